@@ -1,0 +1,1 @@
+"""The one place that stores things: the bundled study and the workspace."""

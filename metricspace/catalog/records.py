@@ -1,0 +1,97 @@
+"""The one data model: a problem has models, and a model has scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.ranking import Rules
+
+ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
+ModelOrigin = Literal["study", "ensemble", "upload", "import"]
+
+# A model's scores for the rows of each split ("validation", "test"), in the order of those rows.
+Predictions = Mapping[str, NDArray[np.floating]]
+
+MODEL_COLUMNS = (
+    "name",
+    "learner",
+    "calibration",  # "none", "platt" or "isotonic"
+    "params",  # JSON text
+    "origin",
+    "parent",  # the model that this one is a calibrated version of, or ""
+    "has_predictions",
+)
+
+
+@dataclass(frozen=True)
+class Size:
+    rows: int
+    positives: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: str
+    name: str
+    origin: ProblemOrigin
+    description: str = ""
+    positive: str = ""
+    rules: Rules = field(default_factory=Rules)
+    sizes: Mapping[str, Size] = field(default_factory=dict)  # by split; empty for a score table
+    warnings: tuple[str, ...] = ()
+    models: int = 0  # a study's calibrated variants and ensembles do not count
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """Every model of a problem. The frames share one index, the model ids."""
+
+    models: pd.DataFrame  # MODEL_COLUMNS
+    test: pd.DataFrame  # a column a metric id, NaN where undefined
+    validation: pd.DataFrame  # the same; all NaN for a model without validation scores
+
+
+@dataclass(frozen=True)
+class Model:
+    id: str
+    problem: str
+    name: str
+    learner: str
+    calibration: str
+    params: Mapping[str, Any]
+    origin: ModelOrigin
+    scores: Mapping[str, Mapping[str, float]]  # by split, then by metric id
+    has_predictions: bool
+    parent: str = ""
+    seed: int | None = None
+    note: str = ""
+    undefined: Mapping[str, str] = field(default_factory=dict)  # why a test score is NaN
+    added_by: str = ""
+    added_at: str = ""
+
+
+@dataclass(frozen=True)
+class NewModel:
+    """A scored model on its way into the workspace, which gives it its id."""
+
+    name: str
+    origin: ModelOrigin
+    scores: Mapping[str, Mapping[str, float]]
+    learner: str = "Uploaded"
+    calibration: str = "none"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    parent: str = ""
+    note: str = ""
+    undefined: Mapping[str, str] = field(default_factory=dict)
+    curves: CurveSummary | None = None
+    predictions: Predictions | None = None
+
+
+def problem_of(model_id: str) -> str:
+    """A model's id is its problem's id, a dot, and a key. Problem ids have no dot."""
+    return model_id.partition(".")[0]

@@ -1,0 +1,65 @@
+"""The failures a user can cause or mend. Each message is written for them, and shown as it is."""
+
+
+class MetricSpaceError(Exception):
+    """An expected failure: exit status 2 on the command line, `status` over HTTP."""
+
+    status = 400
+
+
+class InputError(MetricSpaceError, ValueError):
+    """A file or an argument cannot be used as it is."""
+
+
+class ForbiddenError(MetricSpaceError):
+    """The workspace is read-only, or the token does not allow this."""
+
+    status = 403
+
+
+class NotFoundError(InputError):
+    """No problem, model or job has this id."""
+
+    status = 404
+
+
+class ConflictError(InputError):
+    """The request disagrees with what is stored."""
+
+    status = 409
+
+
+class TooLargeError(InputError):
+    """A stated limit is passed."""
+
+    status = 413
+
+
+class UnavailableError(MetricSpaceError):
+    """A view lacks something it needs. The message says what, and how to get it."""
+
+    status = 409
+
+
+class DataMissingError(UnavailableError):
+    """A bundled problem's rows are needed, and its data set has not been fetched yet."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(
+            f"This needs the rows of {problem}, which are not shipped with Metric Space. "
+            f"Get them from their publisher on the Upload page, or run: "
+            f"metricspace data fetch {problem}"
+        )
+        self.problem = problem
+
+
+class BusyError(MetricSpaceError):
+    """Too many jobs or attempts at once."""
+
+    status = 429
+
+
+class StorageError(MetricSpaceError):
+    """The workspace cannot be read or written."""
+
+    status = 507

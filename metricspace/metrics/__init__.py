@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: the registry, the metrics, curves, calibrators and intervals."""

@@ -1,0 +1,1 @@
+"""Users' files in, checked predictions or score tables out."""

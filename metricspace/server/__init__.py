@@ -1,0 +1,1 @@
+"""Flask: settings, access and the JSON API."""

@@ -1,0 +1,1 @@
+"""Tables in, tables out: scalings, distances, maps, rankings, regret and ensembles."""

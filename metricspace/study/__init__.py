@@ -1,0 +1,1 @@
+"""Data sets, learner grids, the runner and the claims."""
