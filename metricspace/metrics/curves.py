@@ -1,0 +1,142 @@
+"""A few hundred bytes from which a model's four curves can be drawn."""
+
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metricspace.metrics.probability import bin_of
+from metricspace.metrics.ranking import Counts, Floats, Labels, Rules, rank
+from metricspace.metrics.scoring import interpret
+
+BINS = 20
+FIRST_KNOTS = 40
+AREA_TOLERANCE = 0.001
+
+# The stored form: bytes a count, knots, bins. Then the counts, and the bins' mean scores.
+_HEADER = struct.Struct("<BHB")
+_MEAN_STEPS = 2**16 - 1
+
+
+@dataclass(frozen=True)
+class CurveSummary:
+    """Knots on the exact ROC curve, as counts, and equal-width bins of the probabilities."""
+
+    hits: Counts  # positives at or above each knot, from 0 up to all of them
+    misses: Counts  # negatives, likewise
+    bin_rows: Counts  # the bins are empty unless the scores are probabilities
+    bin_positives: Counts
+    bin_means: Floats
+
+    @property
+    def is_probability(self) -> bool:
+        return len(self.bin_rows) > 0
+
+    @property
+    def positive_rate(self) -> float:
+        return float(self.hits[-1] / (self.hits[-1] + self.misses[-1]))
+
+    def roc(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "false_positive_rate": self.misses / self.misses[-1],
+                "true_positive_rate": self.hits / self.hits[-1],
+            }
+        )
+
+    def precision_recall(self) -> pd.DataFrame:
+        called, hits = self._between_knots()
+        return pd.DataFrame({"recall": hits / self.hits[-1], "precision": hits / called})
+
+    def lift(self) -> pd.DataFrame:
+        called, hits = self._between_knots()
+        lift = hits / called / self.positive_rate
+        return pd.DataFrame({"fraction": called / called[-1], "lift": lift})
+
+    def reliability(self) -> pd.DataFrame:
+        """Mean prediction against observed rate, in those of ten bins that hold any rows."""
+        rows, positives, score_sums = (
+            column.reshape(-1, 2).sum(axis=1)
+            for column in (self.bin_rows, self.bin_positives, self.bin_rows * self.bin_means)
+        )
+        held = rows > 0
+        return pd.DataFrame(
+            {
+                "predicted": score_sums[held] / rows[held],
+                "observed": positives[held] / rows[held],
+                "rows": rows[held],
+            }
+        )
+
+    def histogram(self) -> pd.DataFrame:
+        centres = (np.arange(len(self.bin_rows)) + 0.5) / BINS
+        return pd.DataFrame({"score": centres, "rows": self.bin_rows})
+
+    def to_bytes(self) -> bytes:
+        steps = [np.diff(self.hits), np.diff(self.misses)]
+        counts = np.concatenate([*steps, self.bin_rows, self.bin_positives])
+        width = 2 if counts.max() < 2**16 else 4
+        header = _HEADER.pack(width, len(steps[0]), len(self.bin_rows))
+        means = np.round(self.bin_means * _MEAN_STEPS).astype("<u2")
+        return header + counts.astype(f"<u{width}").tobytes() + means.tobytes()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "CurveSummary":
+        width, steps, bins = _HEADER.unpack_from(stored)
+        counts = np.frombuffer(stored, f"<u{width}", 2 * (steps + bins), _HEADER.size)
+        means = np.frombuffer(stored, "<u2", bins, _HEADER.size + counts.nbytes) / _MEAN_STEPS
+        hits, misses, rows, positives = np.split(
+            counts.astype(np.intp), [steps, 2 * steps, 2 * steps + bins]
+        )
+        return cls(_from_zero(hits), _from_zero(misses), rows, positives, means)
+
+    def _between_knots(self) -> tuple[Floats, Floats]:
+        """Rows called and hits, at more points: what is straight in ROC space bends in others."""
+        called = self.hits + self.misses
+        places = np.linspace(0, len(called) - 1, 6 * len(called) - 5)
+        finer = np.interp(places, np.arange(len(called)), called).clip(min=1)
+        return finer, np.interp(finer, called, self.hits)
+
+
+def summarize(labels: Labels, scores: NDArray[np.floating]) -> CurveSummary:
+    """Summarize one model on rows of both classes."""
+    reading = interpret(scores, Rules())
+    ranking = rank(labels, reading.scores[None], reading.rules)
+    ranked_scores, ranked_labels = ranking.scores[0], ranking.labels[0]
+    called = np.flatnonzero(np.append(ranking.starts_run[0], True))
+    hits = _from_zero(ranked_labels)[called]
+    misses = called - hits
+    knots = _knots(misses / misses[-1], hits / hits[-1])
+
+    if reading.is_probability:
+        in_bin = bin_of(ranked_scores, BINS)
+        rows = np.bincount(in_bin, minlength=BINS)
+        positives = np.bincount(in_bin[ranked_labels], minlength=BINS)
+        means = np.bincount(in_bin, ranked_scores, BINS) / np.maximum(rows, 1)
+    else:
+        rows = positives = np.empty(0, dtype=np.intp)
+        means = np.empty(0)
+    return CurveSummary(hits[knots], misses[knots], rows, positives, means)
+
+
+def _knots(false_rate: Floats, true_rate: Floats) -> Counts:
+    """Few enough points to store, and enough to keep the area."""
+    # The roots crowd the knots into the top left corner, where precision changes fastest.
+    progress = (np.sqrt(false_rate) + (true_rate + 1 - np.sqrt(1 - true_rate)) / 2) / 2
+    area = np.trapezoid(true_rate, false_rate)
+    count = FIRST_KNOTS
+    while count < len(progress):
+        knots = np.searchsorted(progress, np.linspace(0, 1, count))
+        # A large tie is a straight stretch, which needs a knot at its start too.
+        before = np.maximum(knots - 1, 0)
+        knots = np.union1d(knots, before[progress[knots] - progress[before] > 0.5 / count])
+        if abs(np.trapezoid(true_rate[knots], false_rate[knots]) - area) <= AREA_TOLERANCE:
+            return knots
+        count *= 2
+    return np.arange(len(progress))
+
+
+def _from_zero(steps: NDArray) -> Counts:
+    return np.append(0, np.cumsum(steps, dtype=np.intp))

@@ -1,0 +1,80 @@
+"""Metrics of the order of the rows alone."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from metricspace.metrics.ranking import Floats, Ranking
+
+PARTIAL_FALSE_POSITIVE_RATE = 0.1
+
+
+def roc_area(ranking: Ranking) -> Floats:
+    # Summing the hits counts, for each positive, itself and every row below it.
+    positives = ranking.positives
+    pairs_won = ranking.hits.sum(axis=1) - positives * (positives + 1) / 2
+    return pairs_won / (positives * ranking.negatives)
+
+
+def expected_average_precision(ranking: Ranking) -> Floats:
+    reciprocals, harmonic = _reciprocal_ranks(ranking.rows)
+    total = np.einsum("mr,mr,r->m", ranking.shared, ranking.hits[:, 1:], reciprocals)
+
+    # Given that the j-th row of a tie is positive, the tie's first j rows hold 1 + (j − 1) × others
+    # positives, not the j × share that the sum above assumed. The difference has a closed form.
+    ties = ranking.ties
+    share = ties.positives / ties.size
+    others = (ties.positives - 1) / (ties.size - 1)
+    slope = others - share
+    reciprocal_sum = harmonic[ties.start + ties.size] - harmonic[ties.start]
+    correction = share * (slope * ties.size + (1 - others - slope * ties.start) * reciprocal_sum)
+    total += np.bincount(ties.model, correction, minlength=len(total))
+    return total / ranking.positives
+
+
+def average_precision(ranking: Ranking) -> Floats:
+    """scikit-learn's definition: each positive gets the precision at the bottom of its tie."""
+    edges = np.flatnonzero(np.append(ranking.starts_run, True))
+    model, start = np.divmod(edges[:-1], ranking.rows)
+    end = start + np.diff(edges)
+    hits = ranking.hits[model, end]
+    return np.bincount(model, (hits - ranking.hits[model, start]) * hits / end) / ranking.positives
+
+
+def break_even_point(ranking: Ranking) -> Floats:
+    return ranking.hits_at(ranking.positives) / ranking.positives
+
+
+def kolmogorov_smirnov(ranking: Ranking) -> Floats:
+    false_rate, true_rate = _roc_points(ranking)
+    return np.abs(true_rate - false_rate).max(axis=1)
+
+
+def partial_roc_area(ranking: Ranking) -> Floats:
+    """With McClish's correction, which puts chance at 0.5 and a perfect order at 1."""
+    limit = PARTIAL_FALSE_POSITIVE_RATE
+    areas = np.array(
+        [_area_up_to(limit, *curve) for curve in zip(*_roc_points(ranking), strict=True)]
+    )
+    chance = limit**2 / 2
+    return (1 + (areas - chance) / (limit - chance)) / 2
+
+
+def _area_up_to(limit: float, x: Floats, y: Floats) -> float:
+    inside = int(np.searchsorted(x, limit, side="right"))
+    if not 0 < inside < len(x):
+        return np.nan
+    at_limit = np.interp(limit, x[inside - 1 : inside + 1], y[inside - 1 : inside + 1])
+    return float(np.trapezoid(np.append(y[:inside], at_limit), np.append(x[:inside], limit)))
+
+
+def _roc_points(ranking: Ranking) -> tuple[Floats, Floats]:
+    misses = np.arange(ranking.rows + 1) - ranking.hits
+    return misses / ranking.negatives[:, None], ranking.hits / ranking.positives[:, None]
+
+
+@lru_cache(maxsize=2)
+def _reciprocal_ranks(rows: int) -> tuple[Floats, Floats]:
+    """1/1 to 1/rows, and their running sum from the empty one."""
+    reciprocals = 1 / np.arange(1, rows + 1)
+    return reciprocals, np.append(0.0, np.cumsum(reciprocals))

@@ -1,0 +1,76 @@
+"""Metrics that read the scores as probabilities."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.metrics.ranking import Floats, Ranking, running_sum
+
+# float64's epsilon. With it, MXE equals scikit-learn's log loss over ln 2.
+SMALLEST_PROBABILITY = 2.0**-52
+
+
+def brier(ranking: Ranking) -> Floats:
+    errors = ranking.scores - ranking.labels
+    return np.einsum("mr,mr->m", errors, errors) / ranking.rows
+
+
+def root_mean_squared_error(ranking: Ranking) -> Floats:
+    return np.sqrt(brier(ranking))
+
+
+def mean_absolute_error(ranking: Ranking) -> Floats:
+    return np.abs(ranking.scores - ranking.labels).mean(axis=1)
+
+
+def cross_entropy(ranking: Ranking) -> Floats:
+    of_true_class = ranking.scores - ~ranking.labels
+    np.abs(of_true_class, out=of_true_class)
+    np.maximum(of_true_class, SMALLEST_PROBABILITY, out=of_true_class)
+
+    # A product of sixteen cannot underflow, and takes one logarithm in place of sixteen.
+    models, whole = len(of_true_class), ranking.rows // 16 * 16
+    products = of_true_class[:, :whole].reshape(models, 16, -1).prod(axis=1)
+    bits = np.log2(products).sum(axis=1) + np.log2(of_true_class[:, whole:]).sum(axis=1)
+    return np.abs(bits) / ranking.rows
+
+
+def windowed_calibration_error(ranking: Ranking) -> Floats:
+    window = ranking.rules.window
+    surplus = running_sum(ranking.shared - ranking.scores)
+    gaps = surplus[:, window:] - surplus[:, :-window]
+    return np.abs(gaps, out=gaps).mean(axis=1) / window
+
+
+def expected_calibration_error(ranking: Ranking) -> Floats:
+    bins = ranking.rules.ece_bins
+    surplus = _bin_sums(bin_of(ranking.scores, bins), bins, ranking.labels - ranking.scores)
+    return np.abs(surplus).sum(axis=1) / ranking.rows
+
+
+def slac_q(ranking: Ranking) -> Floats:
+    bins = ranking.rules.slq_bins
+    # PERF's bin edges: a hair above the round ones, so that each bin is closed on the right.
+    in_bin = (ranking.scores / (1 / bins + 1e-10)).astype(np.intp)
+    rows = _bin_sums(in_bin, bins, None)
+    lead = 2 * _bin_sums(in_bin, bins, ranking.labels) - rows
+    return (lead**2 / np.maximum(rows, 1)).sum(axis=1) / ranking.rows
+
+
+def miscalibration(ranking: Ranking) -> Floats:
+    from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
+    fits = np.stack([isotonic_regression(row, increasing=False).x for row in ranking.shared])
+    return np.maximum(brier(ranking) - ((fits - ranking.labels) ** 2).mean(axis=1), 0)
+
+
+def bin_of(probabilities: Floats, bins: int) -> NDArray[np.intp]:
+    """Equal-width bins, closed on the right as scikit-learn's are."""
+    return np.searchsorted(np.arange(1, bins) / bins, probabilities)
+
+
+def _bin_sums(in_bin: NDArray[np.intp], bins: int, values: NDArray | None) -> Floats:
+    """Models × bins: the sum of the values in each, or its number of rows."""
+    models = len(in_bin)
+    cells = (in_bin + bins * np.arange(models)[:, None]).ravel()
+    weights = None if values is None else values.ravel()
+    return np.bincount(cells, weights, models * bins).reshape(models, bins).astype(np.float64)

@@ -1,0 +1,177 @@
+"""One sort per model, and the running counts that every metric is read from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import floor, isfinite
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.bool_]
+Counts = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The arguments of the metrics. Without a threshold, probabilities are cut at 0.5."""
+
+    threshold: float | None = None
+    top: float = 0.25
+    window: int = 100
+    slq_bins: int = 100
+    ece_bins: int = 10
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not isfinite(self.threshold):
+            raise InputError(f"The threshold must be a finite number, not {self.threshold}.")
+        if not 0 < self.top <= 1:
+            raise InputError(f"The top fraction must be above 0 and at most 1, not {self.top}.")
+
+    @property
+    def cut(self) -> float:
+        return 0.5 if self.threshold is None else self.threshold
+
+    def top_rows(self, rows: int) -> int:
+        # 0.29 × 100 falls just short of 29 in binary.
+        return floor(rows * self.top + 1e-9)
+
+
+@dataclass(frozen=True)
+class MixedTies:
+    """The runs of equal scores that hold both classes. Only there could row order matter."""
+
+    model: Counts
+    start: Counts  # the number of rows ranked above the run
+    size: Counts
+    positives: Counts
+
+
+@dataclass(frozen=True)
+class Confusion:
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A batch of models × rows, each model's rows sorted from its highest score down."""
+
+    scores: Floats
+    labels: Labels
+    rules: Rules
+
+    @property
+    def rows(self) -> int:
+        return self.scores.shape[1]
+
+    @cached_property
+    def positives(self) -> Floats:
+        return _count(self.labels)
+
+    @cached_property
+    def negatives(self) -> Floats:
+        return self.rows - self.positives
+
+    @cached_property
+    def starts_run(self) -> Labels:
+        """Whether a row's score differs from the one above it."""
+        starts = np.ones(self.scores.shape, dtype=bool)
+        np.not_equal(self.scores[:, 1:], self.scores[:, :-1], out=starts[:, 1:])
+        return starts
+
+    @cached_property
+    def ties(self) -> MixedTies:
+        starts_run, labels = self.starts_run.ravel(), self.labels.ravel()
+        flips = np.flatnonzero((labels[1:] != labels[:-1]) > starts_run[1:])
+        if not flips.size:
+            return MixedTies(flips, flips, flips, flips)
+        edges = np.flatnonzero(np.append(starts_run, True))
+        runs = np.searchsorted(edges, flips, side="right")
+        runs = runs[np.diff(runs, prepend=0) > 0]
+        first, end = edges[runs - 1], edges[runs]
+        bounds = np.column_stack([first, end]).ravel()
+        positives = np.add.reduceat(np.append(labels, False), bounds, dtype=np.intp)[::2]
+        model, start = np.divmod(first, self.rows)
+        return MixedTies(model, start, end - first, positives)
+
+    @cached_property
+    def shared(self) -> Floats:
+        """Each row's shared label: the share of positives among the rows with its score."""
+        shared = self.labels.astype(np.float64, order="C")
+        ties = self.ties
+        if ties.size.size:
+            first = ties.model * self.rows + ties.start
+            bounds = np.column_stack([first, first + ties.size]).ravel()
+            # The stretches between the bounds are, in turn, untied and tied.
+            lengths = np.diff(bounds, prepend=0, append=shared.size)
+            tied = np.repeat(np.arange(lengths.size) % 2 == 1, lengths)
+            shared.ravel()[tied] = np.repeat(ties.positives / ties.size, ties.size)
+        return shared
+
+    @cached_property
+    def hits(self) -> Floats:
+        """Column k holds the positives among the top k rows, for k from 0 to all rows."""
+        return running_sum(self.shared)
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        called = self.scores >= self.rules.cut
+        tp = _count(called & self.labels)
+        fp = _count(called) - tp
+        return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
+
+    def hits_at(self, top: Floats) -> Floats:
+        """The positives among each model's own number of top rows."""
+        return self.hits[np.arange(len(top)), top.astype(np.intp)]
+
+
+def rank(labels: Labels, scores: NDArray[np.floating], rules: Rules) -> Ranking:
+    """Sort a models × rows array of finite scores, each model with the same labels."""
+    width = np.float32 if scores.dtype == np.float32 else np.float64
+    scores = np.ascontiguousarray(scores, dtype=width)
+    labels = np.asarray(labels, dtype=bool)
+    if scores.min() >= 0:
+        return Ranking(*_sort_by_magnitude(labels, scores), rules)
+    ranked_scores, ranked_labels = zip(*(_sort_signed(labels, row) for row in scores), strict=True)
+    return Ranking(np.stack(ranked_scores), np.stack(ranked_labels), rules)
+
+
+def running_sum(values: Floats) -> Floats:
+    """Sums along each model's rows, starting with the empty sum."""
+    sums = np.empty((values.shape[0], values.shape[1] + 1))
+    sums[:, 0] = 0
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    return sums
+
+
+def _count(flags: Labels) -> Floats:
+    # Without an axis, count_nonzero is vectorised and many times faster.
+    return np.array([np.count_nonzero(row) for row in flags], dtype=np.float64)
+
+
+def _sort_by_magnitude(labels: Labels, scores: NDArray[np.floating]) -> tuple[Floats, Labels]:
+    """Largest magnitude first.
+
+    A float's bits order as its magnitude does. Shifting the sign out, which also makes -0.0 equal
+    0.0, leaves room for the label: one integer sort then does the work of a far slower argsort.
+    """
+    keys = scores.view(f"u{scores.itemsize}") << 1
+    keys |= labels
+    np.invert(keys, out=keys)
+    keys.sort(axis=-1)
+    np.invert(keys, out=keys)
+    ranked_labels = (keys.astype(np.uint8) & 1).view(bool)
+    keys >>= 1
+    return keys.view(scores.dtype).astype(np.float64, copy=False), ranked_labels
+
+
+def _sort_signed(labels: Labels, scores: NDArray[np.floating]) -> tuple[Floats, Labels]:
+    below = scores < 0
+    high, high_labels = _sort_by_magnitude(labels[~below], scores[~below])
+    low, low_labels = _sort_by_magnitude(labels[below], scores[below])
+    return np.concatenate([high, -low[::-1]]), np.concatenate([high_labels, low_labels[::-1]])

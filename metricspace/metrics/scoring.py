@@ -1,0 +1,136 @@
+"""Score many models on many metrics, and say why a value is undefined."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Floats, Labels, Rules, rank
+from metricspace.metrics.registry import Metric
+
+ROUNDING_ALLOWANCE = 1e-4
+MARGIN_REACH = -0.5
+# Enough work a call for threads to overlap, and little enough to stay in the processor's cache.
+CELLS_PER_BATCH = 80_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one model's scores are: probabilities, margins, or only an order."""
+
+    scores: NDArray[np.floating]
+    rules: Rules  # with the threshold that applies to them
+    is_probability: bool
+    notice: str = ""
+
+    def lacks(self, metric: Metric) -> str:
+        """Why the metric cannot be read from such scores, or nothing."""
+        if self.is_probability:
+            return ""
+        if "probability" in metric.needs:
+            return "the scores are not probabilities; calibrate them first"
+        if "threshold" in metric.needs and self.rules.threshold is None:
+            return "the scores are not probabilities, and no threshold was given"
+        return ""
+
+
+@dataclass(frozen=True)
+class Scored:
+    values: Floats  # models × metrics
+    undefined: list[dict[str, str]]  # for each model, the reason for each NaN
+    notices: list[list[str]]
+
+
+def interpret(scores: NDArray[np.floating], rules: Rules) -> Reading:
+    low, high = float(scores.min()), float(scores.max())
+    if not np.isfinite([low, high]).all():
+        row = int(np.argmin(np.isfinite(scores)))
+        raise InputError(
+            f"The score at position {row} is {scores[row]}. Remove the row or fill it in."
+        )
+    if low >= 0 and high <= 1:
+        return Reading(scores, rules, True)
+    if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
+        outside = np.count_nonzero((scores < 0) | (scores > 1))
+        notice = f"{outside:,} score{'s' * (outside > 1)} clipped: just outside 0 to 1."
+        return Reading(scores.clip(0, 1), rules, True, notice)
+
+    span = f"The scores run from {low:.6g} to {high:.6g}, so they are"
+    uncalibrated = "probability metrics need calibration"
+    if rules.threshold is not None:
+        return Reading(scores, rules, False, f"{span} not probabilities: {uncalibrated}.")
+    if low < MARGIN_REACH and high > 0:
+        notice = f"{span} read as margins with threshold 0; {uncalibrated}."
+        return Reading(scores, replace(rules, threshold=0.0), False, notice)
+    notice = f"{span} not probabilities: threshold metrics need a threshold, and {uncalibrated}."
+    return Reading(scores, rules, False, notice)
+
+
+def score_models(
+    labels: Labels,
+    scores: NDArray[np.floating],
+    metrics: Iterable[Metric],
+    rules: Rules,
+    threads: int = 1,
+) -> Scored:
+    """Score a models × rows array."""
+    chosen = list(metrics)
+    models, rows = scores.shape
+    scored = Scored(
+        np.full((models, len(chosen)), np.nan),
+        [{} for _ in range(models)],
+        [[] for _ in range(models)],
+    )
+    step = max(1, CELLS_PER_BATCH // rows)
+
+    def score_batch(first: int) -> None:
+        batch = np.ascontiguousarray(scores[first : first + step])
+        alike: dict[tuple[Rules, bool], dict[int, Reading]] = defaultdict(dict)
+        for model, column in enumerate(batch, first):
+            reading = interpret(column, rules)
+            alike[reading.rules, reading.is_probability][model] = reading
+            if reading.notice:
+                scored.notices[model].append(reading.notice)
+        for readings in alike.values():
+            _score_alike(labels, readings, chosen, scored)
+
+    batches = range(0, models, step)
+    if threads == 1:
+        for first in batches:
+            score_batch(first)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(score_batch, batches))
+    return scored
+
+
+def _score_alike(
+    labels: Labels, readings: dict[int, Reading], metrics: list[Metric], into: Scored
+) -> None:
+    """Score, as one batch, models whose scores are of the same kind."""
+    models = list(readings)
+    kind = readings[models[0]]
+    ranking = rank(labels, np.stack([each.scores for each in readings.values()]), kind.rules)
+    values = np.full((len(models), len(metrics)), np.nan)
+    for column, metric in enumerate(metrics):
+        if not kind.lacks(metric):
+            values[:, column] = metric(ranking)
+    into.values[models] = values
+    for row, column in np.argwhere(np.isnan(values)):
+        metric = metrics[column]
+        reason = kind.lacks(metric) or _why_undefined(metric, labels, kind.rules)
+        into.undefined[models[row]][metric.id] = reason
+
+
+def _why_undefined(metric: Metric, labels: Labels, rules: Rules) -> str:
+    if metric.compute is None:
+        return "it was imported as a number, and cannot be computed from predictions"
+    if metric.fewest_rows is not None and len(labels) < metric.fewest_rows(rules):
+        return f"it needs at least {metric.fewest_rows(rules):,} rows, and there are {len(labels)}"
+    if labels.all() or not labels.any():
+        return "the rows hold one class only"
+    return "its function gave no finite number"
