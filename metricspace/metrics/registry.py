@@ -28,6 +28,7 @@ class Metric:
     formula: str = ""  # LaTeX
     compute: Compute | None = None  # an imported metric has stored values only
     fewest_rows: Callable[[Rules], int] | None = None
+    parts: tuple[tuple["Metric", float], ...] = ()  # a blend's metrics, with weights that sum to 1
 
     @property
     def sign(self) -> int:

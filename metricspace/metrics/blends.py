@@ -1,0 +1,81 @@
+"""A blend is a weighted mean of metrics, each turned to run from 0 to 1 with higher better."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Floats, Ranking, Rules
+from metricspace.metrics.registry import Metric, Registry
+
+Parts = tuple[tuple[Metric, float], ...]
+
+SAR_WEIGHTS = {"ACC": 1.0, "AUC": 1.0, "RMS": 1.0}
+
+
+def can_blend(metric: Metric) -> bool:
+    return not metric.parts and (metric.id == "LFT" or all(map(isfinite, metric.range)))
+
+
+def to_unit(
+    metric: Metric, raw: Floats, rows: int, positives: float | Floats, rules: Rules
+) -> Floats:
+    if metric.id == "MXE":
+        return 2.0**-raw
+    if metric.id == "LFT":
+        # At best the top fraction holds every positive, or nothing but positives.
+        return raw * np.maximum(positives, rules.top_rows(rows)) / (rows or np.nan)
+    low, high = metric.range
+    share = (raw - low) / (high - low)
+    return share if metric.higher_is_better else 1 - share
+
+
+def blend_scores(
+    parts: Parts,
+    raw_scores: Callable[[Metric], Floats],
+    rows: int,
+    positives: float | Floats,
+    rules: Rules,
+) -> Floats:
+    """Undefined wherever one of the parts is."""
+    terms = [w * to_unit(part, raw_scores(part), rows, positives, rules) for part, w in parts]
+    return np.sum(terms, axis=0)
+
+
+@dataclass(frozen=True)
+class _Blend:
+    """A value, not a closure, so that equal blends are equal metrics."""
+
+    parts: Parts
+
+    def __call__(self, ranking: Ranking) -> Floats:
+        counts = ranking.rows, ranking.positives
+        return blend_scores(self.parts, lambda part: part(ranking), *counts, ranking.rules)
+
+
+def blend(metric_id: str, name: str, weights: Mapping[str, float], registry: Registry) -> Metric:
+    if not all(isfinite(weight) and weight >= 0 for weight in weights.values()):
+        raise InputError("A blend's weights must be numbers of 0 or more.")
+    used = {part: weight for part, weight in weights.items() if weight > 0}
+    if not used:
+        raise InputError("A blend needs at least one metric with a weight above 0.")
+    metrics = registry.select(used)
+    for metric in metrics:
+        if not can_blend(metric):
+            raise InputError(f"{metric.id} has no fixed range, so it cannot be blended.")
+
+    total = sum(used.values())
+    parts = tuple((m, w / total) for m, w in zip(metrics, used.values(), strict=True))
+    recipe = ", ".join(f"{weight:.0%} {metric.id}" for metric, weight in parts)
+    return Metric(
+        metric_id,
+        name,
+        "combined",
+        zero="population" if all(m.zero == "population" for m in metrics) else "constant",
+        needs=tuple(sorted({need for metric in metrics for need in metric.needs})),
+        summary=f"A blend of {recipe}.",
+        compute=_Blend(parts),
+        parts=parts,
+    )

@@ -1,0 +1,43 @@
+"""The search for the blend of metrics whose worst regret is least."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from metricspace.metrics.ranking import Floats
+from metricspace.space.regret import shortfall
+from metricspace.space.trials import winners
+
+# Weights move in twentieths, as the designer's sliders do.
+STEPS = 20
+CELLS_AT_ONCE = 4_000_000
+
+
+def candidate_weights(parts: int, count: int = 2000, seed: int = 0) -> Floats:
+    """Each metric alone, then seeded random blends, mostly of a few metrics.
+
+    Regret is a step function of the weights, so there is no slope for an optimiser to follow.
+    """
+    random = np.random.default_rng(seed)
+    drawn = random.multinomial(STEPS, random.dirichlet(np.full(parts, 0.4), count)) / STEPS
+    return np.vstack([np.eye(parts), drawn])
+
+
+def blend_regrets(unit_scores: Floats, test: Floats, weights: Floats) -> Floats:
+    """Blends × metrics, on one problem. `unit_scores` are models × parts, on validation."""
+    gaps, filled = np.isnan(unit_scores), np.nan_to_num(unit_scores)
+    regrets = []
+    for some in np.array_split(weights, 1 + len(weights) * len(test) // CELLS_AT_ONCE):
+        blended = filled @ some.T
+        if gaps.any():
+            blended[gaps @ (some.T > 0)] = np.nan
+        regrets.append(shortfall(winners(blended), test))
+    return np.vstack(regrets)
+
+
+def least_worst(regrets: Sequence[Floats]) -> int:
+    """The blend whose worst mean regret over these problems is least."""
+    stack = np.array(regrets)
+    defined = (~np.isnan(stack)).sum(axis=0)
+    means = np.nansum(stack, axis=0) / np.where(defined > 0, defined, np.nan)
+    return int(np.nanargmin(np.fmax.reduce(means, axis=1)))

@@ -1,0 +1,107 @@
+"""How strongly metrics agree on the order of the models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Floats
+from metricspace.space.distances import shared_columns
+from metricspace.space.pairs import count_pairs
+
+METHODS = ("spearman", "pearson", "kendall")
+
+
+@dataclass(frozen=True)
+class Dendrogram:
+    order: list[str]
+    branches: list[tuple[list[float], list[float]]]  # each fork's places in the order, and heights
+
+
+def correlate(scores: Sequence[pd.DataFrame], method: str = "spearman") -> pd.DataFrame:
+    """From one oriented models × metrics table a problem: per problem, then averaged."""
+    if method not in METHODS:
+        raise InputError(f'There is no correlation "{method}". Choose from {", ".join(METHODS)}.')
+    return average([_correlate_one(table, method) for table in scores])
+
+
+def disagreement(scores: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The share of pairs of models that two metrics put in opposite orders."""
+    shares = []
+    for table in scores:
+        pairs = count_pairs(table.to_numpy())
+        share = pairs.opposed / np.where(pairs.total > 0, pairs.total, np.nan)
+        shares.append(pd.DataFrame(share, table.columns, table.columns))
+    return average(shares)
+
+
+def average(matrices: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The mean of metric × metric tables, each cell over those in which it is defined."""
+    metrics = shared_columns(matrices)
+    stack = np.array([matrix.reindex(index=metrics, columns=metrics) for matrix in matrices])
+    defined = (~np.isnan(stack)).sum(axis=0)
+    means = np.nansum(stack, axis=0) / np.where(defined > 0, defined, np.nan)
+    return pd.DataFrame(means, metrics, metrics)
+
+
+def mean_with_others(matrix: pd.DataFrame) -> pd.Series:
+    return matrix.mask(np.eye(len(matrix), dtype=bool)).mean(axis=1)
+
+
+def between_pairs(matrix: pd.DataFrame) -> pd.Series:
+    """A symmetric matrix's defined values, once for each pair of different metrics."""
+    pairs = list(combinations(matrix.index, 2))
+    index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
+    return pd.Series(matrix.to_numpy()[np.triu_indices(len(matrix), 1)], index).dropna()
+
+
+def cluster(correlations: pd.DataFrame) -> Dendrogram:
+    """Average linkage on √(2(1 − ρ)), which unlike 1 − ρ is a true distance."""
+    from scipy.cluster import hierarchy  # slow to import
+
+    distances = np.sqrt(2 * (1 - correlations.fillna(0).to_numpy()).clip(min=0))
+    condensed = distances[np.triu_indices(len(distances), 1)]
+    tree = hierarchy.dendrogram(
+        hierarchy.linkage(condensed, "average", optimal_ordering=True), no_plot=True
+    )
+    # SciPy draws its leaves at 5, 15, 25 and so on.
+    places = [[(place - 5) / 10 for place in fork] for fork in tree["icoord"]]
+    order = list(correlations.index[tree["leaves"]])
+    return Dendrogram(order, list(zip(places, tree["dcoord"], strict=True)))
+
+
+def smallest_cover(correlations: pd.DataFrame, level: float) -> pd.Series:
+    """For each metric, its stand-in among the fewest metrics that cover all above the level."""
+    from scipy.optimize import Bounds, LinearConstraint, milp  # slow to import
+
+    covers = (correlations.to_numpy() > level) | np.eye(len(correlations), dtype=bool)
+    # Among sets of one size, prefer metrics that agree most with the rest.
+    costs = 1 - mean_with_others(correlations).fillna(0).to_numpy() / (4 * len(covers))
+    constraint = LinearConstraint(covers.astype(float), lb=1)
+    solution = milp(costs, constraints=constraint, integrality=1, bounds=Bounds(0, 1))
+    chosen = correlations.columns[solution.x > 0.5]
+    stand_ins = correlations[chosen].fillna(-1).idxmax(axis=1)
+    stand_ins[chosen] = chosen
+    return stand_ins
+
+
+def _correlate_one(table: pd.DataFrame, method: str) -> pd.DataFrame:
+    if method == "kendall":
+        matrix = _kendall(table.to_numpy())
+    elif method == "pearson":
+        return table.corr()
+    elif table.isna().to_numpy().any():
+        return table.corr("spearman")  # ranks each pair's shared models anew
+    else:
+        return table.rank().corr()
+    return pd.DataFrame(matrix, table.columns, table.columns)
+
+
+def _kendall(scores: Floats) -> Floats:
+    """Tau-b."""
+    pairs = count_pairs(scores)
+    untied = np.sqrt(pairs.untied * pairs.untied.T)
+    return (pairs.agreed - pairs.opposed) / np.where(untied > 0, untied, np.nan)

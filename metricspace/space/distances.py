@@ -1,0 +1,83 @@
+"""How far apart two metrics are: the root mean square difference of their scaled scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.ranking import Floats
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Sums over groups of models, from which any weighting of the groups gives distances."""
+
+    metrics: list[str]
+    squares: Floats  # groups × metrics × metrics
+    counts: Floats  # the models on which both metrics are defined
+    problem: np.ndarray  # each group's, as a number
+
+    def distances(self, weights: Floats) -> Floats:
+        """A distance matrix for each row of a draws × groups array."""
+        total = np.zeros((len(weights), *self.squares.shape[1:]))
+        problems = np.zeros_like(total)
+        for problem in np.unique(self.problem):
+            own = self.problem == problem
+            counts = np.tensordot(weights[:, own], self.counts[own], 1)
+            total += np.tensordot(weights[:, own], self.squares[own], 1) / np.maximum(counts, 1)
+            problems += counts > 0
+        return np.sqrt(total / np.where(problems > 0, problems, np.nan))
+
+
+def differences(
+    scaled: Sequence[pd.DataFrame], groups: Sequence[pd.Series] | None = None
+) -> Differences:
+    """From one models × metrics table a problem, and optionally each model's group."""
+    metrics = shared_columns(scaled)
+    squares, counts, problems = [], [], []
+    for problem, table in enumerate(scaled):
+        values = table.reindex(columns=metrics).to_numpy(np.float64)
+        codes = np.zeros(len(values)) if groups is None else pd.factorize(groups[problem])[0]
+        for group in np.unique(codes):
+            part = values[codes == group]
+            defined = (~np.isnan(part)).astype(np.float64)
+            part = np.nan_to_num(part)
+            own = (part**2).T @ defined
+            square = (own + own.T - 2 * part.T @ part).clip(min=0)
+            np.fill_diagonal(square, 0)
+            squares.append(square)
+            counts.append(defined.T @ defined)
+            problems.append(problem)
+    shape = (len(problems), len(metrics), len(metrics))
+    return Differences(
+        metrics, np.reshape(squares, shape), np.reshape(counts, shape), np.array(problems)
+    )
+
+
+def metric_distances(scaled: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each problem counts the same. NaN for two metrics that no model has together."""
+    sums = differences(scaled)
+    matrix = sums.distances(np.ones((1, len(sums.problem))))[0]
+    return pd.DataFrame(matrix, sums.metrics, sums.metrics)
+
+
+def resampled_distances(sums: Differences, draws: int, seed: int = 0) -> Floats:
+    """Resample whole groups, since one learner's models on one problem are not independent."""
+    groups = len(sums.problem)
+    weights = np.random.default_rng(seed).multinomial(groups, np.full(groups, 1 / groups), draws)
+    return sums.distances(weights.astype(np.float64))
+
+
+def without_gaps(distances: pd.DataFrame) -> pd.DataFrame:
+    """Drop metrics, the one with the most gaps first, until every pair has a distance."""
+    while distances.isna().to_numpy().any():
+        worst = distances.isna().sum().iloc[::-1].idxmax()
+        distances = distances.drop(index=worst, columns=worst)
+    return distances
+
+
+def shared_columns(tables: Sequence[pd.DataFrame]) -> list[str]:
+    """Every table's columns, in the order of the widest."""
+    widest_first = sorted(tables, key=lambda table: -table.shape[1])
+    return list(dict.fromkeys(column for table in widest_first for column in table.columns))

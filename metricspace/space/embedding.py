@@ -1,0 +1,96 @@
+"""Metric multidimensional scaling: points whose distances match the metrics' own.
+
+SMACOF is written out here because the uncertainty regions need hundreds of tiny maps at once,
+which scikit-learn would fit one by one. The tests hold it to scikit-learn's result.
+"""
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.ranking import Floats
+
+AXES = ("x", "y", "z", "u", "v")
+MOST_STEPS = 300
+# The squared radius that holds 95% of a normal distribution in the plane.
+CHI_SQUARED_95 = 5.991
+
+
+def embed(distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:
+    """A point a metric: SMACOF, started from classical scaling."""
+    matrix = distances.to_numpy(np.float64)
+    points = smacof(matrix, classical_scaling(matrix, dimensions))
+    return pd.DataFrame(points, distances.index, list(AXES[:dimensions]))
+
+
+def stress(distances: pd.DataFrame, points: pd.DataFrame) -> float:
+    """Kruskal's stress-1: the misfit, relative to the distances on the map."""
+    on_map = _pairwise(points.to_numpy())
+    size = (on_map**2).sum()
+    return float(np.sqrt(((on_map - distances.to_numpy()) ** 2).sum() / size)) if size else 0.0
+
+
+def stress_by_dimension(distances: pd.DataFrame) -> pd.Series:
+    dimensions = pd.RangeIndex(1, len(AXES) + 1, name="dimensions")
+    values = [stress(distances, embed(distances, count)) for count in dimensions]
+    return pd.Series(values, dimensions, name="stress")
+
+
+def align(points: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """Turn, mirror and shift, but never rescale, a map onto the reference's points."""
+    common = points.index.intersection(reference.index)
+    if len(common) < 2:
+        return points
+    anchors, targets = points.loc[common].to_numpy(), reference.loc[common].to_numpy()
+    moved = _procrustes(points.to_numpy(), anchors, targets)
+    return pd.DataFrame(moved, points.index, points.columns)
+
+
+def regions(resampled: Floats, points: pd.DataFrame, corners: int = 48) -> pd.DataFrame:
+    """The outline of each metric's 95% ellipse, from draws × metrics × metrics distances."""
+    centre = points.to_numpy()
+    maps = smacof(resampled, np.repeat(centre[None], len(resampled), axis=0), tolerance=1e-4)
+    shifts = _procrustes(maps, maps, centre) - centre
+    spreads, directions = np.linalg.eigh(np.einsum("dmi,dmj->mij", shifts, shifts) / len(maps))
+    angles = np.linspace(0, 2 * np.pi, corners + 1)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    radii = np.sqrt(CHI_SQUARED_95 * spreads.clip(min=0))
+    outlines = centre[:, None] + np.einsum("mij,mj,cj->mci", directions, radii, circle)
+    return pd.DataFrame(outlines.reshape(-1, 2), points.index.repeat(corners + 1), points.columns)
+
+
+def classical_scaling(distances: Floats, dimensions: int) -> Floats:
+    count = len(distances)
+    centring = np.eye(count) - 1 / count
+    variances, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
+    variances[variances < 1e-12 * variances.max()] = 0
+    points = (axes * np.sqrt(variances.clip(min=0)))[:, ::-1][:, :dimensions]
+    # An eigenvector's sign is arbitrary, and may differ between machines.
+    farthest = points[np.abs(points).round(9).argmax(axis=0), np.arange(points.shape[1])]
+    points = points * np.where(farthest < 0, -1, 1)
+    return np.pad(points, ((0, 0), (0, dimensions - points.shape[1])))
+
+
+def smacof(distances: Floats, points: Floats, tolerance: float = 1e-8) -> Floats:
+    """Guttman transforms until the misfit stops falling. Leading axes are a batch of maps."""
+    previous = np.inf
+    for _ in range(MOST_STEPS):
+        on_map = _pairwise(points)
+        misfit = ((on_map - distances) ** 2).sum()
+        if previous - misfit <= tolerance * misfit:
+            break
+        previous = misfit
+        pull = distances / np.where(on_map > 0, on_map, np.inf)
+        points = (pull.sum(axis=-1, keepdims=True) * points - pull @ points) / points.shape[-2]
+    return points
+
+
+def _pairwise(points: Floats) -> Floats:
+    offsets = points[..., :, None, :] - points[..., None, :, :]
+    return np.sqrt(np.einsum("...d,...d->...", offsets, offsets))
+
+
+def _procrustes(points: Floats, anchors: Floats, targets: Floats) -> Floats:
+    """Move the points as one body, so that the anchors come closest to the targets."""
+    origin, destination = anchors.mean(axis=-2, keepdims=True), targets.mean(axis=0)
+    left, _, right = np.linalg.svd((anchors - origin).mT @ (targets - destination))
+    return (points - origin) @ left @ right + destination

@@ -1,0 +1,70 @@
+"""Where models lie: classical scaling of their scaled scores, which equals PCA."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.ranking import Floats
+
+
+@dataclass(frozen=True)
+class Axes:
+    mean: pd.Series  # by metric id
+    covariance: Floats
+    loadings: pd.DataFrame  # metrics × (x, y)
+    explained: tuple[float, float]  # each axis's share of the variance
+
+    def project(self, scaled: pd.DataFrame) -> pd.DataFrame:
+        """Place models on these axes; nothing else moves. A model without scores gets NaN."""
+        offsets = scaled.reindex(columns=self.mean.index).to_numpy() - self.mean.to_numpy()
+        points = self._fill_gaps(offsets) @ self.loadings.to_numpy()
+        return pd.DataFrame(points, scaled.index, self.loadings.columns)
+
+    def _fill_gaps(self, offsets: Floats) -> Floats:
+        """An undefined score stands at what the model's other scores predict for it."""
+        gaps = np.isnan(offsets)
+        partial = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))
+        patterns, pattern_of = np.unique(gaps[partial], axis=0, return_inverse=True)
+        for number, gap in enumerate(patterns):
+            models = partial[pattern_of.ravel() == number]
+            inverse = np.linalg.pinv(self.covariance[np.ix_(~gap, ~gap)], rcond=1e-3)
+            known = offsets[np.ix_(models, ~gap)]
+            offsets[np.ix_(models, gap)] = known @ inverse @ self.covariance[np.ix_(~gap, gap)]
+        return offsets
+
+
+def fit_axes(scaled: pd.DataFrame) -> Axes:
+    mean = scaled.mean().dropna()
+    offsets = np.nan_to_num(scaled[mean.index].to_numpy() - mean.to_numpy())
+    covariance = offsets.T @ offsets / len(offsets)
+    variances, directions = np.linalg.eigh(covariance)
+    missing = max(0, 2 - len(mean))
+    variances = np.pad(variances[::-1].clip(min=0), (0, missing))
+    loadings = np.pad(directions[:, ::-1], ((0, 0), (0, missing)))[:, :2]
+
+    # An axis's sign is arbitrary. Put better models to the right, and the later metrics, which
+    # among the ten are the probability ones, at the top.
+    leaning = [loadings[:, 0].sum(), loadings[:, 1] @ np.linspace(-1, 1, len(mean))]
+    loadings = loadings * np.where(np.less(leaning, 0), -1, 1)
+    first, second = variances[:2] / (variances.sum() or 1)
+    return Axes(mean, covariance, pd.DataFrame(loadings, mean.index, ["x", "y"]), (first, second))
+
+
+def nearest(scaled: pd.DataFrame, scores: pd.Series, count: int) -> pd.Series:
+    """The closest models by root mean square difference, over all metrics and not the picture."""
+    squares = (scaled - scores.reindex(scaled.columns)) ** 2
+    return np.sqrt(squares.mean(axis=1).dropna()).nsmallest(count)
+
+
+def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:
+    """Flags at most so many points, taken from crowded places first so that outliers stay."""
+    if len(points) <= most:
+        return np.ones(len(points), dtype=bool)
+    order = np.random.default_rng(0).permutation(len(points))
+    values = np.nan_to_num(points.to_numpy(np.float64))[order]
+    cell = ((values - values.min(axis=0)) / (np.ptp(values, axis=0) + 1e-300) * cells).astype(int)
+    turn = pd.DataFrame(cell).groupby([0, 1]).cumcount().to_numpy()
+    kept = np.zeros(len(points), dtype=bool)
+    kept[order[np.argsort(turn, kind="stable")[:most]]] = True
+    return kept

@@ -1,0 +1,48 @@
+"""Which learner wins: each one's best model on validation, judged on test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from metricspace.space.trials import Trial, outcomes, winners
+
+
+def learner_scores(trials: Sequence[Trial]) -> pd.DataFrame:
+    """(problem, learner) × metrics: the normalized test score of the model chosen by each."""
+    index, rows = [], []
+    for each in trials:
+        validation, test = each.validation.to_numpy(), each.test.to_numpy()
+        for learner, own in each.models.groupby("learner", sort=False).indices.items():
+            chosen_scores = outcomes(winners(validation[own]), test[own]).diagonal()
+            index.append((each.problem, learner))
+            rows.append(dict(zip(each.test.columns, chosen_scores, strict=True)))
+    table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(index, names=["problem", "learner"]))
+    # A problem has several trials when it is judged fold by fold.
+    return table.groupby(["problem", "learner"], sort=False).mean().dropna(how="all")
+
+
+def rank_learners(scores: pd.DataFrame) -> pd.DataFrame:
+    """Learners × metrics, the mean over problems; the best on average comes first."""
+    means = scores.groupby("learner", sort=False).mean()
+    return means.loc[means.mean(axis=1).sort_values(ascending=False, kind="stable").index]
+
+
+def rank_shares(scores: pd.DataFrame, draws: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Learners × ranks: how often each takes each, with problems and metrics resampled."""
+    learners, problems = rank_learners(scores).index, scores.index.unique("problem")
+    cube = scores.reindex(pd.MultiIndex.from_product([problems, learners])).to_numpy()
+    cube = cube.reshape(len(problems), len(learners), -1)
+    random = np.random.default_rng(seed)
+    by_problem, by_metric = (
+        random.multinomial(count, np.full(count, 1 / count), draws) for count in cube.shape[::2]
+    )
+    sums, counts = (
+        np.einsum("dp,dm,plm->dl", by_problem, by_metric, values, optimize=True)
+        for values in (np.nan_to_num(cube), (~np.isnan(cube)).astype(np.float64))
+    )
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), -np.inf).round(12)
+    # Tied learners take their ranks in a random order.
+    order = np.lexsort((random.random(means.shape), -means))
+    shares = [np.bincount(holders, minlength=len(learners)) / draws for holders in order.T]
+    return pd.DataFrame(np.transpose(shares), learners, range(1, len(learners) + 1))

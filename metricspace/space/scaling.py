@@ -1,0 +1,105 @@
+"""Four ways to put a problem's metrics on one scale, with higher always better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.registry import Metric
+from metricspace.space.population import Population, oriented
+
+SCALINGS = ("normalized", "std", "rank", "skill")
+FLOOR = -1.0
+# Stored scores are float32: a best model this close to the zero has only rounding on its side.
+ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Scaled:
+    values: pd.DataFrame  # every model, members and guests, × the metrics kept
+    left_out: dict[str, str]  # the reason, by metric id
+    flagged: tuple[str, ...]  # metrics whose zero had to be the population's mean
+    below_floor: pd.DataFrame  # flags the values that the floor raised
+
+
+class _LeftOutError(Exception):
+    """A metric has no scale on this problem."""
+
+
+def scale(
+    population: Population,
+    metrics: Sequence[Metric],
+    scaling: str = "normalized",
+    floor: bool = True,
+) -> Scaled:
+    if scaling not in SCALINGS:
+        raise InputError(f'There is no scaling "{scaling}". Choose from {", ".join(SCALINGS)}.')
+    scores = oriented(population.test, metrics).to_numpy()
+    is_member = population.members
+    columns, left_out, flagged = {}, {}, []
+    for metric, column in zip(metrics, scores.T, strict=True):
+        members = column[is_member & ~np.isnan(column)]
+        try:
+            if not members.size:
+                raise _LeftOutError("undefined")
+            if scaling == "skill":
+                columns[metric.id] = _skill(column, metric, population)
+            elif np.ptp(members) <= 1e-12 * np.abs(members).max():
+                raise _LeftOutError("the same for every model")
+            elif scaling == "normalized":
+                columns[metric.id], fell_back = normalize(
+                    column, members, _zero(metric, population)
+                )
+                flagged += [metric.id] * fell_back
+            elif scaling == "std":
+                columns[metric.id] = standardize(column, members)
+            else:
+                ranks = midranks(column, members)
+                columns[metric.id] = standardize(ranks, ranks[is_member & ~np.isnan(ranks)])
+        except _LeftOutError as reason:
+            left_out[metric.id] = str(reason)
+
+    values = pd.DataFrame(columns, index=population.test.index, dtype=np.float64)
+    lowest = FLOOR if floor and scaling in ("normalized", "skill") else -np.inf
+    floored = pd.DataFrame(np.maximum(values.to_numpy(), lowest), values.index, values.columns)
+    return Scaled(floored, left_out, tuple(flagged), values < lowest)
+
+
+def normalize(scores: Floats, members: Floats, zero: float) -> tuple[Floats, bool]:
+    """The zero becomes 0 and the best member 1. Also: whether the best failed to beat the zero."""
+    best = members.max()
+    unbeaten = bool(best - zero <= ROUNDING * max(1, abs(zero)))
+    if unbeaten or np.isnan(zero):
+        zero = members.mean()
+    return (scores - zero) / (best - zero), unbeaten
+
+
+def standardize(scores: Floats, members: Floats) -> Floats:
+    return (scores - members.mean()) / members.std()
+
+
+def midranks(scores: Floats, members: Floats) -> Floats:
+    """The members below each score, counting equal ones as a half."""
+    ordered = np.sort(members)
+    order = np.argsort(scores)  # sorted look-ups are several times faster
+    ranks = np.empty(len(scores))
+    ranks[order] = sum(np.searchsorted(ordered, scores[order], side) for side in ("left", "right"))
+    return np.where(np.isnan(scores), np.nan, ranks / 2)
+
+
+def _zero(metric: Metric, population: Population) -> float:
+    """The oriented score of the metric's trivial model, or NaN if its zero is a mean."""
+    if metric.zero == "population":
+        return np.nan
+    return metric.sign * population.reference(metric, metric.zero)
+
+
+def _skill(scores: Floats, metric: Metric, population: Population) -> Floats:
+    zero = _zero(metric, population)
+    span = metric.sign * population.reference(metric, "perfect") - zero
+    if not span > 0:
+        raise _LeftOutError("it has no zero without a population")
+    return (scores - zero) / span

@@ -1,0 +1,52 @@
+"""Choosing on validation rows and reporting on test rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.registry import Metric
+from metricspace.space.population import Population, oriented
+from metricspace.space.scaling import scale
+
+# Equal counts can give scores that differ in their last bits.
+TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The candidates of one problem. The three tables share an index, the model ids."""
+
+    problem: str
+    models: pd.DataFrame
+    validation: pd.DataFrame  # raw, turned so that higher is better
+    test: pd.DataFrame  # normalized; without the metrics left out on this problem
+
+
+def trial(
+    population: Population,
+    metrics: Sequence[Metric],
+    candidates: np.ndarray | None = None,
+    floor: bool = True,
+) -> Trial:
+    """The candidates are flags, by default the members. The scale is the whole population's."""
+    keep = population.members if candidates is None else candidates
+    test = scale(population, metrics, "normalized", floor).values
+    validation = oriented(population.validation, metrics)[test.columns]
+    return Trial(population.problem, population.models[keep], validation[keep], test[keep])
+
+
+def winners(validation: Floats) -> np.ndarray:
+    """Models × metrics flags: each column's best, with every model that ties with it."""
+    best = np.fmax.reduce(validation, axis=0, initial=-np.inf)
+    return validation >= best - TIE * np.abs(best)
+
+
+def outcomes(chosen: np.ndarray, test: Floats) -> Floats:
+    """Choices × metrics: the mean test score of each choice's winners, who share it equally."""
+    anywhere = chosen.any(axis=1)
+    weights, scores = chosen[anywhere].T.astype(np.float64), test[anywhere]
+    counts = weights @ ~np.isnan(scores)
+    return weights @ np.nan_to_num(scores) / np.where(counts > 0, counts, np.nan)
