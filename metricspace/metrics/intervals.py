@@ -1,0 +1,169 @@
+"""Percentile bootstrap intervals, for one model's metrics and for the differences of two."""
+
+import math
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.scoring import CELLS_PER_BATCH, Reading, Scored, interpret, score_models
+
+RESAMPLES = 1000
+TAILS = (0.025, 0.975)
+# Efron and Tibshirani's rule of thumb: a bias below a quarter of a standard error can be ignored.
+NEGLIGIBLE_BIAS = 0.25
+LEAST_DEFINED_SHARE = 0.9
+# A resample of a huge table need be no larger than this, so long as it holds enough of the rest.
+ENOUGH_ROWS = 50_000
+ENOUGH_RARE_ROWS = 100
+ENOUGH_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An entry a metric. The ends are NaN where too many resamples leave it undefined."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    metrics: list[Metric]
+    scored: Scored  # on the rows as they are
+    draws: Floats  # resamples × models × metrics; every model sees the same resamples
+    share: float  # a resample's size over the table's
+
+    def interval(self, model: int = 0) -> Interval:
+        found = self._interval(self.scored.values[model], self.draws[:, model])
+        lowest, highest = np.transpose([metric.range for metric in self.metrics])
+        return Interval(found.value, np.maximum(found.low, lowest), np.minimum(found.high, highest))
+
+    def difference(self, first: int, second: int) -> Interval:
+        """The first model's raw scores minus the second's, paired."""
+        values, draws = self.scored.values, self.draws
+        return self._interval(values[first] - values[second], draws[:, first] - draws[:, second])
+
+    def _interval(self, values: Floats, draws: Floats) -> Interval:
+        """Repeated rows look like miscalibration, so resamples overstate CAL, ECE and MCB.
+
+        The bias is measured, not listed by metric: blends and users' metrics can have it too.
+        """
+        ends = np.full((len(values), 2), np.nan)
+        for column, deviations in enumerate((draws - values).T):
+            deviations = deviations[np.isfinite(deviations)]
+            if len(deviations) < LEAST_DEFINED_SHARE * len(draws):
+                continue
+            if abs(deviations.mean()) > NEGLIGIBLE_BIAS * deviations.std():
+                deviations -= deviations.mean()
+            ends[column] = values[column] + math.sqrt(self.share) * np.quantile(deviations, TAILS)
+        # Rounding error must not move an end that lies at zero to one side of it.
+        return Interval(values, *np.where(np.abs(ends) < 1e-12, 0.0, ends).T)
+
+
+def bootstrap(
+    labels: Labels,
+    scores: NDArray[np.floating],
+    metrics: Iterable[Metric],
+    rules: Rules,
+    *,
+    groups: ArrayLike | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    threads: int = 2,
+) -> Bootstrap:
+    """Score a models × rows array on resamples of its rows, or of their whole groups.
+
+    The resamples depend on the seed and the rows alone, not on the models or the threads.
+    """
+    chosen = list(metrics)
+    scored = score_models(labels, scores, chosen, rules)
+    models = [_SortedModel.of(labels, interpret(row, rules)) for row in scores]
+    sampler = _Sampler.of(labels, groups)
+    step = max(1, int(CELLS_PER_BATCH / (len(labels) * sampler.share)))
+
+    def score_batch(first: int) -> Floats:
+        random = np.random.default_rng([seed, first])
+        return np.concatenate(
+            [
+                np.stack([model.score(rows, chosen) for model in models], axis=1)
+                for rows in sampler.draw(random, min(step, resamples - first))
+            ]
+        )
+
+    with ThreadPoolExecutor(threads) as pool:
+        draws = np.concatenate(list(pool.map(score_batch, range(0, resamples, step))))
+    return Bootstrap(chosen, scored, draws, sampler.share)
+
+
+@dataclass(frozen=True)
+class _SortedModel:
+    """A model's scores, sorted once. A resample is then put in order by its rows' places."""
+
+    reading: Reading
+    place_of_row: NDArray[np.int32]
+    scores: Floats
+    labels: Labels
+
+    @classmethod
+    def of(cls, labels: Labels, reading: Reading) -> "_SortedModel":
+        order = np.argsort(-reading.scores)
+        places = np.empty(len(order), dtype=np.int32)
+        places[order] = np.arange(len(order))
+        return cls(reading, places, reading.scores[order].astype(np.float64), labels[order])
+
+    def score(self, rows: Counts, metrics: list[Metric]) -> Floats:
+        """Resamples × metrics, from resamples × row numbers."""
+        places = self.place_of_row.take(rows)
+        places.sort(axis=1)
+        ordered = places.astype(np.intp)
+        ranking = Ranking(self.scores.take(ordered), self.labels.take(ordered), self.reading.rules)
+        undefined = np.full(len(rows), np.nan)
+        return np.column_stack(
+            [undefined if self.reading.lacks(metric) else metric(ranking) for metric in metrics]
+        )
+
+
+@dataclass(frozen=True)
+class _Sampler:
+    """Draws units with replacement. A unit is a group if there are groups, else a row."""
+
+    units: int
+    drawn: int
+    group_sizes: Counts | None = None
+    rows_by_group: Counts | None = None
+
+    @classmethod
+    def of(cls, labels: Labels, groups: ArrayLike | None) -> "_Sampler":
+        rare = max(1, min(np.count_nonzero(labels), np.count_nonzero(~labels)))
+        share = max(ENOUGH_ROWS / len(labels), ENOUGH_RARE_ROWS / rare)
+        if groups is None:
+            return cls(len(labels), round(min(share, 1) * len(labels)))
+        group_of_row = np.unique(np.asarray(groups), return_inverse=True)[1]
+        sizes = np.bincount(group_of_row)
+        drawn = min(len(sizes), max(round(share * len(sizes)), ENOUGH_GROUPS))
+        return cls(len(sizes), drawn, sizes, np.argsort(group_of_row, kind="stable"))
+
+    @property
+    def share(self) -> float:
+        return self.drawn / self.units
+
+    def draw(self, random: np.random.Generator, count: int) -> Iterator[Counts]:
+        """The row numbers of `count` resamples, in batches of equal length."""
+        picks = random.integers(self.units, size=(count, self.drawn))
+        if self.group_sizes is None or self.rows_by_group is None:
+            yield picks
+            return
+        sizes, ends = self.group_sizes[picks], self.group_sizes.cumsum()[picks]
+        resamples = (
+            self.rows_by_group[np.repeat(end - size.cumsum(), size) + np.arange(size.sum())]
+            for size, end in zip(sizes, ends, strict=True)
+        )
+        for _, alike in groupby(resamples, len):
+            yield np.stack(list(alike))

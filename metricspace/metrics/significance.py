@@ -1,0 +1,47 @@
+"""Tests of whether two models differ on the same rows. They assume that rows are independent."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr
+
+from metricspace.metrics.ranking import Floats, Labels
+
+
+def delong(labels: Labels, first: NDArray, second: NDArray) -> float:
+    """The two-sided p-value of DeLong's test for equal AUC; NaN without two rows of each class."""
+    if min(labels.sum(), (~labels).sum()) < 2:
+        return math.nan
+    positives, negatives = (
+        _share_below(first[rows], first[~rows]) - _share_below(second[rows], second[~rows])
+        for rows in (labels, ~labels)
+    )
+    difference = positives.mean()
+    variance = positives.var(ddof=1) / len(positives) + negatives.var(ddof=1) / len(negatives)
+    if variance == 0:
+        return 1.0 if difference == 0 else 0.0
+    return math.erfc(abs(difference) / math.sqrt(2 * variance))
+
+
+def mcnemar(first_right: NDArray[np.bool_], second_right: NDArray[np.bool_]) -> float:
+    """The two-sided p-value of McNemar's exact test for equal accuracy."""
+    only_first = int((first_right & ~second_right).sum())
+    only_second = int((second_right & ~first_right).sum())
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values raised so that the chance of any false finding is held. A NaN is not counted."""
+    adjusted = np.array(p_values, dtype=np.float64)
+    count = int(np.isfinite(adjusted).sum())
+    order = np.argsort(adjusted)[:count]
+    adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(count, 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def _share_below(scores: NDArray, others: NDArray) -> Floats:
+    """For each score, the share of the others below it. A tie counts a half."""
+    others = np.sort(others)
+    below = np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")
+    return below / (2 * len(others))
