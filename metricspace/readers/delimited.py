@@ -1,0 +1,218 @@
+"""CSV, TSV and whitespace-separated text. A sample settles the layout; Arrow reads the rest."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.readers.cells import looks_like_number
+from metricspace.readers.header import SAMPLE_ROWS, Row, find_start, is_comment, usual_width
+from metricspace.readers.limits import MEGABYTE, Limits
+from metricspace.readers.table import Table, build_table
+from metricspace.readers.wording import counted, quoted
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")  # in a tie, the earlier one
+_NO_SEPARATOR = "\x1f"
+_SAMPLE_BYTES = 2 * MEGABYTE
+_BLOCK_BYTES = 16 * MEGABYTE
+
+
+def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
+    """`data` is UTF-8 with "\\n" line ends."""
+    separator = _find_separator(data)
+    data = _tidy(data, separator)
+    rows, starts = _sample(data, separator)
+    if not any(map(any, rows)):
+        raise InputError(f"{source} has no rows in its first {SAMPLE_ROWS} lines.")
+    start = find_start(rows)
+    body = [row for row in rows[start.first :] if any(row)]
+    width = usual_width(body) or len(start.header)
+    # Blank lines are no rows, and some programs write one after each row.
+    limits.check_shape(source, data.count(b"\n") // 2 - SAMPLE_ROWS, width)
+
+    first_line = starts[start.first]
+    header = _fit_header(
+        start.header, body, width, has_row_names=_may_have_row_names(data, separator)
+    )
+    columns, lines = _read_body(data, source, separator, len(header), first_line, limits)
+    return build_table(source, header, columns, lines).noting(*start.notices())
+
+
+def _find_separator(data: bytes) -> str:
+    if told := re.match(rb'"?sep=([\t;|, ])', data):
+        return told.group(1).decode()
+    sample = b"".join(_first_lines(data))
+    if re.fullmatch(rb"[^\d,][^,\n]*\n(-?\d+(,\d+)?%?\n?|\n)+", sample[:400].rpartition(b"\n")[0]):
+        return _NO_SEPARATOR  # one named column, with decimal commas
+    merits = {
+        separator: _merit(_sample(_tidy(sample, separator), separator)[0])
+        for separator in _SEPARATORS
+        if separator.encode() in sample
+    }
+    best = max(merits, key=merits.__getitem__, default=None)
+    return best if best and merits[best] > 0 else _NO_SEPARATOR
+
+
+def _merit(rows: list[list[str]]) -> float:
+    """The right separator gives rows of one width, and the most cells that are numbers."""
+    rows = [row for row in rows if any(row) and not is_comment(row[0])] or rows
+    width = usual_width(rows)
+    usual = [row for row in rows if len(row) == width]
+    if not any(any(row[1:]) for row in usual):
+        return 0
+    cells = [cell for row in usual[-20:] for cell in row[:200] if cell]
+    return len(usual) / len(rows) + sum(map(looks_like_number, cells)) / max(len(cells), 1)
+
+
+def _tidy(data: bytes, separator: str) -> bytes:
+    """Removes the padding that a CSV parser would take for cells, or for part of one."""
+    if separator == " ":
+        data = data.replace(b"\t", b" ")
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+    padded = separator.encode() + b' "'
+    if re.search(re.escape(padded) + rb'[^",\n]', data[:2000]):
+        return data.replace(padded, separator.encode() + b'"')
+    return data
+
+
+def _first_lines(data: bytes) -> list[bytes]:
+    lines = list(islice(io.BytesIO(data[:_SAMPLE_BYTES]), SAMPLE_ROWS))
+    is_cut = len(data) > _SAMPLE_BYTES and len(lines) > 1 and not lines[-1].endswith(b"\n")
+    return lines[:-1] if is_cut else lines
+
+
+def _sample(data: bytes, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the line on which each starts, with one more for the row after."""
+    reader = csv.reader(
+        (line.decode(errors="replace") for line in _first_lines(data)), delimiter=separator
+    )
+    rows, starts = [], [1]
+    try:
+        for row in reader:
+            rows.append([cell.strip() for cell in row])
+            starts.append(reader.line_num + 1)
+    except csv.Error:
+        pass  # a cell too long for the csv module ends the sample; Arrow can read it
+    return rows, starts
+
+
+def _may_have_row_names(data: bytes, separator: str) -> bool:
+    """R quotes its header. Without that, a cell too many is likelier a decimal comma."""
+    return separator != "," or data.startswith(b'"')
+
+
+def _fit_header(header: list[str], body: list[Row], width: int, has_row_names: bool) -> list[str]:
+    """Pads or trims the header to the rows' width where that is safe. Other rows are refused."""
+    if not header:
+        return [""] * width
+    if len(header) >= width:
+        return header if any(header[width:]) else header[:width]
+    if not any(any(row[len(header) :]) for row in body):
+        return header + [""] * (width - len(header))
+    if has_row_names and len(header) == width - 1 and len({row[0] for row in body}) == len(body):
+        return ["", *header]
+    return header
+
+
+def _read_body(
+    data: bytes, source: str, separator: str, width: int, first_line: int, limits: Limits
+) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
+    stream = io.BytesIO(data)
+    offset = sum(map(len, islice(stream, first_line - 1)))
+    names = [str(position) for position in range(width)]
+    schema = pa.schema([(name, pa.string()) for name in names])
+    skipped: list[int] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        if not ragged and row.text.strip(f' \t"{separator}') and not is_comment(row.text):
+            ragged.append(row)
+        skipped.append(row.number - 1)
+        # Reading goes on a little, since the rows above this one give its line.
+        return "error" if ragged and len(skipped) > 10_000 else "skip"
+
+    batches, count = [], 0
+    try:
+        for batch in _batches(pa.py_buffer(data)[offset:], schema, separator, on_ragged_row):
+            batches.append(batch)
+            count += len(batch)
+            limits.check_shape(source, min(count, limits.rows), width)
+            if ragged:
+                break
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise InputError(
+                f"{source} cannot be read as a table: a quotation mark is never closed, "
+                "or a line is far too long."
+            ) from None
+    columns = pa.Table.from_batches(batches, schema).columns
+    lines = (
+        first_line + np.delete(np.arange(count + len(skipped)), skipped if batches else [])[:count]
+    )
+    breaks = _line_breaks(columns, count) if b'"' in data else np.zeros(count, dtype=np.int64)
+    if ragged:
+        row = ragged[0]
+        line = first_line + row.number - 1
+        raise InputError(
+            f"{source}, line {line + breaks[lines < line].sum()}: "
+            f"{counted(row.actual_columns, 'cell')} where the table has "
+            f"{counted(width, 'column')}: {quoted(row.text)}. Correct or remove the line; "
+            "a value that holds the separator needs quotation marks."
+        )
+    lines += np.cumsum(breaks) - breaks
+    _refuse_open_quote(columns[-1], source, lines, data)
+    return columns, lines
+
+
+def _batches(
+    body: pa.Buffer, schema: pa.Schema, separator: str, on_ragged_row: object
+) -> pyarrow.csv.CSVStreamingReader | tuple[()]:
+    if body.size == 0:
+        return ()
+    return pyarrow.csv.open_csv(
+        pa.BufferReader(body),
+        # Only a single thread numbers the rows.
+        pyarrow.csv.ReadOptions(
+            column_names=schema.names, use_threads=False, block_size=_BLOCK_BYTES
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged_row,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=schema),
+    )
+
+
+def _line_breaks(columns: list[pa.ChunkedArray], count: int) -> NDArray[np.int64]:
+    """How many line breaks each row holds inside quoted cells."""
+    breaks = np.zeros(count, dtype=np.int64)
+    for column in columns:
+        if any(
+            b"\n" in (chunk.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+            for chunk in column.chunks
+        ):
+            breaks += pc.count_substring(column, "\n").to_numpy()
+    return breaks
+
+
+def _refuse_open_quote(
+    last_column: pa.ChunkedArray, source: str, lines: NDArray[np.int64], data: bytes
+) -> None:
+    """A quotation mark left open in the last column swallows the rest of the file unnoticed."""
+    if (
+        len(lines)
+        and "\n" in last_column[-1].as_py().strip()
+        and not data[-100:].rstrip().endswith(b'"')
+    ):
+        raise InputError(f"{source}, line {lines[-1]}: a quotation mark is never closed.")

@@ -1,0 +1,52 @@
+"""How large a file may be, and the refusal past each limit."""
+
+from dataclasses import dataclass
+
+from metricspace.errors import TooLargeError
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_mb: float = 256
+    unpacked_mb: float = 1024
+    rows: int = 5_000_000
+    models: int = 5_000
+    scores: int = 50_000_000
+    # A table holds ids, labels and features beside its scores.
+    columns: int = 20_000
+    cells: int = 120_000_000
+
+    def check_file(self, source: str, size: int) -> None:
+        if size > self.file_mb * MEGABYTE:
+            raise TooLargeError(
+                f"{source} is larger than the limit of {self.file_mb:g} MB a file. "
+                "Compress it with gzip, or raise METRICSPACE_MAX_UPLOAD_MB."
+            )
+
+    def check_unpacked(self, source: str, size: int) -> None:
+        if size > self.unpacked_mb * MEGABYTE:
+            raise TooLargeError(
+                f"{source} unpacks to more than the limit of {self.unpacked_mb:,g} MB. "
+                "Leave out the columns that are not needed, or split it."
+            )
+
+    def check_shape(self, source: str, rows: int, columns: int) -> None:
+        _check(source, rows, self.rows, "rows", "Use a sample of them.")
+        advice = f"A file may hold {self.models:,} models and {self.scores:,} scores: split it."
+        _check(source, columns, self.columns, "columns", advice)
+        _check(source, rows * columns, self.cells, "cells", advice)
+
+    def check_models(self, source: str, models: int, scores: int) -> None:
+        advice = "Split the models over several files."
+        _check(source, models, self.models, "models", advice)
+        _check(source, scores, self.scores, "scores", advice)
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def _check(source: str, found: int, limit: int, unit: str, advice: str) -> None:
+    if found > limit:
+        raise TooLargeError(f"{source} has more than the limit of {limit:,} {unit}. {advice}")

@@ -1,0 +1,103 @@
+"""Any supported file in, a `Table` out. The content tells the format, never the file's name."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from pathlib import Path
+
+from metricspace.errors import InputError
+from metricspace.readers.delimited import read_delimited
+from metricspace.readers.encoding import to_utf8
+from metricspace.readers.json_lines import is_json, read_json
+from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
+from metricspace.readers.parquet import read_parquet
+from metricspace.readers.table import Table
+from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
+
+_GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x80\x04\x95": "a pickle",
+    b"\x80\x05\x95": "a pickle",
+    b"\x93NUMPY": "a NumPy array",
+    b"%PDF": "a PDF",
+    b"<!DOCTYPE": "a web page",
+    b"<!doctype": "a web page",
+}
+# All that the standard library raises for a damaged or encrypted archive.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
+
+
+def load_table(
+    path: Path,
+    *,
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    sheet: str | None = None,
+) -> Table:
+    """`name` is what messages call the file, if not the last part of `path`."""
+    source = name or path.name
+    table = _parse(_read(path, source, limits), source, limits, sheet)
+    limits.check_shape(source, len(table), len(table.columns))
+    if len(table) == 0:
+        raise InputError(f"{source} has no rows of values.")
+    return table
+
+
+def _read(path: Path, source: str, limits: Limits) -> bytes:
+    try:
+        limits.check_file(source, path.stat().st_size)
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+    limits.check_file(source, len(data))  # a pipe has no size until it is read
+    return data
+
+
+def _parse(data: bytes, source: str, limits: Limits, sheet: str | None) -> Table:
+    try:
+        if data.startswith(_GZIP):
+            data = _gunzip(data, source, limits)
+        if data.startswith(_ZIP):
+            data = _unzip(data, source, limits)
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{source} is compressed, but cut short, damaged or encrypted.") from None
+    if data.startswith(_ZIP):
+        return read_workbook(data, source, limits, sheet)
+    if data.startswith(_PARQUET) and b"\x00" in data[:4096]:
+        return read_parquet(data, source, limits)
+    for mark, kind in _UNSUPPORTED.items():
+        if data.startswith(mark):
+            raise InputError(f"{source} is {kind}. Save it as CSV, Parquet, xlsx or JSON Lines.")
+    data = to_utf8(data, source)
+    if not data or data.isspace():
+        raise InputError(f"{source} is empty: it has no rows.")
+    return (read_json if is_json(data) else read_delimited)(data, source, limits)
+
+
+def _gunzip(data: bytes, source: str, limits: Limits) -> bytes:
+    """Measures first, so that a file past the limit is refused without being held."""
+    size = 0
+    with gzip.open(io.BytesIO(data)) as packed:
+        while chunk := packed.read(4 * MEGABYTE):
+            size += len(chunk)
+            limits.check_unpacked(source, size)
+        packed.seek(0)
+        return packed.read(size)
+
+
+def _unzip(data: bytes, source: str, limits: Limits) -> bytes:
+    """The only file in the archive; or the archive itself, if it is a workbook."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
+        if is_workbook(archive):
+            check_extent(archive, source, limits)
+            return data
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        names = [name for name in names if not name.startswith("__MACOSX")]
+        if len(names) != 1 or (content := archive.read(names[0])).startswith(_ZIP):
+            raise InputError(f"{source} is an archive. Unpack it, and use one table from it.")
+        return content

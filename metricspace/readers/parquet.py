@@ -1,0 +1,51 @@
+"""Parquet. Numbers keep their type; every other column becomes text."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from metricspace.errors import InputError, MetricSpaceError
+from metricspace.readers.limits import Limits
+from metricspace.readers.table import Table, build_table
+
+_BATCH_ROWS = 32_768
+
+
+def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
+    try:
+        table = _read_within(limits, data, source)
+        header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
+        columns = [_numbers_or_text(column) for column in table.columns]
+    except MetricSpaceError:
+        raise
+    except (pa.ArrowException, OSError, ValueError):
+        raise InputError(f"{source} is a Parquet file, but cut short or damaged.") from None
+    return build_table(source, header, columns, np.arange(1, len(table) + 1), "row")
+
+
+def _read_within(limits: Limits, data: bytes, source: str) -> pa.Table:
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+    metadata = file.metadata
+    limits.check_shape(source, metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_unpacked(source, sum(group.total_byte_size for group in groups))
+    # Repeated text is stored once, so its true size shows only as it is read.
+    batches, size = [], 0
+    for batch in file.iter_batches(_BATCH_ROWS):
+        batch.validate(full=True)
+        size += batch.nbytes
+        limits.check_unpacked(source, size)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def _numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column
+    try:
+        return pc.cast(column, pa.string()).fill_null("")
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return pa.chunked_array([pa.repeat(f"({column.type})", len(column))])

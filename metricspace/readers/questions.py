@@ -1,0 +1,22 @@
+"""Refusals that an option settles. The command line prints them; the page offers the choice."""
+
+from collections.abc import Iterable
+
+from metricspace.errors import ConflictError, InputError
+
+
+class Question(InputError):
+    """Giving `option` one of `choices` settles this. A switch has no choices."""
+
+    def __init__(self, message: str, option: str, choices: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(choices)
+
+
+class OtherProblemError(Question, ConflictError):
+    """The file's rows or labels are not those of the problem that it was to join."""
+
+    def __init__(self, message: str) -> None:
+        advice = "If these are other cases, add the file as a new problem, under another name."
+        super().__init__(f"{message} {advice}", option="problem")

@@ -1,0 +1,23 @@
+"""Users' values inside messages: quoted, shortened and counted."""
+
+from collections.abc import Collection
+from itertools import islice
+
+LONGEST_VALUE = 60
+
+
+def quoted(value: object) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(value)[:200])
+    return f'"{text}"' if len(text) <= LONGEST_VALUE else f'"{text[:LONGEST_VALUE]}…"'
+
+
+def listed(values: Collection[object], most: int = 8) -> str:
+    """As in: "a", "b" and 12 more."""
+    words = [quoted(value) for value in islice(values, most)]
+    if len(values) > most:
+        words.append(f"{len(values) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
