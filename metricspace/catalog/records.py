@@ -92,6 +92,25 @@ class NewModel:
     predictions: Predictions | None = None
 
 
+@dataclass(frozen=True)
+class Binned:
+    """A deleted model or problem, which can still be restored."""
+
+    kind: Literal["model", "problem"]
+    id: str
+    name: str
+    problem_name: str
+    binned_at: str
+
+
+@dataclass(frozen=True)
+class User:
+    """Who is asking: the name of their token, for the log and for `Model.added_by`."""
+
+    name: str = "local"
+    view_only: bool = False
+
+
 def problem_of(model_id: str) -> str:
     """A model's id is its problem's id, a dot, and a key. Problem ids have no dot."""
     return model_id.partition(".")[0]

@@ -1,0 +1,77 @@
+"""One write in progress: an open transaction, and the files that belong to it."""
+
+import secrets
+import sqlite3
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from metricspace.catalog import encoding
+from metricspace.catalog.files import FILES_FOLDER, NewFiles, is_intact
+from metricspace.catalog.names import checked_name
+from metricspace.catalog.records import Predictions, Problem
+
+
+class Change:
+    def __init__(self, db: sqlite3.Connection, workspace: Path, author: str) -> None:
+        self.db = db
+        self.files = NewFiles(workspace)
+        self.time = datetime.now(UTC).isoformat(timespec="seconds")
+        self.problem_id = ""
+        self.description = ""
+        self._folder = workspace / FILES_FOLDER
+        self._author = author
+
+    def describe(self, problem_id: str, description: str) -> None:
+        """Name the problem whose table must be read again, and say what to log."""
+        self.problem_id, self.description = problem_id, description
+
+    def put_problem(self, problem: Problem, **columns: str | None) -> None:
+        name = checked_name(problem.name, "problem's name")
+        details = encoding.encode_problem(problem)
+        self._insert("problems", id=problem.id, name=name, details=details, **columns)
+
+    def put_model(
+        self, problem_id: str, row: dict[str, Any], predictions: Predictions | None
+    ) -> str:
+        stored = self.db.execute(
+            "SELECT id, predictions_file FROM models WHERE problem = ? AND digest = ? AND name = ?",
+            [problem_id, row["digest"], row["name"]],
+        ).fetchone()
+        if stored:
+            # Sending a model again takes it out of the bin, and mends its file.
+            model_id, file = stored
+            if predictions and not is_intact(self._folder / file):
+                file = self.files.add_predictions(predictions)
+            self.update("models", model_id, binned_at=None, predictions_file=file)
+            return model_id
+        model_id = f"{problem_id}.{secrets.token_hex(7)}"
+        self._insert(
+            "models",
+            id=model_id,
+            problem=problem_id,
+            added_by=self._author,
+            added_at=self.time,
+            predictions_file=self.files.add_predictions(predictions) if predictions else None,
+            **row,
+        )
+        return model_id
+
+    def put_metric(self, metric_id: str, definition: Mapping[str, Any]) -> None:
+        self.db.execute(
+            "INSERT INTO metrics VALUES (?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET definition = excluded.definition",
+            [checked_name(metric_id, "metric's name"), encoding.to_json(dict(definition))],
+        )
+
+    def update(self, table: Literal["problems", "models"], key: str, **columns: object) -> bool:
+        """Returns whether there is such a record."""
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        statement = f"UPDATE {table} SET {assignments} WHERE id = ?"
+        return self.db.execute(statement, [*columns.values(), key]).rowcount > 0
+
+    def _insert(self, table: Literal["problems", "models"], **columns: object) -> None:
+        slots = ", ".join("?" * len(columns))
+        statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({slots})"
+        self.db.execute(statement, list(columns.values()))

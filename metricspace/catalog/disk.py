@@ -1,0 +1,76 @@
+"""Writing that survives a crash, and plain words for a disk that refuses."""
+
+import errno
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from metricspace.errors import BusyError, StorageError
+
+
+@contextmanager
+def storage_errors(workspace: Path, verb: str) -> Iterator[None]:
+    """Report a failure of the disk or the database as "The workspace cannot be <verb>: why"."""
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # a fault in the code, not in the disk
+    except (OSError, sqlite3.DatabaseError) as error:
+        code = getattr(error, "sqlite_errorname", None) or getattr(error, "errno", None)
+        if isinstance(error, Timeout) or code == "SQLITE_BUSY":
+            raise BusyError("The workspace is busy with a long write. Try again.") from error
+        if code in (errno.ENOSPC, "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            cause = "the disk is full"
+        else:
+            cause = getattr(error, "strerror", None) or str(error)
+        raise StorageError(
+            f"The workspace {workspace} cannot be {verb}: {cause}. Nothing was changed."
+        ) from error
+
+
+def make_folder(path: Path) -> Path:
+    """Create a folder that only its owner can enter: rows may be confidential."""
+    if not path.is_dir():
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        sync(path.parent)
+    return path
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if os.name == "nt" and path.is_dir():
+        return  # Windows cannot open a folder
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a private draft that takes `target`'s place once it is whole."""
+    draft = target.with_name(f".{secrets.token_hex(8)}.draft")
+    draft.touch(mode=0o600)
+    try:
+        yield draft
+        sync(draft)
+        draft.replace(target)
+        sync(target.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def try_lock(path: Path) -> BaseFileLock | None:
+    """The lock, held, or None if another has it. Any thread may release it."""
+    lock = FileLock(path, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock

@@ -1,0 +1,244 @@
+"""The reading half of the catalog: the bundled study and the workspace, seen as one."""
+
+import copy
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import pandas as pd
+
+from metricspace.catalog import encoding, files
+from metricspace.catalog.database import Database
+from metricspace.catalog.names import new_problem_id, same_name
+from metricspace.catalog.records import (
+    Binned,
+    Model,
+    Predictions,
+    Problem,
+    ScoreTable,
+    User,
+    problem_of,
+)
+from metricspace.catalog.study_folder import StudyFolder, bundled_folders
+from metricspace.errors import ForbiddenError, NotFoundError
+from metricspace.locations import DATA_FOLDER
+from metricspace.metrics.curves import CurveSummary
+
+T = TypeVar("T")
+
+
+class CatalogReader:
+    """Reading never creates the workspace or writes to it. What it returns is shared: copy it
+    before changing it."""
+
+    def __init__(self, workspace: Path, *, data: Path = DATA_FOLDER, read_only: bool = False):
+        self.workspace = Path(workspace).absolute()
+        self.downloads = self.workspace / "downloads"
+        self.runs = self.workspace / "runs"
+        self.read_only = read_only
+        self.user = User()
+        self._files = self.workspace / files.FILES_FOLDER
+        self._database = Database(self.workspace, read_only)
+        self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
+        self._identity = _fingerprint(self.workspace, data)
+        self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
+        # A stored file never changes, so its name is a sufficient key.
+        self._open_study = lru_cache(maxsize=32)(StudyFolder)
+        self._read_rows = lru_cache(maxsize=4)(files.read_rows)
+
+    def acting_as(self, user: User) -> Self:
+        """The same catalog, and the same memory of what was read, with this user's rights."""
+        catalog = copy.copy(self)
+        catalog.user = user
+        return catalog
+
+    def version(self) -> str:
+        """Changes with every write, from any process, and differs between workspaces."""
+        with self._database.reading() as db:
+            return f"{self._identity}-{_revision(db, '')}"
+
+    def problems(self) -> list[Problem]:
+        """The bundled problems, then the user's in the order they were added."""
+        with self._database.reading() as db:
+            return list(self._remember(db, "problems", "", lambda: self._read_problems(db)))
+
+    def problem(self, id_or_name: str) -> Problem:
+        return find_problem(self.problems(), id_or_name)
+
+    def free_problem_id(self, name: str) -> str:
+        """An id for a new problem that no other has, not even one in the bin."""
+        with self._database.reading() as db:
+            return new_problem_id(name, self._taken_ids(db))
+
+    def table(self, problem_id: str) -> ScoreTable:
+        with self._database.reading() as db:
+            study = self._study(db, problem_id)
+            return self._remember(
+                db, "table", problem_id, lambda: self._read_table(db, problem_id, study)
+            )
+
+    def model(self, model_id: str) -> Model:
+        with self._database.reading() as db:
+            source = self._source(db, model_id)
+            if isinstance(source, sqlite3.Row):
+                return encoding.decode_model(source)
+            model = source.model(model_id)
+            return replace(model, has_predictions=True) if _kept_file(db, model_id) else model
+
+    def curves(self, model_id: str) -> CurveSummary | None:
+        """None for a model that came as a row of scores."""
+        with self._database.reading() as db:
+            source = self._source(db, model_id)
+        if isinstance(source, sqlite3.Row):
+            return CurveSummary.from_bytes(source["curves"]) if source["curves"] else None
+        return source.curves(model_id)
+
+    def predictions(self, model_id: str) -> Predictions | None:
+        with self._database.reading() as db:
+            source, kept = self._source(db, model_id), _kept_file(db, model_id)
+        if isinstance(source, sqlite3.Row):
+            file = source["predictions_file"]
+            return files.read_predictions(self._files / file, source["name"]) if file else None
+        if kept:
+            return files.read_predictions(self._files / kept, source.model(model_id).name)
+        return source.predictions(model_id)
+
+    def rows(self, problem_id: str) -> pd.DataFrame | None:
+        """None for a bundled problem and for a score table."""
+        with self._database.reading() as db:
+            if study := self._study(db, problem_id):
+                return study.rows()
+            row = stored_problem(db, problem_id)
+        if row["rows_file"] is None:
+            return None
+        return self._read_rows(self._files / row["rows_file"], row["name"]).copy(deep=False)
+
+    def robustness(self, problem_id: str) -> pd.DataFrame | None:
+        """None for a problem that is not a study."""
+        with self._database.reading() as db:
+            study = self._study(db, problem_id)
+        return study.robustness() if study else None
+
+    def metric_definitions(self) -> dict[str, dict[str, Any]]:
+        """Saved blends and imported metrics, by id, in the order they were added."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id, definition FROM metrics ORDER BY rowid")
+            return {metric: json.loads(definition) for metric, definition in rows}
+
+    def binned(self) -> list[Binned]:
+        """What can be restored, newest first. A binned problem stands for all its models."""
+        with self._database.reading() as db:
+            names = {problem.id: problem.name for problem in self._read_problems(db)}
+            problems = db.execute("SELECT id, name, binned_at FROM problems WHERE binned_at > ''")
+            entries = [Binned("problem", key, name, name, when) for key, name, when in problems]
+            entries += [
+                Binned("model", key, name, names[problem], when)
+                for key, name, problem, when in db.execute(
+                    "SELECT id, name, problem, binned_at FROM models WHERE binned_at > ''"
+                )
+                if problem in names
+            ]
+        return sorted(entries, key=lambda entry: entry.binned_at, reverse=True)
+
+    def may_see_rows(self, problem_id: str) -> bool:
+        return not self.user.view_only or problem_id in self._bundled
+
+    def require_rows_visible(self, problem_id: str) -> None:
+        if not self.may_see_rows(problem_id):
+            raise ForbiddenError(
+                "A view-only token shows aggregates, not the rows of an added problem."
+            )
+
+    def _remember(self, db: sqlite3.Connection, what: str, scope: str, read: Callable[[], T]) -> T:
+        revision = _revision(db, scope)
+        known = self._memo.get((what, scope))
+        if known is None or known[0] != revision:
+            known = self._memo[what, scope] = (revision, read())
+        return known[1]
+
+    def _taken_ids(self, db: sqlite3.Connection) -> set[str]:
+        return {*self._bundled, *(key for (key,) in db.execute("SELECT id FROM problems"))}
+
+    def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
+        rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
+        problems = [folder.problem() for folder in self._bundled.values()]
+        problems += [encoding.decode_problem(row) for row in rows]
+        query = "SELECT problem, count(*) FROM models WHERE binned_at IS NULL GROUP BY problem"
+        added = dict(map(tuple, db.execute(query)))
+        return [replace(each, models=each.models + added.get(each.id, 0)) for each in problems]
+
+    def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
+        """The study behind a problem, if it has one. An unknown problem is an error."""
+        if problem_id in self._bundled:
+            return self._bundled[problem_id]
+        folder = stored_problem(db, problem_id)["study_folder"]
+        return self._open_study(self._files / folder) if folder else None
+
+    def _source(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row | StudyFolder:
+        """An added model's row, or else the study to ask for it."""
+        unknown = NotFoundError(f'There is no model "{model_id}".')
+        try:
+            study = self._study(db, problem_of(model_id))
+        except NotFoundError:
+            raise unknown from None
+        row = db.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone()
+        if row and row["binned_at"]:
+            raise NotFoundError(f'"{row["name"]}" is in the bin. Restore it on the Upload page.')
+        if source := row or study:
+            return source
+        raise unknown
+
+    def _read_table(
+        self, db: sqlite3.Connection, problem_id: str, study: StudyFolder | None
+    ) -> ScoreTable:
+        added = encoding.decode_table(db.execute(encoding.TABLE_QUERY, [problem_id]).fetchall())
+        if study is None:
+            return added
+        table = study.table()
+        query = "SELECT model FROM kept_predictions WHERE problem = ?"
+        if kept := [model for (model,) in db.execute(query, [problem_id])]:
+            at_hand = table.models["has_predictions"] | table.models.index.isin(kept)
+            table = replace(table, models=table.models.assign(has_predictions=at_hand))
+        if added.models.empty:
+            return table
+        return ScoreTable(
+            pd.concat([table.models, added.models]),
+            pd.concat([table.test, added.test]),
+            pd.concat([table.validation, added.validation]),
+        )
+
+
+def find_problem(problems: list[Problem], id_or_name: str) -> Problem:
+    matches = [problem for problem in problems if problem.id == id_or_name]
+    matches += [problem for problem in problems if same_name(problem.name, id_or_name)]
+    if not matches:
+        raise NotFoundError(f'There is no problem "{id_or_name}".')
+    return matches[0]
+
+
+def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
+    query = "SELECT * FROM problems WHERE id = ? AND binned_at IS NULL"
+    if row := db.execute(query, [problem_id]).fetchone():
+        return row
+    raise NotFoundError(f'There is no problem "{problem_id}".')
+
+
+def _revision(db: sqlite3.Connection, scope: str) -> str:
+    row = db.execute("SELECT revision FROM revisions WHERE scope = ?", [scope]).fetchone()
+    return row["revision"] if row else "empty"
+
+
+def _kept_file(db: sqlite3.Connection, model_id: str) -> str | None:
+    row = db.execute("SELECT file FROM kept_predictions WHERE model = ?", [model_id]).fetchone()
+    return row["file"] if row else None
+
+
+def _fingerprint(workspace: Path, data: Path) -> str:
+    stats = [path.stat() for path in sorted(data.glob("*/*"))]
+    identity = (workspace, data, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:12]

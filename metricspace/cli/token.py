@@ -1,0 +1,51 @@
+"""`metricspace token`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(help="Make, list and revoke tokens for a shared server.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="Who holds it. Uploads and the log show this name.")]
+
+
+@app.command()
+def create(
+    name: Name,
+    view_only: Annotated[
+        bool,
+        typer.Option("--view-only", help="It changes nothing, and sees no row of added problems."),
+    ] = False,
+) -> None:
+    """Make a token and print it. It cannot be shown again."""
+    from metricspace.server.settings import load_settings
+    from metricspace.server.tokens import create_token
+
+    print(create_token(load_settings().workspace, name, view_only=view_only))
+    print(f"Give this token to {name}. It cannot be shown again.", file=sys.stderr)
+
+
+@app.command("list")
+def list_tokens() -> None:
+    """List the named tokens."""
+    from metricspace.server.settings import load_settings
+    from metricspace.server.tokens import named_tokens
+
+    tokens = named_tokens(load_settings().workspace)
+    width = max((len(token.name) for token in tokens), default=0)
+    for token in tokens:
+        rights = "view only" if token.view_only else "full"
+        print(f"{token.name:{width}}  {rights:9}  made {token.created}")
+    if not tokens:
+        print("There are no named tokens.", file=sys.stderr)
+
+
+@app.command()
+def revoke(name: Name) -> None:
+    """End a token, and every browser session that it opened, at once."""
+    from metricspace.server.settings import load_settings
+    from metricspace.server.tokens import revoke_token
+
+    revoke_token(load_settings().workspace, name)
+    print(f"Revoked the token of {name}.")

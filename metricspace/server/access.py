@@ -1,0 +1,110 @@
+"""The guard before every route: which host, which site, who, and how much."""
+
+from urllib.parse import urlsplit
+
+from flask import Flask, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from metricspace.catalog.records import User
+from metricspace.errors import ForbiddenError, InputError, MetricSpaceError, TooLargeError
+from metricspace.server.keyring import Keyring
+from metricspace.server.refusals import too_large_message, wants_page
+from metricspace.server.settings import Settings, is_loopback
+
+HEALTH_ENDPOINT = "health"
+SIGN_IN_ENDPOINT = "sign_in"
+MAX_URL_LENGTH = 8000
+MAX_JSON_BYTES = 32 * 2**20
+MAX_SIGN_IN_BYTES = 2**15
+
+
+class UnauthorizedError(MetricSpaceError):
+    status = 401
+
+
+def guard_every_route(server: Flask, settings: Settings, keyring: Keyring) -> None:
+    """The guard runs before routing takes effect, so a route added later is guarded too."""
+
+    @server.before_request
+    def guard() -> ResponseReturnValue | None:
+        if request.endpoint == HEALTH_ENDPOINT:
+            return None
+        _check_host(settings)
+        _check_site()
+        if request.endpoint != SIGN_IN_ENDPOINT:
+            user = _identify(settings, keyring)
+            if user is None and wants_page():
+                return redirect(url_for(SIGN_IN_ENDPOINT, next=request.full_path.rstrip("?")))
+            if user is None:
+                raise UnauthorizedError(
+                    "This server needs a valid token. Sign in, or send it in the header "
+                    '"Authorization: Bearer TOKEN".'
+                )
+            g.user = user
+        _check_size(settings)
+        return None
+
+
+def _identify(settings: Settings, keyring: Keyring) -> User | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        user = keyring.user_of_token(token.strip(), request.remote_addr or "")
+    else:
+        cookie = request.cookies.get(keyring.cookie_name)
+        user = keyring.user_of_session(cookie) if cookie else None
+    if user or settings.needs_token:
+        return user
+    if settings.open_access:
+        return User("anyone")
+    # Another WSGI server may listen more widely than the settings say.
+    if request.remote_addr and not is_loopback(request.remote_addr):
+        raise ForbiddenError(
+            "Without a token this server answers only its own machine. Set METRICSPACE_TOKEN, "
+            "or METRICSPACE_OPEN_ACCESS=true to let everyone in."
+        )
+    return User()
+
+
+def _check_host(settings: Settings) -> None:
+    """Without this, any web page could reach a tokenless server by pointing its own name here."""
+    if (settings.needs_token and not settings.allowed_hosts) or "*" in settings.allowed_hosts:
+        return
+    host = _hostname(request.host)
+    known = {_hostname(name) for name in (settings.host, *settings.allowed_hosts)}
+    if not (host and (is_loopback(host) or host in known)):
+        raise InputError(
+            f'This server does not answer to the name "{host}". '
+            "Add the name to METRICSPACE_ALLOWED_HOSTS."
+        )
+
+
+def _check_site() -> None:
+    """Browsers say where a request comes from. Scripts say nothing, and carry no one's cookie."""
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        return
+    if site := request.headers.get("Sec-Fetch-Site"):
+        ours = site in ("same-origin", "none")
+    else:
+        ours = not request.origin or request.origin.partition("://")[2] == request.host.lower()
+    if not ours:
+        raise ForbiddenError("This request came from another site, so it was refused.")
+
+
+def _check_size(settings: Settings) -> None:
+    if len(request.full_path) > MAX_URL_LENGTH:
+        raise InputError(f"The address is longer than {MAX_URL_LENGTH:,} characters.")
+    if "\0" in request.path or b"%00" in request.query_string:
+        raise InputError("The address holds a NUL character.")
+    if request.endpoint == SIGN_IN_ENDPOINT:
+        request.max_content_length = MAX_SIGN_IN_BYTES
+    elif request.is_json:
+        request.max_content_length = MAX_JSON_BYTES
+    if (request.content_length or 0) > (request.max_content_length or 0):
+        raise TooLargeError(too_large_message(settings))
+
+
+def _hostname(authority: str) -> str:
+    try:
+        return urlsplit(f"//{authority}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,44 @@
+"""What a route or a Dash callback can ask of the server that runs it."""
+
+from dataclasses import dataclass
+
+from flask import current_app, g
+
+from metricspace.catalog.catalog import Catalog
+from metricspace.catalog.records import User
+from metricspace.explorer.explorer import Explorer
+from metricspace.server.cache import Cache
+from metricspace.server.settings import Settings
+
+EXTENSION = "metricspace"
+
+# Until the guard has said who is asking, nothing can be changed.
+_STRANGER = User("-", view_only=True)
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    catalog: Catalog
+    cache: Cache
+
+
+def current_settings() -> Settings:
+    return current_app.extensions[EXTENSION].settings
+
+
+def current_user() -> User:
+    return g.get("user", _STRANGER)
+
+
+def current_explorer() -> Explorer:
+    """The explorer of this request, with the rights of whoever sent it."""
+    if "explorer" not in g:
+        services: Services = current_app.extensions[EXTENSION]
+        g.explorer = Explorer(services.catalog.acting_as(current_user()), services.cache)
+    return g.explorer
+
+
+def app_url(path: str) -> str:
+    """A path within the app, such as "/models?problem=adult", as the browser must ask for it."""
+    return current_settings().url_prefix + path.lstrip("/")

@@ -1,0 +1,77 @@
+"""Finds the dashboard, and serves it with waitress."""
+
+import errno
+import importlib
+import socket
+import sys
+from contextlib import suppress
+
+from flask import Flask
+from waitress.server import create_server as create_waitress
+
+from metricspace.errors import InputError
+from metricspace.locations import APP_FOLDER
+from metricspace.server.logs import start_logging
+from metricspace.server.settings import Settings, load_settings
+from metricspace.server.tokens import owner_token
+
+THREADS = 8
+
+
+def load_dashboard() -> Flask:
+    """Import app.py, from a checkout or from an installed wheel."""
+    start_logging()
+    sys.path.insert(0, str(APP_FOLDER))
+    return _warmed_up(importlib.import_module("app").server)
+
+
+def serve(server: Flask | None = None) -> None:
+    """Serve until interrupted: `server`, or else the dashboard."""
+    start_logging()
+    settings = load_settings()
+    with _listen(settings) as listener:
+        waitress = create_waitress(
+            load_dashboard() if server is None else _warmed_up(server),
+            sockets=[listener],
+            threads=THREADS,
+            ident="metricspace",
+            clear_untrusted_proxy_headers=False,  # the application decides which to believe
+            max_request_body_size=max(2 * settings.max_request_bytes, 2**26),
+        )
+        print(greeting(settings), flush=True)
+        with suppress(KeyboardInterrupt):
+            waitress.run()
+
+
+def greeting(settings: Settings) -> str:
+    """Where to point a browser. A token that the user chose stays out of the log."""
+    host = "localhost" if settings.host in ("127.0.0.1", "0.0.0.0", "::") else settings.host
+    address = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.url_prefix}"
+    running = f"Metric Space is at {address}"
+    if settings.token:
+        return f"{running}\nSign in with the value of METRICSPACE_TOKEN."
+    if settings.needs_token:
+        return f"{running}\nThis link signs you in: {address}sign-in?token={owner_token(settings)}"
+    if settings.open_access:
+        return f"{running}\nIt asks for no token: whoever can reach it is let in."
+    return running
+
+
+def _warmed_up(server: Flask) -> Flask:
+    # Dash registers its callbacks during the first request, and fails any that arrive meanwhile.
+    server.test_client().get("/healthz")
+    return server
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {settings.port} is in use, perhaps by another Metric Space. "
+                f"Stop that, or run: metricspace serve --port {settings.port + 1}"
+            ) from None
+        place = f"{settings.host}, port {settings.port}"
+        raise InputError(f"Cannot listen on {place}: {error.strerror}") from None
