@@ -1,7 +1,7 @@
 """Score many models on many metrics, and say why a value is undefined."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -78,25 +78,45 @@ def score_models(
     threads: int = 1,
 ) -> Scored:
     """Score a models × rows array."""
-    chosen = list(metrics)
-    models, rows = scores.shape
-    scored = Scored(
-        np.full((models, len(chosen)), np.nan),
-        [{} for _ in range(models)],
-        [[] for _ in range(models)],
-    )
-    step = max(1, CELLS_PER_BATCH // rows)
+
+    def read(model: int) -> Reading:
+        return interpret(np.ascontiguousarray(scores[model]), rules)
+
+    return _score(labels, len(scores), read, list(metrics), threads)
+
+
+def score_rows(
+    labels: Labels, readings: Sequence[Reading], rows: NDArray, metrics: Iterable[Metric]
+) -> Floats:
+    """Models × metrics on some of the rows, whose few margins might pass for probabilities."""
+
+    def read(model: int) -> Reading:
+        whole = readings[model]
+        return Reading(whole.scores[rows], whole.rules, whole.is_probability)
+
+    return _score(labels[rows], len(readings), read, list(metrics)).values
+
+
+def _score(
+    labels: Labels,
+    models: int,
+    read: Callable[[int], Reading],
+    metrics: list[Metric],
+    threads: int = 1,
+) -> Scored:
+    values = np.full((models, len(metrics)), np.nan)
+    scored = Scored(values, [{} for _ in range(models)], [[] for _ in range(models)])
+    step = max(1, CELLS_PER_BATCH // len(labels))
 
     def score_batch(first: int) -> None:
-        batch = np.ascontiguousarray(scores[first : first + step])
         alike: dict[tuple[Rules, bool], dict[int, Reading]] = defaultdict(dict)
-        for model, column in enumerate(batch, first):
-            reading = interpret(column, rules)
+        for model in range(first, min(first + step, models)):
+            reading = read(model)
             alike[reading.rules, reading.is_probability][model] = reading
             if reading.notice:
                 scored.notices[model].append(reading.notice)
         for readings in alike.values():
-            _score_alike(labels, readings, chosen, scored)
+            _score_alike(labels, readings, metrics, scored)
 
     batches = range(0, models, step)
     if threads == 1:

@@ -29,6 +29,11 @@ class Differences:
             problems += counts > 0
         return np.sqrt(total / np.where(problems > 0, problems, np.nan))
 
+    def of(self, groups: np.ndarray) -> pd.DataFrame:
+        """The distances over the flagged groups."""
+        matrix = self.distances(groups.astype(np.float64)[None])[0]
+        return pd.DataFrame(matrix, self.metrics, self.metrics)
+
 
 def differences(
     scaled: Sequence[pd.DataFrame], groups: Sequence[pd.Series] | None = None
@@ -58,8 +63,7 @@ def differences(
 def metric_distances(scaled: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Each problem counts the same. NaN for two metrics that no model has together."""
     sums = differences(scaled)
-    matrix = sums.distances(np.ones((1, len(sums.problem))))[0]
-    return pd.DataFrame(matrix, sums.metrics, sums.metrics)
+    return sums.of(np.ones(len(sums.problem)))
 
 
 def resampled_distances(sums: Differences, draws: int, seed: int = 0) -> Floats:

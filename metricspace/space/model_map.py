@@ -53,8 +53,11 @@ def fit_axes(scaled: pd.DataFrame) -> Axes:
 
 def nearest(scaled: pd.DataFrame, scores: pd.Series, count: int) -> pd.Series:
     """The closest models by root mean square difference, over all metrics and not the picture."""
-    squares = (scaled - scores.reindex(scaled.columns)) ** 2
-    return np.sqrt(squares.mean(axis=1).dropna()).nsmallest(count)
+    offsets = scaled.to_numpy() - scores.reindex(scaled.columns).to_numpy()
+    shared = (~np.isnan(offsets)).sum(axis=1)
+    distances = np.sqrt(np.nansum(offsets**2, axis=1) / np.where(shared > 0, shared, np.nan))
+    closest = np.argsort(distances, kind="stable")[:count]
+    return pd.Series(distances[closest], scaled.index[closest]).dropna()
 
 
 def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:

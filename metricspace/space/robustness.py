@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.metrics.ranking import Labels, Rules
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.scoring import interpret, score_models
+from metricspace.metrics.scoring import interpret, score_rows
 from metricspace.space.trials import winners
 
 SIZES = (100, 250, 500)
@@ -24,20 +24,12 @@ def drawn_winners(
     groups: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Every tied winner of each seeded draw of validation rows: rows, draw, metric and model."""
-    # A few rows of margins can pass for probabilities, so read each model's kind from all rows.
     readings = [interpret(scores, rules) for scores in predictions]
-    lacking = np.array([[bool(each.lacks(metric)) for metric in metrics] for each in readings])
-    alike = pd.Series(readings).groupby([each.rules.cut for each in readings]).indices
-
     found = []
     for size in (size for size in SIZES if size < len(labels)):
         for draw in range(DRAWS):
             rows = draw_rows(labels, size, np.random.default_rng([size, draw]), groups)
-            scores = np.empty(lacking.shape)
-            for models in alike.values():
-                some, own_rules = predictions[np.ix_(models, rows)], readings[models[0]].rules
-                scores[models] = score_models(labels[rows], some, metrics, own_rules).values
-            scores[lacking] = np.nan
+            scores = score_rows(labels, readings, rows, metrics)
             won = np.argwhere(winners(scores * [metric.sign for metric in metrics]).T)
             found += [(size, draw, metrics[metric].id, model_ids[model]) for metric, model in won]
     return pd.DataFrame(found, columns=["rows", "draw", "metric", "model"])

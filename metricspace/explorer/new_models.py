@@ -1,0 +1,40 @@
+"""From a model's predictions to the record that the catalog stores."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from metricspace.catalog.records import ModelOrigin, NewModel, Predictions
+from metricspace.metrics.curves import summarize
+from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+
+
+def scored_model(
+    name: str,
+    origin: ModelOrigin,
+    predictions: Predictions,
+    labels: Mapping[str, Labels],
+    rules: Rules,
+    **fields: Any,
+) -> NewModel:
+    """Score each split on the standard metrics. `fields` are further fields of `NewModel`.
+
+    Blends and plugin metrics can be redefined, so they are derived when asked for, never stored.
+    """
+    scored = {
+        split: score_models(labels[split], scores[None], STANDARD.values(), rules)
+        for split, scores in predictions.items()
+    }
+    return NewModel(
+        name,
+        origin,
+        {
+            split: dict(zip(STANDARD, each.values[0].tolist(), strict=True))
+            for split, each in scored.items()
+        },
+        undefined=scored["test"].undefined[0],
+        curves=summarize(labels["test"], predictions["test"]),
+        predictions=predictions,
+        **fields,
+    )
