@@ -1,15 +1,13 @@
 """The `metricspace` command. A command's module imports what is heavy inside the command."""
 
-import os
 import sys
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from metricspace.cli import perf
-from metricspace.cli import serve, token
+from metricspace.cli import backup, data, findings, perf, serve, study, token
+from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import MetricSpaceError
 
 app = typer.Typer(
@@ -22,6 +20,11 @@ app = typer.Typer(
 app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 
 app.command()(serve.serve)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(findings.findings)
+app.add_typer(study.app, name="study")
+app.add_typer(data.app, name="data")
 app.add_typer(token.app, name="token")
 
 
@@ -33,18 +36,13 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    workspace: Annotated[
-        Path | None,
-        typer.Option(help="The folder that keeps what you add.", envvar="METRICSPACE_WORKSPACE"),
-    ] = None,
+    workspace: WorkspaceOption = None,
     _: Annotated[
         bool,
         typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
-    # Settings travel in the environment, which app.py and worker processes read too.
-    if workspace is not None:
-        os.environ["METRICSPACE_WORKSPACE"] = str(workspace)
+    """Options that come before the command."""
 
 
 def main(arguments: list[str] | None = None) -> None:

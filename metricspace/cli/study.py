@@ -1,0 +1,98 @@
+"""`metricspace study run`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from metricspace.cli.workspace import WorkspaceOption, open_explorer
+from metricspace.errors import InputError
+
+if TYPE_CHECKING:
+    from metricspace.explorer.studies import Finished
+
+app = typer.Typer(help="Train a library of models, and score them all.", no_args_is_help=True)
+
+_TABLE = "Your own table"
+
+
+def _table_option(help: str, metavar: str) -> typer.models.OptionInfo:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel=_TABLE)
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def run(
+    context: typer.Context,
+    problem: Annotated[
+        list[str] | None, typer.Option(help='Bundled problems, or "all".', metavar="ID...")
+    ] = None,
+    data: Annotated[Path | None, _table_option("Features and a target.", "FILE")] = None,
+    target: Annotated[str | None, _table_option("The column to predict.", "COL")] = None,
+    name: Annotated[str | None, _table_option("A name for the new problem.", "TEXT")] = None,
+    positive: Annotated[str | None, _table_option("The positive class.", "VALUE")] = None,
+    group: Annotated[str | None, _table_option("Keep these rows in one split.", "COL")] = None,
+    size: Annotated[
+        Literal["quick", "full"], typer.Option(help="About 150 models a problem, or over 2,000.")
+    ] = "quick",
+    jobs: Annotated[
+        int | None, typer.Option(help="Worker processes.", min=1, show_default="one a core")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Run on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(help="Write study folders here, not to the workspace.", file_okay=False),
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Study bundled problems or your own table. A run that was stopped goes on where it was."""
+    if context.args and not problem:
+        raise InputError(f'"{context.args[0]}" follows no option. Name problems with --problem.')
+    if bool(problem) == bool(data):
+        raise InputError("Give either --problem ID..., or --data FILE --target COL --name NAME.")
+    if problem and (target or name or positive or group):
+        raise InputError("--target, --name, --positive and --group go with --data.")
+    if data and not (target and name):
+        raise InputError("--data needs --target, the column to predict, and --name.")
+    if scheduler and jobs:
+        raise InputError("--jobs does not go with --scheduler: a cluster has its own workers.")
+
+    from joblib import cpu_count
+
+    from metricspace.cli.progress import progress_bar
+    from metricspace.explorer import studies
+    from metricspace.study.datasets import DATASETS
+    from metricspace.study.workers import ClusterWorkers, LocalWorkers
+
+    explorer = open_explorer()
+    if data and target and name:
+        subjects = [studies.table_subject(explorer, data, target, name, positive, group)]
+        for warning in subjects[0].problem.warnings:
+            print(f"Warning: {warning}", file=sys.stderr)
+    else:
+        ids = dict.fromkeys([*(problem or []), *context.args])
+        subjects = [
+            studies.bundled_subject(explorer, each) for each in (DATASETS if "all" in ids else ids)
+        ]
+    workers = ClusterWorkers(scheduler) if scheduler else LocalWorkers(jobs or cpu_count())
+    try:
+        with progress_bar() as report:
+            for finished in studies.run_studies(explorer, subjects, size, workers, report, output):
+                _announce(finished, output)
+    except KeyboardInterrupt:
+        print("Stopped. Finished fits are kept: run the same command to go on.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+
+def _announce(finished: "Finished", output: Path | None) -> None:
+    problem = finished.problem
+    if finished.was_there:
+        print(f'"{problem.name}" is in the workspace already. Delete it to run it again.')
+        return
+    for failure in finished.failures:
+        print(f"Failed: {failure}", file=sys.stderr)
+    place = output / problem.id if output else f"the workspace, as the problem {problem.id}"
+    resumed = f" Resumed after {finished.resumed:,} finished tasks." if finished.resumed else ""
+    print(f'"{problem.name}": {problem.models:,} models are in {place}.{resumed}', flush=True)

@@ -1,0 +1,177 @@
+"""Claims 11 to 17: what the learners, calibration and ensembles achieve."""
+
+import json
+
+import pandas as pd
+
+from metricspace.metrics.standard import TEN
+from metricspace.space.population import Population
+from metricspace.study.claims.about_metrics import SMALL_GAP
+from metricspace.study.claims.claim import Result, claim
+from metricspace.study.claims.evidence import Evidence
+
+MARGIN_METHODS = ("SVM", "BST-DT", "BST-STMP")
+TENFOLD = 10
+_UNPRUNED = {"criterion": "gini", "leaf": 1, "pruning": 0.0, "smoothing": "none"}
+
+
+@claim(11, "No learner dominates", "no learner wins every metric, or every problem")
+def none_dominates(evidence: Evidence) -> Result:
+    by_problem = evidence.learners_by_problem.mean(axis=1).unstack("problem")
+    wins = pd.DataFrame(
+        {
+            "metrics": evidence.learners.idxmax().value_counts(),
+            "problems": by_problem.idxmax().value_counts(),
+        }
+    )
+    wins = wins.reindex(evidence.learners.index).fillna(0).astype(int)
+    most, total = wins.max(), wins.sum()
+    return Result(
+        f"{wins['metrics'].idxmax()} wins the most metrics, {most['metrics']} of "
+        f"{total['metrics']}, and {wins['problems'].idxmax()} the most problems, "
+        f"{most['problems']} of {total['problems']}.",
+        {f"none wins all {kind}": most[kind] < total[kind] for kind in wins},
+        wins,
+        "Wins",
+    )
+
+
+@claim(
+    12,
+    "Boosted trees order well and give poor probabilities",
+    "they win at least five of the first six metrics, and are not in the top three on RMS or MXE",
+)
+def boosting_orders(evidence: Evidence) -> Result:
+    places = evidence.learners.rank(ascending=False, method="min").astype(int).loc["BST-DT"]
+    won = int((places[list(TEN[:6])] == 1).sum())
+    return Result(
+        f"They win {won} of the six threshold and ordering metrics, and take place "
+        f"{places['RMS']} on RMS and {places['MXE']} on MXE.",
+        {"they win five of the six": won >= 5}
+        | {f"not in the top three on {metric}": places[metric] > 3 for metric in ("RMS", "MXE")},
+        places.to_frame("place"),
+        "Place of boosted trees among the seven",
+    )
+
+
+@claim(
+    13,
+    "SVMs and nets tie for first, bagged trees close behind",
+    "in the mean over metrics they are the top two, within 0.02 of each other, and bagged trees "
+    "are third",
+)
+def svms_and_nets_lead(evidence: Evidence) -> Result:
+    means = evidence.learners.mean(axis=1)
+    gap = abs(means["SVM"] - means["ANN"])
+    leaders = ", ".join(f"{learner} ({mean:.3f})" for learner, mean in means.head(3).items())
+    return Result(
+        f"The top three are {leaders}. SVM and ANN are {gap:.3f} apart.",
+        {
+            "SVM and ANN are the top two": set(means.index[:2]) == {"SVM", "ANN"},
+            f"they are within {SMALL_GAP}": gap <= SMALL_GAP,
+            "bagged trees are third": means.index[2] == "BAG-DT",
+        },
+        means.to_frame("score"),
+        "Mean normalized score",
+        focus=("SVM", "ANN", "BAG-DT"),
+    )
+
+
+@claim(
+    14,
+    "Boosted stumps trail boosted trees; KNN and single trees are not competitive",
+    "in the mean over metrics, stumps are below boosted trees, and neither KNN nor DT is in the "
+    "top three",
+)
+def stragglers(evidence: Evidence) -> Result:
+    means = evidence.learners.mean(axis=1)
+    places = {learner: means.index.get_loc(learner) + 1 for learner in ("KNN", "DT")}
+    return Result(
+        f"Stumps score {means['BST-STMP']:.3f} and boosted trees {means['BST-DT']:.3f}. KNN takes "
+        f"place {places['KNN']} and single trees place {places['DT']}.",
+        {"stumps trail boosted trees": means["BST-STMP"] < means["BST-DT"]}
+        | {f"{learner} is not in the top three": place > 3 for learner, place in places.items()},
+        means.to_frame("score"),
+        "Mean normalized score",
+        focus=("BST-STMP", "BST-DT", "KNN", "DT"),
+    )
+
+
+@claim(
+    15,
+    "Bagging calibrates a tree tenfold and lifts SLQ",
+    "100 bagged unpruned trees beat one on CAL and SLQ on every problem, and the median CAL "
+    "factor is 10 or more",
+)
+def bagging_calibrates(evidence: Evidence) -> Result:
+    gains = {}
+    for each in evidence.populations:
+        tree, bag = (each.test.loc[model] for model in tree_and_bag(each))
+        gains[each.problem] = {"CAL": tree["CAL"] / bag["CAL"], "SLQ": bag["SLQ"] / tree["SLQ"]}
+    factors = pd.DataFrame(gains).T
+    better, median = (factors > 1).sum(), factors["CAL"].median()
+    return Result(
+        f"Bagging improves CAL on {better['CAL']} of {len(factors)} problems and SLQ on "
+        f"{better['SLQ']}. It divides CAL by a median of {median:.1f}.",
+        {f"better {metric} on every problem": better[metric] == len(factors) for metric in factors}
+        | {"the median CAL factor is 10 or more": median >= TENFOLD},
+        factors,
+        "Times better than one tree",
+        limit=TENFOLD,
+    )
+
+
+@claim(
+    16,
+    "Platt scaling repairs margin methods",
+    "it improves RMS and MXE of the chosen SVM, boosted trees and boosted stumps",
+)
+def platt_repairs(evidence: Evidence) -> Result:
+    chosen = evidence.learners_by_calibration
+    scores = pd.DataFrame(
+        {
+            f"{learner} {metric}": {
+                "uncalibrated": chosen.at[("none", learner), metric],
+                "with Platt": chosen.at[("platt", learner), metric],
+            }
+            for learner in MARGIN_METHODS
+            for metric in ("RMS", "MXE")
+        }
+    ).T
+    gains = scores["with Platt"] - scores["uncalibrated"]
+    return Result(
+        f"It improves {(gains > 0).sum()} of the {len(gains)} normalized scores; the changes run "
+        f"from {gains.min():+.2f} to {gains.max():+.2f}.",
+        {f"{name} improves": gain > 0 for name, gain in gains.items()},
+        scores,
+        "Normalized score",
+    )
+
+
+@claim(
+    17,
+    "Ensemble selection beats the best single model",
+    "it does so on most problem × metric cells",
+)
+def ensembles_win(evidence: Evidence) -> Result:
+    # The ensembles draw on all eleven learners, so the single model is chosen from all of them too.
+    gains = evidence.ensemble_selection - evidence.best_single
+    wins, cells = (gains > 0).sum(), int(gains.count().sum())
+    return Result(
+        f"It wins {wins.sum()} of {cells} cells against the single model, of any learner, that "
+        "is best on validation.",
+        {"it wins most cells": wins.sum() > cells / 2},
+        wins.to_frame("problems"),
+        "Problems on which the ensemble wins",
+        limit=len(gains) / 2,
+    )
+
+
+def tree_and_bag(population: Population) -> tuple[str, str]:
+    """The ids of one unpruned, unsmoothed tree, and of a bag of a hundred like it."""
+
+    def find(learner: str, wanted: dict) -> str:
+        own = population.models["params"][population.of_learners([learner])]
+        return next(key for key, text in own.items() if wanted.items() <= json.loads(text).items())
+
+    return find("DT", _UNPRUNED), find("BAG-DT", _UNPRUNED | {"trees": 100})

@@ -1,0 +1,210 @@
+"""Claims 1 to 10: how the metrics lie among each other."""
+
+import pandas as pd
+
+from metricspace.metrics.standard import STANDARD
+from metricspace.space.correlation import between_pairs, mean_with_others
+from metricspace.space.distances import metric_distances
+from metricspace.space.embedding import stress_by_dimension
+from metricspace.space.regret import regret
+from metricspace.study.claims.claim import Result, claim
+from metricspace.study.claims.evidence import Evidence
+
+ORDERING = ["AUC", "APR", "BEP"]
+LOW_STRESS = 0.1
+CONSISTENT = 0.7
+SMALL_GAP = 0.02
+
+
+@claim(
+    1,
+    "The ten metrics span 2 to 5 dimensions",
+    "stress-1 first falls below 0.1 at 2 to 5 dimensions, in each of the three original scalings",
+)
+def few_dimensions(evidence: Evidence) -> Result:
+    stress = pd.DataFrame(
+        {name: stress_by_dimension(each) for name, each in evidence.distances_by_scaling.items()}
+    )
+    first = {name: column.index[column < LOW_STRESS].min() for name, column in stress.items()}
+    listed = ", ".join(
+        f"{'more than 5' if pd.isna(count) else count} ({name})" for name, count in first.items()
+    )
+    return Result(
+        f"The dimensions needed for a stress below {LOW_STRESS}: {listed}.",
+        {f"{name} needs 2 to 5 dimensions": 2 <= count <= 5 for name, count in first.items()},
+        stress.rename(index=lambda count: f"{count}-D"),
+        "Stress-1",
+        limit=LOW_STRESS,
+    )
+
+
+@claim(
+    2,
+    "The picture is consistent",
+    "every problem's and every scaling's 45 distances correlate at 0.7 or more with the overall "
+    "ones",
+)
+def consistent(evidence: Evidence) -> Result:
+    views = {each.problem: metric_distances([each.test]) for each in evidence.trials}
+    views |= {f"{name} scaling": evidence.distances_by_scaling[name] for name in ("std", "rank")}
+    overall = between_pairs(evidence.distances)
+    agreement = pd.Series({name: between_pairs(each).corr(overall) for name, each in views.items()})
+    met = agreement >= CONSISTENT
+    return Result(
+        f"{met.sum()} of {len(met)} problems and scalings reach {CONSISTENT}; the lowest is "
+        f"{agreement.idxmin()}, at {agreement.min():.2f}.",
+        {f"{name} agrees": is_met for name, is_met in met.items()},
+        agreement.to_frame("correlation"),
+        "Correlation with the overall distances",
+        limit=CONSISTENT,
+    )
+
+
+@claim(
+    3,
+    "AUC, APR and BEP cluster",
+    "their mean distance is below that of each of them to the other seven",
+)
+def ordering_clusters(evidence: Evidence) -> Result:
+    within = _within_ordering(evidence)
+    outward = evidence.distances.loc[ORDERING].drop(columns=ORDERING).mean(axis=1)
+    figures = {"among the three": within} | {f"{m} to the rest": d for m, d in outward.items()}
+    return Result(
+        f"They lie {within:.2f} apart on average, and {outward.min():.2f} to {outward.max():.2f} "
+        "from the other seven.",
+        {f"{metric} is nearer to its family": within < far for metric, far in outward.items()},
+        pd.Series(figures).to_frame("distance"),
+        "Mean distance",
+        focus=("among the three",),
+    )
+
+
+@claim(
+    4,
+    "CAL is far from the ordering metrics and nearest to RMS and MXE",
+    "it has the largest mean distance to those three, and its nearest metric is RMS or MXE",
+)
+def cal_is_apart(evidence: Evidence) -> Result:
+    to_ordering = evidence.distances[ORDERING].drop(index=ORDERING).mean(axis=1)
+    to_cal = _neighbors(evidence, "CAL")
+    return Result(
+        f"{to_ordering.idxmax()} is farthest from the ordering metrics, at {to_ordering.max():.2f}. "
+        f"CAL's nearest is {to_cal.index[0]}, at {to_cal.iloc[0]:.2f}.",
+        {
+            "CAL is farthest from the ordering metrics": to_ordering.idxmax() == "CAL",
+            "its nearest is RMS or MXE": to_cal.index[0] in ("RMS", "MXE"),
+        },
+        pd.DataFrame({"to CAL": to_cal, "to the ordering metrics": to_ordering}).reindex(
+            ["CAL", *to_cal.index]
+        ),
+        "Distance",
+        focus=("CAL", "RMS", "MXE"),
+    )
+
+
+@claim(
+    5,
+    "RMS is close to MXE but more central",
+    "RMS is among MXE's two nearest, and has the smaller mean distance to the rest",
+)
+def rms_is_central(evidence: Evidence) -> Result:
+    to_mxe, to_rest = _neighbors(evidence, "MXE"), mean_with_others(evidence.distances)
+    return Result(
+        f"MXE's nearest are {' and '.join(to_mxe.index[:2])}. The mean distance to the rest is "
+        f"{to_rest['RMS']:.2f} for RMS and {to_rest['MXE']:.2f} for MXE.",
+        {
+            "RMS is among MXE's two nearest": "RMS" in to_mxe.index[:2],
+            "RMS is more central": to_rest["RMS"] < to_rest["MXE"],
+        },
+        pd.DataFrame({"to MXE": to_mxe, "to the rest, on average": to_rest}).reindex(
+            ["MXE", *to_mxe.index]
+        ),
+        "Distance",
+        focus=("RMS", "MXE"),
+    )
+
+
+@claim(
+    6, "ACC and FSC cluster loosely", "their distance exceeds the mean among the ordering metrics"
+)
+def threshold_is_loose(evidence: Evidence) -> Result:
+    apart, within = evidence.distances.at["ACC", "FSC"], _within_ordering(evidence)
+    return Result(
+        f"They lie {apart:.2f} apart, against {within:.2f} among the ordering metrics.",
+        {"they are farther apart than the ordering metrics": apart > within},
+        pd.Series({"ACC to FSC": apart, "among AUC, APR, BEP": within}).to_frame("distance"),
+        "Distance",
+        focus=("ACC to FSC",),
+    )
+
+
+@claim(
+    7,
+    "Lift behaves like an ordering metric",
+    "it is closer on average to AUC, APR and BEP than to ACC and FSC",
+)
+def lift_orders(evidence: Evidence) -> Result:
+    to_lift = _neighbors(evidence, "LFT")
+    ordering, threshold = to_lift[ORDERING].mean(), to_lift[["ACC", "FSC"]].mean()
+    return Result(
+        f"Lift lies {ordering:.2f} from the ordering metrics and {threshold:.2f} from ACC and FSC.",
+        {"it is closer to the ordering metrics": ordering < threshold},
+        to_lift[to_lift.index.isin([*ORDERING, "ACC", "FSC"])].to_frame("distance"),
+        "Distance to lift",
+        focus=tuple(ORDERING),
+    )
+
+
+@claim(
+    8,
+    "ACC, AUC and RMS best represent their families",
+    "in its family, each has the highest mean rank correlation with the other nine",
+)
+def representatives(evidence: Evidence) -> Result:
+    expected = {"threshold": "ACC", "ordering": "AUC", "probability": "RMS"}
+    means = evidence.mean_correlations
+    families = means.groupby(lambda metric: STANDARD[metric].family)
+    best = families.idxmax()
+    return Result(
+        f"The best of each family: {', '.join(f'{best[name]} ({name})' for name in expected)}.",
+        {f"{metric} leads its family": best[name] == metric for name, metric in expected.items()},
+        pd.concat(families.get_group(name) for name in expected).to_frame("correlation"),
+        "Mean rank correlation",
+        focus=tuple(expected.values()),
+    )
+
+
+@claim(9, "SAR correlates best with the others", "it has the highest mean rank correlation")
+def sar_correlates(evidence: Evidence) -> Result:
+    means = evidence.mean_correlations
+    rival = means.drop("SAR").idxmax()
+    return Result(
+        f"SAR's mean rank correlation is {means['SAR']:.3f}; the best of the others is {rival}, "
+        f"at {means[rival]:.3f}.",
+        {"SAR's is the highest": means.idxmax() == "SAR"},
+        means.to_frame("correlation"),
+        "Mean rank correlation",
+        focus=("SAR",),
+    )
+
+
+@claim(
+    10, "SAR is little better than RMS for choosing", "their mean regrets differ by less than 0.02"
+)
+def sar_chooses(evidence: Evidence) -> Result:
+    means = regret(evidence.trials).mean(axis=1).sort_values()
+    return Result(
+        f"Choosing by SAR loses {means['SAR']:.3f} on average, and by RMS {means['RMS']:.3f}.",
+        {f"they differ by less than {SMALL_GAP}": abs(means["SAR"] - means["RMS"]) < SMALL_GAP},
+        means.to_frame("regret"),
+        "Mean regret",
+        focus=("SAR", "RMS"),
+    )
+
+
+def _within_ordering(evidence: Evidence) -> float:
+    return between_pairs(evidence.distances.loc[ORDERING, ORDERING]).mean()
+
+
+def _neighbors(evidence: Evidence, metric: str) -> pd.Series:
+    return evidence.distances[metric].drop(metric).sort_values()

@@ -1,0 +1,64 @@
+"""A problem's rows as the numbers that learners take. Everything is fitted on the training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+NOT_FEATURES = ("id", "split", "label", "fold", "group")
+MOST_CATEGORIES = 40  # of a text column; rarer values, and unseen ones, encode as all zeros
+_FARTHEST = 1e4  # standard deviations; keeps a wild value from overflowing float32 arithmetic
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a learner sees. It never sees a validation or test label."""
+
+    train: NDArray[np.float32]
+    labels: NDArray[np.bool_]
+    unseen: NDArray[np.float32]  # the validation rows, then the test rows
+
+
+def encode(rows: pd.DataFrame) -> Examples:
+    split = rows["split"].to_numpy()
+    is_train = split == "train"
+    columns = [
+        encoded
+        for name in rows.columns
+        if name not in NOT_FEATURES
+        for encoded in _encode_column(rows[name], is_train)
+        if np.ptp(encoded[is_train]) > 0
+    ]
+    matrix = np.array(columns, dtype=np.float32).reshape(len(columns), len(rows)).T
+    return Examples(
+        train=matrix[is_train],
+        labels=rows["label"].to_numpy(dtype=bool)[is_train],
+        unseen=np.vstack([matrix[split == "validation"], matrix[split == "test"]]),
+    )
+
+
+def _encode_column(column: pd.Series, is_train: NDArray[np.bool_]) -> list[NDArray[np.float64]]:
+    if pd.api.types.is_numeric_dtype(column):
+        return _encode_numbers(column.to_numpy(dtype=float, na_value=np.nan), is_train)
+    counts = (
+        column[is_train].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
+    common = counts.index[counts > 1][:MOST_CATEGORIES]
+    flags = [column == value for value in common] + [column.isna()]
+    return [flag.to_numpy(dtype=float) for flag in flags]
+
+
+def _encode_numbers(
+    values: NDArray[np.float64], is_train: NDArray[np.bool_]
+) -> list[NDArray[np.float64]]:
+    """The standardised column with its gaps filled by the median, and a flag for the gaps."""
+    missing = ~np.isfinite(values)
+    known = values[is_train & ~missing]
+    if len(known) == 0:
+        return []
+    filled = np.where(missing, np.median(known), values)
+    # A flag stays 0 or 1: standardised, a rare one would dominate every distance.
+    if not np.isin(known, (0, 1)).all():
+        filled = (filled - known.mean()) / (known.std() or 1.0)
+    return [filled.clip(-_FARTHEST, _FARTHEST), missing.astype(float)]

@@ -1,0 +1,90 @@
+"""Train the library: every fit, its models graded in all three calibrations."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import UnavailableError
+from metricspace.metrics.calibration import CALIBRATORS
+from metricspace.study.checkpoints import Checkpoints
+from metricspace.study.encoding import Examples
+from metricspace.study.grading import Answers, Scores, grade
+from metricspace.study.library import Fit, train
+from metricspace.study.workers import Task
+
+_SUFFIXES = {"none": "", "platt": " + Platt", "isotonic": " + isotonic"}
+
+
+@dataclass(frozen=True)
+class Library:
+    """Indexed by key: a model's id without its problem's, such as "svm-0012.platt"."""
+
+    models: pd.DataFrame
+    predictions: dict[str, Scores]  # of the uncalibrated models
+    duplicates: int
+
+
+def train_library(
+    examples: Examples,
+    answers: Answers,
+    fits: Sequence[Fit],
+    checkpoints: Checkpoints,
+    progress: Callable[[float], None],
+) -> Library:
+    tasks = [_task(fit) for fit in fits]
+    # Mixing the learners keeps the pace, and so the estimate of the time left, even.
+    mixed = sorted(tasks, key=lambda task: task.key)
+    tables = checkpoints.complete((examples, answers), mixed, progress)
+    if not tables:
+        raise UnavailableError(f"Every fit failed. The first: {checkpoints.failures[0]}")
+
+    numbered: Counter[str] = Counter()  # by the plan, so that a failure renames no other model
+    parts = []
+    for fit, task in zip(fits, tasks, strict=True):
+        if task.key in tables:
+            parts.append(_named(tables[task.key], fit, first=numbered[fit.learner] + 1))
+        numbered[fit.learner] += len(fit.models)
+    models = pd.concat(parts)
+
+    stored = models.pop("predictions")[models["parent"] == ""]
+    distinct = stored.drop_duplicates()
+    return Library(
+        models=models[models.index.isin(distinct.index) | models["parent"].isin(distinct.index)],
+        predictions={key: np.frombuffer(scores, "<f4") for key, scores in distinct.items()},
+        duplicates=len(stored) - len(distinct),
+    )
+
+
+def _task(fit: Fit) -> Task:
+    digest = hashlib.sha256(json.dumps([fit.learner, fit.models, fit.seed]).encode())
+    title = f"{fit.model_names()[-1]} (a fit of {len(fit.models)} models)"
+    return Task(f"fit-{digest.hexdigest()[:16]}", title, _train_and_grade, fit, fit.effort)
+
+
+def _train_and_grade(shared: tuple[Examples, Answers], fit: Fit) -> pd.DataFrame:
+    """Three rows a model, indexed by its place in the fit."""
+    examples, answers = shared
+    scores = train(examples, fit)
+    stored = [row.astype("<f4").tobytes() for row in scores]
+    versions = [grade(scores, "none", answers).assign(predictions=stored)]
+    versions += [grade(scores, name, answers).assign(predictions=b"") for name in CALIBRATORS]
+    return pd.concat(versions).sort_index(kind="stable")
+
+
+def _named(table: pd.DataFrame, fit: Fit, first: int) -> pd.DataFrame:
+    places = table.index.to_series()
+    keys = places.map(lambda place: f"{fit.learner.lower()}-{first + place:04d}")
+    is_calibrated = table["calibration"] != "none"
+    return table.assign(
+        name=places.map(fit.model_names().__getitem__) + table["calibration"].map(_SUFFIXES),
+        learner=fit.learner,
+        params=places.map(lambda place: json.dumps(fit.models[place])),
+        seed=fit.seed,
+        origin="study",
+        parent=keys.where(is_calibrated, ""),
+    ).set_axis(keys.mask(is_calibrated, keys + "." + table["calibration"]).to_numpy())

@@ -1,0 +1,1 @@
+"""The learners: each plans its fits, and turns one fit into many models."""

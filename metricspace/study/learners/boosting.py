@@ -1,0 +1,117 @@
+"""AdaBoost on trees and on stumps, and histogram gradient boosting."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from metricspace.study.encoding import Examples
+from metricspace.study.learners.learner import Learner, Params, StudySize, grid, stages
+from metricspace.study.learners.trees import CRITERIA, describe_tree, feature_sampling, fit_tree
+
+_STEPS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128, 181, 256, 362, 512, 724, 1024)
+_STUMP_STEPS = (*_STEPS, 1448, 2048, 2896, 4096)
+_LEAST_ERROR = 1e-10  # a tree without error gets a large vote, not an infinite one
+
+
+def _train_adaboost(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
+    """Discrete AdaBoost, predicting the weighted share of votes.
+
+    scikit-learn's gives the same votes, but squashes them, keeps every tree, and checks its input
+    at every step, which for stumps costs as much as the fitting.
+    """
+    random = np.random.RandomState(seed)
+    weights = np.full(len(examples.labels), 1 / len(examples.labels))
+    votes, all_votes = np.zeros(len(examples.unseen)), 0.0
+    for finished in stages(models, "steps"):
+        tree = fit_tree(examples, models[0], random, weights)
+        says_positive = tree.tree_.value[:, 0, 1] > tree.tree_.value[:, 0, 0]
+        wrong = says_positive[tree.tree_.apply(examples.train)] != examples.labels
+        error = np.clip(weights[wrong].sum(), _LEAST_ERROR, 0.5 - _LEAST_ERROR)
+        vote = models[0]["rate"] * np.log((1 - error) / error)
+        votes += vote * says_positive[tree.tree_.apply(examples.unseen)]
+        all_votes += vote
+        weights = np.maximum(weights * np.exp(vote * wrong), np.finfo(float).eps)
+        weights /= weights.sum()
+        for _ in finished:
+            yield votes / all_votes
+
+
+def _train_gradient(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
+    booster = HistGradientBoostingClassifier(
+        learning_rate=models[0]["rate"],
+        max_leaf_nodes=models[0]["leaves"],
+        max_iter=models[-1]["steps"],
+        max_bins=63,
+        early_stopping=False,
+        random_state=seed,
+    ).fit(examples.train, examples.labels)
+    staged = booster.staged_predict_proba(examples.unseen)
+    for finished, probabilities in zip(stages(models, "steps"), staged, strict=True):
+        for _ in finished:
+            yield probabilities[:, 1]
+
+
+def _up_to(last: int) -> list[int]:
+    return [steps for steps in _STUMP_STEPS if steps <= last]
+
+
+def _plan_boosted_trees(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    shared = {"rate": 1.0} | feature_sampling(examples)
+    if size == "quick":
+        for shape in grid(criterion=["gini"], depth=(3, 10), leaf=[2]):
+            yield grid(shape | shared, steps=_up_to(91)[1:])
+        return
+    for shape, last in (
+        ({"criterion": "gini", "depth": 10, "leaf": 2}, 1024),
+        ({"criterion": "gini", "depth": 3}, 512),
+        ({"criterion": "gini", "leaf": 32}, 128),
+        ({"criterion": "entropy", "depth": 6}, 256),
+        ({"criterion": "entropy", "leaf": 8}, 128),
+        ({"criterion": "entropy", "leaf": 2, "pruning": 0.003}, 64),
+        ({"criterion": "gini", "splitter": "random", "leaf": 4}, 512),
+    ):
+        yield grid(shape | shared, steps=_up_to(last))
+
+
+def _plan_boosted_stumps(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    shared = {"depth": 1} | feature_sampling(examples)
+    if size == "quick":
+        yield grid({"criterion": "gini", "rate": 1.0} | shared, steps=_up_to(512))
+        return
+    yield grid({"criterion": "gini", "rate": 1.0} | shared, steps=_STUMP_STEPS)
+    for shape in (
+        {"criterion": "entropy", "rate": 1.0},
+        *grid(criterion=CRITERIA, rate=[0.5]),
+        *grid(criterion=CRITERIA, rate=[1.0], splitter=["random"]),
+    ):
+        yield grid(shape | shared, steps=_up_to(362))
+
+
+def _plan_gradient(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    if size == "full":
+        for shape in grid(leaves=(2, 4, 8, 16, 32), rate=(0.03, 0.1, 0.3)):
+            yield grid(shape, steps=_up_to(181))
+
+
+def _describe_stumps(params: Params) -> str:
+    tree = describe_tree({key: value for key, value in params.items() if key != "depth"})
+    rate = "" if params["rate"] == 1 else f" rate {params['rate']:g}"
+    return f"{params['steps']} steps {tree}{rate}"
+
+
+BST_DT = Learner(
+    "BST-DT",
+    _plan_boosted_trees,
+    _train_adaboost,
+    lambda params: f"{params['steps']} steps {describe_tree(params)}",
+    effort=5,
+)
+BST_STMP = Learner("BST-STMP", _plan_boosted_stumps, _train_adaboost, _describe_stumps, effort=3)
+GBT = Learner(
+    "GBT",
+    _plan_gradient,
+    _train_gradient,
+    lambda params: "{steps} steps {leaves} leaves rate {rate:g}".format(**params),
+)

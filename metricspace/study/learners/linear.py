@@ -1,0 +1,67 @@
+"""Logistic regression and naive Bayes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
+
+from metricspace.study.encoding import Examples
+from metricspace.study.learners.learner import Learner, Params, StudySize, grid
+
+_COSTS = (1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
+
+
+def _train_logistic(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
+    train, unseen = examples.train.astype(float), examples.unseen.astype(float)
+    for model in models:
+        solver = (
+            {"l1_ratio": 1.0, "solver": "liblinear", "max_iter": 20}
+            if model["penalty"] == "L1"
+            else {"solver": "newton-cholesky"}
+        )
+        regression = LogisticRegression(C=model["C"], random_state=seed, **solver)
+        yield regression.fit(train, examples.labels).predict_proba(unseen)[:, 1]
+
+
+def _train_bayes(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
+    for model in models:
+        if "bins" in model:
+            bayes = CategoricalNB(alpha=model["smoothing"], min_categories=model["bins"] + 1)
+            train, unseen = _binned(examples, model["bins"])
+        else:
+            bayes = GaussianNB(var_smoothing=model["smoothing"])
+            train, unseen = examples.train.astype(float), examples.unseen.astype(float)
+        yield bayes.fit(train, examples.labels).predict_proba(unseen)[:, 1]
+
+
+def _binned(examples: Examples, bins: int) -> tuple[NDArray, NDArray]:
+    edges = np.quantile(examples.train, np.arange(bins) / bins, axis=0, method="lower")
+    train, unseen = (
+        sum(rows > edge for edge in edges) for rows in (examples.train, examples.unseen)
+    )
+    return np.asarray(train), np.asarray(unseen)
+
+
+def _plan_logistic(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    if size == "full":
+        yield grid(penalty=["L2"], C=_COSTS)
+        yield grid(penalty=["L1"], C=[cost for cost in _COSTS if 0.001 <= cost <= 1])
+
+
+def _plan_bayes(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    if size == "full":
+        yield grid(smoothing=(1e-9, 1e-4, 0.001, 0.01, 0.1, 1.0))
+        yield grid(bins=(2, 4, 8, 16, 32), smoothing=(1.0, 30.0))
+
+
+def _describe_bayes(params: Params) -> str:
+    kind = f"{params['bins']} bins" if "bins" in params else "Gaussian"
+    return f"{kind} smoothing {params['smoothing']:g}"
+
+
+LOGREG = Learner(
+    "LOGREG", _plan_logistic, _train_logistic, lambda params: "{penalty} C={C:g}".format(**params)
+)
+NB = Learner("NB", _plan_bayes, _train_bayes, _describe_bayes)

@@ -1,0 +1,64 @@
+"""Support vector machines: one kernel matrix serves every C."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
+from sklearn.svm import SVC
+
+from metricspace.study.encoding import Examples
+from metricspace.study.learners.learner import Learner, Params, StudySize, grid
+
+_COSTS = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1000.0)
+_WIDTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 2.0)
+# With a large C on overlapping classes the solver would run for minutes. It is stopped, and the
+# unfinished model stays in the library as one more poor one.
+_MOST_ITERATIONS = 30_000
+_BLOCK_ROWS = 500
+
+
+def _kernel(rows: NDArray, train: NDArray, params: Params) -> NDArray:
+    if params["kernel"] == "rbf":
+        return rbf_kernel(rows, train, gamma=params["gamma"])
+    if params["kernel"] == "poly":
+        return polynomial_kernel(rows, train, degree=params["degree"])
+    return linear_kernel(rows, train)
+
+
+def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
+    train = examples.train.astype(float)
+    gram = _kernel(train, train, models[0])
+    coefficients = np.zeros((len(models), len(train)))
+    for row, model in zip(coefficients, models, strict=True):
+        machine = SVC(kernel="precomputed", C=model["C"], max_iter=model["iterations"])
+        machine.fit(gram, examples.labels)
+        row[machine.support_] = machine.dual_coef_[0]
+    blocks = np.split(examples.unseen, range(_BLOCK_ROWS, len(examples.unseen), _BLOCK_ROWS))
+    margins = np.hstack(
+        [coefficients @ _kernel(block.astype(float), train, models[0]).T for block in blocks]
+    )
+    # Margins are scaled linearly to 0..1, which also cancels the intercept.
+    for margin in margins:
+        spread = np.ptp(margin)
+        yield (margin - margin.min()) / spread if spread else np.full(len(margin), 0.5)
+
+
+def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
+    quick = size == "quick"
+    kernels = [
+        *grid(kernel=["linear"]),
+        *grid(kernel=["poly"], degree=[2] if quick else [2, 3]),
+        *grid(kernel=["rbf"], gamma=(0.01, 0.1, 0.5) if quick else _WIDTHS),
+    ]
+    for kernel in kernels:
+        costs = (0.001, 0.1, 1.0, 10.0) if quick else _COSTS
+        yield grid(kernel, C=costs, iterations=[_MOST_ITERATIONS])
+
+
+def _describe(params: Params) -> str:
+    kernel = {"linear": "linear", "poly": "poly degree {degree}", "rbf": "rbf γ={gamma:g}"}  # noqa: RUF001
+    return (kernel[params["kernel"]] + " C={C:g}").format(**params)
+
+
+SVM = Learner("SVM", _plan, _train, _describe, effort=6)

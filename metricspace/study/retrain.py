@@ -1,0 +1,29 @@
+"""Train one of a study's models again, from its recorded parameters and seed."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from metricspace.catalog.records import Model, Predictions
+from metricspace.errors import UnavailableError
+from metricspace.metrics.ranking import Rules
+from metricspace.study.encoding import encode
+from metricspace.study.grading import Answers, calibrate
+from metricspace.study.library import LEARNERS, Fit, train
+
+
+def retrain(
+    model: Model, rows: pd.DataFrame, progress: Callable[[float, str], None] | None = None
+) -> Predictions:
+    """The model's predictions, calibrated if it is a calibrated version."""
+    if model.learner not in LEARNERS or model.seed is None:
+        raise UnavailableError(
+            f'"{model.name}" is not a single model of a study, so it cannot be retrained.'
+        )
+    report = progress or (lambda fraction, text: None)
+    report(0.05, "Encoding the rows")
+    examples, answers = encode(rows), Answers.of(rows, Rules())
+    report(0.15, f"Training {model.name}")
+    [scores] = train(examples, Fit(model.learner, (dict(model.params),), model.seed))
+    report(0.9, "Checking the predictions")
+    return answers.split(calibrate(scores, model.calibration, answers).scores)

@@ -1,0 +1,105 @@
+"""One problem's study, from its rows to all that a study folder holds."""
+
+import hashlib
+import platform
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from metricspace.catalog.records import Problem, Size
+from metricspace.catalog.study_writer import Study
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Rules
+from metricspace.study.checkpoints import Checkpoints
+from metricspace.study.datasets import DATASETS
+from metricspace.study.encoding import encode
+from metricspace.study.first_stage import train_library
+from metricspace.study.grading import Answers
+from metricspace.study.learners.learner import StudySize
+from metricspace.study.library import plan_fits
+from metricspace.study.second_stage import combine_library
+from metricspace.study.shortlist import shortlist
+from metricspace.study.workers import Workers
+
+_PACKAGES = ("metricspace-explorer", "numpy", "scipy", "scikit-learn")
+_TRAINING_SHARE = {"quick": 0.6, "full": 0.9}  # of a run's time; the rest is its second stage
+
+
+def run_folder(runs: Path, rows: pd.DataFrame, rules: Rules) -> Path:
+    """Where a run keeps its checkpoints. Other rows, rules or versions never resume from them."""
+    digest = hashlib.sha256(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
+    digest.update(repr([list(rows.columns), rules, _versions()]).encode())
+    return runs / digest.hexdigest()[:24]
+
+
+def run_study(
+    problem: Problem,
+    rows: pd.DataFrame,
+    size: StudySize,
+    workers: Workers,
+    folder: Path,
+    report: Callable[[float, str], None],
+) -> Study:
+    """Train, grade and combine the library, going on from whatever `folder` already holds."""
+    examples, answers = encode(rows), Answers.of(rows, problem.rules)
+    if not examples.train.size:
+        raise InputError("No column varies among the training rows, so there is nothing to learn.")
+    fits = list(plan_fits(examples, size))
+    checkpoints, share = Checkpoints(folder, workers), _TRAINING_SHARE[size]
+
+    training = f"training {sum(len(fit.models) for fit in fits):,} models"
+    library = train_library(
+        examples, answers, fits, checkpoints, lambda done: report(share * done, training)
+    )
+    second = combine_library(
+        library,
+        answers,
+        checkpoints,
+        lambda done: report(share + (1 - share) * done, "selecting ensembles"),
+    )
+
+    prefix = f"{problem.id}."
+    models = pd.concat([library.models, second.ensembles]).add_prefix(prefix, axis=0)
+    models["parent"] = models["parent"].where(models["parent"] == "", prefix + models["parent"])
+    predictions = library.predictions | second.predictions
+    return Study(
+        problem=replace(problem, sizes=_sizes(rows), models=len(library.predictions)),
+        models=models.astype({"seed": "Int64"}),
+        predictions={prefix + key: scores for key, scores in predictions.items()},
+        robustness=second.robustness.assign(model=prefix + second.robustness["model"]),
+        rows=rows,
+        run={
+            "size": size,
+            "date": time.strftime("%Y-%m-%d"),
+            "versions": _versions(),
+            "fits": len(fits),
+            "resumed": checkpoints.reused,
+            "duplicates": library.duplicates,
+            "failures": sorted(checkpoints.failures),
+            "worker_cpu_seconds": round(checkpoints.cpu_seconds),
+            "worker_peak_mb": round(checkpoints.peak_mb),
+        },
+    )
+
+
+def for_shipping(study: Study) -> Study:
+    """A bundled problem's study as data/ holds it: no rows, and only the shortlist's predictions."""
+    return replace(
+        study,
+        predictions={model: study.predictions[model] for model in shortlist(study.models)},
+        rows=None,
+        position=list(DATASETS).index(study.problem.id),
+    )
+
+
+def _sizes(rows: pd.DataFrame) -> dict[str, Size]:
+    labels = rows.groupby("split", sort=False)["label"]
+    return {str(split): Size(len(part), int(part.sum())) for split, part in labels}
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}

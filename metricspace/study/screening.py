@@ -1,0 +1,48 @@
+"""Columns of a user's table that would mislead a study: identifiers, and leaks of the label."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+
+from metricspace.readers.names import normalize
+
+LEAKING_AUC = 0.98
+_ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "row", "rowid", "nbr", "mrn"}
+_MANY_VALUES = 50
+
+
+def is_named_like_id(name: str) -> bool:
+    return normalize(name).rpartition("_")[2] in _ID_WORDS
+
+
+def looks_like_id(column: pd.Series) -> bool:
+    """Whether the values name rows, or the people behind them, rather than describe them."""
+    values = column.dropna()
+    distinct = values.nunique()
+    is_number = pd.api.types.is_numeric_dtype(values)
+    if distinct < _MANY_VALUES or (is_number and (values % 1 != 0).any()):
+        return False
+    if not is_number:
+        share = 0.05 if is_named_like_id(str(column.name)) else 0.9
+        return distinct > share * len(values)
+    # Whole numbers that all differ may be prices. Numbered rows are in order, or leave few gaps.
+    if distinct == len(values) and (
+        values.is_monotonic_increasing or np.ptp(values) < 2 * distinct
+    ):
+        return True
+    name = normalize(str(column.name))
+    # A "pollution index" is a measurement.
+    return is_named_like_id(name) and not name.endswith("_index") and distinct > len(values) / 20
+
+
+def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> float:
+    """How well this one column orders the rows that were not used to fit it."""
+    if not pd.api.types.is_numeric_dtype(column):
+        rates = pd.Series(labels[is_train]).groupby(column[is_train].to_numpy()).mean()
+        column = column.map(rates).astype(float)
+    ranks = column.rank().to_numpy()[:, None]  # finite whatever the values; gaps stay gaps
+    tree = DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
+    tree.fit(ranks[is_train], labels[is_train])
+    return float(roc_auc_score(labels[~is_train], tree.predict_proba(ranks[~is_train])[:, 1]))
