@@ -38,33 +38,37 @@ class Bootstrap:
     metrics: list[Metric]
     scored: Scored  # on the rows as they are
     draws: Floats  # resamples × models × metrics; every model sees the same resamples
-    share: float  # a resample's size over the table's
 
     def interval(self, model: int = 0) -> Interval:
-        found = self._interval(self.scored.values[model], self.draws[:, model])
+        found = percentile_interval(self.scored.values[model], self.draws[:, model])
         lowest, highest = np.transpose([metric.range for metric in self.metrics])
         return Interval(found.value, np.maximum(found.low, lowest), np.minimum(found.high, highest))
 
     def difference(self, first: int, second: int) -> Interval:
         """The first model's raw scores minus the second's, paired."""
         values, draws = self.scored.values, self.draws
-        return self._interval(values[first] - values[second], draws[:, first] - draws[:, second])
+        return percentile_interval(
+            values[first] - values[second], draws[:, first] - draws[:, second]
+        )
 
-    def _interval(self, values: Floats, draws: Floats) -> Interval:
-        """Repeated rows look like miscalibration, so resamples overstate CAL, ECE and MCB.
 
-        The bias is measured, not listed by metric: blends and users' metrics can have it too.
-        """
-        ends = np.full((len(values), 2), np.nan)
-        for column, deviations in enumerate((draws - values).T):
-            deviations = deviations[np.isfinite(deviations)]
-            if len(deviations) < LEAST_DEFINED_SHARE * len(draws):
-                continue
-            if abs(deviations.mean()) > NEGLIGIBLE_BIAS * deviations.std():
-                deviations -= deviations.mean()
-            ends[column] = values[column] + math.sqrt(self.share) * np.quantile(deviations, TAILS)
-        # Rounding error must not move an end that lies at zero to one side of it.
-        return Interval(values, *np.where(np.abs(ends) < 1e-12, 0.0, ends).T)
+def percentile_interval(values: Floats, draws: Floats) -> Interval:
+    """The middle 95% of resamples × metrics, moved back by their bias wherever it matters.
+
+    Repeated rows look like miscalibration, so resamples overstate CAL, ECE and MCB. The bias is
+    measured, not listed by metric, since blends and users' metrics can have it too.
+    """
+    ends = np.full((len(values), 2), np.nan)
+    for column, resampled in enumerate(draws.T):
+        defined = resampled[np.isfinite(resampled)]
+        if len(defined) < LEAST_DEFINED_SHARE * len(draws) or np.isnan(values[column]):
+            continue
+        bias = defined.mean() - values[column]
+        ends[column] = np.quantile(defined, TAILS)
+        if abs(bias) > NEGLIGIBLE_BIAS * defined.std():
+            ends[column] -= bias
+    # Rounding error must not move an end that lies at zero to one side of it.
+    return Interval(values, *np.where(np.abs(ends) < 1e-12, 0.0, ends).T)
 
 
 def bootstrap(
@@ -99,7 +103,9 @@ def bootstrap(
 
     with ThreadPoolExecutor(threads) as pool:
         draws = np.concatenate(list(pool.map(score_batch, range(0, resamples, step))))
-    return Bootstrap(chosen, scored, draws, sampler.share)
+    if sampler.share < 1:  # smaller resamples vary more
+        draws = scored.values + math.sqrt(sampler.share) * (draws - scored.values)
+    return Bootstrap(chosen, scored, draws)
 
 
 @dataclass(frozen=True)

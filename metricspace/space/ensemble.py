@@ -42,21 +42,23 @@ def select_ensemble(
     rules: Rules,
     *,
     seed: int = 0,
+    without: int | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> Ensemble:
     """Weigh the candidates (models × validation rows, probabilities) to do best on the metric.
 
     Each run takes a random half of the best candidates, starts from its best five, and adds
     whichever helps most, again and again; the runs' best steps are averaged. A small library
-    gets one run over all of it, from its best model.
+    gets one run over all of it, from its best model. `without` withholds one candidate from the
+    same halves, so that any change in the result is due to it.
     """
     merit = _merit(labels, metric, rules)
     alone = merit(candidates)
     library = np.argsort(-alone, kind="stable")[: min(LIBRARY, np.isfinite(alone).sum())]
-    if not len(library):
+    if len(library) < 2:
         raise UnavailableError(
-            f"{metric.id} is undefined for every candidate on the {len(labels):,} rows to choose "
-            "on. Choose another metric."
+            f"A mix needs two candidates with a score on {metric.id}, and on the {len(labels):,} "
+            f"rows to choose on there are {len(library)}. Choose another metric."
         )
 
     if len(library) < SMALLEST_HALVED_LIBRARY:
@@ -67,7 +69,7 @@ def select_ensemble(
         starters = STARTERS
 
     steps = np.zeros((STEPS + 1, len(candidates)))
-    for run, bag in enumerate(bags):
+    for run, bag in enumerate(bag[bag != without] for bag in bags):
         for step, weights in enumerate(_climb(candidates[bag], starters, merit)):
             steps[step, bag] += weights / len(bags)
             progress((run + step / STEPS) / len(bags))

@@ -98,7 +98,7 @@ def test_smaller_resamples_of_a_huge_table_give_the_same_width(monkeypatch):
     whole = run(labels, scores[:1], ids, 600)
     monkeypatch.setattr(intervals, "ENOUGH_ROWS", 1000)
     part = run(labels, scores[:1], ids, 600)
-    assert (whole.share, part.share) == (1, 1 / 8)
+    assert not np.array_equal(whole.draws, part.draws)
     np.testing.assert_allclose(width(part.interval()), width(whole.interval()), rtol=0.15)
 
 

@@ -60,6 +60,14 @@ def test_a_model_that_adds_nothing_gets_no_weight():
     assert select(labels, candidates).weights.tolist() == [0, 1]
 
 
+def test_withholding_a_model_changes_the_mix_only_if_it_was_used():
+    labels, candidates = library([1] * 24, rows=100)
+    candidates[0] = 0.5 + 0.5 * ~labels
+    weights = select(labels, candidates).weights
+    np.testing.assert_array_equal(select(labels, candidates, without=0).weights, weights)
+    assert select(labels, candidates, without=weights.argmax()).weights[weights.argmax()] == 0
+
+
 def test_the_seed_settles_the_result_and_progress_runs_to_the_end():
     labels, candidates = library([1] * 20, rows=50)
     seen = []
@@ -71,7 +79,7 @@ def test_the_seed_settles_the_result_and_progress_runs_to_the_end():
 
 
 def test_an_undefined_target_is_refused():
-    with pytest.raises(UnavailableError, match="CAL is undefined for every candidate on the 60"):
+    with pytest.raises(UnavailableError, match="a score on CAL, and on the 60 rows"):
         select(*library([1, 1], rows=60), "CAL")
 
 

@@ -1,0 +1,182 @@
+"""Is one model really better than another?"""
+
+from dataclasses import dataclass
+from itertools import combinations
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import InputError, UnavailableError
+from metricspace.explorer.explorer import Explorer, cached
+from metricspace.explorer.lineups import Lineup, Rows, line_up
+from metricspace.explorer.populations import population
+from metricspace.explorer.retraining import departure
+from metricspace.explorer.samples import listing
+from metricspace.metrics.intervals import Bootstrap, bootstrap
+from metricspace.metrics.significance import delong, holm, mcnemar
+from metricspace.metrics.standard import STANDARD, TEN
+
+MOST_MODELS = 8
+FEW = 30  # groups, or rows of a class
+
+
+@dataclass(frozen=True)
+class Comparison:
+    models: pd.DataFrame  # by id, in the order given: letter, name, learner
+    # A row a pair and metric: first, second, metric, higher_is_better, first_score, second_score,
+    # difference (raw, first − second), low, high, winner (an id or ""), reason (for a NaN).
+    differences: pd.DataFrame
+    tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty where rows have groups
+    rows: int
+    positives: int
+    groups: int  # 0 without
+    notices: list[str]
+
+
+@cached
+def compare(
+    explorer: Explorer, model_ids: tuple[str, ...], metric_ids: tuple[str, ...] = TEN
+) -> Comparison:
+    """Every pair of the models on the test rows, with paired 95% intervals."""
+    metrics = explorer.registry.select(metric_ids)
+    lineup = compared_lineup(explorer, model_ids)
+    test = lineup.test
+    found = bootstrap(test.labels, test.scores, metrics, lineup.problem.rules, groups=test.groups)
+    pairs = list(combinations(range(len(model_ids)), 2))
+    return Comparison(
+        lettered(lineup),
+        pd.concat([_differences(found, model_ids, *pair) for pair in pairs], ignore_index=True),
+        _tests(lineup, pairs if test.groups is None else []),
+        len(test.labels),
+        int(test.labels.sum()),
+        0 if test.groups is None else int(test.groups.max()) + 1,
+        [*_model_notices(lineup, found), *_few_rows(test), *lineup.problem.warnings],
+    )
+
+
+def compared_lineup(explorer: Explorer, model_ids: tuple[str, ...]) -> Lineup:
+    if not 2 <= len(model_ids) <= MOST_MODELS:
+        raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(model_ids)}.")
+    return line_up(explorer, model_ids)
+
+
+def lettered(lineup: Lineup) -> pd.DataFrame:
+    """Names are long and need not be unique, so a comparison calls its models A, B, C."""
+    return pd.DataFrame(
+        [
+            (letter, m.name, m.learner)
+            for letter, m in zip(ascii_uppercase, lineup.models, strict=False)
+        ],
+        [model.id for model in lineup.models],
+        ["letter", "name", "learner"],
+    )
+
+
+def verdict(comparison: Comparison, first: str, second: str) -> str:
+    """Where each of two models wins, and where the data cannot tell."""
+    pair = comparison.differences.query("first == @first and second == @second")
+    names = comparison.models
+    a, b = (f"{names.at[key, 'letter']}, “{names.at[key, 'name']}”," for key in (first, second))
+    wins, losses, undecided = (
+        pair.loc[(pair["winner"] == winner) & pair["low"].notna(), "metric"].tolist()
+        for winner in (first, second, "")
+    )
+    if not wins and not losses:
+        return f"The data cannot tell {a} from {b} on any of these metrics."
+    sentence = f"{a} wins on {listing(wins) or 'no metric'}; {b} on {listing(losses) or 'none'}"
+    return (
+        f"{sentence}; on {listing(undecided)} the data cannot tell."
+        if undecided
+        else f"{sentence}."
+    )
+
+
+@cached
+def default_pair(explorer: Explorer, problem_id: str) -> tuple[str, ...]:
+    """The newest upload to a study against its best model by AUC, or else the best two models."""
+    problem = explorer.catalog.problem(problem_id)
+    if problem.origin == "table":
+        explorer.rows(problem.id)  # says what a score table lacks
+    everyone = population(explorer, problem, [STANDARD["AUC"]])
+    merit = everyone.validation["AUC"].fillna(everyone.test["AUC"])
+    models = everyone.models.assign(merit=merit).query("has_predictions")
+    best = models[models["member"]].sort_values("merit", ascending=False, kind="stable")
+    newest = models.query("origin == 'upload' and not member").index[-1:]
+    # Two models of one learner are often all but the same.
+    chosen = dict.fromkeys([*newest, *best.drop_duplicates("learner").index, *best.index])
+    if len(chosen) < 2:
+        raise UnavailableError(
+            f"A comparison needs two models, and “{problem.name}” has {len(chosen)}. Add another "
+            "on the Upload page."
+        )
+    return tuple(chosen)[:2]
+
+
+def _differences(found: Bootstrap, ids: tuple[str, ...], first: int, second: int) -> pd.DataFrame:
+    gap, scored = found.difference(first, second), found.scored
+    higher_is_better = np.array([metric.higher_is_better for metric in found.metrics])
+    decided = (gap.low > 0) | (gap.high < 0)
+    leader = np.where((gap.low > 0) == higher_is_better, ids[first], ids[second])
+    undefined = scored.undefined[second] | scored.undefined[first]
+    unstable = "it is undefined in too many resamples for an interval"
+    return pd.DataFrame(
+        {
+            "first": ids[first],
+            "second": ids[second],
+            "metric": [metric.id for metric in found.metrics],
+            "higher_is_better": higher_is_better,
+            "first_score": scored.values[first],
+            "second_score": scored.values[second],
+            "difference": gap.value,
+            "low": gap.low,
+            "high": gap.high,
+            "winner": np.where(decided, leader, ""),
+            "reason": [
+                undefined.get(metric.id, unstable if np.isnan(low) else "")
+                for metric, low in zip(found.metrics, gap.low, strict=True)
+            ],
+        }
+    )
+
+
+def _tests(lineup: Lineup, pairs: list[tuple[int, int]]) -> pd.DataFrame:
+    labels, scores = lineup.test.labels, lineup.test.scores
+    right = {
+        model: (scores[model].astype(np.float64) >= rules.cut) == labels
+        for model, rules in enumerate(lineup.rules)
+        if lineup.is_probability[model] or rules.threshold is not None
+    }
+    results = []
+    for first, second in pairs:
+        ids = lineup.models[first].id, lineup.models[second].id
+        results.append((*ids, "DeLong", "AUC", delong(labels, scores[first], scores[second])))
+        if first in right and second in right:
+            results.append((*ids, "McNemar", "ACC", mcnemar(right[first], right[second])))
+    table = pd.DataFrame(results, columns=["first", "second", "test", "metric", "p"])
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def _model_notices(lineup: Lineup, found: Bootstrap) -> list[str]:
+    notices = []
+    ids = [metric.id for metric in found.metrics]
+    for model, own, values in zip(
+        lineup.models, found.scored.notices, found.scored.values, strict=True
+    ):
+        notices += [f"“{model.name}”: {notice}" for notice in own]
+        if model.origin == "study" and (
+            gap := departure(model, dict(zip(ids, values, strict=True)))
+        ):
+            notices.append(f"“{model.name}” was retrained, and {gap}.")
+    return notices
+
+
+def _few_rows(test: Rows) -> list[str]:
+    if test.groups is None:
+        unit, rare = "rows", min(test.labels.sum(), (~test.labels).sum())
+    else:
+        classes = (test.groups[rows] for rows in (test.labels, ~test.labels))
+        unit, rare = "groups", min(len(np.unique(groups)) for groups in classes)
+    if rare >= FEW:
+        return []
+    return [f"One class is in only {rare} of the {unit}, so the intervals are likely too narrow."]

@@ -1,0 +1,74 @@
+"""Get the predictions of a study's model that is outside the shortlist, by training it again."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from metricspace.catalog.records import Model
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.jobs import Report, start_job
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+
+# Recorded scores are float32.
+TOLERANCE = 1e-5
+
+
+def retrainable(explorer: Explorer, model_ids: Sequence[str]) -> list[Model]:
+    """Those of the models that lack predictions, and can get them this way."""
+    models = map(explorer.catalog.model, model_ids)
+    return [model for model in models if model.origin == "study" and not model.has_predictions]
+
+
+def start_retraining(explorer: Explorer, model_ids: Sequence[str]) -> str:
+    """The job's result has `reproduced`, a flag, and `message`."""
+    models = retrainable(explorer, model_ids)
+
+    def work(report: Report) -> dict[str, Any]:
+        gaps = [
+            retrain_and_keep(
+                explorer,
+                model,
+                lambda part, text, done=done: report((done + part) / len(models), text),
+            )
+            for done, model in enumerate(models)
+        ]
+        outcomes = [
+            f"“{model.name}” was retrained, and {gap or 'gives its recorded scores'}."
+            for model, gap in zip(models, gaps, strict=True)
+        ]
+        message = " ".join([*outcomes, "The predictions are kept."])
+        return {"reproduced": not any(gaps), "message": message}
+
+    return start_job(explorer, "retrain", work)
+
+
+def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
+    """Returns how the new scores depart from the recorded ones, or nothing."""
+    from metricspace.study.retrain import retrain  # imports scikit-learn
+
+    predictions = retrain(model, explorer.rows(model.problem), report)
+    rules, labels = explorer.catalog.problem(model.problem).rules, explorer.labels(model.problem)
+    values = score_models(labels, predictions["test"][None], STANDARD.values(), rules).values[0]
+    explorer.catalog.keep_predictions(model.id, predictions)
+    return departure(model, dict(zip(STANDARD, values, strict=True)))
+
+
+def departure(model: Model, scores: Mapping[str, float]) -> str:
+    """Words for the test score that is furthest from the record, or nothing if all agree."""
+    recorded = model.scores["test"]
+    gaps = {
+        metric: np.nan_to_num(abs(score - recorded[metric]), nan=math.inf)
+        for metric, score in scores.items()
+        if metric in recorded
+        and not np.isclose(score, recorded[metric], TOLERANCE, TOLERANCE, equal_nan=True)
+    }
+    if not gaps:
+        return ""
+    worst = max(gaps, key=lambda metric: gaps[metric])
+    return (
+        f"does not give its recorded scores: {worst} is {scores[worst]:.5f}, not "
+        f"{recorded[worst]:.5f}. Other library versions or another processor can cause this"
+    )
