@@ -13,6 +13,7 @@ import pandas as pd
 
 from metricspace.catalog import encoding, files, scratch
 from metricspace.catalog.change import Change
+from metricspace.catalog.database import WAIT_SECONDS
 from metricspace.catalog.disk import storage_errors
 from metricspace.catalog.names import checked_name, checked_note, new_problem_id, same_name
 from metricspace.catalog.reader import CatalogReader, find_problem, stored_problem
@@ -72,8 +73,8 @@ class Catalog(CatalogReader):
 
     def add_study(self, folder: Path) -> Problem:
         """Copy a finished study in. Its problem's id must be free: see `free_problem_id`."""
-        problem = StudyFolder(folder).problem()
         with self._change() as change:
+            problem = StudyFolder(folder).problem()
             self._require_free_name(change.db, problem.name)
             if problem.id in self._taken_ids(change.db):
                 raise ConflictError(f'Another problem, perhaps in the bin, has id "{problem.id}".')
@@ -159,7 +160,7 @@ class Catalog(CatalogReader):
             change.db.execute(f"DELETE FROM kept_predictions WHERE {binned}")
             change.db.execute("DELETE FROM problems WHERE binned_at > ''")
             change.describe("", "emptied the bin")
-        self.clear_leftovers()
+        self.clear_leftovers(wait_seconds=WAIT_SECONDS)
 
     def save_metric(self, metric_id: str, definition: Mapping[str, Any]) -> None:
         with self._change() as change:
@@ -177,7 +178,7 @@ class Catalog(CatalogReader):
         self.require_writable()
         return scratch.folder(self.workspace)
 
-    def clear_leftovers(self) -> None:
+    def clear_leftovers(self, wait_seconds: float = 2) -> None:
         """Remove files that no record refers to, such as those of a write that was killed."""
         self.require_writable()
         with storage_errors(self.workspace, "written"):
@@ -186,7 +187,7 @@ class Catalog(CatalogReader):
                 return
             self._database.bring_up_to_date()
             # As the only writer, we cannot mistake another's unfinished file for a leftover.
-            with self._database.maintenance_lock(), self._database.writing() as db:
+            with self._database.maintenance_lock(wait_seconds), self._database.writing() as db:
                 for name in {p.name for p in self._files.iterdir()} - files.referenced_files(db):
                     files.remove(self._files / name)
 

@@ -55,9 +55,9 @@ class Database:
     def path(self) -> Path:
         return self.workspace / DATABASE_FILE
 
-    def maintenance_lock(self) -> FileLock:
+    def maintenance_lock(self, wait_seconds: float = WAIT_SECONDS) -> FileLock:
         """Held while the format changes, files are removed, or a backup is taken."""
-        return FileLock(self.workspace / "maintenance.lock", timeout=WAIT_SECONDS)
+        return FileLock(self.workspace / "maintenance.lock", timeout=wait_seconds)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -86,7 +86,7 @@ class Database:
 
     def bring_up_to_date(self) -> None:
         """Create or migrate the database, once, however many processes start together."""
-        if self._stored_format() == len(MIGRATIONS):
+        if self.stored_format() == len(MIGRATIONS):
             return
         if self.read_only:
             raise StorageError(
@@ -95,7 +95,7 @@ class Database:
             )
         make_folder(self.workspace)
         with self.maintenance_lock():
-            found = self._stored_format()
+            found = self.stored_format()
             if found == 0:
                 self._create()
             elif found < len(MIGRATIONS):
@@ -105,15 +105,12 @@ class Database:
                     _migrate(db)
                 log.info("Upgraded the workspace from format %d; it was saved as %s", found, backup)
 
-    def _stored_format(self) -> int:
+    def stored_format(self) -> int:
+        """0 if there is no database yet. A newer format is refused."""
         if not self.path.exists():
             return 0
         with closing(_connect_to_read(self.path)) as db:
-            found = _format(db)
-        if found == 0:
-            raise sqlite3.DatabaseError(f"{DATABASE_FILE} is empty or is not a catalog")
-        refuse_newer_format(found, f"The workspace {self.workspace}")
-        return found
+            return check_format(db, f"The workspace {self.workspace}")
 
     def _create(self) -> None:
         draft = self.path.with_suffix(".new")
@@ -138,12 +135,16 @@ class Database:
         return _connect_to_read(self.path)
 
 
-def refuse_newer_format(found: int, subject: str) -> None:
+def check_format(db: sqlite3.Connection, subject: str) -> int:
+    found = _format(db)
+    if found == 0:
+        raise sqlite3.DatabaseError(f"{DATABASE_FILE} is empty or is not a catalog")
     if found > len(MIGRATIONS):
         raise StorageError(
             f"{subject} was made by a newer Metric Space (format {found}; this one reads up to "
             f"{len(MIGRATIONS)}). Nothing was changed. Upgrade Metric Space to open it."
         )
+    return found
 
 
 def _connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:

@@ -23,7 +23,7 @@ def storage_errors(workspace: Path, verb: str) -> Iterator[None]:
     except (OSError, sqlite3.DatabaseError) as error:
         code = getattr(error, "sqlite_errorname", None) or getattr(error, "errno", None)
         if isinstance(error, Timeout) or code == "SQLITE_BUSY":
-            raise BusyError("The workspace is busy with a long write. Try again.") from error
+            raise BusyError("The workspace is busy, perhaps with a backup. Try again.") from error
         if code in (errno.ENOSPC, "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             cause = "the disk is full"
         else:

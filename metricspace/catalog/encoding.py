@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.catalog.names import checked_name, checked_note
-from metricspace.catalog.records import MODEL_COLUMNS, Model, NewModel, Problem, ScoreTable, Size
-from metricspace.metrics.ranking import Rules
+from metricspace.catalog.records import MODEL_COLUMNS, Model, NewModel, Problem, ScoreTable
 
 SPLITS = ("test", "validation")
 
@@ -37,11 +36,7 @@ def encode_problem(problem: Problem) -> str:
 
 
 def decode_problem(row: sqlite3.Row) -> Problem:
-    details = json.loads(row["details"])
-    details["rules"] = Rules(**details["rules"])
-    details["sizes"] = {split: Size(**size) for split, size in details["sizes"].items()}
-    details["warnings"] = tuple(details["warnings"])
-    return Problem(id=row["id"], name=row["name"], **details)
+    return Problem.from_dict(json.loads(row["details"]) | {"id": row["id"], "name": row["name"]})
 
 
 def encode_model(model: NewModel) -> dict[str, Any]:

@@ -46,6 +46,16 @@ class Problem:
     warnings: tuple[str, ...] = ()
     models: int = 0  # a study's calibrated variants and ensembles do not count
 
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":
+        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
+        nested = {
+            "rules": Rules(**fields["rules"]),
+            "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
+            "warnings": tuple(fields["warnings"]),
+        }
+        return cls(**{**fields, **nested})
+
 
 @dataclass(frozen=True)
 class ScoreTable:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from metricspace.cli import backup, data, findings, perf, serve, study, token
+from metricspace.cli import backup, data, findings, import_table, perf, serve, study, token
 from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import MetricSpaceError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 
 app.command()(serve.serve)
+app.command("import")(import_table.import_table)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(findings.findings)

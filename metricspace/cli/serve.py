@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from metricspace.cli.workspace import WorkspaceOption
+
 
 def serve(
     host: Annotated[
@@ -17,9 +19,7 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="The port.", show_default="8050")
     ] = None,
-    workspace: Annotated[
-        str | None, typer.Option(metavar="PATH", help="The folder that keeps what you add.")
-    ] = None,
+    workspace: WorkspaceOption = None,
     url_prefix: Annotated[
         str | None, typer.Option(metavar="PATH", help="The path that a proxy serves it under.")
     ] = None,
@@ -34,7 +34,6 @@ def serve(
     flags = {
         "HOST": host,
         "PORT": port,
-        "WORKSPACE": workspace,
         "URL_PREFIX": url_prefix,
         "READ_ONLY": read_only,
         "OPEN_ACCESS": open_access,

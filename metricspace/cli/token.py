@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from metricspace.cli.workspace import WorkspaceOption
+
 app = typer.Typer(help="Make, list and revoke tokens for a shared server.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="Who holds it. Uploads and the log show this name.")]
@@ -17,6 +19,7 @@ def create(
         bool,
         typer.Option("--view-only", help="It changes nothing, and sees no row of added problems."),
     ] = False,
+    workspace: WorkspaceOption = None,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
     from metricspace.server.settings import load_settings
@@ -27,7 +30,7 @@ def create(
 
 
 @app.command("list")
-def list_tokens() -> None:
+def list_tokens(workspace: WorkspaceOption = None) -> None:
     """List the named tokens."""
     from metricspace.server.settings import load_settings
     from metricspace.server.tokens import named_tokens
@@ -42,7 +45,7 @@ def list_tokens() -> None:
 
 
 @app.command()
-def revoke(name: Name) -> None:
+def revoke(name: Name, workspace: WorkspaceOption = None) -> None:
     """End a token, and every browser session that it opened, at once."""
     from metricspace.server.settings import load_settings
     from metricspace.server.tokens import revoke_token

@@ -1,10 +1,32 @@
 """The workspace that a command works on. It imports late, so that `--help` stays quick."""
 
-from typing import TYPE_CHECKING
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 if TYPE_CHECKING:
     from metricspace.catalog.catalog import Catalog
     from metricspace.explorer.explorer import Explorer
+
+
+def _choose_workspace(folder: Path | None) -> None:
+    # Settings travel in the environment, which app.py and worker processes read too.
+    if folder is not None:
+        os.environ["METRICSPACE_WORKSPACE"] = str(folder)
+
+
+# Declaring this parameter is enough: it takes effect as it is parsed.
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        help="The folder that keeps what you add (or set METRICSPACE_WORKSPACE).",
+        callback=_choose_workspace,
+        file_okay=False,
+    ),
+]
 
 
 def open_catalog() -> "Catalog":
@@ -17,5 +39,8 @@ def open_catalog() -> "Catalog":
 
 def open_explorer() -> "Explorer":
     from metricspace.explorer.explorer import Explorer
+    from metricspace.metrics.plugins import load_plugins
+    from metricspace.server.settings import load_settings
 
+    load_plugins(load_settings().plugins)
     return Explorer(open_catalog())

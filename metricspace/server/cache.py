@@ -6,13 +6,11 @@ import pickle
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from flask_caching.backends import FileSystemCache, RedisCache, SimpleCache
 from flask_caching.backends.base import BaseCache
 
-import metricspace
 from metricspace.catalog.disk import make_folder
 from metricspace.server.settings import Settings
 
@@ -28,29 +26,24 @@ SECONDS_BETWEEN_RETRIES = 10
 class Cache:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._code = _code_version(settings)
         self._backend: BaseCache | None = None
         self._retry_at = 0.0
 
     def get(self, key: str) -> Any:
         """The stored value, or None."""
         with self._surviving_failure():
-            name = self._name(key)
-            entry = backend.get(name) if (backend := self._connect()) else None
+            entry = backend.get(key) if (backend := self._connect()) else None
             # A flipped bit can leave a pickle readable and its numbers wrong.
-            if isinstance(entry, bytes) and entry[:32] == _checksum(name, entry[32:]):
+            if isinstance(entry, bytes) and entry[:32] == _checksum(key, entry[32:]):
                 return pickle.loads(entry[32:])
         return None
 
     def set(self, key: str, value: Any) -> None:
         with self._surviving_failure():
-            name, content = self._name(key), pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+            content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
             backend = self._connect() if len(content) <= MAX_ENTRY_BYTES else None
-            if backend and not backend.set(name, _checksum(name, content) + content):
+            if backend and not backend.set(key, _checksum(key, content) + content):
                 raise OSError("an entry could not be stored")
-
-    def _name(self, key: str) -> str:
-        return hashlib.sha256(f"{self._code}{key}".encode(errors="backslashreplace")).hexdigest()
 
     def _connect(self) -> BaseCache | None:
         if self._backend is None and time.monotonic() >= self._retry_at:
@@ -84,14 +77,5 @@ def _open_backend(settings: Settings) -> BaseCache:
     return SimpleCache(MAX_ENTRIES_IN_MEMORY, KEEP_SECONDS)
 
 
-def _checksum(name: str, content: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + content).digest()
-
-
-def _code_version(settings: Settings) -> str:
-    """Changes with any upgrade, also one that leaves the version number as it was."""
-    sources = sorted(Path(metricspace.__file__).parent.rglob("*.py"))
-    code = hashlib.sha256(repr(settings.plugins).encode())
-    for source in sources:
-        code.update(source.read_bytes())
-    return code.hexdigest()
+def _checksum(key: str, content: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + content).digest()

@@ -9,7 +9,9 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from metricspace.catalog.catalog import Catalog
 from metricspace.errors import BusyError, StorageError
+from metricspace.metrics.plugins import load_plugins
 from metricspace.server.access import HEALTH_ENDPOINT, guard_every_route
+from metricspace.server.api.blueprint import api
 from metricspace.server.cache import Cache
 from metricspace.server.context import EXTENSION, Services
 from metricspace.server.headers import add_security_headers
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
+    load_plugins(settings.plugins)
     catalog = catalog or Catalog(settings.workspace, read_only=settings.read_only)
     _prepare(catalog)
     keyring = Keyring(settings)
@@ -39,6 +42,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
 
     server.add_url_rule("/healthz", HEALTH_ENDPOINT, lambda: {"status": "ok"})
     add_sign_in(server, settings, keyring)
+    server.register_blueprint(api)
     return server
 
 

@@ -11,9 +11,9 @@ from waitress.server import create_server as create_waitress
 
 from metricspace.errors import InputError
 from metricspace.locations import APP_FOLDER
+from metricspace.server.greeting import greeting
 from metricspace.server.logs import start_logging
 from metricspace.server.settings import Settings, load_settings
-from metricspace.server.tokens import owner_token
 
 THREADS = 8
 
@@ -41,20 +41,6 @@ def serve(server: Flask | None = None) -> None:
         print(greeting(settings), flush=True)
         with suppress(KeyboardInterrupt):
             waitress.run()
-
-
-def greeting(settings: Settings) -> str:
-    """Where to point a browser. A token that the user chose stays out of the log."""
-    host = "localhost" if settings.host in ("127.0.0.1", "0.0.0.0", "::") else settings.host
-    address = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.url_prefix}"
-    running = f"Metric Space is at {address}"
-    if settings.token:
-        return f"{running}\nSign in with the value of METRICSPACE_TOKEN."
-    if settings.needs_token:
-        return f"{running}\nThis link signs you in: {address}sign-in?token={owner_token(settings)}"
-    if settings.open_access:
-        return f"{running}\nIt asks for no token: whoever can reach it is let in."
-    return running
 
 
 def _warmed_up(server: Flask) -> Flask:

@@ -40,6 +40,9 @@ class Settings(BaseSettings):
         reachable_by_others = self.proxies > 0 or not is_loopback(self.host)
         return self.token is not None or (reachable_by_others and not self.open_access)
 
+    def address(self, host: str) -> str:
+        return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+
     @field_validator("workspace")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

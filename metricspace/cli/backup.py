@@ -1,0 +1,54 @@
+"""`metricspace backup` and `metricspace restore`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from metricspace.cli.workspace import WorkspaceOption
+from metricspace.errors import ForbiddenError
+
+if TYPE_CHECKING:
+    from metricspace.catalog.backup import Contents
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The zip file to write.", dir_okay=False)],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Save all that was added to the workspace in one file. The server can keep running."""
+    from metricspace.catalog.backup import back_up
+    from metricspace.server.settings import load_settings
+
+    contents = back_up(load_settings().workspace, file)
+    for name in contents.damaged:
+        print(f"Warning: the workspace's file {name} is damaged or missing.", file=sys.stderr)
+    print(f"Saved {_described(contents)} in {file}.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file made by `metricspace backup`.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Set aside what the workspace holds now.")
+    ] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Fill an empty workspace from a backup."""
+    from metricspace.catalog.backup import restore as restore_backup
+    from metricspace.server.settings import load_settings
+
+    settings = load_settings()
+    if settings.read_only:
+        raise ForbiddenError("Nothing can be restored while METRICSPACE_READ_ONLY is set.")
+    contents = restore_backup(file, settings.workspace, replace=force)
+    print(f"Restored {_described(contents)} to {settings.workspace}.")
+    if contents.replaced:
+        print(f"What it held before is now in {contents.replaced}.")
+
+
+def _described(contents: "Contents") -> str:
+    from metricspace.readers.wording import counted
+
+    problems = counted(contents.problems, "added problem")
+    return f"{problems} and {counted(contents.models, 'added model')}"

@@ -1,0 +1,45 @@
+import shutil
+
+import pytest
+
+from metricspace.server import cache as cache_module
+from metricspace.server.cache import Cache
+from metricspace.server.settings import Settings
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_module, "SECONDS_BETWEEN_RETRIES", 0)
+    return Settings(workspace=tmp_path / "workspace")
+
+
+def test_workers_share_a_private_folder(settings):
+    Cache(settings).set("key", {"AUC": 0.5})
+    assert Cache(settings).get("key") == {"AUC": 0.5}
+    assert Cache(settings).get("other") is None
+    assert (settings.workspace / "cache").stat().st_mode & 0o077 == 0
+
+
+def test_a_changed_byte_is_a_miss_and_not_another_value(settings):
+    cache = Cache(settings)
+    cache.set("key", "AUC is 0.91")
+    for file in (settings.workspace / "cache").iterdir():
+        file.write_bytes(file.read_bytes().replace(b"0.91", b"0.19"))
+    assert cache.get("key") is None
+
+
+def test_a_deleted_folder_comes_back(settings):
+    cache = Cache(settings)
+    cache.set("key", 1)
+    shutil.rmtree(settings.workspace / "cache")
+    assert cache.get("key") is None
+    cache.set("key", 2)
+    cache.set("key", 2)
+    assert Cache(settings).get("key") == 2
+
+
+def test_memory_stands_in_for_a_workspace_that_cannot_be_written(settings):
+    settings.workspace.write_text("a file where the folder should be")
+    cache = Cache(settings)
+    cache.set("key", 1)
+    assert cache.get("key") == 1
