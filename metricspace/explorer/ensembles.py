@@ -52,10 +52,8 @@ def candidates(
 
     With none chosen: the selected members whose predictions are at hand, and all uploads.
     """
-    problem, (metric,) = (
-        explorer.catalog.problem(selection.problem),
-        explorer.registry.select([metric_id]),
-    )
+    problem = explorer.catalog.problem(selection.problem)
+    (metric,) = explorer.registry.select([metric_id])
     if problem.origin == "table":
         explorer.rows(problem.id)  # says what a score table lacks
     if any(model.problem != problem.id for model in models_of_one_problem(explorer, chosen)):
@@ -76,8 +74,8 @@ def candidates(
     table = table[(np.arange(len(table)) < LIBRARY) | table["validation"].isna() | table["guest"]]
     if len(table) < 2:
         raise UnavailableError(
-            f"A mix needs at least two models with predictions, and there is {len(table) or 'none'} "
-            "here. Choose more, or add some on the Upload page."
+            f"A mix needs at least two models with predictions, not {len(table)}. Choose more, "
+            "or add some on the Upload page."
         )
     return table[["name", "learner", "guest", "validation", "test"]]
 
@@ -159,7 +157,7 @@ def predictions_table(explorer: Explorer, found: Mixed) -> pd.DataFrame:
     return pd.concat(
         rows.loc[rows["split"] == split, ["id", "split", "label"]].assign(score=scores)
         for split, scores in _predict(explorer, found)[1].items()
-    )
+    ).sort_index()
 
 
 def save_mix(explorer: Explorer, found: Mixed, name: str) -> str:

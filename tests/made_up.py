@@ -1,0 +1,45 @@
+"""Small made-up problems, whose right answers are known, stored as a user's would be."""
+
+import numpy as np
+import pandas as pd
+
+from metricspace.catalog.records import Problem, Size
+from metricspace.explorer.jobs import job_status
+from metricspace.explorer.new_models import scored_model
+from metricspace.metrics.calibration import sigmoid
+from metricspace.metrics.ranking import Rules
+from tests.live_server import wait_until
+
+
+def noisy_models(rows, seed=0, **noises):
+    """Labels, and by name the models that see their log-odds through so much noise."""
+    random = np.random.default_rng(seed)
+    log_odds = 2 * random.normal(size=rows) - 1
+    labels = random.random(rows) < sigmoid(log_odds)
+    return labels, {
+        name: sigmoid(log_odds + noise * random.normal(size=rows)) for name, noise in noises.items()
+    }
+
+
+def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=None, **columns):
+    """The first `validation` rows are validation rows. Returns the models' ids."""
+    rules = rules or Rules()
+    split = np.where(np.arange(len(labels)) < validation, "validation", "test")
+    ids = np.arange(len(labels)).astype(str)
+    rows = pd.DataFrame({"id": ids, "split": split, "label": labels.astype("int8"), **columns})
+
+    def by_split(values):
+        return {str(part): values[split == part] for part in np.unique(split)}
+
+    sizes = {part: Size(len(own), int(own.sum())) for part, own in by_split(labels).items()}
+    scored = [
+        scored_model(model, "upload", by_split(scores), by_split(labels), rules)
+        for model, scores in models.items()
+    ]
+    problem = Problem("", name, "predictions", rules=rules, sizes=sizes)
+    return tuple(explorer.catalog.add_models(problem, scored, rows=rows))
+
+
+def finished(explorer, job_id):
+    wait_until(lambda: job_status(explorer, job_id).state != "running")
+    return job_status(explorer, job_id)
