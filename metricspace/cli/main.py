@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from metricspace.cli import backup, data, findings, import_table, perf, serve, study, token
+from metricspace.cli import (
+    add,
+    backup,
+    data,
+    findings,
+    import_table,
+    perf,
+    score,
+    serve,
+    study,
+    token,
+)
 from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import MetricSpaceError
 
@@ -20,6 +31,8 @@ app = typer.Typer(
 app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 
 app.command()(serve.serve)
+app.command()(score.score)
+app.command()(add.add)
 app.command("import")(import_table.import_table)
 app.command()(backup.backup)
 app.command()(backup.restore)

@@ -48,7 +48,7 @@ def find_start(rows: Sequence[Row]) -> Start:
     for position in filled:
         row = _uncommented(rows[position], width)
         is_values = _holds_values(row, width, numeric)
-        if _may_be_header(row, rows[position + 1 :], is_values):
+        if _may_be_header(row, [*rows[:position], *rows[position + 1 :]], is_values):
             ranked.append((_header_rank(rows, position, row, width, is_values), position))
         run = run + 1 if is_values else 0
         if run == 3 or (is_values and sum(map(looks_like_number, row)) > 1):
@@ -90,27 +90,27 @@ def _holds_values(row: Row, width: int, numeric: Sequence[int]) -> bool:
     return any(cells) and not any(map(_is_word, cells))
 
 
-def _may_be_header(row: Row, below: Sequence[Row], is_values: bool) -> bool:
-    if _is_pandas_default(row, below):
+def _may_be_header(row: Row, others: Sequence[Row], is_values: bool) -> bool:
+    if _is_pandas_default(row, others):
         return True
     # A value that comes again in its column is a label or a category, not a name.
     fresh = [
         cell
         for position, cell in enumerate(row)
-        if cell and not any(len(other) == len(row) and other[position] == cell for other in below)
+        if cell and not any(len(other) == len(row) and other[position] == cell for other in others)
     ]
     if any(map(is_recognised, fresh if is_values else row)):
         return True
     return not is_values and len(fresh) == sum(map(bool, row)) and any(map(_is_word, row))
 
 
-def _is_pandas_default(row: Row, below: Sequence[Row]) -> bool:
+def _is_pandas_default(row: Row, others: Sequence[Row]) -> bool:
     """A frame made from an array has the header "0,1,2", and floats that all have a point."""
     names = list(row[1:] if row[0] == "" else row)
     return (
         len(row) > 1
         and names == [str(number) for number in range(len(names))]
-        and all("." in other[-1] or "e" in other[-1] for other in below if any(other))
+        and all("." in other[-1] or "e" in other[-1] for other in others if any(other))
     )
 
 

@@ -6,8 +6,13 @@ from itertools import islice
 LONGEST_VALUE = 60
 
 
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def quoted(value: object) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in str(value)[:200])
+    text = printable(str(value)[: LONGEST_VALUE + 1])
     return f'"{text}"' if len(text) <= LONGEST_VALUE else f'"{text[:LONGEST_VALUE]}…"'
 
 

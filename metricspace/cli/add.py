@@ -1,0 +1,64 @@
+"""`metricspace add`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from metricspace.cli import reading
+from metricspace.cli.workspace import WorkspaceOption, open_explorer
+
+_MOST_SHOWN = 20
+
+
+@reading.with_reading_options
+def add(
+    file: reading.File,
+    told: reading.Told,
+    problem: Annotated[
+        str, typer.Option(metavar="NAME", help="A problem's id or name. A new name makes one.")
+    ],
+    name: Annotated[
+        str | None, typer.Option(help="The model's name. Default: its column's, or the file's.")
+    ] = None,
+    learner: Annotated[str | None, typer.Option(help="The method that made it.")] = None,
+    note: Annotated[str, typer.Option(help="Anything worth remembering.")] = "",
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Add a file's predictions to a bundled problem or to your own."""
+    import pandas as pd
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from metricspace.cli.score_output import print_scores
+    from metricspace.explorer.uploads import add_predictions
+    from metricspace.metrics.standard import TEN
+    from metricspace.readers.wording import counted, quoted
+
+    explorer = open_explorer()
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        added = add_predictions(
+            explorer,
+            file,
+            problem,
+            told.options,
+            labels_path=told.labels,
+            name=name,
+            learner=learner,
+            note=note,
+            limits=told.limits,
+            report=lambda fraction, text: bar.update(task, completed=fraction, description=text),
+        )
+    reading.print_notices(added.notices)
+    shown = [explorer.catalog.model(model_id) for model_id in added.models[:_MOST_SHOWN]]
+    scores = pd.DataFrame([model.scores["test"] for model in shown], [m.name for m in shown])
+    where = quoted(explorer.catalog.problem(added.problem).name)
+    print(f"Added {counted(len(added.models), 'model')} to {where}.\n")
+    print_scores(scores.reindex(columns=list(TEN)).astype(float))
+    if len(added.models) > _MOST_SHOWN:
+        print(f"… and {len(added.models) - _MOST_SHOWN:,} more")
+    page = f"model/{added.models[0]}" if len(shown) == 1 else f"models?problem={added.problem}"
+    print(f"\nRun `metricspace serve`, and open its page /{page}")

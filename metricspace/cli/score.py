@@ -1,0 +1,63 @@
+"""`metricspace score`"""
+
+import json
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from metricspace.cli import reading
+
+if TYPE_CHECKING:
+    from metricspace.metrics.registry import Metric
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@reading.with_reading_options
+def score(
+    file: reading.File,
+    told: reading.Told,
+    metrics: Annotated[
+        str | None,
+        typer.Option(metavar="IDS", help='Ids between commas, or "all". Default: the ten.'),
+    ] = None,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
+) -> None:
+    """Score a file of labels and predictions. Nothing is stored."""
+    from metricspace.cli.score_output import print_scores
+    from metricspace.explorer.file_scores import score_file
+
+    found = score_file(file, told.options, _chosen_metrics(metrics), told.labels, told.limits)
+    if output is Format.json:
+        scores = found.scores.astype(object).where(found.scores.notna(), None)
+        answer = {"rows": found.rows, "positives": found.positives, "positive": found.positive}
+        print(json.dumps(answer | {"notices": found.notices, "models": scores.to_dict("index")}))
+        return
+    reading.print_notices(found.notices)
+    if output is Format.csv:
+        from metricspace.explorer.exports import to_csv
+
+        # The stream adds whichever line end the system uses.
+        sys.stdout.write(to_csv(found.scores.reset_index(names="model")).replace("\r\n", "\n"))
+    else:
+        print(f"{found.rows:,} rows, {found.positives:,} of them positive\n")
+        print_scores(found.scores)
+
+
+def _chosen_metrics(ids: str | None) -> list["Metric"]:
+    from metricspace.metrics.custom import known_metrics
+    from metricspace.metrics.plugins import load_plugins
+    from metricspace.metrics.standard import TEN
+    from metricspace.server.settings import load_settings
+
+    if not ids:
+        return list(known_metrics().select(TEN))
+    load_plugins(load_settings().plugins)
+    known = known_metrics()
+    return list(known.select(known if ids == "all" else ids.replace(",", " ").split()))

@@ -1,0 +1,190 @@
+"""A file's cases as the rows of a problem: a new one, or one whose rows are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.readers.ids import positions_in
+from metricspace.readers.known_rows import MADE_UP_ID, KnownRows
+from metricspace.readers.predictions import PredictionFile
+from metricspace.readers.questions import OtherProblemError, Question
+from metricspace.readers.wording import counted, listed, quoted
+
+Positions = NDArray[np.intp]
+SCORED_SPLITS = ("validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rows: pd.DataFrame  # the problem's: id, split, label, and perhaps fold and group
+    cases: dict[str, Positions]  # by split, the file's case for each of the problem's rows
+    notices: list[str]
+
+    def labels(self, split: str) -> NDArray[np.bool_]:
+        return self.rows["label"].to_numpy()[(self.rows["split"] == split).to_numpy()] == 1
+
+
+def as_new_problem(file: PredictionFile) -> Alignment:
+    rows = file.rows.drop(columns="index", errors="ignore")
+    notices = []
+    if "id" not in rows:
+        rows["id"] = MADE_UP_ID + pd.Series(np.arange(1, len(rows) + 1)).astype("str")
+    if "split" not in rows:
+        rows["split"] = "test"
+    elif not (rows["split"] == "test").any():
+        rows["split"] = "test"
+        notices.append("The file has no test rows, so its validation rows are scored as such.")
+    if "fold" in rows:
+        rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
+    cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
+    columns = [name for name in ("id", "split", "label", "fold", "group") if name in rows]
+    alignment = Alignment(rows[columns], {s: c for s, c in cases.items() if len(c)}, notices)
+    for split in alignment.cases:
+        if np.ptp(alignment.labels(split).astype(int)) == 0:
+            raise InputError(
+                f"{file.origin.source}: the {split} rows have only one class. "
+                "Scoring needs both positive and negative rows."
+            )
+    return alignment
+
+
+def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) -> Alignment:
+    """The file must cover every test row, and either all validation rows or none."""
+    targets, notices = _find_targets(file, known)
+    if (unknown := targets < 0).any():
+        if not drop_missing:
+            raise _unknown_ids(file, known, targets)
+        notices.append(f"Dropped {counted(int(unknown.sum()), 'row')} with an unknown id.")
+    case_of_row = np.full(len(known.rows), -1)
+    case_of_row[targets[~unknown]] = np.flatnonzero(~unknown)
+    by_split = {
+        split: case_of_row[(known.rows["split"] == split).to_numpy()]
+        for split in ("train", *SCORED_SPLITS)
+    }
+    if trained := int((by_split.pop("train") >= 0).sum()):
+        notices.append(f"Left out {counted(trained, 'training row')}.")
+    if (by_split["validation"] < 0).all():
+        del by_split["validation"]
+    for split, cases in reversed(by_split.items()):
+        if (cases < 0).any():
+            raise _refusal(known, _missing_ids(file, known, split, cases < 0))
+    if "label" in file.rows:
+        _check_labels(file, known, targets)
+    return Alignment(known.rows, by_split, notices)
+
+
+def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, list[str]]:
+    """For each of the file's cases, its position among the known rows, or -1."""
+    has_real_ids = not known.rows["id"].iloc[0].startswith(MADE_UP_ID)
+    if "id" in file.rows:
+        targets = _by_id(file, known, file.rows["id"])
+        if has_real_ids or targets.max() >= 0:
+            return targets, []
+    elif "index" in file.rows and not _is_in_order(file.rows["index"]):
+        index = file.rows["index"]
+        if index.is_unique and (targets := _by_id(file, known, index)).min() >= 0:
+            return targets, ["The index column was matched to the problem's ids."]
+        if "label" not in file.rows:
+            raise InputError(
+                f"{file.origin.source} has no id column, and its index shows that the rows were "
+                "reordered. Save it with the id column."
+            )
+    notice = f"The rows were matched to those of {known.name} by position, for want of ids."
+    return _by_position(file, known), [notice]
+
+
+def _is_in_order(index: pd.Series) -> bool:
+    """Counting up, perhaps from the start again, as after pandas.concat."""
+    numbers = pd.to_numeric(index, errors="coerce").to_numpy(dtype=float).clip(-1e18, 1e18)
+    return bool(np.isfinite(numbers).all() and (np.diff(numbers) <= 0).sum() <= len(numbers) / 50)
+
+
+def _by_id(file: PredictionFile, known: KnownRows, ids: pd.Series) -> Positions:
+    known_ids = known.rows["id"]
+    if not (ids.is_unique and known_ids.is_unique):
+        # Each split numbers its rows from the start.
+        ids = file.rows.get("split", "test") + " " + ids
+        known_ids = known.rows["split"].astype("str") + " " + known_ids
+    return positions_in(known_ids, ids)
+
+
+def _by_position(file: PredictionFile, known: KnownRows) -> Positions:
+    splits = known.rows["split"]
+    wanted = {split: np.flatnonzero(splits == split) for split in SCORED_SPLITS}
+    count = len(file.rows)
+    if "split" in file.rows and len(wanted["validation"]):
+        targets = np.empty(count, dtype=np.intp)
+        for split, cases in file.rows.groupby("split").indices.items():
+            if len(cases) != len(wanted[split]):
+                raise _wrong_count(file, known, len(cases), split, len(wanted[split]))
+            targets[cases] = wanted[split]
+        return targets
+    if count == len(wanted["test"]):
+        return wanted["test"]
+    # Which split comes first would be a guess, unless labels or an earlier file show it.
+    both = np.flatnonzero(splits != "train")
+    if count == len(both) and (known.is_uploaded or "label" in file.rows):
+        return both
+    raise _wrong_count(file, known, count, "test", len(wanted["test"]))
+
+
+def _refusal(known: KnownRows, message: str) -> InputError:
+    return OtherProblemError(message) if known.is_uploaded else InputError(message)
+
+
+def _wrong_count(
+    file: PredictionFile, known: KnownRows, count: int, split: str, wanted: int
+) -> InputError:
+    return _refusal(
+        known,
+        f"{file.origin.source} has {counted(count, 'row')} where {known.name} has "
+        f"{counted(wanted, f'{split} row')}, and there are no ids to match them by. Add the id "
+        "column, or give exactly those rows, in their order.",
+    )
+
+
+def _missing_ids(
+    file: PredictionFile, known: KnownRows, split: str, missing: NDArray[np.bool_]
+) -> str:
+    ids = known.rows["id"][known.rows["split"] == split][missing]
+    return (
+        f"{file.origin.source} is missing {len(ids):,} of the {len(missing):,} {split} ids of "
+        f"{known.name}: {listed(ids)}. Every one needs a score."
+    )
+
+
+def _unknown_ids(file: PredictionFile, known: KnownRows, targets: Positions) -> InputError:
+    ids = file.rows["id"][targets < 0]
+    message = (
+        f"{file.origin.where(int(targets.argmin()))}: {counted(len(ids), 'id')} unknown to "
+        f"{known.name}: {listed(ids)}."
+    )
+    missing = ~np.isin(np.flatnonzero(known.rows["split"] == "test"), targets)
+    if missing.any():
+        return _refusal(known, f"{message} {_missing_ids(file, known, 'test', missing)}")
+    return Question(f"{message} Remove them, or drop them with --drop-missing.", "drop_missing")
+
+
+def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) -> None:
+    matched = targets >= 0
+    differs = matched & (file.rows["label"].to_numpy() != known.rows["label"].to_numpy()[targets])
+    if not differs.any():
+        return
+    target, column = file.layout.target, file.layout.roles.label or ""
+    if differs.sum() == matched.sum():
+        raise Question(
+            f"{file.origin.source}: with {quoted(target.name)} as the positive class, every label "
+            f"is the opposite of the one in {known.name}. Name the other with --positive.",
+            "positive",
+            target.classes.names,
+        )
+    row = int(differs.argmax())
+    which = f" of id {quoted(file.rows['id'].iloc[row])}" if "id" in file.rows else ""
+    raise _refusal(
+        known,
+        f"{file.origin.where(row, column)}: the label{which} does not match the one in "
+        f"{known.name}. In all, {differs.sum():,} of {matched.sum():,} labels differ.",
+    )

@@ -1,0 +1,23 @@
+"""Row ids, spelled so that two files' ids can be matched."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from metricspace.readers.table import Table
+
+
+def read_ids(table: Table, column: str) -> pd.Series:
+    """A spreadsheet or a join turns 12 into 12.0; both are the same id."""
+    ids = table.text(column)
+    if ids.str.contains(".", regex=False).any():
+        return ids.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    return ids
+
+
+def positions_in(known: pd.Series, ids: pd.Series) -> NDArray[np.intp]:
+    """Where each id is among the `known` ones, or -1."""
+    wanted, among = (pa.array(each, pa.large_string()) for each in (ids, known))
+    return pc.index_in(wanted, value_set=among).fill_null(-1).to_numpy().astype(np.intp)

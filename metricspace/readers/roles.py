@@ -1,0 +1,165 @@
+"""Which columns describe the cases: their ids, labels, splits, folds and groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from metricspace.errors import InputError
+from metricspace.readers import names
+from metricspace.readers.kinds import Kind, kind_of
+from metricspace.readers.known_rows import KnownRows
+from metricspace.readers.labels import Classes, find_classes
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.questions import Question
+from metricspace.readers.splits import names_splits
+from metricspace.readers.table import Table
+from metricspace.readers.wording import listed, quoted
+
+SINGLE_ROLES = ("id", "label", "split", "fold", "group", "model")
+_MOST_UNNAMED_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Roles:
+    free: tuple[str, ...]  # the columns with no role yet, among which the scores are
+    id: str | None = None
+    label: str | None = None
+    split: str | None = None
+    fold: str | None = None
+    group: str | None = None
+    model: str | None = None
+    index: str | None = None  # row numbers, as pandas and R write them
+    weights: tuple[str, ...] = ()
+
+    def claiming(self, role: str, column: str | None) -> "Roles":
+        free = tuple(other for other in self.free if other != column)
+        return replace(self, free=free, **{role: column})  # type: ignore[arg-type]
+
+
+def find_roles(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Roles:
+    """Every role but the label's and the scores': first as told, then by name."""
+    roles = _as_told(table, options, known)
+    for role, column in _by_name(table, roles.free):
+        if getattr(roles, role) is None and column in roles.free:
+            roles = roles.claiming(role, column)
+    weights = tuple(column for column in roles.free if column in names.WEIGHT)
+    return replace(roles, weights=weights, free=tuple(c for c in roles.free if c not in weights))
+
+
+def with_label(
+    table: Table, roles: Roles, options: ReadingOptions, known: KnownRows | None = None
+) -> Roles:
+    """Only a file that joins a known problem may do without a label."""
+    if roles.label:
+        return roles
+    free = [column for column in roles.free if column in table.borrowed or not table.borrowed]
+    named = [c for c in free if c in names.LABEL and not kind_of(table, c).is_fractional]
+    candidates = _distinct(table, named or _unnamed_labels(table, free, roles, options, known))
+    if len(candidates) == 1:
+        return roles.claiming("label", candidates[0])
+    if candidates:
+        raise Question(
+            f"{table.source}: the label could be any of {listed(candidates)}. "
+            "Name the column of true classes with --label.",
+            "label",
+            candidates,
+        )
+    if known is None:
+        raise Question(
+            f"{table.source} has no label column among {listed(table.names)}. Name the column "
+            "of true classes with --label, or a file that holds them with --labels.",
+            "label",
+            free,
+        )
+    return roles
+
+
+def _as_told(table: Table, options: ReadingOptions, known: KnownRows | None) -> Roles:
+    told = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(options, role))}
+    if told.get("id") == told.get("group"):
+        told.pop("id", None)  # ids that repeat name groups, not rows
+    taken = [*told.values(), *{table.find(name): None for name in options.score}]
+    if twice := [column for column in taken if taken.count(column) > 1]:
+        raise InputError(f"{table.source}: {quoted(twice[0])} cannot have two roles.")
+    set_aside = {*taken, *map(table.find, options.ignore)}
+    if known:
+        features = [column for column in known.features if column in table.columns]
+        set_aside.update(c for c in features if len(features) > 1 or not names.is_recognised(c))
+    return Roles(tuple(c for c in table.names if c not in set_aside), **told)  # type: ignore[arg-type]
+
+
+def _by_name(table: Table, free: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Each role's candidates, the likelier first."""
+    by_role = (
+        ("id", names.ID),
+        ("id", names.SUBJECT),
+        ("fold", names.FOLD),
+        ("group", names.GROUP),
+        ("model", names.MODEL),
+        ("index", names.INDEX),
+        ("split", names.SPLIT),
+    )
+    for role, recognised in by_role:
+        for column in (column for column in free if column in recognised):
+            kind = kind_of(table, column)
+            if kind.is_fractional or kind is Kind.EMPTY:
+                continue
+            if role != "split" or names_splits(table, column):
+                yield role, column
+            elif kind in (Kind.WHOLE, Kind.BINARY):
+                yield "fold", column
+
+    first = table.names[0]
+    if first in free and first in table.unnamed and _counts_rows(table, first):
+        yield "id" if len(table.unnamed) == len(table.names) else "index", first
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    if len(table.names) == 1 or kind_of(table, column) not in (Kind.WHOLE, Kind.TEXT):
+        return False
+    # Beside named columns it is an index even if it repeats, as it does after pandas.concat.
+    return len(table.unnamed) < len(table.names) or table.text(column).nunique() > len(table) / 2
+
+
+def _unnamed_labels(
+    table: Table, free: list[str], roles: Roles, options: ReadingOptions, known: KnownRows | None
+) -> list[str]:
+    """The columns that hold a few classes, and that no name marks as something else."""
+    if known and not table.borrowed:
+        is_needed_for_scores = len(roles.free) == 1 and not options.score
+        if is_needed_for_scores or not known.is_uploaded:
+            return []
+    found: dict[str, Classes] = {}
+    for column in free:
+        if column in names.SCORE or column in names.PREDICTION:
+            continue
+        classes = find_classes(table, column, _MOST_UNNAMED_CLASSES)
+        is_few = classes and 0 < len(classes.names) <= max(2, len(table) // 3)
+        if classes and is_few and not kind_of(table, column).is_fractional:
+            found[column] = classes
+    varied = {column: classes for column, classes in found.items() if len(classes.names) > 1}
+    positive = options.positive or (known.positive if known else None)
+    fitting = [
+        c for c, classes in varied.items() if positive and classes.find(positive) is not None
+    ]
+    if fitting or (known and not table.borrowed):
+        return fitting or [column for column, classes in varied.items() if classes.are_conventional]
+    return list(varied or found)
+
+
+def _distinct(table: Table, columns: list[str]) -> list[str]:
+    """Leaves out copies, and columns with too many values, unless that leaves none."""
+    if len(columns) < 2:
+        return columns
+    kept: dict[str, Classes] = {}
+    for column in columns:
+        classes = find_classes(table, column, _MOST_UNNAMED_CLASSES)
+        if classes and classes.names and not any(_same(classes, c) for c in kept.values()):
+            kept[column] = classes
+    return list(kept) or columns
+
+
+def _same(first: Classes, second: Classes) -> bool:
+    alike = [second.find(name) for name in first.names] == list(range(len(second.names)))
+    return alike and np.array_equal(first.codes, second.codes)
