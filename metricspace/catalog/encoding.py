@@ -25,9 +25,8 @@ TABLE_QUERY = """
     FROM models WHERE problem = ? AND binned_at IS NULL ORDER BY rowid
 """
 
-
-def to_json(value: object) -> str:
-    return json.dumps(value, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
+# JSON that takes NumPy's numbers and arrays too.
+to_json = json.JSONEncoder(default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x)).encode
 
 
 def encode_problem(problem: Problem) -> str:

@@ -70,8 +70,10 @@ def read_predictions(path: Path, model_name: str) -> Predictions:
         path,
         f'The predictions of "{model_name}" are damaged or missing. Its scores and all other '
         "models are intact. Add the same file again, or restore a backup.",
-    ).to_pandas()
-    return {split: part["score"].to_numpy() for split, part in table.groupby("split", sort=False)}
+    )
+    splits, scores = table["split"].combine_chunks(), table["score"].to_numpy()
+    codes = splits.indices.to_numpy()
+    return {name: scores[codes == code] for code, name in enumerate(splits.dictionary.to_pylist())}
 
 
 def read_rows(path: Path, problem_name: str) -> pd.DataFrame:
@@ -114,4 +116,4 @@ def _read_table(path: Path, message_if_damaged: str) -> pa.Table:
     content = _checked_content(path)
     if content is None:
         raise StorageError(message_if_damaged)
-    return pq.ParquetFile(pa.BufferReader(content)).read()
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)

@@ -33,7 +33,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
     server = Flask(__name__, static_folder=None)
     server.extensions[EXTENSION] = Services(settings, catalog, Cache(settings))
     server.config["MAX_CONTENT_LENGTH"] = settings.max_request_bytes
-    server.wsgi_app = _behind_proxy(server.wsgi_app, settings)  # type: ignore[method-assign]
+    server.wsgi_app = _behind_proxy(server.wsgi_app, settings)  # type: ignore[assignment]
 
     log_requests(server)
     guard_every_route(server, settings, keyring)

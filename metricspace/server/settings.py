@@ -19,15 +19,15 @@ class Settings(BaseSettings):
 
     workspace: Path = Field(default_factory=default_workspace)
     host: str = "127.0.0.1"
-    port: int = Field(8050, ge=1, le=65535)
+    port: int = Field(default=8050, ge=1, le=65535)
     token: SecretStr | None = None
     open_access: bool = False
     read_only: bool = False
     allowed_hosts: CommaSeparated = ()
     url_prefix: str = "/"  # always begins and ends with a slash
-    proxies: int = Field(0, ge=0, le=10)
+    proxies: int = Field(default=0, ge=0, le=10)
     cache_url: str = ""
-    max_upload_mb: float = Field(256, gt=0, allow_inf_nan=False)
+    max_upload_mb: float = Field(default=256, gt=0, allow_inf_nan=False)
     plugins: CommaSeparated = ()
 
     @property
