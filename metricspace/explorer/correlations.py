@@ -59,7 +59,7 @@ def metric_pair(explorer: Explorer, selection: Selection, x: str, y: str) -> pd.
         first, second = scores.reindex(columns=[x, y]).to_numpy().T
         models = sample.population.models[["name", "learner"]]
         tables.append(
-            models.assign(problem=sample.problem.name, x=first, y=second)[sample.selected]
+            models.assign(problem_name=sample.problem.name, x=first, y=second)[sample.selected]
         )
     return pd.concat(tables).dropna(subset=["x", "y"])
 

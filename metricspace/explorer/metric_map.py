@@ -1,7 +1,8 @@
 """Which metrics are alike?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -64,8 +65,13 @@ def uncertainty(explorer: Explorer, selection: Selection) -> pd.DataFrame | None
 
 @cached
 def problem_maps(explorer: Explorer, selection: Selection) -> pd.DataFrame:
-    """(problem's name, metric) × (x, y): each problem's own map, all turned the same way."""
+    """(problem's name, metric) × (x, y): each problem's own map, all turned the same way.
+
+    The bundled problems are always there, so that the selected one has something to stand beside.
+    """
     by_problem = _measure(explorer, selection).by_problem
+    with suppress(UnavailableError):
+        by_problem = by_problem | _measure(explorer, replace(selection, problem="")).by_problem
     maps = {name: oriented_map(explorer, distances) for name, distances in by_problem.items()}
     return pd.concat(maps, names=["problem", "metric"])
 

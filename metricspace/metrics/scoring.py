@@ -17,6 +17,10 @@ MARGIN_REACH = -0.5
 # Enough work a call for threads to overlap, and little enough to stay in the processor's cache.
 CELLS_PER_BATCH = 80_000
 
+# Once it has freed one large block, glibc keeps batch-sized ones for reuse. Until then it hands
+# each back to the system and faults it in anew, which takes a third of the time.
+np.empty(16 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -55,7 +59,7 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> Reading:
     if low >= 0 and high <= 1:
         return Reading(scores, rules, True)
     if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
-        outside = np.count_nonzero((scores < 0) | (scores > 1))
+        outside = int(np.count_nonzero((scores < 0) | (scores > 1)))
         notice = f"{outside:,} score{'s' * (outside > 1)} clipped: just outside 0 to 1."
         return Reading(scores.clip(0, 1), rules, True, notice)
 

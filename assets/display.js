@@ -1,0 +1,51 @@
+// The theme, the page's width, the menu on a phone, and saving a figure as an image.
+(() => {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const WIDTH_STEP = 40; // coarse, so that figures are redrawn seldom and cached well
+  let width = 0;
+
+  const theme = () => localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+
+  function applyTheme() {
+    document.documentElement.dataset.mantineColorScheme = theme();
+    dash_clientside.set_props("mantine", { forceColorScheme: theme() });
+    dash_clientside.set_props("theme", { data: theme() });
+  }
+
+  function measure() {
+    const page = document.getElementById("page");
+    const inside = page.clientWidth - 2 * parseFloat(getComputedStyle(page).paddingLeft);
+    const rounded = Math.round(inside / WIDTH_STEP) * WIDTH_STEP;
+    if (rounded !== width) dash_clientside.set_props("width", { data: (width = rounded) });
+  }
+
+  function saveImage(button) {
+    const panel = button.closest(".panel");
+    const plot = panel.querySelector(".js-plotly-plot");
+    const format = button.dataset.image;
+    const size = { width: plot.clientWidth, height: plot.clientHeight };
+    Plotly.downloadImage(plot, { format, filename: panel.id, scale: format === "png" ? 3 : 1, ...size });
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.id === "theme-switch") {
+      localStorage.setItem("theme", theme() === "dark" ? "light" : "dark");
+      applyTheme();
+    } else if (target.id === "menu") {
+      target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") !== "true");
+    } else if (target.dataset?.image) {
+      saveImage(target);
+    }
+  });
+
+  document.documentElement.dataset.mantineColorScheme = theme();
+  window.dash_clientside = window.dash_clientside || {};
+  window.dash_clientside.display = {
+    start() {
+      applyTheme();
+      measure();
+      system.addEventListener("change", applyTheme);
+      window.addEventListener("resize", measure);
+    },
+  };
+})();

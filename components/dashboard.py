@@ -1,0 +1,73 @@
+"""The Dash app: the shell, and the page that the address asks for."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from dash import ClientsideFunction, Dash, Input, Output, html, set_props
+from dash.development.base_component import Component
+from flask import Flask
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import Map, Rule
+
+from components.page import Page
+from components.shell import shell
+from components.widgets import link, message
+from metricspace.explorer.failures import user_message
+from metricspace.locations import APP_FOLDER
+from metricspace.server.headers import allow_inline_scripts
+
+INDEX = """<!DOCTYPE html>
+<html lang="en">
+  <head>{%metas%}<title>{%title%}</title>{%favicon%}{%css%}</head>
+  <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+</html>"""
+
+
+def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> Dash:
+    app = Dash(
+        server=server,
+        title="Metric Space",
+        update_title=None,
+        index_string=INDEX,
+        assets_folder=str(APP_FOLDER / "assets"),
+        requests_pathname_prefix=url_prefix,
+        routes_pathname_prefix="/",
+        suppress_callback_exceptions=True,
+        compress=True,
+        add_log_handler=False,
+        on_error=_show_failure,
+    )
+    app.layout = lambda: shell(pages)
+    routes = Map([Rule(page.path, endpoint=page, strict_slashes=False) for page in pages]).bind("")
+
+    # Dash Pages cannot see an address that the controls wrote, so Back would skip it.
+    @app.callback(Output("page", "children"), Input("address", "data"), prevent_initial_call=True)
+    def open_page(address: dict[str, Any]) -> Component:
+        path = "/" + unquote(address["path"]).removeprefix(url_prefix.rstrip("/")).lstrip("/")
+        try:
+            page, variables = routes.match(path)
+        except HTTPException:
+            content = _not_found()
+        else:
+            content = page.render({**dict(parse_qsl(address["query"].lstrip("?"))), **variables})
+        # A new key makes React start afresh, so that nothing of the last page lingers.
+        return html.Div(content, key=str(address["visit"]))
+
+    app.clientside_callback(
+        ClientsideFunction("address", "start"), Input("theme-switch", "id"), hidden=True
+    )
+    allow_inline_scripts(server, app.csp_hashes)
+    return app
+
+
+def _not_found() -> list[Component]:
+    home = link("Go to the metric space.", "/")
+    return [html.H1("Page not found"), message(["There is no page at this address. ", home])]
+
+
+def _show_failure(error: Exception) -> None:
+    """For a callback outside any panel, which has no place of its own for the message."""
+    notification = {"action": "show", "color": "red", "message": user_message(error)}
+    notification |= {"autoClose": 12_000, "closeButtonProps": {"aria-label": "Dismiss"}}
+    set_props("notifications", {"sendNotifications": [notification]})

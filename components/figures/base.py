@@ -1,0 +1,61 @@
+"""What every figure shares: its frame, its two themes, and text that stays text."""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+GRID = "rgba(128,136,150,0.18)"
+RULE = "rgba(128,136,150,0.6)"
+CLEAR = "rgba(0,0,0,0)"
+NARROW = 520  # pixels
+
+CONFIG: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "displayModeBar": False,
+    "responsive": True,
+}
+
+
+def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:
+    """Without a template: the panel adds the one of the reader's theme."""
+    return go.Figure(list(traces), {"template": {}, "height": height, **layout})
+
+
+def plain(text: object) -> str:
+    """Plotly reads a little HTML, and %{…} in templates. Pass every name of a user's through here."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def short(text: object, most: int = 36) -> str:
+    """Plain text, cut in the middle to fit a legend or an axis."""
+    whole = str(text)
+    return plain(whole if len(whole) <= most else f"{whole[: most - 9]}…{whole[-8:]}")
+
+
+def template(theme: str) -> dict[str, Any]:
+    ink, paper = ("#d5d9e0", "#1d2026") if theme == "dark" else ("#2b313b", "#ffffff")
+    axis = {
+        "gridcolor": GRID,
+        "zerolinecolor": GRID,
+        "linecolor": RULE,
+        "automargin": True,
+        "title": {"standoff": 10},
+    }
+    depth = {"gridcolor": RULE, "zerolinecolor": RULE, "showbackground": False}
+    layout = {
+        "font": {"family": FONT, "size": 12, "color": ink},
+        "paper_bgcolor": paper,
+        "plot_bgcolor": CLEAR,
+        "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
+        "xaxis": axis,
+        "yaxis": axis,
+        "scene": {"xaxis": depth, "yaxis": depth, "zaxis": depth},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": paper, "font": {"color": ink, "family": FONT}, "align": "left"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "bgcolor": CLEAR},
+        "modebar": {"bgcolor": CLEAR, "color": RULE, "activecolor": ink},
+    }
+    return {"layout": layout}

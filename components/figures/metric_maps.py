@@ -1,0 +1,146 @@
+"""Maps with a point a metric, and the stress of each number of dimensions."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from components.figures.base import GRID, NARROW, RULE, figure, plain, short
+from components.figures.labels import Frame, label_annotations
+from components.palette import ACCENT, FAMILIES, GREY, STAR, Style, translucent
+from metricspace.metrics.registry import Metric
+
+Metrics = Mapping[str, Metric]
+SYMBOLS_IN_3D = {"hexagram": "diamond-open"}
+HOVER = "%{hovertext}<extra></extra>"
+
+
+def metric_map_figure(
+    points: pd.DataFrame,
+    metrics: Metrics,
+    width: int,
+    *,
+    regions: pd.DataFrame | None = None,
+    ringed: str = "",
+    height: int = 470,
+) -> go.Figure:
+    """A point's customdata is its metric's id."""
+    extent = pd.concat([points, regions]).to_numpy()
+    frame = Frame.around(extent, width - 50, height if width > NARROW else 340)
+    traces = [
+        go.Scatter(
+            x=outline["x"],
+            y=outline["y"],
+            mode="lines",
+            fill="toself",
+            fillcolor=translucent(FAMILIES[metrics[metric].family].colour, 0.11),
+            line={"width": 0},
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        for metric, outline in (() if regions is None else regions.groupby(level=0))
+    ]
+    traces += [go.Scatter(**trace) for trace in _markers(points, metrics, 12)]
+    if ringed in points.index:
+        ring = {"symbol": "circle-open", "size": 22, "color": STAR, "line": {"width": 1.5}}
+        x, y = points.loc[ringed]
+        traces.append(go.Scatter(x=[x], y=[y], marker=ring, hoverinfo="skip", showlegend=False))
+    clearance = [12 if metric == ringed else 8 for metric in points.index]
+    return figure(
+        *traces,
+        height=frame.height + (60 if width > NARROW else 80),
+        xaxis={"range": frame.x_range, "zeroline": False},
+        yaxis={"range": frame.y_range, "zeroline": False, "scaleanchor": "x"},
+        annotations=label_annotations(points.to_numpy(), points.index, frame, clearance=clearance),
+        showlegend=True,
+    )
+
+
+def metric_map_3d(points: pd.DataFrame, metrics: Metrics) -> go.Figure:
+    traces = []
+    for trace in _markers(points, metrics, 6):
+        symbol = trace["marker"]["symbol"]
+        trace["marker"]["symbol"] = SYMBOLS_IN_3D.get(symbol, symbol)
+        labels = {"mode": "markers+text", "text": [plain(each) for each in trace["customdata"]]}
+        traces.append(go.Scatter3d(**trace | labels))
+    axis = {"title": {"text": ""}, "showticklabels": False, "showspikes": False}
+    scene = {"aspectmode": "data", "xaxis": axis, "yaxis": axis, "zaxis": axis}
+    return figure(
+        *traces, height=530, scene=scene | {"camera": {"eye": {"x": 0.5, "y": -1.5, "z": 1.5}}}
+    )
+
+
+def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> dict[str, Any]:
+    """From (problem, metric) × (x, y). All are drawn to one scale."""
+    problems = points.index.unique("problem")
+    columns = min(len(problems), max(1, width // 230))
+    rows, title, gap = -(-len(problems) // columns), 26, 10
+    cell = (width - gap * (columns - 1)) // columns
+    frame = Frame.around(points.to_numpy(), cell, min(cell, 260), padding=16)
+    height = rows * (frame.height + title)
+
+    traces, layout = [], {"annotations": [], "showlegend": False, "height": height + 2}
+    for place, problem in enumerate(problems):
+        row, column = divmod(place, columns)
+        left, top = (
+            column * (cell + gap) / width,
+            1 - (row * (frame.height + title) + title) / height,
+        )
+        suffix = str(place + 1) if place else ""
+        x, y, own = f"x{suffix}", f"y{suffix}", points.loc[problem]
+        box = {"showticklabels": False, "showgrid": False, "zeroline": False, "fixedrange": True}
+        box |= {"showline": True, "mirror": True, "linecolor": GRID}
+        across, up = [left, min(1, left + cell / width)], [max(0, top - frame.height / height), top]
+        layout[f"xaxis{suffix}"] = box | {"domain": across, "range": frame.x_range, "anchor": y}
+        layout[f"yaxis{suffix}"] = box | {
+            "domain": up,
+            "range": frame.y_range,
+            "anchor": x,
+            "scaleanchor": x,
+        }
+        traces += [trace | {"xaxis": x, "yaxis": y} for trace in _markers(own, metrics, 8)]
+        labels = label_annotations(own.to_numpy(), own.index, frame, clearance=5, font_size=10)
+        heading = {"text": short(problem), "x": left, "y": top, "xref": "paper", "yref": "paper"}
+        heading |= {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        layout["annotations"] += [heading, *(each | {"xref": x, "yref": y} for each in labels)]
+    return {"data": traces, "layout": layout | {"margin": dict.fromkeys("lrtb", 1)}}
+
+
+def stress_figure(stress: pd.Series, shown: int, good: float) -> go.Figure:
+    bars = go.Bar(
+        x=stress.index,
+        y=stress,
+        marker_color=[
+            ACCENT if count == shown else translucent(GREY, 0.6) for count in stress.index
+        ],
+        text=[f"{value:.3f}" for value in stress],
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    top = max(stress.max(), good) * 1.15
+    drawn = figure(
+        bars,
+        height=170,
+        xaxis={"title": {"text": "Dimensions"}, "dtick": 1, "fixedrange": True},
+        yaxis={"range": [0, top], "tickvals": [0, good], "showgrid": False, "fixedrange": True},
+    )
+    return drawn.add_hline(good, line={"color": RULE, "dash": "dot", "width": 1}, layer="below")
+
+
+def _markers(points: pd.DataFrame, metrics: Metrics, size: int) -> Iterator[dict[str, Any]]:
+    families: dict[Style, list[str]] = {style: [] for style in FAMILIES.values()}
+    for metric in points.index:
+        families[FAMILIES[metrics[metric].family]].append(metric)
+    for style, ids in families.items():
+        if ids:
+            yield {
+                **points.loc[ids].to_dict("list"),
+                "mode": "markers",
+                "name": style.name,
+                "marker": {"color": style.colour, "symbol": style.symbol, "size": size},
+                "customdata": ids,
+                "hovertext": [f"<b>{plain(each)}</b> {plain(metrics[each].name)}" for each in ids],
+                "hovertemplate": HOVER,
+            }

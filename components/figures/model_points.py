@@ -1,0 +1,183 @@
+"""Figures with a point a model. They are plain dicts: checking 14,000 points would take longer
+than drawing them."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from components.figures.base import GRID, NARROW, RULE, plain, short
+from components.figures.labels import Frame, label_annotations
+from components.palette import STAR, learner_styles
+from metricspace.metrics.registry import Metric
+from metricspace.space.model_map import Axes, thin
+
+MOST_POINTS = 25_000
+MOST_NAMED_STARS = 6
+MOST_LEGEND_ENTRIES = 16
+# Below this SVG is quick enough, and exports as vectors.
+WEBGL_FROM = 3_000
+
+Figure = dict[str, Any]
+
+
+def thinned(models: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Few enough models to send and draw, and a sentence if some were left out."""
+    placed = models.dropna(subset=["x", "y"])
+    kept = thin(placed[["x", "y"]], MOST_POINTS)
+    if "starred" in placed:
+        kept |= placed["starred"].to_numpy()
+    if kept.all():
+        return placed, ""
+    return placed[kept], f"Thinned where crowded: {kept.sum():,} of {len(placed):,} are drawn."
+
+
+def pair_scatter(models: pd.DataFrame, x_title: str, y_title: str) -> Figure:
+    """From a table of name, learner, x and y, by model id."""
+    hover = "%{text}<br>%{x:.4f}, %{y:.4f}<extra></extra>"
+    layout = {
+        "height": 480,
+        "xaxis": {"title": {"text": plain(x_title)}},
+        "yaxis": {"title": {"text": plain(y_title)}},
+        "legend": {"itemsizing": "constant"},
+        "showlegend": 1 < models["learner"].nunique() <= MOST_LEGEND_ENTRIES,
+    }
+    return {"data": _by_learner(models, hover), "layout": layout}
+
+
+def model_map_figure(
+    models: pd.DataFrame,
+    axes: Axes,
+    metrics: Mapping[str, Metric],
+    width: int,
+    *,
+    shade: pd.Series | None = None,
+    ringed: pd.Index | None = None,
+    moves: Mapping[str, str] | None = None,
+    arrows: bool = True,
+) -> Figure:
+    """From a `ModelMap`'s models. They are coloured by learner, or else by `shade`.
+
+    `ringed` marks a Pareto front, and `moves` draws an arrow from each key's model to its value's.
+    A point's customdata is its model's id.
+    """
+    hover = "%{text}<extra></extra>"
+    crowd, stars = models[~models["starred"]], models[models["starred"]]
+    traces = _by_learner(crowd, hover) if shade is None else [_by_shade(crowd, shade)]
+    if ringed is not None:
+        ring = {"symbol": "circle-open", "size": 13, "color": STAR, "line": {"width": 1.5}}
+        traces.append(
+            _points(models[models.index.isin(ringed)], hover, ring, "Pareto front", models)
+        )
+    if len(stars):
+        star = {"symbol": "star", "size": 17 if len(stars) < 50 else 10, "color": STAR}
+        traces.append(
+            _points(stars, hover, star | {"line": {"color": "#fff", "width": 1}}, "Starred", models)
+        )
+
+    frame = Frame.around(models[["x", "y"]].to_numpy(), width - 50, 440 if width > NARROW else 300)
+    tips = _arrow_tips(axes, frame) if arrows else axes.loadings.iloc[:0]
+    named = stars.tail(MOST_NAMED_STARS)
+    labels = label_annotations(
+        np.vstack([named[["x", "y"]].to_numpy(), tips.to_numpy()]),
+        [f"{name[:24]}…" if len(name) > 25 else name for name in (*named["name"], *tips.index)],
+        frame,
+        hover=[*named["name"], *(metrics[metric].name for metric in tips.index)],
+        clearance=[10] * len(named) + [3] * len(tips),
+    )
+    pointers = [_arrow((0, 0), tip, "rgba(110,118,132,0.9)", 1.2) for tip in tips.to_numpy()]
+    for start, end in (moves or {}).items():
+        if start in models.index and end in models.index:
+            points = models.loc[[start, end], ["x", "y"]].to_numpy()
+            pointers.append(_arrow(points[0], points[1], STAR, 2) | {"standoff": 7})
+
+    first, second = axes.explained
+    entries = sum(trace["showlegend"] for trace in traces)
+    layout = {
+        "height": frame.height + 70 + 22 * -(-entries // max(width // 105, 1)),
+        "xaxis": {"title": {"text": f"First axis, {first:.0%} of the variance"}},
+        "yaxis": {"title": {"text": f"Second axis, {second:.0%}"}, "scaleanchor": "x"},
+        "annotations": [*pointers, *(each | {"bgcolor": GRID} for each in labels)],
+        "legend": {"itemsizing": "constant"},
+        "showlegend": 1 < entries <= MOST_LEGEND_ENTRIES,
+    }
+    layout["xaxis"]["range"], layout["yaxis"]["range"] = frame.x_range, frame.y_range
+    return {"data": traces, "layout": layout}
+
+
+def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:
+    styles = learner_styles(models["learner"].unique())
+    if len(styles) > 4 * MOST_LEGEND_ENTRIES:  # a trace each would be slow, and tell nothing
+        return [_points(models, hover, _dot(models) | {"color": RULE}, "Models", models)]
+    own = models.groupby("learner", sort=False).indices
+    return [
+        _points(
+            models.iloc[own[learner]],
+            hover,
+            _dot(models) | {"color": style.colour, "symbol": style.symbol},
+            short(learner, 20),
+            models,
+        )
+        for learner, style in styles.items()
+    ]
+
+
+def _by_shade(models: pd.DataFrame, shade: pd.Series) -> dict[str, Any]:
+    values = shade.reindex(models.index)
+    low, high = np.nan_to_num(values.quantile([0.02, 0.98]).to_numpy())
+    bar = {
+        "title": {"text": plain(shade.name), "side": "right"},
+        "thickness": 10,
+        "outlinewidth": 0,
+    }
+    marker = {"color": _packed(values), "colorscale": "Viridis", "cmin": low, "cmax": high}
+    hover = f"%{{text}}<br>{plain(shade.name)}: %{{marker.color:.4f}}<extra></extra>"
+    trace = _points(models, hover, _dot(models) | marker | {"colorbar": bar}, "", models)
+    return trace | {"showlegend": False}
+
+
+def _points(
+    models: pd.DataFrame, hover: str, marker: dict[str, Any], name: str, among: pd.DataFrame
+) -> dict[str, Any]:
+    text = [plain(name) for name in models["name"].tolist()]
+    if "problem_name" in among and among["problem_name"].nunique() > 1:
+        places = {name: f"<br>{plain(name)}" for name in models["problem_name"].unique()}
+        text = [a + places[b] for a, b in zip(text, models["problem_name"].tolist(), strict=True)]
+    return {
+        "type": "scattergl" if len(among) >= WEBGL_FROM else "scatter",
+        "mode": "markers",
+        "name": name,
+        "showlegend": True,
+        "x": _packed(models["x"]),
+        "y": _packed(models["y"]),
+        "text": text,
+        "customdata": models.index.tolist(),
+        "hovertemplate": hover,
+        "marker": marker,
+    }
+
+
+def _dot(models: pd.DataFrame) -> dict[str, Any]:
+    crowded = len(models) > 500
+    return {"size": 5 if crowded else 9, "opacity": 0.6 if crowded else 0.85, "line": {"width": 0}}
+
+
+def _packed(values: pd.Series) -> dict[str, str]:
+    """Plotly's binary form of an array, a quarter the size of its digits."""
+    return {"dtype": "f4", "bdata": base64.b64encode(values.to_numpy("<f4").tobytes()).decode()}
+
+
+def _arrow_tips(axes: Axes, frame: Frame) -> pd.DataFrame:
+    """The metrics' directions, as long as fits inside the frame."""
+    loadings = axes.loadings.to_numpy()
+    room = np.where(loadings > 0, frame.high, -frame.low)
+    reach = (room / np.maximum(np.abs(loadings), 1e-9)).min()
+    return axes.loadings * 0.8 * max(reach, 0)
+
+
+def _arrow(start: Any, end: Any, colour: str, thickness: float) -> dict[str, Any]:
+    ends = {"ax": float(start[0]), "ay": float(start[1]), "x": float(end[0]), "y": float(end[1])}
+    look = {"arrowhead": 2, "arrowwidth": thickness, "arrowcolor": colour}
+    return {"text": "", "axref": "x", "ayref": "y", **ends, **look}

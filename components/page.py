@@ -1,0 +1,83 @@
+"""A page: a question, its answer for the current selection, and the panels that show why."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dash import Output, callback, html
+from dash.development.base_component import Component
+
+from components.controls import Control
+from components.panels import Panel, Source, View, failure
+from components.selector_bar import PROBLEM, SELECTORS, selector_bar
+from components.widgets import attributes
+from metricspace.errors import MetricSpaceError
+from metricspace.server.context import current_explorer
+
+Query = Mapping[str, str]  # the address's parameters, and the variables of its path
+Layout = Callable[[Query], Sequence[Component]]
+
+
+@dataclass(eq=False)
+class Page:
+    path: str
+    name: str
+    question: str
+    selectors: Collection[Control] = SELECTORS
+    one_problem: bool = False  # it has no view of all problems, and opens on the first
+    _layout: Layout = field(default=lambda query: [], init=False)
+    _answered: bool = field(default=False, init=False)
+
+    @property
+    def id(self) -> str:
+        return self.name.lower().replace(" ", "-")
+
+    def layout(self, function: Layout) -> Layout:
+        """Decorates the function that lists the page's cards."""
+        self._layout = function
+        return function
+
+    def answer(self, *controls: Control) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+        """Decorates a function of (explorer, selection, *values) that gives one sentence."""
+
+        def wire(function: Callable[..., Any]) -> Callable[..., Any]:
+            source = Source(function, self.selectors, controls)
+
+            @callback(Output(f"{self.id}-answer", "children"), *source.inputs)
+            def show(*values: Any) -> Any:
+                try:
+                    return function(current_explorer(), *source.arguments(values))
+                except MetricSpaceError:
+                    return "This selection gives no answer; the reason is below."
+
+            self._answered = True
+            return function
+
+        return wire
+
+    def panel(
+        self, title: str, *controls: Control, **options: Any
+    ) -> Callable[[Callable[..., View]], Panel]:
+        """Turns a function of (explorer, selection, *values) into a `Panel` with these options."""
+
+        def wire(function: Callable[..., View]) -> Panel:
+            panel_id = f"{self.id}-{function.__name__}".replace("_", "-")
+            panel = Panel(panel_id, title, Source(function, self.selectors, controls), **options)
+            panel.wire()
+            return panel
+
+        return wire
+
+    def render(self, query: Query) -> list[Component]:
+        heading: list[Component] = [html.P(self.name, className="eyebrow"), html.H1(self.question)]
+        try:
+            if self.one_problem and not PROBLEM.of(query):
+                query = {**query, "problem": current_explorer().catalog.problems()[0].id}
+            bar = selector_bar(query, self.selectors, self.one_problem)
+            cards = html.Div(list(self._layout(query)), className="cards")
+        except Exception as error:
+            return [*heading, failure(error)]
+        if self._answered:
+            live = attributes(aria_live="polite")
+            heading.append(html.P(id=f"{self.id}-answer", className="answer", **live))
+        return [*heading, bar, cards]

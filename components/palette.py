@@ -1,0 +1,89 @@
+"""One colour and one shape for each metric family and each learner, the same on every page.
+
+The colours are Okabe and Ito's and Paul Tol's, which readers with colour blindness can tell apart,
+and are of middle lightness so that they show on both themes.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import cycle
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    colour: str
+    symbol: str
+
+
+GREY = "#8a919c"
+ACCENT = "#2b8ccb"
+STAR = "#e8364f"
+
+FAMILIES = {
+    "threshold": Style("Threshold", "#e69f00", "square"),
+    "ordering": Style("Ordering", ACCENT, "circle"),
+    "probability": Style("Probability", "#009e73", "diamond"),
+    "combined": Style("Combined", "#cc79a7", "hexagram"),
+    "custom": Style("Custom", GREY, "cross"),
+}
+LEARNERS = {
+    "DT": Style("Decision tree", "#e69f00", "triangle-up"),
+    "KNN": Style("Nearest neighbours", "#56b4e9", "square"),
+    "ANN": Style("Neural net", "#009e73", "circle"),
+    "SVM": Style("Support vector machine", "#3a6fd0", "diamond"),
+    "BAG-DT": Style("Bagged trees", "#d55e00", "triangle-down"),
+    "BST-DT": Style("Boosted trees", "#aa4499", "cross"),
+    "BST-STMP": Style("Boosted stumps", "#ee99aa", "x"),
+    "RF": Style("Random forest", "#999933", "pentagon"),
+    "LOGREG": Style("Logistic regression", "#44bbaa", "triangle-left"),
+    "NB": Style("Naive Bayes", "#a0725b", "triangle-right"),
+    "GBT": Style("Gradient-boosted trees", "#9d85e0", "hexagon"),
+    "ENS-SEL": Style("Ensemble selection", "#6b7280", "star-diamond"),
+    "AVG-ALL": Style("Average of all models", "#a8aeb8", "star-square"),
+}
+CALIBRATIONS = {
+    "none": Style("None", GREY, "circle"),
+    "platt": Style("Platt", ACCENT, "square"),
+    "isotonic": Style("Isotonic", "#e69f00", "diamond"),
+}
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+
+# For heatmaps: light enough throughout for dark numbers to be read on them.
+SEQUENTIAL = [[0, "#f7f9fb"], [0.6, "#bcdaee"], [1, "#3f97d3"]]
+LOSSES = [[0, "#fdfaf5"], [0.5, "#f7cb8e"], [1, "#e0762a"]]
+DIVERGING = [[0, "#e0762a"], [0.5, "#f7f9fb"], [0.8, "#bcdaee"], [1, "#3f97d3"]]
+
+
+def learner_styles(learners: Iterable[str]) -> dict[str, Style]:
+    """The study's learners keep their styles and order. Others borrow those that are free."""
+    wanted = list(dict.fromkeys(learners))
+    styles = {learner: style for learner, style in LEARNERS.items() if learner in wanted}
+    free = [style for learner, style in LEARNERS.items() if learner not in wanted]
+    spare = cycle(free or [Style("", GREY, "circle-open")])
+    for learner, style in zip(sorted(set(wanted) - set(styles)), spare, strict=False):
+        styles[learner] = Style(learner, style.colour, style.symbol)
+    return styles
+
+
+def model_lines(learners: Iterable[str]) -> list[dict[str, str]]:
+    """A line for each of a few models: its learner's colour, or a free one if that is taken."""
+    owners = list(learners)
+    styles = learner_styles(owners)
+    taken = {style.colour for style in styles.values()}
+    spare = cycle(
+        [style.colour for style in LEARNERS.values() if style.colour not in taken] or [GREY]
+    )
+    return [
+        {"color": next(spare) if owner in owners[:place] else styles[owner].colour, "dash": dash}
+        for place, (owner, dash) in enumerate(zip(owners, cycle(DASHES), strict=False))
+    ]
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def learner_label(learner: str) -> str:
+    return f"{learner} · {LEARNERS[learner].name}" if learner in LEARNERS else learner

@@ -1,0 +1,175 @@
+"""A panel shows one view of the selection, with its loading, empty and error states."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+from dash import Input, Output, State, callback, ctx, dcc, html, no_update
+from dash.development.base_component import Component
+
+from components.controls import Control
+from components.figures.base import CONFIG, template
+from components.selector_bar import SELECTORS, read_selection
+from components.widgets import attributes, link, message, toolbar
+from metricspace.errors import DataMissingError, MetricSpaceError
+from metricspace.explorer.exports import to_csv, to_latex
+from metricspace.explorer.failures import user_message
+from metricspace.server.context import current_explorer
+
+# As in assets/shell.css: below this width every card takes a whole row.
+STACKED_BELOW = 860
+CARD_INSET = 44
+
+
+@dataclass(frozen=True)
+class View:
+    content: Any  # a figure, or in a panel that is no graph, components
+    table: pd.DataFrame | None = None  # what it shows, for download; the index is left out
+    caption: Any = ""
+    min_width: int = 0  # in pixels; on a narrower screen the figure scrolls sideways
+
+
+@dataclass(frozen=True)
+class Source:
+    """A function of the explorer, the selection and some controls' values, wired to the page."""
+
+    function: Callable[..., Any]
+    selectors: Collection[Control]
+    controls: Sequence[Control]
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [control.input for control in (*SELECTORS, *self.controls)]
+
+    @property
+    def states(self) -> list[State]:
+        return [control.state for control in (*SELECTORS, *self.controls)]
+
+    def arguments(self, values: Sequence[Any]) -> tuple[Any, ...]:
+        shared, own = values[: len(SELECTORS)], values[len(SELECTORS) :]
+        read = (control.read(value) for control, value in zip(self.controls, own, strict=True))
+        return read_selection(shared, self.selectors), *read
+
+
+@dataclass(frozen=True)
+class Panel:
+    id: str
+    title: str
+    source: Source
+    span: int = 12  # of the page's twelve columns
+    graph: bool = True
+    sized: bool = False  # its function takes `width`, in pixels
+    downloads: Sequence[str] = ("csv",)  # "latex" is the other
+
+    @property
+    def body(self) -> str:
+        """The id of its graph or container, for a callback on clicks."""
+        return f"{self.id}-body"
+
+    def card(self, *fields: Component, tools: Sequence[str] = ()) -> Component:
+        """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d"."""
+        body: Component = html.Div(id=self.body)
+        if self.graph:
+            bar = {"displayModeBar": True, "modeBarButtons": [list(tools)]} if tools else {}
+            blank = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
+            blank["layout"] |= dict.fromkeys(["paper_bgcolor", "plot_bgcolor"], "rgba(0,0,0,0)")  # type: ignore[arg-type]
+            body = dcc.Graph(
+                self.body, True, figure=blank, config=CONFIG | bar, style={"height": 320}
+            )
+        focus: dict[str, Any] = {"tabIndex": 0, "role": "group"} if self.graph else {}
+        frame = html.Div(
+            body, className="frame", **focus, **attributes(aria_label=self.title) if focus else {}
+        )
+        children = [
+            html.Div([html.H2(self.title), self._download_buttons()], className="card-head"),
+            toolbar(*fields) if fields else None,
+            html.Div(id=f"{self.id}-state", className="state"),
+            frame,
+            html.Div(id=f"{self.id}-caption", className="caption"),
+        ]
+        return html.Section(children, id=self.id, className=f"card panel span-{self.span}")
+
+    def wire(self) -> None:
+        display = [
+            Input("theme", "data") if self.graph else State("theme", "data"),
+            Input("width", "data") if self.sized else State("width", "data"),
+        ]
+        callback(
+            Output(self.body, "figure" if self.graph else "children"),
+            Output(self.body, "style"),
+            Output(f"{self.id}-caption", "children"),
+            Output(f"{self.id}-state", "children"),
+            *self.source.inputs,
+            *display,
+        )(self._show)
+        if self.downloads:
+            clicks = [Input(f"{self.id}-{kind}", "n_clicks") for kind in self.downloads]
+            output = Output("download", "data", allow_duplicate=True)
+            callback(output, *clicks, *self.source.states, prevent_initial_call=True)(
+                self._download
+            )
+
+    def _show(self, *values: Any) -> tuple[Any, Any, Any, Any]:
+        *chosen, theme, page_width = values
+        arguments, width = self.source.arguments(chosen), self._width(page_width)
+        try:
+            if not self.graph:
+                view = self._view(arguments, width)
+                return view.content, {}, view.caption, None
+            explorer = current_explorer()
+            key = self.id, arguments, width, explorer.catalog.user.view_only
+            figure, style, caption = explorer.remember(key, lambda: self._drawn(arguments, width))
+        except Exception as error:
+            return no_update, no_update, "", failure(error)
+        figure["layout"]["template"] = template(theme)
+        return figure, style, caption, None
+
+    def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[dict, dict, Any]:
+        view = self._view(arguments, width)
+        figure = view.content.to_dict() if isinstance(view.content, go.Figure) else view.content
+        style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
+        return figure, style, view.caption
+
+    def _download(self, *values: Any) -> Any:
+        if not any(values[: len(self.downloads)]):
+            return no_update
+        arguments = self.source.arguments(values[len(self.downloads) :])
+        table = self._view(arguments, self._width(None)).table
+        if table is None:
+            raise MetricSpaceError("This view has no table to download.")
+        if ctx.triggered_id == f"{self.id}-latex":
+            return dcc.send_string(to_latex(table), f"{self.id}.tex")
+        return dcc.send_string(to_csv(table), f"{self.id}.csv", "text/csv")
+
+    def _view(self, arguments: tuple[Any, ...], width: int) -> View:
+        sizes = {"width": width} if self.sized else {}
+        return self.source.function(current_explorer(), *arguments, **sizes)
+
+    def _width(self, page_width: Any) -> int:
+        if not self.sized:
+            return 0
+        page = min(max(page_width, 280), 2000) if isinstance(page_width, int) else 1000
+        return (page if page < STACKED_BELOW else page * self.span // 12) - CARD_INSET
+
+    def _download_buttons(self) -> Component:
+        def button(text: str, **named: Any) -> Component:
+            label = attributes(aria_label=f"Download {self.title} as {text}")
+            return html.Button(text, className="quiet", **named, **label)
+
+        names = {"csv": "CSV", "latex": "LaTeX"}
+        buttons = [button(names[kind], id=f"{self.id}-{kind}") for kind in self.downloads]
+        if self.graph:  # assets/display.js answers these
+            buttons += [
+                button(kind, **attributes(data_image=kind.lower())) for kind in ("SVG", "PNG")
+            ]
+        return html.Div(buttons, className="downloads")
+
+
+def failure(error: Exception) -> Component:
+    """What a view lacks is said calmly. Only a fault of ours is shown as an error."""
+    text: list[Any] = [user_message(error)]
+    if isinstance(error, DataMissingError):
+        text += [" ", link("Get the data set.", "/upload", problem=error.problem)]
+    return message(text, "plain" if isinstance(error, MetricSpaceError) else "error")

@@ -1,0 +1,130 @@
+"""The selectors that carry over from page to page."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Output, State, callback, html
+from dash.development.base_component import Component
+
+from components.controls import Choice, Control, Switch
+from components.pickers import ALL_BUNDLED, LEARNERS, METRICS, PROBLEM_ID, read_problem
+from components.widgets import attributes
+from metricspace.errors import NotFoundError
+from metricspace.explorer.selection import Selection
+from metricspace.server.context import current_explorer
+
+
+@dataclass(frozen=True)
+class ProblemPick(Control):
+    @property
+    def id(self) -> dict[str, str]:
+        return PROBLEM_ID
+
+    def read(self, value: Any) -> str:
+        return read_problem(value)
+
+    def field(self, query: Mapping[str, str], offer_all: bool = True) -> Component:
+        problems = current_explorer().catalog.problems()
+        groups: dict[str, dict[str, str]] = {"Bundled": {}, "Yours": {}}
+        if offer_all:
+            groups["Bundled"][ALL_BUNDLED] = "All seven problems"
+        for problem in problems:
+            groups["Bundled" if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
+        value = self.of(query) or ALL_BUNDLED
+        if not any(value in options for options in groups.values()):
+            groups["Not found"] = {value: value}
+        data: Any = [
+            {"group": group, "items": [{"value": v, "label": text} for v, text in options.items()]}
+            for group, options in groups.items()
+        ]
+        return dmc.Select(
+            id=self.id,
+            label=self.label,
+            data=data,
+            value=value,
+            size="xs",
+            allowDeselect=False,
+            searchable=len(problems) > 20,
+            maxDropdownHeight=420,
+            className="field",
+        )
+
+
+PROBLEM = ProblemPick("problem", "Problem")
+SCALING = Choice(
+    "scaling",
+    "Scaling",
+    {"normalized": "Normalized", "std": "Standardized", "rank": "Rank", "skill": "Skill"},
+    dropdown=True,
+)
+CALIBRATION = Choice(
+    "calibration",
+    "Calibration",
+    {
+        "default": "As in 2004",
+        "none": "None",
+        "platt": "Platt",
+        "isotonic": "Isotonic",
+        "all": "All three",
+    },
+    dropdown=True,
+)
+FLOOR = Switch("floor", "Floor at −1", default=True)
+
+# In the order of Selection's fields.
+SELECTORS = (PROBLEM, SCALING, METRICS, LEARNERS, CALIBRATION, FLOOR)
+
+
+def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selection:
+    """A selector that the page does not show has no effect on it."""
+    pairs = zip(SELECTORS, values, strict=True)
+    return Selection(*(each.read(value if each in shown else None) for each, value in pairs))
+
+
+def selector_bar(
+    query: Mapping[str, str], shown: Collection[Control], one_problem: bool
+) -> Component:
+    """All are in the page, so that the hidden ones carry over too."""
+    fields = [PROBLEM.field(query, offer_all=not one_problem)]
+    fields += [control.field(query) for control in SELECTORS[1:]]
+    idle = _idle(PROBLEM.of(query), SCALING.of(query) if SCALING in shown else "normalized")
+    slots = [
+        html.Div(
+            html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
+            hidden=control not in shown,
+            className=f"selector-{control.key}",
+        )
+        for control, field in zip(SELECTORS, fields, strict=True)
+    ]
+    kind = "selectors" + " scales" * (SCALING in shown)
+    label = attributes(aria_label="Selection")
+    return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
+
+
+def _idle(problem_id: str, scaling: str) -> list[Control]:
+    """The selectors that would change nothing."""
+    idle: list[Control] = [FLOOR] if scaling in ("std", "rank") else []
+    try:
+        if problem_id and current_explorer().catalog.problem(problem_id).origin in (
+            "predictions",
+            "table",
+        ):
+            idle.append(CALIBRATION)
+    except NotFoundError:
+        pass
+    return idle
+
+
+@callback(
+    Output("calibration-slot", "hidden"),
+    Output("floor-slot", "hidden"),
+    PROBLEM.input,
+    SCALING.input,
+    State("selectors", "className"),
+    prevent_initial_call=True,
+)
+def _hide_idle(problem: Any, scaling: Any, kind: str) -> tuple[bool, bool]:
+    idle = _idle(PROBLEM.read(problem), SCALING.read(scaling if "scales" in kind else None))
+    return CALIBRATION in idle, FLOOR in idle

@@ -1,0 +1,81 @@
+"""Small pieces that many pages use. Whatever they are given stays text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+from urllib.parse import quote, urlencode
+
+from dash import html
+from dash.development.base_component import Component
+
+from components.palette import FAMILIES
+from metricspace.metrics.registry import Metric
+from metricspace.server.context import app_url
+
+Tone = Literal["plain", "warning", "error", "success"]
+
+
+def address(path: str, **query: str) -> str:
+    """A page's or a route's address, under any URL prefix."""
+    given = urlencode({key: value for key, value in query.items() if value}, safe=",")
+    return app_url(quote(path)) + (f"?{given}" if given else "")
+
+
+def link(children: Any, path: str, **query: str) -> Component:
+    """To another page, without reloading the app."""
+    return html.A(children, href=address(path, **query), className="route")
+
+
+def model_link(model_id: str, name: str) -> Component:
+    return link(name, f"/model/{model_id}")
+
+
+def message(children: Any, tone: Tone = "plain") -> Component:
+    role = "alert" if tone == "error" else "status"
+    return html.Div(children, className=f"message {tone}", role=role)
+
+
+def card(title: str, *children: Any, span: int = 12) -> Component:
+    """Looks like a panel, for content that is wired by hand."""
+    return html.Section([html.H2(title), *children], className=f"card span-{span}")
+
+
+def toolbar(*children: Any) -> Component:
+    return html.Div(list(children), className="toolbar")
+
+
+def metric_label(metric: Metric, *, named: bool = False) -> Component:
+    """The id in its family's colour, spelled out beside it or on hover."""
+    dot = html.Span(className="dot", style={"background": FAMILIES[metric.family].colour})
+    if named and metric.name != metric.id:
+        return html.Span([dot, html.B(metric.id), html.Span(f" {metric.name}", className="dim")])
+    return html.Span([dot, html.Abbr(metric.id, title=metric.name)], className="nowrap")
+
+
+def text_table(
+    header: Sequence[Any], rows: Iterable[Sequence[Any]], *, numeric: Iterable[int] = ()
+) -> Component:
+    """A short table. `numeric` are the places of the columns to align as numbers."""
+    classes = dict.fromkeys(numeric, "number")
+
+    def cells(kind: type[Component], row: Sequence[Any]) -> Component:
+        return html.Tr([kind(cell, className=classes.get(i, "")) for i, cell in enumerate(row)])
+
+    body = html.Tbody([cells(html.Td, row) for row in rows])
+    table = html.Table([html.Thead(cells(html.Th, header)), body])
+    return html.Div(table, className="text-table", tabIndex=0)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """With a true minus sign, and a dash where it is undefined."""
+    if value is None or value != value:
+        return "–"
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def attributes(**named: str) -> dict[str, Any]:
+    """HTML attributes with hyphens in their names, such as aria-label."""
+    return {name.replace("_", "-"): value for name, value in named.items()}
+
+
+def metric_names(metrics: Mapping[str, Metric]) -> dict[str, str]:
+    return {metric.id: metric.name for metric in metrics.values()}

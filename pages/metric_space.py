@@ -1,0 +1,106 @@
+"""Which metrics are alike?"""
+
+from typing import Any
+
+from dash import Input, Output, callback, html, no_update
+
+from components.controls import Choice, Switch
+from components.figures.metric_maps import (
+    metric_map_3d,
+    metric_map_figure,
+    small_maps,
+    stress_figure,
+)
+from components.page import Page, Query
+from components.panels import View
+from components.pickers import Pick, metric_options
+from components.widgets import link, metric_label, number, text_table
+from metricspace.explorer import metric_map as maps
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.selection import Selection
+
+page = Page("/", "Metric space", "Which metrics are alike?")
+
+DIMENSIONS = Choice("dimensions", "Map", {"2": "2-D", "3": "3-D"})
+REGIONS = Switch("regions", "Uncertainty", default=True)
+FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click one on the map")
+FOCUS.follow_problem()
+
+SCALINGS = {
+    "normalized": "Scores are normalized: 0 is a baseline model and 1 the best.",
+    "std": "Scores are in standard deviations from the mean model.",
+    "rank": "Scores are standardized ranks.",
+    "skill": "Scores are skills: 0 is the constant model and 1 a perfect one.",
+}
+
+page.answer()(maps.summary)
+
+
+@page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True)
+def overview(
+    explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
+) -> View:
+    found = maps.metric_map(explorer, selection, int(dimensions))
+    caption = (
+        f"Metrics lie close if they score the same models alike. {SCALINGS[selection.scaling]}"
+    )
+    if dimensions == "3":
+        figure = metric_map_3d(found.points, explorer.registry)
+        caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
+    else:
+        outlines = maps.uncertainty(explorer, selection) if regions else None
+        figure = metric_map_figure(
+            found.points, explorer.registry, width, regions=outlines, ringed=focus
+        )
+        if outlines is not None:
+            caption += " Shading: 95% regions, from resampling each problem's learners."
+        elif regions:
+            caption += f" Uncertainty needs at least {maps.FEWEST_GROUPS} learners to resample."
+    return View(figure, found.points.reset_index(names="metric"), f"{caption} {found.basis}")
+
+
+@page.panel("Neighbours", FOCUS, graph=False)
+def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
+    distances, registry = maps.metric_map(explorer, selection).distances, explorer.registry
+    metric = registry[focus if focus in distances else distances.index[0]]
+    rows = [
+        (metric_label(registry[other], named=True), number(distance))
+        for other, distance in maps.neighbours(distances, metric.id).items()
+    ]
+    table = text_table([f"From {metric.id} to", "Distance"], rows, numeric=[1])
+    absent = f"{focus} is not on this map. " if focus and focus != metric.id else ""
+    caption = [f"{absent}{metric.id}: {metric.summary} ", link("All definitions", "/metrics")]
+    return View(
+        html.Div(table, className="short-list"), distances.reset_index(names="metric"), caption
+    )
+
+
+@page.panel("Stress", DIMENSIONS)
+def stress(explorer: Explorer, selection: Selection, dimensions: str) -> View:
+    values = maps.stresses(explorer, selection)
+    caption = f"How far a map bends the true distances. Below {maps.GOOD_STRESS} it is faithful."
+    return View(
+        stress_figure(values, int(dimensions), maps.GOOD_STRESS), values.reset_index(), caption
+    )
+
+
+@page.panel("Problem by problem", sized=True)
+def problems(explorer: Explorer, selection: Selection, width: int) -> View:
+    points = maps.problem_maps(explorer, selection)
+    caption = "Each problem's own map, drawn to one scale and turned the same way."
+    return View(small_maps(points, explorer.registry, width), points.reset_index(), caption)
+
+
+@callback(Output(FOCUS.id, "value"), Input(overview.body, "clickData"), prevent_initial_call=True)
+def focus_on_click(click: Any) -> Any:
+    return click["points"][0].get("customdata", no_update) if click else no_update
+
+
+@page.layout
+def layout(query: Query) -> list[Any]:
+    beside = [neighbours.card(FOCUS.field(query)), stress.card()]
+    return [
+        overview.card(DIMENSIONS.field(query), REGIONS.field(query)),
+        html.Div(beside, className="stack span-4"),
+        problems.card(),
+    ]

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from metricspace.catalog.catalog import Catalog
+from metricspace.explorer.explorer import Explorer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_workspace(tmp_path, monkeypatch):
+    """No test may see, or change, the workspace and settings of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith("METRICSPACE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("METRICSPACE_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.fixture
+def explorer(tmp_path):
+    """The bundled study and an empty workspace."""
+    return Explorer(Catalog(tmp_path / "workspace"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so a skip there means that something went untested."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr[2]}"
+    return report
