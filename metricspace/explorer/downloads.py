@@ -1,0 +1,40 @@
+"""Tables with a row a case: a problem's data, and a model's predictions."""
+
+import numpy as np
+import pandas as pd
+
+from metricspace.catalog.records import Predictions
+from metricspace.errors import NotFoundError, UnavailableError
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.samples import listing
+from metricspace.readers.wording import quoted
+
+
+def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
+    """id, then any features, folds and groups, then label."""
+    explorer.catalog.require_rows_visible(problem_id)
+    rows = explorer.rows(problem_id)
+    chosen = rows[rows["split"] == split]
+    if chosen.empty:
+        splits = listing(list(rows["split"].unique()))
+        raise NotFoundError(f"This problem has no {quoted(split)} rows, only {splits} rows.")
+    return chosen[["id", *rows.columns.drop(["id", "split", "label"]), "label"]]
+
+
+def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
+    model, predictions = explorer.catalog.model(model_id), explorer.catalog.predictions(model_id)
+    if predictions is None:
+        advice = " Its report can retrain it." if model.origin == "study" else ""
+        raise UnavailableError(f"No predictions are stored for {quoted(model.name)}.{advice}")
+    return rows_with_scores(explorer, model.problem, predictions)
+
+
+def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictions) -> pd.DataFrame:
+    """In the form of an upload, so that the file can be added again as it is."""
+    explorer.catalog.require_rows_visible(problem_id)
+    rows = explorer.rows(problem_id).filter(["id", "split", "fold", "group", "label"])
+    # Written with all 17 digits, a 32-bit score reads back on the same side of any threshold.
+    return pd.concat(
+        rows[rows["split"] == split].assign(score=scores.astype(np.float64))
+        for split, scores in predictions.items()
+    ).sort_index()

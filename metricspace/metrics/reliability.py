@@ -1,0 +1,91 @@
+"""How far a model's probabilities can be taken at their word."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from metricspace.metrics.calibration import fit_isotonic, fit_sigmoid, logit
+from metricspace.metrics.intervals import TAILS
+from metricspace.metrics.ranking import Counts, Floats, Labels
+
+BAND_RESAMPLES = 400
+# The band is resampled from sums over cells of scores and bundles of rows, so that its cost does
+# not grow with the rows.
+BAND_CELLS = 300
+BAND_BUNDLES = 1000
+
+
+@dataclass(frozen=True)
+class BrierParts:
+    """The Brier score is miscalibration − discrimination + uncertainty."""
+
+    brier: float
+    miscalibration: float
+    uncertainty: float
+
+    @property
+    def discrimination(self) -> float:
+        return max(self.uncertainty + self.miscalibration - self.brier, 0.0)
+
+
+def brier_parts(brier: float, miscalibration: float, positive_rate: float) -> BrierParts:
+    return BrierParts(brier, miscalibration, positive_rate * (1 - positive_rate))
+
+
+def calibration_slope(labels: Labels, probabilities: NDArray[np.floating]) -> float:
+    """The slope of the outcomes on the predicted log-odds. Below 1, a model is overconfident.
+
+    NaN where no slope fits best: the scores are constant, or part the classes completely.
+    """
+    positives, negatives = probabilities[labels], probabilities[~labels]
+    if positives.min() >= negatives.max() or positives.max() <= negatives.min():
+        return math.nan
+    # Certainty has infinite log-odds. It counts as being half a row short of certain.
+    half_row = 0.5 / len(labels)
+    values = probabilities.astype(np.float64)
+    values = np.select([values == 0, values == 1], [half_row, 1 - half_row], values)
+    return fit_sigmoid(labels.astype(np.float64), logit(values))[0]
+
+
+def isotonic_reliability(labels: Labels, probabilities: NDArray[np.floating]) -> pd.DataFrame:
+    """The observed rate at each prediction, from the isotonic fit, which needs no bins."""
+    fit = fit_isotonic(labels, probabilities)
+    return pd.DataFrame({"predicted": fit.scores, "observed": fit.probabilities})
+
+
+def reliability_band(
+    labels: Labels, probabilities: NDArray[np.floating], groups: ArrayLike | None = None
+) -> pd.DataFrame:
+    """A pointwise 95% bootstrap band for the isotonic curve. Groups are resampled whole."""
+    from scipy.optimize import isotonic_regression  # slow to import
+
+    random = np.random.default_rng(0)
+    cell = _cells(probabilities)
+    unit = np.arange(len(labels)) if groups is None else pd.factorize(np.asarray(groups))[0]
+    bundle = (random.permutation(unit.max() + 1) % BAND_BUNDLES)[unit]
+    shape = (bundle.max() + 1, cell.max() + 1)
+    draws = random.multinomial(shape[0], np.full(shape[0], 1 / shape[0]), BAND_RESAMPLES)
+    rows, positives = (
+        draws @ np.bincount(bundle * shape[1] + cell, each, math.prod(shape)).reshape(shape)
+        for each in (np.ones(len(labels)), labels)
+    )
+    predicted = np.bincount(cell, probabilities) / np.bincount(cell)
+
+    def curve(rows: Floats, positives: Floats) -> Floats:
+        held = rows > 0
+        fit = isotonic_regression(positives[held] / rows[held], weights=rows[held]).x
+        return np.interp(predicted, predicted[held], fit)
+
+    low, high = np.quantile(list(map(curve, rows, positives)), TAILS, axis=0)
+    return pd.DataFrame({"predicted": predicted, "low": low, "high": high})
+
+
+def _cells(probabilities: NDArray[np.floating]) -> Counts:
+    """Cells numbered from 0, none empty, each narrow both in rows and in scores."""
+    ordered = np.sort(probabilities)
+    by_rows = ordered[np.linspace(0, len(ordered) - 1, BAND_CELLS).astype(np.intp)]
+    by_score = ordered[np.searchsorted(ordered[:-1], np.linspace(0, 1, BAND_CELLS // 3))]
+    return np.searchsorted(np.union1d(by_rows, by_score), probabilities)

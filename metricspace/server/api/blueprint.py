@@ -1,0 +1,34 @@
+"""The API's routes, gathered under /api."""
+
+from flask import Blueprint, Response, current_app, request
+from werkzeug.exceptions import MethodNotAllowed
+
+from metricspace.errors import NotFoundError
+from metricspace.server.api import analyses, models, problems
+from metricspace.server.api.answers import as_json
+from metricspace.server.api.openapi import describe_api
+from metricspace.server.context import app_url
+
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+api = Blueprint("api", __name__, url_prefix="/api")
+for _routes in (problems.routes, models.routes, analyses.routes):
+    api.register_blueprint(_routes, url_prefix="/v1")
+
+
+@api.get("/v1/openapi.json")
+def openapi() -> Response:
+    return as_json(describe_api(app_url("/")))
+
+
+@api.route("/", defaults={"rest": ""}, methods=_METHODS)
+@api.route("/<path:rest>", methods=_METHODS)
+def unknown(rest: str) -> Response:
+    """Left to Dash, any path would get the dashboard's page and a 200."""
+    routes = current_app.url_map.bind("")
+    allowed = [each for each in _METHODS if routes.match(request.path, each)[0] != request.endpoint]
+    if allowed:
+        raise MethodNotAllowed(allowed, f"This address takes {' and '.join(allowed)} only.")
+    raise NotFoundError(
+        f"There is no route /api/{rest}. They are listed at {app_url('/api/v1/openapi.json')}."
+    )

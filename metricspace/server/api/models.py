@@ -1,0 +1,78 @@
+"""One model: read it, edit it, delete it, and download its predictions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from flask import Blueprint, Response, request
+
+from metricspace.catalog.records import Model
+from metricspace.errors import InputError
+from metricspace.explorer.downloads import prediction_rows
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.placement import Placement, place_all
+from metricspace.server.api.answers import as_csv, as_json
+from metricspace.server.context import app_url, current_explorer
+
+EDITABLE = ("name", "learner", "note")
+
+routes = Blueprint("models", __name__)
+
+
+@routes.get("/models/<model>")
+def get_model(model: str) -> Response:
+    return as_json(describe_models(current_explorer(), [model])[0])
+
+
+@routes.patch("/models/<model>")
+def edit_model(model: str) -> Response:
+    explorer = current_explorer()
+    explorer.catalog.require_writable()
+    changes = request.form.to_dict() or request.get_json(force=True, silent=True)
+    if not isinstance(changes, dict) or not changes or not changes.keys() <= set(EDITABLE):
+        raise InputError(
+            'Send a JSON object with any of "name", "learner" and "note", and no more.'
+        )
+    for field, value in changes.items():
+        if not isinstance(value, str):
+            raise InputError(f"The {field} must be text.")
+    explorer.catalog.update_model(model, **changes)
+    return get_model(model)
+
+
+@routes.delete("/models/<model>")
+def delete_model(model: str) -> Response:
+    current_explorer().catalog.delete_model(model)
+    return Response(status=204)
+
+
+@routes.get("/models/<model>/predictions.csv")
+def download_predictions(model: str) -> Response:
+    return as_csv(prediction_rows(current_explorer(), model), f"{model}-predictions")
+
+
+def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:
+    """Models of one problem."""
+    models = [explorer.catalog.model(model_id) for model_id in model_ids]
+    return list(map(_describe, models, place_all(explorer, model_ids)))
+
+
+def _describe(model: Model, placement: Placement) -> dict[str, Any]:
+    return {
+        "id": model.id,
+        "name": model.name,
+        "problem": model.problem,
+        "learner": model.learner,
+        "calibration": model.calibration,
+        "params": model.params,
+        "note": model.note,
+        "has_predictions": model.has_predictions,
+        "scores": model.scores["test"],
+        "validation_scores": model.scores.get("validation"),
+        "undefined": model.undefined,
+        "percentiles": placement.percentiles,
+        "position": None if math.isnan(placement.position[0]) else placement.position,
+        "neighbors": [asdict(neighbour) for neighbour in placement.neighbours],
+        "report": app_url(f"/model/{model.id}"),
+    }

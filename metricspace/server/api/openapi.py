@@ -1,0 +1,188 @@
+"""The OpenAPI description of the API. A test holds it equal to the routes."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from metricspace.server.api import schemas
+from metricspace.server.api.schemas import Schema, array, reference, text, typed
+from metricspace.space.correlation import METHODS
+from metricspace.space.population import CALIBRATIONS
+from metricspace.space.scaling import SCALINGS
+
+
+def _query(name: str, schema: Schema, required: bool = False) -> Schema:
+    return {"name": name, "in": "query", "required": required, "schema": schema}
+
+
+def _in_path(name: str, schema: Schema) -> Schema:
+    return {"name": name, "in": "path", "required": True, "schema": schema}
+
+
+def _content(media_type: str, schema: Schema) -> Schema:
+    return {"content": {media_type: {"schema": schema}}}
+
+
+def _json(answer: str) -> Schema:
+    return _content("application/json", reference(answer))
+
+
+def _operation(
+    name: str,
+    summary: str,
+    answer: Schema,
+    parameters: Sequence[Schema] = (),
+    body: Schema | None = None,
+    status: str = "200",
+) -> Schema:
+    return {
+        "operationId": name,
+        "summary": summary,
+        "parameters": list(parameters),
+        **({"requestBody": {"required": True, **body}} if body else {}),
+        "responses": {
+            status: {"description": "Done.", **answer},
+            "default": {"description": "Refused, with the fitting status.", **_json("Error")},
+        },
+    }
+
+
+_CSV = _content("text/csv", text())
+_PROBLEM = _in_path("problem", text("A problem's id or name."))
+_MODEL = _in_path("model", text("A model's id."))
+_METRICS = _query("metrics", text("Metric ids with commas between. The ten by default."))
+_CALIBRATION = _query("calibration", text(enum=list(CALIBRATIONS), default="default"))
+_FLOOR = _query("floor", typed("boolean", "Count scaled values below −1 as −1.", default=True))
+_SELECTION = (
+    _query("problem", text("A problem's id or name. The seven bundled ones by default.")),
+    _METRICS,
+    _query("learners", text("Learner ids with commas between. All by default.")),
+    _CALIBRATION,
+)
+
+_PATHS = {
+    "/problems": {
+        "get": _operation(
+            "list_problems",
+            "The bundled problems, then the added ones.",
+            _content("application/json", array(reference("Problem"))),
+        )
+    },
+    "/problems/{problem}/scores.csv": {
+        "get": _operation(
+            "download_scores",
+            "Raw scores, a row a model, uploads included.",
+            _CSV,
+            [
+                _PROBLEM,
+                _query("split", text(enum=["test", "validation"], default="test")),
+                _CALIBRATION,
+            ],
+        )
+    },
+    "/problems/{problem}/data/{split}.csv": {
+        "get": _operation(
+            "download_rows",
+            "The rows of one split: id, the features, label.",
+            _CSV,
+            [_PROBLEM, _in_path("split", text(enum=["train", "validation", "test"]))],
+        )
+    },
+    "/problems/{problem}/models": {
+        "post": _operation(
+            "add_models",
+            "Score, store and place a file of predictions. A new name makes a new problem.",
+            _json("Added"),
+            [_PROBLEM],
+            _content("multipart/form-data", schemas.PREDICTION_FORM),
+            "201",
+        )
+    },
+    "/problems/{problem}/scores": {
+        "post": _operation(
+            "import_table",
+            "Import a model × metric score table. A new name makes a new problem.",
+            _json("Imported"),
+            [_PROBLEM],
+            _content("multipart/form-data", schemas.SCORE_TABLE_FORM),
+            "201",
+        )
+    },
+    "/models/{model}": {
+        "get": _operation("get_model", "A model's scores and place.", _json("Model"), [_MODEL]),
+        "patch": _operation(
+            "edit_model",
+            "Change an added model's name, learner or note.",
+            _json("Model"),
+            [_MODEL],
+            _content("application/json", schemas.CHANGES),
+        ),
+        "delete": _operation(
+            "delete_model", "Move an added model to the bin.", {}, [_MODEL], status="204"
+        ),
+    },
+    "/models/{model}/predictions.csv": {
+        "get": _operation(
+            "download_predictions",
+            "A model's score for each row, beside its label.",
+            _CSV,
+            [_MODEL],
+        )
+    },
+    "/space": {
+        "get": _operation(
+            "get_space",
+            "The distances between metrics, and their map.",
+            _json("Space"),
+            [
+                *_SELECTION,
+                _query("scaling", text(enum=list(SCALINGS), default="normalized")),
+                _FLOOR,
+                _query("dimensions", typed("integer", minimum=1, maximum=5, default=2)),
+            ],
+        )
+    },
+    "/correlations": {
+        "get": _operation(
+            "get_correlations",
+            "How strongly each two metrics agree.",
+            _json("Correlations"),
+            [*_SELECTION, _query("method", text(enum=list(METHODS), default="spearman"))],
+        )
+    },
+    "/regret": {
+        "get": _operation(
+            "get_regret",
+            "What choosing by one metric loses on another.",
+            _json("Regret"),
+            [*_SELECTION, _FLOOR],
+        )
+    },
+    "/compare": {
+        "get": _operation(
+            "get_comparison",
+            "The differences of two models of one problem.",
+            _json("Comparison"),
+            [*(_query(name, text("A model's id."), required=True) for name in "ab"), _METRICS],
+        )
+    },
+    "/openapi.json": {
+        "get": _operation(
+            "openapi", "This description.", _content("application/json", typed("object"))
+        )
+    },
+}
+
+
+def describe_api(root_url: str) -> Schema:
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Metric Space", "version": version("metricspace-explorer")},
+        "servers": [{"url": root_url.rstrip("/") or "/"}],
+        "paths": {f"/api/v1{path}": operations for path, operations in _PATHS.items()},
+        "components": {
+            "schemas": schemas.ANSWERS,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+        # On loopback no token is needed.
+        "security": [{"token": []}, {}],
+    }

@@ -1,0 +1,136 @@
+"""Problems: list them, download their scores and rows, and add models to them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from flask import Blueprint, Response, request
+
+from metricspace.catalog.disk import storage_errors
+from metricspace.errors import InputError
+from metricspace.explorer.downloads import split_rows
+from metricspace.explorer.exports import score_table
+from metricspace.explorer.imports import import_scores
+from metricspace.explorer.uploads import add_predictions
+from metricspace.readers.limits import Limits
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.score_columns import parse_roles
+from metricspace.server.api.answers import as_csv, as_json
+from metricspace.server.api.models import describe_models
+from metricspace.server.context import current_explorer, current_settings
+
+routes = Blueprint("problems", __name__)
+
+
+@routes.get("/problems")
+def list_problems() -> Response:
+    return as_json(
+        [
+            {
+                "id": problem.id,
+                "name": problem.name,
+                "models": problem.models,
+                "origin": problem.origin,
+                "description": problem.description,
+                "positive": problem.positive,
+                "threshold": problem.rules.threshold,
+                "top": problem.rules.top,
+                "splits": {split: asdict(size) for split, size in problem.sizes.items()},
+                "warnings": problem.warnings,
+            }
+            for problem in current_explorer().catalog.problems()
+        ]
+    )
+
+
+# A problem is given by its id or by its name, and a name may hold a slash.
+@routes.get("/problems/<path:problem>/scores.csv")
+def download_scores(problem: str) -> Response:
+    explorer = current_explorer()
+    problem_id = explorer.catalog.problem(problem).id
+    table = score_table(
+        explorer,
+        problem_id,
+        split=request.args.get("split") or "test",
+        calibration=request.args.get("calibration") or "default",
+        uploads=True,
+    )
+    return as_csv(table, f"{problem_id}-scores")
+
+
+@routes.get("/problems/<path:problem>/data/<split>.csv")
+def download_rows(problem: str, split: str) -> Response:
+    explorer = current_explorer()
+    problem_id = explorer.catalog.problem(problem).id
+    return as_csv(split_rows(explorer, problem_id, split), f"{problem_id}-{split}")
+
+
+@routes.post("/problems/<path:problem>/models")
+def add_models(problem: str) -> Response:
+    explorer = current_explorer()
+    with _received("file", "labels") as paths:
+        added = add_predictions(
+            explorer,
+            paths["file"],
+            problem,
+            ReadingOptions.from_fields(request.form.to_dict(flat=False)),
+            filename=_filename("file"),
+            labels_path=paths.get("labels"),
+            labels_filename=_filename("labels"),
+            name=request.form.get("name") or None,
+            learner=request.form.get("learner") or None,
+            note=request.form.get("note", ""),
+            limits=_limits(),
+        )
+    models = describe_models(explorer, added.models)
+    return as_json({"problem": added.problem, "models": models, "notices": added.notices}, 201)
+
+
+@routes.post("/problems/<path:problem>/scores")
+def import_table(problem: str) -> Response:
+    with _received("file") as paths:
+        imported = import_scores(
+            current_explorer(),
+            paths["file"],
+            problem,
+            parse_roles(request.form.getlist("column")),
+            filename=_filename("file"),
+            sheet=request.form.get("sheet") or None,
+            limits=_limits(),
+        )
+    answer = {
+        "problems": imported.problems,
+        "models": len(imported.models),
+        "columns": {column.name: column.meaning for column in imported.columns},
+        "notices": imported.notices,
+    }
+    return as_json(answer, 201)
+
+
+@contextmanager
+def _received(*fields: str) -> Iterator[dict[str, Path]]:
+    """The files of these fields on disk. The first is required."""
+    catalog = current_explorer().catalog
+    catalog.require_writable()
+    if fields[0] not in request.files:
+        raise InputError(
+            f'Send the table as a multipart field "{fields[0]}": curl -F {fields[0]}=@table.csv'
+        )
+    for field in request.files:
+        if field not in fields or len(request.files.getlist(field)) > 1:
+            raise InputError(f'The file sent as "{field}" would go unread. Send one at a time.')
+    with catalog.scratch() as folder:
+        paths = {field: folder / field for field in request.files}
+        with storage_errors(catalog.workspace, "written"):
+            for field, path in paths.items():
+                request.files[field].save(path)
+        yield paths
+
+
+def _filename(field: str) -> str | None:
+    return request.files[field].filename if field in request.files else None
+
+
+def _limits() -> Limits:
+    return Limits(file_mb=current_settings().max_upload_mb)

@@ -1,0 +1,146 @@
+"""The shapes of the API's requests and answers, as JSON Schema."""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+
+def typed(kind: str | list[str], description: str = "", **more: object) -> Schema:
+    return {"type": kind, **({"description": description} if description else {}), **more}
+
+
+def text(description: str = "", **more: object) -> Schema:
+    return typed("string", description, **more)
+
+
+def array(items: Schema, description: str = "") -> Schema:
+    return typed("array", description, items=items)
+
+
+def keyed(values: Schema, description: str) -> Schema:
+    return typed("object", description, additionalProperties=values)
+
+
+def record(**properties: Schema) -> Schema:
+    return typed("object", properties=properties, required=list(properties))
+
+
+def or_null(schema: Schema) -> Schema:
+    return schema | {"type": [schema["type"], "null"]}
+
+
+def reference(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _matrix(description: str) -> Schema:
+    return array(array(_NUMBER), description)
+
+
+def _analysis(**properties: Schema) -> Schema:
+    return record(
+        metrics=array(text(), "The order of the rows and columns."),
+        **properties,
+        models=typed("integer", "How many models the answer rests on."),
+        notices=_NOTICES,
+    )
+
+
+_NUMBER = typed(["number", "null"])
+_NOTICES = array(text(), "What the user should know about the answer.")
+_FILE = text(format="binary")
+
+ANSWERS = {
+    "Error": record(error=text("The cause, in words for the user.")),
+    "Problem": record(
+        id=text(),
+        name=text(),
+        models=typed("integer", "A study's calibrated versions and ensembles do not count."),
+        origin=text(enum=["bundled", "study", "predictions", "table"]),
+        description=text(),
+        positive=text("The positive class."),
+        threshold=typed(["number", "null"], "Null means 0.5, or 0 for margins."),
+        top=typed("number", "The top fraction of LFT."),
+        splits=keyed(record(rows=typed("integer"), positives=typed("integer")), "By split."),
+        warnings=array(text()),
+    ),
+    "Model": record(
+        id=text(),
+        name=text(),
+        problem=text(),
+        learner=text(),
+        calibration=text(enum=["none", "platt", "isotonic"]),
+        params=typed("object"),
+        note=text(),
+        has_predictions=typed("boolean"),
+        scores=keyed(_NUMBER, "Raw test scores, by metric id."),
+        validation_scores=or_null(keyed(_NUMBER, "Raw validation scores, by metric id.")),
+        undefined=keyed(text(), "Why a test score is null."),
+        percentiles=keyed(_NUMBER, "0 to 100 among its problem's models; higher is better."),
+        position=or_null(array(_NUMBER, "x and y on the model map.")),
+        neighbors=array(
+            record(id=text(), name=text(), learner=text(), problem=text(), distance=_NUMBER),
+            "The nearest models, nearest first.",
+        ),
+        report=text("The path of its Model report."),
+    ),
+    "Added": record(problem=text("Its id."), models=array(reference("Model")), notices=_NOTICES),
+    "Imported": record(
+        problems=array(text(), "Their ids."),
+        models=typed("integer"),
+        columns=keyed(text(), "How each column was understood."),
+        notices=_NOTICES,
+    ),
+    "Space": _analysis(
+        distances=_matrix("Between the metrics."),
+        coordinates=_matrix("A row a metric, a column a dimension."),
+        stress=typed("number", "Stress-1 of the coordinates."),
+    ),
+    "Correlations": _analysis(matrix=_matrix("Losses are turned, so agreement is positive.")),
+    "Regret": _analysis(matrix=_matrix("Rows choose, columns judge.")),
+    "Comparison": record(
+        metrics=keyed(
+            record(difference=_NUMBER, low=_NUMBER, high=_NUMBER),
+            "a − b in raw scores, with its paired 95% interval.",
+        ),
+        tests=array(record(test=text(), metric=text(), p=_NUMBER, p_holm=_NUMBER)),
+        rows=typed("integer"),
+        notices=_NOTICES,
+    ),
+}
+
+_SHEET = text("The sheet of a workbook.")
+_DESCRIPTION = {"name": text(), "learner": text(), "note": text()}
+
+CHANGES = typed("object", properties=_DESCRIPTION, additionalProperties=False, minProperties=1)
+PREDICTION_FORM = typed(
+    "object",
+    required=["file"],
+    properties={
+        "file": _FILE,
+        "labels": text("A second file that holds the labels.", format="binary"),
+        **_DESCRIPTION,
+        "label": text("The column of labels."),
+        "score": array(text(), "The columns of scores, one a model."),
+        "positive": text("The positive class."),
+        "id": text("The column of row ids."),
+        "group": text("The column of groups, such as patients."),
+        "fold": text("The column of cross-validation folds."),
+        "split": text("The column that says validation or test."),
+        "model": text("The column of model names, in a long table."),
+        "ignore": array(text(), "Columns to pass over."),
+        "sheet": _SHEET,
+        "drop_missing": typed("boolean", "Leave out rows without a label or score."),
+        "threshold": typed("number", "A new problem's threshold."),
+        "top": typed("number", "A new problem's top fraction."),
+    },
+)
+SCORE_TABLE_FORM = typed(
+    "object",
+    required=["file"],
+    properties={
+        "file": _FILE,
+        "column": array(text(), "What a column is, written as COLUMN=ROLE."),
+        "sheet": _SHEET,
+    },
+)

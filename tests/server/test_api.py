@@ -1,0 +1,216 @@
+import io
+import json
+import re
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import roc_auc_score
+
+from metricspace.metrics.standard import TEN
+from metricspace.server.flask_app import create_server
+from metricspace.server.settings import Settings
+from metricspace.server.tokens import create_token
+
+
+@pytest.fixture
+def client(tmp_path):
+    """Every JSON answer is checked against the OpenAPI description on its way out."""
+    server = create_server(Settings(workspace=tmp_path))
+    client = server.test_client()
+    described = client.get("/api/v1/openapi.json").json
+    operations = {
+        operation["operationId"]: operation["responses"]
+        for methods in described["paths"].values()
+        for operation in methods.values()
+    }
+    send = client.open
+
+    def checked(*args, **kwargs):
+        response = send(*args, **kwargs)
+        endpoint, _ = server.url_map.bind("").match(response.request.path, response.request.method)
+        answers = operations.get(endpoint.rpartition(".")[2])
+        if answers and response.is_json:
+            answer = answers[
+                "default" if response.status_code >= 400 else str(response.status_code)
+            ]
+            schema = answer["content"]["application/json"]["schema"]
+            body = json.loads(response.data, parse_constant=pytest.fail)
+            jsonschema.validate(body, schema | {"components": described["components"]})
+        return response
+
+    client.open = checked
+    return client
+
+
+def upload(client, problem, table, kind="models", headers=None, **fields):
+    text = table if isinstance(table, str) else table.to_csv(index=False)
+    data = {"file": (io.BytesIO(text.encode()), "sent.csv"), **fields}
+    return client.post(f"/api/v1/problems/{problem}/{kind}", data=data, headers=headers)
+
+
+def read_csv(response):
+    assert response.mimetype == "text/csv"
+    return pd.read_csv(io.BytesIO(response.data))
+
+
+def own_models(count, rows=300):
+    random = np.random.default_rng(0)
+    labels = random.random(rows) < 0.4
+    margins = {f"m{n}": 2 * labels - 1 + random.normal(0, 1 + n / 4, rows) for n in range(count)}
+    return (1 / (1 + np.exp(-pd.DataFrame(margins)))).assign(label=labels.astype(int))
+
+
+def test_the_description_has_exactly_the_routes(client):
+    routes = {
+        (re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule), method.lower())
+        for rule in client.application.url_map.iter_rules()
+        if rule.rule.startswith("/api/v1/")
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    paths = client.get("/api/v1/openapi.json").json["paths"]
+    assert routes == {(path, method) for path in paths for method in paths[path]}
+
+
+def test_a_model_on_a_bundled_problem_from_download_to_deletion(client):
+    problems = client.get("/api/v1/problems").json
+    assert len(problems) == 7
+    rows = read_csv(client.get("/api/v1/problems/adult/data/test.csv"))
+    assert (rows.columns[0], rows.columns[-1]) == ("id", "label")
+    sent = rows[["id"]].assign(score=rows["age"] / 100).sample(frac=1, random_state=0)
+
+    response = upload(client, "adult", sent, name="by age")
+    assert response.status_code == 201
+    (model,) = response.json["models"]
+    assert model["scores"]["AUC"] == pytest.approx(roc_auc_score(rows["label"], rows["age"]))
+    scores = read_csv(client.get("/api/v1/problems/adult/scores.csv")).set_index("model")
+    others = scores["AUC"].drop(model["id"])
+    beaten = 100 * (others < model["scores"]["AUC"]).mean()
+    assert model["percentiles"]["AUC"] == pytest.approx(beaten)
+    assert {each["id"].partition(".")[0] for each in model["neighbors"]} == {"adult"}
+
+    url = f"/api/v1/models/{model['id']}"
+    assert client.get(url).json == model
+    assert client.patch(url, json={"name": "=age"}).json == model | {"name": "=age"}
+    assert client.delete(url).status_code == 204
+    assert client.get(url).status_code == 404
+
+
+def test_a_new_problem_with_reading_options_and_undefined_values(client):
+    text = "verdict,svm\nspam,2.5\nham,-1\nspam,0.2\nham,0.4\n"
+    response = upload(client, "mail%2F2024", text, label="verdict", positive="spam")
+    (model,) = response.json["models"]
+    assert (model["scores"]["AUC"], model["scores"]["RMS"]) == (0.75, None)
+    assert "not probabilities" in model["undefined"]["RMS"]
+    assert set(model["percentiles"].values()) == {None}
+    assert client.get("/api/v1/problems").json[-1]["name"] == "mail/2024"
+
+
+def test_downloaded_predictions_read_back_as_the_same_model(client):
+    table = own_models(1).assign(split=["validation", "test"] * 150, group=np.arange(300) % 50)
+    (model,) = upload(client, "own", table, name="one").json["models"]
+    file = client.get(f"/api/v1/models/{model['id']}/predictions.csv")
+    assert read_csv(file)["score"].tolist() == table["m0"].tolist()
+    assert upload(client, "own", file.text, name="one").json["models"] == [model]
+
+
+def test_exported_scores_read_back_unchanged(client):
+    export = client.get("/api/v1/problems/telescope/scores.csv")
+    response = upload(client, "copy", export.text, "scores")
+    assert response.status_code == 201
+    again = read_csv(client.get("/api/v1/problems/copy/scores.csv"))
+    first, again = (each.drop(columns=["problem", "model"]) for each in (read_csv(export), again))
+    first["params"], again["params"] = (each["params"].map(json.loads) for each in (first, again))
+    pd.testing.assert_frame_equal(again, first, check_exact=True)
+
+
+def test_analyses_agree_with_the_exported_scores(client):
+    upload(client, "own", own_models(12))
+    scores = read_csv(client.get("/api/v1/problems/own/scores.csv"))
+    turned = scores[["AUC", "ACC", "RMS"]] * [1, 1, -1]
+
+    query = "problem=own&metrics=AUC,ACC,RMS"
+    found = client.get(f"/api/v1/correlations?{query}&method=pearson").json
+    assert found["metrics"] == ["AUC", "ACC", "RMS"]
+    assert found["matrix"] == pytest.approx(turned.corr().to_numpy())
+
+    found = client.get(f"/api/v1/space?{query}&scaling=std&dimensions=3").json
+    distances = np.sqrt(2 * (1 - turned.corr().to_numpy()))
+    assert found["distances"] == pytest.approx(distances, abs=1e-6)
+    assert squareform(pdist(found["coordinates"])) == pytest.approx(distances, abs=1e-3)
+
+    a, b = scores["model"][[0, 11]]
+    auc = client.get(f"/api/v1/compare?a={a}&b={b}").json["metrics"]["AUC"]
+    assert auc["difference"] == pytest.approx(scores["AUC"][0] - scores["AUC"][11])
+    assert 0 < auc["low"] < auc["difference"] < auc["high"]
+
+
+def test_in_regret_rows_choose_and_columns_judge(client):
+    table = "name,auc,accuracy\norders,0.9,0.8\ncalls,0.6,0.9\nweak,0.6,0.7"
+    upload(client, "table", table, "scores")
+    found = client.get("/api/v1/regret?problem=table").json
+    matrix = pd.DataFrame(found["matrix"], found["metrics"], found["metrics"])
+    assert matrix.loc["AUC", "ACC"] == pytest.approx(0.1 / (0.9 - 0.8))
+    assert matrix.loc["ACC", "AUC"] == pytest.approx(0.3 / (0.9 - 0.7))
+
+
+def test_no_problem_means_the_bundled_ones(client):
+    found = client.get("/api/v1/space").json
+    assert found["metrics"] == list(TEN)
+    assert np.shape(found["coordinates"]) == (10, 2)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status", "cause"),
+    [
+        ("GET", "/api/", 404, "no route"),
+        ("POST", "/api/v2/models", 404, "no route"),
+        ("GET", "/api/v1/problems/adult/models", 405, "POST"),
+        ("PUT", "/api/v1/models/x", 405, "GET and PATCH and DELETE"),
+        ("POST", "/api/v1/problems/adult/models", 400, '"file"'),
+        ("GET", "/api/v1/problems/nowhere/scores.csv", 404, "nowhere"),
+        ("GET", "/api/v1/problems/adult/data/all.csv", 404, "train, validation and test"),
+        ("GET", "/api/v1/problems/hospital/data/test.csv", 409, "data fetch hospital"),
+        ("GET", "/api/v1/models/adult.none", 404, "adult.none"),
+        ("PATCH", "/api/v1/models/adult.none", 400, "JSON object"),
+        ("GET", "/api/v1/space?dimensions=two", 400, "dimensions"),
+        ("GET", "/api/v1/space?scaling=log", 400, "log"),
+        ("GET", "/api/v1/space?metrics=AUC,XYZ", 400, "XYZ"),
+        ("GET", "/api/v1/correlations?method=best", 400, "best"),
+        ("GET", "/api/v1/regret?problem=nowhere", 404, "nowhere"),
+        ("GET", "/api/v1/compare?a=adult.one", 400, "two models"),
+    ],
+)
+def test_refusals_are_json_and_name_their_cause(client, method, path, status, cause):
+    response = client.open(path, method=method)
+    assert response.status_code == status
+    assert cause in response.json["error"]
+
+
+def test_a_bad_file_names_its_line_and_stores_nothing(client):
+    response = upload(client, "own", "label,score\n1,0.9\n0,oops\n0,0.2")
+    assert response.status_code == 400
+    assert "sent.csv, line 3" in response.json["error"]
+    assert len(client.get("/api/v1/problems").json) == 7
+
+
+def test_a_view_only_token_gets_aggregates_but_no_rows(client, tmp_path):
+    (model,) = upload(client, "patients", own_models(1)).json["models"]
+    viewer = create_server(Settings(workspace=tmp_path, token="owner" * 8)).test_client()
+    token = create_token(tmp_path, "guest", view_only=True)
+    viewer.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+    url = f"/api/v1/models/{model['id']}"
+
+    assert viewer.get(url).status_code == 200
+    assert viewer.get("/api/v1/problems/patients/scores.csv").status_code == 200
+    refused = [
+        viewer.get(f"{url}/predictions.csv"),
+        viewer.get("/api/v1/problems/patients/data/test.csv"),
+        viewer.patch(url, json={"name": "mine"}),
+        viewer.delete(url),
+        upload(viewer, "patients", own_models(2)),
+        upload(viewer, "table", "name,auc\na,0.8", "scores"),
+    ]
+    assert [response.status_code for response in refused] == [403] * 6

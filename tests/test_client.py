@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+
+from metricspace import Client
+from metricspace.errors import ForbiddenError, InputError, NotFoundError
+from tests.live_server import free_port, serving
+
+TOKEN = "a-token-for-the-client-tests"
+FEATURES = np.random.default_rng(0).normal(size=(200, 3))
+LABELS = FEATURES[:, 0] + np.random.default_rng(1).normal(size=200) > 0
+BOTH_CLASSES = LogisticRegression().fit(FEATURES, LABELS).predict_proba(FEATURES)
+SCORES = BOTH_CLASSES[:, 1]
+AUC = pytest.approx(roc_auc_score(LABELS, SCORES))
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("client") / "workspace"
+    with serving(workspace, token=TOKEN, url_prefix="/lab") as server:
+        yield Client(f"{server.url}/lab/", TOKEN)
+
+
+def aucs(added):
+    return {model["name"]: model["scores"]["AUC"] for model in added["models"]}
+
+
+@pytest.mark.parametrize(
+    "scores", [SCORES, list(SCORES), pd.Series(SCORES)[::-1][::-1], BOTH_CLASSES]
+)
+def test_one_model_in_any_container_is_the_same_model(client, scores):
+    assert aucs(client.add("arrays", scores, labels=LABELS, name="one")) == {"one": AUC}
+    assert len(client.scores("arrays")) == 1
+
+
+def test_several_models_with_text_labels_and_groups(client):
+    models = pd.DataFrame({"good": SCORES, "flipped": (1 - SCORES) ** 2})
+    words = np.where(LABELS, "ill", "well")
+    added = client.add(
+        "a/b? 100%", models, labels=words, groups=np.arange(200) // 4, positive="ill"
+    )
+    assert aucs(added)["good"] == AUC
+    good, flipped = (model["id"] for model in added["models"])
+    assert client.compare(good, flipped, ["AUC"])["metrics"]["AUC"]["low"] > 0
+    rows = client.predictions(good)
+    assert rows["score"].tolist() == SCORES.tolist()
+    assert rows["group"].nunique() == 50
+
+    assert client.update(good, note="ship it")["note"] == "ship it"
+    client.delete(flipped)
+    with pytest.raises(NotFoundError, match="in the bin"):
+        client.model(flipped)
+
+
+def test_a_bundled_problem_is_matched_by_id(client, tmp_path):
+    rows = client.data("adult", "test").sample(frac=1, random_state=0)
+    expected = pytest.approx(roc_auc_score(rows["label"], rows["age"]))
+    assert aucs(client.add("adult", rows["age"] / 100, ids=rows["id"], name="a")) == {"a": expected}
+    by_index = rows.set_index("id")["age"] / 100
+    assert aucs(client.add("adult", by_index, name="b")) == {"b": expected}
+    by_index.rename("score").to_csv(tmp_path / "c.csv")
+    assert aucs(client.add("adult", tmp_path / "c.csv")) == {"c": expected}
+
+
+def test_cv_results_are_imported_as_they_are(client):
+    search = GridSearchCV(LogisticRegression(), {"C": [0.001, 1]}, scoring="roc_auc")
+    results = search.fit(FEATURES, LABELS).cv_results_
+    client.import_scores("search", results, {"mean_test_score": "AUC"})
+    table = client.scores("search")
+    assert table["AUC"].tolist() == results["mean_test_score"].tolist()
+    assert table["name"].tolist() == ["C=0.001", "C=1"]
+
+
+def test_analyses_take_the_selection(client):
+    assert client.correlations("adult", metrics=["AUC", "RMS"])["metrics"] == ["AUC", "RMS"]
+    assert np.shape(client.space("adult", dimensions=3, floor=False)["coordinates"]) == (10, 3)
+    assert np.shape(client.regret("adult")["matrix"]) == (10, 10)
+
+
+def test_failures_name_their_cause(client):
+    with pytest.raises(InputError, match="200 rows of predictions, but 199 labels"):
+        client.add("x", SCORES, labels=LABELS[1:])
+    with pytest.raises(InputError, match="both classes"):
+        client.add("x", BOTH_CLASSES, labels=LABELS, positive=False)
+    with pytest.raises(InputError, match="row 1"):
+        client.add("x", np.append(np.nan, SCORES[1:]), labels=LABELS)
+    with pytest.raises(ForbiddenError, match="token"):
+        Client(client.url).problems()
+    with pytest.raises(ConnectionError, match="No answer"):
+        Client(f"http://127.0.0.1:{free_port()}").problems()
+    assert TOKEN not in repr(client)
