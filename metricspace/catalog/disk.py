@@ -21,16 +21,21 @@ def storage_errors(workspace: Path, verb: str) -> Iterator[None]:
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise  # a fault in the code, not in the disk
     except (OSError, sqlite3.DatabaseError) as error:
-        code = getattr(error, "sqlite_errorname", None) or getattr(error, "errno", None)
-        if isinstance(error, Timeout) or code == "SQLITE_BUSY":
+        if isinstance(error, Timeout) or getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
             raise BusyError("The workspace is busy, perhaps with a backup. Try again.") from error
-        if code in (errno.ENOSPC, "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+        if is_disk_full(error):
             cause = "the disk is full"
         else:
             cause = getattr(error, "strerror", None) or str(error)
         raise StorageError(
             f"The workspace {workspace} cannot be {verb}: {cause}. Nothing was changed."
         ) from error
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT) or "No usable temporary" in str(error)
+    return getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 
 
 def make_folder(path: Path) -> Path:

@@ -124,6 +124,28 @@ class CatalogReader:
             study = self._study(db, problem_id)
         return study.robustness() if study else None
 
+    def added_models(
+        self, search: str = "", offset: int = 0, limit: int = 15
+    ) -> tuple[int, list[Model]]:
+        """How many added models match, and one page of them, newest first.
+
+        The rows of imported tables would bury the rest, so only a search finds them.
+        """
+        search = search.strip().casefold()
+        query = """
+            SELECT id, problem, name, learner, note FROM models
+            WHERE binned_at IS NULL AND (? OR origin != 'import') ORDER BY rowid DESC
+        """
+        with self._database.reading() as db:
+            names = {problem.id: problem.name for problem in self._read_problems(db)}
+            matches = [
+                key
+                for key, problem, *texts in db.execute(query, [bool(search)])
+                if problem in names and search in "\n".join([names[problem], *texts]).casefold()
+            ]
+            page = [_model_row(db, key) for key in matches[offset : offset + limit]]
+        return len(matches), [encoding.decode_model(row) for row in page if row]
+
     def metric_definitions(self) -> dict[str, dict[str, Any]]:
         """Saved blends and imported metrics, by id, in the order they were added."""
         with self._database.reading() as db:
@@ -186,7 +208,7 @@ class CatalogReader:
             study = self._study(db, problem_of(model_id))
         except NotFoundError:
             raise unknown from None
-        row = db.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone()
+        row = _model_row(db, model_id)
         if row and row["binned_at"]:
             raise NotFoundError(f'"{row["name"]}" is in the bin. Restore it on the Upload page.')
         if source := row or study:
@@ -231,6 +253,10 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
 def _revision(db: sqlite3.Connection, scope: str) -> str:
     row = db.execute("SELECT revision FROM revisions WHERE scope = ?", [scope]).fetchone()
     return row["revision"] if row else "empty"
+
+
+def _model_row(db: sqlite3.Connection, model_id: str) -> sqlite3.Row | None:
+    return db.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone()
 
 
 def _kept_file(db: sqlite3.Connection, model_id: str) -> str | None:

@@ -1,9 +1,9 @@
 """What a user is told when something fails."""
 
-import errno
 import logging
 import secrets
 
+from metricspace.catalog.disk import is_disk_full
 from metricspace.errors import MetricSpaceError
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,3 @@ def user_message(error: BaseException) -> str:
     error_id = secrets.token_hex(4)
     log.error("Unexpected error %s", error_id, exc_info=error)
     return f"Something went wrong. The server's log has the details under error {error_id}."
-
-
-def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno == errno.ENOSPC

@@ -20,6 +20,7 @@ from metricspace.server.logs import log_requests
 from metricspace.server.refusals import answer_failures
 from metricspace.server.settings import Settings
 from metricspace.server.sign_in import add_sign_in
+from metricspace.server.upload_routes import upload_routes
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
     server.add_url_rule("/healthz", HEALTH_ENDPOINT, lambda: {"status": "ok"})
     add_sign_in(server, settings, keyring)
     server.register_blueprint(api)
+    server.register_blueprint(upload_routes)
     return server
 
 

@@ -2,17 +2,22 @@
 
 import errno
 import importlib
+import json
 import socket
 import sys
 from contextlib import suppress
 
 from flask import Flask
+from waitress.channel import HTTPChannel
 from waitress.server import create_server as create_waitress
+from waitress.utilities import RequestEntityTooLarge
 
 from metricspace.errors import InputError
 from metricspace.locations import APP_FOLDER
+from metricspace.server.access import MAX_JSON_BYTES
 from metricspace.server.greeting import greeting
 from metricspace.server.logs import start_logging
+from metricspace.server.refusals import too_large_message
 from metricspace.server.settings import Settings, load_settings
 
 THREADS = 8
@@ -37,10 +42,29 @@ def serve(server: Flask | None = None) -> None:
             ident="metricspace",
             clear_untrusted_proxy_headers=False,  # the application decides which to believe
             max_request_body_size=max(2 * settings.max_request_bytes, 2**26),
+            # Waitress would pass these through temporary files, which a full disk refuses.
+            inbuf_overflow=MAX_JSON_BYTES,
+            outbuf_overflow=sys.maxsize,
         )
+        waitress.channel_class = _Channel
         print(greeting(settings), flush=True)
         with suppress(KeyboardInterrupt):
             waitress.run()
+
+
+class _TooLarge(RequestEntityTooLarge):
+    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
+        body = json.dumps({"error": too_large_message(load_settings())}).encode()
+        return f"{self.code} {self.reason}", [("Content-Type", "application/json")], body
+
+
+class _Channel(HTTPChannel):
+    """Waitress refuses a huge body unread, before the application. This gives it our words."""
+
+    def service(self) -> None:
+        if isinstance(self.requests[0].error, RequestEntityTooLarge):
+            self.requests[0].error = _TooLarge("")
+        super().service()
 
 
 def _warmed_up(server: Flask) -> Flask:

@@ -3,8 +3,9 @@
 from flask import Flask, Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
+from metricspace.catalog.disk import is_disk_full
 from metricspace.errors import MetricSpaceError, StorageError
-from metricspace.explorer.failures import is_disk_full, user_message
+from metricspace.explorer.failures import user_message
 from metricspace.server.keyring import FAILURE_SECONDS
 from metricspace.server.settings import Settings
 

@@ -159,6 +159,23 @@ def test_the_bin_hides_and_gives_back(catalog):
     assert catalog.table("churn").models["name"].tolist() == ["a", "b"]
 
 
+def test_added_models_are_listed_newest_first_and_searched(catalog):
+    row = NewModel("Row 100%", "import", {"test": {"AUC": 0.5}})
+    binned, *_ = catalog.add_models("toy", [upload("binned"), upload("Éclair"), row])
+    catalog.add_models(CHURN, [upload("a"), upload("b")], rows=ROWS)
+    catalog.delete_model(binned)
+
+    def names(*arguments):
+        total, models = catalog.added_models(*arguments)
+        return total, [model.name for model in models]
+
+    assert names("", 1, 5) == (3, ["a", "Éclair"])
+    assert (names("éC"), names("%")) == ((1, ["Éclair"]), (1, ["Row 100%"]))
+    assert names("churn") == (2, ["b", "a"])
+    catalog.delete_problem("churn")
+    assert names() == (1, ["Éclair"])
+
+
 def test_emptying_the_bin_erases_files_and_records(catalog):
     [kept] = catalog.add_models("toy", [upload()])
     catalog.add_models(CHURN, [upload("confidential")], rows=ROWS)

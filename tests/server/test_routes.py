@@ -1,9 +1,11 @@
 """Walks the dashboard's route map, so that no route, present or future, is left open."""
 
+import http.client
 import json
 import re
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -14,6 +16,7 @@ from tests.live_server import environment, serving
 
 PUBLIC = {"/healthz", "/sign-in"}
 PRINT_ROUTES = """
+import http.client
 import json
 from metricspace.server.launcher import load_dashboard
 rules = load_dashboard().url_map.iter_rules()
@@ -54,6 +57,14 @@ def test_the_token_guards_every_route_but_two(server, routes, headers):
     with server.client(headers=headers) as client:
         unguarded = {path for verb, path in routes if client.request(verb, path).status_code != 401}
     assert unguarded == PUBLIC
+
+
+def test_a_huge_upload_is_refused_before_it_is_sent(server):
+    with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        path = f"/api/v1/problems/{PROBLEM}/models"
+        connection.request("POST", path, headers={"Content-Length": str(10**10)})
+        response = connection.getresponse()
+        assert response.status == 413 and "256 MB" in json.load(response)["error"]
 
 
 def test_no_route_gives_a_view_only_token_a_row_or_a_change(server, routes, workspace):
