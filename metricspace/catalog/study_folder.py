@@ -15,11 +15,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from metricspace.catalog.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable, Size
+from metricspace.catalog.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable
 from metricspace.errors import NotFoundError, StorageError
 from metricspace.metrics.calibration import from_json
 from metricspace.metrics.curves import CurveSummary
-from metricspace.metrics.ranking import Rules
 
 FORMAT = 1
 MANIFEST = "study.json"
@@ -33,15 +32,7 @@ class StudyFolder:
         self.path = path
 
     def problem(self) -> Problem:
-        fields = self.manifest["problem"]
-        return Problem(
-            **fields
-            | {
-                "rules": Rules(**fields["rules"]),
-                "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
-                "warnings": tuple(fields["warnings"]),
-            }
-        )
+        return Problem.from_dict(self.manifest["problem"])
 
     def table(self) -> ScoreTable:
         return ScoreTable(

@@ -97,7 +97,7 @@ def _write_table(table: pd.DataFrame, path: Path) -> None:
         path,
         compression="zstd",
         compression_level=12,
-        use_dictionary=[name for name in table.columns.difference([*varied, "summary"])],
+        use_dictionary=list(table.columns.difference([*varied, "summary"])),
         use_byte_stream_split=varied,
         write_statistics=False,
         write_page_checksum=True,

@@ -12,9 +12,9 @@ from metricspace.explorer.populations import population
 from metricspace.explorer.selection import STUDY_ENSEMBLES, Selection, selected_problems
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import Population
-from metricspace.study.claims import published
 from metricspace.study.claims.about_learners import tree_and_bag
 from metricspace.study.claims.evidence import Evidence
+from metricspace.study.claims.published import Tables, against_2004, against_2006, best_scores
 from metricspace.study.claims.verdicts import Finding, judge_claims
 
 
@@ -22,9 +22,7 @@ from metricspace.study.claims.verdicts import Finding, judge_claims
 class Findings:
     claims: list[Finding]
     models: int  # of the original seven learners, on which the claims are judged
-    problems: dict[str, str]  # names by id
-    against_2004: published.Tables
-    against_2006: published.Tables
+    published: dict[str, Tables]  # by year
     best_scores: pd.DataFrame
     trees_and_bags: dict[str, tuple[str, str]]  # two model ids a problem
 
@@ -32,17 +30,18 @@ class Findings:
     def headline(self) -> str:
         counts = Counter(finding.verdict for finding in self.claims)
         return (
-            f"On {self.models:,} models of the original seven learners, the {len(self.claims)} "
-            f"claims come out: {counts['holds']} hold, {counts['partly']} partly, "
-            f"{counts['fails']} fail."
+            f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
+            f"{len(self.claims)} claims hold in full, {counts['partly']} in part and "
+            f"{counts['fails']} not at all."
         )
 
     @property
     def agreement(self) -> str:
+        by_year = {year: tables.agreement["MEAN"] for year, tables in self.published.items()}
         return (
             "Our ranking of the learners has a rank correlation of "
-            f"{self.against_2004.agreement['MEAN']:.2f} with the table published in 2004, and of "
-            f"{self.against_2006.agreement['MEAN']:.2f} with that of 2006."
+            f"{by_year['2004']:.2f} with the table published in 2004, and of "
+            f"{by_year['2006']:.2f} with that of 2006."
         )
 
 
@@ -51,7 +50,7 @@ class Bagging:
     """One tree and a hundred bagged ones, on one problem."""
 
     reliability: pd.DataFrame  # model, predicted, observed, rows
-    scores: pd.DataFrame  # by model: CAL and SLQ
+    models: pd.DataFrame  # by name: learner, CAL and SLQ
 
 
 @cached
@@ -63,10 +62,8 @@ def findings(explorer: Explorer) -> Findings:
     return Findings(
         claims=judge_claims(evidence),
         models=sum(len(each.models) for each in evidence.trials),
-        problems={problem.id: problem.name for problem in problems},
-        against_2004=published.against_2004(evidence),
-        against_2006=published.against_2006(evidence),
-        best_scores=published.best_scores(evidence),
+        published={"2004": against_2004(evidence), "2006": against_2006(evidence)},
+        best_scores=best_scores(evidence),
         trees_and_bags={each.problem: tree_and_bag(each) for each in evidence.populations},
     )
 
@@ -81,7 +78,8 @@ def bagging(explorer: Explorer, problem_id: str) -> Bagging:
     reliability = pd.concat(
         {name: curve.reliability() for name, curve in curves.items() if curve}, names=["model"]
     )
-    scores = catalog.table(problem_id).test.loc[list(models.values()), ["CAL", "SLQ"]]
+    table = catalog.table(problem_id)
+    scores = table.models[["learner"]].join(table.test[["CAL", "SLQ"]]).loc[list(models.values())]
     return Bagging(reliability.reset_index("model"), scores.set_axis(list(models)))
 
 

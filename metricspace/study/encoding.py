@@ -60,5 +60,9 @@ def _encode_numbers(
     filled = np.where(missing, np.median(known), values)
     # A flag stays 0 or 1: standardised, a rare one would dominate every distance.
     if not np.isin(known, (0, 1)).all():
-        filled = (filled - known.mean()) / (known.std() or 1.0)
+        # Dividing by a power of two is exact, and keeps the squares of huge values finite.
+        exponent = max(np.frexp(np.abs(known).max())[1], 0)
+        known, filled = np.ldexp(known, -exponent), np.ldexp(filled, -exponent)
+        with np.errstate(over="ignore"):
+            filled = (filled - known.mean()) / (known.std() or 1.0)
     return [filled.clip(-_FARTHEST, _FARTHEST), missing.astype(float)]

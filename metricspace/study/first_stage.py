@@ -13,11 +13,9 @@ from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.encoding import Examples
-from metricspace.study.grading import Answers, Scores, grade
+from metricspace.study.grading import NAME_SUFFIXES, Answers, Scores, grade
 from metricspace.study.library import Fit, train
 from metricspace.study.workers import Task
-
-_SUFFIXES = {"none": "", "platt": " + Platt", "isotonic": " + isotonic"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _named(table: pd.DataFrame, fit: Fit, first: int) -> pd.DataFrame:
     keys = places.map(lambda place: f"{fit.learner.lower()}-{first + place:04d}")
     is_calibrated = table["calibration"] != "none"
     return table.assign(
-        name=places.map(fit.model_names().__getitem__) + table["calibration"].map(_SUFFIXES),
+        name=places.map(fit.model_names().__getitem__) + table["calibration"].map(NAME_SUFFIXES),
         learner=fit.learner,
         params=places.map(lambda place: json.dumps(fit.models[place])),
         seed=fit.seed,

@@ -16,6 +16,7 @@ from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 
 CALIBRATION_FOLDS = 5
+NAME_SUFFIXES = {"none": "", "platt": " + Platt", "isotonic": " + isotonic"}
 
 Scores = NDArray[np.float32]  # for the validation rows, then the test rows
 

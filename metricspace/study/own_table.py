@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.labels import Labels, read_labels
+from metricspace.readers.labels import Labels, find_classes, read_labels
 from metricspace.readers.table import Table
 from metricspace.readers.wording import counted, quoted
 from metricspace.study.encoding import NOT_FEATURES
 from metricspace.study.screening import LEAKING_AUC, auc_alone, is_named_like_id, looks_like_id
 from metricspace.study.splits import FEWEST_ROWS, draw_split
 
+_MOST_CLASSES = 100
 _FEWEST_OF_A_CLASS = 2  # in each split
 _STRAY_SHARE = 0.05  # a column with fewer words than this among its numbers is one of numbers
 
@@ -31,6 +32,11 @@ def prepare_table(
     target, group = table.find(target), group and table.find(group)
     if target == group:
         raise InputError(f"{quoted(target)} cannot be both the target and the group.")
+    if find_classes(table, target, most=_MOST_CLASSES) is None:
+        raise InputError(
+            f"{table.source}: {quoted(target)} has too many different values to be the target. "
+            "A study predicts one class against the rest."
+        )
     labels = read_labels(table, target, positive)
     warnings = [*table.notices, *labels.notices, *_unlabelled_warning(table, target, labels)]
     row_numbers = np.flatnonzero(~labels.missing) + 1

@@ -87,7 +87,7 @@ def run_study(
 
 
 def for_shipping(study: Study) -> Study:
-    """A bundled problem's study as data/ holds it: no rows, and only the shortlist's predictions."""
+    """A bundled problem as data/ holds it: no rows, and only the shortlist's predictions."""
     return replace(
         study,
         predictions={model: study.predictions[model] for model in shortlist(study.models)},

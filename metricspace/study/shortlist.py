@@ -7,11 +7,11 @@ from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
 from metricspace.space.trials import winners
 
-MOST_SHORTLISTED = 60
+SHORTLIST = 60  # models a problem; the learners' bests are all kept even where they are a few more
 
 
 def shortlist(models: pd.DataFrame) -> list[str]:
-    """Each learner's best on validation for each of the ten metrics, then ensembles as fit.
+    """Each learner's best on validation by each of the ten, then ensembles while there is room.
 
     A calibrated model is listed as its parent, from which it is recomputed.
     """
@@ -22,7 +22,8 @@ def shortlist(models: pd.DataFrame) -> list[str]:
         for _, own in merits.groupby(members["learner"], sort=False)
         for model in _fewest_winners(own)
     ]
-    return [*best, *models.index[models["origin"] == "ensemble"]][:MOST_SHORTLISTED]
+    ensembles = models.index[models["origin"] == "ensemble"]
+    return [*best, *ensembles[: max(SHORTLIST - len(best), 0)]]
 
 
 def _fewest_winners(merits: pd.DataFrame) -> list[str]:

@@ -73,7 +73,7 @@ class ClusterWorkers:
             warnings.filterwarnings("ignore", "Sending large graph")
             sent = client.submit(_identity, shared, pure=False)
             pending = {client.submit(_attempt, sent, task, pure=False): task for task in tasks}
-            for future in as_completed(pending):
+            for future in as_completed(pending, loop=client.loop):
                 task = pending.pop(future)  # lets the cluster forget the result
                 if future.status == "cancelled":
                     raise UnavailableError(

@@ -88,8 +88,8 @@ def cal_is_apart(evidence: Evidence) -> Result:
     to_ordering = evidence.distances[ORDERING].drop(index=ORDERING).mean(axis=1)
     to_cal = _neighbors(evidence, "CAL")
     return Result(
-        f"{to_ordering.idxmax()} is farthest from the ordering metrics, at {to_ordering.max():.2f}. "
-        f"CAL's nearest is {to_cal.index[0]}, at {to_cal.iloc[0]:.2f}.",
+        f"{to_ordering.idxmax()} is farthest from the ordering metrics, at "
+        f"{to_ordering.max():.2f}. CAL's nearest is {to_cal.index[0]}, at {to_cal.iloc[0]:.2f}.",
         {
             "CAL is farthest from the ordering metrics": to_ordering.idxmax() == "CAL",
             "its nearest is RMS or MXE": to_cal.index[0] in ("RMS", "MXE"),

@@ -7,6 +7,7 @@ import pandas as pd
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.standard import STANDARD
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS, Evidence
+from metricspace.study.grading import NAME_SUFFIXES
 
 _OUR_NAMES = {
     "ROC": "AUC",
@@ -49,11 +50,13 @@ def against_2006(evidence: Evidence) -> Tables:
     theirs = _published("icml06_learners").set_index(["CAL", "MODEL"]).drop(columns="OPT-SEL")
     ours = evidence.learners_by_calibration[theirs.columns.drop("MEAN")]
     ours = ours.assign(MEAN=ours.mean(axis=1))
+    for table in (ours, theirs):
+        table.index = [learner + NAME_SUFFIXES[how] for how, learner in table.index]
     return _side_by_side(ours, theirs, ranked=[row for row in theirs.index if row in ours.index])
 
 
 def best_scores(evidence: Evidence) -> pd.DataFrame:
-    """The best raw test score of any model or ensemble: problem, metric, ours and theirs."""
+    """The best raw test score of any model or ensemble: ours, theirs and our advantage."""
     tests = {each.problem: each.test for each in evidence.populations}
     table = _published("icdm06_best_scores").rename(columns={"best": "theirs"})
     table = table[table["problem"].isin(tests)]
@@ -61,7 +64,9 @@ def best_scores(evidence: Evidence) -> pd.DataFrame:
         tests[problem][metric].agg("max" if STANDARD[metric].higher_is_better else "min")
         for problem, metric in zip(table["problem"], table["metric"], strict=True)
     ]
-    return table.assign(ours=ours)[["problem", "metric", "ours", "theirs"]]
+    table = table.assign(ours=ours)[["problem", "metric", "ours", "theirs"]]
+    signs = [STANDARD[metric].sign for metric in table["metric"]]
+    return table.assign(advantage=(table["ours"] - table["theirs"]) * signs)
 
 
 def _published(name: str) -> pd.DataFrame:
@@ -72,7 +77,5 @@ def _published(name: str) -> pd.DataFrame:
 def _side_by_side(ours: pd.DataFrame, theirs: pd.DataFrame, ranked: list) -> Tables:
     ours = ours.loc[ours.index.isin(theirs.index), theirs.columns]
     ours = ours.sort_values("MEAN", ascending=False)
-    agreement = (
-        ours.loc[ranked].rank().corrwith(theirs.loc[ranked].rename_axis(ours.index.names).rank())
-    )
+    agreement = ours.loc[ranked].rank().corrwith(theirs.loc[ranked].rank())
     return Tables(ours, theirs.reindex(ours.index), agreement)
