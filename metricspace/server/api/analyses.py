@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, request
 
 from metricspace.errors import InputError
+from metricspace.explorer.choosing import regrets
 from metricspace.explorer.comparisons import compare
 from metricspace.explorer.correlations import correlations
 from metricspace.explorer.metric_map import metric_map
@@ -39,8 +40,6 @@ def get_correlations() -> Response:
 
 @routes.get("/regret")
 def get_regret() -> Response:
-    from metricspace.explorer.choosing import regrets
-
     found = regrets(current_explorer(), _selection())
     metrics = found.matrix.index
     answer = {"metrics": metrics, "matrix": found.matrix.reindex(columns=metrics).to_numpy()}
