@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from dash import ClientsideFunction, Dash, Input, Output, html, set_props
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 from flask import Flask
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
 from components.page import Page
+from components.report import html_report
+from components.selector_bar import SELECTORS, read_selection
 from components.shell import shell
 from components.widgets import link, message
 from metricspace.explorer.failures import user_message
 from metricspace.locations import APP_FOLDER
+from metricspace.server.context import current_explorer
 from metricspace.server.headers import allow_inline_scripts
 
 INDEX = """<!DOCTYPE html>
@@ -57,8 +60,23 @@ def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> D
     app.clientside_callback(
         ClientsideFunction("address", "start"), Input("theme-switch", "id"), hidden=True
     )
+    app.callback(
+        Output("download", "data", allow_duplicate=True),
+        Input("report", "n_clicks"),
+        *(control.state for control in SELECTORS),
+        running=[(Output("report", "disabled"), True, False)],
+        prevent_initial_call=True,
+    )(_download_report)
     allow_inline_scripts(server, app.csp_hashes)
     return app
+
+
+def _download_report(clicks: int | None, *values: Any) -> Any:
+    if not clicks:
+        return no_update
+    selection = read_selection(values, SELECTORS)
+    report = html_report(current_explorer(), selection)
+    return dcc.send_string(report, "metric-space-report.html", "text/html")
 
 
 def _not_found() -> list[Component]:

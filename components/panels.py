@@ -68,8 +68,11 @@ class Panel:
         """The id of its graph or container, for a callback on clicks."""
         return f"{self.id}-body"
 
-    def card(self, *fields: Component, tools: Sequence[str] = ()) -> Component:
-        """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d"."""
+    def card(self, *fields: Component, tools: Sequence[str] = (), fixed: Any = None) -> Component:
+        """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d".
+
+        `fixed` is content below the view that is not redrawn with it.
+        """
         body: Component = html.Div(id=self.body)
         if self.graph:
             bar = {"displayModeBar": True, "modeBarButtons": [list(tools)]} if tools else {}
@@ -80,7 +83,10 @@ class Panel:
             )
         focus: dict[str, Any] = {"tabIndex": 0, "role": "group"} if self.graph else {}
         frame = html.Div(
-            body, className="frame", **focus, **attributes(aria_label=self.title) if focus else {}
+            [body, fixed],
+            className="frame",
+            **focus,
+            **attributes(aria_label=self.title) if focus else {},
         )
         children = [
             html.Div([html.H2(self.title), self._download_buttons()], className="card-head"),

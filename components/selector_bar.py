@@ -98,6 +98,9 @@ def selector_bar(
         )
         for control, field in zip(SELECTORS, fields, strict=True)
     ]
+    if PROBLEM in shown:
+        hint = "Download this selection's main views as one HTML file"
+        slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
     kind = "selectors" + " scales" * (SCALING in shown)
     label = attributes(aria_label="Selection")
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from dash import html
 from dash.development.base_component import Component
 
-from components.palette import FAMILIES
+from components.palette import FAMILIES, LEARNERS
 from metricspace.metrics.registry import Metric
 from metricspace.server.context import app_url
 
@@ -49,6 +49,13 @@ def metric_label(metric: Metric, *, named: bool = False) -> Component:
     if named and metric.name != metric.id:
         return html.Span([dot, html.B(metric.id), html.Span(f" {metric.name}", className="dim")])
     return html.Span([dot, html.Abbr(metric.id, title=metric.name)], className="nowrap")
+
+
+def learner_key(learners: Iterable[str]) -> Component:
+    """Spells out the study's abbreviations."""
+    known = [each for each in dict.fromkeys(learners) if each in LEARNERS]
+    entries = [html.Span([html.B(each), f" {LEARNERS[each].name}"]) for each in known]
+    return html.Div(entries, className="key")
 
 
 def text_table(

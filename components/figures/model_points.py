@@ -2,13 +2,13 @@
 than drawing them."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from components.figures.base import GRID, NARROW, RULE, plain, short
+from components.figures.base import NARROW, RULE, plain, short
 from components.figures.labels import Frame, label_annotations
 from components.palette import STAR, learner_styles
 from metricspace.metrics.registry import Metric
@@ -23,12 +23,16 @@ WEBGL_FROM = 3_000
 Figure = dict[str, Any]
 
 
-def thinned(models: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def thinned(
+    models: pd.DataFrame, keep: pd.Index | None = None, most: int = MOST_POINTS
+) -> tuple[pd.DataFrame, str]:
     """Few enough models to send and draw, and a sentence if some were left out."""
     placed = models.dropna(subset=["x", "y"])
-    kept = thin(placed[["x", "y"]], MOST_POINTS)
+    kept = thin(placed[["x", "y"]], most)
     if "starred" in placed:
         kept |= placed["starred"].to_numpy()
+    if keep is not None:
+        kept |= placed.index.isin(keep)
     if kept.all():
         return placed, ""
     return placed[kept], f"Thinned where crowded: {kept.sum():,} of {len(placed):,} are drawn."
@@ -55,12 +59,12 @@ def model_map_figure(
     *,
     shade: pd.Series | None = None,
     ringed: pd.Index | None = None,
-    moves: Mapping[str, str] | None = None,
+    moves: Iterable[tuple[str, str]] = (),
     arrows: bool = True,
 ) -> Figure:
     """From a `ModelMap`'s models. They are coloured by learner, or else by `shade`.
 
-    `ringed` marks a Pareto front, and `moves` draws an arrow from each key's model to its value's.
+    `ringed` marks a Pareto front, and `moves` draws an arrow between each pair of models.
     A point's customdata is its model's id.
     """
     hover = "%{text}<extra></extra>"
@@ -77,7 +81,7 @@ def model_map_figure(
             _points(stars, hover, star | {"line": {"color": "#fff", "width": 1}}, "Starred", models)
         )
 
-    frame = Frame.around(models[["x", "y"]].to_numpy(), width - 50, 440 if width > NARROW else 300)
+    frame = Frame.around(models[["x", "y"]].to_numpy(), width - 50, 500 if width > NARROW else 300)
     tips = _arrow_tips(axes, frame) if arrows else axes.loadings.iloc[:0]
     named = stars.tail(MOST_NAMED_STARS)
     labels = label_annotations(
@@ -88,7 +92,7 @@ def model_map_figure(
         clearance=[10] * len(named) + [3] * len(tips),
     )
     pointers = [_arrow((0, 0), tip, "rgba(110,118,132,0.9)", 1.2) for tip in tips.to_numpy()]
-    for start, end in (moves or {}).items():
+    for start, end in moves:
         if start in models.index and end in models.index:
             points = models.loc[[start, end], ["x", "y"]].to_numpy()
             pointers.append(_arrow(points[0], points[1], STAR, 2) | {"standoff": 7})
@@ -99,7 +103,7 @@ def model_map_figure(
         "height": frame.height + 70 + 22 * -(-entries // max(width // 105, 1)),
         "xaxis": {"title": {"text": f"First axis, {first:.0%} of the variance"}},
         "yaxis": {"title": {"text": f"Second axis, {second:.0%}"}, "scaleanchor": "x"},
-        "annotations": [*pointers, *(each | {"bgcolor": GRID} for each in labels)],
+        "annotations": [*pointers, *(each | _on_white(each) for each in labels)],
         "legend": {"itemsizing": "constant"},
         "showlegend": 1 < entries <= MOST_LEGEND_ENTRIES,
     }
@@ -170,11 +174,16 @@ def _packed(values: pd.Series) -> dict[str, str]:
 
 
 def _arrow_tips(axes: Axes, frame: Frame) -> pd.DataFrame:
-    """The metrics' directions, as long as fits inside the frame."""
-    loadings = axes.loadings.to_numpy()
-    room = np.where(loadings > 0, frame.high, -frame.low)
-    reach = (room / np.maximum(np.abs(loadings), 1e-9)).min()
-    return axes.loadings * 0.8 * max(reach, 0)
+    """The metrics' directions. All are equally long, which takes their labels out of the crowd."""
+    lengths = np.linalg.norm(axes.loadings, axis=1)
+    directions = axes.loadings[lengths > 1e-9] / lengths[lengths > 1e-9, None]
+    room = np.where(directions > 0, frame.high, -frame.low)
+    reach = (room / np.maximum(np.abs(directions.to_numpy()), 1e-9)).min()
+    return directions * min(0.85 * max(reach, 0), (frame.high - frame.low).min() / 2)
+
+
+def _on_white(label: dict[str, Any]) -> dict[str, Any]:
+    return {"bgcolor": "rgba(255,255,255,0.85)", "font": label["font"] | {"color": "#1d222b"}}
 
 
 def _arrow(start: Any, end: Any, colour: str, thickness: float) -> dict[str, Any]:

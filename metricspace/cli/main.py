@@ -13,6 +13,7 @@ from metricspace.cli import (
     findings,
     import_table,
     perf,
+    report,
     score,
     serve,
     study,
@@ -37,6 +38,7 @@ app.command("import")(import_table.import_table)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(findings.findings)
+app.command()(report.report)
 app.add_typer(study.app, name="study")
 app.add_typer(data.app, name="data")
 app.add_typer(token.app, name="token")

@@ -8,7 +8,7 @@ from metricspace.errors import UnavailableError
 from metricspace.explorer.explorer import Explorer, cached
 from metricspace.explorer.samples import Basis, basis, listing, require_metrics, samples
 from metricspace.explorer.selection import Selection
-from metricspace.space.correlation import between_pairs, correlate, mean_with_others
+from metricspace.space.correlation import between_pairs, correlate, mean_with_others, smallest_cover
 from metricspace.space.population import oriented
 
 
@@ -43,6 +43,14 @@ def summary(found: Correlations) -> str:
         f"{listing(pairs.idxmin())} ({pairs.min():.2f}); {means.idxmax()} agrees best with all "
         f"the others ({means.max():.2f})."
     )
+
+
+def metrics_to_report(explorer: Explorer, selection: Selection, level: float) -> pd.DataFrame:
+    """Each metric's stand-in among the fewest that cover all, and their rank correlation."""
+    matrix = correlations(explorer, selection).matrix
+    stand_ins = smallest_cover(matrix, level)
+    agreement = [matrix.at[pair] for pair in stand_ins.items()]
+    return pd.DataFrame({"stand_in": stand_ins, "correlation": agreement})
 
 
 @cached

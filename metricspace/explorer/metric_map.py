@@ -135,4 +135,4 @@ def _with_gaps(known: Basis, every: pd.DataFrame, kept: pd.DataFrame) -> Basis:
     if not dropped:
         return known
     note = f"Left out: {listing(dropped)} (no model has a score on it and on each other metric)."
-    return Basis(known.models, known.problems, (*known.notes, note))
+    return known.noting(note)

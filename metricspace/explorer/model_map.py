@@ -45,9 +45,7 @@ def model_map(explorer: Explorer, selection: Selection, also: tuple[str, ...] = 
         (own,) = samples(explorer, selection, also)
         hosts = samples(explorer, replace(selection, problem=""))
         found = [*map(_members_only, hosts), replace(own, population=as_guests(own.population))]
-        rests_on = basis(hosts)
-        notes = (AMONG_BUNDLED, *rests_on.notes, *own.problem.warnings)
-        rests_on = replace(rests_on, notes=notes)
+        rests_on = basis(hosts).noting(AMONG_BUNDLED, *own.problem.warnings)
     else:
         found = samples(explorer, selection, also)
         require_metrics(found, 1)
@@ -75,6 +73,14 @@ def front(explorer: Explorer, selection: Selection, metrics: tuple[str, ...]) ->
         for sample in samples(explorer, selection)
     ]
     return fronts[0].append(fronts[1:])
+
+
+def shades_by(explorer: Explorer, selection: Selection, metric: str) -> pd.Series:
+    """A metric's scores, to colour the map by: raw on one problem, and scaled on several."""
+    found = model_map(explorer, replace(selection, metrics=(metric,)))
+    if found.models["problem"].nunique() == 1:
+        return found.raw.iloc[:, 0]
+    return found.scaled.iloc[:, 0].rename(f"{metric}, scaled")
 
 
 def summary(found: ModelMap) -> str:

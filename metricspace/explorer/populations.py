@@ -40,25 +40,27 @@ def population(
         present |= table.models.index.isin(also)
     models = table.models.assign(member=is_member)[present]
 
-    def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
+    def counts(split: str) -> tuple[int, int]:
         size = problem.sizes.get(split, Size(0, 0))
+        return size.rows, size.positives
 
+    def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
         def column(metric: Metric) -> Floats:
             if metric.parts:
-                return blend_scores(metric.parts, column, size.rows, size.positives, problem.rules)
+                return blend_scores(metric.parts, column, *counts(split), problem.rules)
             if isinstance(metric.compute, PerModel) and problem.origin != "table":
                 computed = _plugin_scores(explorer, problem.id, metric.id)[split]
                 return computed.reindex(models.index).to_numpy(np.float64)
             if metric.id not in stored:
                 return np.full(len(models), np.nan)
-            return stored[metric.id].to_numpy(np.float64)[present]
+            return stored[metric.id].to_numpy()[present].astype(np.float64)
 
-        return pd.DataFrame({metric.id: column(metric) for metric in metrics}, models.index)
+        values = np.array([column(metric) for metric in metrics]).reshape(len(metrics), len(models))
+        return pd.DataFrame(values.T, models.index, [metric.id for metric in metrics], copy=False)
 
-    size = problem.sizes.get("test", Size(0, 0))
     test, validation = scores("test", table.test), scores("validation", table.validation)
     return Population(
-        problem.id, models, test, validation, size.rows, size.positives, problem.rules
+        problem.id, models, test, validation, *counts("test"), problem.rules, counts("validation")
     )
 
 

@@ -58,6 +58,7 @@ def held_out_folds(test_rows: pd.DataFrame) -> tuple[Counts, str] | None:
     )
 
 
+@cached
 def rounds(explorer: Explorer, selection: Selection) -> Rounds:
     found = samples(explorer, replace(selection, scaling="normalized"))
     require_metrics(found, 1)
@@ -66,11 +67,9 @@ def rounds(explorer: Explorer, selection: Selection) -> Rounds:
         own, note = _rounds_of(explorer, sample)
         populations += own
         notes += [note, *_not_candidates(own[0], sample.selected)]
-    rests_on = basis(found)
-    return Rounds(populations, replace(rests_on, notes=(*dict.fromkeys(notes), *rests_on.notes)))
+    return Rounds(populations, basis(found).noting(*notes))
 
 
-@cached
 def trials(explorer: Explorer, selection: Selection) -> tuple[list[Trial], Basis]:
     """The selected members of each round, as candidates."""
     metrics, found = selected_metrics(explorer, selection), rounds(explorer, selection)
@@ -95,10 +94,12 @@ def _rounds_of(explorer: Explorer, sample: Sample) -> tuple[list[Population], st
                     test=own.reindex(index),
                     rows=rows,
                     positives=positives,
+                    validation_counts=(everyone.rows - rows, everyone.positives - positives),
                 )
                 for others, own, rows, positives in folded[0]
             ], folded[1]
-    return [replace(everyone, validation=everyone.test)], OPTIMISTIC
+    counts = everyone.rows, everyone.positives
+    return [replace(everyone, validation=everyone.test, validation_counts=counts)], OPTIMISTIC
 
 
 def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:

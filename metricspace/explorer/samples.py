@@ -34,6 +34,9 @@ class Basis:
     problems: int
     notes: tuple[str, ...] = ()
 
+    def noting(self, *notes: str) -> "Basis":
+        return Basis(self.models, self.problems, tuple(dict.fromkeys((*notes, *self.notes))))
+
     def __str__(self) -> str:
         where = f" on {self.problems} problems" if self.problems > 1 else ""
         return " ".join([f"{count_of(self.models, 'model')}{where}.", *self.notes])

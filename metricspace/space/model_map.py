@@ -71,3 +71,13 @@ def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:
     kept = np.zeros(len(points), dtype=bool)
     kept[order[np.argsort(turn, kind="stable")[:most]]] = True
     return kept
+
+
+def inside(points: Floats, outline: Floats) -> np.ndarray:
+    """Flags the points from which a ray to the right crosses the outline an odd number of times."""
+    x, y = points.T
+    odd = np.zeros(len(points), dtype=bool)
+    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+        if y0 != y1:
+            odd ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    return odd

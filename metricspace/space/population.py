@@ -1,11 +1,12 @@
 """The models of one problem that are measured against each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from metricspace.metrics.blends import blend_scores
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import Reference, reference_score
 from metricspace.metrics.registry import Metric
@@ -24,6 +25,7 @@ class Population:
     rows: int = 0  # of the test split; 0 where only scores are known
     positives: int = 0
     rules: Rules = field(default_factory=Rules)
+    validation_counts: tuple[int, int] = (0, 0)  # rows and positives
 
     @property
     def members(self) -> np.ndarray:
@@ -40,6 +42,21 @@ class Population:
         if not self.rows:
             return np.nan
         return reference_score(metric, model, self.rows, self.positives, self.rules)
+
+    def with_blend(self, blend: Metric) -> "Population":
+        """With one more column, made from those of the blend's parts."""
+
+        def extended(scores: pd.DataFrame, rows: int, positives: int) -> pd.DataFrame:
+            blended = blend_scores(
+                blend.parts, lambda part: scores[part.id].to_numpy(), rows, positives, self.rules
+            )
+            return scores.assign(**{blend.id: blended})
+
+        return replace(
+            self,
+            test=extended(self.test, self.rows, self.positives),
+            validation=extended(self.validation, *self.validation_counts),
+        )
 
 
 def in_calibration(models: pd.DataFrame, calibration: str) -> pd.Series:

@@ -24,6 +24,10 @@ class Trial:
     validation: pd.DataFrame  # raw, turned so that higher is better
     test: pd.DataFrame  # normalized; without the metrics left out on this problem
 
+    def among(self, candidates: np.ndarray) -> "Trial":
+        tables = (table[candidates] for table in (self.models, self.validation, self.test))
+        return Trial(self.problem, *tables)
+
 
 def trial(
     population: Population,
@@ -35,7 +39,7 @@ def trial(
     keep = population.members if candidates is None else candidates
     test = scale(population, metrics, "normalized", floor).values
     validation = oriented(population.validation, metrics)[test.columns]
-    return Trial(population.problem, population.models[keep], validation[keep], test[keep])
+    return Trial(population.problem, population.models, validation, test).among(keep)
 
 
 def winners(validation: Floats) -> np.ndarray:

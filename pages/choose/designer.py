@@ -1,0 +1,154 @@
+"""Can I design a better metric?"""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import (
+    ALL,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    html,
+    no_update,
+    set_props,
+)
+
+from components.controls import read_text
+from components.designer import BlendWeights, saved_list, sliders
+from components.figures.metric_maps import metric_map_figure
+from components.page import Query
+from components.panels import View, failure
+from components.pickers import METRICS, read_problem
+from components.selector_bar import PROBLEM, SELECTORS, read_selection
+from components.widgets import message, metric_label, number, text_table, toolbar
+from metricspace.errors import MetricSpaceError
+from metricspace.explorer import designing
+from metricspace.explorer.designing import DRAFT, Weights, design
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.selection import Selection
+from metricspace.server.context import current_explorer
+from pages.choose.heading import page
+
+WEIGHTS = BlendWeights("blend", "Blend")
+
+
+@page.panel("Your blend on the map", WEIGHTS, span=8, sized=True)
+def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width: int) -> View:
+    found = design(explorer, selection, weights)
+    metrics = explorer.registry.extend([found.blend])
+    figure = metric_map_figure(found.points, metrics, width, ringed=DRAFT, height=360)
+    return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
+
+
+@page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False)
+def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
+    found = design(explorer, selection, weights)
+    regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
+    agreement = found.correlations
+    agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
+    tables = {"Regret, selecting by": regrets, "Rank correlation of": agreement}
+    content = [_table(explorer, title, table) for title, table in tables.items()]
+    whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
+    return View(html.Div(content, className="stack"), whole, str(found.basis))
+
+
+def _table(explorer: Explorer, title: str, table: pd.DataFrame) -> Any:
+    known = explorer.registry
+    header = [title, *(metric_label(known[each]) if each in known else each for each in table)]
+    rows = [(name, *map(number, values)) for name, *values in table.itertuples()]
+    return text_table(header, rows, numeric=range(1, len(header)))
+
+
+@callback(Output("blend-sliders", "children"), PROBLEM.input, METRICS.input, WEIGHTS.state)
+def show_sliders(problem: Any, metrics: Any, weights: Any) -> Any:
+    selection = Selection(read_problem(problem), metrics=METRICS.read(metrics))
+    try:
+        return sliders(designing.blendable(current_explorer(), selection), WEIGHTS.read(weights))
+    except MetricSpaceError:  # the panels say why
+        return []
+
+
+clientside_callback(
+    """(weights, ids, before) => {
+        const used = ids.map((id, place) => [id.weight, weights[place]]).filter(([, weight]) => weight);
+        const text = used.map((pair) => pair.join(":")).join(",") || "none:0";
+        return ids.length && text !== before ? text : dash_clientside.no_update;
+    }""",
+    Output(WEIGHTS.id, "value"),
+    Input({"weight": ALL}, "value"),
+    State({"weight": ALL}, "id"),
+    WEIGHTS.state,
+    prevent_initial_call=True,
+)
+
+
+@callback(
+    Output({"weight": ALL}, "value"),
+    Output("blend-outcome", "children"),
+    Input("blend-search", "n_clicks"),
+    *(control.state for control in SELECTORS),
+    running=[(Output("blend-search", "loading"), True, False)],
+    prevent_initial_call=True,
+)
+def search(clicks: Any, *values: Any) -> Any:
+    shown = [output["id"]["weight"] for output in ctx.outputs_list[0]]
+    try:
+        found = designing.find_best_blend(
+            current_explorer(), read_selection(values, page.selectors)
+        )
+    except MetricSpaceError as error:
+        return [no_update] * len(shown), failure(error)
+    weights = dict(found.weights)
+    return [weights.get(metric, 0) for metric in shown], message(designing.verdict(found))
+
+
+@callback(
+    Output("blend-saved", "children"),
+    Input("blend-save", "n_clicks"),
+    Input({"delete-blend": ALL}, "n_clicks"),
+    State("blend-name", "value"),
+    WEIGHTS.state,
+    prevent_initial_call=True,
+)
+def save_or_delete(saves: Any, deletes: Any, name: Any, weights: Any) -> Any:
+    if not ctx.triggered_id or not ctx.triggered[0]["value"]:
+        return no_update
+    explorer = current_explorer()
+    try:
+        if ctx.triggered_id == "blend-save":
+            saved = designing.save_blend(explorer, read_text(name), dict(WEIGHTS.read(weights)))
+            outcome = message(f"Saved. {saved.id} is now in every list of metrics.", "success")
+        else:
+            designing.delete_blend(explorer, ctx.triggered_id["delete-blend"])
+            outcome = None
+    except MetricSpaceError as error:
+        outcome = message(str(error), "error")
+    set_props("blend-outcome", {"children": outcome})
+    return saved_list(designing.saved_blends(explorer), explorer.catalog.writable)
+
+
+def cards(query: Query) -> list[Any]:
+    explorer = current_explorer()
+    writable = explorer.catalog.writable
+    saving = toolbar(
+        dmc.TextInput(id="blend-name", label="Name", size="xs", className="field"),
+        dmc.Button("Save blend", id="blend-save", size="xs", variant="default"),
+    )
+    controls = [
+        html.H2("Weights"),
+        WEIGHTS.field(query),
+        html.Div(id="blend-sliders"),
+        toolbar(dmc.Button("Find the best blend", id="blend-search", size="xs")),
+        html.Div(saving, hidden=not writable),
+        html.Div(id="blend-outcome"),
+        html.Div(saved_list(designing.saved_blends(explorer), writable), id="blend-saved"),
+    ]
+    return [
+        html.Section(controls, className="card designer span-4"),
+        blend_map.card(),
+        blend_scores.card(),
+    ]

@@ -1,0 +1,168 @@
+"""If I select by X, what do I lose on Y?"""
+
+from typing import Any
+
+from dash import Input, Output, callback, no_update
+
+from components.controls import Choice, Number
+from components.figures.heatmaps import heatmap, least_width
+from components.figures.regrets import advice_figure, regret_heatmap, robustness_figure
+from components.page import Query
+from components.palette import LOSSES
+from components.panels import View
+from components.pickers import Pick, metric_options, metrics_pick
+from components.widgets import metric_label, metric_names, model_link, number, text_table
+from metricspace.explorer.choosing import (
+    chosen_and_best,
+    chosen_models,
+    disagreements,
+    regrets,
+    summary,
+)
+from metricspace.explorer.correlations import metrics_to_report
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.robustness import mean_regrets, robustness
+from metricspace.explorer.samples import count_of, listing
+from metricspace.explorer.selection import Selection
+from pages.choose.heading import page
+
+CARED_FOR = metrics_pick("care", "I care about", "All of them")
+BY = Pick("by", "Select by", metric_options, placeholder="Click a cell")
+ON = Pick("on", "Judge on", metric_options, placeholder="Click a cell")
+AMONG = Choice("among", "Among", {"top": "The top tenth", "all": "All models"})
+LEVEL = Number("level", "Rank correlation above", 0.5, 0.99, 0.01, 0.9, slider=False)
+for pick in (CARED_FOR, BY, ON):
+    pick.follow_problem()
+
+Ids = tuple[str, ...]
+
+
+@page.answer(CARED_FOR)
+def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
+    return summary(regrets(explorer, selection), cared_for)
+
+
+@page.panel("Regret", span=7, downloads=("csv", "latex"))
+def matrix(explorer: Explorer, selection: Selection) -> View:
+    found = regrets(explorer, selection)
+    caption = (
+        "How far the chosen model falls short of the best one, where 1 is all the way from the best "
+        f"to a baseline. Even a metric's own choice loses a little, by luck. {found.basis}"
+    )
+    figure = regret_heatmap(found.matrix, explorer.registry)
+    return View(
+        figure, found.matrix.reset_index(names="select by"), caption, least_width(found.matrix, 110)
+    )
+
+
+@page.panel("The best metric to select by", CARED_FOR, span=5)
+def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
+    ranked = regrets(explorer, selection).advice(cared_for)
+    caption = "Mean regret on the metrics you care about, in colour, and the worst, in grey."
+    return View(
+        advice_figure(ranked, explorer.registry), ranked.reset_index(names="select by"), caption
+    )
+
+
+@page.panel("The chosen model and the best one", BY, ON, graph=False)
+def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
+    first = regrets(explorer, selection).advice()
+    by, on = by or first.index[0], on or first["worst_on"].iloc[0]
+    table = chosen_and_best(explorer, selection, by, on)
+    rows = [
+        (
+            row.where,
+            [
+                model_link(row.chosen, row.chosen_name),
+                f" and {row.tied - 1:,} tied" * (row.tied > 1),
+            ],
+            number(row.chosen_score, 4),
+            model_link(row.best, row.best_name),
+            number(row.best_score, 4),
+            number(row.regret),
+        )
+        for row in table.itertuples()
+    ]
+    header = ["Problem", f"Chosen by {by}", f"Its {on}", f"Best on {on}", f"Its {on}", "Regret"]
+    caption = "Raw test scores. Models that tie when chosen share the result equally."
+    return View(text_table(header, rows, numeric=[2, 4, 5]), table, caption)
+
+
+@callback(
+    Output(BY.id, "value"),
+    Output(ON.id, "value"),
+    Input(matrix.body, "clickData"),
+    prevent_initial_call=True,
+)
+def cell_on_click(click: Any) -> Any:
+    return click["points"][0]["customdata"] if click else no_update
+
+
+@page.panel("The model that each metric would ship", graph=False)
+def shipped(explorer: Explorer, selection: Selection) -> View:
+    table, how = chosen_models(explorer, selection)
+    rows = [
+        (by, model_link(model, name), *map(number, scores))
+        for model, by, name, *scores in table.itertuples(index=False)
+    ]
+    header = [*table.columns[1:3], *map(metric_label, explorer.registry.select(table.columns[3:]))]
+    return View(
+        text_table(header, rows, numeric=range(2, len(header))), table, f"Raw test scores. {how}"
+    )
+
+
+@page.panel("With fewer validation rows", CARED_FOR, span=5)
+def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
+    table, basis = robustness(explorer, selection)
+    means = mean_regrets(table, cared_for)
+    judges = listing([metric for metric in cared_for if metric in table]) or "all the metrics"
+    caption = f"Regret on {judges}, over 20 draws of each size. {basis}"
+    return View(robustness_figure(means, explorer.registry), means.reset_index(), caption)
+
+
+@page.panel("How often two metrics disagree", AMONG, span=7)
+def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
+    shares, models = disagreements(explorer, selection, among == "top")
+    figure = heatmap(
+        shares, LOSSES, (0, 0.6), form=".0%", names=metric_names(explorer.registry), row_height=34
+    )
+    top = " The top tenth is by mean rank on the rows to choose on." if among == "top" else ""
+    caption = (
+        f"The share of pairs, among {count_of(models, 'model')}, in which two metrics prefer different "
+        f"models. A tie is no disagreement, and a coin would give 50%.{top}"
+    )
+    return View(figure, shares.reset_index(names="metric"), caption, least_width(shares, 60))
+
+
+@page.panel("The fewest metrics to report", LEVEL, graph=False)
+def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
+    table = metrics_to_report(explorer, selection, level)
+    rows = [
+        (
+            metric_label(explorer.registry[reported], named=True),
+            ", ".join(
+                f"{metric} ({value:.2f})"
+                for metric, value in own["correlation"].drop(reported).items()
+            )
+            or "Only itself",
+        )
+        for reported, own in table.groupby("stand_in", sort=False)
+    ]
+    caption = f"With these {len(rows)}, each of the {len(table)} metrics has a stand-in that it correlates with above {level:g}."
+    return View(
+        text_table(["Report", "Which stands in for"], rows),
+        table.reset_index(names="metric"),
+        caption,
+    )
+
+
+def cards(query: Query) -> list[Any]:
+    return [
+        matrix.card(),
+        advice.card(CARED_FOR.field(query)),
+        cell.card(BY.field(query), ON.field(query)),
+        shipped.card(),
+        shrinking.card(),
+        disagreement.card(AMONG.field(query)),
+        fewest.card(LEVEL.field(query)),
+    ]

@@ -1,0 +1,79 @@
+"""What does each metric mean?"""
+
+from math import isfinite
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from components.page import Page, Query
+from components.palette import FAMILIES
+from components.widgets import metric_label, number
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.selection import Selection
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.standard import TEN
+from metricspace.server.context import current_explorer
+
+page = Page("/metrics", "Metrics", "What does each metric mean?", selectors=())
+
+FAMILY_TRAITS = {
+    "threshold": "Threshold metrics ask only which side of a cut a score lies on",
+    "ordering": "Ordering metrics ask only how the scores rank the rows",
+    "probability": "Probability metrics ask how near each score is to the truth",
+    "combined": "Combined metrics blend others",
+    "custom": "Your own metrics",
+}
+ZEROS = {
+    "constant": "the constant model",
+    "all-positive": "calling every row positive",
+    "population": "the mean model",
+}
+NOTATION = r"""
+There are $n$ rows, $P$ positive and $N$ negative, ranked from the highest score down. Row $i$ has
+the label $y_i$ and the score $p_i$. Its *shared label* $f_i$ is the share of positives among the
+rows with exactly its score, so that no metric depends on the order of tied rows. $TP$, $FP$, $FN$
+and $TN$ count the true and false positives and negatives when $p_i \ge 0.5$ is called positive. Bin
+$b$ holds $n_b$ rows, with means $\bar y_b$ and $\bar p_b$. Your own problems can have another
+threshold and top fraction. The *constant model* predicts $P/n$ for every row.
+"""
+
+
+@page.answer()
+def answer(explorer: Explorer, selection: Selection) -> str:
+    families = {metric.family for metric in explorer.registry.values()}
+    return (
+        f"There are {len(explorer.registry)} metrics in {len(families)} families; the ten of the "
+        "2004 study are the default everywhere."
+    )
+
+
+@page.layout
+def layout(query: Query) -> list[Any]:
+    metrics = current_explorer().registry.values()
+    cards: list[Any] = [html.Section(dcc.Markdown(NOTATION, mathjax=True), className="card")]
+    for family in FAMILIES:
+        if own := [_entry(metric) for metric in metrics if metric.family == family]:
+            cards += [html.H2(FAMILY_TRAITS[family]), *own]
+    return cards
+
+
+def _entry(metric: Metric) -> Component:
+    low, high = (number(end, 0) if isfinite(end) else "" for end in metric.range)
+    facts = [
+        "One of the ten." if metric.id in TEN else "",
+        f"{'Higher' if metric.higher_is_better else 'Lower'} is better.",
+        f"From {low} to {high}." if low and high else "",
+        f"Normalized, 0 is {ZEROS[metric.zero]}.",
+    ]
+    # Only our own metrics have a formula, so no user's text reaches Markdown.
+    formula = dcc.Markdown(f"$$\n{metric.formula}\n$$", mathjax=True) if metric.formula else None
+    return html.Section(
+        [
+            html.H3(metric_label(metric, named=True)),
+            html.P(metric.summary),
+            html.Div(formula, className="formula", tabIndex=0 if formula else None),
+            html.P(" ".join(filter(None, facts)), className="caption"),
+        ],
+        className="card entry span-4",
+    )
