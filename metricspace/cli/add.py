@@ -1,6 +1,5 @@
 """`metricspace add`"""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -27,19 +26,15 @@ def add(
 ) -> None:
     """Add a file's predictions to a bundled problem or to your own."""
     import pandas as pd
-    from rich.console import Console
-    from rich.progress import Progress
 
+    from metricspace.cli.progress import progress_bar
     from metricspace.cli.score_output import print_scores
     from metricspace.explorer.uploads import add_predictions
     from metricspace.metrics.standard import TEN
     from metricspace.readers.wording import counted, quoted
 
     explorer = open_explorer()
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("Starting", total=1)
+    with progress_bar() as report:
         added = add_predictions(
             explorer,
             file,
@@ -50,7 +45,7 @@ def add(
             learner=learner,
             note=note,
             limits=told.limits,
-            report=lambda fraction, text: bar.update(task, completed=fraction, description=text),
+            report=report,
         )
     reading.print_notices(added.notices)
     shown = [explorer.catalog.model(model_id) for model_id in added.models[:_MOST_SHOWN]]

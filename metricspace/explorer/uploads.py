@@ -1,7 +1,6 @@
 """Add a file of predictions: the one way in for the page, the command line and the API."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from metricspace.catalog.names import checked_name, checked_note
 from metricspace.catalog.records import NewModel, Problem, Size, problem_of
 from metricspace.errors import ConflictError, NotFoundError
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.jobs import Report
 from metricspace.explorer.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.scoring import interpret
@@ -24,8 +24,6 @@ from metricspace.readers.predictions import PredictionFile, load_with_labels, re
 from metricspace.readers.questions import OtherProblemError
 from metricspace.readers.table import Table
 from metricspace.readers.wording import quoted
-
-Report = Callable[[float, str], None]
 
 _ROW_COLUMNS = ("id", "split", "label", "fold", "group")
 
@@ -82,7 +80,8 @@ def add_predictions(
             limits=limits,
         )
         report(0.15, "Checking the rows")
-        upload = check_upload(explorer, table, problem, told, limits)
+        target = find_problem(explorer, problem) or checked_name(problem)
+        upload = check_upload(explorer, table, target, told, limits)
         del table  # a large file's text need not be held while its models are scored
         return _store(explorer, upload, model_names(upload.file, name), described, report)
 
@@ -117,17 +116,21 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
 
 
 def check_upload(
-    explorer: Explorer, table: Table, problem: str, options: ReadingOptions, limits: Limits
+    explorer: Explorer,
+    table: Table,
+    problem: Problem | str,
+    options: ReadingOptions,
+    limits: Limits,
 ) -> CheckedUpload:
+    """`problem` is one to join, or the name of a new one."""
     rules = options.rules
-    existing = find_problem(explorer, problem)
-    if existing is None:
+    if isinstance(problem, str):
         file = read_predictions(table, options, limits=limits)
         alignment = as_new_problem(file)
         labels = {split: alignment.labels(split) for split in alignment.cases}
         new = Problem(
             "",
-            checked_name(problem),
+            problem,
             "predictions",
             f"Predictions first added from {file.origin.source}.",
             file.layout.target.name,
@@ -138,17 +141,17 @@ def check_upload(
         notices = [*file.notices, *file.warnings, *alignment.notices]
         return CheckedUpload(new, True, file, alignment, notices)
 
-    _require_same_rules(existing, options)
-    known = known_rows(explorer, existing)
+    _require_same_rules(problem, options)
+    known = known_rows(explorer, problem)
     file = read_predictions(table, options, known, limits)
     alignment = align(file, known, options.drop_missing)
-    notices = [*file.notices, *(file.warnings or existing.warnings), *alignment.notices]
+    notices = [*file.notices, *(file.warnings or problem.warnings), *alignment.notices]
     notices += [
         f"The file's {role}s were not used: the problem was made without any."
         for role in ("fold", "group")
         if role in file.rows and role not in known.rows
     ]
-    return CheckedUpload(existing, False, file, alignment, notices)
+    return CheckedUpload(problem, False, file, alignment, notices)
 
 
 def model_names(file: PredictionFile, name: str | None) -> list[str]:

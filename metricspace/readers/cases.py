@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.readers.ids import read_ids
 from metricspace.readers.limits import Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles
@@ -27,7 +28,7 @@ class Cases:
 def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -> Cases:
     """`rows` has the table's ids, splits and labels, as far as it has them."""
     if roles.model:
-        model_of_row, models = pd.factorize(table.text(roles.model).fillna(""))
+        model_of_row, models = pd.factorize(read_ids(table, roles.model).fillna(""))
     else:
         model_of_row, models = np.zeros(len(table), dtype=np.intp), [""]
     case_of_row = _number_cases(rows, model_of_row)

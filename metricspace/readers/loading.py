@@ -13,8 +13,10 @@ from metricspace.readers.json_lines import is_json, read_json
 from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
 from metricspace.readers.parquet import read_parquet
 from metricspace.readers.table import Table
+from metricspace.readers.wording import printable
 from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
 
+_LONGEST_NAME = 200
 _GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
@@ -37,7 +39,7 @@ def load_table(
     sheet: str | None = None,
 ) -> Table:
     """`name` is what messages call the file, if not the last part of `path`."""
-    source = name or path.name
+    source = printable(name or path.name or str(path))[-_LONGEST_NAME:]
     table = _parse(_read(path, source, limits), source, limits, sheet)
     limits.check_shape(source, len(table), len(table.columns))
     if len(table) == 0:

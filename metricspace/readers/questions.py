@@ -14,6 +14,10 @@ class Question(InputError):
         self.choices = tuple(choices)
 
 
+class NoLabelsError(Question):
+    """The file may be meant for a problem that has labels of its own."""
+
+
 class OtherProblemError(Question, ConflictError):
     """The file's rows or labels are not those of the problem that it was to join."""
 

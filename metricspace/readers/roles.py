@@ -11,7 +11,7 @@ from metricspace.readers.kinds import Kind, kind_of
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.labels import Classes, find_classes
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.questions import Question
+from metricspace.readers.questions import NoLabelsError, Question
 from metricspace.readers.splits import names_splits
 from metricspace.readers.table import Table
 from metricspace.readers.wording import listed, quoted
@@ -66,7 +66,7 @@ def with_label(
             candidates,
         )
     if known is None:
-        raise Question(
+        raise NoLabelsError(
             f"{table.source} has no label column among {listed(table.names)}. Name the column "
             "of true classes with --label, or a file that holds them with --labels.",
             "label",

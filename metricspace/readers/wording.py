@@ -1,5 +1,6 @@
 """Users' values inside messages: quoted, shortened and counted."""
 
+import re
 from collections.abc import Collection
 from itertools import islice
 
@@ -26,3 +27,8 @@ def listed(values: Collection[object], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_flags(message: str) -> str:
+    """For the page, which offers a control where the command line names an option."""
+    return re.sub(r',? with --[a-z-]+( "[^"]*")?| See --[a-z-]+\.', "", message)

@@ -1,0 +1,102 @@
+"""The controls with which a user corrects a preview. Each one's id says what it sets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Input, ctx, html
+from dash.development.base_component import Component
+
+from components.upload.draft import NEW, Draft, first_draft
+from components.widgets import attributes, message
+from metricspace.explorer.explorer import Explorer
+from metricspace.readers.corrections import ROLES, corrected
+from metricspace.readers.questions import Question
+from metricspace.readers.wording import without_flags
+
+MOST_BUTTONS = 30
+
+# `sets` is a field of the draft, or "role" for that of `column`.
+INPUTS = (
+    Input({"sets": ALL, "column": ALL, "was": ALL}, "value"),
+    Input({"sets": ALL, "column": ALL, "to": ALL}, "n_clicks"),
+)
+
+
+def select(
+    label: str, sets: str, options: Mapping[str, str], value: str, column: str = ""
+) -> Component:
+    named = attributes(aria_label=label) if column else {"label": label}
+    data: Any = [{"value": key, "label": text} for key, text in options.items()]
+    return dmc.Select(
+        id={"sets": sets, "column": _token(column), "was": _token(value)},
+        data=data,
+        value=value if value in options else None,
+        placeholder="Choose",
+        size="xs",
+        allowDeselect=False,
+        searchable=len(options) > 12,
+        comboboxProps={"width": "max-content", "position": "bottom-start"},
+        className="field",
+        **named,
+    )
+
+
+def button(text: str, sets: str, to: str, column: str = "") -> Component:
+    key = {"sets": sets, "column": _token(column), "to": _token(to)}
+    return dmc.Button(text, id=key, size="compact-sm", variant="default")
+
+
+def ask(text: str, buttons: Sequence[Component]) -> Component:
+    answers = html.Div(list(buttons[:MOST_BUTTONS]), className="answers")
+    return message([without_flags(text), answers], "warning")
+
+
+def question(asked: Question) -> Component:
+    if asked.option == "problem":
+        buttons = [button("Make it a new problem", "problem", NEW)]
+    elif asked.option == "drop_missing":
+        buttons = [button("Drop them", "drop_missing", "true")]
+    elif asked.option in ROLES:
+        wording = {"ignore": "Leave out {}", "group": "Group by {}"}.get(asked.option, "{}")
+        buttons = [button(wording.format(c), "role", asked.option, c) for c in asked.choices]
+    else:
+        buttons = [button(choice, asked.option, choice) for choice in asked.choices]
+    return ask(str(asked), buttons)
+
+
+def answered(explorer: Explorer, draft: Draft, scores: list[str]) -> Draft:
+    """The draft after the user's change. Controls also call back as they are drawn, unchanged."""
+    for control in (control for group in ctx.inputs_list[: len(INPUTS)] for control in group):
+        key, value = control["id"], control.get("value")
+        if value and ("to" in key or value != _text(key["was"])):
+            value = _text(key["to"]) if "to" in key else str(value)
+            return _changed(explorer, draft, key["sets"], _text(key["column"]), value, scores)
+    return draft
+
+
+def _changed(
+    explorer: Explorer, draft: Draft, sets: str, column: str, value: str, scores: list[str]
+) -> Draft:
+    match sets:
+        case "role" if draft.kind == "table":
+            return replace(draft, roles=draft.roles | {column: value})
+        case "role":
+            return replace(draft, roles=corrected(draft.roles, scores, column, value))
+        case "kind":
+            return Draft(draft.file, kind=value, sheet=draft.sheet)
+        case "sheet":
+            return first_draft(explorer, draft.file, sheet=value)
+        case "afresh":
+            return first_draft(explorer, draft.file, draft.problem, draft.sheet)
+    return Draft.read(vars(draft) | {sets: value})
+
+
+def _token(text: str) -> str:
+    """Dash's ids do not survive every character that a user's column may hold."""
+    return text.encode().hex()
+
+
+def _text(token: str) -> str:
+    return bytes.fromhex(token).decode()

@@ -1,0 +1,92 @@
+"""An upload under review: the staged file, and all that the user has said about it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from metricspace.catalog.records import Problem
+from metricspace.errors import InputError
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.staging import staged
+from metricspace.explorer.upload_preview import likely_problems
+from metricspace.readers.corrections import with_corrections
+from metricspace.readers.limits import Limits
+from metricspace.readers.loading import load_table
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.score_columns import looks_like_score_table
+from metricspace.server.context import current_settings
+
+NEW = "+new"  # no problem's id has a plus
+KINDS = {"predictions": "Predictions", "table": "A score table"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    file: str = ""  # the keys of staged files
+    labels: str = ""
+    kind: str = "predictions"
+    problem: str = NEW  # empty while the user has yet to choose
+    candidates: list[str] = field(default_factory=list)  # the problems to choose from then
+    sheet: str = ""
+    positive: str = ""
+    drop_missing: str = ""
+    roles: dict[str, str] = field(default_factory=dict)  # the user's corrections, by column
+
+    @classmethod
+    def read(cls, stored: Any) -> Self:
+        """From the browser's copy. Whatever is not of the right type is left at its default."""
+        stored = stored if isinstance(stored, dict) else {}
+        defaults = vars(cls()).items()
+        return cls(**{k: stored[k] for k, v in defaults if _is_like(stored.get(k), v)})
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.roles or self.positive or self.drop_missing or self.labels)
+
+    def options(self, threshold: Any = None, top: Any = None) -> ReadingOptions:
+        told = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
+        if self.problem == NEW:
+            told |= {"threshold": _as_text(threshold), "top": _as_text(top)}
+        options = ReadingOptions.from_fields({name: [value] for name, value in told.items()})
+        return with_corrections(options, self.roles)
+
+    def files(self, explorer: Explorer) -> dict[str, Any]:
+        """The arguments that name the files, as the use cases take them."""
+        file = staged(explorer, self.file)
+        named = {"path": file.path, "filename": file.name, "limits": upload_limits()}
+        if self.labels and self.kind == "predictions":
+            labels = staged(explorer, self.labels)
+            named |= {"labels_path": labels.path, "labels_filename": labels.name}
+        return named
+
+    def problems(self, explorer: Explorer) -> list[Problem]:
+        """Those that this kind of file can join."""
+        problems = explorer.catalog.problems()
+        return [each for each in problems if (each.origin == "table") == (self.kind == "table")]
+
+
+def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "") -> Draft:
+    """Our best understanding. If the file cannot be read, its preview will say why."""
+    draft, file = Draft(key, sheet=sheet), staged(explorer, key)
+    with suppress(InputError):
+        table = load_table(file.path, name=file.name, limits=upload_limits(), sheet=sheet or None)
+        if looks_like_score_table(table):
+            return replace(draft, kind="table")
+        likely = likely_problems(explorer, table, chosen, upload_limits())
+        if likely is not None:
+            ids = [problem.id for problem in likely]
+            return replace(draft, problem=ids[0] if len(ids) == 1 else "", candidates=ids)
+    return draft
+
+
+def upload_limits() -> Limits:
+    return Limits(file_mb=current_settings().max_upload_mb)
+
+
+def _is_like(value: Any, default: Any) -> bool:
+    texts = value.values() if isinstance(value, dict) else value
+    return type(value) is type(default) and all(isinstance(text, str) for text in texts)
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None else str(value)

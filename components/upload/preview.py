@@ -1,0 +1,168 @@
+"""The first rows of a file, how each column was understood, and what stands in the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from components.panels import failure
+from components.upload import choices
+from components.upload.draft import KINDS, NEW, Draft
+from components.widgets import message, number, toolbar
+from metricspace.errors import InputError, MetricSpaceError
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.imports import preview_import
+from metricspace.explorer.samples import listing
+from metricspace.explorer.upload_preview import Preview, preview_predictions
+from metricspace.metrics.standard import STANDARD
+from metricspace.readers import corrections, score_columns
+from metricspace.readers.predictions import load_with_labels
+from metricspace.readers.questions import Question
+from metricspace.readers.wording import counted, quoted, without_flags
+
+FIT_ON_SCREEN = 6
+MOST_COLUMNS = 40
+LONGEST_CELL = 40
+
+Columns = Sequence[corrections.ColumnRole] | Sequence[score_columns.Column]
+
+
+@dataclass(frozen=True)
+class Shown:
+    children: list[Any]
+    models: int = 0  # how many can be added as things stand
+    scores: list[str] = field(default_factory=list)  # the columns that are read as scores
+
+
+def show_preview(explorer: Explorer, draft: Draft, threshold: Any, top: Any) -> Shown:
+    problems = {NEW: "A new problem"} | {each.id: each.name for each in draft.problems(explorer)}
+    fields = [
+        choices.select("The file holds", "kind", KINDS, draft.kind),
+        choices.select("Add it to", "problem", problems, draft.problem),
+    ]
+    try:
+        if draft.kind == "table":
+            return _score_table(explorer, draft, fields)
+        return _predictions(explorer, draft, fields, threshold, top)
+    except MetricSpaceError as refusal:
+        way_back = _toolbar(draft, fields) if draft.is_corrected else None
+        return Shown([way_back, _refusal(refusal)])
+
+
+def _predictions(
+    explorer: Explorer, draft: Draft, fields: list[Component], threshold: Any, top: Any
+) -> Shown:
+    files = draft.files(explorer)
+    table, options = load_with_labels(options=draft.options(threshold, top), **files)
+    target = table.source if draft.problem in (NEW, "") else explorer.catalog.problem(draft.problem)
+    preview = preview_predictions(explorer, table, target, options, files["limits"])
+    if preview.classes:
+        classes = {name: name for name in preview.classes}
+        fields.append(choices.select("Positive class", "positive", classes, preview.positive))
+
+    if not draft.problem:
+        verdict = [_which_problem(explorer, draft)]
+    elif preview.refusal:
+        verdict = [_refusal(preview.refusal)]
+    else:
+        verdict = [message(_summary(preview), "success"), _notices(preview.notices)]
+    columns = _column_table(preview.columns, preview.head, corrections.ROLES)
+    return Shown(
+        [_toolbar(draft, fields), *verdict, columns],
+        len(preview.aucs) if draft.problem else 0,
+        [column.name for column in preview.columns if column.role == "score"],
+    )
+
+
+def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> Shown:
+    files = draft.files(explorer)
+    preview = preview_import(explorer, roles=draft.roles, sheet=draft.sheet or None, **files)
+    if unknown := [column.name for column in preview.columns if column.role == "unknown"]:
+        text = (
+            f"{counted(len(unknown), 'column')} could be a metric or not. "
+            "Choose a role for each one that is marked below."
+        )
+        leave_out = choices.button("Leave them out", "role", "ignore", score_columns.THE_REST)
+        verdict = [choices.ask(text, [leave_out])]
+    elif preview.refusal:
+        verdict = [_refusal(InputError(preview.refusal))]
+    else:
+        where = f" on {len(preview.problems)} problems" if len(preview.problems) > 1 else ""
+        summary = f"Ready to add the scores of {counted(preview.models, 'model')}{where}."
+        verdict = [message(summary, "success"), _notices(preview.notices)]
+    roles = score_columns.ROLES | {metric.id: metric.name for metric in STANDARD.values()}
+    return Shown(
+        [_toolbar(draft, fields), *verdict, _column_table(preview.columns, preview.head, roles)],
+        0 if preview.refusal else preview.models,
+    )
+
+
+def _toolbar(draft: Draft, fields: list[Component]) -> Component:
+    undo = choices.button("Undo my corrections", "afresh", "true") if draft.is_corrected else None
+    return toolbar(*fields, undo)
+
+
+def _refusal(refusal: MetricSpaceError) -> Component:
+    if isinstance(refusal, Question):
+        return choices.question(refusal)
+    if isinstance(refusal, InputError):
+        return message(without_flags(str(refusal)), "error")
+    return failure(refusal)
+
+
+def _which_problem(explorer: Explorer, draft: Draft) -> Component:
+    likely = [each for each in draft.problems(explorer) if each.id in draft.candidates]
+    text = (
+        "The file has the rows of several problems. Which is it for?"
+        if likely
+        else "The file has no labels. Choose the problem that it is for under “Add it to”, or "
+        "give its labels in a second file below."
+    )
+    return choices.ask(text, [choices.button(each.name, "problem", each.id) for each in likely])
+
+
+def _summary(preview: Preview) -> str:
+    rows = listing([counted(count, f"{split} row") for split, count in preview.rows.items()])
+    best = max(preview.aucs, key=preview.aucs.__getitem__)
+    whose = "AUC" if len(preview.aucs) == 1 else f"Best AUC, of {quoted(best)}"
+    return (
+        f"Ready to add {counted(len(preview.aucs), 'model')} on {rows}. Positives among the test "
+        f"rows: {preview.positives:,}. {whose}: {number(preview.aucs[best])}."
+    )
+
+
+def _notices(notices: Sequence[str]) -> Component | None:
+    items = [html.Li(without_flags(notice)) for notice in notices]
+    return message(html.Ul(items, className="notices")) if items else None
+
+
+def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:
+    """In a wide table, what needs the user's eye must not be far off to the right."""
+    order = {"unknown": 1, "score": 2, "parameter": 3, "ignore": 4}
+    if len(columns) > MOST_COLUMNS:
+        order["unknown"] = -1
+    places = sorted(range(len(columns)), key=lambda place: order.get(columns[place].role, 0))
+    shown = places[:MOST_COLUMNS] if len(columns) > FIT_ON_SCREEN else sorted(places)
+
+    def heading(place: int) -> Component:
+        column = columns[place]
+        role = choices.select(f"Role of {column.name}", "role", roles, column.role, column.name)
+        name = html.B(column.name, title=column.name)
+        return html.Th([name, role, html.Span(column.meaning)], className=_tone(column.role))
+
+    rows = [
+        html.Tr([html.Td(row[p][:LONGEST_CELL], className=_tone(columns[p].role)) for p in shown])
+        for row in head
+    ]
+    table = html.Table([html.Thead(html.Tr(list(map(heading, shown)))), html.Tbody(rows)])
+    caption = f"The first {counted(len(head), 'row')}."
+    if len(columns) > len(shown):
+        caption += f" {len(shown)} of the {len(columns):,} columns are shown."
+    frame = html.Div(table, className="text-table file-columns", tabIndex=0)
+    return html.Div([frame, html.Div(caption, className="caption")])
+
+
+def _tone(role: str) -> str:
+    return {"unknown": "open", "ignore": "unused"}.get(role, "")

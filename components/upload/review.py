@@ -1,0 +1,225 @@
+"""The card in which a file is checked, corrected and confirmed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import (
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    dcc,
+    html,
+    no_update,
+    set_props,
+)
+from dash.development.base_component import Component
+
+from components.controls import Control
+from components.jobs import JobButton
+from components.upload import choices
+from components.upload.draft import NEW, Draft
+from components.upload.picker import file_picker
+from components.upload.preview import show_preview
+from components.widgets import address, message, toolbar
+from metricspace.catalog.catalog import ProblemExistsError
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.imports import import_scores
+from metricspace.explorer.jobs import Job, Report, start_job
+from metricspace.explorer.staging import discard, staged
+from metricspace.explorer.uploads import add_predictions, file_stem, find_problem
+from metricspace.readers.wording import counted
+from metricspace.server.context import current_explorer
+
+REVIEW = "upload-review"
+
+
+@dataclass(frozen=True)
+class Entry(Control):
+    """A field of this form, which has no place in the address."""
+
+    @property
+    def id(self) -> dict[str, str]:
+        return {"upload": self.key}
+
+    def read(self, value: Any) -> str:
+        return "" if value is None else str(value).strip()
+
+    def field(self, query: Mapping[str, str], placeholder: str = "", kind: str = "") -> Component:
+        given: dict[str, Any] = {"label": self.label, "placeholder": placeholder, "size": "xs"}
+        value = query.get(self.key, "")
+        return dmc.TextInput(id=self.id, value=value, className=f"field {kind}", **given)
+
+
+class StoredDraft(Control):
+    prop = "data"
+
+    def read(self, value: Any) -> Draft:
+        return Draft.read(value)
+
+    def field(self, query: Mapping[str, Any]) -> Component:
+        return dcc.Store(self.id, data=dict(query))
+
+    @property
+    def id(self) -> dict[str, str]:
+        return {"upload": self.key}
+
+
+DRAFT = StoredDraft("draft", "")
+PROBLEM_NAME = Entry("problem", "Name of the new problem")
+THRESHOLD = Entry("threshold", "Threshold")
+TOP = Entry("top", "Top fraction, for lift")
+NAME = Entry("name", "Model name")
+LEARNER = Entry("learner", "Learner")
+NOTE = Entry("note", "Note")
+ADDING = JobButton("adding")
+
+
+def review_card(explorer: Explorer, draft: Draft) -> Component:
+    filename = staged(explorer, draft.file).name
+    rules = [THRESHOLD.field({}, "0.5", "narrow"), TOP.field({}, "0.25", "narrow")]
+    new_problem = toolbar(
+        PROBLEM_NAME.field({"problem": _free_name(explorer, file_stem(filename))}, kind="long"),
+        html.Div(rules, className="toolbar of-predictions"),
+    )
+    description = toolbar(
+        NAME.field({}, "Its column's, or the file's", "long"),
+        LEARNER.field({}, "Such as XGBoost"),
+        NOTE.field({}, "Anything worth remembering", "growing"),
+    )
+    labels = file_picker("upload-labels", html.Span("The labels are in a second file…"))
+    confirm = html.Fieldset(ADDING.button("Add"), id="upload-confirm", disabled=True)
+    give_up = dmc.Button("Discard", id="upload-discard", size="xs", variant="default")
+    return html.Section(
+        [
+            html.H2(f"Check {filename}"),
+            html.Div(id="upload-preview"),
+            html.Div(new_problem, className="of-new-problem"),
+            html.Div(description, className="of-predictions of-ready"),
+            toolbar(confirm, give_up, html.Div(labels, className="of-predictions of-unready")),
+            ADDING.progress({}),
+            DRAFT.field(vars(draft)),
+            dcc.Store("upload-scores"),
+            dcc.Store("upload-landing"),
+        ],
+        id="upload-card",
+        className="card",
+    )
+
+
+def _free_name(explorer: Explorer, wanted: str) -> str:
+    name, number = wanted, 1
+    while find_problem(explorer, name):
+        number += 1
+        name = f"{wanted} {number}"
+    return name
+
+
+@callback(
+    Output("upload-preview", "children"),
+    Output("upload-scores", "data"),
+    Output("upload-confirm", "disabled"),
+    Output("upload-card", "className"),
+    DRAFT.input,
+    *(Input(entry.id, "n_blur") for entry in (THRESHOLD, TOP)),
+    THRESHOLD.state,
+    TOP.state,
+)
+def draw(stored: Any, _: Any, __: Any, threshold: Any, top: Any) -> tuple[Any, ...]:
+    draft = Draft.read(stored)
+    shown = show_preview(current_explorer(), draft, threshold, top)
+    label = f"Add {counted(shown.models, 'model')}" if shown.models else "Add"
+    set_props(f"{ADDING.key}-start", {"children": label})
+    # assets/upload.css shows the fields that apply.
+    states = {
+        "predictions": draft.kind == "predictions",
+        "new-problem": draft.problem == NEW and bool(shown.models or threshold or top),
+        "ready": shown.models > 0,
+    }
+    classes = " ".join(["card", *(f"is-{state}" for state in states if states[state])])
+    return shown.children, shown.scores, not shown.models, classes
+
+
+@callback(*choices.INPUTS, DRAFT.state, State("upload-scores", "data"), prevent_initial_call=True)
+def correct(_: Any, __: Any, stored: Any, scores: Any) -> None:
+    draft = Draft.read(stored)
+    changed = choices.answered(current_explorer(), draft, scores or [])
+    if changed != draft:
+        set_props(DRAFT.id, {"data": vars(changed)})
+
+
+@callback(Input("upload-labels", "data"), DRAFT.state, prevent_initial_call=True)
+def take_labels(key: Any, stored: Any) -> None:
+    if key:
+        draft = Draft.read(stored)
+        draft = replace(draft, labels=str(key), problem=draft.problem or NEW, roles={})
+        set_props(DRAFT.id, {"data": vars(draft)})
+
+
+@callback(
+    Output(REVIEW, "children", allow_duplicate=True),
+    Input("upload-discard", "n_clicks"),
+    DRAFT.state,
+    prevent_initial_call=True,
+)
+def give_up(clicks: int | None, stored: Any) -> Any:
+    if not clicks:
+        return no_update
+    draft = Draft.read(stored)
+    discard(current_explorer(), draft.file, draft.labels)
+    return None
+
+
+def _start_adding(
+    explorer: Explorer,
+    draft: Draft,
+    new_name: str,
+    threshold: str,
+    top: str,
+    name: str,
+    learner: str,
+    note: str,
+) -> str:
+    if draft.problem == NEW and (namesake := find_problem(explorer, new_name)):
+        raise ProblemExistsError(namesake)
+    target = {"problem": new_name if draft.problem == NEW else draft.problem}
+    arguments = draft.files(explorer) | target
+    options = draft.options(threshold, top)
+
+    def work(report: Report) -> dict[str, Any]:
+        if draft.kind == "table":
+            imported = import_scores(
+                explorer, roles=draft.roles, sheet=options.sheet, report=report, **arguments
+            )
+            problem, models = imported.problems[0], imported.models
+        else:
+            described = {"name": name, "learner": learner, "note": note}
+            added = add_predictions(
+                explorer, options=options, report=report, **described, **arguments
+            )
+            problem, models = added.problem, added.models
+        discard(explorer, draft.file, draft.labels)
+        return {"problem": problem, "model": models[0], "count": len(models)}
+
+    return start_job(explorer, "upload", work)
+
+
+def _land(job: Job) -> Component:
+    count = job.result["count"]
+    path = f"/model/{job.result['model']}" if count == 1 else "/models"
+    set_props("upload-landing", {"data": address(path, problem=job.result["problem"])})
+    return message(f"Added {counted(count, 'model')}.", "success")
+
+
+ADDING.wire(_start_adding, DRAFT, PROBLEM_NAME, THRESHOLD, TOP, NAME, LEARNER, NOTE, outcome=_land)
+clientside_callback(
+    "(href) => { if (href) dash_clientside.address.go(href); }", Input("upload-landing", "data")
+)
+clientside_callback(
+    "(card) => { if (card) window.scrollTo(0, 0); }",
+    Input(REVIEW, "children"),
+    prevent_initial_call=True,
+)

@@ -1,0 +1,82 @@
+"""A role for each column, as the Upload page shows them and lets the user correct them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from metricspace.readers.model_columns import ModelColumn
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.roles import SINGLE_ROLES, Roles
+from metricspace.readers.table import Table
+
+ROLES = {
+    "score": "A model's scores",
+    "label": "The label",
+    "id": "The row's id",
+    "split": "The split",
+    "fold": "The fold",
+    "group": "The group",
+    "model": "The model's name",
+    "ignore": "Not used",
+}
+_MEANINGS = {
+    "label": "The true class",
+    "id": "Matches up files",
+    "split": "Validation or test",
+    "fold": "Of cross-validation",
+    "group": "Its rows are kept together",
+    "model": "One model for each name",
+    "score": "Higher means positive",
+    "complement": "For the other class: turned round",
+    "confidence": "Confidence in the predicted class",
+    "class": "The predicted class",
+}
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    name: str
+    role: str  # a key of ROLES, or "unknown" while a question is open
+    meaning: str = ""
+
+
+def describe_columns(
+    table: Table, roles: Roles | None, models: list[ModelColumn] | None
+) -> list[ColumnRole]:
+    """As far as the file has been understood."""
+    if roles is None:
+        return [ColumnRole(name, "unknown") for name in table.names]
+    found = {name: ("unknown", "") for name in roles.free if models is None}
+    found |= dict.fromkeys(roles.weights, ("ignore", "Weights are not supported"))
+    if roles.index:
+        found[roles.index] = "ignore", "Row numbers"
+    for model in models or ():
+        found |= dict.fromkeys(model.companions, ("ignore", f"Goes with {model.column}"))
+    for model in models or ():
+        found[model.column] = "score", _MEANINGS[model.holds]
+    found |= {
+        name: (role, _MEANINGS[role]) for role in SINGLE_ROLES if (name := getattr(roles, role))
+    }
+    return [ColumnRole(name, *found.get(name, ("ignore", ""))) for name in table.names]
+
+
+def corrected(
+    corrections: Mapping[str, str], scores: list[str], column: str, role: str
+) -> dict[str, str]:
+    """The corrections with one more. `scores` are the columns read as scores until now."""
+    kept = dict(corrections)
+    if role == "score":
+        # Once one column is named as a model, only named ones are.
+        kept |= dict.fromkeys(scores, "score")
+    elif role in SINGLE_ROLES:
+        kept = {other: its_role for other, its_role in kept.items() if its_role != role}
+    return kept | {column: role}
+
+
+def with_corrections(options: ReadingOptions, corrections: Mapping[str, str]) -> ReadingOptions:
+    told: dict[str, Any] = {
+        role: column for column, role in corrections.items() if role in SINGLE_ROLES
+    }
+    for role in ("score", "ignore"):
+        told[role] = tuple(column for column in corrections if corrections[column] == role)
+    return replace(options, **told)
