@@ -11,7 +11,13 @@ from metricspace.readers.labels import Labels, find_classes, read_labels
 from metricspace.readers.table import Table
 from metricspace.readers.wording import counted, quoted
 from metricspace.study.encoding import NOT_FEATURES
-from metricspace.study.screening import LEAKING_AUC, auc_alone, is_named_like_id, looks_like_id
+from metricspace.study.screening import (
+    LEAKING_AUC,
+    auc_alone,
+    is_named_like_id,
+    looks_like_id,
+    text_warnings,
+)
 from metricspace.study.splits import FEWEST_ROWS, draw_split
 
 _MOST_CLASSES = 100
@@ -87,6 +93,7 @@ def _read_features(
                 warning += " Its values repeat: if such rows belong together, name it with --group."
             warnings.append(warning)
         else:
+            warnings += text_warnings(column)
             features[f"{name} (feature)" if name.lower() in NOT_FEATURES else name] = column
     if not features:
         raise InputError(f"{table.source} has no column to learn from, besides the target and ids.")

@@ -1,4 +1,4 @@
-"""Columns of a user's table that would mislead a study: identifiers, and leaks of the label."""
+"""Columns of a user's table that would mislead a study: identifiers, untidy text and leaks."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from metricspace.readers.names import normalize
+from metricspace.readers.wording import listed, quoted
+from metricspace.study.encoding import MOST_CATEGORIES
 
 LEAKING_AUC = 0.98
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "row", "rowid", "nbr", "mrn"}
@@ -35,6 +37,21 @@ def looks_like_id(column: pd.Series) -> bool:
     name = normalize(str(column.name))
     # A "pollution index" is a measurement.
     return is_named_like_id(name) and not name.endswith("_index") and distinct > len(values) / 20
+
+
+def text_warnings(column: pd.Series) -> list[str]:
+    """Where a column's categories may not be what its owner expects."""
+    if pd.api.types.is_numeric_dtype(column):
+        return []
+    name, values = quoted(column.name), column.dropna().drop_duplicates()
+    if len(values) > MOST_CATEGORIES:
+        return [
+            f"{name} is read as {len(values):,} categories, such as {listed(values[:2])}. "
+            f"Only the {MOST_CATEGORIES} commonest are told apart."
+        ]
+    simplified = values.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    alike = values[simplified.duplicated(keep=False)]
+    return [f"{name} has {listed(alike)}, which count as different values."] if len(alike) else []
 
 
 def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> float:

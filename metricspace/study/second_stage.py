@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from metricspace.metrics.ranking import Floats
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.ensemble import average, select_ensemble
 from metricspace.space.population import in_calibration
@@ -16,6 +17,8 @@ from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.first_stage import Library
 from metricspace.study.grading import Answers, Scores, calibrate, grade
 from metricspace.study.workers import Task
+
+_EVERY_MODEL = ""  # stands for the plain average among the metrics that select an ensemble
 
 
 @dataclass(frozen=True)
@@ -55,18 +58,18 @@ def combine_library(
     candidates = _Candidates(list(members.index), validation, answers)
     tables = checkpoints.complete(candidates, [draws, *selections.values()], progress)
 
-    described, predictions = {}, {}
-    weighings = {
-        m: tables[t.key]["weight"].to_numpy() for m, t in selections.items() if t.key in tables
+    weights = {
+        metric: tables[task.key]["weight"].to_numpy()
+        for metric, task in selections.items()
+        if task.key in tables
     }
-    for metric, weights in (*weighings.items(), ("", np.full(len(scores), 1 / len(scores)))):
-        key = f"ens-sel-{metric.lower()}" if metric else "avg-all"
-        described[key] = _describe(metric, np.count_nonzero(weights))
-        predictions[key] = average(weights, scores).astype(np.float32)
-    graded = grade(np.stack(list(predictions.values())), "none", answers).set_axis(list(described))
+    weights[_EVERY_MODEL] = np.full(len(scores), 1 / len(scores))
+    described = pd.DataFrame([_describe(*each) for each in weights.items()])
+    averaged = np.array([average(each, scores) for each in weights.values()], dtype=np.float32)
+    ensembles = described.join(grade(averaged, "none", answers)).set_index("key")
     return SecondStage(
-        ensembles=graded.join(pd.DataFrame(described).T).assign(origin="ensemble", parent=""),
-        predictions=predictions,
+        ensembles=ensembles.assign(origin="ensemble", parent=""),
+        predictions=dict(zip(ensembles.index, averaged, strict=True)),
         robustness=tables.get(draws.key, pd.DataFrame(columns=["rows", "draw", "metric", "model"])),
     )
 
@@ -91,9 +94,11 @@ def _draw(candidates: _Candidates, metric_ids: tuple[str, ...]) -> pd.DataFrame:
     )
 
 
-def _describe(metric_id: str, members: int) -> dict[str, str]:
-    if not metric_id:
-        params = json.dumps({"members": int(members)})
-        return {"name": "Average of all models", "learner": "AVG-ALL", "params": params}
-    params = json.dumps({"metric": metric_id, "members": int(members)})
-    return {"name": f"Ensemble selected for {metric_id}", "learner": "ENS-SEL", "params": params}
+def _describe(metric_id: str, weights: Floats) -> dict[str, str]:
+    members: dict[str, object] = {"members": int(np.count_nonzero(weights))}
+    if metric_id == _EVERY_MODEL:
+        key, name, learner, params = "avg-all", "Average of all models", "AVG-ALL", members
+    else:
+        key, name = f"ens-sel-{metric_id.lower()}", f"Ensemble selected for {metric_id}"
+        learner, params = "ENS-SEL", {"metric": metric_id, **members}
+    return {"key": key, "name": name, "learner": learner, "params": json.dumps(params)}

@@ -1,0 +1,70 @@
+"""What a study costs: python -m benchmarks.study
+
+The full study's cost is read from the record of the run that made data/.
+"""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from metricspace.catalog.catalog import Catalog
+from metricspace.catalog.study_folder import bundled_folders
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.findings import findings
+from metricspace.locations import DATA_FOLDER
+from tests.live_server import run_command
+
+
+def own_table(rows: int = 20_000) -> pd.DataFrame:
+    """Sixteen columns of numbers and four of text, with gaps, and a noisy target."""
+    random = np.random.default_rng(0)
+    numbers, words = random.normal(size=(rows, 16)), random.integers(0, 8, (rows, 4))
+    log_odds = numbers[:, 0] * numbers[:, 1] + numbers[:, 2:6].sum(axis=1) / 2 + (words[:, 0] < 3)
+    table = pd.DataFrame(numbers).add_prefix("number ")
+    table = table.join("kind " + pd.DataFrame(words).add_prefix("text ").astype("str"))
+    table = table.mask(random.random(table.shape) < 0.03)
+    return table.assign(outcome=log_odds + random.logistic(size=rows) > 1)
+
+
+def quick_study_seconds(folder: Path) -> float:
+    own_table().to_csv(folder / "table.csv", index=False)
+    options = ["--data", folder / "table.csv", "--target", "outcome", "--name", "Mine"]
+    started = time.perf_counter()
+    run_command(folder / "workspace", "study", "run", *options).check_returncode()
+    return time.perf_counter() - started
+
+
+def findings_seconds(folder: Path) -> float:
+    explorer = Explorer(Catalog(folder / "empty"))
+    findings(explorer)  # reads the files
+    started = time.perf_counter()
+    findings(explorer)
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    runs = pd.DataFrame(folder.manifest["run"] for folder in bundled_folders(DATA_FOLDER))
+    with TemporaryDirectory() as scratch:
+        judging, quick = findings_seconds(Path(scratch)), quick_study_seconds(Path(scratch))
+    for what, figure, target in [
+        ("Quick study of 20,000 rows × 20 columns", f"{quick:.0f} s", "under 120 s"),
+        (
+            "Full study, workers' CPU time",
+            f"{runs['worker_cpu_seconds'].sum() / 60:.0f} min",
+            "at most 60 min",
+        ),
+        (
+            "Full study, a worker's peak memory",
+            f"{runs['worker_peak_mb'].max()} MB",
+            "at most 4 GB",
+        ),
+        ("The 17 verdicts, not cached", f"{judging:.2f} s", ""),
+    ]:
+        print(f"{what:<46}{figure:>9}   {target}")
+
+
+if __name__ == "__main__":
+    main()

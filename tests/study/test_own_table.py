@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+from metricspace.errors import InputError
+from metricspace.readers.loading import load_table
+from metricspace.study.own_table import prepare_table
+from metricspace.study.splits import draw_split, split_sizes
+from tests.study.tables import patients
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    def prepare(table, target="relapse", **options):
+        table.to_csv(tmp_path / "patients.csv", index=False)
+        return prepare_table(load_table(tmp_path / "patients.csv"), target, **options)
+
+    return prepare
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes"),
+    [
+        (300, [100, 100, 100]),
+        (1000, [400, 200, 400]),
+        (20_000, [4000, 1000, 15_000]),
+        (10**6, [4000, 1000, 20_000]),
+    ],
+)
+def test_the_split_adapts_to_the_table(rows, sizes):
+    assert list(split_sizes(rows).values()) == sizes
+
+
+def test_each_split_has_its_share_of_a_rare_class():
+    labels = np.arange(1000) < 20
+    split = draw_split(labels)
+    assert [labels[rows].sum() for rows in split.values()] == [8, 4, 8]
+    assert sorted(np.concatenate(list(split.values()))) == list(range(1000))
+
+
+def test_no_group_is_in_two_splits(prepare):
+    rows = prepare(patients(700).assign(person=np.arange(700) % 97), group="PERSON").rows
+    assert rows.groupby("group")["split"].nunique().max() == 1
+    assert len(rows) > 680
+    assert "person" not in rows
+
+
+def test_a_clean_table_keeps_every_row_and_gets_no_warning(prepare):
+    table = patients().assign(price=np.random.default_rng(0).permutation(10**5)[:300])
+    prepared = prepare(table)
+    assert (prepared.warnings, prepared.positive) == ((), "yes")
+    rows = prepared.rows.set_index(prepared.rows["id"].astype(int) - 1).sort_index()
+    assert list(rows.columns) == ["id", "split", "age", "dose", "ward", "price", "label"]
+    assert rows["label"].tolist() == (table["relapse"] == "yes").tolist()
+    assert np.array_equal(rows["age"], table["age"], equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("number", np.arange(300)[::-1]),
+        ("stamp", np.arange(300) ** 2),
+        ("note", [f"seen on day {day}" for day in range(300)]),
+        ("patientId", np.arange(300) // 3 * 7),
+    ],
+)
+def test_ids_are_named_and_left_out(prepare, name, values):
+    prepared = prepare(patients().assign(**{name: values}))
+    [warning] = prepared.warnings
+    assert warning.startswith(f'"{name}" looks like an id')
+    assert ("--group" in warning) == (name == "patientId")
+    assert name not in prepared.rows
+
+
+def test_the_tables_own_ids_name_the_rows(prepare):
+    ids = [f"case-{number}" for number in range(300)]
+    assert set(prepare(patients().assign(case_id=ids)).rows["id"]) == set(ids)
+
+
+def test_leaks_are_named_be_they_numbers_words_or_gaps(prepare):
+    table = patients()
+    relapsed = table["relapse"] == "yes"
+    noise = np.random.default_rng(0).random(300)
+    table = table.assign(
+        bill=relapsed * 9 + noise,
+        letter=relapsed.map({True: "sent", False: "unsent"}),
+        days=np.where(relapsed, noise, np.nan),
+    )
+    warnings = prepare(table).warnings
+    assert [text.split('"')[1] for text in warnings] == ["bill", "letter", "days"]
+    assert all("leak" in text for text in warnings)
+
+
+def test_untidy_categories_are_named(prepare):
+    table = patients().assign(town=[f"town {number % 60}" for number in range(300)])
+    table.loc[0, "ward"] = "North"
+    assert prepare(table).warnings == (
+        '"ward" has "North" and "north", which count as different values.',
+        '"town" is read as 60 categories, such as "town 0" and "town 1". '
+        "Only the 40 commonest are told apart.",
+    )
+
+
+def test_features_may_have_our_own_column_names(prepare):
+    rows = prepare(patients().rename(columns={"age": "label", "ward": "split"})).rows
+    assert list(rows.columns) == [
+        "id",
+        "split",
+        "label (feature)",
+        "dose",
+        "split (feature)",
+        "label",
+    ]
+
+
+def test_stray_words_and_missing_targets_are_counted_and_located(prepare):
+    table = patients(310).astype({"age": object})
+    table.loc[20, "age"] = "about 60"
+    table.loc[[5, 9], "relapse"] = None
+    prepared = prepare(table)
+    assert "2 rows" in prepared.warnings[0] and "line 7" in prepared.warnings[0]
+    assert '"about 60" at patients.csv, line 22' in prepared.warnings[1]
+    assert len(prepared.rows) == 308
+    assert prepared.rows["age"].dtype == float
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (patients(299), {}, "299 labelled rows. A study needs at least 300"),
+        (patients(), {"target": "outcome"}, 'no column "outcome"'),
+        (patients(), {"target": "ward"}, "--positive"),
+        (patients(), {"target": "dose"}, "too many different values to be the target"),
+        (patients(), {"group": "ward"}, 'the group "ward" is empty'),
+        (patients(), {"group": "relapse"}, "both the target and the group"),
+        (patients().assign(site=["a", "b"] * 150), {"group": "site"}, "too few groups"),
+        (patients().assign(relapse=np.arange(300) < 4), {}, "too rare"),
+        (patients()[["relapse"]], {}, "no column to learn from"),
+    ],
+)
+def test_a_table_that_cannot_be_studied_says_why(prepare, table, options, cause):
+    with pytest.raises(InputError, match=cause):
+        prepare(table, **options)
