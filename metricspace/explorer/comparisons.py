@@ -1,5 +1,6 @@
 """Is one model really better than another?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from string import ascii_uppercase
@@ -7,6 +8,7 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
+from metricspace.catalog.records import Model, problem_of
 from metricspace.errors import InputError, UnavailableError
 from metricspace.explorer.explorer import Explorer, cached
 from metricspace.explorer.lineups import Lineup, Rows, line_up
@@ -24,8 +26,9 @@ FEW = 30  # groups, or rows of a class
 @dataclass(frozen=True)
 class Comparison:
     models: pd.DataFrame  # by id, in the order given: letter, name, learner
-    # A row a pair and metric: first, second, metric, higher_is_better, first_score, second_score,
-    # difference (raw, first − second), low, high, winner (an id or ""), reason (for a NaN).
+    scores: pd.DataFrame  # models × metrics
+    # A row a pair and metric: first, second, metric, higher_is_better, difference (raw, first
+    # minus second), low, high, winner (an id, or "" if the data cannot tell), reason (for a NaN).
     differences: pd.DataFrame
     tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty where rows have groups
     rows: int
@@ -45,7 +48,8 @@ def compare(
     found = bootstrap(test.labels, test.scores, metrics, lineup.problem.rules, groups=test.groups)
     pairs = list(combinations(range(len(model_ids)), 2))
     return Comparison(
-        lettered(lineup),
+        lettered(lineup.models),
+        pd.DataFrame(found.scored.values, list(model_ids), [metric.id for metric in metrics]),
         pd.concat([_differences(found, model_ids, *pair) for pair in pairs], ignore_index=True),
         _tests(lineup, pairs if test.groups is None else []),
         len(test.labels),
@@ -61,16 +65,10 @@ def compared_lineup(explorer: Explorer, model_ids: tuple[str, ...]) -> Lineup:
     return line_up(explorer, model_ids)
 
 
-def lettered(lineup: Lineup) -> pd.DataFrame:
+def lettered(models: Sequence[Model]) -> pd.DataFrame:
     """Names are long and need not be unique, so a comparison calls its models A, B, C."""
-    return pd.DataFrame(
-        [
-            (letter, m.name, m.learner)
-            for letter, m in zip(ascii_uppercase, lineup.models, strict=False)
-        ],
-        [model.id for model in lineup.models],
-        ["letter", "name", "learner"],
-    )
+    described = [(ascii_uppercase[i], model.name, model.learner) for i, model in enumerate(models)]
+    return pd.DataFrame(described, [model.id for model in models], ["letter", "name", "learner"])
 
 
 def verdict(comparison: Comparison, first: str, second: str) -> str:
@@ -90,6 +88,31 @@ def verdict(comparison: Comparison, first: str, second: str) -> str:
         if undecided
         else f"{sentence}."
     )
+
+
+def basis(comparison: Comparison) -> str:
+    """What the comparison rests on, and what it leaves out."""
+    groups = (
+        f", in {comparison.groups:,} groups that are resampled whole" if comparison.groups else ""
+    )
+    undefined = comparison.differences.query("reason != ''").groupby("reason")["metric"].unique()
+    return " ".join(
+        [
+            f"{len(comparison.models)} models on {comparison.rows:,} test rows, "
+            f"{comparison.positives:,} of them positive{groups}.",
+            *(f"{listing(list(metrics))}: {reason}." for reason, metrics in undefined.items()),
+            *comparison.notices,
+        ]
+    )
+
+
+def to_compare(explorer: Explorer, problem_id: str, picked: Sequence[str]) -> tuple[str, ...]:
+    """The picked models of this problem, made up to two from its default pair."""
+    problem_id = explorer.catalog.problem(problem_id).id
+    own = tuple(model_id for model_id in picked if problem_of(model_id) == problem_id)
+    if len(own) >= 2:
+        return own
+    return tuple(dict.fromkeys([*own, *default_pair(explorer, problem_id)]))[:2]
 
 
 @cached
@@ -126,8 +149,6 @@ def _differences(found: Bootstrap, ids: tuple[str, ...], first: int, second: int
             "second": ids[second],
             "metric": [metric.id for metric in found.metrics],
             "higher_is_better": higher_is_better,
-            "first_score": scored.values[first],
-            "second_score": scored.values[second],
             "difference": gap.value,
             "low": gap.low,
             "high": gap.high,

@@ -22,7 +22,7 @@ class Span:
 
     low: float
     high: float
-    step: float
+    digits: int  # decimals that tell a thousand of them apart
     usual: float
 
 
@@ -52,7 +52,7 @@ def confusions(
     matrices = [confusion(labels, scores, threshold) for scores in lineup.test.scores]
     counts = pd.DataFrame(map(asdict, matrices), list(model_ids), dtype=int)
     cost = [costs.total(matrix) / len(labels) for matrix in matrices]
-    return lettered(lineup).join(counts).assign(threshold=threshold, cost=cost)
+    return lettered(lineup.models).join(counts).assign(threshold=threshold, cost=cost)
 
 
 @cached
@@ -63,7 +63,7 @@ def decide(explorer: Explorer, model_ids: tuple[str, ...], costs: Costs) -> Deci
     whole = lineup.validation or test
     if lineup.validation is None:
         note += " The threshold shown is chosen on all the rows."
-    cheapest = lettered(lineup).assign(
+    cheapest = lettered(lineup.models).assign(
         threshold=[cheapest_threshold(whole.labels, scores, costs) for scores in whole.scores],
         cost=[_held_out_cost(lineup, rounds, model, costs) for model in range(len(model_ids))],
     )
@@ -119,7 +119,7 @@ def _span(lineup: Lineup) -> Span:
     digits = 3 - math.floor(math.log10(high - low or 1))
     step = 10.0**-digits
     ends = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    return Span(round(ends[0], digits), round(ends[1], digits), step, usual)
+    return Span(round(ends[0], digits), round(ends[1], digits), digits, usual)
 
 
 def _long(by_threshold: pd.DataFrame, value: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """How much better is a mix of these models? Start the search, read its result, and keep it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,12 +10,14 @@ import pandas as pd
 
 from metricspace.catalog.records import Predictions, problem_of
 from metricspace.errors import InputError, NotFoundError, UnavailableError
+from metricspace.explorer.downloads import rows_with_scores
 from metricspace.explorer.explorer import Explorer, cached
 from metricspace.explorer.jobs import Report, job_status, start_job
 from metricspace.explorer.lineups import Lineup, line_up, models_of_one_problem
 from metricspace.explorer.mixing import Gain, Mix, mix, mixed_predictions
-from metricspace.explorer.model_map import ModelMap, model_map
+from metricspace.explorer.model_map import ModelMap
 from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.placement import map_around
 from metricspace.explorer.populations import population
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.metrics.scoring import score_models
@@ -23,6 +26,7 @@ from metricspace.space.scaling import scale
 
 JOB_KIND = "ensemble"
 LEARNER = "Ensemble"
+MIX = "mix"  # stands in for the id of a mix that is not stored
 
 
 @dataclass(frozen=True)
@@ -80,13 +84,37 @@ def candidates(
     return table[["name", "learner", "guest", "validation", "test"]]
 
 
+def newest_upload(explorer: Explorer, table: pd.DataFrame) -> str:
+    """Of the `candidates` that were uploaded to a study, the last; or nothing."""
+    added = explorer.catalog.table(problem_of(table.index[0])).models.index
+    return next(iter(added[added.isin(table.index[table["guest"]])][-1:]), "")
+
+
+def outlook(explorer: Explorer, table: pd.DataFrame, metric_id: str) -> str:
+    """What there is to beat, from a table of `candidates`."""
+    sentences = [f"Run ensemble selection to see what a mix of these {len(table)} models gains."]
+    if table["validation"].notna().any():
+        best = table.iloc[0]
+        sentences.append(
+            f"The best alone, “{best['name']}”, has a test {metric_id} of {best['test']:.4f}."
+        )
+    stored = explorer.catalog.table(problem_of(table.index[0]))
+    for model_id, params in stored.models.query("origin == 'ensemble' and learner == 'ENS-SEL'")[
+        "params"
+    ].items():
+        if json.loads(params)["metric"] == metric_id:
+            score = stored.test.at[model_id, metric_id]
+            sentences.append(f"The study's mix from its whole library has {score:.4f}.")
+    return " ".join(sentences)
+
+
 def start_mix(
     explorer: Explorer, model_ids: Sequence[str], metric_id: str, in_question: str = ""
 ) -> str:
-    """Returns a job's id. With `in_question`, it also mixes the candidates without that one."""
+    """Returns a job's id. It mixes both with and without the model `in_question`, if any."""
     (metric,) = explorer.registry.select([metric_id])
     if in_question and in_question not in model_ids:
-        raise InputError("The model in question must be one of the candidates.")
+        model_ids = [*model_ids, in_question]
 
     def work(report: Report) -> dict[str, Any]:
         report(0, "Reading the predictions")
@@ -134,30 +162,26 @@ def summary(found: Mixed) -> str:
     )
 
 
-def position(explorer: Explorer, found: Mixed) -> tuple[ModelMap, tuple[float, float]]:
-    """The problem's map with the members on it, and where the mix, not yet stored, would lie."""
+def map_with_mix(explorer: Explorer, found: Mixed) -> ModelMap:
+    """The problem's map, with the members on it. The mix, not yet stored, is starred as MIX."""
     selection = Selection(found.problem)
-    around = model_map(explorer, selection, tuple(sorted(found.members.index)))
+    around = map_around(explorer, found.members.index.tolist())
     metrics = selected_metrics(explorer, selection)
     everyone = population(explorer, explorer.catalog.problem(found.problem), metrics)
     joined = replace(
         everyone,
-        models=pd.concat([everyone.models, pd.DataFrame({"member": [False]})]),
-        test=pd.concat([everyone.test, pd.DataFrame([found.scores])]),
+        models=pd.concat([everyone.models, pd.DataFrame({"member": False}, [MIX])]),
+        test=pd.concat([everyone.test, pd.DataFrame(found.scores, [MIX])]),
     )
     scaled = scale(joined, metrics, around.scaling, selection.floor).values
-    x, y = around.axes.project(scaled.tail(1)).to_numpy()[0]
-    return around, (x, y)
+    point = around.axes.project(scaled.loc[[MIX]]).assign(name="The mix", learner=LEARNER)
+    point["problem_name"] = explorer.catalog.problem(found.problem).name
+    models = pd.concat([around.models, point])
+    return replace(around, models=models.assign(starred=models.index == MIX))
 
 
 def predictions_table(explorer: Explorer, found: Mixed) -> pd.DataFrame:
-    """id, split, label and score, as the Upload page reads them."""
-    explorer.catalog.require_rows_visible(found.problem)
-    rows = explorer.rows(found.problem)
-    return pd.concat(
-        rows.loc[rows["split"] == split, ["id", "split", "label"]].assign(score=scores)
-        for split, scores in _predict(explorer, found)[1].items()
-    ).sort_index()
+    return rows_with_scores(explorer, found.problem, _predict(explorer, found)[1])
 
 
 def save_mix(explorer: Explorer, found: Mixed, name: str) -> str:
@@ -165,7 +189,7 @@ def save_mix(explorer: Explorer, found: Mixed, name: str) -> str:
     explorer.catalog.require_writable()
     lineup, predictions = _predict(explorer, found)
     model = scored_model(
-        name,
+        name.strip() or f"Mix of {len(found.members)} for {found.mix.metric}",
         "ensemble",
         predictions,
         {split: explorer.labels(found.problem, split) for split in predictions},

@@ -109,6 +109,6 @@ def _predictions(explorer: Explorer, models: Sequence[Model]) -> list[Prediction
     if lacking:
         raise UnavailableError(
             f"No predictions are stored for {listing(lacking)}. A study's model can be retrained "
-            "to get them, on the Compare page or in its report."
+            "to get them: the dashboard offers it wherever the model is chosen."
         )
     return [own for own in found if own is not None]

@@ -1,10 +1,12 @@
 """Run ensemble selection on a lineup, and measure on held-out rows what the mix gains."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metricspace.catalog.records import Predictions
 from metricspace.explorer.jobs import Report
@@ -16,7 +18,7 @@ from metricspace.metrics.intervals import bootstrap, percentile_interval
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
-from metricspace.space.ensemble import average, select_ensemble
+from metricspace.space.ensemble import Ensemble, average, select_ensemble
 from metricspace.space.trials import winners
 
 # Selection scores thousands of mixes, so it takes a sample of a large table's rows.
@@ -51,8 +53,9 @@ class Mix:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Mix":
-        gains = ("over_best_single", "over_the_others")
-        return cls(**fields | {key: Gain(**fields[key]) for key in gains if fields[key]})
+        keys = ("over_best_single", "over_the_others")
+        gains: dict[str, Any] = {key: Gain(**fields[key]) for key in keys if fields[key]}
+        return cls(**fields | gains)
 
     @property
     def mean_weights(self) -> dict[str, float]:
@@ -74,16 +77,26 @@ def mix(lineup: Lineup, metric: Metric, in_question: str, report: Report) -> Mix
     ids, rules = [model.id for model in lineup.models], lineup.problem.rules
     rounds, note = lineup.rounds()
     withheld = [None, ids.index(in_question)] if in_question else [None]
+    searches, started = len(rounds) * len(withheld), count()
+
+    def search(rows: Rows, without: int | None) -> Ensemble:
+        done, text = next(started), f"Mixing {len(ids)} candidates for {metric.id}"
+        return select_ensemble(
+            rows.labels,
+            rows.scores,
+            metric,
+            rules,
+            without=without,
+            progress=lambda part: report(0.9 * (done + part) / searches, text),
+        )
+
     outcomes = []
-    for done, each in enumerate(rounds):
+    for each in rounds:
+        choosing, reported = _as_probabilities(lineup, each)
+        mixes = [search(_sample(choosing), without) for without in withheld]
+        outcomes.append(_judge(mixes, choosing, reported, metric, rules))
 
-        def progress(part: float, done: int = done) -> None:
-            text = f"Mixing {len(ids)} candidates for {metric.id}"
-            report(0.9 * (done + part) / len(rounds), text)
-
-        outcomes.append(_play(*_as_probabilities(lineup, each), metric, rules, withheld, progress))
-
-    gains = []
+    gains: list[Gain] = []
     for contests in zip(*(each.contests for each in outcomes), strict=True):
         report(0.9 + 0.05 * len(gains), "Resampling the test rows")
         gains.append(_gain(contests, metric, rules))
@@ -112,37 +125,24 @@ def mixed_predictions(lineup: Lineup, weights: Sequence[Sequence[float]]) -> Pre
     return predictions
 
 
-def _play(
-    choosing: Rows,
-    reported: Rows,
-    metric: Metric,
-    rules: Rules,
-    withheld: Sequence[int | None],
-    progress: Callable[[float], None],
+def _judge(
+    mixes: Sequence[Ensemble], choosing: Rows, reported: Rows, metric: Metric, rules: Rules
 ) -> _Outcome:
-    def score(rows: Rows, predictions: Sequence[Floats]) -> Floats:
-        return score_models(rows.labels, np.asarray(predictions), [metric], rules).values[:, 0]
+    """Any mix after the first is its rival, as the best single model is."""
+    full, *partial = mixes
+
+    def score(rows: Rows, predictions: NDArray[np.floating]) -> Floats:
+        return score_models(rows.labels, predictions, [metric], rules).values[:, 0]
 
     def by_step(rows: Rows) -> Floats:
-        return np.concatenate([score(rows, [average(step, rows.scores)]) for step in full.steps])
+        return np.hstack([score(rows, average(step, rows.scores)[None]) for step in full.steps])
 
-    sample = _sample(choosing)
-    full, *partial = (
-        select_ensemble(
-            sample.labels,
-            sample.scores,
-            metric,
-            rules,
-            without=without,
-            progress=lambda part, done=done: progress((done + part) / len(withheld)),
-        )
-        for done, without in enumerate(withheld)
-    )
     best = np.flatnonzero(winners(metric.sign * score(choosing, choosing.scores)))
     mixed = average(full.weights, reported.scores)
     rivals = [reported.scores[best], *(average(each.weights, reported.scores) for each in partial)]
     contests = [replace(reported, scores=np.vstack([mixed, rival])) for rival in rivals]
-    return _Outcome(full.weights, by_step(sample), by_step(reported), best.tolist(), contests)
+    validation, test = by_step(_sample(choosing)), by_step(reported)
+    return _Outcome(full.weights, validation, test, best.tolist(), contests)
 
 
 def _gain(contests: Sequence[Rows], metric: Metric, rules: Rules) -> Gain:

@@ -27,14 +27,13 @@ def start_retraining(explorer: Explorer, model_ids: Sequence[str]) -> str:
     models = retrainable(explorer, model_ids)
 
     def work(report: Report) -> dict[str, Any]:
-        gaps = [
-            retrain_and_keep(
-                explorer,
-                model,
-                lambda part, text, done=done: report((done + part) / len(models), text),
-            )
-            for done, model in enumerate(models)
-        ]
+        gaps: list[str] = []
+
+        def report_overall(part: float, text: str) -> None:
+            report((len(gaps) + part) / len(models), text)
+
+        for model in models:
+            gaps.append(retrain_and_keep(explorer, model, report_overall))
         outcomes = [
             f"“{model.name}” was retrained, and {gap or 'gives its recorded scores'}."
             for model, gap in zip(models, gaps, strict=True)

@@ -61,6 +61,6 @@ def test_margins_get_their_own_span_and_no_decision_curve(explorer):
     ids = add_problem(
         explorer, labels, {"a": np.linspace(-12, 3, 50), "b": np.linspace(-1, 8.005, 50)}
     )
-    assert threshold_span(explorer, ids) == Span(-12, 8.01, 0.01, 0)
+    assert threshold_span(explorer, ids) == Span(-12, 8.01, 2, 0)
     with pytest.raises(UnavailableError, match="needs probabilities"):
         decision_curves(explorer, ids)

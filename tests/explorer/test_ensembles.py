@@ -33,7 +33,7 @@ def test_a_mix_of_independent_errors_gains_and_is_saved_where_it_was_shown(explo
     expected = sum(weight * models[name] for name, weight in weights.items())
     np.testing.assert_allclose(ensembles.predictions_table(explorer, found)["score"], expected)
 
-    shown_at = ensembles.position(explorer, found)[1]
+    shown_at = tuple(ensembles.map_with_mix(explorer, found).models.loc[ensembles.MIX, ["x", "y"]])
     saved = explorer.catalog.model(ensembles.save_mix(explorer, found, "My mix"))
     assert (saved.name, saved.origin, saved.params["metric"]) == ("My mix", "ensemble", "RMS")
     assert saved.scores["test"]["RMS"] == pytest.approx(found.mix.test[-1])
@@ -101,6 +101,8 @@ def test_candidates_are_the_selected_learners_and_every_upload(explorer):
     table = ensembles.candidates(explorer, Selection("adult", learners=("DT", "KNN")), "RMS")
     assert set(table["learner"]) == {"DT", "KNN", "Uploaded"}
     assert table.index[table["guest"]].tolist() == [uploaded]
+    assert ensembles.newest_upload(explorer, table) == uploaded
+    assert "The study's mix from its whole library" in ensembles.outlook(explorer, table, "RMS")
     assert table["validation"].dropna().is_monotonic_increasing
 
     with pytest.raises(UnavailableError, match="at least two models"):

@@ -1,0 +1,123 @@
+"""A background job in a page: the button that starts it, its progress, and a way to cancel."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import dash_mantine_components as dmc
+from dash import Input, Output, callback, dcc, html, set_props
+from dash.development.base_component import Component
+
+from components.controls import Control, Given
+from components.panels import failure
+from components.widgets import attributes, message
+from metricspace.errors import MetricSpaceError
+from metricspace.explorer.jobs import Job, cancel_job, job_status
+from metricspace.server.context import current_explorer
+
+POLL_MILLISECONDS = 400
+ENDLESS = -1
+
+
+@dataclass(frozen=True)
+class Noted(Given):
+    """Unseen, but kept in the address, so that a reload finds it again."""
+
+    prop: ClassVar[str] = "value"
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        return html.Data(id=self.id, value=self.of(query), hidden=True)
+
+
+@dataclass(frozen=True)
+class JobButton:
+    """Call `wire` once, on import. Put `button` and `progress` in the layout."""
+
+    key: str  # no other page may use it
+
+    @property
+    def job(self) -> Control:
+        return Noted(self.key)
+
+    @property
+    def finished(self) -> Control:
+        """Holds the job's id once it is done. A panel that takes this control is then redrawn."""
+        return Given(f"{self.key}-finished")
+
+    def button(self, label: str) -> Component:
+        return dmc.Button(label, id=f"{self.key}-start", size="xs")
+
+    def progress(self, query: Mapping[str, str]) -> Component:
+        running = [
+            dmc.Progress(id=f"{self.key}-bar", value=0, **attributes(aria_label="Progress")),
+            html.Span(id=f"{self.key}-text", className="dim"),
+            html.Button("Cancel", id=f"{self.key}-cancel", className="quiet"),
+        ]
+        return html.Div(
+            [
+                html.Div(running, id=f"{self.key}-running", className="job", hidden=True),
+                html.Div(id=f"{self.key}-outcome"),
+                dcc.Interval(f"{self.key}-timer", POLL_MILLISECONDS, max_intervals=0),
+                self.job.field(query),
+                self.finished.field({}),
+            ]
+        )
+
+    def wire(
+        self,
+        start: Callable[..., str],
+        *controls: Control,
+        outcome: Callable[[Job], Component | None] = lambda job: None,
+    ) -> None:
+        """`start(explorer, *values)` gives the job's id; `outcome` shows what a done job says."""
+        key = self.key
+
+        @callback(
+            Input(f"{key}-start", "n_clicks"),
+            *(each.state for each in controls),
+            prevent_initial_call=True,
+        )
+        def begin(clicks: int | None, *values: Any) -> None:
+            if clicks:
+                read = (each.read(value) for each, value in zip(controls, values, strict=True))
+                set_props(self.job.id, {"value": start(current_explorer(), *read)})
+
+        @callback(Input(f"{key}-cancel", "n_clicks"), self.job.state, prevent_initial_call=True)
+        def cancel(clicks: int | None, job_id: Any) -> None:
+            if clicks:
+                cancel_job(current_explorer(), job_id)
+
+        @callback(
+            Output(f"{key}-outcome", "children"),
+            self.job.input,
+            Input(f"{key}-timer", "n_intervals"),
+            self.finished.state,
+            # Dash drops an answer that a newer question overtakes, so ask one at a time.
+            running=[(Output(f"{key}-timer", "disabled"), True, False)],
+        )
+        def follow(job_id: Any, _: Any, finished: Any) -> Any:
+            job, shown = None, None
+            try:
+                job = job_status(current_explorer(), job_id) if job_id else None
+            except MetricSpaceError as error:
+                shown = failure(error)
+            self._show_progress(job if job and job.state == "running" else None)
+            done = job.id if job and job.state == "done" else ""
+            if done != finished:
+                set_props(self.finished.id, {"data": done})
+            return shown if job is None else _ending(job, outcome)
+
+    def _show_progress(self, job: Job | None) -> None:
+        set_props(f"{self.key}-timer", {"max_intervals": ENDLESS if job else 0})
+        set_props(f"{self.key}-running", {"hidden": job is None})
+        set_props(f"{self.key}-start", {"disabled": job is not None})
+        set_props(f"{self.key}-bar", {"value": round(100 * job.fraction) if job else 0})
+        set_props(f"{self.key}-text", {"children": job.text if job else ""})
+
+
+def _ending(job: Job, outcome: Callable[[Job], Component | None]) -> Component | None:
+    if job.state == "failed":
+        return message(job.error, "error")
+    if job.state == "cancelled":
+        return message("Cancelled.")
+    return outcome(job) if job.state == "done" else None

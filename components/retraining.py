@@ -1,0 +1,79 @@
+"""The offer to retrain a study's models whose predictions are not stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dash import Output, callback, html
+from dash.development.base_component import Component
+
+from components.controls import Control
+from components.jobs import JobButton
+from components.widgets import message
+from metricspace.errors import MetricSpaceError
+from metricspace.explorer.jobs import Job
+from metricspace.explorer.retraining import retrainable, start_retraining
+from metricspace.explorer.samples import listing
+from metricspace.server.context import current_explorer
+
+
+@dataclass(frozen=True)
+class RetrainOffer:
+    """Unseen unless a model needs it. `models` is the control that holds one id or several."""
+
+    key: str
+    models: Control
+
+    @property
+    def finished(self) -> Control:
+        """Give it to each panel that needs the predictions."""
+        return JobButton(self.key).finished
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        job = JobButton(self.key)
+        offer = message([html.P(id=f"{self.key}-reason"), job.button("Retrain")])
+        return html.Div(
+            [
+                html.Div(offer, id=f"{self.key}-offer", className="offer", hidden=True),
+                job.progress(query),
+            ]
+        )
+
+    def wire(self) -> None:
+        JobButton(self.key).wire(
+            lambda explorer, models: start_retraining(explorer, _ids(models)),
+            self.models,
+            outcome=_outcome,
+        )
+
+        @callback(
+            Output(f"{self.key}-offer", "hidden"),
+            Output(f"{self.key}-reason", "children"),
+            Output(f"{self.key}-start", "display"),
+            self.models.input,
+            self.finished.input,
+        )
+        def offer(models: Any, _: Any) -> tuple[bool, str, str]:
+            explorer = current_explorer()
+            try:
+                lacking = retrainable(explorer, _ids(self.models.read(models)))
+            except MetricSpaceError:  # the panels say what is wrong with the models
+                lacking = []
+            names = listing([f"“{model.name}”" for model in lacking])
+            reason = (
+                f"The study keeps the predictions of a shortlist only, and not those of {names}. "
+                "Training again from the recorded parameters takes seconds to minutes"
+            )
+            if explorer.catalog.writable:
+                return not lacking, f"{reason}.", "block"
+            return not lacking, f"{reason}, and the right to change this workspace.", "none"
+
+
+def _ids(models: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (models,) if isinstance(models, str) else models
+
+
+def _outcome(job: Job) -> Component | None:
+    if "reproduced" not in job.result:  # the address named a job of another kind
+        return None
+    return message(job.result["message"], "success" if job.result["reproduced"] else "warning")

@@ -1,0 +1,234 @@
+"""How much better is a mix of these models?"""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Input, Output, State, callback, dcc, html, no_update
+
+from components.clicks import open_model_on_click
+from components.figures.ensembles import MOST_BARS, steps_figure, weights_figure, with_rings
+from components.figures.model_points import model_map_figure, thinned
+from components.jobs import JobButton
+from components.page import Page, Query
+from components.panels import View
+from components.pickers import LEARNERS, ModelPick, Pick, metric_options
+from components.retraining import RetrainOffer
+from components.selector_bar import CALIBRATION, PROBLEM
+from components.widgets import card, message, model_link, number, text_table, toolbar
+from metricspace.errors import UnavailableError
+from metricspace.explorer import ensembles
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.exports import to_csv
+from metricspace.explorer.placement import map_around
+from metricspace.explorer.samples import count_of
+from metricspace.explorer.selection import Selection
+from metricspace.server.context import current_explorer
+from metricspace.space.ensemble import LIBRARY
+
+page = Page(
+    "/ensemble",
+    "Ensemble",
+    "How much better is a mix of these models?",
+    selectors=(PROBLEM, LEARNERS, CALIBRATION),
+    one_problem=True,
+)
+
+TARGET = Pick("target", "Target metric", metric_options, default="AUC")
+MODELS = ModelPick(
+    "candidates", "Candidates", most=LIBRARY, placeholder="All with predictions, uploads too"
+)
+IN_QUESTION = ModelPick(
+    "adds",
+    "Does this one add anything?",
+    most=1,
+    placeholder="Your newest upload",
+    need_predictions=True,
+)
+for pick in (TARGET, MODELS, IN_QUESTION):
+    pick.follow_problem()
+RETRAIN = RetrainOffer("ensemble-retraining", MODELS)
+RETRAIN.wire()
+SEARCH = JobButton("mix")
+ASKED = (TARGET, MODELS)
+
+Picked = tuple[str, ...]
+
+
+def start(
+    explorer: Explorer,
+    problem: str,
+    learners: Picked,
+    calibration: str,
+    target: str,
+    picked: Picked,
+    in_question: str,
+) -> str:
+    selection = Selection(problem, learners=learners, calibration=calibration)
+    table = ensembles.candidates(explorer, selection, target, picked)
+    in_question = in_question or ensembles.newest_upload(explorer, table)
+    return ensembles.start_mix(explorer, table.index.tolist(), target, in_question)
+
+
+SEARCH.wire(start, PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
+
+
+@page.answer(*ASKED, SEARCH.finished)
+def answer(explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str) -> str:
+    if job:
+        return ensembles.summary(ensembles.mixed(explorer, job))
+    return ensembles.outlook(
+        explorer, ensembles.candidates(explorer, selection, target, picked), target
+    )
+
+
+@page.panel("Candidates", *ASKED, graph=False)
+def candidates(explorer: Explorer, selection: Selection, target: str, picked: Picked) -> View:
+    table = ensembles.candidates(explorer, selection, target, picked)
+    splits = [split for split in ("validation", "test") if table[split].notna().any()]
+    listed = table.sort_values("guest", ascending=False, kind="stable").head(LIBRARY)
+    rows = [
+        (model_link(model, name), *(number(score, 4) for score in scores))
+        for model, name, *scores in listed[["name", *splits]].itertuples()
+    ]
+    header = ["Model", *(f"{split.capitalize()} {target}" for split in splits)]
+    content = html.Div(text_table(header, rows, numeric=(1, 2)), className="short-list")
+    caption = f"{count_of(len(table), 'candidate')}; the search uses the best {LIBRARY} at most."
+    return View(content, table.drop(columns="guest").reset_index(names="model"), caption)
+
+
+@page.panel("Step by step", SEARCH.finished, span=7)
+def steps(explorer: Explorer, selection: Selection, job: str) -> View:
+    found = _result(explorer, job)
+    (metric,) = explorer.registry.select([found.mix.metric])
+    figure = steps_figure(found.steps, found.mix.over_best_single.rival, metric)
+    caption = "The mix, had the search stopped at each step. Its validation score flatters it."
+    return View(figure, found.steps, " ".join([caption, *found.mix.notes]))
+
+
+@page.panel("Members and weights", SEARCH.finished, span=5)
+def weights(explorer: Explorer, selection: Selection, job: str) -> View:
+    found = _result(explorer, job)
+    members, caption = (
+        found.members,
+        f"{len(found.members)} of {len(found.names)} candidates have weight.",
+    )
+    if len(members) > MOST_BARS:
+        caption += f" The heaviest {MOST_BARS} are drawn; the CSV has all."
+    return View(weights_figure(members), members.reset_index(names="model"), caption)
+
+
+@page.panel("On the map", *ASKED, SEARCH.finished, sized=True)
+def on_map(
+    explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str, width: int
+) -> View:
+    if job:
+        found = ensembles.mixed(explorer, job)
+        around, ringed, kind = (
+            ensembles.map_with_mix(explorer, found),
+            found.members.index,
+            "Members",
+        )
+        moves = [(found.mix.best_single[0], ensembles.MIX)]
+        caption = "The arrow runs from the best single model to the mix."
+    else:
+        ringed, kind = ensembles.candidates(explorer, selection, target, picked).index, "Candidates"
+        around, moves = map_around(explorer, ringed.tolist()), []
+        caption = "Better models lie to the right. The mix will be starred here."
+    drawn, thinning = thinned(around.models)
+    figure = model_map_figure(
+        drawn, around.axes, explorer.registry, width, moves=moves, arrows=False
+    )
+    figure = with_rings(figure, around.models.loc[ringed], kind)
+    table = around.models[["name", "x", "y"]].reset_index(names="model")
+    return View(figure, table, f"{caption} {around.basis} {thinning}")
+
+
+open_model_on_click(weights)
+
+
+@callback(
+    Output("ensemble-results", "hidden"),
+    Output("ensemble-saved", "children"),
+    SEARCH.finished.input,
+)
+def reveal(job: Any) -> tuple[bool, None]:
+    return not job, None
+
+
+@callback(Output(SEARCH.job.id, "value"), PROBLEM.input, prevent_initial_call=True)
+def forget_search(_: Any) -> str:
+    return ""
+
+
+@callback(
+    Output("ensemble-saved", "children", allow_duplicate=True),
+    Input("ensemble-save", "n_clicks"),
+    State("ensemble-name", "value"),
+    SEARCH.finished.state,
+    running=[(Output("ensemble-save", "loading"), True, False)],
+    prevent_initial_call=True,
+)
+def save(clicks: int | None, name: Any, job: Any) -> Any:
+    if not clicks:
+        return no_update
+    explorer = current_explorer()
+    saved = explorer.catalog.model(
+        ensembles.save_mix(explorer, ensembles.mixed(explorer, job), str(name or ""))
+    )
+    return message(["Saved as ", model_link(saved.id, saved.name), "."], "success")
+
+
+@callback(
+    Output("download", "data", allow_duplicate=True),
+    Input("ensemble-predictions", "n_clicks"),
+    SEARCH.finished.state,
+    prevent_initial_call=True,
+)
+def download_predictions(clicks: int | None, job: Any) -> Any:
+    if not clicks:
+        return no_update
+    explorer = current_explorer()
+    table = ensembles.predictions_table(explorer, ensembles.mixed(explorer, job))
+    return dcc.send_string(to_csv(table), "ensemble-predictions.csv", "text/csv")
+
+
+@page.layout
+def layout(query: Query) -> list[Any]:
+    run = html.Div([RETRAIN.field(query), SEARCH.progress(query)], className="whole-row")
+    fields = (pick.field(query) for pick in (TARGET, MODELS, IN_QUESTION))
+    results = [steps.card(), weights.card(), _keep_card()]
+    return [
+        candidates.card(*fields, SEARCH.button("Run ensemble selection"), run),
+        html.Div(results, id="ensemble-results", className="cards", hidden=True),
+        on_map.card(),
+    ]
+
+
+def _keep_card() -> Any:
+    locked = not current_explorer().catalog.writable
+    name = dmc.TextInput(
+        id="ensemble-name",
+        label="Name",
+        placeholder="By default, after its metric",
+        size="xs",
+        disabled=locked,
+        className="field",
+        w=260,
+    )
+    buttons = [
+        dmc.Button("Save as a model", id="ensemble-save", size="xs", disabled=locked),
+        dmc.Button("Download predictions", id="ensemble-predictions", size="xs", variant="default"),
+    ]
+    why = html.P("Saving needs the right to change this workspace.", className="caption")
+    return card(
+        "Keep the mix",
+        toolbar(name, *buttons),
+        why if locked else None,
+        html.Div(id="ensemble-saved"),
+    )
+
+
+def _result(explorer: Explorer, job: str) -> ensembles.Mixed:
+    if not job:
+        raise UnavailableError("Run ensemble selection to see this.")
+    return ensembles.mixed(explorer, job)

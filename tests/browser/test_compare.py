@@ -1,0 +1,80 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from metricspace.explorer.comparisons import default_pair
+from metricspace.metrics.ranking import Rules
+from tests.made_up import add_problem, noisy_models
+
+ODD_NAME = "<b>=sharp</b> %{x}"
+
+
+@pytest.fixture(scope="module")
+def visits(explorer):
+    """A user's problem with groups and its own threshold: its labels and its models' scores."""
+    labels, models = noisy_models(800, **{ODD_NAME: 0.2, "blurred": 2.5, "worst": 5})
+    groups = (np.arange(800) // 4).astype(str)
+    add_problem(explorer, labels, models, name="Visits", rules=Rules(threshold=0.3), group=groups)
+    return labels, models
+
+
+def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
+    tab.open("/compare")
+    assert "A, “" in tab.text(".answer")
+    assert "DeLong, AUC" in tab.text("#compare-tests")
+    table = pd.read_csv(
+        io.BytesIO(tab.download("Download Differences, with paired 95% intervals as CSV"))
+    )
+    assert len(table) == 10
+    assert table.eval("low <= difference <= high").all()
+
+    tab.choose("Problem", "Visits")
+    assert f"A, “{ODD_NAME}”, wins on" in tab.text(".answer")
+    assert ODD_NAME in tab.page.locator("#compare-cost .legend").text_content()
+    assert "these come in groups" in tab.text("#compare-tests")
+    assert "200 groups that are resampled whole" in tab.text("#compare-differences")
+    assert "a score of 0.3 or more" in tab.text("#compare-errors")
+
+
+def test_a_third_model_joins_every_view(tab, visits):
+    tab.open("/compare?problem=visits")
+    for name in ("worst", "blurred", "sharp"):
+        tab.choose("Two to eight models; the first is A", name)
+    assert tab.page.locator(".matrices table").count() == 3
+    assert "A, “worst”, wins on no metric; C," in tab.text(".answer")
+    assert [trace["name"][:11] for trace in tab.traces("compare-differences")[:2]] == [
+        "A against B",
+        "A against C",
+    ]
+
+
+def test_the_slider_and_the_costs_reprice_the_errors_and_survive_a_reload(tab, visits):
+    labels, models = visits
+    tab.open("/compare?problem=visits")
+    before = tab.text("#compare-cheapest")
+    tab.page.get_by_role("slider").press("ArrowRight")
+    tab.field("Cost of a false negative").fill("9")
+    tab.page.wait_for_url("**fn=9*")
+    tab.page.reload()
+    tab.settle()
+
+    called = models[ODD_NAME] >= 0.301
+    first = pd.read_csv(io.BytesIO(tab.download("Download Errors at a threshold as CSV"))).iloc[0]
+    assert (first["threshold"], first["tp"]) == (0.301, (called & labels).sum())
+    assert first["cost"] == pytest.approx(np.mean((called & ~labels) + 9 * (~called & labels)))
+    assert tab.text("#compare-cheapest") != before
+    assert "threshold probability of 0.1" in tab.text("#compare-decision-curve")
+
+
+def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explorer):
+    models = explorer.catalog.table("telescope").models
+    tree = models.query("learner == 'DT' and not has_predictions").index[0]
+    tab.open(f"/compare?problem=telescope&models={default_pair(explorer, 'telescope')[0]},{tree}")
+    assert "No predictions are stored" in tab.text("#compare-differences")
+
+    tab.page.get_by_role("button", name="Retrain").click()
+    tab.page.get_by_text("gives its recorded scores").wait_for()
+    assert "wins on" in tab.settle().text(".answer")
+    assert not tab.page.get_by_role("button", name="Retrain").is_visible()
