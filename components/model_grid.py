@@ -71,7 +71,7 @@ def columns(
         "filterParams": NUMBER_FILTER,
         "cellRenderer": "Score",
     }
-    score |= {"minWidth": 76, "flex": 1}
+
     name = {"field": "name", "headerName": "Model", "cellRenderer": "ModelLink"}
     name |= {"width": 170 if narrow else 270, "pinned": None if narrow else "left"}
     return [
@@ -84,13 +84,13 @@ def columns(
             "field": "mean",
             "headerName": "Mean",
             "headerTooltip": "Mean scaled score",
-            "minWidth": 86,
+            "width": 86,
         },
         *(
             score
             | {"field": f"raw {metric.id}", "headerName": metric.id, "headerTooltip": metric.name}
             | {
-                "minWidth": 54 + 8 * len(metric.id),
+                "width": 50 + 8 * len(metric.id),
                 "cellRendererParams": {"scaled": f"scaled {metric.id}"},
             }
             for metric in metrics

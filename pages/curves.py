@@ -49,7 +49,7 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     return View(
         content,
         table.reset_index(names="model"),
-        f"{count_of(len(table), 'model')}. {found.how_chosen}",
+        f"{count_of(len(table), 'model')}. {found.how_chosen} The curves pass through about 40 exact points each.",
     )
 
 

@@ -1,0 +1,102 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.svm import LinearSVC
+
+import metricspace
+from metricspace.metrics.standard import TEN
+
+LABELS = np.array([0, 1] * 60)
+SCORES = np.linspace(0.1, 0.6, 120) + 0.3 * LABELS
+
+
+def test_one_model_gives_a_series_and_several_a_row_each():
+    one = metricspace.score(LABELS, SCORES)
+    several = metricspace.score(LABELS, pd.DataFrame({"good": SCORES, "bad": 1 - SCORES}), jobs=2)
+    assert tuple(one.index) == TEN
+    assert list(several.index) == ["good", "bad"]
+    np.testing.assert_allclose(several.loc["good"], one)
+    assert several.at["bad", "AUC"] == pytest.approx(1 - one["AUC"])
+    assert len(metricspace.score(LABELS, SCORES, metrics="all")) == 24
+
+
+def test_a_score_just_outside_is_clipped_with_a_notice(caplog):
+    result = metricspace.score(LABELS, np.append(SCORES[:-1], 1.00005))
+    assert result.equals(metricspace.score(LABELS, np.append(SCORES[:-1], 1.0)))
+    assert "1 score clipped" in result.attrs["notices"][0]
+    assert "1 score clipped" in caplog.text
+
+
+def test_margins_are_cut_at_zero_and_have_no_probability_metrics():
+    result = metricspace.score(LABELS, 10 * (SCORES - 0.5))
+    assert list(result.index[result.isna()]) == ["RMS", "MXE", "CAL", "SAR"]
+    assert result["ACC"] == metricspace.score(LABELS, SCORES)["ACC"]
+    assert "calibrate" in result.attrs["notices"][-1]
+
+
+def test_other_scores_need_a_threshold_for_the_metrics_that_have_one():
+    assert list(metricspace.score(LABELS, 100 * SCORES).dropna().index) == [
+        "LFT",
+        "AUC",
+        "APR",
+        "BEP",
+    ]
+    told = metricspace.score(LABELS, 100 * SCORES, threshold=50)
+    assert told["FSC"] == metricspace.score(LABELS, SCORES)["FSC"]
+
+
+def test_too_few_rows_give_nan_and_the_reason():
+    result = metricspace.score([0, 1, 1], [0.2, 0.6, 0.9])
+    assert list(result.index[result.isna()]) == ["LFT", "CAL"]
+    assert "CAL undefined: it needs at least 100 rows, and there are 3." in result.attrs["notices"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores", "options", "cause"),
+    [
+        ([1, 1], [0.1, 0.2], {}, "one class"),
+        ([0, 1, 2], [0.1, 0.2, 0.3], {}, "3 classes"),
+        ([1, 2], [0.1, 0.2], {}, "positive="),
+        ([0, 1], [0.1, 0.2], {"positive": "yes"}, "not one of the labels"),
+        ([0, 1, None], [0.1, 0.2, 0.3], {}, "position 2 is missing"),
+        ([0, 1], [0.1, np.nan], {}, "position 1 is nan"),
+        ([0, 1], [np.inf, 0.1], {}, "position 0 is inf"),
+        ([0, 1], ["a", "b"], {}, "numbers only"),
+        ([0, 1], [0.1, 0.2, 0.3], {}, "2 rows and y_score has 3"),
+        ([], [], {}, "one column of labels"),
+        ([0, 1], [0.1, 0.2], {"metrics": ["ROC"]}, 'no metric "ROC"'),
+        ([0, 1], [0.1, 0.2], {"top": 25}, "top fraction"),
+        (pd.Series([0, 1], ["a", "b"]), pd.Series([0.9, 0.1], ["b", "a"]), {}, "different orders"),
+    ],
+)
+def test_bad_input_names_its_cause(labels, scores, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        metricspace.score(labels, scores, **options)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "estimator"),
+    [
+        ("AUC", "roc_auc", LogisticRegression()),
+        ("BRI", "neg_brier_score", LogisticRegression()),
+        ("ACC", "accuracy", LinearSVC()),
+    ],
+)
+def test_a_scorer_agrees_with_scikit_learns(ours, theirs, estimator):
+    X, y = make_classification(200, random_state=0)
+    scorer = pickle.loads(pickle.dumps(metricspace.scorer(ours)))
+    np.testing.assert_allclose(
+        cross_val_score(estimator, X, np.where(y, "spam", "ham"), scoring=scorer),
+        cross_val_score(estimator, X, y, scoring=theirs),
+    )
+
+
+def test_a_scorer_that_needs_probabilities_says_so():
+    X, y = make_classification(50, random_state=0)
+    with pytest.raises(ValueError, match="predict_proba"):
+        metricspace.scorer("SAR")(LinearSVC().fit(X, y), X, y)
