@@ -33,6 +33,13 @@ def _study_models(explorer: Explorer, problem: str) -> pd.DataFrame:
     return models[(models["origin"] == "study") & (models["calibration"] == "none")]
 
 
+def _shortlist(explorer: Explorer, problem: str) -> pd.DataFrame:
+    """The models whose predictions are shipped, the best on validation first."""
+    models = _study_models(explorer, problem)
+    aucs = explorer.catalog.table(problem).validation["AUC"]
+    return models.loc[aucs[models.index[models["has_predictions"]]].sort_values().index[::-1]]
+
+
 def _predicted(explorer: Explorer, problem: str, models: pd.Series) -> pd.DataFrame:
     """The validation and test rows, with a column for each of these names by model id."""
     rows = explorer.rows(problem)
@@ -45,15 +52,14 @@ def _predicted(explorer: Explorer, problem: str, models: pd.Series) -> pd.DataFr
 
 
 def _one_model(explorer: Explorer) -> pd.DataFrame:
-    models = _study_models(explorer, "adult")
-    boosted = models[models["has_predictions"] & (models["learner"] == "BST-DT")]
+    models = _shortlist(explorer, "adult")
+    boosted = models[models["learner"] == "BST-DT"]
     table = _predicted(explorer, "adult", pd.Series("score", boosted.index[:1]))
     return table[["id", "score"]]
 
 
 def _own_problem(explorer: Explorer) -> pd.DataFrame:
-    models = _study_models(explorer, "telescope")
-    models = models[models["has_predictions"]].drop_duplicates("name")
+    models = _shortlist(explorer, "telescope").drop_duplicates("name")
     # One of each learner first, then the second of each.
     turn = models.groupby("learner").cumcount().sort_values(kind="stable")
     names = models.loc[turn.index[:_OWN_PROBLEM_MODELS], "name"]

@@ -13,14 +13,14 @@ from metricspace.explorer.uploads import check_upload, known_rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
-from metricspace.readers.known_rows import KnownRows
+from metricspace.readers.labels import read_classes
 from metricspace.readers.layout import find_target
 from metricspace.readers.limits import Limits
 from metricspace.readers.model_columns import find_model_columns
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from metricspace.readers.plausibility import score_notices
 from metricspace.readers.predictions import read_predictions
-from metricspace.readers.questions import NoLabelsError
+from metricspace.readers.questions import NoLabelsError, Question
 from metricspace.readers.roles import find_roles, with_label
 from metricspace.readers.table import Table
 
@@ -110,16 +110,20 @@ def _refusal(
 def _as_far_as_understood(
     explorer: Explorer, table: Table, problem: Problem | str, options: ReadingOptions
 ) -> Preview:
-    known: KnownRows | None = None
-    roles = target = models = None
+    known = roles = models = None
+    classes: tuple[str, ...] = ()
+    positive = ""
     with suppress(MetricSpaceError):
         known = None if isinstance(problem, str) else known_rows(explorer, problem)
     with suppress(InputError):
         roles = find_roles(table, options, known)
         roles = with_label(table, roles, options, known)
-        _, target = find_target(table, roles, options, known)
+        classes = read_classes(table, roles.label).names if roles.label else ()
+        try:
+            _, target = find_target(table, roles, options, known)
+            positive = target.name
+        except Question:  # the scores can be found before the positive class is
+            _, target = find_target(table, roles, replace(options, positive=classes[0]), known)
         models = find_model_columns(table, roles, options, target)
-    preview = Preview(describe_columns(table, roles, models), table.head(PREVIEW_ROWS))
-    if roles and roles.label and target:
-        return replace(preview, classes=target.classes.names, positive=target.name)
-    return preview
+    columns = describe_columns(table, roles, models)
+    return Preview(columns, table.head(PREVIEW_ROWS), classes, positive)
