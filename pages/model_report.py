@@ -96,7 +96,7 @@ def position(explorer: Explorer, selection: Selection, model: str, _: str, width
     found, moves = family_map(explorer, model)
     models, thinning = thinned(found.models)
     figure = model_map_figure(
-        models, found.axes, explorer.registry, width, moves=dict(moves), arrows=False
+        models, found.axes, explorer.registry, width, moves=moves, arrows=False
     )
     arrows = "Arrows lead from the model to its calibrated versions." if moves else ""
     caption = (

@@ -116,7 +116,7 @@ def _target(explorer: Explorer, name: str) -> Problem | str:
 def _new_models(read: ScoredModels, models: pd.DataFrame) -> Iterator[NewModel]:
     ids = {split: list(frame.columns) for split, frame in read.scores.items()}
     values = {split: frame.loc[models.index].to_numpy() for split, frame in read.scores.items()}
-    for row, model in enumerate(models.itertuples()):
+    for row, model in enumerate(models.astype(object).itertuples()):
         yield NewModel(
             name=model.name,
             origin="import",

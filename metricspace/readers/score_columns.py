@@ -81,6 +81,8 @@ def understand_columns(
         for name in table.names
     ]
     columns = _without_rivals(table, columns, given)
+    if rest in _DESCRIBING:
+        raise InputError(f"Only one column can be the {rest}. Name it.")
     if rest:
         answered = [
             _as(table, each.name, rest, registry) if each.role == "unknown" else each

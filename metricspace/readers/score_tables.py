@@ -14,8 +14,9 @@ import pandas as pd
 
 from metricspace.errors import InputError, TooLargeError
 from metricspace.metrics.registry import Metric
-from metricspace.readers.cells import looks_like_number, parse_numbers
+from metricspace.readers.cells import is_among, looks_like_number, parse_numbers
 from metricspace.readers.limits import Limits
+from metricspace.readers.names import SPLIT
 from metricspace.readers.questions import Question
 from metricspace.readers.score_columns import Column, parameter_name
 from metricspace.readers.table import Table
@@ -25,6 +26,7 @@ MOST_MODELS = 500_000
 MOST_PROBLEMS = 200
 LONGEST_NAME = 200
 _LONGEST_DICTIONARY = 10_000
+_SUMMARIES = ("mean", "std", "sd", "total")
 _DEFUSED = re.compile(r"^'(?=\s*[-=+@]|[\t\r])")
 
 
@@ -43,15 +45,17 @@ def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) ->
     scores, notices = _scores(table, scored)
     models = _models(table, columns)
 
-    has_score = scores["test"].notna().any(axis=1)
-    if not has_score.any():
-        raise InputError(f"{table.source} holds no scores: its metric columns are empty.")
-    if not has_score.all():
-        notices.append(
-            f"Left out {counted(int((~has_score).sum()), 'row')} without a score, the first at "
-            f"{table.where(int(has_score.argmin()))}."
-        )
-    models = models[has_score]
+    kept = np.ones(len(table), dtype=bool)
+    for why, rows in _not_models(table, models, scores["test"]).items():
+        if rows.any():
+            first = table.where(int(rows.argmax()))
+            notices.append(
+                f"Left out {counted(int(rows.sum()), 'row')} {why}, the first at {first}."
+            )
+        kept &= ~rows
+    if not kept.any():
+        raise InputError(f"{table.source} holds no model with a score. {notices[-1]}")
+    models = models[kept]
     _check_problems(table, models["problem"])
     repeated = models["name"][models.duplicated(["problem", "name", "calibration"])].unique()
     if len(repeated):
@@ -60,10 +64,21 @@ def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) ->
         notices.append(f"Columns not used: {listed(unused, most=12)}.")
     return ScoredModels(
         models,
-        {split: frame[has_score] for split, frame in scores.items()},
+        {split: frame[kept] for split, frame in scores.items()},
         list({column.metric.id: column.metric for column in scored if column.metric}.values()),
         [*table.notices, *notices],
     )
+
+
+def _not_models(table: Table, models: pd.DataFrame, scores: pd.DataFrame) -> dict[str, np.ndarray]:
+    training = np.zeros(len(table), dtype=bool)
+    for name in filter(SPLIT.__contains__, table.names):
+        training |= is_among(table.cells(name), ("train", "training"))
+    return {
+        "without a score": scores.isna().all(axis=1).to_numpy(),
+        "of training scores": training,
+        "named as a summary of the others": models["name"].str.lower().isin(_SUMMARIES).to_numpy(),
+    }
 
 
 def _check_size(table: Table, metrics: int, limits: Limits) -> None:
@@ -142,7 +157,7 @@ def _models(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
 def _made_names(table: Table, learners: pd.Series, params: list[dict[str, Any]]) -> Iterator[str]:
     """A model without a name is called by the parameters that tell it from the others."""
     settings = Counter((key, str(value)) for each in params for key, value in each.items())
-    for line, learner, each in zip(table.lines, learners, params, strict=True):
+    for line, learner, each in zip(table.lines, learners.tolist(), params, strict=True):
         telling = [
             f"{key.rpartition('__')[2]}={f'{value:.4g}' if isinstance(value, float) else value}"
             for key, value in each.items()

@@ -1,8 +1,11 @@
 import math
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -12,7 +15,7 @@ from metricspace.readers.limits import DEFAULT_LIMITS
 from metricspace.readers.loading import load_table
 from metricspace.readers.metric_names import parse_metric_name
 from metricspace.readers.questions import Question
-from metricspace.readers.score_columns import looks_like_score_table, understand_columns
+from metricspace.readers.score_columns import ROLES, looks_like_score_table, understand_columns
 from metricspace.readers.score_tables import read_score_table
 
 MLFLOW = """\
@@ -177,6 +180,33 @@ def test_an_imported_metric_never_takes_a_standard_id(read):
 def test_refusals_name_their_cause(read, text, roles, cause):
     with pytest.raises(InputError, match=cause):
         read(text, roles)
+
+
+def test_summaries_and_training_rows_are_not_models(read):
+    found = read("model,split,auc\na,train,0.99\na,test,0.8\nb,test,0.7\nMean,test,0.75")
+    assert found.scores["test"]["AUC"].tolist() == [0.8, 0.7]
+    assert sum(notice.startswith("Left out 1 row") for notice in found.notices) == 2
+
+
+HEADERS = "name model auc neg_log_loss val_loss params param_C dataset calibration score_val "
+HEADERS += "eval_metric val neg mean x . split"
+CELLS = ["", "0.5", "-1", "85", "1e999", "nan", "a", "platt", "{}", "{1: {2}}", "{(1,): 2}", "{'"]
+
+
+@settings(max_examples=150)
+@given(
+    header=st.lists(st.sampled_from(HEADERS.split()), min_size=2, max_size=5),
+    rows=st.lists(st.lists(st.sampled_from(CELLS), min_size=5, max_size=5), max_size=3),
+    rest=st.sampled_from([*ROLES, "AUC"]),
+)
+def test_any_table_is_read_or_refused(tmp_path_factory, header, rows, rest):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    pd.DataFrame([row[: len(header)] for row in rows], columns=header).to_csv(path, index=False)
+    with suppress(InputError):
+        table = load_table(path)
+        found = read_score_table(table, understand_columns(table, {"*": rest}), DEFAULT_LIMITS)
+        assert np.isfinite(found.scores["test"]).any(axis=1).all()
+        assert found.models["name"].str.len().gt(0).all()
 
 
 def test_an_infinite_score_is_undefined(read):

@@ -1,0 +1,51 @@
+"""How long each part of a model's report takes, uncached: `python -m benchmarks.model_report`.
+
+The peer is scikit-learn computing the same model's AUC once.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from metricspace.catalog.catalog import Catalog
+from metricspace.explorer import behaviour
+from metricspace.explorer.diagnosis import diagnose
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.recalibration import add_calibrated, family_map
+from metricspace.explorer.standings import standings, sureness
+from tests.made_up import add_problem, noisy_models
+
+PARTS = {
+    "scores": standings,
+    "diagnosis": diagnose,
+    "intervals": sureness,
+    "reliability": behaviour.reliability,
+    "margins": behaviour.margins,
+    "map": family_map,
+    "add Platt": lambda explorer, model: add_calibrated(explorer, model, "platt"),
+}
+
+
+def cpu_seconds(work, *arguments):
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
+
+
+def measure(rows):
+    labels, models = noisy_models(rows, model=1)
+    with tempfile.TemporaryDirectory() as folder:
+        explorer = Explorer(Catalog(Path(folder)))
+        (model,) = add_problem(explorer, labels, models)
+        seconds = {name: cpu_seconds(part, explorer, model) for name, part in PARTS.items()}
+    return seconds | {
+        "one AUC in scikit-learn": cpu_seconds(roc_auc_score, labels, models["model"])
+    }
+
+
+if __name__ == "__main__":
+    table = pd.DataFrame({f"{rows:,} rows": measure(rows) for rows in (20_000, 100_000, 1_000_000)})
+    print(table.rename_axis(columns="CPU s").to_string(float_format="{:.2f}".format))
