@@ -3,9 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from metricspace.catalog.records import Problem
+from metricspace.catalog.records import Problem, Size
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.imports import PREVIEW_ROWS
@@ -81,8 +79,10 @@ def likely_problems(
         lacks_labels = isinstance(refusal, NoLabelsError)
 
     def is_of_that_size(problem: Problem) -> bool:
-        sizes = {split: size.rows for split, size in problem.sizes.items()}
-        return count in np.cumsum([sizes.get(s, 0) for s in ("test", "validation", "train")])
+        test, validation = (
+            problem.sizes.get(split, Size(0, 0)) for split in ("test", "validation")
+        )
+        return count in (test.rows, test.rows + validation.rows)
 
     problems = [each for each in explorer.catalog.problems() if each.origin != "table"]
     refusals = {

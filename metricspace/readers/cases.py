@@ -38,10 +38,9 @@ def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -
     limits.check_models(table.source, len(models), len(table))
 
     positions = np.full((len(models), count), -1)
-    # Written backwards, so that of two rows for one score the first one stays.
-    positions[model_of_row[::-1], case_of_row[::-1]] = np.arange(len(table))[::-1]
-    repeated = positions[model_of_row, case_of_row] != np.arange(len(table))
-    if roles.id and repeated.any():
+    positions[model_of_row, case_of_row] = np.arange(len(table))
+    if roles.id and (positions >= 0).sum() < len(table):
+        repeated = pd.Index(model_of_row * count + case_of_row).duplicated()
         raise _repeated_ids(table, roles.id, rows["id"], repeated)
     cases = Cases(list(models), positions)
     if roles.model and roles.label:

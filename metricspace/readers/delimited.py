@@ -1,8 +1,6 @@
-"""CSV, TSV and whitespace-separated text. A sample settles the layout; Arrow reads the rest."""
+"""CSV, TSV and whitespace-separated text. A sample settles the layout; Arrow reads it all."""
 
-import csv
 import io
-import re
 from itertools import islice
 
 import numpy as np
@@ -12,23 +10,20 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.cells import looks_like_number
 from metricspace.readers.header import SAMPLE_ROWS, Row, find_start, is_comment, usual_width
 from metricspace.readers.limits import MEGABYTE, Limits
+from metricspace.readers.separator import find_separator, sample_rows, tidy
 from metricspace.readers.table import Table, build_table
 from metricspace.readers.wording import counted, quoted
 
-_SEPARATORS = ("\t", ";", "|", ",", " ")  # in a tie, the earlier one
-_NO_SEPARATOR = "\x1f"
-_SAMPLE_BYTES = 2 * MEGABYTE
 _BLOCK_BYTES = 16 * MEGABYTE
 
 
 def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
     """`data` is UTF-8 with "\\n" line ends."""
-    separator = _find_separator(data)
-    data = _tidy(data, separator)
-    rows, starts = _sample(data, separator)
+    separator = find_separator(data)
+    data = tidy(data, separator)
+    rows, starts = sample_rows(data, separator)
     if not any(map(any, rows)):
         raise InputError(f"{source} has no rows in its first {SAMPLE_ROWS} lines.")
     start = find_start(rows)
@@ -43,66 +38,6 @@ def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
     )
     columns, lines = _read_body(data, source, separator, len(header), first_line, limits)
     return build_table(source, header, columns, lines).noting(*start.notices())
-
-
-def _find_separator(data: bytes) -> str:
-    if told := re.match(rb'"?sep=([\t;|, ])', data):
-        return told.group(1).decode()
-    sample = b"".join(_first_lines(data))
-    if re.fullmatch(rb"[^\d,][^,\n]*\n(-?\d+(,\d+)?%?\n?|\n)+", sample[:400].rpartition(b"\n")[0]):
-        return _NO_SEPARATOR  # one named column, with decimal commas
-    merits = {
-        separator: _merit(_sample(_tidy(sample, separator), separator)[0])
-        for separator in _SEPARATORS
-        if separator.encode() in sample
-    }
-    best = max(merits, key=merits.__getitem__, default=None)
-    return best if best and merits[best] > 0 else _NO_SEPARATOR
-
-
-def _merit(rows: list[list[str]]) -> float:
-    """The right separator gives rows of one width, and the most cells that are numbers."""
-    rows = [row for row in rows if any(row) and not is_comment(row[0])] or rows
-    width = usual_width(rows)
-    usual = [row for row in rows if len(row) == width]
-    if not any(any(row[1:]) for row in usual):
-        return 0
-    cells = [cell for row in usual[-20:] for cell in row[:200] if cell]
-    return len(usual) / len(rows) + sum(map(looks_like_number, cells)) / max(len(cells), 1)
-
-
-def _tidy(data: bytes, separator: str) -> bytes:
-    """Removes the padding that a CSV parser would take for cells, or for part of one."""
-    if separator == " ":
-        data = data.replace(b"\t", b" ")
-        while b"  " in data:
-            data = data.replace(b"  ", b" ")
-        return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
-    padded = separator.encode() + b' "'
-    if re.search(re.escape(padded) + rb'[^",\n]', data[:2000]):
-        return data.replace(padded, separator.encode() + b'"')
-    return data
-
-
-def _first_lines(data: bytes) -> list[bytes]:
-    lines = list(islice(io.BytesIO(data[:_SAMPLE_BYTES]), SAMPLE_ROWS))
-    is_cut = len(data) > _SAMPLE_BYTES and len(lines) > 1 and not lines[-1].endswith(b"\n")
-    return lines[:-1] if is_cut else lines
-
-
-def _sample(data: bytes, separator: str) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line on which each starts, with one more for the row after."""
-    reader = csv.reader(
-        (line.decode(errors="replace") for line in _first_lines(data)), delimiter=separator
-    )
-    rows, starts = [], [1]
-    try:
-        for row in reader:
-            rows.append([cell.strip() for cell in row])
-            starts.append(reader.line_num + 1)
-    except csv.Error:
-        pass  # a cell too long for the csv module ends the sample; Arrow can read it
-    return rows, starts
 
 
 def _may_have_row_names(data: bytes, separator: str) -> bool:

@@ -10,6 +10,7 @@ from metricspace.readers.names import is_recognised
 Row = Sequence[str]
 
 SAMPLE_ROWS = 100
+_MOST_TITLE_ROWS = 40
 _COMMENT_MARKS = ("#", "//", "```")
 
 
@@ -45,7 +46,7 @@ def find_start(rows: Sequence[Row]) -> Start:
 
     ranked = []
     run = 0
-    for position in filled:
+    for position in filled[:_MOST_TITLE_ROWS]:
         row = _uncommented(rows[position], width)
         is_values = _holds_values(row, width, numeric)
         if _may_be_header(row, [*rows[:position], *rows[position + 1 :]], is_values):
