@@ -50,8 +50,7 @@ Picked = tuple[str, ...]
 @page.answer(*COMPARED)
 def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> list[Any]:
     found = _comparison(explorer, selection, picked)
-    first, *others = found.models.index
-    return [html.Span(comparisons.verdict(found, first, other)) for other in others]
+    return [html.Span(comparisons.verdict(found, rival)) for rival in found.models.index[1:]]
 
 
 @page.panel("The models", MODELS, graph=False, downloads=())
@@ -90,7 +89,7 @@ def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> V
     letters = found.models["letter"]
     rows = [
         (
-            f"{letters[row.first]}, {letters[row.second]}",
+            f"{letters[row.first]},\N{NO-BREAK SPACE}{letters[row.second]}",
             f"{row.test}, {row.metric}",
             _p(row.p),
             _p(row.p_holm),

@@ -19,8 +19,6 @@ from metricspace.errors import UnavailableError
 from metricspace.explorer import ensembles
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
-from metricspace.explorer.placement import map_around
-from metricspace.explorer.samples import count_of
 from metricspace.explorer.selection import Selection
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
@@ -92,7 +90,9 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
     ]
     header = ["Model", *(f"{split.capitalize()} {target}" for split in splits)]
     content = html.Div(text_table(header, rows, numeric=(1, 2)), className="short-list")
-    caption = f"{count_of(len(table), 'candidate')}; the search uses the best {LIBRARY} at most."
+    caption = f"{len(table):,} candidates."
+    if len(table) >= LIBRARY:
+        caption += f" The search uses the best {LIBRARY}."
     return View(content, table.drop(columns="guest").reset_index(names="model"), caption)
 
 
@@ -123,16 +123,14 @@ def on_map(
 ) -> View:
     if job:
         found = ensembles.mixed(explorer, job)
-        around, ringed, kind = (
-            ensembles.map_with_mix(explorer, found),
-            found.members.index,
-            "Members",
-        )
+        around = ensembles.map_with_mix(explorer, found)
+        ringed, kind = found.members.index, "Members"
         moves = [(found.mix.best_single[0], ensembles.MIX)]
         caption = "The arrow runs from the best single model to the mix."
     else:
-        ringed, kind = ensembles.candidates(explorer, selection, target, picked).index, "Candidates"
-        around, moves = map_around(explorer, ringed.tolist()), []
+        offered = ensembles.candidates(explorer, selection, target, picked)
+        around = ensembles.map_with_candidates(explorer, offered)
+        ringed, kind, moves = offered.index, "Candidates", []
         caption = "Better models lie to the right. The mix will be starred here."
     drawn, thinning = thinned(around.models)
     figure = model_map_figure(

@@ -136,14 +136,16 @@ def _forest_rows(differences: pd.DataFrame, models: pd.DataFrame) -> pd.DataFram
         [number(end, places) for end in row]
         for row, places in zip(ends.to_numpy(), digits, strict=True)
     ]
-    defined = rows["difference"].notna()
+    brief = np.where(rows["difference"].notna(), [value for value, _, _ in figures], "undefined")
     return rows.assign(
         x=placed["difference"],
         left=placed[["low", "high"]].min(axis=1),
         right=placed[["low", "high"]].max(axis=1),
         y=pd.factorize(rows["metric"])[0] + rival / len(models) - 0.5,
-        brief=np.where(defined, [value for value, _, _ in figures], "undefined"),
-        text=np.where(defined, ["{} ({} to {})".format(*row) for row in figures], "undefined"),
+        brief=brief,
+        text=np.where(
+            rows["low"].notna(), ["{} ({} to {})".format(*row) for row in figures], brief
+        ),
     )
 
 

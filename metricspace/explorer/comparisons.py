@@ -20,7 +20,7 @@ from metricspace.metrics.significance import delong, holm, mcnemar
 from metricspace.metrics.standard import STANDARD, TEN
 
 MOST_MODELS = 8
-FEW = 30  # groups, or rows of a class
+FEW = 50  # groups, or rows of a class
 
 
 @dataclass(frozen=True)
@@ -71,23 +71,23 @@ def lettered(models: Sequence[Model]) -> pd.DataFrame:
     return pd.DataFrame(described, [model.id for model in models], ["letter", "name", "learner"])
 
 
-def verdict(comparison: Comparison, first: str, second: str) -> str:
-    """Where each of two models wins, and where the data cannot tell."""
-    pair = comparison.differences.query("first == @first and second == @second")
-    names = comparison.models
-    a, b = (f"{names.at[key, 'letter']}, “{names.at[key, 'name']}”," for key in (first, second))
+def verdict(comparison: Comparison, rival: str) -> str:
+    """Where A wins, where the rival wins, and where the data cannot tell."""
+    models, first = comparison.models, comparison.models.index[0]
+    pair = comparison.differences.query("first == @first and second == @rival").dropna(subset="low")
+    a, b = (f"{models.at[key, 'letter']}, “{models.at[key, 'name']}”," for key in (first, rival))
+    if rival != models.index[1]:  # the verdict on B has named it
+        a = "A"
     wins, losses, undecided = (
-        pair.loc[(pair["winner"] == winner) & pair["low"].notna(), "metric"].tolist()
-        for winner in (first, second, "")
+        listing(pair.loc[pair["winner"] == winner, "metric"].tolist())
+        for winner in (first, rival, "")
     )
     if not wins and not losses:
         return f"The data cannot tell {a} from {b} on any of these metrics."
-    sentence = f"{a} wins on {listing(wins) or 'no metric'}; {b} on {listing(losses) or 'none'}"
-    return (
-        f"{sentence}; on {listing(undecided)} the data cannot tell."
-        if undecided
-        else f"{sentence}."
-    )
+    rest = f"; on {undecided} the data cannot tell" if undecided else ""
+    if wins and losses:
+        return f"{a} wins on {wins}; {b} on {losses}{rest}."
+    return f"{a} beats {b} on {wins}{rest}." if wins else f"{b} beats {a} on {losses}{rest}."
 
 
 def basis(comparison: Comparison) -> str:
@@ -142,7 +142,7 @@ def _differences(found: Bootstrap, ids: tuple[str, ...], first: int, second: int
     decided = (gap.low > 0) | (gap.high < 0)
     leader = np.where((gap.low > 0) == higher_is_better, ids[first], ids[second])
     undefined = scored.undefined[second] | scored.undefined[first]
-    unstable = "it is undefined in too many resamples for an interval"
+    unstable = "undefined in too many resamples for an interval"
     return pd.DataFrame(
         {
             "first": ids[first],

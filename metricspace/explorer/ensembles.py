@@ -162,6 +162,13 @@ def summary(found: Mixed) -> str:
     )
 
 
+def map_with_candidates(explorer: Explorer, table: pd.DataFrame) -> ModelMap:
+    """The problem's map, with these `candidates` on it and the uploads among them starred."""
+    around = map_around(explorer, table.index.tolist())
+    starred = around.models.index.isin(table.index[table["guest"]])
+    return replace(around, models=around.models.assign(starred=starred))
+
+
 def map_with_mix(explorer: Explorer, found: Mixed) -> ModelMap:
     """The problem's map, with the members on it. The mix, not yet stored, is starred as MIX."""
     selection = Selection(found.problem)
@@ -196,7 +203,7 @@ def save_mix(explorer: Explorer, found: Mixed, name: str) -> str:
         lineup.problem.rules,
         learner=LEARNER,
         params={"metric": found.mix.metric, "weights": found.members["weight"].round(6).to_dict()},
-        note=" ".join(found.mix.notes),
+        note=found.mix.notes[0],
     )
     return explorer.catalog.add_models(found.problem, [model])[0]
 
@@ -209,9 +216,14 @@ def _predict(explorer: Explorer, found: Mixed) -> tuple[Lineup, Predictions]:
 def _judged(gain: Gain) -> str:
     if np.isnan(gain.low):
         return f"a change of {gain.gain:+.4f}, on too few rows for an interval"
-    interval = f"(95% interval {gain.low:+.4f} to {gain.high:+.4f})".replace("-", "−")
+    reach = max(abs(gain.low), abs(gain.high)) or 1
+    digits = int(np.clip(1 - np.floor(np.log10(reach)), 4, 8))
+    size, low, high = (
+        f"{x:z.{digits}f}".replace("-", "−") for x in (abs(gain.gain), gain.low, gain.high)
+    )
+    interval = f"(95% interval {low} to {high})"
     if gain.low > 0:
-        return f"a gain of {gain.gain:.4f} {interval}"
+        return f"a gain of {size} {interval}"
     if gain.high < 0:
-        return f"a loss of {-gain.gain:.4f} {interval}"
+        return f"a loss of {size} {interval}"
     return f"no gain that the data can show {interval}"

@@ -49,7 +49,7 @@ class Mix:
     over_best_single: Gain
     in_question: str  # the candidate whose contribution was measured, if any
     over_the_others: Gain | None
-    notes: list[str]
+    notes: list[str]  # the first says on which rows it was chosen
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Mix":

@@ -31,7 +31,7 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     assert table.eval("low <= difference <= high").all()
 
     tab.choose("Problem", "Visits")
-    assert f"A, “{ODD_NAME}”, wins on" in tab.text(".answer")
+    assert f"A, “{ODD_NAME}”, beats B" in tab.text(".answer")
     assert ODD_NAME in tab.page.locator("#compare-cost .legend").text_content()
     assert "these come in groups" in tab.text("#compare-tests")
     assert "200 groups that are resampled whole" in tab.text("#compare-differences")
@@ -43,7 +43,7 @@ def test_a_third_model_joins_every_view(tab, visits):
     for name in ("worst", "blurred", "sharp"):
         tab.choose("Two to eight models; the first is A", name)
     assert tab.page.locator(".matrices table").count() == 3
-    assert "A, “worst”, wins on no metric; C," in tab.text(".answer")
+    assert f"C, “{ODD_NAME}”, beats A on" in tab.text(".answer")
     assert [trace["name"][:11] for trace in tab.traces("compare-differences")[:2]] == [
         "A against B",
         "A against C",
@@ -76,5 +76,5 @@ def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explo
 
     tab.page.get_by_role("button", name="Retrain").click()
     tab.page.get_by_text("gives its recorded scores").wait_for()
-    assert "wins on" in tab.settle().text(".answer")
+    assert "beats B" in tab.settle().text(".answer")
     assert not tab.page.get_by_role("button", name="Retrain").is_visible()

@@ -21,14 +21,14 @@ def test_each_model_wins_where_it_is_better(explorer):
     assert found.rows == 1200
     assert found.differences.at[0, "difference"] == pytest.approx(auc[0] - auc[1])
     assert found.differences.at[1, "low"] > 0  # raw: a higher error
-    assert verdict(found, *ids) == "A, “timid”, wins on AUC; B, “blurred”, on RMS and MXE."
+    assert verdict(found, ids[1]) == "A, “timid”, wins on AUC; B, “blurred”, on RMS and MXE."
 
 
 def test_a_copy_cannot_be_told_from_its_original(explorer):
     labels, models = noisy_models(300, one=1)
     ids = add_problem(explorer, labels, models | {"copy": models["one"]})
     found = compare(explorer, ids)
-    assert verdict(found, *ids).startswith("The data cannot tell A, “one”, from B, “copy”,")
+    assert verdict(found, ids[1]).startswith("The data cannot tell A, “one”, from B, “copy”,")
     assert found.tests["p_holm"].tolist() == [1, 1]
 
 
