@@ -36,7 +36,7 @@ def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
         headline += [" ", html.A("See the calibrated versions ↓", href=f"#{cure}")]
     return [
         html.P(headline, className="headline"),
-        *(html.P(remark, className="remark") for remark in found.remarks),
+        *(html.P(remark, className="aside") for remark in found.remarks),
         *(message(warning, "warning") for warning in found.warnings),
     ]
 
@@ -167,7 +167,7 @@ def _digits(row: pd.Series, spread: Spread | None) -> int:
     """Enough decimals to show the score itself, and the differences between the models."""
     sizes = [abs(row["score"]) / 10, *([abs(spread.best - spread.worst) / 5] if spread else [])]
     needed = [math.ceil(-math.log10(size)) for size in sizes if size > 0]
-    return min(max([3 if abs(row["score"]) < 100 else 1, *needed]), 6)
+    return min(max([0 if abs(row["score"]) >= 1000 else 3, *needed]), 6)
 
 
 def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | str:
@@ -183,6 +183,8 @@ def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | st
     )
     shape = {"clipPath": f"polygon(0 100%, {corners}, 100% 100%)", "background": colour}
     worst, best = number(spread.worst, digits), number(spread.best, digits)
+    if spread.has_worse:
+        worst = f"{'≤' if metric.higher_is_better else '≥'} {worst}"
     bars = html.Span(
         [html.I(style=shape), html.Span("★", style={"left": f"{spread.place:.1%}"})],
         className="bars",

@@ -20,7 +20,7 @@ from components.pickers import METRICS
 from components.report_heading import report_heading
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
-from components.widgets import address, message, model_link, number, text_table
+from components.widgets import address, learner_key, message, model_link, number, text_table
 from metricspace.catalog.records import problem_of
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.explorer import behaviour
@@ -98,12 +98,12 @@ def position(explorer: Explorer, selection: Selection, model: str, _: str, width
     figure = model_map_figure(
         models, found.axes, explorer.registry, width, moves=moves, arrows=False
     )
-    arrows = "Arrows lead from the model to its calibrated versions." if moves else ""
+    arrows = "Arrows show what calibration does." if moves else ""
     caption = (
         f"Models with like scores lie together, better ones to the right. {arrows} {found.basis}"
     )
     table = found.models[["name", "learner", "problem", "x", "y"]].reset_index(names="model")
-    return View(figure, table, f"{caption} {thinning}")
+    return View(figure, table, [f"{caption} {thinning}", learner_key(models["learner"].unique())])
 
 
 @page.panel("Calibrated versions", MODEL, ADDED, graph=False, downloads=())
@@ -228,12 +228,14 @@ def layout(query: Query) -> list[Any]:
             explorer, model.id, METRICS.of(query), None
         ).content
 
+    before_map, after_map = [facts], [roc, precision_recall, lift, reliability, margins, brier]
+    described = [parameters] if model.params else []
     if model.origin == "import":
-        before_map, beside_map, after_map = [], [nearest], []
+        before_map, beside_map, after_map = [], [nearest, *described], []
+    elif model.calibration == "none":
+        beside_map, after_map = [versions, nearest], [*after_map, *described]
     else:
-        before_map = [facts]
-        beside_map = [versions, nearest] if model.calibration == "none" else [nearest]
-        after_map = [roc, precision_recall, lift, reliability, margins, brier]
+        beside_map = [nearest, *described]
     return [
         diagnosis.card(),
         score_card,
@@ -241,7 +243,6 @@ def layout(query: Query) -> list[Any]:
         position.card(),
         html.Div([panel.card() for panel in beside_map], className="stack span-5"),
         *(panel.card() for panel in after_map),
-        *([parameters.card()] if model.params else []),
     ]
 
 

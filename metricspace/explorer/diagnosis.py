@@ -56,7 +56,8 @@ def _ordering(found: Standings, problem: Problem) -> str:
     if auc < 0.5 - _luck(problem):
         return f"Orders cases worse than chance (AUC {auc:.3f})"
     if auc <= 0.5 + _luck(problem):
-        return f"Orders cases no better than luck could (AUC {auc:.3f})"
+        rows = problem.sizes["test"].rows
+        return f"Orders cases no better than luck could on {rows:,} rows (AUC {auc:.3f})"
     if math.isnan(beaten):
         return f"Orders cases better than the constant model (AUC {auc:.3f} against 0.5)"
     return f"Orders cases better than {_share_of_others(beaten, found)} (AUC {auc:.3f})"
@@ -70,7 +71,7 @@ def _luck(problem: Problem) -> float:
 
 def _share_of_others(beaten: float, found: Standings) -> str:
     # Rounded down, so that a model which any other matches is never said to beat 100%.
-    share = {0: "none", 1: "all"}.get(beaten, f"{math.floor(100 * beaten + 1e-9)}%")
+    share = {0.0: "none", 1.0: "all"}.get(beaten, f"{math.floor(100 * beaten + 1e-9)}%")
     return f"{share} of the {count_of(found.others, 'other model')}"
 
 
@@ -153,11 +154,13 @@ def _against_constant(found: Standings) -> list[str]:
 
 def _one_sided(model: Model, problem: Problem) -> list[str]:
     scores = model.scores["test"]
-    called = {(0, 1): "no row", (1, 0): "every row"}.get((scores["REC"], scores["SPC"]))
+    called = {(0.0, 1.0): "no row", (1.0, 0.0): "every row"}.get((scores["REC"], scores["SPC"]))
     if called is None:
         return []
+    is_margin = problem.rules.threshold is None and math.isnan(scores["MXE"])
+    threshold = 0 if is_margin else problem.rules.cut
     return [
-        f"At the threshold of {problem.rules.cut:g} it calls {called} positive. "
+        f"At the threshold of {threshold:g} it calls {called} positive. "
         "The Compare page finds a threshold that suits your costs."
     ]
 
@@ -175,7 +178,7 @@ def _range_of_standing(found: Standings) -> str:
     if beaten.max() == beaten.min():
         return f"It beats {best} on {listing(list(beaten.index))}."
     worst = _share_of_others(beaten.min(), found).split()[0]
-    return f"It beats {best} on {beaten.idxmax()}, but {worst} on {beaten.idxmin()}."
+    return f"It beats {best} on {beaten.idxmax()}, and {worst} on {beaten.idxmin()}."
 
 
 def _imported(found: Standings) -> str:

@@ -104,7 +104,7 @@ def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
         raise InputError(f'There is no calibration "{calibration}". Choose platt or isotonic.')
     lineup = line_up(explorer, [model_id])
     (model,), predictions = lineup.models, _calibrated(lineup, calibration)
-    ending = f" + {METHODS[calibration].split()[0]}"
+    ending = " + Platt" if calibration == "platt" else " + isotonic"
     how = "fitted on validation rows" if "validation" in predictions else "cross-fitted"
     version = scored_model(
         model.name[: MAX_NAME_LENGTH - len(ending)] + ending,
@@ -174,6 +174,6 @@ def _folds(lineup: Lineup) -> Counts:
 
 
 def _enough_rows(labels: Labels) -> Labels:
-    rare = max(1, min(np.count_nonzero(labels), np.count_nonzero(~labels)))
+    rare = max(1, int(np.bincount(labels, minlength=2).min()))
     share = max(ENOUGH_ROWS / len(labels), ENOUGH_RARE_ROWS / rare)
     return np.random.default_rng(0).random(len(labels)) < share

@@ -30,8 +30,9 @@ class Spread:
     """The other models on one metric, from worse to better."""
 
     counts: list[int]
-    worst: float  # raw; the first bar also holds all that are worse still
+    worst: float  # raw
     best: float
+    has_worse: bool  # the first bar also holds models that are worse still
     place: float  # the model's own, from 0 at `worst` to 1 at `best`
 
 
@@ -147,4 +148,5 @@ def _spread(others: Floats, own: float, sign: int) -> Spread:
         worst = min(others.min(), own)
     places = np.interp(np.append(own, others), [worst, best], [0, 1])
     counts = np.histogram(places[1:], BARS, (0, 1))[0]
-    return Spread(counts.tolist(), sign * worst, sign * best, float(places[0]))
+    has_worse = bool(min(others.min(), own) < worst)
+    return Spread(counts.tolist(), sign * worst, sign * best, has_worse, float(places[0]))

@@ -79,7 +79,7 @@ def test_a_version_is_fitted_on_validation_rows_and_scores_as_promised(explorer)
     assert stored == pytest.approx(fit.predict(OVERCONFIDENT[1000:]), abs=1e-6)
     assert promised.loss == pytest.approx(bits(LABELS[1000:], stored.astype(float)))
     assert promised.loss == added.scores["test"]["MXE"]
-    assert (added.name, added.parent) == ("mine + Isotonic", model)
+    assert (added.name, added.parent) == ("mine + isotonic", model)
     assert add_calibrated(explorer, model, "isotonic") == added.id
 
     found, moves = family_map(explorer, model)
