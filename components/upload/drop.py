@@ -25,12 +25,10 @@ def drop_card(explorer: Explorer) -> Component:
     try:
         explorer.catalog.require_writable()
     except ForbiddenError as refusal:
-        elsewhere = [
-            "To score a file without storing it, run ",
-            html.Code("metricspace score FILE"),
-        ]
         off = message(f"Uploads are off. {refusal}", "warning")
-        return card(TITLE, off, html.P([*elsewhere, "."]), _samples(can_try=False), span=7)
+        command = html.Code("metricspace score FILE")
+        elsewhere = html.P(["To score a file without storing it, run ", command, "."])
+        return card(TITLE, off, elsewhere, _samples(can_try=False), span=7)
     formats = "CSV, TSV or text, gzipped too; Parquet; xlsx; JSON Lines."
     picker = file_picker(
         "upload-file",

@@ -67,7 +67,7 @@ def _predictions(
     elif preview.refusal:
         verdict = [_refusal(preview.refusal)]
     else:
-        verdict = [message(_summary(preview), "success"), _notices(preview.notices)]
+        verdict = _ready(_summary(preview), preview.notices)
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
     return Shown(
         [_toolbar(draft, fields), *verdict, columns],
@@ -91,7 +91,7 @@ def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> S
     else:
         where = f" on {len(preview.problems)} problems" if len(preview.problems) > 1 else ""
         summary = f"Ready to add the scores of {counted(preview.models, 'model')}{where}."
-        verdict = [message(summary, "success"), _notices(preview.notices)]
+        verdict = _ready(summary, preview.notices)
     roles = score_columns.ROLES | {metric.id: metric.name for metric in STANDARD.values()}
     return Shown(
         [_toolbar(draft, fields), *verdict, _column_table(preview.columns, preview.head, roles)],
@@ -133,9 +133,10 @@ def _summary(preview: Preview) -> str:
     )
 
 
-def _notices(notices: Sequence[str]) -> Component | None:
+def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
     items = [html.Li(without_flags(notice)) for notice in notices]
-    return message(html.Ul(items, className="notices")) if items else None
+    told = [message(html.Ul(items, className="notices"))] if items else []
+    return [message(summary, "success"), *told]
 
 
 def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:

@@ -18,7 +18,7 @@ from dash import (
 )
 from dash.development.base_component import Component
 
-from components.controls import Control
+from components.controls import Control, Given
 from components.jobs import JobButton
 from components.upload import choices
 from components.upload.draft import NEW, Draft
@@ -54,21 +54,12 @@ class Entry(Control):
         return dmc.TextInput(id=self.id, value=value, className=f"field {kind}", **given)
 
 
-class StoredDraft(Control):
-    prop = "data"
-
-    def read(self, value: Any) -> Draft:
+class StoredDraft(Given):
+    def read(self, value: Any) -> Any:
         return Draft.read(value)
 
-    def field(self, query: Mapping[str, Any]) -> Component:
-        return dcc.Store(self.id, data=dict(query))
 
-    @property
-    def id(self) -> dict[str, str]:
-        return {"upload": self.key}
-
-
-DRAFT = StoredDraft("draft", "")
+DRAFT = StoredDraft("draft")
 PROBLEM_NAME = Entry("problem", "Name of the new problem")
 THRESHOLD = Entry("threshold", "Threshold")
 TOP = Entry("top", "Top fraction, for lift")
@@ -101,7 +92,7 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
             html.Div(description, className="of-predictions of-ready"),
             toolbar(confirm, give_up, html.Div(labels, className="of-predictions of-unready")),
             ADDING.progress({}),
-            DRAFT.field(vars(draft)),
+            dcc.Store(DRAFT.id, data=vars(draft)),
             dcc.Store("upload-scores"),
             dcc.Store("upload-landing"),
         ],
@@ -185,8 +176,8 @@ def _start_adding(
 ) -> str:
     if draft.problem == NEW and (namesake := find_problem(explorer, new_name)):
         raise ProblemExistsError(namesake)
-    target = {"problem": new_name if draft.problem == NEW else draft.problem}
-    arguments = draft.files(explorer) | target
+    arguments = draft.files(explorer)
+    arguments["problem"] = new_name if draft.problem == NEW else draft.problem
     options = draft.options(threshold, top)
 
     def work(report: Report) -> dict[str, Any]:
@@ -196,9 +187,14 @@ def _start_adding(
             )
             problem, models = imported.problems[0], imported.models
         else:
-            described = {"name": name, "learner": learner, "note": note}
             added = add_predictions(
-                explorer, options=options, report=report, **described, **arguments
+                explorer,
+                options=options,
+                report=report,
+                name=name,
+                learner=learner,
+                note=note,
+                **arguments,
             )
             problem, models = added.problem, added.models
         discard(explorer, draft.file, draft.labels)

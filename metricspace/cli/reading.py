@@ -76,7 +76,7 @@ def _parameter(name: str) -> inspect.Parameter:
     kind, metavar, text = _OPTIONS[name]
     flag = f"--{name.replace('_', '-')}"
     option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
-    annotation = Annotated[kind | None, option]
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

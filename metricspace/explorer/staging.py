@@ -63,10 +63,7 @@ def _folder(explorer: Explorer, key: str) -> Path:
 
 
 def _gone() -> NotFoundError:
-    return NotFoundError(
-        f"The file is no longer here: one is kept until it is added, and for {KEEP_HOURS} hours "
-        "at most. Choose it again."
-    )
+    return NotFoundError("The file was added already, or has waited too long. Choose it again.")
 
 
 def _forget_abandoned(staging: Path) -> None:

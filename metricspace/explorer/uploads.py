@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from metricspace.catalog.catalog import ProblemExistsError
 from metricspace.catalog.names import checked_name, checked_note
@@ -82,7 +83,9 @@ def add_predictions(
         report(0.15, "Checking the rows")
         target = find_problem(explorer, problem) or checked_name(problem)
         upload = check_upload(explorer, table, target, told, limits)
-        del table  # a large file's text need not be held while its models are scored
+        # A large file's text need not be held, even by Arrow's pool, while its models are scored.
+        del table
+        pa.default_memory_pool().release_unused()
         return _store(explorer, upload, model_names(upload.file, name), described, report)
 
     try:

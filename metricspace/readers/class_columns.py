@@ -1,6 +1,7 @@
 """Columns that hold the probability of one class, such as "P(yes)", "p1" or "rf_prob_spam"."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def find_class_columns(
         ClassColumns(stem.strip("_([=:- "), by_class)
         for stem, by_class in stems.items()
         if add_up_to_one(table, list(by_class.values()))
-        or (len(by_class) == 1 and _stands_alone(stem, *by_class.values(), columns))
+        or (len(by_class) == 1 and _stands_alone(stem, min(by_class.values()), columns))
     ]
 
 
@@ -63,7 +64,7 @@ def _endings(classes: Classes) -> list[tuple[str, int]]:
 
 
 def _simplified(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name)).casefold()
     return re.sub(r"[\s_.]+", "_", spaced).rstrip(")]'\"")
 
 

@@ -10,13 +10,13 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.header import SAMPLE_ROWS, Row, find_start, is_comment, usual_width
+from metricspace.readers.header import SAMPLE_ROWS, find_start, is_comment, usual_width
 from metricspace.readers.limits import MEGABYTE, Limits
 from metricspace.readers.separator import find_separator, sample_rows, tidy
 from metricspace.readers.table import Table, build_table
 from metricspace.readers.wording import counted, quoted
 
-_BLOCK_BYTES = 16 * MEGABYTE
+_BLOCK_BYTES = 8 * MEGABYTE
 
 
 def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
@@ -45,7 +45,9 @@ def _may_have_row_names(data: bytes, separator: str) -> bool:
     return separator != "," or data.startswith(b'"')
 
 
-def _fit_header(header: list[str], body: list[Row], width: int, has_row_names: bool) -> list[str]:
+def _fit_header(
+    header: list[str], body: list[list[str]], width: int, has_row_names: bool
+) -> list[str]:
     """Pads or trims the header to the rows' width where that is safe. Other rows are refused."""
     if not header:
         return [""] * width

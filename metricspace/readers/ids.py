@@ -12,6 +12,8 @@ from metricspace.readers.table import Table
 def read_ids(table: Table, column: str) -> pd.Series:
     """A spreadsheet or a join turns 12 into 12.0; both are the same id."""
     ids = table.text(column)
+    if not ids.str.isascii().all():
+        ids = ids.str.normalize("NFC")
     if ids.str.startswith("'").any():  # our own downloads defuse formulas
         ids = ids.str.replace(r"^'([-=+@])", r"\1", regex=True)
     if ids.str.contains(".", regex=False).any():

@@ -1,6 +1,7 @@
 """A column of classes, however they are spelled, as positive or not."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,9 +52,11 @@ class Labels:
 
 def class_key(name: str) -> str:
     """One spelling for "1", "+1" and "1.0", and for "Yes" and "yes"."""
-    key = _without_weka_number(name).strip().casefold().replace("−", "-")
-    if whole := re.fullmatch(r"([+-]?\d{1,15})([.,]0*)?(e[+-]?0+)?", key):
-        return str(int(whole.group(1)))
+    key = unicodedata.normalize("NFKC", _without_weka_number(name)).strip().casefold()
+    key = key.replace("−", "-")
+    if re.fullmatch(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]?\d\d?)?", key):
+        number = float(key.replace(",", "."))
+        return str(int(number)) if number.is_integer() else key
     return key
 
 

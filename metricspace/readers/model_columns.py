@@ -122,7 +122,7 @@ def _by_values(table: Table, kinds: dict[str, Kind]) -> list[str]:
     numeric = {
         column: kind
         for column, kind in kinds.items()
-        if (kind.is_fractional or kind is Kind.WHOLE) and not _is_never_a_model(column, kind)
+        if (kind.is_fractional or kind is Kind.WHOLE) and not _is_another_id(column, kind)
     }
     if len(numeric) > 1 and not set(numeric.values()) <= {Kind.PROBABILITY, Kind.MARGIN}:
         raise _which_scores(
@@ -132,10 +132,8 @@ def _by_values(table: Table, kinds: dict[str, Kind]) -> list[str]:
     return list(numeric) or [column for column, kind in kinds.items() if kind is Kind.BINARY]
 
 
-def _is_never_a_model(column: str, kind: Kind) -> bool:
-    last_word = names.normalize(column).rpartition("_")[2]
-    is_id = kind is Kind.WHOLE and (last_word == "id" or column in names.INDEX)
-    return is_id or last_word in ("weight", "weights")
+def _is_another_id(column: str, kind: Kind) -> bool:
+    return kind is Kind.WHOLE and (names.normalize(column).endswith("_id") or column in names.INDEX)
 
 
 def _refuse_unnamed_classes(table: Table, columns: list[str]) -> None:

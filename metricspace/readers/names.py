@@ -46,13 +46,14 @@ SPLIT = Names("split set subset partition")
 FOLD = Names("fold folds cv_fold k_fold fold_id resample")
 GROUP = Names("group groups group_id cluster_id")
 MODEL = Names("model model_name model_id classifier estimator algorithm learner method")
-WEIGHT = Names(
-    "weight weights w wt wgt sample_weight sample_weights case_weight case_weights row_weight "
-    "instance_weight obs_weight sampling_weight survey_weight"
-)
+WEIGHT = Names("weight weights w wt wgt sample_weight")
 
-_ALL = (LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX, SPLIT, FOLD, GROUP, MODEL, WEIGHT)
+RECOGNISED = (LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX, SPLIT, FOLD, GROUP, MODEL, WEIGHT)
 
 
 def is_recognised(header: str) -> bool:
-    return any(header in names for names in _ALL)
+    return any(header in names for names in RECOGNISED)
+
+
+def is_weight(header: str) -> bool:
+    return header in WEIGHT or normalize(header).endswith(("_weight", "_weights"))

@@ -175,7 +175,7 @@ def _complete_cases(
             f"{counted(int(absent.any(axis=0).sum()), 'case')} with --drop-missing.",
             "drop_missing",
         )
-    complete = ~(absent | gaps[cases.rows]).any(axis=0)
+    complete = (absent | gaps[cases.rows]).sum(axis=0) == 0
     if not complete.any():
         raise InputError(f"{table.source} has no rows left once those with a gap are dropped.")
     return complete

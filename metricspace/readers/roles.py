@@ -43,7 +43,7 @@ def find_roles(table: Table, options: ReadingOptions, known: KnownRows | None = 
     for role, column in _by_name(table, roles.free):
         if getattr(roles, role) is None and column in roles.free:
             roles = roles.claiming(role, column)
-    weights = tuple(column for column in roles.free if column in names.WEIGHT)
+    weights = tuple(column for column in roles.free if names.is_weight(column))
     return replace(roles, weights=weights, free=tuple(c for c in roles.free if c not in weights))
 
 

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from metricspace.errors import InputError, TooLargeError
+from metricspace.readers import names
 from metricspace.readers.limits import Limits
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predictions import load_with_labels, read_predictions
@@ -45,14 +48,14 @@ def models(file):
 ONE_MODEL = {
     "any letter case": {"Y-True": Y, "yProba": P},
     "signs": {"y": spelled("+1", "-1"), "p": P},
-    "mixed spellings": {"y": ["1.0", 0, "+1", "0.0", 0, 1, 0, 0, 1], "p": P},
+    "mixed spellings": {"y": ["1.0", "0E-01", "+1", "0.0", "\uff10", 1, 0, 0, 1], "p": P},
     "yes and no": {"y": ["Yes", "no", "YES", "No", "no", "yes", "no", "no", "yes"], "p": P},
     "unnamed label and model": {"churn": Y, "xgb": P},
     "a label twice": {"y": Y, "target": spelled("yes", "no"), "p": P},
     "a coordinate called y": {"x": Q, "y": NOT_P, "label": Y, "score": P},
     "a telling word": {"label": Y, "age": AGE, "ratio": Q, "xgb_prob": P},
     "a feature called score": {"label": Y, "credit_score": AGE, "prob": P},
-    "a weight": {"label": Y, "sample_weight": Q, "xgb": P},
+    "a weight": {"label": Y, "ipw_weight": Q, "xgb": P},
     "another id": {"label": Y, "store_id": AGE, "xgb": P},
     "a binary feature": {"label": Y, "smoker": SMOKER, "xgb": P},
     "an empty column": {"label": Y, "spare": [""] * 9, "xgb": P},
@@ -197,6 +200,11 @@ def test_a_long_table_is_matched_by_id(read):
     assert models(read(LONG)) == {"rf": P, "nb": Q}
 
 
+def test_two_spellings_of_an_accent_are_one_name(read):
+    spellings = ["for\u00eat"] * 8 + ["fore\u0302t"] + ["nb"] * 9
+    assert models(read(LONG | {"model": spellings})) == {"for\u00eat": P, "nb": Q}
+
+
 def test_a_long_table_without_ids_must_agree_on_labels(read):
     assert models(read({"model": LONG["model"], "y": Y + Y, "p": P + Q})) == {"rf": P, "nb": Q}
     with pytest.raises(InputError, match="line 13: the label differs"):
@@ -256,3 +264,10 @@ def test_options_from_a_form():
     assert ReadingOptions.from_fields(form) == expected
     with pytest.raises(InputError, match='top must be a number, not "most"'):
         ReadingOptions.from_fields({"top": ["most"]})
+
+
+def test_the_manual_lists_every_recognised_name():
+    manual = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
+    assert [
+        word for each in names.RECOGNISED for word in each.words if f"`{word}`" not in manual
+    ] == []
