@@ -1,7 +1,8 @@
 """What a click on a figure's point does."""
 
-from dash import Input, clientside_callback
+from dash import Input, Output, State, clientside_callback
 
+from components.controls import Control
 from components.panels import Panel
 
 
@@ -13,5 +14,22 @@ def open_model_on_click(panel: Panel) -> None:
             if (typeof id === "string") dash_clientside.address.openModel(id);
         }""",
         Input(panel.body, "clickData"),
+        prevent_initial_call=True,
+    )
+
+
+def pick_on_cell_click(panel: Panel, row: Control, column: Control) -> None:
+    """For a heatmap: set two controls to the clicked cell's row and column."""
+    # Dash drops a heatmap's customdata from the click, so it is looked up in the figure.
+    clientside_callback(
+        """(click, figure) => {
+            const { x, y } = click.points[0];
+            const [row, column] = figure.data[0].customdata[y][x];
+            return column === "Mean" ? dash_clientside.no_update : [row, column];
+        }""",
+        Output(row.id, "value"),
+        Output(column.id, "value"),
+        Input(panel.body, "clickData"),
+        State(panel.body, "figure"),
         prevent_initial_call=True,
     )

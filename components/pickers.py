@@ -72,10 +72,11 @@ class Pick(Control):
         @callback(
             Output(self.id, "data"),
             Input(PROBLEM_ID, "value"),
+            Input("saved-metrics", "data"),
             self.state,
             prevent_initial_call=True,
         )
-        def refresh(problem: Any, value: Any) -> list[dict[str, str]]:
+        def refresh(problem: Any, _: Any, value: Any) -> list[dict[str, str]]:
             return self._refreshed(read_problem(problem), value)
 
     def _picked(self, value: Any) -> list[str]:

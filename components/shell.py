@@ -34,6 +34,7 @@ def shell(pages: Sequence[Page]) -> Component:
         html.Div([_sidebar(pages), html.Main(id="page", tabIndex=-1)], className="shell"),
         dmc.NotificationContainer(id="notifications"),
         dcc.Download(id="download"),
+        dcc.Store(id="saved-metrics"),  # set to make the lists of metrics reload
         # assets/address.js and assets/display.js keep these up to date.
         *(dcc.Store(id=name) for name in ("address", "theme", "width")),
     ]

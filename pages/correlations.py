@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from dash import Input, Output, callback, no_update
-
-from components.clicks import open_model_on_click
+from components.clicks import open_model_on_click, pick_on_cell_click
 from components.controls import Choice, Switch
 from components.figures.heatmaps import correlation_heatmap, least_width
 from components.figures.model_points import pair_scatter, thinned
@@ -75,19 +73,7 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
 
 
 open_model_on_click(pair)
-
-
-@callback(
-    Output(ACROSS.id, "value"),
-    Output(UP.id, "value"),
-    Input(matrix.body, "clickData"),
-    prevent_initial_call=True,
-)
-def pair_on_click(click: Any) -> Any:
-    if not click or "customdata" not in click["points"][0]:
-        return no_update
-    row, column = click["points"][0]["customdata"]
-    return no_update if column == "Mean" else (column, row)
+pick_on_cell_click(matrix, UP, ACROSS)
 
 
 @page.layout

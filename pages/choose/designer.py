@@ -128,7 +128,9 @@ def save_or_delete(saves: Any, deletes: Any, name: Any, weights: Any) -> Any:
     except MetricSpaceError as error:
         outcome = message(str(error), "error")
     set_props("blend-outcome", {"children": outcome})
-    return saved_list(designing.saved_blends(explorer), explorer.catalog.writable)
+    blends = designing.saved_blends(explorer)
+    set_props("saved-metrics", {"data": [blend.id for blend in blends]})
+    return saved_list(blends, explorer.catalog.writable)
 
 
 def cards(query: Query) -> list[Any]:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from dash import Input, Output, callback, no_update
-
+from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
 from components.figures.heatmaps import heatmap, least_width
 from components.figures.regrets import advice_figure, regret_heatmap, robustness_figure
@@ -88,14 +87,7 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
     return View(text_table(header, rows, numeric=[2, 4, 5]), table, caption)
 
 
-@callback(
-    Output(BY.id, "value"),
-    Output(ON.id, "value"),
-    Input(matrix.body, "clickData"),
-    prevent_initial_call=True,
-)
-def cell_on_click(click: Any) -> Any:
-    return click["points"][0]["customdata"] if click else no_update
+pick_on_cell_click(matrix, BY, ON)
 
 
 @page.panel("The model that each metric would ship", graph=False)

@@ -64,7 +64,9 @@ class Tab:
 
     def press(self, text):
         """Click the button, switch, segment or link with exactly this text."""
-        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        switch = self.page.get_by_role("switch", name=text, exact=True)
+        other = self.page.get_by_text(text, exact=True).locator("visible=true")
+        (switch if switch.count() else other).first.click()
         return self.settle()
 
     def field(self, label):

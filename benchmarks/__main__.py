@@ -1,0 +1,18 @@
+"""Every benchmark of speed and memory, each in a process of its own: python -m benchmarks"""
+
+import os
+import platform
+import subprocess
+import sys
+
+# `coverage` and `study` take long, and are run by name.
+TOPICS = ["scoring", "intervals", "selectors", "repaint", "serving", "scale"]
+TOPICS += ["uploads", "imports", "model_report", "durability"]
+
+print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+failed = []
+for topic in sys.argv[1:] or TOPICS:
+    print(f"\n== {topic}", flush=True)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{topic}"]).returncode:
+        failed.append(topic)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,76 @@
+"""Ten metrics on 200 models × 20,000 rows, beside two peers: python -m benchmarks.scoring"""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import scors
+from sklearn import metrics as sk
+from threadpoolctl import threadpool_limits
+
+import metricspace
+from benchmarks.intervals import predictions
+from metricspace.metrics.ranking import Floats, Labels
+
+MODELS, ROWS, ROUNDS = 200, 20_000, 5
+
+
+def with_scikit_learn(labels: Labels, scores: Floats) -> list[float]:
+    """Its own functions where it has them, and one argsort for the other three."""
+    called, order = scores >= 0.5, np.argsort(-scores)
+    ranked, window = labels[order], np.full(100, 0.01)
+    accuracy, area = sk.accuracy_score(labels, called), sk.roc_auc_score(labels, scores)
+    error = np.sqrt(sk.brier_score_loss(labels, scores))
+    return [
+        accuracy,
+        sk.f1_score(labels, called),
+        ranked[: ROWS // 4].mean() / labels.mean(),
+        area,
+        sk.average_precision_score(labels, scores),
+        ranked[: labels.sum()].mean(),
+        error,
+        sk.log_loss(labels, scores) / np.log(2),
+        np.abs(np.convolve(ranked - scores[order], window, "valid")).mean(),
+        (accuracy + area + 1 - error) / 3,
+    ]
+
+
+def best_seconds(work: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """In turns, so that a busy moment is no one's disadvantage."""
+    times = dict.fromkeys(work, np.inf)
+    for _ in range(ROUNDS):
+        for name, run in work.items():
+            start = time.perf_counter()
+            run()
+            times[name] = min(times[name], time.perf_counter() - start)
+    return times
+
+
+def main() -> None:
+    labels, scores = predictions(MODELS, ROWS)
+    table, tied = pd.DataFrame(scores.T), pd.DataFrame(scores.T.round(2))
+    ours = metricspace.score(labels, table)
+    np.testing.assert_allclose(ours.iloc[0], with_scikit_learn(labels, scores[0]), atol=1e-9)
+
+    with threadpool_limits(1):
+        took = best_seconds(
+            {
+                "ours": lambda: metricspace.score(labels, table),
+                "ours, tied in hundredths": lambda: metricspace.score(labels, tied),
+                "ours, two threads": lambda: metricspace.score(labels, table, jobs=2),
+                "scikit-learn": lambda: [with_scikit_learn(labels, each) for each in scores],
+                "scors, AUC and AP alone": lambda: [
+                    (scors.roc_auc(labels, each), scors.average_precision(labels, each))
+                    for each in scores
+                ],
+            }
+        )
+    for name, seconds in took.items():
+        print(
+            f"{name:<28}{1000 * seconds / MODELS:7.2f} ms a model {seconds / took['ours']:7.2f} × ours"
+        )
+
+
+if __name__ == "__main__":
+    main()

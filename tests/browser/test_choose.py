@@ -1,0 +1,53 @@
+from metricspace.explorer.choosing import regrets
+from metricspace.explorer.selection import Selection
+from metricspace.metrics.standard import TEN
+from tests.browser.tab import Tab
+from tests.live_server import run_command
+from tests.made_up import add_problem, noisy_models
+
+
+def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explorer):
+    matrix = regrets(explorer, Selection()).matrix
+    tab.open("/choose").click_point("choose-a-metric-matrix", TEN.index("RMS"), TEN.index("AUC"))
+    assert "Chosen by AUC" in tab.text("#choose-a-metric-cell")
+    assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
+    tab.choose("I care about", "MXE")
+    assert f"select by {matrix['MXE'].idxmin()}: you lose {matrix['MXE'].min():.3f}" in tab.text(
+        ".answer"
+    )
+
+
+def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
+    tab.open("/choose?problem=adult")
+    assert "33% ACC, 33% AUC, 33% RMS" in tab.text("#choose-a-metric-blend-map")
+    tab.page.get_by_label("Weight of MXE").press("End")
+    assert "40% MXE" in tab.settle().text("#choose-a-metric-blend-map")
+    assert tab.query["blend"] == "ACC:0.5,AUC:0.5,RMS:0.5,MXE:1"
+
+    assert "left out of the search" in tab.press("Find the best blend").text("#blend-outcome")
+    assert tab.query["blend"] != "ACC:0.5,AUC:0.5,RMS:0.5,MXE:1"
+
+    tab.field("Name").fill("Ours")
+    assert "Saved" in tab.press("Save blend").text("#blend-outcome")
+    tab.choose("Metrics", "The ten").choose("Metrics", "Ours")
+    assert "Ours" in tab.text("#choose-a-metric-matrix")
+    tab.open("/choose?problem=adult").page.get_by_label("Delete Ours").click()
+    assert not tab.settle().text("#blend-saved")
+
+
+def test_the_report_opens_offline_and_keeps_names_as_text(
+    tab, browser, explorer, workspace, tmp_path
+):
+    name = "</script><b>bold</b>"
+    labels, models = noisy_models(400, **{f"{name} {n}": n / 4 for n in range(12)})
+    add_problem(explorer, labels, models, name="Ward", id=[f"patient-{n}" for n in range(400)])
+    saved = tmp_path / "report.html"
+    assert run_command(workspace, "report", "--problem", "Ward", "--output", saved).returncode == 0
+    assert "patient-" not in saved.read_text(encoding="utf-8")
+
+    offline = Tab(browser.new_page(offline=True), tmp_path.as_uri()).open("/report.html")
+    assert offline.page.locator(".js-plotly-plot").count() == 5
+    assert name in offline.text("table >> nth=1")
+    assert offline.faults == []
+
+    assert 4e6 < len(tab.open("/").download("Report")) < 10e6

@@ -1,0 +1,149 @@
+"""The selectors, the address, and what clicks do on the pages that explore."""
+
+import io
+
+import pandas as pd
+import pytest
+
+import metricspace
+from metricspace.explorer.metric_map import metric_map
+from metricspace.explorer.model_map import model_map
+from metricspace.explorer.selection import Selection
+from metricspace.metrics.standard import TEN
+
+MAP = "metric-space-overview"
+
+
+def points(tab, panel=MAP):
+    traces = [trace for trace in tab.traces(panel) if "customdata" in trace]
+    return {
+        id: (x, y) for t in traces for id, x, y in zip(t["customdata"], t["x"], t["y"], strict=True)
+    }
+
+
+def test_every_selector_changes_the_map_and_back_undoes_each(tab):
+    seen = [points(tab.open("/"))]
+    steps = [
+        lambda: tab.choose("Problem", "Adult"),
+        lambda: tab.press("Floor at −1"),
+        lambda: tab.choose("Scaling", "Rank"),
+        lambda: tab.choose("Calibration", "Isotonic"),
+        lambda: tab.choose("Learners", "KNN"),
+        lambda: tab.choose("Metrics", "All 24"),
+    ]
+    for step in steps:
+        assert points(step()) not in seen
+        seen.append(points(tab))
+    assert (len(seen[0]), len(seen[-1])) == (10, 24)
+    assert tab.query == {
+        "problem": "adult",
+        "floor": "false",
+        "scaling": "rank",
+        "calibration": "isotonic",
+        "learners": "KNN",
+        "metrics": "All 24",
+    }
+
+    tab.page.reload()
+    assert points(tab.settle()) == seen.pop()
+    while seen:
+        tab.page.go_back()
+        assert points(tab.settle()) == seen.pop()
+    assert tab.query == {}
+    tab.page.go_forward()
+    assert tab.settle().field("Problem").input_value() == "Adult"
+
+
+def test_selectors_carry_over_pages_that_do_not_show_them(tab):
+    tab.open("/?problem=telescope&scaling=std&dimensions=3")
+    assert {trace["type"] for trace in tab.traces(MAP)} == {"scatter3d"}
+    tab.press("Curves").press("Metrics").press("Metric space")
+    assert tab.query == {"problem": "telescope", "scaling": "std"}
+    assert tab.page.title() == "Metric space · Metric Space"
+
+
+def test_clicking_a_metric_lists_its_neighbours(tab, explorer):
+    tab.open("/").click_point(MAP, *points(tab)["CAL"])
+    nearest = metric_map(explorer, Selection()).distances["CAL"].nsmallest(2)
+    assert "From CAL to" in tab.text("#metric-space-neighbours")
+    assert f"{nearest.iloc[1]:.3f}" in tab.text("#metric-space-neighbours tbody tr >> nth=0")
+
+
+def test_a_figure_downloads_as_a_table_and_as_images(tab):
+    tab.open("/")
+    table = pd.read_csv(io.BytesIO(tab.download("Download The map as CSV")), index_col="metric")
+    assert tuple(table.loc["AUC"]) == pytest.approx(points(tab)["AUC"])
+    assert tab.download("Download The map as SVG").startswith(b"<svg")
+    assert tab.download("Download The map as PNG").startswith(b"\x89PNG")
+    latex = tab.press("Learners").download("Download Each learner's best model as LaTeX")
+    assert b"Learner & ACC & FSC" in latex
+
+
+def test_the_theme_switch_reaches_the_figures_and_lasts(tab):
+    paper = "document.querySelector('.js-plotly-plot').layout.template.layout.paper_bgcolor"
+    light = tab.open("/").page.evaluate(paper)
+    dark = tab.press("Light or dark").page.evaluate(paper)
+    assert light != dark == tab.open("/correlations").page.evaluate(paper)
+
+
+def test_clicking_a_correlation_shows_its_pair(tab):
+    tab.open("/correlations?problem=adult").click_point("correlations-matrix", TEN.index("RMS"), 0)
+    assert tab.query == {"problem": "adult", "x": "RMS", "y": "ACC"}
+    assert "Root mean squared error (lower is better)" in tab.text("#correlations-pair")
+    spearman = tab.text(".answer")
+    assert tab.press("Kendall").text(".answer") != spearman
+    assert len(tab.press("Clustered order").traces("correlations-matrix")) == 2
+
+
+def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
+    models = model_map(explorer, Selection("adult")).models
+    tab.open("/models?problem=adult&arrows=false")
+    assert f"{len(models):,} rows" in tab.text("#models-table")
+
+    low, high = models["y"].min() - 0.1, models["y"].max() + 0.1
+    left = models["x"].min() - 0.1
+    corners = [
+        tab.pixels("models-overview", *at)
+        for at in [(left, low), (0, low), (0, high), (left, high)]
+    ]
+    tab.page.mouse.move(*corners[0])
+    tab.page.mouse.down()
+    for corner in corners[1:]:
+        tab.page.mouse.move(*corner, steps=4)
+    tab.page.mouse.up()
+    assert "within the lasso" in tab.settle().text("#models-table")
+    caught = pd.read_csv(io.BytesIO(tab.download("Download The models as CSV")))["model"]
+    assert (
+        set(models.query("x < -0.05").index) <= set(caught) <= set(models.query("x < 0.05").index)
+    )
+    assert tab.page.locator(".ag-row[row-index='0'] a").get_attribute("href").endswith(caught[0])
+
+    far = models.loc[models["x"].idxmax()]
+    tab.open("/models?problem=adult&arrows=false").click_point(
+        "models-overview", far["x"], far["y"]
+    )
+    assert "/model/adult." in tab.page.url
+
+
+def test_the_table_sorts_and_filters_all_models_on_the_server(tab):
+    scores = metricspace.load_scores("adult").query("learner == 'KNN'")
+    tab.open("/models?problem=adult&colour=AUC&front=AUC,CAL")
+    assert "Pareto front" in tab.text("#models-overview")
+    tab.page.locator(".ag-header-cell[col-id='learner'] .ag-header-cell-filter-button").click()
+    tab.page.get_by_label("Filter Value").fill("knn")
+    tab.page.keyboard.press("Enter")
+    tab.page.keyboard.press("Escape")
+    tab.page.locator(".ag-header-cell[col-id='raw AUC'] .ag-header-cell-text").click()
+    tab.page.wait_for_timeout(700)
+    first = tab.settle().text(".ag-row[row-index='0'] [col-id='raw AUC']")
+    assert first.startswith(f"{scores['AUC'].min():.4f}")
+
+
+def test_curves_follow_the_picked_models_and_drop_those_of_another_problem(tab):
+    assert len(tab.open("/curves").traces("curves-roc")) > 7
+    tab.field("Models").fill("knn")
+    tab.settle().page.get_by_role("option").first.click()
+    tab.page.keyboard.press("Escape")
+    _, curve = tab.settle().traces("curves-roc")
+    assert curve["name"].startswith("KNN")
+    assert tab.choose("Problem", "Telescope").query == {"problem": "telescope"}
