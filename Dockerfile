@@ -6,7 +6,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python3 -m venv /opt/metricspace
 WORKDIR /source
 COPY requirements.txt .
-RUN /opt/metricspace/bin/pip install --requirement requirements.txt redis
+RUN /opt/metricspace/bin/pip install --requirement requirements.txt
 COPY . .
 RUN /opt/metricspace/bin/pip install --no-deps .
 
