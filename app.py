@@ -7,7 +7,8 @@ if __name__ == "__main__":
 
     # The launcher checks the settings and the port, and then imports this file as a module.
     sys.argv.insert(1, "serve")
-    sys.exit(main())
+    main()
+    sys.exit()
 
 from components.dashboard import create_dashboard
 from metricspace.server.flask_app import create_server

@@ -1,4 +1,4 @@
-"""From a selector to the repainted model map, beside a bare Dash page: python -m benchmarks.repaint"""
+"""Selector to repainted model map, beside a bare Dash page: python -m benchmarks.repaint"""
 
 import statistics
 import sys
@@ -64,9 +64,7 @@ def main() -> None:
             theirs = median_ms(page, bare.url, "scaling")
         with serving(folder / "workspace") as server:
             ours = median_ms(page, f"{server.url}/models", SCALING.id)
-    print(
-        f"Bare Dash page {theirs:.0f} ms, Models page {ours:.0f} ms: {ours / theirs:.2f} × (at most 1.5)"
-    )
+    print(f"Bare page {theirs:.0f} ms, ours {ours:.0f} ms: {ours / theirs:.2f} × (at most 1.5)")
 
 
 if __name__ == "__main__":

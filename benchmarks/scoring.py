@@ -68,7 +68,7 @@ def main() -> None:
         )
     for name, seconds in took.items():
         print(
-            f"{name:<28}{1000 * seconds / MODELS:7.2f} ms a model {seconds / took['ours']:7.2f} × ours"
+            f"{name:<26}{1e3 * seconds / MODELS:6.2f} ms each {seconds / took['ours']:7.2f} × ours"
         )
 
 

@@ -1,6 +1,6 @@
 """The server's time for each selector of each page: python -m benchmarks.selectors
 
-A change redraws several panels, each by a request of its own. The first one pays for what they share.
+A change redraws several panels, each by a request of its own. The first pays for what they share.
 """
 
 import shutil

@@ -62,12 +62,11 @@ def crowd(workspace: Path) -> None:
             times = np.concatenate(list(users))
             print(
                 f"{USERS} users, {name}: {len(times)} answers, no error, "
-                f"{(times <= 1).mean():.1%} within 1 s (95%), 95% within {np.quantile(times, 0.95):.2f} s"
+                f"{(times <= 1).mean():.1%} within 1 s (95%), "
+                f"95% within {np.quantile(times, 0.95):.2f} s"
             )
         workers = psutil.Process(server.process.pid).children()
-        print(
-            f"The larger of {len(workers)} workers then holds {max(map(resident_mb, workers)):.0f} MB"
-        )
+        print(f"The larger worker then holds {max(map(resident_mb, workers)):.0f} MB")
 
 
 if __name__ == "__main__":

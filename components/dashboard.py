@@ -29,7 +29,7 @@ INDEX = """<!DOCTYPE html>
 
 def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> Dash:
     app = Dash(
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="Metric Space",
         update_title=None,
         index_string=INDEX,
@@ -86,6 +86,10 @@ def _not_found() -> list[Component]:
 
 def _show_failure(error: Exception) -> None:
     """For a callback outside any panel, which has no place of its own for the message."""
-    notification = {"action": "show", "color": "red", "message": user_message(error)}
+    notification: dict[str, Any] = {
+        "action": "show",
+        "color": "red",
+        "message": user_message(error),
+    }
     notification |= {"autoClose": 12_000, "closeButtonProps": {"aria-label": "Dismiss"}}
     set_props("notifications", {"sendNotifications": [notification]})

@@ -72,7 +72,7 @@ def columns(
         "cellRenderer": "Score",
     }
 
-    name = {"field": "name", "headerName": "Model", "cellRenderer": "ModelLink"}
+    name: dict[str, Any] = {"field": "name", "headerName": "Model", "cellRenderer": "ModelLink"}
     name |= {"width": 170 if narrow else 270, "pinned": None if narrow else "left"}
     return [
         text | name,

@@ -167,5 +167,7 @@ LEARNERS = Pick(
     placeholder="All",
     presets=(("The original seven", ORIGINAL_LEARNERS),),
 )
-METRICS.follow_problem()
-LEARNERS.follow_problem()
+# The models to show side by side. Curves and Compare share it, so that a link can lead to either.
+MODELS = ModelPick("models", "Models", placeholder="Type to search")
+for shared in (METRICS, LEARNERS, MODELS):
+    shared.follow_problem()

@@ -90,7 +90,7 @@ def selector_bar(
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [control.field(query) for control in SELECTORS[1:]]
     idle = _idle(PROBLEM.of(query), SCALING.of(query) if SCALING in shown else "normalized")
-    slots = [
+    slots: list[Component] = [
         html.Div(
             html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
             hidden=control not in shown,

@@ -70,7 +70,7 @@ def _sidebar(pages: Sequence[Page]) -> Component:
 
 def _account() -> list[Component]:
     settings, user = current_settings(), current_user()
-    lines = [html.Span("Read-only")] if settings.read_only else []
+    lines: list[Component] = [html.Span("Read-only")] if settings.read_only else []
     if settings.needs_token:
         sign_out = html.Button("Sign out", className="quiet")
         lines += [

@@ -64,7 +64,7 @@ def text_table(
     """A short table. `numeric` are the places of the columns to align as numbers."""
     classes = dict.fromkeys(numeric, "number")
 
-    def cells(kind: type[Component], row: Sequence[Any]) -> Component:
+    def cells(kind: type[html.Td | html.Th], row: Sequence[Any]) -> Component:
         return html.Tr([kind(cell, className=classes.get(i, "")) for i, cell in enumerate(row)])
 
     body = html.Tbody([cells(html.Td, row) for row in rows])

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, callback, ctx, html, set_props
 
+from components import pickers
 from components.controls import Number
 from components.figures.comparisons import cost_figure, decision_figure, forest_plot
 from components.page import Page, Query
@@ -22,7 +23,6 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.metrics.decisions import Costs
 from metricspace.server.context import current_explorer
-from pages.curves import MODELS as CURVE_MODELS
 
 page = Page(
     "/compare",
@@ -32,9 +32,7 @@ page = Page(
     one_problem=True,
 )
 
-MODELS = replace(
-    CURVE_MODELS, label="Two to eight models; the first is A", placeholder="Type to search"
-)
+MODELS = replace(pickers.MODELS, label="Two to eight models; the first is A")
 RETRAIN = RetrainOffer("compare-retraining", MODELS)
 RETRAIN.wire()
 THRESHOLD = ThresholdSlider("threshold", "Threshold")

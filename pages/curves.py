@@ -5,11 +5,11 @@ from typing import Any
 from components.figures.curves import KINDS, curve_figure
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, ModelPick
+from components.pickers import LEARNERS, MODELS
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import metric_label, model_link, number, text_table
 from metricspace.errors import UnavailableError
-from metricspace.explorer.curves import MOST_MODELS, curves, summary
+from metricspace.explorer.curves import curves, summary
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.samples import count_of, listing
 from metricspace.explorer.selection import Selection
@@ -22,11 +22,6 @@ page = Page(
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
 )
-
-MODELS = ModelPick(
-    "models", "Models", most=MOST_MODELS, placeholder="Each learner's best. Type to search"
-)
-MODELS.follow_problem()
 
 Chosen = tuple[str, ...]
 
@@ -49,7 +44,7 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     return View(
         content,
         table.reset_index(names="model"),
-        f"{count_of(len(table), 'model')}. {found.how_chosen} The curves pass through about 40 exact points each.",
+        f"{count_of(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points.",
     )
 
 

@@ -62,8 +62,8 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
 def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     table = spreads(explorer, selection, judge)
     caption = (
-        f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds half "
-        "of a learner's models, and its whiskers nine in ten."
+        f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds "
+        "half of a learner's models, and its whiskers nine in ten."
     )
     return View(spread_figure(table, _title(judge)), table.reset_index(names="learner"), caption)
 

@@ -58,7 +58,7 @@ def overview(
         "Your models are starred." if found.models["starred"].any() else "",
         ""
         if ringed is None
-        else f"Ringed: {len(ringed):,} that no model of their problem beats on all of {listing(front_of)}.",
+        else f"Ringed: the {len(ringed):,} best trade-offs of {listing(front_of)} on their problem.",
         str(found.basis),
         thinning,
     ]

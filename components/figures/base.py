@@ -25,7 +25,7 @@ def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:
 
 
 def plain(text: object) -> str:
-    """Plotly reads a little HTML, and %{…} in templates. Pass every name of a user's through here."""
+    """Plotly reads a little HTML, and %{…} in templates. Pass all users' text through here."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 

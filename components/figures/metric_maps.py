@@ -13,6 +13,15 @@ from metricspace.metrics.registry import Metric
 
 Metrics = Mapping[str, Metric]
 SYMBOLS_IN_3D = {"hexagram": "diamond-open"}
+BOX = {
+    "showticklabels": False,
+    "showgrid": False,
+    "zeroline": False,
+    "fixedrange": True,
+    "showline": True,
+    "mirror": True,
+    "linecolor": GRID,
+}
 HOVER = "%{hovertext}<extra></extra>"
 
 
@@ -80,7 +89,8 @@ def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> dict[str, 
     frame = Frame.around(points.to_numpy(), cell, min(cell, 260), padding=16)
     height = rows * (frame.height + title)
 
-    traces, layout = [], {"annotations": [], "showlegend": False, "height": height + 2}
+    traces = []
+    layout: dict[str, Any] = {"annotations": [], "showlegend": False, "height": height + 2}
     for place, problem in enumerate(problems):
         row, column = divmod(place, columns)
         left, top = (
@@ -89,11 +99,9 @@ def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> dict[str, 
         )
         suffix = str(place + 1) if place else ""
         x, y, own = f"x{suffix}", f"y{suffix}", points.loc[problem]
-        box = {"showticklabels": False, "showgrid": False, "zeroline": False, "fixedrange": True}
-        box |= {"showline": True, "mirror": True, "linecolor": GRID}
         across, up = [left, min(1, left + cell / width)], [max(0, top - frame.height / height), top]
-        layout[f"xaxis{suffix}"] = box | {"domain": across, "range": frame.x_range, "anchor": y}
-        layout[f"yaxis{suffix}"] = box | {
+        layout[f"xaxis{suffix}"] = BOX | {"domain": across, "range": frame.x_range, "anchor": y}
+        layout[f"yaxis{suffix}"] = BOX | {
             "domain": up,
             "range": frame.y_range,
             "anchor": x,

@@ -99,7 +99,7 @@ def model_map_figure(
 
     first, second = axes.explained
     entries = sum(trace["showlegend"] for trace in traces)
-    layout = {
+    layout: dict[str, Any] = {
         "height": frame.height + 70 + 22 * -(-entries // max(width // 105, 1)),
         "xaxis": {"title": {"text": f"First axis, {first:.0%} of the variance"}},
         "yaxis": {"title": {"text": f"Second axis, {second:.0%}"}, "scaleanchor": "x"},

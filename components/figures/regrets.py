@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from components.figures.base import GRID, figure, plain, short
 from components.figures.heatmaps import heatmap
-from components.palette import DASHES, FAMILIES, LOSSES
+from components.palette import DASHES, FAMILIES, LOSSES, Style
 from components.widgets import metric_names
 from metricspace.metrics.registry import Metric
 
@@ -78,7 +78,8 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
 
 def robustness_figure(regrets: pd.DataFrame, metrics: Metrics) -> go.Figure:
     """From validation rows × choosing metrics."""
-    lines, seen = [], []
+    lines = []
+    seen: list[Style] = []
     for metric in regrets:
         style = FAMILIES[metrics[metric].family]
         dash = DASHES[seen.count(style) % len(DASHES)]

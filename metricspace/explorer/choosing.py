@@ -52,7 +52,9 @@ def summary(found: Regrets, cared_for: Sequence[str] = ()) -> str:
     if len(found.cared_for(cared_for)) == 1:
         loss = f"you lose {best['mean']:.3f}"
     else:
-        loss = f"you lose {best['mean']:.3f} on average, and at worst {best['worst']:.3f}, on {best['worst_on']}"
+        loss = "you lose {mean:.3f} on average, and at worst {worst:.3f}, on {worst_on}".format(
+            **best
+        )
     return f"To do well on {goal}, select by {ranked.index[0]}: {loss}."
 
 

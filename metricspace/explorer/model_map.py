@@ -37,7 +37,7 @@ class ModelMap:
 
 @cached
 def model_map(explorer: Explorer, selection: Selection, also: tuple[str, ...] = ()) -> ModelMap:
-    """The selected members, and every guest. What the user added, or named in `also`, is starred."""
+    """The selected members and every guest. The user's own, and those in `also`, are starred."""
     problem = explorer.catalog.problem(selection.problem) if selection.problem else None
     among_bundled = problem is not None and is_lone(problem)
     if among_bundled:
@@ -99,7 +99,7 @@ def summary(found: ModelMap) -> str:
         peers = means[found.models["member"] & (found.models["problem"] == model["problem"])]
         return (
             f"Your “{model['name']}” beats {(peers < means[newest]).mean():.0%} of the "
-            f"{len(peers):,} models shown for {model['problem_name']}, in the mean over these metrics."
+            f"{len(peers):,} models shown for {model['problem_name']}, in mean score."
         )
     picture = f"The map shows {sum(found.axes.explained):.0%} of how the models differ"
     members = found.models[found.models["member"]]

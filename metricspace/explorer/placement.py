@@ -81,7 +81,4 @@ def _neighbours(found: ModelMap, members: pd.DataFrame, model_id: str) -> list[N
     distances = nearest(members, found.scaled.loc[model_id], NEIGHBOURS + 1)
     distances = distances.drop(model_id, errors="ignore").head(NEIGHBOURS)
     described = found.models.loc[distances.index, ["name", "learner", "problem"]]
-    return [
-        Neighbour(*fields, distance)
-        for fields, distance in zip(described.itertuples(), distances, strict=True)
-    ]
+    return [Neighbour(*fields) for fields in described.assign(distance=distances).itertuples()]

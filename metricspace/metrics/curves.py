@@ -132,7 +132,7 @@ def _knots(false_rate: Floats, true_rate: Floats) -> Counts:
         # A large tie is a straight stretch, which needs a knot at its start too.
         before = np.maximum(knots - 1, 0)
         knots = np.union1d(knots, before[progress[knots] - progress[before] > 0.5 / count])
-        if abs(np.trapezoid(true_rate[knots], false_rate[knots]) - area) <= AREA_TOLERANCE:
+        if np.abs(np.trapezoid(true_rate[knots], false_rate[knots]) - area) <= AREA_TOLERANCE:
             return knots
         count *= 2
     return np.arange(len(progress))

@@ -147,7 +147,7 @@ class _Sampler:
 
     @classmethod
     def of(cls, labels: Labels, groups: ArrayLike | None) -> "_Sampler":
-        rare = max(1, min(np.count_nonzero(labels), np.count_nonzero(~labels)))
+        rare = max(1, min(int(labels.sum()), int((~labels).sum())))
         share = max(ENOUGH_ROWS / len(labels), ENOUGH_RARE_ROWS / rare)
         if groups is None:
             return cls(len(labels), round(min(share, 1) * len(labels)))

@@ -96,7 +96,8 @@ _ORIGINAL = (
         needs=("probability",),
         fewest_rows=lambda rules: rules.window,
         summary="The mean gap between predicted and observed rates in runs of 100 ranks.",
-        formula=r"\frac{1}{n - 99}\sum_{s=1}^{n-99}\left|\frac{1}{100}\sum_{i=s}^{s+99}(f_i - p_i)\right|",
+        formula=r"\frac{1}{n - 99}\sum_{s=1}^{n-99}"
+        r"\left|\frac{1}{100}\sum_{i=s}^{s+99}(f_i - p_i)\right|",
         compute=probability.windowed_calibration_error,
     ),
     Metric(

@@ -6,6 +6,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Floats
@@ -60,8 +62,6 @@ def between_pairs(matrix: pd.DataFrame) -> pd.Series:
 
 def cluster(correlations: pd.DataFrame) -> Dendrogram:
     """Average linkage on √(2(1 − ρ)), which unlike 1 − ρ is a true distance."""
-    from scipy.cluster import hierarchy  # slow to import
-
     distances = np.sqrt(2 * (1 - correlations.fillna(0).to_numpy()).clip(min=0))
     condensed = distances[np.triu_indices(len(distances), 1)]
     tree = hierarchy.dendrogram(
@@ -75,8 +75,6 @@ def cluster(correlations: pd.DataFrame) -> Dendrogram:
 
 def smallest_cover(correlations: pd.DataFrame, level: float) -> pd.Series:
     """For each metric, its stand-in among the fewest metrics that cover all above the level."""
-    from scipy.optimize import Bounds, LinearConstraint, milp  # slow to import
-
     covers = (correlations.to_numpy() > level) | np.eye(len(correlations), dtype=bool)
     # Among sets of one size, prefer metrics that agree most with the rest.
     costs = 1 - mean_with_others(correlations).fillna(0).to_numpy() / (4 * len(covers))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy.stats import kendalltau
 
 from metricspace.metrics.ranking import Counts, Floats
 
@@ -20,8 +21,6 @@ class PairCounts:
 
 def count_pairs(scores: Floats) -> PairCounts:
     """From a models × metrics array, with NaN for undefined."""
-    from scipy.stats import kendalltau  # slow to import
-
     count = scores.shape[1]
     pairs = PairCounts(*(np.zeros((count, count)) for _ in range(4)))
     defined = ~np.isnan(scores.T)

@@ -74,8 +74,8 @@ def show_sliders(problem: Any, metrics: Any, weights: Any) -> Any:
 
 clientside_callback(
     """(weights, ids, before) => {
-        const used = ids.map((id, place) => [id.weight, weights[place]]).filter(([, weight]) => weight);
-        const text = used.map((pair) => pair.join(":")).join(",") || "none:0";
+        const used = ids.flatMap((id, at) => (weights[at] ? `${id.weight}:${weights[at]}` : []));
+        const text = used.join(",") || "none:0";
         return ids.length && text !== before ? text : dash_clientside.no_update;
     }""",
     Output(WEIGHTS.id, "value"),

@@ -45,8 +45,8 @@ def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
 def matrix(explorer: Explorer, selection: Selection) -> View:
     found = regrets(explorer, selection)
     caption = (
-        "How far the chosen model falls short of the best one, where 1 is all the way from the best "
-        f"to a baseline. Even a metric's own choice loses a little, by luck. {found.basis}"
+        "How far the chosen model falls short of the best one; at 1 it is no better than a "
+        f"baseline. Even a metric's own choice loses a little, by luck. {found.basis}"
     )
     figure = regret_heatmap(found.matrix, explorer.registry)
     return View(
@@ -120,8 +120,8 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
     )
     top = " The top tenth is by mean rank on the rows to choose on." if among == "top" else ""
     caption = (
-        f"The share of pairs, among {count_of(models, 'model')}, in which two metrics prefer different "
-        f"models. A tie is no disagreement, and a coin would give 50%.{top}"
+        f"The share of pairs, among {count_of(models, 'model')}, in which two metrics prefer "
+        f"different models. A tie is no disagreement, and a coin would give 50%.{top}"
     )
     return View(figure, shares.reset_index(names="metric"), caption, least_width(shares, 60))
 
@@ -140,7 +140,7 @@ def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
         )
         for reported, own in table.groupby("stand_in", sort=False)
     ]
-    caption = f"With these {len(rows)}, each of the {len(table)} metrics has a stand-in that it correlates with above {level:g}."
+    caption = f"These {len(rows)} cover all {len(table)} metrics with correlations above {level:g}."
     return View(
         text_table(["Report", "Which stands in for"], rows),
         table.reset_index(names="metric"),

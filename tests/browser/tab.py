@@ -11,7 +11,7 @@ FLAGS = [
 ]
 AT_REST = """() => document.querySelector("h1")
     && !document.querySelector("[data-dash-is-loading=true], .dash-graph--pending")
-    && [...document.querySelectorAll(".dash-graph")].every((plot) => plot.querySelector(".main-svg"))
+    && [...document.querySelectorAll(".dash-graph")].every((one) => one.querySelector(".main-svg"))
 """
 
 
