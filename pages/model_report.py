@@ -79,8 +79,7 @@ def _scores(explorer: Explorer, model: str, ids: tuple[str, ...], sure: Sureness
     notes = [found.explanation, *report_cards.undefined_notes(found.table)]
     table = found.table
     if sure is not None:
-        units = f"the {sure.groups:,} groups, each kept whole" if sure.groups else "the test rows"
-        notes.insert(1, f"The intervals come from resampling {units}.")
+        notes.insert(1, sure.explanation)
         table = table.join(sure.table)
     content = report_cards.score_table(found, sure, explorer.registry)
     return View(content, table.reset_index(names="metric"), " ".join(notes))

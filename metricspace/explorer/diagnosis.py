@@ -11,7 +11,7 @@ from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.explorer.behaviour import facts, is_rare, summary_of
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.recalibration import METHODS, recalibration
-from metricspace.explorer.samples import count_of, listing
+from metricspace.explorer.samples import listing
 from metricspace.explorer.standings import Standings, standings
 
 # How far a calibration slope, or observed over expected positives, may be from 1 and pass unnamed.
@@ -70,9 +70,11 @@ def _luck(problem: Problem) -> float:
 
 
 def _share_of_others(beaten: float, found: Standings) -> str:
+    if found.others == 1:
+        return "the other model" if beaten else "no other model"
     # Rounded down, so that a model which any other matches is never said to beat 100%.
     share = {0.0: "none", 1.0: "all"}.get(beaten, f"{math.floor(100 * beaten + 1e-9)}%")
-    return f"{share} of the {count_of(found.others, 'other model')}"
+    return f"{share} of the {found.others:,} other models"
 
 
 def _calibration(explorer: Explorer, model: Model) -> tuple[str, bool]:
@@ -177,7 +179,7 @@ def _range_of_standing(found: Standings) -> str:
     best = _share_of_others(beaten.max(), found)
     if beaten.max() == beaten.min():
         return f"It beats {best} on {listing(list(beaten.index))}."
-    worst = _share_of_others(beaten.min(), found).split()[0]
+    worst = _share_of_others(beaten.min(), found).partition(" of the ")[0]
     return f"It beats {best} on {beaten.idxmax()}, and {worst} on {beaten.idxmin()}."
 
 

@@ -23,6 +23,7 @@ BARS = 24
 # The worst few are often far out, and would squeeze all the others into one bar.
 WORST_SHARE = 0.05
 MOST_FOLDS = 100
+FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,13 @@ class Sureness:
     table: pd.DataFrame  # by metric id: low and high, and with folds, fold_low and fold_high
     folds: int
     groups: int
+
+    @property
+    def explanation(self) -> str:
+        if not self.groups:
+            return "The intervals come from resampling the test rows."
+        few = " With so few groups, they are too narrow." if self.groups < FEW_GROUPS else ""
+        return f"The intervals come from resampling {count_of(self.groups, 'whole group')}.{few}"
 
 
 @cached

@@ -1,15 +1,16 @@
 """Answers as JSON, in which an undefined value is null, and as CSV files."""
 
-import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from flask import Response, send_file
+from flask import Response
 
 from metricspace.explorer.exports import to_csv
+
+ROWS_A_PART = 10_000
 
 
 def as_json(body: object, status: int = 200) -> Response:
@@ -17,8 +18,17 @@ def as_json(body: object, status: int = 200) -> Response:
 
 
 def as_csv(table: pd.DataFrame, name: str) -> Response:
-    content = io.BytesIO(to_csv(table).encode())
-    return send_file(content, "text/csv", as_attachment=True, download_name=f"{name}.csv")
+    """Written as it is sent, so that a large download starts at once and is never held whole."""
+
+    def parts() -> Iterator[str]:
+        header = to_csv(table.head(0))
+        yield header
+        for start in range(0, len(table), ROWS_A_PART):
+            yield to_csv(table.iloc[start : start + ROWS_A_PART]).removeprefix(header)
+
+    response = Response(parts(), mimetype="text/csv")
+    response.headers.set("Content-Disposition", "attachment", filename=f"{name}.csv")
+    return response
 
 
 def _plain(value: object) -> object:
