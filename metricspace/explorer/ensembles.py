@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.catalog.records import Predictions, problem_of
-from metricspace.errors import InputError, NotFoundError, UnavailableError
+from metricspace.errors import InputError, NotFoundError, StorageError, UnavailableError
 from metricspace.explorer.downloads import rows_with_scores
 from metricspace.explorer.explorer import Explorer, cached
 from metricspace.explorer.jobs import Report, job_status, start_job
@@ -118,8 +118,10 @@ def start_mix(
 
     def work(report: Report) -> dict[str, Any]:
         report(0, "Reading the predictions")
-        lineup = line_up(explorer, model_ids)
+        damaged = _damaged(explorer, [each for each in model_ids if each != in_question])
+        lineup = line_up(explorer, [each for each in model_ids if each not in damaged] or model_ids)
         found = mix(lineup, metric, in_question, report)
+        found.notes.extend(f"One candidate is left out. {why}" for why in damaged.values())
         metrics = selected_metrics(explorer, Selection(lineup.problem.id))
         test = mixed_predictions(lineup, found.weights)["test"]
         values = score_models(lineup.test.labels, test[None], metrics, lineup.problem.rules).values
@@ -127,6 +129,17 @@ def start_mix(
         return {"mix": asdict(found), "scores": scores}
 
     return start_job(explorer, JOB_KIND, work, stores=False)
+
+
+def _damaged(explorer: Explorer, model_ids: Sequence[str]) -> dict[str, str]:
+    """What is wrong with each model whose predictions cannot be read."""
+    faults = {}
+    for model_id in model_ids:
+        try:
+            explorer.catalog.predictions(model_id)
+        except StorageError as error:
+            faults[model_id] = str(error)
+    return faults
 
 
 def mixed(explorer: Explorer, job_id: str) -> Mixed:

@@ -40,6 +40,18 @@ def test_a_mix_of_independent_errors_gains_and_is_saved_where_it_was_shown(explo
     assert place(explorer, saved.id).position == pytest.approx(shown_at)
 
 
+def test_a_damaged_candidate_is_left_out_and_named(explorer):
+    labels, models = noisy_models(300, a=1, b=1, hurt=1)
+    hurt = {"hurt": models.pop("hurt")}
+    ids = add_problem(explorer, labels, models, validation=100)
+    intact = set(explorer.catalog.workspace.glob("files/*"))
+    ids += add_problem(explorer, labels, hurt, validation=100)
+    (set(explorer.catalog.workspace.glob("files/*")) - intact).pop().write_bytes(b"")
+    found = run(explorer, ids)
+    assert list(found.mix.candidates) == list(ids[:2])
+    assert '"hurt" are damaged' in found.mix.notes[-1]
+
+
 def test_the_test_rows_have_no_say_in_the_choice(explorer):
     labels, models = noisy_models(600, honest=1, lucky=1)
     models["lucky"] = np.append(1 - labels[:200], labels[200:]).astype(float)
