@@ -1,6 +1,6 @@
 """The guard before every route: which host, which site, who, and how much."""
 
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from flask import Flask, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -34,7 +34,7 @@ def guard_every_route(server: Flask, settings: Settings, keyring: Keyring) -> No
         if request.endpoint != SIGN_IN_ENDPOINT:
             user = _identify(settings, keyring)
             if user is None and wants_page():
-                return redirect(url_for(SIGN_IN_ENDPOINT, next=request.full_path.rstrip("?")))
+                return redirect(_sign_in_address())
             if user is None:
                 raise UnauthorizedError(
                     "This server needs a valid token. Sign in, or send it in the header "
@@ -43,6 +43,13 @@ def guard_every_route(server: Flask, settings: Settings, keyring: Keyring) -> No
             g.user = user
         _check_size(settings)
         return None
+
+
+def _sign_in_address() -> str:
+    """It leads back to this page. A token in the page's address is tried, and goes no further."""
+    query = urlencode([item for item in request.args.items(multi=True) if item[0] != "token"])
+    back = f"{request.path}?{query}" if query else request.path
+    return url_for(SIGN_IN_ENDPOINT, next=back, token=request.args.get("token"))
 
 
 def _identify(settings: Settings, keyring: Keyring) -> User | None:

@@ -11,7 +11,7 @@ from components.shell import NAVIGATION
 from tests.live_server import run_command
 from tests.made_up import noisy_models
 
-LINK = "<a href=/planted>a</a>"
+LINK = "<a href='/planted'>a</a>"
 NAMES = [
     LINK,
     "<img src=/planted>",
@@ -23,7 +23,7 @@ NAMES = [
     "模型 نموذج",
 ]
 PROBLEM = f"={LINK} 患者"
-PLANTED = "#planted, [src$='/planted'], [*|href$='/planted']"
+PLANTED = "#planted, .main-svg a, [src$='/planted'], [*|href$='/planted']"
 # Plotly draws a hover label from these when the pointer comes, so they must be escaped already.
 FIGURE_TEXTS = """() => [...document.querySelectorAll(".js-plotly-plot")].map((plot) =>
     JSON.stringify((plot.data ?? []).map((trace) => {

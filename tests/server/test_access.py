@@ -100,6 +100,13 @@ def test_sign_in_redirects_only_within_the_app(start, target):
     assert client.post("/lab/sign-in", data={"token": "secret", "next": target}).location == "/lab/"
 
 
+def test_a_token_on_any_page_signs_in_and_leaves_the_address(start):
+    response = start(token="secret").get(
+        "/who?token=secret&a=1", headers=BROWSER, follow_redirects=True
+    )
+    assert (response.json["name"], response.request.full_path) == ("owner", "/who?a=1")
+
+
 def test_guessing_is_slowed_for_the_guesser_alone(start, monkeypatch):
     client = start(token="secret")
 
