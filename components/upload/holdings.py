@@ -104,11 +104,11 @@ def _models(catalog: Catalog, models: list[Model], total: int) -> list[Component
 
 def _problems(catalog: Catalog, search: str) -> list[Component]:
     def row(problem: Problem) -> list[Any]:
-        path = f"/api/v1/problems/{problem.id}/scores.csv"
-        downloads = [_download("Scores", path, problem.name)]
+        path, name = f"/api/v1/problems/{problem.id}/scores.csv", f"the problem {problem.name}"
+        downloads = [_download("Scores", path, name)]
         if problem.origin == "predictions" and problem.models and catalog.may_see_rows(problem.id):
             path = f"/upload/problems/{problem.id}/predictions.csv"
-            downloads.append(_download("Predictions", path, problem.name))
+            downloads.append(_download("Predictions", path, name))
         warnings = html.Div(" ".join(problem.warnings), className="dim remark")
         return [
             [link(problem.name, "/models", problem=problem.id), warnings],
@@ -118,8 +118,8 @@ def _problems(catalog: Catalog, search: str) -> list[Component]:
             _actions(
                 catalog,
                 downloads,
-                action("Rename", "edit problem", problem.id, problem.name),
-                action("Delete", "delete problem", problem.id, problem.name),
+                action("Rename", "edit problem", problem.id, name),
+                action("Delete", "delete problem", problem.id, name),
             ),
         ]
 

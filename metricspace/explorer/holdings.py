@@ -16,6 +16,8 @@ def all_predictions(explorer: Explorer, problem_id: str) -> Iterator[str]:
     names = models.loc[models["has_predictions"] & (models["origin"] != "study"), "name"]
     if names.empty:
         raise UnavailableError("No predictions have been added to this problem.")
+    for model_id in names.index:
+        explorer.catalog.predictions(model_id)  # once streaming, a damaged file could not be named
 
     def pieces() -> Iterator[str]:
         seen: Counter[str] = Counter()

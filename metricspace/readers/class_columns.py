@@ -28,6 +28,19 @@ class ClassColumns:
     by_class: dict[int, str]
 
 
+@dataclass(frozen=True)
+class Target:
+    """The classes that the scores are about."""
+
+    classes: Classes
+    positive: int  # a position in `classes.names`
+    class_columns: Sequence[ClassColumns]
+
+    @property
+    def name(self) -> str:
+        return self.classes.names[self.positive]
+
+
 def find_class_columns(
     table: Table, columns: Sequence[str], classes: Classes
 ) -> list[ClassColumns]:

@@ -26,6 +26,7 @@ def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
     rows, starts = sample_rows(data, separator)
     if not any(map(any, rows)):
         raise InputError(f"{source} has no rows in its first {SAMPLE_ROWS} lines.")
+    limits.check_shape(source, 0, usual_width(rows))
     start = find_start(rows)
     body = [row for row in rows[start.first :] if any(row)]
     width = usual_width(body) or len(start.header)

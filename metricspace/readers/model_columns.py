@@ -9,10 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.readers import names
-from metricspace.readers.class_columns import ClassColumns, add_up_to_one
+from metricspace.readers.class_columns import ClassColumns, Target, add_up_to_one
 from metricspace.readers.kinds import Kind, kind_of, sample_numbers
-from metricspace.readers.labels import Classes, class_key, find_classes
 from metricspace.readers.options import ReadingOptions
+from metricspace.readers.predicted_class import (
+    follows_from,
+    holds_classes,
+    is_confidence,
+    predicts_positive,
+)
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles
 from metricspace.readers.table import Table
@@ -32,30 +37,19 @@ class ModelColumn:
     companions: tuple[str, ...] = ()  # the other classes' columns, or the predicted class
 
 
-@dataclass(frozen=True)
-class Target:
-    """The classes that the scores are about."""
-
-    classes: Classes
-    positive: int  # a position in `classes.names`
-    class_columns: Sequence[ClassColumns]
-
-    @property
-    def name(self) -> str:
-        return self.classes.names[self.positive]
-
-
 def find_model_columns(
     table: Table, roles: Roles, options: ReadingOptions, target: Target
 ) -> list[ModelColumn]:
     free = [column for column in roles.free if column not in table.borrowed]
     told = list(dict.fromkeys(map(table.find, options.score)))
-    predicted = [column for column in [*told, *free] if _holds_classes(table, column, target)]
+    predicted = [column for column in [*told, *free] if holds_classes(table, column, target)]
     rest = [column for column in free if column not in predicted]
-    columns = told or _find_scores(table, rest, target) or predicted[:1]
+    columns = told or _find_scores(table, rest, target, predicted) or predicted[:1]
     if not columns:
         raise _which_scores(f"{table.source} has no column of scores.", free)
     models = [_describe(table, column, target, predicted) for column in columns]
+    if not told and not predicted:
+        _refuse_bare_confidence(table, columns)
     if len({model.name for model in models}) < len(models):
         return [replace(model, name=model.column) for model in models]
     return models
@@ -64,10 +58,10 @@ def find_model_columns(
 def read_scores(table: Table, model: ModelColumn, target: Target) -> NDArray[np.float64]:
     """NaN where a row has no score."""
     if model.holds == "class":
-        return _predicts_positive(table, model.column, target)
+        return predicts_positive(table, model.column, target)
     values = table.numbers(model.column)
     if model.holds == "confidence":
-        called = _predicts_positive(table, model.companions[0], target)
+        called = predicts_positive(table, model.companions[0], target)
         return np.where(called == 1, values, _complement(values) + called)  # keeps its gaps
     return _complement(values) if model.holds == "complement" else values
 
@@ -88,7 +82,9 @@ def _complement(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return (1 - values.clip(-1e9, 1e9)).round(15)
 
 
-def _find_scores(table: Table, columns: list[str], target: Target) -> list[str]:
+def _find_scores(
+    table: Table, columns: list[str], target: Target, predicted: list[str]
+) -> list[str]:
     """Recognised names first; then names with a telling word; then the values alone."""
     kinds = {column: kind_of(table, column) for column in columns}
     of_classes = {
@@ -108,7 +104,13 @@ def _find_scores(table: Table, columns: list[str], target: Target) -> list[str]:
     if not chosen and any(kinds[column] is Kind.PROBABILITY for column in worded):
         chosen = worded
     chosen = chosen or [column for column in recognised if kinds[column] is not Kind.TEXT]
-    chosen = chosen or _by_values(table, {c: kinds[c] for c in columns if c not in in_sets})
+    if not chosen:
+        unnamed = {column: kinds[column] for column in columns if column not in in_sets}
+        chosen = (
+            _behind(table, predicted[0], unnamed, target)
+            if predicted
+            else _by_values(table, unnamed)
+        )
     _refuse_unnamed_classes(table, [column for column in chosen if column not in of_classes])
     return chosen or recognised
 
@@ -130,6 +132,17 @@ def _by_values(table: Table, kinds: dict[str, Kind]) -> list[str]:
             list(numeric),
         )
     return list(numeric) or [column for column, kind in kinds.items() if kind is Kind.BINARY]
+
+
+def _behind(table: Table, predicted: str, kinds: dict[str, Kind], target: Target) -> list[str]:
+    """Beside a predicted class, a column without a telling name must show that it is its score."""
+    likely = [column for column, kind in kinds.items() if kind in (Kind.PROBABILITY, Kind.MARGIN)]
+    if not all(follows_from(table, predicted, column, target) for column in likely):
+        candidates = [predicted, *likely]
+        raise _which_scores(
+            f"{table.source}: the scores could be any of {listed(candidates)}.", candidates
+        )
+    return likely
 
 
 def _is_another_id(column: str, kind: Kind) -> bool:
@@ -154,6 +167,19 @@ def _mirror_each_other(table: Table, columns: Sequence[str]) -> bool:
     first, second = (sample_numbers(table, column) for column in columns)
     steps = np.sign(np.diff(first.clip(-1e9, 1e9))) * np.sign(np.diff(second.clip(-1e9, 1e9)))
     return bool((steps < 0).sum() > 4 * (steps > 0).sum())
+
+
+def _refuse_bare_confidence(table: Table, columns: list[str]) -> None:
+    for column in (each for each in columns if names.normalize(each) == "confidence"):
+        values = table.parse(column)[0]
+        if not (values < 0.5).any() and (values > 0.5).any():
+            raise Question(
+                f"{table.source}: {quoted(column)} is never below 0.5, so it may be the confidence "
+                'in a predicted class: then call that column "predicted". If it is the score of '
+                "the positive class, say so with --score.",
+                "score",
+                [column],
+            )
 
 
 def _which_scores(reason: str, candidates: Sequence[str]) -> Question:
@@ -181,7 +207,7 @@ def _describe(table: Table, column: str, target: Target, predicted: list[str]) -
     model = ModelColumn(column, column, is_nameless=_says_nothing(table, column))
     if column in predicted:
         return replace(model, holds="class")
-    if predicted and _is_confidence(table, column, predicted[0], target):
+    if predicted and is_confidence(table, column, predicted[0], target):
         return replace(model, holds="confidence", companions=(predicted[0],))
     return model
 
@@ -189,42 +215,3 @@ def _describe(table: Table, column: str, target: Target, predicted: list[str]) -
 def _says_nothing(table: Table, name: str) -> bool:
     is_generic = names.is_recognised(name) or name in names.SCORE_WORD
     return is_generic or name in table.unnamed or not name or name == "0"
-
-
-def _holds_classes(table: Table, column: str, target: Target) -> bool:
-    if column not in names.PREDICTION:
-        return False
-    found = find_classes(table, column, most=max(2, len(target.classes.names)))
-    if found is None or not found.names:
-        return False
-    return all(target.classes.find(name) is not None for name in found.names)
-
-
-def _predicts_positive(table: Table, column: str, target: Target) -> NDArray[np.float64]:
-    found = find_classes(table, column)
-    assert found is not None  # `_holds_classes` has seen them
-    called = [target.classes.find(class_key(name)) == target.positive for name in found.names]
-    return np.array([*called, np.nan])[found.codes]
-
-
-def _is_confidence(table: Table, column: str, predicted: str, target: Target) -> bool:
-    """A confidence is never below chance, and no threshold on it gives the predicted classes."""
-    values = table.parse(column)[0]
-    called = _predicts_positive(table, predicted, target)
-    positives, negatives = (values[(called == side) & ~np.isnan(values)] for side in (1, 0))
-    both = np.concatenate([positives, negatives])
-    classes = len(target.classes.names)
-    if not len(negatives) or both.min() < 1 / classes - 0.005 or both.max() > 1:
-        return False
-    if len(positives) and negatives.max() < positives.min():
-        return False
-    if classes > 2:
-        raise Question(
-            f"{table.source}: {quoted(column)} is the confidence in the predicted class, which "
-            f"with {classes} classes does not give the probability of {quoted(target.name)}. Save "
-            f"each class's probability; or, if it is that, leave {quoted(predicted)} out with "
-            "--ignore.",
-            "ignore",
-            [predicted],
-        )
-    return True

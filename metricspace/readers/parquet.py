@@ -18,7 +18,10 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
     try:
         table = _read_within(limits, data, source)
         header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-        columns = [_numbers_or_text(column) for column in table.columns]
+        # pandas stores its index last. It goes first, where a CSV has it.
+        order = sorted(range(len(header)), key=lambda place: header[place] != "")
+        header = [header[place] for place in order]
+        columns = [_numbers_or_text(table.column(place)) for place in order]
     except MetricSpaceError:
         raise
     except (pa.ArrowException, OSError, ValueError):

@@ -114,12 +114,12 @@ def test_edit_download_delete_and_restore(tab, explorer):
     assert saved["score"].tolist() == pytest.approx(models["Forest"].tolist())
 
     assert "Wood" not in click(tab, "Delete Wood").text("#upload-models")
-    click(click(tab, "Restore Wood"), "Rename Kept")
+    click(click(tab, "Restore Wood"), "Rename the problem Kept")
     tab.field("Name").fill("Held")
-    click(click(click(tab, "Save"), "Delete Held"), "Restore Held")
+    click(click(click(tab, "Save"), "Delete the problem Held"), "Restore Held")
     assert explorer.catalog.model(model).name == "Wood"
 
-    click(tab, "Delete Held").page.once("dialog", lambda dialog: dialog.accept())
+    click(tab, "Delete the problem Held").page.once("dialog", lambda dialog: dialog.accept())
     assert click(tab, "Empty the bin").text("#upload-bin") == ""
     assert explorer.catalog.binned() == []
 

@@ -4,7 +4,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from metricspace.catalog.catalog import Catalog
-from metricspace.errors import ConflictError, DataMissingError, ForbiddenError, InputError
+from metricspace.errors import (
+    ConflictError,
+    DataMissingError,
+    ForbiddenError,
+    InputError,
+    StorageError,
+)
 from metricspace.explorer import uploads
 from metricspace.explorer.downloads import prediction_rows, split_rows
 from metricspace.explorer.explorer import Explorer
@@ -226,3 +232,11 @@ def test_read_only(own, tmp_path):
     own.to_csv(path := tmp_path / "p.csv")
     with pytest.raises(ForbiddenError):
         uploads.add_predictions(Explorer(Catalog(tmp_path / "w", read_only=True)), path, "Churn")
+
+
+def test_a_damaged_model_is_named_before_a_problems_download_starts(explorer, add, own):
+    added = add(own[["label", "net"]], "Churn")
+    for file in (explorer.catalog.workspace / "files").iterdir():
+        file.write_bytes(b"damaged")
+    with pytest.raises(StorageError, match='"net" are damaged'):
+        all_predictions(explorer, added.problem)

@@ -16,6 +16,7 @@ NOT_P = [round(1 - p, 2) for p in P]
 IDS = list(range(101, 110))
 AGE = [34, 51, 29, 40, 62, 45, 38, 57, 23]
 SMOKER = [0, 0, 1, 1, 0, 0, 1, 0, 1]
+SURE = [max(pair) for pair in zip(P, NOT_P, strict=True)]
 CALLED = [int(p >= 0.5) for p in P]
 
 
@@ -74,8 +75,9 @@ ONE_MODEL = {
     "pycaret": {
         "target": Y,
         "prediction_label": CALLED,
-        "prediction_score": [max(pair) for pair in zip(P, NOT_P, strict=True)],
+        "prediction_score": SURE,
     },
+    "an unnamed score beside its class": {"y": Y, "y_pred": CALLED, "age": AGE, "xgb": P},
     "one model in a long table": {"model": ["rf"] * 9, "label": Y, "score": P},
 }
 
@@ -107,7 +109,9 @@ def test_high_probabilities_beside_a_predicted_class_are_not_confidences(read):
 
 
 def test_predicted_classes_alone_are_scored_with_a_notice(read):
-    file = read({"y": spelled("a", "b"), "pred": spelled("a", "b", CALLED)}, positive="A")
+    file = read(
+        {"y": spelled("a", "b"), "pred": spelled("a", "b", CALLED), "age": AGE}, positive="A"
+    )
     assert file.scores.tolist() == [CALLED]
     assert "predicted classes" in file.notices[0]
 
@@ -123,6 +127,13 @@ QUESTIONS = {
         {"label": Y, "logit_0": [1 - 4 * p for p in P], "logit_1": [3 * p - 1 for p in P]},
         "score",
         ("logit_0", "logit_1"),
+    ),
+    "a class and a feature": ({"y": Y, "pred": CALLED, "ratio": Q}, "score", ("pred", "ratio")),
+    "a bare confidence": ({"y": Y, "confidence": SURE}, "score", ("confidence",)),
+    "confidence in percent": (
+        {"y": Y, "pred": CALLED, "score": [round(100 * each) for each in SURE]},
+        "ignore",
+        ("pred",),
     ),
     "one and two": ({"y": spelled(1, 2), "p": P}, "positive", ("1", "2")),
     "both classes named": (
