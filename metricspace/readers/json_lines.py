@@ -3,8 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from metricspace.readers.limits import Limits
 from metricspace.readers.table import Table, build_table
 
 Record = dict[str, Any]
+Batch = tuple[Sequence[int], list[Any]]  # what was parsed, after the line or place of each
 
-_BATCH = 5_000
+_BATCH_BYTES = 2**17
 # Numbers stay as they were written, so that long ids keep every digit.
 _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
@@ -46,34 +47,35 @@ def _parse(text: bytes, source: str, line: int) -> Any:
         raise InputError(f"{source}, line {line}: the JSON is nested too deeply.") from None
 
 
-def _batches(data: bytes, source: str) -> Iterator[tuple[Iterable[int], list[Any]]]:
-    numbered = (
-        (number, line)
-        for number, line in enumerate(io.BytesIO(data), start=1)
-        if line.startswith(b"{") or (line.strip() and not is_comment(line.decode()))
-    )
-    while batch := list(islice(numbered, _BATCH)):
-        numbers, lines = zip(*batch, strict=True)
+def _batches(data: bytes, source: str) -> Iterator[Batch]:
+    stream, first = io.BytesIO(data), 1
+    while lines := stream.readlines(_BATCH_BYTES):
+        numbers: Sequence[int] = range(first, first + len(lines))
+        first += len(lines)
         try:
             # One call for the batch is several times faster than one a line.
             records = _decode(f"[{b','.join(lines).decode()}]")
         except (ValueError, RecursionError):
             records = []
-        if len(records) != len(batch):
-            records = [_parse(line, source, number) for number, line in batch]
+        if len(records) != len(lines):
+            parsed = {
+                number: _parse(line, source, number)
+                for number, line in zip(numbers, lines, strict=True)
+                if line.strip() and not is_comment(line.decode())
+            }
+            numbers, records = list(parsed), list(parsed.values())
         yield numbers, records
 
 
-def _tabulate(
-    batches: Iterable[tuple[Iterable[int], list[Any]]], source: str, unit: str, limits: Limits
-) -> Table:
-    tables, lines = [], []
+def _tabulate(batches: Iterable[Batch], source: str, unit: str, limits: Limits) -> Table:
+    tables = []
+    lines: list[int] = []
     keys: set[str] = set()
     for numbers, records in batches:
-        for number, record in zip(numbers, records, strict=True):
-            if not isinstance(record, dict):
-                raise InputError(f"{source}, {unit} {number}: this is not a JSON object.")
-            lines.append(number)
+        if set(map(type, records)) - {dict}:
+            number = numbers[[isinstance(record, dict) for record in records].index(False)]
+            raise InputError(f"{source}, {unit} {number}: this is not a JSON object.")
+        lines += numbers
         keys.update(*records)
         limits.check_shape(source, len(lines), len(keys))
         try:
