@@ -80,7 +80,7 @@ def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "")
 
 
 def upload_limits() -> Limits:
-    return Limits(file_mb=current_settings().max_upload_mb)
+    return current_settings().limits
 
 
 def _is_like(value: Any, default: Any) -> bool:

@@ -28,13 +28,12 @@ def import_table(
     """Add a table of scores: cv_results_, MLflow runs, a leaderboard, or our own export."""
     from metricspace.cli.progress import progress_bar
     from metricspace.explorer.imports import import_scores
-    from metricspace.readers.limits import Limits
     from metricspace.readers.questions import Question
     from metricspace.readers.score_columns import parse_roles
     from metricspace.readers.wording import counted, quoted
     from metricspace.server.settings import load_settings
 
-    explorer, limits = open_explorer(), Limits(file_mb=load_settings().max_upload_mb)
+    explorer, limits = open_explorer(), load_settings().limits
     roles = parse_roles(column or [])
     try:
         with progress_bar() as report:

@@ -61,10 +61,9 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def configured_limits() -> "Limits":
-    from metricspace.readers.limits import Limits
     from metricspace.server.settings import load_settings
 
-    return Limits(file_mb=load_settings().max_upload_mb)
+    return load_settings().limits
 
 
 def print_notices(notices: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from metricspace.errors import InputError
 from metricspace.locations import default_workspace
+from metricspace.readers.limits import Limits
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode]
 
@@ -29,6 +30,10 @@ class Settings(BaseSettings):
     cache_url: str = ""
     max_upload_mb: float = Field(default=256, gt=0, allow_inf_nan=False)
     plugins: CommaSeparated = ()
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(file_mb=self.max_upload_mb)
 
     @property
     def max_request_bytes(self) -> int:

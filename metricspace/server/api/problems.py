@@ -13,7 +13,6 @@ from metricspace.explorer.downloads import split_rows
 from metricspace.explorer.exports import score_table
 from metricspace.explorer.imports import import_scores
 from metricspace.explorer.uploads import add_predictions
-from metricspace.readers.limits import Limits
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.score_columns import parse_roles
 from metricspace.server.api.answers import as_csv, as_json
@@ -81,7 +80,7 @@ def add_models(problem: str) -> Response:
             name=request.form.get("name") or None,
             learner=request.form.get("learner") or None,
             note=request.form.get("note", ""),
-            limits=_limits(),
+            limits=current_settings().limits,
         )
     models = describe_models(explorer, added.models)
     return as_json({"problem": added.problem, "models": models, "notices": added.notices}, 201)
@@ -97,7 +96,7 @@ def import_table(problem: str) -> Response:
             parse_roles(request.form.getlist("column")),
             filename=_filename("file"),
             sheet=request.form.get("sheet") or None,
-            limits=_limits(),
+            limits=current_settings().limits,
         )
     answer = {
         "problems": imported.problems,
@@ -130,7 +129,3 @@ def _received(*fields: str) -> Iterator[dict[str, Path]]:
 
 def _filename(field: str) -> str | None:
     return request.files[field].filename if field in request.files else None
-
-
-def _limits() -> Limits:
-    return Limits(file_mb=current_settings().max_upload_mb)
