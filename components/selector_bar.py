@@ -89,7 +89,9 @@ def selector_bar(
     """All are in the page, so that the hidden ones carry over too."""
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [control.field(query) for control in SELECTORS[1:]]
-    idle = _idle(PROBLEM.of(query), SCALING.of(query) if SCALING in shown else "normalized")
+    origin = _origin(PROBLEM.of(query))
+    idle = _idle(origin, SCALING.of(query) if SCALING in shown else "normalized")
+    fields[SELECTORS.index(METRICS)].placeholder = _default_metrics(origin)  # type: ignore[attr-defined]
     slots: list[Component] = [
         html.Div(
             html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
@@ -106,28 +108,36 @@ def selector_bar(
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
 
 
-def _idle(problem_id: str, scaling: str) -> list[Control]:
-    """The selectors that would change nothing."""
-    idle: list[Control] = [FLOOR] if scaling in ("std", "rank") else []
+def _origin(problem_id: str) -> str:
     try:
-        if problem_id and current_explorer().catalog.problem(problem_id).origin in (
-            "predictions",
-            "table",
-        ):
-            idle.append(CALIBRATION)
+        return current_explorer().catalog.problem(problem_id).origin
     except NotFoundError:
-        pass
-    return idle
+        return "bundled"
+
+
+def _idle(origin: str, scaling: str) -> list[Control]:
+    """The selectors that would change nothing."""
+    idle = {
+        FLOOR.key: scaling in ("std", "rank"),
+        CALIBRATION.key: origin in ("predictions", "table"),
+    }
+    return [control for control in SELECTORS if idle.get(control.key)]
+
+
+def _default_metrics(origin: str) -> str:
+    return "The table's" if origin == "table" else METRICS.placeholder
 
 
 @callback(
     Output("calibration-slot", "hidden"),
     Output("floor-slot", "hidden"),
+    Output(METRICS.id, "placeholder"),
     PROBLEM.input,
     SCALING.input,
     State("selectors", "className"),
     prevent_initial_call=True,
 )
-def _hide_idle(problem: Any, scaling: Any, kind: str) -> tuple[bool, bool]:
-    idle = _idle(PROBLEM.read(problem), SCALING.read(scaling if "scales" in kind else None))
-    return CALIBRATION in idle, FLOOR in idle
+def _adapt(problem: Any, scaling: Any, kind: str) -> tuple[bool, bool, str]:
+    origin = _origin(PROBLEM.read(problem))
+    idle = _idle(origin, SCALING.read(scaling if "scales" in kind else None))
+    return CALIBRATION in idle, FLOOR in idle, _default_metrics(origin)

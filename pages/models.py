@@ -58,7 +58,7 @@ def overview(
         "Your models are starred." if found.models["starred"].any() else "",
         ""
         if ringed is None
-        else f"Ringed: the {len(ringed):,} best trade-offs of {listing(front_of)} on their problem.",
+        else f"Ringed: the {len(ringed):,} best trade-offs of {listing(front_of)}.",
         str(found.basis),
         thinning,
     ]

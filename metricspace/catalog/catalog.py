@@ -3,7 +3,7 @@
 import logging
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -51,17 +51,24 @@ class Catalog(CatalogReader):
         *,
         rows: pd.DataFrame | None = None,
         metric_definitions: Mapping[str, Mapping[str, Any]] | None = None,
+        warnings: Sequence[str] = (),
     ) -> list[str]:
         """Add to the problem of this id or name, or make a new `Problem` with its `rows`.
 
         Returns an id a model. One with the name and content of a stored model is that model.
         A new problem's id gets a suffix if it is taken, so read it from the models' ids.
+        `warnings` stay with the problem, unless it is a bundled one.
         """
         self.require_writable()
         encoded = [(encoding.encode_model(model), model.predictions) for model in models]
         with self._change() as change:
             if isinstance(problem, str):
-                problem_id = find_problem(self._read_problems(change.db), problem).id
+                joined = find_problem(self._read_problems(change.db), problem)
+                problem_id = joined.id
+                if warnings and joined.origin != "bundled":
+                    change.warn(
+                        encoding.decode_problem(stored_problem(change.db, problem_id)), warnings
+                    )
             else:
                 problem_id = self._make_problem(change, problem, rows)
             for metric, definition in (metric_definitions or {}).items():

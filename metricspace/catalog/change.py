@@ -2,7 +2,8 @@
 
 import secrets
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -31,6 +32,10 @@ class Change:
         name = checked_name(problem.name, "problem's name")
         details = encoding.encode_problem(problem)
         self._insert("problems", id=problem.id, name=name, details=details, **columns)
+
+    def warn(self, problem: Problem, warnings: Iterable[str]) -> None:
+        warned = replace(problem, warnings=tuple(dict.fromkeys([*problem.warnings, *warnings])))
+        self.update("problems", problem.id, details=encoding.encode_problem(warned))
 
     def put_model(
         self, problem_id: str, row: dict[str, Any], predictions: Predictions | None

@@ -159,8 +159,8 @@ def _one_sided(model: Model, problem: Problem) -> list[str]:
     called = {(0.0, 1.0): "no row", (1.0, 0.0): "every row"}.get((scores["REC"], scores["SPC"]))
     if called is None:
         return []
-    is_margin = problem.rules.threshold is None and math.isnan(scores["MXE"])
-    threshold = 0 if is_margin else problem.rules.cut
+    is_raw = math.isnan(scores["MXE"])
+    threshold = (problem.rules.threshold or 0) if is_raw else problem.rules.for_probabilities().cut
     return [
         f"At the threshold of {threshold:g} it calls {called} positive. "
         "The Compare page finds a threshold that suits your costs."

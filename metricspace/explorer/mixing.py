@@ -74,7 +74,7 @@ class _Outcome:
 
 
 def mix(lineup: Lineup, metric: Metric, in_question: str, report: Report) -> Mix:
-    ids, rules = [model.id for model in lineup.models], lineup.problem.rules
+    ids, rules = [model.id for model in lineup.models], lineup.problem.rules.for_probabilities()
     rounds, note = lineup.rounds()
     withheld = [None, ids.index(in_question)] if in_question else [None]
     searches, started = len(rounds) * len(withheld), count()

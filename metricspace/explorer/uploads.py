@@ -1,7 +1,7 @@
 """Add a file of predictions: the one way in for the page, the command line and the API."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +131,11 @@ def check_upload(
         file = read_predictions(table, options, limits=limits)
         alignment = as_new_problem(file)
         labels = {split: alignment.labels(split) for split in alignment.cases}
+        if rules.threshold is not None and not any(
+            interpret(_in_order(scores, alignment.cases["test"]), rules).is_probability
+            for scores in file.scores
+        ):
+            rules = replace(rules, threshold_is_raw=True)
         new = Problem(
             "",
             problem,
@@ -201,7 +206,7 @@ def _store(
     if upload.is_new:
         ids = explorer.catalog.add_models(problem, models, rows=alignment.rows)
     else:
-        ids = explorer.catalog.add_models(problem.id, models)
+        ids = explorer.catalog.add_models(problem.id, models, warnings=upload.file.warnings)
     aucs = [model.scores["test"]["AUC"] for model in models]
     notices = upload.notices + score_notices(names, aucs, readings, upload.file.layout.target.name)
     stored = explorer.catalog.problem(problem_of(ids[0]))

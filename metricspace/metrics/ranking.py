@@ -1,6 +1,6 @@
 """One sort per model, and the running counts that every metric is read from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor, isfinite
 
@@ -23,6 +23,7 @@ class Rules:
     window: int = 100
     slq_bins: int = 100
     ece_bins: int = 10
+    threshold_is_raw: bool = False  # it was given for scores that are not probabilities
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not isfinite(self.threshold):
@@ -33,6 +34,10 @@ class Rules:
     @property
     def cut(self) -> float:
         return 0.5 if self.threshold is None else self.threshold
+
+    def for_probabilities(self) -> "Rules":
+        """A threshold of 40 points says nothing about a calibrated version of those points."""
+        return replace(self, threshold=None) if self.threshold_is_raw else self
 
     def top_rows(self, rows: int) -> int:
         # 0.29 × 100 falls just short of 29 in binary.

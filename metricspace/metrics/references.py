@@ -1,6 +1,5 @@
 """The scores of the trivial models that anchor a metric's scale."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
@@ -17,12 +16,9 @@ def reference_score(
     metric: Metric, model: Reference, rows: int, positives: int, rules: Rules
 ) -> float:
     """These models depend on the labels only through their counts, so no labels are needed."""
-    if not 0 < rules.cut <= 1:
-        # Such a threshold is meant for scores of another kind than these probabilities.
-        rules = replace(rules, threshold=None)
     labels = (np.arange(rows) < positives)[None]
     if model == "perfect":
         scores = labels.astype(np.float64)
     else:
         scores = np.full(labels.shape, positives / rows if model == "constant" else 1.0)
-    return float(metric(Ranking(scores, labels, rules))[0])
+    return float(metric(Ranking(scores, labels, rules.for_probabilities()))[0])

@@ -57,11 +57,11 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> Reading:
             f"The score at position {row} is {scores[row]}. Remove the row or fill it in."
         )
     if low >= 0 and high <= 1:
-        return Reading(scores, rules, True)
+        return Reading(scores, rules.for_probabilities(), True)
     if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
         outside = int(np.count_nonzero((scores < 0) | (scores > 1)))
         notice = f"{outside:,} score{'s' * (outside > 1)} clipped: just outside 0 to 1."
-        return Reading(scores.clip(0, 1), rules, True, notice)
+        return Reading(scores.clip(0, 1), rules.for_probabilities(), True, notice)
 
     span = f"The scores run from {low:.6g} to {high:.6g}, so they are"
     uncalibrated = "probability metrics need calibration"

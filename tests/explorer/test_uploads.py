@@ -16,6 +16,7 @@ from metricspace.explorer.downloads import prediction_rows, split_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
 from metricspace.explorer.holdings import all_predictions
+from metricspace.explorer.recalibration import add_calibrated
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.questions import OtherProblemError, Question
 from tests.made_up import noisy_models
@@ -240,3 +241,21 @@ def test_a_damaged_model_is_named_before_a_problems_download_starts(explorer, ad
         file.write_bytes(b"damaged")
     with pytest.raises(StorageError, match='"net" are damaged'):
         all_predictions(explorer, added.problem)
+
+
+def test_a_later_files_weights_leave_a_lasting_warning(explorer, add):
+    labels, models = noisy_models(200, first=1, second=2)
+    add(pd.DataFrame({"label": labels, "score": models["first"]}), "Churn")
+    add(pd.DataFrame({"label": labels, "score": models["second"], "weight": 2.5}), "Churn")
+    (warning,) = explorer.catalog.problem("Churn").warnings
+    assert "unweighted" in warning
+
+
+def test_a_threshold_on_points_does_not_cut_their_calibrated_version(explorer, add):
+    labels, models = noisy_models(400, only=1)
+    points = pd.DataFrame({"label": labels, "score": 100 * models["only"]})
+    (raw,) = add(points, "Points", threshold=40).models
+    calibrated = add_calibrated(explorer, raw, "platt")
+    for model, threshold in ((raw, 40), (calibrated, 0.5)):
+        called = explorer.catalog.predictions(model)["test"] >= threshold
+        assert explorer.catalog.model(model).scores["test"]["ACC"] == (called == labels).mean()
