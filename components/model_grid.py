@@ -58,6 +58,7 @@ def model_grid(grid_id: str) -> Component:
             "suppressFieldDotNotation": True,
             "suppressMovableColumns": True,
             "animateRows": False,
+            "suppressContentVisibilityAuto": True,  # or it prints blank while out of view
         },
     )
 

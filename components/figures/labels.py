@@ -10,6 +10,8 @@ from components.figures.base import CLEAR, RULE, plain
 from metricspace.metrics.ranking import Floats
 
 PADDING = 34  # pixels around the outermost points
+CROWD_SAMPLE = 250
+NO_POINTS = np.empty((0, 2))
 _TURNS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _DIRECTIONS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 _GAPS = np.array([0, 8, 18, 30, 45, 62, 82, 105, 135])
@@ -44,11 +46,16 @@ class Frame:
 
 
 def label_offsets(
-    anchors: Floats, halves: Floats, clearance: Floats, size: tuple[int, int]
+    anchors: Floats,
+    halves: Floats,
+    clearance: Floats,
+    size: tuple[int, int],
+    crowd: Floats = NO_POINTS,
 ) -> tuple[Floats, Floats]:
     """Each label's centre relative to its anchor, and its gap from it, in pixels.
 
-    The most crowded point goes first, and takes the nearest free place.
+    The most crowded point goes first, and takes the nearest free place. Covering points of the
+    `crowd` is allowed, but avoided.
     """
     apart = np.linalg.norm(anchors[:, None] - anchors, axis=2)
     crowding = np.exp(-apart / 30)
@@ -66,8 +73,11 @@ def label_offsets(
         # Among free places, prefer a near one, and one far from other points, lest it seem theirs.
         closeness = np.exp(-np.linalg.norm(places[:, None] - anchors, axis=2) / 25)
         confusion = np.delete(closeness, point, axis=1).sum(axis=1)
+        hidden = (np.abs(places[:, None] - crowd) < halves[point]).all(axis=2).sum(axis=1)
         gap = _GAPS.repeat(len(_DIRECTIONS))
-        best = np.argmin(1e3 * (covered + 20 * outside.sum(axis=1)) + gap + 14 * confusion)
+        best = np.argmin(
+            1e3 * (covered + 20 * outside.sum(axis=1)) + gap + 14 * confusion + 15 * hidden
+        )
 
         offsets[point], gaps[point] = tries[best], gap[best]
         centres, extents = np.vstack([centres, places[best]]), np.vstack([extents, halves[point]])
@@ -82,11 +92,15 @@ def label_annotations(
     hover: Sequence[str] = (),
     clearance: float | Sequence[float] = 8,
     font_size: int = 12,
+    crowd: Floats = NO_POINTS,
 ) -> list[dict[str, Any]]:
     """Plotly annotations, with a line to the point where a label had to move away."""
     halves = np.array([[0.36 * font_size * len(text) + 3, 0.6 * font_size + 2] for text in texts])
     room = np.broadcast_to(np.asarray(clearance, dtype=np.float64), len(texts))
-    offsets, gaps = label_offsets(frame.pixels(points), halves, room, (frame.width, frame.height))
+    some = frame.pixels(crowd[:: 1 + len(crowd) // CROWD_SAMPLE])
+    offsets, gaps = label_offsets(
+        frame.pixels(points), halves, room, (frame.width, frame.height), some
+    )
     return [
         {
             "x": float(x),

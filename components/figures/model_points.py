@@ -90,6 +90,7 @@ def model_map_figure(
         frame,
         hover=[*named["name"], *(metrics[metric].name for metric in tips.index)],
         clearance=[10] * len(named) + [3] * len(tips),
+        crowd=crowd[["x", "y"]].to_numpy(),
     )
     pointers = [_arrow((0, 0), tip, "rgba(110,118,132,0.9)", 1.2) for tip in tips.to_numpy()]
     for start, end in moves:
