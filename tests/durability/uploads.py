@@ -68,7 +68,7 @@ def kill_during_uploads(workspace, command, rounds, clients=4):
         with server.client() as client, suppress(httpx.TransportError):
             for number in numbers:
                 try:
-                    send(client, number).raise_for_status()
+                    assert send(client, number).status_code == 201, server.log.read_text()[-9000:]
                     acknowledged.add(number)
                 finally:
                     under_way.set()
