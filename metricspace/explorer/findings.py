@@ -29,10 +29,10 @@ class Findings:
     @property
     def headline(self) -> str:
         counts = Counter(finding.verdict for finding in self.claims)
+        failing = {0: "none fails", 1: "1 fails"}.get(counts["fails"], f"{counts['fails']} fail")
         return (
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
-            f"{len(self.claims)} claims hold in full, {counts['partly']} in part and "
-            f"{counts['fails']} not at all."
+            f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}."
         )
 
     @property

@@ -7,7 +7,7 @@ from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
 from metricspace.space.trials import winners
 
-SHORTLIST = 60  # models a problem; the learners' bests are all kept even where they are a few more
+SHORTLIST = 60  # models a problem, unless the learners' bests alone are more
 
 
 def shortlist(models: pd.DataFrame) -> list[str]:

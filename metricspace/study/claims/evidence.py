@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.correlation import correlate, mean_with_others
 from metricspace.space.distances import metric_distances
@@ -45,13 +46,7 @@ class Evidence:
         )
 
     def among(self, is_candidate: Callable[[pd.DataFrame], pd.Series]) -> list[Trial]:
-        trials = []
-        for each in self.everything:
-            keep = is_candidate(each.models).to_numpy()
-            trials.append(
-                Trial(each.problem, each.models[keep], each.validation[keep], each.test[keep])
-            )
-        return trials
+        return [each.among(is_candidate(each.models).to_numpy()) for each in self.everything]
 
     @cached_property
     def distances(self) -> pd.DataFrame:
@@ -91,14 +86,7 @@ class Evidence:
     @cached_property
     def learners_by_calibration(self) -> pd.DataFrame:
         """(calibration, learner) × metrics, for every learner, all on the default scale."""
-        tables = {}
-        for calibration in ("none", "platt", "isotonic"):
-            trials = self.among(
-                lambda models, wanted=calibration: (  # type: ignore[misc]
-                    (models["origin"] == "study") & (models["calibration"] == wanted)
-                )
-            )
-            tables[calibration] = rank_learners(learner_scores(trials))
+        tables = {name: self._learners_in(name) for name in ("none", *CALIBRATORS)}
         return pd.concat(tables, names=["calibration"])
 
     @cached_property
@@ -118,6 +106,12 @@ class Evidence:
     @cached_property
     def average_of_all(self) -> pd.DataFrame:
         return self._scores_of(lambda metric: "avg-all")
+
+    def _learners_in(self, calibration: str) -> pd.DataFrame:
+        trials = self.among(
+            lambda models: (models["origin"] == "study") & (models["calibration"] == calibration)
+        )
+        return rank_learners(learner_scores(trials))
 
     def _scores_of(self, key_for: Callable[[str], str]) -> pd.DataFrame:
         scores = {

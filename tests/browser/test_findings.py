@@ -1,0 +1,27 @@
+import io
+
+import pandas as pd
+
+from metricspace.explorer.findings import bagging, findings
+
+
+def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
+    found = findings(explorer)
+    tab.open("/findings")
+    assert tab.text("#findings-answer") == found.headline
+    for each in found.claims:
+        assert f"{each.verdict} {each.result.summary}" in tab.text(f"#claim-{each.number}")
+        assert len(tab.traces(f"claim-{each.number}")) == each.result.figures.shape[1]
+    table = pd.read_csv(io.BytesIO(tab.download("Download The verdicts as CSV")))
+    assert table["verdict"].tolist() == [each.verdict for each in found.claims]
+
+    tab.press("No learner dominates")
+    assert 0 <= tab.page.locator("#claim-11").bounding_box()["y"] + 1 < 300
+
+    tab.choose("Problem", "Telescope")
+    assert f"CAL {bagging(explorer, 'telescope').models['CAL'].iloc[0]:.3f}" in tab.text(
+        "#findings-bagged"
+    )
+    tab.press("2006, with calibration")
+    assert "SVM + Platt" in tab.text("#findings-learners")
+    assert tab.query == {"example": "telescope", "year": "2006"}
