@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import kendalltau
 
 from metricspace.metrics.ranking import Counts, Floats
+
+# Comparing all pairs, 64 at a time, beats SciPy's sorting up to about this many models.
+MOST_FOR_BITS = 3000
 
 
 @dataclass(frozen=True)
@@ -25,24 +29,43 @@ def count_pairs(scores: Floats) -> PairCounts:
     pairs = PairCounts(*(np.zeros((count, count)) for _ in range(4)))
     defined = ~np.isnan(scores.T)
     levels = [np.unique(column, return_inverse=True)[1] for column in scores.T]
+    bits = [_below_and_above(column) for column in scores.T if len(scores) <= MOST_FOR_BITS]
     for a, b in combinations_with_replacement(range(count), 2):
         both = defined[a] & defined[b]
         first, second = levels[a][both], levels[b][both]
-        total = len(first) * (len(first) - 1) / 2
-        untied_a, untied_b = total - _tied(np.bincount(first)), total - _tied(np.bincount(second))
-        pairs.total[a, b] = pairs.total[b, a] = total
-        pairs.untied[a, b], pairs.untied[b, a] = untied_a, untied_b
-        if not (untied_a and untied_b):
-            continue
-        # Tau-b gives agreed − opposed, and the ties give agreed + opposed.
-        tau = 1 if a == b else kendalltau(first, second).statistic
-        lead = round(tau * np.sqrt(untied_a * untied_b))
-        tied_on_both = _tied(np.unique(first * len(scores) + second, return_counts=True)[1])
-        ordered = untied_a + untied_b - total + tied_on_both
-        pairs.agreed[a, b] = pairs.agreed[b, a] = (ordered + lead) / 2
-        pairs.opposed[a, b] = pairs.opposed[b, a] = (ordered - lead) / 2
+        pairs.total[a, b] = pairs.total[b, a] = len(first) * (len(first) - 1) / 2
+        pairs.untied[a, b], pairs.untied[b, a] = _untied(first), _untied(second)
+        if bits:
+            agreed, opposed = np.bitwise_count(bits[a][0] & bits[b]).sum(axis=1, dtype=np.uint32)
+        else:
+            agreed, opposed = _by_sorting(first, second)
+        pairs.agreed[a, b] = pairs.agreed[b, a] = agreed
+        pairs.opposed[a, b] = pairs.opposed[b, a] = opposed
     return pairs
 
 
-def _tied(run_sizes: Counts) -> float:
-    return float((run_sizes * (run_sizes - 1)).sum() / 2)
+def _below_and_above(scores: Floats) -> NDArray[np.uint64]:
+    """Two rows of bits, a bit for each (model, other): whether the other scores below, or above."""
+    order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+    lowest = np.zeros((len(order) + 1, -(-len(scores) // 64)), dtype=np.uint64)
+    lowest[np.arange(1, len(order) + 1), order // 64] = 1 << (order % 64).astype(np.uint64)
+    np.bitwise_or.accumulate(lowest, out=lowest)  # row k now flags the k lowest models
+    below, up_to = (np.searchsorted(scores[order], scores, side) for side in ("left", "right"))
+    below[np.isnan(scores)] = 0
+    return np.stack([lowest[below].ravel(), (lowest[-1] ^ lowest[up_to]).ravel()])
+
+
+def _by_sorting(first: Counts, second: Counts) -> tuple[float, float]:
+    """Kendall's tau-b gives agreed − opposed, and the ties give agreed + opposed."""
+    one, other = _untied(first), _untied(second)
+    if not (one and other):
+        return 0, 0
+    lead = round(kendalltau(first, second).statistic * np.sqrt(one * other))
+    jointly = np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+    ordered = one + other - _untied(jointly)
+    return (ordered + lead) / 2, (ordered - lead) / 2
+
+
+def _untied(levels: Counts) -> float:
+    sizes = np.bincount(levels)
+    return float(len(levels) ** 2 - sizes @ sizes) / 2

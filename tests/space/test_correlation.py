@@ -14,6 +14,11 @@ TIED = pd.DataFrame(
 GAPPY = TIED.mask(RANDOM.random(TIED.shape) < 0.2)
 
 
+@pytest.fixture(autouse=True, params=[0, 1000], ids=["by sorting", "by bits"])
+def way_of_counting(request, monkeypatch):
+    monkeypatch.setattr("metricspace.space.pairs.MOST_FOR_BITS", request.param)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_correlations_are_those_of_pandas_averaged_over_problems(method):
     expected = (TIED.corr(method) + GAPPY.corr(method)) / 2
