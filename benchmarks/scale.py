@@ -1,5 +1,6 @@
 """140,000 imported models and 1,000 uploads, beside a tenth of each: python -m benchmarks.scale"""
 
+import logging
 import tempfile
 import time
 from pathlib import Path
@@ -39,7 +40,7 @@ def measure(workspace: Path, models: int, uploads: int) -> pd.Series:
         figures["import, s"] = time.perf_counter() - start
         start = time.perf_counter()
         for name, scores in predictions.items():
-            added = client.add("uploads", scores, labels=labels, name=name)
+            added = client.add("uploads", scores, labels=labels, ids=np.arange(ROWS), name=name)
         figures["the uploads, one by one, s"] = time.perf_counter() - start
 
         imported = client.scores("table")["model"].iloc[0]
@@ -53,6 +54,7 @@ def measure(workspace: Path, models: int, uploads: int) -> pd.Series:
 
 
 if __name__ == "__main__":
+    logging.disable()  # the client logs each upload's notices
     with tempfile.TemporaryDirectory() as folder:
         tenth = measure(Path(folder) / "tenth", 14_000, 100)
         whole = measure(Path(folder) / "whole", 140_000, 1000)

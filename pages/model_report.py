@@ -65,7 +65,7 @@ def diagnosis(explorer: Explorer, selection: Selection, model: str, _: str) -> V
     return View(report_cards.diagnosis_text(diagnose(explorer, model), cure=versions.id))
 
 
-@page.panel("Test scores", *ROWS, graph=False)
+@page.panel("Test scores", *ROWS, graph=False, downloads=("csv", "latex"))
 def scores(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     try:
         sure = sureness(explorer, model, selection.metrics)

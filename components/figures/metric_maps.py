@@ -32,7 +32,7 @@ def metric_map_figure(
     *,
     regions: pd.DataFrame | None = None,
     ringed: str = "",
-    height: int = 470,
+    height: int = 560,
 ) -> go.Figure:
     """A point's customdata is its metric's id."""
     extent = pd.concat([points, regions]).to_numpy()
@@ -76,7 +76,7 @@ def metric_map_3d(points: pd.DataFrame, metrics: Metrics) -> go.Figure:
     axis = {"title": {"text": ""}, "showticklabels": False, "showspikes": False}
     scene = {"aspectmode": "data", "xaxis": axis, "yaxis": axis, "zaxis": axis}
     return figure(
-        *traces, height=530, scene=scene | {"camera": {"eye": {"x": 0.5, "y": -1.5, "z": 1.5}}}
+        *traces, height=620, scene=scene | {"camera": {"eye": {"x": 0.5, "y": -1.5, "z": 1.5}}}
     )
 
 

@@ -77,17 +77,14 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def to_latex(table: pd.DataFrame) -> str:
-    """A booktabs table without the index, with three decimals and each column's highest bold."""
-    numeric = table.select_dtypes("number").columns
-    cells = table.drop(columns=numeric).map(_latex_text)
-    for column in numeric:
-        best = table[column].round(3).max()
-        cells[column] = [_latex_number(value, best) for value in table[column]]
+    """A booktabs table without the index, with three decimals."""
     header, *rows = (
-        " & ".join(row) + r" \\"
-        for row in [map(_latex_text, table.columns), *cells[table.columns].to_numpy()]
+        " & ".join(map(_latex_cell, row)) + r" \\"
+        for row in [table.columns, *table.itertuples(index=False)]
     )
-    alignment = "".join("r" if column in numeric else "l" for column in table.columns)
+    alignment = "".join(
+        "r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes
+    )
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
@@ -96,11 +93,9 @@ def _defused(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _latex_text(text: object) -> str:
-    return str(text).translate(str.maketrans(_LATEX))
-
-
-def _latex_number(value: float, best: float) -> str:
-    if pd.isna(value):
+def _latex_cell(cell: object) -> str:
+    if pd.isna(cell):
         return "--"
-    return rf"$\mathbf{{{value:.3f}}}$" if round(value, 3) == best else f"${value:.3f}$"
+    return (
+        f"${cell:z.3f}$" if isinstance(cell, float) else str(cell).translate(str.maketrans(_LATEX))
+    )

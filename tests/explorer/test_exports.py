@@ -16,12 +16,12 @@ def test_csv_defuses_formulas_and_leaves_negative_numbers_alone():
     ]
 
 
-def test_latex_escapes_text_and_marks_the_best():
+def test_latex_escapes_text_and_rounds_numbers():
     table = pd.DataFrame({"Learner": [r"a_b & \c", "d", "e"], "AUC": [0.9, -0.25, None]})
     assert to_latex(table).splitlines()[2:-2] == [
         r"Learner & AUC \\",
         r"\midrule",
-        r"a\_b \& \textbackslash{}c & $\mathbf{0.900}$ \\",
+        r"a\_b \& \textbackslash{}c & $0.900$ \\",
         r"d & $-0.250$ \\",
         r"e & -- \\",
     ]
