@@ -1,35 +1,31 @@
 """Do the 2004 claims hold today?"""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
-from dash import html
+from dash import ALL, Input, Output, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
+from components.claims import PROBLEM_NAMES, badge, claim_card
 from components.controls import Choice
 from components.figures.curves import curve_figure
-from components.figures.findings import PAIR_WIDTH, claim_plot, paired_heatmap
+from components.figures.findings import PAIR_WIDTH, paired_heatmap
 from components.figures.heatmaps import LABEL_WIDTH
 from components.page import Page, Query
 from components.palette import LEARNERS
-from components.panels import Panel, Source, View
+from components.panels import View
 from components.widgets import card, metric_names, number, text_table
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.exports import to_csv
 from metricspace.explorer.findings import bagging, findings
 from metricspace.explorer.selection import Selection
 from metricspace.server.context import current_explorer
-from metricspace.study.claims.claim import Claim
-from metricspace.study.claims.verdicts import CLAIMS, Finding
-from metricspace.study.datasets import DATASETS
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 
-PROBLEM_NAMES = {key: dataset.name for key, dataset in DATASETS.items()}
 EXAMPLE = Choice("example", "Problem", PROBLEM_NAMES, dropdown=True)
 YEAR = Choice("year", "Published table", {"2004": "2004", "2006": "2006, with calibration"})
 
-MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
 ROW_NAMES = {key: style.name for key, style in LEARNERS.items()} | {"BEST": "Best single model"}
 SOURCES = {
     "2004": "Caruana, Niculescu-Mizil, Crew and Ksikes, “Ensemble Selection from Libraries of "
@@ -49,14 +45,15 @@ DIFFERENCES = {
     "There is a floor.": "Normalized scores below −1 count as −1, or a few overconfident models "
     "would decide the whole map. It was chosen after seeing a pilot study, so each claim whose "
     "figures it changes also shows its verdict without it.",
-    "The rules are ours.": "The paper makes its claims in words. We turned each into conditions; "
+    "The rules are ours.": "We turned each claim into conditions that can be computed; "
     "“partly” means that some of them are met.",
 }
 
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return findings(explorer).headline
+    found = findings(explorer)
+    return f"{found.headline} {found.agreement}"
 
 
 @page.panel("The verdicts", span=7, graph=False)
@@ -65,7 +62,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     rows = [
         (
             each.number,
-            html.A(each.claim, href=f"#{CLAIM_PANELS[each.number].id}"),
+            html.A(each.claim, href=f"#claim-{each.number}"),
             badge(each.verdict),
             badge(each.without_floor.verdict) if each.without_floor else "",
         )
@@ -85,21 +82,29 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     return View(text_table(["No.", "Claim", "Verdict", "No floor"], rows), table, caption)
 
 
-def claim_view(claim: Claim, explorer: Explorer, selection: Selection) -> View:
-    result = findings(explorer).claims[claim.number - 1].result
-    figures = result.figures.rename(index=PROBLEM_NAMES)
-    plot = claim_plot(figures, result.measure, result.focus, result.limit)
-    return View(plot, figures.reset_index(names=result.measure), f"Holds when {claim.rule}.")
+# One callback draws all the claims, once the answer is shown: as 17 panels they stall the browser.
+@callback(
+    Output("claims", "children"), Input("theme", "data"), Input(f"{page.id}-answer", "children")
+)
+def claims(theme: str, _answer: str) -> list[Component]:
+    explorer = current_explorer()
+    return explorer.remember(
+        ("claim cards", theme == "dark"),
+        lambda: [claim_card(each, theme) for each in findings(explorer).claims],
+    )
 
 
-def claim_panel(claim: Claim) -> Panel:
-    source = Source(partial(claim_view, claim), page.selectors, ())
-    panel = Panel(f"claim-{claim.number}", f"{claim.number}. {claim.text}", source, span=6)
-    panel.wire()
-    return panel
-
-
-CLAIM_PANELS = {claim.number: claim_panel(claim) for claim in CLAIMS}
+@callback(
+    Output("download", "data", allow_duplicate=True),
+    Input({"claim": ALL}, "n_clicks"),
+    prevent_initial_call=True,
+)
+def download_claim(clicks: list[int | None]) -> Any:
+    for each in findings(current_explorer()).claims if any(clicks) else ():
+        if ctx.triggered_id == {"claim": each.number}:
+            table = each.result.figures.reset_index(names=each.result.measure)
+            return dcc.send_string(to_csv(table), f"claim-{each.number}.csv", "text/csv")
+    return no_update
 
 
 @page.panel("One tree against 100 bagged trees", EXAMPLE, span=6)
@@ -152,36 +157,16 @@ def best(explorer: Explorer, selection: Selection) -> View:
     return View(figure, scores, caption, LABEL_WIDTH + (PAIR_WIDTH + 14) * ours.shape[1])
 
 
-def badge(verdict: str) -> Component:
-    return html.Span(f"{MARKS[verdict]} {verdict}", className=f"verdict {verdict}")
-
-
-def judgement(finding: Finding) -> Component:
-    result, unfloored = finding.result, finding.without_floor
-    lines = [html.P([badge(result.verdict), " ", result.summary])]
-    if result.verdict == "partly":
-        unmet = [text for text, is_met in result.conditions.items() if not is_met]
-        lines.append(html.P(f"Not met: {'; '.join(unmet)}.", className="dim"))
-    if unfloored:
-        how = unfloored.summary if unfloored.verdict != result.verdict else ""
-        lines.append(
-            html.P(["Without the floor: ", badge(unfloored.verdict), " ", how], className="dim")
-        )
-    return html.Div(lines, className="judgement")
-
-
 @page.layout
 def layout(query: Query) -> list[Any]:
-    found = findings(current_explorer())
     differences = [html.P([html.B(lead), " ", text]) for lead, text in DIFFERENCES.items()]
     return [
         verdicts.card(),
         card("How this study differs from the original", *differences, span=5),
         html.H2("Claim by claim"),
-        *(CLAIM_PANELS[each.number].card(judgement(each)) for each in found.claims),
+        html.Div(id="claims"),
         bagged.card(EXAMPLE.field(query)),
         html.H2("Against the published results"),
-        html.P(found.agreement, className="judgement"),
         learners.card(YEAR.field(query)),
         best.card(),
     ]

@@ -14,7 +14,7 @@ from components.widgets import number
 _SERIES = ((ACCENT, "circle"), ("#e69f00", "square"), ("#009e73", "diamond"))
 _DIFFERENCES = [[0, "#f0a869"], [0.5, "#f7f9fb"], [1, "#74b4e0"]]
 _ROW_HEIGHT = 19
-PAIR_WIDTH = 84  # pixels for a cell with two numbers
+PAIR_WIDTH = 82  # pixels for a cell with two numbers
 
 
 def claim_plot(

@@ -29,10 +29,12 @@ class Findings:
     @property
     def headline(self) -> str:
         counts = Counter(finding.verdict for finding in self.claims)
+        unfloored = sum((f.without_floor or f.result).verdict == "holds" for f in self.claims)
         failing = {0: "none fails", 1: "1 fails"}.get(counts["fails"], f"{counts['fails']} fail")
         return (
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
-            f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}."
+            f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}. "
+            f"Without the floor on very poor scores, {unfloored} hold in full."
         )
 
     @property

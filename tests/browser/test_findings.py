@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 
 from metricspace.explorer.findings import bagging, findings
 
@@ -8,12 +9,17 @@ from metricspace.explorer.findings import bagging, findings
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     found = findings(explorer)
     tab.open("/findings")
-    assert tab.text("#findings-answer") == found.headline
+    assert tab.text("#findings-answer") == f"{found.headline} {found.agreement}"
     for each in found.claims:
         assert f"{each.verdict} {each.result.summary}" in tab.text(f"#claim-{each.number}")
         assert len(tab.traces(f"claim-{each.number}")) == each.result.figures.shape[1]
     table = pd.read_csv(io.BytesIO(tab.download("Download The verdicts as CSV")))
     assert table["verdict"].tolist() == [each.verdict for each in found.claims]
+    table = pd.read_csv(io.BytesIO(tab.download("Download claim 13 as CSV")), index_col=0)
+    assert table["score"].to_dict() == pytest.approx(
+        found.claims[12].result.figures["score"].to_dict()
+    )
+    assert b"BAG-DT" in tab.download("Download claim 13 as SVG")
 
     tab.press("No learner dominates")
     assert 0 <= tab.page.locator("#claim-11").bounding_box()["y"] + 1 < 300

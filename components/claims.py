@@ -1,0 +1,68 @@
+"""A claim of the original study as a card: its verdict, our figure and a small plot."""
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from components.figures.base import CONFIG, template
+from components.figures.findings import claim_plot
+from components.widgets import attributes
+from metricspace.study.claims.verdicts import Finding
+from metricspace.study.datasets import DATASETS
+
+PROBLEM_NAMES = {key: dataset.name for key, dataset in DATASETS.items()}
+MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
+
+
+def claim_card(finding: Finding, theme: str) -> Component:
+    result = finding.result
+    figures = result.figures.rename(index=PROBLEM_NAMES)
+    plot = claim_plot(figures, result.measure, result.focus, result.limit).to_dict()
+    plot["layout"]["template"] = template(theme)
+    style = {"height": plot["layout"].pop("height")}
+    head = [html.H2(f"{finding.number}. {finding.claim}"), _downloads(finding.number)]
+    children = [
+        html.Div(head, className="card-head"),
+        _judgement(finding),
+        dcc.Graph(figure=plot, responsive=True, config=CONFIG, style=style),
+        html.Div(f"Holds when {finding.rule}.", className="caption"),
+    ]
+    return html.Section(children, id=f"claim-{finding.number}", className="card panel")
+
+
+def badge(verdict: str) -> Component:
+    return html.Span(f"{MARKS[verdict]} {verdict}", className=f"verdict {verdict}")
+
+
+def _judgement(finding: Finding) -> Component:
+    result, unfloored = finding.result, finding.without_floor
+    lines = [html.P([badge(result.verdict), " ", result.summary])]
+    if result.verdict == "partly":
+        unmet = [text for text, is_met in result.conditions.items() if not is_met]
+        lines.append(html.P(f"Not met: {'; '.join(unmet)}.", className="dim"))
+    if unfloored:
+        how = unfloored.summary if unfloored.verdict != result.verdict else ""
+        lines.append(
+            html.P(["Without the floor: ", badge(unfloored.verdict), " ", how], className="dim")
+        )
+    return html.Div(lines, className="judgement")
+
+
+def _downloads(number: int) -> Component:
+    """The page answers the first button, and assets/display.js the others."""
+    buttons = {
+        "CSV": {"id": {"claim": number}},
+        "SVG": attributes(data_image="svg"),
+        "PNG": attributes(data_image="png"),
+    }
+    return html.Div(
+        [
+            html.Button(
+                kind,
+                className="quiet",
+                **named,
+                **attributes(aria_label=f"Download claim {number} as {kind}"),
+            )
+            for kind, named in buttons.items()
+        ],
+        className="downloads",
+    )
