@@ -6,6 +6,7 @@ import re
 
 import pandas as pd
 import pytest
+from werkzeug.http import parse_options_header
 
 from components.shell import NAVIGATION
 from tests.live_server import run_command
@@ -91,12 +92,13 @@ def test_in_a_report_and_its_hover_label(tab, added):
 def test_in_the_list_of_uploads_and_the_names_of_downloaded_files(tab, added):
     tab.open("/upload")
     assert all(f"{name} 2" in tab.text() for name in NAMES)
-    for link in tab.page.locator(".row-actions a[download]").all():
+    links = tab.page.locator(".row-actions a[download]").all()
+    assert len(links) > len(NAMES)
+    for link in links:
         response = tab.page.request.get(link.evaluate("link => link.href"))
         assert formulas(response.text()) == []
-        with tab.page.expect_download() as started:
-            link.click()
-        assert re.fullmatch(r"\w[\w.-]*\.csv", started.value.suggested_filename)
+        _, options = parse_options_header(response.headers["content-disposition"])
+        assert re.fullmatch(r"\w[\w.-]*\.csv", options["filename"])
 
 
 def test_in_the_html_report(browser, added, workspace, tmp_path):
