@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.diagnosis import diagnose
+from metricspace.explorer.adding.imports import import_scores
+from metricspace.explorer.diagnosing.diagnosis import diagnose
+from metricspace.explorer.diagnosing.recalibration import family_map
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.imports import import_scores
-from metricspace.explorer.recalibration import family_map
 
 METRICS = ["accuracy", "f1", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
 

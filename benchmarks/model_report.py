@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from metricspace.catalog.catalog import Catalog
-from metricspace.explorer import behaviour
-from metricspace.explorer.diagnosis import diagnose
+from metricspace.explorer.diagnosing import behaviour
+from metricspace.explorer.diagnosing.diagnosis import diagnose
+from metricspace.explorer.diagnosing.recalibration import add_calibrated, family_map
+from metricspace.explorer.diagnosing.standings import standings, sureness
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.recalibration import add_calibrated, family_map
-from metricspace.explorer.standings import standings, sureness
 from tests.made_up import add_problem, noisy_models
 
 PARTS = {

@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 from components.selector_bar import SCALING
 from metricspace.catalog.catalog import Catalog
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_map import model_map
+from metricspace.explorer.exploring.model_map import model_map
 from metricspace.explorer.selection import Selection
 from tests.browser.tab import launch
 from tests.live_server import free_port, listening, serving

@@ -13,7 +13,7 @@ import pandas as pd
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.study_folder import bundled_folders
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.findings import findings
+from metricspace.explorer.studying.findings import findings
 from metricspace.locations import DATA_FOLDER
 from tests.live_server import run_command
 

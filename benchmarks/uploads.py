@@ -50,9 +50,9 @@ def write_file(path, rows, models):
 def measure(task, path):
     from metricspace.catalog.catalog import Catalog
     from metricspace.errors import TooLargeError
+    from metricspace.explorer.adding.uploads import add_predictions
     from metricspace.explorer.explorer import Explorer
-    from metricspace.explorer.placement import place_all
-    from metricspace.explorer.uploads import add_predictions
+    from metricspace.explorer.exploring.placement import place_all
 
     explorer = Explorer(Catalog(path.parent / "workspace"))
     outcome = "placed"

@@ -12,15 +12,15 @@ from components.controls import Control, read_text, read_texts
 from components.palette import learner_label
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.finding import find_models
+from metricspace.explorer.model_search import find_models
 from metricspace.explorer.selection import (
-    ORIGINAL_LEARNERS,
     Selection,
     available_learners,
     available_metrics,
 )
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.server.context import current_explorer
+from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 
 ALL_BUNDLED = "all"
 PROBLEM_ID = {"key": "problem", "prop": "value", "default": ALL_BUNDLED}

@@ -24,8 +24,9 @@ from components.palette import LEARNERS
 from components.selector_bar import CALIBRATION, SCALING
 from components.widgets import metric_names, number
 from metricspace.errors import UnavailableError
-from metricspace.explorer import choosing, correlations, learners, metric_map, model_map
+from metricspace.explorer.deciding import choosing
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.exploring import correlations, learners, metric_map, model_map
 from metricspace.explorer.selection import (
     Selection,
     is_studied,
@@ -107,7 +108,7 @@ def _model_map(explorer: Explorer, selection: Selection) -> Section:
 
 
 def _learners(explorer: Explorer, selection: Selection) -> Section:
-    found = learners.standings(explorer, selection)
+    found = learners.learner_table(explorer, selection)
     table = found.by_metric()
     figure = score_heatmap(table, metric_names(explorer.registry), len(table) - len(found.learners))
     return Section(learners.summary(found), str(found.basis), figure)

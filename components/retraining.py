@@ -12,9 +12,9 @@ from components.jobs import JobButton
 from components.widgets import message
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.jobs import Job
-from metricspace.explorer.retraining import retrainable, start_retraining
-from metricspace.explorer.samples import listing
+from metricspace.explorer.studying.retraining import retrainable, start_retraining
 from metricspace.server.context import current_explorer
+from metricspace.wording import listing
 
 
 @dataclass(frozen=True)

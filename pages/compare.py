@@ -18,7 +18,7 @@ from components.selector_bar import PROBLEM
 from components.thresholds import PROBABILITIES, ThresholdSlider, confusion_matrices
 from components.widgets import metric_label, metric_names, model_link, number, text_table
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.explorer import comparisons, decisions
+from metricspace.explorer.deciding import comparisons, decisions
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.metrics.decisions import Costs

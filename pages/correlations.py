@@ -11,11 +11,11 @@ from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import metric_names
-from metricspace.explorer.correlations import correlations, metric_pair, summary
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.samples import count_of
+from metricspace.explorer.exploring.correlations import correlations, metric_pair, summary
 from metricspace.explorer.selection import Selection
 from metricspace.space.correlation import cluster
+from metricspace.wording import counted
 
 page = Page(
     "/correlations",
@@ -67,7 +67,7 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
     else:
         titles = [f"{each.name}, normalized" for each in (x, y)]
     floored = "" if selection.problem else " Values below −1 are drawn at −1."
-    caption = f"{count_of(len(models), 'model')}; click one to open it.{floored} {thinning}"
+    caption = f"{counted(len(models), 'model')}; click one to open it.{floored} {thinning}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(pair_scatter(drawn, *titles), table, caption)
 

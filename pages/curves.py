@@ -9,11 +9,11 @@ from components.pickers import LEARNERS, MODELS
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import metric_label, model_link, number, text_table
 from metricspace.errors import UnavailableError
-from metricspace.explorer.curves import curves, summary
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.samples import count_of, listing
+from metricspace.explorer.exploring.curves import curves, summary
 from metricspace.explorer.selection import Selection
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.wording import counted, listing
 
 page = Page(
     "/curves",
@@ -44,7 +44,7 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     return View(
         content,
         table.reset_index(names="model"),
-        f"{count_of(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points.",
+        f"{counted(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points.",
     )
 
 

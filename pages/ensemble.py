@@ -16,7 +16,7 @@ from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import card, message, model_link, number, text_table, toolbar
 from metricspace.errors import UnavailableError
-from metricspace.explorer import ensembles
+from metricspace.explorer.deciding import ensembles
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
 from metricspace.explorer.selection import Selection

@@ -17,8 +17,8 @@ from components.panels import View
 from components.widgets import card, metric_names, number, text_table
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
-from metricspace.explorer.findings import bagging, findings
 from metricspace.explorer.selection import Selection
+from metricspace.explorer.studying.findings import bagging, findings
 from metricspace.server.context import current_explorer
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())

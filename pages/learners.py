@@ -11,11 +11,11 @@ from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.widgets import learner_key, metric_names
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.learners import (
+from metricspace.explorer.exploring.learners import (
     calibration_effect,
+    learner_table,
     one_metric,
     spreads,
-    standings,
     summary,
 )
 from metricspace.explorer.selection import Selection
@@ -34,12 +34,12 @@ JUDGE.follow_problem()
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return summary(standings(explorer, selection))
+    return summary(learner_table(explorer, selection))
 
 
 @page.panel("Each learner's best model", downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
-    found = standings(explorer, selection)
+    found = learner_table(explorer, selection)
     table = found.by_metric()
     figure = score_heatmap(table, metric_names(explorer.registry), len(table) - len(found.learners))
     scale = f"Normalized: 0 is a baseline model and 1 the best single model. {found.basis}"
@@ -49,7 +49,7 @@ def ranking(explorer: Explorer, selection: Selection) -> View:
 
 @page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"))
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
-    found = standings(explorer, selection)
+    found = learner_table(explorer, selection)
     table = found.by_problem(judge)
     figure = score_heatmap(table, {}, len(table) - len(found.learners))
     caption = (
@@ -71,14 +71,14 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
 @page.panel("What calibration does", JUDGE, span=6)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(calibration_effect(explorer, selection), judge).unstack("calibration")
-    table = effect.reindex(standings(explorer, selection).learners)
+    table = effect.reindex(learner_table(explorer, selection).learners)
     caption = "Each learner's best model without calibration and with each kind, on one scale."
     return View(calibration_figure(table, _title(judge)), table.reset_index(), caption)
 
 
 @page.panel("How sure is the order?")
 def ranks(explorer: Explorer, selection: Selection) -> View:
-    shares = rank_shares(standings(explorer, selection).scores)
+    shares = rank_shares(learner_table(explorer, selection).scores)
     figure = heatmap(
         shares.where(shares >= 0.005), SEQUENTIAL, (0, 1), form=".0%", titles=("Rank", "")
     )

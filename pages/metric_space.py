@@ -15,8 +15,8 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import Pick, metric_options
 from components.widgets import link, metric_label, number, text_table
-from metricspace.explorer import metric_map as maps
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.exploring import metric_map as maps
 from metricspace.explorer.selection import Selection
 
 page = Page("/", "Metric space", "Which metrics are alike?")

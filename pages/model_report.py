@@ -8,29 +8,29 @@ from dash import ALL, Input, Output, callback, clientside_callback, ctx, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from components import report_cards
 from components.clicks import open_model_on_click
 from components.controls import Given
 from components.figures import model_report as figures
 from components.figures.curves import KINDS
 from components.figures.model_points import model_map_figure, thinned
+from components.model_report import cards as report_cards
+from components.model_report.heading import report_heading
 from components.page import Page, Query
 from components.panels import View, failure
 from components.pickers import METRICS
-from components.report_heading import report_heading
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
 from components.widgets import address, learner_key, message, model_link, number, text_table
 from metricspace.catalog.records import problem_of
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.explorer import behaviour
-from metricspace.explorer.curves import curves
-from metricspace.explorer.diagnosis import diagnose
+from metricspace.explorer.diagnosing import behaviour
+from metricspace.explorer.diagnosing.diagnosis import diagnose
+from metricspace.explorer.diagnosing.recalibration import add_calibrated, family_map, recalibration
+from metricspace.explorer.diagnosing.standings import Sureness, best_rival, standings, sureness
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.placement import place
-from metricspace.explorer.recalibration import add_calibrated, family_map, recalibration
+from metricspace.explorer.exploring.curves import curves
+from metricspace.explorer.exploring.placement import place
 from metricspace.explorer.selection import Selection
-from metricspace.explorer.standings import Sureness, best_rival, standings, sureness
 from metricspace.server.context import current_explorer
 
 MODEL = Given("model")

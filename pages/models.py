@@ -17,11 +17,11 @@ from components.selector_bar import SELECTORS, read_selection
 from components.widgets import learner_key
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_map import front, model_map, shades_by, summary
-from metricspace.explorer.model_table import Outline, model_table
-from metricspace.explorer.samples import count_of, listing
+from metricspace.explorer.exploring.model_map import front, model_map, shades_by, summary
+from metricspace.explorer.exploring.model_table import Outline, model_table
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.server.context import current_explorer
+from metricspace.wording import counted, listing
 
 page = Page("/models", "Models", "Where does each model lie, and where does mine?")
 
@@ -71,7 +71,7 @@ def overview(
 def table(explorer: Explorer, selection: Selection, front_of: Ids, lasso: Outline) -> View:
     rows = _table(explorer, selection, front_of, lasso)
     within = " within the lasso; double-click the map to clear it" if lasso else ""
-    caption = f"{count_of(len(rows), 'row')}{within}. Raw test scores, with the scaled ones below."
+    caption = f"{counted(len(rows), 'row')}{within}. Raw test scores, with the scaled ones below."
     return View(None, rows.reset_index(names="model"), caption)
 
 

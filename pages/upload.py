@@ -12,8 +12,8 @@ from components.upload.review import REVIEW
 from components.upload.rows import rows_card
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.selection import Selection
-from metricspace.readers.wording import counted, quoted
 from metricspace.server.context import current_explorer
+from metricspace.wording import counted, quoted
 
 page = Page("/upload", "Upload", "Where do your own models stand?", selectors=())
 

@@ -23,7 +23,7 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.mark.parametrize("doc", filter(examples, DOCS), ids=lambda doc: doc.name)
+@pytest.mark.parametrize("doc", list(filter(examples, DOCS)), ids=lambda doc: doc.name)
 def test_the_examples_run(doc, server, tmp_path):
     program = "\n".join(examples(doc)).replace("http://localhost:8050", server.url)
     (tmp_path / "example.py").write_text(program, encoding="utf-8")

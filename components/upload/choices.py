@@ -13,7 +13,7 @@ from components.widgets import attributes, message
 from metricspace.explorer.explorer import Explorer
 from metricspace.readers.corrections import ROLES, corrected
 from metricspace.readers.questions import Question
-from metricspace.readers.wording import without_flags
+from metricspace.wording import without_flags
 
 MOST_BUTTONS = 30
 

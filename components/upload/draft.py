@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from metricspace.catalog.records import Problem
 from metricspace.errors import InputError
+from metricspace.explorer.adding.staging import staged
+from metricspace.explorer.adding.upload_preview import likely_problems
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.staging import staged
-from metricspace.explorer.upload_preview import likely_problems
 from metricspace.readers.corrections import with_corrections
 from metricspace.readers.limits import Limits
 from metricspace.readers.loading import load_table

@@ -12,10 +12,10 @@ from components.upload.review import REVIEW, review_card
 from components.upload.rows import PROBLEM
 from components.widgets import address, attributes, card, message
 from metricspace.errors import ForbiddenError
+from metricspace.explorer.adding.sample_files import SAMPLES, sample_table
+from metricspace.explorer.adding.staging import stage
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
-from metricspace.explorer.sample_files import SAMPLES, sample_table
-from metricspace.explorer.staging import stage
 from metricspace.server.context import current_explorer, current_settings
 
 TITLE = "Add predictions or a score table"

@@ -23,8 +23,8 @@ from components.widgets import (
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import Model, Problem
 from metricspace.metrics.standard import STANDARD
-from metricspace.readers.wording import counted
 from metricspace.server.context import current_explorer
+from metricspace.wording import counted
 
 MODELS_A_PAGE = 10
 MOST_LISTED = 30

@@ -12,15 +12,14 @@ from components.upload import choices
 from components.upload.draft import KINDS, NEW, Draft
 from components.widgets import message, number, toolbar
 from metricspace.errors import InputError, MetricSpaceError
+from metricspace.explorer.adding.imports import preview_import
+from metricspace.explorer.adding.upload_preview import Preview, preview_predictions
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.imports import preview_import
-from metricspace.explorer.samples import listing
-from metricspace.explorer.upload_preview import Preview, preview_predictions
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question
-from metricspace.readers.wording import counted, quoted, without_flags
+from metricspace.wording import counted, listing, quoted, without_flags
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40

@@ -26,13 +26,13 @@ from components.upload.picker import file_picker
 from components.upload.preview import show_preview
 from components.widgets import address, message, toolbar
 from metricspace.catalog.catalog import ProblemExistsError
+from metricspace.explorer.adding.imports import import_scores
+from metricspace.explorer.adding.staging import discard, staged
+from metricspace.explorer.adding.uploads import add_predictions, file_stem, find_problem
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.imports import import_scores
 from metricspace.explorer.jobs import Job, Report, start_job
-from metricspace.explorer.staging import discard, staged
-from metricspace.explorer.uploads import add_predictions, file_stem, find_problem
-from metricspace.readers.wording import counted
 from metricspace.server.context import current_explorer
+from metricspace.wording import counted
 
 REVIEW = "upload-review"
 

@@ -12,10 +12,10 @@ from components.upload.editing import CHANGES
 from components.upload.picker import file_picker
 from components.widgets import address, attributes, card, message, toolbar
 from metricspace.errors import DataMissingError, MetricSpaceError
-from metricspace.explorer.datasets import fetch_dataset
+from metricspace.explorer.adding.staging import discard, staged
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, start_job
-from metricspace.explorer.staging import discard, staged
+from metricspace.explorer.studying.datasets import fetch_dataset
 from metricspace.server.context import current_explorer
 
 

@@ -29,9 +29,9 @@ def add(
 
     from metricspace.cli.progress import progress_bar
     from metricspace.cli.score_output import print_scores
-    from metricspace.explorer.uploads import add_predictions
+    from metricspace.explorer.adding.uploads import add_predictions
     from metricspace.metrics.standard import TEN
-    from metricspace.readers.wording import counted, quoted
+    from metricspace.wording import counted, quoted
 
     explorer = open_explorer()
     with progress_bar() as report:

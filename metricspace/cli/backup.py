@@ -48,7 +48,7 @@ def restore(
 
 
 def _described(contents: "Contents") -> str:
-    from metricspace.readers.wording import counted
+    from metricspace.wording import counted
 
     problems = counted(contents.problems, "added problem")
     return f"{problems} and {counted(contents.models, 'added model')}"

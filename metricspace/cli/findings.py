@@ -8,7 +8,7 @@ import typer
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 if TYPE_CHECKING:
-    from metricspace.explorer.findings import Findings
+    from metricspace.explorer.studying.findings import Findings
     from metricspace.study.claims.claim import Result
     from metricspace.study.claims.verdicts import Finding
 
@@ -18,7 +18,7 @@ def findings(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Judge the 17 claims of the 2004 study on the bundled models."""
-    from metricspace.explorer import findings as use_cases
+    from metricspace.explorer.studying import findings as use_cases
 
     found = use_cases.findings(open_explorer())
     if format == "json":

@@ -31,7 +31,7 @@ def score(
 ) -> None:
     """Score a file of labels and predictions. Nothing is stored."""
     from metricspace.cli.score_output import print_scores
-    from metricspace.explorer.file_scores import score_file
+    from metricspace.explorer.adding.file_scores import score_file
 
     found = score_file(file, told.options, _chosen_metrics(metrics), told.labels, told.limits)
     if output is Format.json:

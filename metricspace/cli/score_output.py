@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from metricspace.readers.wording import printable
+from metricspace.wording import printable
 
 
 def print_scores(scores: pd.DataFrame) -> None:

@@ -10,7 +10,7 @@ from metricspace.cli.workspace import WorkspaceOption, open_explorer
 from metricspace.errors import InputError
 
 if TYPE_CHECKING:
-    from metricspace.explorer.studies import Finished
+    from metricspace.explorer.studying.studies import Finished
 
 app = typer.Typer(help="Train a library of models, and score them all.", no_args_is_help=True)
 
@@ -62,7 +62,7 @@ def run(
     from joblib import cpu_count
 
     from metricspace.cli.progress import progress_bar
-    from metricspace.explorer import studies
+    from metricspace.explorer.studying import studies
     from metricspace.study.datasets import DATASETS
     from metricspace.study.workers import ClusterWorkers, LocalWorkers
 

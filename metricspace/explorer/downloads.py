@@ -6,8 +6,7 @@ import pandas as pd
 from metricspace.catalog.records import Predictions
 from metricspace.errors import NotFoundError, UnavailableError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.samples import listing
-from metricspace.readers.wording import quoted
+from metricspace.wording import listing, quoted
 
 
 def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:

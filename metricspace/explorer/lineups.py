@@ -11,9 +11,9 @@ from metricspace.catalog.records import Model, Predictions, Problem, problem_of
 from metricspace.errors import InputError, TooLargeError, UnavailableError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.rounds import ON_VALIDATION, held_out_folds
-from metricspace.explorer.samples import listing
 from metricspace.metrics.ranking import Counts, Labels, Rules
 from metricspace.metrics.scoring import interpret
+from metricspace.wording import listing
 
 MOST_SCORES = 50_000_000
 

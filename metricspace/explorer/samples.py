@@ -14,6 +14,7 @@ from metricspace.explorer.populations import population
 from metricspace.explorer.selection import Selection, selected_metrics, selected_problems
 from metricspace.space.population import Population
 from metricspace.space.scaling import Scaled, scale
+from metricspace.wording import counted, listing
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Basis:
 
     def __str__(self) -> str:
         where = f" on {self.problems} problems" if self.problems > 1 else ""
-        return " ".join([f"{count_of(self.models, 'model')}{where}.", *self.notes])
+        return " ".join([f"{counted(self.models, 'model')}{where}.", *self.notes])
 
 
 def samples(explorer: Explorer, selection: Selection, also: Sequence[str] = ()) -> list[Sample]:
@@ -69,7 +70,7 @@ def require_metrics(found: Sequence[Sample], fewest: int) -> None:
             "This view compares a problem's models with each other, and there is only one. "
             "Add more on the Upload page; the Models page already places this one."
         )
-    needed = f"This view needs at least {count_of(fewest, 'metric')} on which the models differ."
+    needed = f"This view needs at least {counted(fewest, 'metric')} on which the models differ."
     raise UnavailableError(" ".join([needed, *_left_out(found)]))
 
 
@@ -81,14 +82,6 @@ def basis(found: Sequence[Sample], *, scaled: bool = True) -> Basis:
     notes += [warning for sample in found for warning in sample.problem.warnings]
     models = sum(int(sample.selected.sum()) for sample in found)
     return Basis(models, len(found), tuple(dict.fromkeys(notes)))
-
-
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listing(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _left_out(found: Sequence[Sample]) -> list[str]:

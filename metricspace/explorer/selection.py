@@ -9,7 +9,6 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
 from metricspace.space.population import CALIBRATIONS
 
-ORIGINAL_LEARNERS = ("DT", "KNN", "ANN", "SVM", "BAG-DT", "BST-DT", "BST-STMP")
 # A study's own ensembles. They are guests of its population, as uploads are.
 STUDY_ENSEMBLES = ("ENS-SEL", "AVG-ALL")
 

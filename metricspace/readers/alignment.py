@@ -11,7 +11,7 @@ from metricspace.readers.ids import positions_in
 from metricspace.readers.known_rows import MADE_UP_ID, KnownRows
 from metricspace.readers.predictions import PredictionFile
 from metricspace.readers.questions import OtherProblemError, Question
-from metricspace.readers.wording import counted, listed, quoted
+from metricspace.wording import counted, listed, quoted
 
 Positions = NDArray[np.intp]
 SCORED_SPLITS = ("validation", "test")

@@ -12,7 +12,7 @@ from metricspace.readers.limits import Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles
 from metricspace.readers.table import Table
-from metricspace.readers.wording import counted, listed, quoted
+from metricspace.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)

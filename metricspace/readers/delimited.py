@@ -14,7 +14,7 @@ from metricspace.readers.header import SAMPLE_ROWS, find_start, is_comment, usua
 from metricspace.readers.limits import MEGABYTE, Limits
 from metricspace.readers.separator import find_separator, sample_rows, tidy
 from metricspace.readers.table import Table, build_table
-from metricspace.readers.wording import counted, quoted
+from metricspace.wording import counted, quoted
 
 _BLOCK_BYTES = 8 * MEGABYTE
 

@@ -11,7 +11,7 @@ from metricspace.readers.options import ReadingOptions
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles, find_roles
 from metricspace.readers.table import Table
-from metricspace.readers.wording import counted, listed, quoted
+from metricspace.wording import counted, listed, quoted
 
 Positions = NDArray[np.intp]
 

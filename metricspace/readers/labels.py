@@ -12,7 +12,7 @@ from metricspace.errors import InputError
 from metricspace.readers.cells import MISSING_TEXT
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 # Spreadsheets translate TRUE and FALSE.
 _POSITIVE = ("1", "true", "t", "yes", "y", "positive", "pos", "+", "wahr", "vrai", "verdadero")

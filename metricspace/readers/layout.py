@@ -16,7 +16,7 @@ from metricspace.readers.model_columns import (
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.roles import SINGLE_ROLES, Roles, find_roles, with_label
 from metricspace.readers.table import Table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
 

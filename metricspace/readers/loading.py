@@ -13,8 +13,8 @@ from metricspace.readers.json_lines import is_json, read_json
 from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
 from metricspace.readers.parquet import read_parquet
 from metricspace.readers.table import Table
-from metricspace.readers.wording import printable
 from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
+from metricspace.wording import printable
 
 _LONGEST_NAME = 200
 _GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"

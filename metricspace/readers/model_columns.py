@@ -21,7 +21,7 @@ from metricspace.readers.predicted_class import (
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles
 from metricspace.readers.table import Table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 # What a column holds: the score itself, the probability of the other class, the confidence in
 # the predicted class, or only the predicted class.

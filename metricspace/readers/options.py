@@ -6,7 +6,7 @@ from typing import Any
 
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Rules
-from metricspace.readers.wording import quoted
+from metricspace.wording import quoted
 
 _SWITCH = {"true": True, "1": True, "yes": True, "on": True}
 _SWITCH |= {"false": False, "0": False, "no": False, "off": False}

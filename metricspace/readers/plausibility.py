@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from metricspace.readers.wording import listed
+from metricspace.wording import listed
 
 SWAPPED_BELOW = 0.4
 _MOST_NOTICES = 8

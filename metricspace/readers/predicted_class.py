@@ -8,7 +8,7 @@ from metricspace.readers.class_columns import Target
 from metricspace.readers.labels import find_classes, read_classes
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
-from metricspace.readers.wording import quoted
+from metricspace.wording import quoted
 
 
 def holds_classes(table: Table, column: str, target: Target) -> bool:

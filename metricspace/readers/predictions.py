@@ -21,7 +21,7 @@ from metricspace.readers.questions import Question
 from metricspace.readers.roles import find_roles
 from metricspace.readers.splits import read_splits
 from metricspace.readers.table import Table
-from metricspace.readers.wording import counted, listed, quoted
+from metricspace.wording import counted, listed, quoted
 
 UNWEIGHTED = "Weights are not supported yet, so every score is unweighted: {} was not used."
 

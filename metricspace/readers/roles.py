@@ -14,7 +14,7 @@ from metricspace.readers.options import ReadingOptions
 from metricspace.readers.questions import NoLabelsError, Question
 from metricspace.readers.splits import names_splits
 from metricspace.readers.table import Table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 SINGLE_ROLES = ("id", "label", "split", "fold", "group", "model")
 _MOST_UNNAMED_CLASSES = 20

@@ -17,7 +17,7 @@ from metricspace.readers.metric_names import (
 )
 from metricspace.readers.names import Names, normalize
 from metricspace.readers.table import Table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 ROLES = {
     "name": "The model's name",

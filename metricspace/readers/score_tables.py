@@ -20,7 +20,7 @@ from metricspace.readers.names import SPLIT
 from metricspace.readers.questions import Question
 from metricspace.readers.score_columns import Column, parameter_name
 from metricspace.readers.table import Table
-from metricspace.readers.wording import counted, listed, quoted
+from metricspace.wording import counted, listed, quoted
 
 MOST_MODELS = 500_000
 MOST_PROBLEMS = 200

@@ -4,7 +4,7 @@ import pandas as pd
 
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
-from metricspace.readers.wording import quoted
+from metricspace.wording import quoted
 
 SPELLINGS = {
     "train": ("train", "training"),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.readers.cells import MISSING_TEXT, is_ambiguous, is_among, parse_numbers
 from metricspace.readers.names import normalize
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

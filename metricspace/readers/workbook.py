@@ -16,7 +16,7 @@ from metricspace.readers.header import SAMPLE_ROWS, find_start
 from metricspace.readers.limits import MEGABYTE, Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table, build_table
-from metricspace.readers.wording import listed, quoted
+from metricspace.wording import listed, quoted
 
 _BATCH_ROWS = 10_000
 

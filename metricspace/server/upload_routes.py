@@ -3,9 +3,9 @@
 from flask import Blueprint, Response, request
 
 from metricspace.errors import InputError
-from metricspace.explorer.holdings import all_predictions
-from metricspace.explorer.sample_files import sample_table
-from metricspace.explorer.staging import stage
+from metricspace.explorer.adding.holdings import all_predictions
+from metricspace.explorer.adding.sample_files import sample_table
+from metricspace.explorer.adding.staging import stage
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import current_explorer
 

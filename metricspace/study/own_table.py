@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.readers.labels import Labels, find_classes, read_labels
 from metricspace.readers.table import Table
-from metricspace.readers.wording import counted, quoted
 from metricspace.study.encoding import NOT_FEATURES
 from metricspace.study.screening import (
     LEAKING_AUC,
@@ -19,6 +18,7 @@ from metricspace.study.screening import (
     text_warnings,
 )
 from metricspace.study.splits import FEWEST_ROWS, draw_split
+from metricspace.wording import counted, quoted
 
 _MOST_CLASSES = 100
 _FEWEST_OF_A_CLASS = 2  # in each split

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from metricspace.readers.names import normalize
-from metricspace.readers.wording import listed, quoted
 from metricspace.study.encoding import MOST_CATEGORIES
+from metricspace.wording import listed, quoted
 
 LEAKING_AUC = 0.98
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "row", "rowid", "nbr", "mrn"}

@@ -26,8 +26,8 @@ from components.pickers import METRICS, read_problem
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.widgets import message, metric_label, number, text_table, toolbar
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer import designing
-from metricspace.explorer.designing import DRAFT, Weights, design
+from metricspace.explorer.deciding import designing
+from metricspace.explorer.deciding.designing import DRAFT, Weights, design
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.selection import Selection
 from metricspace.server.context import current_explorer

@@ -11,18 +11,18 @@ from components.palette import LOSSES
 from components.panels import View
 from components.pickers import Pick, metric_options, metrics_pick
 from components.widgets import metric_label, metric_names, model_link, number, text_table
-from metricspace.explorer.choosing import (
+from metricspace.explorer.deciding.choosing import (
     chosen_and_best,
     chosen_models,
     disagreements,
     regrets,
     summary,
 )
-from metricspace.explorer.correlations import metrics_to_report
+from metricspace.explorer.deciding.robustness import mean_regrets, robustness
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.robustness import mean_regrets, robustness
-from metricspace.explorer.samples import count_of, listing
+from metricspace.explorer.exploring.correlations import metrics_to_report
 from metricspace.explorer.selection import Selection
+from metricspace.wording import counted, listing
 from pages.choose.heading import page
 
 CARED_FOR = metrics_pick("care", "I care about", "All of them")
@@ -120,7 +120,7 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
     )
     top = " The top tenth is by mean rank on the rows to choose on." if among == "top" else ""
     caption = (
-        f"The share of pairs, among {count_of(models, 'model')}, in which two metrics prefer "
+        f"The share of pairs, among {counted(models, 'model')}, in which two metrics prefer "
         f"different models. A tie is no disagreement, and a coin would give 50%.{top}"
     )
     return View(figure, shares.reset_index(names="metric"), caption, least_width(shares, 60))

@@ -1,4 +1,4 @@
-from metricspace.explorer.choosing import regrets
+from metricspace.explorer.deciding.choosing import regrets
 from metricspace.explorer.selection import Selection
 from metricspace.metrics.standard import TEN
 from tests.browser.tab import Tab

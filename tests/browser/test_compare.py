@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.explorer.comparisons import default_pair
+from metricspace.explorer.deciding.comparisons import default_pair
 from metricspace.metrics.ranking import Rules
 from tests.made_up import add_problem, noisy_models
 

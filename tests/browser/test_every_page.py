@@ -5,7 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from components.shell import NAVIGATION
-from metricspace.explorer.imports import import_scores
+from metricspace.explorer.adding.imports import import_scores
 from tests.made_up import add_problem, noisy_models
 
 PATHS = [path for paths in NAVIGATION.values() for path in paths]

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import metricspace
-from metricspace.explorer.metric_map import metric_map
-from metricspace.explorer.model_map import model_map
+from metricspace.explorer.exploring.metric_map import metric_map
+from metricspace.explorer.exploring.model_map import model_map
 from metricspace.explorer.selection import Selection
 from metricspace.metrics.standard import TEN
 

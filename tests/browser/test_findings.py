@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from metricspace.explorer.findings import bagging, findings
+from metricspace.explorer.studying.findings import bagging, findings
 
 
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
-from metricspace.explorer.imports import import_scores
+from metricspace.explorer.adding.imports import import_scores
 from metricspace.metrics.calibration import logit, sigmoid
 from tests.made_up import add_problem, noisy_models
 

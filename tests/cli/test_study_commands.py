@@ -7,7 +7,7 @@ import pytest
 
 from metricspace.catalog.study_folder import bundled_folders
 from metricspace.cli.main import main
-from metricspace.explorer import studies
+from metricspace.explorer.studying import studies
 from metricspace.study import runner
 from metricspace.study.library import plan_fits
 

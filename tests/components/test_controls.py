@@ -3,7 +3,7 @@ import pytest
 from components.controls import Choice, Number, Switch, read_texts
 from components.designer import STARTING_FROM_SAR, BlendWeights
 from components.pickers import LEARNERS
-from metricspace.explorer.selection import ORIGINAL_LEARNERS
+from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 
 LEVEL = Number("level", "Level", 0.5, 1, 0.1, 0.9)
 

@@ -11,9 +11,9 @@ from scipy.stats import spearmanr
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import NewModel
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.findings import bagging, findings
-from metricspace.explorer.metric_map import metric_map
+from metricspace.explorer.exploring.metric_map import metric_map
 from metricspace.explorer.selection import Selection
+from metricspace.explorer.studying.findings import bagging, findings
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration

@@ -17,7 +17,7 @@ from metricspace.catalog.study_folder import StudyFolder
 from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.metric_map import metric_map
+from metricspace.explorer.exploring.metric_map import metric_map
 from metricspace.explorer.selection import Selection
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models

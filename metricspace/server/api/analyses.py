@@ -3,16 +3,16 @@
 from flask import Blueprint, Response, request
 
 from metricspace.errors import InputError
-from metricspace.explorer.choosing import regrets
-from metricspace.explorer.comparisons import compare
-from metricspace.explorer.correlations import correlations
-from metricspace.explorer.metric_map import metric_map
+from metricspace.explorer.deciding.choosing import regrets
+from metricspace.explorer.deciding.comparisons import compare
+from metricspace.explorer.exploring.correlations import correlations
+from metricspace.explorer.exploring.metric_map import metric_map
 from metricspace.explorer.samples import Basis
 from metricspace.explorer.selection import Selection
 from metricspace.metrics.standard import TEN
-from metricspace.readers.wording import listed, quoted
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
+from metricspace.wording import listed, quoted
 
 routes = Blueprint("analyses", __name__)
 

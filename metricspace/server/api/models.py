@@ -11,7 +11,7 @@ from metricspace.catalog.records import Model
 from metricspace.errors import InputError
 from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.placement import Placement, place_all
+from metricspace.explorer.exploring.placement import Placement, place_all
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer
 

@@ -9,10 +9,10 @@ from flask import Blueprint, Response, request
 
 from metricspace.catalog.disk import storage_errors
 from metricspace.errors import InputError
+from metricspace.explorer.adding.imports import import_scores
+from metricspace.explorer.adding.uploads import add_predictions
 from metricspace.explorer.downloads import split_rows
 from metricspace.explorer.exports import score_table
-from metricspace.explorer.imports import import_scores
-from metricspace.explorer.uploads import add_predictions
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.score_columns import parse_roles
 from metricspace.server.api.answers import as_csv, as_json

@@ -1,0 +1,202 @@
+"""The parts of a model's report that are text and tables."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from components.palette import FAMILIES
+from components.widgets import (
+    address,
+    attributes,
+    message,
+    metric_label,
+    model_link,
+    number,
+    text_table,
+)
+from metricspace.catalog.records import Model
+from metricspace.explorer.diagnosing.behaviour import Facts
+from metricspace.explorer.diagnosing.diagnosis import Diagnosis
+from metricspace.explorer.diagnosing.recalibration import METHODS, Recalibration, Version
+from metricspace.explorer.diagnosing.standings import Spread, Standings, Sureness
+from metricspace.metrics.registry import Metric
+
+ADD_BUTTON = "add-calibrated"
+
+
+def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
+    """`cure` is the id of the card in which a recommended calibration is added."""
+    headline: list[Any] = [found.headline]
+    if found.recommends:
+        headline += [" ", html.A("See the calibrated versions ↓", href=f"#{cure}")]
+    return [
+        html.P(headline, className="headline"),
+        *(html.P(remark, className="aside") for remark in found.remarks),
+        *(message(warning, "warning") for warning in found.warnings),
+    ]
+
+
+def score_table(
+    found: Standings, sure: Sureness | None, metrics: Mapping[str, Metric]
+) -> Component:
+    """Only the columns that this model has anything for."""
+    table = found.table if sure is None else found.table.join(sure.table)
+    digits = {
+        metric: _digits(table.loc[metric], found.spreads.get(metric)) for metric in table.index
+    }
+
+    def values(column: str) -> list[str]:
+        return [number(value, digits[metric]) for metric, value in table[column].items()]
+
+    def ranges(low: str, high: str) -> list[str]:
+        pairs = zip(table[low].isna(), values(low), values(high), strict=True)
+        return ["–" if missing else f"{start} to {end}" for missing, start, end in pairs]
+
+    columns: dict[str, list[Any]] = {
+        "Metric": [metric_label(metrics[metric], named=True) for metric in table.index],
+        "Score": [html.B(value) for value in values("score")],
+    }
+    if sure is not None:
+        columns["95% interval"] = ranges("low", "high")
+    if sure is not None and sure.folds:
+        columns[f"Over {sure.folds} folds"] = ranges("fold_low", "fold_high")
+    if table["constant"].notna().any():
+        columns["Constant model"] = values("constant")
+    if table["scaled"].notna().any():
+        columns[found.scaling.capitalize()] = [number(value, 2) for value in table["scaled"]]
+    if found.others:
+        columns["Beats"] = [_share(value) for value in table["beaten"]]
+    numeric = range(1, len(columns))
+    if found.others:
+        columns["Among the others, worse to better"] = [
+            _strip(found.spreads.get(metric), metrics[metric], digits[metric])
+            for metric in table.index
+        ]
+    rows = zip(*columns.values(), strict=True)
+    return html.Div(text_table(list(columns), rows, numeric=numeric), className="score-table")
+
+
+def undefined_notes(table: pd.DataFrame) -> list[str]:
+    lacking = table[table["undefined"] != ""].groupby("undefined", sort=False).groups
+    return [f"No {', '.join(metrics)}: {reason}." for reason, metrics in lacking.items()]
+
+
+def fact_tiles(found: Facts) -> Component:
+    top = f"in the top {100 * found.top:.3g}%"
+    expected = f"{found.positives:,} observed, {number(found.expected_positives, 0)} expected"
+    tiles = [
+        ("Test rows", f"{found.rows:,}", ""),
+        ("Positives", f"{found.positives:,}", f"{_percent(found.positives / found.rows)} of rows"),
+        (f"Precision {top}", _percent(found.top_precision), "of those rows are positive"),
+        (f"Recall {top}", _percent(found.top_recall), "of the positives are there"),
+        (
+            "Observed / expected",
+            number(found.observed_over_expected, 2).replace("inf", "∞"),
+            "needs probabilities" if math.isnan(found.expected_positives) else expected,
+        ),
+        (
+            "Calibration slope",
+            number(found.slope, 2),
+            found.why_no_slope or "1 is right; below 1 is overconfident",
+        ),
+    ]
+    return html.Dl(
+        [
+            html.Div([html.Dt(name), html.Dd([html.B(value), html.Span(note, className="dim")])])
+            for name, value, note in tiles
+        ],
+        className="tiles",
+    )
+
+
+def version_list(
+    found: Recalibration, loss: float, *, writable: bool, downloadable: bool
+) -> Component:
+    def actions(version: Version) -> list[Any]:
+        method = METHODS[version.calibration]
+        if version.model_id:
+            download = download_link(version.model_id, f"Download the predictions of {method}")
+            return [model_link(version.model_id, "Report"), download if downloadable else None]
+        if not writable:
+            return []
+        button = html.Button(
+            "Add and download",
+            id={"type": ADD_BUTTON, "calibration": version.calibration},
+            className="quiet recommended" if version == found.recommended else "quiet",
+            **attributes(aria_label=f"Add and download {method}"),
+        )
+        return [button]
+
+    def name(version: Version) -> list[Any]:
+        badge = html.Span("Recommended", className="badge")
+        return [METHODS[version.calibration], badge if version == found.recommended else None]
+
+    rows = [
+        (name(each), number(each.loss), html.Div(actions(each), className="actions"))
+        for each in found.versions
+    ]
+    header = ["Version", "Held-out MXE", html.Span("Actions", className="unseen")]
+    return text_table(header, [("As it is", number(loss), ""), *rows], numeric=[1])
+
+
+def download_link(model_id: str, label: str, text: str = "Download") -> Component:
+    href = address(f"/api/v1/models/{model_id}/predictions.csv")
+    return html.A(text, href=href, download="", **attributes(aria_label=label))
+
+
+def parameter_table(model: Model) -> pd.DataFrame:
+    settings = {**model.params, **({} if model.seed is None else {"seed": model.seed})}
+    values = [
+        v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in settings.values()
+    ]
+    return pd.DataFrame({"parameter": list(settings), "value": values})
+
+
+def parameter_list(table: pd.DataFrame) -> Component:
+    pairs = table.itertuples(index=False)
+    items = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in pairs]
+    return html.Dl(items, className="tiles settings")
+
+
+def _digits(row: pd.Series, spread: Spread | None) -> int:
+    """Enough decimals to show the score itself, and the differences between the models."""
+    sizes = [abs(row["score"]) / 10, *([abs(spread.best - spread.worst) / 5] if spread else [])]
+    needed = [math.ceil(-math.log10(size)) for size in sizes if size > 0]
+    return min(max([0 if abs(row["score"]) >= 1000 else 3, *needed]), 6)
+
+
+def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | str:
+    if spread is None:
+        return ""
+    tallest, colour = max(spread.counts), FAMILIES[metric.family].colour
+    # One clipped shape, since an element a bar would come to 600 for 24 metrics.
+    width = 100 / len(spread.counts)
+    corners = ", ".join(
+        f"{width * (bar + side):.1f}% {100 - (8 + 92 * count / tallest if count else 0):.0f}%"
+        for bar, count in enumerate(spread.counts)
+        for side in (0, 1)
+    )
+    shape = {"clipPath": f"polygon(0 100%, {corners}, 100% 100%)", "background": colour}
+    worst, best = number(spread.worst, digits), number(spread.best, digits)
+    if spread.has_worse:
+        worst = f"{'≤' if metric.higher_is_better else '≥'} {worst}"
+    bars = html.Span(
+        [html.I(style=shape), html.Span("★", style={"left": f"{spread.place:.1%}"})],
+        className="bars",
+        role="img",
+        **attributes(aria_label=f"The other models' {metric.id} runs from {worst} to {best}"),
+    )
+    return html.Span([html.Span(worst), bars, html.Span(best)], className="strip")
+
+
+def _share(beaten: float) -> str:
+    return "–" if math.isnan(beaten) else f"{math.floor(100 * beaten + 1e-9)}%"
+
+
+def _percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{100 * share:.3g}%"

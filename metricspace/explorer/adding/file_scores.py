@@ -1,0 +1,63 @@
+"""Score a file of predictions without storing anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.readers.alignment import as_new_problem
+from metricspace.readers.limits import DEFAULT_LIMITS, Limits
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.plausibility import score_notices
+from metricspace.readers.predictions import load_with_labels, read_predictions
+from metricspace.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class FileScores:
+    rows: int
+    positives: int
+    positive: str
+    scores: pd.DataFrame  # models × metric ids
+    notices: list[str]
+
+
+def score_file(
+    path: Path,
+    options: ReadingOptions,
+    metrics: Sequence[Metric],
+    labels_path: Path | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> FileScores:
+    rules = options.rules
+    file = read_predictions(
+        *load_with_labels(path, options, labels_path=labels_path, limits=limits), limits=limits
+    )
+    alignment = as_new_problem(file)
+    labels = alignment.labels("test")
+    notices = [*file.notices, *file.warnings, *alignment.notices]
+    scores = file.scores
+    if "validation" in alignment.cases:
+        left_out = counted(len(alignment.cases["validation"]), "validation row")
+        notices.append(f"These scores are for the test rows, without the {left_out}.")
+        scores = scores[:, alignment.cases["test"]]
+
+    # AUC comes last, asked for or not, since it tells when the classes are swapped.
+    scored = score_models(labels, scores, [*metrics, STANDARD["AUC"]], rules)
+    positive = file.layout.target.name
+    notices += score_notices(file.names, scored.values[:, -1].tolist(), scored.notices, positive)
+    notices += _undefined_notices(scored.undefined)
+    table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
+    return FileScores(len(labels), int(labels.sum()), positive, table, notices)
+
+
+def _undefined_notices(undefined: list[dict[str, str]]) -> list[str]:
+    metrics: dict[str, dict[str, None]] = {}
+    for reasons in undefined:
+        for metric, reason in reasons.items():
+            metrics.setdefault(reason, {})[metric] = None
+    return [f"Undefined: {', '.join(ids)} ({reason})." for reason, ids in metrics.items()]

@@ -1,0 +1,129 @@
+"""How a file would be understood, and where it seems to belong, before anything is stored."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from metricspace.catalog.records import Problem, Size
+from metricspace.errors import DataMissingError, InputError, MetricSpaceError
+from metricspace.explorer.adding.imports import PREVIEW_ROWS
+from metricspace.explorer.adding.uploads import check_upload, known_rows
+from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.readers.corrections import ColumnRole, describe_columns
+from metricspace.readers.labels import read_classes
+from metricspace.readers.layout import find_target
+from metricspace.readers.limits import Limits
+from metricspace.readers.model_columns import find_model_columns
+from metricspace.readers.options import NO_OPTIONS, ReadingOptions
+from metricspace.readers.plausibility import score_notices
+from metricspace.readers.predictions import read_predictions
+from metricspace.readers.questions import NoLabelsError, Question
+from metricspace.readers.roles import find_roles, with_label
+from metricspace.readers.table import Table
+
+
+@dataclass(frozen=True)
+class Preview:
+    columns: list[ColumnRole]
+    head: list[list[str]]
+    classes: tuple[str, ...] = ()  # none without a label column
+    positive: str = ""
+    refusal: MetricSpaceError | None = None  # with one, there is nothing below
+    aucs: dict[str, float] = field(default_factory=dict)  # by model, on the test rows
+    rows: dict[str, int] = field(default_factory=dict)  # by split
+    positives: int = 0  # among the test rows
+    notices: list[str] = field(default_factory=list)
+
+
+def preview_predictions(
+    explorer: Explorer,
+    table: Table,
+    problem: Problem | str,
+    options: ReadingOptions,
+    limits: Limits,
+) -> Preview:
+    try:
+        upload = check_upload(explorer, table, problem, options, limits)
+    except MetricSpaceError as refusal:
+        return replace(_as_far_as_understood(explorer, table, problem, options), refusal=refusal)
+    file, cases = upload.file, upload.alignment.cases
+    layout, labels = file.layout, upload.alignment.labels("test")
+    test_scores = file.scores[:, cases["test"]]
+    scored = score_models(labels, test_scores, [STANDARD["AUC"]], upload.problem.rules)
+    aucs = scored.values[:, 0].tolist()
+    return Preview(
+        describe_columns(table, layout.roles, layout.models),
+        table.head(PREVIEW_ROWS),
+        layout.target.classes.names if layout.labels else (),
+        layout.target.name,
+        aucs=dict(zip(file.names, aucs, strict=True)),
+        rows={split: len(each) for split, each in cases.items()},
+        positives=int(labels.sum()),
+        notices=upload.notices
+        + score_notices(file.names, aucs, scored.notices, layout.target.name),
+    )
+
+
+def likely_problems(
+    explorer: Explorer, table: Table, chosen: str, limits: Limits
+) -> list[Problem] | None:
+    """The problems that the file may be for, or None if it is best made a new one.
+
+    `chosen` is the id of the problem that the user came with, if any.
+    """
+    count, lacks_labels = len(table), False
+    try:
+        count = len(read_predictions(table, NO_OPTIONS, limits=limits).rows)
+    except InputError as refusal:
+        lacks_labels = isinstance(refusal, NoLabelsError)
+
+    def is_of_that_size(problem: Problem) -> bool:
+        test, validation = (
+            problem.sizes.get(split, Size(0, 0)) for split in ("test", "validation")
+        )
+        return count in (test.rows, test.rows + validation.rows)
+
+    problems = [each for each in explorer.catalog.problems() if each.origin != "table"]
+    refusals = {
+        problem.id: _refusal(explorer, table, problem, limits)
+        for problem in problems
+        if problem.id == chosen or is_of_that_size(problem)
+    }
+    likely = [key for key, refusal in refusals.items() if refusal is None]
+    if not likely and not lacks_labels:
+        return None
+    likely = likely or [key for key in refusals if not isinstance(refusals[key], DataMissingError)]
+    return [each for each in problems if each.id in ([chosen] if chosen in likely else likely)]
+
+
+def _refusal(
+    explorer: Explorer, table: Table, problem: Problem, limits: Limits
+) -> MetricSpaceError | None:
+    try:
+        check_upload(explorer, table, problem, NO_OPTIONS, limits)
+    except MetricSpaceError as refusal:
+        return refusal.with_traceback(None)  # its frames would keep the file's arrays alive
+    return None
+
+
+def _as_far_as_understood(
+    explorer: Explorer, table: Table, problem: Problem | str, options: ReadingOptions
+) -> Preview:
+    known = roles = models = None
+    classes: tuple[str, ...] = ()
+    positive = ""
+    with suppress(MetricSpaceError):
+        known = None if isinstance(problem, str) else known_rows(explorer, problem)
+    with suppress(InputError):
+        roles = find_roles(table, options, known)
+        roles = with_label(table, roles, options, known)
+        classes = read_classes(table, roles.label).names if roles.label else ()
+        try:
+            _, target = find_target(table, roles, options, known)
+            positive = target.name
+        except Question:  # the scores can be found before the positive class is
+            _, target = find_target(table, roles, replace(options, positive=classes[0]), known)
+        models = find_model_columns(table, roles, options, target)
+    columns = describe_columns(table, roles, models)
+    return Preview(columns, table.head(PREVIEW_ROWS), classes, positive)

@@ -1,0 +1,1 @@
+"""Decisions: which metric to select by, which model, which threshold, which mix."""

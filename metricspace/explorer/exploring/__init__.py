@@ -1,0 +1,1 @@
+"""Views of a selection: its maps, correlations, curves and learners."""

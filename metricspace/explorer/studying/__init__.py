@@ -1,0 +1,1 @@
+"""Running the study, fetching its data, retraining its models, and its findings."""
