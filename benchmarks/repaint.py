@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from dash import Dash, Input, Output, dcc, html
 from playwright.sync_api import Page, sync_playwright
 
+from components.palette import LEARNERS
 from components.selector_bar import SCALING
 from metricspace.catalog.catalog import Catalog
 from metricspace.explorer.explorer import Explorer
@@ -26,17 +27,27 @@ TIME_A_CHANGE = """([id, value]) => new Promise((done) => {
 })"""
 
 
-def serve_bare_page(workspace: Path, port: int) -> None:
+def serve_bare_page(workspace: Path, port: int, markers: str) -> None:
     """The same points with their names, a trace a learner, computed beforehand."""
     explorer = Explorer(Catalog(workspace))
     maps = {each: model_map(explorer, Selection(scaling=each)).models for each in SCALINGS}
     app = Dash()
     app.layout = html.Div([dcc.Dropdown(SCALINGS, SCALINGS[-1], id="scaling"), dcc.Graph(id="map")])
 
+    def marker(learner: str) -> dict[str, object]:
+        return {"symbol": LEARNERS[learner].symbol, "size": 5} if markers == "our shapes" else {}
+
     @app.callback(Output("map", "figure"), Input("scaling", "value"))
     def draw(scaling: str) -> go.Figure:
         traces = [
-            go.Scattergl(x=own["x"], y=own["y"], text=own["name"], name=learner, mode="markers")
+            go.Scattergl(
+                x=own["x"],
+                y=own["y"],
+                text=own["name"],
+                name=learner,
+                mode="markers",
+                marker=marker(learner),
+            )
             for learner, own in maps[scaling].groupby("learner")
         ]
         return go.Figure(traces, {"width": 990, "height": 600})
@@ -55,17 +66,22 @@ def median_ms(page: Page, url: str, control: object) -> float:
 
 
 def main() -> None:
-    port = free_port()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
-        command = [sys.executable, "-m", "benchmarks.repaint", str(folder / "bare"), str(port)]
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 900})
-        with listening(command, port, folder / "bare.log") as bare:
-            theirs = median_ms(page, bare.url, "scaling")
         with serving(folder / "workspace") as server:
             ours = median_ms(page, f"{server.url}/models", SCALING.id)
-    print(f"Bare page {theirs:.0f} ms, ours {ours:.0f} ms: {ours / theirs:.2f} × (at most 1.5)")
+        print(f"The Models page: {ours:.0f} ms. The target is at most 1.5 × a bare page.")
+        for markers in ("plain dots", "our shapes"):
+            port = free_port()
+            command = [sys.executable, "-m", "benchmarks.repaint", name, str(port), markers]
+            with listening(command, port, folder / "bare.log") as bare:
+                theirs = median_ms(page, bare.url, "scaling")
+            print(f"A bare page with {markers}: {theirs:.0f} ms, so {ours / theirs:.2f} ×")
 
 
 if __name__ == "__main__":
-    serve_bare_page(Path(sys.argv[1]), int(sys.argv[2])) if sys.argv[1:] else main()
+    if sys.argv[1:]:
+        serve_bare_page(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    else:
+        main()

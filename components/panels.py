@@ -10,7 +10,7 @@ from dash import Input, Output, State, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from components.controls import Control
-from components.figures.base import CONFIG, template
+from components.figures.base import BLANK, CONFIG, template
 from components.selector_bar import SELECTORS, read_selection
 from components.widgets import attributes, link, message, toolbar
 from metricspace.errors import DataMissingError, MetricSpaceError
@@ -68,26 +68,25 @@ class Panel:
         """The id of its graph or container, for a callback on clicks."""
         return f"{self.id}-body"
 
+    @property
+    def _classes(self) -> str:
+        return f"card panel span-{self.span}"
+
     def card(self, *fields: Component, tools: Sequence[str] = (), fixed: Any = None) -> Component:
         """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d".
 
         `fixed` is content below the view that is not redrawn with it.
         """
-        body: Component = html.Div(id=self.body)
         if self.graph:
             bar = {"displayModeBar": True, "modeBarButtons": [list(tools)]} if tools else {}
-            blank = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
-            blank["layout"] |= dict.fromkeys(["paper_bgcolor", "plot_bgcolor"], "rgba(0,0,0,0)")  # type: ignore[arg-type]
-            body = dcc.Graph(
-                self.body, True, figure=blank, config=CONFIG | bar, style={"height": 320}
+            graph = dcc.Graph(
+                self.body, responsive=True, figure=BLANK, config=CONFIG | bar, style={"height": 320}
             )
-        focus: dict[str, Any] = {"tabIndex": 0, "role": "group"} if self.graph else {}
-        frame = html.Div(
-            [body, fixed],
-            className="frame",
-            **focus,
-            **attributes(aria_label=self.title) if focus else {},
-        )
+            # A figure may scroll sideways, so the keyboard must be able to reach it.
+            named = attributes(aria_label=self.title)
+            frame = html.Div([graph, fixed], className="frame", tabIndex=0, role="group", **named)
+        else:
+            frame = html.Div([html.Div(id=self.body), fixed], className="frame")
         children = [
             html.Div([html.H2(self.title), self._download_buttons()], className="card-head"),
             toolbar(*fields) if fields else None,
@@ -95,7 +94,7 @@ class Panel:
             frame,
             html.Div(id=f"{self.id}-caption", className="caption"),
         ]
-        return html.Section(children, id=self.id, className=f"card panel span-{self.span}")
+        return html.Section(children, id=self.id, className=self._classes)
 
     def wire(self) -> None:
         display = [
@@ -107,6 +106,7 @@ class Panel:
             Output(self.body, "style"),
             Output(f"{self.id}-caption", "children"),
             Output(f"{self.id}-state", "children"),
+            Output(self.id, "className"),
             *self.source.inputs,
             *display,
         )(self._show)
@@ -117,20 +117,20 @@ class Panel:
                 self._download
             )
 
-    def _show(self, *values: Any) -> tuple[Any, Any, Any, Any]:
+    def _show(self, *values: Any) -> tuple[Any, ...]:
         *chosen, theme, page_width = values
         arguments, width = self.source.arguments(chosen), self._width(page_width)
         try:
             if not self.graph:
                 view = self._view(arguments, width)
-                return view.content, {}, view.caption, None
+                return view.content, {}, view.caption, None, self._classes
             explorer = current_explorer()
             key = self.id, arguments, width, explorer.catalog.user.view_only
             figure, style, caption = explorer.remember(key, lambda: self._drawn(arguments, width))
         except Exception as error:
-            return no_update, no_update, "", failure(error)
+            return no_update, no_update, "", failure(error), f"{self._classes} unavailable"
         figure["layout"]["template"] = template(theme)
-        return figure, style, caption, None
+        return figure, style, caption, None, self._classes
 
     def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[dict, dict, Any]:
         view = self._view(arguments, width)

@@ -17,6 +17,14 @@ CONFIG: Any = {
     "displayModeBar": False,
     "responsive": True,
 }
+BLANK = {
+    "layout": {
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+    }
+}
 
 
 def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:

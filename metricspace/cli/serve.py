@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from metricspace.cli.workspace import WorkspaceOption
+from metricspace.server.footprint import limit_footprint
 
 
 def serve(
@@ -29,6 +30,7 @@ def serve(
     ] = False,
 ) -> None:
     """Start the dashboard and the API."""
+    limit_footprint()
     from metricspace.server import launcher
 
     flags = {

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.scoring import CELLS_PER_BATCH, Reading, Scored, interpret, score_models
+from metricspace.metrics.scoring import Reading, Scored, interpret, score_models
 
 RESAMPLES = 1000
 TAILS = (0.025, 0.975)
@@ -19,6 +19,7 @@ TAILS = (0.025, 0.975)
 NEGLIGIBLE_BIAS = 0.25
 LEAST_DEFINED_SHARE = 0.9
 # A resample of a huge table need be no larger than this, so long as it holds enough of the rest.
+ROWS_PER_SEED = 80_000  # each batch of resamples has its own seed, so intervals depend on this
 ENOUGH_ROWS = 50_000
 ENOUGH_RARE_ROWS = 100
 ENOUGH_GROUPS = 1000
@@ -90,7 +91,7 @@ def bootstrap(
     scored = score_models(labels, scores, chosen, rules)
     models = [_SortedModel.of(labels, interpret(row, rules)) for row in scores]
     sampler = _Sampler.of(labels, groups)
-    step = max(1, int(CELLS_PER_BATCH / (len(labels) * sampler.share)))
+    step = max(1, int(ROWS_PER_SEED / (len(labels) * sampler.share)))
 
     def score_batch(first: int) -> Floats:
         random = np.random.default_rng([seed, first])

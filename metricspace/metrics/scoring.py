@@ -14,12 +14,12 @@ from metricspace.metrics.registry import Metric
 
 ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
-# Enough work a call for threads to overlap, and little enough to stay in the processor's cache.
-CELLS_PER_BATCH = 80_000
+# Enough work a call for threads to overlap, and little enough to stay in the shared cache.
+CELLS_PER_BATCH = 400_000
 
 # Once it has freed one large block, glibc keeps batch-sized ones for reuse. Until then it hands
 # each back to the system and faults it in anew, which takes a third of the time.
-np.empty(16 << 20, np.uint8)
+np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True)

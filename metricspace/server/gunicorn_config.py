@@ -6,6 +6,7 @@ import sys
 from metricspace.catalog.database import Database
 from metricspace.catalog.disk import storage_errors
 from metricspace.errors import MetricSpaceError
+from metricspace.server.footprint import limit_footprint
 from metricspace.server.greeting import greeting
 from metricspace.server.settings import load_settings
 
@@ -18,6 +19,8 @@ try:
 except MetricSpaceError as error:
     print(error, file=sys.stderr)
     sys.exit(2)
+
+limit_footprint()  # the workers inherit it
 
 wsgi_app = "metricspace.server.launcher:load_dashboard()"
 bind = _settings.address(_settings.host)

@@ -1,0 +1,16 @@
+"""Keeps a threaded worker small. Call it before the libraries that it concerns are imported."""
+
+import ctypes
+import os
+import platform
+
+_M_ARENA_MAX = -8
+
+
+def limit_footprint() -> None:
+    # Each thread would keep its own freed memory, in glibc and again in Arrow's allocator.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    # The matrices are small, and requests already run side by side.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
