@@ -5,7 +5,7 @@ from typing import Any
 from components.clicks import open_model_on_click, pick_on_cell_click
 from components.controls import Choice, Switch
 from components.figures.heatmaps import correlation_heatmap, least_width
-from components.figures.model_points import pair_scatter, thinned
+from components.figures.model_points import STRAYS_FROM, pair_scatter, thinned
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
@@ -67,7 +67,8 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
     else:
         titles = [f"{each.name}, normalized" for each in (x, y)]
     floored = "" if selection.problem else " Values below −1 are drawn at −1."
-    caption = f"{counted(len(models), 'model')}; click one to open it.{floored} {thinning}"
+    strays = " Double-click to see any outliers." if len(drawn) >= STRAYS_FROM else ""
+    caption = f"{counted(len(models), 'model')}; click one to open it.{floored}{strays} {thinning}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(pair_scatter(drawn, *titles), table, caption)
 

@@ -19,6 +19,7 @@ MOST_NAMED_STARS = 6
 MOST_LEGEND_ENTRIES = 16
 # Below this SVG is quick enough, and exports as vectors.
 WEBGL_FROM = 3_000
+STRAYS_FROM = 1_000
 
 Figure = dict[str, Any]
 
@@ -43,8 +44,8 @@ def pair_scatter(models: pd.DataFrame, x_title: str, y_title: str) -> Figure:
     hover = "%{text}<br>%{x:.4f}, %{y:.4f}<extra></extra>"
     layout = {
         "height": 480,
-        "xaxis": {"title": {"text": plain(x_title)}},
-        "yaxis": {"title": {"text": plain(y_title)}},
+        "xaxis": {"title": {"text": plain(x_title)}} | _without_strays(models["x"]),
+        "yaxis": {"title": {"text": plain(y_title)}} | _without_strays(models["y"]),
         "legend": {"itemsizing": "constant"},
         "showlegend": 1 < models["learner"].nunique() <= MOST_LEGEND_ENTRIES,
     }
@@ -76,13 +77,14 @@ def model_map_figure(
             _points(models[models.index.isin(ringed)], hover, ring, "Pareto front", models)
         )
     if len(stars):
-        star = {"symbol": "star", "size": 17 if len(stars) < 50 else 10, "color": STAR}
+        star = {"symbol": "star", "size": 21 if len(stars) < 50 else 10, "color": STAR}
         traces.append(
             _points(stars, hover, star | {"line": {"color": "#fff", "width": 1}}, "Starred", models)
         )
 
-    frame = Frame.around(models[["x", "y"]].to_numpy(), width - 50, 500 if width > NARROW else 300)
-    tips = _arrow_tips(axes, frame) if arrows else axes.loadings.iloc[:0]
+    places = models[["x", "y"]].to_numpy()
+    tips = _arrow_tips(axes, places) if arrows else axes.loadings.iloc[:0]
+    frame = Frame.around(np.vstack([places, tips]), width - 50, 500 if width > NARROW else 300)
     named = stars.tail(MOST_NAMED_STARS)
     labels = label_annotations(
         np.vstack([named[["x", "y"]].to_numpy(), tips.to_numpy()]),
@@ -110,6 +112,15 @@ def model_map_figure(
     }
     layout["xaxis"]["range"], layout["yaxis"]["range"] = frame.x_range, frame.y_range
     return {"data": traces, "layout": layout}
+
+
+def _without_strays(values: pd.Series) -> dict[str, Any]:
+    """An axis's range, so that a few broken models do not squeeze the others into a corner."""
+    if len(values) < STRAYS_FROM:
+        return {}
+    low, high = values.quantile([0.005, 0.995])
+    margin = 0.1 * (high - low)
+    return {"range": [low - margin, high + margin]} if margin else {}
 
 
 def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:
@@ -174,13 +185,11 @@ def _packed(values: pd.Series) -> dict[str, str]:
     return {"dtype": "f4", "bdata": base64.b64encode(values.to_numpy("<f4").tobytes()).decode()}
 
 
-def _arrow_tips(axes: Axes, frame: Frame) -> pd.DataFrame:
+def _arrow_tips(axes: Axes, places: np.ndarray) -> pd.DataFrame:
     """The metrics' directions. All are equally long, which takes their labels out of the crowd."""
     lengths = np.linalg.norm(axes.loadings, axis=1)
     directions = axes.loadings[lengths > 1e-9] / lengths[lengths > 1e-9, None]
-    room = np.where(directions > 0, frame.high, -frame.low)
-    reach = (room / np.maximum(np.abs(directions.to_numpy()), 1e-9)).min()
-    return directions * min(0.85 * max(reach, 0), (frame.high - frame.low).min() / 2)
+    return directions * 0.38 * np.ptp(places, axis=0).max()
 
 
 def _on_white(label: dict[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,6 @@ from metricspace.metrics.registry import Metric, Registry
 
 Parts = tuple[tuple[Metric, float], ...]
 
-SAR_WEIGHTS = {"ACC": 1.0, "AUC": 1.0, "RMS": 1.0}
-
 
 def can_blend(metric: Metric) -> bool:
     return not metric.parts and (metric.id == "LFT" or all(map(isfinite, metric.range)))

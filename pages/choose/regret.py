@@ -9,8 +9,8 @@ from components.figures.regrets import advice_figure, regret_heatmap, robustness
 from components.page import Query
 from components.palette import LOSSES
 from components.panels import View
-from components.pickers import Pick, metric_options, metrics_pick
-from components.widgets import metric_label, metric_names, model_link, number, text_table
+from components.pickers import MODELS, Pick, metric_options, metrics_pick
+from components.widgets import link, metric_label, metric_names, model_link, number, text_table
 from metricspace.explorer.deciding.choosing import (
     chosen_and_best,
     chosen_models,
@@ -97,9 +97,13 @@ def shipped(explorer: Explorer, selection: Selection) -> View:
         (by, model_link(model, name), *map(number, scores))
         for model, by, name, *scores in table.itertuples(index=False)
     ]
+    finalists = ",".join(table["model"][: MODELS.most])
+    compare = link("Compare them.", "/compare", problem=selection.problem, models=finalists)
     header = [*table.columns[1:3], *map(metric_label, explorer.registry.select(table.columns[3:]))]
     return View(
-        text_table(header, rows, numeric=range(2, len(header))), table, f"Raw test scores. {how}"
+        text_table(header, rows, numeric=range(2, len(header))),
+        table,
+        [f"Raw test scores. {how} ", compare if len(table) > 1 else None],
     )
 
 

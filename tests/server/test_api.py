@@ -29,7 +29,8 @@ def client(tmp_path):
     send = client.open
 
     def checked(*args, **kwargs):
-        response = send(*args, **kwargs)
+        with send(*args, **kwargs) as response:  # closes the file that a large body is kept in
+            response.get_data()
         endpoint, _ = server.url_map.bind("").match(response.request.path, response.request.method)
         answers = operations.get(endpoint.rpartition(".")[2])
         if answers and response.is_json:
