@@ -21,6 +21,7 @@ from metricspace.server.context import current_explorer
 # As in assets/shell.css: below this width every card takes a whole row.
 STACKED_BELOW = 860
 CARD_INSET = 44
+WIDEST_BESIDE_ANOTHER = 600
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Panel:
     span: int = 12  # of the page's twelve columns
     graph: bool = True
     sized: bool = False  # its function takes `width`, in pixels
+    leads: bool = False  # what stops it stops the cards after it, so the reason is said once
     downloads: Sequence[str] = ("csv",)  # "latex" is the other
 
     @property
@@ -70,7 +72,7 @@ class Panel:
 
     @property
     def _classes(self) -> str:
-        return f"card panel span-{self.span}"
+        return f"card panel span-{self.span}{' leads' * self.leads}"
 
     def card(self, *fields: Component, tools: Sequence[str] = (), fixed: Any = None) -> Component:
         """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d".
@@ -130,7 +132,8 @@ class Panel:
         except Exception as error:
             return no_update, no_update, "", failure(error), f"{self._classes} unavailable"
         figure["layout"]["template"] = template(theme)
-        return figure, style, caption, None, self._classes
+        is_cramped = self.span < 12 and style["minWidth"] > WIDEST_BESIDE_ANOTHER
+        return figure, style, caption, None, self._classes + " widened" * is_cramped
 
     def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[dict, dict, Any]:
         view = self._view(arguments, width)

@@ -51,7 +51,7 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
     return [html.Span(comparisons.verdict(found, rival)) for rival in found.models.index[1:]]
 
 
-@page.panel("The models", MODELS, graph=False, downloads=())
+@page.panel("The models", MODELS, graph=False, leads=True, downloads=())
 def models(explorer: Explorer, selection: Selection, picked: Picked) -> View:
     ids = comparisons.to_compare(explorer, selection.problem, picked)
     table = comparisons.lettered([explorer.catalog.model(model) for model in ids])
@@ -63,7 +63,7 @@ def models(explorer: Explorer, selection: Selection, picked: Picked) -> View:
     return View(html.Ul(items, className="lettered"), caption=filled if len(picked) < 2 else "")
 
 
-@page.panel("Differences, with paired 95% intervals", *COMPARED, span=7, sized=True)
+@page.panel("Differences, with paired 95% intervals", *COMPARED, span=7, sized=True, leads=True)
 def differences(
     explorer: Explorer, selection: Selection, picked: Picked, _: str, width: int
 ) -> View:

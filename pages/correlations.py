@@ -39,7 +39,7 @@ def answer(explorer: Explorer, selection: Selection, method: str) -> str:
     return summary(correlations(explorer, selection, method))
 
 
-@page.panel("Every pair of metrics", METHOD, CLUSTERED, span=7)
+@page.panel("Every pair of metrics", METHOD, CLUSTERED, span=7, leads=True)
 def matrix(explorer: Explorer, selection: Selection, method: str, clustered: bool) -> View:
     found = correlations(explorer, selection, method)
     tree = cluster(found.matrix) if clustered else None
@@ -48,7 +48,10 @@ def matrix(explorer: Explorer, selection: Selection, method: str, clustered: boo
     averaged = " Computed on each problem, then averaged." if found.basis.problems > 1 else ""
     caption = f"Losses are turned, so that agreement is positive.{averaged} {found.basis}"
     return View(
-        figure, table.reset_index(names="metric"), caption, least_width(table, 60 + 50 * clustered)
+        figure,
+        table.reset_index(names="metric"),
+        caption,
+        least_width(table, 60 + 50 * clustered, cell=35),
     )
 
 

@@ -31,7 +31,7 @@ def answer(explorer: Explorer, selection: Selection, models: Chosen) -> str:
     return summary(curves(explorer, selection, models))
 
 
-@page.panel("The models and their test scores", MODELS, graph=False)
+@page.panel("The models and their test scores", MODELS, graph=False, leads=True)
 def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     found = curves(explorer, selection, models)
     table = found.models[["name", *TEN]]

@@ -37,7 +37,7 @@ def answer(explorer: Explorer, selection: Selection) -> str:
     return summary(learner_table(explorer, selection))
 
 
-@page.panel("Each learner's best model", downloads=("csv", "latex"))
+@page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
     found = learner_table(explorer, selection)
     table = found.by_metric()

@@ -36,7 +36,7 @@ SCALINGS = {
 page.answer()(maps.summary)
 
 
-@page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True)
+@page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True, leads=True)
 def overview(
     explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
 ) -> View:
@@ -45,7 +45,7 @@ def overview(
         f"Metrics lie close if they score the same models alike. {SCALINGS[selection.scaling]}"
     )
     if dimensions == "3":
-        figure = metric_map_3d(found.points, explorer.registry)
+        figure = metric_map_3d(found.points, explorer.registry, width)
         caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
     else:
         outlines = maps.uncertainty(explorer, selection) if regions else None

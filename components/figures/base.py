@@ -52,7 +52,8 @@ def template(theme: str) -> dict[str, Any]:
         "automargin": True,
         "title": {"standoff": 10},
     }
-    depth = {"gridcolor": RULE, "zerolinecolor": RULE, "showbackground": False}
+    wire = "#454b57" if theme == "dark" else "#c9ced6"  # 3-D lines cannot be translucent
+    depth = {"gridcolor": wire, "zerolinecolor": wire, "showbackground": False}
     layout = {
         "font": {"family": FONT, "size": 12, "color": ink},
         "paper_bgcolor": paper,

@@ -60,9 +60,9 @@ def heatmap(
     )
 
 
-def least_width(table: pd.DataFrame, labels: int = LABEL_WIDTH) -> int:
+def least_width(table: pd.DataFrame, labels: int = LABEL_WIDTH, cell: int = CELL_WIDTH) -> int:
     """Below this the numbers would touch."""
-    return labels + CELL_WIDTH * table.shape[1]
+    return labels + cell * table.shape[1]
 
 
 def correlation_heatmap(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -12,7 +13,8 @@ from components.palette import ACCENT, FAMILIES, GREY, STAR, Style, translucent
 from metricspace.metrics.registry import Metric
 
 Metrics = Mapping[str, Metric]
-SYMBOLS_IN_3D = {"hexagram": "diamond-open"}
+SYMBOLS_IN_3D = {"hexagram": "cross", "cross": "x"}
+TILT = 0.45  # radians
 BOX = {
     "showticklabels": False,
     "showgrid": False,
@@ -66,18 +68,27 @@ def metric_map_figure(
     )
 
 
-def metric_map_3d(points: pd.DataFrame, metrics: Metrics) -> go.Figure:
+def metric_map_3d(points: pd.DataFrame, metrics: Metrics, width: int) -> go.Figure:
+    """It opens on a view from nearly above, like the flat map, for which its labels are placed."""
     traces = []
     for trace in _markers(points, metrics, 6):
         symbol = trace["marker"]["symbol"]
         trace["marker"]["symbol"] = SYMBOLS_IN_3D.get(symbol, symbol)
-        labels = {"mode": "markers+text", "text": [plain(each) for each in trace["customdata"]]}
-        traces.append(go.Scatter3d(**trace | labels))
+        traces.append(go.Scatter3d(**trace))
+    x, y, z = points.to_numpy().T
+    on_screen = np.column_stack([x, y * np.cos(TILT) + z * np.sin(TILT)])
+    side = min(width, 480)
+    labels = label_annotations(on_screen, points.index, Frame.around(on_screen, side, side, 70))
     axis = {"title": {"text": ""}, "showticklabels": False, "showspikes": False}
-    scene = {"aspectmode": "data", "xaxis": axis, "yaxis": axis, "zaxis": axis}
-    return figure(
-        *traces, height=620, scene=scene | {"camera": {"eye": {"x": 0.5, "y": -1.5, "z": 1.5}}}
-    )
+    scene = {
+        "aspectmode": "data",
+        "camera": {"eye": {"x": 0, "y": -2.1 * np.sin(TILT), "z": 2.1 * np.cos(TILT)}},
+        "annotations": [
+            label | place for label, place in zip(labels, points.to_dict("records"), strict=True)
+        ],
+        **dict.fromkeys(["xaxis", "yaxis", "zaxis"], axis),
+    }
+    return figure(*traces, height=620 if width > NARROW else 400, scene=scene)
 
 
 def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
     return summary(regrets(explorer, selection), cared_for)
 
 
-@page.panel("Regret", span=7, downloads=("csv", "latex"))
+@page.panel("Regret", span=7, leads=True, downloads=("csv", "latex"))
 def matrix(explorer: Explorer, selection: Selection) -> View:
     found = regrets(explorer, selection)
     caption = (
