@@ -84,7 +84,9 @@ def model_map_figure(
 
     places = models[["x", "y"]].to_numpy()
     tips = _arrow_tips(axes, places) if arrows else axes.loadings.iloc[:0]
-    frame = Frame.around(np.vstack([places, tips]), width - 50, 500 if width > NARROW else 300)
+    left, right = 56, 8 if shade is None else 96
+    size = width - left - right, 500 if width > NARROW else 300
+    frame = Frame.around(np.vstack([places, tips]), *size)
     named = stars.tail(MOST_NAMED_STARS)
     labels = label_annotations(
         np.vstack([named[["x", "y"]].to_numpy(), tips.to_numpy()]),
@@ -101,16 +103,23 @@ def model_map_figure(
             pointers.append(_arrow(points[0], points[1], STAR, 2) | {"standoff": 7})
 
     first, second = axes.explained
-    entries = sum(trace["showlegend"] for trace in traces)
-    layout: dict[str, Any] = {
-        "height": frame.height + 70 + 22 * -(-entries // max(width // 105, 1)),
-        "xaxis": {"title": {"text": f"First axis, {first:.0%} of the variance"}},
-        "yaxis": {"title": {"text": f"Second axis, {second:.0%}"}, "scaleanchor": "x"},
+    entries = [trace["name"] for trace in traces if trace["showlegend"]]
+    entries = entries if 1 < len(entries) <= MOST_LEGEND_ENTRIES else []
+    entry_width = 7 * max(map(len, entries), default=0) + 6
+    legend_rows = -(-len(entries) // max(frame.width // (entry_width + 46), 1))
+    # Margins that Plotly had to find for itself would make it draw every point twice.
+    margin = {"l": left, "r": right, "t": 20 + 19 * legend_rows, "b": 46, "autoexpand": False}
+    x_axis = {"title": {"text": f"First axis, {first:.0%} of the variance"}, "range": frame.x_range}
+    y_axis = {"title": {"text": f"Second axis, {second:.0%}"}, "range": frame.y_range}
+    layout = {
+        "height": frame.height + margin["t"] + margin["b"],
+        "margin": margin,
+        "xaxis": x_axis | {"automargin": False},
+        "yaxis": y_axis | {"automargin": False, "scaleanchor": "x"},
         "annotations": [*pointers, *(each | _on_white(each) for each in labels)],
-        "legend": {"itemsizing": "constant"},
-        "showlegend": 1 < entries <= MOST_LEGEND_ENTRIES,
+        "legend": {"itemsizing": "constant", "entrywidth": entry_width, "maxheight": 400},
+        "showlegend": bool(entries),
     }
-    layout["xaxis"]["range"], layout["yaxis"]["range"] = frame.x_range, frame.y_range
     return {"data": traces, "layout": layout}
 
 
@@ -119,8 +128,9 @@ def _without_strays(values: pd.Series) -> dict[str, Any]:
     if len(values) < STRAYS_FROM:
         return {}
     low, high = values.quantile([0.005, 0.995])
-    margin = 0.1 * (high - low)
-    return {"range": [low - margin, high + margin]} if margin else {}
+    span = high - low
+    low, high = max(values.min(), low - span / 2), min(values.max(), high + span / 2)
+    return {"range": [low - span / 20, high + span / 20]} if span else {}
 
 
 def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:

@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+import os
 import pickle
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from flask_caching.backends import FileSystemCache, RedisCache, SimpleCache
@@ -60,6 +62,22 @@ class Cache:
             self._retry_at = time.monotonic() + SECONDS_BETWEEN_RETRIES
 
 
+class FolderCache(FileSystemCache):
+    """Once full, its parent opens every file on each write. This one makes room in bulk."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(str(folder), threshold=0, default_timeout=KEEP_SECONDS)
+        self._folder = folder
+
+    def set(self, *args: Any, **kwargs: Any) -> bool:
+        entries = list(self._folder.iterdir())
+        if len(entries) > MAX_ENTRIES:
+            with suppress(FileNotFoundError):  # another worker is at it too
+                for entry in sorted(entries, key=os.path.getmtime)[: MAX_ENTRIES // 2]:
+                    entry.unlink()
+        return super().set(*args, **kwargs)
+
+
 def _open_backend(settings: Settings) -> BaseCache:
     if settings.cache_url:
         import redis
@@ -71,7 +89,7 @@ def _open_backend(settings: Settings) -> BaseCache:
             folder = make_folder(make_folder(settings.workspace) / "cache")
             (folder / "writable").touch()
             (folder / "writable").unlink(missing_ok=True)
-            return FileSystemCache(str(folder), MAX_ENTRIES, KEEP_SECONDS)
+            return FolderCache(folder)
         except OSError as error:
             log.warning("Keeping the cache in memory, as the workspace refuses it: %s", error)
     return SimpleCache(MAX_ENTRIES_IN_MEMORY, KEEP_SECONDS)

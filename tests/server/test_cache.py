@@ -43,3 +43,12 @@ def test_memory_stands_in_for_a_workspace_that_cannot_be_written(settings):
     cache = Cache(settings)
     cache.set("key", 1)
     assert cache.get("key") == 1
+
+
+def test_a_full_cache_drops_its_oldest_entries(tmp_path, monkeypatch):
+    monkeypatch.setattr("metricspace.server.cache.MAX_ENTRIES", 10)
+    cache = Cache(Settings(workspace=tmp_path))
+    for number in range(50):
+        cache.set(f"key {number}", number)
+    assert len(list((tmp_path / "cache").iterdir())) <= 11
+    assert (cache.get("key 0"), cache.get("key 49")) == (None, 49)
