@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import roc_auc_score
+from werkzeug.datastructures import CombinedMultiDict
+from werkzeug.test import EnvironBuilder, encode_multipart
 
 from metricspace.metrics.standard import TEN
 from metricspace.server.flask_app import create_server
@@ -29,8 +31,7 @@ def client(tmp_path):
     send = client.open
 
     def checked(*args, **kwargs):
-        with send(*args, **kwargs) as response:  # closes the file that a large body is kept in
-            response.get_data()
+        response = send(*args, **kwargs)
         endpoint, _ = server.url_map.bind("").match(response.request.path, response.request.method)
         answers = operations.get(endpoint.rpartition(".")[2])
         if answers and response.is_json:
@@ -49,7 +50,12 @@ def client(tmp_path):
 def upload(client, problem, table, kind="models", headers=None, **fields):
     text = table if isinstance(table, str) else table.to_csv(index=False)
     data = {"file": (io.BytesIO(text.encode()), "sent.csv"), **fields}
-    return client.post(f"/api/v1/problems/{problem}/{kind}", data=data, headers=headers)
+    # Encoded here: the test client would keep a large body in a file, and never close it.
+    form = EnvironBuilder(data=data)
+    boundary, body = encode_multipart(CombinedMultiDict([form.form, form.files]))
+    form_type = f"multipart/form-data; boundary={boundary}"
+    path = f"/api/v1/problems/{problem}/{kind}"
+    return client.post(path, data=body, content_type=form_type, headers=headers)
 
 
 def read_csv(response):
