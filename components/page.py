@@ -8,7 +8,7 @@ from dash import Output, callback, html
 from dash.development.base_component import Component
 
 from components.controls import Control
-from components.panels import Panel, Source, View, failure
+from components.panels import Panel, Source, View, failure, remember_shown
 from components.selector_bar import PROBLEM, SELECTORS, selector_bar
 from components.widgets import attributes
 from metricspace.errors import MetricSpaceError
@@ -46,7 +46,10 @@ class Page:
             @callback(Output(f"{self.id}-answer", "children"), *source.inputs)
             def show(*values: Any) -> Any:
                 try:
-                    return function(current_explorer(), *source.arguments(values))
+                    arguments = source.arguments(values)
+                    return remember_shown(
+                        (self.id, arguments), lambda: function(current_explorer(), *arguments)
+                    )
                 except MetricSpaceError:
                     return "This selection gives no answer; the reason is below."
 

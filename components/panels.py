@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,12 +16,14 @@ from components.widgets import attributes, link, message, toolbar
 from metricspace.errors import DataMissingError, MetricSpaceError
 from metricspace.explorer.exports import to_csv, to_latex
 from metricspace.explorer.failures import user_message
-from metricspace.server.context import current_explorer
+from metricspace.server.context import app_url, current_explorer
 
 # As in assets/shell.css: below this width every card takes a whole row.
 STACKED_BELOW = 860
 CARD_INSET = 44
 WIDEST_BESIDE_ANOTHER = 600
+
+Shown = TypeVar("Shown")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class Source:
         shared, own = values[: len(SELECTORS)], values[len(SELECTORS) :]
         read = (control.read(value) for control, value in zip(self.controls, own, strict=True))
         return read_selection(shared, self.selectors), *read
+
+
+def remember_shown(what: object, draw: Callable[[], Shown]) -> Shown:
+    """Cache a part of a page. It may hold links and buttons, so it is kept by prefix and rights."""
+    explorer = current_explorer()
+    reader = app_url("/"), explorer.catalog.user.view_only, explorer.catalog.writable
+    return explorer.remember((what, reader), draw)
 
 
 @dataclass(frozen=True)
@@ -123,20 +132,21 @@ class Panel:
         *chosen, theme, page_width = values
         arguments, width = self.source.arguments(chosen), self._width(page_width)
         try:
-            if not self.graph:
-                view = self._view(arguments, width)
-                return view.content, {}, view.caption, None, self._classes
-            explorer = current_explorer()
-            key = self.id, arguments, width, explorer.catalog.user.view_only
-            figure, style, caption = explorer.remember(key, lambda: self._drawn(arguments, width))
+            content, style, caption = remember_shown(
+                (self.id, arguments, width), lambda: self._drawn(arguments, width)
+            )
         except Exception as error:
             return no_update, no_update, "", failure(error), f"{self._classes} unavailable"
-        figure["layout"]["template"] = template(theme)
+        if not self.graph:
+            return content, style, caption, None, self._classes
+        content["layout"]["template"] = template(theme)
         is_cramped = self.span < 12 and style["minWidth"] > WIDEST_BESIDE_ANOTHER
-        return figure, style, caption, None, self._classes + " widened" * is_cramped
+        return content, style, caption, None, self._classes + " widened" * is_cramped
 
-    def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[dict, dict, Any]:
+    def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[Any, dict, Any]:
         view = self._view(arguments, width)
+        if not self.graph:
+            return view.content, {}, view.caption
         figure = view.content.to_dict() if isinstance(view.content, go.Figure) else view.content
         style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
         return figure, style, view.caption

@@ -13,7 +13,7 @@ from components.figures.findings import PAIR_WIDTH, paired_heatmap
 from components.figures.heatmaps import LABEL_WIDTH
 from components.page import Page, Query
 from components.palette import LEARNERS
-from components.panels import View
+from components.panels import View, remember_shown
 from components.widgets import card, metric_names, number, text_table
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
@@ -87,10 +87,9 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     Output("claims", "children"), Input("theme", "data"), Input(f"{page.id}-answer", "children")
 )
 def claims(theme: str, _answer: str) -> list[Component]:
-    explorer = current_explorer()
-    return explorer.remember(
+    return remember_shown(
         ("claim cards", theme == "dark"),
-        lambda: [claim_card(each, theme) for each in findings(explorer).claims],
+        lambda: [claim_card(each, theme) for each in findings(current_explorer()).claims],
     )
 
 

@@ -11,6 +11,9 @@ RULE = "rgba(128,136,150,0.6)"
 CLEAR = "rgba(0,0,0,0)"
 NARROW = 520  # pixels
 
+# A figure of many points or cells is a plain dict: checking them takes longer than drawing them.
+Figure = dict[str, Any]
+
 CONFIG: Any = {
     "displaylogo": False,
     "showSendToCloud": False,
@@ -30,6 +33,14 @@ BLANK = {
 def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:
     """Without a template: the panel adds the one of the reader's theme."""
     return go.Figure(list(traces), {"template": {}, "height": height, **layout})
+
+
+def rule(axis: str, at: float, **line: Any) -> dict[str, Any]:
+    """A shape: the line across the plot on which `axis`, "x" or "y", has this value."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
+    look = {"type": "line", "line": {"color": RULE, **line}}
+    return look | ends | {f"{other}ref": f"{other} domain"}
 
 
 def plain(text: object) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from components.figures.base import RULE, figure, plain
+from components.figures.base import Figure, figure, plain, rule
 from components.figures.heatmaps import heatmap
 from components.palette import ACCENT
 from components.widgets import number
@@ -62,7 +62,7 @@ def claim_plot(
         },
     )
     if limit is not None:
-        drawn.add_vline(limit, line={"color": RULE, "dash": "dash", "width": 1.5})
+        drawn.add_shape(rule("x", limit, dash="dash", width=1.5))
     return drawn
 
 
@@ -73,7 +73,7 @@ def paired_heatmap(
     reach: float,
     names: Mapping[str, str],
     digits: int = 2,
-) -> go.Figure:
+) -> Figure:
     """Each cell reads "ours / theirs", blue where ours is better, in full at `reach`."""
     drawn = heatmap(advantage, _DIFFERENCES, (-reach, reach), names=names, row_height=26)
     text = [
@@ -81,4 +81,5 @@ def paired_heatmap(
         for rows in zip(ours.to_numpy(), theirs.to_numpy(), strict=True)
     ]
     hover = "%{hovertext}<br>%{text}<br>Our advantage: %{z:.3f}<extra></extra>"
-    return drawn.update_traces(text=text, hovertemplate=hover)
+    drawn["data"][0] |= {"text": text, "hovertemplate": hover}
+    return drawn

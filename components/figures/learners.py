@@ -6,20 +6,21 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from components.figures.base import RULE, figure, plain, short
+from components.figures.base import RULE, Figure, figure, plain, rule, short
 from components.figures.heatmaps import heatmap
 from components.palette import CALIBRATIONS, SEQUENTIAL, learner_label, learner_styles, translucent
 
 ROW_HEIGHT = 30
 
 
-def score_heatmap(table: pd.DataFrame, names: dict[str, str], guests: int = 0) -> go.Figure:
+def score_heatmap(table: pd.DataFrame, names: dict[str, str], guests: int = 0) -> Figure:
     """Learners × metrics or problems. The first rows may be guests, set apart by a line."""
     values = table.stack().dropna()
     span = (values.quantile(0.05), values.max()) if len(values) > 1 else (0, 1)
     names = names | {learner: learner_label(learner) for learner in table.index}
     drawn = heatmap(table, SEQUENTIAL, span, form=".3f", names=names, row_height=ROW_HEIGHT)
-    return drawn.add_hline(guests - 0.5, line={"color": RULE, "width": 2}) if guests else drawn
+    drawn["layout"]["shapes"] = [rule("y", guests - 0.5, width=2)] if guests else []
+    return drawn
 
 
 def spread_figure(spreads: pd.DataFrame, title: str) -> go.Figure:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from components.figures.base import GRID, NARROW, RULE, figure, plain, short
+from components.figures.base import GRID, NARROW, Figure, figure, plain, rule, short
 from components.figures.labels import Frame, label_annotations
 from components.palette import ACCENT, FAMILIES, GREY, STAR, Style, translucent
 from metricspace.metrics.registry import Metric
@@ -24,6 +24,7 @@ BOX = {
     "mirror": True,
     "linecolor": GRID,
 }
+UNLISTED: dict[str, Any] = {"hoverinfo": "skip", "showlegend": False}
 HOVER = "%{hovertext}<extra></extra>"
 
 
@@ -35,37 +36,32 @@ def metric_map_figure(
     regions: pd.DataFrame | None = None,
     ringed: str = "",
     height: int = 560,
-) -> go.Figure:
+) -> Figure:
     """A point's customdata is its metric's id."""
     extent = pd.concat([points, regions]).to_numpy()
     frame = Frame.around(extent, width - 50, height if width > NARROW else 340)
     traces = [
-        go.Scatter(
-            x=outline["x"],
-            y=outline["y"],
-            mode="lines",
-            fill="toself",
-            fillcolor=translucent(FAMILIES[metrics[metric].family].colour, 0.11),
-            line={"width": 0},
-            hoverinfo="skip",
-            showlegend=False,
-        )
+        UNLISTED
+        | outline.to_dict("list")
+        | {"mode": "lines", "line": {"width": 0}, "fill": "toself"}
+        | {"fillcolor": translucent(FAMILIES[metrics[metric].family].colour, 0.11)}
         for metric, outline in (() if regions is None else regions.groupby(level=0))
     ]
-    traces += [go.Scatter(**trace) for trace in _markers(points, metrics, 12)]
+    traces += _markers(points, metrics, 12)
     if ringed in points.index:
         ring = {"symbol": "circle-open", "size": 22, "color": STAR, "line": {"width": 1.5}}
         x, y = points.loc[ringed]
-        traces.append(go.Scatter(x=[x], y=[y], marker=ring, hoverinfo="skip", showlegend=False))
+        traces.append(UNLISTED | {"x": [x], "y": [y], "marker": ring})
     clearance = [12 if metric == ringed else 8 for metric in points.index]
-    return figure(
-        *traces,
-        height=frame.height + (60 if width > NARROW else 80),
-        xaxis={"range": frame.x_range, "zeroline": False},
-        yaxis={"range": frame.y_range, "zeroline": False, "scaleanchor": "x"},
-        annotations=label_annotations(points.to_numpy(), points.index, frame, clearance=clearance),
-        showlegend=True,
-    )
+    labels = label_annotations(points.to_numpy(), points.index, frame, clearance=clearance)
+    layout = {
+        "height": frame.height + (60 if width > NARROW else 80),
+        "xaxis": {"range": frame.x_range, "zeroline": False},
+        "yaxis": {"range": frame.y_range, "zeroline": False, "scaleanchor": "x"},
+        "annotations": labels,
+        "showlegend": True,
+    }
+    return {"data": traces, "layout": layout}
 
 
 def metric_map_3d(points: pd.DataFrame, metrics: Metrics, width: int) -> go.Figure:
@@ -91,7 +87,7 @@ def metric_map_3d(points: pd.DataFrame, metrics: Metrics, width: int) -> go.Figu
     return figure(*traces, height=620 if width > NARROW else 400, scene=scene)
 
 
-def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> dict[str, Any]:
+def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> Figure:
     """From (problem, metric) × (x, y). All are drawn to one scale."""
     problems = points.index.unique("problem")
     columns = min(len(problems), max(1, width // 230))
@@ -145,17 +141,18 @@ def stress_figure(stress: pd.Series, shown: int, good: float) -> go.Figure:
         xaxis={"title": {"text": "Dimensions"}, "dtick": 1, "fixedrange": True},
         yaxis={"range": [0, top], "tickvals": [0, good], "showgrid": False, "fixedrange": True},
     )
-    return drawn.add_hline(good, line={"color": RULE, "dash": "dot", "width": 1}, layer="below")
+    return drawn.add_shape(rule("y", good, dash="dot", width=1), layer="below")
 
 
 def _markers(points: pd.DataFrame, metrics: Metrics, size: int) -> Iterator[dict[str, Any]]:
     families: dict[Style, list[str]] = {style: [] for style in FAMILIES.values()}
-    for metric in points.index:
+    places = points.to_dict("index")
+    for metric in places:
         families[FAMILIES[metrics[metric].family]].append(metric)
     for style, ids in families.items():
         if ids:
             yield {
-                **points.loc[ids].to_dict("list"),
+                **{axis: [places[metric][axis] for metric in ids] for axis in places[ids[0]]},
                 "mode": "markers",
                 "name": style.name,
                 "marker": {"color": style.colour, "symbol": style.symbol, "size": size},

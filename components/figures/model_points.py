@@ -1,5 +1,4 @@
-"""Figures with a point a model. They are plain dicts: checking 14,000 points would take longer
-than drawing them."""
+"""Figures with a point a model."""
 
 import base64
 from collections.abc import Iterable, Mapping
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from components.figures.base import NARROW, RULE, plain, short
+from components.figures.base import NARROW, RULE, Figure, plain, short
 from components.figures.labels import Frame, label_annotations
 from components.palette import STAR, learner_styles
 from metricspace.metrics.registry import Metric
@@ -20,8 +19,6 @@ MOST_LEGEND_ENTRIES = 16
 # Below this SVG is quick enough, and exports as vectors.
 WEBGL_FROM = 3_000
 STRAYS_FROM = 1_000
-
-Figure = dict[str, Any]
 
 
 def thinned(

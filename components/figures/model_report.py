@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from components.figures.base import RULE, figure
+from components.figures.base import RULE, figure, rule
 from components.figures.curves import KINDS, UNIT, curve_figure
 from components.palette import ACCENT, FAMILIES, GREY, STAR, translucent
 from metricspace.metrics.reliability import BrierParts
@@ -129,7 +129,7 @@ def margin_figure(margins: pd.DataFrame, *, log: bool) -> go.Figure:
         yaxis={"title": {"text": "Rows"}, **({"type": "log", "dtick": 1} if log else {})},
         legend={"traceorder": "normal"},
     )
-    return drawn.add_vline(0, line={"color": RULE, "width": 1.5})
+    return drawn.add_shape(rule("x", 0, width=1.5))
 
 
 def _log_axis(lowest: float) -> dict[str, object]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from components.figures.base import GRID, figure, plain, short
+from components.figures.base import GRID, Figure, figure, plain, short
 from components.figures.heatmaps import heatmap
 from components.palette import DASHES, FAMILIES, LOSSES, Style
 from components.widgets import metric_names
@@ -14,7 +14,7 @@ from metricspace.metrics.registry import Metric
 Metrics = Mapping[str, Metric]
 
 
-def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> go.Figure:
+def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> Figure:
     # One reckless metric must not bleach all the other cells.
     high = max(matrix.stack().quantile(0.85), 0.01)
     titles = ("Lose this much on", "Select by")

@@ -15,7 +15,7 @@ from metricspace.metrics.custom import PerModel
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
-from metricspace.space.population import Population, in_calibration
+from metricspace.space.population import Population, in_calibration, score_frame
 
 
 def population(
@@ -32,31 +32,32 @@ def population(
     table = explorer.catalog.table(problem.id)
     of_study = (table.models["origin"] == "study").to_numpy()
     if is_studied(problem):
-        is_member = of_study & in_calibration(table.models, calibration).to_numpy()
+        is_member = of_study & in_calibration(table.models, calibration)
     else:
         is_member = (table.models["origin"] != "ensemble").to_numpy()
     present = is_member | ~of_study
     if also:
         present |= table.models.index.isin(also)
-    models = table.models.assign(member=is_member)[present]
+    rows = np.flatnonzero(present)
+    models = table.models.take(rows).assign(member=is_member[rows])
 
     def counts(split: str) -> tuple[int, int]:
         size = problem.sizes.get(split, Size(0, 0))
         return size.rows, size.positives
 
     def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
+        by_id = dict(zip(stored.columns.tolist(), stored.to_numpy(np.float64).T, strict=True))
+
         def column(metric: Metric) -> Floats:
             if metric.parts:
                 return blend_scores(metric.parts, column, *counts(split), problem.rules)
             if isinstance(metric.compute, PerModel) and problem.origin != "table":
                 computed = _plugin_scores(explorer, problem.id, metric.id)[split]
                 return computed.reindex(models.index).to_numpy(np.float64)
-            if metric.id not in stored:
-                return np.full(len(models), np.nan)
-            return stored[metric.id].to_numpy()[present].astype(np.float64)
+            return by_id[metric.id][rows] if metric.id in by_id else np.full(len(rows), np.nan)
 
         values = np.array([column(metric) for metric in metrics]).reshape(len(metrics), len(models))
-        return pd.DataFrame(values.T, models.index, [metric.id for metric in metrics], copy=False)
+        return score_frame(values.T, models.index, [metric.id for metric in metrics])
 
     test, validation = scores("test", table.test), scores("validation", table.validation)
     return Population(

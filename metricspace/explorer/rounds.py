@@ -13,6 +13,7 @@ from metricspace.explorer.samples import Basis, Sample, basis, require_metrics, 
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.metrics.folds import stratified_folds
 from metricspace.metrics.ranking import Counts
+from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import interpret, score_rows
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
@@ -27,7 +28,15 @@ class Rounds:
     """One round a problem, or one a fold. In each, `validation` chooses and `test` reports."""
 
     populations: list[Population]
+    whole: list[Population]  # one a problem, on all its rows
     basis: Basis
+
+    def trials(self, metrics: Sequence[Metric], selection: Selection) -> list[Trial]:
+        """The selected members of each round, as candidates."""
+        return [
+            trial(each, metrics, each.of_learners(selection.learners), selection.floor)
+            for each in self.populations
+        ]
 
 
 def held_out_folds(test_rows: pd.DataFrame) -> tuple[Counts, str] | None:
@@ -67,16 +76,12 @@ def rounds(explorer: Explorer, selection: Selection) -> Rounds:
         own, note = _rounds_of(explorer, sample)
         populations += own
         notes += [note, *_not_candidates(own[0], sample.selected)]
-    return Rounds(populations, basis(found).noting(*notes))
+    return Rounds(populations, [sample.population for sample in found], basis(found).noting(*notes))
 
 
 def trials(explorer: Explorer, selection: Selection) -> tuple[list[Trial], Basis]:
-    """The selected members of each round, as candidates."""
-    metrics, found = selected_metrics(explorer, selection), rounds(explorer, selection)
-    return [
-        trial(each, metrics, each.of_learners(selection.learners), selection.floor)
-        for each in found.populations
-    ], found.basis
+    found = rounds(explorer, selection)
+    return found.trials(selected_metrics(explorer, selection), selection), found.basis
 
 
 def _rounds_of(explorer: Explorer, sample: Sample) -> tuple[list[Population], str]:
@@ -103,7 +108,7 @@ def _rounds_of(explorer: Explorer, sample: Sample) -> tuple[list[Population], st
 
 
 def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:
-    lacking = everyone.validation[selected].isna().all(axis=1).sum()
+    lacking = np.isnan(everyone.validation.to_numpy()[selected]).all(axis=1).sum()
     return [f"{lacking:,} lack scores to be chosen on, and cannot win."] if lacking else []
 
 

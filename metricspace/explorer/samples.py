@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ class Sample:
     scaled: Scaled
     selected: np.ndarray  # flags the members of the selected learners
 
-    @property
+    @cached_property
     def values(self) -> pd.DataFrame:
         return self.scaled.values[self.selected]
 
@@ -97,7 +98,8 @@ def _left_out(found: Sequence[Sample]) -> list[str]:
 
 def _partly_scored(found: Sequence[Sample]) -> list[str]:
     tables = [sample.values for sample in found]
-    partial = {metric for table in tables for metric in table.columns[table.isna().any()]}
+    gaps = (table.columns[np.isnan(table.to_numpy()).any(axis=0)] for table in tables)
+    partial = {metric for ids in gaps for metric in ids}
     if not partial:
         return []
     metrics = defaultdict(list)
@@ -117,9 +119,9 @@ def _scaling_notes(found: Sequence[Sample]) -> list[str]:
         for sample in found
         if sample.scaled.flagged
     ]
-    raised = sum(sample.scaled.below_floor.to_numpy()[sample.selected].sum() for sample in found)
+    raised = sum(sample.scaled.below_floor[sample.selected].sum() for sample in found)
     if raised:
-        values = sum(sample.values.count().sum() for sample in found)
+        values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in found)
         share = f"{raised / values:.1%}" if raised / values >= 0.001 else "under 0.1%"
         notes.append(f"The floor raises {share} of the values to −1.")
     return notes

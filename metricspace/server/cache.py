@@ -1,10 +1,10 @@
 """The cache that workers share. Whatever goes wrong with it is a miss: slower, still right."""
 
-import hashlib
 import logging
 import os
 import pickle
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,8 +36,8 @@ class Cache:
         with self._surviving_failure():
             entry = backend.get(key) if (backend := self._connect()) else None
             # A flipped bit can leave a pickle readable and its numbers wrong.
-            if isinstance(entry, bytes) and entry[:32] == _checksum(key, entry[32:]):
-                return pickle.loads(entry[32:])
+            if isinstance(entry, bytes) and entry[:4] == _checksum(key, memoryview(entry)[4:]):
+                return pickle.loads(memoryview(entry)[4:])
         return None
 
     def set(self, key: str, value: Any) -> None:
@@ -95,5 +95,5 @@ def _open_backend(settings: Settings) -> BaseCache:
     return SimpleCache(MAX_ENTRIES_IN_MEMORY, KEEP_SECONDS)
 
 
-def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()
+def _checksum(key: str, content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)

@@ -1,6 +1,7 @@
 """Finds the dashboard, and serves it with waitress."""
 
 import errno
+import gc
 import importlib
 import json
 import socket
@@ -76,6 +77,7 @@ class _Channel(HTTPChannel):
 def _warmed_up(server: Flask) -> Flask:
     # Dash registers its callbacks during the first request, and fails any that arrive meanwhile.
     server.test_client().get("/healthz")
+    gc.freeze()  # or a full collection walks every imported module, and stalls a request for 150 ms
     return server
 
 

@@ -13,6 +13,7 @@ from metricspace.errors import InputError
 from metricspace.metrics.ranking import Floats
 from metricspace.space.distances import shared_columns
 from metricspace.space.pairs import count_pairs
+from metricspace.space.scaling import midranks
 
 METHODS = ("spearman", "pearson", "kendall")
 
@@ -42,7 +43,7 @@ def disagreement(scores: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def average(matrices: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The mean of metric × metric tables, each cell over those in which it is defined."""
-    metrics = shared_columns(matrices)
+    metrics = pd.Index(shared_columns(matrices), dtype="str")
     stack = np.array([matrix.reindex(index=metrics, columns=metrics) for matrix in matrices])
     defined = (~np.isnan(stack)).sum(axis=0)
     means = np.nansum(stack, axis=0) / np.where(defined > 0, defined, np.nan)
@@ -91,11 +92,18 @@ def _correlate_one(table: pd.DataFrame, method: str) -> pd.DataFrame:
         matrix = _kendall(table.to_numpy())
     elif method == "pearson":
         return table.corr()
-    elif table.isna().to_numpy().any():
+    elif table.empty or table.isna().to_numpy().any():
         return table.corr("spearman")  # ranks each pair's shared models anew
     else:
-        return table.rank().corr()
+        matrix = _spearman(table.to_numpy(np.float64))
     return pd.DataFrame(matrix, table.columns, table.columns)
+
+
+def _spearman(scores: Floats) -> Floats:
+    ranks = np.array([midranks(column, column) for column in scores.T]) - len(scores) / 2
+    products = ranks @ ranks.T
+    spreads = np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+    return products / np.where(spreads > 0, spreads, np.nan)
 
 
 def _kendall(scores: Floats) -> Floats:

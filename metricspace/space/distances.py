@@ -84,4 +84,4 @@ def without_gaps(distances: pd.DataFrame) -> pd.DataFrame:
 def shared_columns(tables: Sequence[pd.DataFrame]) -> list[str]:
     """Every table's columns, in the order of the widest."""
     widest_first = sorted(tables, key=lambda table: -table.shape[1])
-    return list(dict.fromkeys(column for table in widest_first for column in table.columns))
+    return list(dict.fromkeys(each for table in widest_first for each in table.columns.tolist()))

@@ -6,6 +6,7 @@ which scikit-learn would fit one by one. The tests hold it to scikit-learn's res
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from metricspace.metrics.ranking import Floats
 
@@ -85,8 +86,11 @@ def smacof(distances: Floats, points: Floats, tolerance: float = 1e-8) -> Floats
 
 
 def _pairwise(points: Floats) -> Floats:
-    offsets = points[..., :, None, :] - points[..., None, :, :]
-    return np.sqrt(np.einsum("...d,...d->...", offsets, offsets))
+    if points.ndim == 2:
+        return cdist(points, points)
+    # Axis by axis: NumPy is slow over a last axis as short as a map's.
+    along_axes = np.moveaxis(points, -1, 0)
+    return np.sqrt(sum((along[..., :, None] - along[..., None, :]) ** 2 for along in along_axes))
 
 
 def _procrustes(points: Floats, anchors: Floats, targets: Floats) -> Floats:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from metricspace.metrics.blends import blend_scores
-from metricspace.metrics.ranking import Rules
+from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.references import Reference, reference_score
 from metricspace.metrics.registry import Metric
 
@@ -27,7 +28,7 @@ class Population:
     rules: Rules = field(default_factory=Rules)
     validation_counts: tuple[int, int] = (0, 0)  # rows and positives
 
-    @property
+    @cached_property
     def members(self) -> np.ndarray:
         return self.models["member"].to_numpy()
 
@@ -59,20 +60,28 @@ class Population:
         )
 
 
-def in_calibration(models: pd.DataFrame, calibration: str) -> pd.Series:
+def in_calibration(models: pd.DataFrame, calibration: str) -> np.ndarray:
     """`default` is the original study's choice: Platt scaling for SVMs, and none for the rest."""
     if calibration == "all":
-        return pd.Series(True, index=models.index)
+        return np.ones(len(models), dtype=bool)
     if calibration == "default":
-        is_svm = models["learner"] == "SVM"
-        return is_svm & (models["calibration"] == "platt") | ~is_svm & (
-            models["calibration"] == "none"
-        )
-    return models["calibration"] == calibration
+        is_svm = (models["learner"] == "SVM").to_numpy()
+        return np.where(is_svm, in_calibration(models, "platt"), in_calibration(models, "none"))
+    return (models["calibration"] == calibration).to_numpy()
 
 
 def oriented(scores: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
     """These metrics' columns in float64, with the sign that makes higher better."""
     ids = [metric.id for metric in metrics]
-    values = scores.reindex(columns=ids).to_numpy(np.float64) * [m.sign for m in metrics]
-    return pd.DataFrame(values, scores.index, ids)
+    values = scores.reindex(columns=_columns(*ids)).to_numpy(np.float64)
+    return score_frame(values * [metric.sign for metric in metrics], scores.index, ids)
+
+
+def score_frame(values: Floats, models: pd.Index, metric_ids: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(values, models, _columns(*metric_ids), copy=False)
+
+
+@lru_cache(maxsize=256)
+def _columns(*metric_ids: str) -> pd.Index:
+    """A view makes hundreds of these tables, and pandas takes longest over their columns' names."""
+    return pd.Index(metric_ids, dtype="str")

@@ -9,7 +9,7 @@ import pandas as pd
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
-from metricspace.space.population import Population, oriented
+from metricspace.space.population import Population, oriented, score_frame
 
 SCALINGS = ("normalized", "std", "rank", "skill")
 FLOOR = -1.0
@@ -22,7 +22,7 @@ class Scaled:
     values: pd.DataFrame  # every model, members and guests, × the metrics kept
     left_out: dict[str, str]  # the reason, by metric id
     flagged: tuple[str, ...]  # metrics whose zero had to be the population's mean
-    below_floor: pd.DataFrame  # flags the values that the floor raised
+    below_floor: np.ndarray  # flags the values that the floor raised
 
 
 class _LeftOutError(Exception):
@@ -62,9 +62,9 @@ def scale(
         except _LeftOutError as reason:
             left_out[metric.id] = str(reason)
 
-    values = pd.DataFrame(columns, index=population.test.index, dtype=np.float64)
+    values = np.reshape(list(columns.values()), (len(columns), len(scores))).T
     lowest = FLOOR if floor and scaling in ("normalized", "skill") else -np.inf
-    floored = pd.DataFrame(np.maximum(values.to_numpy(), lowest), values.index, values.columns)
+    floored = score_frame(np.maximum(values, lowest), population.test.index, list(columns))
     return Scaled(floored, left_out, tuple(flagged), values < lowest)
 
 

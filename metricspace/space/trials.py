@@ -25,8 +25,12 @@ class Trial:
     test: pd.DataFrame  # normalized; without the metrics left out on this problem
 
     def among(self, candidates: np.ndarray) -> "Trial":
-        tables = (table[candidates] for table in (self.models, self.validation, self.test))
-        return Trial(self.problem, *tables)
+        models = self.models[candidates]
+        validation, test = (
+            pd.DataFrame(table.to_numpy()[candidates], models.index, table.columns, copy=False)
+            for table in (self.validation, self.test)
+        )
+        return Trial(self.problem, models, validation, test)
 
 
 def trial(
@@ -37,9 +41,10 @@ def trial(
 ) -> Trial:
     """The candidates are flags, by default the members. The scale is the whole population's."""
     keep = population.members if candidates is None else candidates
-    test = scale(population, metrics, "normalized", floor).values
-    validation = oriented(population.validation, metrics)[test.columns]
-    return Trial(population.problem, population.models, validation, test).among(keep)
+    scaled = scale(population, metrics, "normalized", floor)
+    kept = [metric for metric in metrics if metric.id not in scaled.left_out]
+    validation = oriented(population.validation, kept)
+    return Trial(population.problem, population.models, validation, scaled.values).among(keep)
 
 
 def winners(validation: Floats) -> np.ndarray:

@@ -34,7 +34,7 @@ def test_skill_places_a_lone_model_and_leaves_out_what_needs_a_population():
 def test_the_floor_can_be_lifted_and_says_what_it_touched():
     models = population({"RMS": [0.3, 0.9]})
     assert_allclose(scaled(models).values["RMS"], [1, -1])
-    assert list(scaled(models).below_floor["RMS"]) == [False, True]
+    assert list(scaled(models).below_floor[:, 0]) == [False, True]
     assert_allclose(scaled(models, floor=False).values["RMS"], [1, -5])
 
 

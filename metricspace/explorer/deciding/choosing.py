@@ -63,14 +63,13 @@ def summary(found: Regrets, cared_for: Sequence[str] = ()) -> str:
 def chosen_and_best(explorer: Explorer, selection: Selection, by: str, on: str) -> pd.DataFrame:
     """For each problem or fold: the model that `by` chooses, and the best on test for `on`."""
     regrets(explorer, selection).cared_for([by, on])
-    candidates, _ = trials(explorer, selection)
+    found = rounds(explorer, selection)
+    candidates = found.trials(explorer.registry.select(dict.fromkeys([by, on])), selection)
     rows = []
-    for number, (each, everyone) in enumerate(
-        zip(candidates, rounds(explorer, selection).populations, strict=True), 1
-    ):
+    for number, (each, everyone) in enumerate(zip(candidates, found.populations, strict=True), 1):
         if by not in each.test or on not in each.test or each.test[on].isna().all():
             continue
-        chosen = each.test.index[winners(each.validation[[by]].to_numpy())[:, 0]]
+        chosen = each.test.index[winners(each.validation[by].to_numpy())]
         if chosen.empty:
             continue
         best, names, raw = each.test[on].idxmax(), each.models["name"], everyone.test[on]
@@ -118,7 +117,8 @@ def disagreements(
     explorer: Explorer, selection: Selection, top_only: bool
 ) -> tuple[pd.DataFrame, int]:
     """How often two metrics order two models oppositely, and the number of models compared."""
-    candidates, _ = trials(explorer, replace(selection, floor=False))
+    metrics = selected_metrics(explorer, selection)
+    candidates = rounds(explorer, selection).trials(metrics, replace(selection, floor=False))
     tables = [_top(each) if top_only else each.test for each in candidates]
     if max(map(len, tables)) < 2:
         raise UnavailableError("It takes two models to disagree on.")
@@ -128,6 +128,6 @@ def disagreements(
 
 def _top(candidates: Trial) -> pd.DataFrame:
     """By mean rank on validation. Ranked on test, they would seem to disagree more than they do."""
-    ranks = candidates.validation.rank(pct=True).mean(axis=1)
+    ranks = candidates.validation.rank(pct=True).mean(axis=1).to_numpy()
     count = max(2, int(np.ceil(TOP_SHARE * len(ranks))))
-    return candidates.test.loc[ranks.nlargest(count).index]
+    return candidates.test.iloc[np.argsort(-ranks, kind="stable")[:count]]

@@ -10,7 +10,7 @@ from metricspace.errors import ConflictError, InputError, NotFoundError, Unavail
 from metricspace.explorer.explorer import Explorer, cached
 from metricspace.explorer.exploring.metric_map import oriented_map
 from metricspace.explorer.rounds import rounds
-from metricspace.explorer.samples import Basis, samples
+from metricspace.explorer.samples import Basis
 from metricspace.explorer.selection import Selection, available_metrics, selected_metrics
 from metricspace.metrics.blends import blend, can_blend, to_unit
 from metricspace.metrics.custom import check_metric_id
@@ -59,8 +59,9 @@ def design(explorer: Explorer, selection: Selection, weights: Weights) -> Design
     rivals = explorer.registry.select(rival for rival in RIVALS if rival in needed.metrics)
     metrics = list(dict.fromkeys([*judges, *rivals, draft]))
 
+    found = rounds(explorer, needed)
     scaled, raw = [], []
-    for everyone in _populations(explorer, needed):
+    for everyone in found.whole:
         everyone, selected = everyone.with_blend(draft), everyone.of_learners(selection.learners)
         values = scale(everyone, [*judges, draft], selection.scaling, selection.floor).values
         scaled.append(values[selected])
@@ -69,13 +70,8 @@ def design(explorer: Explorer, selection: Selection, weights: Weights) -> Design
     if DRAFT not in distances:
         raise UnavailableError("This blend is undefined here, or the same for every model.")
 
-    found = rounds(explorer, needed)
-    trials = [
-        trial(
-            each.with_blend(draft), metrics, each.of_learners(selection.learners), selection.floor
-        )
-        for each in found.populations
-    ]
+    blended = [each.with_blend(draft) for each in found.populations]
+    trials = replace(found, populations=blended).trials(metrics, selection)
     shown = {
         "index": [DRAFT, *(rival.id for rival in rivals)],
         "columns": [judge.id for judge in judges if judge.id in distances],
@@ -161,11 +157,6 @@ def _with_rivals(explorer: Explorer, selection: Selection, parts: Sequence[str])
     ids = [metric.id for metric in selected_metrics(explorer, selection)]
     ids += [*(rival for rival in RIVALS if rival in available), *parts]
     return replace(selection, metrics=tuple(dict.fromkeys(ids)))
-
-
-@cached
-def _populations(explorer: Explorer, selection: Selection) -> list[Population]:
-    return [sample.population for sample in samples(explorer, selection)]
 
 
 def _regrets(

@@ -13,7 +13,6 @@ from metricspace.explorer.populations import predictions_at_hand
 from metricspace.explorer.rounds import held_out_folds, rounds, trials
 from metricspace.explorer.samples import Basis
 from metricspace.explorer.selection import Selection, is_studied, selected_problems
-from metricspace.metrics.standard import TEN
 from metricspace.space.regret import regret, regret_of_draws
 from metricspace.space.robustness import SIZES, drawn_winners
 from metricspace.space.trials import Trial
@@ -24,13 +23,17 @@ STUDY_LIMITS = (
 )
 
 
-@cached
 def robustness(explorer: Explorer, selection: Selection) -> tuple[pd.DataFrame, Basis]:
     """(validation rows, choosing metric) × judging metrics: the mean regret."""
+    if is_studied(selected_problems(explorer, selection)[0]):
+        selection = replace(selection, metrics=(), learners=(), calibration="default")
+    return _robustness(explorer, selection)
+
+
+@cached
+def _robustness(explorer: Explorer, selection: Selection) -> tuple[pd.DataFrame, Basis]:
     problems = selected_problems(explorer, selection)
     studied = is_studied(problems[0])
-    if studied:
-        selection = replace(selection, metrics=TEN, learners=(), calibration="default")
     candidates, basis = trials(explorer, selection)
     if studied:
         draws = [explorer.catalog.robustness(problem.id) for problem in problems]
