@@ -236,7 +236,7 @@ class Catalog(CatalogReader):
         return self._read_rows(self._files / file, twin.name).equals(rows.reset_index(drop=True))
 
     def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
-        others = (each for each in self._read_problems(db) if each.id != apart_from)
+        others = (each for each in self._counted_problems(db) if each.id != apart_from)
         return next((p for p in others if same_name(p.name, name) or p.id == name), None)
 
     def _require_free_name(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> None:

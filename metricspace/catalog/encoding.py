@@ -4,7 +4,6 @@ import hashlib
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -76,23 +75,25 @@ def decode_model(row: sqlite3.Row) -> Model:
     )
 
 
-def decode_table(rows: Sequence[sqlite3.Row]) -> ScoreTable:
+def decode_table(answer: sqlite3.Cursor) -> ScoreTable:
     """The answer to TABLE_QUERY as a table."""
-    index = pd.Index([row["id"] for row in rows], dtype="str", name="model")
-    models = pd.DataFrame({key: [row[key] for row in rows] for key in MODEL_COLUMNS}, index=index)
-    models = models.astype(dict.fromkeys(MODEL_COLUMNS, "str") | {"has_predictions": "bool"})
+    names, rows = [name for name, *_ in answer.description], answer.fetchall()
+    stored = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
+    index = pd.Index(stored["id"], dtype="str", name="model")
+    kinds = dict.fromkeys(MODEL_COLUMNS, "str") | {"has_predictions": "bool"}
+    models = pd.DataFrame({key: pd.array(stored[key], kind) for key, kind in kinds.items()}, index)
 
     by_layout: dict[str, list[int]] = defaultdict(list)
-    for position, row in enumerate(rows):
-        by_layout[row["metrics"]].append(position)
+    for position, layout in enumerate(stored["metrics"]):
+        by_layout[layout].append(position)
     metrics = pd.Index([key for text in by_layout for key in json.loads(text)], "str").unique()
 
     def scores(split: str) -> pd.DataFrame:
         values = np.full((len(rows), len(metrics)), np.nan)
         for layout, positions in by_layout.items():
             columns = metrics.get_indexer(json.loads(layout))
-            scored = [position for position in positions if rows[position][split] is not None]
-            packed = np.frombuffer(b"".join(rows[position][split] for position in scored), _SCORE)
+            scored = [position for position in positions if stored[split][position] is not None]
+            packed = np.frombuffer(b"".join(stored[split][position] for position in scored), _SCORE)
             values[np.ix_(scored, columns)] = packed.reshape(len(scored), len(columns))
         return pd.DataFrame(values, index=index, columns=metrics)
 

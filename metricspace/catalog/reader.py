@@ -65,7 +65,7 @@ class CatalogReader:
     def problems(self) -> list[Problem]:
         """The bundled problems, then the user's in the order they were added."""
         with self._database.reading() as db:
-            return list(self._remember(db, "problems", "", lambda: self._read_problems(db)))
+            return list(self._remember(db, "problems", "", lambda: self._counted_problems(db)))
 
     def problem(self, id_or_name: str) -> Problem:
         return find_problem(self.problems(), id_or_name)
@@ -187,12 +187,20 @@ class CatalogReader:
         return {*self._bundled, *(key for (key,) in db.execute("SELECT id FROM problems"))}
 
     def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
+        """Their counts leave out the added models."""
         rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
-        problems = [folder.problem() for folder in self._bundled.values()]
-        problems += [encoding.decode_problem(row) for row in rows]
-        query = "SELECT problem, count(*) FROM models WHERE binned_at IS NULL GROUP BY problem"
-        added = dict(map(tuple, db.execute(query)))
-        return [replace(each, models=each.models + added.get(each.id, 0)) for each in problems]
+        bundled = [folder.problem() for folder in self._bundled.values()]
+        return [*bundled, *map(encoding.decode_problem, rows)]
+
+    def _counted_problems(self, db: sqlite3.Connection) -> list[Problem]:
+        """One by one, so that an upload does not count another problem's huge table again."""
+        query = "SELECT count(*) FROM models WHERE problem = ? AND binned_at IS NULL"
+
+        def added(key: str) -> int:
+            return self._remember(db, "count", key, lambda: db.execute(query, [key]).fetchone()[0])
+
+        problems = self._read_problems(db)
+        return [replace(each, models=each.models + added(each.id)) for each in problems]
 
     def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
         """The study behind a problem, if it has one. An unknown problem is an error."""
@@ -218,7 +226,7 @@ class CatalogReader:
     def _read_table(
         self, db: sqlite3.Connection, problem_id: str, study: StudyFolder | None
     ) -> ScoreTable:
-        added = encoding.decode_table(db.execute(encoding.TABLE_QUERY, [problem_id]).fetchall())
+        added = encoding.decode_table(db.execute(encoding.TABLE_QUERY, [problem_id]))
         if study is None:
             return added
         table = study.table()

@@ -32,9 +32,9 @@ def regret_of_draws(trial: Trial, drawn_winners: pd.DataFrame) -> pd.DataFrame:
 
     `drawn_winners` has a row for each of them: rows, draw, metric and model.
     """
-    losses = trial.test.max() - trial.test.reindex(drawn_winners["model"])
-    losses.index = pd.MultiIndex.from_frame(drawn_winners[["rows", "metric", "draw"]])
-    by_draw = losses.groupby(["rows", "metric", "draw"], observed=True).mean()
+    losses = (trial.test.max() - trial.test).reindex(drawn_winners["model"])
+    draws = [drawn_winners[key] for key in ("rows", "metric", "draw")]
+    by_draw = losses.set_axis(drawn_winners.index).groupby(draws, observed=True).mean()
     return by_draw.groupby(["rows", "metric"], observed=True).mean()
 
 
