@@ -2,6 +2,7 @@
 (() => {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const WIDTH_STEP = 40; // coarse, so that figures are redrawn seldom and cached well
+  const PRINT_SCALE = 3;
   let width = 0;
 
   const theme = () => localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
@@ -24,8 +25,16 @@
     const plot = panel.querySelector(".js-plotly-plot");
     const format = button.dataset.image;
     const size = { width: plot.clientWidth, height: plot.clientHeight };
-    Plotly.downloadImage(plot, { format, filename: panel.id, scale: format === "png" ? 3 : 1, ...size });
+    const figure = { data: plot.data, layout: plot.layout, config: { plotGlPixelRatio: PRINT_SCALE } };
+    const scale = format === "png" ? PRINT_SCALE : 1;
+    Plotly.downloadImage(figure, { format, filename: panel.id, scale, ...size });
   }
+
+  // Plotly gives WebGL four pixels for one, even on a screen that cannot show them. It loads late.
+  function matchScreen() {
+    window.Plotly?.setPlotConfig({ plotGlPixelRatio: Math.min(Math.max(devicePixelRatio, 1), 2) });
+  }
+  document.addEventListener("load", matchScreen, true);
 
   document.addEventListener("click", ({ target }) => {
     if (target.id === "theme-switch") {

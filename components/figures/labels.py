@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from components.figures.base import CLEAR, RULE, plain
+from components.figures.base import RULE, plain
 from metricspace.metrics.ranking import Floats
 
 PADDING = 34  # pixels around the outermost points
@@ -105,16 +105,19 @@ def label_annotations(
         {
             "x": float(x),
             "y": float(y),
-            "ax": float(across),
-            "ay": float(-up),
             "text": plain(texts[place]),
             "font": {"size": font_size, "weight": 600},
             "borderpad": 0,
-            "arrowhead": 0,
-            "arrowwidth": 1,
-            "arrowcolor": RULE if gaps[place] else CLEAR,
-            "standoff": float(room[place]) - 2,
         }
+        | _moved(float(across), float(up), float(room[place]), with_line=gaps[place] > 0)
         | ({"hovertext": plain(hover[place])} if hover else {})
         for place, ((x, y), (across, up)) in enumerate(zip(points, offsets, strict=True))
     ]
+
+
+def _moved(across: float, up: float, clearance: float, with_line: bool) -> dict[str, Any]:
+    """The browser has to measure each line, even an invisible one, so most labels have none."""
+    if not with_line:
+        return {"showarrow": False, "xshift": across, "yshift": up}
+    line = {"arrowhead": 0, "arrowwidth": 1, "arrowcolor": RULE, "standoff": clearance - 2}
+    return line | {"ax": across, "ay": -up}

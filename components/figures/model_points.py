@@ -19,6 +19,7 @@ MOST_LEGEND_ENTRIES = 16
 # Below this SVG is quick enough, and exports as vectors.
 WEBGL_FROM = 3_000
 STRAYS_FROM = 1_000
+HEAD = 8  # an arrow's, in pixels
 
 
 def thinned(
@@ -93,11 +94,11 @@ def model_map_figure(
         clearance=[10] * len(named) + [3] * len(tips),
         crowd=crowd[["x", "y"]].to_numpy(),
     )
-    pointers = [_arrow((0, 0), tip, "rgba(110,118,132,0.9)", 1.2) for tip in tips.to_numpy()]
-    for start, end in moves:
-        if start in models.index and end in models.index:
-            points = models.loc[[start, end], ["x", "y"]].to_numpy()
-            pointers.append(_arrow(points[0], points[1], STAR, 2) | {"standoff": 7})
+    pointers = [
+        _move(*models.loc[[start, end], ["x", "y"]].to_numpy().tolist())
+        for start, end in moves
+        if start in models.index and end in models.index
+    ]
 
     first, second = axes.explained
     entries = [trace["name"] for trace in traces if trace["showlegend"]]
@@ -113,6 +114,7 @@ def model_map_figure(
         "margin": margin,
         "xaxis": x_axis | {"automargin": False},
         "yaxis": y_axis | {"automargin": False, "scaleanchor": "x"},
+        "shapes": [_compass(tips.to_numpy(), frame)] if len(tips) else [],
         "annotations": [*pointers, *(each | _on_white(each) for each in labels)],
         "legend": {"itemsizing": "constant", "entrywidth": entry_width, "maxheight": 400},
         "showlegend": bool(entries),
@@ -203,7 +205,19 @@ def _on_white(label: dict[str, Any]) -> dict[str, Any]:
     return {"bgcolor": "rgba(255,255,255,0.85)", "font": label["font"] | {"color": "#1d222b"}}
 
 
-def _arrow(start: Any, end: Any, colour: str, thickness: float) -> dict[str, Any]:
-    ends = {"ax": float(start[0]), "ay": float(start[1]), "x": float(end[0]), "y": float(end[1])}
-    look = {"arrowhead": 2, "arrowwidth": thickness, "arrowcolor": colour}
+def _compass(tips: np.ndarray, frame: Frame) -> dict[str, Any]:
+    """Arrows from the origin to the tips, as one shape: Plotly's own arrows are slow to draw."""
+    pixel = (frame.high[0] - frame.low[0]) / frame.width
+    strokes = []
+    for tip in tips @ [1, 1j]:
+        barbs = tip - HEAD * pixel * np.exp(1j * (np.angle(tip) + np.array([-0.35, 0.35])))
+        end, left, right = (f"{point.real:.6g},{point.imag:.6g}" for point in (tip, *barbs))
+        strokes.append(f"M0,0L{end}M{left}L{end}L{right}")
+    line = {"color": "rgba(110,118,132,0.9)", "width": 1.2}
+    return {"type": "path", "path": "".join(strokes), "line": line}
+
+
+def _move(start: list[float], end: list[float]) -> dict[str, Any]:
+    ends = {"ax": start[0], "ay": start[1], "x": end[0], "y": end[1]}
+    look = {"arrowhead": 2, "arrowwidth": 2, "arrowcolor": STAR, "standoff": 7}
     return {"text": "", "axref": "x", "ayref": "y", **ends, **look}
