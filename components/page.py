@@ -25,6 +25,7 @@ class Page:
     question: str
     selectors: Collection[Control] = SELECTORS
     one_problem: bool = False  # it has no view of all problems, and opens on the first
+    hosts: bool = False  # it places a problem of few models among the bundled ones
     _layout: Layout = field(default=lambda query: [], init=False)
     _answered: bool = field(default=False, init=False)
 
@@ -76,7 +77,7 @@ class Page:
         try:
             if self.one_problem and not PROBLEM.of(query):
                 query = {**query, "problem": current_explorer().catalog.problems()[0].id}
-            bar = selector_bar(query, self.selectors, self.one_problem)
+            bar = selector_bar(query, self.selectors, self.one_problem, self.hosts)
             cards = html.Div(list(self._layout(query)), className="cards")
         except Exception as error:
             return [*heading, failure(error)]

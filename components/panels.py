@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 
 from components.controls import Control
 from components.figures.base import BLANK, CONFIG, template
-from components.selector_bar import SELECTORS, read_selection
+from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.widgets import attributes, link, message, toolbar
 from metricspace.errors import DataMissingError, MetricSpaceError
 from metricspace.explorer.exports import to_csv, to_latex
@@ -44,16 +44,23 @@ class Source:
 
     @property
     def inputs(self) -> list[Input]:
-        return [control.input for control in (*SELECTORS, *self.controls)]
+        return [control.input for control in (*self._heeded, *self.controls)]
 
     @property
     def states(self) -> list[State]:
-        return [control.state for control in (*SELECTORS, *self.controls)]
+        return [control.state for control in (*self._heeded, *self.controls)]
 
     def arguments(self, values: Sequence[Any]) -> tuple[Any, ...]:
-        shared, own = values[: len(SELECTORS)], values[len(SELECTORS) :]
+        chosen = dict(zip((each.key for each in self._heeded), values, strict=False))
+        shared, own = [chosen.get(each.key) for each in SELECTORS], values[len(chosen) :]
         read = (control.read(value) for control, value in zip(self.controls, own, strict=True))
         return read_selection(shared, self.selectors), *read
+
+    @property
+    def _heeded(self) -> list[Control]:
+        """Only the page's selectors: a change costs the browser time for each listener of any
+        page. Dash wants at least one input, so the problem is always among them."""
+        return [each for each in SELECTORS if each in self.selectors or each is PROBLEM]
 
 
 def remember_shown(what: object, draw: Callable[[], Shown]) -> Shown:

@@ -11,8 +11,10 @@ from dash.development.base_component import Component
 from components.controls import Choice, Control, Switch
 from components.pickers import ALL_BUNDLED, LEARNERS, METRICS, PROBLEM_ID, read_problem
 from components.widgets import attributes
+from metricspace.catalog.records import Problem
 from metricspace.errors import NotFoundError
-from metricspace.explorer.selection import Selection
+from metricspace.explorer.exploring.model_map import is_lone
+from metricspace.explorer.selection import Selection, is_studied
 from metricspace.server.context import current_explorer
 
 
@@ -75,6 +77,7 @@ FLOOR = Switch("floor", "Floor at −1", default=True)
 
 # In the order of Selection's fields.
 SELECTORS = (PROBLEM, SCALING, METRICS, LEARNERS, CALIBRATION, FLOOR)
+SOMETIMES_IDLE = (SCALING, LEARNERS, CALIBRATION, FLOOR)
 
 
 def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selection:
@@ -84,14 +87,15 @@ def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selecti
 
 
 def selector_bar(
-    query: Mapping[str, str], shown: Collection[Control], one_problem: bool
+    query: Mapping[str, str], shown: Collection[Control], one_problem: bool, hosts: bool = False
 ) -> Component:
     """All are in the page, so that the hidden ones carry over too."""
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [control.field(query) for control in SELECTORS[1:]]
-    origin = _origin(PROBLEM.of(query))
-    idle = _idle(origin, SCALING.of(query) if SCALING in shown else "normalized")
-    fields[SELECTORS.index(METRICS)].placeholder = _default_metrics(origin)  # type: ignore[attr-defined]
+    kind = "selectors" + " scales" * (SCALING in shown) + " hosts" * hosts
+    problem = _problem(PROBLEM.of(query))
+    idle = _idle(problem, SCALING.of(query), kind)
+    fields[SELECTORS.index(METRICS)].placeholder = _default_metrics(problem)  # type: ignore[attr-defined]
     slots: list[Component] = [
         html.Div(
             html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
@@ -103,41 +107,42 @@ def selector_bar(
     if PROBLEM in shown:
         hint = "Download this selection's main views as one HTML file"
         slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
-    kind = "selectors" + " scales" * (SCALING in shown)
     label = attributes(aria_label="Selection")
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
 
 
-def _origin(problem_id: str) -> str:
+def _problem(problem_id: str) -> Problem | None:
     try:
-        return current_explorer().catalog.problem(problem_id).origin
+        return current_explorer().catalog.problem(problem_id)
     except NotFoundError:
-        return "bundled"
+        return None
 
 
-def _idle(origin: str, scaling: str) -> list[Control]:
+def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
     """The selectors that would change nothing."""
+    is_guest = "hosts" in kind and problem is not None and is_lone(problem)
     idle = {
-        FLOOR.key: scaling in ("std", "rank"),
-        CALIBRATION.key: origin in ("predictions", "table"),
+        SCALING.key: is_guest,
+        LEARNERS.key: is_guest,
+        CALIBRATION.key: problem is not None and not is_studied(problem),
+        FLOOR.key: "scales" in kind and not is_guest and scaling in ("std", "rank"),
     }
-    return [control for control in SELECTORS if idle.get(control.key)]
+    return [control for control in SOMETIMES_IDLE if idle[control.key]]
 
 
-def _default_metrics(origin: str) -> str:
-    return "The table's" if origin == "table" else METRICS.placeholder
+def _default_metrics(problem: Problem | None) -> str:
+    return "The table's" if problem and problem.origin == "table" else METRICS.placeholder
 
 
 @callback(
-    Output("calibration-slot", "hidden"),
-    Output("floor-slot", "hidden"),
+    *(Output(f"{control.key}-slot", "hidden") for control in SOMETIMES_IDLE),
     Output(METRICS.id, "placeholder"),
     PROBLEM.input,
     SCALING.input,
     State("selectors", "className"),
     prevent_initial_call=True,
 )
-def _adapt(problem: Any, scaling: Any, kind: str) -> tuple[bool, bool, str]:
-    origin = _origin(PROBLEM.read(problem))
-    idle = _idle(origin, SCALING.read(scaling if "scales" in kind else None))
-    return CALIBRATION in idle, FLOOR in idle, _default_metrics(origin)
+def _adapt(problem_id: Any, scaling: Any, kind: str) -> tuple[bool | str, ...]:
+    problem = _problem(PROBLEM.read(problem_id))
+    idle = _idle(problem, scaling, kind)
+    return *(control in idle for control in SOMETIMES_IDLE), _default_metrics(problem)

@@ -12,18 +12,18 @@ from components.figures.model_points import model_map_figure, thinned
 from components.model_grid import Lasso, columns, model_grid, requested_rows
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import Pick, metric_options, metrics_pick
-from components.selector_bar import SELECTORS, read_selection
+from components.pickers import METRICS, Pick, metric_options, metrics_pick
+from components.selector_bar import PROBLEM
 from components.widgets import learner_key
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.model_map import front, model_map, shades_by, summary
+from metricspace.explorer.exploring.model_map import front, is_lone, model_map, shades_by, summary
 from metricspace.explorer.exploring.model_table import Outline, model_table
 from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, listing
 
-page = Page("/models", "Models", "Where does each model lie, and where does mine?")
+page = Page("/models", "Models", "Where does each model lie, and where does mine?", hosts=True)
 
 SHADE = Pick("colour", "Colour by", metric_options, placeholder="Learner")
 FRONT = metrics_pick("front", "Pareto front of", "No metrics")
@@ -75,15 +75,16 @@ def table(explorer: Explorer, selection: Selection, front_of: Ids, lasso: Outlin
     return View(None, rows.reset_index(names="model"), caption)
 
 
-@callback(Output(GRID, "columnDefs"), *(each.input for each in SELECTORS), State("width", "data"))
-def set_columns(*values: Any) -> Any:
-    explorer, selection = current_explorer(), read_selection(values[:-1], SELECTORS)
+@callback(Output(GRID, "columnDefs"), PROBLEM.input, METRICS.input, State("width", "data"))
+def set_columns(problem: Any, ids: Any, width: int) -> Any:
+    explorer = current_explorer()
+    selection = Selection(PROBLEM.read(problem), metrics=METRICS.read(ids))
     try:
         metrics = selected_metrics(explorer, selection)
-        several = not selection.problem or model_map(explorer, selection).among_bundled
+        several = not selection.problem or is_lone(explorer.catalog.problem(selection.problem))
     except MetricSpaceError:  # the panel says why
         return no_update
-    return columns(metrics, several, narrow=values[-1] < NARROW)
+    return columns(metrics, several, narrow=width < NARROW)
 
 
 @callback(

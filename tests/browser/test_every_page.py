@@ -49,5 +49,19 @@ def test_every_panel_shows_something_or_says_why_not(tab, problem):
             )
 
 
+def test_selectors_that_would_change_nothing_are_not_offered(tab):
+    def offered():
+        return [
+            label for label in ("Scaling", "Learners", "Calibration") if tab.field(label).count()
+        ]
+
+    tab.open("/models?problem=lone")
+    assert offered() == []
+    tab.choose("Problem", "Several")
+    assert offered() == ["Scaling", "Learners"]
+    tab.choose("Problem", "Adult")
+    assert offered() == ["Scaling", "Learners", "Calibration"]
+
+
 def test_an_unknown_address_says_so(tab):
     assert "Page not found" in tab.open("/nowhere").text()

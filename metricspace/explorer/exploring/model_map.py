@@ -41,7 +41,7 @@ def model_map(explorer: Explorer, selection: Selection, also: tuple[str, ...] = 
     problem = explorer.catalog.problem(selection.problem) if selection.problem else None
     among_bundled = problem is not None and is_lone(problem)
     if among_bundled:
-        selection = replace(selection, scaling="skill", learners=())
+        selection = replace(selection, scaling="skill", learners=(), calibration="default")
         (own,) = samples(explorer, selection, also)
         hosts = samples(explorer, replace(selection, problem=""))
         found = [*map(_members_only, hosts), replace(own, population=as_guests(own.population))]
