@@ -39,7 +39,7 @@ IN_QUESTION = ModelPick(
     "adds",
     "Does this one add anything?",
     most=1,
-    placeholder="Your newest upload",
+    placeholder="Newest upload",
     need_predictions=True,
 )
 for pick in (TARGET, MODELS, IN_QUESTION):

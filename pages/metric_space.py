@@ -23,7 +23,7 @@ page = Page("/", "Metric space", "Which metrics are alike?")
 
 DIMENSIONS = Choice("dimensions", "Map", {"2": "2-D", "3": "3-D"})
 REGIONS = Switch("regions", "Uncertainty", default=True)
-FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click one on the map")
+FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
 FOCUS.follow_problem()
 
 SCALINGS = {

@@ -61,6 +61,7 @@ def template(theme: str) -> dict[str, Any]:
         "zerolinecolor": GRID,
         "linecolor": RULE,
         "automargin": True,
+        "ticklabelstandoff": 3,  # or the two axes' first labels touch
         "title": {"standoff": 10},
     }
     wire = "#454b57" if theme == "dark" else "#c9ced6"  # 3-D lines cannot be translucent
