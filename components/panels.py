@@ -197,5 +197,5 @@ def failure(error: Exception) -> Component:
     """What a view lacks is said calmly. Only a fault of ours is shown as an error."""
     text: list[Any] = [user_message(error)]
     if isinstance(error, DataMissingError):
-        text += [" ", link("Get the data set.", "/upload", problem=error.problem)]
+        text += [html.Br(), link("Get the data set.", "/upload", problem=error.problem)]
     return message(text, "plain" if isinstance(error, MetricSpaceError) else "error")

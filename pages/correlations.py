@@ -10,7 +10,7 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import metric_names
+from components.widgets import learner_key, metric_names
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exploring.correlations import correlations, metric_pair, summary
 from metricspace.explorer.selection import Selection
@@ -73,7 +73,9 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
     strays = " Double-click to see any outliers." if len(drawn) >= STRAYS_FROM else ""
     caption = f"{counted(len(models), 'model')}; click one to open it.{floored}{strays} {thinning}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
-    return View(pair_scatter(drawn, *titles), table, caption)
+    return View(
+        pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]
+    )
 
 
 open_model_on_click(pair)

@@ -7,7 +7,7 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import metric_label, model_link, number, text_table
+from components.widgets import learner_key, metric_label, model_link, number, text_table
 from metricspace.errors import UnavailableError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exploring.curves import curves, summary
@@ -41,11 +41,11 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     ]
     header = ["Model", *(metric_label(STANDARD[metric]) for metric in TEN)]
     content = text_table(header, rows, numeric=range(1, len(header)))
-    return View(
-        content,
-        table.reset_index(names="model"),
-        f"{counted(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points.",
+    caption = (
+        f"{counted(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points."
     )
+    key = learner_key(found.models["learner"])
+    return View(content, table.reset_index(names="model"), [caption, key])
 
 
 @page.panel(KINDS["roc"].title, MODELS, span=6)

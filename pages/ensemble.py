@@ -14,7 +14,7 @@ from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick, metric_options
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import card, message, model_link, number, text_table, toolbar
+from components.widgets import card, learner_key, message, model_link, number, text_table, toolbar
 from metricspace.errors import UnavailableError
 from metricspace.explorer.deciding import ensembles
 from metricspace.explorer.explorer import Explorer
@@ -138,7 +138,8 @@ def on_map(
     )
     figure = with_rings(figure, around.models.loc[ringed], kind)
     table = around.models[["name", "x", "y"]].reset_index(names="model")
-    return View(figure, table, f"{caption} {around.basis} {thinning}")
+    key = learner_key(drawn["learner"].unique())
+    return View(figure, table, [f"{caption} {around.basis} {thinning}", key])
 
 
 open_model_on_click(weights)

@@ -96,6 +96,11 @@ def focus_on_click(click: Any) -> Any:
     return click["points"][0].get("customdata", no_update) if click else no_update
 
 
+@callback(Output(REGIONS.id, "disabled"), DIMENSIONS.input)
+def offer_regions(dimensions: Any) -> bool:
+    return DIMENSIONS.read(dimensions) == "3"
+
+
 @page.layout
 def layout(query: Query) -> list[Any]:
     beside = [neighbours.card(FOCUS.field(query)), stress.card()]

@@ -57,6 +57,7 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
 def test_selectors_carry_over_pages_that_do_not_show_them(tab):
     tab.open("/?problem=telescope&scaling=std&dimensions=3")
     assert {trace["type"] for trace in tab.traces(MAP)} == {"scatter3d"}
+    assert tab.page.get_by_role("switch", name="Uncertainty").is_disabled()
     tab.press("Curves").press("Metrics").press("Metric space")
     assert tab.query == {"problem": "telescope", "scaling": "std"}
     assert tab.page.title() == "Metric space · Metric Space"
