@@ -28,6 +28,9 @@ workers = int(os.environ.get("WEB_CONCURRENCY", 2))
 worker_class = "gthread"
 threads = 8
 timeout = 120
+# The client should hang up first: a request that crosses our hanging up is reset. The default,
+# two seconds, is about the pause between clicks.
+keepalive = 120
 limit_request_line = 8190
 control_socket_disable = True
 # The application writes its own access log. Gunicorn's would show a sign-in link's token.

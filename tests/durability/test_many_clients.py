@@ -2,7 +2,10 @@
 
 import io
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pandas as pd
 
@@ -86,3 +89,15 @@ def test_a_backup_taken_during_uploads_restores_elsewhere(tmp_path):
     assert len(acknowledged) > before
     original = Catalog(workspace).table(PROBLEM).test.iloc[: len(restored)]
     pd.testing.assert_frame_equal(Catalog(copy).table(PROBLEM).test, original)
+
+
+def test_a_connection_outlasts_the_pause_between_two_clicks(tmp_path):
+    with (
+        serving(tmp_path / "workspace", GUNICORN) as server,
+        closing(HTTPConnection(server.url.removeprefix("http://"))) as connection,
+    ):
+        for pause in (0, 4):
+            time.sleep(pause)
+            connection.request("GET", "/healthz")  # unlike httpx, this does not reconnect
+            with connection.getresponse() as answer:
+                assert answer.status == 200 and answer.read()
