@@ -24,14 +24,25 @@ def resident_mb(process: psutil.Process) -> float:
     return process.memory_info().rss / 1e6
 
 
-def start_and_memory(workspace: Path) -> None:
+def start_up(workspace: Path) -> float:
     start = time.perf_counter()
     with serving(workspace) as server, server.client() as client:
         client.get("/").raise_for_status()
-        print(f"Start to first page served     {time.perf_counter() - start:6.1f} s    (4 s)")
-        visitor = Visitor(client)
+        return time.perf_counter() - start
+
+
+def starts(folder: Path) -> None:
+    """The first may have to read the libraries from disk."""
+    times = [start_up(folder / f"start-{each}") for each in range(5)]
+    print(f"Start to first page, median    {np.median(times):6.1f} s    (4 s)")
+    print(f"  the first of the five        {times[0]:6.1f} s")
+
+
+def figures_and_memory(workspace: Path) -> None:
+    with serving(workspace) as server, server.client() as client:
+        visitor, start = Visitor(client), time.perf_counter()
         visitor.open("/")
-        print(f"  and its figures, uncached    {time.perf_counter() - start:6.1f} s")
+        print(f"  then its figures, uncached   {time.perf_counter() - start:6.1f} s")
         for path in [*PATHS, "/model/adult.ens-sel-auc"]:
             visitor.open(path)
         memory = resident_mb(psutil.Process(server.process.pid))
@@ -71,5 +82,6 @@ def crowd(workspace: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        start_and_memory(Path(folder) / "alone")
+        starts(Path(folder))
+        figures_and_memory(Path(folder) / "alone")
         crowd(Path(folder) / "crowd")
