@@ -77,12 +77,10 @@ def scores(explorer: Explorer, selection: Selection, model: str, _: str) -> View
 def _scores(explorer: Explorer, model: str, ids: tuple[str, ...], sure: Sureness | None) -> View:
     found = standings(explorer, model, ids)
     notes = [found.explanation, *report_cards.undefined_notes(found.table)]
-    table = found.table
     if sure is not None:
         notes.insert(1, sure.explanation)
-        table = table.join(sure.table)
     content = report_cards.score_table(found, sure, explorer.registry)
-    return View(content, table.reset_index(names="metric"), " ".join(notes))
+    return View(content, report_cards.score_download(found, sure), " ".join(notes))
 
 
 @page.panel("On the test rows", *ROWS, graph=False, downloads=())

@@ -81,6 +81,25 @@ def score_table(
     return html.Div(text_table(list(columns), rows, numeric=numeric), className="score-table")
 
 
+def score_download(found: Standings, sure: Sureness | None) -> pd.DataFrame:
+    """The same table for a paper: its headings in words, and no empty column."""
+    table = found.table if sure is None else found.table.join(sure.table)
+    headings = {
+        "score": "Test score",
+        "low": "95% low",
+        "high": "95% high",
+        "fold_low": "Lowest fold",
+        "fold_high": "Highest fold",
+        "validation": "Validation score",
+        "constant": "Constant model",
+        "scaled": found.scaling.capitalize(),
+        "beaten": "Share beaten",
+        "undefined": "Why undefined",
+    }
+    filled = table.mask(table == "").dropna(axis="columns", how="all")
+    return filled.filter(items=headings).rename(columns=headings).reset_index(names="Metric")
+
+
 def undefined_notes(table: pd.DataFrame) -> list[str]:
     lacking = table[table["undefined"] != ""].groupby("undefined", sort=False).groups
     return [f"No {', '.join(metrics)}: {reason}." for reason, metrics in lacking.items()]

@@ -50,7 +50,7 @@ def matrix(explorer: Explorer, selection: Selection) -> View:
     )
     figure = regret_heatmap(found.matrix, explorer.registry)
     return View(
-        figure, found.matrix.reset_index(names="select by"), caption, least_width(found.matrix, 110)
+        figure, found.matrix.reset_index(names="Select by"), caption, least_width(found.matrix, 110)
     )
 
 
@@ -59,7 +59,7 @@ def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     ranked = regrets(explorer, selection).advice(cared_for)
     caption = "Mean regret on the metrics you care about, in colour, and the worst, in grey."
     return View(
-        advice_figure(ranked, explorer.registry), ranked.reset_index(names="select by"), caption
+        advice_figure(ranked, explorer.registry), ranked.reset_index(names="Select by"), caption
     )
 
 
