@@ -119,7 +119,8 @@ def _problem(problem_id: str) -> Problem | None:
 
 
 def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
-    """The selectors that would change nothing."""
+    """The selectors that would change nothing. `kind` is the bar's classes: they are how the
+    callback that all pages share learns which sort of page it is on."""
     is_guest = "hosts" in kind and problem is not None and is_lone(problem)
     idle = {
         SCALING.key: is_guest,

@@ -45,7 +45,7 @@ def score_table(
     found: Standings, sure: Sureness | None, metrics: Mapping[str, Metric]
 ) -> Component:
     """Only the columns that this model has anything for."""
-    table = found.table if sure is None else found.table.join(sure.table)
+    table = found.with_intervals(sure)
     digits = {
         metric: _digits(table.loc[metric], found.spreads.get(metric)) for metric in table.index
     }
@@ -83,7 +83,7 @@ def score_table(
 
 def score_download(found: Standings, sure: Sureness | None) -> pd.DataFrame:
     """The same table for a paper: its headings in words, and no empty column."""
-    table = found.table if sure is None else found.table.join(sure.table)
+    table = found.with_intervals(sure)
     headings = {
         "score": "Test score",
         "low": "95% low",

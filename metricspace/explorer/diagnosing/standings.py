@@ -45,6 +45,9 @@ class Standings:
     scaling: str
     others: int  # 0 where the model is compared with the constant model only
 
+    def with_intervals(self, sure: "Sureness | None") -> pd.DataFrame:
+        return self.table if sure is None else self.table.join(sure.table)
+
     @property
     def explanation(self) -> str:
         if self.scaling == "skill":
