@@ -6,43 +6,24 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from metricspace.readers.limits import Limits
-    from metricspace.readers.options import ReadingOptions
+from metricspace.readers.limits import Limits
+from metricspace.readers.options import OPTIONS, Columns, ReadingOptions
 
 File = Annotated[
     Path,
     typer.Argument(help="CSV, TSV or whitespace-separated text, Parquet, xlsx or JSON Lines."),
 ]
 
-# By name: the type, what stands for the value in the help, and the help.
-_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
-    "label": (str, "COL", "The column of true classes."),
-    "score": (list[str], "COL", "A model's column. Repeat it for several."),
-    "positive": (str, "VALUE", "The class that high scores stand for."),
-    "id": (str, "COL", "The column of row ids."),
-    "group": (str, "COL", "Rows that belong together, such as one patient's."),
-    "fold": (str, "COL", "The column of cross-validation folds."),
-    "split": (str, "COL", "The column that says train, validation or test."),
-    "model": (str, "COL", "In a long table, the column of model names."),
-    "ignore": (list[str], "COL", "A column to leave out. Repeat it for several."),
-    "labels": (Path, "FILE", "A second file, which holds the labels."),
-    "sheet": (str, "NAME", "The sheet of a workbook."),
-    "drop_missing": (bool, None, "Drop rows without a label or a score."),
-    "threshold": (float, "T", "Scores from here up count as positive. Default: 0.5."),
-    "top": (float, "FRACTION", "The share of rows that lift looks at. Default: 0.25."),
-}
-
 
 @dataclass(frozen=True)
 class Told:
-    options: "ReadingOptions"
+    options: ReadingOptions
     labels: Path | None
-    limits: "Limits"
+    limits: Limits
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -50,17 +31,21 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        told = _gather({name: arguments.pop(name) for name in _OPTIONS})
+        options = ReadingOptions(**{name: arguments.pop(name) for name in OPTIONS})
+        told = Told(options, arguments.pop("labels"), configured_limits())
         command(told=told, **arguments)
 
     own = inspect.signature(command).parameters
-    parameters = [*(own[name] for name in own if name != "told"), *map(_parameter, _OPTIONS)]
+    flags = [_flag(name, option.type, **option.metadata) for name, option in OPTIONS.items()]
+    labels = _flag("labels", Path, "A second file, which holds the labels.", "FILE")
+    flags.insert(list(OPTIONS).index("sheet"), labels)
+    parameters = [*(own[name] for name in own if name != "told"), *flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
-def configured_limits() -> "Limits":
+def configured_limits() -> Limits:
     from metricspace.server.settings import load_settings
 
     return load_settings().limits
@@ -71,23 +56,10 @@ def print_notices(notices: Iterable[str]) -> None:
         print(f"Notice: {notice}", file=sys.stderr)
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    kind, metavar, text = _OPTIONS[name]
+def _flag(name: str, kind: Any, help: str, metavar: str | None) -> inspect.Parameter:
     flag = f"--{name.replace('_', '-')}"
-    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    option = typer.Option(flag, metavar=metavar, help=help, rich_help_panel="Reading the file")
+    annotation = Annotated[(list[str] if kind == Columns else kind) | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
-
-
-def _gather(values: dict[str, Any]) -> Told:
-    from metricspace.readers.options import ReadingOptions
-
-    labels = values.pop("labels")
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in values.items()
-        if value is not None
-    }
-    return Told(ReadingOptions(**given), labels, configured_limits())

@@ -1,61 +1,78 @@
-"""What a user can say about a prediction file. The page, the CLI and the API all fill this in."""
+"""The options for reading a prediction file. Flags, form fields and keywords all come from here."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Rules
-from metricspace.wording import quoted
+from metricspace.wording import listing, quoted
 
-_SWITCH = {"true": True, "1": True, "yes": True, "on": True}
-_SWITCH |= {"false": False, "0": False, "no": False, "off": False}
+# The command imports this module to build its flags, so NumPy and pydantic wait until needed.
+if TYPE_CHECKING:
+    from metricspace.metrics.ranking import Rules
+
+Columns = tuple[str, ...]
+_EXPECTED = {bool: "true or false", float | None: "a number"}
 
 
-@dataclass(frozen=True)
+def _option(description: str, metavar: str | None = "COL", default: object = None) -> Any:
+    return field(default=default, metadata={"help": description, "metavar": metavar})
+
+
+@dataclass(frozen=True, init=False)
 class ReadingOptions:
-    label: str | None = None
-    score: tuple[str, ...] = ()
-    positive: str | None = None
-    id: str | None = None
-    group: str | None = None
-    fold: str | None = None
-    split: str | None = None
-    model: str | None = None  # the column of model names in a long table
-    ignore: tuple[str, ...] = ()
-    sheet: str | None = None
-    drop_missing: bool = False
-    threshold: float | None = None
-    top: float | None = None
+    label: str | None = _option("The column of true classes.")
+    score: tuple[str, ...] = _option("A model's column. Repeat it for several.", default=())
+    positive: str | None = _option("The class that high scores stand for.", "VALUE")
+    id: str | None = _option("The column of row ids.")
+    group: str | None = _option("Rows that belong together, such as one patient's.")
+    fold: str | None = _option("The column of cross-validation folds.")
+    split: str | None = _option("The column that says train, validation or test.")
+    model: str | None = _option("In a long table, the column of model names.")
+    ignore: tuple[str, ...] = _option("A column to leave out. Repeat it for several.", default=())
+    sheet: str | None = _option("The sheet of a workbook.", "NAME")
+    drop_missing: bool = _option("Drop rows without a label or a score.", None, default=False)
+    threshold: float | None = _option("Scores from here up count as positive. Default: 0.5.", "T")
+    top: float | None = _option("The share of rows that lift looks at. Default: 0.25.", "FRACTION")
+
+    def __init__(self, **given: object) -> None:
+        for name, value in given.items():
+            if name not in OPTIONS:
+                raise InputError(f"{quoted(name)} is not an option. Use {listing([*OPTIONS])}.")
+            if value is not None:
+                object.__setattr__(self, name, _validated(name, value))
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> "Rules":
+        from metricspace.metrics.ranking import Rules
+
         return Rules(self.threshold, Rules.top if self.top is None else self.top)
 
     @classmethod
     def from_fields(cls, form: Mapping[str, Sequence[str]]) -> "ReadingOptions":
         """From a form's fields, each a list of values. Other fields and blanks are passed over."""
-        options: dict[str, Any] = {}
-        for name in (field.name for field in fields(cls)):
-            given = [*form.get(name.replace("_", "-"), ()), *form.get(name, ())]
-            values = [value for value in given if value.strip()]
-            if values:
-                options[name] = _parse_field(name, values)
-        return cls(**options)
+        given = {}
+        for name, option in OPTIONS.items():
+            values = [*form.get(name.replace("_", "-"), ()), *form.get(name, ())]
+            if values := [value for value in values if value.strip()]:
+                given[name] = values if option.type == Columns else values[-1]
+        return cls(**given)
 
 
+OPTIONS = {option.name: option for option in fields(ReadingOptions)}
 NO_OPTIONS = ReadingOptions()
 
 
-def _parse_field(name: str, values: list[str]) -> object:
-    if name in ("score", "ignore"):
-        return tuple(dict.fromkeys(values))
-    value = values[-1]
+def _validated(name: str, value: object) -> object:
+    from pydantic import TypeAdapter
+
+    kind: Any = OPTIONS[name].type
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    if kind == Columns:
+        return tuple(dict.fromkeys(map(str, value if is_several else [value])))  # type: ignore[arg-type]
     try:
-        if name == "drop_missing":
-            return _SWITCH[value.strip().lower()]
-        return float(value) if name in ("threshold", "top") else value
-    except KeyError:
-        raise InputError(f"{name} must be true or false, not {quoted(value)}.") from None
+        text = value if is_several else str(value)  # a class may be 1 or True, and a column 0
+        return TypeAdapter(kind).validate_python(text if kind == str | None else str(text).strip())
     except ValueError:
-        raise InputError(f"{name} must be a number, not {quoted(value)}.") from None
+        expected = _EXPECTED.get(kind, "a single value")
+        raise InputError(f"{name} must be {expected}, not {quoted(value)}.") from None

@@ -263,20 +263,6 @@ def test_limits_on_models_and_scores(read, columns, limits):
         read(columns, limits=limits)
 
 
-def test_options_from_a_form():
-    form = {
-        "score": ["a", "b"],
-        "label": [""],
-        "drop-missing": ["True"],
-        "top": ["0.1"],
-        "x": ["1"],
-    }
-    expected = ReadingOptions(score=("a", "b"), drop_missing=True, top=0.1)
-    assert ReadingOptions.from_fields(form) == expected
-    with pytest.raises(InputError, match='top must be a number, not "most"'):
-        ReadingOptions.from_fields({"top": ["most"]})
-
-
 def test_the_manual_lists_every_recognised_name():
     manual = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
     assert [

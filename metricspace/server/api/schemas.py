@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from metricspace.readers.options import OPTIONS, Columns
+
 Schema = dict[str, Any]
 
 
@@ -109,7 +111,11 @@ ANSWERS = {
     ),
 }
 
-_SHEET = text("The sheet of a workbook.")
+_TYPES = {Columns: array(text()), bool: typed("boolean"), float | None: typed("number")}
+_READING = {
+    name: _TYPES.get(option.type, text()) | {"description": option.metadata["help"]}
+    for name, option in OPTIONS.items()
+}
 _DESCRIPTION = {"name": text(), "learner": text(), "note": text()}
 
 CHANGES = typed("object", properties=_DESCRIPTION, additionalProperties=False, minProperties=1)
@@ -120,19 +126,7 @@ PREDICTION_FORM = typed(
         "file": _FILE,
         "labels": text("A second file that holds the labels.", format="binary"),
         **_DESCRIPTION,
-        "label": text("The column of labels."),
-        "score": array(text(), "The columns of scores, one a model."),
-        "positive": text("The positive class."),
-        "id": text("The column of row ids."),
-        "group": text("The column of groups, such as patients."),
-        "fold": text("The column of cross-validation folds."),
-        "split": text("The column that says validation or test."),
-        "model": text("The column of model names, in a long table."),
-        "ignore": array(text(), "Columns to pass over."),
-        "sheet": _SHEET,
-        "drop_missing": typed("boolean", "Leave out rows without a label or score."),
-        "threshold": typed("number", "A new problem's threshold."),
-        "top": typed("number", "A new problem's top fraction."),
+        **_READING,
     },
 )
 SCORE_TABLE_FORM = typed(
@@ -141,6 +135,6 @@ SCORE_TABLE_FORM = typed(
     properties={
         "file": _FILE,
         "column": array(text(), "What a column is, written as COLUMN=ROLE."),
-        "sheet": _SHEET,
+        "sheet": _READING["sheet"],
     },
 )
