@@ -7,6 +7,17 @@ from itertools import islice
 LONGEST_VALUE = 60
 
 
+class Caution(str):
+    """A notice that a number may be wrong. `option` is the reading option that would mend it."""
+
+    option: str
+
+    def __new__(cls, text: str, option: str = "") -> "Caution":
+        caution = super().__new__(cls, text)
+        caution.option = option
+        return caution
+
+
 def printable(text: str) -> str:
     """Without the control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -12,6 +12,7 @@ import typer
 
 from metricspace.readers.limits import Limits
 from metricspace.readers.options import OPTIONS, Columns, ReadingOptions
+from metricspace.wording import Caution
 
 File = Annotated[
     Path,
@@ -53,7 +54,11 @@ def configured_limits() -> Limits:
 
 def print_notices(notices: Iterable[str]) -> None:
     for notice in notices:
-        print(f"Notice: {notice}", file=sys.stderr)
+        if isinstance(notice, Caution):
+            flag = notice.option and f" See --{notice.option.replace('_', '-')}."
+            print(f"Warning: {notice}{flag}", file=sys.stderr)
+        else:
+            print(f"Notice: {notice}", file=sys.stderr)
 
 
 def _flag(name: str, kind: Any, help: str, metavar: str | None) -> inspect.Parameter:

@@ -72,8 +72,7 @@ def conversion_notice(model: ModelColumn, target: Target) -> str:
         "score": "",
         "complement": f"{quoted(model.column)} is the probability of the other class, {turned}",
         "confidence": f"{quoted(model.column)} is the confidence in the predicted class, {turned}",
-        "class": f"{quoted(model.column)} holds predicted classes, which were scored as 0 and 1. "
-        "Probabilities would give the ordering and probability metrics more to go on.",
+        "class": f"{quoted(model.column)} holds predicted classes, which were scored as 0 and 1.",
     }[model.holds]
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.alignment import as_new_problem
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.plausibility import score_notices
 from metricspace.readers.predictions import load_with_labels, read_predictions
 from metricspace.wording import counted
 
@@ -49,7 +49,8 @@ def score_file(
     # AUC comes last, asked for or not, since it tells when the classes are swapped.
     scored = score_models(labels, scores, [*metrics, STANDARD["AUC"]], rules)
     positive = file.layout.target.name
-    notices += score_notices(file.names, scored.values[:, -1].tolist(), scored.notices, positive)
+    aucs = scored.values[:, -1].tolist()
+    notices += score_notices(labels, scores, file.names, aucs, rules, positive)
     notices += _undefined_notices(scored.undefined)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
     return FileScores(len(labels), int(labels.sum()), positive, table, notices)

@@ -8,6 +8,7 @@ from metricspace.errors import DataMissingError, InputError, MetricSpaceError
 from metricspace.explorer.adding.imports import PREVIEW_ROWS
 from metricspace.explorer.adding.uploads import check_upload, known_rows
 from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
@@ -16,7 +17,6 @@ from metricspace.readers.layout import find_target
 from metricspace.readers.limits import Limits
 from metricspace.readers.model_columns import find_model_columns
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
-from metricspace.readers.plausibility import score_notices
 from metricspace.readers.predictions import read_predictions
 from metricspace.readers.questions import NoLabelsError, Question
 from metricspace.readers.roles import find_roles, with_label
@@ -50,8 +50,8 @@ def preview_predictions(
     file, cases = upload.file, upload.alignment.cases
     layout, labels = file.layout, upload.alignment.labels("test")
     test_scores = file.scores[:, cases["test"]]
-    scored = score_models(labels, test_scores, [STANDARD["AUC"]], upload.problem.rules)
-    aucs = scored.values[:, 0].tolist()
+    rules = upload.problem.rules
+    aucs = score_models(labels, test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
     return Preview(
         describe_columns(table, layout.roles, layout.models),
         table.head(PREVIEW_ROWS),
@@ -61,7 +61,7 @@ def preview_predictions(
         rows={split: len(each) for split, each in cases.items()},
         positives=int(labels.sum()),
         notices=upload.notices
-        + score_notices(file.names, aucs, scored.notices, layout.target.name),
+        + score_notices(labels, test_scores, file.names, aucs, rules, layout.target.name),
     )
 
 

@@ -15,12 +15,12 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exploring.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
+from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.scoring import interpret
 from metricspace.readers.alignment import Alignment, align, as_new_problem
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
-from metricspace.readers.plausibility import score_notices
 from metricspace.readers.predictions import PredictionFile, load_with_labels, read_predictions
 from metricspace.readers.questions import OtherProblemError
 from metricspace.readers.table import Table
@@ -195,12 +195,10 @@ def _store(
     problem, alignment = upload.problem, upload.alignment
     labels = {split: alignment.labels(split) for split in alignment.cases}
     models: list[NewModel] = []
-    readings = []
     for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
         report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
         predictions = {split: _in_order(scores, cases) for split, cases in alignment.cases.items()}
         models.append(scored_model(name, "upload", predictions, labels, problem.rules, **described))
-        readings.append(list(filter(None, [interpret(predictions["test"], problem.rules).notice])))
 
     report(0.8, "Storing")
     if upload.is_new:
@@ -208,7 +206,10 @@ def _store(
     else:
         ids = explorer.catalog.add_models(problem.id, models, warnings=upload.file.warnings)
     aucs = [model.scores["test"]["AUC"] for model in models]
-    notices = upload.notices + score_notices(names, aucs, readings, upload.file.layout.target.name)
+    tested = (_in_order(scores, alignment.cases["test"]) for scores in upload.file.scores)
+    notices = upload.notices + score_notices(
+        labels["test"], tested, names, aucs, problem.rules, upload.file.layout.target.name
+    )
     stored = explorer.catalog.problem(problem_of(ids[0]))
     if is_lone(stored):
         notices.append(

@@ -1,0 +1,71 @@
+"""Notices about models' scores, each given once however many models it concerns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.scoring import interpret
+from metricspace.wording import Caution, listed, quoted
+
+SWAPPED_BELOW = 0.4
+_MOST_NOTICES = 8
+_ONLY_CLASSES = (
+    "The scores are all 0 or 1. Probabilities would give the ordering and probability metrics "
+    "more to go on."
+)
+
+
+def score_notices(
+    labels: Labels,
+    scores: Iterable[NDArray[np.floating]],
+    names: Sequence[str],
+    aucs: Sequence[float],
+    rules: Rules,
+    positive: str,
+) -> list[str]:
+    """Point out scores that are clipped, not probabilities, only 0 and 1, swapped, or at chance.
+
+    `scores`, `names` and `aucs` have an item a model. `positive` names the positive class.
+    """
+    concerned = defaultdict(list)
+    swapped, at_chance = {}, []
+    reach = _reach_of_chance(labels)
+    for name, auc, values in zip(names, aucs, scores, strict=True):
+        is_constant = values.min() == values.max()
+        if notice := interpret(values, rules).notice:
+            concerned[notice].append(name)
+        elif not is_constant and ((values == 0) | (values == 1)).all():
+            concerned[_ONLY_CLASSES].append(name)
+        if auc < min(SWAPPED_BELOW, 0.5 - reach):
+            swapped[name] = auc
+        elif abs(auc - 0.5) <= reach and not is_constant:
+            at_chance.append(name)
+
+    notices = [
+        notice if len(names) == 1 else f"{listed(models)}: {notice}"
+        for notice, models in concerned.items()
+    ]
+    if len(notices) > _MOST_NOTICES:
+        notices[_MOST_NOTICES:] = [f"There are {len(notices) - _MOST_NOTICES:,} more such notices."]
+    if swapped:
+        whose = "The AUC" if len(names) == 1 else f"The AUC of {listed(swapped)}"
+        text = (
+            f"{whose} is well below 0.5 ({min(swapped.values()):.3f}), so the classes may be "
+            f"swapped: high scores should stand for {quoted(positive)}."
+        )
+        notices.append(Caution(text, "positive"))
+    if at_chance:
+        whose = "The scores" if len(names) == 1 else f"The scores of {listed(at_chance)}"
+        advice = "Check that they belong to these labels, row for row."
+        notices.append(Caution(f"{whose} cannot be told from chance. {advice}"))
+    return notices
+
+
+def _reach_of_chance(labels: Labels) -> float:
+    """How far from 0.5 the AUC of shuffled scores strays: three standard errors (Mann–Whitney)."""
+    pairs = max(1, int(labels.sum()) * int((~labels).sum()))
+    # Capped, or every model on a handful of rows would be suspect.
+    return min(3 * ((len(labels) + 1) / (12 * pairs)) ** 0.5, 0.2)
