@@ -6,15 +6,18 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+
 from metricspace.errors import InputError
 from metricspace.readers.delimited import read_delimited
 from metricspace.readers.encoding import to_utf8
 from metricspace.readers.json_lines import is_json, read_json
 from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
-from metricspace.readers.parquet import read_parquet
+from metricspace.readers.parquet import from_arrow, read_parquet
 from metricspace.readers.table import Table
 from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
-from metricspace.wording import printable
+from metricspace.wording import printable, quoted
 
 _LONGEST_NAME = 200
 _GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
@@ -40,10 +43,30 @@ def load_table(
 ) -> Table:
     """`name` is what messages call the file, if not the last part of `path`."""
     source = printable(name or path.name or str(path))[-_LONGEST_NAME:]
-    table = _parse(_read(path, source, limits), source, limits, sheet)
-    limits.check_shape(source, len(table), len(table.columns))
-    if len(table) == 0:
-        raise InputError(f"{source} has no rows of values.")
+    return _checked(_parse(_read(path, source, limits), source, limits, sheet), limits)
+
+
+def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
+    """A table in memory, read as its Parquet file would be. Messages call it `name`."""
+    frame = frame.rename(columns=str)
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"{name} has two columns named {quoted(repeated)}. Rename one.")
+    for column in frame.columns[frame.dtypes == "object"]:
+        try:
+            pa.array(frame[column], from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # values of mixed types
+            frame[column] = frame[column].map(str, na_action="ignore")
+    # An index that has a name is a column, even if it only counts.
+    is_named = any(level is not None and level not in frame for level in frame.index.names)
+    table = pa.Table.from_pandas(frame, preserve_index=is_named or None)
+    return _checked(from_arrow(table, name), DEFAULT_LIMITS)
+
+
+def _checked(table: Table, limits: Limits) -> Table:
+    limits.check_shape(table.source, len(table), len(table.columns))
+    if len(table) == 0 or not table.columns:
+        raise InputError(f"{table.source} has no rows of values.")
     return table
 
 

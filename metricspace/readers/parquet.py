@@ -16,16 +16,19 @@ _BATCH_ROWS = 32_768
 
 def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
     try:
-        table = _read_within(limits, data, source)
-        header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-        # pandas stores its index last. It goes first, where a CSV has it.
-        order = sorted(range(len(header)), key=lambda place: header[place] != "")
-        header = [header[place] for place in order]
-        columns = [_numbers_or_text(table.column(place)) for place in order]
+        return from_arrow(_read_within(limits, data, source), source)
     except MetricSpaceError:
         raise
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{source} is a Parquet file, but cut short or damaged.") from None
+
+
+def from_arrow(table: pa.Table, source: str) -> Table:
+    header = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
+    # pandas stores its index last. It goes first, where a CSV has it.
+    order = sorted(range(len(header)), key=lambda place: header[place] != "")
+    header = [header[place] for place in order]
+    columns = [_numbers_or_text(table.column(place)) for place in order]
     return build_table(source, header, columns, np.arange(1, len(table) + 1), "row")
 
 

@@ -37,6 +37,14 @@ class PredictionFile:
     warnings: list[str]  # these stay true of the problem
 
     @property
+    def how_read(self) -> str:
+        """One line: the truth, the positive class, the models, and how rows were matched."""
+        label = self.layout.roles.label
+        truth = f"Truth: {quoted(label)}" if label else "Truth: the problem's labels"
+        models = f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}"
+        return f"{truth}. Positive class: {quoted(self.layout.target.name)}. {models}."
+
+    @property
     def is_nameless(self) -> bool:
         """Whether the file holds one model, and does not say what it is called."""
         models = self.layout.models

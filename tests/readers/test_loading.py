@@ -10,7 +10,7 @@ import pytest
 
 from metricspace.errors import InputError, TooLargeError
 from metricspace.readers.limits import Limits
-from metricspace.readers.loading import load_table
+from metricspace.readers.loading import load_table, table_from_frame
 from metricspace.readers.questions import Question
 
 CLEAN = "label,score\n1,0.75\n0,0.125\n1,0.5\n0,0.25\n"
@@ -250,3 +250,11 @@ def test_a_value_in_a_sheets_far_corner_is_refused_before_it_fills_memory(load):
     book.save(content := io.BytesIO())
     with pytest.raises(TooLargeError, match="cells"):
         load(content.getvalue())
+
+
+def test_a_frame_is_read_as_its_parquet_file_is(tmp_path):
+    frame = pd.DataFrame({"y": [True, False], 0: [0.1, None], "t": ["a", None]}, index=[7, 3])
+    frame.rename(columns=str).to_parquet(path := tmp_path / "p.parquet")
+    from_file, in_memory = load_table(path), table_from_frame(frame, "frame")
+    assert (in_memory.names, in_memory.head(2)) == (from_file.names, from_file.head(2))
+    assert table_from_frame(pd.DataFrame({"y": [1, "no"]}), "frame").head(2) == [["1"], ["no"]]
