@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
 from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.labels import are_conventional, polarity
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Labels, Rules
 from metricspace.metrics.registry import Metric
@@ -18,9 +19,6 @@ from metricspace.metrics.scoring import Scored, score_models
 from metricspace.metrics.standard import TEN
 
 log = logging.getLogger("metricspace")
-
-# (negative, positive): the spellings that need no `positive`.
-SPELLINGS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))
 
 
 def score(
@@ -132,10 +130,8 @@ def as_labels(y_true: ArrayLike, positive: object = None) -> Labels:
         if positive not in found:
             raise InputError(f"positive={positive!r} is not one of the labels: {listed}.")
         return codes == found.index(positive)
-    spelled = [str(label).strip().lower().removeprefix("+").removesuffix(".0") for label in found]
-    for spelling in SPELLINGS:
-        if set(spelled) == set(spelling):
-            return codes == spelled.index(spelling[1])
+    if are_conventional(map(str, found)):
+        return codes == [polarity(str(label)) for label in found].index(True)
     raise InputError(f"The labels are {listed}. Say which one the scores are for: positive=...")
 
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-# "None" and "-" can be categories, so they mean a gap only among numbers.
-MISSING_TEXT = ("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null")
+from metricspace.metrics.labels import MISSING_TEXT
+
+# "None" and "-" can be categories, but among numbers they always mean a gap.
 MISSING_NUMBER = (*MISSING_TEXT, "none", "-", "–", ".", "#div/0!", "#value!", "#num!", "#ref!")
 
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metricspace.metrics.labels import class_key, polarity
 from metricspace.readers import names
 from metricspace.readers.kinds import Kind, kind_of, sample_numbers
-from metricspace.readers.labels import Classes, class_key, polarity
+from metricspace.readers.labels import Classes
 from metricspace.readers.table import Table
 
 _SYNONYMS = {

@@ -1,7 +1,5 @@
 """A column of classes, however they are spelled, as positive or not."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +7,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.cells import MISSING_TEXT
+from metricspace.metrics.labels import (
+    are_conventional,
+    class_key,
+    missing_keys,
+    polarity,
+    without_weka_number,
+)
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
 
-# Spreadsheets translate TRUE and FALSE.
-_POSITIVE = ("1", "true", "t", "yes", "y", "positive", "pos", "+", "wahr", "vrai", "verdadero")
-_NEGATIVE = ("0", "-1", "false", "f", "no", "n", "negative", "neg", "-", "falsch", "faux", "falso")
 MOST_CLASSES = 1_000
 
 
@@ -38,8 +39,7 @@ class Classes:
     @property
     def are_conventional(self) -> bool:
         """Whether the spelling alone tells which class is the positive one."""
-        sides = [polarity(name) for name in self.names]
-        return None not in sides and len(set(sides)) == len(sides)
+        return are_conventional(self.names)
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,6 @@ class Labels:
     missing: NDArray[np.bool_]
     positive: str
     notices: tuple[str, ...] = ()
-
-
-def class_key(name: str) -> str:
-    """One spelling for "1", "+1" and "1.0", and for "Yes" and "yes"."""
-    key = unicodedata.normalize("NFKC", _without_weka_number(name)).strip().casefold()
-    key = key.replace("−", "-")
-    if re.fullmatch(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]?\d\d?)?", key):
-        number = float(key.replace(",", "."))
-        return str(int(number)) if number.is_integer() else key
-    return key
-
-
-def polarity(name: str) -> bool | None:
-    key = class_key(name)
-    return True if key in _POSITIVE else False if key in _NEGATIVE else None
 
 
 def find_classes(table: Table, column: str, most: int = MOST_CLASSES) -> Classes | None:
@@ -76,10 +61,11 @@ def find_classes(table: Table, column: str, most: int = MOST_CLASSES) -> Classes
         return None
     names: dict[str, str] = {}
     keys = [class_key(spelling) for spelling in spellings.to_pylist()]
+    missing = missing_keys(keys)
     for key, spelling in zip(keys, spellings.to_pylist(), strict=True):
-        if key not in MISSING_TEXT:
+        if key not in missing:
             is_number = key.lstrip("-").isdigit()
-            names.setdefault(key, key if is_number else _without_weka_number(spelling))
+            names.setdefault(key, key if is_number else without_weka_number(spelling))
     if len(names) > most:
         return None
     code_of = {key: code for code, key in enumerate(names)}
@@ -135,11 +121,6 @@ def label_rows(table: Table, column: str, classes: Classes, positive: str | None
         others = [other for other in classes.names if other != name]
         notices.append(f"{quoted(name)} is scored against the rest: {listed(others)}.")
     return Labels(classes.codes == code, classes.codes < 0, name, tuple(notices))
-
-
-def _without_weka_number(name: str) -> str:
-    """Weka writes its second class as "2:no"."""
-    return re.sub(r"^\d{1,3}:(?!\d\d)(?=.)", "", name)
 
 
 def _likely_typo(table: Table, column: str, classes: Classes) -> str:

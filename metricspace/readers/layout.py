@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metricspace.metrics.labels import polarity
 from metricspace.readers import names
 from metricspace.readers.class_columns import ClassColumns, Target, find_class_columns
 from metricspace.readers.known_rows import KnownRows
-from metricspace.readers.labels import Classes, Labels, label_rows, polarity, read_classes
+from metricspace.readers.labels import Classes, Labels, label_rows, read_classes
 from metricspace.readers.model_columns import (
     ModelColumn,
     conversion_notice,

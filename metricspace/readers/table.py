@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.cells import MISSING_TEXT, is_ambiguous, is_among, parse_numbers
+from metricspace.metrics.labels import MISSING_TEXT
+from metricspace.readers.cells import is_ambiguous, is_among, parse_numbers
 from metricspace.readers.names import normalize
 from metricspace.wording import listed, quoted
 
