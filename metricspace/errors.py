@@ -8,7 +8,22 @@ class MetricSpaceError(Exception):
 
 
 class InputError(MetricSpaceError, ValueError):
-    """A file or an argument cannot be used as it is."""
+    """A file or an argument cannot be used as it is. It is a `ValueError`.
+
+    Parameters
+    ----------
+    message : str
+        The cause, and how to mend it.
+
+    Examples
+    --------
+    >>> import metricspace
+    >>> try:
+    ...     metricspace.score([1, 1], [0.2, 0.9])
+    ... except InputError as error:
+    ...     print(error)
+    y_true holds one class only (1). Scoring needs both.
+    """
 
 
 class ForbiddenError(MetricSpaceError):

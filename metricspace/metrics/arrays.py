@@ -1,19 +1,19 @@
 """`score` and `scorer`: the metrics for arrays and estimators in a user's own program."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
 from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.labels import are_conventional, polarity
+from metricspace.metrics.inputs import Scores, as_labels, as_models, in_other_order, to_pandas
 from metricspace.metrics.plugins import load_plugins
-from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import Scored, score_models
 from metricspace.metrics.standard import TEN
@@ -23,7 +23,7 @@ log = logging.getLogger("metricspace")
 
 def score(
     y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_score: ArrayLike | Mapping[str, ArrayLike],
     *,
     metrics: Iterable[str] | str | None = None,
     positive: object = None,
@@ -31,36 +31,64 @@ def score(
     top: float = 0.25,
     jobs: int = 1,
 ) -> pd.Series | pd.DataFrame:
-    """Score one model, giving a Series, or a rows × models table, giving a row a model.
+    """Score one or more models' predictions on the metrics.
 
-    `metrics` names metric ids; the default is the ten of 2004, and "all" is every one.
-    `positive` is the positive label, needed unless the labels are 0/1, −1/+1, true/false or
-    yes/no. `jobs` is a number of threads. An undefined value is NaN: the reason is logged, and
-    kept in the result's `attrs["notices"]`.
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        The true classes.
+    y_score : array-like, DataFrame or dict
+        One model's scores or its `predict_proba`, a dict of those by name, or a table with a
+        column a model. Rows pair with `y_true` by position.
+    metrics : str or list of str, optional
+        Ids such as "AUC", or scikit-learn's names such as "log_loss". The default is the ten of
+        2004, and "all" is every one.
+    positive : label, optional
+        The class that high scores stand for, against all the others. It is needed unless the
+        labels are a pair such as 0/1, −1/+1, true/false or yes/no.
+    threshold : float, optional
+        The score from which a row is called positive: by default 0.5, or 0 for margins.
+    top : float, default 0.25
+        The share of rows on which lift is measured.
+    jobs : int, default 1
+        The number of threads.
 
-    >>> score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], metrics=["ACC", "AUC"]).to_dict()
+    Returns
+    -------
+    pandas.Series or pandas.DataFrame
+        A value a metric for one model, or for a dict or table a row a model. An undefined value
+        is NaN. Its reason, and any other notice, is logged and kept in `attrs["notices"]`.
+
+    Examples
+    --------
+    >>> y_true = [0, 0, 1, 1]
+    >>> score(y_true, [0.1, 0.4, 0.35, 0.8], metrics=["ACC", "AUC"]).to_dict()
     {'ACC': 0.75, 'AUC': 0.75}
+    >>> models = {"forest": [0.1, 0.4, 0.35, 0.8], "net": [0.2, 0.3, 0.6, 0.9]}
+    >>> score(y_true, models, metrics=["roc_auc", "log_loss"]).round(3)
+            roc_auc  log_loss
+    forest     0.75     0.472
+    net        1.00     0.299
     """
     chosen = _chosen(metrics)
-    labels, scores = as_labels(y_true, positive), _as_scores(y_score)
-    if len(scores) != len(labels):
-        raise InputError(
-            f"y_true has {len(labels):,} rows and y_score has {len(scores):,}. "
-            "Give one row a case, and one column a model."
-        )
-    _refuse_other_order(y_true, y_score)
+    labels, _ = as_labels(y_true, positive)
+    predictions = to_pandas(y_score)
+    names, scores = as_models(predictions, y_true, positive)
+    notices = _check_order(y_true, y_score)
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
-    scored = score_models(labels, np.atleast_2d(scores.T), chosen, Rules(threshold, top), jobs)
+    scored = score_models(labels, scores, chosen, Rules(threshold, top), jobs)
     ids = [metric.id for metric in chosen]
-    if scores.ndim == 1:
-        result = pd.Series(scored.values[0], ids, name=getattr(y_score, "name", None))
-        prefixes = [""]
+    if isinstance(predictions, Mapping):
+        result = pd.DataFrame(scored.values, list(predictions), ids)
+    elif len(names) > 1 or np.shape(predictions)[1:] == (1,):
+        result = pd.DataFrame(scored.values, getattr(predictions, "columns", None), ids)
     else:
-        result = pd.DataFrame(scored.values, getattr(y_score, "columns", None), ids)
-        prefixes = [f"Model {name}: " for name in result.index]
-    result.attrs["notices"] = _notices(scored, prefixes)
+        name = predictions.name if isinstance(predictions, pd.Series) else None
+        result = pd.Series(scored.values[0], ids, name=name)
+    prefixes = [f"Model {name}: " for name in result.index] if result.ndim == 2 else [""]
+    result.attrs["notices"] = notices + _notices(scored, prefixes)
     for notice in result.attrs["notices"]:
         log.warning("%s", notice)
     return result
@@ -68,30 +96,45 @@ def score(
 
 @dataclass(frozen=True)
 class Scorer:
+    """A metric as scikit-learn calls a scorer: with a fitted estimator, features and labels."""
+
     metric: Metric
     positive: object
     rules: Rules
 
     def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
-        classes = list(estimator.classes_)
-        positive = classes[-1] if self.positive is None else self.positive
-        if len(classes) != 2 or positive not in classes:
-            raise InputError(f"The estimator needs two classes, one of them {positive}: {classes}.")
-        rules = self.rules
-        if hasattr(estimator, "predict_proba"):
-            scores = estimator.predict_proba(X)[:, classes.index(positive)]
-        elif "probability" in self.metric.needs:
+        classes = np.asarray(estimator.classes_).tolist()
+        positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
+        if len(classes) < 2 or positive not in classes:
             raise InputError(
-                f"{self.metric.id} needs probabilities, and the estimator has no predict_proba. "
-                "Wrap it in CalibratedClassifierCV."
+                f"The estimator's classes are {classes}. It needs two classes, or more with "
+                "positive=... as one of them."
             )
-        else:
-            scores = estimator.decision_function(X) * (1 if positive == classes[1] else -1)
-            rules = Rules(rules.threshold or 0.0, rules.top)
-        scored = score_models(as_labels(y, positive), scores[None], [self.metric], rules)
+        scores, rules = self._predict(estimator, X, classes, positive)
+        scored = score_models(as_labels(y, positive)[0], scores[None], [self.metric], rules)
         for notice in _notices(scored, [""]) if scored.undefined[0] else ():
             log.warning("%s", notice)
         return self.metric.sign * float(scored.values[0, 0])
+
+    def _predict(
+        self, estimator: Any, X: Any, classes: list[Any], positive: object
+    ) -> tuple[Scores, Rules]:
+        """The estimator's scores for the positive class, and the rules that fit them."""
+        metric, rules, column = self.metric, self.rules, classes.index(positive)
+        # Under scikit-learn's names, ask for what its scorers do: they differ on ties.
+        if metric.source and metric.needs == ("threshold",) and rules.threshold is None:
+            return (np.asarray(estimator.predict(X)) == positive).astype(float), rules
+        by_margin = metric.source and not metric.needs and hasattr(estimator, "decision_function")
+        if hasattr(estimator, "predict_proba") and not (by_margin and len(classes) == 2):
+            return np.asarray(estimator.predict_proba(X))[:, column], rules
+        if "probability" in metric.needs:
+            raise InputError(
+                f"{metric.id} needs probabilities, and the estimator has no predict_proba. "
+                "Wrap it in CalibratedClassifierCV."
+            )
+        margins = np.asarray(estimator.decision_function(X))
+        margins = margins[:, column] if margins.ndim == 2 else margins * (1 if column else -1)
+        return margins, Rules(rules.threshold or 0.0, rules.top)
 
     def __repr__(self) -> str:
         return f"metricspace.scorer({self.metric.id!r})"
@@ -100,39 +143,35 @@ class Scorer:
 def scorer(
     metric: str, *, positive: object = None, threshold: float | None = None, top: float = 0.25
 ) -> Scorer:
-    """A metric for scikit-learn's `scoring=`. Higher is better there, so a loss is negated.
+    """Make a metric into a scorer for scikit-learn's `scoring=`.
 
-    Without `positive`, the positive class is the estimator's last, as in scikit-learn.
+    Parameters
+    ----------
+    metric : str
+        An id such as "SAR", or scikit-learn's name for a metric.
+    positive : label, optional
+        The positive class. The default is the last of the estimator's two, as in scikit-learn.
+    threshold : float, optional
+        The score from which a row is called positive: by default 0.5, or 0 for margins.
+    top : float, default 0.25
+        The share of rows on which lift is measured.
+
+    Returns
+    -------
+    callable
+        A function of `(estimator, X, y)`. Higher must be better there, so a loss is negated.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> search = GridSearchCV(LogisticRegression(), {"C": [0.0001, 1]}, scoring=scorer("SAR"))
+    >>> search.fit(*make_classification(random_state=0)).best_params_
+    {'C': 1}
     """
     load_plugins()
     return Scorer(known_metrics().select([metric])[0], positive, Rules(threshold, top))
-
-
-def as_labels(y_true: ArrayLike, positive: object = None) -> Labels:
-    values = np.asarray(y_true)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1 or not values.size:
-        raise InputError(f"y_true must be one column of labels; its shape is {values.shape}.")
-    codes, classes = pd.factorize(values)
-    if codes.min() < 0:
-        raise InputError(f"The label at position {codes.argmin()} is missing.")
-    found = classes.tolist()
-    listed = ", ".join(map(repr, found[:6]))
-    if len(found) == 1:
-        raise InputError(f"y_true holds one class only ({listed}). Scoring needs both.")
-    if len(found) > 2:
-        raise InputError(
-            f"y_true holds {len(found):,} classes ({listed}). To score one against the rest, "
-            "pass y_true == that_class."
-        )
-    if positive is not None:
-        if positive not in found:
-            raise InputError(f"positive={positive!r} is not one of the labels: {listed}.")
-        return codes == found.index(positive)
-    if are_conventional(map(str, found)):
-        return codes == [polarity(str(label)) for label in found].index(True)
-    raise InputError(f"The labels are {listed}. Say which one the scores are for: positive=...")
 
 
 def _chosen(metrics: Iterable[str] | str | None) -> list[Metric]:
@@ -143,34 +182,17 @@ def _chosen(metrics: Iterable[str] | str | None) -> list[Metric]:
     return registry.select(TEN if metrics is None else metrics)
 
 
-def _as_scores(y_score: ArrayLike) -> NDArray[np.floating]:
-    try:
-        scores = np.asarray(y_score)
-        if scores.dtype not in (np.float32, np.float64):
-            scores = scores.astype(
-                np.float64, casting="unsafe" if scores.dtype == object else "same_kind"
-            )
-    except (TypeError, ValueError) as error:
-        raise InputError(f"y_score must hold numbers only: {error}") from None
-    if scores.ndim not in (1, 2):
-        raise InputError(f"y_score must be a column or rows × models; its shape is {scores.shape}.")
-    return scores
-
-
-def _refuse_other_order(y_true: object, y_score: object) -> None:
-    """Rows pair by position. Where the indexes show that this would be wrong, say so."""
-    indexed = pd.Series | pd.DataFrame
-    if not (isinstance(y_true, indexed) and isinstance(y_score, indexed)):
-        return
-    ours, theirs = y_true.index, y_score.index
-    # A default index says nothing about which row is which.
-    if ours.equals(theirs) or any(isinstance(each, pd.RangeIndex) for each in (ours, theirs)):
-        return
-    if ours.isin(theirs).all():
-        raise InputError(
-            "y_true and y_score have the same index in different orders. Pass "
-            "y_score.loc[y_true.index] to pair by index, or arrays to pair by position."
-        )
+def _check_order(y_true: object, y_score: object) -> list[str]:
+    """Rows pair by position. Refuse that where the indexes contradict it, or warn if they may."""
+    if not in_other_order(y_true, y_score):
+        return []
+    cause = "y_true and y_score have the same index in different orders"
+    remedy = "Pass y_score.loc[y_true.index] to pair by index, or arrays to pair by position."
+    # A default index may be an accident of wrapping an array that is in the right order.
+    indexes = [getattr(each, "index", None) for each in (y_true, y_score)]
+    if all(isinstance(i, pd.Index) and not isinstance(i, pd.RangeIndex) for i in indexes):
+        raise InputError(f"{cause}. {remedy}")
+    return [f"{cause}, and were paired by position. {remedy}"]
 
 
 def _notices(scored: Scored, prefixes: list[str]) -> list[str]:

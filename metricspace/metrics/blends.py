@@ -59,7 +59,7 @@ def blend(metric_id: str, name: str, weights: Mapping[str, float], registry: Reg
     used = {part: weight for part, weight in weights.items() if weight > 0}
     if not used:
         raise InputError("A blend needs at least one metric with a weight above 0.")
-    metrics = registry.select(used)
+    metrics = [registry[metric.source or metric.id] for metric in registry.select(used)]
     for metric in metrics:
         if not can_blend(metric):
             raise InputError(f"{metric.id} has no fixed range, so it cannot be blended.")

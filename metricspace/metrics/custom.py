@@ -45,7 +45,34 @@ def register_metric(
     """Add a function of `(y_true, y_score)` to the metrics. Its docstring describes it.
 
     `y_true` holds 0 and 1, and the rows come sorted from the highest score down. The constant
-    model's value is the zero of its scale. With a finite `range` it can be part of a blend.
+    model's value is the zero of its scale.
+
+    Parameters
+    ----------
+    id : str
+        A letter and up to 23 more letters, digits, - or _. Not a standard metric's id.
+    name : str, optional
+        The name in full. The default is the id.
+    higher_is_better : bool, default True
+        False for a loss.
+    range : (float, float), default (-inf, inf)
+        The lowest and highest possible value. With a finite range it can be part of a blend.
+    needs_probability : bool, default False
+        Whether it is undefined for scores that are not probabilities.
+
+    Returns
+    -------
+    callable
+        A decorator, which registers the function and returns it unchanged.
+
+    Examples
+    --------
+    >>> import metricspace
+    >>> @metricspace.register_metric("PROFIT", "Profit of the offers made")
+    ... def profit(y_true, y_score):
+    ...     return (10 * y_true - 3)[y_score >= 0.5].sum()
+    >>> metricspace.score([0, 0, 1, 1], [0.1, 0.6, 0.7, 0.8], metrics="PROFIT").to_dict()
+    {'PROFIT': 11.0}
     """
     check_metric_id(id)
     if id.casefold() in map(str.casefold, STANDARD):

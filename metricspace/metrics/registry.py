@@ -1,13 +1,14 @@
 """A metric is one frozen record, and a registry is an immutable set of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Floats, Ranking, Rules
+from metricspace.metrics.sklearn_names import SKLEARN_NAMES
 
 Family = Literal["threshold", "ordering", "probability", "combined", "custom"]
 Need = Literal["threshold", "probability"]
@@ -29,6 +30,8 @@ class Metric:
     compute: Compute | None = None  # an imported metric has stored values only
     fewest_rows: Callable[[Rules], int] | None = None
     parts: tuple[tuple["Metric", float], ...] = ()  # a blend's metrics, with weights that sum to 1
+    source: str = ""  # under a scikit-learn name: the standard id whose scores it is read from
+    factor: float = 1.0  # times the source's score
 
     @property
     def sign(self) -> int:
@@ -45,8 +48,39 @@ class Metric:
         return np.where(np.isfinite(values), values, np.nan)
 
 
+@dataclass(frozen=True)
+class _Scaled:
+    """A multiple of a metric. A value, not a closure, so that it compares equal and pickles."""
+
+    metric: Metric
+    factor: float
+
+    def __call__(self, ranking: Ranking) -> Floats:
+        return self.factor * self.metric(ranking)
+
+
+def _renamed(metric: Metric, name: str, factor: float) -> Metric:
+    """A standard metric under scikit-learn's name for it, and with scikit-learn's value."""
+    low, high = sorted(factor * end + 0.0 for end in metric.range)
+    return replace(
+        metric,
+        id=name,
+        name=f"{metric.name}{' in nats' * (abs(factor) != 1)}{', negated' * (factor < 0)}",
+        higher_is_better=metric.sign * factor > 0,
+        range=(low, high),
+        summary=metric.summary if factor == 1 else f"{metric.id} times {factor:.4g}.",
+        formula=metric.formula if factor == 1 else "",
+        compute=_Scaled(metric, factor),
+        source=metric.id,
+        factor=factor,
+    )
+
+
 class Registry(Mapping[str, Metric]):
-    """Metrics by id, in the order in which they are shown."""
+    """Metrics by id, in the order in which they are shown.
+
+    scikit-learn's names can be looked up too, but are not members: an own metric may take one.
+    """
 
     def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics: dict[str, Metric] = {}
@@ -56,7 +90,13 @@ class Registry(Mapping[str, Metric]):
             self._metrics[metric.id] = metric
 
     def __getitem__(self, metric_id: str) -> Metric:
-        return self._metrics[metric_id]
+        if metric_id in self._metrics:
+            return self._metrics[metric_id]
+        source, factor = SKLEARN_NAMES[metric_id]
+        return _renamed(self._metrics[source], metric_id, factor)
+
+    def __contains__(self, metric_id: object) -> bool:
+        return metric_id in self._metrics
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._metrics)
@@ -72,10 +112,12 @@ class Registry(Mapping[str, Metric]):
         by_folded_id = {metric.id.casefold(): metric for metric in self.values()}
         chosen = {}
         for metric_id in ids:
-            metric = self.get(metric_id) or by_folded_id.get(str(metric_id).casefold())
+            folded = str(metric_id).casefold()
+            metric = self._metrics.get(metric_id) or by_folded_id.get(folded) or self.get(folded)
             if metric is None:
                 raise InputError(
-                    f'There is no metric "{metric_id}". Choose from {", ".join(self)}.'
+                    f'There is no metric "{metric_id}". Choose from {", ".join(self)}, '
+                    "or use scikit-learn's name for one, such as roc_auc."
                 )
             chosen[metric.id] = metric
         return list(chosen.values())

@@ -1,14 +1,19 @@
+import doctest
 import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
 
 import metricspace
+from metricspace import errors
+from metricspace.metrics import arrays, custom
 from metricspace.metrics.standard import TEN
 
 LABELS = np.array([0, 1] * 60)
@@ -100,3 +105,39 @@ def test_a_scorer_that_needs_probabilities_says_so():
     X, y = make_classification(50, random_state=0)
     with pytest.raises(ValueError, match="predict_proba"):
         metricspace.scorer("SAR")(LinearSVC().fit(X, y), X, y)
+
+
+def test_predict_proba_is_one_model_and_a_dict_has_a_row_a_model():
+    both = np.column_stack([1 - SCORES, SCORES])
+    one = metricspace.score(LABELS, SCORES)
+    assert metricspace.score(LABELS, both).equals(one)
+    assert metricspace.score(LABELS, {"a": both}).loc["a"].equals(one)
+    assert list(metricspace.score(LABELS, pl.DataFrame({"a": SCORES})).index) == ["a"]
+
+
+def test_a_shuffled_index_pairs_by_position_with_a_warning(caplog):
+    shuffled = pd.Series(LABELS).sample(frac=1, random_state=0)
+    result = metricspace.score(shuffled, pd.Series(SCORES[shuffled.index]))
+    assert result["AUC"] == metricspace.score(LABELS, SCORES)["AUC"]
+    assert "paired by position" in result.attrs["notices"][0]
+    assert "paired by position" in caplog.text
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), LinearSVC()])
+def test_a_scorer_takes_one_class_against_the_rest(estimator):
+    X, y = make_classification(90, n_informative=4, n_classes=3, random_state=0)
+    estimator.fit(X, y)
+    scores = getattr(estimator, "predict_proba", estimator.decision_function)(X)[:, 1]
+    expected = pytest.approx(roc_auc_score(y == 1, scores))
+    assert metricspace.scorer("AUC", positive=1)(estimator, X, y) == expected
+    assert metricspace.score(y, scores, positive=1)["AUC"] == expected
+    with pytest.raises(ValueError, match="positive="):
+        metricspace.scorer("AUC")(estimator, X, y)
+
+
+@pytest.mark.parametrize("module", [arrays, custom, errors])
+def test_the_examples_in_the_docstrings_run(module, monkeypatch):
+    monkeypatch.setattr(custom, "_registered", {})
+    failed, attempted = doctest.testmod(module)
+    assert attempted
+    assert not failed

@@ -1,0 +1,30 @@
+"""What scikit-learn calls the standard metrics, as scorers and as functions."""
+
+from math import log
+
+# By name: the standard id, and the factor that turns our value into scikit-learn's.
+SKLEARN_NAMES: dict[str, tuple[str, float]] = {
+    "accuracy": ("ACC", 1),
+    "accuracy_score": ("ACC", 1),
+    "average_precision": ("AP", 1),
+    "average_precision_score": ("AP", 1),
+    "balanced_accuracy": ("BAC", 1),
+    "balanced_accuracy_score": ("BAC", 1),
+    "brier_score_loss": ("BRI", 1),
+    "cohen_kappa_score": ("KAP", 1),
+    "f1": ("FSC", 1),
+    "f1_score": ("FSC", 1),
+    "log_loss": ("MXE", log(2)),
+    "matthews_corrcoef": ("MCC", 1),
+    "mean_absolute_error": ("MAE", 1),
+    "mean_squared_error": ("BRI", 1),
+    "neg_brier_score": ("BRI", -1),
+    "neg_log_loss": ("MXE", -log(2)),
+    "precision": ("PRE", 1),
+    "precision_score": ("PRE", 1),
+    "recall": ("REC", 1),
+    "recall_score": ("REC", 1),
+    "roc_auc": ("AUC", 1),
+    "roc_auc_score": ("AUC", 1),
+    "root_mean_squared_error": ("RMS", 1),
+}
