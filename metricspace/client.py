@@ -10,11 +10,12 @@ from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace import errors
+from metricspace.client_tables import as_parquet, prediction_table
+from metricspace.metrics.inputs import as_frame, in_other_order
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +33,23 @@ _TIMEOUT = httpx.Timeout(600, connect=10)
 
 
 class Client:
-    """A running Metric Space server. A refusal is raised with the server's own message.
+    """A running Metric Space server.
 
-    client = metricspace.Client("http://localhost:8050")
-    client.add("churn", y_score, labels=y_true, name="forest")
+    A refusal is raised with the server's own message, and bad input as `InputError`.
+
+    Parameters
+    ----------
+    url : str
+        The server's address.
+    token : str, optional
+        A token, if the server needs one.
+
+    Examples
+    --------
+    >>> client = Client("http://localhost:8050")
+    >>> added = client.add("churn", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1], name="forest")
+    >>> added["models"][0]["scores"]["AUC"]
+    0.75
     """
 
     def __init__(self, url: str, token: str | None = None) -> None:
@@ -48,7 +62,7 @@ class Client:
     def add(
         self,
         problem: str,
-        predictions: ArrayLike | pd.DataFrame | str | PathLike[str],
+        predictions: ArrayLike | Mapping[str, ArrayLike] | str | PathLike[str],
         *,
         labels: ArrayLike | None = None,
         ids: ArrayLike | None = None,
@@ -57,12 +71,32 @@ class Client:
         groups: ArrayLike | None = None,
         **fields: object,
     ) -> dict[str, Any]:
-        """Score, store and place one or more models. A new name makes a new problem.
+        """Score, store and place one or more models.
 
-        `predictions` is one model's scores, a rows × models array, or a DataFrame or file with
-        columns as in any upload. `labels` to `groups` are further columns, matched by position.
-        `fields` are `name`, `learner`, `note`, and reading options such as `positive`.
-        Returns {"problem", "models", "notices"}.
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name. A new name makes a new problem.
+        predictions : array-like, DataFrame, dict or path
+            One model's scores or its `predict_proba`, a dict of those by name, a rows × models
+            array, or a pandas or Polars table or a file with columns as in any upload.
+        labels, ids, splits, folds, groups : array-like, optional
+            Further columns, matched by position.
+        **fields
+            `name`, `learner`, `note`, and reading options such as `positive`.
+
+        Returns
+        -------
+        dict
+            "problem", "models" (each as from `model`) and "notices", which are also logged.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> models = {"forest": [0.1, 0.7, 0.4, 0.8], "net": [0.2, 0.3, 0.6, 0.9]}
+        >>> added = client.add("fraud", models, labels=[0, 0, 1, 1])
+        >>> {model["name"]: model["scores"]["AUC"] for model in added["models"]}
+        {'forest': 0.75, 'net': 1.0}
         """
         given = {"label": labels, "id": ids, "split": splits, "fold": folds, "group": groups}
         columns = {role: values for role, values in given.items() if values is not None}
@@ -70,7 +104,12 @@ class Client:
             if columns:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
             return self._send(problem, "models", predictions, fields)
-        table = _with_columns(_as_table(predictions, fields.get("positive")), columns)
+        table = prediction_table(predictions, columns, fields.get("positive"))
+        if in_other_order(predictions, columns):
+            log.warning(
+                "The arguments have the same index in different orders, and were paired by "
+                "position. To pair them by index, reorder them with .loc."
+            )
         return self._send(problem, "models", table, {role: role for role in columns} | fields)
 
     def import_scores(
@@ -81,55 +120,284 @@ class Client:
     ) -> dict[str, Any]:
         """Add a model × metric table, such as a search's `cv_results_`.
 
-        `columns` says what a column is where its name does not: {"mean_test_score": "AUC"}.
+        Parameters
+        ----------
+        problem : str
+            A new name, or a table imported before. On a problem with predictions, the table gives
+            its learners and parameters to the models of the same names.
+        table : DataFrame, dict or path
+            A row a model, and a column a metric or a parameter.
+        columns : dict, optional
+            What a column is, where its name does not say: {"mean_test_score": "AUC"}.
+
+        Returns
+        -------
+        dict
+            "problems", "models" (their number), "columns" (how each was read) and "notices".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> table = {"name": ["forest", "net"], "roc_auc": [0.91, 0.88]}
+        >>> client.import_scores("leaderboard", table)["models"]
+        2
         """
         answers = [f"{column}={role}" for column, role in (columns or {}).items()]
         if not isinstance(table, str | PathLike):
-            table = pd.DataFrame(table)
+            table = as_frame(table)
             if not pd.api.types.is_integer_dtype(table.index):
                 table = table.reset_index()
         return self._send(problem, "scores", table, {"column": answers})
 
     def problems(self) -> list[dict[str, Any]]:
+        """List the problems, bundled and added.
+
+        Returns
+        -------
+        list of dict
+            Each has "id", "name", "models", "origin" and "splits".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> "adult" in [problem["id"] for problem in client.problems()]
+        True
+        """
         return self._get("problems")
 
     def scores(
         self, problem: str, *, split: str = "test", calibration: str = "default"
     ) -> pd.DataFrame:
-        """Raw scores, a row a model, uploads included."""
+        """Get a problem's raw scores, uploads included.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        split : {"test", "validation"}, default "test"
+            The rows on which they were measured.
+        calibration : str, default "default"
+            Which versions of a study's models to take.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a model: its id, name, learner and parameters, and a column a metric.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> round(float(client.scores("adult")["AUC"].max()), 1)
+        0.9
+        """
         path = f"problems/{_part(problem)}/scores.csv"
         return self._table(path, split=split, calibration=calibration)
 
     def data(self, problem: str, split: str) -> pd.DataFrame:
-        """The "train", "validation" or "test" rows: id, the features, label."""
+        """Get a problem's rows, to train or predict on.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        split : {"train", "validation", "test"}
+            Which rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `id`, the features and `label`.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> client.data("adult", "test").shape[0]
+        20000
+        """
         return self._table(f"problems/{_part(problem)}/data/{_part(split)}.csv")
 
     def model(self, model_id: str) -> dict[str, Any]:
+        """Get one model.
+
+        Parameters
+        ----------
+        model_id : str
+            The model's id.
+
+        Returns
+        -------
+        dict
+            Its "name", "learner", "params", "scores", "percentiles", "neighbors" and more.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> (added,) = client.add("demo", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])["models"]
+        >>> client.model(added["id"])["scores"]["ACC"]
+        0.5
+        """
         return self._get(f"models/{_part(model_id)}")
 
     def predictions(self, model_id: str) -> pd.DataFrame:
+        """Get a model's predictions.
+
+        Parameters
+        ----------
+        model_id : str
+            The model's id.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `id`, `split`, any `fold` and `group`, `label` and `score`.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> (added,) = client.add("demo", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])["models"]
+        >>> client.predictions(added["id"])["score"].tolist()
+        [0.1, 0.7, 0.4, 0.8]
+        """
         return self._table(f"models/{_part(model_id)}/predictions.csv")
 
     def update(self, model_id: str, **changes: str) -> dict[str, Any]:
-        """Change an added model's `name`, `learner` or `note`."""
+        """Edit an added model.
+
+        Parameters
+        ----------
+        model_id : str
+            The model's id.
+        **changes
+            A new `name`, `learner` or `note`.
+
+        Returns
+        -------
+        dict
+            The model, as from `model`.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> (added,) = client.add("demo", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])["models"]
+        >>> client.update(added["id"], learner="Forest")["learner"]
+        'Forest'
+        """
         return self._request("PATCH", f"models/{_part(model_id)}", json=changes).json()
 
     def delete(self, model_id: str) -> None:
-        """Move an added model to the bin."""
+        """Move an added model to the bin, from which the Upload page restores it.
+
+        Parameters
+        ----------
+        model_id : str
+            The model's id.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> (added,) = client.add("demo", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])["models"]
+        >>> client.delete(added["id"])
+        """
         self._request("DELETE", f"models/{_part(model_id)}")
 
     def space(self, problem: str | None = None, **query: object) -> dict[str, Any]:
+        """Get the metric map.
+
+        Parameters
+        ----------
+        problem : str, optional
+            A problem's id or name. The default is the seven bundled ones together.
+        **query
+            `metrics`, `learners`, `calibration`, `scaling`, `dimensions` and `floor`.
+
+        Returns
+        -------
+        dict
+            "metrics", their "distances" and "coordinates", and the map's "stress".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> len(client.space("adult", dimensions=3)["coordinates"][0])
+        3
+        """
         return self._get("space", problem=problem, **query)
 
     def correlations(self, problem: str | None = None, **query: object) -> dict[str, Any]:
+        """Get the correlations between metrics, with losses turned so that agreement is positive.
+
+        Parameters
+        ----------
+        problem : str, optional
+            A problem's id or name. The default is the seven bundled ones together.
+        **query
+            `metrics`, `learners`, `calibration`, and `method`.
+
+        Returns
+        -------
+        dict
+            "metrics" and their "matrix".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> client.correlations("adult", metrics=["AUC", "RMS"])["matrix"][0][1] > 0
+        True
+        """
         return self._get("correlations", problem=problem, **query)
 
     def regret(self, problem: str | None = None, **query: object) -> dict[str, Any]:
+        """Get what is lost by choosing a model on one metric and judging it on another.
+
+        Parameters
+        ----------
+        problem : str, optional
+            A problem's id or name. The default is the seven bundled ones together.
+        **query
+            `metrics`, `learners`, `calibration`, and `floor`.
+
+        Returns
+        -------
+        dict
+            "metrics" and their "matrix", whose rows choose and whose columns judge.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> len(client.regret("adult")["matrix"])
+        10
+        """
         return self._get("regret", problem=problem, **query)
 
-    def compare(self, a: str, b: str, metrics: Sequence[str] | None = None) -> dict[str, Any]:
-        """a − b on each metric, with its paired 95% interval."""
-        return self._get("compare", a=a, b=b, metrics=metrics)
+    def compare(
+        self, a: str, b: str, metrics: Sequence[str] | None = None, *, problem: str | None = None
+    ) -> dict[str, Any]:
+        """Compare two models on the same rows.
+
+        Parameters
+        ----------
+        a, b : str
+            Each model's id or name.
+        metrics : list of str, optional
+            The default is the ten of 2004.
+        problem : str, optional
+            Where to look for the names. It is needed if several problems have a model of that name.
+
+        Returns
+        -------
+        dict
+            "metrics", with the "difference" a − b and its paired 95% interval from "low" to "high"
+            for each, and "tests".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> models = {"forest": [0.1, 0.7, 0.4, 0.8], "net": [0.2, 0.3, 0.6, 0.9]}
+        >>> forest, net = client.add("fraud", models, labels=[0, 0, 1, 1])["models"]
+        >>> client.compare(net["id"], forest["id"], ["AUC"])["metrics"]["AUC"]["difference"]
+        0.25
+        """
+        return self._get("compare", a=a, b=b, metrics=metrics, problem=problem)
 
     def _get(self, path: str, **query: object) -> Any:
         return self._request("GET", path, params=_as_fields(query)).json()
@@ -154,7 +422,7 @@ class Client:
         file: tuple[str, IO[bytes]]
         with ExitStack() as stack:
             if isinstance(table, pd.DataFrame):
-                file = ("predictions" if kind == "models" else "table", _as_parquet(table))
+                file = ("predictions" if kind == "models" else "table", as_parquet(table))
             else:
                 file = (Path(table).name, stack.enter_context(Path(table).open("rb")))
             path = f"problems/{_part(problem)}/{kind}"
@@ -189,42 +457,3 @@ def _as_fields(values: Mapping[str, object]) -> dict[str, list[str]]:
         for name, value in values.items()
         if value is not None
     }
-
-
-def _as_table(predictions: ArrayLike | pd.DataFrame, positive: object) -> pd.DataFrame:
-    if isinstance(predictions, pd.Series):
-        predictions = predictions.to_frame("score")
-    if isinstance(predictions, pd.DataFrame):
-        return predictions.reset_index(drop=predictions.index.name in (None, *predictions))
-    scores = np.asarray(predictions)
-    if scores.ndim not in (1, 2) or scores.dtype.kind not in "biuf":
-        raise errors.InputError("The predictions must be numbers: one a row, or rows × models.")
-    if scores.ndim == 2 and scores.shape[1] == 2 and np.allclose(scores.sum(axis=1), 1):
-        if positive is not None:
-            raise errors.InputError(
-                "These are the probabilities of both classes. Pass the positive class's column."
-            )
-        scores = scores[:, 1]  # as predict_proba orders 0/1, false/true and no/yes
-    if scores.ndim == 1 or scores.shape[1] == 1:
-        return pd.DataFrame({"score": scores.ravel()})
-    return pd.DataFrame(scores, columns=[f"model {n + 1}" for n in range(scores.shape[1])])
-
-
-def _with_columns(table: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    arrays = {role: np.ravel(values) for role, values in columns.items()}
-    for role, values in arrays.items():
-        if len(values) != len(table):
-            raise errors.InputError(
-                f"There are {len(table):,} rows of predictions, but {len(values):,} {role}s."
-            )
-    return table.assign(**arrays)
-
-
-def _as_parquet(table: pd.DataFrame) -> io.BytesIO:
-    """Parquet keeps every bit of a score. A column of mixed objects goes as text."""
-    table = table.rename(columns=str)
-    if not table.columns.is_unique:
-        repeated = table.columns[table.columns.duplicated()][0]
-        raise errors.InputError(f'Two columns are named "{repeated}". Rename one.')
-    mixed = [name for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)]
-    return io.BytesIO(table.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False))

@@ -1,5 +1,8 @@
+import doctest
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -29,7 +32,15 @@ def aucs(added):
 
 
 @pytest.mark.parametrize(
-    "scores", [SCORES, list(SCORES), pd.Series(SCORES)[::-1][::-1], BOTH_CLASSES]
+    "scores",
+    [
+        SCORES,
+        list(SCORES),
+        pd.Series(SCORES)[::-1][::-1],
+        pl.Series(SCORES),
+        BOTH_CLASSES,
+        pl.DataFrame(BOTH_CLASSES),
+    ],
 )
 def test_one_model_in_any_container_is_the_same_model(client, scores):
     assert aucs(client.add("arrays", scores, labels=LABELS, name="one")) == {"one": AUC}
@@ -53,6 +64,36 @@ def test_several_models_with_text_labels_and_groups(client):
     client.delete(flipped)
     with pytest.raises(NotFoundError, match="in the bin"):
         client.model(flipped)
+
+
+def test_polars_tables_and_dicts_keep_their_names(client):
+    table = pl.DataFrame({"label": LABELS, "forest": SCORES, "net": SCORES**2})
+    assert aucs(client.add("polars", table)) == {"forest": AUC, "net": AUC}
+    models = {"a": BOTH_CLASSES, "b": pl.Series(SCORES)}
+    assert aucs(client.add("polars", models, labels=table["label"])) == {"a": AUC, "b": AUC}
+    client.import_scores("polars table", pl.DataFrame({"name": ["a"], "auc": [0.9]}))
+    assert client.scores("polars table")[["name", "AUC"]].to_numpy().tolist() == [["a", 0.9]]
+
+
+def test_the_positive_class_picks_its_column(client):
+    words = np.where(LABELS, "ill", "well")
+    added = client.add("words", BOTH_CLASSES[:, ::-1], labels=words, positive="ill", name="a")
+    assert aucs(added) == {"a": AUC}
+
+
+def test_a_shuffled_index_is_pointed_out(client, caplog):
+    client.add("order", pd.Series(SCORES), labels=pd.Series(LABELS, np.arange(200)[::-1]))
+    assert "paired by position" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["", *(name for name in vars(Client) if name[0] != "_")])
+def test_the_example_in_each_docstring_runs(client, name):
+    text = getattr(Client, name, Client).__doc__
+    names = {"Client": lambda url: client}
+    example = doctest.DocTestParser().get_doctest(text, names, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
 
 
 def test_a_bundled_problem_is_matched_by_id(client, tmp_path):
@@ -83,8 +124,8 @@ def test_analyses_take_the_selection(client):
 def test_failures_name_their_cause(client):
     with pytest.raises(InputError, match="200 rows of predictions, but 199 labels"):
         client.add("x", SCORES, labels=LABELS[1:])
-    with pytest.raises(InputError, match="both classes"):
-        client.add("x", BOTH_CLASSES, labels=LABELS, positive=False)
+    with pytest.raises(InputError, match="every class"):
+        client.add("x", BOTH_CLASSES, positive=False)
     with pytest.raises(InputError, match="row 1"):
         client.add("x", np.append(np.nan, SCORES[1:]), labels=LABELS)
     with pytest.raises(ForbiddenError, match="token"):

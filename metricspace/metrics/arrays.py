@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 from metricspace.errors import InputError
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import Scores, as_labels, as_models, in_other_order, to_pandas
+from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import Scored, score_models
-from metricspace.metrics.standard import TEN
+from metricspace.metrics.standard import STANDARD, TEN
 
 log = logging.getLogger("metricspace")
 
@@ -71,24 +72,32 @@ def score(
     net        1.00     0.299
     """
     chosen = _chosen(metrics)
-    labels, _ = as_labels(y_true, positive)
+    labels, positive_name = as_labels(y_true, positive)
     predictions = to_pandas(y_score)
     names, scores = as_models(predictions, y_true, positive)
     notices = _check_order(y_true, y_score)
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
-    scored = score_models(labels, scores, chosen, Rules(threshold, top), jobs)
-    ids = [metric.id for metric in chosen]
+    # The notices need the AUC, whether or not it was asked for.
+    rules, auc = Rules(threshold, top), STANDARD["AUC"]
+    computed = chosen if auc in chosen else [*chosen, auc]
+    scored = score_models(labels, scores, computed, rules, jobs)
+    aucs = scored.values[:, computed.index(auc)].tolist()
+    for notice in score_notices(labels, scores, names, aucs, rules, positive_name):
+        option = getattr(notice, "option", "")
+        notices.append(f"{notice} See {option}=." if option else str(notice))
+
+    ids, values = [metric.id for metric in chosen], scored.values[:, : len(chosen)]
     if isinstance(predictions, Mapping):
-        result = pd.DataFrame(scored.values, list(predictions), ids)
+        result = pd.DataFrame(values, list(predictions), ids)
     elif len(names) > 1 or np.shape(predictions)[1:] == (1,):
-        result = pd.DataFrame(scored.values, getattr(predictions, "columns", None), ids)
+        result = pd.DataFrame(values, getattr(predictions, "columns", None), ids)
     else:
         name = predictions.name if isinstance(predictions, pd.Series) else None
-        result = pd.Series(scored.values[0], ids, name=name)
+        result = pd.Series(values[0], ids, name=name)
     prefixes = [f"Model {name}: " for name in result.index] if result.ndim == 2 else [""]
-    result.attrs["notices"] = notices + _notices(scored, prefixes)
+    result.attrs["notices"] = notices + _why_undefined(scored, prefixes)
     for notice in result.attrs["notices"]:
         log.warning("%s", notice)
     return result
@@ -112,7 +121,7 @@ class Scorer:
             )
         scores, rules = self._predict(estimator, X, classes, positive)
         scored = score_models(as_labels(y, positive)[0], scores[None], [self.metric], rules)
-        for notice in _notices(scored, [""]) if scored.undefined[0] else ():
+        for notice in _why_undefined(scored, [""]):
             log.warning("%s", notice)
         return self.metric.sign * float(scored.values[0, 0])
 
@@ -195,10 +204,9 @@ def _check_order(y_true: object, y_score: object) -> list[str]:
     return [f"{cause}, and were paired by position. {remedy}"]
 
 
-def _notices(scored: Scored, prefixes: list[str]) -> list[str]:
+def _why_undefined(scored: Scored, prefixes: list[str]) -> list[str]:
     notices = []
-    for prefix, own, undefined in zip(prefixes, scored.notices, scored.undefined, strict=True):
-        notices += [prefix + notice for notice in own]
+    for prefix, undefined in zip(prefixes, scored.undefined, strict=True):
         for reason in dict.fromkeys(undefined.values()):
             ids = ", ".join(metric for metric, why in undefined.items() if why == reason)
             notices.append(f"{prefix}{ids} undefined: {reason}.")

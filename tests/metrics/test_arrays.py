@@ -115,6 +115,16 @@ def test_predict_proba_is_one_model_and_a_dict_has_a_row_a_model():
     assert list(metricspace.score(LABELS, pl.DataFrame({"a": SCORES})).index) == ["a"]
 
 
+def test_swapped_classes_and_hard_predictions_are_pointed_out():
+    models = {"good": SCORES, "flipped": 1 - SCORES, "hard": SCORES > 0.5}
+    result = metricspace.score(LABELS, models, metrics="ACC")
+    hard, swapped = result.attrs["notices"]
+    assert list(result) == ["ACC"]
+    assert hard.startswith('"hard": The scores are all 0 or 1.')
+    assert swapped.startswith('The AUC of "flipped" is well below 0.5')
+    assert swapped.endswith("See positive=.")
+
+
 def test_a_shuffled_index_pairs_by_position_with_a_warning(caplog):
     shuffled = pd.Series(LABELS).sample(frac=1, random_state=0)
     result = metricspace.score(shuffled, pd.Series(SCORES[shuffled.index]))
