@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.svm import LinearSVC
 
 from metricspace import Client
 from metricspace.errors import ForbiddenError, InputError, NotFoundError
@@ -107,7 +108,7 @@ def test_a_bundled_problem_is_matched_by_id(client, tmp_path):
 
 
 def test_cv_results_are_imported_as_they_are(client):
-    search = GridSearchCV(LogisticRegression(), {"C": [0.001, 1]}, scoring="roc_auc")
+    search = GridSearchCV(LinearSVC(), {"C": [0.001, 1]}, scoring="roc_auc")
     results = search.fit(FEATURES, LABELS).cv_results_
     client.import_scores("search", results, {"mean_test_score": "AUC"})
     table = client.scores("search")

@@ -173,11 +173,11 @@ def scorer(
     Examples
     --------
     >>> from sklearn.datasets import make_classification
-    >>> from sklearn.linear_model import LogisticRegression
     >>> from sklearn.model_selection import GridSearchCV
-    >>> search = GridSearchCV(LogisticRegression(), {"C": [0.0001, 1]}, scoring=scorer("SAR"))
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> search = GridSearchCV(GaussianNB(), {"var_smoothing": [0.1, 100]}, scoring=scorer("SAR"))
     >>> search.fit(*make_classification(random_state=0)).best_params_
-    {'C': 1}
+    {'var_smoothing': 0.1}
     """
     load_plugins()
     return Scorer(known_metrics().select([metric])[0], positive, Rules(threshold, top))

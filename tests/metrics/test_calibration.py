@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 from metricspace.metrics.calibration import (
     CALIBRATORS,
@@ -13,6 +12,7 @@ from metricspace.metrics.calibration import (
     to_json,
 )
 from metricspace.metrics.folds import stratified_folds
+from metricspace.study.learners.linear import logistic_regression
 
 RANDOM = np.random.default_rng(0)
 LOG_ODDS = 2.5 * RANDOM.normal(size=3000)
@@ -23,7 +23,7 @@ LABELS = RANDOM.random(3000) < sigmoid(LOG_ODDS)
 def test_platt_is_a_logistic_regression_on_softened_targets(unit):
     positives, negatives = LABELS.sum(), (~LABELS).sum()
     targets = np.where(LABELS, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    peer = LogisticRegression(C=np.inf, tol=1e-10).fit(
+    peer = logistic_regression(np.inf, tol=1e-10).fit(
         np.tile(LOG_ODDS, 2)[:, None], np.repeat([1, 0], 3000), np.append(targets, 1 - targets)
     )
     margins = unit * LOG_ODDS

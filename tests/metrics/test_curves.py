@@ -41,7 +41,7 @@ def test_the_other_curves_follow_the_exact_ones():
     lift = np.interp(0.25, *summary.lift().to_numpy().T)
     assert lift == pytest.approx(metricspace.score(labels, scores)["LFT"], abs=0.01)
 
-    observed, predicted = calibration_curve(labels, scores, n_bins=10)
+    observed, predicted = calibration_curve(labels, scores, n_bins=10, strategy="uniform")
     expected = pd.DataFrame({"predicted": predicted, "observed": observed})
     np.testing.assert_allclose(summary.reliability()[expected.columns], expected, atol=1e-5)
     assert summary.histogram()["rows"].sum() == 20_000

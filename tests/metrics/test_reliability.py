@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.curves import summarize
@@ -12,6 +11,7 @@ from metricspace.metrics.reliability import (
     isotonic_reliability,
     reliability_band,
 )
+from metricspace.study.learners.linear import logistic_regression
 
 
 def calibrated(rows, seed=0):
@@ -23,7 +23,7 @@ def calibrated(rows, seed=0):
 def test_slope_is_that_of_a_logistic_regression_on_the_log_odds():
     labels, truth = calibrated(5000)
     overconfident = sigmoid(2 * logit(truth))
-    fit = LogisticRegression(C=np.inf, tol=1e-9).fit(logit(overconfident)[:, None], labels)
+    fit = logistic_regression(np.inf, tol=1e-9).fit(logit(overconfident)[:, None], labels)
     assert calibration_slope(labels, overconfident) == pytest.approx(fit.coef_.item(), abs=1e-4)
     assert fit.coef_.item() == pytest.approx(0.5, abs=0.03)
 

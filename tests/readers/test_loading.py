@@ -198,7 +198,7 @@ def test_long_ids_keep_every_digit(load):
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "line 3: a quotation mark is never closed"),
         ('{"a": 1}\n{"a": \n', "line 2: this is not valid JSON"),
         ('{"a": 1}\n[1]\n', "line 2: this is not a JSON object"),
-        ('{"a":' * 5000, "nested too deeply"),
+        ('{"a":' * 10**6, "nested too deeply"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (FRAME.to_parquet()[:-9], "cut short"),
         (workbook(one=ROWS)[:-99], "cut short"),

@@ -59,7 +59,7 @@ def read(table_of):
 
 def search(scoring):
     features, labels = make_classification(200, 5, random_state=0)
-    grid = {"C": [0.01, 1.0], "fit_intercept": [True, False], "tol": [0.001]}
+    grid = {"tol": [0.01, 1.0], "fit_intercept": [True, False], "max_iter": [200]}
     found = GridSearchCV(
         LogisticRegression(), grid, scoring=scoring, refit=False, cv=3, return_train_score=True
     )
@@ -78,7 +78,7 @@ def test_cv_results_of_scikit_learn(read):
         "f1_macro": results["mean_test_f1_macro"].tolist(),
     }
     assert found.models["params"].tolist() == results["params"].tolist()
-    assert found.models["name"][0] == "C=0.01 fit_intercept=True"
+    assert found.models["name"][0] == "fit_intercept=True tol=0.01"
     assert any("nats to bits" in notice for notice in found.notices)
 
 

@@ -100,6 +100,9 @@ def test_shipped_predictions_give_the_shipped_scores(problem, tmp_path):
     [
         ("adult", "DT", {"leaf": 16, "smoothing": "Laplace"}),
         ("adult", "LOGREG", {"penalty": "L2", "C": 1.0}),
+        ("adult", "LOGREG", {"penalty": "L1", "C": 0.01}),
+        ("telescope", "BST-DT", {"depth": 10, "steps": 45}),
+        ("telescope", "GBT", {"leaves": 4, "steps": 8}),
         ("telescope", "KNN", {"distance": "plain", "K": 20}),
         ("telescope", "ANN", {"hidden": 8, "epochs": 3}),
         ("letter-am", "BAG-DT", {"trees": 4, "smoothing": "Laplace"}),

@@ -1,5 +1,6 @@
 """AdaBoost on trees and on stumps, and histogram gradient boosting."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -29,10 +30,11 @@ def _train_adaboost(examples: Examples, models: Sequence[Params], seed: int) -> 
         says_positive = tree.tree_.value[:, 0, 1] > tree.tree_.value[:, 0, 0]
         wrong = says_positive[tree.tree_.apply(examples.train)] != examples.labels
         error = np.clip(weights[wrong].sum(), _LEAST_ERROR, 0.5 - _LEAST_ERROR)
-        vote = models[0]["rate"] * np.log((1 - error) / error)
+        # NumPy's log and exp round differently with AVX-512, which changes the later trees.
+        vote = models[0]["rate"] * math.log((1 - error) / error)
         votes += vote * says_positive[tree.tree_.apply(examples.unseen)]
         all_votes += vote
-        weights = np.maximum(weights * np.exp(vote * wrong), np.finfo(float).eps)
+        weights = np.maximum(weights * np.where(wrong, math.exp(vote), 1), np.finfo(float).eps)
         weights /= weights.sum()
         for _ in finished:
             yield votes / all_votes

@@ -1,6 +1,7 @@
 """Logistic regression and naive Bayes."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +12,25 @@ from metricspace.study.encoding import Examples
 from metricspace.study.learners.learner import Learner, Params, StudySize, grid
 
 _COSTS = (1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
+# scikit-learn 1.10 replaces C by its inverse, alpha, and liblinear by solvers that were not there.
+_SINCE_1_10 = "alpha" in LogisticRegression().get_params()
+
+
+def logistic_regression(cost: float, **options: Any) -> LogisticRegression:
+    """A logistic regression whose penalty has the strength 1 / `cost`."""
+    return LogisticRegression(**{"alpha": 1 / cost} if _SINCE_1_10 else {"C": cost}, **options)
 
 
 def _train_logistic(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
-    train, unseen = examples.train.astype(float), examples.unseen.astype(float)
     for model in models:
-        solver = (
-            {"l1_ratio": 1.0, "solver": "liblinear", "max_iter": 20}
-            if model["penalty"] == "L1"
-            else {"solver": "newton-cholesky"}
-        )
-        regression = LogisticRegression(C=model["C"], random_state=seed, **solver)
+        train, unseen = examples.train.astype(float), examples.unseen.astype(float)
+        solver: Params = {"solver": "newton-cholesky"}
+        if model["penalty"] == "L1":
+            # The intercept is a column of ones, so that either solver penalizes it alike.
+            train, unseen = (np.c_[rows, np.ones(len(rows))] for rows in (train, unseen))
+            solver = {"l1_ratio": 1.0, "fit_intercept": False, "max_iter": 20}
+            solver["solver"] = "newton-cd-gram" if _SINCE_1_10 else "liblinear"
+        regression = logistic_regression(model["C"], random_state=seed, **solver)
         yield regression.fit(train, examples.labels).predict_proba(unseen)[:, 1]
 
 
