@@ -1,21 +1,39 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Every worker imports the whole stack, so more than a few gain nothing.
+PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test lint bench pins
+.PHONY: run test test-all test-minimums lint bench pins
 
-run: .venv/installed
+run: $(VENV)/installed
 	$(BIN)/metricspace serve
 
-test: .venv/installed-dev
-	$(BIN)/pytest
+test: $(VENV)/installed-dev
+	$(BIN)/$(PYTEST) -m 'not slow'
 
-lint: .venv/installed-dev
+test-all: test
+	$(BIN)/$(PYTEST) -m slow
+
+# Most of the quick tests, on the oldest version of each dependency that pyproject.toml allows.
+# Old libraries use what newer ones deprecate, which is no fault of ours.
+test-minimums: OLDEST := $(VENV)/oldest
+test-minimums: $(VENV)/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct pyproject.toml \
+		--extra cluster --extra redis --output-file $(OLDEST)/requirements.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --compile-bytecode \
+		-r $(OLDEST)/requirements.txt -e '.[dev]'
+	$(OLDEST)/bin/$(PYTEST) -m 'not slow' -W ignore::DeprecationWarning \
+		--ignore tests/explorer --ignore tests/test_docs.py --ignore tests/test_packaging.py
+
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-bench
+bench: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
@@ -23,16 +41,16 @@ pins:
 	uv pip compile pyproject.toml --extra redis --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file requirements.txt
 
-.venv/installed: pyproject.toml requirements.txt
+$(VENV)/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Metric Space needs Python 3.11 or later: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+$(VENV)/installed-dev: $(VENV)/installed
 	$(BIN)/pip install --quiet -r requirements.txt -e '.[dev]'
 	touch $@
 
-.venv/installed-bench: .venv/installed-dev
+$(VENV)/installed-bench: $(VENV)/installed-dev
 	$(BIN)/pip install --quiet -r requirements.txt -e '.[bench]'
 	touch $@

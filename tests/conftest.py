@@ -1,13 +1,30 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from metricspace.catalog.catalog import Catalog
 from metricspace.explorer.explorer import Explorer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+SLOW_FOLDERS = [Path(__file__).with_name(name) for name in ("browser", "durability")]
+
+
+def pytest_configure():
+    # Tests run side by side, so a pool of threads in each would only fight over the cores.
+    threadpool_limits(1)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # A deprecated argument fails in the servers, commands and examples that tests start, too.
+    os.environ["PYTHONWARNINGS"] = "error::FutureWarning"
+
+
+def pytest_itemcollected(item):
+    if any(map(item.path.is_relative_to, SLOW_FOLDERS)):
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

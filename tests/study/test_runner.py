@@ -112,6 +112,7 @@ def test_an_ensemble_is_not_retrained(studied):
         retrain(studied.catalog.model("relapse.ens-sel-auc"), studied.rows("relapse"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 def test_a_killed_run_resumes_on_two_processes_with_the_same_result(command, studied, tmp_path):
     run = ["metricspace", *command, "--workspace", str(tmp_path), "--output", str(tmp_path / "out")]
@@ -138,6 +139,7 @@ def test_a_killed_run_resumes_on_two_processes_with_the_same_result(command, stu
         StudyFolder(folder.path).problem()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(command, studied, tmp_path):
     distributed = pytest.importorskip("distributed")
