@@ -133,7 +133,7 @@ class Client:
         Returns
         -------
         dict
-            "problems", "models" (their number), "columns" (how each was read) and "notices".
+            "problems", "models" (their number), "how_read", "columns" and "notices".
 
         Examples
         --------

@@ -116,6 +116,14 @@ def test_cv_results_are_imported_as_they_are(client):
     assert table["name"].tolist() == ["C=0.001", "C=1"]
 
 
+def test_a_table_gives_learners_and_parameters_to_added_models(client):
+    (model,) = client.add("details", SCORES, labels=LABELS, name="one")["models"]
+    answer = client.import_scores("details", {"name": ["one"], "learner": ["LR"], "C": [0.5]})
+    assert "Matched by name" in answer["how_read"]
+    described = client.model(model["id"])
+    assert (described["learner"], described["params"]) == ("LR", {"C": 0.5})
+
+
 def test_analyses_take_the_selection(client):
     assert client.correlations("adult", metrics=["AUC", "RMS"])["metrics"] == ["AUC", "RMS"]
     assert np.shape(client.space("adult", dimensions=3, floor=False)["coordinates"]) == (10, 3)

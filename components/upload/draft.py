@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from metricspace.catalog.records import Problem
 from metricspace.errors import InputError
+from metricspace.explorer.adding.imports import described_problem
 from metricspace.explorer.adding.staging import staged
 from metricspace.explorer.adding.upload_preview import likely_problems
 from metricspace.explorer.explorer import Explorer
@@ -13,7 +14,7 @@ from metricspace.readers.corrections import with_corrections
 from metricspace.readers.limits import Limits
 from metricspace.readers.loading import load_table
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.score_columns import looks_like_score_table
+from metricspace.readers.table_kind import looks_like_score_table
 from metricspace.server.context import current_settings
 
 NEW = "+new"  # no problem's id has a plus
@@ -62,7 +63,7 @@ class Draft:
     def problems(self, explorer: Explorer) -> list[Problem]:
         """Those that this kind of file can join."""
         problems = explorer.catalog.problems()
-        return [each for each in problems if (each.origin == "table") == (self.kind == "table")]
+        return [each for each in problems if each.origin != "table" or self.kind == "table"]
 
 
 def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "") -> Draft:
@@ -71,7 +72,9 @@ def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "")
     with suppress(InputError):
         table = load_table(file.path, name=file.name, limits=upload_limits(), sheet=sheet or None)
         if looks_like_score_table(table):
-            return replace(draft, kind="table")
+            draft = replace(draft, kind="table")
+            described = described_problem(explorer, table)
+            return replace(draft, problem=described.id) if described else draft
         likely = likely_problems(explorer, table, chosen, upload_limits())
         if likely is not None:
             ids = [problem.id for problem in likely]

@@ -8,7 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.panels import failure
-from components.upload import choices
+from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
 from components.widgets import message, number, toolbar
 from metricspace.errors import InputError, MetricSpaceError
@@ -33,6 +33,7 @@ class Shown:
     children: list[Any]
     models: int = 0  # how many can be added as things stand
     scores: list[str] = field(default_factory=list)  # the columns that are read as scores
+    verb: str = "Add"
 
 
 def show_preview(explorer: Explorer, draft: Draft, threshold: Any, top: Any) -> Shown:
@@ -77,24 +78,22 @@ def _predictions(
 
 def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> Shown:
     files = draft.files(explorer)
-    preview = preview_import(explorer, roles=draft.roles, sheet=draft.sheet or None, **files)
-    if unknown := [column.name for column in preview.columns if column.role == "unknown"]:
-        text = (
-            f"{counted(len(unknown), 'column')} could be a metric or not. "
-            "Choose a role for each one that is marked below."
-        )
-        leave_out = choices.button("Leave them out", "role", "ignore", score_columns.THE_REST)
-        verdict = [choices.ask(text, [leave_out])]
+    problem, sheet = "" if draft.problem == NEW else draft.problem, draft.sheet or None
+    preview = preview_import(explorer, roles=draft.roles, problem=problem, sheet=sheet, **files)
+    if question := table_preview.open_question(preview):
+        verdict = [question]
     elif preview.refusal:
         verdict = [_refusal(InputError(preview.refusal))]
     else:
-        where = f" on {len(preview.problems)} problems" if len(preview.problems) > 1 else ""
-        summary = f"Ready to add the scores of {counted(preview.models, 'model')}{where}."
-        verdict = _ready(summary, preview.notices)
+        verdict = [
+            html.P(preview.how_read),
+            *_ready(table_preview.readiness(preview), preview.notices),
+        ]
     roles = score_columns.ROLES | {metric.id: metric.name for metric in STANDARD.values()}
     return Shown(
         [_toolbar(draft, fields), *verdict, _column_table(preview.columns, preview.head, roles)],
-        0 if preview.refusal else preview.models,
+        preview.models,
+        verb="Describe" if preview.describes else "Add",
     )
 
 

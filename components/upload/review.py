@@ -122,7 +122,7 @@ def _free_name(explorer: Explorer, wanted: str) -> str:
 def draw(stored: Any, _: Any, __: Any, threshold: Any, top: Any) -> tuple[Any, ...]:
     draft = Draft.read(stored)
     shown = show_preview(current_explorer(), draft, threshold, top)
-    label = f"Add {counted(shown.models, 'model')}" if shown.models else "Add"
+    label = f"{shown.verb} {counted(shown.models, 'model')}" if shown.models else "Add"
     set_props(f"{ADDING.key}-start", {"children": label})
     # assets/upload.css shows the fields that apply.
     states = {

@@ -1,5 +1,6 @@
 """The one place that stores things. Every write is whole, and on disk before it returns."""
 
+import json
 import logging
 import secrets
 import sqlite3
@@ -17,7 +18,7 @@ from metricspace.catalog.database import WAIT_SECONDS
 from metricspace.catalog.disk import storage_errors
 from metricspace.catalog.names import checked_name, checked_note, new_problem_id, same_name
 from metricspace.catalog.reader import CatalogReader, find_problem, stored_problem
-from metricspace.catalog.records import NewModel, Predictions, Problem, problem_of
+from metricspace.catalog.records import ModelDetails, NewModel, Predictions, Problem, problem_of
 from metricspace.catalog.study_folder import StudyFolder
 from metricspace.errors import ConflictError, ForbiddenError, NotFoundError
 
@@ -120,6 +121,19 @@ class Catalog(CatalogReader):
                 note=row["note"] if note is None else checked_note(note),
             )
             change.describe(row["problem"], f"edited {model_id}")
+
+    def describe_models(self, problem_id: str, details: Mapping[str, ModelDetails]) -> None:
+        """Set the learners and parameters of a problem's added models, by id: all, or none."""
+        with self._change() as change:
+            for model_id, new in details.items():
+                row = self._added_model(change.db, model_id)
+                change.update(
+                    "models",
+                    model_id,
+                    learner=checked_name(new.learner or row["learner"], "learner"),
+                    params=encoding.to_json(json.loads(row["params"]) | dict(new.params)),
+                )
+            change.describe(problem_id, f"described {len(details)} models of {problem_id}")
 
     def rename_problem(self, problem_id: str, name: str) -> None:
         with self._change() as change:

@@ -103,6 +103,14 @@ class NewModel:
 
 
 @dataclass(frozen=True)
+class ModelDetails:
+    """What is learned about a stored model afterwards."""
+
+    learner: str  # empty to leave it as it is
+    params: Mapping[str, Any]  # these join those that it has
+
+
+@dataclass(frozen=True)
 class Binned:
     """A deleted model or problem, which can still be restored."""
 

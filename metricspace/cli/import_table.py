@@ -12,14 +12,20 @@ from metricspace.errors import InputError
 
 def import_table(
     file: Annotated[Path, typer.Argument(help="A row a model, a column a metric.")],
-    problem: Annotated[str, typer.Option(help="A new name, or a table imported before.")],
+    problem: Annotated[
+        str,
+        typer.Option(
+            help="A new name, a table imported before, or a problem with predictions, whose "
+            "models then get the table's learners and parameters."
+        ),
+    ],
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="COL=ROLE",
             help="What a column is: a metric such as AUC or log_loss, or higher, lower, parameter, "
-            "name, learner, problem, calibration or ignore. The column * answers every open "
-            "question. Repeatable.",
+            "name, learner, problem, calibration, fold, test or ignore. The column * stands for "
+            "every column that is not understood. Repeatable.",
         ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
@@ -41,15 +47,31 @@ def import_table(
                 explorer, file, problem, roles, sheet=sheet, limits=limits, report=report
             )
     except Question as question:
-        example = f'--sheet "{question.choices[0]}"'
-        if question.option == "column":
-            example = f'--column "{question.choices[0]}=higher"'
-        raise InputError(f"{question} For example: {example}") from None
+        raise InputError(
+            f"{question} {_how_to_answer(question.option, question.choices)}"
+        ) from None
 
+    print(imported.how_read, flush=True)
     for notice in imported.notices:
-        print(notice, file=sys.stderr)
+        option = " See --column." * (getattr(notice, "option", "") == "column")
+        print(f"{notice}{option}", file=sys.stderr)
     for each in imported.columns:
         if each.metric:
             print(f"{quoted(each.name)}: {each.meaning}")
     names = ", ".join(quoted(explorer.catalog.problem(each).name) for each in imported.problems)
-    print(f"Imported {counted(len(imported.models), 'model')} into {names}.")
+    models = counted(len(imported.models), "model")
+    if imported.describes:
+        print(f"Gave the table's learners and parameters to {models} of {names}.")
+    else:
+        print(f"Imported {models} into {names}.")
+
+
+def _how_to_answer(option: str, choices: tuple[str, ...]) -> str:
+    """No role is suggested: one that is copied without thought would store a wrong number."""
+    if option != "column":
+        return f'For example: --sheet "{choices[0]}"'
+    rest = ' The column "*" stands for all of them.' * (len(choices) > 1)
+    return (
+        f'Answer with --column "{choices[0]}=ROLE", where ROLE is a metric such as AUC or '
+        f"log_loss, higher or lower for a metric of your own, test, parameter or ignore.{rest}"
+    )

@@ -84,7 +84,8 @@ def score(
     computed = chosen if auc in chosen else [*chosen, auc]
     scored = score_models(labels, scores, computed, rules, jobs)
     aucs = scored.values[:, computed.index(auc)].tolist()
-    for notice in score_notices(labels, scores, names, aucs, rules, positive_name):
+    each_model = map(np.ascontiguousarray, scores)  # read several times, so not in strides
+    for notice in score_notices(labels, each_model, names, aucs, rules, positive_name):
         option = getattr(notice, "option", "")
         notices.append(f"{notice} See {option}=." if option else str(notice))
 

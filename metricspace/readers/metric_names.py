@@ -3,35 +3,45 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
+from metricspace.metrics.sklearn_names import SKLEARN_NAMES
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.names import Names, normalize
 
 LOG_LOSS = "log_loss"  # MXE in nats
 BITS_PER_NAT = 1 / math.log(2)
 
+# Beyond the ids and scikit-learn's names.
 _SYNONYMS = {
-    "ACC": Names("accuracy binary_accuracy"),
-    "FSC": Names("f1 f f_measure f1_measure f1_binary binary_f1"),
-    "AUC": Names("roc roc_auc auc_roc auroc roc_area area_under_roc binary_auroc c_statistic"),
+    "ACC": Names("binary_accuracy"),
+    "FSC": Names("f f_measure f_meas f1_measure f1_binary binary_f1"),
+    "AUC": Names("roc auc_roc auroc roc_area area_under_roc binary_auroc c_statistic"),
     "BEP": Names("prb break_even r_precision"),
-    "RMS": Names("rmse root_mean_squared_error"),
+    "RMS": Names("rmse"),
     "MXE": Names("cxe"),
     LOG_LOSS: Names(
-        "log_loss binary_log_loss cross_entropy binary_cross_entropy bce nll mn_log_loss "
+        "binary_log_loss cross_entropy binary_cross_entropy bce nll mn_log_loss "
         "negative_log_likelihood"
     ),
-    "MCC": Names("matthews matthews_corrcoef matthews_correlation"),
-    "BAC": Names("balanced_accuracy balanced_acc bal_accuracy bal_acc"),
+    "MCC": Names("matthews matthews_correlation"),
+    "BAC": Names("balanced_acc bal_accuracy bal_acc"),
     "KAP": Names("kappa cohen_kappa cohens_kappa"),
-    "PRE": Names("precision prec ppv"),
-    "REC": Names("recall sensitivity sens tpr"),
+    "PRE": Names("prec ppv"),
+    "REC": Names("sensitivity sens tpr"),
     "SPC": Names("specificity spec tnr"),
-    "AP": Names("average_precision avg_precision"),
+    "AP": Names("avg_precision"),
     "KS": Names("ks_statistic kolmogorov_smirnov"),
-    "BRI": Names("brier brier_loss brier_score_loss mse mean_squared_error"),
-    "MAE": Names("mean_absolute_error"),
+    "BRI": Names("brier brier_class brier_loss mse"),
     "ECE": Names("expected_calibration_error"),
+}
+_ROLES = {
+    **{name.replace("_", ""): role for role, names in _SYNONYMS.items() for name in names.words},
+    **{
+        name.replace("_", ""): LOG_LOSS if source == "MXE" else source
+        for name, (source, factor) in SKLEARN_NAMES.items()
+        if factor > 0
+    },
 }
 # Metrics that are not ours, or not exactly, but whose direction is beyond doubt.
 _HIGHER = re.compile(
@@ -47,12 +57,50 @@ _NOT_METRICS = {
         "memory bytes"
     ),
     "a rank": Names("rank ranking order"),
-    "a training score": Names("train training"),
     "a deviation or an interval's end": Names("std sd stdev stddev se sem stderr var ci"),
 }
 _ONE_SPLIT = re.compile(r"(^|_)(split|fold)_?\d+(_|$)")
-_VALIDATION = Names("val valid validation dev cv oof")
-_FILLER = Names("metrics metric mean test eval holdout final best")
+# "eval" rows are the test rows, unless the table has those too.
+_SPLITS = {
+    "test": Names("test testing holdout"),
+    "eval": Names("eval"),
+    "validation": Names("val valid validation dev cv oof"),
+    "training": Names("train training"),
+}
+_FILLER = Names("metrics metric mean final best")
+# Where Optuna, W&B and MLflow put a metric's name: "user_attrs_auc", "f1_score_X_test".
+_WRAPPING = re.compile(r"^(?:(?:user_attrs|values|summary|epoch)_)?(.+?)(?:_x)?$")
+# Words that say "a score", and not which.
+_ANY_SCORE = re.compile(r"score|values?(_\d+)?|result|objective|estimate|mean|metric")
+
+_PARAMETER_PREFIX = Names("param params parameter parameters config hparams hp")
+_PARAMETERS = Names(
+    "c k gamma alpha lambda degree lr learning_rate eta depth max_depth n_estimators n_neighbors "
+    "num_leaves max_features min_samples_leaf min_samples_split subsample epoch epochs max_iter "
+    "batch_size dropout momentum weight_decay seed random_state threshold fold iter n_resources "
+    "stack_level step iteration"
+)
+STATE = Names("state status")
+_BOOKKEEPING = Names(
+    "number trial iterations_since_restore artifact_uri source_type source_name "
+    "user created sweep notes tags pid hostname node_ip done logdir eval_metric can_infer"
+)
+_BOOKKEEPING_MARK = re.compile(r"^(tags|system_attrs|mlflow|wandb)_|(^|_)(id|uuid)$")
+
+# For each role that one column fills, its names from the most to the least telling.
+DESCRIBING = {
+    "name": Names(
+        "name model_name run_name tags_mlflow_run_name mlflow_run_name display_name model "
+        "model_id run run_id id framework"
+    ),
+    "learner": Names(
+        "learner algorithm algo estimator classifier method family model_type estimator_name "
+        "tags_estimator_name"
+    ),
+    "problem": Names("problem dataset data_set dataset_name task"),
+    "calibration": Names("calibration"),
+    "fold": Names("fold cv_fold fold_id resample"),
+}
 
 
 @dataclass(frozen=True)
@@ -60,8 +108,13 @@ class MetricName:
     """A header taken apart: "mean_test_neg_log_loss" has the stem "log_loss", and is negated."""
 
     stem: str
-    split: str
+    split: str  # "test", "eval", "validation", "training", or "" if the header does not say
     negated: bool
+
+    @property
+    def is_any_score(self) -> bool:
+        """Whether the name says that this is a score, but not on which metric."""
+        return _ANY_SCORE.fullmatch(self.stem) is not None
 
     @property
     def role(self) -> str:
@@ -69,9 +122,8 @@ class MetricName:
         for stem in (self.stem, self.stem.removesuffix("_score")):
             if stem.upper() in STANDARD:
                 return stem.upper()
-            for role, names in _SYNONYMS.items():
-                if stem in names:
-                    return role
+            if role := _ROLES.get(stem.replace("_", "")):
+                return role
             if _HIGHER.fullmatch(stem):
                 return "higher"
         if self.negated:
@@ -79,10 +131,21 @@ class MetricName:
         return "lower" if _LOWER.fullmatch(self.stem) else ""
 
 
+@lru_cache(maxsize=4096)
 def parse_metric_name(header: str) -> MetricName:
-    words = normalize(header).split("_")
-    split = "validation" if any(word in _VALIDATION for word in words) else "test"
-    core = [word for word in words if word not in _VALIDATION]
+    """Take a header apart. The stem of a name that is not known keeps any tool's wrapping."""
+    core, split = [], ""
+    for word in normalize(header).split("_"):
+        named = [each for each, words in _SPLITS.items() if word in words]
+        if not named:
+            core.append(word)
+        elif word != "cv" or not split:
+            split = named[0]  # the last counts: in "train/test_accuracy" the first is a folder
+    unwrapped = _without_filler(_WRAPPING.sub(r"\1", "_".join(core)).split("_"), split)
+    return unwrapped if unwrapped.role else _without_filler(core, split)
+
+
+def _without_filler(core: list[str], split: str) -> MetricName:
     # "mean" is filler in "mean_test_f1", but part of the name in "mean_squared_error".
     while len(core) > 1 and core[0] in _FILLER and not _is_synonym("_".join(core)):
         core.pop(0)
@@ -99,11 +162,47 @@ def why_not_a_metric(header: str) -> str:
         return "one split's score"
     if "std_err" in name:
         return "a deviation or an interval's end"
+    if parse_metric_name(header).split == "training":
+        return "a training score"
     words = name.split("_")
     return next(
         (what for what, names in _NOT_METRICS.items() if any(w in names for w in words)), ""
     )
 
 
+def is_metric(header: str) -> bool:
+    """Whether the header names a known metric's scores, on rows that were not trained on."""
+    if is_parameter(header) or why_not_a_metric(header):
+        return False
+    return bool(parse_metric_name(header).role)
+
+
+def is_any_score(header: str) -> bool:
+    """Whether the header stands for scores without naming their metric, as "value" does."""
+    if is_parameter(header) or why_not_a_metric(header):
+        return False
+    return parse_metric_name(header).is_any_score
+
+
+def is_parameter(header: str) -> bool:
+    return parameter_name(header) != header or header in _PARAMETERS or header in _PARAMETER_PREFIX
+
+
+def parameter_name(header: str) -> str:
+    """The header without the mark of a parameter: "C" for "param_C" and "params.C"."""
+    for separator in "./_":
+        prefix, _, name = header.partition(separator)
+        if name and prefix in _PARAMETER_PREFIX:
+            return name
+    return header
+
+
+def is_bookkeeping(header: str) -> bool:
+    """Whether the column is an id, or a record that a tool keeps of each run."""
+    if header in STATE or header in _BOOKKEEPING or header in DESCRIBING["name"]:
+        return True
+    return _BOOKKEEPING_MARK.search(normalize(header)) is not None
+
+
 def _is_synonym(stem: str) -> bool:
-    return any(stem in names for names in _SYNONYMS.values())
+    return stem.replace("_", "") in _ROLES

@@ -1,84 +1,157 @@
 """A model × metric table, read into models whose scores are in our units."""
 
-import ast
-import json
-import math
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricspace.errors import InputError, TooLargeError
 from metricspace.metrics.registry import Metric
-from metricspace.readers.cells import is_among, looks_like_number, parse_numbers
+from metricspace.metrics.standard import STANDARD
+from metricspace.readers.cells import is_among
 from metricspace.readers.limits import Limits
-from metricspace.readers.names import SPLIT
+from metricspace.readers.metric_names import STATE, parse_metric_name
 from metricspace.readers.questions import Question
-from metricspace.readers.score_columns import Column, parameter_name
+from metricspace.readers.score_columns import NOT_KNOWN, Column
+from metricspace.readers.score_layouts import left_out, models_in_rows
+from metricspace.readers.score_models import describe_models, merge_folds, with_names
 from metricspace.readers.table import Table
-from metricspace.wording import counted, listed, quoted
+from metricspace.wording import Caution, counted, listed, listing, quoted
 
 MOST_MODELS = 500_000
 MOST_PROBLEMS = 200
-LONGEST_NAME = 200
-_LONGEST_DICTIONARY = 10_000
-_SUMMARIES = ("mean", "std", "sd", "total")
-_DEFUSED = re.compile(r"^'(?=\s*[-=+@]|[\t\r])")
+_MOST_LISTED = 6
+_UNFINISHED = ("pruned", "fail", "failed", "crashed", "killed", "running", "error")
+# Only a model that is wrong on every row, or sure and right on every row, scores 0 on these.
+_NEVER_ZERO = ("AUC", "AP", "APR", "MXE", "BRI", "RMS")
 
 
 @dataclass(frozen=True)
 class ScoredModels:
     models: pd.DataFrame  # name, learner, calibration, problem ("" without such a column), params
-    scores: dict[str, pd.DataFrame]  # by split, a column a metric id
+    scores: dict[str, pd.DataFrame]  # "test" and perhaps "validation": a column a metric id
     metrics: list[Metric]
     notices: list[str]
+    how_read: str
+    warnings: list[str]  # those notices that stay true of the problem
 
 
 def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) -> ScoredModels:
+    """`columns` are from `understand_columns`. Without test scores, validation scores stand in."""
+    table = models_in_rows(table)
     scored = [column for column in columns if column.metric]
     _check_size(table, len(scored), limits)
     _check_answered(table, columns)
     scores, notices = _scores(table, scored)
-    models = _models(table, columns)
-
-    kept = np.ones(len(table), dtype=bool)
-    for why, rows in _not_models(table, models, scores["test"]).items():
-        if rows.any():
-            first = table.where(int(rows.argmax()))
-            notices.append(
-                f"Left out {counted(int(rows.sum()), 'row')} {why}, the first at {first}."
-            )
-        kept &= ~rows
+    stand_in = _validation_stands_in(scored, scores)
+    kept = np.zeros(len(table), dtype=bool)
+    for split in scores if stand_in else ["test"]:
+        kept |= scores[split].notna().any(axis=1).to_numpy()
     if not kept.any():
-        raise InputError(f"{table.source} holds no model with a score. {notices[-1]}")
-    models = models[kept]
-    _check_problems(table, models["problem"])
+        raise InputError(" ".join([f"{table.source} holds no model with a score.", *table.notices]))
+    if not kept.all():
+        has_other = any(frame[~kept].notna().any(axis=None) for frame in scores.values())
+        notices.append(left_out(table, ~kept, f"without a {'test ' * has_other}score"))
+    notices += _unfinished(table, kept)
+
+    rows = describe_models(table, columns)[kept]
+    _check_problems(table, rows["problem"])
+    scores = {split: frame[kept].dropna(axis=1, how="all") for split, frame in scores.items()}
+    scores = {split: frame for split, frame in scores.items() if frame.shape[1]}
+    models, scores = merge_folds(table, columns, rows, scores)
+    if len(models) < len(rows):
+        notices.append("Each model's scores are the means over its folds.")
+    models = with_names(table, columns, models).fillna({"learner": "Imported"})
     repeated = models["name"][models.duplicated(["problem", "name", "calibration"])].unique()
     if len(repeated):
         notices.append(f"Several rows are named {listed(repeated, most=3)}. Each is a model.")
-    if unused := [column.name for column in columns if column.role == "ignore"]:
-        notices.append(f"Columns not used: {listed(unused, most=12)}.")
+
+    warnings = _validation_warnings(scores, stand_in)
+    stored = {metric_id for frame in scores.values() for metric_id in frame}
+    metrics = {each.metric.id: each.metric for each in scored if each.metric}
     return ScoredModels(
         models,
-        {split: frame[kept] for split, frame in scores.items()},
-        list({column.metric.id: column.metric for column in scored if column.metric}.values()),
-        [*table.notices, *notices],
+        {"test": pd.concat(scores.values(), axis=1)} if stand_in else scores,
+        [metric for metric in metrics.values() if metric.id in stored],
+        [*table.notices, *warnings, *notices, *column_notices(columns)],
+        how_read(len(models), columns, scores),
+        warnings if stand_in else [],
     )
 
 
-def _not_models(table: Table, models: pd.DataFrame, scores: pd.DataFrame) -> dict[str, np.ndarray]:
-    training = np.zeros(len(table), dtype=bool)
-    for name in filter(SPLIT.__contains__, table.names):
-        training |= is_among(table.cells(name), ("train", "training"))
-    return {
-        "without a score": scores.isna().all(axis=1).to_numpy(),
-        "of training scores": training,
-        "named as a summary of the others": models["name"].str.lower().isin(_SUMMARIES).to_numpy(),
-    }
+def read_model_details(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
+    """A row a model: its name, its learner or NaN, and its params. The table needs no scores."""
+    table = models_in_rows(table)
+    models, _ = merge_folds(table, columns, describe_models(table, columns), {})
+    return with_names(table, columns, models)[["name", "learner", "params"]]
+
+
+def how_read(models: int, columns: Sequence[Column], scores: dict[str, pd.DataFrame]) -> str:
+    """One line: the models, what names them, the metrics of each split, and the parameters."""
+    named = {each.role: quoted(each.name) for each in columns}
+    parts = [f"Models: {models:,}, named by {named.get('name', 'their parameters')}."]
+    if "learner" in named:
+        parts.append(f"Learner: {named['learner']}.")
+    for split in sorted(scores):
+        sources = {e.metric.id: e.name for e in columns if e.metric and e.split == split}
+        metrics = [f"{key} from {quoted(sources[key])}" for key in scores[split]]
+        parts.append(f"{split.capitalize()} scores: {_some(metrics, 3)}.")
+    if parameters := [each.name for each in columns if each.role == "parameter"]:
+        parts.append(f"Parameters: {listed(parameters, most=3)}.")
+    return " ".join(parts)
+
+
+def column_notices(columns: Iterable[Column]) -> list[str]:
+    """What was guessed about the columns, each guess once, and which are not used."""
+    concerned = defaultdict(list)
+    for column in columns:
+        if column.notice or column.role == "ignore":
+            concerned[column.notice or "Columns not used: {}."].append(column.name)
+    notices = []
+    for notice, names in concerned.items():
+        text = notice.replace("{}", listed(names, most=_MOST_LISTED))
+        notices.append(Caution(text, notice.option) if isinstance(notice, Caution) else text)
+    return notices
+
+
+def _some(words: list[str], most: int) -> str:
+    return listing(words[:most] + [f"{len(words) - most:,} more"] * (len(words) > most))
+
+
+def _validation_stands_in(columns: Sequence[Column], scores: dict[str, pd.DataFrame]) -> bool:
+    """Whether the table shows no sign of a test set apart from its validation set."""
+    if "test" not in scores:
+        return True
+    if (
+        "validation" not in scores
+        or scores["test"].columns.isin(scores["validation"].columns).any()
+    ):
+        return False
+    tested = [each.name for each in columns if each.split == "test"]
+    return not any(parse_metric_name(name).split for name in tested)
+
+
+def _validation_warnings(scores: dict[str, pd.DataFrame], stand_in: bool) -> list[str]:
+    lone = [key for key in scores.get("validation", ()) if key not in scores.get("test", ())]
+    lack = f"The table has no test scores of {_some(lone, _MOST_LISTED)}"
+    if not lone or not stand_in:
+        return [f"{lack}, only validation scores."] if lone else []
+    flatter = "They flatter a model that was chosen on them."
+    return [Caution(f"{lack}, so validation scores are shown in their place. {flatter}")]
+
+
+def _unfinished(table: Table, kept: np.ndarray) -> list[str]:
+    for name in filter(STATE.__contains__, table.names):
+        if (rows := is_among(table.cells(name), _UNFINISHED) & kept).any():
+            first = int(rows.argmax())
+            text = (
+                f"{counted(int(rows.sum()), 'run')} did not finish, and may have only an early "
+                f"score: the first is {quoted(table.cell(first, name))}, at {table.where(first)}."
+            )
+            return [Caution(text)]
+    return []
 
 
 def _check_size(table: Table, metrics: int, limits: Limits) -> None:
@@ -91,12 +164,8 @@ def _check_size(table: Table, metrics: int, limits: Limits) -> None:
 
 def _check_answered(table: Table, columns: Sequence[Column]) -> None:
     if unknown := [column for column in columns if column.role == "unknown"]:
-        questions = "; ".join(f"{quoted(each.name)} ({each.meaning})" for each in unknown[:12])
-        more = f"; and {len(unknown) - 12:,} more" if len(unknown) > 12 else ""
         raise Question(
-            f"{table.source}: say what these columns are: {questions}{more}. Each can be a metric "
-            "that we know (such as AUC or log_loss), a metric on which higher or lower is better, "
-            "a parameter, or a column to ignore.",
+            f"{table.source}: {question_about(unknown)}",
             option="column",
             choices=[column.name for column in unknown],
         )
@@ -105,6 +174,22 @@ def _check_answered(table: Table, columns: Sequence[Column]) -> None:
             f"{table.source} has no column of scores. A score table has a row a model and a "
             f"column a metric; this one has {listed(table.names)}."
         )
+
+
+def question_about(unknown: Sequence[Column]) -> str:
+    """One question for all the columns that are open."""
+    nameless = [each.name for each in unknown if each.meaning == NOT_KNOWN]
+    doubts = [f"{quoted(e.name)} ({e.meaning})" for e in unknown if e.meaning != NOT_KNOWN]
+    parts = []
+    if nameless:
+        parts.append(
+            f"No column is named as a known metric. Say which metric is in "
+            f"{'one or more of ' * (len(nameless) > 1)}{listed(nameless, most=_MOST_LISTED)}, or, "
+            "for one of your own, whether higher or lower is better."
+        )
+    if doubts:
+        parts.append(f"Say what is in {_some(doubts, 3)}.")
+    return " ".join(parts)
 
 
 def _check_problems(table: Table, problems: pd.Series) -> None:
@@ -125,77 +210,26 @@ def _scores(table: Table, columns: list[Column]) -> tuple[dict[str, pd.DataFrame
                 f"{quoted(column.name)}: {counted(infinite, 'infinite score')} left out."
             )
             values[np.isinf(values)] = np.nan
-        if column.factor != 1:
-            notices.append(f"{quoted(column.name)} is read as {column.meaning}.")
-        if column.metric:
-            splits.setdefault(column.split, {})[column.metric.id] = values
-    return {split: pd.DataFrame(values) for split, values in splits.items()}, notices
+        if column.metric and not np.isnan(values).all():
+            earlier = splits.setdefault(column.split, {}).get(column.metric.id, values)
+            splits[column.split][column.metric.id] = np.where(np.isnan(earlier), values, earlier)
+    frames = {split: pd.DataFrame(values) for split, values in splits.items()}
+    for frame in frames.values():
+        notices += _blank_placeholders(table, frame)
+    return {key: frame for key, frame in frames.items() if frame.notna().any(axis=None)}, notices
 
 
-def _models(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
-    def text(role: str) -> pd.Series:
-        name = next((column.name for column in columns if column.role == role), None)
-        if name is None:
-            return pd.Series(index=range(len(table)), dtype="str")
-        return table.text(name).str.replace(_DEFUSED, "", regex=True)
-
-    params = _parameters(table, [each.name for each in columns if each.role == "parameter"])
-    name, learner = text("name"), text("learner")
-    if name.isna().any():
-        name = name.fillna(pd.Series(_made_names(table, learner.fillna(""), params), dtype="str"))
-    return pd.DataFrame(
-        {
-            "name": name.str.slice(0, LONGEST_NAME),
-            "learner": learner.fillna("Imported").str.slice(0, LONGEST_NAME),
-            "calibration": text("calibration").fillna("none").str.casefold(),
-            "problem": text("problem").fillna("").str.slice(0, LONGEST_NAME),
-            "params": params,
-        }
-    )
-
-
-def _made_names(table: Table, learners: pd.Series, params: list[dict[str, Any]]) -> Iterator[str]:
-    """A model without a name is called by the parameters that tell it from the others."""
-    settings = Counter((key, str(value)) for each in params for key, value in each.items())
-    for line, learner, each in zip(table.lines, learners.tolist(), params, strict=True):
-        telling = [
-            f"{key.rpartition('__')[2]}={f'{value:.4g}' if isinstance(value, float) else value}"
-            for key, value in each.items()
-            if settings[key, str(value)] < len(params)
-        ]
-        yield f"{learner} {' '.join(telling)}".strip() or f"{table.unit.capitalize()} {line}"
-
-
-def _parameters(table: Table, names: list[str]) -> list[dict[str, Any]]:
-    """A cell holds one parameter's value, or a dictionary of several in JSON or Python."""
-    params: list[dict[str, Any]] = [{} for _ in range(len(table))]
-    for name in names:
-        key, cells = parameter_name(name), table.text(name).dropna()
-        numbers = parse_numbers(table.cells(name))[0]
-        for row, cell in zip(cells.index.tolist(), cells.tolist(), strict=True):
-            if cell.startswith("{") and key == name:
-                several = _dictionary(cell)
-                params[row] |= several if several is not None else {}
-                if several is not None or any(parameter_name(each) != each for each in names):
-                    continue
-            params[row].setdefault(key, _value(cell, float(numbers[row])))
-    return params
-
-
-def _value(cell: str, number: float) -> object:
-    if not math.isfinite(number) or not looks_like_number(cell):
-        return _DEFUSED.sub("", cell)
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
-
-
-def _dictionary(cell: str) -> dict[str, Any] | None:
-    if len(cell) > _LONGEST_DICTIONARY:
-        return None
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            parsed = parse(cell)
-            # What is not JSON, such as a set, becomes text.
-            return json.loads(json.dumps(parsed, default=str)) if isinstance(parsed, dict) else None
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return None
+def _blank_placeholders(table: Table, scores: pd.DataFrame) -> list[str]:
+    """Undefine the zeros that some tools write where a model gives no probabilities."""
+    notices = []
+    accuracy = scores.get("ACC", pd.Series(np.nan, scores.index))
+    for key in scores.columns.intersection(_NEVER_ZERO):
+        is_loss = not STANDARD[key].higher_is_better
+        zeros = (scores[key] == 0) & (accuracy < 1 if is_loss else accuracy != 0)
+        if zeros.any():
+            scores.loc[zeros, key] = np.nan
+            notices.append(
+                f"{key} is exactly 0 in {counted(int(zeros.sum()), 'row')}, the first at "
+                f"{table.where(int(zeros.idxmax()))}. That is taken to mean “not measured”."
+            )
+    return notices

@@ -1,5 +1,7 @@
+import json
 import math
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,13 @@ from metricspace.readers.limits import DEFAULT_LIMITS
 from metricspace.readers.loading import load_table
 from metricspace.readers.metric_names import parse_metric_name
 from metricspace.readers.questions import Question
-from metricspace.readers.score_columns import ROLES, looks_like_score_table, understand_columns
+from metricspace.readers.score_columns import ROLES, understand_columns
 from metricspace.readers.score_tables import read_score_table
+from metricspace.readers.table_kind import looks_like_score_table
+from metricspace.wording import Caution
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+HARD_CASES = json.loads((FIXTURES / "misread_tables" / "expected.json").read_text())
 MLFLOW = """\
 run_id,experiment_id,status,artifact_uri,start_time,end_time,metrics.f1,metrics.val_auc,\
 metrics.test_auc,metrics.training_log_loss,metrics.f1_macro,params.max_depth,params.loss,\
@@ -152,11 +158,11 @@ def test_two_columns_that_disagree_on_a_metric_are_a_question(read):
     assert read(text, {"auc": "ignore"}).scores["test"]["AUC"].tolist() == [0.7]
 
 
-def test_unknown_metrics_are_asked_about_and_keep_their_direction(read):
+def test_unknown_numbers_are_parameters_until_given_a_direction(read):
     text = "name,auc,profit,churn cost,trees\na,0.8,10,-3,5"
-    with pytest.raises(Question) as asked:
-        read(text)
-    assert asked.value.choices == ("profit", "churn cost", "trees")
+    assert read(text).models["params"][0] == {"profit": 10, "churn cost": -3, "trees": 5}
+    (notice,) = read(text).notices
+    assert notice.startswith('"profit", "churn cost" and "trees": not known as a metric')
     found = read(text, {"profit": "higher", "churn cost": "lower", "*": "parameter"})
     directions = {metric.id: metric.higher_is_better for metric in found.metrics}
     assert directions == {"AUC": True, "profit": True, "churn_cost": False}
@@ -172,6 +178,7 @@ def test_an_imported_metric_never_takes_a_standard_id(read):
     [
         ("model,auc\na,0.8\nb,failed", {}, 'line 3: "auc" is "failed"'),
         ("model,kernel\na,rbf\nb,poly", {}, "no column of scores"),
+        ("split,auc\ntrain,0.8", {}, "only rows of training scores"),
         ("model,auc\na,0.8", {"auc": "best"}, 'cannot be "best"'),
         ("model,auc\na,0.8", {"f1": "higher"}, 'no column "f1"'),
         ("dataset,model,auc\nx,a,0.8\n,b,0.7", {}, "line 3: the problem is blank"),
@@ -189,8 +196,9 @@ def test_summaries_and_training_rows_are_not_models(read):
 
 
 HEADERS = "name model auc neg_log_loss val_loss params param_C dataset calibration score_val "
-HEADERS += "eval_metric val neg mean x . split"
+HEADERS += "eval_metric val neg mean x . split metric value fold val_auc test_auc loss state"
 CELLS = ["", "0.5", "-1", "85", "1e999", "nan", "a", "platt", "{}", "{1: {2}}", "{(1,): 2}", "{'"]
+CELLS += ["0", "auc", "f1", "test", "val", "train", "Total", "avg", "0.5 ± 1"]
 
 
 @settings(max_examples=150)
@@ -204,6 +212,7 @@ def test_any_table_is_read_or_refused(tmp_path_factory, header, rows, rest):
     pd.DataFrame([row[: len(header)] for row in rows], columns=header).to_csv(path, index=False)
     with suppress(InputError):
         table = load_table(path)
+        looks_like_score_table(table)
         found = read_score_table(table, understand_columns(table, {"*": rest}), DEFAULT_LIMITS)
         assert np.isfinite(found.scores["test"]).any(axis=1).all()
         assert found.models["name"].str.len().gt(0).all()
@@ -215,7 +224,140 @@ def test_an_infinite_score_is_undefined(read):
     assert '"log_loss": 1 infinite score left out.' in found.notices
 
 
-def test_score_tables_are_told_from_predictions(table_of):
-    assert all(looks_like_score_table(table_of(text)) for text in (MLFLOW, AUTOGLUON, PYCARET))
-    for text in ("id,score\n1,0.5", "label,auc\n1,0.5", "id,forest,net\n1,0.5,0.4"):
-        assert not looks_like_score_table(table_of(text))
+@pytest.mark.parametrize("case", HARD_CASES, ids=lambda case: case["file"])
+def test_tables_in_the_layouts_of_real_tools_need_no_options(read, case):
+    found = read((FIXTURES / "misread_tables" / case["file"]).read_text())
+    for metric, expected in case["scores"].items():
+        scores = sorted(found.scores["test"][metric].dropna())
+        assert scores == pytest.approx(sorted(expected), abs=1e-4)
+    if "names" in case:
+        assert found.models["name"].tolist() == case["names"]
+
+
+# Written by MLflow 3.18, Optuna 5.1 and scikit-learn 1.9, from runs on generated data.
+@pytest.mark.parametrize(
+    ("file", "asked", "columns"),
+    [
+        ("sklearn_grid", (), {"AUC": "mean_test_roc_auc", "ACC": "mean_test_accuracy"}),
+        ("mlflow_fits", (), {"FSC": "metrics.f1_score_X_test"}),
+        ("mlflow_search", (), {"AUC": "metrics.mean_test_score"}),
+        ("optuna_named", (), {"AUC": "values_auc", "BRI": "values_brier"}),
+        ("optuna_grid", (), {"AUC": "value", "ACC": "user_attrs_val_accuracy"}),
+        # These three do not say anywhere which metric they hold.
+        ("sklearn_one_score", ("mean_test_score",), {"AUC": "mean_test_score"}),
+        ("optuna_value", ("value",), {"AUC": "value"}),
+        ("optuna_two_values", ("values_0", "values_1"), {"AUC": "values_0", "BRI": "values_1"}),
+    ],
+)
+def test_real_exports(read, file, asked, columns):
+    path = FIXTURES / "exported_tables" / f"{file}.csv"
+    if asked:
+        with pytest.raises(Question) as question:
+            read(path.read_text())
+        assert question.value.choices == asked
+    found = read(path.read_text(), {name: key for key, name in columns.items() if asked})
+    for metric, name in columns.items():
+        expected = pd.read_csv(path)[name].dropna().tolist()
+        assert found.scores["test"][metric].tolist() == pytest.approx(expected)
+    assert any("PRUNED" in notice for notice in found.notices) == (file == "optuna_value")
+
+
+def test_a_table_without_a_known_metric_is_asked_about_once(read):
+    text = "name,trees,profit,cost\na,5,0.5,0.25\nb,9,0.7,0.5"
+    with pytest.raises(Question) as asked:
+        read(text)
+    assert asked.value.choices == ("profit", "cost")
+    assert read(text, {"profit": "higher"}).models["params"][0] == {"trees": 5, "cost": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("text", "test", "validation"),
+    [
+        ("name,auc,val_auc\na,0.99,0.8", {"AUC": [0.8]}, None),
+        ("name,auc,val_auc,loss,val_loss\na,0.7,0.8,5,4", {"AUC": [0.8], "loss": [4]}, None),
+        ("name,auc,val_auc,test_auc\na,0.9,0.8,0.7", {"AUC": [0.7]}, {"AUC": [0.8]}),
+        ("name,auc,val_auc\na,0.79,0.8", {"AUC": [0.79]}, {"AUC": [0.8]}),
+        ("name,eval/auc,test/auc\na,0.8,0.7", {"AUC": [0.7]}, {"AUC": [0.8]}),
+        ("name,loss,eval_loss\na,2,3", {"loss": [3]}, None),
+        ("name,test_auc,val_f1\na,0.7,0.6", {"AUC": [0.7]}, {"FSC": [0.6]}),
+        ("name,f1,val_auc\na,0.7,0.6", {"FSC": [0.7], "AUC": [0.6]}, None),
+        ("name,best_val_auc,epoch/val_auc\na,0.9,0.8", {"AUC": [0.8]}, None),
+        ("name,auc,roc_auc\na,0.9,\nb,,0.8", {"AUC": [0.9, 0.8]}, None),
+        (
+            "name,split,auc\na,val,0.9\nb,test,0.6\na,test,0.8\nb,val,0.7\na,train,1",
+            {"AUC": [0.6, 0.8]},
+            {"AUC": [0.7, 0.9]},
+        ),
+    ],
+)
+def test_each_score_goes_to_the_rows_that_it_was_measured_on(read, text, test, validation):
+    scores = {split: frame.to_dict("list") for split, frame in read(text).scores.items()}
+    assert (scores["test"], scores.get("validation")) == (test, validation)
+
+
+def test_a_score_just_above_its_validation_score_is_a_question(read):
+    text = "name,auc,val_auc\na,0.81,0.8"
+    with pytest.raises(Question, match="a training or a test score"):
+        read(text)
+    assert read(text, {"*": "test"}).scores["test"]["AUC"].tolist() == [0.81]
+    assert read(text, {"*": "ignore"}).scores["test"]["AUC"].tolist() == [0.8]
+
+
+@pytest.mark.parametrize("text", ["name,val_auc\na,0.8", "name,split,auc\na,dev,0.8"])
+def test_validation_scores_are_never_called_test_scores(read, text):
+    found = read(text)
+    assert found.how_read.startswith('Models: 1, named by "name". Validation scores: AUC from')
+    (warning,) = found.warnings
+    assert isinstance(warning, Caution)
+    assert "validation scores are shown in their place" in warning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "metric,a,b\nAUC,0.9,0.8\nAccuracy (%),70,60",
+        ",a,b,Average\nroc_auc,0.9,0.8,0.85\nacc,0.7,0.6,0.65",
+        "model,metric,value\na,auc,0.9\nb,auc,0.8\nb,acc,0.6\na,acc,0.7",
+        ".metric,mean,std_err,name\nroc_auc,0.9,0.1,a\naccuracy,0.7,0.2,a\nroc_auc,0.8,0.3,b\n"
+        "accuracy,0.6,0.4,b",
+        "model,auc,acc\na,0.9,0.7\nb,0.8,0.6\nTotal,1.7,1.3",
+        "model,auc,acc\na,0.9 ± 0.01,70 (2)\nb,0.8 +/- 0.02,60 (1.5)",
+        "model,fold,seed,auc,acc\na,1,7,1,0.6\na,2,8,0.8,0.8\nb,1,7,0.8,0.6\nb,2,8,0.8,0.6",
+        "model,precision,auc,acc\na,16,-0.9,0.7\nb,32,-0.8,0.6",
+    ],
+)
+def test_the_same_scores_in_other_layouts(read, table_of, text):
+    found = read(text)
+    assert found.models["name"].tolist() == ["a", "b"]
+    assert found.scores["test"].to_dict("list") == {
+        "AUC": pytest.approx([0.9, 0.8]),
+        "ACC": pytest.approx([0.7, 0.6]),
+    }
+    assert looks_like_score_table(table_of(text))
+
+
+def test_a_model_called_average_is_kept_unless_it_is_the_average(read):
+    assert len(read("model,auc\na,0.9\nb,0.8\nAverage,0.92").models) == 3
+    assert len(read("model,auc\na,0.9\nb,0.8\nAverage,0.85").models) == 2
+
+
+def test_folds_are_averaged_for_each_setting(read):
+    text = "depth,fold,auc\n1,0,0.6\n1,1,0.8\n2,0,0.9\n2,1,0.9"
+    found = read(text)
+    assert found.models["name"].tolist() == ["depth=1", "depth=2"]
+    assert found.scores["test"]["AUC"].tolist() == [0.7, 0.9]
+    assert len(read(text, {"fold": "parameter"}).models) == 4
+
+
+def test_a_zero_is_a_placeholder_only_where_no_model_could_score_it(read):
+    scores = read("name,acc,auc,brier,f1\nsvm,0.8,0,0,0\nwrong,0,0,1,0\nright,1,1,0,1").scores
+    assert scores["test"].fillna(-1).to_numpy().tolist() == [
+        [0.8, -1, -1, 0],
+        [0, 0, 1, 0],
+        [1, 1, 0, 1],
+    ]
+
+
+def test_a_parameter_does_not_say_what_a_sweep_optimized(read):
+    with pytest.raises(Question):
+        read("number,value,params_metric\n0,0.9,logloss\n1,0.8,logloss")

@@ -1,19 +1,23 @@
 """Import a model × metric score table, or first see how it would be read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from metricspace.catalog.records import NewModel, Problem, problem_of
 from metricspace.errors import ConflictError, InputError
+from metricspace.explorer.adding.model_details import match_details
 from metricspace.explorer.adding.uploads import Report, find_problem
 from metricspace.explorer.explorer import Explorer
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table
-from metricspace.readers.score_columns import Column, understand_columns
+from metricspace.readers.score_columns import Column, as_details, understand_columns
+from metricspace.readers.score_layouts import models_in_rows
 from metricspace.readers.score_tables import ScoredModels, read_score_table
+from metricspace.readers.table import Table
 from metricspace.wording import counted, quoted
 
 PREVIEW_ROWS = 5
@@ -27,6 +31,8 @@ class TablePreview:
     problems: list[str]  # the values of a problem column
     notices: list[str]
     refusal: str = ""  # why the table cannot be imported as it is understood now
+    how_read: str = ""
+    describes: bool = False  # it describes models that have predictions, and adds none
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Imported:
     models: list[str]
     notices: list[str]
     columns: list[Column]
+    how_read: str
+    describes: bool = False
 
 
 def preview_import(
@@ -42,21 +50,41 @@ def preview_import(
     path: Path,
     roles: Mapping[str, str] | None = None,
     *,
+    problem: str = "",
     filename: str | None = None,
     sheet: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> TablePreview:
-    table = load_table(path, name=filename, limits=limits, sheet=sheet)
-    unread = TablePreview([], table.head(PREVIEW_ROWS), len(table), [], list(table.notices))
-    columns = None
+    table = models_in_rows(load_table(path, name=filename, limits=limits, sheet=sheet))
+    described = _with_predictions(explorer, problem)
+    head, columns = table.head(PREVIEW_ROWS), None
     try:
-        columns = understand_columns(table, roles, explorer.registry)
+        columns = _columns(explorer, table, roles, described)
+        if described:
+            matched = match_details(explorer, table, columns, described)
+            count, line = len(matched.details), matched.how_read
+            return TablePreview(columns, head, count, [], matched.notices, "", line, True)
         read = read_score_table(table, columns, limits)
     except InputError as refusal:
-        columns = columns or understand_columns(table, None, explorer.registry)
-        return replace(unread, columns=columns, refusal=str(refusal))
+        columns = columns or _columns(explorer, table, None, described)
+        return TablePreview(columns, head, 0, [], list(table.notices), str(refusal))
     problems = [name for name in read.models["problem"].unique() if name]
-    return TablePreview(columns, unread.head, len(read.models), problems, read.notices)
+    return TablePreview(columns, head, len(read.models), problems, read.notices, "", read.how_read)
+
+
+def described_problem(explorer: Explorer, table: Table) -> Problem | None:
+    """For a table without scores, the one problem whose added models it names."""
+    table = models_in_rows(table)
+    columns = understand_columns(table, None, explorer.registry)
+    if any(column.metric for column in columns):
+        return None
+    matching = []
+    for problem in explorer.catalog.problems():
+        if problem.origin != "table":
+            with suppress(ConflictError):
+                match_details(explorer, table, as_details(columns), problem)
+                matching.append(problem)
+    return matching[0] if len(matching) == 1 else None
 
 
 def import_scores(
@@ -70,18 +98,28 @@ def import_scores(
     limits: Limits = DEFAULT_LIMITS,
     report: Report | None = None,
 ) -> Imported:
-    """Add the table's models to `problem`, or to one problem for each that the table names."""
+    """Add the table's models to `problem`, or to one problem for each that the table names.
+
+    If `problem` has predictions, the table gives learners and parameters to its models instead.
+    """
     explorer.catalog.require_writable()
     report = report or (lambda fraction, text: None)
     report(0.0, "Reading the table")
-    table = load_table(path, name=filename, limits=limits, sheet=sheet)
-    columns = understand_columns(table, roles, explorer.registry)
+    table = models_in_rows(load_table(path, name=filename, limits=limits, sheet=sheet))
+    described = _with_predictions(explorer, problem)
+    columns = _columns(explorer, table, roles, described)
+    if described:
+        matched = match_details(explorer, table, columns, described)
+        explorer.catalog.describe_models(described.id, matched.details)
+        models, line = list(matched.details), matched.how_read
+        return Imported([described.id], models, matched.notices, columns, line, describes=True)
     read = read_score_table(table, columns, limits)
 
     parts = dict(iter(read.models.groupby("problem", sort=False)))
     # Every name is checked before the first model is stored.
     targets = [
-        _target(explorer, f"{problem}: {part}" if len(parts) > 1 else problem) for part in parts
+        _target(explorer, f"{problem}: {part}" if len(parts) > 1 else problem, read.warnings)
+        for part in parts
     ]
     definitions = {
         each.id: {"kind": "imported", "name": each.name, "higher_is_better": each.higher_is_better}
@@ -90,21 +128,35 @@ def import_scores(
     }
     report(0.3, f"Storing {counted(len(read.models), 'model')}")
     ids: list[str] = []
-    for target, models in zip(targets, parts.values(), strict=True):
-        new_models = _new_models(read, models)
-        ids += explorer.catalog.add_models(target, new_models, metric_definitions=definitions)
+    for target, part in zip(targets, parts.values(), strict=True):
+        ids += explorer.catalog.add_models(
+            target, _new_models(read, part), metric_definitions=definitions, warnings=read.warnings
+        )
 
     distinct = list(dict.fromkeys(ids))
     notices = list(read.notices)
     if repeats := len(ids) - len(distinct):
         notices.append(f"Left out {counted(repeats, 'row')} that another row repeats exactly.")
-    return Imported(list(dict.fromkeys(map(problem_of, distinct))), distinct, notices, columns)
+    problems = list(dict.fromkeys(map(problem_of, distinct)))
+    return Imported(problems, distinct, notices, columns, read.how_read)
 
 
-def _target(explorer: Explorer, name: str) -> Problem | str:
+def _with_predictions(explorer: Explorer, name: str) -> Problem | None:
+    problem = find_problem(explorer, name) if name else None
+    return problem if problem and problem.origin != "table" else None
+
+
+def _columns(
+    explorer: Explorer, table: Table, roles: Mapping[str, str] | None, described: Problem | None
+) -> list[Column]:
+    columns = understand_columns(table, roles, explorer.registry)
+    return as_details(columns) if described else columns
+
+
+def _target(explorer: Explorer, name: str, warnings: list[str]) -> Problem | str:
     existing = find_problem(explorer, name)
     if existing is None:
-        return Problem("", name, "table", description="An imported table of scores.")
+        return Problem("", name, "table", "An imported table of scores.", warnings=tuple(warnings))
     if existing.origin != "table":
         raise ConflictError(
             f"{quoted(existing.name)} holds models that were scored here, on rows that these "

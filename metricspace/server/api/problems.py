@@ -101,6 +101,7 @@ def import_table(problem: str) -> Response:
     answer = {
         "problems": imported.problems,
         "models": len(imported.models),
+        "how_read": imported.how_read,
         "columns": {column.name: column.meaning for column in imported.columns},
         "notices": imported.notices,
     }

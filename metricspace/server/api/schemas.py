@@ -90,6 +90,7 @@ ANSWERS = {
     "Imported": record(
         problems=array(text(), "Their ids."),
         models=typed("integer"),
+        how_read=text("One line on how the table was read."),
         columns=keyed(text(), "How each column was understood."),
         notices=_NOTICES,
     ),

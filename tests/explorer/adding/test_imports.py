@@ -2,10 +2,13 @@ import pandas as pd
 import pytest
 
 from metricspace.catalog.catalog import Catalog
-from metricspace.errors import ConflictError
-from metricspace.explorer.adding.imports import import_scores, preview_import
+from metricspace.catalog.records import ModelDetails
+from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.explorer.adding.imports import described_problem, import_scores, preview_import
+from metricspace.explorer.adding.uploads import add_predictions
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import score_table, to_csv
+from metricspace.readers.loading import load_table
 from tests.live_server import run_command
 
 RUNS = "name,auc,cost,depth\n=deep,0.9,-3,8\nshallow,0.8,5,2\n"
@@ -26,10 +29,11 @@ def file_of(tmp_path):
 
 
 def test_a_preview_asks_and_stores_nothing(explorer, file_of):
-    preview = preview_import(explorer, file_of(RUNS))
-    assert [each.role for each in preview.columns] == ["name", "AUC", "unknown", "parameter"]
+    file = file_of("name,cost,depth\na,0.5,2")
+    preview = preview_import(explorer, file)
+    assert [each.role for each in preview.columns] == ["name", "unknown", "parameter"]
     assert '"cost"' in preview.refusal
-    assert preview_import(explorer, file_of(RUNS), {"cost": "lower"}).refusal == ""
+    assert preview_import(explorer, file, {"cost": "lower"}).refusal == ""
     assert (
         "Only one column"
         in preview_import(explorer, file_of(RUNS), {"cost": "name", "auc": "name"}).refusal
@@ -76,10 +80,72 @@ def test_scores_cannot_join_a_problem_that_was_scored_here(explorer, file_of):
         import_scores(explorer, file_of("name,auc\na,0.99"), "adult")
 
 
-def test_the_command_says_how_to_answer_its_question(explorer, file_of):
-    command = [explorer.catalog.workspace, "import", file_of(RUNS), "--problem", "runs"]
+def test_validation_scores_stay_marked_as_such(explorer, file_of):
+    import_scores(explorer, file_of("name,val_auc\na,0.9"), "runs")
+    assert "validation scores" in explorer.catalog.problem("runs").warnings[0]
+
+
+def test_the_command_says_how_to_answer_and_how_it_read(explorer, file_of):
+    file = file_of("name,cost\na,-3\nb,5")
+    command = [explorer.catalog.workspace, "import", file, "--problem", "runs"]
     asked = run_command(*command)
     assert asked.returncode == 2
-    assert '--column "cost=higher"' in asked.stderr
-    assert 'Imported 2 models into "runs"' in run_command(*command, "--column", "cost=lower").stdout
+    assert '--column "cost=ROLE"' in asked.stderr
+    lines = run_command(*command, "--column", "cost=lower").stdout.splitlines()
+    assert lines[0] == 'Models: 2, named by "name". Test scores: cost from "cost".'
+    assert lines[-1] == 'Imported 2 models into "runs".'
     assert explorer.catalog.table("runs").test["cost"].tolist() == [-3, 5]
+
+
+@pytest.fixture
+def stored(explorer, file_of):
+    """Makes a problem with predictions, and tells what is stored about its models."""
+    text = "label,forest,net,tree\n" + "0,0.1,0.2,0.3\n1,0.9,0.6,0.4\n1,0.7,0.1,0.2\n" * 4
+    add_predictions(explorer, file_of(text), "churn")
+
+    def details():
+        models = explorer.catalog.table("churn").models
+        return models[["name", "learner", "params"]].to_numpy().tolist()
+
+    return details
+
+
+def test_a_table_describes_models_that_have_predictions(explorer, file_of, stored):
+    scores = explorer.catalog.table("churn").test
+    file = file_of("name,learner,trees,auc\nForest,RF,100,0.1\nnet,,,0.2\nsvm,SVM,,0.3")
+    assert preview_import(explorer, file, problem="churn").models == 2
+    imported = import_scores(explorer, file, "churn")
+    assert 'no added model named "svm"' in imported.notices[0]
+    assert 'unchanged: "tree"' in imported.notices[1]
+
+    file = file_of("name,depth\nforest,3")
+    assert described_problem(explorer, load_table(file)).id == "churn"
+    import_scores(explorer, file, "churn")
+    assert stored() == [
+        ["forest", "RF", '{"trees": 100, "depth": 3}'],
+        ["net", "Uploaded", "{}"],
+        ["tree", "Uploaded", "{}"],
+    ]
+    pd.testing.assert_frame_equal(explorer.catalog.table("churn").test, scores)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,depth\nforest,1\nnet,2\nnet,3", 'line 4: an earlier row is also named "net"'),
+        ("name,depth\nsvm,1", "names none of them"),
+        ("name,auc\nforest,0.9", "no learner or parameter"),
+    ],
+)
+def test_a_table_that_cannot_describe_them_changes_nothing(explorer, file_of, stored, text, cause):
+    before = stored()
+    with pytest.raises(InputError, match=cause):
+        import_scores(explorer, file_of(text), "churn")
+    assert stored() == before
+
+
+def test_details_are_stored_for_all_models_or_for_none(explorer, stored):
+    before, ids = stored(), [*explorer.catalog.table("churn").models.index, "churn.gone"]
+    with pytest.raises(NotFoundError):
+        explorer.catalog.describe_models("churn", dict.fromkeys(ids, ModelDetails("RF", {})))
+    assert stored() == before
