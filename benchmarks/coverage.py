@@ -12,6 +12,7 @@ import pandas as pd
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.ranking import Counts, Floats, Labels, Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.significance import delong, mcnemar
 from metricspace.metrics.standard import STANDARD, TEN
@@ -53,7 +54,7 @@ def coverage(
     for trial in range(trials):
         labels, scores, groups = world.draw(random)
         found = bootstrap(
-            labels, scores, metrics, Rules(), groups=groups, resamples=resamples, seed=trial
+            Rows(labels, groups), scores, metrics, Rules(), resamples=resamples, seed=trial
         )
         for row, (interval, truth) in enumerate(
             [(found.interval(0), first), (found.difference(0, 1), first - second)]
@@ -69,7 +70,7 @@ def false_findings(world: World, trials: int = 2 * TRIALS, resamples: int = RESA
     for trial in range(trials):
         labels, scores, groups = world.draw(random, noises=(1.0, 1.0))
         gap = bootstrap(
-            labels, scores, metrics, Rules(), groups=groups, resamples=resamples, seed=trial
+            Rows(labels, groups), scores, metrics, Rules(), resamples=resamples, seed=trial
         ).difference(0, 1)
         p_values = np.array([delong(labels, *scores), mcnemar(*((scores >= 0.5) == labels))])
         findings.append([*((gap.low > 0) | (gap.high < 0)), *(p_values < 0.05)])

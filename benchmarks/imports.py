@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.recalibration import family_map
 from metricspace.catalog.catalog import Catalog
+from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.diagnosing.diagnosis import diagnose
-from metricspace.explorer.diagnosing.recalibration import family_map
 from metricspace.explorer.explorer import Explorer
 
 METRICS = ["accuracy", "f1", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
@@ -33,8 +33,8 @@ def measure(path):
     explorer, times = Explorer(Catalog(path.parent / "workspace")), [time.process_time()]
     model = import_scores(explorer, path, "Search").models[0]
     times.append(time.process_time())
-    diagnose(explorer, model)
-    family_map(explorer, model)
+    DiagnosisResult(explorer.scope_of(model), model)
+    family_map(explorer.scope_of(model), model)
     times.append(time.process_time())
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     pd.read_csv(path)

@@ -12,6 +12,7 @@ import rapidstats
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.ranking import Floats, Labels, Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.ensemble import select_ensemble
 
@@ -31,7 +32,7 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def intervals(models: int, rows: int) -> float:
     labels, scores = predictions(models, rows)
-    return seconds(lambda: bootstrap(labels, scores, METRICS, Rules()).difference(0, -1))
+    return seconds(lambda: bootstrap(Rows(labels), scores, METRICS, Rules()).difference(0, -1))
 
 
 def slowest_selection(rows: int) -> float:

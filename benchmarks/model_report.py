@@ -10,21 +10,30 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from metricspace.analyses.behaviour import margins, reliability
+from metricspace.analyses.recalibration import family_map
 from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.diagnosing import behaviour
-from metricspace.explorer.diagnosing.diagnosis import diagnose
-from metricspace.explorer.diagnosing.recalibration import add_calibrated, family_map
-from metricspace.explorer.diagnosing.standings import standings, sureness
+from metricspace.evaluation.diagnosis import DiagnosisResult
+from metricspace.explorer.calibrated_versions import add_calibrated
 from metricspace.explorer.explorer import Explorer
 from tests.made_up import add_problem, noisy_models
 
+
+def of_model(analysis):
+    def run(explorer, model):
+        data = explorer.scope_of(model).data
+        return analysis(data, data.model(model))
+
+    return run
+
+
 PARTS = {
-    "scores": standings,
-    "diagnosis": diagnose,
-    "intervals": sureness,
-    "reliability": behaviour.reliability,
-    "margins": behaviour.margins,
-    "map": family_map,
+    "diagnosis and intervals": lambda explorer, model: DiagnosisResult(
+        explorer.scope_of(model), model
+    ),
+    "reliability": of_model(reliability),
+    "margins": of_model(margins),
+    "map": lambda explorer, model: family_map(explorer.scope_of(model), model),
     "add Platt": lambda explorer, model: add_calibrated(explorer, model, "platt"),
 }
 

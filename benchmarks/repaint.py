@@ -9,12 +9,12 @@ import plotly.graph_objects as go
 from dash import Dash, Input, Output, dcc, html
 from playwright.sync_api import Page, sync_playwright
 
-from components.palette import LEARNERS
 from components.selector_bar import SCALING
+from metricspace.analyses.model_map import model_map
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.model_map import model_map
-from metricspace.explorer.selection import Selection
+from metricspace.plots.palette import LEARNERS
 from tests.browser.tab import launch
 from tests.live_server import free_port, listening, serving
 
@@ -30,7 +30,7 @@ TIME_A_CHANGE = """([id, value]) => new Promise((done) => {
 def serve_bare_page(workspace: Path, port: int, markers: str) -> None:
     """The same points with their names, a trace a learner, computed beforehand."""
     explorer = Explorer(Catalog(workspace))
-    maps = {each: model_map(explorer, Selection(scaling=each)).models for each in SCALINGS}
+    maps = {each: explorer.run(model_map, Selection(scaling=each)).models for each in SCALINGS}
     app = Dash()
     app.layout = html.Div([dcc.Dropdown(SCALINGS, SCALINGS[-1], id="scaling"), dcc.Graph(id="map")])
 

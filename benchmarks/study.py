@@ -10,10 +10,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.findings import findings
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.study_folder import bundled_folders
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.studying.findings import findings
 from metricspace.locations import DATA_FOLDER
 from tests.live_server import run_command
 
@@ -39,9 +40,9 @@ def quick_study_seconds(folder: Path) -> float:
 
 def findings_seconds(folder: Path) -> float:
     explorer = Explorer(Catalog(folder / "empty"))
-    findings(explorer)  # reads the files
+    explorer.run(findings, Selection())  # reads the files
     started = time.perf_counter()
-    findings(explorer)
+    explorer.run(findings, Selection())
     return time.perf_counter() - started
 
 

@@ -48,11 +48,11 @@ def write_file(path, rows, models):
 
 
 def measure(task, path):
+    from metricspace.analyses.placement import place
     from metricspace.catalog.catalog import Catalog
     from metricspace.errors import TooLargeError
     from metricspace.explorer.adding.uploads import add_predictions
     from metricspace.explorer.explorer import Explorer
-    from metricspace.explorer.exploring.placement import place_all
 
     explorer = Explorer(Catalog(path.parent / "workspace"))
     outcome = "placed"
@@ -62,7 +62,8 @@ def measure(task, path):
         readers.get(path.suffix, pd.read_csv)(path)
     else:
         try:
-            placed = place_all(explorer, add_predictions(explorer, path, "Large").models)
+            added = add_predictions(explorer, path, "Large").models
+            placed = place(explorer.scope_of(added[0]), added)
             assert np.isfinite([each.position for each in placed]).all()
         except TooLargeError:
             outcome = "refused"

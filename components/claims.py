@@ -3,9 +3,9 @@
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from components.figures.base import CONFIG, template
-from components.figures.findings import claim_plot
 from components.widgets import attributes
+from metricspace.plots.base import CONFIG, template
+from metricspace.plots.findings import claim_plot
 from metricspace.study.claims.verdicts import Finding
 from metricspace.study.datasets import DATASETS
 

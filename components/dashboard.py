@@ -11,10 +11,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
 from components.page import Page
-from components.report import html_report
 from components.selector_bar import SELECTORS, read_selection
 from components.shell import shell
 from components.widgets import link, message
+from metricspace.evaluation.report import html_report
 from metricspace.explorer.failures import user_message
 from metricspace.locations import APP_FOLDER
 from metricspace.server.context import current_explorer
@@ -75,7 +75,7 @@ def _download_report(clicks: int | None, *values: Any) -> Any:
     if not clicks:
         return no_update
     selection = read_selection(values, SELECTORS)
-    report = html_report(current_explorer(), selection)
+    report = html_report(current_explorer().scope(selection))
     return dcc.send_string(report, "metric-space-report.html", "text/html")
 
 

@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 
 from components.controls import Control, read_text
 from components.widgets import attributes, metric_label
-from metricspace.explorer.deciding.designing import Weights
+from metricspace.analyses.blends import Weights
 from metricspace.metrics.registry import Metric
 
 STARTING_FROM_SAR = (("ACC", 0.5), ("AUC", 0.5), ("RMS", 0.5))

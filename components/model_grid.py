@@ -12,7 +12,7 @@ from dash.development.base_component import Component
 
 from components.controls import Control
 from components.widgets import address
-from metricspace.explorer.exploring.model_table import Condition, Outline, narrowed
+from metricspace.analyses.model_table import Condition, Outline, narrowed
 from metricspace.metrics.registry import Metric
 
 ROWS_A_REQUEST = 50

@@ -5,23 +5,33 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pandas as pd
-import plotly.graph_objects as go
 from dash import Input, Output, State, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from components.controls import Control
-from components.figures.base import BLANK, CONFIG, template
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.widgets import attributes, link, message, toolbar
-from metricspace.errors import DataMissingError, MetricSpaceError
-from metricspace.explorer.exports import to_csv, to_latex
+from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
+from metricspace.evaluation.latex import to_latex
+from metricspace.evaluation.result import Result
+from metricspace.explorer.exports import to_csv
 from metricspace.explorer.failures import user_message
+from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
 
 # As in assets/shell.css: below this width every card takes a whole row.
 STACKED_BELOW = 860
 CARD_INSET = 44
 WIDEST_BESIDE_ANOTHER = 600
+
+REMEDIES: dict[Lack, str] = {
+    "models": "Add more on the Upload page.",
+    "predictions": "Add a prediction file on the Upload page.",
+    "retraining": "A study's model can be retrained, wherever it is chosen.",
+    "probabilities": "Add a calibrated version in a model's report.",
+    "metric": "Add it under Metrics, at the top.",
+    "one problem": "Select one at the top.",
+}
 
 Shown = TypeVar("Shown")
 
@@ -32,6 +42,7 @@ class View:
     table: pd.DataFrame | None = None  # what it shows, for download; the index is left out
     caption: Any = ""
     min_width: int = 0  # in pixels; on a narrower screen the figure scrolls sideways
+    result: Result | None = None  # writes its LaTeX
 
 
 @dataclass(frozen=True)
@@ -154,7 +165,7 @@ class Panel:
         view = self._view(arguments, width)
         if not self.graph:
             return view.content, {}, view.caption
-        figure = view.content.to_dict() if isinstance(view.content, go.Figure) else view.content
+        figure = view.content if isinstance(view.content, dict) else view.content.to_dict()
         style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
         return figure, style, view.caption
 
@@ -162,12 +173,15 @@ class Panel:
         if not any(values[: len(self.downloads)]):
             return no_update
         arguments = self.source.arguments(values[len(self.downloads) :])
-        table = self._view(arguments, self._width(None)).table
-        if table is None:
+        view = self._view(arguments, self._width(None))
+        if view.table is None:
             raise MetricSpaceError("This view has no table to download.")
         if ctx.triggered_id == f"{self.id}-latex":
-            return dcc.send_string(to_latex(table), f"{self.id}.tex")
-        return dcc.send_string(to_csv(table), f"{self.id}.csv", "text/csv")
+            latex = (
+                view.result.to_latex() if view.result else to_latex(view.table, f"{self.title}.")
+            )
+            return dcc.send_string(latex, f"{self.id}.tex")
+        return dcc.send_string(to_csv(view.table), f"{self.id}.csv", "text/csv")
 
     def _view(self, arguments: tuple[Any, ...], width: int) -> View:
         sizes = {"width": width} if self.sized else {}
@@ -198,4 +212,6 @@ def failure(error: Exception) -> Component:
     text: list[Any] = [user_message(error)]
     if isinstance(error, DataMissingError):
         text += [html.Br(), link("Get the data set.", "/upload", problem=error.problem)]
+    elif isinstance(error, UnavailableError) and error.needs:
+        text += [" ", REMEDIES[error.needs]]
     return message(text, "plain" if isinstance(error, MetricSpaceError) else "error")

@@ -9,16 +9,12 @@ from dash import Input, Output, State, callback, ctx, set_props
 from dash.development.base_component import Component
 
 from components.controls import Control, read_text, read_texts
-from components.palette import learner_label
+from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import find_models
-from metricspace.explorer.selection import (
-    Selection,
-    available_learners,
-    available_metrics,
-)
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 
@@ -143,12 +139,15 @@ class ModelPick(Pick):
 def metric_options(explorer: Explorer, problem: str) -> dict[str, str]:
     return {
         metric.id: metric.id if metric.name == metric.id else f"{metric.id} · {metric.name}"
-        for metric in available_metrics(explorer, Selection(problem))
+        for metric in explorer.scope(Selection(problem)).available_metrics
     }
 
 
 def learner_options(explorer: Explorer, problem: str) -> dict[str, str]:
-    return {learner: learner_label(learner) for learner in available_learners(explorer, problem)}
+    return {
+        learner: learner_label(learner)
+        for learner in explorer.scope(Selection(problem)).available_learners
+    }
 
 
 def metrics_pick(key: str, label: str, placeholder: str = "") -> Pick:

@@ -11,10 +11,10 @@ from dash.development.base_component import Component
 from components.controls import Choice, Control, Switch
 from components.pickers import ALL_BUNDLED, LEARNERS, METRICS, PROBLEM_ID, read_problem
 from components.widgets import attributes
+from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.records import Problem
 from metricspace.errors import NotFoundError
-from metricspace.explorer.exploring.model_map import is_lone
-from metricspace.explorer.selection import Selection, is_studied
 from metricspace.server.context import current_explorer
 
 
@@ -125,14 +125,14 @@ def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
     idle = {
         SCALING.key: is_guest,
         LEARNERS.key: is_guest,
-        CALIBRATION.key: problem is not None and not is_studied(problem),
+        CALIBRATION.key: problem is not None and not problem.is_study,
         FLOOR.key: "scales" in kind and not is_guest and scaling in ("std", "rank"),
     }
     return [control for control in SOMETIMES_IDLE if idle[control.key]]
 
 
 def _default_metrics(problem: Problem | None) -> str:
-    return "The table's" if problem and problem.origin == "table" else METRICS.placeholder
+    return "The table's" if problem and not problem.has_rows else METRICS.placeholder
 
 
 @callback(

@@ -11,7 +11,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.controls import Control
-from metricspace.explorer.deciding.decisions import Span
+from metricspace.analyses.decisions import Span
 
 PROBABILITIES = Span(low=0, high=1, digits=3, usual=0.5)
 

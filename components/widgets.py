@@ -1,14 +1,14 @@
 """Small pieces that many pages use. Whatever they are given stays text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
 from dash import html
 from dash.development.base_component import Component
 
-from components.palette import FAMILIES, LEARNERS
 from metricspace.metrics.registry import Metric
+from metricspace.plots.palette import FAMILIES, LEARNERS
 from metricspace.server.context import app_url
 
 Tone = Literal["plain", "warning", "error", "success"]
@@ -72,17 +72,6 @@ def text_table(
     return html.Div(table, className="text-table", tabIndex=0)
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    """With a true minus sign, and a dash where it is undefined."""
-    if value is None or value != value:
-        return "–"
-    return f"{value:z,.{digits}f}".replace("-", "−")
-
-
 def attributes(**named: str) -> dict[str, Any]:
     """HTML attributes with hyphens in their names, such as aria-label."""
     return {name.replace("_", "-"): value for name, value in named.items()}
-
-
-def metric_names(metrics: Mapping[str, Metric]) -> dict[str, str]:
-    return {metric.id: metric.name for metric in metrics.values()}

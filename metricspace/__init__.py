@@ -3,21 +3,43 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from metricspace.version import __version__
+
 if TYPE_CHECKING:
     from metricspace.client import Client
+    from metricspace.errors import InputError
+    from metricspace.evaluation.evaluation import Evaluation
+    from metricspace.evaluation.result import Result
     from metricspace.explorer.exports import load_scores
+    from metricspace.explorer.notebook import evaluate, load, read
     from metricspace.metrics.arrays import score, scorer
     from metricspace.metrics.custom import register_metric
 
-__all__ = ["Client", "load_scores", "register_metric", "score", "scorer"]
+__all__ = [
+    "Client",
+    "Evaluation",
+    "InputError",
+    "Result",
+    "__version__",
+    "evaluate",
+    "load",
+    "load_scores",
+    "read",
+    "register_metric",
+    "score",
+    "scorer",
+]
 
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "Client": "client",
+    "Evaluation": "evaluation.evaluation",
+    "InputError": "errors",
+    "Result": "evaluation.result",
     "load_scores": "explorer.exports",
     "register_metric": "metrics.custom",
-    "score": "metrics.arrays",
-    "scorer": "metrics.arrays",
+    **dict.fromkeys(["evaluate", "load", "read"], "explorer.notebook"),
+    **dict.fromkeys(["score", "scorer"], "metrics.arrays"),
 }
 
 

@@ -1,5 +1,9 @@
 """The failures a user can cause or mend. Each message is written for them, and shown as it is."""
 
+from typing import Literal
+
+Lack = Literal["models", "predictions", "retraining", "probabilities", "metric", "one problem"]
+
 
 class MetricSpaceError(Exception):
     """An expected failure: exit status 2 on the command line, `status` over HTTP."""
@@ -51,9 +55,13 @@ class TooLargeError(InputError):
 
 
 class UnavailableError(MetricSpaceError):
-    """A view lacks something it needs. The message says what, and how to get it."""
+    """An analysis lacks something. `needs` names it, so that a page can say how to get it."""
 
     status = 409
+
+    def __init__(self, message: str, needs: Lack | None = None) -> None:
+        super().__init__(message)
+        self.needs = needs
 
 
 class DataMissingError(UnavailableError):

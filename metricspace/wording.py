@@ -48,3 +48,27 @@ def counted(count: int, noun: str) -> str:
 def without_flags(message: str) -> str:
     """For the page, which offers a control where the command line names an option."""
     return re.sub(r',? with --[a-z-]+( "[^"]*")?| See --[a-z-]+\.', "", message)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """With a true minus sign, and a dash where it is undefined."""
+    if value is None or value != value:
+        return "–"
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def ordinal(value: float) -> str:
+    """As in 1st and 12th. Rounded down, so that only a model above all others is the 100th."""
+    whole = int(value + 1e-9)
+    ending = "th" if 10 < whole % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(whole % 10, "th")
+    return f"{whole}{ending}"
+
+
+def as_keywords(message: str) -> str:
+    """For Python, which takes a keyword where the command line names an option."""
+
+    def keyword(flag: re.Match[str]) -> str:
+        name = {"column": "columns"}.get(flag[1], flag[1].replace("-", "_"))
+        return f"{name}={flag[2] or ('True' if name == 'drop_missing' else '...')}"
+
+    return re.sub(r'(?<=\s)--([a-z][a-z-]*)(?: ("[^"]*"))?', keyword, message)

@@ -4,25 +4,28 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-import pandas as pd
 from dash import Input, Output, callback, ctx, html, set_props
 
 from components import pickers
 from components.controls import Number
-from components.figures.comparisons import cost_figure, decision_figure, forest_plot
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import PROBLEM
 from components.thresholds import PROBABILITIES, ThresholdSlider, confusion_matrices
-from components.widgets import metric_label, metric_names, model_link, number, text_table
+from components.widgets import metric_label, model_link, text_table
+from metricspace.analyses import decisions
+from metricspace.analyses.compare import lettered, to_compare
+from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.explorer.deciding import comparisons, decisions
+from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.selection import Selection, selected_metrics
 from metricspace.metrics.decisions import Costs
+from metricspace.plots.comparisons import cost_figure, decision_figure
 from metricspace.server.context import current_explorer
+from metricspace.wording import number
 
 page = Page(
     "/compare",
@@ -48,13 +51,13 @@ Picked = tuple[str, ...]
 @page.answer(*COMPARED)
 def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> list[Any]:
     found = _comparison(explorer, selection, picked)
-    return [html.Span(comparisons.verdict(found, rival)) for rival in found.models.index[1:]]
+    return [html.Span(verdict) for verdict in found.verdicts]
 
 
 @page.panel("The models", MODELS, graph=False, leads=True, downloads=())
 def models(explorer: Explorer, selection: Selection, picked: Picked) -> View:
-    ids = comparisons.to_compare(explorer, selection.problem, picked)
-    table = comparisons.lettered([explorer.catalog.model(model) for model in ids])
+    data = explorer.load(selection.problem)
+    table = lettered(data.table.models.loc[list(map(data.find, to_compare(data, picked)))])
     items = [
         html.Li([html.B(f"{letter} "), model_link(model, name)])
         for model, letter, name, _ in table.itertuples()
@@ -68,12 +71,11 @@ def differences(
     explorer: Explorer, selection: Selection, picked: Picked, _: str, width: int
 ) -> View:
     found = _comparison(explorer, selection, picked)
-    figure = forest_plot(found.differences, found.models, metric_names(explorer.registry), width)
     key = (
         "A minus the other, each metric on its own scale; ↓ marks a loss, where less is better. "
         "A dot is filled if its interval leaves out 0; each interval stands alone."
     )
-    return View(figure, _named(found, found.differences), f"{key} {comparisons.basis(found)}")
+    return View(found.figure(width), found.table, f"{key} {found.caption}")
 
 
 @page.panel("Tests of significance", *COMPARED, span=5, graph=False)
@@ -84,7 +86,7 @@ def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> V
             "DeLong's and McNemar's tests assume independent rows, and these come in groups. "
             "Rely on the intervals, which resample whole groups."
         )
-    letters = found.models["letter"]
+    letters = found.comparison.models["letter"]
     rows = [
         (
             f"{letters[row.first]},\N{NO-BREAK SPACE}{letters[row.second]}",
@@ -93,16 +95,16 @@ def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> V
             _p(row.p_holm),
             "Differ" if row.p_holm < 0.05 else "Cannot tell",
         )
-        for row in found.tests.itertuples()
+        for row in found.comparison.tests.itertuples()
     ]
     content = text_table(["Pair", "Test", "p", "Corrected", "At 5%"], rows, numeric=(2, 3))
     caption = "DeLong's is of ROC area, McNemar's of accuracy; all are Holm-corrected together."
-    return View(html.Div(content, className="tests"), _named(found, found.tests), caption)
+    return View(html.Div(content, className="tests"), found.named(found.comparison.tests), caption)
 
 
 @page.panel("Test scores", *COMPARED, graph=False)
 def scores(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> View:
-    found = _comparison(explorer, selection, picked)
+    found = _comparison(explorer, selection, picked).comparison
     table = found.scores.set_axis(found.models["letter"]).T
     rows = [
         (metric_label(explorer.registry[metric]), *(number(value, 4) for value in values))
@@ -121,10 +123,10 @@ def errors(
     threshold: float | None,
     *prices: float,
 ) -> View:
-    ids = comparisons.to_compare(explorer, selection.problem, picked)
+    found = _predictions(selection.problem, picked)
     if threshold is None:
-        threshold = decisions.threshold_span(explorer, ids).usual
-    counts = decisions.confusions(explorer, ids, threshold, Costs(*prices))
+        threshold = decisions.threshold_span(found).usual
+    counts = decisions.confusions(found, threshold, Costs(*prices))
     caption = f"Test rows with a score of {threshold:.6g} or more are called positive."
     return View(confusion_matrices(counts), counts.reset_index(names="model"), caption)
 
@@ -133,9 +135,7 @@ def errors(
 def cheapest(
     explorer: Explorer, selection: Selection, picked: Picked, _: str, *prices: float
 ) -> View:
-    found = decisions.decide(
-        explorer, comparisons.to_compare(explorer, selection.problem, picked), Costs(*prices)
-    )
+    found = decisions.decide(_predictions(selection.problem, picked), Costs(*prices))
     extremes = {-inf: "Call every row", inf: "Call no row"}
     rows = [
         (row.letter, extremes.get(row.threshold, f"{row.threshold:.4g}"), f"{row.cost:.4g}")
@@ -158,9 +158,7 @@ def cost(
     threshold: float | None,
     *prices: float,
 ) -> View:
-    found = decisions.decide(
-        explorer, comparisons.to_compare(explorer, selection.problem, picked), Costs(*prices)
-    )
+    found = decisions.decide(_predictions(selection.problem, picked), Costs(*prices))
     figure = cost_figure(found.curves, found.cheapest, found.without_model, threshold)
     caption = "Diamonds mark the cheapest thresholds. Click a curve to move the slider there."
     return View(figure, found.curves, caption)
@@ -170,9 +168,9 @@ def cost(
 def decision_curve(
     explorer: Explorer, selection: Selection, picked: Picked, _: str, *prices: float
 ) -> View:
-    ids = comparisons.to_compare(explorer, selection.problem, picked)
-    curves, break_even = decisions.decision_curves(explorer, ids), Costs(*prices).break_even
-    named = comparisons.lettered([explorer.catalog.model(model) for model in ids])
+    found = _predictions(selection.problem, picked)
+    curves, break_even = decisions.decision_curves(found), Costs(*prices).break_even
+    named = lettered(found.models)
     caption = (
         "True positives a test row, less false ones weighed by the threshold's odds; higher is "
         f"better. Your costs mean a threshold probability of {break_even:.3g}. Only models that "
@@ -215,25 +213,21 @@ def layout(query: Query) -> list[Any]:
     ]
 
 
-def _comparison(explorer: Explorer, selection: Selection, picked: Picked) -> comparisons.Comparison:
-    ids = comparisons.to_compare(explorer, selection.problem, picked)
-    metrics = tuple(metric.id for metric in selected_metrics(explorer, selection))
-    return comparisons.compare(explorer, ids, metrics)
+def _comparison(explorer: Explorer, selection: Selection, picked: Picked) -> ComparisonResult:
+    ids = to_compare(explorer.load(selection.problem), picked)
+    return explorer.run(ComparisonResult, selection, ids)
+
+
+def _predictions(problem: str, picked: Picked) -> PredictionSet:
+    data = current_explorer().load(problem)
+    return gather_predictions(data, to_compare(data, picked))
 
 
 def _span(problem: str, picked: Picked) -> decisions.Span:
-    explorer = current_explorer()
     try:
-        return decisions.threshold_span(explorer, comparisons.to_compare(explorer, problem, picked))
+        return decisions.threshold_span(_predictions(problem, picked))
     except MetricSpaceError:  # the panels say why
         return PROBABILITIES
-
-
-def _named(found: comparisons.Comparison, pairs: pd.DataFrame) -> pd.DataFrame:
-    names = found.models["name"]
-    return pairs.assign(
-        first_name=pairs["first"].map(names), second_name=pairs["second"].map(names)
-    )
 
 
 def _p(value: float) -> str:

@@ -4,17 +4,17 @@ from typing import Any
 
 from components.clicks import open_model_on_click, pick_on_cell_click
 from components.controls import Choice, Switch
-from components.figures.heatmaps import correlation_heatmap, least_width
-from components.figures.model_points import STRAYS_FROM, pair_scatter, thinned
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import learner_key, metric_names
+from components.widgets import learner_key
+from metricspace.analyses.correlations import metric_pair
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.metric_results import CorrelationResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.correlations import correlations, metric_pair, summary
-from metricspace.explorer.selection import Selection
-from metricspace.space.correlation import cluster
+from metricspace.plots.heatmaps import least_width
+from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
 from metricspace.wording import counted
 
 page = Page(
@@ -36,32 +36,25 @@ UP.follow_problem()
 
 @page.answer(METHOD)
 def answer(explorer: Explorer, selection: Selection, method: str) -> str:
-    return summary(correlations(explorer, selection, method))
+    return explorer.run(CorrelationResult, selection, method).summary
 
 
 @page.panel("Every pair of metrics", METHOD, CLUSTERED, span=7, leads=True)
 def matrix(explorer: Explorer, selection: Selection, method: str, clustered: bool) -> View:
-    found = correlations(explorer, selection, method)
-    tree = cluster(found.matrix) if clustered else None
-    figure = correlation_heatmap(found.matrix, found.means, metric_names(explorer.registry), tree)
-    table = found.matrix.assign(Mean=found.means)
-    averaged = " Computed on each problem, then averaged." if found.basis.problems > 1 else ""
-    caption = f"Losses are turned, so that agreement is positive.{averaged} {found.basis}"
-    return View(
-        figure,
-        table.reset_index(names="metric"),
-        caption,
-        least_width(table, 60 + 50 * clustered, cell=35),
-    )
+    found = explorer.run(CorrelationResult, selection, method)
+    averaged = "" if selection.problem else " Computed on each problem, then averaged."
+    caption = f"Losses are turned, so that agreement is positive.{averaged} {found.caption}"
+    width = least_width(found.matrix, 95 + 50 * clustered, cell=35)
+    return View(found.figure(clustered=clustered), found.table, caption, width)
 
 
 @page.panel("One pair, model by model", METHOD, ACROSS, UP, span=5)
 def pair(explorer: Explorer, selection: Selection, method: str, across: str, up: str) -> View:
-    weakest = correlations(explorer, selection, method).weakest_pair
+    weakest = explorer.run(CorrelationResult, selection, method).pairs.idxmin()
     across = across or next(metric for metric in weakest if metric != up)
     up = up or next(metric for metric in weakest if metric != across)
     x, y = explorer.registry.select([across]) + explorer.registry.select([up])
-    models = metric_pair(explorer, selection, x.id, y.id)
+    models = metric_pair(explorer.scope(selection), x.id, y.id)
     drawn, thinning = thinned(models)
     if selection.problem:
         titles = [

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from components.figures.curves import KINDS, curve_figure
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import learner_key, metric_label, model_link, number, text_table
-from metricspace.errors import UnavailableError
+from components.widgets import learner_key, metric_label, model_link, text_table
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.curves import curves, summary
-from metricspace.explorer.selection import Selection
 from metricspace.metrics.standard import STANDARD, TEN
-from metricspace.wording import counted, listing
+from metricspace.plots.curves import KINDS
+from metricspace.wording import number
 
 page = Page(
     "/curves",
@@ -28,12 +27,12 @@ Chosen = tuple[str, ...]
 
 @page.answer(MODELS)
 def answer(explorer: Explorer, selection: Selection, models: Chosen) -> str:
-    return summary(curves(explorer, selection, models))
+    return _curves(explorer, selection, models, "roc").summary
 
 
 @page.panel("The models and their test scores", MODELS, graph=False, leads=True)
 def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    found = curves(explorer, selection, models)
+    found = _curves(explorer, selection, models, "roc")
     table = found.models[["name", *TEN]]
     rows = [
         (model_link(model, name), *map(number, values))
@@ -41,9 +40,7 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     ]
     header = ["Model", *(metric_label(STANDARD[metric]) for metric in TEN)]
     content = text_table(header, rows, numeric=range(1, len(header)))
-    caption = (
-        f"{counted(len(rows), 'model')}. {found.how_chosen} Curves join about 40 exact points."
-    )
+    caption = f"{found.caption} Curves join about 40 exact points."
     key = learner_key(found.models["learner"])
     return View(content, table.reset_index(names="model"), [caption, key])
 
@@ -67,27 +64,20 @@ def lift(explorer: Explorer, selection: Selection, models: Chosen) -> View:
 
 @page.panel(KINDS["reliability"].title, MODELS, span=6)
 def calibration(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    found = curves(explorer, selection, models)
-    table, caption = found.table("reliability"), "Probabilities on the diagonal mean what they say."
-    if table.empty:
-        raise UnavailableError(
-            "These scores are not probabilities. Calibrate them in a model's report."
-        )
-    if found.not_probabilities:
-        caption += (
-            f" Left out, as their scores are not probabilities: {listing(found.not_probabilities)}."
-        )
-    figure = curve_figure(
-        table, found.models, "reliability", found.positive_rate, found.table("histogram")
-    )
-    return View(figure, table, f"{caption} Below: how the scores are spread.")
+    hint = "Probabilities on the diagonal mean what they say. Below: how the scores are spread."
+    return _view(explorer, selection, models, "reliability", hint)
 
 
 def _view(explorer: Explorer, selection: Selection, models: Chosen, kind: str, hint: str) -> View:
-    found = curves(explorer, selection, models)
-    table = found.table(kind)
-    figure = curve_figure(table, found.models, kind, found.positive_rate)
-    return View(figure, table, f"{hint} The dotted line is chance.")
+    found = _curves(explorer, selection, models, kind)
+    chance = [] if kind == "reliability" else ["The dotted line is chance."]
+    return View(found.figure(), found.table, " ".join([hint, *chance, *found.notices]))
+
+
+def _curves(explorer: Explorer, selection: Selection, models: Chosen, kind: str) -> CurvesResult:
+    scope = explorer.scope(selection)
+    # A pick made on another problem stays in the address for a moment.
+    return CurvesResult(scope, [each for each in models if each in scope.data.curves], kind)
 
 
 @page.layout

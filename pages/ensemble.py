@@ -6,22 +6,26 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, callback, dcc, html, no_update
 
 from components.clicks import open_model_on_click
-from components.figures.ensembles import MOST_BARS, steps_figure, weights_figure, with_rings
-from components.figures.model_points import model_map_figure, thinned
 from components.jobs import JobButton
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick, metric_options
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import card, learner_key, message, model_link, number, text_table, toolbar
+from components.widgets import card, learner_key, message, model_link, text_table, toolbar
+from metricspace.analyses import ensembles
+from metricspace.analyses.placement import map_starring
+from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.explorer.deciding import ensembles
+from metricspace.evaluation.ensemble import EnsembleResult
+from metricspace.explorer import mixes
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
-from metricspace.explorer.selection import Selection
+from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
+from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
+from metricspace.wording import number
 
 page = Page(
     "/ensemble",
@@ -62,9 +66,9 @@ def start(
     in_question: str,
 ) -> str:
     selection = Selection(problem, learners=learners, calibration=calibration)
-    table = ensembles.candidates(explorer, selection, target, picked)
-    in_question = in_question or ensembles.newest_upload(explorer, table)
-    return ensembles.start_mix(explorer, table.index.tolist(), target, in_question)
+    table = ensembles.candidates(explorer.scope(selection), target, picked)
+    in_question = in_question or ensembles.newest_upload(explorer.load(problem), table)
+    return mixes.start_mix(explorer, table.index.tolist(), target, in_question)
 
 
 SEARCH.wire(start, PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
@@ -73,15 +77,17 @@ SEARCH.wire(start, PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
 @page.answer(*ASKED, SEARCH.finished)
 def answer(explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str) -> str:
     if job:
-        return ensembles.summary(ensembles.mixed(explorer, job))
+        return mixes.mixed(explorer, job).summary
     return ensembles.outlook(
-        explorer, ensembles.candidates(explorer, selection, target, picked), target
+        explorer.load(selection.problem),
+        ensembles.candidates(explorer.scope(selection), target, picked),
+        target,
     )
 
 
 @page.panel("Candidates", *ASKED, graph=False)
 def candidates(explorer: Explorer, selection: Selection, target: str, picked: Picked) -> View:
-    table = ensembles.candidates(explorer, selection, target, picked)
+    table = ensembles.candidates(explorer.scope(selection), target, picked)
     splits = [split for split in ("validation", "test") if table[split].notna().any()]
     listed = table.sort_values("guest", ascending=False, kind="stable").head(LIBRARY)
     rows = [
@@ -114,7 +120,7 @@ def weights(explorer: Explorer, selection: Selection, job: str) -> View:
     )
     if len(members) > MOST_BARS:
         caption += f" The heaviest {MOST_BARS} are drawn; the CSV has all."
-    return View(weights_figure(members), members.reset_index(names="model"), caption)
+    return View(found.figure(), found.table, caption)
 
 
 @page.panel("On the map", *ASKED, SEARCH.finished, sized=True)
@@ -122,14 +128,18 @@ def on_map(
     explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str, width: int
 ) -> View:
     if job:
-        found = ensembles.mixed(explorer, job)
-        around = ensembles.map_with_mix(explorer, found)
+        found = mixes.mixed(explorer, job)
+        around = ensembles.map_with_mix(
+            explorer.scope(Selection(found.problem)), found.members.index.tolist(), found.scores
+        )
         ringed, kind = found.members.index, "Members"
         moves = [(found.mix.best_single[0], ensembles.MIX)]
         caption = "The arrow runs from the best single model to the mix."
     else:
-        offered = ensembles.candidates(explorer, selection, target, picked)
-        around = ensembles.map_with_candidates(explorer, offered)
+        offered = ensembles.candidates(explorer.scope(selection), target, picked)
+        around = map_starring(
+            explorer.scope(selection), list(offered.index[offered["guest"]]), list(offered.index)
+        )
         ringed, kind, moves = offered.index, "Candidates", []
         caption = "Better models lie to the right. The mix will be starred here."
     drawn, thinning = thinned(around.models)
@@ -172,7 +182,7 @@ def save(clicks: int | None, name: Any, job: Any) -> Any:
         return no_update
     explorer = current_explorer()
     saved = explorer.catalog.model(
-        ensembles.save_mix(explorer, ensembles.mixed(explorer, job), str(name or ""))
+        mixes.save_mix(explorer, mixes.mixed(explorer, job), str(name or ""))
     )
     return message(["Saved as ", model_link(saved.id, saved.name), "."], "success")
 
@@ -187,7 +197,7 @@ def download_predictions(clicks: int | None, job: Any) -> Any:
     if not clicks:
         return no_update
     explorer = current_explorer()
-    table = ensembles.predictions_table(explorer, ensembles.mixed(explorer, job))
+    table = mixes.predictions_table(explorer, mixes.mixed(explorer, job))
     return dcc.send_string(to_csv(table), "ensemble-predictions.csv", "text/csv")
 
 
@@ -227,7 +237,7 @@ def _keep_card() -> Any:
     )
 
 
-def _result(explorer: Explorer, job: str) -> ensembles.Mixed:
+def _result(explorer: Explorer, job: str) -> EnsembleResult:
     if not job:
         raise UnavailableError("Run ensemble selection to see this.")
-    return ensembles.mixed(explorer, job)
+    return mixes.mixed(explorer, job)

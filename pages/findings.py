@@ -8,18 +8,20 @@ from dash.development.base_component import Component
 
 from components.claims import PROBLEM_NAMES, badge, claim_card
 from components.controls import Choice
-from components.figures.curves import curve_figure
-from components.figures.findings import PAIR_WIDTH, paired_heatmap
-from components.figures.heatmaps import LABEL_WIDTH
 from components.page import Page, Query
-from components.palette import LEARNERS
 from components.panels import View, remember_shown
-from components.widgets import card, metric_names, number, text_table
+from components.widgets import card, text_table
+from metricspace.analyses.findings import Findings, bagging, findings
+from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
-from metricspace.explorer.selection import Selection
-from metricspace.explorer.studying.findings import bagging, findings
+from metricspace.plots.base import metric_names
+from metricspace.plots.curves import curve_figure
+from metricspace.plots.findings import PAIR_WIDTH, paired_heatmap
+from metricspace.plots.heatmaps import LABEL_WIDTH
+from metricspace.plots.palette import LEARNERS
 from metricspace.server.context import current_explorer
+from metricspace.wording import number
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 
@@ -50,15 +52,19 @@ DIFFERENCES = {
 }
 
 
+def _findings() -> Findings:
+    return current_explorer().run(findings, Selection())
+
+
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    found = findings(explorer)
+    found = _findings()
     return f"{found.headline} {found.agreement}"
 
 
 @page.panel("The verdicts", span=7, graph=False)
 def verdicts(explorer: Explorer, selection: Selection) -> View:
-    claims = findings(explorer).claims
+    claims = _findings().claims
     rows = [
         (
             each.number,
@@ -89,7 +95,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
 def claims(theme: str, _answer: str) -> list[Component]:
     return remember_shown(
         ("claim cards", theme == "dark"),
-        lambda: [claim_card(each, theme) for each in findings(current_explorer()).claims],
+        lambda: [claim_card(each, theme) for each in _findings().claims],
     )
 
 
@@ -99,7 +105,7 @@ def claims(theme: str, _answer: str) -> list[Component]:
     prevent_initial_call=True,
 )
 def download_claim(clicks: list[int | None]) -> Any:
-    for each in findings(current_explorer()).claims if any(clicks) else ():
+    for each in _findings().claims if any(clicks) else ():
         if ctx.triggered_id == {"claim": each.number}:
             table = each.result.figures.reset_index(names=each.result.measure)
             return dcc.send_string(to_csv(table), f"claim-{each.number}.csv", "text/csv")
@@ -108,7 +114,7 @@ def download_claim(clicks: list[int | None]) -> Any:
 
 @page.panel("One tree against 100 bagged trees", EXAMPLE, span=6)
 def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
-    found = bagging(explorer, problem)
+    found = bagging(explorer.load(problem))
     models = found.models.assign(
         name=[
             f"{name}: CAL {each['CAL']:.3f}, SLQ {each['SLQ']:.3f}"
@@ -125,7 +131,7 @@ def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
 
 @page.panel("Learners: ours / published", YEAR)
 def learners(explorer: Explorer, selection: Selection, year: str) -> View:
-    tables = findings(explorer).published[year]
+    tables = _findings().published[year]
     ours, theirs = tables.ours, tables.theirs
     names = metric_names(explorer.registry) | ROW_NAMES
     by_column = ", ".join(f"{key} {number(value, 2)}" for key, value in tables.agreement.items())
@@ -141,7 +147,7 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
 
 @page.panel("Best raw scores: ours / published")
 def best(explorer: Explorer, selection: Selection) -> View:
-    scores = findings(explorer).best_scores
+    scores = _findings().best_scores
     ours, theirs, advantage = (
         scores.pivot_table(column, "problem", "metric", sort=False).rename(index=PROBLEM_NAMES)
         for column in ("ours", "theirs", "advantage")

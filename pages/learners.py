@@ -2,23 +2,18 @@
 
 from typing import Any
 
-from components.figures.heatmaps import heatmap, least_width
-from components.figures.learners import calibration_figure, score_heatmap, spread_figure
 from components.page import Page, Query
-from components.palette import SEQUENTIAL
 from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
-from components.widgets import learner_key, metric_names
+from components.widgets import learner_key
+from metricspace.analyses.learners import calibration_effect, one_metric, spreads
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.model_results import LearnersResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.learners import (
-    calibration_effect,
-    learner_table,
-    one_metric,
-    spreads,
-    summary,
-)
-from metricspace.explorer.selection import Selection
+from metricspace.plots.heatmaps import heatmap, least_width
+from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
+from metricspace.plots.palette import SEQUENTIAL
 from metricspace.space.rankings import rank_shares
 
 page = Page(
@@ -34,22 +29,20 @@ JUDGE.follow_problem()
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return summary(learner_table(explorer, selection))
+    return explorer.run(LearnersResult, selection).summary
 
 
 @page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
-    found = learner_table(explorer, selection)
-    table = found.by_metric()
-    figure = score_heatmap(table, metric_names(explorer.registry), len(table) - len(found.learners))
-    scale = f"Normalized: 0 is a baseline model and 1 the best single model. {found.basis}"
-    caption = [scale, learner_key(table.index)]
-    return View(figure, table.reset_index(names="Learner"), caption, least_width(table, 170))
+    found = explorer.run(LearnersResult, selection)
+    scale = f"Normalized: 0 is a baseline model and 1 the best single model. {found.caption}"
+    caption = [scale, learner_key(found.table["Learner"])]
+    return View(found.figure(), found.table, caption, least_width(found.table, 130), found)
 
 
 @page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"))
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
-    found = learner_table(explorer, selection)
+    found = explorer.run(LearnersResult, selection).ranking
     table = found.by_problem(judge)
     figure = score_heatmap(table, {}, len(table) - len(found.learners))
     caption = (
@@ -60,7 +53,9 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
 
 @page.panel("All of a learner's models", JUDGE, span=6)
 def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
-    table = spreads(explorer, selection, judge)
+    table = spreads(explorer.scope(selection), judge).reindex(
+        explorer.run(LearnersResult, selection).ranking.learners
+    )
     caption = (
         f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds "
         "half of a learner's models, and its whiskers nine in ten."
@@ -70,15 +65,15 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
 
 @page.panel("What calibration does", JUDGE, span=6)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
-    effect = one_metric(calibration_effect(explorer, selection), judge).unstack("calibration")
-    table = effect.reindex(learner_table(explorer, selection).learners)
+    effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
+    table = effect.reindex(explorer.run(LearnersResult, selection).ranking.learners)
     caption = "Each learner's best model without calibration and with each kind, on one scale."
     return View(calibration_figure(table, _title(judge)), table.reset_index(), caption)
 
 
 @page.panel("How sure is the order?")
 def ranks(explorer: Explorer, selection: Selection) -> View:
-    shares = rank_shares(learner_table(explorer, selection).scores)
+    shares = rank_shares(explorer.run(LearnersResult, selection).ranking.scores)
     figure = heatmap(
         shares.where(shares >= 0.005), SEQUENTIAL, (0, 1), form=".0%", titles=("Rank", "")
     )

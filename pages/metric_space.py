@@ -5,19 +5,19 @@ from typing import Any
 from dash import Input, Output, callback, html, no_update
 
 from components.controls import Choice, Switch
-from components.figures.metric_maps import (
-    metric_map_3d,
-    metric_map_figure,
-    small_maps,
-    stress_figure,
-)
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import Pick, metric_options
-from components.widgets import link, metric_label, number, text_table
+from components.widgets import link, metric_label, text_table
+from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.metric_results import GOOD_STRESS, MetricMapResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring import metric_map as maps
-from metricspace.explorer.selection import Selection
+from metricspace.plots.metric_maps import (
+    small_maps,
+    stress_figure,
+)
+from metricspace.wording import number
 
 page = Page("/", "Metric space", "Which metrics are alike?")
 
@@ -33,39 +33,37 @@ SCALINGS = {
     "skill": "Scores are skills: 0 is the constant model and 1 a perfect one.",
 }
 
-page.answer()(maps.summary)
+
+@page.answer()
+def answer(explorer: Explorer, selection: Selection) -> str:
+    return explorer.run(MetricMapResult, selection, 2).summary
 
 
 @page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True, leads=True)
 def overview(
     explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
 ) -> View:
-    found = maps.metric_map(explorer, selection, int(dimensions))
+    found = explorer.run(MetricMapResult, selection, int(dimensions))
     caption = (
         f"Metrics lie close if they score the same models alike. {SCALINGS[selection.scaling]}"
     )
     if dimensions == "3":
-        figure = metric_map_3d(found.points, explorer.registry, width)
         caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
-    else:
-        outlines = maps.uncertainty(explorer, selection) if regions else None
-        figure = metric_map_figure(
-            found.points, explorer.registry, width, regions=outlines, ringed=focus
-        )
-        if outlines is not None:
-            caption += " Shading: 95% regions, from resampling each problem's learners."
-        elif regions:
-            caption += f" Uncertainty needs at least {maps.FEWEST_GROUPS} learners to resample."
-    return View(figure, found.points.reset_index(names="metric"), f"{caption} {found.basis}")
+    elif regions and found.regions is not None:
+        caption += " Shading: 95% regions, from resampling each problem's learners."
+    elif regions:
+        caption += f" Uncertainty needs at least {FEWEST_GROUPS} learners to resample."
+    return View(found.figure(width, regions, focus), found.table, f"{caption} {found.caption}")
 
 
 @page.panel("Neighbours", FOCUS, graph=False)
 def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
-    distances, registry = maps.metric_map(explorer, selection).distances, explorer.registry
+    found = explorer.run(MetricMapResult, selection, 2)
+    distances, registry = found.distances, found.metrics
     metric = registry[focus if focus in distances else distances.index[0]]
     rows = [
         (metric_label(registry[other], named=True), number(distance))
-        for other, distance in maps.neighbours(distances, metric.id).items()
+        for other, distance in found.neighbours(metric.id).items()
     ]
     table = text_table([f"From {metric.id} to", "Distance"], rows, numeric=[1])
     absent = f"{focus} is not on this map. " if focus and focus != metric.id else ""
@@ -77,16 +75,14 @@ def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
 
 @page.panel("Stress", DIMENSIONS)
 def stress(explorer: Explorer, selection: Selection, dimensions: str) -> View:
-    values = maps.stresses(explorer, selection)
-    caption = f"How far a map bends the true distances. Below {maps.GOOD_STRESS} it is faithful."
-    return View(
-        stress_figure(values, int(dimensions), maps.GOOD_STRESS), values.reset_index(), caption
-    )
+    values = explorer.run(MetricMapResult, selection, 2).stresses
+    caption = f"How far a map bends the true distances. Below {GOOD_STRESS} it is faithful."
+    return View(stress_figure(values, int(dimensions), GOOD_STRESS), values.reset_index(), caption)
 
 
 @page.panel("Problem by problem", sized=True)
 def problems(explorer: Explorer, selection: Selection, width: int) -> View:
-    points = maps.problem_maps(explorer, selection)
+    points = explorer.run(problem_maps, selection)
     caption = "Each problem's own map, drawn to one scale and turned the same way."
     return View(small_maps(points, explorer.registry, width), points.reset_index(), caption)
 

@@ -7,13 +7,14 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.page import Page, Query
-from components.palette import FAMILIES
-from components.widgets import metric_label, number
+from components.widgets import metric_label
+from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.selection import Selection
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
+from metricspace.plots.palette import FAMILIES
 from metricspace.server.context import current_explorer
+from metricspace.wording import number
 
 page = Page("/metrics", "Metrics", "What does each metric mean?", selectors=())
 

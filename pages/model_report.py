@@ -1,6 +1,7 @@
 """How good is this model, what is wrong with it, and what would help?"""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,9 +11,6 @@ from dash.exceptions import PreventUpdate
 
 from components.clicks import open_model_on_click
 from components.controls import Given
-from components.figures import model_report as figures
-from components.figures.curves import KINDS
-from components.figures.model_points import model_map_figure, thinned
 from components.model_report import cards as report_cards
 from components.model_report.heading import report_heading
 from components.page import Page, Query
@@ -20,18 +18,25 @@ from components.panels import View, failure
 from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
-from components.widgets import address, learner_key, message, model_link, number, text_table
-from metricspace.catalog.records import problem_of
+from components.widgets import address, learner_key, message, model_link, text_table
+from metricspace.analyses import behaviour
+from metricspace.analyses.placement import place
+from metricspace.analyses.recalibration import family_map, recalibration
+from metricspace.analyses.scope import Selection
+from metricspace.analyses.standings import best_rival, standings
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import Model, problem_of
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.explorer.diagnosing import behaviour
-from metricspace.explorer.diagnosing.diagnosis import diagnose
-from metricspace.explorer.diagnosing.recalibration import add_calibrated, family_map, recalibration
-from metricspace.explorer.diagnosing.standings import Sureness, best_rival, standings, sureness
+from metricspace.evaluation.diagnosis import DiagnosisResult
+from metricspace.evaluation.model_results import CurvesResult
+from metricspace.explorer.calibrated_versions import add_calibrated
+from metricspace.explorer.downloads import is_downloadable
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.curves import curves
-from metricspace.explorer.exploring.placement import place
-from metricspace.explorer.selection import Selection
+from metricspace.plots import model_report as figures
+from metricspace.plots.curves import KINDS
+from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
+from metricspace.wording import number
 
 MODEL = Given("model")
 ADDED = Given("added")  # the address of the predictions of the version that was just added
@@ -46,7 +51,7 @@ class ReportPage(Page):
     def render(self, query: Query) -> list[Component]:
         try:
             model = current_explorer().catalog.model(MODEL.of(query))
-            labelled = behaviour.has_labels(current_explorer(), model.problem)
+            labelled = current_explorer().load(model.problem).has_labels
             heading = report_heading(current_explorer(), model)
             cards = html.Div(
                 list(self._layout({**query, "problem": model.problem})), className="cards"
@@ -62,35 +67,27 @@ page = ReportPage("/model/<model>", "Model report", "How good is this model?", (
 
 @page.panel("Diagnosis", *ROWS, graph=False, downloads=())
 def diagnosis(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    return View(report_cards.diagnosis_text(diagnose(explorer, model), cure=versions.id))
+    found = _diagnosis(explorer, selection, model).diagnosis
+    return View(report_cards.diagnosis_text(found, cure=versions.id))
 
 
 @page.panel("Test scores", *ROWS, graph=False, downloads=("csv", "latex"))
 def scores(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    try:
-        sure = sureness(explorer, model, selection.metrics)
-    except MetricSpaceError:  # the heading and the diagnosis say what is missing
-        sure = None
-    return _scores(explorer, model, selection.metrics, sure)
-
-
-def _scores(explorer: Explorer, model: str, ids: tuple[str, ...], sure: Sureness | None) -> View:
-    found = standings(explorer, model, ids)
-    notes = [found.explanation, *report_cards.undefined_notes(found.table)]
-    if sure is not None:
-        notes.insert(1, sure.explanation)
-    content = report_cards.score_table(found, sure, explorer.registry)
-    return View(content, report_cards.score_download(found, sure), " ".join(notes))
+    found = _diagnosis(explorer, selection, model)
+    notes = [each.explanation for each in (found.standings, found.intervals) if each]
+    notes += report_cards.undefined_notes(found.standings.table)
+    content = report_cards.score_table(found.standings, found.intervals, found.metrics)
+    return View(content, found.table, " ".join(notes), result=found)
 
 
 @page.panel("On the test rows", *ROWS, graph=False, downloads=())
 def facts(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    return View(report_cards.fact_tiles(behaviour.facts(explorer, model)))
+    return View(report_cards.fact_tiles(behaviour.facts(*_load(model))))
 
 
 @page.panel("Position among the models", MODEL, ADDED, span=7, sized=True)
 def position(explorer: Explorer, selection: Selection, model: str, _: str, width: int) -> View:
-    found, moves = family_map(explorer, model)
+    found, moves = family_map(explorer.scope_of(model), model)
     models, thinning = thinned(found.models)
     figure = model_map_figure(
         models, found.axes, explorer.registry, width, moves=moves, arrows=False
@@ -105,12 +102,13 @@ def position(explorer: Explorer, selection: Selection, model: str, _: str, width
 
 @page.panel("Calibrated versions", MODEL, ADDED, graph=False, downloads=())
 def versions(explorer: Explorer, selection: Selection, model_id: str, added: str) -> View:
-    model, found = explorer.catalog.model(model_id), recalibration(explorer, model_id)
+    data, model = _load(model_id)
+    found = recalibration(data, model)
     table = report_cards.version_list(
         found,
         model.scores["test"]["MXE"],
         writable=explorer.catalog.writable,
-        downloadable=behaviour.is_downloadable(explorer, model),
+        downloadable=is_downloadable(explorer, model),
     )
     done = message("Added as a new model. The arrow on the map shows how it moved.", "success")
     how = (
@@ -123,7 +121,7 @@ def versions(explorer: Explorer, selection: Selection, model_id: str, added: str
 
 @page.panel("Nearest models", MODEL, ADDED, graph=False)
 def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    found = place(explorer, model)
+    (found,) = place(explorer.scope_of(model), [model])
     if not found.neighbours:
         raise UnavailableError("There is no other model to measure a distance to.")
     rows = [
@@ -163,19 +161,20 @@ def lift(explorer: Explorer, selection: Selection, model: str) -> View:
 
 
 def _curve(explorer: Explorer, model: str, kind: str) -> View:
-    rival, merit = best_rival(explorer, model) or (model, "")
-    found = curves(explorer, Selection(problem_of(model)), tuple(dict.fromkeys([model, rival])))
-    table = found.table(kind)
-    log = _is_rare(explorer, model)
-    figure = figures.rival_figure(table, found.models, kind, found.positive_rate, log=log)
+    scope = explorer.scope_of(model)
+    rival, merit = best_rival(scope.data, model) or (model, "")
+    found, rate = CurvesResult(scope, [model, rival], kind), scope.data.curves[model].positive_rate
+    figure = figures.rival_figure(
+        found.table, found.models, kind, rate, log=_is_rare(explorer, model)
+    )
     dashed = f"Dashed: the other model with {merit}. " if merit else ""
-    return View(figure, table, f"{dashed}Dotted: the constant model.")
+    return View(figure, found.table, f"{dashed}Dotted: the constant model.")
 
 
 @page.panel("Reliability", *ROWS, span=4)
 def reliability(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    found = behaviour.reliability(explorer, model)
-    rate, log = behaviour.summary_of(explorer, model).positive_rate, _is_rare(explorer, model)
+    found = behaviour.reliability(*_load(model))
+    rate, log = behaviour.summary_of(*_load(model)).positive_rate, _is_rare(explorer, model)
     figure = figures.reliability_figure(found.curve, found.band, rate, log=log)
     caption = "Where the band leaves the diagonal, the probabilities do not mean what they say."
     if found.band is None:
@@ -185,7 +184,7 @@ def reliability(explorer: Explorer, selection: Selection, model: str, _: str) ->
 
 @page.panel("Margins", *ROWS, span=4)
 def margins(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    table, threshold = behaviour.margins(explorer, model)
+    table, threshold = behaviour.margins(*_load(model))
     caption = (
         f"How far each score lies from the threshold of {threshold:g}. "
         "Rows far to the left are confident errors."
@@ -195,7 +194,7 @@ def margins(explorer: Explorer, selection: Selection, model: str, _: str) -> Vie
 
 @page.panel("Brier score", MODEL, span=4)
 def brier(explorer: Explorer, selection: Selection, model: str) -> View:
-    parts = behaviour.brier_split(explorer, model)
+    parts = behaviour.brier_split(*_load(model))
     table = pd.DataFrame([vars(parts) | {"discrimination": parts.discrimination}])
     caption = (
         "Uncertainty is the constant model's score. Discrimination is what the model's ordering "
@@ -210,6 +209,15 @@ def parameters(explorer: Explorer, selection: Selection, model: str) -> View:
     return View(report_cards.parameter_list(table), table)
 
 
+def _diagnosis(explorer: Explorer, selection: Selection, model: str) -> DiagnosisResult:
+    return explorer.run(DiagnosisResult, replace(selection, problem=problem_of(model)), model)
+
+
+def _load(model_id: str) -> tuple[ProblemData, Model]:
+    data = current_explorer().scope_of(model_id).data
+    return data, data.model(model_id)
+
+
 def _is_rare(explorer: Explorer, model: str) -> bool:
     return behaviour.is_rare(explorer.catalog.problem(problem_of(model)))
 
@@ -221,9 +229,9 @@ def layout(query: Query) -> list[Any]:
     score_card = scores.card(selector_bar(query, page.selectors, one_problem=True))
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):
-        score_card[scores.body].children = _scores(
-            explorer, model.id, METRICS.of(query), None
-        ).content
+        scope = explorer.scope(Selection(model.problem, metrics=METRICS.of(query)))
+        stored = report_cards.score_table(standings(scope, model), None, scope.legend)
+        score_card[scores.body].children = stored
 
     before_map, after_map = [facts], [roc, precision_recall, lift, reliability, margins, brier]
     described = [parameters] if model.params else []

@@ -7,19 +7,20 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 
 from components.clicks import open_model_on_click
 from components.controls import Switch
-from components.figures.base import NARROW
-from components.figures.model_points import model_map_figure, thinned
 from components.model_grid import Lasso, columns, model_grid, requested_rows
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS, Pick, metric_options, metrics_pick
 from components.selector_bar import PROBLEM
 from components.widgets import learner_key
+from metricspace.analyses.model_map import front, is_lone, shades_by
+from metricspace.analyses.model_table import Outline, model_table
+from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
+from metricspace.evaluation.model_results import ModelMapResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.model_map import front, is_lone, model_map, shades_by, summary
-from metricspace.explorer.exploring.model_table import Outline, model_table
-from metricspace.explorer.selection import Selection, selected_metrics
+from metricspace.plots.base import NARROW
+from metricspace.plots.model_points import MOST_POINTS, thinned
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, listing
 
@@ -38,33 +39,30 @@ Ids = tuple[str, ...]
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return summary(model_map(explorer, selection))
+    return explorer.run(ModelMapResult, selection).summary
 
 
 @page.panel("The map", SHADE, FRONT, ARROWS, sized=True)
 def overview(
     explorer: Explorer, selection: Selection, shade: str, front_of: Ids, arrows: bool, width: int
 ) -> View:
-    found, ringed = model_map(explorer, selection), _front(explorer, selection, front_of)
-    drawn, thinning = thinned(found.models, ringed)
-    shades = shades_by(explorer, selection, shade) if shade else None
-    figure = model_map_figure(
-        drawn, found.axes, explorer.registry, width, shade=shades, ringed=ringed, arrows=arrows
-    )
+    found, ringed = explorer.run(ModelMapResult, selection), _front(explorer, selection, front_of)
+    models = found.map.models
+    shades = shades_by(explorer.scope(selection), shade) if shade else None
+    figure = found.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
     figure["layout"] |= {"dragmode": "lasso" if width > NARROW else False}
     sentences = [
         "An arrow points to where its metric is better." if arrows else "",
         "Click a model to open it; draw around some to list them below.",
-        "Your models are starred." if found.models["starred"].any() else "",
+        "Your models are starred." if models["starred"].any() else "",
         ""
         if ringed is None
         else f"Ringed: the {len(ringed):,} best trade-offs of {listing(front_of)}.",
-        str(found.basis),
-        thinning,
+        found.caption,
+        thinned(models, ringed)[1],
     ]
-    table = found.models[["name", "problem", "learner", "x", "y"]].reset_index(names="model")
-    caption = [" ".join(filter(None, sentences)), learner_key(found.models["learner"].unique())]
-    return View(figure, table, caption)
+    caption = [" ".join(filter(None, sentences)), learner_key(models["learner"].unique())]
+    return View(figure, found.table, caption)
 
 
 @page.panel("The models", FRONT, LASSO, graph=False)
@@ -80,7 +78,7 @@ def set_columns(problem: Any, ids: Any, width: int) -> Any:
     explorer = current_explorer()
     selection = Selection(PROBLEM.read(problem), metrics=METRICS.read(ids))
     try:
-        metrics = selected_metrics(explorer, selection)
+        metrics = explorer.scope(selection).metrics
         several = not selection.problem or is_lone(explorer.catalog.problem(selection.problem))
     except MetricSpaceError:  # the panel says why
         return no_update
@@ -124,11 +122,13 @@ clientside_callback(
 
 
 def _front(explorer: Explorer, selection: Selection, metrics: Ids) -> pd.Index | None:
-    return front(explorer, selection, metrics) if metrics else None
+    return explorer.run(front, selection, metrics) if metrics else None
 
 
 def _table(explorer: Explorer, selection: Selection, front_of: Ids, lasso: Outline) -> pd.DataFrame:
-    return model_table(model_map(explorer, selection), lasso, _front(explorer, selection, front_of))
+    return model_table(
+        explorer.run(ModelMapResult, selection).map, lasso, _front(explorer, selection, front_of)
+    )
 
 
 @page.layout

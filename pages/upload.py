@@ -10,8 +10,8 @@ from components.upload.editing import CHANGES
 from components.upload.holdings import holdings_card
 from components.upload.review import REVIEW
 from components.upload.rows import rows_card
+from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.selection import Selection
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, quoted
 

@@ -1,13 +1,17 @@
-"""Small made-up problems, whose right answers are known, stored as a user's would be."""
+"""Small made-up problems, whose right answers are known, in memory or stored as a user's."""
 
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.records import Problem, Size
+from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.explorer.jobs import job_status
 from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.standard import STANDARD
 from tests.live_server import wait_until
 
 
@@ -38,6 +42,17 @@ def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=N
     ]
     problem = Problem("", name, "predictions", rules=rules, sizes=sizes)
     return tuple(explorer.catalog.add_models(problem, scored, rows=rows))
+
+
+def in_memory(labels, models, *, validation=0, rules=None, metrics=(), **columns):
+    """The same as a scope, with no workspace. A model's id is its name."""
+    split = np.where(np.arange(len(labels)) < validation, "validation", "test")
+    found = from_arrays(labels, models, None, rules or Rules(), {"split": split, **columns}, None)
+    return Scope((found.data,), STANDARD, shipped_study, Selection("yours", metrics=metrics))
+
+
+def stored_labels(explorer, problem, split="test"):
+    return explorer.load(problem).rows[split].labels
 
 
 def finished(explorer, job_id):

@@ -9,22 +9,15 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.palette import FAMILIES
-from components.widgets import (
-    address,
-    attributes,
-    message,
-    metric_label,
-    model_link,
-    number,
-    text_table,
-)
+from components.widgets import address, attributes, message, metric_label, model_link, text_table
+from metricspace.analyses.behaviour import Facts
+from metricspace.analyses.diagnosis import Diagnosis
+from metricspace.analyses.recalibration import METHODS, Recalibration, Version
+from metricspace.analyses.standings import Intervals, Spread, Standings
 from metricspace.catalog.records import Model
-from metricspace.explorer.diagnosing.behaviour import Facts
-from metricspace.explorer.diagnosing.diagnosis import Diagnosis
-from metricspace.explorer.diagnosing.recalibration import METHODS, Recalibration, Version
-from metricspace.explorer.diagnosing.standings import Spread, Standings, Sureness
 from metricspace.metrics.registry import Metric
+from metricspace.plots.palette import FAMILIES
+from metricspace.wording import number, ordinal
 
 ADD_BUTTON = "add-calibrated"
 
@@ -42,10 +35,10 @@ def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
 
 
 def score_table(
-    found: Standings, sure: Sureness | None, metrics: Mapping[str, Metric]
+    found: Standings, intervals: Intervals | None, metrics: Mapping[str, Metric]
 ) -> Component:
     """Only the columns that this model has anything for."""
-    table = found.with_intervals(sure)
+    table = found.with_intervals(intervals)
     digits = {
         metric: _digits(table.loc[metric], found.spreads.get(metric)) for metric in table.index
     }
@@ -61,16 +54,18 @@ def score_table(
         "Metric": [metric_label(metrics[metric], named=True) for metric in table.index],
         "Score": [html.B(value) for value in values("score")],
     }
-    if sure is not None:
+    if intervals is not None:
         columns["95% interval"] = ranges("low", "high")
-    if sure is not None and sure.folds:
-        columns[f"Over {sure.folds} folds"] = ranges("fold_low", "fold_high")
+    if intervals is not None and intervals.folds:
+        columns[f"Over {intervals.folds} folds"] = ranges("fold_low", "fold_high")
     if table["constant"].notna().any():
         columns["Constant model"] = values("constant")
     if table["scaled"].notna().any():
         columns[found.scaling.capitalize()] = [number(value, 2) for value in table["scaled"]]
     if found.others:
-        columns["Beats"] = [_share(value) for value in table["beaten"]]
+        columns["Percentile"] = [
+            "–" if math.isnan(each) else ordinal(each) for each in table["percentile"]
+        ]
     numeric = range(1, len(columns))
     if found.others:
         columns["Among the others, worse to better"] = [
@@ -79,25 +74,6 @@ def score_table(
         ]
     rows = zip(*columns.values(), strict=True)
     return html.Div(text_table(list(columns), rows, numeric=numeric), className="score-table")
-
-
-def score_download(found: Standings, sure: Sureness | None) -> pd.DataFrame:
-    """The same table for a paper: its headings in words, and no empty column."""
-    table = found.with_intervals(sure)
-    headings = {
-        "score": "Test score",
-        "low": "95% low",
-        "high": "95% high",
-        "fold_low": "Lowest fold",
-        "fold_high": "Highest fold",
-        "validation": "Validation score",
-        "constant": "Constant model",
-        "scaled": found.scaling.capitalize(),
-        "beaten": "Share beaten",
-        "undefined": "Why undefined",
-    }
-    filled = table.mask(table == "").dropna(axis="columns", how="all")
-    return filled.filter(items=headings).rename(columns=headings).reset_index(names="Metric")
 
 
 def undefined_notes(table: pd.DataFrame) -> list[str]:
@@ -211,10 +187,6 @@ def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | st
         **attributes(aria_label=f"The other models' {metric.id} runs from {worst} to {best}"),
     )
     return html.Span([html.Span(worst), bars, html.Span(best)], className="strip")
-
-
-def _share(beaten: float) -> str:
-    return "–" if math.isnan(beaten) else f"{math.floor(100 * beaten + 1e-9)}%"
 
 
 def _percent(share: float) -> str:

@@ -7,14 +7,14 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.model_report.cards import download_link
-from components.palette import LEARNERS
 from components.widgets import link, message, model_link
+from metricspace.analyses.recalibration import METHODS
+from metricspace.analyses.standings import best_rival
 from metricspace.catalog.records import Model
 from metricspace.errors import NotFoundError
-from metricspace.explorer.diagnosing.behaviour import has_labels, is_downloadable
-from metricspace.explorer.diagnosing.recalibration import METHODS
-from metricspace.explorer.diagnosing.standings import best_rival
+from metricspace.explorer.downloads import is_downloadable
 from metricspace.explorer.explorer import Explorer
+from metricspace.plots.palette import LEARNERS
 
 
 def report_heading(explorer: Explorer, model: Model) -> list[Component]:
@@ -44,7 +44,7 @@ def _about(explorer: Explorer, model: Model) -> list[Any]:
 
 def _links(explorer: Explorer, model: Model) -> list[Component]:
     links = [link("All models of this problem", "/models", problem=model.problem)]
-    if model.origin != "import" and (rival := best_rival(explorer, model.id)):
+    if model.origin != "import" and (rival := best_rival(explorer.load(model.problem), model.id)):
         pair = f"{model.id},{rival[0]}"
         links.append(link("Compare with the best", "/compare", problem=model.problem, models=pair))
     if is_downloadable(explorer, model):
@@ -57,7 +57,7 @@ def _lacks(explorer: Explorer, model: Model) -> list[Component]:
         upload = link("Add the predictions", "/upload")
         needs = " for intervals, curves and calibration: this model came as a row of scores."
         return [message([upload, needs])]
-    if not has_labels(explorer, model.problem):
+    if not explorer.load(model.problem).has_labels:
         fetch = link("Get the data set", "/upload", problem=model.problem)
         needs = " for intervals and the calibration slope: its labels are not shipped."
         return [message([fetch, needs])]

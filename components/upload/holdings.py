@@ -16,7 +16,6 @@ from components.widgets import (
     link,
     metric_label,
     model_link,
-    number,
     text_table,
     toolbar,
 )
@@ -24,7 +23,7 @@ from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import Model, Problem
 from metricspace.metrics.standard import STANDARD
 from metricspace.server.context import current_explorer
-from metricspace.wording import counted
+from metricspace.wording import counted, number
 
 MODELS_A_PAGE = 10
 MOST_LISTED = 30

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from components.panels import failure
 from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
-from components.widgets import message, number, toolbar
+from components.widgets import message, toolbar
 from metricspace.errors import InputError, MetricSpaceError
 from metricspace.explorer.adding.imports import preview_import
 from metricspace.explorer.adding.upload_preview import Preview, preview_predictions
@@ -19,7 +19,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question
-from metricspace.wording import counted, listing, quoted, without_flags
+from metricspace.wording import counted, listing, number, quoted, without_flags
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40

@@ -20,7 +20,7 @@ _SCORE = np.dtype("<f8")
 
 TABLE_QUERY = """
     SELECT id, name, learner, calibration, params, origin, parent,
-        predictions_file IS NOT NULL AS has_predictions, metrics, test, validation
+        predictions_file IS NOT NULL AS has_predictions, undefined, metrics, test, validation
     FROM models WHERE problem = ? AND binned_at IS NULL ORDER BY rowid
 """
 

@@ -6,7 +6,7 @@ import json
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -15,6 +15,7 @@ import pandas as pd
 from metricspace.catalog import encoding, files
 from metricspace.catalog.database import Database
 from metricspace.catalog.names import new_problem_id, same_name
+from metricspace.catalog.problem_data import OnDemand, ProblemData
 from metricspace.catalog.records import (
     Binned,
     Model,
@@ -28,8 +29,11 @@ from metricspace.catalog.study_folder import StudyFolder, bundled_folders
 from metricspace.errors import ForbiddenError, NotFoundError
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.rows import Rows
 
 T = TypeVar("T")
+# Gives a bundled problem's rows, from its id and the folder of downloads.
+DatasetRows = Callable[[str, Path], pd.DataFrame]
 
 
 class CatalogReader:
@@ -50,6 +54,9 @@ class CatalogReader:
         # A stored file never changes, so its name is a sufficient key.
         self._open_study = lru_cache(maxsize=32)(StudyFolder)
         self._read_rows = lru_cache(maxsize=4)(files.read_rows)
+        self._read_shipped = cache(
+            lambda rows: tuple(self._study_data(each, rows) for each in self._bundled.values())
+        )
 
     def acting_as(self, user: User) -> Self:
         """The same catalog, and the same memory of what was read, with this user's rights."""
@@ -77,10 +84,27 @@ class CatalogReader:
 
     def table(self, problem_id: str) -> ScoreTable:
         with self._database.reading() as db:
-            study = self._study(db, problem_id)
-            return self._remember(
-                db, "table", problem_id, lambda: self._read_table(db, problem_id, study)
+            return self._table(db, problem_id)
+
+    def load(self, id_or_name: str, dataset_rows: DatasetRows) -> tuple[ProblemData, ...]:
+        """Load one problem, or with none named the bundled ones, in one transaction."""
+        with self._database.reading() as db:
+            problems = self._remember(db, "problems", "", lambda: self._counted_problems(db))
+            named = (
+                [find_problem(problems, id_or_name)]
+                if id_or_name
+                else problems[: len(self._bundled)]
             )
+            return tuple(
+                self._remember(
+                    db, "data", each.id, partial(self._read_data, db, each, dataset_rows)
+                )
+                for each in named
+            )
+
+    def load_shipped(self, dataset_rows: DatasetRows) -> tuple[ProblemData, ...]:
+        """Load the bundled study alone, without a look at the workspace."""
+        return self._read_shipped(dataset_rows)
 
     def model(self, model_id: str) -> Model:
         with self._database.reading() as db:
@@ -106,7 +130,7 @@ class CatalogReader:
             return files.read_predictions(self._files / file, source["name"]) if file else None
         if kept:
             return files.read_predictions(self._files / kept, source.model(model_id).name)
-        return source.predictions(model_id)
+        return source.predictions(model_id) if source.model(model_id).has_predictions else None
 
     def rows(self, problem_id: str) -> pd.DataFrame | None:
         """None for a bundled problem and for a score table."""
@@ -117,12 +141,6 @@ class CatalogReader:
         if row["rows_file"] is None:
             return None
         return self._read_rows(self._files / row["rows_file"], row["name"]).copy(deep=False)
-
-    def robustness(self, problem_id: str) -> pd.DataFrame | None:
-        """None for a problem that is not a study."""
-        with self._database.reading() as db:
-            study = self._study(db, problem_id)
-        return study.robustness() if study else None
 
     def added_models(
         self, search: str = "", offset: int = 0, limit: int = 15
@@ -223,6 +241,62 @@ class CatalogReader:
             return source
         raise unknown
 
+    def _table(self, db: sqlite3.Connection, problem_id: str) -> ScoreTable:
+        study = self._study(db, problem_id)
+        return self._remember(
+            db, "table", problem_id, lambda: self._read_table(db, problem_id, study)
+        )
+
+    def _study_data(self, study: StudyFolder, dataset_rows: DatasetRows) -> ProblemData:
+        problem, table = study.problem(), study.table()
+
+        def frame() -> pd.DataFrame:
+            rows = study.rows()
+            return dataset_rows(problem.id, self.downloads) if rows is None else rows
+
+        ids = table.models.index
+        return ProblemData(
+            problem,
+            table,
+            _by_split(problem, frame),
+            OnDemand(ids[table.models["has_predictions"]], study.predictions),
+            OnDemand(ids, study.curves),
+            drawn_winners=study.robustness,
+        )
+
+    def _read_data(
+        self, db: sqlite3.Connection, problem: Problem, dataset_rows: DatasetRows
+    ) -> ProblemData:
+        """Note every file now, so that the result never needs the database again."""
+        table, revision = self._table(db, problem.id), _revision(db, problem.id)
+        if study := self._study(db, problem.id):
+            base = self._study_data(study, dataset_rows)
+        else:
+            file = stored_problem(db, problem.id)["rows_file"]
+            rows = _by_split(problem, lambda: self._read_rows(self._files / file, problem.name))
+            base = ProblemData(problem, table, rows, {}, {})
+        query = """
+            SELECT id, predictions_file, curves FROM models
+            WHERE problem = :id AND binned_at IS NULL AND origin != 'import'
+            UNION ALL SELECT model, file, NULL FROM kept_predictions WHERE problem = :id
+        """
+        added = db.execute(query, {"id": problem.id}).fetchall()
+        paths = {key: self._files / file for key, file, _ in added if file}
+        curves = {key: stored for key, _, stored in added if stored}
+        names = table.models["name"]
+        own_predictions = OnDemand(
+            paths, lambda key: files.read_predictions(paths[key], names[key])
+        )
+        own_curves = OnDemand(curves, lambda key: CurveSummary.from_bytes(curves[key]))
+        return replace(
+            base,
+            problem=problem,
+            table=table,
+            predictions=own_predictions.over(base.predictions),
+            curves=own_curves.over(base.curves),
+            revision=f"{self._identity}-{revision}",
+        )
+
     def _read_table(
         self, db: sqlite3.Connection, problem_id: str, study: StudyFolder | None
     ) -> ScoreTable:
@@ -256,6 +330,10 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
     if row := db.execute(query, [problem_id]).fetchone():
         return row
     raise NotFoundError(f'There is no problem "{problem_id}".')
+
+
+def _by_split(problem: Problem, frame: Callable[[], pd.DataFrame]) -> OnDemand[Rows]:
+    return OnDemand(problem.sizes, cache(lambda split: Rows.from_frame(frame(), split)))
 
 
 def _revision(db: sqlite3.Connection, scope: str) -> str:

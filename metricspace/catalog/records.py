@@ -25,6 +25,7 @@ MODEL_COLUMNS = (
     "origin",
     "parent",  # the model that this one is a calibrated version of, or ""
     "has_predictions",
+    "undefined",  # JSON text: why a test score is NaN, by metric id
 )
 
 
@@ -45,6 +46,16 @@ class Problem:
     sizes: Mapping[str, Size] = field(default_factory=dict)  # by split; empty for a score table
     warnings: tuple[str, ...] = ()
     models: int = 0  # a study's calibrated variants and ensembles do not count
+
+    @property
+    def is_study(self) -> bool:
+        """Whether we trained its models, each in all three calibrations."""
+        return self.origin in ("bundled", "study")
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it has labelled rows. A table of scores has none."""
+        return bool(self.sizes)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":

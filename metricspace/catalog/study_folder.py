@@ -62,10 +62,9 @@ class StudyFolder:
         self._row(model_id)
         return CurveSummary.from_bytes(self._curves[model_id])
 
-    def predictions(self, model_id: str) -> Predictions | None:
+    def predictions(self, model_id: str) -> Predictions:
+        """Read those of a model that has any."""
         row = self._row(model_id)
-        if not row["has_predictions"]:
-            return None
         stored_as = row["parent"] or model_id
         scores = self._read("predictions", [stored_as])[stored_as].to_numpy()
         validation_rows = self.manifest["problem"]["sizes"]["validation"]["rows"]

@@ -75,7 +75,7 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
     models = models.assign(has_predictions=stored_as.isin(study.predictions.keys()))
     calibrated = models["has_predictions"] & (models["parent"] != "")
     tables = {
-        "models": models[[*MODEL_COLUMNS, "seed", "undefined"]].reset_index(),
+        "models": models[[*MODEL_COLUMNS, "seed"]].reset_index(),
         "scores": pd.concat(split_scores(models, split).assign(split=split) for split in SPLITS),
         "curves": models["curves"].to_frame("summary"),
         "predictions": pd.DataFrame(study.predictions),

@@ -8,7 +8,7 @@ import typer
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 if TYPE_CHECKING:
-    from metricspace.explorer.studying.findings import Findings
+    from metricspace.analyses.findings import Findings
     from metricspace.study.claims.claim import Result
     from metricspace.study.claims.verdicts import Finding
 
@@ -18,9 +18,10 @@ def findings(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Judge the 17 claims of the 2004 study on the bundled models."""
-    from metricspace.explorer.studying import findings as use_cases
+    from metricspace.analyses import findings as analysis
+    from metricspace.analyses.scope import Selection
 
-    found = use_cases.findings(open_explorer())
+    found = analysis.findings(open_explorer().scope(Selection()))
     if format == "json":
         print(json.dumps([_as_json(each) for each in found.claims], indent=2, allow_nan=False))
     else:

@@ -1,7 +1,6 @@
 """The `metricspace` command. A command's module imports what is heavy inside the command."""
 
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -21,6 +20,7 @@ from metricspace.cli import (
 )
 from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import MetricSpaceError
+from metricspace.version import __version__
 
 app = typer.Typer(
     help="Which metrics for binary classifiers agree, and where your model stands among them.",
@@ -46,7 +46,7 @@ app.add_typer(token.app, name="token")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(version("metricspace-explorer"))
+        print(__version__)
         raise typer.Exit
 
 

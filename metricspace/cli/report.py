@@ -14,11 +14,8 @@ def report(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a problem's maps, rankings and regret as one HTML file, without any of its rows."""
-    from metricspace.explorer.selection import Selection
-    from metricspace.server.launcher import import_from_dashboard
+    from metricspace.analyses.scope import Selection
+    from metricspace.evaluation.report import html_report
 
-    explorer = open_explorer()
-    selection = Selection(explorer.catalog.problem(problem).id if problem else "")
-    page = import_from_dashboard("components.report").html_report(explorer, selection)
-    output.write_text(page, encoding="utf-8")
+    output.write_text(html_report(open_explorer().scope(Selection(problem))), encoding="utf-8")
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.records import Predictions
-from metricspace.errors import NotFoundError, UnavailableError
+from metricspace.catalog.records import Model, Predictions
+from metricspace.errors import Lack, NotFoundError, UnavailableError
 from metricspace.explorer.explorer import Explorer
 from metricspace.wording import listing, quoted
 
@@ -23,8 +23,8 @@ def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
 def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
     model, predictions = explorer.catalog.model(model_id), explorer.catalog.predictions(model_id)
     if predictions is None:
-        advice = " Its report can retrain it." if model.origin == "study" else ""
-        raise UnavailableError(f"No predictions are stored for {quoted(model.name)}.{advice}")
+        needs: Lack = "retraining" if model.origin == "study" else "predictions"
+        raise UnavailableError(f"No predictions are stored for {quoted(model.name)}.", needs)
     return rows_with_scores(explorer, model.problem, predictions)
 
 
@@ -37,3 +37,8 @@ def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictio
         rows[rows["split"] == split].assign(score=scores.astype(np.float64))
         for split, scores in predictions.items()
     ).sort_index()
+
+
+def is_downloadable(explorer: Explorer, model: Model) -> bool:
+    visible = explorer.catalog.may_see_rows(model.problem)
+    return visible and model.has_predictions and explorer.load(model.problem).has_labels

@@ -1,28 +1,32 @@
-"""What every use case starts from: the catalog, the metrics, and a cache of results."""
+"""The workspace's side of an analysis: it loads the problems, and caches the result."""
 
 import functools
 import hashlib
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from math import inf
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
+from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.catalog import Catalog
-from metricspace.errors import UnavailableError
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import problem_of
+from metricspace.errors import InputError, NotFoundError
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.blends import blend
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plugins import fingerprint
-from metricspace.metrics.ranking import Labels
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.study.datasets import DATASETS, has_rows, problem_rows
+from metricspace.wording import listed, quoted
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 _in_progress: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _in_progress_guard = threading.Lock()
@@ -46,25 +50,70 @@ class Explorer:
         saved = self.catalog.metric_definitions().items()
         return known.extend(_define(key, how, known) for key, how in saved if key not in known)
 
+    def scope(self, selection: Selection) -> Scope:
+        """Load what a selection covers."""
+        problems = self.catalog.load(selection.problem, problem_rows)
+        selection = replace(selection, problem=selection.problem and problems[0].problem.id)
+        return Scope(problems, self.registry, self.shipped, selection)
+
+    def scope_of(self, model_id: str) -> Scope:
+        return self.scope(Selection(problem_of(model_id)))
+
+    def problem_with(self, models: Sequence[str]) -> str:
+        """Find the one problem that has models of these ids or names."""
+        problems = [each.id for each in self.catalog.problems()]
+        if all("." in model and problem_of(model) in problems for model in models):
+            homes = [{self.catalog.model(model).problem} for model in models]
+        else:
+            tables = {key: self.catalog.table(key).models["name"] for key in problems}
+            homes = [
+                {key for key, names in tables.items() if model in names or names.eq(model).any()}
+                for model in models
+            ]
+        for model, own in zip(models, homes, strict=True):
+            if not own:
+                raise NotFoundError(f"There is no model {quoted(model)}.")
+        if not (shared := sorted(set.intersection(*homes))):
+            raise InputError("These models are of different problems, so they share no rows.")
+        if len(shared) > 1:
+            raise InputError(f"{listed(shared)} each have models of these names. Name the problem.")
+        return shared[0]
+
+    def load(self, problem: str) -> ProblemData:
+        return self.catalog.load(problem, problem_rows)[0]
+
+    def shipped(self) -> tuple[ProblemData, ...]:
+        return self.catalog.load_shipped(problem_rows)
+
+    def run(
+        self,
+        analysis: Callable[Concatenate[Scope, Arguments], Value],
+        selection: Selection,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Value:
+        """Run an analysis, or recall its result until a problem that it read is changed.
+
+        Its arguments must be plain values. Users share results, so check rights outside it.
+        """
+        scope = self.scope(selection)
+        call = analysis.__module__, analysis.__qualname__, scope.selection, args, kwargs
+        metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
+        state = [each.revision for each in scope.problems], metrics
+        return self._remember((call, state), lambda: analysis(scope, *args, **kwargs))
+
     def rows(self, problem_id: str) -> pd.DataFrame:
-        """A problem's id, split and label, and any folds, groups and features."""
-        problem = self.catalog.problem(problem_id)
-        if problem.origin == "bundled":
-            return problem_rows(problem.id, self.catalog.downloads)
-        rows = self.catalog.rows(problem.id)
-        if rows is None:
-            raise UnavailableError(
-                f'"{problem.name}" came as a table of scores, and this needs labels and '
-                "predictions. Add a prediction file on the Upload page."
-            )
-        return rows
+        """Read a problem's id, split and label, and any folds, groups and features."""
+        data = self.load(problem_id)
+        data.require_rows()
+        stored = self.catalog.rows(data.problem.id)
+        return problem_rows(data.problem.id, self.catalog.downloads) if stored is None else stored
 
-    def labels(self, problem_id: str, split: str = "test") -> Labels:
-        rows = self.rows(problem_id)
-        return rows["label"].to_numpy(bool)[(rows["split"] == split).to_numpy()]
+    def remember(self, what: object, compute: Callable[[], Value]) -> Value:
+        """Cache a value until any write. The repr of `what` must tell it from all else."""
+        return self._remember((what, self.catalog.version()), compute)
 
-    def remember(self, what: object, compute: Callable[[], Result]) -> Result:
-        """The cached result for `what`, whose repr must tell it from all else."""
+    def _remember(self, what: object, compute: Callable[[], Value]) -> Value:
         if self.cache is None:
             return compute()
         key = hashlib.sha256(repr((self._version(), what)).encode()).hexdigest()
@@ -82,25 +131,7 @@ class Explorer:
         unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)
         fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
         plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
-        return _code_version(), self.catalog.version(), fetched, plugins
-
-
-def cached(
-    use_case: Callable[Concatenate[Explorer, Arguments], Result],
-) -> Callable[Concatenate[Explorer, Arguments], Result]:
-    """Keep a use case's result until the data or the code changes.
-
-    Its arguments must be plain values. Users share results, so check rights outside it.
-    """
-
-    @functools.wraps(use_case)
-    def remembering(
-        explorer: Explorer, /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Result:
-        call = use_case.__module__, use_case.__qualname__, args, kwargs
-        return explorer.remember(call, lambda: use_case(explorer, *args, **kwargs))
-
-    return remembering
+        return _code_version(), fetched, plugins
 
 
 def _define(metric_id: str, definition: dict[str, Any], known: Registry) -> Metric:
@@ -121,3 +152,12 @@ def _code_version() -> str:
     folders = (Path(__file__).parents[1], APP_FOLDER / "pages", APP_FOLDER / "components")
     sources = sorted(path for folder in folders for path in folder.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def imported_definitions(metrics: Iterable[Metric], known: Registry) -> dict[str, dict[str, Any]]:
+    """Describe a score table's new metrics for the catalog to keep."""
+    return {
+        each.id: {"kind": "imported", "name": each.name, "higher_is_better": each.higher_is_better}
+        for each in metrics
+        if each.id not in known
+    }

@@ -1,46 +1,52 @@
-"""Scores as tables for other programs: DataFrames, CSV and LaTeX."""
+"""Scores as tables for other programs: DataFrames and CSV."""
 
 import re
 
 import pandas as pd
 
+from metricspace.analyses.populations import is_study_ensemble, population
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.errors import InputError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.populations import population
-from metricspace.explorer.selection import (
-    STUDY_ENSEMBLES,
-    Selection,
-    available_metrics,
-    selected_problems,
-)
 from metricspace.locations import default_workspace
 from metricspace.metrics.plugins import load_plugins
 
 # What a spreadsheet takes for the start of a formula. A plain number is none.
 _FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
-_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-}
 
 
 def load_scores(
     problem: str | None = None, *, split: str = "test", calibration: str = "default"
 ) -> pd.DataFrame:
-    """The raw scores of a problem's population, or of all seven bundled ones: a row a model.
+    """Load the raw scores of a problem's models, or of all seven bundled problems'.
 
-    The columns are problem, model (its id), learner, calibration, params (JSON), and one a
-    metric. `split` is "test" or "validation". `calibration` is "none", "platt", "isotonic",
-    "all", or "default": Platt scaling for SVMs and none for the rest, as in 2004.
+    Parameters
+    ----------
+    problem : str, optional
+        The name or id of a bundled problem, or of one in the workspace.
+    split : {"test", "validation"}, default "test"
+        The rows that the scores were measured on.
+    calibration : {"default", "none", "platt", "isotonic", "all"}, default "default"
+        Which versions of a study's models to give. The default is that of 2004: Platt scaling
+        for SVMs, and none for the rest.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a model: problem, model (its id), learner, calibration, params (JSON), a column a
+        metric, and name.
+
+    Examples
+    --------
+    >>> scores = load_scores("adult").set_index("name")
+    >>> round(float(scores["AUC"].max()), 2)
+    0.92
     """
     load_plugins()
     explorer = Explorer(Catalog(default_workspace(), read_only=True))
     table = score_table(explorer, problem or "", split=split, calibration=calibration)
-    return table.drop(columns="name")
+    return table[[*table.columns.drop("name"), "name"]]  # programs may count on the order
 
 
 def score_table(
@@ -53,16 +59,14 @@ def score_table(
 ) -> pd.DataFrame:
     if split not in ("test", "validation"):
         raise InputError(f'There is no split "{split}" with scores. Choose test or validation.')
-    selection = Selection(problem, calibration=calibration)
-    metrics = available_metrics(explorer, selection)
+    scope = explorer.scope(Selection(problem, calibration=calibration))
     tables = []
-    for each in selected_problems(explorer, selection):
-        everyone = population(explorer, each, metrics, calibration)
-        models = everyone.models.assign(problem=each.id, model=everyone.models.index)
-        added = (models["origin"] != "ensemble") | ~models["learner"].isin(STUDY_ENSEMBLES)
+    for data in scope.problems:
+        everyone = population(data, scope.available_metrics, calibration)
+        models = everyone.models.assign(problem=data.problem.id, model=everyone.models.index)
         described = models[["problem", "model", "name", "learner", "calibration", "params"]]
         table = pd.concat([described, getattr(everyone, split)], axis=1)
-        tables.append(table[added if uploads else everyone.members])
+        tables.append(table[~is_study_ensemble(models) if uploads else everyone.members])
     return pd.concat(tables, ignore_index=True)
 
 
@@ -76,26 +80,5 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
-def to_latex(table: pd.DataFrame) -> str:
-    """A booktabs table without the index, with three decimals."""
-    header, *rows = (
-        " & ".join(map(_latex_cell, row)) + r" \\"
-        for row in [table.columns, *table.itertuples(index=False)]
-    )
-    alignment = "".join(
-        "r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes
-    )
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
-
-
 def _defused(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _latex_cell(cell: object) -> str:
-    if pd.isna(cell):
-        return "--"
-    return (
-        f"${cell:z.3f}$" if isinstance(cell, float) else str(cell).translate(str.maketrans(_LATEX))
-    )

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from metricspace.explorer.explorer import Explorer, cached
-from metricspace.explorer.selection import STUDY_ENSEMBLES
+from metricspace.analyses.memo import per_problem
+from metricspace.analyses.populations import STUDY_ENSEMBLES
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.explorer.explorer import Explorer
 
 MOST_FOUND = 60
 
@@ -20,15 +22,15 @@ def find_models(
     """Labels by id: the picked models that exist, then the first whose label holds the search."""
     if not problem:
         return {}
-    labels = _labels(explorer, problem, need_predictions)
+    labels = _labels(explorer.load(problem), need_predictions)
     matches = labels[labels.str.lower().str.contains(search.strip().lower(), regex=False)]
     return labels[labels.index.isin(picked)].to_dict() | matches.head(MOST_FOUND).to_dict()
 
 
-@cached
-def _labels(explorer: Explorer, problem: str, need_predictions: bool) -> pd.Series:
+@per_problem
+def _labels(data: ProblemData, need_predictions: bool) -> pd.Series:
     """The user's own models first, then those with predictions, each kind best first."""
-    table = explorer.catalog.table(explorer.catalog.problem(problem).id)
+    table = data.table
     models = table.models.assign(
         of_study=(table.models["origin"] == "study")
         | table.models["learner"].isin(STUDY_ENSEMBLES),

@@ -1,7 +1,7 @@
 """Platt scaling and isotonic regression: two ways to turn scores into probabilities."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
 from metricspace.metrics.probability import SMALLEST_PROBABILITY
-from metricspace.metrics.ranking import Floats, Labels
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.rounds import Round
+from metricspace.metrics.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Isotonic:
 
 
 Calibrator = Platt | Isotonic
-Fit = Callable[[Labels, ArrayLike], Calibrator]
+Fit = Callable[[Rows, ArrayLike], Calibrator]
 
 
 def sigmoid(values: Floats) -> Floats:
@@ -48,12 +50,11 @@ def logit(probabilities: ArrayLike) -> Floats:
     return np.log(inside) - np.log1p(-inside)
 
 
-def fit_platt(labels: Labels, scores: ArrayLike) -> Platt:
-    """A sigmoid of a good probability spoils it, so its logit is tried too."""
+def fit_platt(rows: Rows, scores: ArrayLike) -> Platt:
+    """Fit a sigmoid to the scores, or to their logits: a sigmoid spoils a good probability."""
     values = np.asarray(scores, dtype=np.float64)
-    positives = np.count_nonzero(labels)
-    negatives = len(labels) - positives
-    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    positives, negatives = rows.positives, len(rows) - rows.positives
+    targets = np.where(rows.labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
     slope, intercept, loss = fit_sigmoid(targets, values)
     if values.min() >= 0 and values.max() <= 1:
@@ -87,12 +88,12 @@ def fit_sigmoid(targets: Floats, inputs: Floats) -> tuple[float, float, float]:
     return float(slope), float(found.x[1] - slope * centre), float(found.fun)
 
 
-def fit_isotonic(labels: Labels, scores: ArrayLike) -> Isotonic:
+def fit_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
     from scipy.optimize import isotonic_regression  # slow to import
 
     values = np.asarray(scores, dtype=np.float64)
-    distinct, run, rows = np.unique(values, return_inverse=True, return_counts=True)
-    fit = isotonic_regression(np.bincount(run, labels) / rows, weights=rows)
+    distinct, run, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    fit = isotonic_regression(np.bincount(run, rows.labels) / sizes, weights=sizes)
     knots = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
     return Isotonic(tuple(distinct[knots].tolist()), tuple(fit.x[knots].clip(0, 1).tolist()))
 
@@ -100,15 +101,14 @@ def fit_isotonic(labels: Labels, scores: ArrayLike) -> Isotonic:
 CALIBRATORS: Mapping[str, Fit] = {"platt": fit_platt, "isotonic": fit_isotonic}
 
 
-def cross_fit(fit: Fit, labels: Labels, scores: ArrayLike, folds: NDArray) -> Floats:
-    """Calibrate each fold with a calibrator fitted on the others."""
-    values = np.asarray(scores, dtype=np.float64)
-    calibrated = np.empty(len(values))
-    for fold in np.unique(folds):
-        held_out = folds == fold
-        if held_out.all():
-            raise InputError("Calibrating without validation rows needs at least two folds.")
-        calibrated[held_out] = fit(labels[~held_out], values[~held_out])(values[held_out])
+def cross_fit(fit: Fit, rounds: Sequence[Round], scores: NDArray[np.floating]) -> Floats:
+    """Calibrate each fold of a split with a calibrator fitted on the others."""
+    if len(rounds) < 2:
+        raise InputError("Calibrating without validation rows needs at least two folds.")
+    calibrated = np.empty(len(scores))
+    for each in rounds:
+        calibrator = fit(each.choosing, each.choosing.pick(scores))
+        calibrated[each.reporting.positions] = calibrator(each.reporting.pick(scores))
     return calibrated
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.scoring import Reading, Scored, interpret, score_models
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import ModelScores, Scored, interpret, score_models
 
 RESAMPLES = 1000
 TAILS = (0.025, 0.975)
@@ -73,12 +74,11 @@ def percentile_interval(values: Floats, draws: Floats) -> Interval:
 
 
 def bootstrap(
-    labels: Labels,
+    rows: Rows,
     scores: NDArray[np.floating],
     metrics: Iterable[Metric],
     rules: Rules,
     *,
-    groups: ArrayLike | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
     threads: int = 2,
@@ -87,18 +87,18 @@ def bootstrap(
 
     The resamples depend on the seed and the rows alone, not on the models or the threads.
     """
-    chosen = list(metrics)
+    chosen, labels = list(metrics), rows.labels
     scored = score_models(labels, scores, chosen, rules)
     models = [_SortedModel.of(labels, interpret(row, rules)) for row in scores]
-    sampler = _Sampler.of(labels, groups)
+    sampler = _Sampler.of(rows)
     step = max(1, int(ROWS_PER_SEED / (len(labels) * sampler.share)))
 
     def score_batch(first: int) -> Floats:
         random = np.random.default_rng([seed, first])
         return np.concatenate(
             [
-                np.stack([model.score(rows, chosen) for model in models], axis=1)
-                for rows in sampler.draw(random, min(step, resamples - first))
+                np.stack([model.score(drawn, chosen) for model in models], axis=1)
+                for drawn in sampler.draw(random, min(step, resamples - first))
             ]
         )
 
@@ -113,13 +113,13 @@ def bootstrap(
 class _SortedModel:
     """A model's scores, sorted once. A resample is then put in order by its rows' places."""
 
-    reading: Reading
+    reading: ModelScores
     place_of_row: NDArray[np.int32]
     scores: Floats
     labels: Labels
 
     @classmethod
-    def of(cls, labels: Labels, reading: Reading) -> "_SortedModel":
+    def of(cls, labels: Labels, reading: ModelScores) -> "_SortedModel":
         order = np.argsort(-reading.scores)
         places = np.empty(len(order), dtype=np.int32)
         places[order] = np.arange(len(order))
@@ -147,15 +147,13 @@ class _Sampler:
     rows_by_group: Counts | None = None
 
     @classmethod
-    def of(cls, labels: Labels, groups: ArrayLike | None) -> "_Sampler":
-        rare = max(1, min(int(labels.sum()), int((~labels).sum())))
-        share = max(ENOUGH_ROWS / len(labels), ENOUGH_RARE_ROWS / rare)
-        if groups is None:
-            return cls(len(labels), round(min(share, 1) * len(labels)))
-        group_of_row = np.unique(np.asarray(groups), return_inverse=True)[1]
-        sizes = np.bincount(group_of_row)
-        drawn = min(len(sizes), max(round(share * len(sizes)), ENOUGH_GROUPS))
-        return cls(len(sizes), drawn, sizes, np.argsort(group_of_row, kind="stable"))
+    def of(cls, rows: Rows) -> "_Sampler":
+        size = rows.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
+        if rows.groups is None:
+            return cls(len(rows), size)
+        sizes = np.bincount(rows.units)
+        drawn = min(len(sizes), max(round(size / len(rows) * len(sizes)), ENOUGH_GROUPS))
+        return cls(len(sizes), drawn, sizes, np.argsort(rows.units, kind="stable"))
 
     @property
     def share(self) -> float:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from metricspace.metrics.calibration import fit_isotonic, fit_sigmoid, logit
 from metricspace.metrics.intervals import TAILS
 from metricspace.metrics.ranking import Counts, Floats, Labels
+from metricspace.metrics.rows import Rows
 
 BAND_RESAMPLES = 400
 # The band is resampled from sums over cells of scores and bundles of rows, so that its cost does
@@ -50,25 +51,23 @@ def calibration_slope(labels: Labels, probabilities: NDArray[np.floating]) -> fl
     return fit_sigmoid(labels.astype(np.float64), logit(values))[0]
 
 
-def isotonic_reliability(labels: Labels, probabilities: NDArray[np.floating]) -> pd.DataFrame:
+def isotonic_reliability(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:
     """The observed rate at each prediction, from the isotonic fit, which needs no bins."""
-    fit = fit_isotonic(labels, probabilities)
+    fit = fit_isotonic(rows, probabilities)
     return pd.DataFrame({"predicted": fit.scores, "observed": fit.probabilities})
 
 
-def reliability_band(
-    labels: Labels, probabilities: NDArray[np.floating], groups: ArrayLike | None = None
-) -> pd.DataFrame:
+def reliability_band(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:
     """A pointwise 95% bootstrap band for the isotonic curve. Groups are resampled whole."""
     from scipy.optimize import isotonic_regression  # slow to import
 
     random = np.random.default_rng(0)
     cell = _cells(probabilities)
-    unit = np.arange(len(labels)) if groups is None else pd.factorize(np.asarray(groups))[0]
+    labels, unit = rows.labels, rows.units
     bundle = (random.permutation(unit.max() + 1) % BAND_BUNDLES)[unit]
     shape = (bundle.max() + 1, cell.max() + 1)
     draws = random.multinomial(shape[0], np.full(shape[0], 1 / shape[0]), BAND_RESAMPLES)
-    rows, positives = (
+    sizes, positives = (
         draws @ np.bincount(bundle * shape[1] + cell, each, math.prod(shape)).reshape(shape)
         for each in (np.ones(len(labels)), labels)
     )
@@ -79,7 +78,7 @@ def reliability_band(
         fit = isotonic_regression(positives[held] / rows[held], weights=rows[held]).x
         return np.interp(predicted, predicted[held], fit)
 
-    low, high = np.quantile(list(map(curve, rows, positives)), TAILS, axis=0)
+    low, high = np.quantile(list(map(curve, sizes, positives)), TAILS, axis=0)
     return pd.DataFrame({"predicted": predicted, "low": low, "high": high})
 
 

@@ -1,9 +1,10 @@
 """Score many models on many metrics, and say why a value is undefined."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Floats, Labels, Rules, rank
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
 
 ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
@@ -23,7 +25,7 @@ np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ModelScores:
     """What one model's scores are: probabilities, margins, or only an order."""
 
     scores: NDArray[np.floating]
@@ -49,7 +51,7 @@ class Scored:
     notices: list[list[str]]
 
 
-def interpret(scores: NDArray[np.floating], rules: Rules) -> Reading:
+def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
     low, high = float(scores.min()), float(scores.max())
     if not np.isfinite([low, high]).all():
         row = int(np.argmin(np.isfinite(scores)))
@@ -57,21 +59,21 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> Reading:
             f"The score at position {row} is {scores[row]}. Remove the row or fill it in."
         )
     if low >= 0 and high <= 1:
-        return Reading(scores, rules.for_probabilities(), True)
+        return ModelScores(scores, rules.for_probabilities(), True)
     if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
         outside = int(np.count_nonzero((scores < 0) | (scores > 1)))
         notice = f"{outside:,} score{'s' * (outside > 1)} clipped: just outside 0 to 1."
-        return Reading(scores.clip(0, 1), rules.for_probabilities(), True, notice)
+        return ModelScores(scores.clip(0, 1), rules.for_probabilities(), True, notice)
 
     span = f"The scores run from {low:.6g} to {high:.6g}, so they are"
     uncalibrated = "probability metrics need calibration"
     if rules.threshold is not None:
-        return Reading(scores, rules, False, f"{span} not probabilities: {uncalibrated}.")
+        return ModelScores(scores, rules, False, f"{span} not probabilities: {uncalibrated}.")
     if low < MARGIN_REACH and high > 0:
         notice = f"{span} read as margins with threshold 0; {uncalibrated}."
-        return Reading(scores, replace(rules, threshold=0.0), False, notice)
+        return ModelScores(scores, replace(rules, threshold=0.0), False, notice)
     notice = f"{span} not probabilities: threshold metrics need a threshold, and {uncalibrated}."
-    return Reading(scores, rules, False, notice)
+    return ModelScores(scores, rules, False, notice)
 
 
 def score_models(
@@ -83,28 +85,27 @@ def score_models(
 ) -> Scored:
     """Score a models × rows array."""
 
-    def read(model: int) -> Reading:
+    def read(model: int) -> ModelScores:
         return interpret(np.ascontiguousarray(scores[model]), rules)
 
     return _score(labels, len(scores), read, list(metrics), threads)
 
 
-def score_rows(
-    labels: Labels, readings: Sequence[Reading], rows: NDArray, metrics: Iterable[Metric]
-) -> Floats:
-    """Models × metrics on some of the rows, whose few margins might pass for probabilities."""
+def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metric]) -> Floats:
+    """Score a part of a split. Its few margins must not pass for probabilities, so the models
+    come interpreted, with scores for the whole split."""
 
-    def read(model: int) -> Reading:
-        whole = readings[model]
-        return Reading(whole.scores[rows], whole.rules, whole.is_probability)
+    def read(model: int) -> ModelScores:
+        whole = models[model]
+        return ModelScores(rows.pick(whole.scores), whole.rules, whole.is_probability)
 
-    return _score(labels[rows], len(readings), read, list(metrics)).values
+    return _score(rows.labels, len(models), read, list(metrics)).values
 
 
 def _score(
     labels: Labels,
     models: int,
-    read: Callable[[int], Reading],
+    read: Callable[[int], ModelScores],
     metrics: list[Metric],
     threads: int = 1,
 ) -> Scored:
@@ -113,7 +114,7 @@ def _score(
     step = max(1, CELLS_PER_BATCH // len(labels))
 
     def score_batch(first: int) -> None:
-        alike: dict[tuple[Rules, bool], dict[int, Reading]] = defaultdict(dict)
+        alike: dict[tuple[Rules, bool], dict[int, ModelScores]] = defaultdict(dict)
         for model in range(first, min(first + step, models)):
             reading = read(model)
             alike[reading.rules, reading.is_probability][model] = reading
@@ -133,7 +134,7 @@ def _score(
 
 
 def _score_alike(
-    labels: Labels, readings: dict[int, Reading], metrics: list[Metric], into: Scored
+    labels: Labels, readings: dict[int, ModelScores], metrics: list[Metric], into: Scored
 ) -> None:
     """Score, as one batch, models whose scores are of the same kind."""
     models = list(readings)
@@ -158,3 +159,14 @@ def _why_undefined(metric: Metric, labels: Labels, rules: Rules) -> str:
     if labels.all() or not labels.any():
         return "the rows hold one class only"
     return "its function gave no finite number"
+
+
+def undefined_notices(
+    undefined: Iterable[Mapping[str, str]], metrics: Sequence[Metric]
+) -> list[str]:
+    """Give each reason for an undefined score once, with those of the metrics that it concerns."""
+    concerned: dict[str, dict[str, None]] = defaultdict(dict)
+    for reasons, metric in product(undefined, metrics):
+        if reason := reasons.get(metric.id) or reasons.get(metric.source):
+            concerned[reason][metric.id] = None
+    return [f"Undefined: {', '.join(ids)} ({reason})." for reason, ids in concerned.items()]

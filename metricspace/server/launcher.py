@@ -7,7 +7,6 @@ import json
 import socket
 import sys
 from contextlib import suppress
-from types import ModuleType
 
 from flask import Flask
 from waitress.channel import HTTPChannel
@@ -28,13 +27,8 @@ THREADS = 8
 def load_dashboard() -> Flask:
     """Import app.py, from a checkout or from an installed wheel."""
     start_logging()
-    return _warmed_up(import_from_dashboard("app").server)
-
-
-def import_from_dashboard(module: str) -> ModuleType:
-    """The one place where the library reaches up, to app.py and to the HTML report."""
-    sys.path.insert(0, str(APP_FOLDER))
-    return importlib.import_module(module)
+    sys.path.insert(0, str(APP_FOLDER))  # the one place where the library reaches up
+    return _warmed_up(importlib.import_module("app").server)
 
 
 def serve(server: Flask | None = None) -> None:

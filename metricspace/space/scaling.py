@@ -90,6 +90,13 @@ def midranks(scores: Floats, members: Floats) -> Floats:
     return np.where(np.isnan(scores), np.nan, ranks / 2)
 
 
+def percentile(scores: Floats, members: Floats) -> Floats:
+    """The percentage of the members below each score, counting equal ones as a half."""
+    if len(members) < 2:
+        return np.full(len(scores), np.nan)
+    return 100 * midranks(scores, members) / len(members)
+
+
 def _zero(metric: Metric, population: Population) -> float:
     """The oriented score of the metric's trivial model, or NaN if its zero is a mean."""
     if metric.zero == "population":

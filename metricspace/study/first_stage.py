@@ -13,7 +13,7 @@ from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.encoding import Examples
-from metricspace.study.grading import NAME_SUFFIXES, Answers, Scores, grade
+from metricspace.study.grading import NAME_SUFFIXES, HeldOut, Scores, grade
 from metricspace.study.library import Fit, train
 from metricspace.study.workers import Task
 
@@ -29,7 +29,7 @@ class Library:
 
 def train_library(
     examples: Examples,
-    answers: Answers,
+    held_out: HeldOut,
     fits: Sequence[Fit],
     checkpoints: Checkpoints,
     progress: Callable[[float], None],
@@ -37,7 +37,7 @@ def train_library(
     tasks = [_task(fit) for fit in fits]
     # Mixing the learners keeps the pace, and so the estimate of the time left, even.
     mixed = sorted(tasks, key=lambda task: task.key)
-    tables = checkpoints.complete((examples, answers), mixed, progress)
+    tables = checkpoints.complete((examples, held_out), mixed, progress)
     if not tables:
         raise UnavailableError(f"Every fit failed. The first: {checkpoints.failures[0]}")
 
@@ -64,13 +64,13 @@ def _task(fit: Fit) -> Task:
     return Task(f"fit-{digest.hexdigest()[:16]}", title, _train_and_grade, fit, fit.effort)
 
 
-def _train_and_grade(shared: tuple[Examples, Answers], fit: Fit) -> pd.DataFrame:
+def _train_and_grade(shared: tuple[Examples, HeldOut], fit: Fit) -> pd.DataFrame:
     """Three rows a model, indexed by its place in the fit."""
-    examples, answers = shared
+    examples, held_out = shared
     scores = train(examples, fit)
     stored = [row.astype("<f4").tobytes() for row in scores]
-    versions = [grade(scores, "none", answers).assign(predictions=stored)]
-    versions += [grade(scores, name, answers).assign(predictions=b"") for name in CALIBRATORS]
+    versions = [grade(scores, "none", held_out).assign(predictions=stored)]
+    versions += [grade(scores, name, held_out).assign(predictions=b"") for name in CALIBRATORS]
     return pd.concat(versions).sort_index(kind="stable")
 
 

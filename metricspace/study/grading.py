@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.calibration import CALIBRATORS, cross_fit, to_json
 from metricspace.metrics.curves import summarize
-from metricspace.metrics.folds import stratified_folds
-from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rounds import Round, fold_rounds
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 
@@ -22,23 +23,20 @@ Scores = NDArray[np.float32]  # for the validation rows, then the test rows
 
 
 @dataclass(frozen=True)
-class Answers:
-    """What learners never see."""
+class HeldOut:
+    """The rows that no learner is trained on, and the rules that they are scored by."""
 
-    validation: Labels
-    test: Labels
-    groups: NDArray | None  # of the validation rows
+    validation: Rows
+    test: Rows
     rules: Rules
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, rules: Rules) -> "Answers":
-        validation, test = (rows[rows["split"] == split] for split in ("validation", "test"))
-        groups = validation["group"].to_numpy(dtype=str) if "group" in rows else None
-        return cls(validation["label"].to_numpy(bool), test["label"].to_numpy(bool), groups, rules)
+    def of(cls, frame: pd.DataFrame, rules: Rules) -> "HeldOut":
+        return cls(Rows.from_frame(frame, "validation"), Rows.from_frame(frame, "test"), rules)
 
     @cached_property
-    def folds(self) -> NDArray:
-        return stratified_folds(self.validation, CALIBRATION_FOLDS, self.groups)
+    def rounds(self) -> list[Round]:
+        return fold_rounds(self.validation, self.validation.stratified_folds(CALIBRATION_FOLDS))
 
     def split(self, scores: Scores) -> dict[str, Scores]:
         rows = len(self.validation)
@@ -52,28 +50,28 @@ class Calibrated:
     cross_fitted: bytes = b""  # validation scores that the calibrator alone cannot give again
 
 
-def calibrate(scores: Scores, calibration: str, answers: Answers) -> Calibrated:
+def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated:
     if calibration == "none":
         return Calibrated(scores)
-    fit, validation = CALIBRATORS[calibration], answers.split(scores)["validation"]
-    calibrator = fit(answers.validation, validation)
+    fit, validation = CALIBRATORS[calibration], held_out.split(scores)["validation"]
+    calibrator = fit(held_out.validation, validation)
     calibrated = calibrator(scores).astype(np.float32)
     if calibration == "platt":
         return Calibrated(calibrated, to_json(calibrator))
     # Scored on the rows it was fitted to, an isotonic model would win every selection.
-    cross_fitted = cross_fit(fit, answers.validation, validation, answers.folds).astype("<f4")
+    cross_fitted = cross_fit(fit, held_out.rounds, validation).astype("<f4")
     calibrated[: len(validation)] = cross_fitted
     return Calibrated(calibrated, to_json(calibrator), cross_fitted.tobytes())
 
 
-def grade(scores: Scores, calibration: str, answers: Answers) -> pd.DataFrame:
+def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
     """A row for each row of scores: every metric on both splits, and the test curves."""
-    versions = [calibrate(row, calibration, answers) for row in scores]
-    splits = answers.split(np.stack([version.scores for version in versions]))
+    versions = [calibrate(row, calibration, held_out) for row in scores]
+    splits = held_out.split(np.stack([version.scores for version in versions]))
     validation = score_models(
-        answers.validation, splits["validation"], STANDARD.values(), answers.rules
+        held_out.validation.labels, splits["validation"], STANDARD.values(), held_out.rules
     )
-    test = score_models(answers.test, splits["test"], STANDARD.values(), answers.rules)
+    test = score_models(held_out.test.labels, splits["test"], STANDARD.values(), held_out.rules)
     table = pd.DataFrame(
         np.hstack([validation.values, test.values]).astype(np.float32),
         columns=[f"{split}.{metric}" for split in ("validation", "test") for metric in STANDARD],
@@ -81,7 +79,7 @@ def grade(scores: Scores, calibration: str, answers: Answers) -> pd.DataFrame:
     return table.assign(
         calibration=calibration,
         undefined=[json.dumps(reasons) for reasons in test.undefined],
-        curves=[summarize(answers.test, row).to_bytes() for row in splits["test"]],
+        curves=[summarize(held_out.test.labels, row).to_bytes() for row in splits["test"]],
         calibrator=[version.calibrator for version in versions],
         cross_fitted=[version.cross_fitted for version in versions],
     )

@@ -8,7 +8,7 @@ from metricspace.catalog.records import Model, Predictions
 from metricspace.errors import UnavailableError
 from metricspace.metrics.ranking import Rules
 from metricspace.study.encoding import encode
-from metricspace.study.grading import Answers, calibrate
+from metricspace.study.grading import HeldOut, calibrate
 from metricspace.study.library import LEARNERS, Fit, train
 
 
@@ -22,8 +22,8 @@ def retrain(
         )
     report = progress or (lambda fraction, text: None)
     report(0.05, "Encoding the rows")
-    examples, answers = encode(rows), Answers.of(rows, Rules())
+    examples, held_out = encode(rows), HeldOut.of(rows, Rules())
     report(0.15, f"Training {model.name}")
     [scores] = train(examples, Fit(model.learner, (dict(model.params),), model.seed))
     report(0.9, "Checking the predictions")
-    return answers.split(calibrate(scores, model.calibration, answers).scores)
+    return held_out.split(calibrate(scores, model.calibration, held_out).scores)

@@ -18,7 +18,7 @@ from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.datasets import DATASETS
 from metricspace.study.encoding import encode
 from metricspace.study.first_stage import train_library
-from metricspace.study.grading import Answers
+from metricspace.study.grading import HeldOut
 from metricspace.study.learners.learner import StudySize
 from metricspace.study.library import plan_fits
 from metricspace.study.second_stage import combine_library
@@ -45,7 +45,7 @@ def run_study(
     report: Callable[[float, str], None],
 ) -> Study:
     """Train, grade and combine the library, going on from whatever `folder` already holds."""
-    examples, answers = encode(rows), Answers.of(rows, problem.rules)
+    examples, held_out = encode(rows), HeldOut.of(rows, problem.rules)
     if not examples.train.size:
         raise InputError("No column varies among the training rows, so there is nothing to learn.")
     fits = list(plan_fits(examples, size))
@@ -53,11 +53,11 @@ def run_study(
 
     training = f"training {sum(len(fit.models) for fit in fits):,} models"
     library = train_library(
-        examples, answers, fits, checkpoints, lambda done: report(share * done, training)
+        examples, held_out, fits, checkpoints, lambda done: report(share * done, training)
     )
     second = combine_library(
         library,
-        answers,
+        held_out,
         checkpoints,
         lambda done: report(share + (1 - share) * done, "selecting ensembles"),
     )

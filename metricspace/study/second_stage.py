@@ -15,7 +15,7 @@ from metricspace.space.population import in_calibration
 from metricspace.space.robustness import drawn_winners
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.first_stage import Library
-from metricspace.study.grading import Answers, Scores, calibrate, grade
+from metricspace.study.grading import HeldOut, Scores, calibrate, grade
 from metricspace.study.workers import Task
 
 _EVERY_MODEL = ""  # stands for the plain average among the metrics that select an ensemble
@@ -34,20 +34,20 @@ class SecondStage:
 class _Candidates:
     keys: list[str]
     validation: Scores
-    answers: Answers
+    held_out: HeldOut
 
 
 def combine_library(
-    library: Library, answers: Answers, checkpoints: Checkpoints, progress: Callable[[float], None]
+    library: Library, held_out: HeldOut, checkpoints: Checkpoints, progress: Callable[[float], None]
 ) -> SecondStage:
     members = library.models[in_calibration(library.models, "default")]
     scores = np.stack(
         [
-            calibrate(library.predictions[parent or key], calibration, answers).scores
+            calibrate(library.predictions[parent or key], calibration, held_out).scores
             for key, parent, calibration in members[["parent", "calibration"]].itertuples()
         ]
     )
-    validation = np.ascontiguousarray(answers.split(scores)["validation"])
+    validation = np.ascontiguousarray(held_out.split(scores)["validation"])
     # A fit that failed once and not again changes the library, and so all that is made from it.
     version = hashlib.sha256(" ".join(members.index).encode()).hexdigest()[:16]
     selections = {
@@ -55,7 +55,7 @@ def combine_library(
         for metric in TEN
     }
     draws = Task(f"draws-{version}", "Small validation draws", _draw, TEN, effort=2)
-    candidates = _Candidates(list(members.index), validation, answers)
+    candidates = _Candidates(list(members.index), validation, held_out)
     tables = checkpoints.complete(candidates, [draws, *selections.values()], progress)
 
     weights = {
@@ -66,7 +66,7 @@ def combine_library(
     weights[_EVERY_MODEL] = np.full(len(scores), 1 / len(scores))
     described = pd.DataFrame([_describe(*each) for each in weights.items()])
     averaged = np.array([average(each, scores) for each in weights.values()], dtype=np.float32)
-    ensembles = described.join(grade(averaged, "none", answers)).set_index("key")
+    ensembles = described.join(grade(averaged, "none", held_out)).set_index("key")
     return SecondStage(
         ensembles=ensembles.assign(origin="ensemble", parent=""),
         predictions=dict(zip(ensembles.index, averaged, strict=True)),
@@ -75,22 +75,21 @@ def combine_library(
 
 
 def _select(candidates: _Candidates, metric_id: str) -> pd.DataFrame:
-    answers = candidates.answers
+    held_out = candidates.held_out
     ensemble = select_ensemble(
-        answers.validation, candidates.validation, STANDARD[metric_id], answers.rules
+        held_out.validation.labels, candidates.validation, STANDARD[metric_id], held_out.rules
     )
     return pd.DataFrame({"weight": ensemble.weights})
 
 
 def _draw(candidates: _Candidates, metric_ids: tuple[str, ...]) -> pd.DataFrame:
-    answers = candidates.answers
+    held_out = candidates.held_out
     return drawn_winners(
-        answers.validation,
+        held_out.validation,
         candidates.validation,
         candidates.keys,
         STANDARD.select(metric_ids),
-        answers.rules,
-        answers.groups,
+        held_out.rules,
     )
 
 

@@ -19,18 +19,19 @@ from dash import (
 
 from components.controls import read_text
 from components.designer import BlendWeights, saved_list, sliders
-from components.figures.metric_maps import metric_map_figure
 from components.page import Query
 from components.panels import View, failure
 from components.pickers import METRICS, read_problem
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
-from components.widgets import message, metric_label, number, text_table, toolbar
+from components.widgets import message, metric_label, text_table, toolbar
+from metricspace.analyses.blends import DRAFT, Weights, blendable, design, find_best_blend, verdict
+from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.deciding import designing
-from metricspace.explorer.deciding.designing import DRAFT, Weights, design
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.selection import Selection
+from metricspace.explorer.saved_blends import delete_blend, save_blend, saved_blends
+from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.server.context import current_explorer
+from metricspace.wording import number
 from pages.choose.heading import page
 
 WEIGHTS = BlendWeights("blend", "Blend")
@@ -38,7 +39,7 @@ WEIGHTS = BlendWeights("blend", "Blend")
 
 @page.panel("Your blend on the map", WEIGHTS, span=8, sized=True)
 def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width: int) -> View:
-    found = design(explorer, selection, weights)
+    found = explorer.run(design, selection, weights)
     metrics = explorer.registry.extend([found.blend])
     figure = metric_map_figure(found.points, metrics, width, ringed=DRAFT, height=360)
     return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
@@ -46,7 +47,7 @@ def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width:
 
 @page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False)
 def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
-    found = design(explorer, selection, weights)
+    found = explorer.run(design, selection, weights)
     regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
     agreement = found.correlations
     agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
@@ -67,7 +68,7 @@ def _table(explorer: Explorer, title: str, table: pd.DataFrame) -> Any:
 def show_sliders(problem: Any, metrics: Any, weights: Any) -> Any:
     selection = Selection(read_problem(problem), metrics=METRICS.read(metrics))
     try:
-        return sliders(designing.blendable(current_explorer(), selection), WEIGHTS.read(weights))
+        return sliders(blendable(current_explorer().scope(selection)), WEIGHTS.read(weights))
     except MetricSpaceError:  # the panels say why
         return []
 
@@ -97,13 +98,11 @@ clientside_callback(
 def search(clicks: Any, *values: Any) -> Any:
     shown = [output["id"]["weight"] for output in ctx.outputs_list[0]]
     try:
-        found = designing.find_best_blend(
-            current_explorer(), read_selection(values, page.selectors)
-        )
+        found = current_explorer().run(find_best_blend, read_selection(values, page.selectors))
     except MetricSpaceError as error:
         return [no_update] * len(shown), failure(error)
     weights = dict(found.weights)
-    return [weights.get(metric, 0) for metric in shown], message(designing.verdict(found))
+    return [weights.get(metric, 0) for metric in shown], message(verdict(found))
 
 
 @callback(
@@ -120,15 +119,15 @@ def save_or_delete(saves: Any, deletes: Any, name: Any, weights: Any) -> Any:
     explorer = current_explorer()
     try:
         if ctx.triggered_id == "blend-save":
-            saved = designing.save_blend(explorer, read_text(name), dict(WEIGHTS.read(weights)))
+            saved = save_blend(explorer, read_text(name), dict(WEIGHTS.read(weights)))
             outcome = message(f"Saved. {saved.id} is now in every list of metrics.", "success")
         else:
-            designing.delete_blend(explorer, ctx.triggered_id["delete-blend"])
+            delete_blend(explorer, ctx.triggered_id["delete-blend"])
             outcome = None
     except MetricSpaceError as error:
         outcome = message(str(error), "error")
     set_props("blend-outcome", {"children": outcome})
-    blends = designing.saved_blends(explorer)
+    blends = saved_blends(explorer)
     set_props("saved-metrics", {"data": [blend.id for blend in blends]})
     return saved_list(blends, explorer.catalog.writable)
 
@@ -147,7 +146,7 @@ def cards(query: Query) -> list[Any]:
         toolbar(dmc.Button("Find the best blend", id="blend-search", size="xs")),
         html.Div(saving, hidden=not writable),
         html.Div(id="blend-outcome"),
-        html.Div(saved_list(designing.saved_blends(explorer), writable), id="blend-saved"),
+        html.Div(saved_list(saved_blends(explorer), writable), id="blend-saved"),
     ]
     return [
         html.Section(controls, className="card designer span-4"),

@@ -4,25 +4,21 @@ from typing import Any
 
 from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
-from components.figures.heatmaps import heatmap, least_width
-from components.figures.regrets import advice_figure, regret_heatmap, robustness_figure
 from components.page import Query
-from components.palette import LOSSES
 from components.panels import View
 from components.pickers import MODELS, Pick, metric_options, metrics_pick
-from components.widgets import link, metric_label, metric_names, model_link, number, text_table
-from metricspace.explorer.deciding.choosing import (
-    chosen_and_best,
-    chosen_models,
-    disagreements,
-    regrets,
-    summary,
-)
-from metricspace.explorer.deciding.robustness import mean_regrets, robustness
+from components.widgets import link, metric_label, model_link, text_table
+from metricspace.analyses.correlations import metrics_to_report
+from metricspace.analyses.regret import chosen_and_best, chosen_models, disagreements
+from metricspace.analyses.robustness import mean_regrets, robustness
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.metric_results import CorrelationResult, RegretResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.correlations import metrics_to_report
-from metricspace.explorer.selection import Selection
-from metricspace.wording import counted, listing
+from metricspace.plots.base import metric_names
+from metricspace.plots.heatmaps import heatmap, least_width
+from metricspace.plots.palette import LOSSES
+from metricspace.plots.regrets import advice_figure, robustness_figure
+from metricspace.wording import counted, listing, number
 from pages.choose.heading import page
 
 CARED_FOR = metrics_pick("care", "I care about", "All of them")
@@ -38,25 +34,22 @@ Ids = tuple[str, ...]
 
 @page.answer(CARED_FOR)
 def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
-    return summary(regrets(explorer, selection), cared_for)
+    return explorer.run(RegretResult, selection).summary_for(cared_for)
 
 
 @page.panel("Regret", span=7, leads=True, downloads=("csv", "latex"))
 def matrix(explorer: Explorer, selection: Selection) -> View:
-    found = regrets(explorer, selection)
+    found = explorer.run(RegretResult, selection)
     caption = (
         "How far the chosen model falls short of the best one; at 1 it is no better than a "
-        f"baseline. Even a metric's own choice loses a little, by luck. {found.basis}"
+        f"baseline. Even a metric's own choice loses a little, by luck. {found.caption}"
     )
-    figure = regret_heatmap(found.matrix, explorer.registry)
-    return View(
-        figure, found.matrix.reset_index(names="Select by"), caption, least_width(found.matrix, 110)
-    )
+    return View(found.figure(), found.table, caption, least_width(found.matrix, 110), found)
 
 
 @page.panel("The best metric to select by", CARED_FOR, span=5)
 def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
-    ranked = regrets(explorer, selection).advice(cared_for)
+    ranked = explorer.run(RegretResult, selection).advice(cared_for)
     caption = "Mean regret on the metrics you care about, in colour, and the worst, in grey."
     return View(
         advice_figure(ranked, explorer.registry), ranked.reset_index(names="Select by"), caption
@@ -65,9 +58,10 @@ def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
 
 @page.panel("The chosen model and the best one", BY, ON, graph=False)
 def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
-    first = regrets(explorer, selection).advice()
+    found = explorer.run(RegretResult, selection)
+    first = found.advice()
     by, on = by or first.index[0], on or first["worst_on"].iloc[0]
-    table = chosen_and_best(explorer, selection, by, on)
+    table = chosen_and_best(explorer.scope(selection), *found.cared_for([by, on]))
     rows = [
         (
             row.where,
@@ -92,7 +86,7 @@ pick_on_cell_click(matrix, BY, ON)
 
 @page.panel("The model that each metric would ship", graph=False)
 def shipped(explorer: Explorer, selection: Selection) -> View:
-    table, how = chosen_models(explorer, selection)
+    table, how = chosen_models(explorer.scope(selection))
     rows = [
         (by, model_link(model, name), *map(number, scores))
         for model, by, name, *scores in table.itertuples(index=False)
@@ -109,7 +103,7 @@ def shipped(explorer: Explorer, selection: Selection) -> View:
 
 @page.panel("With fewer validation rows", CARED_FOR, span=5)
 def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
-    table, basis = robustness(explorer, selection)
+    table, basis = explorer.run(robustness, selection)
     means = mean_regrets(table, cared_for)
     judges = listing([metric for metric in cared_for if metric in table]) or "all the metrics"
     caption = f"Regret on {judges}, over 20 draws of each size. {basis}"
@@ -118,7 +112,7 @@ def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
 
 @page.panel("How often two metrics disagree", AMONG, span=7)
 def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
-    shares, models = disagreements(explorer, selection, among == "top")
+    shares, models = disagreements(explorer.scope(selection), among == "top")
     figure = heatmap(
         shares, LOSSES, (0, 0.6), form=".0%", names=metric_names(explorer.registry), row_height=34
     )
@@ -132,7 +126,7 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
 
 @page.panel("The fewest metrics to report", LEVEL, graph=False)
 def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
-    table = metrics_to_report(explorer, selection, level)
+    table = metrics_to_report(explorer.run(CorrelationResult, selection, "spearman").matrix, level)
     rows = [
         (
             metric_label(explorer.registry[reported], named=True),

@@ -1,5 +1,5 @@
-from metricspace.explorer.deciding.choosing import regrets
-from metricspace.explorer.selection import Selection
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.metric_results import RegretResult
 from metricspace.metrics.standard import TEN
 from tests.browser.tab import Tab
 from tests.live_server import run_command
@@ -7,7 +7,7 @@ from tests.made_up import add_problem, noisy_models
 
 
 def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explorer):
-    matrix = regrets(explorer, Selection()).matrix
+    matrix = explorer.run(RegretResult, Selection()).matrix
     tab.open("/choose").click_point("choose-a-metric-matrix", TEN.index("RMS"), TEN.index("AUC"))
     assert "Chosen by AUC" in tab.text("#choose-a-metric-cell")
     assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.explorer.deciding.comparisons import default_pair
+from metricspace.analyses.compare import default_pair
 from metricspace.metrics.ranking import Rules
 from tests.made_up import add_problem, noisy_models
 
@@ -71,7 +71,9 @@ def test_the_slider_and_the_costs_reprice_the_errors_and_survive_a_reload(tab, v
 def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explorer):
     models = explorer.catalog.table("telescope").models
     tree = models.query("learner == 'DT' and not has_predictions").index[0]
-    tab.open(f"/compare?problem=telescope&models={default_pair(explorer, 'telescope')[0]},{tree}")
+    tab.open(
+        f"/compare?problem=telescope&models={default_pair(explorer.load('telescope'))[0]},{tree}"
+    )
     assert "No predictions are stored" in tab.text("#compare-differences")
 
     tab.page.get_by_role("button", name="Retrain").click()

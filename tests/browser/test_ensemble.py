@@ -6,7 +6,7 @@ import pytest
 
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.ranking import Rules
-from tests.made_up import add_problem, noisy_models
+from tests.made_up import add_problem, noisy_models, stored_labels
 
 RUN = "Run ensemble selection"
 
@@ -43,7 +43,9 @@ def test_a_users_models_are_mixed_downloaded_and_saved(tab, explorer):
 
 
 def test_it_tells_whether_an_upload_adds_anything(tab, explorer):
-    labels = {split: explorer.labels("telescope", split) for split in ("validation", "test")}
+    labels = {
+        split: stored_labels(explorer, "telescope", split) for split in ("validation", "test")
+    }
     wrong = {split: 1.0 - own for split, own in labels.items()}
     explorer.catalog.add_models(
         "telescope", [scored_model("Wrong", "upload", wrong, labels, Rules())]

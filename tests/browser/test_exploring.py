@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import metricspace
-from metricspace.explorer.exploring.metric_map import metric_map
-from metricspace.explorer.exploring.model_map import model_map
-from metricspace.explorer.selection import Selection
+from metricspace.analyses.model_map import model_map
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.metrics.standard import TEN
 
 MAP = "metric-space-overview"
@@ -65,7 +65,7 @@ def test_selectors_carry_over_pages_that_do_not_show_them(tab):
 
 def test_clicking_a_metric_lists_its_neighbours(tab, explorer):
     tab.open("/").click_point(MAP, *points(tab)["CAL"])
-    nearest = metric_map(explorer, Selection()).distances["CAL"].nsmallest(2)
+    nearest = explorer.run(MetricMapResult, Selection()).distances["CAL"].nsmallest(2)
     assert "From CAL to" in tab.text("#metric-space-neighbours")
     assert f"{nearest.iloc[1]:.3f}" in tab.text("#metric-space-neighbours tbody tr >> nth=0")
 
@@ -97,7 +97,7 @@ def test_clicking_a_correlation_shows_its_pair(tab):
 
 
 def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
-    models = model_map(explorer, Selection("adult")).models
+    models = explorer.run(model_map, Selection("adult")).models
     tab.open("/models?problem=adult&arrows=false")
     assert f"{len(models):,} rows" in tab.text("#models-table")
 

@@ -3,11 +3,12 @@ import io
 import pandas as pd
 import pytest
 
-from metricspace.explorer.studying.findings import bagging, findings
+from metricspace.analyses.findings import bagging, findings
+from metricspace.analyses.scope import Selection
 
 
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
-    found = findings(explorer)
+    found = explorer.run(findings, Selection())
     tab.open("/findings")
     assert tab.text("#findings-answer") == f"{found.headline} {found.agreement}"
     for each in found.claims:

@@ -9,6 +9,7 @@ import metricspace
 from metricspace.catalog.catalog import Catalog
 from metricspace.explorer.explorer import Explorer
 from tests.catalog.examples import upload
+from tests.made_up import stored_labels
 
 FROZEN = Path(__file__).parents[1] / "fixtures" / "workspace-1"
 
@@ -35,7 +36,10 @@ def test_stored_predictions_still_give_the_stored_scores_and_curves(explorer):
     count, models = catalog.added_models()
     assert count == 4
     for model in models:
-        labels, scores = explorer.labels(model.problem), catalog.predictions(model.id)["test"]
+        labels, scores = (
+            stored_labels(explorer, model.problem),
+            catalog.predictions(model.id)["test"],
+        )
         threshold = catalog.problem(model.problem).rules.threshold
         found = metricspace.score(labels, scores, threshold=threshold).to_dict()
         assert found == pytest.approx({key: model.scores["test"][key] for key in found})

@@ -10,6 +10,7 @@ from metricspace.cli.main import main
 from metricspace.explorer.studying import studies
 from metricspace.study import runner
 from metricspace.study.library import plan_fits
+from tests.made_up import stored_labels
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_a_bundled_problem_run_here_is_a_problem_of_its_own(run, three_trees, ex
     local = explorer.catalog.problem("telescope-quick")
     assert (local.origin, local.models, local.sizes) == ("study", 3, shipped.sizes)
     assert explorer.catalog.table(local.id).models["has_predictions"].all()
-    assert (explorer.labels(local.id) == explorer.labels("telescope")).all()
+    assert (stored_labels(explorer, local.id) == stored_labels(explorer, "telescope")).all()
     assert "already" in run("study", "run", "--problem", "telescope")[1]
 
 

@@ -11,7 +11,8 @@ from metricspace.metrics.calibration import (
     sigmoid,
     to_json,
 )
-from metricspace.metrics.folds import stratified_folds
+from metricspace.metrics.rounds import fold_rounds
+from metricspace.metrics.rows import Rows
 from metricspace.study.learners.linear import logistic_regression
 
 RANDOM = np.random.default_rng(0)
@@ -28,43 +29,46 @@ def test_platt_is_a_logistic_regression_on_softened_targets(unit):
     )
     margins = unit * LOG_ODDS
     expected = peer.predict_proba(LOG_ODDS[:, None])[:, 1]
-    np.testing.assert_allclose(fit_platt(LABELS, margins)(margins), expected, atol=1e-6)
+    np.testing.assert_allclose(fit_platt(Rows(LABELS), margins)(margins), expected, atol=1e-6)
 
 
 def test_platt_does_not_spoil_a_good_probability():
     good = sigmoid(LOG_ODDS)
-    assert np.abs(fit_platt(LABELS, good)(good) - good).max() < 0.04
+    assert np.abs(fit_platt(Rows(LABELS), good)(good) - good).max() < 0.04
 
 
 def test_isotonic_agrees_with_scikit_learn_between_and_beyond_its_knots():
     tied, anywhere = LOG_ODDS.round(1), np.linspace(-20, 20, 999)
     peer = IsotonicRegression(out_of_bounds="clip").fit(tied, LABELS)
     np.testing.assert_allclose(
-        fit_isotonic(LABELS, tied)(anywhere), peer.predict(anywhere), atol=1e-12
+        fit_isotonic(Rows(LABELS), tied)(anywhere), peer.predict(anywhere), atol=1e-12
     )
 
 
 @pytest.mark.parametrize("fit", CALIBRATORS.values())
 def test_a_constant_score_becomes_the_positive_rate(fit):
-    assert fit(LABELS, np.full(3000, 0.1))([0.1])[0] == pytest.approx(LABELS.mean(), abs=1e-4)
+    assert fit(Rows(LABELS), np.full(3000, 0.1))([0.1])[0] == pytest.approx(LABELS.mean(), abs=1e-4)
 
 
 @pytest.mark.parametrize("fit", CALIBRATORS.values())
 def test_a_stored_calibrator_is_the_same(fit):
-    calibrator = fit(LABELS, LOG_ODDS)
+    calibrator = fit(Rows(LABELS), LOG_ODDS)
     assert from_json(to_json(calibrator)) == calibrator
 
 
 def test_cross_fitting_never_shows_a_row_its_own_label():
-    folds = stratified_folds(LABELS, 5)
+    folds = Rows(LABELS).stratified_folds(5)
     flipped = LABELS ^ (folds == 0)
-    before, after = (cross_fit(fit_isotonic, each, LOG_ODDS, folds) for each in (LABELS, flipped))
+    before, after = (
+        cross_fit(fit_isotonic, fold_rounds(Rows(each), folds), LOG_ODDS)
+        for each in (LABELS, flipped)
+    )
     assert (before == after)[folds == 0].all()
     assert (before != after)[folds != 0].any()
 
 
 def test_folds_share_out_the_positives_and_keep_groups_whole():
-    assert np.ptp(np.bincount(stratified_folds(LABELS, 5), LABELS)) <= 1
-    by_group = stratified_folds(LABELS, 5, np.arange(3000) // 6).reshape(-1, 6)
+    assert np.ptp(np.bincount(Rows(LABELS).stratified_folds(5), LABELS)) <= 1
+    by_group = Rows(LABELS, np.arange(3000) // 6).stratified_folds(5).reshape(-1, 6)
     assert (by_group == by_group[:, :1]).all()
     assert set(by_group[:, 0]) == set(range(5))

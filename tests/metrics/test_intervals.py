@@ -8,6 +8,7 @@ from metricspace.metrics import intervals
 from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.ranking import Ranking, Rules
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD, TEN
 
@@ -16,8 +17,10 @@ def sample(rows, seed=0):
     return World(rows).draw(np.random.default_rng(seed))[:2]
 
 
-def run(labels, scores, ids=TEN, resamples=200, **options):
-    return bootstrap(labels, scores, STANDARD.select(ids), Rules(), resamples=resamples, **options)
+def run(labels, scores, ids=TEN, resamples=200, groups=None, **options):
+    return bootstrap(
+        Rows(labels, groups), scores, STANDARD.select(ids), Rules(), resamples=resamples, **options
+    )
 
 
 def width(interval):
@@ -84,7 +87,7 @@ def test_groups_of_unequal_size_are_drawn_whole():
         return ranking.scores[:, 0]
 
     metric = Metric("SPY", "Spy", "custom", compute=spy)
-    bootstrap(groups == "b", scores, [metric], Rules(), groups=groups, resamples=50)
+    bootstrap(Rows(groups == "b", groups), scores, [metric], Rules(), resamples=50)
     assert len({len(resample) for resample in seen}) > 3
     for resample in seen:
         a, b, b2, *c = ((resample == score).sum() for score in np.sort(scores[0]))

@@ -11,6 +11,7 @@ from metricspace.metrics.reliability import (
     isotonic_reliability,
     reliability_band,
 )
+from metricspace.metrics.rows import Rows
 from metricspace.study.learners.linear import logistic_regression
 
 
@@ -37,7 +38,7 @@ def test_curve_and_brier_parts_agree_with_scikit_learn():
     labels, truth = calibrated(2000)
     scores = (truth**2).round(2)
     fitted = IsotonicRegression().fit_transform(scores, labels)
-    curve = isotonic_reliability(labels, scores)
+    curve = isotonic_reliability(Rows(labels), scores)
     assert np.interp(scores, curve["predicted"], curve["observed"]) == pytest.approx(fitted)
 
     brier = np.mean((scores - labels) ** 2)
@@ -49,7 +50,8 @@ def test_curve_and_brier_parts_agree_with_scikit_learn():
 def test_band_covers_the_true_curve():
     covered = []
     for seed in range(25):
-        band = reliability_band(*calibrated(2000, seed)).query("0.1 < predicted < 0.9")
+        labels, scores = calibrated(2000, seed)
+        band = reliability_band(Rows(labels), scores).query("0.1 < predicted < 0.9")
         covered.append(band["predicted"].between(band["low"], band["high"]).mean())
     assert 0.88 < np.mean(covered) < 0.99
 
@@ -61,13 +63,15 @@ def test_band_is_not_narrowed_by_repeating_each_group():
     def width(band):
         return (band["high"] - band["low"]).mean()
 
-    plain = width(reliability_band(labels, truth))
-    assert width(reliability_band(*repeated, np.arange(4000) // 8)) == pytest.approx(plain, rel=0.1)
-    assert width(reliability_band(*repeated)) < 0.75 * plain
+    plain = width(reliability_band(Rows(labels), truth))
+    assert width(
+        reliability_band(Rows(repeated[0], np.arange(4000) // 8), repeated[1])
+    ) == pytest.approx(plain, rel=0.1)
+    assert width(reliability_band(Rows(repeated[0]), repeated[1])) < 0.75 * plain
 
 
 def test_band_of_a_constant_model_is_one_interval():
-    band = reliability_band(np.arange(400) < 100, np.full(400, 0.25))
+    band = reliability_band(Rows(np.arange(400) < 100), np.full(400, 0.25))
     assert band.to_numpy() == pytest.approx(np.array([[0.25, 0.208, 0.292]]), abs=0.01)
 
 

@@ -4,11 +4,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.blend_search import blend_regrets, candidate_weights, least_worst
 from metricspace.space.rankings import learner_scores, rank_learners, rank_shares
 from metricspace.space.regret import best_to_select_by, regret, regret_of_draws
-from metricspace.space.robustness import draw_rows, drawn_winners
+from metricspace.space.robustness import drawn_winners
 from metricspace.space.trials import trial
 from tests.space.populations import metrics_of, population
 
@@ -55,18 +56,12 @@ def test_rank_shares_are_certain_only_where_the_problems_agree():
     assert_allclose(shares.sum(axis=1), 1)
 
 
-def test_draws_are_stratified_and_keep_groups_whole():
-    labels, random = np.arange(1000) < 40, np.random.default_rng(0)
-    rows = draw_rows(labels, 100, random)
-    assert (len(rows), labels[rows].sum()) == (100, 4)
-    groups = np.arange(1000) // 5
-    assert set(np.bincount(groups[draw_rows(labels, 100, random, groups)])) == {0, 5}
-
-
 def test_all_tied_winners_of_each_draw_are_kept():
     labels = np.arange(300) % 3 == 0
     predictions = np.array([labels * 0.9, labels * 0.6, ~labels * 1.0])
-    found = drawn_winners(labels, predictions, "abc", STANDARD.select(["AUC", "RMS"]), Rules())
+    found = drawn_winners(
+        Rows(labels), predictions, "abc", STANDARD.select(["AUC", "RMS"]), Rules()
+    )
     counts = found.groupby(["metric", "model"]).size().to_dict()
     assert counts == {("AUC", "a"): 40, ("AUC", "b"): 40, ("RMS", "a"): 40}
 

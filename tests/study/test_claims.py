@@ -8,12 +8,12 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 
+from metricspace.analyses.findings import bagging, findings
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import NewModel
+from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.metric_map import metric_map
-from metricspace.explorer.selection import Selection
-from metricspace.explorer.studying.findings import bagging, findings
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration
@@ -161,31 +161,35 @@ def original_seven(explorer, problem):
 
 def test_correlations_are_scipys_on_the_original_learners(bundled):
     matrix = np.mean([spearmanr(original_seven(bundled, each))[0] for each in DATASETS], axis=0)
-    figures = findings(bundled).claims[8].result.figures["correlation"]
+    figures = bundled.run(findings, Selection()).claims[8].result.figures["correlation"]
     assert figures[list(TEN)].to_numpy() == pytest.approx((matrix.sum(axis=1) - 1) / 9)
 
 
 @pytest.mark.parametrize("floor", [True, False])
 def test_distances_are_those_of_the_map_of_the_original_learners(bundled, floor):
-    shown = metric_map(bundled, Selection(learners=ORIGINAL_LEARNERS, floor=floor)).distances
-    finding = findings(bundled).claims[3]
+    shown = bundled.run(
+        MetricMapResult, Selection(learners=ORIGINAL_LEARNERS, floor=floor)
+    ).distances
+    finding = bundled.run(findings, Selection()).claims[3]
     to_cal = (finding.result if floor else finding.without_floor).figures["to CAL"].dropna()
     assert to_cal.to_numpy() == pytest.approx(shown["CAL"][to_cal.index].to_numpy())
 
 
 def test_bagging_is_judged_on_one_unpruned_tree_and_a_hundred(bundled):
-    found = findings(bundled)
-    names = [bundled.catalog.model(model).name for model in found.trees_and_bags["adult"]]
-    assert names == ["DT gini", "BAG-DT 100 trees gini"]
-    example = bagging(bundled, "adult")
-    tree, bag = example.models["CAL"]
+    found = bundled.run(findings, Selection())
+    adult = bundled.load("adult")
+    example = bagging(adult)
+    tree, bag = (
+        adult.model(name).scores["test"]["CAL"] for name in ("DT gini", "BAG-DT 100 trees gini")
+    )
+    assert example.models["CAL"].tolist() == [tree, bag]
     assert found.claims[14].result.figures.at["adult", "CAL"] == pytest.approx(tree / bag)
     assert found.claims[14].without_floor is None
     assert set(example.reliability["model"]) == set(example.models.index)
 
 
 def test_published_figures_are_matched_with_ours(bundled):
-    found = findings(bundled)
+    found = bundled.run(findings, Selection())
     early, late = found.published["2004"], found.published["2006"]
     assert (early.theirs.at["SVM", "AUC"], early.theirs.at["ENS-SEL", "MEAN"]) == (0.962, 0.969)
     assert late.theirs.at["LOGREG + isotonic", "RMS"] == 0.608
@@ -203,7 +207,7 @@ def test_an_upload_changes_no_finding(bundled, explorer):
     perfect = {metric: float(STANDARD[metric].higher_is_better) for metric in TEN}
     scores = {"test": perfect, "validation": perfect}
     explorer.catalog.add_models("adult", [NewModel("Mine", "upload", scores, learner="SVM")])
-    before, after = findings(bundled), findings(explorer)
+    before, after = bundled.run(findings, Selection()), explorer.run(findings, Selection())
     assert after.best_scores.equals(before.best_scores)
     for one, other in zip(before.claims, after.claims, strict=True):
         assert one.result.figures.equals(other.result.figures)
@@ -211,7 +215,7 @@ def test_an_upload_changes_no_finding(bundled, explorer):
 
 def test_the_manual_gives_the_computed_verdicts(bundled):
     manual = (APP_FOLDER / "docs" / "study.md").read_text(encoding="utf-8")
-    found = findings(bundled)
+    found = bundled.run(findings, Selection())
     for each in found.claims:
         unfloored = each.without_floor.verdict if each.without_floor else "–"
         cells = [str(each.number), each.claim, each.verdict, unfloored, each.result.summary]

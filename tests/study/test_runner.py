@@ -12,24 +12,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.study_folder import StudyFolder
 from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
+from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.metric_map import metric_map
-from metricspace.explorer.selection import Selection
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.encoding import encode
 from metricspace.study.first_stage import train_library
-from metricspace.study.grading import Answers
+from metricspace.study.grading import HeldOut
 from metricspace.study.library import plan_fits
 from metricspace.study.retrain import retrain
 from metricspace.study.workers import ClusterWorkers, LocalWorkers
 from tests.live_server import wait_until
+from tests.made_up import stored_labels
 from tests.study.tables import patients, split_rows
 
 
@@ -77,8 +78,8 @@ def test_a_table_becomes_a_problem_like_any_other(studied):
     }
     assert list(table.test.columns) == list(STANDARD)
     assert 0.85 < table.test["AUC"].max() < 0.99
-    assert len(metric_map(studied, Selection("relapse")).points) == 10
-    assert set(studied.catalog.robustness("relapse")["model"]) <= set(table.models.index)
+    assert len(studied.run(MetricMapResult, Selection("relapse")).points) == 10
+    assert set(studied.load("relapse").drawn_winners()["model"]) <= set(table.models.index)
     assert not list(studied.catalog.runs.iterdir())
 
 
@@ -88,7 +89,9 @@ def test_what_is_stored_is_what_was_scored(studied):
     predictions = [studied.catalog.predictions(model) for model in sample]
     for split in ("validation", "test"):
         scores = np.stack([each[split] for each in predictions])
-        again = score_models(studied.labels("relapse", split), scores, STANDARD.values(), Rules())
+        again = score_models(
+            stored_labels(studied, "relapse", split), scores, STANDARD.values(), Rules()
+        )
         stored = getattr(table, split).loc[sample].to_numpy()
         np.testing.assert_array_equal(again.values.astype(np.float32), stored)
 
@@ -179,7 +182,7 @@ def test_a_bad_cluster_address_is_a_plain_error():
 
 def test_a_failed_fit_is_reported_and_equal_models_count_once(tmp_path):
     rows = split_rows()
-    examples, answers = encode(rows), Answers.of(rows, Rules())
+    examples, answers = encode(rows), HeldOut.of(rows, Rules())
     tree = next(plan_fits(examples, "quick"))
     broken = replace(tree, models=(tree.models[0] | {"criterion": "guesswork"},))
     repeated = replace(tree, models=tree.models[:2])

@@ -10,8 +10,9 @@ import pandas as pd
 from metricspace.catalog.records import NewModel, Problem, problem_of
 from metricspace.errors import ConflictError, InputError
 from metricspace.explorer.adding.model_details import match_details
-from metricspace.explorer.adding.uploads import Report, find_problem
+from metricspace.explorer.adding.uploads import find_problem
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.jobs import Report
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table
 from metricspace.readers.score_columns import Column, as_details, understand_columns

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.catalog.catalog import ProblemExistsError
 from metricspace.catalog.names import checked_name, checked_note
 from metricspace.catalog.records import NewModel, Problem, Size, problem_of
 from metricspace.errors import ConflictError, NotFoundError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.plausibility import score_notices

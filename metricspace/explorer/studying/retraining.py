@@ -1,19 +1,14 @@
 """Get the predictions of a study's model that is outside the shortlist, by training it again."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from metricspace.catalog.records import Model
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, start_job
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-
-# Recorded scores are float32.
-TOLERANCE = 1e-5
+from metricspace.study.departure import departure
 
 
 def retrainable(explorer: Explorer, model_ids: Sequence[str]) -> list[Model]:
@@ -49,25 +44,10 @@ def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
     from metricspace.study.retrain import retrain  # imports scikit-learn
 
     predictions = retrain(model, explorer.rows(model.problem), report)
-    rules, labels = explorer.catalog.problem(model.problem).rules, explorer.labels(model.problem)
+    rules, labels = (
+        explorer.catalog.problem(model.problem).rules,
+        explorer.load(model.problem).rows["test"].labels,
+    )
     values = score_models(labels, predictions["test"][None], STANDARD.values(), rules).values[0]
     explorer.catalog.keep_predictions(model.id, predictions)
     return departure(model, dict(zip(STANDARD, values, strict=True)))
-
-
-def departure(model: Model, scores: Mapping[str, float]) -> str:
-    """Words for the test score that is furthest from the record, or nothing if all agree."""
-    recorded = model.scores["test"]
-    gaps = {
-        metric: np.nan_to_num(abs(score - recorded[metric]), nan=math.inf)
-        for metric, score in scores.items()
-        if metric in recorded
-        and not np.isclose(score, recorded[metric], TOLERANCE, TOLERANCE, equal_nan=True)
-    }
-    if not gaps:
-        return ""
-    worst = max(gaps, key=lambda metric: gaps[metric])
-    return (
-        f"does not give its recorded scores: {worst} is {scores[worst]:.5f}, not "
-        f"{recorded[worst]:.5f}. Other library versions or another processor can cause this"
-    )

@@ -2,14 +2,11 @@
 
 from flask import Blueprint, Response, request
 
+from metricspace.analyses.samples import Basis
+from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.explorer.deciding.choosing import regrets
-from metricspace.explorer.deciding.comparisons import compare
-from metricspace.explorer.exploring.correlations import correlations
-from metricspace.explorer.exploring.metric_map import metric_map
-from metricspace.explorer.samples import Basis
-from metricspace.explorer.selection import Selection
-from metricspace.metrics.standard import TEN
+from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
 from metricspace.wording import listed, quoted
@@ -20,7 +17,7 @@ routes = Blueprint("analyses", __name__)
 @routes.get("/space")
 def get_space() -> Response:
     dimensions = int(_choice("dimensions", ("1", "2", "3", "4", "5"), default="2"))
-    found = metric_map(current_explorer(), _selection(), dimensions)
+    found = current_explorer().run(MetricMapResult, _selection(), dimensions)
     answer = {
         "metrics": found.distances.index,
         "distances": found.distances.to_numpy(),
@@ -33,14 +30,14 @@ def get_space() -> Response:
 @routes.get("/correlations")
 def get_correlations() -> Response:
     method = request.args.get("method") or "spearman"
-    found = correlations(current_explorer(), _selection(), method)
+    found = current_explorer().run(CorrelationResult, _selection(), method)
     answer = {"metrics": found.matrix.index, "matrix": found.matrix.to_numpy()}
     return as_json(answer | _rests_on(found.basis))
 
 
 @routes.get("/regret")
 def get_regret() -> Response:
-    found = regrets(current_explorer(), _selection())
+    found = current_explorer().run(RegretResult, _selection())
     metrics = found.matrix.index
     answer = {"metrics": metrics, "matrix": found.matrix.reindex(columns=metrics).to_numpy()}
     return as_json(answer | _rests_on(found.basis))
@@ -50,13 +47,16 @@ def get_regret() -> Response:
 def get_comparison() -> Response:
     pair = (request.args.get("a", ""), request.args.get("b", ""))
     if not all(pair):
-        raise InputError("Name two models of one problem by their ids: ?a=ID&b=ID")
-    found = compare(current_explorer(), pair, _several("metrics") or TEN)
-    differences = found.differences.set_index("metric")[["difference", "low", "high"]]
+        raise InputError("Name two models of one problem by their ids or names: ?a=A&b=B")
+    explorer = current_explorer()
+    problem = request.args.get("problem") or explorer.problem_with(pair)
+    found = explorer.run(ComparisonResult, Selection(problem, metrics=_several("metrics")), pair)
+    differences = found.table.set_index("metric")[["difference", "low", "high"]]
     answer = {
         "metrics": differences.to_dict("index"),
-        "tests": found.tests[["test", "metric", "p", "p_holm"]].to_dict("records"),
+        "tests": found.comparison.tests[["test", "metric", "p", "p_holm"]].to_dict("records"),
         "rows": found.rows,
+        "summary": found.summary,
         "notices": found.notices,
     }
     return as_json(answer)
@@ -65,7 +65,7 @@ def get_comparison() -> Response:
 def _selection() -> Selection:
     problem = request.args.get("problem", "")
     return Selection(
-        problem="" if problem in ("", "all") else current_explorer().catalog.problem(problem).id,
+        problem="" if problem == "all" else problem,
         scaling=request.args.get("scaling") or Selection.scaling,
         metrics=_several("metrics"),
         learners=_several("learners"),

@@ -7,11 +7,11 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
+from metricspace.analyses.placement import Placement, place
 from metricspace.catalog.records import Model
 from metricspace.errors import InputError
 from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exploring.placement import Placement, place_all
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer
 
@@ -55,7 +55,7 @@ def download_predictions(model: str) -> Response:
 def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:
     """Models of one problem."""
     models = [explorer.catalog.model(model_id) for model_id in model_ids]
-    return list(map(_describe, models, place_all(explorer, model_ids)))
+    return list(map(_describe, models, place(explorer.scope_of(model_ids[0]), model_ids)))
 
 
 def _describe(model: Model, placement: Placement) -> dict[str, Any]:

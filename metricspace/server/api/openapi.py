@@ -1,13 +1,13 @@
 """The OpenAPI description of the API. A test holds it equal to the routes."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from metricspace.server.api import schemas
 from metricspace.server.api.schemas import Schema, array, reference, text, typed
 from metricspace.space.correlation import METHODS
 from metricspace.space.population import CALIBRATIONS
 from metricspace.space.scaling import SCALINGS
+from metricspace.version import __version__
 
 
 def _query(name: str, schema: Schema, required: bool = False) -> Schema:
@@ -162,7 +162,13 @@ _PATHS = {
             "get_comparison",
             "The differences of two models of one problem.",
             _json("Comparison"),
-            [*(_query(name, text("A model's id."), required=True) for name in "ab"), _METRICS],
+            [
+                *(_query(name, text("A model's id or name."), required=True) for name in "ab"),
+                _query(
+                    "problem", text("Needed where several problems have models of these names.")
+                ),
+                _METRICS,
+            ],
         )
     },
     "/openapi.json": {
@@ -176,7 +182,7 @@ _PATHS = {
 def describe_api(root_url: str) -> Schema:
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Metric Space", "version": version("metricspace-explorer")},
+        "info": {"title": "Metric Space", "version": __version__},
         "servers": [{"url": root_url.rstrip("/") or "/"}],
         "paths": {f"/api/v1{path}": operations for path, operations in _PATHS.items()},
         "components": {

@@ -108,6 +108,7 @@ ANSWERS = {
         ),
         tests=array(record(test=text(), metric=text(), p=_NUMBER, p_holm=_NUMBER)),
         rows=typed("integer"),
+        summary=text("The verdict, in a sentence."),
         notices=_NOTICES,
     ),
 }

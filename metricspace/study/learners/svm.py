@@ -57,7 +57,7 @@ def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
 
 
 def _describe(params: Params) -> str:
-    kernel = {"linear": "linear", "poly": "poly degree {degree}", "rbf": "rbf γ={gamma:g}"}  # noqa: RUF001
+    kernel = {"linear": "linear", "poly": "poly degree {degree}", "rbf": "rbf γ={gamma:g}"}
     return (kernel[params["kernel"]] + " C={C:g}").format(**params)
 
 

@@ -13,7 +13,7 @@ from metricspace.errors import (
 )
 from metricspace.explorer.adding import uploads
 from metricspace.explorer.adding.holdings import all_predictions
-from metricspace.explorer.diagnosing.recalibration import add_calibrated
+from metricspace.explorer.calibrated_versions import add_calibrated
 from metricspace.explorer.downloads import prediction_rows, split_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv

@@ -1,0 +1,1 @@
+"""Pure functions of problems in memory: maps, rankings, regret, comparisons and diagnoses."""

@@ -1,0 +1,123 @@
+"""How one model behaves on the test rows: its top rows, its probabilities and its margins.
+
+Each view is exact where predictions and labels are at hand, and else read from the curve summary.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.predictions import predictions_if_any
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import Model, Problem
+from metricspace.errors import UnavailableError
+from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.margins import margin_histogram, summary_margins
+from metricspace.metrics.reliability import (
+    BrierParts,
+    brier_parts,
+    calibration_slope,
+    isotonic_reliability,
+    reliability_band,
+)
+
+RARE = 0.05
+NOT_PROBABILITIES = "This needs probabilities, and the scores are not."
+
+
+@dataclass(frozen=True)
+class Facts:
+    """NaN where the model's scores, or what is stored of them, cannot tell."""
+
+    rows: int
+    positives: int
+    top: float
+    top_precision: float
+    top_recall: float
+    expected_positives: float
+    slope: float
+    why_no_slope: str
+
+    @property
+    def observed_over_expected(self) -> float:
+        return self.positives / self.expected_positives if self.expected_positives else math.inf
+
+
+@dataclass(frozen=True)
+class Reliability:
+    curve: pd.DataFrame  # predicted, observed
+    band: pd.DataFrame | None  # predicted, low, high; None for a curve from the summary's bins
+
+    @property
+    def table(self) -> pd.DataFrame:
+        if self.band is None:
+            return self.curve
+        observed = np.interp(self.band["predicted"], *self.curve.to_numpy().T)
+        return self.band.assign(observed=observed)[["predicted", "observed", "low", "high"]]
+
+
+def is_rare(problem: Problem) -> bool:
+    size = problem.sizes.get("test")
+    return size is not None and size.positives / size.rows < RARE
+
+
+def summary_of(data: ProblemData, model: Model) -> CurveSummary:
+    data.require_rows()
+    return data.curves[model.id]
+
+
+def facts(data: ProblemData, model: Model) -> Facts:
+    problem, summary, scores = data.problem, summary_of(data, model), model.scores["test"]
+    size, rate = problem.sizes["test"], summary.positive_rate
+
+    expected, slope, why_no_slope = math.nan, math.nan, "needs probabilities"
+    if summary.is_probability and (found := predictions_if_any(data, model.id)):
+        expected = float(found.scores["test"].sum(dtype=np.float64))
+        slope = calibration_slope(found.test.labels, found.scores["test"][0])
+        why_no_slope = "the classes' scores do not overlap"
+    elif summary.is_probability:
+        expected = float(summary.bin_rows @ summary.bin_means)
+        why_no_slope = "needs predictions and labels"
+    return Facts(
+        size.rows,
+        size.positives,
+        problem.rules.top,
+        top_precision=scores["LFT"] * rate,
+        top_recall=scores["LFT"] * problem.rules.top_rows(size.rows) / size.rows,
+        expected_positives=expected,
+        slope=slope,
+        why_no_slope=why_no_slope if math.isnan(slope) else "",
+    )
+
+
+def brier_split(data: ProblemData, model: Model) -> BrierParts:
+    summary, scores = (summary_of(data, model), model.scores["test"])
+    if not summary.is_probability:
+        raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
+    return brier_parts(scores["BRI"], scores["MCB"], summary.positive_rate)
+
+
+def reliability(data: ProblemData, model: Model) -> Reliability:
+    summary = summary_of(data, model)
+    if not summary.is_probability:
+        raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
+    if (found := predictions_if_any(data, model.id)) is None:
+        return Reliability(summary.reliability()[["predicted", "observed"]], None)
+    test, (scores,) = found.test, found.on(found.test)
+    return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))
+
+
+def margins(data: ProblemData, model: Model) -> tuple[pd.DataFrame, float]:
+    """The rows of each class by margin, and the threshold that the margins are measured from."""
+    summary = summary_of(data, model)
+    if (found := predictions_if_any(data, model.id)) is None:
+        return summary_margins(summary), 0.5
+    (rules,) = found.rules
+    if rules.threshold is None and not summary.is_probability:
+        raise UnavailableError(
+            "Margins are measured from a threshold, and these scores have none.",
+            needs="probabilities",
+        )
+    return margin_histogram(found.test.labels, found.scores["test"][0], rules.cut), rules.cut

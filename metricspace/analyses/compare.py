@@ -1,0 +1,136 @@
+"""Is one model really better than another?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.memo import per_problem
+from metricspace.analyses.populations import population
+from metricspace.analyses.predictions import PredictionSet
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import problem_of
+from metricspace.errors import InputError, UnavailableError
+from metricspace.metrics.intervals import Bootstrap, bootstrap
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.significance import delong, holm, mcnemar
+from metricspace.metrics.standard import STANDARD
+
+MOST_MODELS = 8
+FEW = 50  # groups, or rows of a class
+
+
+@dataclass(frozen=True)
+class Comparison:
+    models: pd.DataFrame  # by id, in the order given: letter, name, learner
+    scores: pd.DataFrame  # models × metrics
+    # A row a pair and metric: first, second, metric, higher_is_better, difference (raw, first
+    # minus second), low, high, winner (an id, or "" if the data cannot tell), reason (for a NaN).
+    differences: pd.DataFrame
+    tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty where rows have groups
+    notices: list[str]
+
+
+def compare(found: PredictionSet, metrics: Sequence[Metric]) -> Comparison:
+    """Compare every pair of the models on the test rows, with paired 95% intervals."""
+    ids, test = list(found.models.index), found.test
+    if not 2 <= len(ids) <= MOST_MODELS:
+        raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(ids)}.")
+    resampled = bootstrap(test, found.on(test), metrics, found.problem.rules)
+    pairs = list(combinations(range(len(ids)), 2))
+    notices = [
+        f"“{name}”: {notice}"
+        for name, own in zip(found.models["name"], resampled.scored.notices, strict=True)
+        for notice in own
+    ]
+    return Comparison(
+        lettered(found.models),
+        pd.DataFrame(resampled.scored.values, ids, [metric.id for metric in metrics]),
+        pd.concat([_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True),
+        _tests(found, pairs if test.groups is None else []),
+        [*notices, *few_rows(test), *found.problem.warnings],
+    )
+
+
+def lettered(models: pd.DataFrame) -> pd.DataFrame:
+    """Call the models A, B, C, since names are long and need not be unique."""
+    return models.assign(letter=list(ascii_uppercase[: len(models)]))[["letter", "name", "learner"]]
+
+
+def to_compare(data: ProblemData, picked: Sequence[str]) -> tuple[str, ...]:
+    """Keep the picked models of this problem, and make them up to two from its default pair."""
+    own = tuple(model_id for model_id in picked if problem_of(model_id) == data.problem.id)
+    return own if len(own) >= 2 else tuple(dict.fromkeys([*own, *default_pair(data)]))[:2]
+
+
+@per_problem
+def default_pair(data: ProblemData) -> tuple[str, ...]:
+    """The newest upload to a study against its best model by AUC, or else the best two models."""
+    data.require_rows()
+    everyone = population(data, [STANDARD["AUC"]])
+    merit = everyone.validation["AUC"].fillna(everyone.test["AUC"])
+    models = everyone.models.assign(merit=merit).query("has_predictions")
+    best = models[models["member"]].sort_values("merit", ascending=False, kind="stable")
+    newest = models.query("origin == 'upload' and not member").index[-1:]
+    # Two models of one learner are often all but the same.
+    chosen = dict.fromkeys([*newest, *best.drop_duplicates("learner").index, *best.index])
+    if len(chosen) < 2:
+        raise UnavailableError(
+            f"A comparison needs two models, and “{data.problem.name}” has {len(chosen)}.",
+            needs="models",
+        )
+    return tuple(chosen)[:2]
+
+
+def _differences(found: Bootstrap, ids: Sequence[str], first: int, second: int) -> pd.DataFrame:
+    gap, scored = found.difference(first, second), found.scored
+    higher_is_better = np.array([metric.higher_is_better for metric in found.metrics])
+    decided = (gap.low > 0) | (gap.high < 0)
+    leader = np.where((gap.low > 0) == higher_is_better, ids[first], ids[second])
+    undefined = scored.undefined[second] | scored.undefined[first]
+    unstable = "undefined in too many resamples for an interval"
+    return pd.DataFrame(
+        {
+            "first": ids[first],
+            "second": ids[second],
+            "metric": [metric.id for metric in found.metrics],
+            "higher_is_better": higher_is_better,
+            "difference": gap.value,
+            "low": gap.low,
+            "high": gap.high,
+            "winner": np.where(decided, leader, ""),
+            "reason": [
+                undefined.get(metric.id, unstable if np.isnan(low) else "")
+                for metric, low in zip(found.metrics, gap.low, strict=True)
+            ],
+        }
+    )
+
+
+def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
+    labels, scores = found.test.labels, found.on(found.test)
+    right = {
+        model: (scores[model].astype(np.float64) >= rules.cut) == labels
+        for model, rules in enumerate(found.rules)
+        if found.is_probability[model] or rules.threshold is not None
+    }
+    results = []
+    for first, second in pairs:
+        ids = found.models.index[[first, second]]
+        results.append((*ids, "DeLong", "AUC", delong(labels, scores[first], scores[second])))
+        if first in right and second in right:
+            results.append((*ids, "McNemar", "ACC", mcnemar(right[first], right[second])))
+    table = pd.DataFrame(results, columns=["first", "second", "test", "metric", "p"])
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def few_rows(test: Rows) -> list[str]:
+    """Warn where one class is too rare for the bootstrap."""
+    unit, rare = "rows" if test.groups is None else "groups", test.minority_units
+    if rare >= FEW:
+        return []
+    return [f"One class is in only {rare} of the {unit}, so the intervals are likely too narrow."]

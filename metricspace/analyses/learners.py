@@ -1,0 +1,133 @@
+"""Which method wins on which metric?"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.populations import population
+from metricspace.analyses.rounds import scored_rounds
+from metricspace.analyses.samples import Basis, samples
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.errors import UnavailableError
+from metricspace.metrics.registry import Metric
+from metricspace.space.population import Population, in_calibration
+from metricspace.space.rankings import learner_scores, rank_learners
+from metricspace.space.trials import Trial, trial
+
+QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
+MOST_LEARNERS = 40
+
+
+@dataclass(frozen=True)
+class LearnerTable:
+    """(problem, learner) × metrics: the normalized test scores of the chosen models."""
+
+    scores: pd.DataFrame
+    guests: pd.DataFrame  # ensembles and uploads, which are shown beside the learners
+    problem_names: dict[str, str]
+    basis: Basis
+
+    @property
+    def learners(self) -> list[str]:
+        """The best first."""
+        return list(rank_learners(self.scores).index)
+
+    def by_metric(self) -> pd.DataFrame:
+        table = pd.concat([rank_learners(each) for each in (self.guests, self.scores)])
+        return table[self.scores.columns].assign(Mean=table.mean(axis=1))
+
+    def by_problem(self, metric: str = "") -> pd.DataFrame:
+        """Learners × problems, on one metric or the mean of all."""
+        values = one_metric(pd.concat([self.guests, self.scores]), metric).unstack("problem")
+        table = values.reindex(self.by_metric().index, columns=list(self.problem_names))
+        return table.rename(columns=self.problem_names)
+
+
+def learner_table(scope: Scope) -> LearnerTable:
+    """Choose each learner's best model on each metric, and report its test score."""
+    metrics, selection, found = scope.metrics, scope.selection, scored_rounds(scope)
+    learners = set(pd.concat(each.models["learner"][each.members] for each in found.populations))
+    scores = learner_scores(
+        [_with_guests(each, metrics, selection, learners) for each in found.populations]
+    )
+    is_guest = ~scores.index.get_level_values("learner").isin(learners)
+    if is_guest.all():
+        raise UnavailableError("None of the selected models has the scores to be chosen on.")
+    names = {each.problem.id: each.problem.name for each in scope.problems}
+
+    # A mean over some of the problems could not stand beside means over all.
+    guests = scores[is_guest]
+    everywhere = guests.groupby("learner").transform("size").to_numpy() == len(names)
+    own, rests_on = scores[~is_guest], found.basis
+    if len(learners) > MOST_LEARNERS:
+        own = own[own.index.isin(rank_learners(own).index[:MOST_LEARNERS], level="learner")]
+        rests_on = rests_on.noting(f"Only the best {MOST_LEARNERS} learners are shown.")
+    return LearnerTable(own, guests[everywhere], names, rests_on)
+
+
+def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
+    """Learners × quantiles of all their models' normalized test scores, and their number."""
+    found = samples(scope.but(scaling="normalized"))
+    scores = one_metric(pd.concat(sample.values for sample in found), metric)
+    learners = pd.concat(each.population.models["learner"][each.selected] for each in found)
+    by_learner = scores.groupby(learners.to_numpy())
+    table = (
+        by_learner.quantile(list(QUANTILES.values())).unstack().set_axis(list(QUANTILES), axis=1)
+    )
+    return table.assign(models=by_learner.count())
+
+
+def calibration_effect(scope: Scope) -> pd.DataFrame:
+    """(calibration, learner) × metrics, all on the scale of the selected population."""
+    metrics, selection = scope.metrics, scope.selection
+    if not all(each.problem.is_study for each in scope.problems):
+        raise UnavailableError(
+            "This needs every model in all three calibrations, which a study run gives."
+        )
+    trials: dict[str, list[Trial]] = {"none": [], "platt": [], "isotonic": []}
+    for data in scope.problems:
+        everyone = population(data, metrics, "all")
+        models = everyone.models[["learner", "calibration", "member"]]
+        sets_scale = everyone.members & in_calibration(models, selection.calibration)
+        on_scale = replace(everyone, models=models.assign(member=sets_scale))
+        whole = trial(on_scale, metrics, everyone.of_learners(selection.learners), selection.floor)
+        for calibration, own in trials.items():
+            own.append(whole.among((whole.models["calibration"] == calibration).to_numpy()))
+    tables = {name: rank_learners(learner_scores(own)) for name, own in trials.items()}
+    return pd.concat(tables, names=["calibration", "learner"])
+
+
+def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
+    """That metric's column, or with none named the mean of all."""
+    if not metric:
+        return scores.mean(axis=1)
+    if metric not in scores:
+        raise UnavailableError(f"{metric} is not among the selected metrics.", needs="metric")
+    return scores[metric]
+
+
+def _with_guests(
+    everyone: Population, metrics: Sequence[Metric], selection: Selection, learners: set[str]
+) -> Trial:
+    guest = ~everyone.members
+    names = everyone.models["learner"]
+    # An upload must not be counted into a learner of the study that has the same name.
+    names = names.mask(guest & names.isin(learners), names + " (yours)")
+    everyone = replace(everyone, models=everyone.models.assign(learner=names))
+    whole = trial(
+        everyone, metrics, everyone.of_learners(selection.learners) | guest, selection.floor
+    )
+
+    # The study builds an ensemble for each of the ten metrics. On those, no other one competes.
+    built = whole.models.loc[whole.models["learner"] == "ENS-SEL", "params"]
+    targets = built.map(lambda params: json.loads(params).get("metric"))
+    targeted = whole.validation.columns.isin(targets)
+    validation = whole.validation.to_numpy(copy=True)
+    for row, target in zip(whole.models.index.get_indexer(built.index), targets, strict=True):
+        validation[row, targeted & (whole.validation.columns != target)] = np.nan
+    return replace(
+        whole, validation=pd.DataFrame(validation, whole.models.index, whole.test.columns)
+    )

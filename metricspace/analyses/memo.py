@@ -1,0 +1,34 @@
+"""Keep a slow step's last few results for as long as the problem that they were computed from."""
+
+import functools
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from metricspace.catalog.problem_data import ProblemData
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+KEPT = 8
+
+
+def per_problem(
+    step: Callable[Concatenate[ProblemData, Arguments], Value],
+) -> Callable[Concatenate[ProblemData, Arguments], Value]:
+    """Memoize a function of a problem and hashable arguments. Threads that ask at once share."""
+    memos: weakref.WeakKeyDictionary[ProblemData, Any] = weakref.WeakKeyDictionary()
+
+    @functools.wraps(step)
+    def memoized(data: ProblemData, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
+        lock, memo = memos.setdefault(data, (threading.RLock(), {}))
+        key = (args, *kwargs.items())
+        with lock:
+            if key not in memo:
+                if len(memo) == KEPT:
+                    del memo[next(iter(memo))]
+                memo[key] = step(data, *args, **kwargs)
+            return memo[key]
+
+    return memoized

@@ -1,0 +1,201 @@
+"""Run ensemble selection on some models, and measure on held-out rows what the mix gains."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.analyses.predictions import PredictionSet
+from metricspace.catalog.records import Predictions
+from metricspace.metrics.calibration import fit_platt
+from metricspace.metrics.intervals import bootstrap, percentile_interval
+from metricspace.metrics.ranking import Floats, Rules
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rounds import Round
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import score_models
+from metricspace.space.ensemble import Ensemble, average, select_ensemble
+from metricspace.space.trials import winners
+from metricspace.wording import counted
+
+# Selection scores thousands of mixes, so it takes a sample of a large table's rows.
+ENOUGH_ROWS = 5_000
+ENOUGH_RARE_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mix's test score less a rival's, turned so that above 0 is better."""
+
+    rival: float
+    gain: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Mix:
+    """The outcome of a selection, in values fit for JSON. Scores are means over the rounds."""
+
+    metric: str
+    candidates: list[str]
+    weights: list[list[float]]  # rounds × candidates
+    validation: list[float]  # by step
+    test: list[float]
+    best_single: list[str]  # several if they tie, or differ between rounds
+    over_best_single: Gain
+    in_question: str  # the candidate whose contribution was measured, if any
+    over_the_others: Gain | None
+    notes: list[str]  # the first says on which rows it was chosen
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Mix":
+        keys = ("over_best_single", "over_the_others")
+        gains: dict[str, Any] = {key: Gain(**fields[key]) for key in keys if fields[key]}
+        return cls(**fields | gains)
+
+    @property
+    def mean_weights(self) -> dict[str, float]:
+        return dict(zip(self.candidates, np.mean(self.weights, axis=0).tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """One round's. Each contest holds test rows' scores: the mix's first, then its rivals'."""
+
+    weights: Floats
+    validation: Floats
+    test: Floats
+    best_single: list[int]
+    contests: list[NDArray[np.floating]]
+
+
+def mix(
+    found: PredictionSet,
+    metric: Metric,
+    in_question: str = "",
+    report: Callable[[float, str], None] = lambda fraction, text: None,
+) -> Mix:
+    """Select an ensemble for the metric, both with and without any model `in_question`."""
+    ids, rules = list(found.models.index), found.problem.rules.for_probabilities()
+    rounds, note = found.rounds()
+    withheld = [None, ids.index(in_question)] if in_question else [None]
+    searches, started = len(rounds) * len(withheld), count()
+
+    def search(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
+        done, text = next(started), f"Mixing {len(ids)} candidates for {metric.id}"
+        return select_ensemble(
+            rows.labels,
+            probabilities.on(rows),
+            metric,
+            rules,
+            without=without,
+            progress=lambda part: report(0.9 * (done + part) / searches, text),
+        )
+
+    outcomes = []
+    for each in rounds:
+        probabilities = _as_probabilities(found, each.choosing)
+        mixes = [search(probabilities, _sample(each.choosing), without) for without in withheld]
+        outcomes.append(_judge(mixes, probabilities, each, metric, rules))
+
+    gains: list[Gain] = []
+    for contests in zip(*(each.contests for each in outcomes), strict=True):
+        report(0.9 + 0.05 * len(gains), "Resampling the test rows")
+        gains.append(_gain(rounds, contests, metric, rules))
+    return Mix(
+        metric.id,
+        ids,
+        [each.weights.tolist() for each in outcomes],
+        np.mean([each.validation for each in outcomes], axis=0).tolist(),
+        np.mean([each.test for each in outcomes], axis=0).tolist(),
+        list(dict.fromkeys(ids[model] for each in outcomes for model in each.best_single)),
+        gains[0],
+        in_question,
+        gains[1] if in_question else None,
+        [note, *_notes(found, rounds), *found.problem.warnings],
+    )
+
+
+def mixed_predictions(found: PredictionSet, weights: Sequence[Sequence[float]]) -> Predictions:
+    """Each test row is predicted by the weights that were chosen without it."""
+    predictions = {"test": np.empty(len(found.test))}
+    for each, own in zip(found.rounds()[0], np.array(weights), strict=True):
+        probabilities, rows = _as_probabilities(found, each.choosing), each.reporting
+        predictions["test"][rows.pick(np.arange(len(found.test)))] = average(
+            own, probabilities.on(rows)
+        )
+        if found.validation is not None:
+            predictions["validation"] = average(own, probabilities.on(found.validation))
+    return predictions
+
+
+def _judge(
+    mixes: Sequence[Ensemble], found: PredictionSet, round_: Round, metric: Metric, rules: Rules
+) -> _Outcome:
+    """Score one round's mix. Any mix after the first is its rival, as the best single model is."""
+    (full, *partial), choosing, reported = mixes, round_.choosing, found.on(round_.reporting)
+
+    def score(rows: Rows, predictions: NDArray[np.floating]) -> Floats:
+        return score_models(rows.labels, predictions, [metric], rules).values[:, 0]
+
+    def by_step(rows: Rows) -> Floats:
+        scores = found.on(rows)
+        return np.hstack([score(rows, average(step, scores)[None]) for step in full.steps])
+
+    best = np.flatnonzero(winners(metric.sign * score(choosing, found.on(choosing))))
+    mixed = average(full.weights, reported)
+    rivals = [reported[best], *(average(each.weights, reported) for each in partial)]
+    contests = [np.vstack([mixed, rival]) for rival in rivals]
+    validation, test = by_step(_sample(choosing)), by_step(round_.reporting)
+    return _Outcome(full.weights, validation, test, best.tolist(), contests)
+
+
+def _gain(
+    rounds: Sequence[Round], contests: Sequence[NDArray], metric: Metric, rules: Rules
+) -> Gain:
+    """Measure round by round: pooling different folds' winners would spoil their order."""
+    rivals, gains, draws = [], [], []
+    for seed, (each, scores) in enumerate(zip(rounds, contests, strict=True)):
+        found = bootstrap(each.reporting, scores, [metric], rules, seed=seed)
+        values = found.scored.values
+        rivals.append(values[1:].mean())
+        gains.append(metric.sign * (values[0] - values[1:].mean(axis=0)))
+        draws.append(metric.sign * (found.draws[:, 0] - found.draws[:, 1:].mean(axis=1)))
+    interval = percentile_interval(np.mean(gains, axis=0), np.mean(draws, axis=0))
+    return Gain(
+        *map(float, (np.mean(rivals), interval.value[0], interval.low[0], interval.high[0]))
+    )
+
+
+def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:
+    """Platt-scale the models that need it, since only probabilities can be averaged."""
+    scores = {split: each.copy() for split, each in found.scores.items()}
+    for model in np.flatnonzero(~found.is_probability):
+        calibrate = fit_platt(choosing, choosing.pick(found.scores[choosing.split][model]))
+        for each in scores.values():
+            each[model] = calibrate(each[model])
+    return replace(found, scores=scores)
+
+
+def _sample(rows: Rows) -> Rows:
+    size = rows.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
+    return rows.sample(size) if 2 * size <= len(rows) else rows
+
+
+def _notes(found: PredictionSet, rounds: Sequence[Round]) -> list[str]:
+    notes = []
+    if len(rounds) > 1:
+        notes.append("Scores and weights are the means of those rounds.")
+    used, available = len(_sample(rounds[0].choosing).labels), len(rounds[0].choosing.labels)
+    if used < available:
+        notes.append(
+            f"The search uses a sample of {used:,} of the {available:,} rows to choose on."
+        )
+    if margins := int((~found.is_probability).sum()):
+        scaled = counted(margins, "candidate")
+        notes.append(f"Platt scaling first turned the scores of {scaled} into probabilities.")
+    return notes

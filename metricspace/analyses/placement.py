@@ -1,0 +1,73 @@
+"""Where one model stands: its percentiles, its position and its neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.model_map import ModelMap, is_lone, model_map
+from metricspace.analyses.populations import population
+from metricspace.analyses.scope import Scope
+from metricspace.errors import UnavailableError
+from metricspace.space.model_map import nearest
+from metricspace.space.population import Population, oriented
+from metricspace.space.scaling import percentile
+
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    id: str
+    name: str
+    learner: str
+    problem: str
+    distance: float
+
+
+@dataclass(frozen=True)
+class Placement:
+    percentiles: dict[str, float]  # 0 to 100, higher better; NaN without a population of its own
+    position: tuple[float, float]  # NaN where no map can be drawn
+    neighbours: list[Neighbour]
+
+
+def place(scope: Scope, model_ids: Sequence[str]) -> list[Placement]:
+    """Place models against their problem's default population, and on its default map."""
+    scope = scope.by_default()
+    everyone = population(scope.data, scope.metrics, also=model_ids)
+    ranks = percentiles(scope, everyone, model_ids).to_dict("records")
+    try:
+        found = model_map(scope, model_ids)
+    except UnavailableError:
+        return [Placement(row, (np.nan, np.nan), []) for row in ranks]
+    members = found.scaled[found.models["member"]]
+    positions = found.models.loc[list(model_ids), ["x", "y"]].to_numpy().tolist()
+    return [
+        Placement(row, (x, y), _neighbours(found, members, model_id))
+        for model_id, row, (x, y) in zip(model_ids, ranks, positions, strict=True)
+    ]
+
+
+def percentiles(scope: Scope, everyone: Population, model_ids: Sequence[str]) -> pd.DataFrame:
+    """Rank models among the members on each metric, unless the problem has too few."""
+    scores = oriented(everyone.test, scope.metrics)
+    members = scores[everyone.members & (not is_lone(scope.data.problem))]
+    return scores.loc[list(model_ids)].apply(
+        lambda own: percentile(own.to_numpy(), members[own.name].dropna().to_numpy())
+    )
+
+
+def map_starring(scope: Scope, starred: Sequence[str], also: Sequence[str] = ()) -> ModelMap:
+    """Draw the default map with only these models starred. All given are on it, however they
+    are calibrated."""
+    found = model_map(scope.by_default(), [*starred, *also])
+    return replace(found, models=found.models.assign(starred=found.models.index.isin(starred)))
+
+
+def _neighbours(found: ModelMap, members: pd.DataFrame, model_id: str) -> list[Neighbour]:
+    distances = nearest(members, found.scaled.loc[model_id], NEIGHBOURS + 1)
+    distances = distances.drop(model_id, errors="ignore").head(NEIGHBOURS)
+    described = found.models.loc[distances.index, ["name", "learner", "problem"]]
+    return [Neighbour(*fields) for fields in described.assign(distance=distances).itertuples()]

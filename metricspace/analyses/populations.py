@@ -1,0 +1,92 @@
+"""From a problem's table of scores to populations, with any blends and plugin metrics filled in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.memo import per_problem
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import Size
+from metricspace.metrics.blends import blend_scores
+from metricspace.metrics.custom import PerModel
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.space.population import Population, in_calibration, score_frame
+
+# A study's own ensembles. They are guests of its population, as uploads are.
+STUDY_ENSEMBLES = ("ENS-SEL", "AVG-ALL")
+
+
+def population(
+    data: ProblemData,
+    metrics: Sequence[Metric],
+    calibration: str = "default",
+    also: Sequence[str] = (),
+) -> Population:
+    """Gather the members: a study's models in one calibration, or else the user's models.
+
+    Ensembles, uploads to a study, and the models in `also` are its guests.
+    """
+    problem, table = data.problem, data.table
+    of_study = (table.models["origin"] == "study").to_numpy()
+    if problem.is_study:
+        is_member = of_study & in_calibration(table.models, calibration)
+    else:
+        is_member = (table.models["origin"] != "ensemble").to_numpy()
+    present = is_member | ~of_study
+    if also:
+        present |= table.models.index.isin(also)
+    rows = np.flatnonzero(present)
+    models = table.models.take(rows).assign(member=is_member[rows])
+
+    def counts(split: str) -> tuple[int, int]:
+        size = problem.sizes.get(split, Size(0, 0))
+        return size.rows, size.positives
+
+    def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
+        by_id = dict(zip(stored.columns.tolist(), stored.to_numpy(np.float64).T, strict=True))
+
+        def column(metric: Metric) -> Floats:
+            if metric.parts:
+                return blend_scores(metric.parts, column, *counts(split), problem.rules)
+            if metric.source:
+                return metric.factor * column(STANDARD[metric.source])
+            if isinstance(metric.compute, PerModel) and data.has_labels:
+                computed = _plugin_scores(data, metric)[split]
+                return computed.reindex(models.index).to_numpy(np.float64)
+            return by_id[metric.id][rows] if metric.id in by_id else np.full(len(rows), np.nan)
+
+        values = np.array([column(metric) for metric in metrics]).reshape(len(metrics), len(models))
+        return score_frame(values.T, models.index, [metric.id for metric in metrics])
+
+    test, validation = scores("test", table.test), scores("validation", table.validation)
+    return Population(
+        problem.id, models, test, validation, *counts("test"), problem.rules, counts("validation")
+    )
+
+
+def as_guests(visitors: Population) -> Population:
+    return replace(visitors, models=visitors.models.assign(member=False))
+
+
+def is_study_ensemble(models: pd.DataFrame) -> pd.Series:
+    return (models["origin"] == "ensemble") & models["learner"].isin(STUDY_ENSEMBLES)
+
+
+@per_problem
+def _plugin_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
+    """Score each model that has predictions: models × splits."""
+    found = {
+        model_id: {
+            split: score_models(
+                data.rows[split].labels, scores[None], [metric], data.problem.rules
+            ).values[0, 0]
+            for split, scores in predictions.items()
+        }
+        for model_id, predictions in data.readable_predictions(data.predictions)
+    }
+    return pd.DataFrame(list(found.values()), list(found), ["validation", "test"], dtype=np.float64)

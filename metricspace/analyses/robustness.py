@@ -1,0 +1,59 @@
+"""How each metric's regret grows as the validation set shrinks."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.rounds import problem_rounds, scored_rounds
+from metricspace.analyses.samples import Basis
+from metricspace.analyses.scope import Scope
+from metricspace.errors import UnavailableError
+from metricspace.space.regret import regret, regret_of_draws
+from metricspace.space.robustness import SIZES, drawn_winners
+from metricspace.space.trials import Trial
+
+STUDY_LIMITS = (
+    "A study's draws cover the ten metrics and all its learners, calibrated as in 2004, whatever "
+    "is selected."
+)
+
+
+def robustness(scope: Scope) -> tuple[pd.DataFrame, Basis]:
+    """Measure the mean regret: (validation rows, choosing metric) × judging metrics."""
+    if studied := scope.problems[0].problem.is_study:
+        scope = scope.but(metrics=(), learners=(), calibration="default")
+    found = scored_rounds(scope)
+    candidates = found.trials(scope.metrics, scope.selection)
+    stored = [each.drawn_winners() for each in scope.problems if each.drawn_winners]
+    shrunk = [
+        regret_of_draws(each, winners)
+        for each, winners in zip(candidates, stored or _own_draws(scope, candidates), strict=False)
+        if len(winners)
+    ]
+    if not shrunk:
+        raise UnavailableError(f"This needs predictions on more than {SIZES[0]} rows to choose on.")
+    sizes = [each.validation_counts[0] for each in found.populations]
+    whole = pd.concat({round(np.mean(sizes)): regret(candidates)}, names=["rows", "metric"])
+    table = pd.concat([*shrunk, whole]).groupby(["rows", "metric"], observed=True).mean()
+    return table, found.basis.noting(STUDY_LIMITS) if studied else found.basis
+
+
+def mean_regrets(table: pd.DataFrame, cared_for: Sequence[str]) -> pd.DataFrame:
+    """Validation rows × choosing metrics, in the mean over the metrics cared for, or over all."""
+    judges = [metric for metric in cared_for if metric in table] or list(table.columns)
+    return table[judges].mean(axis=1).unstack("metric").reindex(columns=table.columns)
+
+
+def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFrame]:
+    """Find the winners of each round on small draws from the rows that it chooses on."""
+    data = scope.data
+    rounds, _ = problem_rounds(data)
+    split = rounds[0].choosing.split
+    stored = data.readable_predictions(candidates[0].models.index)
+    scores = {model: predictions[split] for model, predictions in stored if split in predictions}
+    for each, own in zip(rounds, candidates, strict=True):
+        metrics = scope.registry.select(own.test.columns)
+        yield drawn_winners(
+            each.choosing, scores.values(), list(scores), metrics, data.problem.rules
+        )

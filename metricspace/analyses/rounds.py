@@ -1,0 +1,105 @@
+"""Every model's scores on the rows that choose, and on those that report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.memo import per_problem
+from metricspace.analyses.samples import Basis, basis, require_metrics, samples
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.errors import UnavailableError
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rounds import ON_VALIDATION, Round, make_rounds
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import interpret, score_rows
+from metricspace.space.population import Population
+from metricspace.space.trials import Trial, trial
+
+OPTIMISTIC = "Optimistic: chosen and reported on the same scores."
+
+
+@dataclass(frozen=True)
+class ScoredRounds:
+    """One round a problem, or one a fold. In each, `validation` chooses and `test` reports."""
+
+    populations: list[Population]
+    whole: list[Population]  # one a problem, on all its rows
+    basis: Basis
+
+    def trials(self, metrics: Sequence[Metric], selection: Selection) -> list[Trial]:
+        """Give the selected members of each round, as candidates."""
+        return [
+            trial(each, metrics, each.of_learners(selection.learners), selection.floor)
+            for each in self.populations
+        ]
+
+
+def scored_rounds(scope: Scope) -> ScoredRounds:
+    found = samples(scope.but(scaling="normalized"))
+    require_metrics(found, 1)
+    populations, notes = [], []
+    for data, sample in zip(scope.problems, found, strict=True):
+        own, note = _by_round(data, sample.population, tuple(scope.metrics))
+        populations += own
+        notes += [note, *_not_candidates(own[0], sample.selected)]
+    return ScoredRounds(
+        populations, [each.population for each in found], basis(found).noting(*notes)
+    )
+
+
+def problem_rounds(data: ProblemData) -> tuple[list[Round], str]:
+    """Make the rounds of a whole problem: on validation rows, if any model has scores there."""
+    data.require_rows()
+    validated = data.table.validation.notna().to_numpy().any()
+    return make_rounds(data.rows["test"], data.rows["validation"] if validated else None)
+
+
+def _by_round(
+    data: ProblemData, everyone: Population, metrics: tuple[Metric, ...]
+) -> tuple[list[Population], str]:
+    if everyone.validation.notna().to_numpy().any():
+        return [everyone], ON_VALIDATION
+    try:
+        rounds, note = problem_rounds(data)
+    except UnavailableError:
+        counts = everyone.rows, everyone.positives
+        return [replace(everyone, validation=everyone.test, validation_counts=counts)], OPTIMISTIC
+    return [
+        replace(
+            everyone,
+            validation=chosen_on.reindex(everyone.models.index),
+            test=reported.reindex(everyone.models.index),
+            rows=len(each.reporting),
+            positives=each.reporting.positives,
+            validation_counts=(len(each.choosing), each.choosing.positives),
+        )
+        for each, (chosen_on, reported) in zip(rounds, _round_scores(data, metrics), strict=True)
+    ], note
+
+
+def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:
+    lacking = np.isnan(everyone.validation.to_numpy()[selected]).all(axis=1).sum()
+    return [f"{lacking:,} lack scores to be chosen on, and cannot win."] if lacking else []
+
+
+@per_problem
+def _round_scores(
+    data: ProblemData, metrics: tuple[Metric, ...]
+) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Score every model on each fold's choosing rows, and on its reporting rows."""
+    models = {
+        model_id: interpret(predictions["test"], data.problem.rules)
+        for model_id, predictions in data.readable_predictions(data.predictions)
+    }
+
+    def scores(rows: Rows) -> pd.DataFrame:
+        values = score_rows(rows, list(models.values()), metrics)
+        return pd.DataFrame(values, list(models), [metric.id for metric in metrics])
+
+    return [
+        (scores(each.choosing), scores(each.reporting))
+        for each in make_rounds(data.rows["test"])[0]
+    ]

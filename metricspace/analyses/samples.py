@@ -1,0 +1,128 @@
+"""A selection's models, scaled problem by problem, and the facts on what a view rests on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.populations import population
+from metricspace.analyses.scope import Scope
+from metricspace.catalog.records import Problem
+from metricspace.errors import UnavailableError
+from metricspace.space.population import Population
+from metricspace.space.scaling import Scaled, scale
+from metricspace.wording import counted, listing
+
+
+@dataclass(frozen=True)
+class Sample:
+    problem: Problem
+    population: Population
+    scaled: Scaled
+    selected: np.ndarray  # flags the members of the selected learners
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        return self.scaled.values[self.selected]
+
+
+@dataclass(frozen=True)
+class Basis:
+    models: int
+    problems: int
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> "Basis":
+        return Basis(self.models, self.problems, tuple(dict.fromkeys((*notes, *self.notes))))
+
+    def __str__(self) -> str:
+        where = f" on {self.problems} problems" if self.problems > 1 else ""
+        return " ".join([f"{counted(self.models, 'model')}{where}.", *self.notes])
+
+
+def samples(scope: Scope, also: Sequence[str] = ()) -> list[Sample]:
+    """Scale each problem's population. The models in `also` join it as guests."""
+    selection, found = scope.selection, []
+    for data in scope.problems:
+        if selection.scaling == "skill" and not data.problem.has_rows:
+            raise UnavailableError(
+                "The skill scaling needs the labels' counts, which a score table does not have. "
+                "Choose another scaling."
+            )
+        models = population(data, scope.metrics, selection.calibration, also)
+        scaled = scale(models, scope.metrics, selection.scaling, selection.floor)
+        found.append(Sample(data.problem, models, scaled, models.of_learners(selection.learners)))
+    if not any(sample.selected.any() for sample in found):
+        if selection.learners:
+            raise UnavailableError(f"There are no models of {listing(selection.learners)} here.")
+        raise UnavailableError("This problem has no models.", needs="models")
+    return found
+
+
+def require_metrics(found: Sequence[Sample], fewest: int) -> None:
+    """Refuse a selection in which too few metrics tell its models apart."""
+    if len({metric for sample in found for metric in sample.scaled.values}) >= fewest:
+        return
+    if sum(sample.population.members.sum() for sample in found) == 1:
+        raise UnavailableError(
+            "This view compares a problem's models with each other, and there is only one.",
+            needs="models",
+        )
+    needed = f"This view needs at least {counted(fewest, 'metric')} on which the models differ."
+    raise UnavailableError(" ".join([needed, *_left_out(found)]))
+
+
+def basis(found: Sequence[Sample], *, scaled: bool = True) -> Basis:
+    """Say what a view rests on. With `scaled` off, for views of raw scores, nothing is said of
+    zeros and the floor."""
+    notes = [*_left_out(found), *_partly_scored(found)]
+    if scaled:
+        notes += _scaling_notes(found)
+    notes += [warning for sample in found for warning in sample.problem.warnings]
+    models = sum(int(sample.selected.sum()) for sample in found)
+    return Basis(models, len(found), tuple(dict.fromkeys(notes)))
+
+
+def _left_out(found: Sequence[Sample]) -> list[str]:
+    places = defaultdict(list)
+    for sample in found:
+        for cause in sample.scaled.left_out.items():
+            places[cause].append(sample.problem.name)
+    metrics = defaultdict(list)
+    for (metric, reason), names in places.items():
+        metrics["" if len(names) == len(found) else f" on {listing(names)}", reason].append(metric)
+    return [f"Left out{where}: {listing(ids)} ({why})." for (where, why), ids in metrics.items()]
+
+
+def _partly_scored(found: Sequence[Sample]) -> list[str]:
+    tables = [sample.values for sample in found]
+    gaps = (table.columns[np.isnan(table.to_numpy()).any(axis=0)] for table in tables)
+    partial = {metric for ids in gaps for metric in ids}
+    if not partial:
+        return []
+    metrics = defaultdict(list)
+    for metric, count in pd.concat(tables).count().items():
+        if metric in partial:
+            metrics[count].append(metric)
+    return [
+        f"{listing(ids)} {'rests' if len(ids) == 1 else 'rest'} on {count:,} of them."
+        for count, ids in metrics.items()
+    ]
+
+
+def _scaling_notes(found: Sequence[Sample]) -> list[str]:
+    notes = [
+        f"On {sample.problem.name} no model beats the baseline on "
+        f"{listing(sample.scaled.flagged)}, so the mean model is the zero there."
+        for sample in found
+        if sample.scaled.flagged
+    ]
+    raised = sum(sample.scaled.below_floor[sample.selected].sum() for sample in found)
+    if raised:
+        values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in found)
+        share = f"{raised / values:.1%}" if raised / values >= 0.001 else "under 0.1%"
+        notes.append(f"The floor raises {share} of the values to −1.")
+    return notes

@@ -1,0 +1,156 @@
+"""A model's score on each metric, how sure that score is, and where it falls among the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.placement import percentiles
+from metricspace.analyses.populations import population
+from metricspace.analyses.predictions import PredictionSet
+from metricspace.analyses.scope import Scope
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import Model
+from metricspace.metrics.intervals import bootstrap
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.scoring import ModelScores, score_rows
+from metricspace.metrics.standard import STANDARD
+from metricspace.space.population import oriented
+from metricspace.space.scaling import scale
+from metricspace.wording import counted
+
+BARS = 24
+# The worst few are often far out, and would squeeze all the others into one bar.
+WORST_SHARE = 0.05
+MOST_FOLDS = 100
+FEW_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The other models on one metric, from worse to better."""
+
+    counts: list[int]
+    worst: float  # raw
+    best: float
+    has_worse: bool  # the first bar also holds models that are worse still
+    place: float  # the model's own, from 0 at `worst` to 1 at `best`
+
+
+@dataclass(frozen=True)
+class Standings:
+    # By metric id: score, validation, scaled, constant, percentile, undefined
+    table: pd.DataFrame
+    spreads: dict[str, Spread]
+    scaling: str
+    others: int  # 0 where the model is compared with the constant model only
+
+    def with_intervals(self, intervals: "Intervals | None") -> pd.DataFrame:
+        return self.table if intervals is None else self.table.join(intervals.table)
+
+    @property
+    def explanation(self) -> str:
+        if self.scaling == "skill":
+            return (
+                "With fewer than ten models on this problem, this one is compared with the "
+                "constant model: a skill of 0 is that model's, and 1 is a perfect one's."
+            )
+        if not self.others:
+            return "There is no other model to compare this one with."
+        zero = "the baseline" if self.table["constant"].notna().any() else "the mean model"
+        return (
+            f"Among {counted(self.others, 'other model')} of this problem. Normalized, {zero} has "
+            "0 and the best has 1, however small the raw difference between them."
+        )
+
+
+@dataclass(frozen=True)
+class Intervals:
+    table: pd.DataFrame  # by metric id: low and high, and with folds, fold_low and fold_high
+    folds: int
+    groups: int
+
+    @property
+    def explanation(self) -> str:
+        if not self.groups:
+            return "The intervals come from resampling the test rows."
+        few = " With so few groups, they are too narrow." if self.groups < FEW_GROUPS else ""
+        return f"The intervals come from resampling {counted(self.groups, 'whole group')}.{few}"
+
+
+def standings(scope: Scope, model: Model) -> Standings:
+    """Place a model among the others from stored scores alone, so that it works for every model."""
+    metrics, lone = scope.metrics, is_lone(scope.data.problem)
+    everyone = population(scope.data, metrics, also=[model.id])
+    scaling = "skill" if lone else "normalized"
+    scores = oriented(everyone.test, metrics)
+    own = scores.loc[model.id]
+    others = scores[everyone.members & (scores.index != model.id) & (not lone)]
+    table = pd.DataFrame(
+        {
+            "score": everyone.test.loc[model.id],
+            "validation": everyone.validation.loc[model.id],
+            "scaled": scale(everyone, metrics, scaling, False).values.loc[model.id],
+            "constant": {each.id: everyone.reference(each, "constant") for each in metrics},
+            "percentile": percentiles(scope, everyone, [model.id]).iloc[0],
+        },
+        index=scores.columns,
+    )
+    table["undefined"] = [_why_undefined(model, each, own[each.id]) for each in metrics]
+    spreads = {
+        metric.id: _spread(others[metric.id].dropna().to_numpy(), own[metric.id], metric.sign)
+        for metric in metrics
+        if pd.notna(table.at[metric.id, "percentile"])
+    }
+    return Standings(table, spreads, scaling, len(others))
+
+
+def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
+    """Compute one model's 95% intervals, and the range of its scores over the user's folds."""
+    test, scores = found.test, found.on(found.test)
+    interval = bootstrap(test, scores, metrics, found.rules[0]).interval()
+    table = pd.DataFrame({"low": interval.low, "high": interval.high}, [m.id for m in metrics])
+    folds = 0 if test.folds is None else int(test.folds.max()) + 1
+    if test.folds is None or not 1 < folds <= MOST_FOLDS:
+        return Intervals(table, 0, test.group_count)
+    model = ModelScores(scores[0], found.rules[0], found.is_probability[0])
+    by_fold = [score_rows(test.take(test.folds == n), [model], metrics)[0] for n in range(folds)]
+    table["fold_low"], table["fold_high"] = np.fmin.reduce(by_fold), np.fmax.reduce(by_fold)
+    return Intervals(table, folds, test.group_count)
+
+
+def best_rival(data: ProblemData, model_id: str) -> tuple[str, str] | None:
+    """Find the best other model, and say what makes it the best."""
+    everyone = population(data, STANDARD.select(["SAR", "AUC"]))
+    rivals = everyone.members & (everyone.models.index != model_id)
+    for split in ("validation", "test"):
+        for metric, scores in getattr(everyone, split)[rivals].items():
+            if scores.notna().any():
+                return scores.idxmax(), f"the highest {metric} on {split} rows"
+    return None
+
+
+def _why_undefined(model: Model, metric: Metric, score: float) -> str:
+    if not np.isnan(score):
+        return ""
+    if model.origin == "import":
+        return "the imported table has no value"
+    causes = (
+        model.undefined.get(each.source or each.id)
+        for each in (metric, *(p for p, _ in metric.parts))
+    )
+    return next(filter(None, causes), "it cannot be computed from what is stored for this model")
+
+
+def _spread(others: Floats, own: float, sign: int) -> Spread:
+    worst = float(np.quantile(others, WORST_SHARE, method="lower"))
+    best = max(others.max(), own)
+    if worst == best:
+        worst = min(others.min(), own)
+    places = np.interp(np.append(own, others), [worst, best], [0, 1])
+    counts = np.histogram(places[1:], BARS, (0, 1))[0]
+    has_worse = bool(min(others.min(), own) < worst)
+    return Spread(counts.tolist(), sign * worst, sign * best, has_worse, float(places[0]))

@@ -1,0 +1,1 @@
+"""The public `Evaluation`, and the results that every surface shows. It knows no storage."""

@@ -1,0 +1,372 @@
+"""`Evaluation`: the dashboard's analyses of a set of models, from Python."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from metricspace.analyses.ensembles import candidates
+from metricspace.analyses.mixing import mix
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.scope import Scope
+from metricspace.errors import InputError
+from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.diagnosis import DiagnosisResult
+from metricspace.evaluation.ensemble import EnsembleResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.model_results import CurvesResult, LearnersResult, ModelMapResult
+from metricspace.evaluation.report import html_report
+from metricspace.evaluation.result import Result, describe
+from metricspace.evaluation.score_results import IntervalsResult, ScoresResult
+from metricspace.wording import listed, printable
+
+Names = str | Iterable[str] | None
+
+
+class Evaluation:
+    """Models and their test rows, ready to be analysed. Get one from `evaluate`, `read` or `load`.
+
+    Models go by name. Each analysis returns a `Result`, which has `table`, `summary`, `notices`,
+    `plot()` and `to_latex()`.
+
+    Attributes
+    ----------
+    notices : list of str
+        What was noticed about the input. Every result repeats these.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> y_true = random.random(1000) < 0.3
+    >>> gaps = {"sharp": 0.4, "fair": 0.3, "blunt": 0.1}
+    >>> models = {name: g * y_true + (1 - g) * random.random(1000) for name, g in gaps.items()}
+    >>> ev = metricspace.evaluate(y_true, models)
+    >>> ev.scores("AUC").table["AUC"].idxmax()
+    'sharp'
+    """
+
+    def __init__(
+        self,
+        scope: Callable[[], Scope],
+        store: Callable[[str], str],
+        notices: Sequence[str] = (),
+        how_read: str = "",
+    ) -> None:
+        # Called for each analysis, so that a metric registered later is known too.
+        self._scope, self._store, self._how_read = scope, store, how_read
+        self.notices = list(notices)
+
+    def __repr__(self) -> str:
+        scope = self._scope()
+        size = describe(scope, sum(each.problem.models for each in scope.problems))
+        notices = (f"Notice: {each}" for each in self.notices)
+        return "\n".join(
+            map(printable, filter(None, [f"Evaluation of {size}", self._how_read, *notices]))
+        )
+
+    def scores(self, metrics: Names = None) -> Result:
+        """Score every model on the test rows.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+
+        Returns
+        -------
+        Result
+            A row a model, indexed by name, and a column a metric. Its LaTeX has the intervals.
+
+        Examples
+        --------
+        >>> ev.scores(["AUC", "log_loss"]).table.round(2).loc["blunt"].to_dict()
+        {'AUC': 0.56, 'log_loss': 0.87}
+        """
+        return self._run(ScoresResult, metrics)
+
+    def intervals(self, metrics: Names = None, models: Names = None) -> Result:
+        """Give each score its 95% bootstrap interval. Groups are resampled whole.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        models : str or list of str, optional
+            Default: all that have predictions.
+
+        Returns
+        -------
+        Result
+            The columns model, metric, value, low and high.
+
+        Examples
+        --------
+        >>> ev.intervals("AUC", "blunt").table.round(2)
+           model metric  value   low  high
+        0  blunt    AUC   0.56  0.52   0.6
+        """
+        return self._run(IntervalsResult, metrics, _names(models))
+
+    def compare(self, first: str, *others: str, metrics: Names = None) -> Result:
+        """Find on which metrics one model is really better than others.
+
+        Parameters
+        ----------
+        first, *others : str
+            Two to eight models.
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+
+        Returns
+        -------
+        Result
+            For each pair and metric: first, second, metric, difference (first − second), low,
+            high, and winner, which is a name or "".
+
+        Examples
+        --------
+        >>> ev.compare("sharp", "blunt", metrics="AUC").table["winner"].tolist()
+        ['sharp']
+        """
+        return self._run(ComparisonResult, metrics, _names([first, *others]))
+
+    def metric_map(
+        self, metrics: Names = None, *, scaling: str = "normalized", dimensions: int = 2
+    ) -> Result:
+        """Map the metrics, so that those which score these models alike lie close.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
+            How the metrics are put on one scale.
+        dimensions : int, default 2
+            From 1 to 5.
+
+        Returns
+        -------
+        Result
+            The columns metric, x and y, and one more for each further dimension.
+
+        Examples
+        --------
+        >>> ev.metric_map(["ACC", "AUC", "RMS"], scaling="rank").table.shape
+        (3, 3)
+        """
+        return self._run(MetricMapResult, metrics, dimensions, scaling=scaling)
+
+    def correlations(self, metrics: Names = None, *, method: str = "spearman") -> Result:
+        """Correlate the metrics over the models, with losses turned so that agreement is positive.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        method : {"spearman", "pearson", "kendall"}, default "spearman"
+
+        Returns
+        -------
+        Result
+            A row and a column a metric, and each one's mean with the others.
+
+        Examples
+        --------
+        >>> ev.correlations(["AUC", "RMS"]).summary
+        'AUC and RMS correlate at 1.00.'
+        """
+        return self._run(CorrelationResult, metrics, method)
+
+    def model_map(self, metrics: Names = None, *, scaling: str = "normalized") -> Result:
+        """Map the models by their scores. Fewer than ten are placed among the bundled ones.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
+            How the metrics are put on one scale.
+
+        Returns
+        -------
+        Result
+            The columns model, name, problem, learner, x and y.
+
+        Examples
+        --------
+        >>> ev.model_map().table.query("problem == 'yours'")["name"].tolist()
+        ['sharp', 'fair', 'blunt']
+        """
+        return self._run(ModelMapResult, metrics, scaling=scaling)
+
+    def curves(self, models: Names = None, *, kind: str = "roc") -> Result:
+        """Draw a curve for each of a few models.
+
+        Parameters
+        ----------
+        models : str or list of str, optional
+            Default: up to eight, each learner's best by AUC.
+        kind : {"roc", "precision_recall", "lift", "reliability"}, default "roc"
+
+        Returns
+        -------
+        Result
+            The curves' points, with model and name.
+
+        Examples
+        --------
+        >>> list(ev.curves("sharp", kind="lift").table.columns)
+        ['fraction', 'lift', 'model', 'name']
+        """
+        return self._run(CurvesResult, None, _names(models), kind)
+
+    def learners(self, metrics: Names = None) -> Result:
+        """Rank the learners by their best models, chosen on some rows and scored on others.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+
+        Returns
+        -------
+        Result
+            A row a learner, with its normalized test score on each metric and their mean.
+
+        Examples
+        --------
+        >>> list(metricspace.load("adult").learners("AUC").table.columns)
+        ['Learner', 'AUC', 'Mean']
+        """
+        return self._run(LearnersResult, metrics)
+
+    def regret(self, metrics: Names = None) -> Result:
+        """Measure what selecting a model by one metric loses on each of the others.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+
+        Returns
+        -------
+        Result
+            A row for each metric that selects, and a column for each that judges.
+
+        Examples
+        --------
+        >>> list(ev.regret(["AUC", "RMS"]).table.columns)
+        ['Select by', 'AUC', 'RMS']
+        """
+        return self._run(RegretResult, metrics)
+
+    def diagnose(self, model: str | None = None, metrics: Names = None) -> Result:
+        """Say what is good and what is wrong with a model, and what would help.
+
+        Parameters
+        ----------
+        model : str, optional
+            It may be left out where there is only one.
+        metrics : str or list of str, optional
+            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+
+        Returns
+        -------
+        Result
+            A row a metric: the score, its interval, and where it stands.
+
+        Examples
+        --------
+        >>> "underconfident" in ev.diagnose("sharp").summary
+        True
+        """
+        names = self._scope().data.table.models["name"]
+        if model is None and len(names) > 1:
+            raise InputError(f"Name the model to diagnose: {listed(names)}.")
+        return self._run(DiagnosisResult, metrics, names.index[0] if model is None else str(model))
+
+    def ensemble(self, metric: str = "AUC", models: Names = None) -> Result:
+        """Search for the mix of models that is best on a metric, and measure what it gains.
+
+        Parameters
+        ----------
+        metric : str, default "AUC"
+        models : list of str, optional
+            The candidates. Default: all that have predictions.
+
+        Returns
+        -------
+        Result
+            The members: model, name, learner and weight.
+
+        Examples
+        --------
+        >>> ev.ensemble("RMS").table.at[0, "name"]
+        'sharp'
+        """
+
+        def search(scope: Scope) -> Result:
+            ids = candidates(scope, metric, _names(models)).index.tolist()
+            return EnsembleResult(scope, mix(gather_predictions(scope.data, ids), scope.metrics[0]))
+
+        return self._run(search, [metric])
+
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Write the maps, rankings and regret as one HTML file, which holds no row of data.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        pathlib.Path
+
+        Examples
+        --------
+        >>> ev.report("report.html").exists()
+        True
+        """
+        Path(path).write_text(html_report(self._scope()), encoding="utf-8")
+        return Path(path)
+
+    def save(self, name: str) -> str:
+        """Add the models to the workspace as a problem, which the dashboard then shows.
+
+        Saving again under the same name adds any new models, so long as the rows are the same.
+
+        Parameters
+        ----------
+        name : str
+            The problem's name.
+
+        Returns
+        -------
+        str
+            The problem's id.
+
+        Examples
+        --------
+        >>> ev.save("My churn models")
+        'my-churn-models'
+        """
+        return self._store(name)
+
+    def _run(
+        self, analysis: Callable[..., Result], metrics: Names, *args: object, **selection: str
+    ) -> Result:
+        scope = self._scope()
+        ids = (
+            [each.id for each in scope.available_metrics]
+            if isinstance(metrics, str) and metrics == "all"
+            else metrics
+        )
+        result = analysis(scope.but(metrics=_names(ids), **selection), *args)
+        result.notices = list(dict.fromkeys([*self.notices, *result.notices]))
+        return result
+
+
+def _names(given: Names) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -1,0 +1,113 @@
+"""Check the arguments of `evaluate`, and make a problem of them."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from metricspace.catalog.problem_data import new_problem
+from metricspace.catalog.records import NewModel
+from metricspace.errors import InputError
+from metricspace.evaluation.in_memory import NAME, InMemory, from_predictions
+from metricspace.metrics.inputs import as_frame, as_labels, as_models, in_other_order, to_pandas
+from metricspace.metrics.ranking import Counts, Rules
+from metricspace.readers.known_rows import MADE_UP_ID
+from metricspace.readers.splits import SPELLINGS
+from metricspace.wording import listed, quoted
+
+_SPLIT_OF = {word: split for split in ("validation", "test") for word in SPELLINGS[split]}
+
+
+def from_arrays(
+    y_true: object,
+    predictions: object,
+    positive: object,
+    rules: Rules,
+    columns: Mapping[str, object],
+    models: object,
+) -> InMemory:
+    """`columns` are split, fold and group, each a value a row or None."""
+    given = {role: values for role, values in columns.items() if values is not None}
+    if in_other_order({"y_true": y_true, **given}, predictions):
+        raise InputError(
+            "The pandas objects have the same index in different orders. To pair rows by index, "
+            "pass each as x.loc[y_true.index]; to pair them by position, pass x.to_numpy()."
+        )
+    labels, positive_name = as_labels(y_true, positive)
+    names, scores = as_models(predictions, y_true, positive)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Several models are named {listed(repeated)}. Give each its own name.")
+    for model, row in np.argwhere(~np.isfinite(scores))[:1]:
+        raise InputError(
+            f"The score of {quoted(names[model])} at position {row} is {scores[model, row]}. "
+            "Remove the row or fill it in."
+        )
+
+    ids = MADE_UP_ID + pd.Series(np.arange(1, len(labels) + 1)).astype("str")
+    frame = pd.DataFrame({"id": ids, "split": "test", "label": labels.astype(np.int8)})
+    frame = frame.assign(**{role: _column(role, each, len(labels)) for role, each in given.items()})
+    places = _split_places(frame)
+    by_split = {split: scores[:, rows] for split, rows in places.items()}
+    split_labels = {split: labels[rows] for split, rows in places.items()}
+    problem = new_problem(NAME, positive_name, rules, split_labels, by_split["test"])
+    return from_predictions(problem, frame, _model_table(names, models), by_split)
+
+
+def _column(role: str, given: object, rows: int) -> pd.Series:
+    argument, values = role + "s" * (role != "split"), np.asarray(to_pandas(given))
+    if values.shape not in ((rows,), (rows, 1)):
+        raise InputError(
+            f"{argument} needs a value for each of {rows:,} rows; its shape is {values.shape}."
+        )
+    column = pd.Series(values.ravel())
+    if column.isna().any():
+        raise InputError(f"{argument} has no value at position {column.isna().argmax()}.")
+    if role != "split":
+        return (
+            pd.Series(pd.factorize(column, sort=True)[0])
+            if role == "fold"
+            else column.astype("str")
+        )
+    splits = column.astype("str").str.lower().map(_SPLIT_OF)
+    if splits.isna().any():
+        raise InputError(
+            f'split must hold "validation" or "test", not {listed(column[splits.isna()].unique())}.'
+        )
+    return splits
+
+
+def _split_places(frame: pd.DataFrame) -> dict[str, Counts]:
+    places = frame.groupby("split").indices
+    if "test" not in places:
+        raise InputError('split holds no "test" rows. Without a split, every row is a test row.')
+    for split, rows in places.items():
+        if frame["label"].iloc[rows].nunique() == 1:
+            raise InputError(f"The {split} rows have only one class. Scoring needs both.")
+    return places
+
+
+def _model_table(names: list[str], models: object) -> pd.DataFrame:
+    """Give each model its learner and parameters, from a table or a dict of dicts by name."""
+    if models is None:
+        return pd.DataFrame({"name": names})
+    if isinstance(models, Mapping) and set(names) & set(map(str, models)):
+        models = pd.DataFrame.from_dict(dict(models), orient="index", dtype=object)
+    table = as_frame(models)
+    keys = [
+        key
+        for key in ("name", "model")
+        if key in table and table[key].astype("str").isin(names).any()
+    ]
+    table = (table.set_index(keys[0]) if keys else table).rename(index=str, columns=str)
+    if absent := [name for name in names if name not in table.index]:
+        raise InputError(
+            f'models has no row for {listed(absent)}. Index it by name, or give it a column "name".'
+        )
+    if table.index[table.index.isin(names)].has_duplicates:
+        raise InputError(
+            f"models has several rows for {listed(table.index[table.index.duplicated()])}."
+        )
+    params = [row.dropna().to_dict() for _, row in table.astype(object).loc[names].iterrows()]
+    learners = [str(each.pop("learner", NewModel.learner)) for each in params]
+    return pd.DataFrame({"name": names, "learner": learners, "params": params})

@@ -1,0 +1,59 @@
+"""Make a problem in memory from a file or a table, as the commands read it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from metricspace.catalog.problem_data import new_problem
+from metricspace.evaluation.in_memory import InMemory, from_predictions, from_score_table
+from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.inputs import as_frame
+from metricspace.readers.alignment import as_new_problem
+from metricspace.readers.label_file import join_labels
+from metricspace.readers.limits import DEFAULT_LIMITS, Limits
+from metricspace.readers.loading import load_table, table_from_frame
+from metricspace.readers.options import ReadingOptions
+from metricspace.readers.predictions import read_predictions
+from metricspace.readers.score_columns import looks_like_score_table, understand_columns
+from metricspace.readers.score_tables import read_score_table
+from metricspace.readers.table import Table
+
+Source = str | PathLike[str] | Any
+
+
+def from_file(
+    source: Source,
+    options: ReadingOptions,
+    labels: Source = None,
+    columns: Mapping[str, str] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> InMemory:
+    """Read predictions, or a table of scores, whose `columns` may be told their roles."""
+    table = _as_table(source, "The table", limits, options.sheet)
+    is_told = labels is not None or options != ReadingOptions(sheet=options.sheet)
+    if columns or (not is_told and looks_like_score_table(table)):
+        understood = understand_columns(table, columns, known_metrics())
+        return from_score_table(read_score_table(table, understood, limits), table.source)
+    if labels is not None:
+        table, options = join_labels(table, _as_table(labels, "The labels", limits), options)
+    file = read_predictions(table, options, limits=limits)
+    alignment = as_new_problem(file)
+    scores = {split: file.scores[:, cases] for split, cases in alignment.cases.items()}
+    split_labels = {split: alignment.labels(split) for split in scores}
+    problem = new_problem(
+        table.source, file.layout.target.name, options.rules, split_labels, scores["test"]
+    )
+    problem = replace(problem, warnings=tuple(file.warnings))
+    found = from_predictions(problem, alignment.rows, pd.DataFrame({"name": file.names}), scores)
+    notices = [*file.notices, *file.warnings, *alignment.notices, *found.notices]
+    return replace(found, notices=notices, how_read=file.how_read)
+
+
+def _as_table(source: Source, name: str, limits: Limits, sheet: str | None = None) -> Table:
+    if isinstance(source, str | PathLike):
+        return load_table(Path(source), limits=limits, sheet=sheet)
+    return table_from_frame(as_frame(source), name)

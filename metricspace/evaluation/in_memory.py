@@ -1,0 +1,98 @@
+"""Make a problem in memory from checked rows and scores, or from a table of scores."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metricspace.catalog.problem_data import OnDemand, ProblemData
+from metricspace.catalog.records import MODEL_COLUMNS, ModelOrigin, NewModel, Problem, ScoreTable
+from metricspace.errors import InputError
+from metricspace.metrics.curves import summarize
+from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.readers.score_tables import ScoredModels
+from metricspace.wording import listed
+
+PROBLEM_ID = "yours"
+NAME = "Your problem"
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    data: ProblemData
+    frame: pd.DataFrame | None  # id, split, label, and any fold and group
+    notices: list[str]
+    metrics: Sequence[Metric] = ()  # that came with a table of scores
+    how_read: str = ""
+
+
+def from_predictions(
+    problem: Problem,
+    frame: pd.DataFrame,
+    models: pd.DataFrame,
+    scores: Mapping[str, NDArray[np.floating]],
+) -> InMemory:
+    """Score models × rows arrays, by split. `models` has name, and any learner and params."""
+    rows = {split: Rows.from_frame(frame, split) for split in scores}
+    scored = {
+        split: score_models(rows[split].labels, each, STANDARD.values(), problem.rules)
+        for split, each in scores.items()
+    }
+    reasons = [json.dumps(each) for each in scored["test"].undefined]
+    models = _described(models, "upload").assign(has_predictions=True, undefined=reasons)
+    values = {
+        split: pd.DataFrame(each.values, columns=list(STANDARD)) for split, each in scored.items()
+    }
+    table = _score_table(models, values)
+    predictions = {
+        model_id: {split: each[place] for split, each in scores.items()}
+        for place, model_id in enumerate(models.index)
+    }
+    labels = rows["test"].labels
+    curves = OnDemand(predictions, lambda key: summarize(labels, predictions[key]["test"]))
+    aucs = table.test["AUC"].tolist()
+    notices = score_notices(
+        labels, scores["test"], list(models["name"]), aucs, problem.rules, problem.positive
+    )
+    problem = replace(problem, id=PROBLEM_ID, models=len(models))
+    return InMemory(ProblemData(problem, table, rows, predictions, curves), frame, notices)
+
+
+def from_score_table(read: ScoredModels, name: str) -> InMemory:
+    if (problems := read.models["problem"].unique()).size > 1:
+        raise InputError(
+            f"The table holds several problems: {listed(problems)}. Read one at a time."
+        )
+    models = _described(read.models, "import").assign(has_predictions=False, undefined="{}")
+    problem = Problem(PROBLEM_ID, name, "table", "An imported table of scores.", models=len(models))
+    data = ProblemData(problem, _score_table(models, read.scores), {}, {}, {})
+    return InMemory(data, None, list(read.notices), read.metrics)
+
+
+def _described(models: pd.DataFrame, origin: ModelOrigin) -> pd.DataFrame:
+    """Fill in a model's columns. Its name is its id, numbered where others share it."""
+    defaults = {"learner": NewModel.learner, "calibration": "none", "params": [{}] * len(models)}
+    models = models.assign(**{key: each for key, each in defaults.items() if key not in models})
+    names = models["name"]
+    ids = names.mask(
+        names.duplicated(keep=False), names + " #" + np.arange(1, len(names) + 1).astype(str)
+    )
+    described = models.assign(
+        params=[json.dumps(each, default=str) for each in models["params"]],
+        origin=origin,
+        parent="",
+    )
+    return described.set_axis(pd.Index(ids, dtype="str", name="model"))
+
+
+def _score_table(models: pd.DataFrame, scores: Mapping[str, pd.DataFrame]) -> ScoreTable:
+    test = scores["test"].set_axis(models.index)
+    validation = scores.get("validation", test * np.nan).set_axis(models.index)
+    return ScoreTable(models[list(MODEL_COLUMNS)], test, validation)

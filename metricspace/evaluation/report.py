@@ -1,0 +1,61 @@
+"""A selection's main views as one HTML file, which opens offline and holds no row of data."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+import jinja2
+
+from metricspace.analyses.regret import chosen_models
+from metricspace.analyses.scope import Scope
+from metricspace.errors import UnavailableError
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
+from metricspace.evaluation.result import Result
+from metricspace.plots.base import CONFIG, as_json, plotly_script
+from metricspace.plots.palette import LEARNERS
+from metricspace.version import __version__
+from metricspace.wording import number
+
+SECTIONS: dict[str, Callable[[Scope], Result]] = {
+    "Which metrics are alike?": MetricMapResult,
+    "How strongly do they agree?": CorrelationResult,
+    "Where does each model lie?": ModelMapResult,
+    "Which method wins on which metric?": LearnersResult,
+    "If I select by one metric, what do I lose on another?": RegretResult,
+}
+
+
+def html_report(scope: Scope) -> str:
+    """Write the report. A section that is unavailable holds the reason."""
+    problems, selection = [each.problem for each in scope.problems], scope.selection
+    settings = {
+        "Scaling of the maps": selection.scaling,
+        "Floor at −1": "on" if selection.floor else "off",
+        "Learners": ", ".join(selection.learners) or "all",
+        "Calibration": selection.calibration.replace("default", "as in 2004"),
+    }
+    if not problems[0].is_study:
+        del settings["Calibration"]
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"number": number, "figure": as_json}
+    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    return environment.from_string(source).render(
+        title=problems[0].name if selection.problem else "The seven bundled problems",
+        problems=problems,
+        settings=settings,
+        sections={question: _or_reason(result, scope) for question, result in SECTIONS.items()},
+        chosen=_or_reason(chosen_models, scope),
+        metrics=scope.metrics,
+        learners=LEARNERS if problems[0].is_study else {},
+        made=f"Metric Space {__version__}, {date.today()}",
+        plotly=plotly_script(),
+        config=CONFIG,
+    )
+
+
+def _or_reason(analysis: Callable[[Scope], object], scope: Scope) -> object:
+    try:
+        return analysis(scope)
+    except UnavailableError as reason:
+        return str(reason)

@@ -1,0 +1,34 @@
+"""Store a calibrated version of a model as a model of its own."""
+
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.recalibration import METHODS, calibrated_predictions
+from metricspace.catalog.names import MAX_NAME_LENGTH
+from metricspace.errors import InputError
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.new_models import scored_model
+from metricspace.study.grading import NAME_SUFFIXES
+
+
+def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
+    """Add the version, and give its id."""
+    explorer.catalog.require_writable()
+    if calibration not in METHODS:
+        raise InputError(f'There is no calibration "{calibration}". Choose platt or isotonic.')
+    data = explorer.scope_of(model_id).data
+    model = data.model(model_id)
+    predictions = calibrated_predictions(gather_predictions(data, [model_id]), calibration)
+    ending = NAME_SUFFIXES[calibration]
+    how = "fitted on validation rows" if "validation" in predictions else "cross-fitted"
+    version = scored_model(
+        model.name[: MAX_NAME_LENGTH - len(ending)] + ending,
+        "upload",
+        predictions,
+        {split: rows.labels for split, rows in data.rows.items()},
+        data.problem.rules,
+        learner=model.learner,
+        calibration=calibration,
+        params=model.params,
+        parent=model.id,
+        note=f"{METHODS[calibration]}, {how}.",
+    )
+    return explorer.catalog.add_models(model.problem, [version])[0]

@@ -1,1 +1,0 @@
-"""Decisions: which metric to select by, which model, which threshold, which mix."""

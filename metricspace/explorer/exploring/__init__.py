@@ -1,1 +1,0 @@
-"""Views of a selection: its maps, correlations, curves and learners."""

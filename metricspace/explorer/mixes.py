@@ -1,0 +1,90 @@
+"""Search for a mix in the background, read the result, and keep it as a model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from metricspace.analyses.ensembles import LEARNER
+from metricspace.analyses.mixing import Mix, mix, mixed_predictions
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.records import Predictions
+from metricspace.errors import NotFoundError, StorageError
+from metricspace.evaluation.ensemble import EnsembleResult
+from metricspace.explorer.downloads import rows_with_scores
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.jobs import Report, job_status, start_job
+from metricspace.explorer.new_models import scored_model
+from metricspace.metrics.scoring import score_models
+
+JOB_KIND = "ensemble"
+
+
+def start_mix(
+    explorer: Explorer, model_ids: Sequence[str], metric_id: str, in_question: str = ""
+) -> str:
+    """Start a job that mixes both with and without any model `in_question`, and give its id."""
+    scope = explorer.scope_of(model_ids[0])
+    data, (metric,) = scope.data, scope.registry.select([metric_id])
+    ids = list(dict.fromkeys(filter(None, [*model_ids, in_question])))
+
+    def work(report: Report) -> dict[str, Any]:
+        report(0, "Reading the predictions")
+        damaged = _damaged(data, [each for each in ids if each != in_question])
+        members = gather_predictions(data, [each for each in ids if each not in damaged] or ids)
+        found = mix(members, metric, in_question, report)
+        found.notes.extend(f"One candidate is left out. {why}" for why in damaged.values())
+        test = mixed_predictions(members, found.weights)["test"]
+        values = score_models(
+            members.test.labels, test[None], scope.metrics, data.problem.rules
+        ).values
+        scores = dict(zip(scope.legend, values[0].tolist(), strict=True))
+        return {"mix": asdict(found), "scores": scores}
+
+    return start_job(explorer, JOB_KIND, work, stores=False)
+
+
+def mixed(explorer: Explorer, job_id: str) -> EnsembleResult:
+    job = job_status(explorer, job_id)
+    if job.kind != JOB_KIND or job.state != "done":
+        raise NotFoundError("This search has no result. Run ensemble selection again.")
+    found = Mix.from_dict(job.result["mix"])
+    return EnsembleResult(explorer.scope_of(found.candidates[0]), found, job.result["scores"])
+
+
+def predictions_table(explorer: Explorer, found: EnsembleResult) -> pd.DataFrame:
+    return rows_with_scores(explorer, found.problem, _predict(explorer.load(found.problem), found))
+
+
+def save_mix(explorer: Explorer, found: EnsembleResult, name: str) -> str:
+    """Store a mix as a model of its problem, and give that model's id."""
+    explorer.catalog.require_writable()
+    data = explorer.load(found.problem)
+    model = scored_model(
+        name.strip() or f"Mix of {len(found.members)} for {found.mix.metric}",
+        "ensemble",
+        _predict(data, found),
+        {split: rows.labels for split, rows in data.rows.items()},
+        data.problem.rules,
+        learner=LEARNER,
+        params={"metric": found.mix.metric, "weights": found.members["weight"].round(6).to_dict()},
+        note=found.mix.notes[0],
+    )
+    return explorer.catalog.add_models(found.problem, [model])[0]
+
+
+def _predict(data: ProblemData, found: EnsembleResult) -> Predictions:
+    return mixed_predictions(gather_predictions(data, found.mix.candidates), found.mix.weights)
+
+
+def _damaged(data: ProblemData, model_ids: Sequence[str]) -> dict[str, str]:
+    """Say what is wrong with each model whose predictions cannot be read."""
+    faults = {}
+    for model_id in model_ids:
+        try:
+            data.predictions.get(model_id)
+        except StorageError as error:
+            faults[model_id] = str(error)
+    return faults

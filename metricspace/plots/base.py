@@ -1,0 +1,125 @@
+"""What every figure shares: its frame, its two themes, and text that stays text."""
+
+import html
+import json
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import plotly.graph_objects as go
+from plotly.io.json import to_json_plotly
+
+from metricspace.metrics.registry import Metric
+
+FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+GRID = "rgba(128,136,150,0.18)"
+RULE = "rgba(128,136,150,0.6)"
+CLEAR = "rgba(0,0,0,0)"
+NARROW = 520  # pixels
+HEADING_HEIGHT = 60
+
+# A figure of many points or cells is a plain dict: checking them takes longer than drawing them.
+Figure = dict[str, Any]
+PlotlyFigure: TypeAlias = go.Figure
+Drawn: TypeAlias = PlotlyFigure | Figure
+
+CONFIG: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "displayModeBar": False,
+    "responsive": True,
+}
+BLANK = {
+    "layout": {
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+    }
+}
+
+
+def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:
+    """Without a template: the panel adds the one of the reader's theme."""
+    return go.Figure(list(traces), {"template": {}, "height": height, **layout})
+
+
+def rule(axis: str, at: float, **line: Any) -> dict[str, Any]:
+    """A shape: the line across the plot on which `axis`, "x" or "y", has this value."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
+    look = {"type": "line", "line": {"color": RULE, **line}}
+    return look | ends | {f"{other}ref": f"{other} domain"}
+
+
+def plain(text: object) -> str:
+    """Plotly reads a little HTML, and %{…} in templates. Pass all users' text through here."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def short(text: object, most: int = 36) -> str:
+    """Plain text, cut in the middle to fit a legend or an axis."""
+    whole = str(text)
+    return plain(whole if len(whole) <= most else f"{whole[: most - 9]}…{whole[-8:]}")
+
+
+def template(theme: str) -> dict[str, Any]:
+    ink, paper = ("#d5d9e0", "#1d2026") if theme == "dark" else ("#2b313b", "#ffffff")
+    axis = {
+        "gridcolor": GRID,
+        "zerolinecolor": GRID,
+        "linecolor": RULE,
+        "automargin": True,
+        "ticklabelstandoff": 3,  # or the two axes' first labels touch
+        "title": {"standoff": 10},
+    }
+    wire = "#454b57" if theme == "dark" else "#c9ced6"  # 3-D lines cannot be translucent
+    depth = {"gridcolor": wire, "zerolinecolor": wire, "showbackground": False}
+    layout = {
+        "font": {"family": FONT, "size": 12, "color": ink},
+        "paper_bgcolor": paper,
+        "plot_bgcolor": CLEAR,
+        "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
+        "xaxis": axis,
+        "yaxis": axis,
+        "scene": {"xaxis": depth, "yaxis": depth, "zaxis": depth},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": paper, "font": {"color": ink, "family": FONT}, "align": "left"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "bgcolor": CLEAR},
+        "modebar": {"bgcolor": CLEAR, "color": RULE, "activecolor": ink},
+    }
+    return {"layout": layout}
+
+
+def metric_names(metrics: Mapping[str, Metric]) -> dict[str, str]:
+    return {metric.id: metric.name for metric in metrics.values()}
+
+
+def standalone(drawn: Drawn, title: str, subtitle: str, width: int) -> go.Figure:
+    """Give a figure the heading, theme and size that a page would, for use outside one."""
+    whole = go.Figure(drawn).update_layout(template=template("light"), width=width)
+    # A legend or an axis may sit above the plot, so the margin grows to hold them and the title.
+    legend = whole.layout.legend.orientation == "v" and sum(
+        t.showlegend is not False for t in whole.data
+    )
+    above = 50 if whole.layout.xaxis.side == "top" else 19 * legend or 24
+    top = HEADING_HEIGHT + (whole.layout.margin.t or above)
+    heading = {"text": plain(title), "subtitle": {"text": plain(subtitle)}, "font": {"size": 15}}
+    place = {
+        "x": 0.01,
+        "y": 1 - 22 / (height := whole.layout.height + HEADING_HEIGHT),
+        "yanchor": "top",
+    }
+    return whole.update_layout(title=heading | place, height=height, margin_t=top)
+
+
+def as_json(drawn: Drawn) -> Figure:
+    """Give a figure in the light theme as plain values, for a page that draws it by itself."""
+    data = json.loads(to_json_plotly(drawn))
+    data["layout"]["template"] = template("light")
+    return data
+
+
+def plotly_script() -> str:
+    from plotly.offline import get_plotlyjs  # it imports IPython, where that is installed
+
+    return get_plotlyjs()

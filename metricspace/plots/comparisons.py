@@ -1,0 +1,205 @@
+"""The forest plot of a comparison, and the curves that help to choose a threshold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short
+from metricspace.plots.curves import LEGEND_ROW
+from metricspace.plots.palette import GREY, model_lines
+from metricspace.wording import number
+
+LEGEND = {"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}}
+
+
+def forest_plot(
+    differences: pd.DataFrame, models: pd.DataFrame, names: Mapping[str, str], width: int
+) -> go.Figure:
+    """The first model against each other one. Every metric has a scale of its own."""
+    rows = _forest_rows(differences, models)
+    metrics, rivals = rows.drop_duplicates("metric"), len(models) - 1
+    lines, traces = _lines(models), []
+    first = _label(models, models.index[0]) + (" " if width > NARROW else "<br>")
+    for rival, own in rows.groupby("second", sort=False):
+        colour = lines[rival]["color"]
+        whisker = {"array": own["right"] - own["x"], "arrayminus": own["x"] - own["left"]}
+        traces.append(
+            go.Scatter(
+                x=own["x"],
+                y=own["y"],
+                mode="markers",
+                name=f"{first}against {_label(models, rival)}",
+                marker={"color": colour, "size": 9, "line": {"width": 1.5, "color": colour}},
+                marker_symbol=np.where(own["winner"] == "", "circle-open", "circle"),
+                error_x={**whisker, "color": colour, "thickness": 1.6, "width": 3},
+                text=[
+                    f"{plain(names[m])}<br>{text}" for m, text in own[["metric", "text"]].to_numpy()
+                ],
+                hovertemplate=f"%{{text}}<extra>A − {models.at[rival, 'letter']}</extra>",
+            )
+        )
+    axis = {
+        "range": [len(metrics) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+    labels = [
+        plain(m) + ("" if up else " ↓")
+        for m, up in metrics[["metric", "higher_is_better"]].to_numpy()
+    ]
+    other = "B" if rivals == 1 else "other"
+    drawn = figure(
+        *traces,
+        height=84
+        + LEGEND_ROW * rivals * (1 + (width <= NARROW))
+        + len(metrics) * (25 + 14 * rivals),
+        xaxis={
+            "range": [-1.08, 1.08],
+            "showgrid": False,
+            "zerolinecolor": RULE,
+            "fixedrange": True,
+            "title": {"text": "Difference, each metric on its own scale"},
+        },
+        xaxis_tickvals=[-0.6, 0, 0.6],
+        xaxis_ticktext=[f"← {other} better", "0", "A better →"],
+        yaxis={
+            **axis,
+            "ticklabelstandoff": 6,
+            "tickvals": list(range(len(metrics))),
+            "ticktext": labels,
+        },
+        shapes=[_band(place) for place in range(0, len(metrics), 2)],
+        legend=LEGEND,
+        showlegend=True,
+    )
+    # Plotly draws an axis only if a trace uses it.
+    drawn.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)
+    figures = rows["text" if width > NARROW else "brief"]
+    beside = {"overlaying": "y", "side": "right", "ticklabelstandoff": 6, "tickfont": {"size": 11}}
+    return drawn.update_layout(
+        yaxis2={**axis, **beside, "tickvals": rows["y"], "ticktext": figures}
+    )
+
+
+def cost_figure(
+    curves: pd.DataFrame, cheapest: pd.DataFrame, without_model: float, threshold: float | None
+) -> go.Figure:
+    """`cheapest` describes the models, and has each one's chosen threshold and its cost."""
+    lines, usable = _lines(cheapest), cheapest[np.isfinite(cheapest["threshold"])]
+    ends = curves["threshold"].agg(["min", "max"]).tolist()
+    chosen = go.Scatter(
+        x=usable["threshold"],
+        y=usable["cost"],
+        mode="markers",
+        marker={
+            "symbol": "diamond",
+            "size": 10,
+            "color": [lines[m]["color"] for m in usable.index],
+        },
+        text=usable["letter"],
+        hovertemplate="%{text}: cheapest threshold %{x:.4g}<br>cost %{y:.4g}<extra></extra>",
+        showlegend=False,
+    )
+    baseline = _reference(ends, [without_model] * 2, "Without a model", "dot")
+    drawn = _by_threshold(
+        [*_curves(curves, "cost", cheapest), baseline, chosen], "Cost a test row", threshold
+    )
+    # With unequal costs, one end of the curves would flatten all that matters.
+    top = min(curves["cost"].max(), 2 * without_model) or 1
+    return drawn.update_layout(yaxis_range=[0, 1.05 * top])
+
+
+def decision_figure(curves: pd.DataFrame, models: pd.DataFrame, break_even: float) -> go.Figure:
+    """A model in `curves` that is not among `models` is a policy, named as it is."""
+    policies = curves[~curves["model"].isin(models.index)].groupby("model")
+    ends = curves["threshold"].agg(["min", "max"]).tolist()
+    traces = [
+        *_curves(curves, "net_benefit", models),
+        *(_reference(own["threshold"], own["net_benefit"], name, "dash") for name, own in policies),
+        _reference(ends, [0, 0], "Call no row positive", "dot"),
+    ]
+    top = curves["net_benefit"].max() or 1
+    return _by_threshold(traces, "Net benefit", break_even).update_layout(
+        xaxis={"title": {"text": "Threshold probability"}, "range": ends},
+        yaxis_range=[-0.15 * top, 1.05 * top],
+    )
+
+
+def _forest_rows(differences: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
+    rows = differences[differences["first"] == models.index[0]]
+    ends = rows[["difference", "low", "high"]]
+    reach = ends.abs().max(axis=1).groupby(rows["metric"]).transform("max").replace(0, 1)
+    placed = ends.mul(np.where(rows["higher_is_better"], 1, -1) / reach, axis=0)
+    rival = models.index.get_indexer(rows["second"])
+    digits = np.clip(1 - np.floor(np.log10(reach.fillna(1))), 4, 7).astype(int)
+    figures = [
+        [number(end, places) for end in row]
+        for row, places in zip(ends.to_numpy(), digits, strict=True)
+    ]
+    brief = np.where(rows["difference"].notna(), [value for value, _, _ in figures], "undefined")
+    return rows.assign(
+        x=placed["difference"],
+        left=placed[["low", "high"]].min(axis=1),
+        right=placed[["low", "high"]].max(axis=1),
+        y=pd.factorize(rows["metric"])[0] + rival / len(models) - 0.5,
+        brief=brief,
+        text=np.where(
+            rows["low"].notna(), ["{} ({} to {})".format(*row) for row in figures], brief
+        ),
+    )
+
+
+def _band(place: int) -> dict[str, Any]:
+    corners = {"xref": "paper", "x0": 0, "x1": 1, "y0": place - 0.5, "y1": place + 0.5}
+    return {
+        "type": "rect",
+        **corners,
+        "fillcolor": GRID,
+        "opacity": 0.45,
+        "line_width": 0,
+        "layer": "below",
+    }
+
+
+def _curves(curves: pd.DataFrame, column: str, models: pd.DataFrame) -> list[go.Scatter]:
+    lines = _lines(models)
+    return [
+        go.Scatter(
+            x=curve["threshold"],
+            y=curve[column],
+            mode="lines",
+            line=lines[model] | {"width": 1.8},
+            name=_label(models, model),
+            hovertemplate=f"{models.at[model, 'letter']}: %{{y:.4g}} at %{{x:.4g}}<extra></extra>",
+        )
+        for model, curve in curves[curves["model"].isin(models.index)].groupby("model", sort=False)
+    ]
+
+
+def _reference(x: Any, y: Any, name: str, dash: str) -> go.Scatter:
+    line = {"color": GREY, "width": 1.2, "dash": dash}
+    return go.Scatter(x=x, y=y, mode="lines", line=line, name=name, hoverinfo="skip")
+
+
+def _by_threshold(traces: list[go.Scatter], title: str, marked: float | None) -> go.Figure:
+    rule = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
+    return figure(
+        *traces,
+        height=320 + LEGEND_ROW * len(traces),
+        xaxis={"title": {"text": "Threshold"}},
+        yaxis={"title": {"text": title}},
+        shapes=[] if marked is None else [rule | {"line": {"color": RULE, "width": 1}}],
+        legend=LEGEND,
+    )
+
+
+def _lines(models: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    return dict(zip(models.index, model_lines(models["learner"]), strict=True))
+
+
+def _label(models: pd.DataFrame, model: str) -> str:
+    return f"{models.at[model, 'letter']} · {short(models.at[model, 'name'], 28)}"

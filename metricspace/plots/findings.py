@@ -1,0 +1,85 @@
+"""A claim's figures as a small dot plot, and our scores over published ones."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from metricspace.plots.base import Figure, figure, plain, rule
+from metricspace.plots.heatmaps import heatmap
+from metricspace.plots.palette import ACCENT
+from metricspace.wording import number
+
+_SERIES = ((ACCENT, "circle"), ("#e69f00", "square"), ("#009e73", "diamond"))
+_DIFFERENCES = [[0, "#f0a869"], [0.5, "#f7f9fb"], [1, "#74b4e0"]]
+_ROW_HEIGHT = 19
+PAIR_WIDTH = 82  # pixels for a cell with two numbers
+
+
+def claim_plot(
+    figures: pd.DataFrame, measure: str, focus: Collection[str] = (), limit: float | None = None
+) -> go.Figure:
+    """A row a thing and a marker a series. Rows in focus are bold; the limit is a dashed line."""
+    labels = [f"<b>{plain(row)}</b>" if row in focus else plain(row) for row in figures.index]
+    several = figures.shape[1] > 1
+    is_count = all(pd.api.types.is_integer_dtype(kind) for kind in figures.dtypes)
+    traces = [
+        go.Scatter(
+            x=values,
+            y=np.arange(len(labels)) + 0.18 * (place - (figures.shape[1] - 1) / 2),
+            mode="markers",
+            name=str(series),
+            marker={
+                "color": _SERIES[place][0],
+                "symbol": _SERIES[place][1],
+                "size": 9,
+                "opacity": [1 if row in focus or not focus else 0.5 for row in figures.index],
+            },
+            cliponaxis=False,
+            hovertext=labels,
+            hovertemplate=f"%{{hovertext}}: %{{x:{'d' if is_count else '.3f'}}}"
+            + ("" if several else "<extra></extra>"),
+        )
+        for place, (series, values) in enumerate(figures.items())
+    ]
+    drawn = figure(
+        *traces,
+        height=64 + 24 * several + _ROW_HEIGHT * max(len(labels), 4),
+        showlegend=several,
+        xaxis={
+            "title": {"text": measure, "font": {"size": 12}},
+            "fixedrange": True,
+            "dtick": 1 if is_count else None,
+        },
+        yaxis={
+            "tickvals": list(range(len(labels))),
+            "ticktext": labels,
+            "ticklabelstandoff": 8,
+            "range": [len(labels) - 0.5, -0.5],
+            "zeroline": False,
+            "fixedrange": True,
+        },
+    )
+    if limit is not None:
+        drawn.add_shape(rule("x", limit, dash="dash", width=1.5))
+    return drawn
+
+
+def paired_heatmap(
+    ours: pd.DataFrame,
+    theirs: pd.DataFrame,
+    advantage: pd.DataFrame,
+    reach: float,
+    names: Mapping[str, str],
+    digits: int = 2,
+) -> Figure:
+    """Each cell reads "ours / theirs", blue where ours is better, in full at `reach`."""
+    drawn = heatmap(advantage, _DIFFERENCES, (-reach, reach), names=names, row_height=26)
+    text = [
+        [f"<b>{number(a, digits)}</b> / {number(b, digits)}" for a, b in zip(*rows, strict=True)]
+        for rows in zip(ours.to_numpy(), theirs.to_numpy(), strict=True)
+    ]
+    hover = "%{hovertext}<br>%{text}<br>Our advantage: %{z:.3f}<extra></extra>"
+    drawn["data"][0] |= {"text": text, "hovertemplate": hover}
+    return drawn

@@ -1,0 +1,29 @@
+"""Whether a retrained model gives the scores that the study recorded."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from metricspace.catalog.records import Model
+
+# Recorded scores are float32.
+TOLERANCE = 1e-5
+
+
+def departure(model: Model, scores: Mapping[str, float]) -> str:
+    """Describe the test score that is furthest from the record, or nothing if all agree."""
+    recorded = model.scores["test"]
+    gaps = {
+        metric: np.nan_to_num(abs(score - recorded[metric]), nan=math.inf)
+        for metric, score in scores.items()
+        if metric in recorded
+        and not np.isclose(score, recorded[metric], TOLERANCE, TOLERANCE, equal_nan=True)
+    }
+    if not gaps:
+        return ""
+    worst = max(gaps, key=lambda metric: gaps[metric])
+    return (
+        f"does not give its recorded scores: {worst} is {scores[worst]:.5f}, not "
+        f"{recorded[worst]:.5f}. Other library versions or another processor can cause this"
+    )
