@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import re
 import subprocess
 import sys
@@ -25,7 +26,10 @@ def server(tmp_path_factory):
 
 @pytest.mark.parametrize("doc", list(filter(examples, DOCS)), ids=lambda doc: doc.name)
 def test_the_examples_run(doc, server, tmp_path):
-    program = "\n".join(examples(doc)).replace("http://localhost:8050", server.url)
+    # The README quotes the notebook, whose first cell trains the models.
+    cells = json.loads((ROOT / "docs" / "notebook.ipynb").read_text(encoding="utf-8"))["cells"]
+    setup = ["".join(cells[1]["source"])] if doc == ROOT / "README.md" else []
+    program = "\n".join([*setup, *examples(doc)]).replace("http://localhost:8050", server.url)
     (tmp_path / "example.py").write_text(program, encoding="utf-8")
     env = environment(tmp_path / "workspace") | {"PYTHONPATH": str(ROOT)}
     ran = subprocess.run(

@@ -4,9 +4,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from nbclient import NotebookClient
 
+import metricspace
 from tests.live_server import environment, free_port, listening
 
 ROOT = Path(__file__).parents[1]
@@ -28,11 +31,41 @@ def test_python_app_py_serves_from_any_folder(tmp_path):
     assert_serves([str(ROOT / "app.py")], tmp_path)
 
 
-def test_the_wheel_holds_one_package_and_serves_from_it(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    site = tmp_path / "site"
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A folder with the wheel installed in it."""
+    folder = tmp_path_factory.mktemp("wheel")
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(site)
+        archive.extractall(folder / "site")
+    return folder / "site"
+
+
+def test_the_notebook_runs_in_a_kernel_on_the_wheel_and_stores_nothing(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR"):  # or a user's own kernel might be started
+        monkeypatch.setenv(name, str(tmp_path / name))
+    notebook = nbformat.read(ROOT / "docs" / "notebook.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell("metricspace.__file__"))
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    scores, figure, comparison, diagnosis, latex, where = (
+        cell.outputs[-1] for cell in notebook.cells if cell.get("outputs")
+    )
+    assert str(site) in where.data["text/plain"]
+    assert "12 models on 3,000 test rows" in scores.data["text/html"]
+    assert len(figure.data["application/vnd.plotly.v1+json"]["layout"]["annotations"]) == 10
+    assert "“boosting”" in comparison.data["text/html"]
+    assert "is overconfident" in diagnosis.data["text/html"]
+    assert latex.text.count("scriptsize") == 12 * 3
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {metricspace.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_the_wheel_holds_one_package_and_serves_from_it(site, tmp_path):
+    assert (site / "metricspace" / "py.typed").exists()
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {
         "metricspace",
         "metricspace_explorer",

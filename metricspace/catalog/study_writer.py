@@ -21,7 +21,7 @@ from metricspace.errors import ConflictError
 
 @dataclass(frozen=True)
 class Study:
-    """`models` is indexed by id. Beside MODEL_COLUMNS it has seed, undefined, curves, calibrator,
+    """`models` is indexed by id. Beside MODEL_COLUMNS it has seed, curves, calibrator,
     cross_fitted, and a column "<split>.<metric>" for each score.
     """
 

@@ -80,7 +80,7 @@ class Evaluation:
         Examples
         --------
         >>> ev.scores(["AUC", "log_loss"]).table.round(2).loc["blunt"].to_dict()
-        {'AUC': 0.56, 'log_loss': 0.87}
+        {'AUC': 0.56, 'log_loss': 0.77}
         """
         return self._run(ScoresResult, metrics)
 

@@ -18,9 +18,11 @@ from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table, table_from_frame
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predictions import read_predictions
-from metricspace.readers.score_columns import looks_like_score_table, understand_columns
+from metricspace.readers.score_columns import understand_columns
+from metricspace.readers.score_layouts import models_in_rows
 from metricspace.readers.score_tables import read_score_table
 from metricspace.readers.table import Table
+from metricspace.readers.table_kind import looks_like_score_table
 
 Source = str | PathLike[str] | Any
 
@@ -36,6 +38,7 @@ def from_file(
     table = _as_table(source, "The table", limits, options.sheet)
     is_told = labels is not None or options != ReadingOptions(sheet=options.sheet)
     if columns or (not is_told and looks_like_score_table(table)):
+        table = models_in_rows(table)
         understood = understand_columns(table, columns, known_metrics())
         return from_score_table(read_score_table(table, understood, limits), table.source)
     if labels is not None:

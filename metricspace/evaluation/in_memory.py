@@ -71,9 +71,16 @@ def from_score_table(read: ScoredModels, name: str) -> InMemory:
             f"The table holds several problems: {listed(problems)}. Read one at a time."
         )
     models = _described(read.models, "import").assign(has_predictions=False, undefined="{}")
-    problem = Problem(PROBLEM_ID, name, "table", "An imported table of scores.", models=len(models))
+    problem = Problem(
+        PROBLEM_ID,
+        name,
+        "table",
+        "An imported table of scores.",
+        warnings=tuple(read.warnings),
+        models=len(models),
+    )
     data = ProblemData(problem, _score_table(models, read.scores), {}, {}, {})
-    return InMemory(data, None, list(read.notices), read.metrics)
+    return InMemory(data, None, list(read.notices), read.metrics, read.how_read)
 
 
 def _described(models: pd.DataFrame, origin: ModelOrigin) -> pd.DataFrame:

@@ -12,7 +12,8 @@ import pandas as pd
 
 from metricspace.readers.cells import looks_like_number, parse_numbers
 from metricspace.readers.metric_names import parameter_name
-from metricspace.readers.score_columns import KEPT_AS_PARAMETER, Column
+from metricspace.readers.score_columns import KEPT_AS_PARAMETER
+from metricspace.readers.score_metrics import Column
 from metricspace.readers.table import Table
 
 LONGEST_NAME = 200

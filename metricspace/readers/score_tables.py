@@ -14,8 +14,9 @@ from metricspace.readers.cells import is_among
 from metricspace.readers.limits import Limits
 from metricspace.readers.metric_names import STATE, parse_metric_name
 from metricspace.readers.questions import Question
-from metricspace.readers.score_columns import NOT_KNOWN, Column
+from metricspace.readers.score_columns import NOT_KNOWN
 from metricspace.readers.score_layouts import left_out, models_in_rows
+from metricspace.readers.score_metrics import Column
 from metricspace.readers.score_models import describe_models, merge_folds, with_names
 from metricspace.readers.table import Table
 from metricspace.wording import Caution, counted, listed, listing, quoted

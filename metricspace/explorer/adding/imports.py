@@ -11,12 +11,13 @@ from metricspace.catalog.records import NewModel, Problem, problem_of
 from metricspace.errors import ConflictError, InputError
 from metricspace.explorer.adding.model_details import match_details
 from metricspace.explorer.adding.uploads import find_problem
-from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.explorer import Explorer, imported_definitions
 from metricspace.explorer.jobs import Report
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table
-from metricspace.readers.score_columns import Column, as_details, understand_columns
+from metricspace.readers.score_columns import as_details, understand_columns
 from metricspace.readers.score_layouts import models_in_rows
+from metricspace.readers.score_metrics import Column
 from metricspace.readers.score_tables import ScoredModels, read_score_table
 from metricspace.readers.table import Table
 from metricspace.wording import counted, quoted
@@ -122,11 +123,7 @@ def import_scores(
         _target(explorer, f"{problem}: {part}" if len(parts) > 1 else problem, read.warnings)
         for part in parts
     ]
-    definitions = {
-        each.id: {"kind": "imported", "name": each.name, "higher_is_better": each.higher_is_better}
-        for each in read.metrics
-        if each.id not in explorer.registry
-    }
+    definitions = imported_definitions(read.metrics, explorer.registry)
     report(0.3, f"Storing {counted(len(read.models), 'model')}")
     ids: list[str] = []
     for target, part in zip(targets, parts.values(), strict=True):

@@ -10,7 +10,7 @@ from metricspace.catalog.names import checked_name
 from metricspace.catalog.records import ModelDetails, Problem
 from metricspace.errors import ConflictError, InputError
 from metricspace.explorer.explorer import Explorer
-from metricspace.readers.score_columns import Column
+from metricspace.readers.score_metrics import Column
 from metricspace.readers.score_tables import column_notices, how_read, read_model_details
 from metricspace.readers.table import Table
 from metricspace.wording import Caution, listed, quoted
