@@ -14,6 +14,7 @@ from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Predictions
 from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration import CALIBRATORS, cross_fit
+from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.rounds import fold_rounds, own_folds
@@ -23,10 +24,6 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.study.grading import CALIBRATION_FOLDS, HeldOut, calibrate
 
 METHODS = {"platt": "Platt scaling", "isotonic": "Isotonic regression"}
-# A fall in loss counts if it is large enough to matter, and too large to be luck: the rows must be
-# at least 20 times likelier under the better model.
-LEAST_RELATIVE_GAIN = 0.01
-LEAST_TOTAL_GAIN_BITS = math.log2(20)
 # Cross-fitting takes several fits, and more rows than these would hardly change them.
 ENOUGH_ROWS = 100_000
 ENOUGH_RARE_ROWS = 2_000
@@ -64,13 +61,13 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
     constant = reference_score(STANDARD["MXE"], "constant", test.rows, test.positives, Rules())
     loss = constant if math.isnan(_loss(model)) else _loss(model)
-    helpful = [each for each in (platt, isotonic) if _is_clearly_lower(each.loss, loss, test.rows)]
+    helpful = [each for each in (platt, isotonic) if is_clearly_lower(each.loss, loss, test.rows)]
     # Of two that help, the simpler is kept unless the rows for choosing clearly favour the other.
     if cross_fitted:
-        favoured = _is_clearly_lower(isotonic.loss, platt.loss, test.rows)
+        favoured = is_clearly_lower(isotonic.loss, platt.loss, test.rows)
     else:
         rows = problem.sizes["validation"].rows
-        favoured = _is_clearly_lower(isotonic.validation_loss, platt.validation_loss, rows)
+        favoured = is_clearly_lower(isotonic.validation_loss, platt.validation_loss, rows)
     recommended = helpful[-1 if favoured else 0] if helpful else None
     return Recalibration([platt, isotonic], recommended, cross_fitted)
 
@@ -95,10 +92,6 @@ def family_map(scope: Scope, model_id: str) -> tuple[ModelMap, list[tuple[str, s
 
 def _loss(model: Model, split: str = "test") -> float:
     return model.scores.get(split, {}).get("MXE", math.nan)
-
-
-def _is_clearly_lower(loss: float, than: float, rows: int) -> bool:
-    return than - loss > max(LEAST_RELATIVE_GAIN * than, LEAST_TOTAL_GAIN_BITS / rows)
 
 
 def _preview(found: PredictionSet, calibration: str) -> Version:
