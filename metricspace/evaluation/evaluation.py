@@ -12,8 +12,9 @@ from metricspace.errors import InputError
 from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.ensemble import EnsembleResult
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import CurvesResult, LearnersResult, ModelMapResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.report import html_report
 from metricspace.evaluation.result import Result, describe
 from metricspace.evaluation.score_results import IntervalsResult, ScoresResult

@@ -1,22 +1,16 @@
-"""Results about the metrics: their map, their correlations, and the regret of choosing by each."""
-
-from collections.abc import Sequence
+"""Results about the metrics: their map and their correlations."""
 
 import pandas as pd
 
 from metricspace.analyses.correlations import correlations
 from metricspace.analyses.metric_map import measure_distances, oriented_map, uncertainty
-from metricspace.analyses.regret import regrets
 from metricspace.analyses.scope import Scope
-from metricspace.errors import UnavailableError
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import Drawn, Figure, metric_names
 from metricspace.plots.heatmaps import correlation_heatmap
 from metricspace.plots.metric_maps import metric_map_3d, metric_map_figure
-from metricspace.plots.regrets import regret_heatmap
 from metricspace.space.correlation import between_pairs, cluster, mean_with_others
 from metricspace.space.embedding import stress, stress_by_dimension
-from metricspace.space.regret import best_to_select_by
 from metricspace.wording import counted, listing
 
 GOOD_STRESS = 0.1
@@ -83,40 +77,3 @@ class CorrelationResult(Result):
             f"weakest between {listing(pairs.idxmin())} ({pairs.min():.2f}); {means.idxmax()} "
             f"agrees best with all the others ({means.max():.2f})."
         )
-
-
-class RegretResult(Result):
-    title = "Regret: the normalized test score that is lost by selecting with each metric"
-
-    def __init__(self, scope: Scope) -> None:
-        (self.matrix, self.basis), self.metrics = regrets(scope), scope.legend
-        self.table = self.matrix.reset_index(names="Select by")
-        self.rests_on, self.notices = describe(scope, self.basis.models), list(self.basis.notes)
-
-    @property
-    def summary(self) -> str:  # type: ignore[override]
-        return self.summary_for(())
-
-    def cared_for(self, metrics: Sequence[str]) -> list[str]:
-        """Check that these metrics are among the selected. None named means all."""
-        if absent := [metric for metric in metrics if metric not in self.matrix]:
-            raise UnavailableError(f"Not among the selected metrics: {listing(absent)}.", "metric")
-        return list(metrics or self.matrix.columns)
-
-    def advice(self, metrics: Sequence[str] = ()) -> pd.DataFrame:
-        ranked = best_to_select_by(self.matrix, self.cared_for(metrics))
-        if ranked.empty:
-            raise UnavailableError("No metric chooses a model that has a score on all of these.")
-        return ranked
-
-    def summary_for(self, cared_for: Sequence[str]) -> str:
-        ranked = self.advice(cared_for)
-        best = ranked.iloc[0]
-        goal = listing(cared_for) if cared_for else f"all {self.matrix.shape[1]} metrics"
-        loss = f"you lose {best['mean']:.3f}"
-        if len(self.cared_for(cared_for)) > 1:
-            loss += f" on average, and at worst {best['worst']:.3f}, on {best['worst_on']}"
-        return f"To do well on {goal}, select by {ranked.index[0]}: {loss}."
-
-    def figure(self, width: int = WIDTH) -> Figure:
-        return regret_heatmap(self.matrix, self.metrics)

@@ -9,8 +9,9 @@ import jinja2
 from metricspace.analyses.regret import chosen_models
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.result import Result
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS

@@ -12,7 +12,8 @@ from metricspace.analyses.correlations import metrics_to_report
 from metricspace.analyses.regret import chosen_and_best, chosen_models, disagreements
 from metricspace.analyses.robustness import mean_regrets, robustness
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import CorrelationResult, RegretResult
+from metricspace.evaluation.metric_results import CorrelationResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.plots.base import metric_names
 from metricspace.plots.heatmaps import heatmap, least_width

@@ -8,7 +8,8 @@ import metricspace
 from metricspace.analyses.blends import DRAFT, design, find_best_blend, verdict
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.metric_results import MetricMapResult, RegretResult
+from metricspace.evaluation.metric_results import MetricMapResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.saved_blends import delete_blend, save_blend
 from metricspace.metrics import custom, plugins
 from metricspace.metrics.standard import TEN

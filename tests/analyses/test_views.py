@@ -16,8 +16,9 @@ from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import CurvesResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import TEN

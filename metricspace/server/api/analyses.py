@@ -6,7 +6,8 @@ from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
 from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult, RegretResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
+from metricspace.evaluation.regret import RegretResult
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
 from metricspace.wording import listed, quoted
