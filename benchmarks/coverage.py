@@ -46,8 +46,12 @@ def coverage(
 ) -> pd.DataFrame:
     """The share of intervals that hold a metric's mean over all test sets of this size."""
     random, metrics = np.random.default_rng(0), STANDARD.select(ids)
+    samples = (world.draw(random) for _ in range(8 * trials))
     first, second = np.mean(
-        [score_models(*world.draw(random)[:2], metrics, Rules()).values for _ in range(8 * trials)],
+        [
+            score_models(Rows(labels), scores, metrics, Rules()).values
+            for labels, scores, _ in samples
+        ],
         axis=0,
     )
     covered = np.zeros((2, len(ids)))

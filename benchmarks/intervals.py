@@ -38,7 +38,7 @@ def intervals(models: int, rows: int) -> float:
 def slowest_selection(rows: int) -> float:
     labels, candidates = predictions(60, rows)
     return max(
-        seconds(lambda metric=metric: select_ensemble(labels, candidates, metric, Rules()), 1)
+        seconds(lambda metric=metric: select_ensemble(Rows(labels), candidates, metric, Rules()), 1)
         for metric in METRICS
     )
 

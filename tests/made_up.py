@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.records import Problem, Size
+from metricspace.catalog.records import Problem
 from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.explorer.jobs import job_status
 from metricspace.explorer.new_models import scored_model
@@ -35,12 +35,13 @@ def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=N
     def by_split(values):
         return {str(part): values[split == part] for part in np.unique(split)}
 
-    sizes = {part: Size(len(own), int(own.sum())) for part, own in by_split(labels).items()}
+    weight = "weight" * ("weight" in columns)
+    problem = Problem("", name, "predictions", rules=rules, weight=weight).sized(rows)
+    parts = {part: problem.rows_of(rows, part) for part in problem.sizes}
     scored = [
-        scored_model(model, "upload", by_split(scores), by_split(labels), rules)
+        scored_model(model, "upload", by_split(scores), parts, rules)
         for model, scores in models.items()
     ]
-    problem = Problem("", name, "predictions", rules=rules, sizes=sizes)
     return tuple(explorer.catalog.add_models(problem, scored, rows=rows))
 
 

@@ -75,7 +75,7 @@ def facts(data: ProblemData, model: Model) -> Facts:
     expected, slope, why_no_slope = math.nan, math.nan, "needs probabilities"
     if summary.is_probability and (found := predictions_if_any(data, model.id)):
         expected = float(found.scores["test"].sum(dtype=np.float64))
-        slope = calibration_slope(found.test.labels, found.scores["test"][0])
+        slope = calibration_slope(found.test, found.scores["test"][0])
         why_no_slope = "the classes' scores do not overlap"
     elif summary.is_probability:
         expected = float(summary.bin_rows @ summary.bin_means)
@@ -120,4 +120,4 @@ def margins(data: ProblemData, model: Model) -> tuple[pd.DataFrame, float]:
             "Margins are measured from a threshold, and these scores have none.",
             needs="probabilities",
         )
-    return margin_histogram(found.test.labels, found.scores["test"][0], rules.cut), rules.cut
+    return margin_histogram(found.test, found.scores["test"][0], rules.cut), rules.cut

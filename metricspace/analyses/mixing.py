@@ -88,7 +88,7 @@ def mix(
     def search(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
         done, text = next(started), f"Mixing {len(ids)} candidates for {metric.id}"
         return select_ensemble(
-            rows.labels,
+            rows,
             probabilities.on(rows),
             metric,
             rules,
@@ -140,7 +140,7 @@ def _judge(
     (full, *partial), choosing, reported = mixes, round_.choosing, found.on(round_.reporting)
 
     def score(rows: Rows, predictions: NDArray[np.floating]) -> Floats:
-        return score_models(rows.labels, predictions, [metric], rules).values[:, 0]
+        return score_models(rows, predictions, [metric], rules).values[:, 0]
 
     def by_step(rows: Rows) -> Floats:
         scores = found.on(rows)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from metricspace.analyses.memo import per_problem
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Size
 from metricspace.metrics.blends import blend_scores
 from metricspace.metrics.custom import PerModel
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.population import Population, in_calibration, score_frame
@@ -83,7 +83,7 @@ def _plugin_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
     found = {
         model_id: {
             split: score_models(
-                data.rows[split].labels, scores[None], [metric], data.problem.rules
+                data.rows[split], scores[None], [metric], data.problem.rules
             ).values[0, 0]
             for split, scores in predictions.items()
         }

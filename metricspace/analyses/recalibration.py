@@ -100,7 +100,7 @@ def _preview(found: PredictionSet, calibration: str) -> Version:
     def loss(split: str, rows: Rows | None) -> float:
         if rows is None or split not in predictions:
             return math.nan
-        scored = score_models(rows.labels, predictions[split][None], [STANDARD["MXE"]], Rules())
+        scored = score_models(rows, predictions[split][None], [STANDARD["MXE"]], Rules())
         return float(scored.values.item())
 
     return Version(calibration, loss("test", found.test), loss("validation", found.validation))

@@ -10,7 +10,7 @@ from typing import TypeVar
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.catalog.records import Model, Predictions, Problem, ScoreTable, Size
+from metricspace.catalog.records import Model, Predictions, Problem, ScoreTable
 from metricspace.errors import (
     DataMissingError,
     InputError,
@@ -19,7 +19,7 @@ from metricspace.errors import (
     UnavailableError,
 )
 from metricspace.metrics.curves import CurveSummary
-from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret
 from metricspace.wording import listed, quoted
@@ -117,13 +117,15 @@ def new_problem(
     name: str,
     positive: str,
     rules: Rules,
-    labels: Mapping[str, Labels],
+    frame: pd.DataFrame,
     test_scores: Iterable[NDArray],
+    weight: str = "",
+    prevalence: float | None = None,
 ) -> Problem:
-    """Describe a problem that a user's predictions make, from its labels by split."""
+    """Describe a problem that a user's predictions make, from its table of rows."""
     if rules.threshold is not None and not any(
         interpret(each, rules).is_probability for each in test_scores
     ):
         rules = replace(rules, threshold_is_raw=True)
-    sizes = {split: Size(len(each), int(each.sum())) for split, each in labels.items()}
-    return Problem("", name, "predictions", positive=positive, rules=rules, sizes=sizes)
+    problem = Problem("", name, "predictions", positive=positive, rules=rules)
+    return replace(problem, weight=weight, prevalence=prevalence).sized(frame)

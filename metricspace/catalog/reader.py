@@ -333,7 +333,7 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
 
 
 def _by_split(problem: Problem, frame: Callable[[], pd.DataFrame]) -> OnDemand[Rows]:
-    return OnDemand(problem.sizes, cache(lambda split: Rows.from_frame(frame(), split)))
+    return OnDemand(problem.sizes, cache(lambda split: problem.rows_of(frame(), split)))
 
 
 def _revision(db: sqlite3.Connection, scope: str) -> str:

@@ -1,15 +1,17 @@
 """The one data model: a problem has models, and a model has scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from metricspace.errors import InputError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows, Size
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
@@ -30,12 +32,6 @@ MODEL_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Size:
-    rows: int
-    positives: int
-
-
-@dataclass(frozen=True)
 class Problem:
     id: str
     name: str
@@ -46,6 +42,8 @@ class Problem:
     sizes: Mapping[str, Size] = field(default_factory=dict)  # by split; empty for a score table
     warnings: tuple[str, ...] = ()
     models: int = 0  # a study's calibrated variants and ensembles do not count
+    weight: str = ""  # the user's name for the rows' column "weight"; empty if it is not used
+    prevalence: float | None = None  # the share of positives that the classes are reweighted to
 
     @property
     def is_study(self) -> bool:
@@ -56,6 +54,23 @@ class Problem:
     def has_rows(self) -> bool:
         """Whether it has labelled rows. A table of scores has none."""
         return bool(self.sizes)
+
+    def rows_of(self, frame: pd.DataFrame, split: str) -> Rows:
+        """Take a split from the problem's table of rows, weighted as the problem says."""
+        rows = Rows.from_frame(frame, split)
+        return (rows if self.weight else replace(rows, weights=None)).at_prevalence(self.prevalence)
+
+    def sized(self, frame: pd.DataFrame) -> "Problem":
+        """Measure the splits anew, as is needed after a change of weight or prevalence."""
+        splits = [split for split in ("validation", "test") if (frame["split"] == split).any()]
+        sizes = {split: self.rows_of(frame, split).size for split in splits}
+        for split, size in sizes.items():
+            if size.is_weighted and not 0 < size.positives < size.rows:
+                kind = "negative" if size.positives else "positive"
+                raise InputError(
+                    f"Every {kind} {split} row has a weight of 0. Scoring needs both classes."
+                )
+        return replace(self, sizes=sizes)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":

@@ -49,8 +49,7 @@ def from_arrays(
     frame = frame.assign(**{role: _column(role, each, len(labels)) for role, each in given.items()})
     places = _split_places(frame)
     by_split = {split: scores[:, rows] for split, rows in places.items()}
-    split_labels = {split: labels[rows] for split, rows in places.items()}
-    problem = new_problem(NAME, positive_name, rules, split_labels, by_split["test"])
+    problem = new_problem(NAME, positive_name, rules, frame, by_split["test"])
     return from_predictions(problem, frame, _model_table(names, models), by_split)
 
 

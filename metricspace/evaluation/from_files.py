@@ -46,9 +46,8 @@ def from_file(
     file = read_predictions(table, options, limits=limits)
     alignment = as_new_problem(file)
     scores = {split: file.scores[:, cases] for split, cases in alignment.cases.items()}
-    split_labels = {split: alignment.labels(split) for split in scores}
     problem = new_problem(
-        table.source, file.layout.target.name, options.rules, split_labels, scores["test"]
+        table.source, file.layout.target.name, options.rules, alignment.rows, scores["test"]
     )
     problem = replace(problem, warnings=tuple(file.warnings))
     found = from_predictions(problem, alignment.rows, pd.DataFrame({"name": file.names}), scores)

@@ -14,7 +14,6 @@ from metricspace.errors import InputError
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.score_tables import ScoredModels
@@ -40,9 +39,9 @@ def from_predictions(
     scores: Mapping[str, NDArray[np.floating]],
 ) -> InMemory:
     """Score models × rows arrays, by split. `models` has name, and any learner and params."""
-    rows = {split: Rows.from_frame(frame, split) for split in scores}
+    rows = {split: problem.rows_of(frame, split) for split in scores}
     scored = {
-        split: score_models(rows[split].labels, each, STANDARD.values(), problem.rules)
+        split: score_models(rows[split], each, STANDARD.values(), problem.rules)
         for split, each in scores.items()
     }
     reasons = [json.dumps(each) for each in scored["test"].undefined]
@@ -55,11 +54,10 @@ def from_predictions(
         model_id: {split: each[place] for split, each in scores.items()}
         for place, model_id in enumerate(models.index)
     }
-    labels = rows["test"].labels
-    curves = OnDemand(predictions, lambda key: summarize(labels, predictions[key]["test"]))
+    curves = OnDemand(predictions, lambda key: summarize(rows["test"], predictions[key]["test"]))
     aucs = table.test["AUC"].tolist()
     notices = score_notices(
-        labels, scores["test"], list(models["name"]), aucs, problem.rules, problem.positive
+        rows["test"], scores["test"], list(models["name"]), aucs, problem.rules, problem.positive
     )
     problem = replace(problem, id=PROBLEM_ID, models=len(models))
     return InMemory(ProblemData(problem, table, rows, predictions, curves), frame, notices)

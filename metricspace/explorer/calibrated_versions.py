@@ -23,7 +23,7 @@ def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
         model.name[: MAX_NAME_LENGTH - len(ending)] + ending,
         "upload",
         predictions,
-        {split: rows.labels for split, rows in data.rows.items()},
+        data.rows,
         data.problem.rules,
         learner=model.learner,
         calibration=calibration,

@@ -37,9 +37,7 @@ def start_mix(
         found = mix(members, metric, in_question, report)
         found.notes.extend(f"One candidate is left out. {why}" for why in damaged.values())
         test = mixed_predictions(members, found.weights)["test"]
-        values = score_models(
-            members.test.labels, test[None], scope.metrics, data.problem.rules
-        ).values
+        values = score_models(members.test, test[None], scope.metrics, data.problem.rules).values
         scores = dict(zip(scope.legend, values[0].tolist(), strict=True))
         return {"mix": asdict(found), "scores": scores}
 
@@ -66,7 +64,7 @@ def save_mix(explorer: Explorer, found: EnsembleResult, name: str) -> str:
         name.strip() or f"Mix of {len(found.members)} for {found.mix.metric}",
         "ensemble",
         _predict(data, found),
-        {split: rows.labels for split, rows in data.rows.items()},
+        data.rows,
         data.problem.rules,
         learner=LEARNER,
         params={"metric": found.mix.metric, "weights": found.members["weight"].round(6).to_dict()},

@@ -5,7 +5,8 @@ from typing import Any
 
 from metricspace.catalog.records import ModelOrigin, NewModel, Predictions
 from metricspace.metrics.curves import summarize
-from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 
@@ -14,7 +15,7 @@ def scored_model(
     name: str,
     origin: ModelOrigin,
     predictions: Predictions,
-    labels: Mapping[str, Labels],
+    rows: Mapping[str, Rows],
     rules: Rules,
     **fields: Any,
 ) -> NewModel:
@@ -23,7 +24,7 @@ def scored_model(
     Blends and plugin metrics can be redefined, so they are derived when asked for, never stored.
     """
     scored = {
-        split: score_models(labels[split], scores[None], STANDARD.values(), rules)
+        split: score_models(rows[split], scores[None], STANDARD.values(), rules)
         for split, scores in predictions.items()
     }
     return NewModel(
@@ -34,7 +35,7 @@ def scored_model(
             for split, each in scored.items()
         },
         undefined=scored["test"].undefined[0],
-        curves=summarize(labels["test"], predictions["test"]),
+        curves=summarize(rows["test"], predictions["test"]),
         predictions=predictions,
         **fields,
     )

@@ -16,6 +16,7 @@ from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, score_models
 from metricspace.metrics.standard import STANDARD, TEN
 
@@ -82,10 +83,10 @@ def score(
     # The notices need the AUC, whether or not it was asked for.
     rules, auc = Rules(threshold, top), STANDARD["AUC"]
     computed = chosen if auc in chosen else [*chosen, auc]
-    scored = score_models(labels, scores, computed, rules, jobs)
+    scored = score_models(Rows(labels), scores, computed, rules, jobs)
     aucs = scored.values[:, computed.index(auc)].tolist()
     each_model = map(np.ascontiguousarray, scores)  # read several times, so not in strides
-    for notice in score_notices(labels, each_model, names, aucs, rules, positive_name):
+    for notice in score_notices(Rows(labels), each_model, names, aucs, rules, positive_name):
         option = getattr(notice, "option", "")
         notices.append(f"{notice} See {option}=." if option else str(notice))
 
@@ -121,7 +122,7 @@ class Scorer:
                 "positive=... as one of them."
             )
         scores, rules = self._predict(estimator, X, classes, positive)
-        scored = score_models(as_labels(y, positive)[0], scores[None], [self.metric], rules)
+        scored = score_models(Rows(as_labels(y, positive)[0]), scores[None], [self.metric], rules)
         for notice in _why_undefined(scored, [""]):
             log.warning("%s", notice)
         return self.metric.sign * float(scored.values[0, 0])

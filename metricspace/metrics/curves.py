@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.metrics.probability import bin_of
-from metricspace.metrics.ranking import Counts, Floats, Labels, Rules, rank
+from metricspace.metrics.ranking import Counts, Floats, Rules, rank
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret
 
 BINS = 20
@@ -100,10 +101,10 @@ class CurveSummary:
         return finer, np.interp(finer, called, self.hits)
 
 
-def summarize(labels: Labels, scores: NDArray[np.floating]) -> CurveSummary:
+def summarize(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
     """Summarize one model on rows of both classes."""
     reading = interpret(scores, Rules())
-    ranking = rank(labels, reading.scores[None], reading.rules)
+    ranking = rank(rows.labels, reading.scores[None], reading.rules)
     ranked_scores, ranked_labels = ranking.scores[0], ranking.labels[0]
     called = np.flatnonzero(np.append(ranking.starts_run[0], True))
     hits = _from_zero(ranked_labels)[called]
@@ -112,13 +113,13 @@ def summarize(labels: Labels, scores: NDArray[np.floating]) -> CurveSummary:
 
     if reading.is_probability:
         in_bin = bin_of(ranked_scores, BINS)
-        rows = np.bincount(in_bin, minlength=BINS)
+        sizes = np.bincount(in_bin, minlength=BINS)
         positives = np.bincount(in_bin[ranked_labels], minlength=BINS)
-        means = np.bincount(in_bin, ranked_scores, BINS) / np.maximum(rows, 1)
+        means = np.bincount(in_bin, ranked_scores, BINS) / np.maximum(sizes, 1)
     else:
-        rows = positives = np.empty(0, dtype=np.intp)
+        sizes = positives = np.empty(0, dtype=np.intp)
         means = np.empty(0)
-    return CurveSummary(hits[knots], misses[knots], rows, positives, means)
+    return CurveSummary(hits[knots], misses[knots], sizes, positives, means)
 
 
 def _knots(false_rate: Floats, true_rate: Floats) -> Counts:

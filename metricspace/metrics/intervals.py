@@ -88,7 +88,7 @@ def bootstrap(
     The resamples depend on the seed and the rows alone, not on the models or the threads.
     """
     chosen, labels = list(metrics), rows.labels
-    scored = score_models(labels, scores, chosen, rules)
+    scored = score_models(rows, scores, chosen, rules)
     models = [_SortedModel.of(labels, interpret(row, rules)) for row in scores]
     sampler = _Sampler.of(rows)
     step = max(1, int(ROWS_PER_SEED / (len(labels) * sampler.share)))

@@ -5,22 +5,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.metrics.curves import BINS, CurveSummary
-from metricspace.metrics.ranking import Floats, Labels
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.rows import Rows
 
 BINS_A_SIDE = 20
 
 
-def margin_histogram(
-    labels: Labels, scores: NDArray[np.floating], threshold: float
-) -> pd.DataFrame:
+def margin_histogram(rows: Rows, scores: NDArray[np.floating], threshold: float) -> pd.DataFrame:
     """The rows of each class in bins of margin. Every row below 0 is an error, and no other."""
     distances = scores.astype(np.float64) - threshold
     width = (np.abs(distances).max() or 1.0) / BINS_A_SIDE
     # A score at the threshold is called positive, which is right for one class only.
     steps = np.floor(distances / width).astype(np.intp).clip(-BINS_A_SIDE, BINS_A_SIDE - 1)
     positives, negatives = (
-        np.bincount(steps[rows] + BINS_A_SIDE, minlength=2 * BINS_A_SIDE)
-        for rows in (labels, ~labels)
+        np.bincount(steps[own] + BINS_A_SIDE, minlength=2 * BINS_A_SIDE)
+        for own in (rows.labels, ~rows.labels)
     )
     centres = (np.arange(-BINS_A_SIDE, BINS_A_SIDE) + 0.5) * width
     return _histogram(centres, positives, negatives)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Labels, Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret
 from metricspace.wording import Caution, listed, quoted
 
@@ -19,7 +20,7 @@ _ONLY_CLASSES = (
 
 
 def score_notices(
-    labels: Labels,
+    rows: Rows,
     scores: Iterable[NDArray[np.floating]],
     names: Sequence[str],
     aucs: Sequence[float],
@@ -32,7 +33,7 @@ def score_notices(
     """
     concerned = defaultdict(list)
     swapped, at_chance = {}, []
-    reach = _reach_of_chance(labels)
+    reach = _reach_of_chance(rows.labels)
     for name, auc, values in zip(names, aucs, scores, strict=True):
         is_constant = values.min() == values.max()
         if notice := interpret(values, rules).notice:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.calibration import fit_isotonic, fit_sigmoid, logit
 from metricspace.metrics.intervals import TAILS
-from metricspace.metrics.ranking import Counts, Floats, Labels
+from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.rows import Rows
 
 BAND_RESAMPLES = 400
@@ -36,11 +36,12 @@ def brier_parts(brier: float, miscalibration: float, positive_rate: float) -> Br
     return BrierParts(brier, miscalibration, positive_rate * (1 - positive_rate))
 
 
-def calibration_slope(labels: Labels, probabilities: NDArray[np.floating]) -> float:
+def calibration_slope(rows: Rows, probabilities: NDArray[np.floating]) -> float:
     """The slope of the outcomes on the predicted log-odds. Below 1, a model is overconfident.
 
     NaN where no slope fits best: the scores are constant, or part the classes completely.
     """
+    labels = rows.labels
     positives, negatives = probabilities[labels], probabilities[~labels]
     if positives.min() >= negatives.max() or positives.max() <= negatives.min():
         return math.nan

@@ -1,14 +1,47 @@
 """The labelled rows that models are scored on, and the seeded ways to part and sample them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.metrics.ranking import Counts, Labels
+from metricspace.errors import InputError
+from metricspace.metrics.ranking import Counts, Floats, Labels
+
+
+@dataclass(frozen=True)
+class Size:
+    """What baselines and captions know of a split. Rows of weight 0 are not counted."""
+
+    rows: int
+    positives: int
+    # The rest is None for rows without weights.
+    weighted_rate: float | None = None
+    effective_rows: float | None = None
+    effective_positives: float | None = None
+    effective_negatives: float | None = None
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weighted_rate is not None
+
+    @property
+    def positive_rate(self) -> float:
+        return self.positives / self.rows if self.weighted_rate is None else self.weighted_rate
+
+    @property
+    def effective_size(self) -> float:
+        return self.rows if self.effective_rows is None else self.effective_rows
+
+    @property
+    def effective_minority(self) -> float:
+        """The effective size of the class that has the smaller one."""
+        if self.effective_positives is None or self.effective_negatives is None:
+            return min(self.positives, self.rows - self.positives)
+        return min(self.effective_positives, self.effective_negatives)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +53,12 @@ class Rows:
     folds: Counts | None = None  # the user's own
     split: str = "test"
     positions: Counts | None = None  # within the split; None for all of it
+    weights: Floats | None = None  # finite and not negative; only their ratios matter
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, split: str) -> "Rows":
-        """Take a split from a table with the columns split, label, and perhaps group and fold."""
-        own = frame.filter(["label", "group", "fold"])[frame["split"] == split]
+        """Take a split from a table with split and label, and perhaps group, fold and weight."""
+        own = frame.filter(["label", "group", "fold", "weight"])[frame["split"] == split]
 
         def numbered(column: str, sort: bool) -> Counts | None:
             if column not in own:
@@ -32,7 +66,9 @@ class Rows:
             return pd.factorize(own[column].to_numpy(), sort=sort, use_na_sentinel=False)[0]
 
         labels = own["label"].to_numpy(bool)
-        return cls(labels, numbered("group", sort=True), numbered("fold", sort=False), split)
+        groups, folds = numbered("group", sort=True), numbered("fold", sort=False)
+        weights = own["weight"].to_numpy(np.float64) if "weight" in own else None
+        return cls(labels, groups, folds, split, weights=weights)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -40,6 +76,57 @@ class Rows:
     @cached_property
     def positives(self) -> int:
         return int(np.count_nonzero(self.labels))
+
+    @cached_property
+    def relative_weights(self) -> Floats:
+        """The weights, scaled so that those above 0 average 1. Ones, if there are no weights."""
+        if self.weights is None:
+            return np.ones(len(self))
+        if not self.weights.any():
+            return self.weights
+        shares = self.weights / self.weights.max()  # first, or huge weights would overflow
+        return shares * (np.count_nonzero(shares) / shares.sum())
+
+    @cached_property
+    def positive_rate(self) -> float:
+        """The positives' share of the weight."""
+        weights = self.relative_weights
+        return float(weights[self.labels].sum() / weights.sum()) if weights.any() else np.nan
+
+    @cached_property
+    def effective_size(self) -> float:
+        """Kish's (Σw)² / Σw²: the number of equally weighted rows that would be as precise."""
+        return len(self) if self.weights is None else _effective_size(self.relative_weights)
+
+    @cached_property
+    def size(self) -> Size:
+        if self.weights is None:
+            return Size(len(self), self.positives)
+        weights = self.relative_weights
+        return Size(
+            int(np.count_nonzero(weights)),
+            int(np.count_nonzero(weights[self.labels])),
+            self.positive_rate,
+            self.effective_size,
+            _effective_size(weights[self.labels]),
+            _effective_size(weights[~self.labels]),
+        )
+
+    def at_prevalence(self, prevalence: float | None) -> "Rows":
+        """Reweight the two classes so that positives make this share. None changes nothing."""
+        if prevalence is None:
+            return self
+        if not 0 < prevalence < 1:
+            raise InputError(
+                f"The prevalence must be a share above 0 and below 1, not {prevalence}."
+            )
+        rate = self.positive_rate
+        if not 0 < rate < 1:
+            raise InputError(
+                f"A prevalence needs both classes, and the {self.split} rows lack one."
+            )
+        factors = np.where(self.labels, prevalence / rate, (1 - prevalence) / (1 - rate))
+        return replace(self, weights=self.relative_weights * factors)
 
     @cached_property
     def units(self) -> Counts:
@@ -59,8 +146,9 @@ class Rows:
     def take(self, rows: NDArray) -> "Rows":
         """Select rows by flags or by position."""
         groups, folds = (None if each is None else each[rows] for each in (self.groups, self.folds))
+        weights = None if self.weights is None else self.weights[rows]
         positions = np.arange(len(self)) if self.positions is None else self.positions
-        return Rows(self.labels[rows], groups, folds, self.split, positions[rows])
+        return Rows(self.labels[rows], groups, folds, self.split, positions[rows], weights)
 
     def pick(self, values: NDArray) -> NDArray:
         """Select these rows from an array whose last axis covers their whole split."""
@@ -94,3 +182,8 @@ class Rows:
             units = np.flatnonzero(has_positive == kind)
             drawn[random.permutation(units)[: max(1, round(len(units) * size / len(self)))]] = True
         return self.take(drawn[self.units])
+
+
+def _effective_size(weights: Floats) -> float:
+    squares = np.square(weights).sum()
+    return float(weights.sum() ** 2 / squares) if squares else 0.0

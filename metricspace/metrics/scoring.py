@@ -77,7 +77,7 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
 
 
 def score_models(
-    labels: Labels,
+    rows: Rows,
     scores: NDArray[np.floating],
     metrics: Iterable[Metric],
     rules: Rules,
@@ -88,7 +88,7 @@ def score_models(
     def read(model: int) -> ModelScores:
         return interpret(np.ascontiguousarray(scores[model]), rules)
 
-    return _score(labels, len(scores), read, list(metrics), threads)
+    return _score(rows.labels, len(scores), read, list(metrics), threads)
 
 
 def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metric]) -> Floats:

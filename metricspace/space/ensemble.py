@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from metricspace.errors import UnavailableError
 from metricspace.metrics.ranking import Floats, Labels, Rules, rank
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import CELLS_PER_BATCH
 
 LIBRARY = 200
@@ -36,7 +37,7 @@ class Ensemble:
 
 
 def select_ensemble(
-    labels: Labels,
+    rows: Rows,
     candidates: NDArray[np.floating],
     metric: Metric,
     rules: Rules,
@@ -52,12 +53,12 @@ def select_ensemble(
     gets one run over all of it, from its best model. `without` withholds one candidate from the
     same halves, so that any change in the result is due to it.
     """
-    merit = _merit(labels, metric, rules)
+    merit = _merit(rows.labels, metric, rules)
     alone = merit(candidates)
     library = np.argsort(-alone, kind="stable")[: min(LIBRARY, np.isfinite(alone).sum())]
     if len(library) < 2:
         raise UnavailableError(
-            f"A mix needs two candidates with a score on {metric.id}, and on the {len(labels):,} "
+            f"A mix needs two candidates with a score on {metric.id}, and on the {len(rows):,} "
             f"rows to choose on there are {len(library)}. Choose another metric."
         )
 

@@ -32,6 +32,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, rules: Rules) -> "HeldOut":
+        frame = frame.drop(columns="weight", errors="ignore")  # in a study it could be a feature
         return cls(Rows.from_frame(frame, "validation"), Rows.from_frame(frame, "test"), rules)
 
     @cached_property
@@ -69,9 +70,9 @@ def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
     versions = [calibrate(row, calibration, held_out) for row in scores]
     splits = held_out.split(np.stack([version.scores for version in versions]))
     validation = score_models(
-        held_out.validation.labels, splits["validation"], STANDARD.values(), held_out.rules
+        held_out.validation, splits["validation"], STANDARD.values(), held_out.rules
     )
-    test = score_models(held_out.test.labels, splits["test"], STANDARD.values(), held_out.rules)
+    test = score_models(held_out.test, splits["test"], STANDARD.values(), held_out.rules)
     table = pd.DataFrame(
         np.hstack([validation.values, test.values]).astype(np.float32),
         columns=[f"{split}.{metric}" for split in ("validation", "test") for metric in STANDARD],
@@ -79,7 +80,7 @@ def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
     return table.assign(
         calibration=calibration,
         undefined=[json.dumps(reasons) for reasons in test.undefined],
-        curves=[summarize(held_out.test.labels, row).to_bytes() for row in splits["test"]],
+        curves=[summarize(held_out.test, row).to_bytes() for row in splits["test"]],
         calibrator=[version.calibrator for version in versions],
         cross_fitted=[version.cross_fitted for version in versions],
     )

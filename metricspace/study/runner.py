@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from metricspace.catalog.records import Problem, Size
+from metricspace.catalog.records import Problem
 from metricspace.catalog.study_writer import Study
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Size
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.datasets import DATASETS
 from metricspace.study.encoding import encode

@@ -77,7 +77,7 @@ def combine_library(
 def _select(candidates: _Candidates, metric_id: str) -> pd.DataFrame:
     held_out = candidates.held_out
     ensemble = select_ensemble(
-        held_out.validation.labels, candidates.validation, STANDARD[metric_id], held_out.rules
+        held_out.validation, candidates.validation, STANDARD[metric_id], held_out.rules
     )
     return pd.DataFrame({"weight": ensemble.weights})
 

@@ -21,6 +21,7 @@ from metricspace.evaluation.model_results import CurvesResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import TEN
 from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 
@@ -41,7 +42,7 @@ def numbers(rows, validation):
 def upload_oracle(explorer):
     labels = stored_labels(explorer, "adult")
     model = scored_model(
-        "Oracle", "upload", {"test": labels * 0.9 + 0.05}, {"test": labels}, Rules()
+        "Oracle", "upload", {"test": labels * 0.9 + 0.05}, {"test": Rows(labels)}, Rules()
     )
     return explorer.catalog.add_models("adult", [model])[0]
 

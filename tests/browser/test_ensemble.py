@@ -48,7 +48,8 @@ def test_it_tells_whether_an_upload_adds_anything(tab, explorer):
     }
     wrong = {split: 1.0 - own for split, own in labels.items()}
     explorer.catalog.add_models(
-        "telescope", [scored_model("Wrong", "upload", wrong, labels, Rules())]
+        "telescope",
+        [scored_model("Wrong", "upload", wrong, explorer.load("telescope").rows, Rules())],
     )
     run(tab.open("/ensemble?problem=telescope&learners=ANN,KNN&target=RMS"))
     assert "“Wrong” adds nothing" in tab.text(".answer")

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.records import NewModel, Problem, Size
+from metricspace.catalog.records import NewModel, Problem
 from metricspace.catalog.study_writer import Study, write_study
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows, Size
 
 LABELS = np.array([0, 1, 0, 1, 0, 1], bool)
 ROWS = pd.DataFrame(
@@ -30,7 +31,7 @@ def upload(name="mine", seed=0, **changes):
         name,
         "upload",
         {"test": {"AUC": scores[0], "RMS": scores[1]}, "validation": {"AUC": scores[2]}},
-        curves=summarize(LABELS, scores),
+        curves=summarize(Rows(LABELS), scores),
         predictions={"validation": scores[:2], "test": scores[2:]},
     )
     return replace(model, **changes)
@@ -49,7 +50,7 @@ def write_small_study(folder, problem_id="toy", origin="bundled"):
         "parent": "",
         "seed": 0,
         "undefined": "{}",
-        "curves": summarize(LABELS, scores.astype(float)).to_bytes(),
+        "curves": summarize(Rows(LABELS), scores.astype(float)).to_bytes(),
         "calibrator": "",
         "cross_fitted": b"",
         "test.AUC": [0.75, 0.5],

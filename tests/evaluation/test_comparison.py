@@ -9,6 +9,7 @@ from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import holm, mcnemar
 from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 
@@ -83,6 +84,8 @@ def test_the_default_pair_is_two_learners_until_something_is_uploaded(explorer):
     assert best.scores["validation"]["AUC"] >= rival.scores["validation"]["AUC"] > 0.85
 
     labels = {"test": stored_labels(explorer, "adult")}
-    mine = scored_model("Mine", "upload", {"test": labels["test"] / 2}, labels, Rules())
+    mine = scored_model(
+        "Mine", "upload", {"test": labels["test"] / 2}, {"test": Rows(labels["test"])}, Rules()
+    )
     (uploaded,) = explorer.catalog.add_models("adult", [mine])
     assert default_pair(explorer.load("adult")) == (uploaded, best.id)

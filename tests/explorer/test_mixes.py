@@ -12,6 +12,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from tests.made_up import add_problem, finished, noisy_models, stored_labels
 
 
@@ -113,7 +114,9 @@ def test_a_view_only_user_may_mix_but_not_save_or_take_rows(explorer):
 
 def test_candidates_are_the_selected_learners_and_every_upload(explorer):
     labels = {"test": stored_labels(explorer, "adult")}
-    mine = scored_model("Mine", "upload", {"test": labels["test"] / 2}, labels, Rules())
+    mine = scored_model(
+        "Mine", "upload", {"test": labels["test"] / 2}, {"test": Rows(labels["test"])}, Rules()
+    )
     (uploaded,) = explorer.catalog.add_models("adult", [mine])
     table = explorer.run(ensembles.candidates, Selection("adult", learners=("DT", "KNN")), "RMS")
     assert set(table["learner"]) == {"DT", "KNN", "Uploaded"}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import metricspace
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 
@@ -63,7 +64,9 @@ def test_a_perfect_model_is_best(case):
 def test_a_model_scores_the_same_in_any_company(case, threads):
     labels, scores = case
     company = [scores, 1 - scores, scores.round(1), 8 * scores - 4, 100 * scores, scores]
-    together = score_models(labels, np.array(company), STANDARD.values(), Rules(), threads).values
+    together = score_models(
+        Rows(labels), np.array(company), STANDARD.values(), Rules(), threads
+    ).values
     np.testing.assert_allclose(together, [score(labels, each) for each in company], atol=1e-12)
 
 

@@ -7,6 +7,7 @@ from sklearn.metrics import precision_recall_curve, roc_auc_score
 import metricspace
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.curves import CurveSummary, summarize
+from metricspace.metrics.rows import Rows
 
 
 def model(rows, rate, skill, digits=15):
@@ -22,7 +23,7 @@ def model(rows, rate, skill, digits=15):
 )
 def test_a_stored_summary_is_small_and_keeps_the_roc_area(rows, rate, skill, digits):
     labels, scores = model(rows, rate, skill, digits)
-    stored = summarize(labels, scores).to_bytes()
+    stored = summarize(Rows(labels), scores).to_bytes()
     x, y = CurveSummary.from_bytes(stored).roc().to_numpy().T
     assert np.trapezoid(y, x) == pytest.approx(roc_auc_score(labels, scores), abs=0.001)
     assert (x[0], y[0], x[-1], y[-1]) == (0, 0, 1, 1)
@@ -31,7 +32,7 @@ def test_a_stored_summary_is_small_and_keeps_the_roc_area(rows, rate, skill, dig
 
 def test_the_other_curves_follow_the_exact_ones():
     labels, scores = model(20_000, 0.2, 1.5)
-    summary = CurveSummary.from_bytes(summarize(labels, scores).to_bytes())
+    summary = CurveSummary.from_bytes(summarize(Rows(labels), scores).to_bytes())
 
     precision, recall, _ = precision_recall_curve(labels, scores)
     at = np.linspace(0.1, 0.9, 9)
@@ -49,7 +50,7 @@ def test_the_other_curves_follow_the_exact_ones():
 
 def test_margins_have_no_reliability_curve():
     labels, scores = model(200, 0.5, 1)
-    summary = CurveSummary.from_bytes(summarize(labels, 10 * scores - 5).to_bytes())
+    summary = CurveSummary.from_bytes(summarize(Rows(labels), 10 * scores - 5).to_bytes())
     assert not summary.is_probability
     assert summary.reliability().empty
-    assert summary.roc().equals(summarize(labels, scores).roc())
+    assert summary.roc().equals(summarize(Rows(labels), scores).roc())

@@ -34,7 +34,7 @@ def test_a_resample_scores_as_if_it_were_sorted_afresh():
     for draw, rows in zip(
         draws, np.random.default_rng([0, 0]).integers(300, size=(3, 300)), strict=True
     ):
-        afresh = score_models(labels[rows], scores[:, rows], STANDARD.values(), Rules())
+        afresh = score_models(Rows(labels[rows]), scores[:, rows], STANDARD.values(), Rules())
         np.testing.assert_allclose(draw, afresh.values, atol=1e-12)
 
 

@@ -3,6 +3,7 @@ from sklearn.metrics import roc_auc_score
 
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 
 RANDOM = np.random.default_rng(0)
 LABELS = RANDOM.random(400) < 0.3
@@ -11,7 +12,7 @@ GOOD = (LABELS + 2 * RANDOM.random(400)) / 3
 
 def notices(**models):
     aucs = [roc_auc_score(LABELS, scores) for scores in models.values()]
-    return score_notices(LABELS, models.values(), list(models), aucs, Rules(), "spam")
+    return score_notices(Rows(LABELS), models.values(), list(models), aucs, Rules(), "spam")
 
 
 def test_a_sound_model_and_a_constant_baseline_bring_none():

@@ -25,13 +25,15 @@ def test_slope_is_that_of_a_logistic_regression_on_the_log_odds():
     labels, truth = calibrated(5000)
     overconfident = sigmoid(2 * logit(truth))
     fit = logistic_regression(np.inf, tol=1e-9).fit(logit(overconfident)[:, None], labels)
-    assert calibration_slope(labels, overconfident) == pytest.approx(fit.coef_.item(), abs=1e-4)
+    assert calibration_slope(Rows(labels), overconfident) == pytest.approx(
+        fit.coef_.item(), abs=1e-4
+    )
     assert fit.coef_.item() == pytest.approx(0.5, abs=0.03)
 
 
 @pytest.mark.parametrize("scores", [[0.3] * 4, [0.1, 0.2, 0.7, 0.9], [0.9, 0.7, 0.2, 0.1]])
 def test_slope_is_undefined_where_none_fits_best(scores):
-    assert np.isnan(calibration_slope(np.array([False, False, True, True]), np.array(scores)))
+    assert np.isnan(calibration_slope(Rows(np.array([False, False, True, True])), np.array(scores)))
 
 
 def test_curve_and_brier_parts_agree_with_scikit_learn():
@@ -80,14 +82,14 @@ def test_negative_margins_are_exactly_the_errors(threshold):
     labels, truth = calibrated(1000)
     scores = truth.round(1)
     wrong = (scores >= threshold) != labels
-    errors = margin_histogram(labels, scores, threshold).query("margin < 0")
+    errors = margin_histogram(Rows(labels), scores, threshold).query("margin < 0")
     assert errors["positives"].sum() == (wrong & labels).sum()
     assert errors["negatives"].sum() == (wrong & ~labels).sum()
 
 
 def test_a_summary_gives_the_same_margins_in_coarser_bins():
     labels, truth = calibrated(1000)
-    table = summary_margins(summarize(labels, truth))
+    table = summary_margins(summarize(Rows(labels), truth))
     edges = np.linspace(-0.5, 0.5, 21)
     assert table["positives"].tolist() == np.histogram(truth[labels] - 0.5, edges)[0].tolist()
     assert table["negatives"].tolist() == np.histogram(0.5 - truth[~labels], edges)[0].tolist()

@@ -5,6 +5,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import average, select_ensemble
 
@@ -19,7 +20,7 @@ def library(noises, rows=300, seed=0):
 
 
 def select(labels, candidates, metric="RMS", **options):
-    return select_ensemble(labels, candidates, STANDARD[metric], Rules(), **options)
+    return select_ensemble(Rows(labels), candidates, STANDARD[metric], Rules(), **options)
 
 
 def test_a_small_library_gets_the_plain_greedy_search():

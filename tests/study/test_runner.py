@@ -30,7 +30,6 @@ from metricspace.study.library import plan_fits
 from metricspace.study.retrain import retrain
 from metricspace.study.workers import ClusterWorkers, LocalWorkers
 from tests.live_server import wait_until
-from tests.made_up import stored_labels
 from tests.study.tables import patients, split_rows
 
 
@@ -90,7 +89,7 @@ def test_what_is_stored_is_what_was_scored(studied):
     for split in ("validation", "test"):
         scores = np.stack([each[split] for each in predictions])
         again = score_models(
-            stored_labels(studied, "relapse", split), scores, STANDARD.values(), Rules()
+            studied.load("relapse").rows[split], scores, STANDARD.values(), Rules()
         )
         stored = getattr(table, split).loc[sample].to_numpy()
         np.testing.assert_array_equal(again.values.astype(np.float32), stored)

@@ -9,6 +9,7 @@ import pytest
 from metricspace.catalog.study_folder import bundled_folders
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
@@ -79,7 +80,7 @@ def test_curves_keep_the_roc_area(problem):
 def scores_of(predictions, rows, split, metrics):
     labels = rows["label"][rows["split"] == split].to_numpy(bool)
     scores = np.stack([each[split] for each in predictions])
-    return score_models(labels, scores, STANDARD.select(metrics), Rules()).values
+    return score_models(Rows(labels), scores, STANDARD.select(metrics), Rules()).values
 
 
 @pytest.mark.parametrize("problem", [key for key, each in DATASETS.items() if each.shipped])

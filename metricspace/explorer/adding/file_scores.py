@@ -8,6 +8,7 @@ import pandas as pd
 
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.alignment import as_new_problem
@@ -47,10 +48,10 @@ def score_file(
         scores = scores[:, alignment.cases["test"]]
 
     # AUC comes last, asked for or not, since it tells when the classes are swapped.
-    scored = score_models(labels, scores, [*metrics, STANDARD["AUC"]], rules)
+    scored = score_models(Rows(labels), scores, [*metrics, STANDARD["AUC"]], rules)
     positive = file.layout.target.name
     aucs = scored.values[:, -1].tolist()
-    notices += score_notices(labels, scores, file.names, aucs, rules, positive)
+    notices += score_notices(Rows(labels), scores, file.names, aucs, rules, positive)
     notices += _undefined_notices(scored.undefined)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
     return FileScores(len(labels), int(labels.sum()), positive, table, notices)

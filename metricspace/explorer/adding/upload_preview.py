@@ -3,12 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from metricspace.catalog.records import Problem, Size
+from metricspace.catalog.records import Problem
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
 from metricspace.explorer.adding.imports import PREVIEW_ROWS
 from metricspace.explorer.adding.uploads import check_upload, known_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.rows import Rows, Size
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
@@ -51,7 +52,7 @@ def preview_predictions(
     layout, labels = file.layout, upload.alignment.labels("test")
     test_scores = file.scores[:, cases["test"]]
     rules = upload.problem.rules
-    aucs = score_models(labels, test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
+    aucs = score_models(Rows(labels), test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
     return Preview(
         describe_columns(table, layout.roles, layout.models),
         table.head(PREVIEW_ROWS),
@@ -61,7 +62,7 @@ def preview_predictions(
         rows={split: len(each) for split, each in cases.items()},
         positives=int(labels.sum()),
         notices=upload.notices
-        + score_notices(labels, test_scores, file.names, aucs, rules, layout.target.name),
+        + score_notices(Rows(labels), test_scores, file.names, aucs, rules, layout.target.name),
     )
 
 

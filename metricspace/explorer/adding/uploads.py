@@ -10,12 +10,13 @@ import pyarrow as pa
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.catalog.catalog import ProblemExistsError
 from metricspace.catalog.names import checked_name, checked_note
-from metricspace.catalog.records import NewModel, Problem, Size, problem_of
+from metricspace.catalog.records import NewModel, Problem, problem_of
 from metricspace.errors import ConflictError, NotFoundError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import interpret
 from metricspace.readers.alignment import Alignment, align, as_new_problem
 from metricspace.readers.known_rows import KnownRows
@@ -193,12 +194,12 @@ def _store(
     report: Report,
 ) -> Added:
     problem, alignment = upload.problem, upload.alignment
-    labels = {split: alignment.labels(split) for split in alignment.cases}
+    rows = {split: problem.rows_of(alignment.rows, split) for split in alignment.cases}
     models: list[NewModel] = []
     for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
         report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
         predictions = {split: _in_order(scores, cases) for split, cases in alignment.cases.items()}
-        models.append(scored_model(name, "upload", predictions, labels, problem.rules, **described))
+        models.append(scored_model(name, "upload", predictions, rows, problem.rules, **described))
 
     report(0.8, "Storing")
     if upload.is_new:
@@ -208,7 +209,7 @@ def _store(
     aucs = [model.scores["test"]["AUC"] for model in models]
     tested = (_in_order(scores, alignment.cases["test"]) for scores in upload.file.scores)
     notices = upload.notices + score_notices(
-        labels["test"], tested, names, aucs, problem.rules, upload.file.layout.target.name
+        rows["test"], tested, names, aucs, problem.rules, upload.file.layout.target.name
     )
     stored = explorer.catalog.problem(problem_of(ids[0]))
     if is_lone(stored):

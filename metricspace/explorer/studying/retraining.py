@@ -44,10 +44,10 @@ def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
     from metricspace.study.retrain import retrain  # imports scikit-learn
 
     predictions = retrain(model, explorer.rows(model.problem), report)
-    rules, labels = (
+    rules, rows = (
         explorer.catalog.problem(model.problem).rules,
-        explorer.load(model.problem).rows["test"].labels,
+        explorer.load(model.problem).rows["test"],
     )
-    values = score_models(labels, predictions["test"][None], STANDARD.values(), rules).values[0]
+    values = score_models(rows, predictions["test"][None], STANDARD.values(), rules).values[0]
     explorer.catalog.keep_predictions(model.id, predictions)
     return departure(model, dict(zip(STANDARD, values, strict=True)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from flask import Blueprint, Response, request
@@ -35,7 +34,10 @@ def list_problems() -> Response:
                 "positive": problem.positive,
                 "threshold": problem.rules.threshold,
                 "top": problem.rules.top,
-                "splits": {split: asdict(size) for split, size in problem.sizes.items()},
+                "splits": {
+                    split: {"rows": size.rows, "positives": size.positives}
+                    for split, size in problem.sizes.items()
+                },
                 "warnings": problem.warnings,
             }
             for problem in current_explorer().catalog.problems()
