@@ -15,7 +15,7 @@ BITS_PER_NAT = 1 / math.log(2)
 # Beyond the ids and scikit-learn's names.
 _SYNONYMS = {
     "ACC": Names("binary_accuracy"),
-    "FSC": Names("f f_measure f_meas f1_measure f1_binary binary_f1"),
+    "FSC": Names("f f_measure f_meas f1_measure f1_binary binary_f1 binary_f1_score"),
     "AUC": Names("roc auc_roc auroc roc_area area_under_roc binary_auroc c_statistic"),
     "BEP": Names("prb break_even r_precision"),
     "RMS": Names("rmse"),
@@ -68,8 +68,8 @@ _SPLITS = {
     "training": Names("train training"),
 }
 _FILLER = Names("metrics metric mean final best")
-# Where Optuna, W&B and MLflow put a metric's name: "user_attrs_auc", "f1_score_X_test".
-_WRAPPING = re.compile(r"^(?:(?:user_attrs|values|summary|epoch)_)?(.+?)(?:_x)?$")
+# What tools wrap around a metric's name: "user_attrs_auc", "f1_score_X_test".
+_WRAPPING = re.compile(r"^(?:(?:user_attrs|values|summary|epoch)_)?(.+?)(?:_x|_epoch)?$")
 # Words that say "a score", and not which.
 _ANY_SCORE = re.compile(r"score|values?(_\d+)?|result|objective|estimate|mean|metric")
 
@@ -141,6 +141,8 @@ def parse_metric_name(header: str) -> MetricName:
             core.append(word)
         elif word != "cv" or not split:
             split = named[0]  # the last counts: in "train/test_accuracy" the first is a folder
+    if split == "validation" and len(core) == 2 and core[0] == "auc" and core[1].isdigit():
+        core.pop()  # Keras numbers the metrics of a process's later models
     unwrapped = _without_filler(_WRAPPING.sub(r"\1", "_".join(core)).split("_"), split)
     return unwrapped if unwrapped.role else _without_filler(core, split)
 
@@ -160,7 +162,7 @@ def why_not_a_metric(header: str) -> str:
     name = normalize(header)
     if _ONE_SPLIT.search(name):
         return "one split's score"
-    if "std_err" in name:
+    if "std_err" in name or (name.endswith("sd") and parse_metric_name(name[:-2]).role):
         return "a deviation or an interval's end"
     if parse_metric_name(header).split == "training":
         return "a training score"

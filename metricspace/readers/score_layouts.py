@@ -22,7 +22,7 @@ from metricspace.readers.metric_names import (
 )
 from metricspace.readers.names import SPLIT, Names
 from metricspace.readers.table import Table, build_table
-from metricspace.wording import counted, quoted
+from metricspace.wording import counted, listed, quoted
 
 METRIC_COLUMN = Names("metric metric_type metric_name measure")  # its cells name metrics
 _MOST_METRICS = 500
@@ -76,17 +76,24 @@ def _names_metrics(cells: pd.Series) -> bool:
 def _transposed(table: Table) -> Table:
     if not 0 < len(table) <= _MOST_METRICS or len(table.names) < 2 or _metric_columns(table):
         return table
-    first, *models = table.names
-    headers = table.text(first)
-    is_long = any(name in known for name in models for known in DESCRIBING.values())
-    if is_long or not (headers.dropna().is_unique and _names_metrics(headers)):
+    texts = [name for name in table.names if kind_of(table, name) == Kind.TEXT]
+    first = next((name for name in texts if _names_metrics(table.text(name))), None)
+    if first is None:
+        return table
+    headers, others = table.text(first), [name for name in table.names if name != first]
+    is_long = any(name in known for name in others for known in DESCRIBING.values())
+    models = [name for name in others if table.text(name).str.contains(r"^[-+−]?[.,]?\d").any()]
+    if is_long or not models or not headers.dropna().is_unique:
         return table
     rows = zip(*(table.cells(name).to_pylist() for name in models), strict=True)
     columns = [pa.chunked_array([cells], pa.string()) for cells in (models, *rows)]
     are_splits = not any(parse_metric_name(name).stem for name in models)
     header = ["split" if are_splits else "name", *headers.fillna("")]
     turned = build_table(table.source, header, columns, np.arange(len(models)) + 2, "column")
-    return turned.noting(*table.notices, "The table has a column a model, and was transposed.")
+    notice = "The table has a column a model, and was transposed."
+    if remarks := [name for name in others if name not in models]:
+        notice += f" Left out for want of a number: {listed(remarks)}."
+    return turned.noting(*table.notices, notice)
 
 
 def _metrics_spread(table: Table) -> Table:

@@ -116,7 +116,9 @@ def _imported_metric(table: Table, name: str, role: str, registry: Registry, cal
     stem = "train_" * (parsed.split == "training") + "neg_" * parsed.negated + parsed.stem
     stem = stem[:60] or "metric"
     values = table.parse(name)[0]
-    if parsed.role == "lower" and not higher and (values < 0).any() and not (values > 0).any():
+    # A bare "loss" is whatever a search minimized, and may well be below 0.
+    is_named_loss = parsed.role == "lower" and parsed.stem != "loss"
+    if is_named_loss and not higher and (values < 0).any() and not (values > 0).any():
         higher, role, stem = True, "higher", f"neg_{stem}"  # AutoGluon negates without saying so
     by_id = {metric.id.casefold(): metric for metric in registry.values()}
     while (other := by_id.get(stem)) and (other.compute or other.higher_is_better != higher):

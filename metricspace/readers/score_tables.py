@@ -98,9 +98,11 @@ def how_read(models: int, columns: Sequence[Column], scores: dict[str, pd.DataFr
     for split in sorted(scores):
         sources = {e.metric.id: e.name for e in columns if e.metric and e.split == split}
         metrics = [f"{key} from {quoted(sources[key])}" for key in scores[split]]
-        parts.append(f"{split.capitalize()} scores: {_some(metrics, 3)}.")
+        shown = metrics if len(metrics) <= 3 else list(scores[split])
+        parts.append(f"{split.capitalize()} scores: {_some(shown, 8)}.")
     if parameters := [each.name for each in columns if each.role == "parameter"]:
-        parts.append(f"Parameters: {listed(parameters, most=3)}.")
+        many = counted(len(parameters), "column")
+        parts.append(f"Parameters: {listed(parameters) if len(parameters) <= 3 else many}.")
     return " ".join(parts)
 
 

@@ -134,6 +134,9 @@ def test_pycaret_leaderboard(read):
         ("mean_absolute_error", "MAE"),
         ("Accuracy (%)", "ACC"),
         ("logloss", "log_loss"),
+        ("val_acc_epoch", "ACC"),
+        ("val_auc_2", "AUC"),
+        ("user_attrs_f1", "FSC"),
         ("f1_weighted", "higher"),
         ("mean_test_neg_hinge", "higher"),
         ("val_loss", "lower"),
@@ -316,6 +319,7 @@ def test_validation_scores_are_never_called_test_scores(read, text):
     "text",
     [
         "metric,a,b\nAUC,0.9,0.8\nAccuracy (%),70,60",
+        "remark,a,b,metric\ngood,0.9,0.8,AUC\nfair,0.7,0.6,ACC",
         ",a,b,Average\nroc_auc,0.9,0.8,0.85\nacc,0.7,0.6,0.65",
         "model,metric,value\na,auc,0.9\nb,auc,0.8\nb,acc,0.6\na,acc,0.7",
         ".metric,mean,std_err,name\nroc_auc,0.9,0.1,a\naccuracy,0.7,0.2,a\nroc_auc,0.8,0.3,b\n"
@@ -356,6 +360,11 @@ def test_a_zero_is_a_placeholder_only_where_no_model_could_score_it(read):
         [0, 0, 1, 0],
         [1, 1, 0, 1],
     ]
+
+
+def test_a_negative_loss_is_still_minimized(read):
+    (loss,) = read("loss,depth\n-0.8,3\n-0.9,4").metrics
+    assert (loss.id, loss.higher_is_better) == ("loss", False)
 
 
 def test_a_parameter_does_not_say_what_a_sweep_optimized(read):

@@ -59,19 +59,19 @@ def _by_name(
 ) -> tuple[dict[str, ModelDetails], list[str]]:
     """Details by model id, and the table's names that no model has.
 
-    Letter case counts only where two names differ in nothing else.
+    Letter case and spacing count only where two names differ in nothing else.
     """
     exact, folded = defaultdict(list), defaultdict(list)
     row_names = set(rows["name"])
     for model_id, name in names.items():
         exact[name].append(model_id)
         if name not in row_names:
-            folded[name.casefold()].append(model_id)
+            folded[_folded(name)].append(model_id)
 
     details: dict[str, ModelDetails] = {}
     unmatched = []
     for row in rows.fillna({"learner": ""}).itertuples():
-        ids = exact.get(row.name) or folded.get(row.name.casefold(), [])
+        ids = exact.get(row.name) or folded.get(_folded(row.name), [])
         if not ids:
             unmatched.append(row.name)
         new = ModelDetails(row.learner and checked_name(row.learner, "learner"), row.params)
@@ -82,3 +82,7 @@ def _by_name(
                     "with another learner or other parameters. Keep one of them."
                 )
     return details, list(dict.fromkeys(unmatched))
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
