@@ -105,6 +105,8 @@ class Client:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
             return self._send(problem, "models", predictions, fields)
         table = prediction_table(predictions, columns, fields.get("positive"))
+        if isinstance(predictions, Mapping):  # each is a model, whatever it is called
+            fields = {"score": list(predictions)} | fields
         if in_other_order(predictions, columns):
             log.warning(
                 "The arguments have the same index in different orders, and were paired by "
@@ -393,8 +395,9 @@ class Client:
         --------
         >>> client = Client("http://localhost:8050")
         >>> models = {"forest": [0.1, 0.7, 0.4, 0.8], "net": [0.2, 0.3, 0.6, 0.9]}
-        >>> forest, net = client.add("fraud", models, labels=[0, 0, 1, 1])["models"]
-        >>> client.compare(net["id"], forest["id"], ["AUC"])["metrics"]["AUC"]["difference"]
+        >>> added = client.add("fraud", models, labels=[0, 0, 1, 1])
+        >>> answer = client.compare("net", "forest", ["AUC"], problem="fraud")
+        >>> answer["metrics"]["AUC"]["difference"]
         0.25
         """
         return self._get("compare", a=a, b=b, metrics=metrics, problem=problem)

@@ -20,6 +20,8 @@ def prediction_table(
     if isinstance(predictions, pd.DataFrame):
         table = predictions.reset_index(drop=predictions.index.name in (None, *predictions))
     elif isinstance(predictions, Mapping):
+        if taken := [name for name in predictions if name in ("label", "id", *columns)]:
+            raise InputError(f'A dict holds only models. Pass "{taken[0]}" as {taken[0]}s=...')
         models = predictions.items()
         table = as_frame({name: _scores(each, labels, positive) for name, each in models})
     else:

@@ -76,6 +76,16 @@ def test_polars_tables_and_dicts_keep_their_names(client):
     assert client.scores("polars table")[["name", "AUC"]].to_numpy().tolist() == [["a", 0.9]]
 
 
+def test_models_are_compared_by_name(client):
+    for problem, other in [("first", SCORES.round()), ("second", SCORES**2)]:
+        client.add(problem, {"exact": SCORES, problem: other}, labels=LABELS)
+    gap = roc_auc_score(LABELS, SCORES) - roc_auc_score(LABELS, SCORES.round())
+    answer = client.compare("exact", "first", ["roc_auc"], problem="first")
+    assert answer["metrics"]["roc_auc"]["difference"] == pytest.approx(gap)
+    with pytest.raises(InputError, match="Name the problem"):
+        client.compare("exact", "exact")
+
+
 def test_the_positive_class_picks_its_column(client):
     words = np.where(LABELS, "ill", "well")
     added = client.add("words", BOTH_CLASSES[:, ::-1], labels=words, positive="ill", name="a")
@@ -135,6 +145,8 @@ def test_failures_name_their_cause(client):
         client.add("x", SCORES, labels=LABELS[1:])
     with pytest.raises(InputError, match="every class"):
         client.add("x", BOTH_CLASSES, positive=False)
+    with pytest.raises(InputError, match="labels="):
+        client.add("x", {"label": LABELS, "a": SCORES})
     with pytest.raises(InputError, match="row 1"):
         client.add("x", np.append(np.nan, SCORES[1:]), labels=LABELS)
     with pytest.raises(ForbiddenError, match="token"):
