@@ -5,23 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, ctx, html
+from dash import ALL, Input, State, ctx, html
 from dash.development.base_component import Component
 
 from components.upload.draft import NEW, Draft, first_draft
 from components.widgets import attributes, message
 from metricspace.explorer.explorer import Explorer
 from metricspace.readers.corrections import ROLES, corrected
-from metricspace.readers.questions import Question
+from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import without_flags
 
 MOST_BUTTONS = 30
+MOST_TICKS = 200
+_ANSWERS = {"ignore": "Leave out {}", "group": "Group by {}", "model": "One model for each {}"}
 
 # `sets` is a field of the draft, or "role" for that of `column`.
 INPUTS = (
     Input({"sets": ALL, "column": ALL, "was": ALL}, "value"),
     Input({"sets": ALL, "column": ALL, "to": ALL}, "n_clicks"),
 )
+TICKS = State({"ticks": ALL}, "value")
 
 
 def select(
@@ -54,23 +57,45 @@ def ask(text: str, buttons: Sequence[Component]) -> Component:
 
 
 def question(asked: Question) -> Component:
+    if isinstance(asked, WhichModels) and len(asked.choices) > 1:
+        return _tick_models(asked)
     if asked.option == "problem":
         buttons = [button("Make it a new problem", "problem", NEW)]
     elif asked.option == "drop_missing":
         buttons = [button("Drop them", "drop_missing", "true")]
     elif asked.option in ROLES:
-        wording = {"ignore": "Leave out {}", "group": "Group by {}"}.get(asked.option, "{}")
-        buttons = [button(wording.format(c), "role", asked.option, c) for c in asked.choices]
+        buttons = [_role_button(asked.option, column) for column in asked.choices]
     else:
         buttons = [button(choice, asked.option, choice) for choice in asked.choices]
+    if asked.otherwise:
+        buttons.append(_role_button(*asked.otherwise))
     return ask(str(asked), buttons)
 
 
-def answered(explorer: Explorer, draft: Draft, scores: list[str]) -> Draft:
+def _role_button(role: str, column: str) -> Component:
+    return button(_ANSWERS.get(role, "{}").format(column), "role", role, column)
+
+
+def _tick_models(asked: WhichModels) -> Component:
+    boxes = [dmc.Checkbox(label=c, value=c, size="xs") for c in asked.choices[:MOST_TICKS]]
+    ticks = dmc.CheckboxGroup(
+        html.Div(boxes, className="ticks"),
+        id={"ticks": "score"},
+        value=[],
+        **attributes(aria_label="The models' columns"),
+    )
+    use = html.Div(button("Use the ticked columns", "ticked", "score"), className="answers")
+    return message([f"{asked.reason} Tick each model's column.", ticks, use], "warning")
+
+
+def answered(explorer: Explorer, draft: Draft, scores: list[str], ticked: list[str]) -> Draft:
     """The draft after the user's change. Controls also call back as they are drawn, unchanged."""
     for control in (control for group in ctx.inputs_list[: len(INPUTS)] for control in group):
         key, value = control["id"], control.get("value")
-        if value and ("to" in key or value != _text(key["was"])):
+        if value and key["sets"] == "ticked":
+            if ticked:
+                return replace(draft, roles=draft.roles | dict.fromkeys(ticked, "score"))
+        elif value and ("to" in key or value != _text(key["was"])):
             value = _text(key["to"]) if "to" in key else str(value)
             return _changed(explorer, draft, key["sets"], _text(key["column"]), value, scores)
     return draft

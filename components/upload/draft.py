@@ -77,8 +77,8 @@ def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "")
             return replace(draft, problem=described.id) if described else draft
         likely = likely_problems(explorer, table, chosen, upload_limits())
         if likely is not None:
-            ids = [problem.id for problem in likely]
-            return replace(draft, problem=ids[0] if len(ids) == 1 else "", candidates=ids)
+            ids = [problem.id for problem in likely.problems]
+            return replace(draft, problem=ids[0] if likely.is_certain else "", candidates=ids)
     return draft
 
 

@@ -19,7 +19,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question
-from metricspace.wording import counted, listing, number, quoted, without_flags
+from metricspace.wording import Caution, counted, listing, number, quoted, without_flags
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40
@@ -67,7 +67,8 @@ def _predictions(
     elif preview.refusal:
         verdict = [_refusal(preview.refusal)]
     else:
-        verdict = _ready(_summary(preview), preview.notices)
+        how_read = html.P(preview.how_read, className="how-read")
+        verdict = [how_read, *_ready(_summary(preview), preview.notices)]
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
     return Shown(
         [_toolbar(draft, fields), *verdict, columns],
@@ -86,7 +87,7 @@ def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> S
         verdict = [_refusal(InputError(preview.refusal))]
     else:
         verdict = [
-            html.P(preview.how_read),
+            html.P(preview.how_read, className="how-read"),
             *_ready(table_preview.readiness(preview), preview.notices),
         ]
     roles = score_columns.ROLES | {metric.id: metric.name for metric in STANDARD.values()}
@@ -113,7 +114,8 @@ def _refusal(refusal: MetricSpaceError) -> Component:
 def _which_problem(explorer: Explorer, draft: Draft) -> Component:
     likely = [each for each in draft.problems(explorer) if each.id in draft.candidates]
     text = (
-        "The file has the rows of several problems. Which is it for?"
+        "The file has no labels, and as many rows as the problems below. Choose the one that it "
+        "is for, or give its labels in a second file below."
         if likely
         else "The file has no labels. Choose the problem that it is for under “Add it to”, or "
         "give its labels in a second file below."
@@ -132,9 +134,18 @@ def _summary(preview: Preview) -> str:
 
 
 def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
-    items = [html.Li(without_flags(notice)) for notice in notices]
-    told = [message(html.Ul(items, className="notices"))] if items else []
-    return [message(summary, "success"), *told]
+    """The summary is green only if no warning goes with it."""
+    warnings = [notice for notice in notices if isinstance(notice, Caution)]
+    notes = [notice for notice in notices if not isinstance(notice, Caution)]
+    return [
+        *(message(without_flags(warning), "warning") for warning in warnings),
+        message(summary) if warnings else message(summary, "success"),
+        *([message(_bullets(notes))] if notes else []),
+    ]
+
+
+def _bullets(notes: Sequence[str]) -> Component:
+    return html.Ul([html.Li(without_flags(note)) for note in notes], className="notices")
 
 
 def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:

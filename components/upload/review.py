@@ -134,10 +134,17 @@ def draw(stored: Any, _: Any, __: Any, threshold: Any, top: Any) -> tuple[Any, .
     return shown.children, shown.scores, not shown.models, classes
 
 
-@callback(*choices.INPUTS, DRAFT.state, State("upload-scores", "data"), prevent_initial_call=True)
-def correct(_: Any, __: Any, stored: Any, scores: Any) -> None:
+@callback(
+    *choices.INPUTS,
+    DRAFT.state,
+    State("upload-scores", "data"),
+    choices.TICKS,
+    prevent_initial_call=True,
+)
+def correct(_: Any, __: Any, stored: Any, scores: Any, ticks: Any) -> None:
     draft = Draft.read(stored)
-    changed = choices.answered(current_explorer(), draft, scores or [])
+    ticked = [str(column) for group in ticks for column in group or ()]
+    changed = choices.answered(current_explorer(), draft, scores or [], ticked)
     if changed != draft:
         set_props(DRAFT.id, {"data": vars(changed)})
 

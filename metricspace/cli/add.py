@@ -47,6 +47,7 @@ def add(
             limits=told.limits,
             report=report,
         )
+    print(added.how_read, flush=True)
     reading.print_notices(added.notices)
     shown = [explorer.catalog.model(model_id) for model_id in added.models[:_MOST_SHOWN]]
     scores = pd.DataFrame([model.scores["test"] for model in shown], [m.name for m in shown])

@@ -37,8 +37,10 @@ def score(
     if output is Format.json:
         scores = found.scores.astype(object).where(found.scores.notna(), None)
         answer = {"rows": found.rows, "positives": found.positives, "positive": found.positive}
-        print(json.dumps(answer | {"notices": found.notices, "models": scores.to_dict("index")}))
+        answer |= {"how_read": found.how_read, "notices": found.notices}
+        print(json.dumps(answer | {"models": scores.to_dict("index")}))
         return
+    print(found.how_read, file=sys.stderr if output is Format.csv else sys.stdout, flush=True)
     reading.print_notices(found.notices)
     if output is Format.csv:
         from metricspace.explorer.exports import to_csv

@@ -60,8 +60,11 @@ def score_notices(
         notices.append(Caution(text, "positive"))
     if at_chance:
         whose = "The scores" if len(names) == 1 else f"The scores of {listed(at_chance)}"
-        advice = "Check that they belong to these labels, row for row."
-        notices.append(Caution(f"{whose} cannot be told from chance. {advice}"))
+        # One useful model shows that the rows are paired rightly.
+        advice = " Check that they belong to these labels, row for row." * (
+            max(aucs) <= 0.5 + reach
+        )
+        notices.append(Caution(f"{whose} cannot be told from chance.{advice}"))
     return notices
 
 

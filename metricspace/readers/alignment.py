@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.readers.evidence import Separation, separation
 from metricspace.readers.ids import positions_in
 from metricspace.readers.known_rows import MADE_UP_ID, KnownRows
 from metricspace.readers.predictions import PredictionFile
@@ -15,6 +16,8 @@ from metricspace.wording import counted, listed, quoted
 
 Positions = NDArray[np.intp]
 SCORED_SPLITS = ("validation", "test")
+_MOST_CASES_RANKED = 20_000
+_MOST_MODELS_RANKED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,9 @@ class Alignment:
     rows: pd.DataFrame  # the problem's: id, split, label, and perhaps fold and group
     cases: dict[str, Positions]  # by split, the file's case for each of the problem's rows
     notices: list[str]
+    how_read: str
+    # Whether ids or labels show that these are the problem's rows, and not only as many.
+    is_confirmed: bool = True
 
     def labels(self, split: str) -> NDArray[np.bool_]:
         return self.rows["label"].to_numpy()[(self.rows["split"] == split).to_numpy()] == 1
@@ -41,7 +47,8 @@ def as_new_problem(file: PredictionFile) -> Alignment:
         rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
     cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
     columns = [name for name in ("id", "split", "label", "fold", "group") if name in rows]
-    alignment = Alignment(rows[columns], {s: c for s, c in cases.items() if len(c)}, notices)
+    cases = {split: each for split, each in cases.items() if len(each)}
+    alignment = Alignment(rows[columns], cases, notices, file.how_read)
     for split in alignment.cases:
         if np.ptp(alignment.labels(split).astype(int)) == 0:
             raise InputError(
@@ -53,7 +60,9 @@ def as_new_problem(file: PredictionFile) -> Alignment:
 
 def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) -> Alignment:
     """The file must cover every test row, and either all validation rows or none."""
-    targets, notices = _find_targets(file, known)
+    targets, key = _find_targets(file, known)
+    by_position = f"The rows were matched to those of {known.name} by position, for want of ids."
+    notices = [] if key else [by_position]
     if (unknown := targets < 0).any():
         if not drop_missing:
             raise _unknown_ids(file, known, targets)
@@ -73,27 +82,34 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
             raise _refusal(known, _missing_ids(file, known, split, cases < 0))
     if "label" in file.rows:
         _check_labels(file, known, targets)
-    return Alignment(known.rows, by_split, notices)
+    agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
+    how_read = file.describe(known.name, key or "position")
+    return Alignment(known.rows, by_split, notices, how_read, agrees or bool(key))
 
 
-def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, list[str]]:
-    """For each of the file's cases, its position among the known rows, or -1."""
+def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:
+    """Each case's position among the known rows, or -1; and the column that tells, if one does."""
+    roles = file.layout.roles
     has_real_ids = not known.rows["id"].iloc[0].startswith(MADE_UP_ID)
     if "id" in file.rows:
         targets = _by_id(file, known, file.rows["id"])
-        if has_real_ids or targets.max() >= 0:
-            return targets, []
-    elif "index" in file.rows and not _is_in_order(file.rows["index"]):
+        if roles.is_id_guessed:  # it may be some other id, such as an order's
+            is_key = targets.min() >= 0 or (known.is_uploaded and targets.max() >= 0)
+        else:
+            is_key = has_real_ids or targets.max() >= 0
+        if is_key:
+            return targets, quoted(roles.id)
+    has_own_ids = "id" in file.rows and not roles.is_id_guessed
+    if "index" in file.rows and not has_own_ids and not _is_in_order(file.rows["index"]):
         index = file.rows["index"]
         if index.is_unique and (targets := _by_id(file, known, index)).min() >= 0:
-            return targets, ["The index column was matched to the problem's ids."]
+            return targets, "the index column"
         if "label" not in file.rows:
             raise InputError(
                 f"{file.origin.source} has no id column, and its index shows that the rows were "
                 "reordered. Save it with the id column."
             )
-    notice = f"The rows were matched to those of {known.name} by position, for want of ids."
-    return _by_position(file, known), [notice]
+    return _by_position(file, known), ""
 
 
 def _is_in_order(index: pd.Series) -> bool:
@@ -188,3 +204,41 @@ def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) ->
         f"{file.origin.where(row, column)}: the label{which} does not match the one in "
         f"{known.name}. In all, {differs.sum():,} of {matched.sum():,} labels differ.",
     )
+
+
+def _check_possible_truths(file: PredictionFile, known: KnownRows, targets: Positions) -> bool:
+    """Whether an unnamed label column agrees with the problem's. One that does not is refused."""
+    if not file.possible_truths:
+        return False
+    cases = np.flatnonzero(targets >= 0)
+    labels = known.rows["label"].to_numpy()[targets[cases]] == 1
+    members = {
+        column: [classes.codes[cases] == code for code in range(len(classes.names))]
+        for column, classes in file.possible_truths.items()
+    }
+    if any(np.array_equal(rows, labels) for each in members.values() for rows in each):
+        return True
+    step = max(1, len(cases) // _MOST_CASES_RANKED)
+    scores = file.scores[:_MOST_MODELS_RANKED, cases[::step]]
+
+    def best_fit(classes: list[NDArray[np.bool_]]) -> Separation:
+        fits = [separation(rows[::step], values) for rows in classes for values in scores]
+        return max(fits, key=lambda fit: fit.strength if fit.is_beyond_chance else 0)
+
+    fit = best_fit([labels])
+    for column, classes in file.possible_truths.items():
+        own_fit = best_fit(members[column] if len(classes.names) > 2 else members[column][:1])
+        is_truth = own_fit.is_beyond_chance and abs(own_fit.z) > max(4, abs(fit.z))
+        if len(classes.names) == 2:
+            # A flag among the features is no label, if the scores are plainly for the problem's.
+            likeness = separation(labels, members[column][0].astype(float)).strength
+            is_truth |= own_fit.is_beyond_chance and own_fit.strength > fit.strength
+            is_truth |= likeness > 0.25 or (classes.are_conventional and abs(fit.z) < 4)
+        if is_truth:
+            raise OtherProblemError(
+                f"{file.origin.source}: {quoted(column)} looks like the file's own labels, and "
+                f"does not match those of {known.name}. If it is not a label, leave it out with "
+                "--ignore.",
+                otherwise=("ignore", column),
+            )
+    return False

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.readers.ids import read_ids
+from metricspace.readers import names
+from metricspace.readers.ids import codes_of, combined, read_ids
 from metricspace.readers.limits import Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import Roles
@@ -27,14 +28,13 @@ class Cases:
 
 def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -> Cases:
     """`rows` has the table's ids, splits and labels, as far as it has them."""
-    if roles.model:
-        model_of_row, models = pd.factorize(read_ids(table, roles.model).fillna(""))
-    else:
-        model_of_row, models = np.zeros(len(table), dtype=np.intp), [""]
-    case_of_row = _number_cases(rows, model_of_row)
+    model_of_row, models = _find_models(table, roles)
+    keys = codes_of(table, roles.key) if roles.key else None
+    case_of_row = _number_cases(rows, model_of_row, keys)
     count = int(case_of_row.max()) + 1
-    if roles.model:
-        _check_long(table, roles.model, list(models), model_of_row, count, "id" in rows)
+    if roles.model_names:
+        has_ids = "id" in rows or keys is not None
+        _check_long(table, roles.model_names[0], models, model_of_row, count, has_ids)
     limits.check_models(table.source, len(models), len(table))
 
     positions = np.full((len(models), count), -1)
@@ -42,19 +42,41 @@ def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -
     if roles.id and (positions >= 0).sum() < len(table):
         repeated = pd.Index(model_of_row * count + case_of_row).duplicated()
         raise _repeated_ids(table, roles.id, rows["id"], repeated)
-    cases = Cases(list(models), positions)
-    if roles.model and roles.label:
+    cases = Cases(models, positions)
+    if roles.model_names and roles.label:
         _check_labels_agree(table, rows["label"].to_numpy(), cases.first_rows[case_of_row])
     return cases
 
 
-def _number_cases(rows: pd.DataFrame, model_of_row: NDArray[np.intp]) -> NDArray[np.intp]:
+def _find_models(table: Table, roles: Roles) -> tuple[NDArray[np.intp], list[str]]:
+    """Each row's model, and the models' names, such as "forest" or "forest, seed=2"."""
+    model_of_row = np.zeros(len(table), dtype=np.intp)
+    if not roles.model_names:
+        return model_of_row, [""]
+    for column in roles.model_names:
+        model_of_row = combined(model_of_row, codes_of(table, column))
+    first_rows = table.take(np.unique(model_of_row, return_index=True)[1])
+    parts = []
+    for column in roles.model_names:
+        values = read_ids(first_rows, column).fillna("")
+        is_name = column in names.MODEL or (values.all() and not first_rows.is_numeric(column))
+        is_bare = is_name or roles.model_names == (roles.model,)
+        parts.append(values if is_bare else f"{column}=" + values)
+    return model_of_row, list(map(", ".join, zip(*parts, strict=True)))
+
+
+def _number_cases(
+    rows: pd.DataFrame, model_of_row: NDArray[np.intp], keys: NDArray[np.intp] | None
+) -> NDArray[np.intp]:
     """Validation and test rows may each be numbered from the start."""
     split = pd.factorize(rows["split"])[0] if "split" in rows else np.zeros_like(model_of_row)
     if "id" in rows:
         within = pd.factorize(rows["id"])[0]
         # A row without an id is a case of its own, and is refused or dropped as a gap.
         within = np.where(within < 0, len(rows) + np.arange(len(rows)), within)
+    elif keys is not None:
+        repeat = rows.groupby([model_of_row, split, keys]).cumcount().to_numpy()
+        within = combined(repeat, keys)
     elif model_of_row.any():
         within = rows.groupby(model_of_row * 3 + split).cumcount().to_numpy()
     else:
@@ -89,12 +111,14 @@ def _check_long(
 def _repeated_ids(
     table: Table, column: str, ids: pd.Series, repeated: NDArray[np.bool_]
 ) -> Question:
+    where = table.where(int(repeated.argmax()))
+    cause = f"{where}: ids are repeated: {listed(ids[repeated].unique())}."
     return Question(
-        f"{table.where(int(repeated.argmax()))}: ids are repeated: "
-        f"{listed(ids[repeated].unique())}. Remove the extra rows; or, if rows with one id belong "
-        f"together, such as a patient's visits, say so with --group {quoted(column)}.",
+        f"{cause} Remove the extra rows; or, if rows with one id belong together, such as a "
+        f"patient's visits, say so with --group {quoted(column)}.",
         "group",
         [column],
+        cause=cause,
     )
 
 

@@ -50,6 +50,9 @@ def describe_columns(
     found |= dict.fromkeys(roles.weights, ("ignore", "Weights are not supported"))
     if roles.index:
         found[roles.index] = "ignore", "Row numbers"
+    if roles.key:
+        found[roles.key] = "ignore", "Pairs the models' rows"
+    found |= dict.fromkeys(roles.settings, ("model", "One model for each value"))
     for model in models or ():
         found |= dict.fromkeys(model.companions, ("ignore", f"Goes with {model.column}"))
     for model in models or ():

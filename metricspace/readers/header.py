@@ -12,6 +12,8 @@ Row = Sequence[str]
 SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 40
 _COMMENT_MARKS = ("#", "//", "```")
+_COLUMN_TYPES = ("continuous", "c")
+_COLUMN_ROLES = ("", "class", "meta", "weight", "ignore", "m", "w", "i")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def find_start(rows: Sequence[Row]) -> Start:
     """`rows` are the first rows of a file, as stripped cells, and at least one is not empty."""
+    if _has_typed_header(rows):
+        return Start(list(rows[0]), 3, 0)
     width = usual_width(rows)
     filled = [position for position, row in enumerate(rows) if any(row)]
     body = [rows[position] for position in filled if len(rows[position]) == width]
@@ -65,6 +69,14 @@ def find_start(rows: Sequence[Row]) -> Start:
         if len(rows[position]) == width or any(map(looks_like_number, rows[position][:1]))
     )
     return Start([], first, filled.index(first))
+
+
+def _has_typed_header(rows: Sequence[Row]) -> bool:
+    """Orange writes a row of types and a row of roles below the names."""
+    if len(rows) < 4 or len(rows[0]) < 2 or len(rows[1]) != len(rows[0]):
+        return False
+    has_types = any(cell in _COLUMN_TYPES for cell in rows[1])
+    return has_types and all(cell.partition(" ")[0] in _COLUMN_ROLES for cell in rows[2])
 
 
 def _uncommented(row: Row, width: int) -> Row:
@@ -95,12 +107,15 @@ def _may_be_header(row: Row, others: Sequence[Row], is_values: bool) -> bool:
     if _is_pandas_default(row, others):
         return True
     # A value that comes again in its column is a label or a category, not a name.
-    fresh = [
-        cell
+    repeats = [
+        (cell, sum(len(other) == len(row) and other[position] == cell for other in others))
         for position, cell in enumerate(row)
-        if cell and not any(len(other) == len(row) and other[position] == cell for other in others)
+        if cell
     ]
-    if any(map(is_recognised, fresh if is_values else row)):
+    fresh = [cell for cell, count in repeats if not count]
+    # Files that were joined repeat their header, but not as often as a class called "P" comes.
+    rare = [cell for cell, count in repeats if count <= len(others) // 20 + 1]
+    if any(map(is_recognised, fresh if is_values else rare)):
         return True
     return not is_values and len(fresh) == sum(map(bool, row)) and any(map(_is_word, row))
 

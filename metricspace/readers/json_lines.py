@@ -95,18 +95,11 @@ def _text_table(records: list[Record]) -> pa.Table:
         try:
             columns[key] = pa.array(values, pa.string())
         except (pa.ArrowTypeError, pa.ArrowInvalid):
-            columns.update(_unpacked(key, values))
+            columns[key] = pa.array(map(_as_text, values), pa.string())
     return pa.table(columns)
 
 
-def _unpacked(key: str, values: list[Any]) -> dict[str, pa.Array]:
-    """Pairs, such as each class's probability, become two columns. Other values become text."""
-    if all(value is None or (isinstance(value, list) and len(value) == 2) for value in values):
-        columns = {f"{key}_{n}": [value and value[n] for value in values] for n in (0, 1)}
-    else:
-        columns = {key: values}
-    return {name: pa.array(map(_as_text, cells), pa.string()) for name, cells in columns.items()}
-
-
 def _as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    return (
+        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )

@@ -1,23 +1,21 @@
 """How a prediction file is understood: every column's role, and the positive class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metricspace.metrics.labels import polarity
-from metricspace.readers import names
 from metricspace.readers.class_columns import ClassColumns, Target, find_class_columns
+from metricspace.readers.evidence import Evidence
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.labels import Classes, Labels, label_rows, read_classes
-from metricspace.readers.model_columns import (
-    ModelColumn,
-    conversion_notice,
-    find_model_columns,
-)
+from metricspace.readers.model_columns import ModelColumn, conversion_notice, find_model_columns
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.roles import SINGLE_ROLES, Roles, find_roles, with_label
+from metricspace.readers.roles import Roles, find_roles, with_label
+from metricspace.readers.stacking import refuse_unpaired_runs, with_stacks
 from metricspace.readers.table import Table
-from metricspace.wording import listed, quoted
+from metricspace.readers.truth import check_confidences, check_truth, possible_truths
+from metricspace.readers.unused import unused_notices
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -28,31 +26,52 @@ class Layout:
     labels: Labels | None
     target: Target
     models: list[ModelColumn]
+    notices: list[str]
+    # Without a label, the columns that would be one if the file were read alone.
+    possible_truths: dict[str, Classes]
 
 
 def find_layout(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Layout:
     roles = with_label(table, find_roles(table, options, known), options, known)
-    labels, target = find_target(table, roles, options, known)
-    return Layout(roles, labels, target, find_model_columns(table, roles, options, target))
+    evidence = Evidence(table, read_classes(table, roles.label) if roles.label else None)
+    roles, doubts = with_stacks(evidence, roles, options)
+    roles, labels, target = find_target(evidence, roles, options, known)
+    models = find_model_columns(evidence, roles, options, target)
+    if labels and not options.label and roles.label not in table.borrowed:
+        doubts += check_truth(evidence, roles, models, target)
+    refuse_unpaired_runs(evidence, roles)
+    if not options.score:
+        doubts += check_confidences(evidence, models, target)
+    notices = [
+        *filter(None, (conversion_notice(model, target) for model in models)),
+        *(labels.notices if labels else ()),
+        *doubts,
+        *unused_notices(evidence, roles, models, target, options, known.features if known else ()),
+    ]
+    truths = {} if labels else possible_truths(evidence, roles, models, target)
+    return Layout(roles, labels, target, models, notices, truths)
 
 
 def find_target(
-    table: Table, roles: Roles, options: ReadingOptions, known: KnownRows | None
-) -> tuple[Labels | None, Target]:
-    candidates = [*dict.fromkeys(map(table.find, options.score)), *roles.free]
-    if roles.label is None:
+    evidence: Evidence, roles: Roles, options: ReadingOptions, known: KnownRows | None
+) -> tuple[Roles, Labels | None, Target]:
+    """The positive class and the classes' columns, of which one may be named like a weight."""
+    table, classes = evidence.table, evidence.truth
+    if classes is None:
         positive = known.positive if known else "1"
         side = polarity(positive)
         # Of classes with names, only the positive one is known.
         classes = Classes(("", positive) if side is None else ("0", "1"), _NO_ROWS)
-        columns = find_class_columns(table, candidates, classes)
-        return None, Target(classes, int(side is not False), columns)
-
-    classes = read_classes(table, roles.label)
-    columns = find_class_columns(table, candidates, classes)
-    told = options.positive or _implied_positive(table, classes, columns, options, known)
-    labels = label_rows(table, roles.label, classes, told)
-    return labels, Target(classes, classes.names.index(labels.positive), columns)
+    told = dict.fromkeys(map(table.find, options.score))
+    columns = find_class_columns(evidence, [*told, *roles.free, *roles.weights], classes)
+    freed = [c for each in columns for c in each.columns if c in roles.weights]
+    weights = tuple(column for column in roles.weights if column not in freed)
+    roles = replace(roles, free=(*roles.free, *freed), weights=weights)
+    if roles.label is None:
+        return roles, None, Target(classes, int(side is not False), columns)
+    chosen = options.positive or _implied_positive(table, classes, columns, options, known)
+    labels = label_rows(table, roles.label, classes, chosen)
+    return roles, labels, Target(classes, classes.names.index(labels.positive), columns)
 
 
 def _implied_positive(
@@ -74,22 +93,3 @@ def _implied_positive(
     }
     is_clear = len(named) == 1 and len(classes.names) == 2 and not classes.are_conventional
     return classes.names[named.pop()] if is_clear else None
-
-
-def layout_notices(table: Table, layout: Layout, known: KnownRows | None) -> list[str]:
-    roles = layout.roles
-    notices = [conversion_notice(model, layout.target) for model in layout.models]
-    notices += layout.labels.notices if layout.labels else ()
-    used = {getattr(roles, role) for role in SINGLE_ROLES} | {roles.index, *roles.weights}
-    used.update(column for model in layout.models for column in (model.column, *model.companions))
-    used.update(known.features if known else ())
-    if unused := [column for column in table.names if column not in used]:
-        verb = "column {} was" if len(unused) == 1 else "columns {} were"
-        notices.append(f"The {verb.format(listed(unused, most=30))} not used.")
-    for column in unused:
-        if column in names.SUBJECT and not roles.group and table.text(column).duplicated().any():
-            notices.append(
-                f"{quoted(column)} repeats. If such rows belong together, name it with --group, "
-                "or intervals will be too narrow."
-            )
-    return [notice for notice in notices if notice]

@@ -14,6 +14,7 @@ from metricspace.readers.delimited import read_delimited
 from metricspace.readers.encoding import to_utf8
 from metricspace.readers.json_lines import is_json, read_json
 from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
+from metricspace.readers.numpy_files import NPY, is_npz, read_npy, read_npz
 from metricspace.readers.parquet import from_arrow, read_parquet
 from metricspace.readers.table import Table
 from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
@@ -25,7 +26,6 @@ _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"\x80\x04\x95": "a pickle",
     b"\x80\x05\x95": "a pickle",
-    b"\x93NUMPY": "a NumPy array",
     b"%PDF": "a PDF",
     b"<!DOCTYPE": "a web page",
     b"<!doctype": "a web page",
@@ -85,13 +85,20 @@ def _parse(data: bytes, source: str, limits: Limits, sheet: str | None) -> Table
         if data.startswith(_GZIP):
             data = _gunzip(data, source, limits)
         if data.startswith(_ZIP):
-            data = _unzip(data, source, limits)
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
+                if is_npz(archive):
+                    return read_npz(archive, source, limits)
+                if (content := _unzip(archive, source, limits)) is not None:
+                    data = content
     except InputError:
         raise
     except _DAMAGE:
         raise InputError(f"{source} is compressed, but cut short, damaged or encrypted.") from None
     if data.startswith(_ZIP):
         return read_workbook(data, source, limits, sheet)
+    if data.startswith(NPY):
+        return read_npy(data, source, limits)
     if data.startswith(_PARQUET) and b"\x00" in data[:4096]:
         return read_parquet(data, source, limits)
     for mark, kind in _UNSUPPORTED.items():
@@ -114,15 +121,13 @@ def _gunzip(data: bytes, source: str, limits: Limits) -> bytes:
         return packed.read(size)
 
 
-def _unzip(data: bytes, source: str, limits: Limits) -> bytes:
-    """The only file in the archive; or the archive itself, if it is a workbook."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
-        if is_workbook(archive):
-            check_extent(archive, source, limits)
-            return data
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not name.startswith("__MACOSX")]
-        if len(names) != 1 or (content := archive.read(names[0])).startswith(_ZIP):
-            raise InputError(f"{source} is an archive. Unpack it, and use one table from it.")
-        return content
+def _unzip(archive: zipfile.ZipFile, source: str, limits: Limits) -> bytes | None:
+    """The only file in the archive, or None if the archive is a workbook."""
+    if is_workbook(archive):
+        check_extent(archive, source, limits)
+        return None
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if not name.startswith("__MACOSX")]
+    if len(names) != 1 or (content := archive.read(names[0])).startswith(_ZIP):
+        raise InputError(f"{source} is an archive. Unpack it, and use one table from it.")
+    return content

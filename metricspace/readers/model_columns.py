@@ -1,24 +1,33 @@
-"""Which columns hold models' scores, and how each becomes a score for the positive class."""
+"""What each model's column holds, and how it becomes a score for the positive class."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from metricspace.errors import InputError
 from metricspace.readers import names
-from metricspace.readers.class_columns import ClassColumns, Target, add_up_to_one
-from metricspace.readers.kinds import Kind, kind_of, sample_numbers
+from metricspace.readers.class_columns import (
+    ClassColumns,
+    Scale,
+    Target,
+    class_score,
+    numbered_columns,
+    scale_of_sum,
+)
+from metricspace.readers.evidence import Evidence
+from metricspace.readers.kinds import Kind
+from metricspace.readers.labels import read_classes
+from metricspace.readers.model_search import ModelSearch
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predicted_class import (
-    follows_from,
+    class_behind_confidence,
     holds_classes,
-    is_confidence,
     predicts_positive,
 )
-from metricspace.readers.questions import Question
+from metricspace.readers.questions import WhichModels
 from metricspace.readers.roles import Roles
 from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
@@ -35,21 +44,27 @@ class ModelColumn:
     holds: Holds = "score"
     is_nameless: bool = False  # "score" says nothing about the model
     companions: tuple[str, ...] = ()  # the other classes' columns, or the predicted class
+    scale: Scale = "probability"  # which here also stands for a score that is taken as it is
 
 
 def find_model_columns(
-    table: Table, roles: Roles, options: ReadingOptions, target: Target
+    evidence: Evidence, roles: Roles, options: ReadingOptions, target: Target
 ) -> list[ModelColumn]:
+    table = evidence.table
     free = [column for column in roles.free if column not in table.borrowed]
     told = list(dict.fromkeys(map(table.find, options.score)))
-    predicted = [column for column in [*told, *free] if holds_classes(table, column, target)]
-    rest = [column for column in free if column not in predicted]
-    columns = told or _find_scores(table, rest, target, predicted) or predicted[:1]
+    of_classes = [column for column in [*told, *free] if holds_classes(evidence, column, target)]
+    if told:
+        target = _with_told_classes(evidence, told, free, target)
+        columns = [column for column in told if not _repeats_told(column, told, target)]
+    else:
+        columns = ModelSearch(evidence, free, of_classes, target).models(roles.weights)
     if not columns:
-        raise _which_scores(f"{table.source} has no column of scores.", free)
-    models = [_describe(table, column, target, predicted) for column in columns]
-    if not told and not predicted:
-        _refuse_bare_confidence(table, columns)
+        raise WhichModels(f"{table.source} has no column of scores.", free)
+    models = [_describe(evidence, column, target, of_classes) for column in columns]
+    if not told:
+        partners = {column for model in models for column in model.companions}
+        models = [model for model in models if model.column not in partners]
     if len({model.name for model in models}) < len(models):
         return [replace(model, name=model.column) for model in models]
     return models
@@ -58,18 +73,29 @@ def find_model_columns(
 def read_scores(table: Table, model: ModelColumn, target: Target) -> NDArray[np.float64]:
     """NaN where a row has no score."""
     if model.holds == "class":
-        return predicts_positive(table, model.column, target)
+        return predicts_positive(read_classes(table, model.column), target)
+    columns = [model.column, *(model.companions if model.scale == "logit" else ())]
     values = table.numbers(model.column)
+    if model.scale != "probability":
+        with np.errstate(invalid="ignore"):  # infinite logits make a gap
+            values = class_score(np.array([table.numbers(c) for c in columns]), 0, model.scale)
     if model.holds == "confidence":
-        called = predicts_positive(table, model.companions[0], target)
+        called = predicts_positive(read_classes(table, model.companions[0]), target)
         return np.where(called == 1, values, _complement(values) + called)  # keeps its gaps
     return _complement(values) if model.holds == "complement" else values
 
 
 def conversion_notice(model: ModelColumn, target: Target) -> str:
     turned = f"so the score was turned into the probability of {target.name}."
+    if model.holds == "score":
+        columns = listed([model.column, *model.companions])
+        return {
+            "probability": "",
+            "percent": f"{columns} add up to 100, {turned}",
+            "log": f"{quoted(model.column)} holds log-probabilities, {turned}",
+            "logit": f"{columns} are one model's logits, {turned}",
+        }[model.scale]
     return {
-        "score": "",
         "complement": f"{quoted(model.column)} is the probability of the other class, {turned}",
         "confidence": f"{quoted(model.column)} is the confidence in the predicted class, {turned}",
         "class": f"{quoted(model.column)} holds predicted classes, which were scored as 0 and 1.",
@@ -81,119 +107,40 @@ def _complement(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return (1 - values.clip(-1e9, 1e9)).round(15)
 
 
-def _find_scores(
-    table: Table, columns: list[str], target: Target, predicted: list[str]
-) -> list[str]:
-    """Recognised names first; then names with a telling word; then the values alone."""
-    kinds = {column: kind_of(table, column) for column in columns}
-    of_classes = {
-        own for each in target.class_columns if (own := _own_column(each, target)) in columns
-    }
-    in_sets = {column for each in target.class_columns for column in each.by_class.values()}
-    fractional = [c for c in columns if kinds[c].is_fractional and c not in in_sets]
-    recognised = [c for c in columns if c in names.SCORE or c in names.PREDICTION]
-
-    chosen = [
-        column
-        for column in columns
-        if column in of_classes
-        or (column in recognised and (column in fractional or kinds[column] is Kind.WHOLE))
-    ]
-    worded = [column for column in fractional if _has_score_word(column)]
-    if not chosen and any(kinds[column] is Kind.PROBABILITY for column in worded):
-        chosen = worded
-    chosen = chosen or [column for column in recognised if kinds[column] is not Kind.TEXT]
-    if not chosen:
-        unnamed = {column: kinds[column] for column in columns if column not in in_sets}
-        chosen = (
-            _behind(table, predicted[0], unnamed, target)
-            if predicted
-            else _by_values(table, unnamed)
-        )
-    _refuse_unnamed_classes(table, [column for column in chosen if column not in of_classes])
-    return chosen or recognised
-
-
-def _has_score_word(column: str) -> bool:
-    words = names.normalize(column).split("_")
-    return words[0] in names.SCORE_WORD or words[-1] in names.SCORE_WORD
-
-
-def _by_values(table: Table, kinds: dict[str, Kind]) -> list[str]:
-    numeric = {
-        column: kind
-        for column, kind in kinds.items()
-        if (kind.is_fractional or kind is Kind.WHOLE) and not _is_another_id(column, kind)
-    }
-    if len(numeric) > 1 and not set(numeric.values()) <= {Kind.PROBABILITY, Kind.MARGIN}:
-        raise _which_scores(
-            f"{table.source}: {listed(numeric)} could each be a model's scores or a feature.",
-            list(numeric),
-        )
-    return list(numeric) or [column for column, kind in kinds.items() if kind is Kind.BINARY]
-
-
-def _behind(table: Table, predicted: str, kinds: dict[str, Kind], target: Target) -> list[str]:
-    """Beside a predicted class, a column without a telling name must show that it is its score."""
-    likely = [column for column, kind in kinds.items() if kind in (Kind.PROBABILITY, Kind.MARGIN)]
-    if not all(follows_from(table, predicted, column, target) for column in likely):
-        candidates = [predicted, *likely]
-        raise _which_scores(
-            f"{table.source}: the scores could be any of {listed(candidates)}.", candidates
-        )
-    return likely
-
-
-def _is_another_id(column: str, kind: Kind) -> bool:
-    return kind is Kind.WHOLE and (names.normalize(column).endswith("_id") or column in names.INDEX)
-
-
-def _refuse_unnamed_classes(table: Table, columns: list[str]) -> None:
-    pairs = list(combinations(columns, 2)) if 2 < len(columns) <= 6 else []
-    for some in [columns, *pairs]:
-        if len(some) <= 50 and (add_up_to_one(table, some) or _mirror_each_other(table, some)):
-            raise _which_scores(
-                f"{table.source}: {listed(some)} look like one model's scores for each class, "
-                "and their names do not say which is for the positive class.",
-                some,
+def _with_told_classes(
+    evidence: Evidence, told: list[str], free: list[str], target: Target
+) -> Target:
+    """Naming one of a model's numbered logits says which is the positive class's."""
+    taken = {column for each in target.class_columns for column in each.columns}
+    columns = [c for c in [*told, *free] if c not in taken and evidence.kind(c).is_fractional]
+    sets = list(target.class_columns)
+    count = len(target.classes.names)
+    for stem, numbered in numbered_columns(columns, count):
+        scale = scale_of_sum(evidence, numbered)
+        scale = scale or ("logit" if names.LOGIT_WORD.occur_in(stem) else None)
+        if scale and sum(column in told for column in numbered) == 1:
+            numbered.sort(key=lambda column: column not in told)
+            codes = sorted(range(count), key=lambda code: code != target.positive)
+            sets.append(
+                ClassColumns(stem.strip("_"), dict(zip(codes, numbered, strict=True)), scale)
             )
+    return replace(target, class_columns=sets)
 
 
-def _mirror_each_other(table: Table, columns: Sequence[str]) -> bool:
-    """A network's two logits, which no two useful models would resemble."""
-    if len(columns) != 2 or not (columns[0].endswith("0") and columns[1].endswith("1")):
-        return False
-    first, second = (sample_numbers(table, column) for column in columns)
-    steps = np.sign(np.diff(first.clip(-1e9, 1e9))) * np.sign(np.diff(second.clip(-1e9, 1e9)))
-    return bool((steps < 0).sum() > 4 * (steps > 0).sum())
+def _repeats_told(column: str, told: list[str], target: Target) -> bool:
+    """Whether it is another class's column of a model that was named already."""
+    return any(
+        column in each.columns and column != (own := target.own_column(each)) and own in told
+        for each in target.class_columns
+    )
 
 
-def _refuse_bare_confidence(table: Table, columns: list[str]) -> None:
-    for column in (each for each in columns if names.normalize(each) == "confidence"):
-        values = table.parse(column)[0]
-        if not (values < 0.5).any() and (values > 0.5).any():
-            raise Question(
-                f"{table.source}: {quoted(column)} is never below 0.5, so it may be the confidence "
-                'in a predicted class: then call that column "predicted". If it is the score of '
-                "the positive class, say so with --score.",
-                "score",
-                [column],
-            )
-
-
-def _which_scores(reason: str, candidates: Sequence[str]) -> Question:
-    return Question(f"{reason} Name each model's column with --score.", "score", candidates)
-
-
-def _own_column(columns: ClassColumns, target: Target) -> str | None:
-    """The positive class's column, or else the one that it follows from."""
-    other = columns.by_class.get(1 - target.positive) if len(target.classes.names) == 2 else None
-    return columns.by_class.get(target.positive, other)
-
-
-def _describe(table: Table, column: str, target: Target, predicted: list[str]) -> ModelColumn:
+def _describe(
+    evidence: Evidence, column: str, target: Target, of_classes: Sequence[str]
+) -> ModelColumn:
+    table = evidence.table
     for each in target.class_columns:
-        if column in each.by_class.values():
+        if column in each.columns:
             is_other = column != each.by_class.get(target.positive)
             is_nameless = _says_nothing(table, each.stem)
             return ModelColumn(
@@ -201,13 +148,24 @@ def _describe(table: Table, column: str, target: Target, predicted: list[str]) -
                 column if is_nameless else each.stem,
                 "complement" if is_other and len(target.classes.names) == 2 else "score",
                 is_nameless,
-                tuple(other for other in each.by_class.values() if other != column),
+                tuple(other for other in each.columns if other != column),
+                each.scale,
             )
     model = ModelColumn(column, column, is_nameless=_says_nothing(table, column))
-    if column in predicted:
-        return replace(model, holds="class")
-    if predicted and is_confidence(table, column, predicted[0], target):
-        return replace(model, holds="confidence", companions=(predicted[0],))
+    if column in of_classes:
+        # Zeros and ones that are not called a prediction are scores as they stand.
+        is_score = evidence.kind(column) is Kind.BINARY and not names.says_predicted(column)
+        return model if is_score else replace(model, holds="class")
+    if evidence.kind(column) is Kind.TEXT and (words := evidence.classes(column)):
+        raise InputError(
+            f"{table.source}: {quoted(column)} holds {listed(words.names, most=4)}, which are "
+            f"neither scores nor the classes {listed([*filter(None, target.classes.names)])}. "
+            "Spell predicted classes as the labels are."
+        )
+    if evidence.is_log(column):
+        model = replace(model, scale="log")
+    if predicted := class_behind_confidence(evidence, column, of_classes, target):
+        return replace(model, holds="confidence", companions=(predicted,))
     return model
 
 

@@ -67,11 +67,11 @@ def _validated(name: str, value: object) -> object:
     from pydantic import TypeAdapter
 
     kind: Any = OPTIONS[name].type
-    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else None
     if kind == Columns:
-        return tuple(dict.fromkeys(map(str, value if is_several else [value])))  # type: ignore[arg-type]
+        return tuple(dict.fromkeys(map(str, [value] if several is None else several)))
     try:
-        text = value if is_several else str(value)  # a class may be 1 or True, and a column 0
+        text = str(value) if several is None else value  # a class may be 1 or True, and a column 0
         return TypeAdapter(kind).validate_python(text if kind == str | None else str(text).strip())
     except ValueError:
         expected = _EXPECTED.get(kind, "a single value")

@@ -1,4 +1,4 @@
-"""Parquet. Numbers keep their type; every other column becomes text."""
+"""Parquet. Numbers and lists of numbers keep their type; every other column becomes text."""
 
 import re
 
@@ -49,9 +49,22 @@ def _read_within(limits: Limits, data: bytes, source: str) -> pa.Table:
 
 
 def _numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+    kind = column.type
+    if pa.types.is_struct(kind) and "values" in kind.names:  # a vector, as Spark stores it
+        return _numbers_or_text(pc.struct_field(column, "values"))
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    item = kind.value_type if is_list else kind
+    if _is_number(item):
         return column
+    parts = [field.type for field in item] if pa.types.is_struct(item) else []
+    is_plain = all(_is_number(part) or str(part).endswith("string") for part in parts)
+    if is_plain and any(map(pa.types.is_floating, parts)):  # such as a probability by class
+        return pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]], pa.string())
     try:
         return pc.cast(column, pa.string()).fill_null("")
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return pa.chunked_array([pa.repeat(f"({column.type})", len(column))])
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))

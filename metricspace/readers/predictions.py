@@ -12,7 +12,8 @@ from metricspace.readers.cases import Cases, find_cases
 from metricspace.readers.ids import read_ids
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.label_file import join_labels
-from metricspace.readers.layout import Layout, find_layout, layout_notices
+from metricspace.readers.labels import Classes
+from metricspace.readers.layout import Layout, find_layout
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table
 from metricspace.readers.model_columns import read_scores
@@ -21,7 +22,8 @@ from metricspace.readers.questions import Question
 from metricspace.readers.roles import find_roles
 from metricspace.readers.splits import read_splits
 from metricspace.readers.table import Table
-from metricspace.wording import counted, listed, quoted
+from metricspace.readers.tidying import tidied
+from metricspace.wording import counted, listed, listing, quoted
 
 UNWEIGHTED = "Weights are not supported yet, so every score is unweighted: {} was not used."
 
@@ -35,20 +37,33 @@ class PredictionFile:
     layout: Layout
     notices: list[str]
     warnings: list[str]  # these stay true of the problem
+    possible_truths: dict[str, Classes]  # the layout's, a code a case
 
     @property
     def how_read(self) -> str:
         """One line: the truth, the positive class, the models, and how rows were matched."""
-        label = self.layout.roles.label
-        truth = f"Truth: {quoted(label)}" if label else "Truth: the problem's labels"
-        models = f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}"
-        return f"{truth}. Positive class: {quoted(self.layout.target.name)}. {models}."
+        return self.describe()
+
+    def describe(self, problem: str = "", matched_by: str = "") -> str:
+        """`how_read` for a file whose rows were matched to a problem's."""
+        roles, matches = self.layout.roles, list(self.origin.matches)
+        truth = quoted(roles.label) if roles.label else f"the labels of {problem}"
+        if len(self.names) > len(self.layout.models):
+            key = roles.id or roles.key
+            matches.append(f"across models by {quoted(key) if key else 'position'}")
+        if problem:
+            matches.append(f"to {problem} by {matched_by}")
+        return (
+            f"Truth: {truth}. Positive class: {quoted(self.layout.target.name)}. "
+            f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}. "
+            f"Rows: {f'matched {listing(matches)}' if matches else 'as in the file'}."
+        )
 
     @property
     def is_nameless(self) -> bool:
         """Whether the file holds one model, and does not say what it is called."""
         models = self.layout.models
-        return len(models) == 1 and models[0].is_nameless and not self.layout.roles.model
+        return len(models) == 1 and models[0].is_nameless and not self.layout.roles.model_names
 
 
 def load_with_labels(
@@ -62,8 +77,9 @@ def load_with_labels(
 ) -> tuple[Table, ReadingOptions]:
     table = load_table(path, name=filename, limits=limits, sheet=options.sheet)
     if labels_path is None:
-        return table, options
-    return join_labels(table, load_table(labels_path, name=labels_filename, limits=limits), options)
+        return tidied(table, options, limits)
+    labels = load_table(labels_path, name=labels_filename, limits=limits)
+    return join_labels(table, labels, options, limits)
 
 
 def read_predictions(
@@ -73,6 +89,7 @@ def read_predictions(
     limits: Limits = DEFAULT_LIMITS,
 ) -> PredictionFile:
     """Without `known` rows to take them from, the table must have labels."""
+    table, options = tidied(table, options, limits)
     table = without_training_rows(table, options, known)
     layout = find_layout(table, options, known)
     roles, columns = layout.roles, len(layout.models)
@@ -87,11 +104,11 @@ def read_predictions(
     limits.check_models(table.source, columns * len(cases.models), scores.size)
     complete = _complete_cases(table, rows, cases, gaps, options.drop_missing)
 
-    notices = [*table.notices, *layout_notices(table, layout, known)]
+    notices = [*table.notices, *layout.notices]
     if not complete.all():
         notices.append(f"Dropped {counted(int((~complete).sum()), 'row')} with a missing value.")
     kept = cases.rows[:, complete]
-    if roles.model or not complete.all():
+    if roles.model_names or not complete.all():
         scores = scores[:, kept].reshape(-1, kept.shape[1])
         rows = rows.iloc[kept[0]].reset_index(drop=True)
     return PredictionFile(
@@ -102,6 +119,10 @@ def read_predictions(
         layout,
         notices,
         [UNWEIGHTED.format(listed(roles.weights))] if roles.weights else [],
+        {
+            column: replace(classes, codes=classes.codes[kept[0]])
+            for column, classes in layout.possible_truths.items()
+        },
     )
 
 
@@ -160,12 +181,12 @@ def _find_gaps(
         row = int(gaps.argmax())
         what, column = next((what, column) for what, column, where in lacking if where[row])
         cell = table.cell(row, column)
-        raise Question(
-            f"{table.where(row, column)}: the {what} is {quoted(cell) if cell else 'missing'}. "
-            f"Fill it in, or drop {counted(int(gaps.sum()), 'incomplete row')} with "
-            "--drop-missing.",
-            "drop_missing",
-        )
+        cause = f"{table.where(row, column)}: the {what} is {quoted(cell) if cell else 'missing'}."
+        if gaps.all():
+            raise InputError(f"{cause} No row is complete: fill them in, or leave that column out.")
+        count = counted(int(gaps.sum()), "incomplete row")
+        advice = f"Fill it in, or drop {count} with --drop-missing."
+        raise Question(f"{cause} {advice}", "drop_missing", cause=cause)
     return gaps
 
 
@@ -177,12 +198,13 @@ def _complete_cases(
         model = int(absent.any(axis=1).argmax())
         others = cases.first_rows[absent[model]]
         ids = rows["id"].iloc[others] if "id" in rows else table.lines[others]
-        raise Question(
+        cause = (
             f"{table.where(others[0])}: the model {quoted(cases.models[model])} has no score for "
-            f"{listed(ids)}. Add them, or drop "
-            f"{counted(int(absent.any(axis=0).sum()), 'case')} with --drop-missing.",
-            "drop_missing",
+            f"{listed(ids)}."
         )
+        count = counted(int(absent.any(axis=0).sum()), "case")
+        advice = f"Add them, or drop {count} with --drop-missing."
+        raise Question(f"{cause} {advice}", "drop_missing", cause=cause)
     complete = (absent | gaps[cases.rows]).sum(axis=0) == 0
     if not complete.any():
         raise InputError(f"{table.source} has no rows left once those with a gap are dropped.")
@@ -190,7 +212,7 @@ def _complete_cases(
 
 
 def _model_names(layout: Layout, cases: Cases) -> list[str]:
-    if not layout.roles.model:
+    if not layout.roles.model_names:
         return [model.name for model in layout.models]
     if len(layout.models) == 1:
         return cases.models

@@ -1,12 +1,15 @@
 """Which columns describe the cases: their ids, labels, splits, folds and groups."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
 from metricspace.errors import InputError
 from metricspace.readers import names
+from metricspace.readers.evidence import FEW_CLASSES
+from metricspace.readers.ids import is_unique, positions_in, read_ids
 from metricspace.readers.kinds import Kind, kind_of
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.labels import Classes, find_classes
@@ -17,7 +20,7 @@ from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
 
 SINGLE_ROLES = ("id", "label", "split", "fold", "group", "model")
-_MOST_UNNAMED_CLASSES = 20
+_FOLD_NAME = r"(?i)(fold|resample|bootstrap)[ _-]?\d+"
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,20 @@ class Roles:
     model: str | None = None
     index: str | None = None  # row numbers, as pandas and R write them
     weights: tuple[str, ...] = ()
+    is_id_guessed: bool = False  # from a name such as "PassengerId"
+    key: str | None = None  # what pairs the models' rows in a long table without ids
+    settings: tuple[str, ...] = ()  # columns that tell a long table's models apart, beside `model`
 
     def claiming(self, role: str, column: str | None) -> "Roles":
-        free = tuple(other for other in self.free if other != column)
-        return replace(self, free=free, **{role: column})  # type: ignore[arg-type]
+        return replace(self.without([column]), **{role: column})  # type: ignore[arg-type]
+
+    def without(self, columns: Collection[str | None]) -> "Roles":
+        return replace(self, free=tuple(other for other in self.free if other not in columns))
+
+    @property
+    def model_names(self) -> tuple[str, ...]:
+        """The columns whose values name the models of a long table."""
+        return (self.model, *self.settings) if self.model else self.settings
 
 
 def find_roles(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Roles:
@@ -43,8 +56,10 @@ def find_roles(table: Table, options: ReadingOptions, known: KnownRows | None = 
     for role, column in _by_name(table, roles.free):
         if getattr(roles, role) is None and column in roles.free:
             roles = roles.claiming(role, column)
+    if not roles.id and (guess := _guess_id(table, roles, known)):
+        roles = replace(roles.claiming("id", guess), is_id_guessed=True)
     weights = tuple(column for column in roles.free if names.is_weight(column))
-    return replace(roles, weights=weights, free=tuple(c for c in roles.free if c not in weights))
+    return replace(roles.without(weights), weights=weights)
 
 
 def with_label(
@@ -73,6 +88,16 @@ def with_label(
             free,
         )
     return roles
+
+
+def says_output(column: str) -> bool:
+    """Whether the name marks the column as a model's output, and so not as the truth."""
+    return (
+        column in names.SCORE
+        or names.says_predicted(column)
+        or names.PROBABILITY_WORD.occur_in(column)
+        or names.mentions_learner(column)
+    )
 
 
 def _as_told(table: Table, options: ReadingOptions, known: KnownRows | None) -> Roles:
@@ -105,14 +130,40 @@ def _by_name(table: Table, free: tuple[str, ...]) -> Iterator[tuple[str, str]]:
             kind = kind_of(table, column)
             if kind.is_fractional or kind is Kind.EMPTY:
                 continue
-            if role != "split" or names_splits(table, column):
+            if role == "id" and kind is Kind.TEXT and _names_folds(table, column):
+                yield "fold", column
+            elif role != "split" or names_splits(table, column):
                 yield role, column
             elif kind in (Kind.WHOLE, Kind.BINARY):
                 yield "fold", column
 
     first = table.names[0]
+    levels = list(takewhile(table.unnamed.__contains__, table.names))
+    if 1 < len(levels) < len(table.names):  # of a MultiIndex, the finest level numbers the rows
+        first = max(levels, key=lambda level: table.text(level).nunique())
     if first in free and first in table.unnamed and _counts_rows(table, first):
         yield "id" if len(table.unnamed) == len(table.names) else "index", first
+
+
+def _names_folds(table: Table, column: str) -> bool:
+    """Such as "Fold1", which tidymodels keeps in a column called "id"."""
+    return bool(table.text(column)[:1000].str.fullmatch(_FOLD_NAME).all())
+
+
+def _guess_id(table: Table, roles: Roles, known: KnownRows | None) -> str | None:
+    """A column without repeats that is named like an id, or that holds the problem's ids."""
+    if len(roles.free) < 2:
+        return None
+    for column in roles.free:
+        is_hinted = names.hints_at_id(column)
+        if not (is_hinted or known) or names.is_recognised(column) or names.has_score_word(column):
+            continue
+        if kind_of(table, column) in (Kind.WHOLE, Kind.TEXT) and is_unique(table, column):
+            if is_hinted:
+                return column
+            if known and positions_in(known.rows["id"], read_ids(table, column)).min() >= 0:
+                return column
+    return None
 
 
 def _counts_rows(table: Table, column: str) -> bool:
@@ -132,9 +183,9 @@ def _unnamed_labels(
             return []
     found: dict[str, Classes] = {}
     for column in free:
-        if column in names.SCORE or column in names.PREDICTION:
+        if says_output(column) or names.RUN_WORD.occur_in(column):
             continue
-        classes = find_classes(table, column, _MOST_UNNAMED_CLASSES)
+        classes = find_classes(table, column, FEW_CLASSES)
         is_few = classes and 0 < len(classes.names) <= max(2, len(table) // 3)
         if classes and is_few and not kind_of(table, column).is_fractional:
             found[column] = classes
@@ -154,7 +205,7 @@ def _distinct(table: Table, columns: list[str]) -> list[str]:
         return columns
     kept: dict[str, Classes] = {}
     for column in columns:
-        classes = find_classes(table, column, _MOST_UNNAMED_CLASSES)
+        classes = find_classes(table, column, FEW_CLASSES)
         if classes and classes.names and not any(_same(classes, c) for c in kept.values()):
             kept[column] = classes
     return list(kept) or columns

@@ -19,13 +19,14 @@ from metricspace.wording import listed, quoted
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str  # the file's name, for messages
-    columns: Mapping[str, pa.ChunkedArray]  # text without nulls, or numbers
+    columns: Mapping[str, pa.ChunkedArray]  # text without nulls, numbers, or lists of numbers
     lines: NDArray[np.int64]  # where each row starts in the file, from 1
     unit: str = "line"  # what `lines` counts: "line", "row" or "record"
     unnamed: tuple[str, ...] = ()  # columns without a header, called "column N"
     notices: tuple[str, ...] = ()
     # Columns joined from another file, with that file's rows in the order of ours.
     borrowed: Mapping[str, "Table"] = field(default_factory=dict)
+    matches: tuple[str, ...] = ()  # how those were joined, as in: to labels.csv by "id"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -56,6 +57,8 @@ class Table:
         column = self.columns[name]
         if pa.types.is_string(column.type):
             return pc.utf8_trim_whitespace(column)
+        if pa.types.is_nested(column.type):  # a list is no value until it is unpacked
+            return pa.chunked_array([pa.repeat("", len(column))])
         return pc.cast(column, pa.string()).fill_null("")
 
     def cell(self, row: int, name: str) -> str:
@@ -72,6 +75,8 @@ class Table:
         column = self.columns[name]
         if pa.types.is_string(column.type):
             return parse_numbers(self.cells(name))
+        if pa.types.is_nested(column.type):
+            column = pa.chunked_array([pa.nulls(len(column))])
         values = pc.cast(column, pa.float64(), safe=False).to_numpy()
         return values, np.zeros(len(values), dtype=bool)
 
@@ -85,11 +90,11 @@ class Table:
         if unreadable.any():
             row = int(unreadable.argmax())
             cell = self.cell(row, name)
-            cause = (
-                "whose mark may be a decimal point or separate thousands. Write it plainly"
-                if is_ambiguous(cell)
-                else "which is not a number. Correct it or remove the row"
-            )
+            cause = "which is not a number. Correct it or remove the row"
+            if is_ambiguous(cell):
+                cause = "whose mark may be a decimal point or separate thousands. Write it plainly"
+            elif (count := int(unreadable.sum())) > max(1, len(self) // 10):
+                cause = f"which is not a number. {count:,} rows are so: write one number a cell"
             raise InputError(f"{self.where(row, name)}: {quoted(name)} is {quoted(cell)}, {cause}.")
         return values
 

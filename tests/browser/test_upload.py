@@ -87,6 +87,22 @@ def test_questions_and_corrections(tab, explorer):
     assert click(tab, "Discard").text("#upload-review") == ""
 
 
+def test_a_file_as_long_as_adult_keeps_its_labels_and_models_are_ticked(tab, explorer):
+    labels, models = noisy_models(explorer.catalog.problem("adult").sizes["test"].rows, a=1, b=2)
+    table = pd.DataFrame({"is_fraud": labels.astype(int), "age": range(len(labels)), **models})
+    drop(tab.open("/upload"), table)
+    assert tab.field("Add it to").input_value() == "A new problem"
+    for name in models:
+        tab.page.get_by_role("checkbox", name=name, exact=True).check()
+    assert click(tab, "Use the ticked columns").text(".how-read") == (
+        'Truth: "is_fraud". Positive class: "1". Models: "a" and "b". Rows: as in the file.'
+    )
+
+    drop(tab, table[["a"]])
+    assert tab.field("Add it to").input_value() == ""
+    assert "cannot be told from chance" in click(tab, "Adult").text("#upload-preview .warning")
+
+
 def test_labels_in_a_second_file_and_dropped_rows(tab):
     table = pd.read_csv(INPUTS / "wide.csv")
     drop(tab.open("/upload"), table[["id", "forest"]][:99])

@@ -11,6 +11,14 @@ from metricspace.cli.main import main
 
 INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())
+MISREAD = INPUTS.parent / "misread"
+CASES = json.loads((MISREAD / "expected.json").read_text())
+# For each file that is asked about, the answer, whose option the question must name.
+ANSWERS = {
+    "pycaret2_label_posprob.csv": ["--label", "Churned"],
+    "pycaret2_label_score.csv": ["--label", "Churned"],
+    "none_labels.csv": ["--drop-missing"],
+}
 # The words in which each expected notice is given.
 NOTICES = {
     "pandas_index.csv": ['"y_pred" was not used'],
@@ -47,6 +55,34 @@ def test_files_as_people_save_them(run, name):
     ]
     if "notice_about" in expected:
         assert all(words in " ".join(answer["notices"]) for words in NOTICES[name])
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case["file"], *case["args"]]))
+def test_files_that_invite_a_wrong_guess(run, monkeypatch, case):
+    monkeypatch.chdir(MISREAD)
+    arguments = [case["file"], "--format", "json", *case["args"]]
+    if case.get("may_ask") and (answer := ANSWERS.get(case["file"])):
+        status, _, err = run(*arguments)
+        assert (status, answer[0] in err) == (2, True)
+        arguments += answer
+    status, out, err = run(*arguments)
+    assert (status, err) == (0, "")
+    aucs = [scores["AUC"] for scores in json.loads(out)["models"].values()]
+    assert aucs == pytest.approx(case["auc"], abs=1e-4)
+
+
+def test_the_first_line_says_how_the_file_was_read(run, monkeypatch):
+    monkeypatch.chdir(MISREAD)
+    _, out, _ = run("kaggle_submission.csv", "--labels", "kaggle_solution.csv")
+    assert out.splitlines()[0] == (
+        'Truth: "Survived (kaggle_solution.csv)". Positive class: "1". Model: "Survived". '
+        'Rows: matched to kaggle_solution.csv by "PassengerId".'
+    )
+    _, _, err = run("caret_grid.csv", "--format", "csv")
+    assert err.splitlines()[0] == (
+        'Truth: "obs". Positive class: "Yes". Models: "mtry=2", "mtry=5" and "mtry=8". '
+        'Rows: matched across models by "rowIndex".'
+    )
 
 
 def test_the_table_goes_to_standard_output_and_notices_to_standard_error(run):

@@ -131,7 +131,6 @@ def test_rows_know_their_lines(load, content, lines):
         (FRAME.iloc[[2, 0, 1]].to_parquet(), ["column 1", "label", "score"], 3),
         ("city,kind\nRome,old\nOslo,cold\n", ["city", "kind"], 2),
         ("name,gain\nrf,oops\nknn,0.3\nsvm,0.4\nnb,0.1\n", ["name", "gain"], 4),
-        ('{"id": 1, "proba": [0.2, 0.8]}\n', ["id", "proba_0", "proba_1"], 1),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

@@ -123,11 +123,6 @@ QUESTIONS = {
     "no label": ({"id": IDS, "score": P}, "label", ("score",)),
     "features": ({"label": Y, "age": AGE, "xgb": P}, "score", ("age", "xgb")),
     "unnamed classes": ({"label": Y, "a": NOT_P, "b": P}, "score", ("a", "b")),
-    "logits": (
-        {"label": Y, "logit_0": [1 - 4 * p for p in P], "logit_1": [3 * p - 1 for p in P]},
-        "score",
-        ("logit_0", "logit_1"),
-    ),
     "a class and a feature": ({"y": Y, "pred": CALLED, "ratio": Q}, "score", ("pred", "ratio")),
     "a bare confidence": ({"y": Y, "confidence": SURE}, "score", ("confidence",)),
     "confidence in percent": (

@@ -25,6 +25,7 @@ class FileScores:
     positive: str
     scores: pd.DataFrame  # models × metric ids
     notices: list[str]
+    how_read: str
 
 
 def score_file(
@@ -54,7 +55,7 @@ def score_file(
     notices += score_notices(Rows(labels), scores, file.names, aucs, rules, positive)
     notices += _undefined_notices(scored.undefined)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
-    return FileScores(len(labels), int(labels.sum()), positive, table, notices)
+    return FileScores(len(labels), int(labels.sum()), positive, table, notices, file.how_read)
 
 
 def _undefined_notices(undefined: list[dict[str, str]]) -> list[str]:

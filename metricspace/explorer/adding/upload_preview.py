@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from metricspace.catalog.records import Problem
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
@@ -13,6 +14,8 @@ from metricspace.metrics.rows import Rows, Size
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
+from metricspace.readers.evidence import Evidence
+from metricspace.readers.ids import positions_in, read_ids
 from metricspace.readers.labels import read_classes
 from metricspace.readers.layout import find_target
 from metricspace.readers.limits import Limits
@@ -21,6 +24,7 @@ from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from metricspace.readers.predictions import read_predictions
 from metricspace.readers.questions import NoLabelsError, Question
 from metricspace.readers.roles import find_roles, with_label
+from metricspace.readers.stacking import with_stacks
 from metricspace.readers.table import Table
 
 
@@ -35,6 +39,27 @@ class Preview:
     rows: dict[str, int] = field(default_factory=dict)  # by split
     positives: int = 0  # among the test rows
     notices: list[str] = field(default_factory=list)
+    how_read: str = ""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The problems that a file may be for."""
+
+    problems: list[Problem]
+    is_certain: bool = False  # there is one, and more than its number of rows says so
+
+
+class _Fit(Enum):
+    """How a file fits a problem, the best first."""
+
+    CONFIRMED = auto()  # by its ids or its labels
+    SAME_IDS = auto()  # though it has a fault to mend
+    SAME_SIZE = auto()
+    REFUSED = auto()
+
+
+_BY_EVIDENCE = (_Fit.CONFIRMED, _Fit.SAME_IDS)
 
 
 def preview_predictions(
@@ -63,12 +88,13 @@ def preview_predictions(
         positives=int(labels.sum()),
         notices=upload.notices
         + score_notices(Rows(labels), test_scores, file.names, aucs, rules, layout.target.name),
+        how_read=upload.alignment.how_read,
     )
 
 
 def likely_problems(
     explorer: Explorer, table: Table, chosen: str, limits: Limits
-) -> list[Problem] | None:
+) -> Candidates | None:
     """The problems that the file may be for, or None if it is best made a new one.
 
     `chosen` is the id of the problem that the user came with, if any.
@@ -86,26 +112,34 @@ def likely_problems(
         return count in (test.rows, test.rows + validation.rows)
 
     problems = [each for each in explorer.catalog.problems() if each.origin != "table"]
-    refusals = {
-        problem.id: _refusal(explorer, table, problem, limits)
-        for problem in problems
-        if problem.id == chosen or is_of_that_size(problem)
-    }
-    likely = [key for key, refusal in refusals.items() if refusal is None]
-    if not likely and not lacks_labels:
-        return None
-    likely = likely or [key for key in refusals if not isinstance(refusals[key], DataMissingError)]
-    return [each for each in problems if each.id in ([chosen] if chosen in likely else likely)]
+    problems = [each for each in problems if each.id == chosen or is_of_that_size(each)]
+    fits = {problem.id: _fit(explorer, table, problem, limits) for problem in problems}
+    # A file that can stand alone joins a problem only on the evidence of its ids or labels.
+    for fit in _Fit if lacks_labels else [_Fit.CONFIRMED]:
+        likely = [problem for problem in problems if fits[problem.id] is fit]
+        if named := [problem for problem in likely if problem.id == chosen]:
+            return Candidates(named, is_certain=True)
+        if likely:
+            return Candidates(likely, is_certain=len(likely) == 1 and fit in _BY_EVIDENCE)
+    return Candidates([]) if lacks_labels else None
 
 
-def _refusal(
-    explorer: Explorer, table: Table, problem: Problem, limits: Limits
-) -> MetricSpaceError | None:
+def _fit(explorer: Explorer, table: Table, problem: Problem, limits: Limits) -> _Fit | None:
     try:
-        check_upload(explorer, table, problem, NO_OPTIONS, limits)
-    except MetricSpaceError as refusal:
-        return refusal.with_traceback(None)  # its frames would keep the file's arrays alive
-    return None
+        upload = check_upload(explorer, table, problem, NO_OPTIONS, limits)
+    except DataMissingError:
+        return None
+    except MetricSpaceError:
+        with suppress(MetricSpaceError):
+            known = known_rows(explorer, problem)
+            column = find_roles(table, NO_OPTIONS, known).id
+            if (
+                column
+                and (positions_in(known.rows["id"], read_ids(table, column)) >= 0).mean() > 0.9
+            ):
+                return _Fit.SAME_IDS
+        return _Fit.REFUSED
+    return _Fit.CONFIRMED if upload.alignment.is_confirmed else _Fit.SAME_SIZE
 
 
 def _as_far_as_understood(
@@ -119,12 +153,15 @@ def _as_far_as_understood(
     with suppress(InputError):
         roles = find_roles(table, options, known)
         roles = with_label(table, roles, options, known)
-        classes = read_classes(table, roles.label).names if roles.label else ()
+        evidence = Evidence(table, read_classes(table, roles.label) if roles.label else None)
+        classes = evidence.truth.names if evidence.truth else ()
+        roles, _ = with_stacks(evidence, roles, options)
         try:
-            _, target = find_target(table, roles, options, known)
+            roles, _, target = find_target(evidence, roles, options, known)
             positive = target.name
         except Question:  # the scores can be found before the positive class is
-            _, target = find_target(table, roles, replace(options, positive=classes[0]), known)
-        models = find_model_columns(table, roles, options, target)
+            any_class = replace(options, positive=classes[0])
+            roles, _, target = find_target(evidence, roles, any_class, known)
+        models = find_model_columns(evidence, roles, options, target)
     columns = describe_columns(table, roles, models)
     return Preview(columns, table.head(PREVIEW_ROWS), classes, positive)

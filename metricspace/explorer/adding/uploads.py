@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.catalog.catalog import ProblemExistsError
 from metricspace.catalog.names import checked_name, checked_note
 from metricspace.catalog.records import NewModel, Problem, problem_of
-from metricspace.errors import ConflictError, NotFoundError
+from metricspace.errors import ConflictError, InputError, NotFoundError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
@@ -23,7 +24,7 @@ from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from metricspace.readers.predictions import PredictionFile, load_with_labels, read_predictions
-from metricspace.readers.questions import OtherProblemError
+from metricspace.readers.questions import OtherProblemError, Question
 from metricspace.readers.table import Table
 from metricspace.wording import quoted
 
@@ -35,6 +36,7 @@ class Added:
     problem: str
     models: list[str]
     notices: list[str]
+    how_read: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +154,7 @@ def check_upload(
 
     _require_same_rules(problem, options)
     known = known_rows(explorer, problem)
-    file = read_predictions(table, options, known, limits)
-    alignment = align(file, known, options.drop_missing)
+    file, alignment = _read_for(known, table, options, limits)
     notices = [*file.notices, *(file.warnings or problem.warnings), *alignment.notices]
     notices += [
         f"The file's {role}s were not used: the problem was made without any."
@@ -161,6 +162,29 @@ def check_upload(
         if role in file.rows and role not in known.rows
     ]
     return CheckedUpload(problem, False, file, alignment, notices)
+
+
+def _read_for(
+    known: KnownRows, table: Table, options: ReadingOptions, limits: Limits
+) -> tuple[PredictionFile, Alignment]:
+    """Read and align a file. Advice to drop or to group rows is given only if it would work."""
+
+    def read(options: ReadingOptions) -> tuple[PredictionFile, Alignment]:
+        file = read_predictions(table, options, known, limits)
+        return file, align(file, known, options.drop_missing)
+
+    try:
+        return read(options)
+    except Question as asked:
+        if not asked.cause:
+            raise
+        answer: dict[str, Any] = {asked.option: asked.choices[0] if asked.choices else True}
+        try:
+            read(replace(options, **answer))
+        except InputError:
+            needs = f"{known.name} needs exactly one score for each of its rows: correct the file."
+            raise InputError(f"{asked.cause} {needs}") from None
+        raise
 
 
 def model_names(file: PredictionFile, name: str | None) -> list[str]:
@@ -217,7 +241,7 @@ def _store(
             f"With fewer than {FEWEST_FOR_OWN_MAP} models, this problem's are placed among the "
             "bundled ones on the skill scaling, where position also reflects how hard it is."
         )
-    return Added(stored.id, ids, notices)
+    return Added(stored.id, ids, notices, alignment.how_read)
 
 
 def _in_order(scores: np.ndarray, cases: np.ndarray) -> np.ndarray:

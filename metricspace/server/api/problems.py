@@ -85,7 +85,8 @@ def add_models(problem: str) -> Response:
             limits=current_settings().limits,
         )
     models = describe_models(explorer, added.models)
-    return as_json({"problem": added.problem, "models": models, "notices": added.notices}, 201)
+    answer = {"problem": added.problem, "models": models, "how_read": added.how_read}
+    return as_json(answer | {"notices": added.notices}, 201)
 
 
 @routes.post("/problems/<path:problem>/scores")

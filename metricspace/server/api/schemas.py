@@ -86,7 +86,12 @@ ANSWERS = {
         ),
         report=text("The path of its Model report."),
     ),
-    "Added": record(problem=text("Its id."), models=array(reference("Model")), notices=_NOTICES),
+    "Added": record(
+        problem=text("Its id."),
+        models=array(reference("Model")),
+        how_read=text("The truth, the positive class, the models, and how rows were matched."),
+        notices=_NOTICES,
+    ),
     "Imported": record(
         problems=array(text(), "Their ids."),
         models=typed("integer"),
@@ -113,7 +118,11 @@ ANSWERS = {
     ),
 }
 
-_TYPES = {Columns: array(text()), bool: typed("boolean"), float | None: typed("number")}
+_TYPES: dict[object, Schema] = {
+    Columns: array(text()),
+    bool: typed("boolean"),
+    float | None: typed("number"),
+}
 _READING = {
     name: _TYPES.get(option.type, text()) | {"description": option.metadata["help"]}
     for name, option in OPTIONS.items()

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -27,7 +28,7 @@ def loaded(tmp_path):
 def likely(explorer, loaded):
     def likely(frame, chosen=""):
         found = likely_problems(explorer, loaded(frame), chosen, Limits())
-        return found and [problem.id for problem in found]
+        return found and [each.id + "?" * (not found.is_certain) for each in found.problems]
 
     return likely
 
@@ -48,7 +49,7 @@ def test_marking_a_column_as_a_model_keeps_the_others():
 def test_a_file_finds_its_problem(explorer, likely):
     rows = explorer.rows("letter-o").query("split == 'test'").assign(score=0.5)
     assert likely(rows[["id", "label", "score"]]) == ["letter-o"]
-    assert likely(rows[["id", "score"]]) == ["letter-o", "letter-am"]
+    assert likely(rows[["id", "score"]]) == ["letter-o?", "letter-am?"]
     assert likely(rows[["id", "score"]], chosen="letter-am") == ["letter-am"]
     assert likely(rows[["id", "score"]][1:], chosen="letter-o") == ["letter-o"]
     assert likely(rows[["id", "score"]][1:]) == []
@@ -61,6 +62,17 @@ def test_a_later_file_finds_the_users_problem_by_its_labels(explorer, likely):
     later = pd.DataFrame({"label": labels, "score": models["second"]})
     assert likely(later) == ["churn"]
     assert likely(later[::-1]) is None
+
+
+def test_the_number_of_rows_alone_chooses_no_problem(explorer, likely):
+    rows = len(explorer.rows("adult").query("split == 'test'"))
+    labels, models = noisy_models(rows, logreg=1, xgb=2)
+    assert likely(pd.DataFrame(models)) == ["adult?"]
+    ids = explorer.rows("adult").query("split == 'test'")[["id"]]
+    assert likely(ids.assign(score=[np.nan, *models["xgb"][1:]])) == ["adult"]
+    assert likely(pd.DataFrame(models), chosen="adult") == ["adult"]
+    for truth in (labels.astype(int), np.where(labels, "fraud", "fine")):
+        assert likely(pd.DataFrame({"is_fraud": truth, **models}), chosen="adult") is None
 
 
 def test_the_prediction_samples_are_real_models(explorer, loaded):

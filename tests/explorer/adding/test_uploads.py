@@ -116,6 +116,43 @@ def test_a_file_that_does_not_fit_stores_nothing(explorer, add, test_rows, spoil
     assert explorer.catalog.version() == before
 
 
+@pytest.mark.parametrize("classes", [(0, 1), ("fine", "fraud")])
+@pytest.mark.parametrize("columns", [[], ["id"]])
+def test_a_file_with_other_labels_joins_no_problem(add, test_rows, classes, columns):
+    labels, models = noisy_models(len(test_rows), logreg=1, xgb=2)
+    mine = test_rows[columns].assign(is_fraud=np.take(classes, labels.astype(int)), **models)
+    with pytest.raises(OtherProblemError, match='"is_fraud" looks like the file') as asked:
+        add(mine, BUNDLED)
+    assert asked.value.otherwise == ("ignore", "is_fraud")
+    assert "cannot be told from chance" in add(mine, BUNDLED, ignore="is_fraud").notices[-1]
+
+
+def test_columns_that_are_no_other_labels_are_no_obstacle(explorer, add, test_rows):
+    mine = test_rows[["id", "mine"]]
+    for column in (test_rows["label"], mine["mine"] > 0.7, mine.index % 2):
+        assert stored(explorer, add(mine.assign(flag=column), BUNDLED)) == mine["mine"].tolist()
+
+
+def test_rows_that_the_problem_needs_are_not_offered_for_dropping(add, rows):
+    def with_gap(split):
+        return rows[["id"]].assign(p=rows["mine"].mask(rows["split"].eq(split).cumsum() == 1))
+
+    with pytest.raises(InputError, match="needs exactly one score") as refusal:
+        add(with_gap("test"), BUNDLED)
+    assert not isinstance(refusal.value, Question)
+    with pytest.raises(Question, match="--drop-missing"):
+        add(with_gap("train"), BUNDLED)
+
+
+def test_later_files_join_by_an_id_of_any_name(explorer, add, own):
+    own = own.rename(columns={"id": "PassengerId"})
+    add(own.drop(columns="net"), "Titanic")
+    for name in ("PassengerId", "ticket"):
+        later = add(own[["PassengerId", "net"]][::-1].set_axis([name, "net"], axis=1), "Titanic")
+        assert stored(explorer, later) == own["net"].tolist()
+        assert later.how_read.endswith(f'Rows: matched to "Titanic" by "{name}".')
+
+
 def test_a_bundled_problem_that_is_not_fetched_says_so(add, test_rows):
     with pytest.raises(DataMissingError):
         add(test_rows[["id", "mine"]], "covertype")
