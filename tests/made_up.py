@@ -6,6 +6,7 @@ import pandas as pd
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.records import Problem
 from metricspace.evaluation.from_arrays import from_arrays
+from metricspace.explorer.adding.imports import import_scores
 from metricspace.explorer.jobs import job_status
 from metricspace.explorer.new_models import scored_model
 from metricspace.explorer.notebook import shipped_study
@@ -54,6 +55,16 @@ def in_memory(labels, models, *, validation=0, rules=None, metrics=(), **columns
 
 def stored_labels(explorer, problem, split="test"):
     return explorer.load(problem).rows[split].labels
+
+
+def add_every_kind_of_problem(explorer, folder):
+    """Adds "lone" with one model, "several" with thirteen, and "table" with scores alone."""
+    add_problem(explorer, *noisy_models(300, only=1), name="Lone")
+    labels, models = noisy_models(600, **{f"noise {n}": n / 4 for n in range(12)})
+    add_problem(explorer, labels, models | {"margins": 9 * models["noise 1"] - 4}, name="Several")
+    scores = {"model": list("abcd"), "auc": [0.7, 0.9, 0.8, 0.6], "profit": [5, 2, 9, 1]}
+    pd.DataFrame(scores).to_csv(folder / "scores.csv", index=False)
+    import_scores(explorer, folder / "scores.csv", "Table", {"profit": "higher"})
 
 
 def finished(explorer, job_id):

@@ -7,7 +7,7 @@ from tests.browser.tab import Tab, launch
 from tests.live_server import serving
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         chromium = launch(playwright)
@@ -17,16 +17,37 @@ def browser():
         chromium.close()
 
 
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
+@pytest.fixture(scope="session")
+def shared_workspace(tmp_path_factory):
     return tmp_path_factory.mktemp("served") / "workspace"
 
 
-@pytest.fixture(scope="module")
-def server(browser, workspace):
-    """The real server. A module's tests share it and its workspace."""
-    with serving(workspace) as running:
+@pytest.fixture(scope="session")
+def shared_server(browser, shared_workspace):
+    with serving(shared_workspace) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def workspace(shared_workspace):
+    """A module's tests share what they add to it. The next module finds that gone, but for the
+    predictions of a retrained model: each test retrains a model of its own."""
+    yield shared_workspace
+    catalog = Catalog(shared_workspace)
+    for problem in catalog.problems():
+        if problem.origin != "bundled":
+            catalog.delete_problem(problem.id)
+    for model in catalog.added_models(limit=1000)[1]:
+        catalog.delete_model(model.id)
+    for metric_id in list(catalog.metric_definitions()):
+        catalog.delete_metric(metric_id)
+    catalog.empty_bin()
+
+
+@pytest.fixture(scope="module")
+def server(shared_server, workspace):
+    """The real server, started once for all modules."""
+    return shared_server
 
 
 @pytest.fixture(scope="module")

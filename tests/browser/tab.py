@@ -13,6 +13,16 @@ AT_REST = """() => document.querySelector("h1")
     && !document.querySelector("[data-dash-is-loading=true], .dash-graph--pending")
     && [...document.querySelectorAll(".dash-graph")].every((one) => one.querySelector(".main-svg"))
 """
+PANELS = """(panels) => Object.fromEntries(panels.map((panel) => {
+    const plot = panel.querySelector(".js-plotly-plot");
+    const marks = ".point, .js-line, .hm image, .box, .gl-container canvas";
+    const rows = panel.querySelector(".ag-root") && ".ag-row a";
+    const body = document.getElementById(`${panel.id}-body`);
+    const isDrawn = plot ? plot.querySelector(marks)
+        : rows ? panel.querySelector(rows) : body?.innerText.trim();
+    const reason = panel.querySelector(".state")?.innerText.trim();
+    return [panel.id, reason ? "explained" : isDrawn ? "drawn" : "blank"];
+}))"""
 
 
 def launch(playwright):
@@ -74,6 +84,10 @@ class Tab:
 
     def text(self, selector="main"):
         return self.page.locator(selector).inner_text()
+
+    def panels(self):
+        """Of each panel in sight, whether it is "drawn", "explained" by a message, or "blank"."""
+        return self.page.locator(".panel:visible").evaluate_all(PANELS)
 
     def traces(self, panel):
         """The data of a panel's figure."""

@@ -8,10 +8,10 @@ from urllib.parse import urljoin
 
 import pytest
 
-from components.shell import NAVIGATION
 from metricspace.server.tokens import create_token
 from tests.durability.uploads import LABELS, PROBLEM, scores_of, send
 from tests.live_server import GUNICORN, free_port, listening, serving
+from tests.pages.contents import PATHS
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("nginx") and shutil.which("openssl")), reason="needs nginx and openssl"
@@ -19,7 +19,11 @@ pytestmark = pytest.mark.skipif(
 
 MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
 TOKEN = "the-owners-secret"
-PAGES = [path for paths in NAVIGATION.values() for path in paths]
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("proxied") / "workspace"
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +91,7 @@ def test_signing_in_leads_to_the_page_that_was_asked_for_and_out_again(tab, serv
 
 def test_every_page_with_its_links_and_downloads(tab):
     tab.open(f"/sign-in?token={TOKEN}")
-    for path in PAGES:
+    for path in PATHS:
         tab.page.locator(f"nav a[href='/metricspace{path}']").click()
         assert tab.settle().page.url.split("?")[0] == tab.url + path
         assert "Page not found" not in tab.text()

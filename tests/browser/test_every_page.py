@@ -1,27 +1,22 @@
 """Every page, on every kind of problem, in both themes and at both widths."""
 
-import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from components.shell import NAVIGATION
-from metricspace.explorer.adding.imports import import_scores
-from tests.made_up import add_problem, noisy_models
-
-PATHS = [path for paths in NAVIGATION.values() for path in paths]
-WITH_SELECTORS = [path for path in PATHS if path not in ("/findings", "/metrics", "/upload")]
+from tests.made_up import add_every_kind_of_problem
+from tests.pages.contents import DRAWN, UNAVAILABLE, WITH_SELECTORS, WITHOUT_PANELS, WORDS
 
 
 @pytest.fixture(scope="module", autouse=True)
 def own_problems(explorer, tmp_path_factory):
-    add_problem(explorer, *noisy_models(300, only=1), name="Lone")
-    labels, models = noisy_models(600, **{f"noise {n}": n / 4 for n in range(12)})
-    add_problem(explorer, labels, models | {"margins": 9 * models["noise 1"] - 4}, name="Several")
-    table = tmp_path_factory.mktemp("table") / "scores.csv"
-    pd.DataFrame(
-        {"model": list("abcd"), "auc": [0.7, 0.9, 0.8, 0.6], "profit": [5, 2, 9, 1]}
-    ).to_csv(table, index=False)
-    import_scores(explorer, table, "Table", {"profit": "higher"})
+    add_every_kind_of_problem(explorer, tmp_path_factory.mktemp("table"))
+
+
+def assert_drawn(tab, path, unavailable):
+    panels = tab.panels()
+    assert bool(panels) == (path not in WITHOUT_PANELS), tab.page.url
+    undrawn = {panel: state for panel, state in panels.items() if state != "drawn"}
+    assert undrawn == dict.fromkeys(unavailable.get(path, []), "explained"), tab.page.url
 
 
 def assert_sound(tab):
@@ -31,22 +26,29 @@ def assert_sound(tab):
     assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], tab.page.url
 
 
-@pytest.mark.parametrize("path", [*PATHS, "/model/adult.ens-sel-auc"])
-def test_a_page_fits_and_is_accessible(open_tab, server, path):
-    assert_sound(open_tab(server.url, 1280, color_scheme="light").open(path))
-    assert_sound(open_tab(server.url, 390, color_scheme="dark").open(f"{path}?problem=adult"))
+@pytest.mark.parametrize("path", WORDS)
+def test_a_page_is_drawn_fits_and_is_accessible(open_tab, server, path):
+    # On all problems at once, no one model would be shipped.
+    wide = open_tab(server.url, 1280, color_scheme="light").open(path)
+    assert_drawn(wide, path, UNAVAILABLE | {"/choose": ["choose-a-metric-shipped"]})
+    assert_sound(wide)
+
+    narrow = open_tab(server.url, 390, color_scheme="dark").open(f"{path}?problem=telescope")
+    assert [words for words in WORDS[path] if words not in narrow.text()] == []
+    assert_drawn(narrow, path, UNAVAILABLE)
+    assert_sound(narrow)
 
 
-@pytest.mark.parametrize("problem", ["lone", "several", "table", "no-such-problem"])
+@pytest.mark.parametrize("problem", DRAWN)
 def test_every_panel_shows_something_or_says_why_not(tab, problem):
     tab.open(f"/?problem={problem}")
     for path in WITH_SELECTORS:
         tab.page.locator(f"nav a[href^='{path}?']").click()
         assert tab.settle().query["problem"] == problem
-        for panel in tab.page.locator(".panel:visible").all():
-            assert "".join(panel.locator(".state, .frame, .caption").all_inner_texts()).strip(), (
-                path
-            )
+        states = set(tab.panels().values())
+        assert "blank" not in states, path
+        assert ("drawn" in states) == (path in DRAWN[problem]), path
+        assert states or tab.text("main .message"), path
 
 
 def test_selectors_that_would_change_nothing_are_not_offered(tab):

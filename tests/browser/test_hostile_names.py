@@ -1,6 +1,7 @@
 """Whatever a model, problem, learner or metric is called stays text, wherever it is shown."""
 
 import csv
+import html
 import io
 import re
 
@@ -8,9 +9,9 @@ import pandas as pd
 import pytest
 from werkzeug.http import parse_options_header
 
-from components.shell import NAVIGATION
 from tests.live_server import run_command
 from tests.made_up import noisy_models
+from tests.pages.contents import PATHS, WITHOUT_PANELS
 
 LINK = "<a href='/planted'>a</a>"
 NAMES = [
@@ -32,7 +33,7 @@ FIGURE_TEXTS = """() => [...document.querySelectorAll(".js-plotly-plot")].map((p
         const custom = shown.map(([, place]) => [...trace.customdata].map((row) => row[place]));
         return [trace.name, trace.text, trace.hovertext, trace.hovertemplate, custom];
     }))).join()"""
-PAGES = [path for paths in NAVIGATION.values() for path in paths if path != "/findings"]
+PAGES = [path for path in PATHS if path != "/findings"]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,13 @@ def added(server):
     return ids[PROBLEM], ids[f"{PROBLEM} 2"], [model["id"] for model in uploaded["models"]]
 
 
-def check_page(tab):
+def check_page(tab, path):
+    """The page is drawn and shows a hostile name, and none has become markup or a formula."""
+    states = set(tab.panels().values())
+    assert "blank" not in states and ("drawn" in states or path in WITHOUT_PANELS), tab.page.url
+    shown = tab.text("main .cards >> nth=0") + html.unescape(tab.page.evaluate(FIGURE_TEXTS))
+    names = ["u_id_planted"] if path == "/metrics" else NAMES  # a metric's id keeps no markup
+    assert any(name in shown for name in names), tab.page.url
     assert tab.page.locator(PLANTED).count() == 0, tab.page.url
     assert not re.search("<a href|<img|<u id", tab.page.evaluate(FIGURE_TEXTS)), tab.page.url
     drawn = tab.page.locator(".panel:not(:has(.state .message))")
@@ -74,13 +81,13 @@ def formulas(text):
 @pytest.mark.parametrize("path", PAGES)
 def test_on_every_page(tab, added, path):
     own, table, models = added
-    check_page(tab.open(f"{path}?problem={own}&models={','.join(models[:8])}"))
+    check_page(tab.open(f"{path}?problem={own}&models={','.join(models[:8])}"), path)
     if path in ("/", "/correlations", "/models", "/learners", "/choose", "/metrics"):
-        check_page(tab.open(f"{path}?problem={table}"))
+        check_page(tab.open(f"{path}?problem={table}"), path)
 
 
 def test_in_a_report_and_its_hover_label(tab, added):
-    check_page(tab.open(f"/model/{added[2][0]}"))
+    check_page(tab.open(f"/model/{added[2][0]}"), "/model")
     assert LINK in tab.text("h1")
     tab.page.locator("#model-report-roc .js-plotly-plot").evaluate(
         "plot => Plotly.Fx.hover(plot, plot.data.map((_, n) => ({curveNumber: n, pointNumber: 1})))"

@@ -59,7 +59,7 @@ def test_a_rare_outcome_gets_log_axes_and_a_warning(tab, explorer):
 def test_a_bundled_model_gains_intervals_when_retrained(tab, explorer):
     models = explorer.catalog.table("telescope").models
     trees = models.query("learner == 'DT' and calibration == 'none' and not has_predictions")
-    tab.open(f"/model/{trees.index[0]}")
+    tab.open(f"/model/{trees.index[-1]}")
     assert "95% interval" not in tab.text("#model-report-scores")
     assert len(arrows(tab)) == 2
 

@@ -1,0 +1,34 @@
+"""What each page must show on the bundled Telescope problem, with or without a browser."""
+
+from components.shell import NAVIGATION
+
+PATHS = [path for paths in NAVIGATION.values() for path in paths]
+WITH_SELECTORS = [path for path in PATHS if path not in ("/findings", "/metrics", "/upload")]
+REPORT = "/model/telescope.ens-sel-auc"
+
+# By page, words that only a computed answer or view holds.
+WORDS = {
+    "/": ["AUC and APR are the most alike", "From ACC to"],
+    "/correlations": ["strongest between ACC and FSC", "2,137 models"],
+    "/models": ["has the highest mean test score", "2,148 rows"],
+    "/curves": ["with a ROC area of 0.925", "BST-DT 128 steps entropy leaf 8"],
+    "/learners": ["RF leads with a mean normalized score", "2,137 models"],
+    "/choose": ["select by ACC", "KNN K=145 distance", "These 4 cover all 10 metrics"],
+    "/compare": ["beats B", "DeLong, AUC", "8,636", "14,020 test rows"],
+    "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
+    "/upload": ["Drop a file here", "14,020 rows"],
+    "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
+    "/metrics": ["the ten of the 2004 study", "Mean cross-entropy"],
+    REPORT: ["Ensemble selected for AUC", "(AUC 0.931)", "14,020"],
+}
+WITHOUT_PANELS = ("/upload", "/metrics")
+# An ensemble's predictions are not shipped.
+UNAVAILABLE = {REPORT: ["model-report-versions"]}
+
+# By problem of `add_every_kind_of_problem`, the pages that have something to draw.
+DRAWN = {
+    "lone": {"/models", "/curves"},
+    "several": set(WITH_SELECTORS),
+    "table": {"/", "/correlations", "/models", "/learners", "/choose"},
+    "no-such-problem": set(),
+}
