@@ -84,7 +84,7 @@ def _shared(table: Table, labels: Table, options: ReadingOptions) -> list[tuple[
         if (name := names.normalize(column)) in theirs
         and name not in skipped
         and not (column in table.unnamed or column in names.LABEL or column in names.INDEX)
-        and kind_of(table, column) in _KEY_KINDS
+        and kind_of(table, column) is not Kind.BINARY
         and read_ids(labels, theirs[name]).nunique() > 2
     ]
 
@@ -96,7 +96,7 @@ def _key_columns(
     if ours.id and theirs.id and not (ours.is_id_guessed or theirs.is_id_guessed):
         return ours.id, theirs.id
     for column, their_column in _shared(table, labels, options):
-        if is_unique(labels, their_column):
+        if kind_of(table, column) in _KEY_KINDS and is_unique(labels, their_column):
             return column, their_column
     # Under two names, they must show that they are the same ids.
     for their_column in [theirs.id] if theirs.id else labels.names:
@@ -170,8 +170,8 @@ def _by_index(
 def _by_shared(
     table: Table, labels: Table, options: ReadingOptions
 ) -> tuple[Positions, str] | None:
-    """By several columns that name a case together, such as a user and an item."""
-    if len(pairs := _shared(table, labels, options)) < 2:
+    """By the columns that name a case together, such as a user and an item, or a time."""
+    if not (pairs := _shared(table, labels, options)):
         return None
     ids, known = (
         reduce(lambda left, right: left + "\x1f" + right, [read_ids(each, c) for c in columns])

@@ -110,20 +110,24 @@ def _complement(values: NDArray[np.float64]) -> NDArray[np.float64]:
 def _with_told_classes(
     evidence: Evidence, told: list[str], free: list[str], target: Target
 ) -> Target:
-    """Naming one of a model's numbered logits says which is the positive class's."""
+    """Naming one of a model's logits says which is the positive class's."""
     taken = {column for each in target.class_columns for column in each.columns}
     columns = [c for c in [*told, *free] if c not in taken and evidence.kind(c).is_fractional]
     sets = list(target.class_columns)
     count = len(target.classes.names)
-    for stem, numbered in numbered_columns(columns, count):
-        scale = scale_of_sum(evidence, numbered)
+    families = numbered_columns(columns, count)
+    logits = list(filter(names.LOGIT_WORD.occur_in, columns))
+    # Logits with other words for the classes. Another model's would rank the positives too.
+    fits = (evidence.ranks_class(target.positive, evidence.raw(c)) for c in logits if c not in told)
+    if not families and len(logits) == count and evidence.truth and all(f.z < 2 for f in fits):
+        families = [("logit", logits)]
+    for stem, family in families:
+        scale = scale_of_sum(evidence, family)
         scale = scale or ("logit" if names.LOGIT_WORD.occur_in(stem) else None)
-        if scale and sum(column in told for column in numbered) == 1:
-            numbered.sort(key=lambda column: column not in told)
+        if scale and sum(column in told for column in family) == 1:
+            family.sort(key=lambda column: column not in told)
             codes = sorted(range(count), key=lambda code: code != target.positive)
-            sets.append(
-                ClassColumns(stem.strip("_"), dict(zip(codes, numbered, strict=True)), scale)
-            )
+            sets.append(ClassColumns(stem.strip("_"), dict(zip(codes, family, strict=True)), scale))
     return replace(target, class_columns=sets)
 
 

@@ -50,6 +50,7 @@ class ModelSearch:
         """In the file's order."""
         of_sets = self._of_class_sets()
         scores = self._scores(of_sets)
+        scores = [column for column in scores if not self._is_confidence_of(column, scores)]
         self._refuse_unnamed_classes([column for column in scores if column not in of_sets])
         chosen = {*scores, *(self._hard_beside(scores) if scores else self._hard_alone())}
         self._refuse_if_model(
@@ -95,14 +96,14 @@ class ModelSearch:
         """Columns that may be models though unmarked, or features though called a score."""
         unmarked = [c for c in [*self.worded, *self.plain] if c not in chosen][:_MOST_CHECKED]
         rivals = self._rivals(unmarked)
-        if not self._has_features([column for column in unmarked if column in self.plain]):
-            return rivals
+        has_features = self._has_features([column for column in unmarked if column in self.plain])
         return rivals + [
             column
             for column in chosen
             if self.kind(column) not in _SCORE_KINDS
             and column in self.worded
             and not names.mentions_learner(column)
+            and (has_features or (self.evidence.truth and not self.fit(column).is_above_chance))
         ]
 
     def _rivals(self, unmarked: list[str]) -> list[str]:
@@ -194,6 +195,17 @@ class ModelSearch:
             return True
         is_confidence = confidence_scale(self.evidence, column, len(self.target.classes.names))
         return is_confidence == 1 and predicted in self.predicted
+
+    def _is_confidence_of(self, column: str, scores: list[str]) -> bool:
+        """Whether the column is only the larger of another one's two probabilities."""
+        if len(scores) > _MOST_CHECKED or confidence_scale(self.evidence, column, 2) != 1:
+            return False
+        others = (self.evidence.numbers(other) for other in scores if other != column)
+        return any(
+            (p < 0.5).any()
+            and np.allclose(self.evidence.numbers(column), abs(p - 0.5) + 0.5, atol=0.006)
+            for p in others
+        )
 
     def _is_numeric(self, column: str) -> bool:
         if self.kind(column) is Kind.WHOLE:

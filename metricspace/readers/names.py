@@ -62,7 +62,9 @@ RECOGNISED = (LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX, SPLIT, FOLD, GROUP, 
 
 # The words below are hints inside longer names. Where values can confirm a hint, they must.
 PROBABILITY_WORD = Names("prob probs proba probas probability probabilities logprob logprobs")
-PREDICTION_WORD = Names("pred preds predict predicted prediction predictions hat guess verdict")
+PREDICTION_WORD = Names(
+    "pred preds predict predicted prediction predictions hat guess verdict scored"
+)
 LOGIT_WORD = Names("logit logits")
 SCORE_WORD = Names(
     "score scores p pr pred preds prediction predictions logit logits conf confidence certainty "
@@ -74,7 +76,7 @@ TRUTH_WORD = Names("true truth actual gold gt obs observed test")
 RUN_WORD = Names("seed config checkpoint ckpt wflow workflow")
 _LEARNER_WORD = Names(
     "rf xgb xgboost lgb lgbm lightgbm catboost gbm gbt gbdt hgb adaboost logreg glm glmnet svm svc "
-    "knn mlp cnn lstm bert resnet lda qda gnb iforest classifier clf"
+    "knn mlp cnn lstm bert resnet lda qda gnb iforest dtree classifier clf"
 )
 # Features have these words too, as in "tree_cover" and "net_income".
 _LEARNER_PHRASE = Names(

@@ -21,6 +21,7 @@ Codes = NDArray[np.intp]
 _FEWEST_CASES = 8
 _MOST_BLOCKS = 500
 _COVERAGE = 0.9
+_HEAD = 1_000
 # A case may well have a row for each of these.
 _OCCASION_WORD = names.Names(
     "visit time timepoint date day week month year hour session slice frame side eye view"
@@ -78,12 +79,19 @@ def _repeating_keys(evidence: Evidence, roles: Roles) -> Iterator[_Key]:
         if _count(codes) <= len(table) * 0.6 and _keeps_label(evidence, codes, is_known):
             yield _Key(column, codes)
     if truth and not roles.id:
-        rows = np.arange(len(table))
-        for blocks in range(min(_MOST_BLOCKS, len(table) // _FEWEST_CASES), 1, -1):
-            if len(table) % blocks == 0:
-                for codes in (rows % (len(table) // blocks), rows // blocks):
-                    if _keeps_label(evidence, codes, is_known=False):
-                        yield _Key(None, codes)
+        orders = _repeating_orders(truth.codes)
+        yield from (_Key(None, codes) for codes in orders if _keeps_label(evidence, codes, False))
+
+
+def _repeating_orders(labels: Codes) -> Iterator[Codes]:
+    """Each row's case, if the labels start to repeat block by block, or case by case."""
+    rows = np.arange(len(labels))
+    for models in range(min(_MOST_BLOCKS, len(labels) // _FEWEST_CASES), 1, -1):
+        cases, rest = divmod(len(labels), models)
+        if not rest and not np.ptp(labels.reshape(models, cases)[:, :_HEAD], axis=0).any():
+            yield rows % cases
+        if not rest and not np.ptp(labels.reshape(cases, models)[:_HEAD], axis=1).any():
+            yield rows // models
 
 
 def _may_be_key(evidence: Evidence, column: str) -> bool:
@@ -188,7 +196,7 @@ def _names_a_run(column: str) -> bool:
 def _which(source: str, key: _Key, settings: list[str]) -> Question:
     if key.column:
         same = f"each {quoted(key.column)} comes again"
-        other = f"belong together, say so with --group {quoted(key.column)}"
+        other = f"belong together, group them with --group {quoted(key.column)}"
     else:
         same, other = "the same labels come again", "are other cases, leave it out with --ignore"
     return Question(

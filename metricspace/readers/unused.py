@@ -6,7 +6,12 @@ from metricspace.readers.evidence import Evidence
 from metricspace.readers.kinds import Kind
 from metricspace.readers.model_columns import ModelColumn
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predicted_class import follows_from, holds_classes, sampled_calls
+from metricspace.readers.predicted_class import (
+    confidence_scale,
+    follows_from,
+    holds_classes,
+    sampled_calls,
+)
 from metricspace.readers.roles import SINGLE_ROLES, Roles, says_output
 from metricspace.wording import Caution, listed, quoted
 
@@ -95,7 +100,7 @@ def _could_be_score(evidence: Evidence, column: str, target: Target, has_feature
     ):
         return False
     if names.has_score_word(column) or names.mentions_learner(column):
-        return True
+        return confidence_scale(evidence, column, 2) != 1  # a confidence adds no model
     if has_features and kind is not Kind.BINARY:
         return evidence.is_like_probability(column, target.positive)
     if evidence.truth is None:

@@ -23,10 +23,9 @@ _WRAPPERS = r"(?:np\.)?float\d+\(|,\s*(?:dtype|device|grad_fn)=[^,)]*"
 # The numbers inside the last brackets, as in "tensor([0.9, 0.1])" and {"values": [0.9, 0.1]}.
 _LIST = r"^(?:[A-Za-z]*[\[(]+|\{.*\[)\s*(?P<items>[^\[({\]]*?)[\])}\s,]*$"
 _KEY = r"""['"]?([^'"{}:,]+)['"]?"""
-_PAIRS = (
-    re.compile(rf"""['"]label['"]:\s*{_KEY},\s*['"]score['"]:\s*"?({_NUMBER})"""),
-    re.compile(rf'[{{,]\s*{_KEY}:\s*(?:np\.float\d+\()?"?({_NUMBER})'),
-)
+_ENTRY = re.compile(rf'[{{,]\s*{_KEY}:\s*(?:np\.float\d+\()?"?({_NUMBER})')
+_RECORD = re.compile(r"\{[^{}]*\}")
+_CLASS_ENTRY = re.compile(rf"""['"](?:label|class|name)['"]:\s*{_KEY}""")
 
 _SAMPLE_ROWS = 200
 
@@ -119,10 +118,9 @@ def _parts(table: Table, column: str, limits: Limits, strict: bool = False) -> P
 def _by_key(cells: pa.ChunkedArray, column: str) -> Parts:
     """From {"no": 0.9, "yes": 0.1}, or from [{"label": "no", "score": 0.9}, …] in any order."""
     first = next(filter(None, cells[:20].to_pylist()), "")
-    pattern = next((each for each in _PAIRS if each.search(first)), None)
-    if pattern is None or re.search(r"\[\s*[\"\d-]", first):
+    if re.search(r"\[\s*[\"\d-]", first) or not _entries(first):
         return {}
-    rows = [dict(pattern.findall(cell)) for cell in cells.to_pylist()]
+    rows = list(map(_entries, cells.to_pylist()))
     keys = dict.fromkeys(key for row in rows for key in row)
     if len(keys) > MOST_CLASSES:
         return {}
@@ -135,6 +133,20 @@ def _by_key(cells: pa.ChunkedArray, column: str) -> Parts:
         called, confidence = (pa.chunked_array([list(each)]) for each in zip(*pairs, strict=True))
         return {f"{column}_predicted": called, f"{column}_score": confidence}
     return parts
+
+
+def _entries(cell: str) -> dict[str, str]:
+    records = _RECORD.findall(cell)
+    if len(records) == 1 and not _CLASS_ENTRY.search(cell):
+        return dict(_ENTRY.findall(cell))
+    entries = {}
+    for record in records:
+        name = _CLASS_ENTRY.search(record)
+        numbers = _ENTRY.findall(_CLASS_ENTRY.sub("", record))
+        if name is None or len(numbers) != 1:
+            return {}
+        entries[name[1]] = numbers[0][1]
+    return entries
 
 
 def _one_hot_as_class(column: str, parts: Parts) -> Parts:

@@ -86,6 +86,14 @@ READ_AT_ONCE = {
     "a model named after weights": ({"y": Y, "xgb": P, "xgb_pos_weight": Q}, [P, Q]),
     "verdicts": ({"y": Y, "gpt": np.take(["no", "yes"], CALLED), "tokens": AGE}, [CALLED]),
     "printed arrays": ({"y": Y, "out": [f"tensor([{a:.6f}, {b:.6f}])" for a, b in PAIRS]}, [P]),
+    "a record a class": (
+        {
+            "y": Y,
+            "out": [[{"prob": p, "label": 1}, {"prob": 1 - p, "label": 0}] for p in P.tolist()],
+        },
+        [P],
+    ),
+    "a confidence beside its probability": ({"y": Y, "prob": P, "confidence": SURE}, [P]),
     "a number in brackets": ({"y": Y, "keras": [[p] for p in P.tolist()]}, [P]),
     "seeds": (stacked("seed", [0, 1]), [P, Q]),
     "seeds, with ids": (stacked("seed", [0, 1], id=IDS), [P, Q]),
@@ -120,6 +128,16 @@ ASKED = {
     "a model of no known name": ({"y": Y, "ours": P, "rf_prob": Q}, {"score": "ours"}, [P]),
     "a model named like a weight": ({"y": Y, "a": Q, "a_weight": P}, {"score": "a_weight"}, [P]),
     "components": ({"y": Y, "V1": NOISE, "V2": OFFSET + Y, "mine": P}, {"score": "mine"}, [P]),
+    "logits of unknown classes": (
+        {"y": Y, "logit_a": OFFSET, "logit_b": OFFSET + MARGIN},
+        {"score": "logit_b"},
+        [P],
+    ),
+    "a feature called a score": (
+        {"y": Y, "credit_score": 600 + 50 * NOISE, "xgb_prob": P},
+        {"score": "xgb_prob"},
+        [P],
+    ),
     "a parameter": (stacked("depth", [2, 4], id=IDS), {"model": "depth"}, [P, Q]),
     "a model a fold": (stacked("fold", [1, 2], id=IDS), {"model": "fold"}, [P, Q]),
 }
@@ -183,6 +201,7 @@ def test_doubts_that_need_no_answer_are_warnings(read, columns, words):
     ("ours", "theirs"),
     [
         ({"ticket": IDS}, {"Ticket": IDS}),
+        ({"time": IDS + 0.5}, {"time": IDS + 0.5}),
         ({"ID": IDS}, {"ticket": IDS}),
         ({"user": IDS // 20, "item": IDS % 20}, {"user": IDS // 20, "item": IDS % 20}),
     ],

@@ -72,7 +72,14 @@ def preview_predictions(
     try:
         upload = check_upload(explorer, table, problem, options, limits)
     except MetricSpaceError as refusal:
-        return replace(_as_far_as_understood(explorer, table, problem, options), refusal=refusal)
+        so_far = _as_far_as_understood(explorer, table, problem, options)
+        in_doubt: tuple[str, ...] = ()
+        if isinstance(refusal, Question) and refusal.option == "label":
+            in_doubt = refusal.choices
+        columns = [
+            ColumnRole(c.name, "unknown") if c.name in in_doubt else c for c in so_far.columns
+        ]
+        return replace(so_far, columns=columns, refusal=refusal)
     file, cases = upload.file, upload.alignment.cases
     layout, labels = file.layout, upload.alignment.labels("test")
     test_scores = file.scores[:, cases["test"]]
