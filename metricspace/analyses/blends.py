@@ -146,7 +146,8 @@ def _regrets(
     selection: Selection,
 ) -> Floats:
     keep = everyone.of_learners(selection.learners)
-    counts = *everyone.validation_counts, everyone.rules
+    size = everyone.validation_size
+    counts = size.rows, size.positive_weight, everyone.rules
     units = [
         to_unit(part, everyone.validation[part.id].to_numpy()[keep], *counts) for part in parts
     ]

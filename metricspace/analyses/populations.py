@@ -12,10 +12,9 @@ from metricspace.metrics.blends import blend_scores
 from metricspace.metrics.custom import PerModel
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.space.population import Population, in_calibration, score_frame
+from metricspace.space.population import NO_ROWS, Population, in_calibration, score_frame
 
 # A study's own ensembles. They are guests of its population, as uploads are.
 STUDY_ENSEMBLES = ("ENS-SEL", "AVG-ALL")
@@ -43,16 +42,15 @@ def population(
     rows = np.flatnonzero(present)
     models = table.models.take(rows).assign(member=is_member[rows])
 
-    def counts(split: str) -> tuple[int, int]:
-        size = problem.sizes.get(split, Size(0, 0))
-        return size.rows, size.positives
+    sizes = {"test": NO_ROWS, "validation": NO_ROWS, **problem.sizes}
 
     def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
         by_id = dict(zip(stored.columns.tolist(), stored.to_numpy(np.float64).T, strict=True))
 
         def column(metric: Metric) -> Floats:
             if metric.parts:
-                return blend_scores(metric.parts, column, *counts(split), problem.rules)
+                counts = sizes[split].rows, sizes[split].positive_weight
+                return blend_scores(metric.parts, column, *counts, problem.rules)
             if metric.source:
                 return metric.factor * column(STANDARD[metric.source])
             if isinstance(metric.compute, PerModel) and data.has_labels:
@@ -65,7 +63,7 @@ def population(
 
     test, validation = scores("test", table.test), scores("validation", table.validation)
     return Population(
-        problem.id, models, test, validation, *counts("test"), problem.rules, counts("validation")
+        problem.id, models, test, validation, sizes["test"], problem.rules, sizes["validation"]
     )
 
 

@@ -59,7 +59,7 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     test = problem.sizes["test"]
 
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
-    constant = reference_score(STANDARD["MXE"], "constant", test.rows, test.positives, Rules())
+    constant = reference_score(STANDARD["MXE"], "constant", test, Rules())
     loss = constant if math.isnan(_loss(model)) else _loss(model)
     helpful = [each for each in (platt, isotonic) if is_clearly_lower(each.loss, loss, test.rows)]
     # Of two that help, the simpler is kept unless the rows for choosing clearly favour the other.

@@ -33,7 +33,7 @@ def robustness(scope: Scope) -> tuple[pd.DataFrame, Basis]:
     ]
     if not shrunk:
         raise UnavailableError(f"This needs predictions on more than {SIZES[0]} rows to choose on.")
-    sizes = [each.validation_counts[0] for each in found.populations]
+    sizes = [each.validation_size.rows for each in found.populations]
     whole = pd.concat({round(np.mean(sizes)): regret(candidates)}, names=["rows", "metric"])
     table = pd.concat([*shrunk, whole]).groupby(["rows", "metric"], observed=True).mean()
     return table, found.basis.noting(STUDY_LIMITS) if studied else found.basis

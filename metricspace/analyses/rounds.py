@@ -65,16 +65,15 @@ def _by_round(
     try:
         rounds, note = problem_rounds(data)
     except UnavailableError:
-        counts = everyone.rows, everyone.positives
-        return [replace(everyone, validation=everyone.test, validation_counts=counts)], OPTIMISTIC
+        same_rows = replace(everyone, validation=everyone.test, validation_size=everyone.size)
+        return [same_rows], OPTIMISTIC
     return [
         replace(
             everyone,
             validation=chosen_on.reindex(everyone.models.index),
             test=reported.reindex(everyone.models.index),
-            rows=len(each.reporting),
-            positives=each.reporting.positives,
-            validation_counts=(len(each.choosing), each.choosing.positives),
+            size=each.reporting.size,
+            validation_size=each.choosing.size,
         )
         for each, (chosen_on, reported) in zip(rounds, _round_scores(data, metrics), strict=True)
     ], note

@@ -10,7 +10,14 @@ from metricspace.catalog.problem_data import new_problem
 from metricspace.catalog.records import NewModel
 from metricspace.errors import InputError
 from metricspace.evaluation.in_memory import NAME, InMemory, from_predictions
-from metricspace.metrics.inputs import as_frame, as_labels, as_models, in_other_order, to_pandas
+from metricspace.metrics.inputs import (
+    as_frame,
+    as_labels,
+    as_models,
+    as_weights,
+    in_other_order,
+    to_pandas,
+)
 from metricspace.metrics.ranking import Counts, Rules
 from metricspace.readers.known_rows import MADE_UP_ID
 from metricspace.readers.splits import SPELLINGS
@@ -26,8 +33,9 @@ def from_arrays(
     rules: Rules,
     columns: Mapping[str, object],
     models: object,
+    prevalence: float | None = None,
 ) -> InMemory:
-    """`columns` are split, fold and group, each a value a row or None."""
+    """`columns` are split, fold, group and weight, each a value a row or None."""
     given = {role: values for role, values in columns.items() if values is not None}
     if in_other_order({"y_true": y_true, **given}, predictions):
         raise InputError(
@@ -49,11 +57,14 @@ def from_arrays(
     frame = frame.assign(**{role: _column(role, each, len(labels)) for role, each in given.items()})
     places = _split_places(frame)
     by_split = {split: scores[:, rows] for split, rows in places.items()}
-    problem = new_problem(NAME, positive_name, rules, frame, by_split["test"])
+    weight = "weight" if "weight" in frame else ""
+    problem = new_problem(NAME, positive_name, rules, frame, by_split["test"], weight, prevalence)
     return from_predictions(problem, frame, _model_table(names, models), by_split)
 
 
 def _column(role: str, given: object, rows: int) -> pd.Series:
+    if role == "weight":
+        return pd.Series(as_weights(given, rows))
     argument, values = role + "s" * (role != "split"), np.asarray(to_pandas(given))
     if values.shape not in ((rows,), (rows, 1)):
         raise InputError(

@@ -41,6 +41,8 @@ def evaluate(
     folds: Any = None,
     groups: Any = None,
     models: Any = None,
+    sample_weight: Any = None,
+    prevalence: float | None = None,
 ) -> Evaluation:
     """Evaluate models from their predictions. Nothing is stored, and no server is needed.
 
@@ -67,6 +69,10 @@ def evaluate(
         Rows that belong together, such as one patient's. They are split and resampled whole.
     models : DataFrame or dict, optional
         By model name: "learner", and any parameters.
+    sample_weight : array-like of shape (rows,), optional
+        How many rows of the population each row stands for. A weight of 0 drops the row.
+    prevalence : float, optional
+        The share of positives in use. The two classes are reweighted to match it.
 
     Returns
     -------
@@ -78,9 +84,11 @@ def evaluate(
     >>> ev.scores("AUC").table["AUC"].to_dict()
     {'forest': 0.75, 'net': 1.0}
     """
-    columns = {"split": split, "fold": folds, "group": groups}
+    columns = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
     return _evaluation(
-        from_arrays(y_true, predictions, positive, Rules(threshold, top), columns, models)
+        from_arrays(
+            y_true, predictions, positive, Rules(threshold, top), columns, models, prevalence
+        )
     )
 
 

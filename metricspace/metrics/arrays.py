@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
 from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.inputs import Scores, as_labels, as_models, in_other_order, to_pandas
+from metricspace.metrics.inputs import (
+    Scores,
+    as_labels,
+    as_models,
+    as_weights,
+    in_other_order,
+    to_pandas,
+)
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
@@ -31,6 +38,7 @@ def score(
     positive: object = None,
     threshold: float | None = None,
     top: float = 0.25,
+    sample_weight: ArrayLike | None = None,
     jobs: int = 1,
 ) -> pd.Series | pd.DataFrame:
     """Score one or more models' predictions on the metrics.
@@ -52,6 +60,9 @@ def score(
         The score from which a row is called positive: by default 0.5, or 0 for margins.
     top : float, default 0.25
         The share of rows on which lift is measured.
+    sample_weight : array-like of shape (rows,), optional
+        How many rows of the population each row stands for. Only their ratios matter, and a
+        weight of 0 drops the row.
     jobs : int, default 1
         The number of threads.
 
@@ -76,17 +87,19 @@ def score(
     labels, positive_name = as_labels(y_true, positive)
     predictions = to_pandas(y_score)
     names, scores = as_models(predictions, y_true, positive)
-    notices = _check_order(y_true, y_score)
+    rows = Rows(labels, weights=as_weights(sample_weight, len(labels)))
+    notices = _check_order(y_true, y_score, "y_score")
+    notices += _check_order(y_true, sample_weight, "sample_weight")
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
     # The notices need the AUC, whether or not it was asked for.
     rules, auc = Rules(threshold, top), STANDARD["AUC"]
     computed = chosen if auc in chosen else [*chosen, auc]
-    scored = score_models(Rows(labels), scores, computed, rules, jobs)
+    scored = score_models(rows, scores, computed, rules, jobs)
     aucs = scored.values[:, computed.index(auc)].tolist()
     each_model = map(np.ascontiguousarray, scores)  # read several times, so not in strides
-    for notice in score_notices(Rows(labels), each_model, names, aucs, rules, positive_name):
+    for notice in score_notices(rows, each_model, names, aucs, rules, positive_name):
         option = getattr(notice, "option", "")
         notices.append(f"{notice} See {option}=." if option else str(notice))
 
@@ -105,15 +118,18 @@ def score(
     return result
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Scorer:
     """A metric as scikit-learn calls a scorer: with a fitted estimator, features and labels."""
 
     metric: Metric
     positive: object
     rules: Rules
+    weight_request: bool | str | None = field(default=True, compare=False)
 
-    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
+    def __call__(
+        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
         positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
         if len(classes) < 2 or positive not in classes:
@@ -122,10 +138,27 @@ class Scorer:
                 "positive=... as one of them."
             )
         scores, rules = self._predict(estimator, X, classes, positive)
-        scored = score_models(Rows(as_labels(y, positive)[0]), scores[None], [self.metric], rules)
+        rows = Rows(as_labels(y, positive)[0], weights=as_weights(sample_weight, len(scores)))
+        scored = score_models(rows, scores[None], [self.metric], rules)
         for notice in _why_undefined(scored, [""]):
             log.warning("%s", notice)
         return self.metric.sign * float(scored.values[0, 0])
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
+        """Say whether scikit-learn's metadata routing is to pass weights, or under which name."""
+        self.weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest  # slow to import
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """What a search asks, without metadata routing, before it hands on its fit's weights."""
+        return True
 
     def _predict(
         self, estimator: Any, X: Any, classes: list[Any], positive: object
@@ -170,7 +203,9 @@ def scorer(
     Returns
     -------
     callable
-        A function of `(estimator, X, y)`. Higher must be better there, so a loss is negated.
+        A function of `(estimator, X, y, sample_weight=None)`. Higher must be better there, so a
+        loss is negated. Under metadata routing it asks for `sample_weight`, which
+        `set_score_request(sample_weight=...)` changes.
 
     Examples
     --------
@@ -193,14 +228,14 @@ def _chosen(metrics: Iterable[str] | str | None) -> list[Metric]:
     return registry.select(TEN if metrics is None else metrics)
 
 
-def _check_order(y_true: object, y_score: object) -> list[str]:
+def _check_order(y_true: object, other: object, name: str) -> list[str]:
     """Rows pair by position. Refuse that where the indexes contradict it, or warn if they may."""
-    if not in_other_order(y_true, y_score):
+    if not in_other_order(y_true, other):
         return []
-    cause = "y_true and y_score have the same index in different orders"
-    remedy = "Pass y_score.loc[y_true.index] to pair by index, or arrays to pair by position."
+    cause = f"y_true and {name} have the same index in different orders"
+    remedy = f"Pass {name}.loc[y_true.index] to pair by index, or arrays to pair by position."
     # A default index may be an accident of wrapping an array that is in the right order.
-    indexes = [getattr(each, "index", None) for each in (y_true, y_score)]
+    indexes = [getattr(each, "index", None) for each in (y_true, other)]
     if all(isinstance(i, pd.Index) and not isinstance(i, pd.RangeIndex) for i in indexes):
         raise InputError(f"{cause}. {remedy}")
     return [f"{cause}, and were paired by position. {remedy}"]

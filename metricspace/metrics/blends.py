@@ -20,6 +20,7 @@ def can_blend(metric: Metric) -> bool:
 def to_unit(
     metric: Metric, raw: Floats, rows: int, positives: float | Floats, rules: Rules
 ) -> Floats:
+    """Turn raw scores to run from 0 to 1. `positives` is their weight, where rows average 1."""
     if metric.id == "MXE":
         return 2.0**-raw
     if metric.id == "LFT":
@@ -76,4 +77,5 @@ def blend(metric_id: str, name: str, weights: Mapping[str, float], registry: Reg
         summary=f"A blend of {recipe}.",
         compute=_Blend(parts),
         parts=parts,
+        takes_weights=all(metric.takes_weights for metric in metrics),
     )

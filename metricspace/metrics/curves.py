@@ -17,23 +17,32 @@ FIRST_KNOTS = 40
 AREA_TOLERANCE = 0.001
 
 # The stored form: bytes a count, knots, bins. Then the counts, and the bins' mean scores.
+# Sums of weight are float32, which 0 bytes a count stands for.
 _HEADER = struct.Struct("<BHB")
+_COUNT_TYPES = {0: "<f4", 2: "<u2", 4: "<u4"}
 _MEAN_STEPS = 2**16 - 1
 
 
 @dataclass(frozen=True)
 class CurveSummary:
-    """Knots on the exact ROC curve, as counts, and equal-width bins of the probabilities."""
+    """Knots on the exact ROC curve, as counts, and equal-width bins of the probabilities.
 
-    hits: Counts  # positives at or above each knot, from 0 up to all of them
-    misses: Counts  # negatives, likewise
-    bin_rows: Counts  # the bins are empty unless the scores are probabilities
-    bin_positives: Counts
+    For weighted rows each count is a sum of weights that average 1.
+    """
+
+    hits: NDArray  # positives at or above each knot, from 0 up to all of them
+    misses: NDArray  # negatives, likewise
+    bin_rows: NDArray  # the bins are empty unless the scores are probabilities
+    bin_positives: NDArray
     bin_means: Floats
 
     @property
     def is_probability(self) -> bool:
         return len(self.bin_rows) > 0
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.hits.dtype.kind == "f"
 
     @property
     def positive_rate(self) -> float:
@@ -78,18 +87,18 @@ class CurveSummary:
     def to_bytes(self) -> bytes:
         steps = [np.diff(self.hits), np.diff(self.misses)]
         counts = np.concatenate([*steps, self.bin_rows, self.bin_positives])
-        width = 2 if counts.max() < 2**16 else 4
+        width = 0 if self.is_weighted else 2 if counts.max() < 2**16 else 4
         header = _HEADER.pack(width, len(steps[0]), len(self.bin_rows))
         means = np.round(self.bin_means * _MEAN_STEPS).astype("<u2")
-        return header + counts.astype(f"<u{width}").tobytes() + means.tobytes()
+        return header + counts.astype(_COUNT_TYPES[width]).tobytes() + means.tobytes()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "CurveSummary":
         width, steps, bins = _HEADER.unpack_from(stored)
-        counts = np.frombuffer(stored, f"<u{width}", 2 * (steps + bins), _HEADER.size)
+        counts = np.frombuffer(stored, _COUNT_TYPES[width], 2 * (steps + bins), _HEADER.size)
         means = np.frombuffer(stored, "<u2", bins, _HEADER.size + counts.nbytes) / _MEAN_STEPS
         hits, misses, rows, positives = np.split(
-            counts.astype(np.intp), [steps, 2 * steps, 2 * steps + bins]
+            counts.astype(np.intp if width else np.float64), [steps, 2 * steps, 2 * steps + bins]
         )
         return cls(_from_zero(hits), _from_zero(misses), rows, positives, means)
 
@@ -97,25 +106,30 @@ class CurveSummary:
         """Rows called and hits, at more points: what is straight in ROC space bends in others."""
         called = self.hits + self.misses
         places = np.linspace(0, len(called) - 1, 6 * len(called) - 5)
-        finer = np.interp(places, np.arange(len(called)), called).clip(min=1)
+        finer = np.interp(places, np.arange(len(called)), called)
+        finer = finer.clip(min=finer[1] if self.is_weighted else 1)
         return finer, np.interp(finer, called, self.hits)
 
 
 def summarize(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
     """Summarize one model on rows of both classes."""
-    reading = interpret(scores, Rules())
-    ranking = rank(rows.labels, reading.scores[None], reading.rules)
-    ranked_scores, ranked_labels = ranking.scores[0], ranking.labels[0]
+    counted = rows.counted
+    reading = interpret(counted.pick(scores), Rules())
+    ranking = rank(counted.labels, reading.scores[None], reading.rules, counted.weights)
+    ranked_scores, labels = ranking.scores[0], ranking.labels[0]
+    weights = None if ranking.weights is None else ranking.weights[0]
     called = np.flatnonzero(np.append(ranking.starts_run[0], True))
-    hits = _from_zero(ranked_labels)[called]
-    misses = called - hits
+    hits, misses = (
+        _from_zero(ranking.weigh(own))[called] for own in (ranking.labels, ~ranking.labels)
+    )
     knots = _knots(misses / misses[-1], hits / hits[-1])
 
     if reading.is_probability:
         in_bin = bin_of(ranked_scores, BINS)
-        sizes = np.bincount(in_bin, minlength=BINS)
-        positives = np.bincount(in_bin[ranked_labels], minlength=BINS)
-        means = np.bincount(in_bin, ranked_scores, BINS) / np.maximum(sizes, 1)
+        sizes = np.bincount(in_bin, weights, BINS)
+        positives = np.bincount(in_bin[labels], None if weights is None else weights[labels], BINS)
+        score_sums = np.bincount(in_bin, ranking.weigh(ranking.scores)[0], BINS)
+        means = score_sums / np.where(sizes > 0, sizes, 1)
     else:
         sizes = positives = np.empty(0, dtype=np.intp)
         means = np.empty(0)
@@ -139,5 +153,5 @@ def _knots(false_rate: Floats, true_rate: Floats) -> Counts:
     return np.arange(len(progress))
 
 
-def _from_zero(steps: NDArray) -> Counts:
-    return np.append(0, np.cumsum(steps, dtype=np.intp))
+def _from_zero(steps: NDArray) -> NDArray:
+    return np.append(0, np.cumsum(steps))

@@ -1,5 +1,6 @@
 """Metrics written in Python by users, and the registry of this process that holds them."""
 
+import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,14 +25,23 @@ class PerModel:
 
     metric_id: str
     function: Callable[..., float]
+    needs_weights: bool = False  # its sample_weight has no default
 
     def __call__(self, ranking: Ranking) -> Floats:
-        models = zip(ranking.labels, ranking.scores, strict=True)
         try:
-            # Copies, since the other metrics read the same arrays.
-            return np.array([float(self.function(y.astype(int), p.copy())) for y, p in models])
+            return np.array([self._score(ranking, model) for model in range(len(ranking.scores))])
         except Exception as error:
             raise InputError(f"The metric {self.metric_id} failed: {error!r}") from error
+
+    def _score(self, ranking: Ranking, model: int) -> float:
+        # Copies, since the other metrics read the same arrays.
+        y_true, y_score = ranking.labels[model].astype(int), ranking.scores[model].copy()
+        if ranking.weights is None and not self.needs_weights:
+            return float(self.function(y_true, y_score))
+        weights = (
+            np.ones(ranking.rows) if ranking.weights is None else ranking.weights[model].copy()
+        )
+        return float(self.function(y_true, y_score, sample_weight=weights))
 
 
 def register_metric(
@@ -45,7 +55,8 @@ def register_metric(
     """Add a function of `(y_true, y_score)` to the metrics. Its docstring describes it.
 
     `y_true` holds 0 and 1, and the rows come sorted from the highest score down. The constant
-    model's value is the zero of its scale.
+    model's value is the zero of its scale. To be defined on weighted rows, the function must take
+    `sample_weight`, which comes scaled to a mean of 1.
 
     Parameters
     ----------
@@ -79,6 +90,7 @@ def register_metric(
         raise InputError(f"{id} is the id of a standard metric. Choose another.")
 
     def register(function: Function) -> Function:
+        weight = _weight_parameter(function)
         _registered[id] = Metric(
             id,
             name or id,
@@ -87,11 +99,19 @@ def register_metric(
             (float(range[0]), float(range[1])),
             needs=("probability",) if needs_probability else (),
             summary=" ".join((function.__doc__ or "").split("\n\n")[0].split()),
-            compute=PerModel(id, function),
+            compute=PerModel(id, function, weight is not None and weight.default is weight.empty),
+            takes_weights=weight is not None,
         )
         return function
 
     return register
+
+
+def _weight_parameter(function: Callable[..., float]) -> inspect.Parameter | None:
+    try:
+        return inspect.signature(function).parameters.get("sample_weight")
+    except (TypeError, ValueError):  # some compiled functions have no signature
+        return None
 
 
 def check_metric_id(metric_id: object) -> None:

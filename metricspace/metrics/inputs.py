@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from metricspace.errors import InputError
 from metricspace.metrics.labels import are_conventional, class_key, missing_keys, polarity
-from metricspace.metrics.ranking import Labels
+from metricspace.metrics.ranking import Floats, Labels
 from metricspace.wording import quoted
 
 Scores = NDArray[np.floating]
@@ -55,6 +55,31 @@ def as_models(
     if not names:
         raise InputError("The predictions hold no model.")
     return names, scores
+
+
+def as_weights(sample_weight: object, rows: int) -> Floats | None:
+    """A weight a row, each finite and not negative."""
+    if sample_weight is None:
+        return None
+    values = np.asarray(to_pandas(sample_weight))
+    if values.shape not in ((rows,), (rows, 1)):
+        raise InputError(
+            f"sample_weight needs a value for each of {rows:,} rows; its shape is {values.shape}."
+        )
+    given = pd.Series(values.ravel())
+    if values.dtype.kind not in "biufOU":
+        raise InputError(f"sample_weight must hold numbers, not {values.dtype}.")
+    weights = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if np.ma.is_masked(sample_weight):
+        given = given.mask(np.ma.getmaskarray(sample_weight).ravel())
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)) | given.isna())[:1]:
+        value = "missing" if pd.isna(given[row]) else quoted(str(given[row]))
+        raise InputError(
+            f"The weight at position {row} is {value}. A weight is a finite number of 0 or more."
+        )
+    if not weights.any():
+        raise InputError("Every weight is 0, which leaves no rows to score.")
+    return weights
 
 
 def as_frame(table: object) -> pd.DataFrame:

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.resample_counts import CountingModel, count_draws
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, Scored, interpret, score_models
+from metricspace.metrics.standard import STANDARD, TEN
 
 RESAMPLES = 1000
 TAILS = (0.025, 0.975)
@@ -24,6 +26,7 @@ ROWS_PER_SEED = 80_000  # each batch of resamples has its own seed, so intervals
 ENOUGH_ROWS = 50_000
 ENOUGH_RARE_ROWS = 100
 ENOUGH_GROUPS = 1000
+LEAST_COUNTED_SHARE = 0.5  # counting passes over every row, drawn or not
 
 
 @dataclass(frozen=True)
@@ -83,30 +86,66 @@ def bootstrap(
     seed: int = 0,
     threads: int = 2,
 ) -> Bootstrap:
-    """Score a models × rows array on resamples of its rows, or of their whole groups.
+    """Score a models × rows array on resamples of its rows, or of their whole groups, each
+    drawn with its weight.
 
     The resamples depend on the seed and the rows alone, not on the models or the threads.
     """
-    chosen, labels = list(metrics), rows.labels
+    chosen = list(metrics)
     scored = score_models(rows, scores, chosen, rules)
-    models = [_SortedModel.of(labels, interpret(row, rules)) for row in scores]
+    rows = rows.counted
+    readings = [interpret(rows.pick(row), rules) for row in scores]
     sampler = _Sampler.of(rows)
-    step = max(1, int(ROWS_PER_SEED / (len(labels) * sampler.share)))
+    can_count = rows.weights is None and sampler.share >= LEAST_COUNTED_SHARE
+    score_resamples = _Scorer.of(rows, readings, chosen, can_count)
+    step = max(1, int(ROWS_PER_SEED / (len(rows) * sampler.share)))
 
     def score_batch(first: int) -> Floats:
         random = np.random.default_rng([seed, first])
-        return np.concatenate(
-            [
-                np.stack([model.score(drawn, chosen) for model in models], axis=1)
-                for drawn in sampler.draw(random, min(step, resamples - first))
-            ]
-        )
+        batches = sampler.draw(random, min(step, resamples - first))
+        return np.concatenate([score_resamples(drawn) for drawn in batches])
 
     with ThreadPoolExecutor(threads) as pool:
         draws = np.concatenate(list(pool.map(score_batch, range(0, resamples, step))))
     if sampler.share < 1:  # smaller resamples vary more
         draws = scored.values + math.sqrt(sampler.share) * (draws - scored.values)
     return Bootstrap(chosen, scored, draws)
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    """Scores resamples from their counts where that is possible, and else by sorting them."""
+
+    metrics: list[Metric]
+    is_counted: NDArray[np.bool_]  # by metric
+    lacking: NDArray[np.bool_]  # models × metrics
+    counting: list[CountingModel]
+    sorting: list["_SortedModel"]
+
+    @classmethod
+    def of(
+        cls, rows: Rows, readings: list[ModelScores], metrics: list[Metric], can_count: bool
+    ) -> "_Scorer":
+        countable = STANDARD.select(TEN) if can_count else []
+        is_counted = np.array([metric in countable for metric in metrics], dtype=bool)
+        lacking = np.array([[bool(r.lacks(metric)) for metric in metrics] for r in readings], bool)
+        counting = [CountingModel.of(rows.labels, each) for each in readings if is_counted.any()]
+        sorting = [_SortedModel.of(rows, each) for each in readings if not is_counted.all()]
+        return cls(metrics, is_counted, lacking, counting, sorting)
+
+    def __call__(self, drawn: Counts) -> Floats:
+        """Resamples × models × metrics, from resamples × row numbers."""
+        values = np.empty((len(drawn), *self.lacking.shape))
+        if self.counting:
+            ids = [metric.id for metric in compress(self.metrics, self.is_counted)]
+            counts = count_draws(drawn, len(self.counting[0].order))
+            for place, model in enumerate(self.counting):
+                by_id = model.score(counts, with_calibration="CAL" in ids)
+                values[:, place, self.is_counted] = np.transpose([by_id[each] for each in ids])
+        others = list(compress(self.metrics, ~self.is_counted))
+        for place, sorted_model in enumerate(self.sorting):
+            values[:, place, ~self.is_counted] = sorted_model.score(drawn, others)
+        return np.where(np.isfinite(values) & ~self.lacking, values, np.nan)
 
 
 @dataclass(frozen=True)
@@ -117,20 +156,27 @@ class _SortedModel:
     place_of_row: NDArray[np.int32]
     scores: Floats
     labels: Labels
+    weights: Floats | None
 
     @classmethod
-    def of(cls, labels: Labels, reading: ModelScores) -> "_SortedModel":
+    def of(cls, rows: Rows, reading: ModelScores) -> "_SortedModel":
         order = np.argsort(-reading.scores)
         places = np.empty(len(order), dtype=np.int32)
         places[order] = np.arange(len(order))
-        return cls(reading, places, reading.scores[order].astype(np.float64), labels[order])
+        ranked = rows.take(order)
+        scores = reading.scores[order].astype(np.float64)
+        return cls(reading, places, scores, ranked.labels, ranked.weights)
 
     def score(self, rows: Counts, metrics: list[Metric]) -> Floats:
         """Resamples × metrics, from resamples × row numbers."""
         places = self.place_of_row.take(rows)
         places.sort(axis=1)
         ordered = places.astype(np.intp)
-        ranking = Ranking(self.scores.take(ordered), self.labels.take(ordered), self.reading.rules)
+        weights = None if self.weights is None else self.weights.take(ordered)
+        if weights is not None:
+            weights /= weights.mean(axis=1, keepdims=True)
+        scores, labels = self.scores.take(ordered), self.labels.take(ordered)
+        ranking = Ranking(scores, labels, self.reading.rules, weights)
         undefined = np.full(len(rows), np.nan)
         return np.column_stack(
             [undefined if self.reading.lacks(metric) else metric(ranking) for metric in metrics]
@@ -148,7 +194,9 @@ class _Sampler:
 
     @classmethod
     def of(cls, rows: Rows) -> "_Sampler":
-        size = rows.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
+        # Unequal weights make rows count for less, so more of them are needed.
+        cost = len(rows) / rows.effective_size
+        size = rows.enough(round(cost * ENOUGH_ROWS), round(cost * ENOUGH_RARE_ROWS))
         if rows.groups is None:
             return cls(len(rows), size)
         sizes = np.bincount(rows.units)

@@ -13,12 +13,13 @@ BINS_A_SIDE = 20
 
 def margin_histogram(rows: Rows, scores: NDArray[np.floating], threshold: float) -> pd.DataFrame:
     """The rows of each class in bins of margin. Every row below 0 is an error, and no other."""
-    distances = scores.astype(np.float64) - threshold
+    rows = rows.counted
+    distances = rows.pick(scores).astype(np.float64) - threshold
     width = (np.abs(distances).max() or 1.0) / BINS_A_SIDE
     # A score at the threshold is called positive, which is right for one class only.
     steps = np.floor(distances / width).astype(np.intp).clip(-BINS_A_SIDE, BINS_A_SIDE - 1)
     positives, negatives = (
-        np.bincount(steps[own] + BINS_A_SIDE, minlength=2 * BINS_A_SIDE)
+        np.bincount(steps[own] + BINS_A_SIDE, rows.take(own).weights, 2 * BINS_A_SIDE)
         for own in (rows.labels, ~rows.labels)
     )
     centres = (np.arange(-BINS_A_SIDE, BINS_A_SIDE) + 0.5) * width

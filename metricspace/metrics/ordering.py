@@ -4,12 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from metricspace.metrics.ranking import Floats, Ranking
+from metricspace.metrics.ranking import Floats, Ranking, running_sum
 
 PARTIAL_FALSE_POSITIVE_RATE = 0.1
 
 
 def roc_area(ranking: Ranking) -> Floats:
+    if ranking.weights is not None:
+        above = ranking.hits[:, :-1] + ranking.hits[:, 1:]
+        pairs_won = np.einsum("mr,mr->m", ranking.weigh(1 - ranking.shared), above) / 2
+        return pairs_won / (ranking.positives * ranking.negatives)
     # Summing the hits counts, for each positive, itself and every row below it.
     positives = ranking.positives
     pairs_won = ranking.hits.sum(axis=1) - positives * (positives + 1) / 2
@@ -17,7 +21,9 @@ def roc_area(ranking: Ranking) -> Floats:
 
 
 def expected_average_precision(ranking: Ranking) -> Floats:
-    reciprocals, harmonic = _reciprocal_ranks(ranking.rows)
+    if ranking.weights is not None:
+        return _weighted_expected_precision(ranking, ranking.weights)
+    reciprocals, harmonic = reciprocal_ranks(ranking.rows)
     total = np.einsum("mr,mr,r->m", ranking.shared, ranking.hits[:, 1:], reciprocals)
 
     # Given that the j-th row of a tie is positive, the tie's first j rows hold 1 + (j − 1) × others
@@ -32,13 +38,30 @@ def expected_average_precision(ranking: Ranking) -> Floats:
     return total / ranking.positives
 
 
+def _weighted_expected_precision(ranking: Ranking, weights: Floats) -> Floats:
+    """In a tie, a positive has the mean weight of the tie's positives and is equally likely in
+    each place. Above it stands that place's share of the tie's other positives and other weight."""
+    gains = ranking.weigh(ranking.labels)
+    terms = gains * ranking.hits[:, 1:] / ranking.depth[:, 1:]
+    tied = ranking.tied_rows
+    run, size, gain = tied.run, np.bincount(tied.run), tied.sums(gains)
+    own = gain / np.maximum(tied.sums(ranking.labels), 1)
+    share_above = (tied.places - tied.first[run]) / (size - 1)[run]
+    start = np.divmod(tied.first, ranking.rows)
+    hits = (ranking.hits[start] + own)[run] + share_above * (gain - own)[run]
+    depth = (ranking.depth[start] + own)[run] + share_above * (tied.sums(weights) - own)[run]
+    terms.ravel()[tied.places] = np.where(depth > 0, (gain / size)[run] * hits / depth, 0)
+    return terms.sum(axis=1) / ranking.positives
+
+
 def average_precision(ranking: Ranking) -> Floats:
     """scikit-learn's definition: each positive gets the precision at the bottom of its tie."""
     edges = np.flatnonzero(np.append(ranking.starts_run, True))
     model, start = np.divmod(edges[:-1], ranking.rows)
     end = start + np.diff(edges)
     hits = ranking.hits[model, end]
-    return np.bincount(model, (hits - ranking.hits[model, start]) * hits / end) / ranking.positives
+    terms = (hits - ranking.hits[model, start]) * hits / ranking.depth[model, end]
+    return np.bincount(model, terms) / ranking.positives
 
 
 def break_even_point(ranking: Ranking) -> Floats:
@@ -69,12 +92,15 @@ def _area_up_to(limit: float, x: Floats, y: Floats) -> float:
 
 
 def _roc_points(ranking: Ranking) -> tuple[Floats, Floats]:
-    misses = np.arange(ranking.rows + 1) - ranking.hits
+    if ranking.weights is None:
+        misses = ranking.depth - ranking.hits
+    else:
+        misses = running_sum(ranking.weigh(1 - ranking.shared))
     return misses / ranking.negatives[:, None], ranking.hits / ranking.positives[:, None]
 
 
 @lru_cache(maxsize=2)
-def _reciprocal_ranks(rows: int) -> tuple[Floats, Floats]:
+def reciprocal_ranks(rows: int) -> tuple[Floats, Floats]:
     """1/1 to 1/rows, and their running sum from the empty one."""
     reciprocals = 1 / np.arange(1, rows + 1)
     return reciprocals, np.append(0.0, np.cumsum(reciprocals))

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.metrics.ranking import Labels, Rules
-from metricspace.metrics.rows import Rows
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows, Size
 from metricspace.metrics.scoring import interpret
 from metricspace.wording import Caution, listed, quoted
 
@@ -33,8 +33,8 @@ def score_notices(
     """
     concerned = defaultdict(list)
     swapped, at_chance = {}, []
-    reach = _reach_of_chance(rows.labels)
-    for name, auc, values in zip(names, aucs, scores, strict=True):
+    reach = _reach_of_chance(rows.size)
+    for name, auc, values in zip(names, aucs, map(rows.counted.pick, scores), strict=True):
         is_constant = values.min() == values.max()
         if notice := interpret(values, rules).notice:
             concerned[notice].append(name)
@@ -68,8 +68,10 @@ def score_notices(
     return notices
 
 
-def _reach_of_chance(labels: Labels) -> float:
+def _reach_of_chance(size: Size) -> float:
     """How far from 0.5 the AUC of shuffled scores strays: three standard errors (Mann–Whitney)."""
-    pairs = max(1, int(labels.sum()) * int((~labels).sum()))
+    positives = size.effective_positives or size.positives
+    negatives = size.effective_negatives or size.rows - size.positives
+    pairs = max(1, positives * negatives)
     # Capped, or every model on a handful of rows would be suspect.
-    return min(3 * ((len(labels) + 1) / (12 * pairs)) ** 0.5, 0.2)
+    return min(3 * ((positives + negatives + 1) / (12 * pairs)) ** 0.5, 0.2)

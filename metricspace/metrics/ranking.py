@@ -55,6 +55,19 @@ class MixedTies:
 
 
 @dataclass(frozen=True)
+class TiedRows:
+    """The rows that share their score with another, as places in the flattened batch."""
+
+    places: Counts
+    run: Counts  # of each, numbered from 0
+    first: Counts  # each run's first place
+
+    def sums(self, values: NDArray) -> Floats:
+        """Sum a models × rows array over each run."""
+        return np.bincount(self.run, values.ravel()[self.places])
+
+
+@dataclass(frozen=True)
 class Confusion:
     tp: Floats
     fp: Floats
@@ -64,11 +77,16 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Ranking:
-    """A batch of models × rows, each model's rows sorted from its highest score down."""
+    """A batch of models × rows, each model's rows sorted from its highest score down.
+
+    Any weights are above 0 and average 1, so that `rows` is also the total weight. Positives,
+    hits and the like are then sums of weight.
+    """
 
     scores: Floats
     labels: Labels
     rules: Rules
+    weights: Floats | None = None
 
     @property
     def rows(self) -> int:
@@ -76,11 +94,11 @@ class Ranking:
 
     @cached_property
     def positives(self) -> Floats:
-        return _count(self.labels)
+        return self._total(self.labels)
 
     @cached_property
     def negatives(self) -> Floats:
-        return self.rows - self.positives
+        return self.rows - self.positives if self.weights is None else self._total(~self.labels)
 
     @cached_property
     def starts_run(self) -> Labels:
@@ -105,50 +123,87 @@ class Ranking:
         return MixedTies(model, start, end - first, positives)
 
     @cached_property
+    def tied_rows(self) -> TiedRows:
+        starts = self.starts_run.ravel()
+        places = np.flatnonzero(~(starts & np.append(starts[1:], True)))
+        is_first = starts[places]
+        return TiedRows(places, is_first.cumsum() - 1, places[is_first])
+
+    @cached_property
     def shared(self) -> Floats:
         """Each row's shared label: the share of positives among the rows with its score."""
         shared = self.labels.astype(np.float64, order="C")
-        ties = self.ties
-        if ties.size.size:
+        if self.weights is not None:
+            tied = self.tied_rows
+            shares = tied.sums(self.weigh(shared)) / tied.sums(self.weights)
+            shared.ravel()[tied.places] = shares[tied.run]
+        elif (ties := self.ties).size.size:
             first = ties.model * self.rows + ties.start
             bounds = np.column_stack([first, first + ties.size]).ravel()
             # The stretches between the bounds are, in turn, untied and tied.
             lengths = np.diff(bounds, prepend=0, append=shared.size)
-            tied = np.repeat(np.arange(lengths.size) % 2 == 1, lengths)
-            shared.ravel()[tied] = np.repeat(ties.positives / ties.size, ties.size)
+            is_tied = np.repeat(np.arange(lengths.size) % 2 == 1, lengths)
+            shared.ravel()[is_tied] = np.repeat(ties.positives / ties.size, ties.size)
         return shared
 
     @cached_property
     def hits(self) -> Floats:
         """Column k holds the positives among the top k rows, for k from 0 to all rows."""
-        return running_sum(self.shared)
+        return running_sum(self.weigh(self.shared))
+
+    @cached_property
+    def depth(self) -> Floats:
+        """Column k holds the weight of the top k rows."""
+        if self.weights is None:
+            return np.broadcast_to(np.arange(self.rows + 1.0), (len(self.scores), self.rows + 1))
+        return running_sum(self.weights)
 
     @cached_property
     def confusion(self) -> Confusion:
         called = self.scores >= self.rules.cut
-        tp = _count(called & self.labels)
+        tp = self._total(called & self.labels)
+        if self.weights is not None:  # by subtraction, an empty cell would not be exactly 0
+            cells = called & ~self.labels, ~called & self.labels, ~called & ~self.labels
+            return Confusion(tp, *map(self._total, cells))
         fp = _count(called) - tp
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
 
     def hits_at(self, top: Floats) -> Floats:
-        """The positives among each model's own number of top rows."""
-        return self.hits[np.arange(len(top)), top.astype(np.intp)]
+        """The positives in each model's own top weight, splitting the row at the cut."""
+        if self.weights is None:
+            return self.hits[np.arange(len(top)), top.astype(np.intp)]
+        return np.array([np.interp(*each) for each in zip(top, self.depth, self.hits, strict=True)])
+
+    def weigh(self, values: NDArray) -> NDArray:
+        """Multiply each row's value by its weight."""
+        return values if self.weights is None else values * self.weights
+
+    def _total(self, flags: Labels) -> Floats:
+        if self.weights is None:
+            return _count(flags)
+        return np.einsum("mr,mr->m", self.weights, flags)
 
 
-def rank(labels: Labels, scores: NDArray[np.floating], rules: Rules) -> Ranking:
-    """Sort a models × rows array of finite scores, each model with the same labels."""
+def rank(
+    labels: Labels, scores: NDArray[np.floating], rules: Rules, weights: Floats | None = None
+) -> Ranking:
+    """Sort a models × rows array of finite scores, each model with the same labels and weights."""
     width = np.float32 if scores.dtype == np.float32 else np.float64
     scores = np.ascontiguousarray(scores, dtype=width)
     labels = np.asarray(labels, dtype=bool)
+    if weights is not None:
+        order = np.argsort(-scores, axis=1)
+        ranked = np.stack([row.take(own) for row, own in zip(scores, order, strict=True)])
+        return Ranking(ranked.astype(np.float64), labels.take(order), rules, weights.take(order))
     if scores.min() >= 0:
         return Ranking(*_sort_by_magnitude(labels, scores), rules)
     ranked_scores, ranked_labels = zip(*(_sort_signed(labels, row) for row in scores), strict=True)
     return Ranking(np.stack(ranked_scores), np.stack(ranked_labels), rules)
 
 
-def running_sum(values: Floats) -> Floats:
+def running_sum(values: NDArray) -> NDArray:
     """Sums along each model's rows, starting with the empty sum."""
-    sums = np.empty((values.shape[0], values.shape[1] + 1))
+    sums = np.empty((values.shape[0], values.shape[1] + 1), values.dtype)
     sums[:, 0] = 0
     np.cumsum(values, axis=1, out=sums[:, 1:])
     return sums

@@ -32,6 +32,7 @@ class Metric:
     parts: tuple[tuple["Metric", float], ...] = ()  # a blend's metrics, with weights that sum to 1
     source: str = ""  # under a scikit-learn name: the standard id whose scores it is read from
     factor: float = 1.0  # times the source's score
+    takes_weights: bool = True
 
     @property
     def sign(self) -> int:
@@ -41,7 +42,8 @@ class Metric:
     def __call__(self, ranking: Ranking) -> Floats:
         """One value a model; NaN where the metric is undefined."""
         too_few = self.fewest_rows is not None and ranking.rows < self.fewest_rows(ranking.rules)
-        if self.compute is None or too_few:
+        unweighable = ranking.weights is not None and not self.takes_weights
+        if self.compute is None or too_few or unweighable:
             return np.full(len(ranking.scores), np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.compute(ranking)

@@ -41,7 +41,8 @@ def calibration_slope(rows: Rows, probabilities: NDArray[np.floating]) -> float:
 
     NaN where no slope fits best: the scores are constant, or part the classes completely.
     """
-    labels = rows.labels
+    rows = rows.counted
+    labels, probabilities = rows.labels, rows.pick(probabilities)
     positives, negatives = probabilities[labels], probabilities[~labels]
     if positives.min() >= negatives.max() or positives.max() <= negatives.min():
         return math.nan
@@ -49,7 +50,7 @@ def calibration_slope(rows: Rows, probabilities: NDArray[np.floating]) -> float:
     half_row = 0.5 / len(labels)
     values = probabilities.astype(np.float64)
     values = np.select([values == 0, values == 1], [half_row, 1 - half_row], values)
-    return fit_sigmoid(labels.astype(np.float64), logit(values))[0]
+    return fit_sigmoid(labels.astype(np.float64), logit(values), rows.weights)[0]
 
 
 def isotonic_reliability(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:
@@ -63,16 +64,17 @@ def reliability_band(rows: Rows, probabilities: NDArray[np.floating]) -> pd.Data
     from scipy.optimize import isotonic_regression  # slow to import
 
     random = np.random.default_rng(0)
+    rows = rows.counted
+    probabilities, weights, unit = rows.pick(probabilities), rows.relative_weights, rows.units
     cell = _cells(probabilities)
-    labels, unit = rows.labels, rows.units
     bundle = (random.permutation(unit.max() + 1) % BAND_BUNDLES)[unit]
     shape = (bundle.max() + 1, cell.max() + 1)
     draws = random.multinomial(shape[0], np.full(shape[0], 1 / shape[0]), BAND_RESAMPLES)
     sizes, positives = (
         draws @ np.bincount(bundle * shape[1] + cell, each, math.prod(shape)).reshape(shape)
-        for each in (np.ones(len(labels)), labels)
+        for each in (weights, weights * rows.labels)
     )
-    predicted = np.bincount(cell, probabilities) / np.bincount(cell)
+    predicted = np.bincount(cell, weights * probabilities) / np.bincount(cell, weights)
 
     def curve(rows: Floats, positives: Floats) -> Floats:
         held = rows > 0

@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Counts, Floats, Labels
+from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules, rank
+
+EQUAL_WEIGHTS = 1e-12  # weights that differ by less than this share differ by rounding
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Size:
     @property
     def positive_rate(self) -> float:
         return self.positives / self.rows if self.weighted_rate is None else self.weighted_rate
+
+    @property
+    def positive_weight(self) -> float:
+        """The positives' total weight, where a row's averages 1."""
+        return self.positives if self.weighted_rate is None else self.weighted_rate * self.rows
 
     @property
     def effective_size(self) -> float:
@@ -112,6 +119,26 @@ class Rows:
             _effective_size(weights[~self.labels]),
         )
 
+    @cached_property
+    def counted(self) -> "Rows":
+        """These rows as the metrics take them: without those of weight 0, and with weights that
+        average 1, or none if they are equal. Its `pick` selects from arrays over these rows."""
+        if self.weights is None:
+            return replace(self, positions=None)
+        rows = replace(self, positions=None, weights=self.relative_weights)
+        kept = self.relative_weights > 0
+        if not kept.any():
+            raise InputError(f"All of these {self.split} rows have a weight of 0.")
+        rows = rows if kept.all() else rows.take(kept)
+        return (
+            rows if np.ptp(rows.relative_weights) > EQUAL_WEIGHTS else replace(rows, weights=None)
+        )
+
+    def rank(self, scores: NDArray[np.floating], rules: Rules) -> Ranking:
+        """Sort a models × rows array of scores for these rows."""
+        counted = self.counted
+        return rank(counted.labels, counted.pick(scores), rules, counted.weights)
+
     def at_prevalence(self, prevalence: float | None) -> "Rows":
         """Reweight the two classes so that positives make this share. None changes nothing."""
         if prevalence is None:
@@ -139,9 +166,12 @@ class Rows:
 
     @cached_property
     def minority_units(self) -> int:
-        """The number of units that hold the class which fewest hold."""
-        classes = (self.units[self.labels], self.units[~self.labels])
-        return min(int(np.count_nonzero(np.bincount(each))) for each in classes)
+        """The number of units that hold the class which fewest hold; if weighted, in effect."""
+        classes = (self.labels, ~self.labels)
+        if self.weights is None:
+            return min(int(np.count_nonzero(np.bincount(self.units[own]))) for own in classes)
+        totals = (np.bincount(self.units[own], self.relative_weights[own]) for own in classes)
+        return round(min(map(_effective_size, totals)))
 
     def take(self, rows: NDArray) -> "Rows":
         """Select rows by flags or by position."""

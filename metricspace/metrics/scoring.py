@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Floats, Labels, Rules, rank
+from metricspace.metrics.ranking import Floats, Rules, rank
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 
@@ -54,10 +54,7 @@ class Scored:
 def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
     low, high = float(scores.min()), float(scores.max())
     if not np.isfinite([low, high]).all():
-        row = int(np.argmin(np.isfinite(scores)))
-        raise InputError(
-            f"The score at position {row} is {scores[row]}. Remove the row or fill it in."
-        )
+        _require_finite(scores)
     if low >= 0 and high <= 1:
         return ModelScores(scores, rules.for_probabilities(), True)
     if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
@@ -76,6 +73,13 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
     return ModelScores(scores, rules, False, notice)
 
 
+def _require_finite(scores: NDArray[np.floating]) -> None:
+    for row in np.flatnonzero(~np.isfinite(scores))[:1]:
+        raise InputError(
+            f"The score at position {row} is {scores[row]}. Remove the row or fill it in."
+        )
+
+
 def score_models(
     rows: Rows,
     scores: NDArray[np.floating],
@@ -84,11 +88,14 @@ def score_models(
     threads: int = 1,
 ) -> Scored:
     """Score a models × rows array."""
+    counted = rows.counted
 
     def read(model: int) -> ModelScores:
-        return interpret(np.ascontiguousarray(scores[model]), rules)
+        if len(counted) < len(rows):  # now, while positions are still the user's
+            _require_finite(scores[model])
+        return interpret(np.ascontiguousarray(counted.pick(scores[model])), rules)
 
-    return _score(rows.labels, len(scores), read, list(metrics), threads)
+    return _score(counted, len(scores), read, list(metrics), threads)
 
 
 def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metric]) -> Floats:
@@ -97,13 +104,15 @@ def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metr
 
     def read(model: int) -> ModelScores:
         whole = models[model]
-        return ModelScores(rows.pick(whole.scores), whole.rules, whole.is_probability)
+        return ModelScores(
+            rows.counted.pick(rows.pick(whole.scores)), whole.rules, whole.is_probability
+        )
 
-    return _score(rows.labels, len(models), read, list(metrics)).values
+    return _score(rows.counted, len(models), read, list(metrics)).values
 
 
 def _score(
-    labels: Labels,
+    rows: Rows,
     models: int,
     read: Callable[[int], ModelScores],
     metrics: list[Metric],
@@ -111,7 +120,7 @@ def _score(
 ) -> Scored:
     values = np.full((models, len(metrics)), np.nan)
     scored = Scored(values, [{} for _ in range(models)], [[] for _ in range(models)])
-    step = max(1, CELLS_PER_BATCH // len(labels))
+    step = max(1, CELLS_PER_BATCH // len(rows))
 
     def score_batch(first: int) -> None:
         alike: dict[tuple[Rules, bool], dict[int, ModelScores]] = defaultdict(dict)
@@ -121,7 +130,7 @@ def _score(
             if reading.notice:
                 scored.notices[model].append(reading.notice)
         for readings in alike.values():
-            _score_alike(labels, readings, metrics, scored)
+            _score_alike(rows, readings, metrics, scored)
 
     batches = range(0, models, step)
     if threads == 1:
@@ -134,12 +143,13 @@ def _score(
 
 
 def _score_alike(
-    labels: Labels, readings: dict[int, ModelScores], metrics: list[Metric], into: Scored
+    rows: Rows, readings: dict[int, ModelScores], metrics: list[Metric], into: Scored
 ) -> None:
     """Score, as one batch, models whose scores are of the same kind."""
     models = list(readings)
     kind = readings[models[0]]
-    ranking = rank(labels, np.stack([each.scores for each in readings.values()]), kind.rules)
+    scores = np.stack([each.scores for each in readings.values()])
+    ranking = rank(rows.labels, scores, kind.rules, rows.weights)
     values = np.full((len(models), len(metrics)), np.nan)
     for column, metric in enumerate(metrics):
         if not kind.lacks(metric):
@@ -147,16 +157,18 @@ def _score_alike(
     into.values[models] = values
     for row, column in np.argwhere(np.isnan(values)):
         metric = metrics[column]
-        reason = kind.lacks(metric) or _why_undefined(metric, labels, kind.rules)
+        reason = kind.lacks(metric) or _why_undefined(metric, rows, kind.rules)
         into.undefined[models[row]][metric.id] = reason
 
 
-def _why_undefined(metric: Metric, labels: Labels, rules: Rules) -> str:
+def _why_undefined(metric: Metric, rows: Rows, rules: Rules) -> str:
     if metric.compute is None:
         return "it was imported as a number, and cannot be computed from predictions"
-    if metric.fewest_rows is not None and len(labels) < metric.fewest_rows(rules):
-        return f"it needs at least {metric.fewest_rows(rules):,} rows, and there are {len(labels)}"
-    if labels.all() or not labels.any():
+    if rows.weights is not None and not metric.takes_weights:
+        return "the rows are weighted, and its function takes no sample_weight"
+    if metric.fewest_rows is not None and len(rows) < metric.fewest_rows(rules):
+        return f"it needs at least {metric.fewest_rows(rules):,} rows, and there are {len(rows)}"
+    if rows.positives in (0, len(rows)):
         return "the rows hold one class only"
     return "its function gave no finite number"
 

@@ -17,7 +17,11 @@ def f_score(ranking: Ranking) -> Floats:
 
 def lift(ranking: Ranking) -> Floats:
     top = ranking.rules.top_rows(ranking.rows)
-    return ranking.hits[:, top] / top / (ranking.positives / ranking.rows)
+    return (
+        ranking.hits_at(np.full(len(ranking.scores), top))
+        / top
+        / (ranking.positives / ranking.rows)
+    )
 
 
 def precision(ranking: Ranking) -> Floats:

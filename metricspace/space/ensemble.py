@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.errors import UnavailableError
-from metricspace.metrics.ranking import Floats, Labels, Rules, rank
+from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import CELLS_PER_BATCH
@@ -53,7 +53,7 @@ def select_ensemble(
     gets one run over all of it, from its best model. `without` withholds one candidate from the
     same halves, so that any change in the result is due to it.
     """
-    merit = _merit(rows.labels, metric, rules)
+    merit = _merit(rows, metric, rules)
     alone = merit(candidates)
     library = np.argsort(-alone, kind="stable")[: min(LIBRARY, np.isfinite(alone).sum())]
     if len(library) < 2:
@@ -105,13 +105,13 @@ def _climb(bag: NDArray, starters: int, merit: Merit) -> Iterator[Floats]:
         yield weights
 
 
-def _merit(labels: Labels, metric: Metric, rules: Rules) -> Merit:
+def _merit(rows: Rows, metric: Metric, rules: Rules) -> Merit:
     """The metric of each of a batch of predictions, with higher better and undefined worst."""
-    batch = max(1, CELLS_PER_BATCH // len(labels))
+    batch = max(1, CELLS_PER_BATCH // len(rows))
 
     def merit(scores: NDArray) -> Floats:
         values = [
-            metric(rank(labels, scores[start : start + batch], rules))
+            metric(rows.rank(scores[start : start + batch], rules))
             for start in range(0, len(scores), batch)
         ]
         return np.nan_to_num(metric.sign * np.concatenate(values), nan=-np.inf)

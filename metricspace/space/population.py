@@ -11,8 +11,10 @@ from metricspace.metrics.blends import blend_scores
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.references import Reference, reference_score
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Size
 
 CALIBRATIONS = ("default", "none", "platt", "isotonic", "all")
+NO_ROWS = Size(0, 0)  # where only scores are known
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,9 @@ class Population:
     models: pd.DataFrame  # by model id, with at least `learner` and the flag `member`
     test: pd.DataFrame  # raw scores, a column a metric id
     validation: pd.DataFrame
-    rows: int = 0  # of the test split; 0 where only scores are known
-    positives: int = 0
+    size: Size = NO_ROWS  # of the test split
     rules: Rules = field(default_factory=Rules)
-    validation_counts: tuple[int, int] = (0, 0)  # rows and positives
+    validation_size: Size = NO_ROWS
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -40,23 +41,24 @@ class Population:
 
     def reference(self, metric: Metric, model: Reference) -> float:
         """A trivial model's test score; NaN where the labels' counts are unknown."""
-        if not self.rows:
+        if not self.size.rows:
             return np.nan
-        return reference_score(metric, model, self.rows, self.positives, self.rules)
+        return reference_score(metric, model, self.size, self.rules)
 
     def with_blend(self, blend: Metric) -> "Population":
         """With one more column, made from those of the blend's parts."""
 
-        def extended(scores: pd.DataFrame, rows: int, positives: int) -> pd.DataFrame:
+        def extended(scores: pd.DataFrame, size: Size) -> pd.DataFrame:
+            counts = size.rows, size.positive_weight
             blended = blend_scores(
-                blend.parts, lambda part: scores[part.id].to_numpy(), rows, positives, self.rules
+                blend.parts, lambda part: scores[part.id].to_numpy(), *counts, self.rules
             )
             return scores.assign(**{blend.id: blended})
 
         return replace(
             self,
-            test=extended(self.test, self.rows, self.positives),
-            validation=extended(self.validation, *self.validation_counts),
+            test=extended(self.test, self.size),
+            validation=extended(self.validation, self.validation_size),
         )
 
 

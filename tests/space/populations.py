@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from metricspace.metrics.rows import Size
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.population import Population
 from metricspace.space.scaling import scale
@@ -12,7 +13,7 @@ def population(test, validation=None, learners="A", member=True, problem="p"):
     test = pd.DataFrame(test, dtype=float)
     validation = test if validation is None else pd.DataFrame(validation, dtype=float)
     models = pd.DataFrame({"learner": learners, "member": member}, test.index)
-    return Population(problem, models, test, validation, rows=1000, positives=200)
+    return Population(problem, models, test, validation, Size(1000, 200))
 
 
 def metrics_of(models):
