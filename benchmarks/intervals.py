@@ -3,12 +3,16 @@
 The peer, rapidstats, comes with the `bench` extra. It uses every core; we use two.
 """
 
+import time
 import timeit
 from collections.abc import Callable
+from dataclasses import astuple
+from functools import partial
+from importlib import import_module
 
 import numpy as np
-import rapidstats
 
+from benchmarks.release_1 import MISSING, best_seconds, release_1
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.ranking import Floats, Labels, Rules
@@ -30,9 +34,10 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
-def intervals(models: int, rows: int) -> float:
+def intervals(models: int, rows: int, weighted: bool = False) -> float:
     labels, scores = predictions(models, rows)
-    return seconds(lambda: bootstrap(Rows(labels), scores, METRICS, Rules()).difference(0, -1))
+    own = Rows(labels, weights=np.where(labels, 1.0, 10.0) if weighted else None)
+    return seconds(lambda: bootstrap(own, scores, METRICS, Rules()).difference(0, -1))
 
 
 def slowest_selection(rows: int) -> float:
@@ -43,7 +48,31 @@ def slowest_selection(rows: int) -> float:
     )
 
 
+def beside_release_1() -> None:
+    """Time a paired comparison then and now, and check that its intervals are the same."""
+    with release_1("metrics.intervals") as old:
+        if old is None:
+            print(MISSING)
+            return
+        ten = import_module("metricspace_1.metrics.standard").STANDARD.select(TEN)
+        labels, exact = predictions(2, 20_000)
+        for kind, scores in [("", exact), (", tied in hundredths", exact.round(2))]:
+            then = partial(old.bootstrap, labels, scores, ten, old.Rules())
+            now = partial(bootstrap, Rows(labels), scores, METRICS, Rules())
+            ends = [astuple(run().difference(0, 1)) for run in (then, now)]
+            np.testing.assert_allclose(*ends, rtol=0, atol=1e-11)
+            for name, clock in [("CPU", time.process_time), ("elapsed", time.perf_counter)]:
+                took = best_seconds({"then": then, "now": now}, clock)
+                print(
+                    f"Paired comparison{kind}, {name} time: {took['now']:.2f} s, "
+                    f"{took['then'] / took['now']:.2f} × as fast as release 1 (at least 2)"
+                )
+
+
 def main() -> None:
+    beside_release_1()
+    import rapidstats
+
     labels, scores = predictions(1, 20_000)
     peer = rapidstats.Bootstrap(iterations=RESAMPLES, seed=0)
     theirs, ours = seconds(lambda: peer.roc_auc(labels, scores[0])), intervals(1, 20_000)
@@ -53,6 +82,7 @@ def main() -> None:
         ("  times as fast as rapidstats", f"{theirs / ours:.2f} ×", "at least 2"),
         ("Intervals on the ten, 1,000,000 rows", f"{intervals(1, 1_000_000):.2f} s", ""),
         ("Paired comparison, 20,000 rows", f"{intervals(2, 20_000):.2f} s", "at most 3 s"),
+        ("  with weights", f"{intervals(2, 20_000, weighted=True):.2f} s", ""),
         (
             "Ensemble of 60, 1,000 rows, slowest metric",
             f"{slowest_selection(1000):.2f} s",

@@ -1,19 +1,19 @@
 """Ten metrics on 200 models × 20,000 rows, beside two peers: python -m benchmarks.scoring"""
 
 import time
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
-import scors
 from sklearn import metrics as sk
 from threadpoolctl import threadpool_limits
 
 import metricspace
 from benchmarks.intervals import predictions
+from benchmarks.release_1 import MISSING, best_seconds, release_1
 from metricspace.metrics.ranking import Floats, Labels
 
-MODELS, ROWS, ROUNDS = 200, 20_000, 5
+MODELS, ROWS = 200, 20_000
 
 
 def with_scikit_learn(labels: Labels, scores: Floats) -> list[float]:
@@ -36,15 +36,53 @@ def with_scikit_learn(labels: Labels, scores: Floats) -> list[float]:
     ]
 
 
-def best_seconds(work: dict[str, Callable[[], object]]) -> dict[str, float]:
-    """In turns, so that a busy moment is no one's disadvantage."""
-    times = dict.fromkeys(work, np.inf)
-    for _ in range(ROUNDS):
-        for name, run in work.items():
-            start = time.perf_counter()
-            run()
-            times[name] = min(times[name], time.perf_counter() - start)
-    return times
+def weighted_with_scikit_learn(labels: Labels, scores: Floats, weights: Floats) -> list[float]:
+    """The seven of the ten that its functions give."""
+    called, given = scores >= 0.5, {"sample_weight": weights}
+    accuracy = sk.accuracy_score(labels, called, **given)
+    area = sk.roc_auc_score(labels, scores, **given)
+    error = np.sqrt(sk.brier_score_loss(labels, scores, **given))
+    return [
+        accuracy,
+        sk.f1_score(labels, called, **given),
+        area,
+        sk.average_precision_score(labels, scores, **given),
+        error,
+        sk.log_loss(labels, scores, **given) / np.log(2),
+        (accuracy + area + 1 - error) / 3,
+    ]
+
+
+def with_weights(labels: Labels, scores: Floats) -> None:
+    weights, table = np.random.default_rng(1).lognormal(size=ROWS), pd.DataFrame(scores.T)
+    ours = partial(metricspace.score, labels, table, sample_weight=weights)
+    expected = weighted_with_scikit_learn(labels, scores[0], weights)
+    np.testing.assert_allclose(ours().iloc[0].drop(["LFT", "BEP", "CAL"]), expected, atol=1e-9)
+    work = {
+        "ours": ours,
+        "theirs": lambda: [weighted_with_scikit_learn(labels, each, weights) for each in scores],
+    }
+    with threadpool_limits(1):
+        took = best_seconds(work, time.process_time, rounds=3)
+    print(
+        f"Weighted, CPU time: {1e3 * took['ours'] / MODELS:.2f} ms each, "
+        f"{took['theirs'] / took['ours']:.1f} × as fast as scikit-learn (at least 10)"
+    )
+
+
+def beside_release_1(labels: Labels, table: pd.DataFrame) -> None:
+    with release_1("metrics.arrays") as old:
+        if old is None:
+            print(MISSING)
+            return
+        every = [each.score(labels, table, metrics="all") for each in (old, metricspace)]
+        pd.testing.assert_frame_equal(*every, check_exact=True)
+        work = {
+            "then": lambda: old.score(labels, table),
+            "now": lambda: metricspace.score(labels, table),
+        }
+        took = best_seconds(work, time.process_time, rounds=15)
+    print(f"Unweighted, CPU time: {took['now'] / took['then']:.2f} × release 1's (at most 1)")
 
 
 def main() -> None:
@@ -52,6 +90,10 @@ def main() -> None:
     table, tied = pd.DataFrame(scores.T), pd.DataFrame(scores.T.round(2))
     ours = metricspace.score(labels, table)
     np.testing.assert_allclose(ours.iloc[0], with_scikit_learn(labels, scores[0]), atol=1e-9)
+    beside_release_1(labels, table)
+    with_weights(labels, scores)
+
+    import scors
 
     with threadpool_limits(1):
         took = best_seconds(

@@ -45,7 +45,7 @@ def windowed_calibration_error(ranking: Ranking) -> Floats:
     return mean_window_gap(surplus, ranking.rules.window)
 
 
-def mean_window_gap(surplus: Floats, window: int) -> Floats:
+def mean_window_gap(surplus: NDArray, window: int) -> Floats:
     """CAL, from the running sums of label minus score."""
     gaps = surplus[:, window:] - surplus[:, :-window]
     return np.abs(gaps, out=gaps).mean(axis=1) / window
