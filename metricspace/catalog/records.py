@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rows import Rows, Size
+from metricspace.metrics.rows import NOT_FEATURES, SLICE_PREFIX, Rows, Size
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
@@ -44,6 +44,7 @@ class Problem:
     models: int = 0  # a study's calibrated variants and ensembles do not count
     weight: str = ""  # the user's name for the rows' column "weight"; empty if it is not used
     prevalence: float | None = None  # the share of positives that the classes are reweighted to
+    slices: tuple[str, ...] = ()  # the columns kept to slice by; a study offers its features too
 
     @property
     def is_study(self) -> bool:
@@ -56,8 +57,11 @@ class Problem:
         return bool(self.sizes)
 
     def rows_of(self, frame: pd.DataFrame, split: str) -> Rows:
-        """Take a split from the problem's table of rows, weighted as the problem says."""
-        rows = Rows.from_frame(frame, split)
+        """Take a split from the problem's table of rows, with its weights and its columns."""
+        columns = {name: name for name in frame if self.is_study and name not in NOT_FEATURES}
+        columns |= {SLICE_PREFIX + name: name for name in self.slices}
+        own = frame.loc[frame["split"] == split, list(columns)].rename(columns=columns)
+        rows = Rows.from_frame(frame, split).with_columns(own)
         return (rows if self.weight else replace(rows, weights=None)).at_prevalence(self.prevalence)
 
     def sized(self, frame: pd.DataFrame) -> "Problem":
@@ -79,6 +83,7 @@ class Problem:
             "rules": Rules(**fields["rules"]),
             "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
             "warnings": tuple(fields["warnings"]),
+            "slices": tuple(fields.get("slices", ())),
         }
         return cls(**{**fields, **nested})
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from metricspace.metrics.inputs import (
     to_pandas,
 )
 from metricspace.metrics.ranking import Counts, Rules
+from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.readers.known_rows import MADE_UP_ID
 from metricspace.readers.splits import SPELLINGS
 from metricspace.wording import listed, quoted
@@ -34,10 +37,12 @@ def from_arrays(
     columns: Mapping[str, object],
     models: object,
     prevalence: float | None = None,
+    slice_by: object = None,
 ) -> InMemory:
     """`columns` are split, fold, group and weight, each a value a row or None."""
     given = {role: values for role, values in columns.items() if values is not None}
-    if in_other_order({"y_true": y_true, **given}, predictions):
+    slices = _slice_columns(slice_by)
+    if in_other_order({"y_true": y_true, **given, **slices}, predictions):
         raise InputError(
             "The pandas objects have the same index in different orders. To pair rows by index, "
             "pass each as x.loc[y_true.index]; to pair them by position, pass x.to_numpy()."
@@ -59,6 +64,10 @@ def from_arrays(
     by_split = {split: scores[:, rows] for split, rows in places.items()}
     weight = "weight" if "weight" in frame else ""
     problem = new_problem(NAME, positive_name, rules, frame, by_split["test"], weight, prevalence)
+    frame = frame.assign(
+        **{key: _slice_column(key, each, len(labels)) for key, each in slices.items()}
+    )
+    problem = replace(problem, slices=tuple(key.removeprefix(SLICE_PREFIX) for key in slices))
     return from_predictions(problem, frame, _model_table(names, models), by_split)
 
 
@@ -85,6 +94,43 @@ def _column(role: str, given: object, rows: int) -> pd.Series:
             f'split must hold "validation" or "test", not {listed(column[splits.isna()].unique())}.'
         )
     return splits
+
+
+def _slice_columns(table: object) -> dict[str, object]:
+    """Part a table, a dict or one named column into columns, under their stored names."""
+    if table is None:
+        return {}
+    table = to_pandas(table)
+    if isinstance(table, pd.Series) and table.name not in (None, ""):
+        table = table.to_frame()
+    if not isinstance(table, pd.DataFrame | Mapping):
+        raise InputError(
+            "columns must be a table, or a dict of columns by name, such as "
+            f'{{"site": sites}}, not this {type(table).__name__}.'
+        )
+    names = [str(name) for name in table]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Several columns are named {listed(repeated)}. Give each its own name.")
+    return {SLICE_PREFIX + str(name): to_pandas(each) for name, each in table.items()}
+
+
+def _slice_column(key: str, given: Any, rows: int) -> pd.Series:
+    """Keep numbers, truth values, times and ordered categories. The rest becomes text."""
+    shape = np.shape(given) if hasattr(given, "shape") else np.array(given, dtype=object).shape
+    if shape != (rows,):
+        raise InputError(
+            f"The column {quoted(key.removeprefix(SLICE_PREFIX))} needs a value for each of "
+            f"{rows:,} rows; its shape is {shape}."
+        )
+    column = pd.Series(given).reset_index(drop=True).infer_objects()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if column.cat.ordered:
+            return column.cat.rename_categories(str)
+    elif pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float"):
+        return pd.to_numeric(column)
+    elif column.dtype.kind in "bM":
+        return column
+    return column.astype(object).map(str, na_action="ignore").astype("string")
 
 
 def _split_places(frame: pd.DataFrame) -> dict[str, Counts]:

@@ -43,6 +43,7 @@ def evaluate(
     models: Any = None,
     sample_weight: Any = None,
     prevalence: float | None = None,
+    columns: Any = None,
 ) -> Evaluation:
     """Evaluate models from their predictions. Nothing is stored, and no server is needed.
 
@@ -73,6 +74,8 @@ def evaluate(
         How many rows of the population each row stands for. A weight of 0 drops the row.
     prevalence : float, optional
         The share of positives in use. The two classes are reweighted to match it.
+    columns : DataFrame or dict, optional
+        Columns for `Evaluation.slices` to slice the rows by, such as sex, site or age.
 
     Returns
     -------
@@ -84,11 +87,10 @@ def evaluate(
     >>> ev.scores("AUC").table["AUC"].to_dict()
     {'forest': 0.75, 'net': 1.0}
     """
-    columns = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
+    roles = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
+    rules = Rules(threshold, top)
     return _evaluation(
-        from_arrays(
-            y_true, predictions, positive, Rules(threshold, top), columns, models, prevalence
-        )
+        from_arrays(y_true, predictions, positive, rules, roles, models, prevalence, columns)
     )
 
 

@@ -12,6 +12,8 @@ from metricspace.errors import InputError
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules, rank
 
 EQUAL_WEIGHTS = 1e-12  # weights that differ by less than this share differ by rounding
+NOT_FEATURES = ("id", "split", "label", "fold", "group")  # of a study's table of rows
+SLICE_PREFIX = "slice:"  # marks the columns to slice by in a table of rows, whatever their names
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Rows:
     split: str = "test"
     positions: Counts | None = None  # within the split; None for all of it
     weights: Floats | None = None  # finite and not negative; only their ratios matter
+    columns: pd.DataFrame | None = None  # to slice by; its rows pair with these by position
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, split: str) -> "Rows":
@@ -178,7 +181,15 @@ class Rows:
         groups, folds = (None if each is None else each[rows] for each in (self.groups, self.folds))
         weights = None if self.weights is None else self.weights[rows]
         positions = np.arange(len(self)) if self.positions is None else self.positions
-        return Rows(self.labels[rows], groups, folds, self.split, positions[rows], weights)
+        columns = None if self.columns is None else self.columns.iloc[rows]
+        return Rows(self.labels[rows], groups, folds, self.split, positions[rows], weights, columns)
+
+    def with_columns(self, columns: pd.DataFrame) -> "Rows":
+        """Attach a table to slice by, with its text and whole numbers packed small."""
+        if columns.columns.empty:
+            return self
+        packed = {name: _packed(each) for name, each in columns.reset_index(drop=True).items()}
+        return replace(self, columns=pd.DataFrame(packed))
 
     def pick(self, values: NDArray) -> NDArray:
         """Select these rows from an array whose last axis covers their whole split."""
@@ -212,6 +223,12 @@ class Rows:
             units = np.flatnonzero(has_positive == kind)
             drawn[random.permutation(units)[: max(1, round(len(units) * size / len(self)))]] = True
         return self.take(drawn[self.units])
+
+
+def _packed(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iu":
+        return pd.to_numeric(column, downcast="integer")
+    return column if column.dtype.kind in "fbmM" else column.astype("category")
 
 
 def _effective_size(weights: Floats) -> float:

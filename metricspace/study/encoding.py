@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-NOT_FEATURES = ("id", "split", "label", "fold", "group")
+from metricspace.metrics.rows import NOT_FEATURES
+
 MOST_CATEGORIES = 40  # of a text column; rarer values, and unseen ones, encode as all zeros
 _FARTHEST = 1e4  # standard deviations; keeps a wild value from overflowing float32 arithmetic
 

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.rows import NOT_FEATURES
 from metricspace.readers.labels import Labels, find_classes, read_labels
 from metricspace.readers.table import Table
-from metricspace.study.encoding import NOT_FEATURES
 from metricspace.study.screening import (
     LEAKING_AUC,
     auc_alone,
