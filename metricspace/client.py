@@ -88,7 +88,7 @@ class Client:
         Returns
         -------
         dict
-            "problem", "models" (each as from `model`) and "notices", which are also logged.
+            "problem", "models" (each as from `model`), "how_read", and "notices", which are logged.
 
         Examples
         --------

@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from metricspace.errors import InputError
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predictions import load_with_labels, read_predictions
 from metricspace.readers.questions import Question
@@ -75,7 +76,10 @@ def used_columns(file):
 
 def warnings(file, labels):
     aucs = [roc_auc_score(labels, scores) for scores in file.scores]
-    notices = [*file.notices, *score_notices(labels, file.scores, file.names, aucs, Rules(), "1")]
+    notices = [
+        *file.notices,
+        *score_notices(Rows(labels), file.scores, file.names, aucs, Rules(), "1"),
+    ]
     return [each.partition("not used.")[2] or each for each in notices if isinstance(each, Caution)]
 
 
