@@ -81,7 +81,7 @@
     const link = event.target.closest("a.route");
     if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(link.href);
+    go(link.href, link.classList.contains("along"));
   });
   window.addEventListener("popstate", () => here() !== shownAddress && show());
 

@@ -7,7 +7,7 @@ import sys
 
 # `coverage` and `study` take long, and are run by name.
 TOPICS = ["scoring", "intervals", "selectors", "repaint", "serving", "scale"]
-TOPICS += ["uploads", "imports", "model_report", "durability"]
+TOPICS += ["uploads", "imports", "model_report", "selecting", "durability"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

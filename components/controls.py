@@ -1,7 +1,9 @@
 """Controls whose values live in the address. Each checks and bounds what comes back from there."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any, ClassVar
@@ -12,6 +14,8 @@ from dash import ALL, ClientsideFunction, Input, State, clientside_callback, dcc
 from dash.development.base_component import Component
 
 from components.widgets import attributes
+from metricspace.errors import InputError
+from metricspace.wording import quoted
 
 LONGEST_TEXT = 500
 
@@ -110,6 +114,34 @@ class Number(Control):
         return dmc.NumberInput(
             label=self.label, size="xs", debounce=400, className="field", **given
         )
+
+
+@dataclass(frozen=True)
+class Typed(Control):
+    """A number as the user typed it. `number` reads it, and refuses what it cannot be sure of."""
+
+    default: str = ""
+    placeholder: str = ""
+
+    def read(self, value: Any) -> str:
+        return self.default if value is None else read_text(str(value)).strip()
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        given: dict[str, Any] = {
+            "label": self.label,
+            "value": self.of(query),
+            "placeholder": self.placeholder,
+        }
+        return dmc.TextInput(id=self.id, size="xs", debounce=500, className="field", **given)
+
+    def number(self, text: str) -> float:
+        """Read such forms as 0.3, 0,3, 30% and 1,000."""
+        digits = text.removesuffix("%").strip().replace("−", "-")
+        is_grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits)
+        with suppress(ValueError):
+            if isfinite(value := float(digits.replace(",", "" if is_grouped else "."))):
+                return value / 100 if text.endswith("%") else value
+        raise InputError(f"“{self.label}” needs a number{f', not {quoted(text)}' if text else ''}.")
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ def address(path: str, **query: str) -> str:
     return app_url(quote(path)) + (f"?{given}" if given else "")
 
 
-def link(children: Any, path: str, **query: str) -> Component:
-    """To another page, without reloading the app."""
-    return html.A(children, href=address(path, **query), className="route")
+def link(children: Any, path: str, carry: bool = False, **query: str) -> Component:
+    """Link to another page, without reloading the app. `carry` takes the selection along."""
+    return html.A(children, href=address(path, **query), className="route" + " along" * carry)
 
 
 def model_link(model_id: str, name: str) -> Component:

@@ -371,6 +371,32 @@ class Client:
         """
         return self._get("regret", problem=problem, **query)
 
+    def select(self, problem: str, metric: str | None = None, **goal: object) -> dict[str, Any]:
+        """Pick the model to ship.
+
+        Parameters
+        ----------
+        problem : str
+            Its id or name.
+        metric : str, optional
+        **goal
+            The keywords of `Evaluation.select`, such as `fn_cost=5` or `min_precision=0.9`.
+
+        Returns
+        -------
+        dict
+            "model", "summary", "tied", "rule", "leaderboard", and the pick's test figures.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> models = {"sharp": [0.1, 0.9] * 50, "blunt": [0.4, 0.4] * 50}
+        >>> added = client.add("returns", models, labels=[0, 1] * 50)
+        >>> client.select("returns", fn_cost=5)["model"]
+        'sharp'
+        """
+        return self._get("select", problem=problem, metric=metric, **goal)
+
     def compare(
         self, a: str, b: str, metrics: Sequence[str] | None = None, *, problem: str | None = None
     ) -> dict[str, Any]:

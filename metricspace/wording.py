@@ -1,5 +1,6 @@
 """Values inside sentences: quoted, shortened, listed and counted."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -72,3 +73,20 @@ def as_keywords(message: str) -> str:
         return f"{name}={flag[2] or ('True' if name == 'drop_missing' else '...')}"
 
     return re.sub(r'(?<=\s)--([a-z][a-z-]*)(?: ("[^"]*"))?', keyword, message)
+
+
+def exact(value: float) -> str:
+    """With every digit that it has, as a threshold must be."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def with_precision(value: float, low: float, high: float, *others: float) -> list[str]:
+    """Format a value, its interval and any others, with the decimals that the interval needs."""
+    sizes = [each for each in (high - low, abs(value) / 10) if each > 0]
+    digits = min(max(1 - math.floor(math.log10(min(sizes, default=0.01))), 0), 8)
+    return [number(each, digits) for each in (value, low, high, *others)]
+
+
+def file_name(name: str, kind: str) -> str:
+    """Name a download after its model, in letters that are safe in a path and a header."""
+    return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', name)[-120:].strip('-.') or 'model'}-{kind}"

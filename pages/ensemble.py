@@ -1,5 +1,6 @@
 """How much better is a mix of these models?"""
 
+import json
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -15,6 +16,7 @@ from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import card, learner_key, message, model_link, text_table, toolbar
 from metricspace.analyses import ensembles
 from metricspace.analyses.placement import map_starring
+from metricspace.analyses.rules import mix_rule
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.ensemble import EnsembleResult
@@ -25,7 +27,7 @@ from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
-from metricspace.wording import number
+from metricspace.wording import file_name, number
 
 page = Page(
     "/ensemble",
@@ -201,6 +203,23 @@ def download_predictions(clicks: int | None, job: Any) -> Any:
     return dcc.send_string(to_csv(table), "ensemble-predictions.csv", "text/csv")
 
 
+@callback(
+    Output("download", "data", allow_duplicate=True),
+    Input("ensemble-rule", "n_clicks"),
+    State("ensemble-name", "value"),
+    SEARCH.finished.state,
+    prevent_initial_call=True,
+)
+def download_rule(clicks: int | None, name: Any, job: Any) -> Any:
+    if not clicks:
+        return no_update
+    explorer = current_explorer()
+    found = mixes.mixed(explorer, job)
+    name = found.name(str(name or ""))
+    rule = mix_rule(explorer.load(found.problem), name, found.members["weight"].to_dict())
+    return dcc.send_string(json.dumps(rule, indent=2), f"{file_name(name, 'rule')}.json")
+
+
 @page.layout
 def layout(query: Query) -> list[Any]:
     run = html.Div([RETRAIN.field(query), SEARCH.progress(query)], className="whole-row")
@@ -227,6 +246,7 @@ def _keep_card() -> Any:
     buttons = [
         dmc.Button("Save as a model", id="ensemble-save", size="xs", disabled=locked),
         dmc.Button("Download predictions", id="ensemble-predictions", size="xs", variant="default"),
+        dmc.Button("Download the rule", id="ensemble-rule", size="xs", variant="default"),
     ]
     why = html.P("Saving needs the right to change this workspace.", className="caption")
     return card(

@@ -7,7 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.model_report.cards import download_link
-from components.widgets import link, message, model_link
+from components.widgets import address, link, message, model_link
 from metricspace.analyses.recalibration import METHODS
 from metricspace.analyses.standings import best_rival
 from metricspace.catalog.records import Model
@@ -49,6 +49,9 @@ def _links(explorer: Explorer, model: Model) -> list[Component]:
         links.append(link("Compare with the best", "/compare", problem=model.problem, models=pair))
     if is_downloadable(explorer, model):
         links.append(download_link(model.id, "Download predictions", "Download predictions"))
+        if model.parent or "weights" in model.params:
+            href = address(f"/api/v1/models/{model.id}/rule.json")
+            links.append(html.A("Download the rule", href=href, download=""))
     return links
 
 

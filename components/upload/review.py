@@ -205,14 +205,15 @@ def _start_adding(
             )
             problem, models = added.problem, added.models
         discard(explorer, draft.file, draft.labels)
-        return {"problem": problem, "model": models[0], "count": len(models)}
+        page = "/select" if explorer.catalog.problem(problem).has_rows else "/models"
+        return {"problem": problem, "model": models[0], "count": len(models), "page": page}
 
     return start_job(explorer, "upload", work)
 
 
 def _land(job: Job) -> Component:
     count = job.result["count"]
-    path = f"/model/{job.result['model']}" if count == 1 else "/models"
+    path = f"/model/{job.result['model']}" if count == 1 else job.result["page"]
     set_props("upload-landing", {"data": address(path, problem=job.result["problem"])})
     return message(f"Added {counted(count, 'model')}.", "success")
 

@@ -1,115 +1,97 @@
-"""At which threshold should a model be used, and what would its errors cost?"""
+"""What a model does at each threshold."""
 
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from metricspace.analyses.compare import lettered
-from metricspace.analyses.predictions import PredictionSet
-from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.decisions import Costs, cheapest_threshold, confusion, net_benefit
-from metricspace.metrics.rounds import Round
+from metricspace.analyses.leaderboard import Outcome, outcome_of
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.rules import Rule
+from metricspace.analyses.scope import Scope
+from metricspace.analyses.select import candidates_of, final_rule, objectives
+from metricspace.errors import InputError
+from metricspace.metrics.decisions import (
+    Costs,
+    confusion,
+    distinct_thresholds,
+    net_benefit,
+    rates,
+    shortest_threshold,
+)
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.objective import resampled_confusion
+from metricspace.metrics.rows import Rows
 
-CURVE_POINTS = 201
-EVERY_ROW = "Call every row positive"
-
-
-@dataclass(frozen=True)
-class Span:
-    """The thresholds worth trying, and the one that the metrics use."""
-
-    low: float
-    high: float
-    digits: int  # decimals that tell a thousand of them apart
-    usual: float
-
-
-@dataclass(frozen=True)
-class Decision:
-    """Costs are a test row's mean."""
-
-    cheapest: pd.DataFrame  # by model id: letter, name, learner, threshold, cost
-    curves: pd.DataFrame  # model, threshold, cost
-    without_model: float  # the cost of calling every row positive or none, whichever is less
-    note: str
+CURVE_POINTS = 200
 
 
-def confusions(found: PredictionSet, threshold: float, costs: Costs) -> pd.DataFrame:
-    """By model id: letter, name, learner, tp, fp, fn, tn and the cost a row, on the test rows."""
-    if not math.isfinite(threshold):
-        raise InputError(f"The threshold must be a finite number, not {threshold}.")
-    labels = found.test.labels
-    matrices = [confusion(labels, scores, threshold) for scores in found.on(found.test)]
-    counts = pd.DataFrame(map(asdict, matrices), found.models.index, dtype=int)
-    cost = [costs.total(matrix) / len(labels) for matrix in matrices]
-    return lettered(found.models).join(counts).assign(threshold=threshold, cost=cost)
-
-
-def decide(found: PredictionSet, costs: Costs) -> Decision:
-    (rounds, note), span, test = found.rounds(), threshold_span(found), found.test
-    # Folds tell what choosing costs. The threshold to take away is chosen on all their rows.
-    whole = found.validation or test
-    if found.validation is None:
-        note += " The threshold shown is chosen on all the rows."
-    cheapest = lettered(found.models).assign(
-        threshold=[cheapest_threshold(whole.labels, scores, costs) for scores in found.on(whole)],
-        cost=[_held_out_cost(found, rounds, model, costs) for model in range(len(found.models))],
-    )
-    grid, share = np.linspace(span.low, span.high, CURVE_POINTS), float(test.labels.mean())
-    totals = [costs.total(confusion(test.labels, scores, grid)) for scores in found.on(test)]
-    curves = pd.DataFrame(np.transpose(totals) / len(test.labels), grid, found.models.index)
-    without_model = min(costs.false_positive * (1 - share), costs.false_negative * share)
-    return Decision(cheapest, _long(curves, "cost"), without_model, note)
-
-
-def advice(decision: Decision) -> str:
-    best = decision.cheapest.loc[decision.cheapest["cost"].idxmin()]
-    if best["cost"] >= decision.without_model or math.isinf(best["threshold"]):
-        return "At these costs no model does better on the test rows than treating all rows alike."
-    return (
-        f"On the test rows {best['letter']} costs least: {best['cost']:.4g} a row at its threshold "
-        f"of {best['threshold']:.4g}, against {decision.without_model:.4g} without a model."
-    )
-
-
-def decision_curves(found: PredictionSet) -> pd.DataFrame:
-    """model, threshold, net_benefit: for each model that gives probabilities, and for EVERY_ROW."""
-    if not found.is_probability.any():
-        raise UnavailableError("A decision curve needs probabilities.", needs="probabilities")
-    labels = found.test.labels
-    # Far above a rare outcome's rate there is nothing to see.
-    grid = np.linspace(0, min(1, 20 * labels.mean() or 1), CURVE_POINTS)[:-1]
-    benefits = {
-        found.models.index[model]: net_benefit(labels, found.on(found.test)[model], grid)
-        for model in np.flatnonzero(found.is_probability)
-    }
-    benefits[EVERY_ROW] = net_benefit(labels, np.ones(len(labels)), grid)
-    return _long(pd.DataFrame(benefits, grid), "net_benefit")
-
-
-def _held_out_cost(found: PredictionSet, rounds: list[Round], model: int, costs: Costs) -> float:
-    test, total = found.test, 0.0
-    for each in rounds:
-        threshold = cheapest_threshold(each.choosing.labels, found.on(each.choosing)[model], costs)
-        counts = confusion(each.reporting.labels, found.on(each.reporting)[model], threshold)
-        total += float(costs.total(counts))
-    return total / len(test.labels)
-
-
-def threshold_span(found: PredictionSet) -> Span:
-    usual, scores = found.rules[0].cut, found.on(found.test)
-    low, high = (0.0, 1.0) if found.is_probability.all() else (scores.min(), scores.max())
-    low, high = min(float(low), usual), max(float(high), usual)
-    digits = 3 - math.floor(math.log10(high - low or 1))
-    step = 10.0**-digits
-    ends = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    return Span(round(ends[0], digits), round(ends[1], digits), digits, usual)
-
-
-def _long(by_threshold: pd.DataFrame, value: str) -> pd.DataFrame:
-    table = by_threshold.rename_axis("threshold").reset_index()
-    return table.melt("threshold", var_name="model", value_name=value)[
-        ["model", "threshold", value]
+def by_threshold(rows: Rows, scores: NDArray, costs: Costs | None = None) -> pd.DataFrame:
+    """Tabulate the rates, and any cost, by threshold. Of many, those kept are spread evenly both
+    over the share of rows flagged and over its logarithm, where a rare class lies."""
+    distinct = lowest_flagged = np.unique(scores).astype(np.float64)
+    if len(distinct) > CURVE_POINTS:
+        shares = [
+            space(1 / len(scores), 1, CURVE_POINTS // 2) for space in (np.geomspace, np.linspace)
+        ]
+        lowest_flagged = np.unique(np.quantile(scores, 1 - np.concatenate(shares), method="lower"))
+    halfway = distinct_thresholds(scores)
+    thresholds = [
+        shortest_threshold(halfway[place], distinct[max(place - 2, 0) : place + 2])
+        if place
+        else distinct[0]
+        for place in np.searchsorted(distinct, lowest_flagged)
     ]
+    counts = confusion(rows, scores, thresholds)
+    table = pd.DataFrame({"threshold": thresholds, **rates(counts)})
+    return table.assign(cost=costs.a_row(counts)) if costs else table
+
+
+def decision_curve(rows: Rows, probabilities: NDArray) -> pd.DataFrame:
+    """Tabulate the net benefit of a model, and of flagging every row, by threshold probability."""
+    # Far above a rare outcome's rate there is nothing to see.
+    grid = np.linspace(0, min(1, 20 * rows.positive_rate), CURVE_POINTS + 1)[:-1]
+    benefits = {"model": probabilities, "flagging every row": np.ones(len(rows))}
+    return pd.DataFrame(
+        {"threshold": grid}
+        | {name: net_benefit(rows, each, grid) for name, each in benefits.items()}
+    )
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """One model at one threshold, on the test rows."""
+
+    rule: Rule
+    outcome: Outcome
+    by_threshold: pd.DataFrame
+    decision_curve: pd.DataFrame
+    positive_rate: float
+
+
+def operating_point(
+    scope: Scope, goal: Goal, model: str, threshold: float | None = None
+) -> OperatingPoint:
+    """Make a model ready for a goal, and apply it at its own threshold or at the one given."""
+    data = scope.data
+    # On the same rows as in the contest, which has validation rows only if every candidate does.
+    rivals = data.table.validation.loc[candidates_of(scope)[0]]
+    found = gather_predictions(data, [model])
+    if rivals.isna().all(axis=1).any():
+        found = replace(found, validation=None, scores={"test": found.scores["test"]})
+    rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem.rules))
+    test, (scores,) = found.test, found.on(found.test)
+    if threshold is not None:
+        if found.is_probability[0] and not 0 <= threshold <= 1:
+            raise InputError(
+                f"The scores of “{rule.model}” run from 0 to 1, and the threshold is {threshold:g}."
+            )
+        rule = replace(rule, raw_threshold=threshold)
+    return OperatingPoint(
+        rule,
+        outcome_of(resampled_confusion(test, rule.predict(scores)[None]), 0),
+        by_threshold(test, scores, goal.costs if goal.kind == "cost" else None),
+        decision_curve(test, rule.predict_proba(scores)),
+        test.positive_rate,
+    )

@@ -34,6 +34,9 @@ class PredictionSet:
         """Give the models × rows scores of some rows."""
         return rows.pick(self.scores[rows.split])
 
+    def every_score(self, model: int) -> NDArray[np.floating]:
+        return np.concatenate([each[model] for each in self.scores.values()])
+
     def rounds(self) -> tuple[list[Round], str]:
         rounds, note = make_rounds(self.test, self.validation)
         if self.validation is None and "validation" in self.problem.sizes:

@@ -5,14 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.populations import population
-from metricspace.analyses.rounds import OPTIMISTIC, scored_rounds
+from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.metrics.rounds import ON_VALIDATION
 from metricspace.space.correlation import disagreement
-from metricspace.space.population import oriented
 from metricspace.space.regret import regret
 from metricspace.space.trials import Trial, winners
 
@@ -53,24 +50,6 @@ def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
-
-
-def chosen_models(scope: Scope) -> tuple[pd.DataFrame, str]:
-    """The model that each metric would ship, with its raw test scores, and how it was chosen."""
-    metrics, selection = scope.metrics, scope.selection
-    everyone = population(scope.data, metrics, selection.calibration)
-    selected = everyone.of_learners(selection.learners)
-    validated = everyone.validation.notna().to_numpy().any()
-    scores = oriented(everyone.validation if validated else everyone.test, metrics)[selected]
-    chosen = scores.dropna(axis=1, how="all").idxmax()
-    by_model = chosen.index.to_series().groupby(chosen, sort=False).agg(", ".join)
-    table = pd.concat(
-        [by_model.rename("Chosen by"), everyone.models["name"].rename("Model"), everyone.test],
-        axis=1,
-        join="inner",
-    )
-    how = f"{ON_VALIDATION if validated else OPTIMISTIC} Of models that tie, the first is shown."
-    return table.reset_index(names="model"), how
 
 
 def disagreements(scope: Scope, top_only: bool) -> tuple[pd.DataFrame, int]:

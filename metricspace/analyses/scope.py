@@ -38,6 +38,7 @@ class Scope:
     # The bundled study, which orients every map and hosts a problem of few models.
     study: Callable[[], tuple[ProblemData, ...]]
     selection: Selection
+    progress: Callable[[float, str], None] = lambda fraction, text: None
 
     def but(self, **changes: Any) -> "Scope":
         """Change some fields of the selection."""

@@ -56,5 +56,5 @@ def add(
     print_scores(scores.reindex(columns=list(TEN)).astype(float))
     if len(added.models) > _MOST_SHOWN:
         print(f"… and {len(added.models) - _MOST_SHOWN:,} more")
-    page = f"model/{added.models[0]}" if len(shown) == 1 else f"models?problem={added.problem}"
+    page = f"model/{added.models[0]}" if len(shown) == 1 else f"select?problem={added.problem}"
     print(f"\nRun `metricspace serve`, and open its page /{page}")

@@ -14,6 +14,7 @@ from metricspace.cli import (
     perf,
     report,
     score,
+    select,
     serve,
     study,
     token,
@@ -33,6 +34,7 @@ app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 
 app.command()(serve.serve)
 app.command()(score.score)
+app.command()(select.select)
 app.command()(add.add)
 app.command("import")(import_table.import_table)
 app.command()(backup.backup)

@@ -31,6 +31,12 @@ class EnsembleResult(Result):
         columns = {"validation": self.mix.validation, "test": self.mix.test}
         return pd.DataFrame(columns).rename_axis("step").reset_index()
 
+    def name(self, given: str) -> str:
+        """Name the mix, by default so that it can be told from others."""
+        weight, heaviest = self.members[["weight", "name"]].iloc[0]
+        usual = f"Mix of {len(self.members)} for {self.mix.metric}, {weight:.0%} {heaviest[:200]}"
+        return given.strip() or usual
+
     def figure(self, width: int = WIDTH) -> PlotlyFigure:
         return weights_figure(self.members)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from metricspace.analyses.ensembles import candidates
 from metricspace.analyses.mixing import mix
@@ -18,9 +19,12 @@ from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.report import html_report
 from metricspace.evaluation.result import Result, describe
 from metricspace.evaluation.score_results import IntervalsResult, ScoresResult
+from metricspace.evaluation.selection import SelectionResult
+from metricspace.metrics.goals import Goal
 from metricspace.wording import listed, printable
 
 Names = str | Iterable[str] | None
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 class Evaluation:
@@ -130,6 +134,58 @@ class Evaluation:
         ['sharp']
         """
         return self._run(ComparisonResult, metrics, _names([first, *others]))
+
+    def select(
+        self,
+        metric: str | None = None,
+        *,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+        budget: float | None = None,
+        by: str | None = None,
+    ) -> SelectionResult:
+        """Pick the model to ship for one goal. With none, it is the best probabilities.
+
+        Each model is calibrated and given its threshold on some rows, and judged on others.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The metric to be best on.
+        fp_cost, fn_cost : float, optional
+            The costs of a false positive and a false negative. One that is left out is 1.
+        min_precision, max_fpr : float, optional
+            A bound, within which recall is to be highest.
+        min_recall : float, optional
+            A bound, within which precision is to be highest.
+        budget : float, optional
+            The share of the rows that may be flagged.
+        by : str, optional
+            The metric to select by, or "goal" for the goal itself. The default is whichever did
+            better in our trials: MXE wherever a threshold is set.
+
+        Returns
+        -------
+        Result
+            The leaderboard: model, value, low, high, tied, picked, calibration, learner and the
+            parameters. It also has `model` (the pick), `tied` (names), `rule` (a dict fit for
+            JSON), and `predict(scores)` and `predict_proba(scores)`, which apply that rule.
+
+        Examples
+        --------
+        >>> picked = ev.select(fp_cost=1, fn_cost=5)
+        >>> picked.model, picked.rule["calibrator"]["method"]
+        ('sharp', 'platt')
+        >>> picked.predict([0.1, 0.9]).tolist()
+        [False, True]
+        """
+        bounds = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+        return self._run(
+            SelectionResult, None, Goal.of(metric, fp_cost, fn_cost, by, budget=budget, **bounds)
+        )
 
     def metric_map(
         self, metrics: Names = None, *, scaling: str = "normalized", dimensions: int = 2
@@ -354,8 +410,8 @@ class Evaluation:
         return self._store(name)
 
     def _run(
-        self, analysis: Callable[..., Result], metrics: Names, *args: object, **selection: str
-    ) -> Result:
+        self, analysis: Callable[..., AnyResult], metrics: Names, *args: object, **selection: str
+    ) -> AnyResult:
         scope = self._scope()
         ids = (
             [each.id for each in scope.available_metrics]

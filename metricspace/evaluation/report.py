@@ -6,13 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from metricspace.analyses.regret import chosen_models
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.result import Result
+from metricspace.evaluation.selection import SelectionResult
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS
 from metricspace.version import __version__
@@ -24,6 +24,7 @@ SECTIONS: dict[str, Callable[[Scope], Result]] = {
     "Where does each model lie?": ModelMapResult,
     "Which method wins on which metric?": LearnersResult,
     "If I select by one metric, what do I lose on another?": RegretResult,
+    "Which model gives the best probabilities?": SelectionResult,
 }
 
 
@@ -46,7 +47,6 @@ def html_report(scope: Scope) -> str:
         problems=problems,
         settings=settings,
         sections={question: _or_reason(result, scope) for question, result in SECTIONS.items()},
-        chosen=_or_reason(chosen_models, scope),
         metrics=scope.metrics,
         learners=LEARNERS if problems[0].is_study else {},
         made=f"Metric Space {__version__}, {date.today()}",
@@ -55,7 +55,7 @@ def html_report(scope: Scope) -> str:
     )
 
 
-def _or_reason(analysis: Callable[[Scope], object], scope: Scope) -> object:
+def _or_reason(analysis: Callable[[Scope], Result], scope: Scope) -> Result | str:
     try:
         return analysis(scope)
     except UnavailableError as reason:

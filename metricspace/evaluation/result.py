@@ -1,9 +1,12 @@
 """What every analysis gives back, in a notebook, on a page, in a report and over HTTP."""
 
 import html
+import math
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from metricspace.analyses.scope import Scope
@@ -109,3 +112,14 @@ def describe(scope: Scope, models: int) -> str:
     if (size := scope.data.problem.sizes.get("test")) is None:
         return f"{counts}, from a table of scores."
     return f"{counts} on {size.rows:,} test rows, {size.positives:,} of them positive."
+
+
+def json_ready(value: object) -> object:
+    """Turn arrays into lists, and what is undefined into None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: json_ready(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | pd.Index):
+        return [json_ready(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -42,6 +42,7 @@ class Explorer:
     def __init__(self, catalog: Catalog, cache: Cache | None = None) -> None:
         self.catalog = catalog
         self.cache = cache
+        self.progress: Callable[[float, str], None] = lambda fraction, text: None
 
     @property
     def registry(self) -> Registry:
@@ -100,7 +101,9 @@ class Explorer:
         call = analysis.__module__, analysis.__qualname__, scope.selection, args, kwargs
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
         state = [each.revision for each in scope.problems], metrics
-        return self._remember((call, state), lambda: analysis(scope, *args, **kwargs))
+        return self._remember(
+            (call, state), lambda: analysis(replace(scope, progress=self.progress), *args, **kwargs)
+        )
 
     def rows(self, problem_id: str) -> pd.DataFrame:
         """Read a problem's id, split and label, and any folds, groups and features."""

@@ -61,13 +61,13 @@ def save_mix(explorer: Explorer, found: EnsembleResult, name: str) -> str:
     explorer.catalog.require_writable()
     data = explorer.load(found.problem)
     model = scored_model(
-        name.strip() or f"Mix of {len(found.members)} for {found.mix.metric}",
+        found.name(name),
         "ensemble",
         _predict(data, found),
         data.rows,
         data.problem.rules,
         learner=LEARNER,
-        params={"metric": found.mix.metric, "weights": found.members["weight"].round(6).to_dict()},
+        params={"metric": found.mix.metric, "weights": found.members["weight"].to_dict()},
         note=found.mix.notes[0],
     )
     return explorer.catalog.add_models(found.problem, [model])[0]

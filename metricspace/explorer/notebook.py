@@ -161,18 +161,24 @@ def load(problem: str | None = None) -> Evaluation:
     return Evaluation(lambda: replace(scope, registry=explorer.registry), refuse)
 
 
+def scope_in_memory(found: InMemory) -> Scope:
+    known = known_metrics()
+    registry = known.extend(each for each in found.metrics if each.id not in known)
+    return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
+
+
 def _evaluation(found: InMemory) -> Evaluation:
     load_plugins()
-
-    def scope() -> Scope:
-        known = known_metrics()
-        registry = known.extend(each for each in found.metrics if each.id not in known)
-        return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
 
     notices = [as_keywords(notice) for notice in found.notices]
     for notice in notices:
         log.warning("%s", notice)
-    return Evaluation(scope, functools.partial(_store, found), notices, found.how_read)
+    return Evaluation(
+        functools.partial(scope_in_memory, found),
+        functools.partial(_store, found),
+        notices,
+        found.how_read,
+    )
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Platt scaling and isotonic regression: two ways to turn scores into probabilities."""
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
@@ -13,6 +14,8 @@ from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 
+MOST_NEWTON_STEPS = 100
+
 
 @dataclass(frozen=True)
 class Platt:
@@ -24,6 +27,13 @@ class Platt:
         inputs = logit(scores) if self.on_logit else np.asarray(scores, dtype=np.float64)
         return sigmoid(self.slope * inputs + self.intercept)
 
+    def threshold_for(self, probability: float) -> float:
+        """Find the lowest score that gives this probability. The slope must not be negative."""
+        if self.slope == 0 or not 0 < probability < 1:
+            return -math.inf if probability <= sigmoid(np.array(self.intercept)) else math.inf
+        inputs = (logit(probability) - self.intercept) / self.slope
+        return float(sigmoid(inputs) if self.on_logit else inputs)
+
 
 @dataclass(frozen=True)
 class Isotonic:
@@ -34,6 +44,14 @@ class Isotonic:
 
     def __call__(self, scores: ArrayLike) -> Floats:
         return np.interp(np.asarray(scores, dtype=np.float64), self.scores, self.probabilities)
+
+    def threshold_for(self, probability: float) -> float:
+        """Find the lowest score that gives this probability."""
+        knot = int(np.searchsorted(self.probabilities, probability))
+        if knot in (0, len(self.scores)):
+            return math.inf if knot else -math.inf
+        between = slice(knot - 1, knot + 1)
+        return float(np.interp(probability, self.probabilities[between], self.scores[between]))
 
 
 Calibrator = Platt | Isotonic
@@ -56,44 +74,61 @@ def fit_platt(rows: Rows, scores: ArrayLike) -> Platt:
     positives, negatives = rows.positives, len(rows) - rows.positives
     targets = np.where(rows.labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
-    slope, intercept, loss = fit_sigmoid(targets, values)
+    slope, intercept, loss = fit_sigmoid(targets, values, rows.relative_weights)
     if values.min() >= 0 and values.max() <= 1:
-        logit_slope, logit_intercept, logit_loss = fit_sigmoid(targets, logit(values))
+        logit_slope, logit_intercept, logit_loss = fit_sigmoid(
+            targets, logit(values), rows.relative_weights
+        )
         # On two distinct scores the fits are equal, and rounding must not pick between them.
         if logit_loss < loss - 1e-9:
             return Platt(logit_slope, logit_intercept, on_logit=True)
     return Platt(slope, intercept, on_logit=False)
 
 
-def fit_sigmoid(targets: Floats, inputs: Floats) -> tuple[float, float, float]:
-    """A logistic regression on one input: its slope, intercept and mean loss in nats."""
-    from scipy.optimize import minimize  # slow to import
-
-    centre, spread = inputs.mean(), inputs.std()
+def fit_sigmoid(
+    targets: Floats, inputs: Floats, weights: Floats | None = None
+) -> tuple[float, float, float]:
+    """Fit a logistic regression on one input: its slope, intercept and mean loss in nats."""
+    shares = np.full(len(inputs), 1 / len(inputs)) if weights is None else weights / weights.sum()
+    size = np.abs(inputs).max() or 1  # scores near 1e300 would overflow when squared
+    centre, spread = (inputs / size).mean(), (inputs / size).std()
     if inputs.min() == inputs.max() or spread == 0:
         spread = np.inf
-    standard = (inputs - centre) / spread
+    standard = (inputs / size - centre) / spread
+    moments = np.stack([shares * standard**2, shares * standard, shares])
+    observed = moments[1:] @ targets
 
-    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-        margins = weights[0] * standard + weights[1]
-        softplus = np.logaddexp(0, margins)
-        errors = np.exp(margins - softplus) - targets
-        gradient = np.array([(errors * standard).mean(), errors.mean()])
-        return (softplus - targets * margins).mean(), gradient
+    def evaluate(line: Floats) -> tuple[float, Floats]:
+        margins = line[0] * standard + line[1]
+        softplus = np.log1p(np.exp(-np.abs(margins))) + np.maximum(margins, 0)
+        return shares @ softplus - line @ observed, np.exp(margins - softplus)
 
-    start = np.array([0.0, logit(targets.mean())])
-    tolerances = {"gtol": 1e-9, "ftol": 1e-14}
-    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=tolerances)
-    slope = found.x[0] / spread
-    return float(slope), float(found.x[1] - slope * centre), float(found.fun)
+    # Newton's method, halving any step that overshoots.
+    line = np.array([0.0, logit(observed[1])])
+    loss, fitted = evaluate(line)
+    for _ in range(MOST_NEWTON_STEPS):
+        gradient, curvature = moments[1:] @ fitted - observed, moments @ (fitted - fitted**2)
+        step = np.linalg.solve(curvature[[[0, 1], [1, 2]]] + 1e-14 * np.eye(2), gradient)
+        if gradient @ step < 1e-12:
+            line -= step
+            break
+        while (tried := evaluate(line - step))[0] > loss:
+            step /= 2
+        line, (loss, fitted) = line - step, tried
+    slope = line[0] / spread
+    return float(slope / size), float(line[1] - slope * centre), float(loss)
 
 
 def fit_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
     from scipy.optimize import isotonic_regression  # slow to import
 
-    values = np.asarray(scores, dtype=np.float64)
-    distinct, run, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    fit = isotonic_regression(np.bincount(run, rows.labels) / sizes, weights=sizes)
+    weights = rows.relative_weights
+    counted = weights > 0
+    distinct, run = np.unique(np.asarray(scores, dtype=np.float64)[counted], return_inverse=True)
+    sizes, positives = (
+        np.bincount(run, each[counted]) for each in (weights, weights * rows.labels)
+    )
+    fit = isotonic_regression(positives / sizes, weights=sizes)
     knots = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
     return Isotonic(tuple(distinct[knots].tolist()), tuple(fit.x[knots].clip(0, 1).tolist()))
 

@@ -1,4 +1,4 @@
-"""What acting on a model costs: its errors at a threshold, and the threshold that is cheapest."""
+"""What acting on a model costs: its errors at each threshold, and their price."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Confusion, Floats, Labels
+from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.metrics.rows import Rows
+
+# Thresholds that flag no row and every row. Unlike infinity, JSON and float32 can hold them.
+NO_ROW, EVERY_ROW = 1e38, -1e38
 
 
 @dataclass(frozen=True)
@@ -27,33 +31,74 @@ class Costs:
         """The true probability above which calling a row positive is the cheaper choice."""
         return self.false_positive / (self.false_positive + self.false_negative)
 
-    def total(self, counts: Confusion) -> Floats:
-        return self.false_positive * counts.fp + self.false_negative * counts.fn
+    def a_row(self, counts: Confusion) -> Floats:
+        total = self.false_positive * counts.fp + self.false_negative * counts.fn
+        return total / (counts.tp + counts.fp + counts.fn + counts.tn)
 
 
-def confusion(labels: Labels, scores: NDArray, thresholds: ArrayLike) -> Confusion:
-    """The confusion matrix at each threshold, calling a score at or above it positive."""
-    positives, negatives = (np.sort(scores[rows].astype(np.float64)) for rows in (labels, ~labels))
-    missed = np.searchsorted(positives, np.asarray(thresholds)).astype(np.float64)
-    cleared = np.searchsorted(negatives, np.asarray(thresholds)).astype(np.float64)
-    return Confusion(len(positives) - missed, len(negatives) - cleared, missed, cleared)
+def confusion(rows: Rows, scores: NDArray, thresholds: ArrayLike) -> Confusion:
+    """Count or weigh the rows at each threshold, calling a score at or above it positive."""
+    sides = []
+    for of_class in (rows.labels, ~rows.labels):
+        own = scores[of_class].astype(np.float64)
+        if rows.weights is None:
+            ordered, below = np.sort(own), np.arange(len(own) + 1.0)
+        else:
+            order = np.argsort(own)
+            ordered, below = (
+                own[order],
+                np.append(0, rows.relative_weights[of_class][order].cumsum()),
+            )
+        missed = below[np.searchsorted(ordered, np.asarray(thresholds))]
+        sides.append((below[-1] - missed, missed))
+    (tp, fn), (fp, tn) = sides
+    return Confusion(tp, fp, fn, tn)
 
 
-def cheapest_threshold(labels: Labels, scores: NDArray, costs: Costs) -> float:
-    """The threshold of least cost on these rows, halfway between two neighbouring scores.
+def rates(counts: Confusion) -> dict[str, Floats]:
+    """Give the rates that a goal can bound. With no row flagged, precision is 0."""
+    flagged = counts.tp + counts.fp
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            "precision": counts.tp / np.where(flagged > 0, flagged, 1),
+            "recall": counts.tp / (counts.tp + counts.fn),
+            "false-positive rate": counts.fp / (counts.fp + counts.tn),
+            "share flagged": flagged / (flagged + counts.fn + counts.tn),
+        }
 
-    It is −inf if calling every row positive is cheapest, and inf if calling none is. Of several
-    that cost the same, it is the middle one.
-    """
+
+def distinct_thresholds(scores: NDArray) -> Floats:
+    """List a threshold for each way to cut the scores, halfway between two neighbours."""
     distinct = np.unique(scores).astype(np.float64)
-    cuts = np.concatenate([[-np.inf], (distinct[:-1] + distinct[1:]) / 2, [np.inf]])
-    cost = costs.total(confusion(labels, scores, cuts))
-    cheapest = cuts[np.isclose(cost, cost.min(), rtol=1e-12, atol=0)]
-    return float(cheapest[len(cheapest) // 2])
+    halfway = distinct[:-1] / 2 + distinct[1:] / 2
+    # Two neighbouring floats have none between them.
+    return np.concatenate(
+        [[EVERY_ROW], np.where(halfway > distinct[:-1], halfway, distinct[1:]), [NO_ROW]]
+    )
 
 
-def net_benefit(labels: Labels, probabilities: NDArray, thresholds: Floats) -> Floats:
+def shortest_threshold(threshold: float, scores: NDArray) -> float:
+    """Round a threshold as far as it can be and still make the same calls on these scores."""
+    values = scores.astype(np.float64)
+    below, above = (
+        values.max(where=values < threshold, initial=-np.inf),
+        values.min(where=values >= threshold, initial=np.inf),
+    )
+    if not EVERY_ROW < threshold < NO_ROW:
+        return float(np.clip(threshold, EVERY_ROW, NO_ROW))
+    if np.isfinite(above) and (values == values.round()).all() and np.ptp(values) > 1:
+        return float(above)  # of ratings, the lowest that is flagged
+    # NumPy compares float32 scores with a threshold in float32.
+    is_narrow = np.array_equal(values, values.clip(EVERY_ROW, NO_ROW).astype(np.float32))
+    for digits in range(3, 17):
+        rounded = float(f"{threshold:.{digits}g}")
+        if below < rounded <= above and (not is_narrow or below < float(np.float32(rounded))):
+            return rounded
+    return float(above if np.isfinite(above) else threshold)
+
+
+def net_benefit(rows: Rows, probabilities: NDArray, thresholds: Floats) -> Floats:
     """The decision curve: true positives a row, less false positives at the threshold's odds."""
-    counts = confusion(labels, probabilities, thresholds)
+    counts = confusion(rows, probabilities, thresholds)
     odds = thresholds / (1 - thresholds)
-    return (counts.tp - odds * counts.fp) / len(labels)
+    return (counts.tp - odds * counts.fp) / (counts.tp + counts.fp + counts.fn + counts.tn)

@@ -1,4 +1,4 @@
-"""The forest plot of a comparison, and the curves that help to choose a threshold."""
+"""The forest plot of a comparison."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short
 from metricspace.plots.curves import LEGEND_ROW
-from metricspace.plots.palette import GREY, model_lines
+from metricspace.plots.palette import model_lines
 from metricspace.wording import number
 
 LEGEND = {"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}}
@@ -85,50 +85,6 @@ def forest_plot(
     )
 
 
-def cost_figure(
-    curves: pd.DataFrame, cheapest: pd.DataFrame, without_model: float, threshold: float | None
-) -> go.Figure:
-    """`cheapest` describes the models, and has each one's chosen threshold and its cost."""
-    lines, usable = _lines(cheapest), cheapest[np.isfinite(cheapest["threshold"])]
-    ends = curves["threshold"].agg(["min", "max"]).tolist()
-    chosen = go.Scatter(
-        x=usable["threshold"],
-        y=usable["cost"],
-        mode="markers",
-        marker={
-            "symbol": "diamond",
-            "size": 10,
-            "color": [lines[m]["color"] for m in usable.index],
-        },
-        text=usable["letter"],
-        hovertemplate="%{text}: cheapest threshold %{x:.4g}<br>cost %{y:.4g}<extra></extra>",
-        showlegend=False,
-    )
-    baseline = _reference(ends, [without_model] * 2, "Without a model", "dot")
-    drawn = _by_threshold(
-        [*_curves(curves, "cost", cheapest), baseline, chosen], "Cost a test row", threshold
-    )
-    # With unequal costs, one end of the curves would flatten all that matters.
-    top = min(curves["cost"].max(), 2 * without_model) or 1
-    return drawn.update_layout(yaxis_range=[0, 1.05 * top])
-
-
-def decision_figure(curves: pd.DataFrame, models: pd.DataFrame, break_even: float) -> go.Figure:
-    """A model in `curves` that is not among `models` is a policy, named as it is."""
-    policies = curves[~curves["model"].isin(models.index)].groupby("model")
-    ends = curves["threshold"].agg(["min", "max"]).tolist()
-    traces = [
-        *_curves(curves, "net_benefit", models),
-        *(_reference(own["threshold"], own["net_benefit"], name, "dash") for name, own in policies),
-        _reference(ends, [0, 0], "Call no row positive", "dot"),
-    ]
-    top = curves["net_benefit"].max() or 1
-    return _by_threshold(traces, "Net benefit", break_even).update_layout(
-        xaxis={"title": {"text": "Threshold probability"}, "range": ends},
-        yaxis_range=[-0.15 * top, 1.05 * top],
-    )
-
-
 def _forest_rows(differences: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     rows = differences[differences["first"] == models.index[0]]
     ends = rows[["difference", "low", "high"]]
@@ -163,38 +119,6 @@ def _band(place: int) -> dict[str, Any]:
         "line_width": 0,
         "layer": "below",
     }
-
-
-def _curves(curves: pd.DataFrame, column: str, models: pd.DataFrame) -> list[go.Scatter]:
-    lines = _lines(models)
-    return [
-        go.Scatter(
-            x=curve["threshold"],
-            y=curve[column],
-            mode="lines",
-            line=lines[model] | {"width": 1.8},
-            name=_label(models, model),
-            hovertemplate=f"{models.at[model, 'letter']}: %{{y:.4g}} at %{{x:.4g}}<extra></extra>",
-        )
-        for model, curve in curves[curves["model"].isin(models.index)].groupby("model", sort=False)
-    ]
-
-
-def _reference(x: Any, y: Any, name: str, dash: str) -> go.Scatter:
-    line = {"color": GREY, "width": 1.2, "dash": dash}
-    return go.Scatter(x=x, y=y, mode="lines", line=line, name=name, hoverinfo="skip")
-
-
-def _by_threshold(traces: list[go.Scatter], title: str, marked: float | None) -> go.Figure:
-    rule = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
-    return figure(
-        *traces,
-        height=320 + LEGEND_ROW * len(traces),
-        xaxis={"title": {"text": "Threshold"}},
-        yaxis={"title": {"text": title}},
-        shapes=[] if marked is None else [rule | {"line": {"color": RULE, "width": 1}}],
-        legend=LEGEND,
-    )
 
 
 def _lines(models: pd.DataFrame) -> dict[str, dict[str, Any]]:

@@ -6,10 +6,10 @@ from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
 from components.page import Query
 from components.panels import View
-from components.pickers import MODELS, Pick, metric_options, metrics_pick
-from components.widgets import link, metric_label, model_link, text_table
+from components.pickers import Pick, metric_options, metrics_pick
+from components.widgets import link, message, metric_label, model_link, text_table
 from metricspace.analyses.correlations import metrics_to_report
-from metricspace.analyses.regret import chosen_and_best, chosen_models, disagreements
+from metricspace.analyses.regret import chosen_and_best, disagreements
 from metricspace.analyses.robustness import mean_regrets, robustness
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.metric_results import CorrelationResult
@@ -85,23 +85,6 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
 pick_on_cell_click(matrix, BY, ON)
 
 
-@page.panel("The model that each metric would ship", graph=False)
-def shipped(explorer: Explorer, selection: Selection) -> View:
-    table, how = chosen_models(explorer.scope(selection))
-    rows = [
-        (by, model_link(model, name), *map(number, scores))
-        for model, by, name, *scores in table.itertuples(index=False)
-    ]
-    finalists = ",".join(table["model"][: MODELS.most])
-    compare = link("Compare them.", "/compare", problem=selection.problem, models=finalists)
-    header = [*table.columns[1:3], *map(metric_label, explorer.registry.select(table.columns[3:]))]
-    return View(
-        text_table(header, rows, numeric=range(2, len(header))),
-        table,
-        [f"Raw test scores. {how} ", compare if len(table) > 1 else None],
-    )
-
-
 @page.panel("With fewer validation rows", CARED_FOR, span=5)
 def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     table, basis = explorer.run(robustness, selection)
@@ -152,7 +135,13 @@ def cards(query: Query) -> list[Any]:
         matrix.card(),
         advice.card(CARED_FOR.field(query)),
         cell.card(BY.field(query), ON.field(query)),
-        shipped.card(),
+        message(
+            [
+                "For the model to ship by any one metric, go to ",
+                link("Select", "/select", carry=True, goal="metric"),
+                ".",
+            ]
+        ),
         shrinking.card(),
         disagreement.card(AMONG.field(query)),
         fewest.card(LEVEL.field(query)),

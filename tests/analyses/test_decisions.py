@@ -1,69 +1,67 @@
 import numpy as np
 import pytest
 
-from metricspace.analyses.decisions import (
-    EVERY_ROW,
-    Span,
-    advice,
-    confusions,
-    decide,
-    decision_curves,
-    threshold_span,
-)
-from metricspace.analyses.predictions import gather_predictions
-from metricspace.errors import UnavailableError
-from metricspace.metrics.decisions import Costs
+from metricspace.analyses.decisions import by_threshold, decision_curve, operating_point
+from metricspace.errors import InputError
+from metricspace.evaluation.selection import SelectionResult
+from metricspace.metrics.decisions import distinct_thresholds, shortest_threshold
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.rows import Rows
+from metricspace.wording import exact
 from tests.made_up import in_memory, noisy_models
 
-
-def gathered(labels, models, **columns):
-    return gather_predictions(in_memory(labels, models, **columns).data, list(models))
-
-
-@pytest.fixture
-def shifted():
-    """The first model parts the validation rows at 0.3, and the test rows only at 0.7."""
-    labels = np.array([0, 0, 1, 1, 0, 0, 1, 1], dtype=bool)
-    models = {
-        "shifted": np.array([0.1, 0.2, 0.4, 0.5, 0.1, 0.6, 0.8, 0.9]),
-        "backwards": np.where(labels, 0.2, 0.8),
-    }
-    return gathered(labels, models, validation=4)
+LABELS = np.array([0, 0, 1, 1, 0, 0, 1, 1], dtype=bool)
+# It parts the validation rows at 0.3, and the test rows only at 0.7.
+SHIFTED = np.array([0.1, 0.2, 0.4, 0.5, 0.1, 0.6, 0.8, 0.9])
+PRICED = Goal.of(fp_cost=2, fn_cost=3, by="cost")
 
 
-def test_the_threshold_is_chosen_on_validation_and_priced_on_test(shifted):
-    found = decide(shifted, Costs(2, 3))
-    assert found.cheapest["threshold"].tolist() == pytest.approx([0.3, -np.inf])
-    assert found.cheapest["cost"].tolist() == [2 / 4, 4 / 4]
-    assert "A costs least: 0.5 a row at its threshold of 0.3, against 1 without" in advice(found)
-
-
-def test_confusion_matrices_count_the_test_rows(shifted):
-    table = confusions(shifted, 0.6, Costs(2, 3))
-    assert table[["tp", "fp", "fn", "tn", "cost"]].to_numpy().tolist() == [
-        [2, 1, 0, 1, 0.5],
-        [0, 2, 2, 0, 2.5],
-    ]
-
-
-def test_a_decision_curve_stands_beside_calling_every_row(shifted):
-    at_half = decision_curves(shifted).query("threshold == 0.5").set_index("model")
-    assert at_half["net_benefit"].to_dict() == {"shifted": 0.25, "backwards": -0.5, EVERY_ROW: 0}
+def test_the_threshold_is_chosen_on_validation_and_priced_on_test():
+    found = SelectionResult(in_memory(LABELS, {"shifted": SHIFTED}, validation=4), PRICED)
+    assert (found.rule["raw_threshold"], found.board.pick.value) == (0.3, 2 / 4)
+    assert found.board.without_model == 1
 
 
 def test_without_validation_rows_each_fold_is_priced_by_the_others_threshold():
-    labels = np.array([0, 1, 0, 1], dtype=bool)
-    models = {"a": np.array([0.1, 0.3, 0.6, 0.8]), "b": np.full(4, 0.5)}
-    found = decide(gathered(labels, models, fold=list("xxyy")), Costs())
+    scope = in_memory(
+        LABELS[[0, 2, 0, 2]], {"a": np.array([0.1, 0.3, 0.6, 0.8])}, fold=list("xxyy")
+    )
+    found = SelectionResult(scope, Goal.of(fn_cost=1, by="cost"))
     # Each fold alone can be parted without error, but not by the other's threshold.
-    assert found.cheapest["cost"].tolist() == [0.5, 0.5]
-    assert "2 folds" in found.note
-    assert advice(found).startswith("At these costs no model does better")
+    assert found.board.pick.value == 0.5
+    assert "2 folds" in found.rests_on
+    assert found.summary.startswith("No model is shown to be better than none")
 
 
-def test_margins_get_their_own_span_and_no_decision_curve():
-    labels, _ = noisy_models(50)
-    ids = gathered(labels, {"a": np.linspace(-12, 3, 50), "b": np.linspace(-1, 8.005, 50)})
-    assert threshold_span(ids) == Span(-12, 8.01, 2, 0)
-    with pytest.raises(UnavailableError, match="needs probabilities"):
-        decision_curves(ids)
+def test_a_typed_threshold_counts_the_test_rows_and_must_be_within_reach():
+    scope = in_memory(LABELS, {"shifted": SHIFTED}, validation=4)
+    assert list(vars(operating_point(scope, PRICED, "shifted", 0.6).outcome.counts).values()) == [
+        2,
+        1,
+        0,
+        1,
+    ]
+    with pytest.raises(InputError, match="run from 0 to 1, and the threshold is 50"):
+        operating_point(scope, PRICED, "shifted", 50)
+
+
+def test_a_decision_curve_stands_beside_flagging_every_row():
+    curve = decision_curve(Rows(LABELS[4:]), SHIFTED[4:]).set_index("threshold")
+    assert curve.loc[0.5].to_dict() == {"model": 0.25, "flagging every row": 0}
+
+
+def test_ratings_get_a_threshold_each_and_a_rare_class_gets_its_top_rows():
+    labels, models = noisy_models(20_000, only=1)
+    ratings = by_threshold(Rows(labels), np.ceil(5 * models["only"]))
+    assert ratings["threshold"].tolist() == [1, 2, 3, 4, 5]
+    shares = by_threshold(Rows(labels), models["only"])["share flagged"]
+    assert (shares < 0.005).sum() > 25 and (shares > 0.5).sum() > 25
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_threshold_keeps_the_digits_that_make_its_calls(kind):
+    scores = (1 - np.geomspace(1e-7, 0.9, 3000)).astype(kind)
+    for threshold in distinct_thresholds(scores)[1::7]:
+        printed = float(exact(shortest_threshold(threshold, scores)))
+        assert ((scores >= printed) == (scores.astype(float) >= threshold)).all()
+    assert shortest_threshold(0.37219, np.array([0.1, 0.9])) == 0.372

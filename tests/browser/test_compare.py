@@ -32,40 +32,20 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
 
     tab.choose("Problem", "Visits")
     assert f"A, “{ODD_NAME}”, beats B" in tab.text(".answer")
-    assert ODD_NAME in tab.page.locator("#compare-cost .legend").text_content()
+    assert ODD_NAME in tab.page.locator("#compare-differences .legend").text_content()
     assert "these come in groups" in tab.text("#compare-tests")
     assert "200 groups that are resampled whole" in tab.text("#compare-differences")
-    assert "a score of 0.3 or more" in tab.text("#compare-errors")
 
 
 def test_a_third_model_joins_every_view(tab, visits):
     tab.open("/compare?problem=visits")
     for name in ("worst", "blurred", "sharp"):
         tab.choose("Two to eight models; the first is A", name)
-    assert tab.page.locator(".matrices table").count() == 3
     assert f"C, “{ODD_NAME}”, beats A on" in tab.text(".answer")
     assert [trace["name"][:11] for trace in tab.traces("compare-differences")[:2]] == [
         "A against B",
         "A against C",
     ]
-
-
-def test_the_slider_and_the_costs_reprice_the_errors_and_survive_a_reload(tab, visits):
-    labels, models = visits
-    tab.open("/compare?problem=visits")
-    before = tab.text("#compare-cheapest")
-    tab.page.get_by_role("slider").press("ArrowRight")
-    tab.field("Cost of a false negative").fill("9")
-    tab.page.wait_for_url("**fn=9*")
-    tab.page.reload()
-    tab.settle()
-
-    called = models[ODD_NAME] >= 0.301
-    first = pd.read_csv(io.BytesIO(tab.download("Download Errors at a threshold as CSV"))).iloc[0]
-    assert (first["threshold"], first["tp"]) == (0.301, (called & labels).sum())
-    assert first["cost"] == pytest.approx(np.mean((called & ~labels) + 9 * (~called & labels)))
-    assert tab.text("#compare-cheapest") != before
-    assert "threshold probability of 0.1" in tab.text("#compare-decision-curve")
 
 
 def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explorer):

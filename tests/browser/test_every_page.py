@@ -28,9 +28,8 @@ def assert_sound(tab):
 
 @pytest.mark.parametrize("path", WORDS)
 def test_a_page_is_drawn_fits_and_is_accessible(open_tab, server, path):
-    # On all problems at once, no one model would be shipped.
     wide = open_tab(server.url, 1280, color_scheme="light").open(path)
-    assert_drawn(wide, path, UNAVAILABLE | {"/choose": ["choose-a-metric-shipped"]})
+    assert_drawn(wide, path, UNAVAILABLE)
     assert_sound(wide)
 
     narrow = open_tab(server.url, 390, color_scheme="dark").open(f"{path}?problem=telescope")

@@ -77,7 +77,7 @@ def test_questions_and_corrections(tab, explorer):
     tab.choose("Positive class", "donated").choose(f"Role of {ODD_NAME}", "A model's scores")
     tab.field("Name of the new problem").fill("Donors")
     tab.field("Threshold").fill("0.3")
-    confirm(tab, "Add 2 models", "**/models?problem=donors")
+    confirm(tab, "Add 2 models", "**/select?problem=donors")
     problem = explorer.catalog.problem("Donors")
     assert (problem.models, problem.positive, problem.rules.threshold) == (2, "donated", 0.3)
 

@@ -23,6 +23,6 @@ def test_a_table_of_settings_finds_its_models(tab, explorer):
     table = pd.DataFrame({"name": ["Oak", "Elm", "Ash"], "learner": "Tree", "depth": [2, 4, 8]})
     assert drop(tab.open("/upload"), table).field("Add it to").input_value() == "Trees"
     assert 'no added model named "Ash"' in tab.text("#upload-preview")
-    confirm(tab, "Describe 2 models", "**/models?problem=trees")
+    confirm(tab, "Describe 2 models", "**/select?problem=trees")
     described = explorer.catalog.model(oak)
     assert (described.learner, described.params) == ("Tree", {"depth": 2})

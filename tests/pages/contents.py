@@ -13,8 +13,9 @@ WORDS = {
     "/models": ["has the highest mean test score", "2,148 rows"],
     "/curves": ["with a ROC area of 0.925", "BST-DT 128 steps entropy leaf 8"],
     "/learners": ["RF leads with a mean normalized score", "2,137 models"],
-    "/choose": ["select by ACC", "KNN K=145 distance", "These 4 cover all 10 metrics"],
-    "/compare": ["beats B", "DeLong, AUC", "8,636", "14,020 test rows"],
+    "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
+    "/choose": ["select by ACC", "These 4 cover all 10 metrics"],
+    "/compare": ["beats B", "DeLong, AUC", "14,020 test rows"],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
@@ -27,7 +28,7 @@ UNAVAILABLE = {REPORT: ["model-report-versions"]}
 
 # By problem of `add_every_kind_of_problem`, the pages that have something to draw.
 DRAWN = {
-    "lone": {"/models", "/curves"},
+    "lone": {"/models", "/curves", "/select"},
     "several": set(WITH_SELECTORS),
     "table": {"/", "/correlations", "/models", "/learners", "/choose"},
     "no-such-problem": set(),

@@ -1,5 +1,7 @@
 """What the pages compute: the metric map, correlations, regret, and a comparison of two models."""
 
+from typing import Any
+
 from flask import Blueprint, Response, request
 
 from metricspace.analyses.samples import Basis
@@ -8,6 +10,8 @@ from metricspace.errors import InputError
 from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
+from metricspace.evaluation.selection import SelectionResult
+from metricspace.metrics.goals import GOAL_ARGUMENTS, Goal
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
 from metricspace.wording import listed, quoted
@@ -61,6 +65,15 @@ def get_comparison() -> Response:
         "notices": found.notices,
     }
     return as_json(answer)
+
+
+@routes.get("/select")
+def get_selection() -> Response:
+    selection = Selection(request.args.get("problem", ""), learners=_several("learners"))
+    if not selection.problem:
+        raise InputError("Name the problem whose models compete: ?problem=NAME")
+    stated: dict[str, Any] = {name: request.args.get(name) or None for name in GOAL_ARGUMENTS}
+    return as_json(current_explorer().run(SelectionResult, selection, Goal.of(**stated)).as_json())
 
 
 def _selection() -> Selection:

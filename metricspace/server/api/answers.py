@@ -1,20 +1,19 @@
 """Answers as JSON, in which an undefined value is null, and as CSV files."""
 
 import json
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from flask import Response
 
+from metricspace.evaluation.result import json_ready
 from metricspace.explorer.exports import to_csv
 
 ROWS_A_PART = 10_000
 
 
 def as_json(body: object, status: int = 200) -> Response:
-    return Response(json.dumps(_plain(body)), status, mimetype="application/json")
+    return Response(json.dumps(json_ready(body)), status, mimetype="application/json")
 
 
 def as_csv(table: pd.DataFrame, name: str) -> Response:
@@ -29,13 +28,3 @@ def as_csv(table: pd.DataFrame, name: str) -> Response:
     response = Response(parts(), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.csv")
     return response
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | pd.Index):
-        return [_plain(each) for each in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

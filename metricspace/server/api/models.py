@@ -8,12 +8,14 @@ from typing import Any
 from flask import Blueprint, Response, request
 
 from metricspace.analyses.placement import Placement, place
+from metricspace.analyses.rules import stored_rule
 from metricspace.catalog.records import Model
 from metricspace.errors import InputError
 from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer
+from metricspace.wording import file_name
 
 EDITABLE = ("name", "learner", "note")
 
@@ -49,7 +51,19 @@ def delete_model(model: str) -> Response:
 
 @routes.get("/models/<model>/predictions.csv")
 def download_predictions(model: str) -> Response:
-    return as_csv(prediction_rows(current_explorer(), model), f"{model}-predictions")
+    rows = prediction_rows(current_explorer(), model)
+    return as_csv(rows, file_name(current_explorer().catalog.model(model).name, "predictions"))
+
+
+@routes.get("/models/<model>/rule.json")
+def download_rule(model: str) -> Response:
+    explorer, stored = current_explorer(), current_explorer().catalog.model(model)
+    explorer.catalog.require_rows_visible(stored.problem)  # an isotonic knot is a row's own score
+    response = as_json(stored_rule(explorer.load(stored.problem), stored))
+    response.headers.set(
+        "Content-Disposition", "attachment", filename=f"{file_name(stored.name, 'rule')}.json"
+    )
+    return response
 
 
 def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:

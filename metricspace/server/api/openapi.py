@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from metricspace.metrics.goals import GOAL_ARGUMENTS
 from metricspace.server.api import schemas
 from metricspace.server.api.schemas import Schema, array, reference, text, typed
 from metricspace.space.correlation import METHODS
@@ -126,6 +127,29 @@ _PATHS = {
             "A model's score for each row, beside its label.",
             _CSV,
             [_MODEL],
+        )
+    },
+    "/models/{model}/rule.json": {
+        "get": _operation(
+            "download_rule",
+            "The rule that deploys a calibrated version or a saved mix.",
+            _json("Rule"),
+            [_MODEL],
+        )
+    },
+    "/select": {
+        "get": _operation(
+            "get_selection",
+            "The model to ship for one goal, and its rule. With no goal: the best probabilities.",
+            _json("Selection"),
+            [
+                _query("problem", text("Its id or name."), required=True),
+                _query("learners", text("The learners that compete, with commas between.")),
+                *(
+                    _query(name, text() if name in ("metric", "by") else typed("number"))
+                    for name in GOAL_ARGUMENTS
+                ),
+            ],
         )
     },
     "/space": {

@@ -49,6 +49,7 @@ def _analysis(**properties: Schema) -> Schema:
 
 
 _NUMBER = typed(["number", "null"])
+_ESTIMATE = {"value": _NUMBER, "low": _NUMBER, "high": _NUMBER}
 _NOTICES = array(text(), "What the user should know about the answer.")
 _FILE = text(format="binary")
 
@@ -106,6 +107,22 @@ ANSWERS = {
     ),
     "Correlations": _analysis(matrix=_matrix("Losses are turned, so agreement is positive.")),
     "Regret": _analysis(matrix=_matrix("Rows choose, columns judge.")),
+    "Rule": record(raw_threshold=typed("number", "Flag a row where its score reaches this.")),
+    "Selection": record(
+        model=text("The pick's name."),
+        summary=text("The answer, in a sentence."),
+        measure=text("What `value` is."),
+        **_ESTIMATE,
+        without_model=_NUMBER,
+        gain=record(**_ESTIMATE),
+        beats_no_model=typed("boolean"),
+        bound=typed(["string", "null"], enum=["held", "missed", "broken", None]),
+        confusion=record(**dict.fromkeys(["tp", "fp", "fn", "tn"], _NUMBER)),
+        tied=array(text(), "The models that cannot be shown to be worse than the best."),
+        rule=reference("Rule"),
+        leaderboard=array(record(model=text(), **_ESTIMATE, tied=typed("boolean"))),
+        notices=_NOTICES,
+    ),
     "Comparison": record(
         metrics=keyed(
             record(difference=_NUMBER, low=_NUMBER, high=_NUMBER),

@@ -1,0 +1,26 @@
+"""The models that a command is to judge: a file's, or a stored problem's."""
+
+from pathlib import Path
+
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.cli.reading import Told
+from metricspace.cli.workspace import open_explorer
+from metricspace.errors import InputError
+from metricspace.evaluation.from_files import from_file
+from metricspace.explorer.notebook import scope_in_memory
+from metricspace.metrics.plugins import load_plugins
+from metricspace.readers.options import NO_OPTIONS
+from metricspace.server.settings import load_settings
+
+
+def open_source(file: Path | None, problem: str, told: Told) -> tuple[Scope, str, list[str]]:
+    """Load them, and give how any file was read and the notices on it. A file is not stored."""
+    if bool(file) == bool(problem):
+        raise InputError("Give either a file or --problem NAME.")
+    if problem:
+        if told.labels or told.options != NO_OPTIONS:
+            raise InputError("The options for reading a file do not apply to a stored problem.")
+        return open_explorer().scope(Selection(problem)), "", []
+    load_plugins(load_settings().plugins)
+    found = from_file(file, told.options, told.labels, limits=told.limits)
+    return scope_in_memory(found), found.how_read, found.notices

@@ -1,0 +1,258 @@
+"""The result of picking a model to ship."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from metricspace.analyses.compare import few_rows
+from metricspace.analyses.leaderboard import leaderboard
+from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.analyses.recalibration import METHODS
+from metricspace.analyses.scope import Scope
+from metricspace.analyses.select import Contest, candidates_of, final_rule, hold_contest, objectives
+from metricspace.errors import InputError
+from metricspace.evaluation.result import WIDTH, Result, describe
+from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.inputs import to_pandas
+from metricspace.metrics.objective import ONE_SIDED
+from metricspace.metrics.ranking import Floats, Labels
+from metricspace.plots.base import Drawn
+from metricspace.plots.selection import leaderboard_figure
+from metricspace.wording import counted, exact, listed, listing, with_precision
+
+MOST_DRAWN = 25
+
+
+class SelectionResult(Result):
+    """A `Result` whose table is the leaderboard, with the rule that deploys its pick.
+
+    Attributes
+    ----------
+    model : str
+        The pick's name.
+    tied : list of str
+        The models that the test rows cannot show to be worse than the best.
+    rule : dict
+        Fit for JSON: `model`, `raw_threshold`, and the `calibrator` with its formula.
+    """
+
+    def __init__(self, scope: Scope, goal: Goal = Goal()) -> None:  # noqa: B008
+        data, (ids, absent) = scope.data, candidates_of(scope)
+        objective, by = objectives(goal, scope.registry, data.problem.rules)
+        found = gather_predictions(data, ids)
+        contest = hold_contest(
+            found,
+            objective,
+            by,
+            lambda part: scope.progress(0.6 * part, f"Calibrating {counted(len(ids), 'model')}"),
+        )
+        self.board = leaderboard(
+            found,
+            contest,
+            lambda part: scope.progress(0.6 + 0.4 * part, "Resampling the test rows"),
+        )
+        place = int(contest.merits.argmax())
+        self.goal, self.measure, self.sign = objective.goal, objective.name, objective.sign
+        self.model_id, self.deployed = ids[place], final_rule(found, place, objective, by)
+        self.model, self.rule = (
+            self.deployed.model,
+            self.deployed.as_dict(data.problem) | {"goal": str(self.goal)},
+        )
+        self.ranked = self._rank(found, contest)
+        self.table = self.ranked.reset_index(drop=True)
+        self.tied = self.table.loc[self.table["tied"], "model"].tolist()
+        self.title = f"The candidates for {self.goal}"
+
+        if barred := int(np.isinf(contest.merits).sum()):
+            why = "unable to keep the bound" if goal.bound else "near-constant or unscored"
+            absent.append(f"{barred:,} {why}")
+        self.judges_calls = objective.judges_calls
+        self.summary = self._summarize(absent)
+        self.rests_on = f"{describe(scope, len(ids))} {contest.note}"
+        self.notices = [
+            *self._explain(found, contest),
+            *few_rows(found.test),
+            *data.problem.warnings,
+        ]
+
+    def predict(self, scores: ArrayLike) -> Labels:
+        """Say which rows to flag, from the pick's own scores."""
+        return self.deployed.predict(_own_scores(scores))
+
+    def predict_proba(self, scores: ArrayLike) -> Floats:
+        """Give each row's calibrated probability of being positive, from the pick's own scores."""
+        return self.deployed.predict_proba(_own_scores(scores))
+
+    def figure(self, width: int = WIDTH) -> Drawn:
+        return leaderboard_figure(self.table, self.axis_title, self.board.without_model, MOST_DRAWN)
+
+    @property
+    def axis_title(self) -> str:
+        name = {"cost": "Cost a row", "recall": "Recall", "precision": "Precision"}.get(
+            self.measure, self.measure
+        )
+        return f"{name} on the test rows ({'higher' if self.sign > 0 else 'lower'} is better)"
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        return self.ranked.iloc[:, self.ranked.columns.get_loc("learner") + 1 :]
+
+    @property
+    def is_met(self) -> bool:
+        """Whether any bound was reachable, and the test rows do not show it to be broken."""
+        return not self.goal.bound or (
+            self.board.bound != "broken" and self.deployed.raw_threshold < NO_ROW
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """Give what the command prints and the route answers."""
+        board = self.board
+        return {
+            "model": self.model,
+            "summary": self.summary,
+            "measure": self.measure,
+            **vars(board.pick),
+            "without_model": board.without_model,
+            "gain": vars(board.gain),
+            "beats_no_model": bool(board.is_useful),
+            "bound": board.bound or None,
+            "confusion": {cell: float(count) for cell, count in vars(board.outcome.counts).items()},
+            "tied": self.tied,
+            "rule": self.rule,
+            "leaderboard": self.table.to_dict("records"),
+            "notices": [self.rests_on, *self.notices],
+        }
+
+    def _for_paper(self) -> pd.DataFrame:
+        marks = {True: "yes", False: ""}
+        table = self.table.assign(tied=self.table["tied"].map(marks))
+        return table[["model", "value", "low", "high", "tied", "calibration"]].rename(
+            columns={"value": self.measure}
+        )
+
+    def _rank(self, found: PredictionSet, contest: Contest) -> pd.DataFrame:
+        """Put the pick first, and the others in the order of their test values."""
+        models = found.models
+        rules = [
+            self.deployed if key == self.model_id else rule
+            for key, rule in zip(models.index, contest.rules, strict=True)
+        ]
+        table = pd.concat([models["name"].rename("model"), self.board.table], axis=1).assign(
+            picked=models.index == self.model_id,
+            calibration=[rule.calibration for rule in rules],
+            learner=models["learner"],
+        )
+        params = pd.DataFrame(list(map(json.loads, models["params"])), models.index)
+        params = params.map(
+            lambda each: json.dumps(each) if isinstance(each, list | dict) else each
+        )
+        table = table.join(params.rename(columns={key: f"{key} (parameter)" for key in table}))
+        order = np.lexsort((-self.sign * table["value"].to_numpy(), ~table["picked"].to_numpy()))
+        return table.iloc[order]
+
+    def _summarize(self, absent: list[str]) -> str:
+        board, name, others = (
+            self.board,
+            f"“{self.model}”",
+            len(self.tied) - (self.model in self.tied),
+        )
+        value, low, high, without = with_precision(*vars(board.pick).values(), board.without_model)
+        span = "" if np.isnan(board.pick.low) else f" ({low} to {high})"
+        measured = (
+            f"costs {value} a row"
+            if self.goal.kind == "cost"
+            else f"has a test {self.measure} of {value}"
+        )
+        against = f"{measured}{span}, against {without} with no model"
+        if self.goal.bound and self.deployed.raw_threshold == NO_ROW:
+            sentences = [
+                f"On the rows that choose, no threshold of the pick, {name}, flags a row and "
+                "keeps that bound."
+            ]
+        elif not board.is_useful:
+            sentences = [
+                f"No model is shown to be better than none. The pick, {name}, {against}.",
+                *self._bound(),
+            ]
+        else:
+            opening = f"Ship {name}{self._how()}."
+            if board.bound == "broken":
+                opening = f"Ask for a stricter bound before you ship {name}{self._how()}."
+            sentences = [f"{opening} It {against}.", *self._bound()]
+            if self.model not in self.tied and self.tied:
+                sentences.append(
+                    f"But it is outside the tie set, {listed(self.tied, 3)}: the test rows show it "
+                    "to be worse than the best."
+                )
+            elif others:
+                sentences.append(f"{counted(others, 'other')} cannot be told from it.")
+            elif len(self.table) > 1 and self.tied:
+                sentences.append("The test rows show every other to be worse.")
+        if absent:
+            sentences.append(f"Could not compete: {listing(absent)}.")
+        return " ".join(sentences)
+
+    def _how(self) -> str:
+        calibration, threshold = self.deployed.calibration, self.deployed.raw_threshold
+        if self.judges_calls:
+            which = {NO_ROW: "no row", EVERY_ROW: "every row"}.get(
+                threshold, f"scores from {exact(threshold)}"
+            )
+            return f" and flag {which}"
+        method = METHODS.get(calibration, "").replace("Iso", "iso")
+        return f", with {method}" if method else ", as it is"
+
+    def _bound(self) -> list[str]:
+        if self.goal.bound is None:
+            return []
+        rate = self.board.outcome.rates[self.goal.bound.limited]
+        value, low, high, _ = with_precision(*vars(rate).values(), self.goal.level)
+        verdict = {
+            "held": "held",
+            "missed": "was missed, by no more than luck explains",
+            "broken": "was broken",
+        }
+        return [
+            f"Its {self.goal.bound.limited} is {value} ({low} to {high}), "
+            f"so the bound of {self.goal.level:g} {verdict[self.board.bound]}."
+        ]
+
+    def _explain(self, found: PredictionSet, contest: Contest) -> Iterator[str]:
+        by = "the goal itself" if contest.by is contest.objective else contest.by.name
+        yield f"Each candidate is calibrated where that clearly helps, and selected by {by}."
+        if found.validation is None:
+            yield (
+                "The rule is fitted on all the rows; the figures come from rules fitted without "
+                "the rows that they judge."
+            )
+        if set(contest.picks) != {found.models.index.get_loc(self.model_id)}:
+            picks = listed(dict.fromkeys(found.models["name"].iloc[contest.picks]), most=3)
+            yield (
+                f"The rounds picked {picks}. The answer gives what their picks attained; the "
+                "pick's own row is flattered by its having been chosen on all the rows."
+            )
+        if self.goal.bound:
+            yield "Ties are judged with every model's threshold set right at the bound."
+        if contest.objective.standard_id in ONE_SIDED:
+            yield (
+                f"Flagging all rows or none is best on {self.measure}, so no threshold was tuned. "
+                "A bound may suit you better."
+            )
+
+
+def _own_scores(scores: ArrayLike) -> Floats:
+    values = np.asarray(to_pandas(scores), dtype=np.float64)
+    if values.ndim > 1 and values.shape[1:] != (1,):
+        raise InputError(
+            f"Give the positive class's score alone, one a row; the shape is {values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"The score at position {np.isfinite(values).argmin()} is not a finite number."
+        )
+    return values.ravel() if values.ndim else values

@@ -1,0 +1,104 @@
+"""What a user wants of the model that they ship."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from metricspace.errors import InputError
+from metricspace.metrics.decisions import Costs, rates
+from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.wording import listing, quoted
+
+Kind = Literal["metric", "cost", "min_precision", "min_recall", "max_fpr", "budget"]
+BY_GOAL = "goal"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A limit on one rate, within which another is to be highest. Both are `Confusion` rates."""
+
+    limited: str
+    is_floor: bool
+    maximized: str
+
+
+BOUNDS = {
+    "min_precision": Bound("precision", True, "recall"),
+    "min_recall": Bound("recall", True, "precision"),
+    "max_fpr": Bound("false-positive rate", False, "recall"),
+    "budget": Bound("share flagged", False, "recall"),
+}
+
+
+GOAL_ARGUMENTS = ("metric", "fp_cost", "fn_cost", *BOUNDS, "by")
+
+
+@dataclass(frozen=True)
+class Goal:
+    kind: Kind = "metric"
+    metric: str = "MXE"
+    costs: Costs = field(default_factory=Costs)
+    level: float = 0.0  # of a bound
+    by: str = ""  # the metric to select by, or BY_GOAL; none means the goal's default
+
+    @classmethod
+    def of(
+        cls,
+        metric: str | None = None,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+        by: str | None = None,
+        **bounds: float | None,
+    ) -> "Goal":
+        """Make a goal from the arguments of `select`, of which one kind at most may be given."""
+        levels = {
+            kind: as_number(kind, level) for kind, level in bounds.items() if level is not None
+        }
+        priced = fp_cost is not None or fn_cost is not None
+        stated = [*["a metric"] * bool(metric), *["costs"] * priced, *levels]
+        if len(stated) > 1:
+            raise InputError(f"State one goal, not {listing(stated)}.")
+        by = BY_GOAL if by in (BY_GOAL, "cost") else by or ""
+        if priced:
+            prices = {"fp_cost": fp_cost, "fn_cost": fn_cost}
+            costs = Costs(
+                *(1.0 if each is None else as_number(name, each) for name, each in prices.items())
+            )
+            return cls("cost", costs=costs, by=by)
+        for kind, level in levels.items():
+            if not (0 < level <= 1 or (level == 0 and kind == "max_fpr")):
+                name = BOUNDS[kind].limited
+                raise InputError(f"The bound on the {name} is a share from 0 to 1, not {level:g}.")
+            return cls(cast(Kind, kind), level=level, by=by)
+        return cls(metric=metric or cls.metric, by=by)
+
+    @property
+    def bound(self) -> Bound | None:
+        return BOUNDS.get(self.kind)
+
+    def slack(self, counts: Confusion) -> Floats:
+        """Measure how far within the bound these calls lie. Below 0 they break it."""
+        if self.bound is None:
+            return np.zeros_like(counts.tp)
+        excess = rates(counts)[self.bound.limited] - self.level
+        return (excess if self.bound.is_floor else -excess).round(12)
+
+    def __str__(self) -> str:
+        if self.bound:
+            side = "at least" if self.bound.is_floor else "at most"
+            limit = f"{self.bound.limited} of {side} {self.level:g}"
+            return f"the highest {self.bound.maximized} with a {limit}"
+        if self.kind == "metric":
+            return f"the best {self.metric}"
+        return (
+            f"the least cost, at {self.costs.false_positive:g} a false positive and "
+            f"{self.costs.false_negative:g} a false negative"
+        )
+
+
+def as_number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number, not {quoted(value)}.") from None

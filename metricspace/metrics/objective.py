@@ -1,0 +1,154 @@
+"""A goal as arithmetic: its value for a model's calls or scores, and how that varies by luck."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.metrics.calibration_choice import row_bits
+from metricspace.metrics.decisions import NO_ROW, confusion, distinct_thresholds, rates
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.intervals import RESAMPLES, bootstrap
+from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.tie_set import resampled_sums
+
+# A metric with no quick way to resample it gets fewer resamples once the work would pass this.
+MOST_RESAMPLED_SCORES = 150_000_000
+FEWEST_RESAMPLES = 200
+# Flagging every row, or none, is perfect on these, so no threshold is tuned for them.
+ONE_SIDED = ("PRE", "REC", "SPC")
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What some deployed models make of the same rows, each as models × rows."""
+
+    scores: NDArray[np.floating]
+    probabilities: NDArray[np.floating]
+    calls: Labels
+
+
+@dataclass(frozen=True)
+class Objective:
+    goal: Goal
+    rules: Rules
+    metric: Metric | None = None  # for a goal that is one
+
+    @property
+    def name(self) -> str:
+        if self.metric:
+            return self.metric.id
+        return self.goal.bound.maximized if self.goal.bound else "cost"
+
+    @property
+    def sign(self) -> int:
+        return self.metric.sign if self.metric else -1 if self.goal.kind == "cost" else 1
+
+    @property
+    def standard_id(self) -> str:
+        return self.metric.source or self.metric.id if self.metric else ""
+
+    @property
+    def judges_calls(self) -> bool:
+        """Whether the confusion matrix is all that counts."""
+        metric = self.metric
+        return metric is None or (metric.family, metric.needs) == ("threshold", ("threshold",))
+
+    @property
+    def judges_order(self) -> bool:
+        """Whether calibration could only harm, by making ties."""
+        return self.metric is not None and self.metric.family != "custom" and not self.metric.needs
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.judges_calls and self.standard_id not in ONE_SIDED
+
+    def of_counts(self, counts: Confusion) -> Floats:
+        if self.metric:
+            positives, negatives = counts.tp + counts.fn, counts.fp + counts.tn
+            # All that a threshold metric reads of a ranking.
+            ranking = SimpleNamespace(
+                confusion=counts,
+                positives=positives,
+                negatives=negatives,
+                rows=positives + negatives,
+            )
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return STANDARD[self.standard_id].compute(ranking)  # type: ignore[arg-type, misc]
+        if self.goal.bound:
+            return rates(counts)[self.goal.bound.maximized]
+        return self.goal.costs.a_row(counts)
+
+    def tune(self, rows: Rows, scores: NDArray) -> tuple[float, float]:
+        """Find the best threshold on these rows, and its merit. Of equals, it is the middle one.
+
+        Where no threshold keeps the bound, no row is flagged.
+        """
+        thresholds = distinct_thresholds(scores)
+        counts = confusion(rows, scores, thresholds)
+        merits = np.where(self.goal.slack(counts) >= 0, self.sign * self.of_counts(counts), -np.inf)
+        if (best := np.nan_to_num(merits, nan=-np.inf, neginf=-np.inf).max()) == -np.inf:
+            return NO_ROW, 0.0
+        equals = thresholds[np.isclose(merits, best, rtol=1e-12, atol=0)]
+        return float(equals[len(equals) // 2]), float(best)
+
+    def resample(self, rows: Rows, outputs: Outputs, progress: Progress) -> Floats:
+        """Score models on the rows, and then on each resample: (1 + resamples) × models."""
+        if self.metric is None or self.judges_calls:
+            return self.of_counts(resampled_confusion(rows, outputs.calls))
+        scores = outputs.scores if self.judges_order else outputs.probabilities
+        if loss := _ROW_LOSSES.get(self.standard_id):
+            sums = resampled_sums(rows, [np.ones(len(rows)), *loss(rows.labels, scores)])
+            means = sums[:, 1:] / sums[:, :1]
+            return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
+        if self.standard_id == "AUC":
+            values = score_models(rows, scores, [self.metric], self.rules).values[:, 0]
+            shifts = resampled_sums(rows, [_roc_influence(rows, each) for each in scores])
+            return (values + shifts - shifts[0]).clip(0, 1)
+        resamples = int(np.clip(MOST_RESAMPLED_SCORES // scores.size, FEWEST_RESAMPLES, RESAMPLES))
+        columns = []
+        for place, each in enumerate(scores):
+            progress(place / len(scores))
+            found = bootstrap(rows, each[None], [self.metric], self.rules, resamples=resamples)
+            columns.append(np.append(found.scored.values, found.draws))
+        return np.transpose(columns)
+
+
+def resampled_confusion(rows: Rows, calls: Labels) -> Confusion:
+    """Count each model's calls on the rows, and then on each resample."""
+    labels = rows.labels
+    sums = resampled_sums(rows, [labels, ~labels, *(calls & labels), *(calls & ~labels)])
+    (tp, fp), positives, negatives = np.split(sums[:, 2:], 2, axis=1), sums[:, :1], sums[:, 1:2]
+    return Confusion(tp, fp, positives - tp, negatives - fp)
+
+
+def _roc_influence(rows: Rows, scores: NDArray) -> Floats:
+    """Give what one more copy of each row would add to the ROC area, as in DeLong's test."""
+    weights = rows.relative_weights
+    run = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = (
+        np.bincount(run, weights * each) for each in (rows.labels, ~rows.labels)
+    )
+    beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    beaten_by = 1 - (positives.cumsum() - positives / 2) / positives.sum()
+    area = positives @ beaten / positives.sum()
+    return np.where(
+        rows.labels,
+        (beaten[run] - area) / positives.sum(),
+        (beaten_by[run] - area) / negatives.sum(),
+    )
+
+
+def _squared_errors(labels: Labels, probabilities: Floats) -> Floats:
+    return (probabilities - labels) ** 2
+
+
+_ROW_LOSSES = {"MXE": row_bits, "BRI": _squared_errors, "RMS": _squared_errors}

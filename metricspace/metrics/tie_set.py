@@ -1,0 +1,62 @@
+"""The models that cannot be shown to be worse than the best, from resamples that all share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from metricspace.metrics.intervals import RESAMPLES
+from metricspace.metrics.ranking import Floats, Labels
+from metricspace.metrics.rows import Rows
+
+LEVEL = 0.95
+# More units than this are resampled in random bundles, which vary as much and cost less.
+MOST_UNITS = 5_000
+
+
+def resampled_sums(rows: Rows, values: Sequence[NDArray], resamples: int = RESAMPLES) -> Floats:
+    """Sum each series of a value a row over bootstrap resamples of the rows, or of their groups.
+
+    The result is resamples × series, after a first row with the sums as they are. Rows count by
+    their weights. The resamples depend on the rows alone, so that separate calls are paired.
+    """
+    random, units = np.random.default_rng(0), int(rows.units.max()) + 1
+    count = min(units, MOST_UNITS)
+    bundle = (random.permutation(units) % count)[rows.units]
+    sums = np.array([np.bincount(bundle, each * rows.relative_weights, count) for each in values])
+    drawn = random.integers(count, size=(resamples, count), dtype=np.int16)
+    counts = np.array([np.ones(count), *(np.bincount(each, minlength=count) for each in drawn)])
+    return counts @ sums.T
+
+
+def tie_set(merits: Floats, draws: Floats, floor: float = 0.0) -> Labels:
+    """Flag the models that no other is shown to beat: multiple comparisons with the best.
+
+    `merits` has a value a model, higher better, and `draws` is resamples × models. The truly best
+    model is flagged 95% of the time. `floor` is added to each difference's standard error, as what
+    one more error would do to it: a rare kind that never occurred adds nothing to the resamples.
+    """
+    draws = draws[np.isfinite(draws).all(axis=1)]
+    if not len(merits) or len(draws) < 2:
+        return np.ones(len(merits), dtype=bool)
+    noise = draws - draws.mean(axis=0)
+    variances = (noise**2).mean(axis=0)
+    covariances = noise.T @ noise / len(noise)
+    errors = np.sqrt((variances[:, None] + variances - 2 * covariances).clip(min=0))
+    # Copies of one model differ by rounding alone, which is no difference.
+    errors = np.maximum(errors, 1e-6 * np.sqrt(variances.max()) + 1e-12)
+    behind = ((merits - merits[:, None]) / np.hypot(errors, floor)).max(axis=1)
+
+    # The critical value lies between that of one comparison and Bonferroni's for all.
+    tied = behind <= ndtri(LEVEL)
+    by_model, of_others = (
+        np.ascontiguousarray(noise.T, np.float32),
+        noise.astype(np.float32),
+    )
+    for model in np.flatnonzero(~tied & (behind < ndtri(1 - (1 - LEVEL) / len(merits)) + 0.5)):
+        by_luck = ((of_others - by_model[model, :, None]) / errors[model].astype(np.float32)).max(
+            axis=1
+        )
+        tied[model] = behind[model] <= np.quantile(by_luck, LEVEL)
+    return tied

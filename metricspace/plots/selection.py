@@ -1,0 +1,173 @@
+"""Figures for picking a model: the leaderboard, a parameter's effect, and each threshold's."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short
+from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style
+from metricspace.wording import exact
+
+ROW_HEIGHT = 22
+FEW_THRESHOLDS = 12
+RARE = 0.1
+STANDINGS = {
+    "The pick": Style("", STAR, "star"),
+    "Cannot be told from the best": Style("", ACCENT, "circle"),
+    "Shown to be worse": Style("", GREY, "circle-open"),
+}
+RATES = {
+    "precision": {"color": ACCENT},
+    "recall": {"color": FAMILIES["threshold"].colour, "dash": "dash"},
+    "false-positive rate": {"color": FAMILIES["probability"].colour, "dash": "dot"},
+}
+
+
+def leaderboard_figure(
+    table: pd.DataFrame, title: str, without_model: float, most: int
+) -> go.Figure:
+    """Draw the first rows of a table of model, value, low, high, tied and picked."""
+    shown = table.head(most).assign(place=lambda rows: range(len(rows)))
+    traces = []
+    for trace, own in _by_standing(shown):
+        whiskers = {"array": own["high"] - own["value"], "arrayminus": own["value"] - own["low"]}
+        look = {"color": trace.marker.color, "thickness": 1.4, "width": 0}
+        traces.append(
+            trace.update(
+                x=own["value"],
+                y=own["place"],
+                error_x=whiskers | look,
+                hovertemplate="%{text}: %{x:.4g}<extra></extra>",
+            )
+        )
+    names = {"tickvals": shown["place"], "ticktext": [short(name) for name in shown["model"]]}
+    rest = f"; the first {most} of {len(table):,}" * (len(table) > most)
+    return figure(
+        *traces,
+        height=110 + ROW_HEIGHT * len(shown),
+        xaxis={"title": {"text": plain(f"{title}{rest}. With no model: {without_model:.3g}")}},
+        yaxis=names | {"range": [len(shown) - 0.5, -0.5], "zeroline": False},
+        showlegend=True,
+    )
+
+
+def parameter_figure(table: pd.DataFrame, values: pd.Series, title: str) -> go.Figure:
+    """Plot each model's value against one of its parameters."""
+    is_number = values.map(lambda each: isinstance(each, Real) and not isinstance(each, bool)).all()
+    across = values.astype(float) if is_number else values.map(lambda each: short(each, 20))
+    traces = [
+        trace.update(
+            x=across[own.index],
+            y=own["value"],
+            customdata=own.index,
+            hovertemplate="%{text}<br>%{x}: %{y:.4g}<extra></extra>",
+        )
+        for trace, own in _by_standing(table.loc[values.index])
+    ]
+    is_log = is_number and across.min() > 0 and across.max() > 50 * across.min()
+    kind = "log" if is_log else "linear" if is_number else "category"
+    axis = {
+        "title": {"text": plain(values.name)},
+        "type": kind,
+        "tickformat": "~g",
+        "categoryorder": "category ascending",
+    }
+    return figure(
+        *traces[::-1], xaxis=axis, yaxis={"title": {"text": plain(title)}}, showlegend=True
+    )
+
+
+def threshold_figure(
+    table: pd.DataFrame, marked: float, positive_rate: float, width: int
+) -> go.Figure:
+    """Draw the rates by threshold. The axis is the share of rows flagged, on a log scale for a
+    rare class, and is labelled with the thresholds. A point's customdata is its threshold."""
+    few, log = len(table) <= FEW_THRESHOLDS, positive_rate < RARE and len(table) > FEW_THRESHOLDS
+    across, labels = table["share flagged"], [exact(each) for each in table["threshold"]]
+    shared = {"x": across, "customdata": labels, "mode": "lines+markers" if few else "lines"}
+    hover = "%{y:.3g}, from %{customdata}<extra>%{fullData.name}</extra>"
+    traces = [
+        go.Scatter(y=table[rate], name=rate.capitalize(), line=line, hovertemplate=hover, **shared)
+        for rate, line in RATES.items()
+    ]
+    layout: dict[str, Any] = {"yaxis": {"title": {"text": "Rate"}, "range": [0, 1.02]}}
+    if "cost" in table:
+        traces.append(
+            go.Scatter(
+                y=table["cost"],
+                name="Cost a row",
+                line={"color": STAR},
+                yaxis="y2",
+                hovertemplate=hover,
+                **shared,
+            )
+        )
+        # With unequal costs, one end of the curve would flatten all that matters.
+        top = min(table["cost"].max(), 2.5 * table["cost"].min()) or table["cost"].max()
+        layout["yaxis"]["domain"] = [0.42, 1]
+        layout["yaxis2"] = {
+            "title": {"text": "Cost a row"},
+            "domain": [0, 0.35],
+            "range": [0.9 * table["cost"].min(), top],
+        }
+
+    lowest = max(across[across > 0].min(), positive_rate / 30) if log else 0
+    count = 3 if width < NARROW else 6
+    wanted = np.geomspace(lowest, 0.7, count) if log else np.linspace(0.04, 0.9, count)
+    ticks = (
+        table
+        if few
+        else table.iloc[sorted({int((across - each).abs().argmin()) for each in wanted})]
+    )
+    axis = {
+        "title": {"text": "Threshold, and the share of rows that it flags"},
+        "type": "log" if log else "linear",
+        "range": [np.log10(lowest), 0] if log else [0, 1.02],
+        "tickvals": ticks["share flagged"],
+        "ticktext": [
+            f"{exact(cut)}<br>{100 * share:.3g}%"
+            for cut, share in ticks[["threshold", "share flagged"]].to_numpy()
+        ],
+        "anchor": "y2" if "cost" in table else "y",
+    }
+    line = rule("x", max(marked, lowest), width=1.5) | {"yref": "paper"}
+    return figure(*traces, height=420, xaxis=axis, shapes=[line], **layout)
+
+
+def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
+    """Draw a table of threshold, model and flagging every row, which are net benefits."""
+    line = {
+        "x": curve["threshold"],
+        "mode": "lines",
+        "hovertemplate": "%{y:.4g} at %{x:.3g}<extra></extra>",
+    }
+    top = curve[["model", "flagging every row"]].max().max() or 1
+    return figure(
+        go.Scatter(y=curve["model"], name=short(name, 28), line={"color": ACCENT}, **line),
+        go.Scatter(
+            y=curve["flagging every row"],
+            name="Flag every row",
+            line={"color": GREY, "dash": "dash"},
+            **line,
+        ),
+        xaxis={"title": {"text": "Threshold probability"}, "range": [0, curve["threshold"].max()]},
+        yaxis={
+            "title": {"text": "Net benefit"},
+            "range": [-0.15 * top, 1.05 * top],
+            "zerolinecolor": RULE,
+        },
+        shapes=[rule("x", marked, width=1.5)],
+    )
+
+
+def _by_standing(table: pd.DataFrame) -> Iterator[tuple[go.Scatter, pd.DataFrame]]:
+    standing = np.select([table["picked"], table["tied"]], [0, 1], 2)
+    for place, (name, style) in enumerate(STANDINGS.items()):
+        if len(own := table[standing == place]):
+            marker = {"color": style.colour, "symbol": style.symbol, "size": 8 if place else 15}
+            text = [plain(model) for model in own["model"]]
+            yield go.Scatter(mode="markers", name=name, marker=marker, text=text), own

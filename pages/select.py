@@ -1,0 +1,222 @@
+"""Which model do I ship, and at what threshold?"""
+
+import json
+from itertools import chain
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Input, Output, callback, clientside_callback, ctx, dcc, html, no_update, set_props
+
+from components.clicks import open_model_on_click
+from components.controls import Typed
+from components.goal import GOAL, goal_fields, read_goal
+from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
+from components.page import Page, Query
+from components.panels import Source, View
+from components.pickers import LEARNERS, Pick
+from components.preparation import Preparation
+from components.selector_bar import PROBLEM
+from metricspace.analyses.decisions import OperatingPoint, operating_point
+from metricspace.analyses.rules import as_python
+from metricspace.analyses.scope import Selection
+from metricspace.analyses.select import candidates_of
+from metricspace.errors import UnavailableError
+from metricspace.evaluation.selection import SelectionResult
+from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
+from metricspace.plots.selection import decision_figure, parameter_figure, threshold_figure
+from metricspace.server.context import current_explorer
+from metricspace.study.grading import NAME_SUFFIXES
+from metricspace.wording import counted, exact, file_name, quoted, with_precision
+
+page = Page("/select", "Select", "Which model do I ship?", (PROBLEM, LEARNERS), one_problem=True)
+
+
+def _candidate_options(explorer: Explorer, problem: str) -> dict[str, str]:
+    scope = explorer.scope(Selection(problem))
+    return scope.data.table.models.loc[candidates_of(scope)[0], "name"].to_dict()
+
+
+def _parameter_options(explorer: Explorer, problem: str) -> dict[str, str]:
+    scope = explorer.scope(Selection(problem))
+    settings = scope.data.table.models.loc[candidates_of(scope)[0], "params"].map(json.loads)
+    return {key: key for key in ("learner", *chain.from_iterable(settings))}
+
+
+MODEL = Pick("ship", "Model", _candidate_options, placeholder="The pick")
+THRESHOLD = Typed("threshold", "Threshold", placeholder="The goal's")
+PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
+MODEL.follow_problem()
+PARAMETER.follow_problem()
+PREPARATION = Preparation("selecting")
+ASKED = (PREPARATION.done, *GOAL)
+TRIED = (MODEL, THRESHOLD, *ASKED)
+
+
+def _selected(explorer: Explorer, selection: Selection, *goal: str) -> SelectionResult:
+    return explorer.run(SelectionResult, selection, read_goal(*goal))
+
+
+PREPARATION.wire(Source(_selected, page.selectors, GOAL))
+
+
+@page.answer(*ASKED)
+def answer(explorer: Explorer, selection: Selection, _: str, *goal: str) -> str:
+    return _selected(explorer, selection, *goal).summary
+
+
+@page.panel("Leaderboard", *ASKED, graph=False, leads=True, downloads=("csv", "latex"))
+def board(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
+    found = _selected(explorer, selection, *goal)
+    gain, low, high = with_precision(*vars(found.board.gain).values())
+    caption = [
+        "Tied models cannot be shown to be worse than the best; they hold the truly best one 95% "
+        f"of the time. The pick's gain over no model is {gain} ({low} to {high}).",
+        f"The first {MOST_LISTED} are listed; the CSV has all." * (len(found.table) > MOST_LISTED),
+        found.caption,
+    ]
+    return View(leaderboard_table(found), found.table, " ".join(caption), result=found)
+
+
+@page.panel("At this threshold", *TRIED, span=5, graph=False)
+def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *asked: str) -> View:
+    found, point = _tried(explorer, selection, model, typed, *asked)
+    # Without validation rows, the answer's figures come from rules that never saw their rows.
+    is_own = point.rule == found.deployed
+    shown = found.board.outcome if is_own else point.outcome
+    which = {NO_ROW: "no row", EVERY_ROW: "every row"}.get(point.rule.raw_threshold)
+    caption = (
+        f"“{point.rule.model}” flags {which or f'scores from {exact(point.rule.raw_threshold)}'}."
+    )
+    if not is_own:
+        caption += " You chose this with the test rows in view, so these figures may flatter it."
+    table = pd.DataFrame([vars(shown.counts) | {k: each.value for k, each in shown.rates.items()}])
+    costs = found.goal.costs if found.goal.kind == "cost" else None
+    return View(
+        outcome_tables(shown, costs),
+        table.assign(model=point.rule.model, threshold=point.rule.raw_threshold),
+        caption,
+    )
+
+
+@page.panel("At every threshold", *TRIED, span=7, sized=True)
+def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int) -> View:
+    _, point = _tried(explorer, selection, *tried)
+    marked = point.outcome.rates["share flagged"].value
+    figure = threshold_figure(point.by_threshold, marked, point.positive_rate, width)
+    return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
+
+
+@page.panel("The rule to deploy", *TRIED, graph=False, downloads=())
+def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
+    files = _rule_files(explorer, selection, *tried)
+    blocks = [html.Pre(text, tabIndex=0) for text in files.values()]
+    caption = "Apply it to the model's own scores. Neither form needs Metric Space."
+    return View(html.Div(blocks, className="rule"), caption=caption)
+
+
+@page.panel("The goal against a parameter", PARAMETER, *ASKED, span=7)
+def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal: str) -> View:
+    found = _selected(explorer, selection, *goal)
+    settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
+    varied = settings.nunique()
+    if not name and varied.max() < 2:
+        raise UnavailableError(
+            "These models have no parameters that differ. To give them some, drop a table of "
+            "their names and parameters on the Upload page."
+        )
+    column = f"{name} (parameter)" if f"{name} (parameter)" in settings else name or varied.idxmax()
+    if column not in settings:
+        raise UnavailableError(f"None of these models has the parameter {quoted(name)}.")
+    values = settings[column].dropna()
+    figure = parameter_figure(found.ranked, values, found.axis_title.partition(" (")[0])
+    caption = f"{counted(len(values), 'model')} with this parameter; click one to open it."
+    return View(figure, found.ranked.loc[values.index, ["model", column, "value"]], caption)
+
+
+@page.panel("Decision curve", *TRIED, span=5)
+def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
+    _, point = _tried(explorer, selection, *tried)
+    probability = float(point.rule.predict_proba(point.rule.raw_threshold))
+    caption = (
+        "True positives a test row, less false ones weighed by the threshold's odds; higher is "
+        f"better. The rule flags from a calibrated probability of {probability:.3g}."
+    )
+    return View(
+        decision_figure(point.decision_curve, point.rule.model, probability),
+        point.decision_curve,
+        caption,
+    )
+
+
+open_model_on_click(parameter)
+
+
+@callback(Input(thresholds.body, "clickData"), prevent_initial_call=True)
+def try_threshold(click: Any) -> None:
+    if click:
+        set_props(THRESHOLD.id, {"value": click["points"][0]["customdata"]})
+
+
+# A threshold belongs to one model's scores, and to the question that it was tried for.
+clientside_callback(
+    f"() => dash_clientside.set_props({json.dumps(THRESHOLD.id)}, {{ value: '' }})",
+    *(each.input for each in (PROBLEM, LEARNERS, MODEL, *GOAL)),
+    prevent_initial_call=True,
+)
+
+
+@callback(
+    Output("download", "data", allow_duplicate=True),
+    Input("rule-json", "n_clicks"),
+    Input("rule-py", "n_clicks"),
+    *rule.source.states,
+    prevent_initial_call=True,
+)
+def download_rule(json_clicks: Any, python_clicks: Any, *values: Any) -> Any:
+    if not (json_clicks or python_clicks):
+        return no_update
+    files = list(_rule_files(current_explorer(), *rule.source.arguments(values)).items())
+    name, text = files[ctx.triggered_id == "rule-py"]
+    return dcc.send_string(text, name)
+
+
+@page.layout
+def layout(query: Query) -> list[Any]:
+    buttons = [
+        dmc.Button(f"Download {name}", id=f"rule-{kind}", size="xs", variant="default")
+        for kind, name in (("json", "JSON"), ("py", "Python"))
+    ]
+    return [
+        html.Div(goal_fields(query), className="card toolbar goal"),
+        PREPARATION.around(
+            board.card(),
+            outcome.card(MODEL.field(query), THRESHOLD.field(query)),
+            thresholds.card(),
+            rule.card(*buttons),
+            parameter.card(PARAMETER.field(query)),
+            decision.card(),
+        ),
+    ]
+
+
+def _tried(
+    explorer: Explorer, selection: Selection, model: str, typed: str, _: str, *goal: str
+) -> tuple[SelectionResult, OperatingPoint]:
+    found = _selected(explorer, selection, *goal)
+    threshold = THRESHOLD.number(typed) if typed else None
+    return found, explorer.run(
+        operating_point, selection, read_goal(*goal), model or found.model_id, threshold
+    )
+
+
+def _rule_files(explorer: Explorer, selection: Selection, *tried: str) -> dict[str, str]:
+    found, point = _tried(explorer, selection, *tried)
+    own = point.rule.as_dict(explorer.catalog.problem(selection.problem))
+    described = found.rule if point.rule == found.deployed else own
+    name = file_name(point.rule.model + NAME_SUFFIXES[point.rule.calibration], "rule")
+    return {
+        f"{name}.json": json.dumps(described, indent=2, ensure_ascii=False),
+        f"{name}.py": as_python(point.rule),
+    }

@@ -1,0 +1,69 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from metricspace.analyses.scope import Selection
+from metricspace.evaluation.selection import SelectionResult
+from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.metrics.goals import Goal
+from tests.made_up import add_problem, noisy_models
+
+ODD_NAME = "<b>=sharp</b> %{x}"
+LABELS, MODELS = noisy_models(
+    1600, **{ODD_NAME: 0}, **{f"trial {n}": 1 + n / 50 for n in range(100)}
+)
+MODELS[ODD_NAME] = sigmoid(logit(MODELS[ODD_NAME]) + 2)
+
+
+@pytest.fixture(scope="module")
+def sweep(explorer):
+    return add_problem(explorer, LABELS, MODELS, name="Trials", validation=600)
+
+
+def test_a_goal_is_answered_repriced_and_survives_a_reload(tab, sweep, explorer):
+    tab.open("/select?problem=trials")
+    assert f"Ship “{ODD_NAME}”, with Platt scaling" in tab.text(".answer")
+    tab.choose("Goal", "The least cost")
+    tab.field("Cost of a false positive").fill("200")
+    tab.field("Cost of a false negative").fill("1,000")
+    tab.page.wait_for_url("**fn=1,000*")
+    tab.settle().page.reload()
+    expected = explorer.run(
+        SelectionResult, Selection("trials"), Goal.of(fp_cost=200, fn_cost=1000)
+    )
+    assert tab.settle().text(".answer") == expected.summary
+    assert json.loads(tab.download("Download JSON")) == expected.rule
+    assert tab.page.locator(".leaderboard .standing:is(.tied, .pick)").count() == len(expected.tied)
+
+    tab.field("Cost of a false negative").fill("dear")
+    tab.page.get_by_text("needs a number").first.wait_for()
+    assert "Ship" not in tab.settle().text()
+
+
+def test_any_model_can_be_tried_at_a_typed_threshold_which_a_new_goal_forgets(tab, sweep):
+    tab.open("/select?problem=trials&goal=cost&fn=9")
+    tab.choose("Model", "trial 99")
+    tab.field("Threshold").fill("0,3")
+    tab.page.wait_for_url("**threshold=0,3*")
+    row = pd.read_csv(io.BytesIO(tab.settle().download("Download At this threshold as CSV"))).iloc[
+        0
+    ]
+    assert (row["model"], row["tp"]) == (
+        "trial 99",
+        (LABELS & (MODELS["trial 99"] >= 0.3))[600:].sum(),
+    )
+    assert "may flatter it" in tab.text("#select-outcome")
+    assert "score >= 0.3\n" in tab.text("#select-rule")
+
+    tab.choose("Goal", "Recall at least")
+    assert "threshold" not in tab.query
+    assert "so the bound of 0.8" in tab.text(".answer")
+
+
+def test_an_old_address_of_compare_leads_to_its_threshold_and_costs(tab, sweep):
+    tab.open(f"/compare?problem=trials&models={sweep[5]},{sweep[0]}&fn=9&threshold=0.25")
+    tab.page.locator("main").get_by_role("link", name="Select").click()
+    assert "“trial 4” flags scores from 0.25." in tab.settle().text("#select-outcome")
+    assert tab.field("Cost of a false negative").input_value() == "9"

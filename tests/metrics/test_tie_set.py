@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.tie_set import resampled_sums, tie_set
+
+
+def draws_about(merits, random, error=1.0):
+    return merits + error * random.normal(size=(500, len(merits)))
+
+
+@pytest.mark.parametrize("others", [[0], [0] * 19, [0] * 4 + [-6] * 15])
+def test_the_best_is_in_the_set_95_times_in_100_and_no_more_often_than_it_must_be(others):
+    random, truth = np.random.default_rng(0), np.array([0.0, *others])
+    seen = truth + random.normal(size=(400, len(truth)))
+    held = np.mean([tie_set(each, draws_about(each, random))[0] for each in seen])
+    assert 0.925 <= held <= (0.975 if not any(others) else 1)
+
+
+def test_two_models_are_parted_where_a_one_sided_test_parts_them():
+    random, edge = np.random.default_rng(0), norm.ppf(0.95) * 2**0.5
+    for gap, tied in [(0.85 * edge, True), (1.15 * edge, False)]:
+        merits = np.array([0, -gap])
+        assert tie_set(merits, draws_about(merits, random)).tolist() == [True, tied]
+
+
+def test_copies_are_tied():
+    draws = np.random.default_rng(0).normal(size=(500, 1)).repeat(3, axis=1)
+    assert tie_set(np.zeros(3), draws).all()
+
+
+def test_sums_vary_as_their_units_do():
+    values = np.random.default_rng(0).normal(size=12_000)
+    labels, groups = values > 0, np.arange(12_000) // 10
+    sums = resampled_sums(Rows(labels), [values])
+    assert sums[0, 0] == pytest.approx(values.sum())
+    assert sums[1:].std() == pytest.approx(12_000**0.5, rel=0.1)
+    repeated = resampled_sums(Rows(labels, groups), [values[groups]])
+    assert repeated[1:].std() == pytest.approx(10 * 1200**0.5, rel=0.1)
