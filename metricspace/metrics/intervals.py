@@ -129,7 +129,7 @@ class _Scorer:
         countable = STANDARD.select(TEN) if can_count else []
         is_counted = np.array([metric in countable for metric in metrics], dtype=bool)
         lacking = np.array([[bool(r.lacks(metric)) for metric in metrics] for r in readings], bool)
-        counting = [CountingModel.of(rows.labels, each) for each in readings if is_counted.any()]
+        counting = [CountingModel(rows.labels, each) for each in readings if is_counted.any()]
         sorting = [_SortedModel.of(rows, each) for each in readings if not is_counted.all()]
         return cls(metrics, is_counted, lacking, counting, sorting)
 

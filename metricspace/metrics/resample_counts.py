@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.ordering import reciprocal_ranks
 from metricspace.metrics.probability import SMALLEST_PROBABILITY, mean_window_gap
-from metricspace.metrics.ranking import Counts, Floats, Labels, Rules, running_sum
+from metricspace.metrics.ranking import Counts, Floats, Labels, running_sum
 from metricspace.metrics.scoring import ModelScores
 
 
@@ -19,135 +19,126 @@ def count_draws(drawn: Counts, rows: int) -> Counts:
     return np.stack([np.bincount(each, minlength=rows) for each in drawn])
 
 
-@dataclass(frozen=True)
 class CountingModel:
-    """A model's rows, sorted once. Its runs are those of equal scores that hold a positive."""
+    """A model's rows, sorted once, with the positives first among equal scores.
 
-    rules: Rules
-    order: Counts
-    labels: Labels
-    errors: Floats  # label minus score
-    losses: Floats  # squared error and bits, × rows
-    called: int  # the rows at or above the threshold
-    positive_places: Counts
-    run_bounds: Counts  # the first place of each run, and the place after its last
-    run_bounds_in_positives: Counts
-    mixed_places: Counts  # of the rows whose run holds both classes
-    mixed_runs: Counts  # the run of each
+    AUC and APR are summed in that order, and then corrected for the ties that hold both classes.
+    """
 
-    @classmethod
-    def of(cls, labels: Labels, reading: ModelScores) -> "CountingModel":
-        order = np.argsort(-reading.scores)
-        scores, labels = reading.scores[order].astype(np.float64), labels[order]
+    def __init__(self, labels: Labels, reading: ModelScores) -> None:
+        self.rules = reading.rules
+        self.order = np.lexsort((~labels, -reading.scores))
+        scores, labels = reading.scores[self.order].astype(np.float64), labels[self.order]
+        self.called = np.count_nonzero(scores >= self.rules.cut)
+        self.positive_places = np.flatnonzero(labels)
+        self.positives_above = np.append(0, labels.cumsum())
+
         probabilities = scores.clip(0, 1)
-        errors = labels - probabilities
-        bits = -np.log2(np.abs(probabilities - ~labels).clip(min=SMALLEST_PROBABILITY))
+        self.squares = (labels - probabilities) ** 2
+        self.bits = -np.log2(np.abs(probabilities - ~labels).clip(min=SMALLEST_PROBABILITY))
+        # Running sums of integers are several times faster than those of floats, so CAL's errors
+        # are in fixed point. A sum may wrap round, which the difference over a window undoes.
+        self.unit = 2.0**62 / self.rules.window
+        self.errors = ((labels - probabilities) * self.unit).astype(np.int64)
 
-        edges = np.flatnonzero(np.r_[True, scores[1:] != scores[:-1], True])
-        sizes, positives = np.diff(edges), np.add.reduceat(labels, edges[:-1], dtype=np.intp)
-        bounds = np.array([edges[:-1], edges[1:]])[:, positives > 0]
-        mixed = np.flatnonzero(np.repeat((positives > 0) & (positives < sizes), sizes))
-        return cls(
-            reading.rules,
-            order,
-            labels,
-            errors,
-            np.array([errors**2, bits]),
-            int(np.count_nonzero(scores >= reading.rules.cut)),
-            np.flatnonzero(labels),
-            bounds,
-            np.append(0, labels.cumsum())[bounds],
-            mixed,
-            np.searchsorted(bounds[1], mixed, side="right"),
-        )
+        self.edges = np.flatnonzero(np.r_[True, scores[1:] != scores[:-1], True])  # of the ties
+        is_mixed = labels[self.edges[:-1]] != labels[self.edges[1:] - 1]
+        self.mixed = np.array([self.edges[:-1][is_mixed], self.edges[1:][is_mixed]])
+        self.mixed_scores = probabilities[self.mixed[0]]
+        self.mixed_places = np.flatnonzero(np.repeat(is_mixed, np.diff(self.edges)))
+        self.mixed_tie_of_place = np.searchsorted(self.mixed[1], self.mixed_places, side="right")
 
     @np.errstate(divide="ignore", invalid="ignore")
     def score(self, counts: Counts, with_calibration: bool) -> dict[str, Floats]:
         """Score resamples of equal size, by metric id. An undefined value is not finite."""
         counts = _take(counts, self.order)
-        depth, hits = running_sum(counts), running_sum(_take(counts, self.positive_places))
+        of_positives = _take(counts, self.positive_places)
+        depth, hits = running_sum(counts), running_sum(of_positives)
         rows, positives = int(depth[0, -1]), hits[:, -1]
-        called = depth[:, self.called]
-        tp = hits[:, np.searchsorted(self.positive_places, self.called)]
-        squares, bits = np.einsum("sr,lr->ls", counts.astype(np.float64), self.losses)
-        runs = _Runs.of(depth, self.run_bounds, hits, self.run_bounds_in_positives)
+        called, tp = depth[:, self.called], hits[:, self.positives_above[self.called]]
         top = self.rules.top_rows(rows)
+
+        start = _take(depth, self.positive_places)
+        negatives_above = start - hits[:, :-1]
+        ties = _Ties.of(_take(depth, self.mixed), _take(hits, self.positives_above[self.mixed]))
+        pairs_lost = (
+            _dot(of_positives, negatives_above) + _dot(ties.hits, ties.size - ties.hits) / 2
+        )
+        imprecision = _dot(negatives_above.astype(float), _reciprocals(start, of_positives, rows))
+        times = counts.astype(np.float64)
         values = {
             "ACC": (rows - positives - called + 2 * tp) / rows,
             "FSC": 2 * tp / np.maximum(called + positives, 1),
-            "LFT": runs.hits_at(np.full(len(counts), top)) / top / (positives / rows),
-            "AUC": 1 - runs.pairs_lost() / (positives * (rows - positives)),
-            "APR": runs.precision_sum() / positives,
-            "BEP": runs.hits_at(positives) / positives,
-            "RMS": np.sqrt(squares / rows),
-            "MXE": bits / rows,
+            "LFT": self._hits_at(np.full(len(counts), top), depth, hits) / top / (positives / rows),
+            "AUC": 1 - pairs_lost / (positives * (rows - positives)),
+            "APR": 1 - (imprecision + ties.precision_lost(rows)) / positives,
+            "BEP": self._hits_at(positives, depth, hits) / positives,
+            "RMS": np.sqrt(np.einsum("sr,r->s", times, self.squares) / rows),
+            "MXE": np.einsum("sr,r->s", times, self.bits) / rows,
             "CAL": np.full(len(counts), np.nan),
         }
         values["SAR"] = (values["ACC"] + values["AUC"] + 1 - values["RMS"]) / 3
         if with_calibration and rows >= self.rules.window:
-            values["CAL"] = self._calibration_error(depth, runs.share)
+            values["CAL"] = self._calibration_error(depth, ties.share)
         return values
 
-    def _calibration_error(self, depth: Counts, share: Floats) -> Floats:
-        # Running sums of integers are several times faster than those of floats, so errors are
-        # in fixed point. A sum may wrap round, which the difference over a window undoes.
-        unit = 2.0**62 / self.rules.window
-        errors, mixed = (self.errors * unit).astype(np.int64), self.mixed_places
-        mixed_scores = self.labels[mixed] - self.errors[mixed]
+    def _hits_at(self, top: Counts, depth: Counts, hits: Counts) -> Floats:
+        """The positives among each resample's own number of top rows."""
+        places = [own[1:].searchsorted(cut) for own, cut in zip(depth, top, strict=True)]
+        tie = self.edges.searchsorted(places, side="right")
+        resample, bounds = np.arange(len(top)), self.edges[[tie - 1, tie]]
+        start, end = depth[resample, bounds]
+        above, to_end = hits[resample, self.positives_above[bounds]]
+        return above + (to_end - above) * (top - start) / np.maximum(end - start, 1)
+
+    def _calibration_error(self, depth: Counts, tie_shares: Floats) -> Floats:
+        errors = self.errors.copy()
+        tie_errors = ((tie_shares - self.mixed_scores) * self.unit).astype(np.int64)
         drawn = np.empty((len(depth), depth[0, -1]), np.int64)
-        for into, ends, own_share in zip(drawn, depth[:, 1:], share, strict=True):
-            errors[mixed] = (_take(own_share, self.mixed_runs) - mixed_scores) * unit
-            places = np.bincount(ends)[:-1].cumsum()  # np.repeat, but faster
+        for into, ends, of_ties in zip(drawn, depth[:, 1:], tie_errors, strict=True):
+            errors[self.mixed_places] = _take(of_ties, self.mixed_tie_of_place)
+            places = np.bincount(ends)[:-1].cumsum()  # as np.repeat would give, but faster
             errors.take(places, out=into, mode="wrap")
-        return mean_window_gap(running_sum(drawn), self.rules.window) / unit
+        return mean_window_gap(running_sum(drawn), self.rules.window) / self.unit
 
 
 @dataclass(frozen=True)
-class _Runs:
-    """Resamples × runs: the draws above each run and within it, and the positives among them."""
+class _Ties:
+    """Resamples × ties: the draws above each and within it, and the positives among them."""
 
-    start: Floats
-    size: Floats
-    hits_above: Floats
-    hits: Floats
-    share: Floats
-    reciprocal_ranks: Floats  # summed over the run
+    start: Counts
+    size: Counts
+    hits_above: Counts
+    hits: Counts
 
     @classmethod
-    def of(cls, depth: Counts, bounds: Counts, hits: Counts, hit_bounds: Counts) -> "_Runs":
-        start, end = (_take(depth, each) for each in bounds)
-        harmonic = reciprocal_ranks(int(depth[0, -1]))[1]
-        reciprocals = _take(harmonic, end) - _take(harmonic, start)
-        above, down_to_end = (_take(hits, each).astype(np.float64) for each in hit_bounds)
-        size, within = (end - start).astype(np.float64), down_to_end - above
-        share = within / np.maximum(size, 1)
-        return cls(start.astype(np.float64), size, above, within, share, reciprocals)
+    def of(cls, depth: Counts, hits: Counts) -> "_Ties":
+        """Both are resamples × (start, end) × ties."""
+        return cls(depth[:, 0], depth[:, 1] - depth[:, 0], hits[:, 0], hits[:, 1] - hits[:, 0])
 
-    def hits_at(self, top: Counts) -> Floats:
-        """The positives among each resample's own number of top rows."""
-        if not self.start.size:
-            return np.zeros(len(top))
-        cuts = [np.searchsorted(*each) for each in zip(self.start, top, strict=True)]
-        run = np.arange(len(top)), np.maximum(np.subtract(cuts, 1), 0)
-        inside = (top - self.start[run]).clip(0, self.size[run])
-        return self.hits_above[run] + self.share[run] * inside
+    @property
+    def share(self) -> Floats:
+        return self.hits / np.maximum(self.size, 1)
 
-    def pairs_lost(self) -> Floats:
-        """The pairs in which the negative outranks the positive. A tie counts a half."""
-        above, tied = self.start - self.hits_above, self.size - self.hits
-        return _dot(self.hits, above) + _dot(self.hits, tied) / 2
+    def precision_lost(self, rows: int) -> Floats:
+        """What the sum of precisions loses when the ties are in any order, not positives first."""
+        start, size, above, hits = self.start, self.size, self.hits_above, self.hits
+        first = hits - (start - above) * _reciprocals(start, hits, rows)
+        # Given that a row of a tie is positive: the chance that another of its rows is.
+        others = 1 - (size - hits) / np.maximum(size - 1, 1)
+        shortfall = (above + 1 - others * (start + 1)) * _reciprocals(start, size, rows)
+        return (first - hits * others - self.share * shortfall).sum(axis=1)
 
-    def precision_sum(self) -> Floats:
-        """Sum the positives' precisions, each expected over all orders of its run."""
-        # Given that a row of a run is positive: the chance that another of its rows is.
-        others = 1 - (self.size - self.hits) / np.maximum(self.size - 1, 1)
-        shortfall = self.hits_above + 1 - others * (self.start + 1)
-        return _dot(self.hits, others) + _dot(self.share, shortfall * self.reciprocal_ranks)
+
+def _reciprocals(start: Counts, size: Counts, rows: int) -> Floats:
+    """Sum 1 / rank over the `size` ranks that follow `start`."""
+    harmonic = reciprocal_ranks(rows)[1]
+    return _take(harmonic, start + size) - _take(harmonic, start)
 
 
 def _take(values: NDArray, places: Counts) -> NDArray:
     return values.take(places, axis=-1, mode="wrap")  # the fastest mode; no place is out of range
 
 
-def _dot(first: Floats, second: Floats) -> Floats:
+def _dot(first: NDArray, second: NDArray) -> NDArray:
     return np.einsum("sr,sr->s", first, second)
