@@ -8,6 +8,7 @@ from metricspace.plots.base import CONFIG, template
 from metricspace.plots.findings import claim_plot
 from metricspace.study.claims.verdicts import Finding
 from metricspace.study.datasets import DATASETS
+from metricspace.wording import listing
 
 PROBLEM_NAMES = {key: dataset.name for key, dataset in DATASETS.items()}
 MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
@@ -33,17 +34,26 @@ def badge(verdict: str) -> Component:
     return html.Span(f"{MARKS[verdict]} {verdict}", className=f"verdict {verdict}")
 
 
+def verdict_of(finding: Finding) -> Component:
+    close = [" ", html.Span("close", className="close-call")] if finding.is_close else []
+    return html.Span([badge(finding.verdict), *close], className="verdict")
+
+
 def _judgement(finding: Finding) -> Component:
-    result, unfloored = finding.result, finding.without_floor
-    lines = [html.P([badge(result.verdict), " ", result.summary])]
+    result = finding.result
+    lines = [html.P([verdict_of(finding), " ", result.summary])]
     if result.verdict == "partly":
         unmet = [text for text, is_met in result.conditions.items() if not is_met]
         lines.append(html.P(f"Not met: {'; '.join(unmet)}.", className="dim"))
-    if unfloored:
-        how = unfloored.summary if unfloored.verdict != result.verdict else ""
-        lines.append(
-            html.P(["Without the floor: ", badge(unfloored.verdict), " ", how], className="dim")
-        )
+    for verdict in dict.fromkeys(finding.changes_without.values()):
+        names = [PROBLEM_NAMES[key] for key, v in finding.changes_without.items() if v == verdict]
+        left_out = f"Without {'any one of ' * (len(names) > 1)}{listing(names)}: "
+        lines.append(html.P([left_out, badge(verdict)], className="dim"))
+    for check, other in finding.checks.items():
+        if other:
+            is_news = other.verdict != result.verdict or other is finding.on_rank
+            text = [f"{check}: ", badge(other.verdict), " ", other.summary * is_news]
+            lines.append(html.P(text, className="dim"))
     return html.Div(lines, className="judgement")
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from dash import ALL, Input, Output, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
-from components.claims import PROBLEM_NAMES, badge, claim_card
+from components.claims import PROBLEM_NAMES, badge, claim_card, verdict_of
 from components.controls import Choice
 from components.page import Page, Query
 from components.panels import View, remember_shown
@@ -17,7 +17,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
 from metricspace.plots.base import metric_names
 from metricspace.plots.curves import curve_figure
-from metricspace.plots.findings import PAIR_WIDTH, paired_heatmap
+from metricspace.plots.findings import PAIR_WIDTH, control_figure, paired_heatmap
 from metricspace.plots.heatmaps import LABEL_WIDTH
 from metricspace.plots.palette import LEARNERS
 from metricspace.server.context import current_explorer
@@ -59,18 +59,18 @@ def _findings() -> Findings:
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
     found = _findings()
-    return f"{found.headline} {found.agreement}"
+    return f"{found.headline} {found.close_calls} {found.agreement}"
 
 
-@page.panel("The verdicts", span=7, graph=False)
+@page.panel("The verdicts", graph=False)
 def verdicts(explorer: Explorer, selection: Selection) -> View:
     claims = _findings().claims
     rows = [
         (
             each.number,
             html.A(each.claim, href=f"#claim-{each.number}"),
-            badge(each.verdict),
-            badge(each.without_floor.verdict) if each.without_floor else "",
+            verdict_of(each),
+            *(badge(result.verdict) if result else "" for result in each.checks.values()),
         )
         for each in claims
     ]
@@ -81,11 +81,27 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
             "verdict": each.verdict,
             "without the floor": each.without_floor.verdict if each.without_floor else "",
             "our figure": each.result.summary,
+            "on rank": each.on_rank.verdict if each.on_rank else "",
+            "shuffled": each.shuffled.verdict if each.shuffled else "",
+            "close": each.is_close,
         }
         for each in claims
     )
-    caption = "After Caruana and Niculescu-Mizil, “Data Mining in Metric Space”, KDD 2004."
-    return View(text_table(["No.", "Claim", "Verdict", "No floor"], rows), table, caption)
+    caption = (
+        "A verdict is close if it changes when one problem is left out. A claim that holds on "
+        "shuffled scores needs the verdict on rank for its evidence. "
+        "After Caruana and Niculescu-Mizil, “Data Mining in Metric Space”, KDD 2004."
+    )
+    return View(text_table(["No.", "Claim", "Verdict", *claims[0].checks], rows), table, caption)
+
+
+@page.panel("Would shuffled scores give the same map?", span=6)
+def control(explorer: Explorer, selection: Selection) -> View:
+    found = _findings()
+    caption = (
+        f"A point is a pair of metrics, on the line if nothing changes. {found.against_chance}"
+    )
+    return View(control_figure(found.control), found.control.reset_index(), caption)
 
 
 # One callback draws all the claims, once the answer is shown: as 17 panels they stall the browser.
@@ -167,7 +183,8 @@ def layout(query: Query) -> list[Any]:
     differences = [html.P([html.B(lead), " ", text]) for lead, text in DIFFERENCES.items()]
     return [
         verdicts.card(),
-        card("How this study differs from the original", *differences, span=5),
+        control.card(),
+        card("How this study differs from the original", *differences, span=6),
         html.H2("Claim by claim"),
         html.Div(id="claims"),
         bagged.card(EXAMPLE.field(query)),

@@ -1,7 +1,7 @@
 """The verdicts on the claims of 2004, and our results beside the published ones."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -10,11 +10,12 @@ from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.space.correlation import between_pairs
 from metricspace.space.population import Population
-from metricspace.study.claims.about_learners import tree_and_bag
-from metricspace.study.claims.evidence import Evidence
+from metricspace.study.claims.evidence import Evidence, tree_and_bag
 from metricspace.study.claims.published import Tables, against_2004, against_2006, best_scores
 from metricspace.study.claims.verdicts import Finding, judge_claims
+from metricspace.wording import listing
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Findings:
     models: int  # of the original seven learners, on which the claims are judged
     published: dict[str, Tables]  # by year
     best_scores: pd.DataFrame
+    control: pd.DataFrame  # by scaling and pair of metrics: the real and the shuffled distance
 
     @property
     def headline(self) -> str:
@@ -33,6 +35,27 @@ class Findings:
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
             f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}. "
             f"Without the floor on very poor scores, {unfloored} hold in full."
+        )
+
+    @property
+    def close_calls(self) -> str:
+        if close := [each for each in self.claims if each.is_close]:
+            return f"Leaving out one problem changes the verdict on {_numbered(close)}."
+        return "Leaving out one problem changes no verdict."
+
+    @property
+    def against_chance(self) -> str:
+        """Say what is left of the map, and of the claims about it, when the scores are shuffled."""
+        normalized, rank = self.control.loc["normalized"], self.control.loc["rank"]
+        survive = [c for c in self.claims if c.shuffled and c.shuffled.verdict == "holds"]
+        real = [c for c in self.claims if c.on_rank and c.on_rank.verdict == "holds"]
+        return (
+            "With each metric's scores shuffled among the models, the normalized distances "
+            f"correlate at {normalized['real'].corr(normalized['shuffled']):.2f} with the real "
+            f"ones, and are enough for {_numbered(survive)} to hold. On rank, shuffling puts every "
+            f"pair {rank['shuffled'].min():.2f} to {rank['shuffled'].max():.2f} apart, while the "
+            f"real distances run from {rank['real'].min():.2f} to {rank['real'].max():.2f} and "
+            f"bear out {_numbered(real)}."
         )
 
     @property
@@ -57,12 +80,13 @@ def findings(scope: Scope) -> Findings:
     """Judge the claims on the bundled study, which nothing that a user has added can change."""
     if not (problems := scope.study()):
         raise UnavailableError("The findings need the bundled study, which this copy lacks.")
-    evidence = Evidence(list(map(_whole_study, problems)))
+    evidence = Evidence.of(list(map(_whole_study, problems)))
     return Findings(
         claims=judge_claims(evidence),
         models=sum(len(each.models) for each in evidence.trials),
         published={"2004": against_2004(evidence), "2006": against_2006(evidence)},
         best_scores=best_scores(evidence),
+        control=_control(evidence),
     )
 
 
@@ -76,6 +100,22 @@ def bagging(data: ProblemData) -> Bagging:
     table = data.table
     scores = table.models[["learner"]].join(table.test[["CAL", "SLQ"]]).loc[list(models.values())]
     return Bagging(reliability.reset_index("model"), scores.set_axis(list(models)))
+
+
+def _control(evidence: Evidence) -> pd.DataFrame:
+    kinds = {"real": evidence, "shuffled": replace(evidence, shuffled=True)}
+    tables = {
+        scaling: pd.DataFrame(
+            {kind: between_pairs(own.distances_by_scaling[scaling]) for kind, own in kinds.items()}
+        )
+        for scaling in ("normalized", "rank")
+    }
+    return pd.concat(tables, names=["scaling"])
+
+
+def _numbered(claims: list[Finding]) -> str:
+    numbers = [str(each.number) for each in claims]
+    return f"claim{'s' * (len(numbers) > 1)} {listing(numbers)}" if numbers else "no claim"
 
 
 def _whole_study(data: ProblemData) -> Population:

@@ -29,9 +29,18 @@ def findings(
 
 
 def _as_json(finding: "Finding") -> dict[str, Any]:
-    unfloored = finding.without_floor and _result_as_json(finding.without_floor)
     heading = {"number": finding.number, "claim": finding.claim, "rule": finding.rule}
-    return heading | _result_as_json(finding.result) | {"without_floor": unfloored}
+    checks = {
+        "without_floor": finding.without_floor,
+        "on_rank": finding.on_rank,
+        "shuffled": finding.shuffled,
+    }
+    return (
+        heading
+        | _result_as_json(finding.result)
+        | {key: result and _result_as_json(result) for key, result in checks.items()}
+        | {"close": finding.is_close, "changes_without": finding.changes_without}
+    )
 
 
 def _result_as_json(result: "Result") -> dict[str, Any]:
@@ -49,10 +58,12 @@ def _print_table(found: "Findings") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    table = Table("#", "Claim, and our figure", "Verdict", "Without the floor", box=box.SIMPLE_HEAD)
+    checks = found.claims[0].checks
+    table = Table("#", "Claim, and our figure", "Verdict", *checks, box=box.SIMPLE_HEAD)
     for each in found.claims:
         claim = f"[bold]{each.claim}[/]\n{each.result.summary}\n"
-        unfloored = each.without_floor.verdict if each.without_floor else ""
-        table.add_row(str(each.number), claim, each.verdict, unfloored)
+        others = (result.verdict if result else "" for result in each.checks.values())
+        table.add_row(str(each.number), claim, each.verdict + "\n(close)" * each.is_close, *others)
     console = Console(highlight=False)
-    console.print(found.headline, table, found.agreement, sep="\n")
+    console.print(found.headline, found.close_calls)
+    console.print(table, found.against_chance, found.agreement, sep="\n")

@@ -1,4 +1,4 @@
-"""A claim's figures as a small dot plot, and our scores over published ones."""
+"""A claim's figures, the shuffled control, and our scores over published ones."""
 
 from collections.abc import Collection, Mapping
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import Figure, figure, plain, rule
+from metricspace.plots.base import RULE, Figure, figure, plain, rule
 from metricspace.plots.heatmaps import heatmap
 from metricspace.plots.palette import ACCENT
 from metricspace.wording import number
@@ -64,6 +64,36 @@ def claim_plot(
     if limit is not None:
         drawn.add_shape(rule("x", limit, dash="dash", width=1.5))
     return drawn
+
+
+def control_figure(control: pd.DataFrame) -> go.Figure:
+    """Plot each pair's shuffled distance against its real one, a series a scaling."""
+    traces = [
+        go.Scatter(
+            x=pairs["real"],
+            y=pairs["shuffled"],
+            mode="markers",
+            name=str(scaling),
+            marker={"color": color, "symbol": symbol, "size": 7, "opacity": 0.75},
+            hovertext=[f"{first} and {second}" for _, first, second in pairs.index],
+            hovertemplate="%{hovertext}: %{x:.2f}, shuffled %{y:.2f}",
+        )
+        for (scaling, pairs), (color, symbol) in zip(
+            control.groupby("scaling"), _SERIES, strict=False
+        )
+    ]
+    reach = 1.08 * control.max().max()
+    axis = {"range": [0, reach], "fixedrange": True}
+    drawn = figure(
+        *traces,
+        height=300,
+        showlegend=True,
+        xaxis={"title": {"text": "Real distance"}, **axis},
+        yaxis={"title": {"text": "Shuffled distance"}, **axis},
+    )
+    return drawn.add_shape(
+        type="line", x0=0, y0=0, x1=reach, y1=reach, line={"color": RULE, "dash": "dot"}
+    )
 
 
 def paired_heatmap(

@@ -73,6 +73,26 @@ def resampled_distances(sums: Differences, draws: int, seed: int = 0) -> Floats:
     return sums.distances(weights.astype(np.float64))
 
 
+def shuffled_distances(scaled: Sequence[pd.DataFrame], draws: int, seed: int = 0) -> Floats:
+    """Measure the distances after dealing each metric's scores out anew among a problem's models.
+
+    Each metric keeps its mean and spread, and loses all agreement with the others.
+    """
+    metrics, random = shared_columns(scaled), np.random.default_rng(seed)
+    total, problems = np.zeros((draws, len(metrics), len(metrics))), np.zeros(1)
+    for table in scaled:
+        scores = table.reindex(columns=metrics).to_numpy(np.float64).T
+        defined, shuffled = ~np.isnan(scores), np.zeros((draws, *scores.shape))
+        for metric, models in enumerate(defined):
+            copies = np.tile(scores[metric, models], (draws, 1))
+            shuffled[:, metric, models] = random.permuted(copies, axis=1)
+        flags = defined.astype(np.float64)
+        own, counts = shuffled**2 @ flags.T, flags @ flags.T
+        total += (own + own.mT - 2 * shuffled @ shuffled.mT).clip(min=0) / np.maximum(counts, 1)
+        problems = problems + (counts > 0)
+    return np.sqrt(total / np.where(problems > 0, problems, np.nan)) * (1 - np.eye(len(metrics)))
+
+
 def without_gaps(distances: pd.DataFrame) -> pd.DataFrame:
     """Drop metrics, the one with the most gaps first, until every pair has a distance."""
     while distances.isna().to_numpy().any():

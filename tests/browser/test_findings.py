@@ -10,9 +10,11 @@ from metricspace.analyses.scope import Selection
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     found = explorer.run(findings, Selection())
     tab.open("/findings")
-    assert tab.text("#findings-answer") == f"{found.headline} {found.agreement}"
+    assert tab.text("#findings-answer") == f"{found.headline} {found.close_calls} {found.agreement}"
+    assert found.against_chance in tab.text("#findings-control")
     for each in found.claims:
-        assert f"{each.verdict} {each.result.summary}" in tab.text(f"#claim-{each.number}")
+        verdict = each.verdict + " close" * each.is_close
+        assert f"{verdict} {each.result.summary}" in tab.text(f"#claim-{each.number}")
         assert len(tab.traces(f"claim-{each.number}")) == each.result.figures.shape[1]
     table = pd.read_csv(io.BytesIO(tab.download("Download The verdicts as CSV")))
     assert table["verdict"].tolist() == [each.verdict for each in found.claims]
@@ -26,7 +28,7 @@ def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     assert 0 <= tab.page.locator("#claim-11").bounding_box()["y"] + 1 < 300
 
     tab.choose("Problem", "Telescope")
-    assert f"CAL {bagging(explorer, 'telescope').models['CAL'].iloc[0]:.3f}" in tab.text(
+    assert f"CAL {bagging(explorer.load('telescope')).models['CAL'].iloc[0]:.3f}" in tab.text(
         "#findings-bagged"
     )
     tab.press("2006, with calibration")

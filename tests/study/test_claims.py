@@ -1,5 +1,6 @@
 """Each rule on made-up tables that meet it and that do not, and the evidence on the real study."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 
 from metricspace.analyses.findings import bagging, findings
+from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Selection
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import NewModel
@@ -16,6 +18,7 @@ from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.space.distances import metric_distances
 from metricspace.space.population import in_calibration
 from metricspace.space.trials import Trial
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
@@ -85,11 +88,9 @@ def test_one_problem_with_another_map_breaks_consistency():
     same, other = pd.DataFrame(POINTS), pd.DataFrame(POINTS).set_axis(np.roll(TEN, 4), axis=1)
     scalings = {"std": distances(), "rank": distances()}
     for scores, expected in ((same, "holds"), (other, "partly")):
-        trials = [Trial("a", None, None, same), Trial("b", None, None, scores)]
-        assert (
-            verdict(2, trials=trials, distances=distances(), distances_by_scaling=scalings)
-            == expected
-        )
+        by_problem = {"a": metric_distances([same]), "b": metric_distances([scores])}
+        evidence = {"distances_by_problem": by_problem, "distances_by_scaling": scalings}
+        assert verdict(2, distances=distances(), scaling="normalized", **evidence) == expected
 
 
 def test_claims_about_correlation():
@@ -175,6 +176,29 @@ def test_distances_are_those_of_the_map_of_the_original_learners(bundled, floor)
     assert to_cal.to_numpy() == pytest.approx(shown["CAL"][to_cal.index].to_numpy())
 
 
+def test_the_verdicts_on_rank_read_the_map_on_rank(bundled):
+    shown = bundled.run(MetricMapResult, Selection(scaling="rank", learners=ORIGINAL_LEARNERS))
+    to_cal = bundled.run(findings, Selection()).claims[3].on_rank.figures["to CAL"].dropna()
+    assert to_cal.to_numpy() == pytest.approx(shown.distances["CAL"][to_cal.index].to_numpy())
+
+
+def test_shuffling_leaves_only_each_metrics_mean_and_spread(bundled):
+    found = samples(bundled.scope(Selection(learners=ORIGINAL_LEARNERS)))
+    pairs = [each.values[["AUC", "MXE"]] for each in found]
+    squares = [np.ptp(each.mean()) ** 2 + each.var(ddof=0).sum() for each in pairs]
+    control = bundled.run(findings, Selection()).control["shuffled"]
+    assert control["normalized", "AUC", "MXE"] == pytest.approx(np.mean(squares) ** 0.5, abs=0.01)
+
+
+def test_a_close_verdict_is_what_the_other_six_problems_give(bundled):
+    scope = bundled.scope(Selection())
+    six = tuple(each for each in scope.study() if each.problem.id != "letter-o")
+    without = findings(replace(scope, study=lambda: six)).claims
+    claims = bundled.run(findings, Selection()).claims
+    expected = [each.changes_without.get("letter-o", each.verdict) for each in claims]
+    assert [each.verdict for each in without] == expected != [each.verdict for each in claims]
+
+
 def test_bagging_is_judged_on_one_unpruned_tree_and_a_hundred(bundled):
     found = bundled.run(findings, Selection())
     adult = bundled.load("adult")
@@ -217,7 +241,11 @@ def test_the_manual_gives_the_computed_verdicts(bundled):
     manual = (APP_FOLDER / "docs" / "study.md").read_text(encoding="utf-8")
     found = bundled.run(findings, Selection())
     for each in found.claims:
-        unfloored = each.without_floor.verdict if each.without_floor else "–"
-        cells = [str(each.number), each.claim, each.verdict, unfloored, each.result.summary]
+        checks = [result.verdict if result else "–" for result in each.checks.values()]
+        verdict = each.verdict + " (close)" * each.is_close
+        cells = [str(each.number), each.claim, verdict, *checks, each.result.summary]
         assert f"| {' | '.join(cells)} |" in manual
-    assert found.headline in " ".join(manual.split())
+    for sentence in (found.headline, found.close_calls, found.against_chance):
+        assert sentence in " ".join(manual.split())
+    readme = (APP_FOLDER / "README.md").read_text(encoding="utf-8")
+    assert found.close_calls in " ".join(readme.split())

@@ -1,18 +1,14 @@
 """Claims 11 to 17: what the learners, calibration and ensembles achieve."""
 
-import json
-
 import pandas as pd
 
 from metricspace.metrics.standard import TEN
-from metricspace.space.population import Population
 from metricspace.study.claims.about_metrics import SMALL_GAP
 from metricspace.study.claims.claim import Result, claim
 from metricspace.study.claims.evidence import Evidence
 
 MARGIN_METHODS = ("SVM", "BST-DT", "BST-STMP")
 TENFOLD = 10
-_UNPRUNED = {"criterion": "gini", "leaf": 1, "pruning": 0.0, "smoothing": "none"}
 
 
 @claim(11, "No learner dominates", "no learner wins every metric, or every problem")
@@ -105,9 +101,10 @@ def stragglers(evidence: Evidence) -> Result:
 )
 def bagging_calibrates(evidence: Evidence) -> Result:
     gains = {}
-    for each in evidence.populations:
-        tree, bag = (each.test.loc[model] for model in tree_and_bag(each))
-        gains[each.problem] = {"CAL": tree["CAL"] / bag["CAL"], "SLQ": bag["SLQ"] / tree["SLQ"]}
+    for each in evidence.problems:
+        tree, bag = each.tree_and_bag.to_dict("records")
+        factor = {"CAL": tree["CAL"] / bag["CAL"], "SLQ": bag["SLQ"] / tree["SLQ"]}
+        gains[each.population.problem] = factor
     factors = pd.DataFrame(gains).T
     better, median = (factors > 1).sum(), factors["CAL"].median()
     return Result(
@@ -165,13 +162,3 @@ def ensembles_win(evidence: Evidence) -> Result:
         "Problems on which the ensemble wins",
         limit=len(gains) / 2,
     )
-
-
-def tree_and_bag(population: Population) -> tuple[str, str]:
-    """The ids of one unpruned, unsmoothed tree, and of a bag of a hundred like it."""
-
-    def find(learner: str, wanted: dict) -> str:
-        own = population.models["params"][population.of_learners([learner])]
-        return next(key for key, text in own.items() if wanted.items() <= json.loads(text).items())
-
-    return find("DT", _UNPRUNED), find("BAG-DT", _UNPRUNED | {"trees": 100})

@@ -4,7 +4,6 @@ import pandas as pd
 
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.correlation import between_pairs, mean_with_others
-from metricspace.space.distances import metric_distances
 from metricspace.space.embedding import stress_by_dimension
 from metricspace.space.regret import regret
 from metricspace.study.claims.claim import Result, claim
@@ -45,8 +44,11 @@ def few_dimensions(evidence: Evidence) -> Result:
     "ones",
 )
 def consistent(evidence: Evidence) -> Result:
-    views = {each.problem: metric_distances([each.test]) for each in evidence.trials}
-    views |= {f"{name} scaling": evidence.distances_by_scaling[name] for name in ("std", "rank")}
+    views = evidence.distances_by_problem | {
+        f"{name} scaling": distances
+        for name, distances in evidence.distances_by_scaling.items()
+        if name != evidence.scaling
+    }
     overall = between_pairs(evidence.distances)
     agreement = pd.Series({name: between_pairs(each).corr(overall) for name, each in views.items()})
     met = agreement >= CONSISTENT

@@ -1,6 +1,8 @@
 """What the claims are judged on: the original seven learners, in the default calibration."""
 
+import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +10,8 @@ import pandas as pd
 
 from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.metrics.standard import STANDARD, TEN
-from metricspace.space.correlation import correlate, mean_with_others
-from metricspace.space.distances import metric_distances
+from metricspace.space.correlation import average, correlate, mean_with_others
+from metricspace.space.distances import metric_distances, shuffled_distances
 from metricspace.space.population import Population, oriented
 from metricspace.space.rankings import learner_scores, rank_learners
 from metricspace.space.scaling import scale
@@ -18,65 +20,131 @@ from metricspace.space.trials import Trial, outcomes, trial, winners
 ORIGINAL_LEARNERS = ("DT", "KNN", "ANN", "SVM", "BAG-DT", "BST-DT", "BST-STMP")
 ORIGINAL_SCALINGS = ("normalized", "std", "rank")
 _METRICS = STANDARD.select(TEN)
+_UNPRUNED = {"criterion": "gini", "leaf": 1, "pruning": 0.0, "smoothing": "none"}
 
 
-class Evidence:
-    """The tables that several claims share, each computed once.
+@dataclass(frozen=True, eq=False)
+class ProblemEvidence:
+    """One problem's share of the evidence, each table computed once.
 
     A population's members are its default calibration; its other calibrations and its ensembles
     are guests. As on every page, scales come from all members, and learners only select rows.
     """
 
-    def __init__(self, populations: Sequence[Population], floor: bool = True) -> None:
-        self.populations = populations
-        self.floor = floor
+    population: Population
+    floor: bool = True
 
     @cached_property
-    def everything(self) -> list[Trial]:
-        """Every model of each problem, on that problem's normalized scale."""
-        return [
-            trial(each, _METRICS, np.ones(len(each.models), dtype=bool), self.floor)
-            for each in self.populations
-        ]
+    def everything(self) -> Trial:
+        """Every model, on the problem's normalized scale."""
+        everyone = np.ones(len(self.population.models), dtype=bool)
+        return trial(self.population, _METRICS, everyone, self.floor)
 
     @cached_property
+    def original(self) -> Trial:
+        return self.everything.among(self._is_original)
+
+    @cached_property
+    def scaled(self) -> dict[str, pd.DataFrame]:
+        return {"normalized": self.original.test} | {
+            scaling: scale(self.population, _METRICS, scaling).values[self._is_original]
+            for scaling in ORIGINAL_SCALINGS[1:]
+        }
+
+    @cached_property
+    def distances(self) -> dict[str, pd.DataFrame]:
+        """By scaling."""
+        return {scaling: metric_distances([table]) for scaling, table in self.scaled.items()}
+
+    def shuffled(self, seed: int) -> dict[str, pd.DataFrame]:
+        """Measure `distances` with each metric's scores shuffled among the models."""
+        return {
+            scaling: pd.DataFrame(
+                shuffled_distances([table], 1, seed)[0], table.columns, table.columns
+            )
+            for scaling, table in self.scaled.items()
+        }
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        return correlate([oriented(self.population.test, _METRICS)[self._is_original]])
+
+    @cached_property
+    def learners(self) -> pd.DataFrame:
+        return learner_scores([self.original])
+
+    @cached_property
+    def learners_by_calibration(self) -> dict[str, pd.DataFrame]:
+        models = self.population.models
+        of_study = models["calibration"].where(models["origin"] == "study")
+        return {
+            name: learner_scores([self.everything.among((of_study == name).to_numpy())])
+            for name in ("none", *CALIBRATORS)
+        }
+
+    @cached_property
+    def best_single(self) -> pd.Series:
+        members = self.everything.among(self.population.members)
+        scores = outcomes(winners(members.validation.to_numpy()), members.test.to_numpy())
+        return pd.Series(scores.diagonal(), members.test.columns)
+
+    @cached_property
+    def tree_and_bag(self) -> pd.DataFrame:
+        return self.population.test.loc[list(tree_and_bag(self.population))]
+
+    @cached_property
+    def _is_original(self) -> np.ndarray:
+        return self.population.of_learners(ORIGINAL_LEARNERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The tables that several claims share, over some problems."""
+
+    problems: Sequence[ProblemEvidence]
+    scaling: str = "normalized"  # of `distances`
+    shuffled: bool = False  # the control; it too changes only the distances
+
+    @classmethod
+    def of(cls, populations: Sequence[Population], floor: bool = True) -> "Evidence":
+        return cls([ProblemEvidence(each, floor) for each in populations])
+
+    def without(self, problem: str) -> "Evidence":
+        kept = [each for each in self.problems if each.population.problem != problem]
+        return replace(self, problems=kept)
+
+    @property
+    def populations(self) -> list[Population]:
+        return [each.population for each in self.problems]
+
+    @property
     def trials(self) -> list[Trial]:
-        return self.among(
-            lambda models: models["member"] & models["learner"].isin(ORIGINAL_LEARNERS)
-        )
+        return [each.original for each in self.problems]
 
-    def among(self, is_candidate: Callable[[pd.DataFrame], pd.Series]) -> list[Trial]:
-        return [each.among(is_candidate(each.models).to_numpy()) for each in self.everything]
-
-    @cached_property
+    @property
     def distances(self) -> pd.DataFrame:
-        return metric_distances([each.test for each in self.trials])
+        return self.distances_by_scaling[self.scaling]
+
+    @property
+    def distances_by_problem(self) -> dict[str, pd.DataFrame]:
+        return {problem: own[self.scaling] for problem, own in self._distances.items()}
 
     @cached_property
     def distances_by_scaling(self) -> dict[str, pd.DataFrame]:
-        others = {
-            scaling: metric_distances(
-                [
-                    scale(each, _METRICS, scaling).values[each.of_learners(ORIGINAL_LEARNERS)]
-                    for each in self.populations
-                ]
-            )
-            for scaling in ORIGINAL_SCALINGS[1:]
+        return {
+            scaling: average([own[scaling] ** 2 for own in self._distances.values()]) ** 0.5
+            for scaling in ORIGINAL_SCALINGS
         }
-        return {"normalized": self.distances} | others
 
     @cached_property
     def mean_correlations(self) -> pd.Series:
         """Each metric's mean rank correlation with the other nine, highest first."""
-        scores = [
-            oriented(each.test, _METRICS)[each.of_learners(ORIGINAL_LEARNERS)]
-            for each in self.populations
-        ]
-        return mean_with_others(correlate(scores)).sort_values(ascending=False)
+        matrix = average([each.correlations for each in self.problems])
+        return mean_with_others(matrix).sort_values(ascending=False)
 
     @cached_property
     def learners_by_problem(self) -> pd.DataFrame:
-        return learner_scores(self.trials)
+        return pd.concat(each.learners for each in self.problems)
 
     @cached_property
     def learners(self) -> pd.DataFrame:
@@ -86,17 +154,16 @@ class Evidence:
     @cached_property
     def learners_by_calibration(self) -> pd.DataFrame:
         """(calibration, learner) × metrics, for every learner, all on the default scale."""
-        tables = {name: self._learners_in(name) for name in ("none", *CALIBRATORS)}
+        tables = {
+            name: rank_learners(pd.concat(p.learners_by_calibration[name] for p in self.problems))
+            for name in ("none", *CALIBRATORS)
+        }
         return pd.concat(tables, names=["calibration"])
 
     @cached_property
     def best_single(self) -> pd.DataFrame:
         """Problems × metrics: the model of any learner that is best on validation, on test."""
-        chosen = {}
-        for each in self.among(lambda models: models["member"]):
-            scores = outcomes(winners(each.validation.to_numpy()), each.test.to_numpy())
-            chosen[each.problem] = pd.Series(scores.diagonal(), each.test.columns)
-        return pd.DataFrame(chosen).T
+        return pd.DataFrame({p.population.problem: p.best_single for p in self.problems}).T
 
     @cached_property
     def ensemble_selection(self) -> pd.DataFrame:
@@ -107,11 +174,12 @@ class Evidence:
     def average_of_all(self) -> pd.DataFrame:
         return self._scores_of(lambda metric: "avg-all")
 
-    def _learners_in(self, calibration: str) -> pd.DataFrame:
-        trials = self.among(
-            lambda models: (models["origin"] == "study") & (models["calibration"] == calibration)
-        )
-        return rank_learners(learner_scores(trials))
+    @cached_property
+    def _distances(self) -> dict[str, dict[str, pd.DataFrame]]:
+        return {
+            each.population.problem: each.shuffled(seed) if self.shuffled else each.distances
+            for seed, each in enumerate(self.problems)
+        }
 
     def _scores_of(self, key_for: Callable[[str], str]) -> pd.DataFrame:
         scores = {
@@ -119,6 +187,16 @@ class Evidence:
                 metric: column.get(f"{each.problem}.{key_for(metric)}", np.nan)
                 for metric, column in each.test.items()
             }
-            for each in self.everything
+            for each in (problem.everything for problem in self.problems)
         }
         return pd.DataFrame(scores).T
+
+
+def tree_and_bag(population: Population) -> tuple[str, str]:
+    """The ids of one unpruned, unsmoothed tree, and of a bag of a hundred like it."""
+
+    def find(learner: str, wanted: dict) -> str:
+        own = population.models["params"][population.of_learners([learner])]
+        return next(key for key, text in own.items() if wanted.items() <= json.loads(text).items())
+
+    return find("DT", _UNPRUNED), find("BAG-DT", _UNPRUNED | {"trees": 100})

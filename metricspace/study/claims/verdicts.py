@@ -1,6 +1,6 @@
-"""Judge every claim, with the floor and without."""
+"""Judge every claim, and then try to upset its verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from metricspace.study.claims import about_learners, about_metrics
 from metricspace.study.claims.claim import Claim, Result, Verdict
@@ -25,6 +25,8 @@ CLAIMS = (
     about_learners.platt_repairs,
     about_learners.ensembles_win,
 )
+# The claims that read the distances of one scaling. The first reads those of all three.
+ABOUT_THE_MAP = CLAIMS[1:7]
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,40 @@ class Finding:
     rule: str
     result: Result
     without_floor: Result | None  # None where the floor changes none of the claim's figures
+    on_rank: Result | None  # this and the next are None unless the claim is about the map
+    shuffled: Result | None
+    changes_without: dict[str, Verdict]  # the other verdict, by the problem that is left out
 
     @property
     def verdict(self) -> Verdict:
         return self.result.verdict
 
+    @property
+    def is_close(self) -> bool:
+        return bool(self.changes_without)
+
+    @property
+    def checks(self) -> dict[str, Result | None]:
+        return {"No floor": self.without_floor, "On rank": self.on_rank, "Shuffled": self.shuffled}
+
 
 def judge_claims(evidence: Evidence) -> list[Finding]:
-    unfloored = Evidence(evidence.populations, floor=False)
-    return [_judge(claim, evidence, unfloored) for claim in CLAIMS]
+    unfloored = Evidence.of(evidence.populations, floor=False)
+    on_rank, shuffled = replace(evidence, scaling="rank"), replace(evidence, shuffled=True)
+    fewer = {each.problem: evidence.without(each.problem) for each in evidence.populations}
 
+    def judge(claim: Claim) -> Finding:
+        result, no_floor = claim.judge(evidence), claim.judge(unfloored)
+        others = {problem: claim.judge(rest).verdict for problem, rest in fewer.items()}
+        return Finding(
+            claim.number,
+            claim.text,
+            claim.rule,
+            result,
+            without_floor=None if result.figures.equals(no_floor.figures) else no_floor,
+            on_rank=claim.judge(on_rank) if claim in ABOUT_THE_MAP else None,
+            shuffled=claim.judge(shuffled) if claim in ABOUT_THE_MAP else None,
+            changes_without={key: each for key, each in others.items() if each != result.verdict},
+        )
 
-def _judge(claim: Claim, evidence: Evidence, unfloored: Evidence) -> Finding:
-    result, other = claim.judge(evidence), claim.judge(unfloored)
-    depends = not result.figures.equals(other.figures)
-    return Finding(claim.number, claim.text, claim.rule, result, other if depends else None)
+    return list(map(judge, CLAIMS))
