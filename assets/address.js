@@ -50,6 +50,18 @@
     return value.map((item) => item.replaceAll("%", "%25").replaceAll(",", "%2C")).join(",");
   }
 
+  // The scaling that a problem has while the address names none.
+  function impliedScaling(problem) {
+    const scalings = JSON.parse(document.getElementById("selectors").dataset.scalings);
+    return Object.hasOwn(scalings, problem) ? scalings[problem] : "normalized";
+  }
+
+  function followProblem(problem, scaling) {
+    const isChosen = new URLSearchParams(location.search).has("scaling");
+    const implied = impliedScaling(problem);
+    return isChosen || scaling === implied ? dash_clientside.no_update : implied;
+  }
+
   function write() {
     const controls = dash_clientside.callback_context.inputs_list.flat();
     const changed = new Set(dash_clientside.callback_context.triggered.map((each) => each.prop_id));
@@ -58,6 +70,12 @@
       const name = JSON.stringify(id, Object.keys(id).sort());
       if (!changed.has(`${name}.${property}`)) continue;
       const text = asText(value);
+      if (id.key === "scaling") {
+        // Its default depends on the problem, so once chosen it stays in the address.
+        const problem = controls.find((each) => each.id.key === "problem").value;
+        if (query.has("scaling") || text !== impliedScaling(problem)) query.set("scaling", text);
+        continue;
+      }
       const isNumber = typeof value === "number";
       const isDefault = isNumber ? value === Number(id.default) : text === id.default || text === "";
       if (isDefault || (property === "checked" && text === id.default.toLowerCase())) query.delete(id.key);
@@ -95,6 +113,7 @@
       const home = document.querySelector("a.brand").pathname;
       go(`${home}model/${encodeURIComponent(id)}`, true);
     },
+    followProblem,
     go,
     write,
   };

@@ -64,9 +64,13 @@ class Choice(Control):
             value if isinstance(value, str) and value in self.options else next(iter(self.options))
         )
 
+    @property
+    def data(self) -> list[dict[str, str]]:
+        return [{"value": value, "label": label} for value, label in self.options.items()]
+
     def field(self, query: Mapping[str, str]) -> Component:
-        data: Any = [{"value": value, "label": label} for value, label in self.options.items()]
-        given: dict[str, Any] = {"id": self.id, "data": data, "value": self.of(query), "size": "xs"}
+        given: dict[str, Any] = {"id": self.id, "value": self.of(query), "size": "xs"}
+        given["data"] = self.data
         if self.dropdown:
             return dmc.Select(label=self.label, allowDeselect=False, className="field", **given)
         return _labelled(

@@ -26,6 +26,7 @@ class Page:
     selectors: Collection[Control] = SELECTORS
     one_problem: bool = False  # it has no view of all problems, and opens on the first
     hosts: bool = False  # it places a problem of few models among the bundled ones
+    mixes: bool = False  # it stores what it shows, so it takes a user's models as they are
     _layout: Layout = field(default=lambda query: [], init=False)
     _answered: bool = field(default=False, init=False)
 
@@ -77,7 +78,7 @@ class Page:
         try:
             if self.one_problem and not PROBLEM.of(query):
                 query = {**query, "problem": current_explorer().catalog.problems()[0].id}
-            bar = selector_bar(query, self.selectors, self.one_problem, self.hosts)
+            bar = selector_bar(query, self.selectors, self.one_problem, self.hosts, self.mixes)
             cards = html.Div(list(self._layout(query)), className="cards")
         except Exception as error:
             return [*heading, failure(error)]

@@ -1,11 +1,12 @@
 """The selectors that carry over from page to page."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Output, State, callback, html
+from dash import ClientsideFunction, Output, State, callback, clientside_callback, html, set_props
 from dash.development.base_component import Component
 
 from components.controls import Choice, Control, Switch
@@ -73,6 +74,9 @@ CALIBRATION = Choice(
     },
     dropdown=True,
 )
+OWN_CALIBRATION = replace(
+    CALIBRATION, options={"default": "As uploaded", "platt": "Platt", "isotonic": "Isotonic"}
+)
 FLOOR = Switch("floor", "Floor at −1", default=True)
 
 # In the order of Selection's fields.
@@ -87,13 +91,28 @@ def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selecti
 
 
 def selector_bar(
-    query: Mapping[str, str], shown: Collection[Control], one_problem: bool, hosts: bool = False
+    query: Mapping[str, str],
+    shown: Collection[Control],
+    one_problem: bool,
+    hosts: bool = False,
+    mixes: bool = False,
 ) -> Component:
     """All are in the page, so that the hidden ones carry over too."""
+    problem, scalings = _problem(PROBLEM.of(query)), _opening_scalings()
+    if query.get(SCALING.key) not in SCALING.options:
+        query = {**query, SCALING.key: scalings.get(problem.id if problem else "", "")}
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
-    fields += [control.field(query) for control in SELECTORS[1:]]
-    kind = "selectors" + " scales" * (SCALING in shown) + " hosts" * hosts
-    problem = _problem(PROBLEM.of(query))
+    fields += [
+        (_calibration(problem) if control is CALIBRATION else control).field(query)
+        for control in SELECTORS[1:]
+    ]
+    traits = {
+        "scales": SCALING in shown,
+        "hosts": hosts,
+        "mixes": mixes,
+        "picks": LEARNERS not in shown,  # its models are picked by name
+    }
+    kind = " ".join(["selectors", *filter(traits.get, traits)])
     idle = _idle(problem, SCALING.of(query), kind)
     fields[SELECTORS.index(METRICS)].placeholder = _default_metrics(problem)  # type: ignore[attr-defined]
     slots: list[Component] = [
@@ -107,8 +126,19 @@ def selector_bar(
     if PROBLEM in shown:
         hint = "Download this selection's main views as one HTML file"
         slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
-    label = attributes(aria_label="Selection")
+    label = attributes(aria_label="Selection", data_scalings=json.dumps(scalings))
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
+
+
+def _opening_scalings() -> dict[str, str]:
+    """Give the scaling of a user's problems while the address names none. A few similar models'
+    normalized map shows little but each metric's mean."""
+    problems = current_explorer().catalog.problems()
+    return {each.id: "rank" for each in problems if each.origin != "bundled"}
+
+
+def _calibration(problem: Problem | None) -> Choice:
+    return OWN_CALIBRATION if problem and problem.origin == "predictions" else CALIBRATION
 
 
 def _problem(problem_id: str) -> Problem | None:
@@ -122,10 +152,14 @@ def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
     """The selectors that would change nothing. `kind` is the bar's classes: they are how the
     callback that all pages share learns which sort of page it is on."""
     is_guest = "hosts" in kind and problem is not None and is_lone(problem)
+    if problem is None or problem.is_study:
+        calibrates = "picks" not in kind
+    else:
+        calibrates = problem.has_rows and "mixes" not in kind
     idle = {
         SCALING.key: is_guest,
         LEARNERS.key: is_guest,
-        CALIBRATION.key: problem is not None and not problem.is_study,
+        CALIBRATION.key: not calibrates,
         FLOOR.key: "scales" in kind and not is_guest and scaling in ("std", "rank"),
     }
     return [control for control in SOMETIMES_IDLE if idle[control.key]]
@@ -138,12 +172,28 @@ def _default_metrics(problem: Problem | None) -> str:
 @callback(
     *(Output(f"{control.key}-slot", "hidden") for control in SOMETIMES_IDLE),
     Output(METRICS.id, "placeholder"),
+    Output(CALIBRATION.id, "data"),
     PROBLEM.input,
     SCALING.input,
+    CALIBRATION.state,
     State("selectors", "className"),
     prevent_initial_call=True,
 )
-def _adapt(problem_id: Any, scaling: Any, kind: str) -> tuple[bool | str, ...]:
+def _adapt(problem_id: Any, scaling: Any, calibration: Any, kind: str) -> tuple[Any, ...]:
     problem = _problem(PROBLEM.read(problem_id))
     idle = _idle(problem, scaling, kind)
-    return *(control in idle for control in SOMETIMES_IDLE), _default_metrics(problem)
+    offered = _calibration(problem)
+    # Were the value an output, every panel would wait for this callback.
+    if calibration not in offered.options:
+        set_props(CALIBRATION.id, {"value": offered.read(None)})
+    hidden = (control in idle for control in SOMETIMES_IDLE)
+    return *hidden, _default_metrics(problem), offered.data
+
+
+clientside_callback(
+    ClientsideFunction("address", "followProblem"),
+    Output(SCALING.id, "value"),
+    PROBLEM.input,
+    SCALING.state,
+    prevent_initial_call=True,
+)

@@ -10,7 +10,7 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS
 from components.retraining import RetrainOffer
-from components.selector_bar import PROBLEM
+from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, metric_label, model_link, text_table
 from metricspace.analyses.compare import lettered, to_compare
 from metricspace.analyses.scope import Selection
@@ -23,7 +23,7 @@ page = Page(
     "/compare",
     "Compare",
     "Is A really better than B?",
-    selectors=(PROBLEM, METRICS),
+    selectors=(PROBLEM, METRICS, CALIBRATION),
     one_problem=True,
 )
 

@@ -35,6 +35,7 @@ page = Page(
     "How much better is a mix of these models?",
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
+    mixes=True,
 )
 
 TARGET = Pick("target", "Target metric", metric_options, default="AUC")

@@ -11,7 +11,7 @@ from components.pickers import Pick, metric_options
 from components.widgets import link, metric_label, text_table
 from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import GOOD_STRESS, MetricMapResult
+from metricspace.evaluation.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.plots.metric_maps import (
     small_maps,
@@ -26,13 +26,6 @@ REGIONS = Switch("regions", "Uncertainty", default=True)
 FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
 FOCUS.follow_problem()
 
-SCALINGS = {
-    "normalized": "Scores are normalized: 0 is a baseline model and 1 the best.",
-    "std": "Scores are in standard deviations from the mean model.",
-    "rank": "Scores are standardized ranks.",
-    "skill": "Scores are skills: 0 is the constant model and 1 a perfect one.",
-}
-
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
@@ -44,16 +37,16 @@ def overview(
     explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
 ) -> View:
     found = explorer.run(MetricMapResult, selection, int(dimensions))
-    caption = (
-        f"Metrics lie close if they score the same models alike. {SCALINGS[selection.scaling]}"
-    )
+    caption = "" if found.keeps_levels else MEASURES[selection.scaling]  # or else it is a notice
     if dimensions == "3":
         caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
     elif regions and found.regions is not None:
         caption += " Shading: 95% regions, from resampling each problem's learners."
     elif regions:
         caption += f" Uncertainty needs at least {FEWEST_GROUPS} learners to resample."
-    return View(found.figure(width, regions, focus), found.table, f"{caption} {found.caption}")
+    return View(
+        found.figure(width, regions, focus), found.table, f"{caption} {found.caption}".strip()
+    )
 
 
 @page.panel("Neighbours", FOCUS, graph=False)

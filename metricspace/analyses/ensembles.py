@@ -25,7 +25,7 @@ def candidates(scope: Scope, metric_id: str, chosen: Sequence[str] = ()) -> pd.D
 
     With none chosen: the selected members whose predictions are at hand, and all uploads.
     """
-    data, selection = scope.data, scope.selection
+    data, selection = scope.by_default().data, scope.selection  # mixes are of stored models
     (metric,) = scope.registry.select([metric_id])
     data.require_rows()
     chosen = tuple(dict.fromkeys(map(data.find, chosen)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.populations import population
+from metricspace.analyses.populations import as_guests, population
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis, samples
 from metricspace.analyses.scope import Scope, Selection
@@ -83,10 +83,8 @@ def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
 def calibration_effect(scope: Scope) -> pd.DataFrame:
     """(calibration, learner) × metrics, all on the scale of the selected population."""
     metrics, selection = scope.metrics, scope.selection
-    if not all(each.problem.is_study for each in scope.problems):
-        raise UnavailableError(
-            "This needs every model in all three calibrations, which a study run gives."
-        )
+    if not scope.stored[0].problem.is_study:
+        return _effect_on_uploads(scope)
     trials: dict[str, list[Trial]] = {"none": [], "platt": [], "isotonic": []}
     for data in scope.problems:
         everyone = population(data, metrics, "all")
@@ -97,6 +95,28 @@ def calibration_effect(scope: Scope) -> pd.DataFrame:
         for calibration, own in trials.items():
             own.append(whole.among((whole.models["calibration"] == calibration).to_numpy()))
     tables = {name: rank_learners(learner_scores(own)) for name, own in trials.items()}
+    return pd.concat(tables, names=["calibration", "learner"])
+
+
+def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
+    """Let the models in each calibration join the selected ones as guests, round by round."""
+    scope.data.require_rows()
+    hosts, tables = scored_rounds(scope).populations, {}
+    for calibration in ("none", "platt", "isotonic"):
+        trials = []
+        visitors = scored_rounds(scope.but(calibration=calibration)).populations
+        for host, own in zip(hosts, visitors, strict=True):
+            competes = own.of_learners(scope.selection.learners)
+            competes = competes & in_calibration(own.models, calibration)
+            joined = {
+                part: pd.concat([getattr(each, part) for each in (host, as_guests(own))])
+                for part in ("models", "test", "validation")
+            }
+            flags = np.append(np.zeros(len(host.models), dtype=bool), competes)
+            trials.append(
+                trial(replace(host, **joined), scope.metrics, flags, scope.selection.floor)  # type: ignore[arg-type]
+            )
+        tables[calibration] = rank_learners(learner_scores(trials))
     return pd.concat(tables, names=["calibration", "learner"])
 
 

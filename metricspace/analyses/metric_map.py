@@ -15,10 +15,14 @@ from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.standard import STANDARD
 from metricspace.space import distances as space
 from metricspace.space.embedding import AXES, align, embed, regions
+from metricspace.space.scaling import ROUNDING
 from metricspace.wording import listing
 
 RESAMPLES = 200
 FEWEST_GROUPS = 5
+# 19 are the fewest that allow a test at 5%. Small tables can afford a finer one.
+SHUFFLES = (19, 199)
+SHUFFLED_SCORES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,15 @@ class MetricDistances:
     by_problem: dict[str, pd.DataFrame]  # by the problem's name
     by_group: space.Differences
     basis: Basis
+    scaled: list[pd.DataFrame]  # one a problem
+
+
+@dataclass(frozen=True)
+class Control:
+    """How the distances compare with those of scores that are shuffled among the models."""
+
+    closest_is_real: bool  # shuffling brings any two metrics as close at most 5% of the time
+    agreement: float  # the correlation of real and shuffled distances; NaN with under three pairs
 
 
 def measure_distances(scope: Scope) -> MetricDistances:
@@ -45,9 +58,21 @@ def measure_distances(scope: Scope) -> MetricDistances:
         for number, sample in enumerate(found)
         if len(own := space.without_gaps(groups.of(groups.problem == number))) >= 2
     }
-    return MetricDistances(
-        distances, by_problem, groups, _with_gaps(basis(found), every, distances)
-    )
+    rests_on = _with_gaps(basis(found), every, distances)
+    return MetricDistances(distances, by_problem, groups, rests_on, tables)
+
+
+def shuffled_control(found: MetricDistances) -> Control:
+    draws = int(np.clip(SHUFFLED_SCORES // sum(each.size for each in found.scaled), *SHUFFLES))
+    tables = [each.reindex(columns=found.distances.index) for each in found.scaled]
+    first, second = np.triu_indices(len(found.distances), 1)
+    real = found.distances.to_numpy()[first, second]
+    shuffled = space.shuffled_distances(tables, draws)[:, first, second]
+    as_close = np.count_nonzero(shuffled.min(axis=1) <= real.min() + ROUNDING)
+    typical = shuffled.mean(axis=0)
+    varies = len(real) > 2 and min(np.ptp(real), np.ptp(typical)) > ROUNDING
+    agreement = np.corrcoef(real, typical)[0, 1] if varies else np.nan
+    return Control(bool((as_close + 1) / (draws + 1) <= 0.05), float(agreement))
 
 
 def oriented_map(scope: Scope, distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:

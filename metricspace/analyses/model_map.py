@@ -39,8 +39,8 @@ def model_map(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     """Map the selected members and every guest. The user's own, and `also`, are starred."""
     among_bundled = bool(scope.selection.problem) and is_lone(scope.data.problem)
     if among_bundled:
-        scope = scope.but(scaling="skill", learners=(), calibration="default")
-        (own,), hosts = samples(scope, also), samples(scope.on_study())
+        scope = scope.but(scaling="skill", learners=())
+        (own,), hosts = samples(scope, also), samples(scope.on_study().but(calibration="default"))
         found = [
             *(_members_only(each, own) for each in hosts),
             replace(own, population=as_guests(own.population)),

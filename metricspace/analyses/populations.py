@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.calibrated import CalibratedData
 from metricspace.analyses.memo import per_problem
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.metrics.blends import blend_scores
@@ -37,6 +38,9 @@ def population(
     else:
         is_member = (table.models["origin"] != "ensemble").to_numpy()
     present = is_member | ~of_study
+    if isinstance(data, CalibratedData):
+        present &= ~table.models.index.isin(data.duplicates)
+        is_member = is_member & present
     if also:
         present |= table.models.index.isin(also)
     rows = np.flatnonzero(present)

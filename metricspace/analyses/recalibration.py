@@ -4,29 +4,19 @@ import math
 from dataclasses import dataclass, replace
 from itertools import chain
 
-import numpy as np
-
+from metricspace.analyses.calibrated import METHODS, calibrated_predictions
 from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model, Predictions
-from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration import CALIBRATORS, cross_fit
+from metricspace.catalog.records import Model
 from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
-from metricspace.metrics.rounds import fold_rounds, own_folds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.study.grading import CALIBRATION_FOLDS, HeldOut, calibrate
-
-METHODS = {"platt": "Platt scaling", "isotonic": "Isotonic regression"}
-# Cross-fitting takes several fits, and more rows than these would hardly change them.
-ENOUGH_ROWS = 100_000
-ENOUGH_RARE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -104,28 +94,3 @@ def _preview(found: PredictionSet, calibration: str) -> Version:
         return float(scored.values.item())
 
     return Version(calibration, loss("test", found.test), loss("validation", found.validation))
-
-
-def calibrated_predictions(found: PredictionSet, calibration: str) -> Predictions:
-    """Calibrate one model on its validation rows, or else each fold on the others."""
-    test, validation = found.test, found.validation
-    # With a class in one unit only, none would be left to fit to when that is held out.
-    if validation is not None and validation.minority_units > 1:
-        held_out = HeldOut(validation, test, found.problem.rules)
-        scores = np.append(found.on(validation), found.on(test))
-        return held_out.split(calibrate(scores, calibration, held_out).scores)
-    if test.minority_units < 2:
-        raise UnavailableError(
-            "A calibrator must be fitted on some rows and judged on others, which takes at least "
-            "two rows, or groups, of each class."
-        )
-    folds = own_folds(test)
-    rounds = [
-        replace(
-            each, choosing=each.choosing.sample(each.choosing.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS))
-        )
-        for each in fold_rounds(
-            test, test.stratified_folds(CALIBRATION_FOLDS) if folds is None else folds
-        )
-    ]
-    return {"test": cross_fit(CALIBRATORS[calibration], rounds, found.on(test)[0])}

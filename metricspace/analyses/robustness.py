@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.calibrated import round_predictions
 from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope
@@ -49,10 +50,8 @@ def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFra
     """Find the winners of each round on small draws from the rows that it chooses on."""
     data = scope.data
     rounds, _ = problem_rounds(data)
-    split = rounds[0].choosing.split
-    stored = data.readable_predictions(candidates[0].models.index)
-    scores = {model: predictions[split] for model, predictions in stored if split in predictions}
     for each, own in zip(rounds, candidates, strict=True):
+        scores = {key: one for key, one in round_predictions(data, each) if key in own.models.index}
         metrics = scope.registry.select(own.test.columns)
         yield drawn_winners(
             each.choosing, scores.values(), list(scores), metrics, data.problem.rules

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.calibrated import round_predictions
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
@@ -13,7 +14,6 @@ from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import ON_VALIDATION, Round, make_rounds
-from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret, score_rows
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
@@ -89,16 +89,14 @@ def _round_scores(
     data: ProblemData, metrics: tuple[Metric, ...]
 ) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     """Score every model on each fold's choosing rows, and on its reporting rows."""
-    models = {
-        model_id: interpret(predictions["test"], data.problem.rules)
-        for model_id, predictions in data.readable_predictions(data.predictions)
-    }
 
-    def scores(rows: Rows) -> pd.DataFrame:
-        values = score_rows(rows, list(models.values()), metrics)
-        return pd.DataFrame(values, list(models), [metric.id for metric in metrics])
+    def score(round_: Round) -> tuple[pd.DataFrame, pd.DataFrame]:
+        rules, ids = data.problem.rules, [metric.id for metric in metrics]
+        models = {key: interpret(own, rules) for key, own in round_predictions(data, round_)}
+        chosen_on, reported = (
+            pd.DataFrame(score_rows(rows, list(models.values()), metrics), list(models), ids)
+            for rows in (round_.choosing, round_.reporting)
+        )
+        return chosen_on, reported
 
-    return [
-        (scores(each.choosing), scores(each.reporting))
-        for each in make_rounds(data.rows["test"])[0]
-    ]
+    return list(map(score, make_rounds(data.rows["test"])[0]))

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from metricspace.analyses.calibrated import calibrated
 from metricspace.analyses.memo import per_problem
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
@@ -33,7 +34,7 @@ class Selection:
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    problems: tuple[ProblemData, ...]
+    stored: tuple[ProblemData, ...]
     registry: Registry
     # The bundled study, which orients every map and hosts a problem of few models.
     study: Callable[[], tuple[ProblemData, ...]]
@@ -50,7 +51,12 @@ class Scope:
 
     def on_study(self) -> "Scope":
         """Apply the same selection to the bundled study."""
-        return replace(self.but(problem=""), problems=self.study())
+        return replace(self.but(problem=""), stored=self.study())
+
+    @cached_property
+    def problems(self) -> tuple[ProblemData, ...]:
+        """The problems, with a user's predictions in the selected calibration."""
+        return tuple(calibrated(each, self.selection.calibration) for each in self.stored)
 
     @property
     def data(self) -> ProblemData:
@@ -81,7 +87,7 @@ class Scope:
 
     @property
     def available_learners(self) -> list[str]:
-        return list(dict.fromkeys(chain.from_iterable(map(_learners, self.problems))))
+        return list(dict.fromkeys(chain.from_iterable(map(_learners, self.stored))))
 
     @property
     def legend(self) -> dict[str, Metric]:
@@ -91,7 +97,7 @@ class Scope:
 
     @cached_property
     def _imported(self) -> tuple[str, ...]:
-        if not self.selection.problem or self.data.problem.has_rows:
+        if not self.selection.problem or self.stored[0].problem.has_rows:
             return ()
         scored = self.data.table.test.notna().any()
         return tuple(metric for metric in self.registry if scored.get(metric, False))

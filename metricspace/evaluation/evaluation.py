@@ -69,13 +69,15 @@ class Evaluation:
             map(printable, filter(None, [f"Evaluation of {size}", self._how_read, *notices]))
         )
 
-    def scores(self, metrics: Names = None) -> Result:
+    def scores(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Score every model on the test rows.
 
         Parameters
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -87,9 +89,11 @@ class Evaluation:
         >>> ev.scores(["AUC", "log_loss"]).table.round(2).loc["blunt"].to_dict()
         {'AUC': 0.56, 'log_loss': 0.77}
         """
-        return self._run(ScoresResult, metrics)
+        return self._run(ScoresResult, metrics, calibration=calibration)
 
-    def intervals(self, metrics: Names = None, models: Names = None) -> Result:
+    def intervals(
+        self, metrics: Names = None, models: Names = None, *, calibration: str = "default"
+    ) -> Result:
         """Give each score its 95% bootstrap interval. Groups are resampled whole.
 
         Parameters
@@ -98,6 +102,8 @@ class Evaluation:
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         models : str or list of str, optional
             Default: all that have predictions.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -110,9 +116,11 @@ class Evaluation:
            model metric  value   low  high
         0  blunt    AUC   0.56  0.52   0.6
         """
-        return self._run(IntervalsResult, metrics, _names(models))
+        return self._run(IntervalsResult, metrics, _names(models), calibration=calibration)
 
-    def compare(self, first: str, *others: str, metrics: Names = None) -> Result:
+    def compare(
+        self, first: str, *others: str, metrics: Names = None, calibration: str = "default"
+    ) -> Result:
         """Find on which metrics one model is really better than others.
 
         Parameters
@@ -121,6 +129,8 @@ class Evaluation:
             Two to eight models.
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -133,7 +143,9 @@ class Evaluation:
         >>> ev.compare("sharp", "blunt", metrics="AUC").table["winner"].tolist()
         ['sharp']
         """
-        return self._run(ComparisonResult, metrics, _names([first, *others]))
+        return self._run(
+            ComparisonResult, metrics, _names([first, *others]), calibration=calibration
+        )
 
     def select(
         self,
@@ -188,7 +200,12 @@ class Evaluation:
         )
 
     def metric_map(
-        self, metrics: Names = None, *, scaling: str = "normalized", dimensions: int = 2
+        self,
+        metrics: Names = None,
+        *,
+        scaling: str = "normalized",
+        dimensions: int = 2,
+        calibration: str = "default",
     ) -> Result:
         """Map the metrics, so that those which score these models alike lie close.
 
@@ -200,6 +217,8 @@ class Evaluation:
             How the metrics are put on one scale.
         dimensions : int, default 2
             From 1 to 5.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -211,9 +230,13 @@ class Evaluation:
         >>> ev.metric_map(["ACC", "AUC", "RMS"], scaling="rank").table.shape
         (3, 3)
         """
-        return self._run(MetricMapResult, metrics, dimensions, scaling=scaling)
+        return self._run(
+            MetricMapResult, metrics, dimensions, scaling=scaling, calibration=calibration
+        )
 
-    def correlations(self, metrics: Names = None, *, method: str = "spearman") -> Result:
+    def correlations(
+        self, metrics: Names = None, *, method: str = "spearman", calibration: str = "default"
+    ) -> Result:
         """Correlate the metrics over the models, with losses turned so that agreement is positive.
 
         Parameters
@@ -221,6 +244,8 @@ class Evaluation:
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         method : {"spearman", "pearson", "kendall"}, default "spearman"
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -232,9 +257,11 @@ class Evaluation:
         >>> ev.correlations(["AUC", "RMS"]).summary
         'AUC and RMS correlate at 1.00.'
         """
-        return self._run(CorrelationResult, metrics, method)
+        return self._run(CorrelationResult, metrics, method, calibration=calibration)
 
-    def model_map(self, metrics: Names = None, *, scaling: str = "normalized") -> Result:
+    def model_map(
+        self, metrics: Names = None, *, scaling: str = "normalized", calibration: str = "default"
+    ) -> Result:
         """Map the models by their scores. Fewer than ten are placed among the bundled ones.
 
         Parameters
@@ -243,6 +270,8 @@ class Evaluation:
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
             How the metrics are put on one scale.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -254,9 +283,11 @@ class Evaluation:
         >>> ev.model_map().table.query("problem == 'yours'")["name"].tolist()
         ['sharp', 'fair', 'blunt']
         """
-        return self._run(ModelMapResult, metrics, scaling=scaling)
+        return self._run(ModelMapResult, metrics, scaling=scaling, calibration=calibration)
 
-    def curves(self, models: Names = None, *, kind: str = "roc") -> Result:
+    def curves(
+        self, models: Names = None, *, kind: str = "roc", calibration: str = "default"
+    ) -> Result:
         """Draw a curve for each of a few models.
 
         Parameters
@@ -264,6 +295,8 @@ class Evaluation:
         models : str or list of str, optional
             Default: up to eight, each learner's best by AUC.
         kind : {"roc", "precision_recall", "lift", "reliability"}, default "roc"
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -275,15 +308,17 @@ class Evaluation:
         >>> list(ev.curves("sharp", kind="lift").table.columns)
         ['fraction', 'lift', 'model', 'name']
         """
-        return self._run(CurvesResult, None, _names(models), kind)
+        return self._run(CurvesResult, None, _names(models), kind, calibration=calibration)
 
-    def learners(self, metrics: Names = None) -> Result:
+    def learners(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Rank the learners by their best models, chosen on some rows and scored on others.
 
         Parameters
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -295,15 +330,17 @@ class Evaluation:
         >>> list(metricspace.load("adult").learners("AUC").table.columns)
         ['Learner', 'AUC', 'Mean']
         """
-        return self._run(LearnersResult, metrics)
+        return self._run(LearnersResult, metrics, calibration=calibration)
 
-    def regret(self, metrics: Names = None) -> Result:
+    def regret(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Measure what selecting a model by one metric loses on each of the others.
 
         Parameters
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -315,7 +352,7 @@ class Evaluation:
         >>> list(ev.regret(["AUC", "RMS"]).table.columns)
         ['Select by', 'AUC', 'RMS']
         """
-        return self._run(RegretResult, metrics)
+        return self._run(RegretResult, metrics, calibration=calibration)
 
     def diagnose(self, model: str | None = None, metrics: Names = None) -> Result:
         """Say what is good and what is wrong with a model, and what would help.
@@ -368,12 +405,14 @@ class Evaluation:
 
         return self._run(search, [metric])
 
-    def report(self, path: str | PathLike[str]) -> Path:
+    def report(self, path: str | PathLike[str], *, calibration: str = "default") -> Path:
         """Write the maps, rankings and regret as one HTML file, which holds no row of data.
 
         Parameters
         ----------
         path : str or path
+        calibration : {"default", "platt", "isotonic"}, default "default"
+            Calibrate the models first. A study also has "none" and "all".
 
         Returns
         -------
@@ -384,7 +423,8 @@ class Evaluation:
         >>> ev.report("report.html").exists()
         True
         """
-        Path(path).write_text(html_report(self._scope()), encoding="utf-8")
+        scope = self._scope().but(calibration=calibration)
+        Path(path).write_text(html_report(scope), encoding="utf-8")
         return Path(path)
 
     def save(self, name: str) -> str:
@@ -418,8 +458,10 @@ class Evaluation:
             if isinstance(metrics, str) and metrics == "all"
             else metrics
         )
-        result = analysis(scope.but(metrics=_names(ids), **selection), *args)
-        result.notices = list(dict.fromkeys([*self.notices, *result.notices]))
+        scope = scope.but(metrics=_names(ids), **selection)
+        warnings = [each for data in scope.problems for each in data.problem.warnings]
+        result = analysis(scope, *args)
+        result.notices = list(dict.fromkeys([*self.notices, *result.notices, *warnings]))
         return result
 
 

@@ -3,7 +3,12 @@
 import pandas as pd
 
 from metricspace.analyses.correlations import correlations
-from metricspace.analyses.metric_map import measure_distances, oriented_map, uncertainty
+from metricspace.analyses.metric_map import (
+    measure_distances,
+    oriented_map,
+    shuffled_control,
+    uncertainty,
+)
 from metricspace.analyses.scope import Scope
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import Drawn, Figure, metric_names
@@ -14,14 +19,29 @@ from metricspace.space.embedding import stress, stress_by_dimension
 from metricspace.wording import counted, listing
 
 GOOD_STRESS = 0.1
+MUCH_THE_SAME = 0.7  # the correlation of two maps' distances
+# What a distance measures. On the first two, it is more than whether two metrics agree.
+MEASURES = {
+    "normalized": "On the normalized scaling, 0 is a baseline model and 1 the best, so a distance "
+    "measures differences in two metrics' means and spreads as well as their disagreement.",
+    "skill": "On the skill scaling, 0 is the constant model and 1 a perfect one, so a distance "
+    "measures differences in two metrics' means and spreads as well as their disagreement.",
+    "std": "On standardized scores, a distance measures linear disagreement, which a few extreme "
+    "models can decide: 0 is a correlation of 1, and 1.41 none.",
+    "rank": "On ranks, a distance measures only how differently two metrics order the models: 0 "
+    "is the same order, 1.41 unrelated and 2 reversed.",
+}
 
 
 class MetricMapResult(Result):
-    title = "The metrics, close together where they score the same models alike"
+    title = "The metrics, close together where their scaled scores are close"
 
     def __init__(self, scope: Scope, dimensions: int = 2) -> None:
         found = measure_distances(scope)
         self.distances, self.basis, self.metrics = found.distances, found.basis, scope.legend
+        self.scaling, self.control = scope.selection.scaling, shuffled_control(found)
+        if self.keeps_levels:
+            self.basis = self.basis.noting(self._caution())
         self.points = oriented_map(scope, self.distances, dimensions)
         self.stress = stress(self.distances, self.points)
         self.stresses = stress_by_dimension(self.distances)
@@ -29,6 +49,11 @@ class MetricMapResult(Result):
         self.table = self.points.reset_index(names="metric")
         self.rests_on, self.notices = describe(scope, self.basis.models), list(self.basis.notes)
         self.summary = self._summarize()
+
+    @property
+    def keeps_levels(self) -> bool:
+        """Whether the scaling leaves each metric its own mean and spread."""
+        return self.scaling in ("normalized", "skill")
 
     def neighbours(self, metric: str) -> pd.Series:
         return self.distances[metric].drop(metric).sort_values(kind="stable")
@@ -42,17 +67,38 @@ class MetricMapResult(Result):
         )
         return metric_map_figure(flat, self.metrics, width, regions=outlines, ringed=ringed)
 
+    def _caution(self) -> str:
+        shuffled = ""
+        if self.control.agreement >= MUCH_THE_SAME:
+            shuffled = (
+                " With each metric's scores shuffled among the models, the distances still "
+                f"correlate at {self.control.agreement:.2f} with these."
+            )
+        return f"{MEASURES[self.scaling]}{shuffled} The rank scaling shows agreement alone."
+
     def _summarize(self) -> str:
         pairs, count = between_pairs(self.distances), len(self.distances)
+        closest = listing(pairs.idxmin())
         if count == 2:
-            return f"{listing(pairs.idxmin())} lie {pairs.min():.2f} apart."
+            chance = "" if self.control.closest_is_real else ", no closer than shuffled scores can"
+            return f"{closest} lie {pairs.min():.2f} apart{chance}."
+        if not self.control.closest_is_real:
+            return (
+                f"This map cannot tell which metrics are alike: {closest} lie closest, but "
+                "shuffling the scores among the models can bring two metrics as close."
+            )
         enough = self.stresses.index[self.stresses < GOOD_STRESS]
         needed = counted(enough[0], "dimension") if len(enough) else "over 5 dimensions"
-        return (
-            f"{listing(pairs.idxmin())} are the most alike, "
+        shape = (
             f"{mean_with_others(self.distances).idxmax()} stands furthest from the rest, and the "
-            f"{count} metrics span {needed}."
+            f"{count} metrics span {needed}"
         )
+        if not self.keeps_levels:
+            return f"{closest} are the most alike, {shape}."
+        chance = ""
+        if self.control.agreement >= MUCH_THE_SAME:
+            chance = " Shuffled scores give much the same map; the rank scaling shows which agree."
+        return f"On the {self.scaling} scaling, {closest} lie closest, {shape}.{chance}"
 
 
 class CorrelationResult(Result):

@@ -54,7 +54,10 @@ class CurvesResult(Result):
         self.models = data.table.models.loc[ids, ["name", "learner"]].join(data.table.test)
         self.curves = {model: data.curves[model] for model in ids}
         self.title, self.table = f"{KINDS[kind].title} curves", self.points(kind)
-        self.rests_on, self.notices = f"{describe(scope, len(ids))} {how}".strip(), []
+        self.rests_on, self.notices = (
+            f"{describe(scope, len(ids))} {how}".strip(),
+            [*data.problem.warnings],
+        )
         if self.table.empty:
             raise UnavailableError("These scores are not probabilities.", needs="probabilities")
         if lacking := list(self.models["name"].drop(self.table["model"].unique())):

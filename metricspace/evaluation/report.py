@@ -37,7 +37,7 @@ def html_report(scope: Scope) -> str:
         "Learners": ", ".join(selection.learners) or "all",
         "Calibration": selection.calibration.replace("default", "as in 2004"),
     }
-    if not problems[0].is_study:
+    if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"number": number, "figure": as_json}

@@ -1,7 +1,7 @@
 """Store a calibrated version of a model as a model of its own."""
 
+from metricspace.analyses.calibrated import METHODS, calibrated_predictions
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.recalibration import METHODS, calibrated_predictions
 from metricspace.catalog.names import MAX_NAME_LENGTH
 from metricspace.errors import InputError
 from metricspace.explorer.explorer import Explorer

@@ -100,7 +100,7 @@ class Explorer:
         scope = self.scope(selection)
         call = analysis.__module__, analysis.__qualname__, scope.selection, args, kwargs
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
-        state = [each.revision for each in scope.problems], metrics
+        state = [each.revision for each in scope.stored], metrics
         return self._remember(
             (call, state), lambda: analysis(replace(scope, progress=self.progress), *args, **kwargs)
         )

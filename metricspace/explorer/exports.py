@@ -29,7 +29,8 @@ def load_scores(
         The rows that the scores were measured on.
     calibration : {"default", "none", "platt", "isotonic", "all"}, default "default"
         Which versions of a study's models to give. The default is that of 2004: Platt scaling
-        for SVMs, and none for the rest.
+        for SVMs, and none for the rest. Uploaded predictions are calibrated on request by
+        "platt" or "isotonic", and otherwise given as they are.
 
     Returns
     -------

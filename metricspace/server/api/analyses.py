@@ -55,7 +55,9 @@ def get_comparison() -> Response:
         raise InputError("Name two models of one problem by their ids or names: ?a=A&b=B")
     explorer = current_explorer()
     problem = request.args.get("problem") or explorer.problem_with(pair)
-    found = explorer.run(ComparisonResult, Selection(problem, metrics=_several("metrics")), pair)
+    calibration = request.args.get("calibration") or Selection.calibration
+    selection = Selection(problem, metrics=_several("metrics"), calibration=calibration)
+    found = explorer.run(ComparisonResult, selection, pair)
     differences = found.table.set_index("metric")[["difference", "low", "high"]]
     answer = {
         "metrics": differences.to_dict("index"),

@@ -192,6 +192,7 @@ _PATHS = {
                     "problem", text("Needed where several problems have models of these names.")
                 ),
                 _METRICS,
+                _CALIBRATION,
             ],
         )
     },

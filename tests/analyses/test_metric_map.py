@@ -1,0 +1,34 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from metricspace.analyses.metric_map import measure_distances, shuffled_control
+from metricspace.evaluation.metric_results import MetricMapResult
+from tests.made_up import in_memory, noisy_models
+
+SCOPE = in_memory(*noisy_models(400, **{f"m{step}": step / 5 for step in range(15)}))
+
+
+def shuffled(seed):
+    data, random = SCOPE.data, np.random.default_rng(seed)
+    test = data.table.test.apply(lambda scores: random.permutation(scores.to_numpy()))
+    return replace(SCOPE, stored=(replace(data, table=replace(data.table, test=test)),))
+
+
+@pytest.mark.parametrize("scaling", ["normalized", "rank"])
+def test_shuffled_scores_are_seldom_called_alike(scaling):
+    found = (measure_distances(shuffled(seed).but(scaling=scaling)) for seed in range(100))
+    assert sum(shuffled_control(each).closest_is_real for each in found) <= 10
+
+
+def test_the_sentence_claims_only_what_shuffling_would_not_give():
+    assert "are the most alike" in MetricMapResult(SCOPE.but(scaling="rank")).summary
+    assert "cannot tell" in MetricMapResult(shuffled(0).but(scaling="rank")).summary
+    three = in_memory(*noisy_models(400, a=0, b=1, c=2))
+    assert "cannot tell" in MetricMapResult(three.but(scaling="rank")).summary
+
+
+def test_only_a_scaling_that_keeps_means_and_spreads_warns_of_them():
+    assert "means and spreads" in MetricMapResult(SCOPE).notices[0]
+    assert MetricMapResult(SCOPE.but(scaling="rank")).notices == []
