@@ -98,8 +98,7 @@ def score(
     computed = chosen if auc in chosen else [*chosen, auc]
     scored = score_models(rows, scores, computed, rules, jobs)
     aucs = scored.values[:, computed.index(auc)].tolist()
-    each_model = map(np.ascontiguousarray, scores)  # read several times, so not in strides
-    for notice in score_notices(rows, each_model, names, aucs, rules, positive_name):
+    for notice in score_notices(rows, scores, names, aucs, rules, positive_name, scored):
         option = getattr(notice, "option", "")
         notices.append(f"{notice} See {option}=." if option else str(notice))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows, Size
-from metricspace.metrics.scoring import interpret
+from metricspace.metrics.scoring import Scored, interpret
 from metricspace.wording import Caution, listed, quoted
 
 SWAPPED_BELOW = 0.4
@@ -26,19 +26,24 @@ def score_notices(
     aucs: Sequence[float],
     rules: Rules,
     positive: str,
+    scored: Scored | None = None,
 ) -> list[str]:
     """Point out scores that are clipped, not probabilities, only 0 and 1, swapped, or at chance.
 
     `scores`, `names` and `aucs` have an item a model. `positive` names the positive class.
+    `scored`, if the models have just been, saves interpreting their scores again.
     """
     concerned = defaultdict(list)
     swapped, at_chance = {}, []
     reach = _reach_of_chance(rows.size)
-    for name, auc, values in zip(names, aucs, map(rows.counted.pick, scores), strict=True):
-        is_constant = values.min() == values.max()
-        if notice := interpret(values, rules).notice:
+    models = zip(names, aucs, map(rows.counted.pick, scores), strict=True)
+    for model, (name, auc, values) in enumerate(models):
+        # Two rows settle both questions for most models.
+        is_constant = values[0] == values[-1] and values.min() == values.max()
+        only_classes = values[0] in (0, 1) and ((values == 0) | (values == 1)).all()
+        if notice := "".join(scored.notices[model]) if scored else interpret(values, rules).notice:
             concerned[notice].append(name)
-        elif not is_constant and ((values == 0) | (values == 1)).all():
+        elif only_classes and not is_constant:
             concerned[_ONLY_CLASSES].append(name)
         if auc < min(SWAPPED_BELOW, 0.5 - reach):
             swapped[name] = auc

@@ -10,8 +10,7 @@ SMALLEST_PROBABILITY = 2.0**-52
 
 
 def brier(ranking: Ranking) -> Floats:
-    errors = ranking.scores - ranking.labels
-    return np.einsum("mr,mr->m", ranking.weigh(errors), errors) / ranking.rows
+    return ranking.squared_error / ranking.rows
 
 
 def root_mean_squared_error(ranking: Ranking) -> Floats:

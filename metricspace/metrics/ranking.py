@@ -149,6 +149,8 @@ class Ranking:
     @cached_property
     def hits(self) -> Floats:
         """Column k holds the positives among the top k rows, for k from 0 to all rows."""
+        if self.weights is None and not self.ties.size.size:  # integers add up faster
+            return running_sum(self.labels.astype(np.int32)).astype(np.float64)
         return running_sum(self.weigh(self.shared))
 
     @cached_property
@@ -157,6 +159,12 @@ class Ranking:
         if self.weights is None:
             return np.broadcast_to(np.arange(self.rows + 1.0), (len(self.scores), self.rows + 1))
         return running_sum(self.weights)
+
+    @cached_property
+    def squared_error(self) -> Floats:
+        """The sum over each model's rows, which several metrics share."""
+        errors = self.scores - self.labels
+        return np.einsum("mr,mr->m", self.weigh(errors), errors)
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -205,7 +213,7 @@ def running_sum(values: NDArray) -> NDArray:
     """Sums along each model's rows, starting with the empty sum."""
     sums = np.empty((values.shape[0], values.shape[1] + 1), values.dtype)
     sums[:, 0] = 0
-    np.cumsum(values, axis=1, out=sums[:, 1:])
+    np.cumsum(values, axis=1, dtype=values.dtype, out=sums[:, 1:])
     return sums
 
 

@@ -50,8 +50,7 @@ def calibration_slope(rows: Rows, probabilities: NDArray[np.floating]) -> float:
     half_row = 0.5 / len(labels)
     values = probabilities.astype(np.float64)
     values = np.select([values == 0, values == 1], [half_row, 1 - half_row], values)
-    weights = () if rows.weights is None else (rows.weights,)
-    return fit_sigmoid(labels.astype(np.float64), logit(values), *weights)[0]
+    return fit_sigmoid(labels.astype(np.float64), logit(values), rows.weights)[0]
 
 
 def isotonic_reliability(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from metricspace.metrics.margins import margin_histogram
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules, rank
 from metricspace.metrics.references import reference_score
-from metricspace.metrics.reliability import reliability_band
+from metricspace.metrics.reliability import calibration_slope, reliability_band
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
@@ -254,6 +254,9 @@ def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations
     accuracy = sk.accuracy_score(rows.labels, own >= 0.5, sample_weight=rows.weights)
     assert margins[margins.index > 0].sum() / margins.sum() == pytest.approx(accuracy)
 
+    fit = LogisticRegression(C=np.inf, tol=1e-9)
+    fit.fit(np.log(own / (1 - own))[:, None], rows.labels, sample_weight=rows.weights)
+    assert calibration_slope(rows, own) == pytest.approx(fit.coef_.item(), abs=1e-4)
     band = reliability_band(rows, own)
     assert band["predicted"].between(band["low"], band["high"]).mean() > 0.7
 
