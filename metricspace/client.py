@@ -398,7 +398,14 @@ class Client:
         return self._get("select", problem=problem, metric=metric, **goal)
 
     def compare(
-        self, a: str, b: str, metrics: Sequence[str] | None = None, *, problem: str | None = None
+        self,
+        a: str,
+        b: str,
+        metrics: Sequence[str] | None = None,
+        *,
+        problem: str | None = None,
+        require: str | None = None,
+        margin: float | None = None,
     ) -> dict[str, Any]:
         """Compare two models on the same rows.
 
@@ -410,12 +417,16 @@ class Client:
             The default is the ten of 2004.
         problem : str, optional
             Where to look for the names. It is needed if several problems have a model of that name.
+        require : {"better", "not-worse"}, optional
+            What the candidate `a` must be shown to be on every metric, against the baseline `b`.
+        margin : float, optional
+            How much better it must be, or worse it may be, in each metric's own units. Default: 0.
 
         Returns
         -------
         dict
             "metrics", with the "difference" a − b and its paired 95% interval from "low" to "high"
-            for each, and "tests".
+            for each; "winners", "tests" and "summary"; and with `require`, "passed" and "gate".
 
         Examples
         --------
@@ -426,7 +437,9 @@ class Client:
         >>> answer["metrics"]["AUC"]["difference"]
         0.25
         """
-        return self._get("compare", a=a, b=b, metrics=metrics, problem=problem)
+        return self._get(
+            "compare", a=a, b=b, metrics=metrics, problem=problem, require=require, margin=margin
+        )
 
     def _get(self, path: str, **query: object) -> Any:
         return self._request("GET", path, params=_as_fields(query)).json()

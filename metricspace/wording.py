@@ -58,6 +58,17 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−")
 
 
+def significant(value: float, digits: int = 2) -> str:
+    """Write a number with at least so many significant digits, and no exponent."""
+    size = math.floor(math.log10(abs(value))) if value and math.isfinite(value) else digits
+    return number(value, max(digits - 1 - size, 0))
+
+
+def about(count: float) -> str:
+    """Write a rough count, as in 12,000."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
 def ordinal(value: float) -> str:
     """As in 1st and 12th. Rounded down, so that only a model above all others is the 100th."""
     whole = int(value + 1e-9)

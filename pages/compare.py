@@ -12,7 +12,7 @@ from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, metric_label, model_link, text_table
-from metricspace.analyses.compare import lettered, to_compare
+from metricspace.analyses.compare import is_picked_on_test, lettered, to_compare
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
@@ -38,7 +38,10 @@ Picked = tuple[str, ...]
 @page.answer(*COMPARED)
 def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> list[Any]:
     found = _comparison(explorer, selection, picked)
-    return [html.Span(verdict) for verdict in found.verdicts]
+    verdicts = found.verdicts
+    if is_picked_on_test(explorer.load(selection.problem), picked):
+        verdicts = [*verdicts, "What stands in was picked on these test rows, which flatters it."]
+    return [html.Span(verdict) for verdict in verdicts]
 
 
 @page.panel("The models", MODELS, graph=False, leads=True, downloads=())
@@ -60,9 +63,11 @@ def differences(
     found = _comparison(explorer, selection, picked)
     key = (
         "A minus the other, each metric on its own scale; ↓ marks a loss, where less is better. "
-        "A dot is filled if its interval leaves out 0; each interval stands alone."
+        "A filled dot marks a winner. That allows for every pair and metric compared, so it takes "
+        "more than an interval that leaves out 0."
     )
-    return View(found.figure(width), found.table, f"{key} {found.caption}")
+    more = found.comparison.differences[["p", "reach", "rows_needed"]]
+    return View(found.figure(width), found.table.join(more), f"{key} {found.caption}")
 
 
 @page.panel("Tests of significance", *COMPARED, span=5, graph=False)
@@ -73,20 +78,26 @@ def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> V
             "DeLong's and McNemar's tests assume independent rows, and these come in groups. "
             "Rely on the intervals, which resample whole groups."
         )
+    if found.tests.empty:
+        raise UnavailableError("DeLong's test is of AUC and McNemar's of ACC; select either.")
     letters = found.comparison.models["letter"]
     rows = [
         (
             f"{letters[row.first]},\N{NO-BREAK SPACE}{letters[row.second]}",
             f"{row.test}, {row.metric}",
             _p(row.p),
-            _p(row.p_holm),
-            "Differ" if row.p_holm < 0.05 else "Cannot tell",
+            _p(row.p_corrected),
+            f"{letters[row.winner]} wins" if row.winner else "Cannot tell",
         )
-        for row in found.comparison.tests.itertuples()
+        for row in found.tests.itertuples()
     ]
-    content = text_table(["Pair", "Test", "p", "Corrected", "At 5%"], rows, numeric=(2, 3))
-    caption = "DeLong's is of ROC area, McNemar's of accuracy; all are Holm-corrected together."
-    return View(html.Div(content, className="tests"), found.named(found.comparison.tests), caption)
+    content = text_table(["Pair", "Test", "p alone", "Corrected", "Verdict"], rows, numeric=(2, 3))
+    caption = (
+        "DeLong's is of ROC area, McNemar's of accuracy. The corrected p allows for every pair "
+        "and metric compared, and gives the verdict above."
+    )
+    table = found.named(found.tests).drop(columns="p_holm")
+    return View(html.Div(content, className="tests"), table, caption)
 
 
 @page.panel("Test scores", *COMPARED, graph=False)

@@ -35,19 +35,27 @@ def answer(explorer: Explorer, selection: Selection) -> str:
 @page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
     found = explorer.run(LearnersResult, selection)
-    scale = f"Normalized: 0 is a baseline model and 1 the best single model. {found.caption}"
+    scale = (
+        "Normalized: 0 is a baseline model and 1 the best single model. Point at a cell to see its "
+        f"model. {found.caption}"
+    )
     caption = [scale, learner_key(found.table["Learner"])]
-    return View(found.figure(), found.table, caption, least_width(found.table, 130), found)
+    return View(
+        found.figure(), found.table_with_models, caption, least_width(found.table, 130), found
+    )
 
 
 @page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"))
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
     found = explorer.run(LearnersResult, selection).ranking
     table = found.by_problem(judge)
-    figure = score_heatmap(table, {}, len(table) - len(found.learners))
+    cells = found.cells("problem", judge) if judge else None
+    figure = score_heatmap(table, {}, len(table) - len(found.learners), cells)
     caption = (
         f"{_title(judge)} of each learner's best model. The next two views follow this metric too."
     )
+    if cells is not None and cells["constant"].any():
+        caption += " † That model predicts the same for every row, or nearly."
     return View(figure, table.reset_index(names="Learner"), caption, 90 + 88 * table.shape[1])
 
 

@@ -116,7 +116,7 @@ def versions(explorer: Explorer, selection: Selection, model_id: str, added: str
         if found.cross_fitted
         else "Fitted on the validation rows, and judged on the test rows."
     )
-    return View([table, done if added else None], caption=how)
+    return View([table, done if added else None], caption=f"{how} {found.reason}")
 
 
 @page.panel("Nearest models", MODEL, ADDED, graph=False)

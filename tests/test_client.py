@@ -84,6 +84,12 @@ def test_models_are_compared_by_name(client):
     assert answer["metrics"]["roc_auc"]["difference"] == pytest.approx(gap)
     with pytest.raises(InputError, match="Name the problem"):
         client.compare("exact", "exact")
+    gate = {"metrics": ["AUC"], "problem": "first", "require": "not-worse"}
+    assert client.compare("exact", "first", **gate)["passed"] is True
+    assert client.compare("first", "exact", **gate)["passed"] is False
+    assert client.compare("first", "exact", **gate, margin=0.5)["passed"] is True
+    with pytest.raises(InputError, match="0 or more"):
+        client.compare("first", "exact", **gate, margin=-1)
 
 
 def test_the_positive_class_picks_its_column(client):

@@ -63,6 +63,12 @@ def is_rare(problem: Problem) -> bool:
     return size is not None and size.positives / size.rows < RARE
 
 
+def gives_calls(model: Model) -> bool:
+    """Whether every score is 0 or 1: only then is each absolute error also a squared one."""
+    scores = model.scores["test"]
+    return math.isclose(scores.get("MAE", math.nan), scores.get("BRI", math.nan), rel_tol=1e-7)
+
+
 def summary_of(data: ProblemData, model: Model) -> CurveSummary:
     data.require_rows()
     return data.curves[model.id]
@@ -80,6 +86,8 @@ def facts(data: ProblemData, model: Model) -> Facts:
     elif summary.is_probability:
         expected = float(summary.bin_rows @ summary.bin_means)
         why_no_slope = "needs predictions and labels"
+    if gives_calls(model):
+        slope, why_no_slope = math.nan, "the scores are only 0 and 1"
     return Facts(
         size.rows,
         size.positives,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.luck import UNTESTED, Luck, luck_of
 from metricspace.analyses.metric_map import oriented_map
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
@@ -21,7 +22,8 @@ from metricspace.space.distances import metric_distances, without_gaps
 from metricspace.space.population import Population, oriented
 from metricspace.space.regret import regret
 from metricspace.space.scaling import scale
-from metricspace.space.trials import trial
+from metricspace.space.trials import chosen_by, trial
+from metricspace.wording import number, significant
 
 DRAFT = "Your blend"  # no saved metric's id has a space
 RIVALS = ("SAR", "RMS")
@@ -43,6 +45,8 @@ class Search:
     weights: Weights
     regrets: pd.DataFrame  # the found blend and its rivals × metrics, on problems left out
     how: str
+    luck: Luck | None  # its choices are the blend and SAR
+    judges: tuple[str, ...]
 
 
 def blendable(scope: Scope) -> list[Metric]:
@@ -119,16 +123,44 @@ def find_best_blend(scope: Scope) -> Search:
         else "each problem judged by the blend found on the other six"
     )
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
-    return Search(tuple((part.id, weight) for part, weight in best if weight), table, how)
+    luck = None
+    if "SAR" in rivals.index:
+        found = scored_rounds(own)
+        choices = [
+            _choices(each, parts, weights[best_without(each.problem)], with_sar, own.selection)
+            for each, with_sar in zip(
+                found.populations, scored_rounds(_with_rivals(own, ())).populations, strict=True
+            )
+        ]
+        luck = luck_of(own, found, choices)
+    return Search(
+        tuple((part.id, weight) for part, weight in best if weight), table, how, luck, ids
+    )
 
 
 def verdict(search: Search) -> str:
-    worst = search.regrets.max(axis=1)
-    sentence = f"On problems left out of the search, its worst regret is {worst.iloc[0]:.3f}"
-    if "SAR" in worst:
-        outcome = "beats" if worst.iloc[0] < worst["SAR"] else "does not beat"
-        sentence += f", which {outcome} SAR's {worst['SAR']:.3f}"
-    return f"{sentence} ({search.how})."
+    """Say whether the found blend's worst regret is shown to be lower than SAR's."""
+    worst, luck = search.regrets.max(axis=1), search.luck
+    sentence = (
+        f"On problems left out of the search ({search.how}), its worst regret is "
+        f"{number(worst.iloc[0])}"
+    )
+    if pd.isna(sar := worst.get("SAR", np.nan)):
+        return f"{sentence}. SAR could not compete, having no scores here."
+    lead = sar - worst.iloc[0]
+    if abs(lead) < 1e-9:
+        return f"{sentence}, a tie with SAR."
+    if luck is None:
+        return f"{sentence}, against SAR's {sar:.3f}; {UNTESTED}."
+    own = search.regrets.loc[[worst.index[0], "SAR"]].reindex(columns=search.judges).to_numpy()
+    draws = np.fmax.reduce(own - luck.deviations, axis=2)
+    found = luck.judge(np.array([lead]), np.diff(draws))
+    if found.shown[0] and luck.beats_chance:
+        return f"{sentence}, which {'beats' if lead > 0 else 'loses to'} SAR's {sar:.3f}."
+    return (
+        f"{sentence}, against SAR's {sar:.3f}. The data cannot tell them apart: the gap may be up "
+        f"to {significant(abs(lead) + found.reach[0])}{luck.to_settle(found.growth[0])}."
+    )
 
 
 def _with_rivals(scope: Scope, parts: Sequence[str]) -> Scope:
@@ -146,12 +178,31 @@ def _regrets(
     selection: Selection,
 ) -> Floats:
     keep = everyone.of_learners(selection.learners)
-    size = everyone.validation_size
-    counts = size.rows, size.positive_weight, everyone.rules
-    units = [
-        to_unit(part, everyone.validation[part.id].to_numpy()[keep], *counts) for part in parts
-    ]
     test = trial(everyone, judges, keep, selection.floor).test
     return blend_regrets(
-        np.transpose(units), test.reindex(columns=[m.id for m in judges]).to_numpy(), weights
+        _unit_scores(everyone, parts)[keep],
+        test.reindex(columns=[m.id for m in judges]).to_numpy(),
+        weights,
+    )
+
+
+def _choices(
+    everyone: Population,
+    parts: Sequence[Metric],
+    weights: Floats,
+    with_sar: Population,
+    selection: Selection,
+) -> pd.DataFrame:
+    """Flag the models that a blend chooses in one round, and those that SAR does."""
+    blended = _unit_scores(everyone, parts)[:, weights > 0] @ weights[weights > 0]
+    scores = with_sar.validation.assign(blend=blended)[["blend", "SAR"]]
+    return chosen_by(scores[everyone.of_learners(selection.learners)])
+
+
+def _unit_scores(everyone: Population, parts: Sequence[Metric]) -> Floats:
+    """Models × parts: the validation scores, each turned to run from 0 to 1."""
+    size = everyone.validation_size
+    counts = size.rows, size.positive_weight, everyone.rules
+    return np.transpose(
+        [to_unit(part, everyone.validation[part.id].to_numpy(), *counts) for part in parts]
     )

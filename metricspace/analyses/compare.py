@@ -14,11 +14,13 @@ from metricspace.analyses.predictions import PredictionSet
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import problem_of
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.intervals import Bootstrap, bootstrap
+from metricspace.metrics.intervals import RESAMPLES, Bootstrap, bootstrap
+from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import delong, holm, mcnemar
 from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.verdicts import LEVEL, judge, lower_bounds, paired
 
 MOST_MODELS = 8
 FEW = 50  # groups, or rows of a class
@@ -28,30 +30,40 @@ FEW = 50  # groups, or rows of a class
 class Comparison:
     models: pd.DataFrame  # by id, in the order given: letter, name, learner
     scores: pd.DataFrame  # models × metrics
-    # A row a pair and metric: first, second, metric, higher_is_better, difference (raw, first
-    # minus second), low, high, winner (an id, or "" if the data cannot tell), reason (for a NaN).
+    # A row a pair and metric: first, second, metric, source (its standard id), higher_is_better,
+    # difference (raw, first minus second), low and high (its own interval), reason (for a NaN), and
+    #   p, winner      corrected for all the rows; an id, or "" if the data cannot tell
+    #   tied, reach    whether it is 0 in every resample; how far from it the truth may lie
+    #   rows_needed    to show a true difference of this size, where there is no winner
+    #   least_gain     the one-sided 95% bound on how much better the first is
     differences: pd.DataFrame
     tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty where rows have groups
     notices: list[str]
 
 
-def compare(found: PredictionSet, metrics: Sequence[Metric]) -> Comparison:
-    """Compare every pair of the models on the test rows, with paired 95% intervals."""
+def compare(
+    found: PredictionSet, metrics: Sequence[Metric], resamples: int = RESAMPLES
+) -> Comparison:
+    """Compare every pair of the models on the test rows: paired 95% intervals, and one verdict."""
     ids, test = list(found.models.index), found.test
     if not 2 <= len(ids) <= MOST_MODELS:
         raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(ids)}.")
-    resampled = bootstrap(test, found.on(test), metrics, found.problem.rules)
+    resampled = bootstrap(test, found.on(test), metrics, found.problem.rules, resamples=resamples)
     pairs = list(combinations(range(len(ids)), 2))
     notices = [
         f"“{name}”: {notice}"
         for name, own in zip(found.models["name"], resampled.scored.notices, strict=True)
         for notice in own
     ]
+    tests = _tests(found, pairs if test.groups is None else [])
+    differences = pd.concat(
+        [_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True
+    )
     return Comparison(
         lettered(found.models),
         pd.DataFrame(resampled.scored.values, ids, [metric.id for metric in metrics]),
-        pd.concat([_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True),
-        _tests(found, pairs if test.groups is None else []),
+        _with_verdicts(differences, tests, [paired(resampled, *pair) for pair in pairs], test),
+        tests,
         [*notices, *few_rows(test), *found.problem.warnings],
     )
 
@@ -65,6 +77,14 @@ def to_compare(data: ProblemData, picked: Sequence[str]) -> tuple[str, ...]:
     """Keep the picked models of this problem, and make them up to two from its default pair."""
     own = tuple(model_id for model_id in picked if problem_of(model_id) == data.problem.id)
     return own if len(own) >= 2 else tuple(dict.fromkeys([*own, *default_pair(data)]))[:2]
+
+
+def is_picked_on_test(data: ProblemData, picked: Sequence[str]) -> bool:
+    """Whether `to_compare` adds a model that has no validation score to be picked by."""
+    added = [model_id for model_id in to_compare(data, picked) if model_id not in picked]
+    everyone = population(data, [STANDARD["AUC"]])
+    unvalidated = everyone.validation["AUC"].isna() & everyone.members
+    return bool(everyone.members.sum() > 2 and unvalidated[added].any())
 
 
 @per_problem
@@ -88,9 +108,6 @@ def default_pair(data: ProblemData) -> tuple[str, ...]:
 
 def _differences(found: Bootstrap, ids: Sequence[str], first: int, second: int) -> pd.DataFrame:
     gap, scored = found.difference(first, second), found.scored
-    higher_is_better = np.array([metric.higher_is_better for metric in found.metrics])
-    decided = (gap.low > 0) | (gap.high < 0)
-    leader = np.where((gap.low > 0) == higher_is_better, ids[first], ids[second])
     undefined = scored.undefined[second] | scored.undefined[first]
     unstable = "undefined in too many resamples for an interval"
     return pd.DataFrame(
@@ -98,16 +115,41 @@ def _differences(found: Bootstrap, ids: Sequence[str], first: int, second: int) 
             "first": ids[first],
             "second": ids[second],
             "metric": [metric.id for metric in found.metrics],
-            "higher_is_better": higher_is_better,
+            "source": [metric.source or metric.id for metric in found.metrics],
+            "higher_is_better": [metric.higher_is_better for metric in found.metrics],
             "difference": gap.value,
             "low": gap.low,
             "high": gap.high,
-            "winner": np.where(decided, leader, ""),
             "reason": [
                 undefined.get(metric.id, unstable if np.isnan(low) else "")
                 for metric, low in zip(found.metrics, gap.low, strict=True)
             ],
         }
+    )
+
+
+def _with_verdicts(
+    table: pd.DataFrame, tests: pd.DataFrame, gaps: Sequence[tuple[Floats, Floats]], test: Rows
+) -> pd.DataFrame:
+    """Judge all the differences together. No winner is named against its interval or its test."""
+    signs = np.where(table["higher_is_better"], 1, -1)
+    gains, draws = (signs * np.hstack(part) for part in zip(*gaps, strict=True))
+    verdicts = judge(gains, draws, test.minority_units)
+
+    keys = ["first", "second", "metric"]
+    tested = table.assign(metric=table["source"]).merge(tests, "left", keys)["p_holm"]
+    spans_zero = (table["low"] <= 0) & (table["high"] >= 0)
+    p = np.maximum(verdicts.p, np.fmax(tested.to_numpy(np.float64), LEVEL * spans_zero))
+    leader = table["first"].where(gains > 0, table["second"])
+    # Where only the exact test withholds the verdict, few rows differ, and twice as many should do.
+    needed = len(test) * np.where(verdicts.shown, 2, verdicts.growth)
+    return table.assign(
+        p=p,
+        winner=leader.where(p < LEVEL, ""),
+        tied=verdicts.tied,
+        reach=verdicts.reach,
+        rows_needed=np.where((p >= LEVEL) & np.isfinite(needed), np.ceil(needed), np.nan),
+        least_gain=lower_bounds(gains, draws, test.minority_units),
     )
 
 

@@ -4,22 +4,21 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
-from metricspace.analyses.behaviour import facts, is_rare, summary_of
-from metricspace.analyses.recalibration import METHODS, recalibration
+from metricspace.analyses.behaviour import gives_calls, is_rare
+from metricspace.analyses.faults import auc_luck, calibration_faults
+from metricspace.analyses.recalibration import METHODS, independent_rows, recalibration
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
-from metricspace.wording import listing, ordinal
+from metricspace.metrics.calibration_choice import is_clearly_lower
+from metricspace.wording import listing, ordinal, significant
 
-# How far a calibration slope, or observed over expected positives, may be from 1 and pass unnamed.
-TOLERATED_RATIO = 1.15
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.
 UNEVEN = 25
 NO_PROBABILITIES = ", but its scores are not probabilities"
+ONLY_CALLS = ", but its scores are only the calls 0 and 1, not probabilities"
 
 
 @dataclass(frozen=True)
@@ -36,62 +35,71 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
         return Diagnosis(_imported(found), [], list(problem.warnings))
 
     warnings = [*_rare_outcome(problem), *problem.warnings]
-    calibration, recommends = "", False
+    auc = found.table.at["AUC", "score"]
+    luck, rows, calibration, recommends = math.nan, problem.sizes["test"].rows, "", False
     try:
-        calibration, recommends = _calibration(data, model)
+        luck, rows = auc_luck(data, model), independent_rows(data, model)
+        calibration, recommends = _calibration(data, model, is_reversed=auc < 0.5 - luck)
     except StorageError as damage:
         warnings.insert(0, str(damage))
-    headline = f"{_ordering(found, problem)}{calibration}."
     remarks = [
-        *_swapped(found, problem),
-        *_against_constant(found),
+        *_against_chance(auc, luck, problem),
+        *([] if gives_calls(model) else _against_constant(found, rows)),
         *_one_sided(model, problem),
         *_uneven(found),
     ]
-    return Diagnosis(headline, remarks, warnings, recommends)
+    return Diagnosis(f"{_ordering(found, luck, data)}{calibration}.", remarks, warnings, recommends)
 
 
-def _ordering(found: Standings, problem: Problem) -> str:
+def _ordering(found: Standings, luck: float, data: ProblemData) -> str:
     auc, rank = found.table.loc["AUC", ["score", "percentile"]]
-    if auc < 0.5 - _luck(problem):
+    if math.isnan(luck):
+        return f"Orders cases with an AUC of {auc:.3f}"
+    if auc < 0.5 - luck:
         return f"Orders cases worse than chance (AUC {auc:.3f})"
-    if auc <= 0.5 + _luck(problem):
-        rows = problem.sizes["test"].rows
-        return f"Orders cases no better than luck could on {rows:,} rows (AUC {auc:.3f})"
+    if auc <= 0.5 + luck:
+        rows = f"{data.problem.sizes['test'].rows:,} rows"
+        if data.has_labels and (groups := data.rows["test"].group_count):
+            rows += f" in {groups:,} groups"
+        return f"Orders cases no better than luck could on {rows} (AUC {auc:.3f})"
     if math.isnan(rank):
         return f"Orders cases better than the constant model (AUC {auc:.3f} against 0.5)"
     return f"Orders cases at the {ordinal(rank)} percentile of its problem's models (AUC {auc:.3f})"
 
 
-def _luck(problem: Problem) -> float:
-    """Two standard errors of the AUC of scores that know nothing."""
-    size = problem.sizes["test"]
-    return 2 * math.sqrt((size.rows + 1) / (12 * size.positives * (size.rows - size.positives)))
-
-
-def _calibration(data: ProblemData, model: Model) -> tuple[str, bool]:
-    """The second half of the headline, and whether it recommends a calibration."""
+def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> tuple[str, bool]:
+    """Write the second half of the headline, and say whether it recommends a calibration."""
     loss = model.scores["test"]["MXE"]
     if model.calibration != "none":
         with suppress(NotFoundError):
             return _effect(model, data.model(model.parent)), False
         return "", False
-    try:
-        best = recalibration(data, model).recommended
-    except UnavailableError:
-        return NO_PROBABILITIES if math.isnan(loss) else "", False
+    found = None
+    with suppress(UnavailableError):
+        found = recalibration(data, model)
+    best = found.recommended if found else None
+    method = _in_sentence(best.calibration) if best else ""
+    reason = f". {found.reason.rstrip('.')}" if found and found.needs_reason else ""
 
-    faults = [] if math.isnan(loss) else _faults(data, model)
-    if best is None:
-        verdict = "; " if faults else ", and is well calibrated: "
-        no_cure = f"{verdict}no recalibration clearly lowers its held-out loss"
-        return NO_PROBABILITIES if math.isnan(loss) else no_cure, False
-    method = _in_sentence(best.calibration)
-    if math.isnan(loss):
-        return f"{NO_PROBABILITIES}; {method} would make them so, with MXE {best.loss:#.2g}", True
-    before, after = _apart(loss, best.loss)
-    fault = listing(faults) or "is miscalibrated"
-    return f", but {fault}; {method} would cut MXE from {before} to {after}", True
+    if math.isnan(loss) or gives_calls(model):
+        kind = NO_PROBABILITIES if math.isnan(loss) else ONLY_CALLS
+        if best is None:
+            return kind, False
+        return f"{kind}; {method} would make them so, with MXE {best.loss:#.2g}{reason}", True
+    faults = calibration_faults(data, model, is_reversed)
+    if best:
+        before, after = _apart(loss, best.loss)
+        fault = listing(faults.named) or "is miscalibrated"
+        return f", but {fault}; {method} would cut MXE from {before} to {after}{reason}", True
+    if faults.named:
+        no_cure = "; no recalibration clearly lowers its held-out loss" if found else ""
+        return f", but {listing(faults.named)}{no_cure}", False
+    if not faults.possible_gap < 1:
+        return "", False
+    return (
+        "; these rows show no clear fault in its probabilities, which could still be off by "
+        f"{significant(faults.possible_gap)} in places"
+    ), False
 
 
 def _effect(version: Model, parent: Model) -> str:
@@ -105,44 +113,24 @@ def _effect(version: Model, parent: Model) -> str:
     return f"; {method} has {'cut' if now < was else 'raised'} its MXE from {before} to {after}"
 
 
-def _faults(data: ProblemData, model: Model) -> list[str]:
-    found = facts(data, model)
-    slope = _binned_slope(data, model) if math.isnan(found.slope) else found.slope
-    ratio = found.observed_over_expected
-    signs = {
-        "is overconfident": 0 < slope < 1 / TOLERATED_RATIO,
-        "is underconfident": slope > TOLERATED_RATIO,
-        "points the wrong way": slope <= 0,
-        "expects too many positives": ratio < 1 / TOLERATED_RATIO,
-        "expects too few positives": ratio > TOLERATED_RATIO,
-    }
-    return [fault for fault, shows in signs.items() if shows]
+def _against_chance(auc: float, luck: float, problem: Problem) -> list[str]:
+    if auc < 0.5 - luck:
+        return [f"The classes may be swapped: the scores should be high for “{problem.positive}”."]
+    if auc <= 0.5 + luck and auc + luck < 1:
+        return [f"Its true AUC could still be as high as {auc + luck:.2f}."]
+    return []
 
 
-def _binned_slope(data: ProblemData, model: Model) -> float:
-    """Without predictions, the slope of the stored reliability bins points the same way."""
-    bins = summary_of(data, model).reliability()
-    if len(bins) < 2:
-        return math.nan
-    spread = np.cov(bins["predicted"], bins["observed"], fweights=bins["rows"])
-    return float(spread[0, 1] / spread[0, 0])
-
-
-def _swapped(found: Standings, problem: Problem) -> list[str]:
-    if found.table.at["AUC", "score"] >= 0.5 - _luck(problem):
-        return []
-    return [f"The classes may be swapped: the scores should be high for “{problem.positive}”."]
-
-
-def _against_constant(found: Standings) -> list[str]:
+def _against_constant(found: Standings, rows: float) -> list[str]:
     score, constant = found.table.loc["MXE", ["score", "constant"]]
-    if math.isnan(score) or (found.others and score < constant):
+    is_better = is_clearly_lower(score, constant, rows)
+    if math.isnan(score) or (found.others and is_better):
         return []
     ours, theirs = _apart(score, constant)
-    verdict = "beat" if score < constant else "do no better than"
+    verdict = "beat" if is_better else "do not clearly beat"
     return [
-        f"Its probabilities {verdict} the constant model's, which always predicts the positive "
-        f"rate (MXE {ours} against {theirs})."
+        f"Its probabilities {verdict if score < constant else 'do no better than'} the constant "
+        f"model's, which always predicts the positive rate (MXE {ours} against {theirs})."
     ]
 
 

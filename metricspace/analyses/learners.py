@@ -1,24 +1,33 @@
 """Which method wins on which metric?"""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.luck import Luck, luck_of
 from metricspace.analyses.populations import as_guests, population
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis, samples
 from metricspace.analyses.scope import Scope, Selection
+from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
+from metricspace.metrics.calibration_choice import LEAST_RELATIVE_GAIN
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.verdicts import Verdicts
 from metricspace.space.population import Population, in_calibration
-from metricspace.space.rankings import learner_scores, rank_learners
-from metricspace.space.trials import Trial, trial
+from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
+from metricspace.space.trials import Trial, chosen_by, trial
 
 QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 MOST_LEARNERS = 40
+FLAT = 0.02  # the standard deviation of a nearly constant model's probabilities, at most
+CONSTANT = " (constant, or nearly)"
+MXE = STANDARD["MXE"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class LearnerTable:
     guests: pd.DataFrame  # ensembles and uploads, which are shown beside the learners
     problem_names: dict[str, str]
     basis: Basis
+    chosen: pd.DataFrame  # problem, learner, metric, model, name, and the flag constant
 
     @property
     def learners(self) -> list[str]:
@@ -38,6 +48,30 @@ class LearnerTable:
     def by_metric(self) -> pd.DataFrame:
         table = pd.concat([rank_learners(each) for each in (self.guests, self.scores)])
         return table[self.scores.columns].assign(Mean=table.mean(axis=1))
+
+    def cells(self, by: str = "metric", metric: str = "") -> pd.DataFrame:
+        """Name the models behind each cell of `by_metric`, or of `by_problem` on one metric.
+
+        Indexed by learner and column: `models`, a line a problem, and the flag `constant`.
+        """
+        chosen = self.chosen[self.chosen["metric"] == metric] if metric else self.chosen
+        prefixed = by == "metric" and len(self.problem_names) > 1
+        names: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        constant: dict[tuple[str, str], bool] = defaultdict(bool)
+        for row in chosen.sort_values("constant", ascending=False, kind="stable").itertuples():
+            problem = self.problem_names[row.problem]
+            cell = row.learner, row.metric if by == "metric" else problem
+            names[cell][f"{problem}: " * prefixed].append(row.name + CONSTANT * row.constant)
+            constant[cell] |= row.constant
+        lines = [
+            [
+                prefix + first + f" and {len(others):,} more" * bool(others)
+                for prefix, (first, *others) in sorted(own.items())
+            ]
+            for own in names.values()
+        ]
+        index = pd.MultiIndex.from_tuples(list(names), names=["learner", "column"])
+        return pd.DataFrame({"models": lines, "constant": list(constant.values())}, index)
 
     def by_problem(self, metric: str = "") -> pd.DataFrame:
         """Learners × problems, on one metric or the mean of all."""
@@ -50,9 +84,8 @@ def learner_table(scope: Scope) -> LearnerTable:
     """Choose each learner's best model on each metric, and report its test score."""
     metrics, selection, found = scope.metrics, scope.selection, scored_rounds(scope)
     learners = set(pd.concat(each.models["learner"][each.members] for each in found.populations))
-    scores = learner_scores(
-        [_with_guests(each, metrics, selection, learners) for each in found.populations]
-    )
+    trials = [_with_guests(each, metrics, selection, learners) for each in found.populations]
+    scores = learner_scores(trials)
     is_guest = ~scores.index.get_level_values("learner").isin(learners)
     if is_guest.all():
         raise UnavailableError("None of the selected models has the scores to be chosen on.")
@@ -65,7 +98,34 @@ def learner_table(scope: Scope) -> LearnerTable:
     if len(learners) > MOST_LEARNERS:
         own = own[own.index.isin(rank_learners(own).index[:MOST_LEARNERS], level="learner")]
         rests_on = rests_on.noting(f"Only the best {MOST_LEARNERS} learners are shown.")
-    return LearnerTable(own, guests[everywhere], names, rests_on)
+    chosen = learner_choices(trials).assign(constant=False)
+    on_probabilities = chosen["metric"].isin([m.id for m in metrics if "probability" in m.needs])
+    for data in scope.problems:
+        here = chosen[chosen["problem"] == data.problem.id]
+        # Probabilities that lie close together can still order the rows well.
+        nearly = here["model"].isin(_nearly_constant(data, here["model"].unique()))
+        orders = data.table.test.reindex(here["model"], columns=["AUC"])["AUC"].to_numpy() != 0.5
+        chosen.loc[here.index, "constant"] = nearly & (on_probabilities[here.index] | ~orders)
+    return LearnerTable(own, guests[everywhere], names, rests_on, chosen)
+
+
+def first_lead(scope: Scope, ranked: pd.DataFrame) -> tuple[Verdicts, Luck] | None:
+    """Judge the first learner's lead over the second in mean score, if luck can be measured."""
+    found, ids, means = scored_rounds(scope), list(scope.legend), ranked.mean(axis=1)
+    choices = []
+    for each in found.trials(scope.metrics, scope.selection):
+        validation, learners = each.validation.reindex(columns=ids), each.models["learner"]
+        own = [
+            chosen_by(validation.where(learners == learner, axis=0)) for learner in ranked.index[:2]
+        ]
+        choices.append(pd.concat(own, axis=1, ignore_index=True))
+    if (luck := luck_of(scope, found, choices)) is None:
+        return None
+    # Each metric judges the model that it chose itself.
+    own_metric = luck.deviations.reshape(-1, 2, len(ids), len(ids)).diagonal(axis1=2, axis2=3)
+    scored = ranked.iloc[:2].reindex(columns=ids).notna().to_numpy()
+    draws = np.where(scored, own_metric, 0).sum(axis=2) / scored.sum(axis=1)
+    return luck.judge(np.array([means.iloc[0] - means.iloc[1]]), -np.diff(draws)), luck
 
 
 def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
@@ -127,6 +187,27 @@ def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
     if metric not in scores:
         raise UnavailableError(f"{metric} is not among the selected metrics.", needs="metric")
     return scores[metric]
+
+
+def _nearly_constant(data: ProblemData, model_ids: Sequence[str]) -> list[str]:
+    """Find the models that give every row the same score, or all but the same."""
+    scores = data.table.test.reindex(model_ids, columns=["AUC", "MXE"])
+    if not data.problem.has_rows:
+        return list(scores.index[scores["AUC"] == 0.5])
+
+    def is_flat(model: str) -> bool:
+        curve = data.curves[model]
+        if not curve.is_probability:
+            return len(curve.hits) <= 2
+        variance = np.cov(curve.bin_means, aweights=curve.bin_rows, ddof=0)
+        return len(curve.hits) <= 2 or variance < FLAT**2
+
+    # Of a rare outcome even a good model's probabilities lie close together.
+    useless = ~(
+        scores["MXE"]
+        < (1 - LEAST_RELATIVE_GAIN) * population(data, [MXE]).reference(MXE, "constant")
+    )
+    return list(filter(is_flat, scores.index[useless]))
 
 
 def _with_guests(

@@ -1,5 +1,6 @@
 """Run ensemble selection on some models, and measure on held-out rows what the mix gains."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -17,6 +18,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
+from metricspace.metrics.verdicts import judge, paired
 from metricspace.space.ensemble import Ensemble, average, select_ensemble
 from metricspace.space.trials import winners
 from metricspace.wording import counted
@@ -34,6 +36,8 @@ class Gain:
     gain: float
     low: float
     high: float
+    shown: bool = False  # allowing for the other gain of the same mix
+    rows_needed: float = math.nan  # to show a true gain or loss of this size
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Mix:
     in_question: str  # the candidate whose contribution was measured, if any
     over_the_others: Gain | None
     notes: list[str]  # the first says on which rows it was chosen
+    pooled: float = math.nan  # the score on all the test rows at once, as a saved mix has it
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Mix":
@@ -102,10 +107,11 @@ def mix(
         mixes = [search(probabilities, _sample(each.choosing), without) for without in withheld]
         outcomes.append(_judge(mixes, probabilities, each, metric, rules))
 
-    gains: list[Gain] = []
-    for contests in zip(*(each.contests for each in outcomes), strict=True):
-        report(0.9 + 0.05 * len(gains), "Resampling the test rows")
-        gains.append(_gain(rounds, contests, metric, rules))
+    report(0.9, "Resampling the test rows")
+    gains = _gains(found.test, rounds, [each.contests for each in outcomes], metric, rules)
+    pooled = np.empty((1, len(found.test)), np.float32)
+    for each, outcome in zip(rounds, outcomes, strict=True):
+        pooled[0, each.reporting.pick(np.arange(len(found.test)))] = outcome.contests[0][0]
     return Mix(
         metric.id,
         ids,
@@ -117,6 +123,7 @@ def mix(
         in_question,
         gains[1] if in_question else None,
         [note, *_notes(found, rounds), *found.problem.warnings],
+        float(score_models(found.test, pooled, [metric], rules).values[0, 0]),
     )
 
 
@@ -154,21 +161,38 @@ def _judge(
     return _Outcome(full.weights, validation, test, best.tolist(), contests)
 
 
-def _gain(
-    rounds: Sequence[Round], contests: Sequence[NDArray], metric: Metric, rules: Rules
-) -> Gain:
+def _gains(
+    test: Rows,
+    rounds: Sequence[Round],
+    contests: Sequence[Sequence[NDArray]],
+    metric: Metric,
+    rules: Rules,
+) -> list[Gain]:
     """Measure round by round: pooling different folds' winners would spoil their order."""
-    rivals, gains, draws = [], [], []
-    for seed, (each, scores) in enumerate(zip(rounds, contests, strict=True)):
-        found = bootstrap(each.reporting, scores, [metric], rules, seed=seed)
-        values = found.scored.values
-        rivals.append(values[1:].mean())
-        gains.append(metric.sign * (values[0] - values[1:].mean(axis=0)))
-        draws.append(metric.sign * (found.draws[:, 0] - found.draws[:, 1:].mean(axis=1)))
-    interval = percentile_interval(np.mean(gains, axis=0), np.mean(draws, axis=0))
-    return Gain(
-        *map(float, (np.mean(rivals), interval.value[0], interval.low[0], interval.high[0]))
+    rivals, gains, deviations = [], [], []
+    for seed, (each, own) in enumerate(zip(rounds, contests, strict=True)):
+        found = [bootstrap(each.reporting, scores, [metric], rules, seed=seed) for scores in own]
+        rivals.append([one.scored.values[1:].mean() for one in found])
+        by_rival = [
+            [paired(one, 0, rival) for rival in range(1, one.draws.shape[1])] for one in found
+        ]
+        values, draws = (
+            metric.sign
+            * np.hstack([np.mean([pair[part] for pair in pairs], axis=0) for pairs in by_rival])
+            for part in (0, 1)
+        )
+        gains.append(values)
+        deviations.append(draws - values)
+    values = np.mean(gains, axis=0)
+    draws = values + np.mean(deviations, axis=0)
+    interval, verdicts = (
+        percentile_interval(values, draws),
+        judge(values, draws, test.minority_units),
     )
+    shown = verdicts.shown & ((interval.low > 0) | (interval.high < 0))
+    needed = len(test) * np.where(values == 0, np.nan, np.maximum(verdicts.growth, 1.5))
+    columns = (np.mean(rivals, axis=0), values, interval.low, interval.high, shown, needed)
+    return [Gain(*fields) for fields in zip(*(each.tolist() for each in columns), strict=True)]
 
 
 def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:

@@ -4,13 +4,16 @@ import math
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import numpy as np
+
 from metricspace.analyses.calibrated import METHODS, calibrated_predictions
 from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
-from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.analyses.predictions import PredictionSet, gather_predictions, predictions_if_any
 from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model
+from metricspace.metrics.calibration import fit_platt
 from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
@@ -32,6 +35,15 @@ class Recalibration:
     versions: list[Version]
     recommended: Version | None
     cross_fitted: bool
+    reason: str  # the figures that decided between the versions, or against both
+
+    @property
+    def needs_reason(self) -> bool:
+        """Whether a reader would wonder: the choice is not the simpler, or not the lower."""
+        best, (platt, isotonic) = self.recommended, self.versions
+        return best is isotonic or (
+            best is platt and is_clearly_lower(isotonic.loss, platt.loss, math.inf)
+        )
 
 
 def recalibration(data: ProblemData, model: Model) -> Recalibration:
@@ -51,15 +63,58 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
     constant = reference_score(STANDARD["MXE"], "constant", test, Rules())
     loss = constant if math.isnan(_loss(model)) else _loss(model)
-    helpful = [each for each in (platt, isotonic) if is_clearly_lower(each.loss, loss, test.rows)]
+    rows = independent_rows(data, model)
+    helpful = [each for each in (platt, isotonic) if is_clearly_lower(each.loss, loss, rows)]
     # Of two that help, the simpler is kept unless the rows for choosing clearly favour the other.
     if cross_fitted:
-        favoured = is_clearly_lower(isotonic.loss, platt.loss, test.rows)
+        favoured = is_clearly_lower(isotonic.loss, platt.loss, rows)
     else:
-        rows = problem.sizes["validation"].rows
+        rows *= problem.sizes["validation"].rows / test.rows
         favoured = is_clearly_lower(isotonic.validation_loss, platt.validation_loss, rows)
     recommended = helpful[-1 if favoured else 0] if helpful else None
-    return Recalibration([platt, isotonic], recommended, cross_fitted)
+    to_beat = f"the {'constant ' * math.isnan(_loss(model))}model's {loss:.3f}"
+    reason = _reason(platt, isotonic, helpful, favoured, to_beat)
+    return Recalibration([platt, isotonic], recommended, cross_fitted, reason)
+
+
+def independent_rows(data: ProblemData, model: Model) -> float:
+    """Count the independent rows that would say as much of a model as its grouped test rows do."""
+    rows = data.problem.sizes["test"].effective_size
+    if not data.has_labels or not data.rows["test"].group_count:
+        return rows
+    test, found = data.rows["test"], predictions_if_any(data, model.id)
+    if found is None:
+        return test.group_count
+    scores = found.on(test)[0]
+    errors = test.labels - (scores if found.is_probability[0] else fit_platt(test, scores)(scores))
+    errors -= errors.mean()
+    # The design effect: how much more the mean error varies with whole groups than with rows.
+    by_group = np.square(np.bincount(test.units, errors)).sum()
+    effect = by_group / np.square(errors).sum() if by_group else 1.0
+    return float(min(max(rows / effect, test.group_count), rows))
+
+
+def _reason(
+    platt: Version, isotonic: Version, helpful: list[Version], favoured: bool, to_beat: str
+) -> str:
+    if not helpful:
+        return f"Neither version's held-out MXE is clearly below {to_beat}."
+    if len(helpful) == 1:
+        other = isotonic if helpful[0] is platt else platt
+        return f"{METHODS[other.calibration]}, at {other.loss:.3f}, is not clearly below {to_beat}."
+    on_test = f"{isotonic.loss:.3f} against {platt.loss:.3f}"
+    if math.isnan(platt.validation_loss):
+        figures = f"on the cross-fitted rows (MXE {on_test})"
+    else:
+        figures = (
+            f"on the validation rows, which choose (MXE {isotonic.validation_loss:.3f} against "
+            f"{platt.validation_loss:.3f})"
+        )
+        if (isotonic.loss < platt.loss) != favoured:
+            figures += f", though on the test rows it has {on_test}"
+    if favoured:
+        return f"Isotonic regression is clearly lower than Platt scaling {figures}."
+    return f"Isotonic regression is not clearly lower than the simpler Platt scaling {figures}."
 
 
 def stored_versions(data: ProblemData, model: Model) -> list[str]:

@@ -1,25 +1,39 @@
 """If I select by X, what do I lose on Y?"""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.luck import Luck, luck_of
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.space.correlation import disagreement
 from metricspace.space.regret import regret
-from metricspace.space.trials import Trial, winners
+from metricspace.space.trials import Trial, chosen_by, winners
 
 TOP_SHARE = 0.1
 
 
-def regrets(scope: Scope) -> tuple[pd.DataFrame, Basis]:
-    """Measure what choosing by each metric (the rows) loses on each (the columns)."""
-    found = scored_rounds(scope)
-    return regret(found.trials(scope.metrics, scope.selection)), found.basis
+@dataclass(frozen=True)
+class Regrets:
+    matrix: pd.DataFrame  # rows choose, columns judge
+    basis: Basis
+    luck: Luck | None  # its choices are the scope's metrics
+    lacking: pd.Series  # by metric, the candidates that have no score to be chosen on
+
+
+def regrets(scope: Scope) -> Regrets:
+    """Measure what choosing by each metric loses on each, and how far luck moves that."""
+    found, ids = scored_rounds(scope), list(scope.legend)
+    trials = found.trials(scope.metrics, scope.selection)
+    choices = [chosen_by(each.validation.reindex(columns=ids)) for each in trials]
+    # A problem's folds share their candidates.
+    by_problem = {each.problem: each.validation.isna() for each in trials}.values()
+    lacking = pd.concat([each.sum() for each in by_problem]).groupby(level=0, sort=False).sum()
+    return Regrets(regret(trials), found.basis, luck_of(scope, found, choices), lacking)
 
 
 def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import typer
 from metricspace.cli import (
     add,
     backup,
+    compare,
     data,
     findings,
     import_table,
@@ -35,6 +36,7 @@ app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 app.command()(serve.serve)
 app.command()(score.score)
 app.command()(select.select)
+app.command()(compare.compare)
 app.command()(add.add)
 app.command("import")(import_table.import_table)
 app.command()(backup.backup)

@@ -13,7 +13,7 @@ from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.study.departure import departure
-from metricspace.wording import listing
+from metricspace.wording import about, counted, listing, significant
 
 
 class ComparisonResult(Result):
@@ -27,7 +27,7 @@ class ComparisonResult(Result):
         self.table = self.named(differences)[
             ["first", "second", "metric", "difference", "low", "high", "winner"]
         ]
-        self.verdicts = [_verdict(self.comparison, rival) for rival in found.models.index[1:]]
+        self.verdicts = [*_verdicts(self.comparison), *_still_possible(self.comparison)]
         self.summary = " ".join(self.verdicts)
         self.rests_on = f"{describe(scope, len(models))} {how_resampled(found.test)}"
         undefined = differences.query("reason != ''").groupby("reason")["metric"].unique()
@@ -43,6 +43,14 @@ class ComparisonResult(Result):
         columns = pairs.columns.intersection(["first", "second", "winner"])
         return pairs.assign(**{column: pairs[column].map(names) for column in columns})
 
+    @property
+    def tests(self) -> pd.DataFrame:
+        """The tests of the selected metrics, each with the verdict's corrected p and winner."""
+        verdicts = self.comparison.differences[["first", "second", "source", "p", "winner"]]
+        verdicts = verdicts.rename(columns={"source": "metric", "p": "p_corrected"})
+        keys = ["first", "second", "metric"]
+        return self.comparison.tests.merge(verdicts.drop_duplicates(keys), on=keys)
+
     def figure(self, width: int = WIDTH) -> PlotlyFigure:
         found = self.comparison
         return forest_plot(found.differences, found.models, metric_names(self.metrics), width)
@@ -54,20 +62,62 @@ class ComparisonResult(Result):
                 yield f"“{model.name}” was retrained, and {gap}."
 
 
-def _verdict(comparison: Comparison, rival: str) -> str:
-    """Say where A wins, where the rival wins, and where the data cannot tell."""
-    models, first = comparison.models, comparison.models.index[0]
-    pair = comparison.differences.query("first == @first and second == @rival").dropna(subset="low")
-    a, b = (f"{models.at[key, 'letter']}, “{models.at[key, 'name']}”," for key in (first, rival))
-    if rival != models.index[1]:  # the verdict on B has named it
-        a = "A"
-    wins, losses, undecided = (
-        listing(pair.loc[pair["winner"] == winner, "metric"].tolist())
-        for winner in (first, rival, "")
+def _verdicts(comparison: Comparison) -> Iterator[str]:
+    """Say where A wins, where each rival wins, and where the data cannot tell."""
+    models, differences = comparison.models, comparison.differences.dropna(subset="p")
+    first = models.index[0]
+    a, *rivals = (f"{row.letter}, “{row.name}”," for row in models.itertuples())
+    alike = []
+    for rival, b in zip(models.index[1:], rivals, strict=True):
+        pair = differences[(differences["first"] == first) & (differences["second"] == rival)]
+        wins, losses, ties, undecided = (
+            listing(pair.loc[flags, "metric"].tolist())
+            for flags in (
+                pair["winner"] == first,
+                pair["winner"] == rival,
+                pair["tied"],
+                (pair["winner"] == "") & ~pair["tied"],
+            )
+        )
+        if not wins and not losses:
+            alike.append((b, bool(ties and not undecided)))
+            continue
+        rest = f"; on {ties} they tie" * bool(ties)
+        rest += f"; on {undecided} the data cannot tell" * bool(undecided)
+        if wins and losses:
+            yield f"{a} wins on {wins}; {b} on {losses}{rest}."
+        else:
+            yield f"{a} beats {b} on {wins}{rest}." if wins else f"{b} beats {a} on {losses}{rest}."
+        a = "A"  # it has been named
+    for tied, ending in [(False, "."), (True, ": they tie.")]:
+        if others := [name for name, is_tied in alike if is_tied == tied]:
+            named = " or ".join(others)
+            yield f"The data cannot tell {a} from {named} on any of these metrics{ending}"
+            a = "A"
+    between = differences[(differences["first"] != first) & (differences["winner"] != "")]
+    if pairs := len(between.drop_duplicates(["first", "second"])):
+        yield f"Among the others, some metric has a winner in {counted(pairs, 'pair')}."
+
+
+def _still_possible(comparison: Comparison) -> Iterator[str]:
+    """Say how large A's closest undecided difference may be, and what would settle it."""
+    models, table = comparison.models, comparison.differences.dropna(subset="p")
+    undecided = table[
+        (table["first"] == models.index[0]) & (table["winner"] == "") & ~table["tied"]
+    ]
+    if undecided.empty:
+        return
+    row = undecided.sort_values("rows_needed", kind="stable").iloc[0]
+    gain = row["difference"] if row["higher_is_better"] else -row["difference"]
+    ahead, behind = ["A", models.at[row["second"], "letter"]][:: 1 if gain >= 0 else -1]
+    possible = (
+        f"On {row['metric']}{', the closest call,' if len(undecided) > 1 else ''} {ahead} may "
+        f"still be up to {significant(abs(gain) + row['reach'])} better than {behind}"
     )
-    if not wins and not losses:
-        return f"The data cannot tell {a} from {b} on any of these metrics."
-    rest = f"; on {undecided} the data cannot tell" if undecided else ""
-    if wins and losses:
-        return f"{a} wins on {wins}; {b} on {losses}{rest}."
-    return f"{a} beats {b} on {wins}{rest}." if wins else f"{b} beats {a} on {losses}{rest}."
+    if pd.isna(row["rows_needed"]):
+        yield f"{possible}, or as much worse."
+    else:
+        yield (
+            f"{possible}; if its lead of {significant(abs(gain))} is real, about "
+            f"{about(row['rows_needed'])} test rows would show it."
+        )

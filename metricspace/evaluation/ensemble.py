@@ -10,6 +10,7 @@ from metricspace.analyses.scope import Scope
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import PlotlyFigure
 from metricspace.plots.ensembles import weights_figure
+from metricspace.wording import about
 
 
 class EnsembleResult(Result):
@@ -45,16 +46,20 @@ class EnsembleResult(Result):
         best = f"“{names[result.best_single[0]]}”"
         if len(result.best_single) > 1:
             best = f"the mean of {len(result.best_single)} that share the place"
+        folds = len(result.weights)
         sentence = (
-            f"The mix has a test {result.metric} of {result.test[-1]:.4f}, against "
+            f"The mix has a test {result.metric} of {result.test[-1]:.4f}"
+            f"{f' in the mean of {folds} folds' * (folds > 1)}, against "
             f"{result.over_best_single.rival:.4f} for the best single model, {best}: "
             f"{_judged(result.over_best_single)}."
         )
+        if abs(result.pooled - result.test[-1]) >= 0.00005:
+            sentence += f" Saved, it is scored on all the rows at once: {result.pooled:.4f}."
         if result.over_the_others is None:
             return sentence
         name, weight = names[result.in_question], result.mean_weights[result.in_question]
         if not weight:
-            return f"{sentence} “{name}” adds nothing: the search gave it no weight."
+            return f"{sentence} The search gave “{name}” no weight."
         return (
             f"{sentence} “{name}” has {weight:.1%} of the weight, and against a mix without it "
             f"brings {_judged(result.over_the_others)}."
@@ -64,14 +69,20 @@ class EnsembleResult(Result):
 def _judged(gain: Gain) -> str:
     if np.isnan(gain.low):
         return f"a change of {gain.gain:+.4f}, on too few rows for an interval"
+    if gain.low == gain.high == 0:
+        return "a tie"
     reach = max(abs(gain.low), abs(gain.high)) or 1
     digits = int(np.clip(1 - np.floor(np.log10(reach)), 4, 8))
     size, low, high = (
         f"{x:z.{digits}f}".replace("-", "−") for x in (abs(gain.gain), gain.low, gain.high)
     )
     interval = f"(95% interval {low} to {high})"
-    if gain.low > 0:
-        return f"a gain of {size} {interval}"
-    if gain.high < 0:
-        return f"a loss of {size} {interval}"
-    return f"no gain that the data can show {interval}"
+    if gain.shown:
+        return f"a {'gain' if gain.gain > 0 else 'loss'} of {size} {interval}"
+    unsure = f"no gain that the data can show {interval}"
+    if gain.low > 0 or gain.high < 0:
+        unsure = f"a change too near the noise to call {interval}"
+    if gain.gain > 0 and np.isfinite(gain.rows_needed):
+        needed = about(gain.rows_needed)
+        return f"{unsure}; if the {size} seen is real, about {needed} rows would show it"
+    return unsure

@@ -1,6 +1,6 @@
 """Make a problem in memory from a file or a table, as the commands read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -33,9 +33,15 @@ def from_file(
     labels: Source = None,
     columns: Mapping[str, str] | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    models: Sequence[str] = (),
 ) -> InMemory:
-    """Read predictions, or a table of scores, whose `columns` may be told their roles."""
+    """Read predictions, or a table of scores, whose `columns` may be told their roles.
+
+    If the `models` that are wanted are all columns, no others are guessed.
+    """
     table = _as_table(source, "The table", limits, options.sheet)
+    if models and not options.score and set(models) <= set(table.names):
+        options = replace(options, score=tuple(dict.fromkeys(models)))
     is_told = labels is not None or options != ReadingOptions(sheet=options.sheet)
     if columns or (not is_told and looks_like_score_table(table)):
         table = models_in_rows(table)

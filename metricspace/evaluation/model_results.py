@@ -1,14 +1,16 @@
 """Results about a problem's models: their map, their curves, and their learners' ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricspace.analyses.curves import models_to_draw
-from metricspace.analyses.learners import learner_table
+from metricspace.analyses.learners import first_lead, learner_table
+from metricspace.analyses.luck import UNTESTED
 from metricspace.analyses.model_map import ModelMap, model_map
+from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError, UnavailableError
 from metricspace.evaluation.result import WIDTH, Result, describe
@@ -18,7 +20,7 @@ from metricspace.plots.learners import score_heatmap
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.space.rankings import rank_learners
 from metricspace.space.scaling import percentile
-from metricspace.wording import listed, listing, ordinal, quoted
+from metricspace.wording import counted, listed, listing, number, ordinal, quoted, significant
 
 # With Plotly's own 5 MB, this keeps a report or a notebook under 10 MB.
 MOST_POINTS_ALONE = 6_000
@@ -87,8 +89,8 @@ class CurvesResult(Result):
         if len(areas) == 1:
             return f"{best} has a ROC area of {areas.max():.3f}, where chance has 0.5."
         return (
-            f"Of these {len(areas)} models {best} orders the test rows best, with a ROC area of "
-            f"{areas.max():.3f}; the lowest is {areas.min():.3f}."
+            f"The ROC areas of these {len(areas)} models run from {areas.min():.3f} to "
+            f"{areas.max():.3f}. {_top_of(areas, names, 'area')}."
         )
 
 
@@ -100,33 +102,90 @@ class LearnersResult(Result):
         self.table = self.ranking.by_metric().reset_index(names="Learner")
         basis = self.ranking.basis
         self.rests_on, self.notices = describe(scope, basis.models), list(basis.notes)
-        self.summary = self._summarize()
+        self.cells = self.ranking.cells()
+        flagged = self.cells.index[self.cells["constant"]].unique("column")
+        if len(flagged):
+            self.notices.append(
+                f"† A model chosen on {listing(list(flagged))} predicts the same for every row, or "
+                "nearly."
+            )
+        self.summary = " ".join([self._verdict(scope), *self._caveats()])
+
+    @property
+    def table_with_models(self) -> pd.DataFrame:
+        """The table, and for each metric a column that names the chosen models."""
+        models = self.cells["models"].map("; ".join).unstack("column")
+        named = models.reindex(columns=self.ranking.scores.columns).add_suffix(" model")
+        return self.table.join(named, on="Learner")
 
     def figure(self, width: int = WIDTH) -> Figure:
         table = self.ranking.by_metric()
-        return score_heatmap(
-            table, metric_names(self.metrics), len(table) - len(self.ranking.learners)
-        )
+        guests = len(table) - len(self.ranking.learners)
+        return score_heatmap(table, metric_names(self.metrics), guests, self.cells)
 
-    def _summarize(self) -> str:
+    def _verdict(self, scope: Scope) -> str:
         table = rank_learners(self.ranking.scores)
-        first, mean = table.index[0], table.iloc[0].mean()
+        means = table.mean(axis=1)
+        first, mean = means.index[0], means.iloc[0]
         if len(table) == 1:
             return (
                 f"There is one learner here, {first}, with a mean normalized score of {mean:.2f}. "
                 "Give models their learners to compare methods."
             )
-        wins = (table.iloc[0] >= table.max()).sum()
+        if len(tied := _highest(means)) > 1:
+            return f"{listing(tied)} tie, with a mean normalized score of {mean:.3f}."
+        second, behind = means.index[1], means.iloc[1]
+        figures = f"a mean normalized score of {number(mean)} against {number(behind)}"
+        if (found := first_lead(scope, table)) is None:
+            return f"{first} scores above {second}, with {figures}; but {UNTESTED}."
+        lead, luck = found
+        if not luck.beats_chance:
+            return (
+                f"The data cannot tell which learner is best: not even {first} or {second}, which "
+                "score highest, is shown to order the rows better than chance."
+            )
+        if lead.shown[0]:
+            return f"{first} leads {second} by more than noise, with {figures}."
         return (
-            f"{first} leads with a mean normalized score of {mean:.3f}, ahead of {table.index[1]} "
-            f"({table.iloc[1].mean():.3f}), and wins {wins} of the {table.shape[1]} metrics."
+            f"The data cannot tell {first} from {second}, which score highest, with {figures}. "
+            f"That lead is within noise, and may be up to "
+            f"{significant(lead.value[0] + lead.reach[0])}{luck.to_settle(lead.growth[0])}."
         )
+
+    def _caveats(self) -> Iterator[str]:
+        gaps = rank_learners(self.ranking.scores).isna()
+        if gaps.any(axis=None):
+            learners, metrics = (list(gaps.axes[n][gaps.any(axis=1 - n)]) for n in (0, 1))
+            yield f"{listing(learners)} could not compete on some of {listing(metrics)}."
+        if OPTIMISTIC in self.ranking.basis.notes:
+            yield "Each learner's best was picked on the test scores, which favours many tries."
+
+
+def _highest(values: pd.Series) -> list[str]:
+    """List the labels that share the highest value."""
+    return list(values.index[values >= values.max() - 1e-9])
+
+
+def _top_of(values: pd.Series, names: pd.Series, measure: str) -> str:
+    """Name the model that is highest on the test rows, and say that it was picked there."""
+    first, *tied = _highest(values)
+    if tied:
+        return f"“{names[first]}” and {counted(len(tied), 'other')} tie for the highest {measure}"
+    return (
+        f"“{names[first]}” has the highest {measure}; picked on the test rows, it may lead by luck"
+    )
 
 
 def _summarize_map(found: ModelMap) -> str:
     starred = found.models[found.models["starred"]]
     if found.among_bundled:
         skill = found.scaled.loc[starred.index].mean(axis=1).dropna()
+        if len(skill) > 1:
+            return (
+                f"Mean skill runs from {number(skill.min(), 2)} to {number(skill.max(), 2)}, where "
+                "the constant model has 0 and a perfect one 1. "
+                f"{_top_of(skill, starred['name'], 'skill')}."
+            )
         if not skill.empty:
             return (
                 f"“{starred.at[skill.idxmax(), 'name']}” has a mean skill of {skill.max():.2f}, "
@@ -147,5 +206,4 @@ def _summarize_map(found: ModelMap) -> str:
     members = found.models[found.models["member"]]
     if members["problem"].nunique() > 1:
         return f"{picture}; better ones lie to the right."
-    best = members.at[means[members.index].idxmax(), "name"]
-    return f"{picture}; “{best}” has the highest mean test score."
+    return f"{picture}. {_top_of(means[members.index], members['name'], 'mean score')}."

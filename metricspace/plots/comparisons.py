@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short
 from metricspace.plots.curves import LEGEND_ROW
 from metricspace.plots.palette import model_lines
-from metricspace.wording import number
+from metricspace.wording import about, number, significant
 
 LEGEND = {"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}}
 
@@ -36,7 +36,8 @@ def forest_plot(
                 marker_symbol=np.where(own["winner"] == "", "circle-open", "circle"),
                 error_x={**whisker, "color": colour, "thickness": 1.6, "width": 3},
                 text=[
-                    f"{plain(names[m])}<br>{text}" for m, text in own[["metric", "text"]].to_numpy()
+                    f"{plain(names[row.metric])}<br>{row.text}{_unsettled(row)}"
+                    for row in own.itertuples()
                 ],
                 hovertemplate=f"%{{text}}<extra>A − {models.at[rival, 'letter']}</extra>",
             )
@@ -107,6 +108,17 @@ def _forest_rows(differences: pd.DataFrame, models: pd.DataFrame) -> pd.DataFram
             rows["low"].notna(), ["{} ({} to {})".format(*row) for row in figures], brief
         ),
     )
+
+
+def _unsettled(row: Any) -> str:
+    """Say on hover how large a difference without a winner may be, and what would show it."""
+    if row.winner or row.tied or np.isnan(row.reach):
+        return ""
+    largest = significant(abs(row.difference) + row.reach)
+    size = f"<br>Cannot tell: a gap of up to {largest} is possible"
+    if np.isnan(row.rows_needed):
+        return size
+    return f"{size}<br>About {about(row.rows_needed)} rows would show the gap seen"
 
 
 def _band(place: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Figures with a row a learner."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -19,13 +20,25 @@ from metricspace.plots.palette import (
 ROW_HEIGHT = 30
 
 
-def score_heatmap(table: pd.DataFrame, names: dict[str, str], guests: int = 0) -> Figure:
-    """Learners × metrics or problems. The first rows may be guests, set apart by a line."""
+def score_heatmap(
+    table: pd.DataFrame, names: dict[str, str], guests: int = 0, cells: pd.DataFrame | None = None
+) -> Figure:
+    """Learners × metrics or problems. The first rows may be guests, set apart by a line.
+
+    `cells`, by learner and column, has the `models` to name on hover and the flag `constant`.
+    """
     values = table.stack().dropna()
     span = (values.quantile(0.05), values.max()) if len(values) > 1 else (0, 1)
     names = names | {learner: learner_label(learner) for learner in table.index}
     drawn = heatmap(table, SEQUENTIAL, span, form=".3f", names=names, row_height=ROW_HEIGHT)
     drawn["layout"]["shapes"] = [rule("y", guests - 0.5, width=2)] if guests else []
+    (trace,), described = drawn["data"], {} if cells is None else cells.to_dict("index")
+    for (row, learner), (column, key) in product(enumerate(table.index), enumerate(table)):
+        if (cell := described.get((learner, key))) and trace["text"][row][column]:
+            trace["hovertext"][row][column] += "".join(
+                f"<br>{plain(line)}" for line in cell["models"]
+            )
+            trace["text"][row][column] += "†" * cell["constant"]
     return drawn
 
 

@@ -22,6 +22,21 @@ def learner_scores(trials: Sequence[Trial]) -> pd.DataFrame:
     return table.groupby(["problem", "learner"], sort=False).mean().dropna(how="all")
 
 
+def learner_choices(trials: Sequence[Trial]) -> pd.DataFrame:
+    """List the models behind `learner_scores`: problem, learner, metric, model and name."""
+    rows = []
+    for each in trials:
+        validation, metrics = each.validation.to_numpy(), each.validation.columns.tolist()
+        ids, names = each.models.index.to_numpy(), each.models["name"].to_numpy()
+        for learner, own in each.models.groupby("learner", sort=False).indices.items():
+            rows += [
+                (each.problem, learner, metrics[column], ids[own[row]], names[own[row]])
+                for row, column in np.argwhere(winners(validation[own]))
+            ]
+    table = pd.DataFrame(rows, columns=["problem", "learner", "metric", "model", "name"])
+    return table.drop_duplicates(ignore_index=True)
+
+
 def rank_learners(scores: pd.DataFrame) -> pd.DataFrame:
     """Learners × metrics, the mean over problems; the best on average comes first."""
     means = scores.groupby("learner", sort=False).mean()

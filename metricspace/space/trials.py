@@ -53,6 +53,11 @@ def winners(validation: Floats) -> np.ndarray:
     return validation >= best - TIE * np.abs(best)
 
 
+def chosen_by(validation: pd.DataFrame) -> pd.DataFrame:
+    """Flag each column's winners, in a table of the same shape."""
+    return pd.DataFrame(winners(validation.to_numpy()), validation.index, validation.columns)
+
+
 def outcomes(chosen: np.ndarray, test: Floats) -> Floats:
     """Choices × metrics: the mean test score of each choice's winners, who share it equally."""
     anywhere = chosen.any(axis=1)

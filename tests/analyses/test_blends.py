@@ -59,7 +59,7 @@ def test_the_best_blend_is_judged_by_its_true_regret_on_the_problem_left_out(exp
         found.regrets.iloc[0], explorer.run(design, selection, found.weights).regrets.loc[DRAFT]
     )
     worst = found.regrets.max(axis=1)
-    assert ("does not beat" in verdict(found)) == (worst.iloc[0] >= worst["SAR"])
+    assert verdict(found).endswith("a tie with SAR.") == (worst.iloc[0] == worst["SAR"])
 
 
 @pytest.fixture

@@ -50,8 +50,9 @@ def bits(labels, scores):
         (sigmoid(logit(TRUE) / 3), "but is underconfident.*; Platt scaling would cut MXE"),
         (sigmoid(logit(TRUE) + 1.5), "but expects too many positives; Platt"),
         (sigmoid(logit(TRUE) - 1.5), "but expects too few positives; Platt"),
-        (TRUE, "is well calibrated: no recalibration"),
+        (TRUE, "show no clear fault in its probabilities, which could still be off by 0.0"),
         (logit(TRUE), "not probabilities; Platt scaling would make them so"),
+        (1.0 * (TRUE > 0.5), r"0.5\), but its scores are only the calls 0 and 1, not prob"),
         (1 - TRUE, "^Orders cases worse than chance"),
         (np.random.default_rng(1).permutation(TRUE), "^Orders cases no better than luck"),
     ],
@@ -205,6 +206,6 @@ def test_a_damaged_file_is_named_and_the_stored_scores_still_show(explorer):
     for file in before:
         file.write_bytes(b"damaged")
     found = diagnose(*scoped(explorer, model))
-    assert found.headline.startswith("Orders cases better")
+    assert found.headline.startswith("Orders cases with an AUC of 0.8")
     assert "mine" in found.warnings[0]
     assert diagnose(*scoped(explorer, version)).warnings == []

@@ -52,7 +52,7 @@ def test_it_tells_whether_an_upload_adds_anything(tab, explorer):
         [scored_model("Wrong", "upload", wrong, explorer.load("telescope").rows, Rules())],
     )
     run(tab.open("/ensemble?problem=telescope&learners=ANN,KNN&target=RMS"))
-    assert "“Wrong” adds nothing" in tab.text(".answer")
+    assert "gave “Wrong” no weight" in tab.text(".answer")
 
 
 def test_a_search_can_be_cancelled(tab, explorer):

@@ -34,6 +34,7 @@ def test_a_copy_cannot_be_told_from_its_original():
     labels, models = noisy_models(300, one=1)
     found = compare(labels, models | {"copy": models["one"]})
     assert found.summary.startswith("The data cannot tell A, “one”, from B, “copy”,")
+    assert found.summary.endswith("they tie.")
     assert found.comparison.tests["p_holm"].tolist() == [1, 1]
 
 

@@ -64,7 +64,7 @@ def test_the_test_rows_have_no_say_in_the_choice(explorer):
     ids = add_problem(explorer, labels, models, validation=200)
     found = run(explorer, ids, "RMS", in_question=ids[1])
     assert found.mix.best_single == [ids[0]]
-    assert found.summary.endswith("“lucky” adds nothing: the search gave it no weight.")
+    assert found.summary.endswith("The search gave “lucky” no weight.")
 
 
 def test_a_model_that_sees_something_new_adds_to_the_others(explorer):

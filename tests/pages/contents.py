@@ -10,9 +10,9 @@ REPORT = "/model/telescope.ens-sel-auc"
 WORDS = {
     "/": ["AUC and APR are the most alike", "From ACC to"],
     "/correlations": ["strongest between ACC and FSC", "2,137 models"],
-    "/models": ["has the highest mean test score", "2,148 rows"],
-    "/curves": ["with a ROC area of 0.925", "BST-DT 128 steps entropy leaf 8"],
-    "/learners": ["RF leads with a mean normalized score", "2,137 models"],
+    "/models": ["highest mean score; picked on the test rows", "2,148 rows"],
+    "/curves": ["run from 0.877 to 0.925", "BST-DT 128 steps entropy leaf 8"],
+    "/learners": ["cannot tell RF from GBT", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by ACC", "These 4 cover all 10 metrics"],
     "/compare": ["beats B", "DeLong, AUC", "14,020 test rows"],

@@ -8,6 +8,7 @@ from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
 from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.gate import Gate, as_answer, requirement
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.selection import SelectionResult
@@ -55,18 +56,11 @@ def get_comparison() -> Response:
         raise InputError("Name two models of one problem by their ids or names: ?a=A&b=B")
     explorer = current_explorer()
     problem = request.args.get("problem") or explorer.problem_with(pair)
+    required = requirement(request.args.get("require") or None, request.args.get("margin") or None)
     calibration = request.args.get("calibration") or Selection.calibration
     selection = Selection(problem, metrics=_several("metrics"), calibration=calibration)
     found = explorer.run(ComparisonResult, selection, pair)
-    differences = found.table.set_index("metric")[["difference", "low", "high"]]
-    answer = {
-        "metrics": differences.to_dict("index"),
-        "tests": found.comparison.tests[["test", "metric", "p", "p_holm"]].to_dict("records"),
-        "rows": found.rows,
-        "summary": found.summary,
-        "notices": found.notices,
-    }
-    return as_json(answer)
+    return as_json(as_answer(found, Gate(found, required) if required else None))
 
 
 @routes.get("/select")

@@ -193,6 +193,8 @@ _PATHS = {
                 ),
                 _METRICS,
                 _CALIBRATION,
+                _query("require", text("What a, the candidate, must be: better or not-worse.")),
+                _query("margin", typed("number", "For `require`, in each metric's own units.")),
             ],
         )
     },

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from metricspace.evaluation.gate import REQUIREMENTS
 from metricspace.readers.options import OPTIONS, Columns
 
 Schema = dict[str, Any]
@@ -128,9 +129,21 @@ ANSWERS = {
             record(difference=_NUMBER, low=_NUMBER, high=_NUMBER),
             "a − b in raw scores, with its paired 95% interval.",
         ),
+        winners=keyed(text(), "By metric, a name or nothing. Corrected for all the metrics."),
         tests=array(record(test=text(), metric=text(), p=_NUMBER, p_holm=_NUMBER)),
         rows=typed("integer"),
-        summary=text("The verdict, in a sentence."),
+        summary=text("The verdict, in a sentence; with a requirement, whether it is met."),
+        passed=typed(["boolean", "null"], "Whether the requirement is met. Null without one."),
+        gate=or_null(
+            record(
+                require=text(enum=list(REQUIREMENTS)),
+                margin=typed("number"),
+                metrics=keyed(
+                    record(least_gain=_NUMBER, passed=typed("boolean")),
+                    "The one-sided 95% bound on how much better a is; below 0 is worse.",
+                ),
+            )
+        ),
         notices=_NOTICES,
     ),
 }

@@ -1,0 +1,140 @@
+"""How often does a sentence name a winner, or a fault, where there is none?
+
+Seeded, so the figures are the same on any machine: python -m benchmarks.verdicts [NAME ...]
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.blends import find_best_blend, verdict
+from metricspace.analyses.compare import compare
+from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.mixing import mix
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.evaluation.from_arrays import from_arrays
+from metricspace.evaluation.model_results import LearnersResult
+from metricspace.evaluation.regret import RegretResult
+from metricspace.explorer.notebook import shipped_study
+from metricspace.metrics.calibration import sigmoid
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.standard import STANDARD
+
+RESAMPLES = 300  # for Compare, which itself takes 1,000
+
+
+def equal_models(
+    seed: int,
+    models: int = 2,
+    rows: int = 500,
+    *,
+    signal: float = 1.0,
+    noise: float = 1.0,
+    offset: float = -1.0,
+    rows_a_group: int = 1,
+    validation: int = 0,
+    metrics: Sequence[str] = (),
+) -> Scope:
+    """Make a problem whose models see the true log-odds, times `signal`, through equal noise.
+
+    The rows of a group share their label, and four fifths of each model's error. The models take
+    turns among three learners.
+    """
+    random, groups = np.random.default_rng(seed), np.arange(rows) // rows_a_group
+    log_odds = 2 * random.normal(size=groups[-1] + 1) + offset
+    labels = random.random(len(log_odds)) < sigmoid(log_odds)
+    errors = np.sqrt(0.8) * random.normal(size=(models, len(log_odds)))[:, groups]
+    errors += np.sqrt(0.2) * random.normal(size=(models, rows))
+    scores = sigmoid(signal * log_odds[groups] + noise * errors)
+    columns = {"split": np.where(np.arange(rows) < validation, "validation", "test")}
+    if rows_a_group > 1:
+        columns["group"] = groups
+    named = {f"m{place}": each for place, each in enumerate(scores)}
+    data = from_arrays(labels[groups], named, None, Rules(), columns, None).data
+    data.table.models["learner"] = [f"L{place % 3}" for place in range(models)]
+    return Scope((data,), STANDARD, tuple, Selection("yours", metrics=tuple(metrics)))
+
+
+def _differences(scope: Scope) -> pd.DataFrame:
+    found = gather_predictions(scope.data, list(scope.data.predictions))
+    return compare(found, scope.metrics, RESAMPLES).differences
+
+
+def names_a_winner(scope: Scope) -> bool:
+    return bool((_differences(scope)["winner"] != "").any())
+
+
+def passes_as_better(scope: Scope) -> bool:
+    return bool((_differences(scope)["least_gain"] > 0).all())
+
+
+def advises_a_metric(scope: Scope) -> bool:
+    return " select by " in RegretResult(scope).summary
+
+
+def names_a_learner(scope: Scope) -> bool:
+    return "by more than noise" in LearnersResult(scope).summary
+
+
+def _headline(scope: Scope) -> str:
+    return diagnose(scope, scope.data.model("m0")).headline
+
+
+def differs_from_chance(scope: Scope) -> bool:
+    return "no better than luck" not in _headline(scope)
+
+
+def names_a_fault(scope: Scope) -> bool:
+    return ", but" in _headline(scope)
+
+
+def mix_differs(scope: Scope) -> bool:
+    found = gather_predictions(scope.data, list(scope.data.predictions))
+    return mix(found, STANDARD["AUC"]).over_best_single.shown
+
+
+def blend_differs(scope: Scope) -> bool:
+    said = verdict(find_best_blend(replace(scope, study=shipped_study)))
+    return "which beats" in said or "which loses" in said
+
+
+def count(claim: Callable[[Scope], bool], trials: int, **world: Any) -> int:
+    """Count the seeded problems of which the claim is made."""
+    return sum(claim(equal_models(seed, **world)) for seed in range(trials))
+
+
+GROUPS = {"rows": 480, "rows_a_group": 8}
+RARE = {"rows": 600, "offset": -5}
+CALIBRATED = {"models": 1, "noise": 0}
+CASES: dict[str, tuple[Callable[[Scope], bool], int, dict[str, Any]]] = {
+    "compare: two models": (names_a_winner, 500, {}),
+    "compare: eight models": (names_a_winner, 200, {"models": 8}),
+    "compare: 60 groups of 8": (names_a_winner, 200, GROUPS),
+    "compare: 3% positive": (names_a_winner, 200, RARE),
+    "compare: nearly the same scores": (names_a_winner, 200, {"noise": 0.02}),
+    "gate: better on AUC": (passes_as_better, 400, {"metrics": ["AUC"]}),
+    "choose: pure noise": (advises_a_metric, 100, {"models": 12, "signal": 0}),
+    "choose: equal models": (advises_a_metric, 150, {"models": 12}),
+    "learners: equal models": (names_a_learner, 100, {"models": 6}),
+    "blend: equal models": (blend_differs, 40, {"models": 12}),
+    "mix: pure noise": (mix_differs, 150, {"models": 3, "signal": 0}),
+    "diagnosis: noise in groups": (differs_from_chance, 200, {"models": 1, "signal": 0, **GROUPS}),
+    "diagnosis: true probabilities": (names_a_fault, 200, CALIBRATED),
+    "diagnosis: true probabilities in groups": (names_a_fault, 200, CALIBRATED | GROUPS),
+}
+
+
+def main() -> None:
+    for name, (claim, trials, world) in CASES.items():
+        if name.startswith(tuple(sys.argv[1:]) or ""):
+            made = count(claim, trials, **world)
+            print(f"{name:<42}{made:>4} of {trials}  {made / trials:.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

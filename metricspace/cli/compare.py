@@ -1,0 +1,100 @@
+"""`metricspace compare`"""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from metricspace.cli import reading
+from metricspace.cli.workspace import WorkspaceOption, open_explorer
+from metricspace.errors import InputError
+from metricspace.readers.options import ReadingOptions
+
+if TYPE_CHECKING:
+    from metricspace.analyses.scope import Scope
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+
+
+@reading.with_reading_options
+def compare(
+    told: reading.Told,
+    baseline: Annotated[str, typer.Option(metavar="NAME", help="The model to compare with.")],
+    candidate: Annotated[str, typer.Option(metavar="NAME", help="The model to judge.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="Labels and both models' predictions.")
+    ] = None,
+    problem: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
+    ] = None,
+    metrics: Annotated[
+        str, typer.Option(metavar="IDS", help='Ids between commas, or "all". Default: the ten.')
+    ] = "",
+    require: Annotated[
+        str | None,
+        typer.Option(
+            metavar="better|not-worse",
+            help="Exit with 1 unless the candidate is shown to be this on every metric.",
+        ),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M", help="How much better it must be, or worse it may be. Default: 0."
+        ),
+    ] = None,
+    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Compare a candidate with a baseline, and gate on the result. Nothing is stored."""
+    from metricspace.cli.compare_output import as_markdown, as_text
+    from metricspace.evaluation.comparison import ComparisonResult
+    from metricspace.evaluation.gate import Gate, as_answer, requirement
+
+    required = requirement(require, margin)
+    scope, notices = _load(file, problem, told, (candidate, baseline))
+    ids = metrics.replace(",", " ").split()
+    if metrics == "all":
+        ids = [metric.id for metric in scope.available_metrics]
+    found = ComparisonResult(scope.but(metrics=tuple(ids)), [candidate, baseline])
+    # Reading and comparing both remark on a model's scores, each with its own quotation marks.
+    own = (notice.replace("“", '"').replace("”", '"') for notice in found.notices)
+    found.notices = list(dict.fromkeys([*notices, *own]))
+    gate = Gate(found, required) if required else None
+    if output is Format.json:
+        print(json.dumps(as_answer(found, gate)))
+    elif output is Format.markdown:
+        print(as_markdown(found, gate))
+    else:
+        reading.print_notices(found.notices)
+        print(as_text(found, gate))
+    if gate and not gate.passed:
+        raise typer.Exit(1)
+
+
+def _load(
+    file: Path | None, problem: str | None, told: reading.Told, models: tuple[str, str]
+) -> tuple["Scope", list[str]]:
+    """Load the file or the stored problem, with what was noticed in reading it."""
+    from metricspace.analyses.scope import Scope, Selection
+    from metricspace.evaluation.from_files import from_file
+    from metricspace.metrics.custom import known_metrics
+    from metricspace.metrics.plugins import load_plugins
+    from metricspace.server.settings import load_settings
+
+    if (file is None) == (not problem):
+        raise InputError("Give either a file or --problem, which holds both models.")
+    if problem:
+        if told.labels or told.options != ReadingOptions():
+            raise InputError("The reading options apply to a file, and not to a stored problem.")
+        return open_explorer().scope(Selection(problem)), []
+    load_plugins(load_settings().plugins)
+    read = from_file(file, told.options, told.labels, limits=told.limits, models=models)
+    scope = Scope((read.data,), known_metrics(), tuple, Selection(read.data.problem.id))
+    return scope, list(filter(None, [read.how_read, *read.notices]))

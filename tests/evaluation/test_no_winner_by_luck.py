@@ -1,0 +1,151 @@
+"""Sentences that name a winner or a fault: rare where there is none, and made where there is."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom, norm
+
+import metricspace
+from benchmarks.verdicts import CASES, count
+from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.recalibration import independent_rows
+from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.model_results import LearnersResult
+from metricspace.evaluation.regret import RegretResult
+from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.metrics.significance import delong
+from tests.made_up import in_memory, noisy_models
+
+TRIALS = {
+    "compare: two models": 40,
+    "compare: eight models": 12,
+    "compare: 60 groups of 8": 15,
+    "compare: 3% positive": 15,
+    "compare: nearly the same scores": 15,
+    "gate: better on AUC": 30,
+    "choose: pure noise": 12,
+    "choose: equal models": 12,
+    "learners: equal models": 10,
+    "blend: equal models": 3,
+    "mix: pure noise": 10,
+    "diagnosis: noise in groups": 20,
+    "diagnosis: true probabilities in groups": 15,
+}
+
+
+@pytest.mark.parametrize(("case", "trials"), TRIALS.items())
+def test_false_claims_are_as_rare_as_five_percent_allows(case, trials):
+    claim, _, world = CASES[case]
+    assert count(claim, trials, **world) <= binom.ppf(0.97, trials, 0.05)
+
+
+def test_a_winner_never_goes_against_its_interval_or_its_test():
+    labels, models = noisy_models(700, **{f"m{n}": 0.5 + n / 8 for n in range(6)})
+    found = ComparisonResult(in_memory(labels, models), list(models))
+    won, excludes_zero = found.table["winner"] != "", found.table.eval("low > 0 or high < 0")
+    assert 0 < won.sum() < excludes_zero.sum()
+    assert excludes_zero[won].all()
+    assert (found.tests["p_corrected"] < 0.05).equals(found.tests["winner"] != "")
+    assert (found.tests["p_corrected"] >= found.tests["p_holm"]).all()
+
+
+def test_rounding_and_a_handful_of_rows_make_no_winner():
+    labels, models = noisy_models(2000, one=1)
+    one = models["one"]
+    mended = np.flatnonzero((one >= 0.5) != labels)[:5]
+    models |= {"rounded": one * (1 - 1e-8), "mended": one.copy()}
+    models["mended"][mended] = 1 - one[mended]
+    assert "they tie" in ComparisonResult(in_memory(labels, models), ["one", "rounded"]).summary
+    found = ComparisonResult(in_memory(labels, models, metrics=("ACC",)), ["mended", "one"])
+    assert (found.table.at[0, "low"] > 0, found.table.at[0, "winner"]) == (True, "")
+
+
+def test_it_asks_for_the_rows_of_a_power_calculation():
+    labels, models = noisy_models(400, 1, a=0.8, b=1)
+    found = ComparisonResult(in_memory(labels, models, metrics=("AUC",)), ["a", "b"])
+    assert "may still be up to" in found.summary and "test rows would show it" in found.summary
+    z = norm.isf(delong(labels, *models.values()) / 2)
+    needed = found.comparison.differences.at[0, "rows_needed"]
+    assert needed == pytest.approx(400 * (2.8 / z) ** 2, rel=0.2)
+
+
+def timid_and_blurred():
+    labels, models = noisy_models(3000, timid=0, blurred=1)
+    return labels, models | {"timid": 0.5 + (models["timid"] - 0.5) / 10}
+
+
+def test_choose_advises_where_metrics_differ_and_names_ties():
+    scope = in_memory(*timid_and_blurred(), validation=1000, metrics=("AUC", "APR", "RMS"))
+    found = RegretResult(scope)
+    assert found.summary_for(["RMS"]) == "To do well on RMS, select by RMS: you lose 0.000."
+    assert "select by AUC or APR. AUC and APR tie" in found.summary_for(["AUC"])
+    assert (
+        "it is a tie: AUC and APR each" in RegretResult(scope.but(metrics=("AUC", "APR"))).summary
+    )
+
+
+def test_choose_says_what_could_not_compete():
+    labels, models = noisy_models(900, margin=0, fair=2, poor=3)
+    models["margin"] = logit(models["margin"])
+    said = RegretResult(in_memory(labels, models, validation=300, metrics=("AUC", "RMS"))).summary
+    assert "AUC could not compete (the chosen model has no score" in said
+    assert "1 of the 3 models had no score to be chosen on" in said
+
+    table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
+    assert "picked on the test scores" in metricspace.read(table).regret().summary
+    validated = metricspace.read(table | {"val_auc": [0.7, 0.9, 0.8]}).regret().summary
+    assert "FSC could not compete (no model has a validation score)" in validated
+
+
+def by_learner(labels, models):
+    scope = in_memory(labels, models, validation=1000, metrics=("AUC", "CAL"))
+    scope.data.table.models["learner"] = [name[0].upper() for name in models]
+    return LearnersResult(scope)
+
+
+def test_learners_lead_or_tie_and_each_cell_names_its_model():
+    labels, models = noisy_models(3000, good=0.2, bad=9)
+    found = by_learner(labels, models | {"base <rate>": np.full(3000, labels.mean())})
+    assert found.summary.startswith("G leads B by more than noise")
+    assert found.table_with_models.set_index("Learner").loc["B", "AUC model":].tolist() == [
+        "bad",
+        "base <rate> (constant, or nearly)",
+    ]
+    (cells,) = found.figure()["data"]
+    assert [text.endswith("†") for text in cells["text"][1]] == [False, True, False]
+    assert "base &lt;rate&gt;" in cells["hovertext"][1][1]
+    twins = {"good": models["good"], "twin": models["good"], "bad": models["bad"]}
+    assert by_learner(labels, twins).summary.startswith("G and T tie")
+
+
+def test_headlines_that_pick_on_test_rows_say_so():
+    labels, models = noisy_models(300, **{f"m{n}": 1 for n in range(10)})
+    evaluation = metricspace.evaluate(labels, models)
+    for found in (evaluation.curves(), evaluation.model_map()):
+        assert "picked on the test rows" in found.summary
+
+
+def test_a_fault_is_named_even_without_a_cure():
+    labels, models = noisy_models(4000, true=0)
+    shifted = np.where(np.arange(4000) < 1000, models["true"], sigmoid(logit(models["true"]) + 1))
+    scope = in_memory(labels, {"mine": shifted}, validation=1000)
+    found = diagnose(scope, scope.data.model("mine"))
+    assert "but expects too many positives; no recalibration clearly lowers" in found.headline
+    assert not found.recommends
+
+
+def test_copies_of_a_row_in_its_group_count_once_towards_a_recommendation():
+    labels, models = noisy_models(60, 3, mine=0.8)
+    patient = np.repeat(np.arange(60), 50)
+    rows = labels[patient], {"mine": models["mine"][patient]}
+    grouped = in_memory(*rows, group=patient).data
+    assert independent_rows(grouped, grouped.model("mine")) == pytest.approx(60)
+
+
+def test_the_figures_that_chose_isotonic_regression_are_given():
+    adult = metricspace.load("adult")
+    scores = metricspace.load_scores("adult", split="validation", calibration="all")
+    losses = scores.set_index("model")["MXE"].filter(like="adult.knn-0272")
+    platt, isotonic = (losses.filter(like=kind).item() for kind in ("platt", "iso"))
+    said = adult.diagnose("adult.knn-0272").summary
+    assert f"validation rows, which choose (MXE {isotonic:.3f} against {platt:.3f})" in said
+    assert "on the test rows it has 0.547 against 0.503" in said
