@@ -18,6 +18,7 @@ from components.pickers import LEARNERS, Pick
 from components.preparation import Preparation
 from components.selector_bar import PROBLEM
 from metricspace.analyses.decisions import OperatingPoint, operating_point
+from metricspace.analyses.prevalence import by_prevalence
 from metricspace.analyses.rules import as_python
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import candidates_of
@@ -25,7 +26,12 @@ from metricspace.errors import UnavailableError
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
-from metricspace.plots.selection import decision_figure, parameter_figure, threshold_figure
+from metricspace.plots.selection import (
+    decision_figure,
+    parameter_figure,
+    prevalence_figure,
+    threshold_figure,
+)
 from metricspace.server.context import current_explorer
 from metricspace.study.grading import NAME_SUFFIXES
 from metricspace.wording import counted, exact, file_name, quoted, with_precision
@@ -108,7 +114,7 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
-@page.panel("The rule to deploy", *TRIED, graph=False, downloads=())
+@page.panel("The rule to deploy", *TRIED, span=7, graph=False, downloads=())
 def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
     files = _rule_files(explorer, selection, *tried)
     blocks = [html.Pre(text, tabIndex=0) for text in files.values()]
@@ -116,7 +122,7 @@ def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
     return View(html.Div(blocks, className="rule"), caption=caption)
 
 
-@page.panel("The goal against a parameter", PARAMETER, *ASKED, span=7)
+@page.panel("The goal against a parameter", PARAMETER, *ASKED, span=6)
 def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
@@ -148,6 +154,18 @@ def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
         point.decision_curve,
         caption,
     )
+
+
+@page.panel("If positives were more or less common", *ASKED, span=6)
+def prevalence(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
+    found = _selected(explorer, selection, *goal)
+    table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
+    own = explorer.load(selection.problem).rows["test"].positive_rate
+    caption = (
+        "The finalists, calibrated and given a threshold anew for each prevalence. A star marks "
+        "the one that would be picked there; between tied models that can change by luck."
+    )
+    return View(prevalence_figure(table, found.axis_title.partition(" (")[0], own), table, caption)
 
 
 open_model_on_click(parameter)
@@ -195,8 +213,9 @@ def layout(query: Query) -> list[Any]:
             outcome.card(MODEL.field(query), THRESHOLD.field(query)),
             thresholds.card(),
             rule.card(*buttons),
-            parameter.card(PARAMETER.field(query)),
             decision.card(),
+            parameter.card(PARAMETER.field(query)),
+            prevalence.card(),
         ),
     ]
 

@@ -7,10 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.analyses.leaderboard import Outcome, outcome_of
-from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.select import candidates_of, final_rule, objectives
+from metricspace.analyses.select import final_rule, gather_contestants, objectives
 from metricspace.errors import InputError
 from metricspace.metrics.decisions import (
     Costs,
@@ -75,11 +74,7 @@ def operating_point(
 ) -> OperatingPoint:
     """Make a model ready for a goal, and apply it at its own threshold or at the one given."""
     data = scope.data
-    # On the same rows as in the contest, which has validation rows only if every candidate does.
-    rivals = data.table.validation.loc[candidates_of(scope)[0]]
-    found = gather_predictions(data, [model])
-    if rivals.isna().all(axis=1).any():
-        found = replace(found, validation=None, scores={"test": found.scores["test"]})
+    found = gather_contestants(scope, [model])
     rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem.rules))
     test, (scores,) = found.test, found.on(found.test)
     if threshold is not None:

@@ -1,10 +1,11 @@
 """Which model do I ship? Each is made ready on the choosing rows, and judged on the test rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metricspace.analyses.predictions import PredictionSet
+from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.rules import Rule, rule_at
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
@@ -54,6 +55,15 @@ def candidates_of(scope: Scope) -> tuple[list[str], list[str]]:
     if (ready := models.index[~is_mix & ~lacking]).empty:
         raise UnavailableError("There is no model with predictions to choose from.", "models")
     return list(ready), [f"{each.sum():,} {why}" for why, each in reasons.items() if each.any()]
+
+
+def gather_contestants(scope: Scope, models: Sequence[str]) -> PredictionSet:
+    """Gather a few candidates on the rows of the whole contest, which has validation rows only
+    if every candidate does."""
+    found = gather_predictions(scope.data, models)
+    if scope.data.table.validation.loc[candidates_of(scope)[0]].isna().all(axis=1).any():
+        return replace(found, validation=None, scores={"test": found.scores["test"]})
+    return found
 
 
 def objectives(goal: Goal, registry: Registry, rules: Rules) -> tuple[Objective, Objective]:

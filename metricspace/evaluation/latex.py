@@ -54,7 +54,13 @@ def to_latex(table: pd.DataFrame, caption: str) -> str:
     if table.shape[1] >= WIDE:  # it is fitted to the line where graphicx is loaded
         body = [r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{%", *body, "}"]
     caption = escape(f"{caption} Metric Space {__version__}.".strip())
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *body, r"\end{table}"]
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{caption}}}\smallskip",
+        *body,
+        r"\end{table}",
+    ]
     return "\n".join([*lines, ""])
 
 

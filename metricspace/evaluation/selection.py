@@ -26,6 +26,7 @@ from metricspace.plots.selection import leaderboard_figure
 from metricspace.wording import counted, exact, listed, listing, with_precision
 
 MOST_DRAWN = 25
+FINALISTS = 5
 
 
 class SelectionResult(Result):
@@ -62,6 +63,9 @@ class SelectionResult(Result):
         self.model, self.rule = (
             self.deployed.model,
             self.deployed.as_dict(data.problem) | {"goal": str(self.goal)},
+        )
+        self.finalists = tuple(
+            ids[each] for each in np.argsort(-contest.merits, kind="stable")[:FINALISTS]
         )
         self.ranked = self._rank(found, contest)
         self.table = self.ranked.reset_index(drop=True)

@@ -100,6 +100,13 @@ class Objective:
         equals = thresholds[np.isclose(merits, best, rtol=1e-12, atol=0)]
         return float(equals[len(equals) // 2]), float(best)
 
+    def measure(self, rows: Rows, outputs: Outputs) -> Floats:
+        """Score each model on the rows."""
+        if self.metric is None or self.judges_calls:
+            return np.array([self.of_counts(confusion(rows, calls, 1)) for calls in outputs.calls])
+        scores = outputs.scores if self.judges_order else outputs.probabilities
+        return score_models(rows, scores, [self.metric], self.rules).values[:, 0]
+
     def resample(self, rows: Rows, outputs: Outputs, progress: Progress) -> Floats:
         """Score models on the rows, and then on each resample: (1 + resamples) × models."""
         if self.metric is None or self.judges_calls:
@@ -110,9 +117,8 @@ class Objective:
             means = sums[:, 1:] / sums[:, :1]
             return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
         if self.standard_id == "AUC":
-            values = score_models(rows, scores, [self.metric], self.rules).values[:, 0]
             shifts = resampled_sums(rows, [_roc_influence(rows, each) for each in scores])
-            return (values + shifts - shifts[0]).clip(0, 1)
+            return (self.measure(rows, outputs) + shifts - shifts[0]).clip(0, 1)
         resamples = int(np.clip(MOST_RESAMPLED_SCORES // scores.size, FEWEST_RESAMPLES, RESAMPLES))
         columns = []
         for place, each in enumerate(scores):

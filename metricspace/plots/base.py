@@ -15,7 +15,7 @@ GRID = "rgba(128,136,150,0.18)"
 RULE = "rgba(128,136,150,0.6)"
 CLEAR = "rgba(0,0,0,0)"
 NARROW = 520  # pixels
-HEADING_HEIGHT = 60
+HEADING_HEIGHT = 82
 
 # A figure of many points or cells is a plain dict: checking them takes longer than drawing them.
 Figure = dict[str, Any]

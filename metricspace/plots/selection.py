@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short
-from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style
+from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
 from metricspace.wording import exact
 
 ROW_HEIGHT = 22
@@ -161,6 +161,39 @@ def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
             "zerolinecolor": RULE,
         },
         shapes=[rule("x", marked, width=1.5)],
+    )
+
+
+def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:
+    """Draw a table of prevalence, model, name, value and picked, and mark the actual prevalence."""
+    hover = "%{text}<br>%{y:.4g} at %{x:.2~%}<extra></extra>"
+
+    def trace(rows: pd.DataFrame, **look: Any) -> go.Scatter:
+        text = [plain(name) for name in rows["name"]]
+        return go.Scatter(
+            x=rows["prevalence"], y=rows["value"], text=text, hovertemplate=hover, **look
+        )
+
+    models = [own_rows for _, own_rows in table.groupby("model", sort=False)]
+    lines = model_lines([""] * len(models))
+    traces = [
+        trace(rows, mode="lines", name=short(rows["name"].iloc[0], 24), line=line | {"width": 1.6})
+        for rows, line in zip(models, lines, strict=True)
+    ]
+    picks = table[table["picked"]]
+    colours = {
+        rows["model"].iloc[0]: line["color"] for rows, line in zip(models, lines, strict=True)
+    }
+    stars = {"symbol": "star", "size": 13, "color": picks["model"].map(colours)}
+    ticks = {"tickvals": table["prevalence"].unique()[::2], "tickformat": ".2~p"}
+    return figure(
+        *traces,
+        trace(picks, mode="markers", marker=stars, showlegend=False),
+        height=420,
+        xaxis={"title": {"text": "Share of rows that are positive"}, "type": "log", **ticks},
+        yaxis={"title": {"text": plain(title)}},
+        shapes=[rule("x", own, width=1.5)],
+        showlegend=True,
     )
 
 
