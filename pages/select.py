@@ -114,7 +114,7 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
-@page.panel("The rule to deploy", *TRIED, span=7, graph=False, downloads=())
+@page.panel("The rule to deploy", *TRIED, graph=False, downloads=())
 def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
     files = _rule_files(explorer, selection, *tried)
     blocks = [html.Pre(text, tabIndex=0) for text in files.values()]
@@ -122,7 +122,7 @@ def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
     return View(html.Div(blocks, className="rule"), caption=caption)
 
 
-@page.panel("The goal against a parameter", PARAMETER, *ASKED, span=6)
+@page.panel("The goal against a parameter", PARAMETER, *ASKED)
 def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
@@ -156,7 +156,7 @@ def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
     )
 
 
-@page.panel("If positives were more or less common", *ASKED, span=6)
+@page.panel("If positives were more or less common", *ASKED, span=7)
 def prevalence(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
@@ -213,9 +213,9 @@ def layout(query: Query) -> list[Any]:
             outcome.card(MODEL.field(query), THRESHOLD.field(query)),
             thresholds.card(),
             rule.card(*buttons),
-            decision.card(),
             parameter.card(PARAMETER.field(query)),
             prevalence.card(),
+            decision.card(),
         ),
     ]
 

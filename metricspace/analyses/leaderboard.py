@@ -76,7 +76,7 @@ def leaderboard(found: PredictionSet, contest: Contest, progress: Progress) -> L
         raise UnavailableError(f"{objective.name} is undefined on the {len(test):,} test rows.")
     merits, slack = objective.sign * draws, goal.slack(counts)
     contested = _at_the_bound(objective, test, found.on(test)) if goal.bound else merits[:, :-2]
-    tied = np.isfinite(contest.merits) & ~np.isnan(contested[0])
+    tied = ~contest.is_unfit & ~np.isnan(contested[0])
     floor = _one_more_error(objective, counts, test)
     tied[tied] = tie_set(contested[0, tied], contested[1:, tied], floor)
 

@@ -13,7 +13,7 @@ from metricspace.metrics.calibration_choice import CalibratorChooser
 from metricspace.metrics.decisions import NO_ROW, confusion, shortest_threshold
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.objective import Objective, Outputs, Progress
-from metricspace.metrics.ranking import Floats, Rules
+from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.registry import Registry
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
@@ -22,6 +22,8 @@ from metricspace.space.scaling import midranks
 CALIBRATION_METRICS = ("CAL", "ECE", "MCB")
 # Of the largest variance of any candidate's probabilities. Below it, a model is near-constant.
 LEAST_VARIANCE = 0.1
+# Puts a model behind all that can be picked. It is finite, so that rounds can be averaged.
+HANDICAP = 1e6
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Contest:
     objective: Objective
     by: Objective
     rules: list[Rule]  # of the last round
-    merits: Floats  # on the choosing rows, higher better; −inf where a model cannot be picked
+    merits: Floats  # on the choosing rows, higher better
+    is_unfit: Labels  # near-constant or unscored in most rounds
     picks: list[int]  # by round
     outputs: Outputs
     note: str
@@ -87,7 +90,7 @@ def hold_contest(
     count, raw = len(found.models), found.on(found.test)
     shape = (count + 1, len(found.test))
     outputs = Outputs(np.vstack([raw, raw[:1]]), np.empty(shape), np.empty(shape, dtype=bool))
-    merits, picks = [], []
+    merits, unfit, picks = [], [], []
     for number, each in enumerate(rounds):
         chooser, rules, own, spreads = CalibratorChooser(each.choosing), [], [], []
         places = each.reporting.pick(np.arange(len(found.test)))
@@ -100,14 +103,13 @@ def hold_contest(
             rules.append(rule)
             own.append(merit)
             spreads.append(spread)
-        merits.append(np.nan_to_num(own, nan=-np.inf))
-        if {objective.standard_id, by.standard_id} & set(CALIBRATION_METRICS):
-            merits[-1][np.array(spreads) < LEAST_VARIANCE * max(spreads)] = -np.inf
-        flags_none = np.array([rule.raw_threshold == NO_ROW for rule in rules])
-        if objective.goal.bound and not flags_none.all():
-            merits[-1][flags_none] = -np.inf
-        if merits[-1].max() == -np.inf:
+        unfit.append(np.isnan(own))
+        if unfit[-1].all():
             raise UnavailableError(f"{by.name} is undefined on the rows to choose on.")
+        if {objective.standard_id, by.standard_id} & set(CALIBRATION_METRICS):
+            unfit[-1] |= np.array(spreads) < LEAST_VARIANCE * max(spreads)
+        flags_none = [bool(objective.goal.bound) and rule.raw_threshold == NO_ROW for rule in rules]
+        merits.append(np.nan_to_num(own) - HANDICAP * (unfit[-1] | flags_none))
         picks.append(int(merits[-1].argmax()))
         for array in (outputs.scores, outputs.probabilities, outputs.calls):
             array[-1, places] = array[picks[-1], places]
@@ -117,7 +119,16 @@ def hold_contest(
             outputs.scores[-1, each.reporting.positions] = midranks(own_scores, own_scores) / len(
                 own_scores
             )
-    return Contest(objective, by, rules, np.mean(merits, axis=0), picks, outputs, note)
+    return Contest(
+        objective,
+        by,
+        rules,
+        np.mean(merits, axis=0),
+        np.mean(unfit, axis=0) > 0.5,
+        picks,
+        outputs,
+        note,
+    )
 
 
 def make_ready(

@@ -72,9 +72,9 @@ class SelectionResult(Result):
         self.tied = self.table.loc[self.table["tied"], "model"].tolist()
         self.title = f"The candidates for {self.goal}"
 
-        if barred := int(np.isinf(contest.merits).sum()):
-            why = "unable to keep the bound" if goal.bound else "near-constant or unscored"
-            absent.append(f"{barred:,} {why}")
+        self._rivals = int((~contest.is_unfit).sum()) - 1
+        if unfit := int(contest.is_unfit.sum()):
+            absent.append(f"{unfit:,} near-constant or unscored")
         self.judges_calls = objective.judges_calls
         self.summary = self._summarize(absent)
         self.rests_on = f"{describe(scope, len(ids))} {contest.note}"
@@ -195,7 +195,7 @@ class SelectionResult(Result):
                 )
             elif others:
                 sentences.append(f"{counted(others, 'other')} cannot be told from it.")
-            elif len(self.table) > 1 and self.tied:
+            elif self._rivals > 0 and self.tied:
                 sentences.append("The test rows show every other to be worse.")
         if absent:
             sentences.append(f"Could not compete: {listing(absent)}.")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from metricspace.metrics.calibration import logit
 from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
 from metricspace.wording import exact
@@ -88,6 +89,8 @@ def threshold_figure(
     rare class, and is labelled with the thresholds. A point's customdata is its threshold."""
     few, log = len(table) <= FEW_THRESHOLDS, positive_rate < RARE and len(table) > FEW_THRESHOLDS
     across, labels = table["share flagged"], [exact(each) for each in table["threshold"]]
+    if few:  # ratings stand evenly, the highest first
+        across, marked = across.rank(), float((across <= marked + 1e-12).sum())
     shared = {"x": across, "customdata": labels, "mode": "lines+markers" if few else "lines"}
     hover = "%{y:.3g}, from %{customdata}<extra>%{fullData.name}</extra>"
     traces = [
@@ -124,10 +127,11 @@ def threshold_figure(
         else table.iloc[sorted({int((across - each).abs().argmin()) for each in wanted})]
     )
     axis = {
-        "title": {"text": "Threshold, and the share of rows that it flags"},
+        "title": {"text": "Threshold, and share flagged"},
         "type": "log" if log else "linear",
-        "range": [np.log10(lowest), 0] if log else [0, 1.02],
-        "tickvals": ticks["share flagged"],
+        "range": [np.log10(lowest), 0] if log else None if few else [0, 1.02],
+        "tickvals": across[ticks.index],
+        "tickangle": 0,
         "ticktext": [
             f"{exact(cut)}<br>{100 * share:.3g}%"
             for cut, share in ticks[["threshold", "share flagged"]].to_numpy()
@@ -166,12 +170,17 @@ def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
 
 def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:
     """Draw a table of prevalence, model, name, value and picked, and mark the actual prevalence."""
-    hover = "%{text}<br>%{y:.4g} at %{x:.2~%}<extra></extra>"
+    hover = "%{text}<br>%{y:.4g} at %{customdata:.2~p}<extra></extra>"
 
     def trace(rows: pd.DataFrame, **look: Any) -> go.Scatter:
         text = [plain(name) for name in rows["name"]]
         return go.Scatter(
-            x=rows["prevalence"], y=rows["value"], text=text, hovertemplate=hover, **look
+            x=logit(rows["prevalence"]),
+            customdata=rows["prevalence"],
+            y=rows["value"],
+            text=text,
+            hovertemplate=hover,
+            **look,
         )
 
     models = [own_rows for _, own_rows in table.groupby("model", sort=False)]
@@ -185,14 +194,15 @@ def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:
         rows["model"].iloc[0]: line["color"] for rows, line in zip(models, lines, strict=True)
     }
     stars = {"symbol": "star", "size": 13, "color": picks["model"].map(colours)}
-    ticks = {"tickvals": table["prevalence"].unique()[::2], "tickformat": ".2~p"}
+    shares = table["prevalence"].unique()[::2]
+    ticks = {"tickvals": logit(shares), "ticktext": [f"{100 * share:.3g}%" for share in shares]}
     return figure(
         *traces,
         trace(picks, mode="markers", marker=stars, showlegend=False),
         height=420,
-        xaxis={"title": {"text": "Share of rows that are positive"}, "type": "log", **ticks},
+        xaxis={"title": {"text": "Share of rows that are positive"}, "zeroline": False, **ticks},
         yaxis={"title": {"text": plain(title)}},
-        shapes=[rule("x", own, width=1.5)],
+        shapes=[rule("x", float(logit(own)), width=1.5)],
         showlegend=True,
     )
 
