@@ -27,7 +27,7 @@ def _without_totals(table: Table) -> Table:
     """Leaves out the last rows if a word marks each as a summary, and one's numbers bear it out."""
     words: list[str] = []
     while len(words) < min(_MOST_ROWS, len(table) - 2):
-        cells = (table.cell(len(table) - len(words) - 1, name) for name in table.names[:3])
+        cells = (table.cell(len(table) - len(words) - 1, name) for name in table.names)
         word = next(filter(_SUMMARY.fullmatch, cells), None)
         if word is None or word in words:
             break

@@ -109,7 +109,7 @@ READ_AT_ONCE = {
     ),
     "npy": (saved(np.save, np.column_stack([Y, P])), [P]),
     "npz": (saved(np.savez, y_test=np.eye(2)[Y], y_pred=PAIRS, classes=[0, 1]), [P]),
-    "a total": (pd.DataFrame({"id": [*IDS, "Mean"], "y": [*Y, ""], "p": [*P, P.mean()]}), [P]),
+    "a total": ({"y": [*Y, ""], "p": [*P, P.mean()], "a": "", "id": [*IDS, "Mean"]}, [P]),
 }
 
 
