@@ -16,7 +16,8 @@ from metricspace.catalog.records import Model
 from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.scoring import ModelScores, score_rows
+from metricspace.metrics.rows import Size
+from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, ModelScores, score_rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.population import oriented
 from metricspace.space.scaling import scale
@@ -99,7 +100,9 @@ def standings(scope: Scope, model: Model) -> Standings:
         },
         index=scores.columns,
     )
-    table["undefined"] = [_why_undefined(model, each, own[each.id]) for each in metrics]
+    table["undefined"] = [
+        _why_undefined(model, each, own[each.id], everyone.size) for each in metrics
+    ]
     spreads = {
         metric.id: _spread(others[metric.id].dropna().to_numpy(), own[metric.id], metric.sign)
         for metric in metrics
@@ -133,11 +136,13 @@ def best_rival(data: ProblemData, model_id: str) -> tuple[str, str] | None:
     return None
 
 
-def _why_undefined(model: Model, metric: Metric, score: float) -> str:
+def _why_undefined(model: Model, metric: Metric, score: float, size: Size) -> str:
     if not np.isnan(score):
         return ""
     if model.origin == "import":
         return "the imported table has no value"
+    if size.is_weighted and not metric.takes_weights:
+        return TAKES_NO_WEIGHTS
     causes = (
         model.undefined.get(each.source or each.id)
         for each in (metric, *(p for p, _ in metric.parts))

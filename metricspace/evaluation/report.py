@@ -11,7 +11,7 @@ from metricspace.errors import UnavailableError
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.result import Result
+from metricspace.evaluation.result import Result, describe_weights
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS
@@ -40,7 +40,7 @@ def html_report(scope: Scope) -> str:
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"number": number, "figure": as_json}
+    environment.filters |= {"number": number, "figure": as_json, "weights": describe_weights}
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
         title=problems[0].name if selection.problem else "The seven bundled problems",

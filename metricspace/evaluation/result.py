@@ -11,6 +11,7 @@ import pandas as pd
 
 from metricspace.analyses.scope import Scope
 from metricspace.evaluation.latex import to_latex
+from metricspace.metrics.rows import Size
 from metricspace.plots.base import Drawn, PlotlyFigure, standalone
 from metricspace.wording import counted, printable
 
@@ -111,7 +112,18 @@ def describe(scope: Scope, models: int) -> str:
         return f"{counts} on {len(scope.problems)} problems."
     if (size := scope.data.problem.sizes.get("test")) is None:
         return f"{counts}, from a table of scores."
-    return f"{counts} on {size.rows:,} test rows, {size.positives:,} of them positive."
+    rows = f"{counts} on {size.rows:,} test rows, {size.positives:,} of them positive."
+    return f"{rows} {describe_weights(size)}".rstrip()
+
+
+def describe_weights(size: Size) -> str:
+    """Say what the weights make of a split, if it has any."""
+    if not size.is_weighted:
+        return ""
+    return (
+        f"Weighted, {100 * size.positive_rate:.3g}% are positive, and the effective size is "
+        f"{size.effective_size:,.0f}."
+    )
 
 
 def json_ready(value: object) -> object:

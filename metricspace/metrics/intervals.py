@@ -194,9 +194,7 @@ class _Sampler:
 
     @classmethod
     def of(cls, rows: Rows) -> "_Sampler":
-        # Unequal weights make rows count for less, so more of them are needed.
-        cost = len(rows) / rows.effective_size
-        size = rows.enough(round(cost * ENOUGH_ROWS), round(cost * ENOUGH_RARE_ROWS))
+        size = rows.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
         if rows.groups is None:
             return cls(len(rows), size)
         sizes = np.bincount(rows.units)

@@ -48,7 +48,8 @@ def own_folds(rows: Rows) -> Counts | None:
 
 
 def _are_usable(rows: Rows, folds: Counts) -> bool:
-    sizes, positives = np.bincount(folds), np.bincount(folds, rows.labels)
+    kept = rows.relative_weights > 0
+    sizes, positives = np.bincount(folds, kept), np.bincount(folds, kept & rows.labels)
     fold_of_unit = np.empty(len(rows), dtype=np.intp)
     fold_of_unit[rows.units] = folds
     whole = np.array_equal(fold_of_unit[rows.units], folds)

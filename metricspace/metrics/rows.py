@@ -197,6 +197,8 @@ class Rows:
 
     def stratified_folds(self, count: int, seed: int = 0) -> Counts:
         """Give each row a fold from 0 to count − 1, keeping each class's share."""
+        if not (kept := self.relative_weights > 0).all() and kept.any():
+            return self._folds_without_weightless(kept, count, seed)
         groups = self.groups
         unit_of_row = self.units if groups is None else np.unique(groups, return_inverse=True)[1]
         sizes, positives = np.bincount(unit_of_row), np.bincount(unit_of_row, self.labels)
@@ -208,13 +210,25 @@ class Rows:
         fold_of_unit[order] = np.arange(len(sizes)) % count
         return fold_of_unit[unit_of_row]
 
+    def _folds_without_weightless(self, kept: Labels, count: int, seed: int) -> Counts:
+        """Deal only the rows that have weight. Each other row follows its group."""
+        fold_of_unit = np.zeros(len(self), dtype=np.intp)
+        fold_of_unit[self.units[kept]] = self.take(kept).stratified_folds(count, seed)
+        return fold_of_unit[self.units]
+
     def enough(self, rows: int, minority_rows: int) -> int:
         """Count the rows of a sample that has so many in all, and so many of the rarer class."""
-        minority = max(1, min(self.positives, len(self) - self.positives))
-        return min(len(self), max(rows, round(minority_rows / minority * len(self))))
+        size = self.size
+        # Unequal weights make rows count for less, so more of them are needed.
+        share = max(
+            rows / max(size.effective_size, 1), minority_rows / max(size.effective_minority, 1)
+        )
+        return min(size.rows, round(share * size.rows))
 
     def sample(self, size: int, seed: int | Sequence[int] = 0) -> "Rows":
         """Draw about `size` rows, with each class's share and at least one of each."""
+        if self.size.rows < len(self):
+            return self.take(self.relative_weights > 0).sample(size, seed)
         if size >= len(self):
             return self
         random, has_positive = np.random.default_rng(seed), np.bincount(self.units, self.labels) > 0

@@ -16,6 +16,7 @@ from metricspace.metrics.rows import Rows
 
 ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
+TAKES_NO_WEIGHTS = "the rows are weighted, and its function takes no sample_weight"
 # Enough work a call for threads to overlap, and little enough to stay in the shared cache.
 CELLS_PER_BATCH = 400_000
 
@@ -108,6 +109,8 @@ def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metr
             rows.counted.pick(rows.pick(whole.scores)), whole.rules, whole.is_probability
         )
 
+    if not rows.size.rows:
+        return np.full((len(models), len(list(metrics))), np.nan)
     return _score(rows.counted, len(models), read, list(metrics)).values
 
 
@@ -165,7 +168,7 @@ def _why_undefined(metric: Metric, rows: Rows, rules: Rules) -> str:
     if metric.compute is None:
         return "it was imported as a number, and cannot be computed from predictions"
     if rows.weights is not None and not metric.takes_weights:
-        return "the rows are weighted, and its function takes no sample_weight"
+        return TAKES_NO_WEIGHTS
     if metric.fewest_rows is not None and len(rows) < metric.fewest_rows(rules):
         return f"it needs at least {metric.fewest_rows(rules):,} rows, and there are {len(rows)}"
     if rows.positives in (0, len(rows)):

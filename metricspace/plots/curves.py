@@ -58,7 +58,7 @@ def curve_figure(
     ]
     for model, curve in curves.groupby("model", sort=False):
         name = models.at[model, "name"]
-        rows = "<br>%{customdata:,} rows" if "rows" in curve else ""
+        rows = "<br>%{customdata:,.0f} rows" if "rows" in curve else ""
         traces.append(
             go.Scatter(
                 x=curve[axes.x],
@@ -96,7 +96,7 @@ def _add_histogram(drawn: go.Figure, histogram: pd.DataFrame, lines: dict[str, A
             line=lines[model] | {"width": 1.2, "shape": "hvh"},
             legendgroup=model,
             showlegend=False,
-            hovertemplate="%{y:,} rows near %{x:.2f}<extra></extra>",
+            hovertemplate="%{y:,.0f} rows near %{x:.2f}<extra></extra>",
         )
     rows: Sequence[float] = [0, 0.2]
     drawn.update_layout(

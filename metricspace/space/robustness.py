@@ -26,7 +26,7 @@ def drawn_winners(
     """Every tied winner of each seeded draw of validation rows: rows, draw, metric and model."""
     models = [interpret(scores, rules) for scores in predictions]
     found = []
-    for size in (size for size in SIZES if size < len(rows)):
+    for size in (size for size in SIZES if size < rows.size.rows):
         for draw in range(DRAWS):
             scores = score_rows(rows.sample(size, [size, draw]), models, metrics)
             won = np.argwhere(winners(scores * [metric.sign for metric in metrics]).T)
