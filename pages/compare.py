@@ -73,11 +73,8 @@ def differences(
 @page.panel("Tests of significance", *COMPARED, span=5, graph=False)
 def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> View:
     found = _comparison(explorer, selection, picked)
-    if found.groups:
-        raise UnavailableError(
-            "DeLong's and McNemar's tests assume independent rows, and these come in groups. "
-            "Rely on the intervals, which resample whole groups."
-        )
+    if found.why_no_tests:
+        raise UnavailableError(found.why_no_tests)
     if found.tests.empty:
         raise UnavailableError("DeLong's test is of AUC and McNemar's of ACC; select either.")
     letters = found.comparison.models["letter"]

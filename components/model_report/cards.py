@@ -83,16 +83,24 @@ def undefined_notes(table: pd.DataFrame) -> list[str]:
 
 def fact_tiles(found: Facts) -> Component:
     top = f"in the top {100 * found.top:.3g}%"
-    expected = f"{found.positives:,} observed, {number(found.expected_positives, 0)} expected"
+    size = found.size
+    rate, effective = f"{_percent(size.positive_rate)} of rows", ""
+    expected = f"{size.positives:,} observed, {number(found.expected_rate * size.rows, 0)} expected"
+    if size.is_weighted:
+        rate = f"{_percent(size.positive_rate)} of the weight"
+        effective = f"weighted; the effective size is {size.effective_size:,.0f}"
+        expected = (
+            f"{_percent(size.positive_rate)} observed, {_percent(found.expected_rate)} expected"
+        )
     tiles = [
-        ("Test rows", f"{found.rows:,}", ""),
-        ("Positives", f"{found.positives:,}", f"{_percent(found.positives / found.rows)} of rows"),
+        ("Test rows", f"{size.rows:,}", effective),
+        ("Positives", f"{size.positives:,}", rate),
         (f"Precision {top}", _percent(found.top_precision), "of those rows are positive"),
         (f"Recall {top}", _percent(found.top_recall), "of the positives are there"),
         (
             "Observed / expected",
             number(found.observed_over_expected, 2).replace("inf", "∞"),
-            "needs probabilities" if math.isnan(found.expected_positives) else expected,
+            "needs probabilities" if math.isnan(found.expected_rate) else expected,
         ),
         (
             "Calibration slope",

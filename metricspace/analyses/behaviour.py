@@ -22,6 +22,7 @@ from metricspace.metrics.reliability import (
     isotonic_reliability,
     reliability_band,
 )
+from metricspace.metrics.rows import Size
 
 RARE = 0.05
 NOT_PROBABILITIES = "This needs probabilities, and the scores are not."
@@ -31,18 +32,17 @@ NOT_PROBABILITIES = "This needs probabilities, and the scores are not."
 class Facts:
     """NaN where the model's scores, or what is stored of them, cannot tell."""
 
-    rows: int
-    positives: int
+    size: Size
     top: float
     top_precision: float
     top_recall: float
-    expected_positives: float
+    expected_rate: float  # the mean probability
     slope: float
     why_no_slope: str
 
     @property
     def observed_over_expected(self) -> float:
-        return self.positives / self.expected_positives if self.expected_positives else math.inf
+        return self.size.positive_rate / self.expected_rate if self.expected_rate else math.inf
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Reliability:
 
 def is_rare(problem: Problem) -> bool:
     size = problem.sizes.get("test")
-    return size is not None and size.positives / size.rows < RARE
+    return size is not None and size.positive_rate < RARE
 
 
 def gives_calls(model: Model) -> bool:
@@ -80,21 +80,20 @@ def facts(data: ProblemData, model: Model) -> Facts:
 
     expected, slope, why_no_slope = math.nan, math.nan, "needs probabilities"
     if summary.is_probability and (found := predictions_if_any(data, model.id)):
-        expected = float(found.scores["test"].sum(dtype=np.float64))
+        expected = float(np.average(found.scores["test"][0], weights=found.test.relative_weights))
         slope = calibration_slope(found.test, found.scores["test"][0])
         why_no_slope = "the classes' scores do not overlap"
     elif summary.is_probability:
-        expected = float(summary.bin_rows @ summary.bin_means)
+        expected = float(np.average(summary.bin_means, weights=summary.bin_rows))
         why_no_slope = "needs predictions and labels"
     if gives_calls(model):
         slope, why_no_slope = math.nan, "the scores are only 0 and 1"
     return Facts(
-        size.rows,
-        size.positives,
+        size,
         problem.rules.top,
         top_precision=scores["LFT"] * rate,
         top_recall=scores["LFT"] * problem.rules.top_rows(size.rows) / size.rows,
-        expected_positives=expected,
+        expected_rate=expected,
         slope=slope,
         why_no_slope=why_no_slope if math.isnan(slope) else "",
     )

@@ -37,7 +37,7 @@ class Comparison:
     #   rows_needed    to show a true difference of this size, where there is no winner
     #   least_gain     the one-sided 95% bound on how much better the first is
     differences: pd.DataFrame
-    tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty where rows have groups
+    tests: pd.DataFrame  # first, second, test, metric, p, p_holm; empty if they are withheld
     notices: list[str]
 
 
@@ -55,7 +55,7 @@ def compare(
         for name, own in zip(found.models["name"], resampled.scored.notices, strict=True)
         for notice in own
     ]
-    tests = _tests(found, pairs if test.groups is None else [])
+    tests = _tests(found, [] if why_no_tests(test) else pairs)
     differences = pd.concat(
         [_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True
     )
@@ -142,7 +142,7 @@ def _with_verdicts(
     p = np.maximum(verdicts.p, np.fmax(tested.to_numpy(np.float64), LEVEL * spans_zero))
     leader = table["first"].where(gains > 0, table["second"])
     # Where only the exact test withholds the verdict, few rows differ, and twice as many should do.
-    needed = len(test) * np.where(verdicts.shown, 2, verdicts.growth)
+    needed = test.size.rows * np.where(verdicts.shown, 2, verdicts.growth)
     return table.assign(
         p=p,
         winner=leader.where(p < LEVEL, ""),
@@ -154,7 +154,7 @@ def _with_verdicts(
 
 
 def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
-    labels, scores = found.test.labels, found.on(found.test)
+    labels, scores = found.test.counted.labels, found.on(found.test.counted)
     right = {
         model: (scores[model].astype(np.float64) >= rules.cut) == labels
         for model, rules in enumerate(found.rules)
@@ -170,9 +170,25 @@ def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
     return table.assign(p_holm=holm(table["p"]))
 
 
+def why_no_tests(test: Rows) -> str:
+    """Say why DeLong's and McNemar's tests do not hold on these rows, if they do not."""
+    if test.groups is not None:
+        return (
+            "DeLong's and McNemar's tests assume independent rows, and these come in groups. "
+            "Rely on the intervals, which resample whole groups."
+        )
+    if test.counted.weights is not None:
+        return (
+            "DeLong's and McNemar's tests assume that all rows count alike, and these are "
+            "weighted. Rely on the intervals, which resample rows with their weights."
+        )
+    return ""
+
+
 def few_rows(test: Rows) -> list[str]:
     """Warn where one class is too rare for the bootstrap."""
     unit, rare = "rows" if test.groups is None else "groups", test.minority_units
     if rare >= FEW:
         return []
-    return [f"One class is in only {rare} of the {unit}, so the intervals are likely too narrow."]
+    holds = "is in" if test.weights is None else "has, with these weights, the precision of"
+    return [f"One class {holds} only {rare} of the {unit}, so the intervals are likely too narrow."]

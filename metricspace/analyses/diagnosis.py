@@ -36,7 +36,7 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
 
     warnings = [*_rare_outcome(problem), *problem.warnings]
     auc = found.table.at["AUC", "score"]
-    luck, rows, calibration, recommends = math.nan, problem.sizes["test"].rows, "", False
+    luck, rows, calibration, recommends = math.nan, problem.sizes["test"].effective_size, "", False
     try:
         luck, rows = auc_luck(data, model), independent_rows(data, model)
         calibration, recommends = _calibration(data, model, is_reversed=auc < 0.5 - luck)
@@ -58,7 +58,8 @@ def _ordering(found: Standings, luck: float, data: ProblemData) -> str:
     if auc < 0.5 - luck:
         return f"Orders cases worse than chance (AUC {auc:.3f})"
     if auc <= 0.5 + luck:
-        rows = f"{data.problem.sizes['test'].rows:,} rows"
+        size = data.problem.sizes["test"]
+        rows = f"{size.rows:,}{' weighted' * size.is_weighted} rows"
         if data.has_labels and (groups := data.rows["test"].group_count):
             rows += f" in {groups:,} groups"
         return f"Orders cases no better than luck could on {rows} (AUC {auc:.3f})"
@@ -171,9 +172,10 @@ def _imported(found: Standings) -> str:
 def _rare_outcome(problem: Problem) -> list[str]:
     if not is_rare(problem):
         return []
-    rate = problem.sizes["test"].positives / problem.sizes["test"].rows
+    size = problem.sizes["test"]
+    share = f"{100 * size.positive_rate:.2g}% of the{' weighted' * size.is_weighted} rows"
     return [
-        f"Only {100 * rate:.2g}% of the rows are positive, so ACC, CAL and SAR say little: a model "
+        f"Only {share} are positive, so ACC, CAL and SAR say little: a model "
         "that finds no positive scores well on them. Look at APR, LFT and MXE. The curves use log "
         "axes."
     ]

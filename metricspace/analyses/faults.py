@@ -35,7 +35,7 @@ def auc_luck(data: ProblemData, model: Model) -> float:
     """Measure how far from 0.5 luck takes the AUC of scores that know nothing, 95% of the time."""
     size = data.problem.sizes["test"]
     # Resamples of a perfect order do not vary, however few its rows.
-    least = math.sqrt((size.rows + 1) / (12 * size.positives * (size.rows - size.positives)))
+    least = size.chance_auc_error
     if (found := predictions_if_any(data, model.id)) is None:
         return ndtri(1 - LEVEL / 2) * least * math.sqrt(rows_a_group(data))
     draws = deviations_of(found.test, found.scores["test"], [STANDARD["AUC"]], data.problem.rules)

@@ -103,7 +103,7 @@ def _of_rows(scope: Scope, found: ScoredRounds, choices: Sequence[pd.DataFrame])
     units = test.minority_units
     leads = judge(np.mean(areas, axis=0) - 0.5, _over_rounds(area_deviations), units)
     beats_chance = bool((leads.shown & (leads.value > 0)).any())
-    return Luck(_over_rounds(deviations), units, len(test), "test rows", beats_chance)
+    return Luck(_over_rounds(deviations), units, test.size.rows, "test rows", beats_chance)
 
 
 def _over_rounds(deviations: Sequence[ArrayLike]) -> Floats:

@@ -207,14 +207,14 @@ def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:
 
 def _sample(rows: Rows) -> Rows:
     size = rows.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
-    return rows.sample(size) if 2 * size <= len(rows) else rows
+    return rows.sample(size) if 2 * size <= rows.size.rows else rows
 
 
 def _notes(found: PredictionSet, rounds: Sequence[Round]) -> list[str]:
     notes = []
     if len(rounds) > 1:
         notes.append("Scores and weights are the means of those rounds.")
-    used, available = len(_sample(rounds[0].choosing).labels), len(rounds[0].choosing.labels)
+    used, available = _sample(rounds[0].choosing).size.rows, rounds[0].choosing.size.rows
     if used < available:
         notes.append(
             f"The search uses a sample of {used:,} of the {available:,} rows to choose on."

@@ -69,7 +69,7 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     if cross_fitted:
         favoured = is_clearly_lower(isotonic.loss, platt.loss, rows)
     else:
-        rows *= problem.sizes["validation"].rows / test.rows
+        rows *= problem.sizes["validation"].effective_size / test.effective_size
         favoured = is_clearly_lower(isotonic.validation_loss, platt.validation_loss, rows)
     recommended = helpful[-1 if favoured else 0] if helpful else None
     to_beat = f"the {'constant ' * math.isnan(_loss(model))}model's {loss:.3f}"
@@ -84,10 +84,11 @@ def independent_rows(data: ProblemData, model: Model) -> float:
         return rows
     test, found = data.rows["test"], predictions_if_any(data, model.id)
     if found is None:
-        return test.group_count
+        return min(test.group_count, rows)
     scores = found.on(test)[0]
     errors = test.labels - (scores if found.is_probability[0] else fit_platt(test, scores)(scores))
-    errors -= errors.mean()
+    weights = test.relative_weights
+    errors = weights * (errors - np.average(errors, weights=weights))
     # The design effect: how much more the mean error varies with whole groups than with rows.
     by_group = np.square(np.bincount(test.units, errors)).sum()
     effect = by_group / np.square(errors).sum() if by_group else 1.0

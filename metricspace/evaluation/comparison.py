@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from metricspace.analyses.compare import Comparison, compare
+from metricspace.analyses.compare import Comparison, compare, why_no_tests
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
@@ -22,7 +22,8 @@ class ComparisonResult(Result):
     def __init__(self, scope: Scope, models: Sequence[str]) -> None:
         found = gather_predictions(scope.data, models)
         self.comparison, self.metrics = compare(found, scope.metrics), scope.legend
-        self.rows, self.groups = len(found.test), found.test.group_count
+        self.rows, self.groups = found.test.size.rows, found.test.group_count
+        self.why_no_tests = why_no_tests(found.test)
         differences = self.comparison.differences
         self.table = self.named(differences)[
             ["first", "second", "metric", "difference", "low", "high", "winner"]

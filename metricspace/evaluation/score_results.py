@@ -16,7 +16,7 @@ from metricspace.evaluation.latex import with_intervals
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import undefined_notices
+from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, undefined_notices
 from metricspace.plots.base import Figure
 from metricspace.plots.scores import scores_figure
 from metricspace.wording import counted, number
@@ -37,6 +37,10 @@ class ScoresResult(Result):
             names = everyone.models.loc[shown, "name"]
             tables[data.problem.name] = everyone.test[shown].set_axis(names.rename("model"))
             undefined += map(json.loads, everyone.models.loc[shown, "undefined"].unique())
+            if everyone.size.is_weighted:
+                undefined += [
+                    {m.id: TAKES_NO_WEIGHTS} for m in scope.metrics if not m.takes_weights
+                ]
         several = not scope.selection.problem
         self.table = pd.concat(tables, names=["problem"]) if several else tables[data.problem.name]
         self.rests_on, self.notices = (

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rows import Rows, Size
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, interpret
 from metricspace.wording import Caution, listed, quoted
 
@@ -35,7 +35,8 @@ def score_notices(
     """
     concerned = defaultdict(list)
     swapped, at_chance = {}, []
-    reach = _reach_of_chance(rows.size)
+    # Capped, or every model on a handful of rows would be suspect.
+    reach = min(3 * rows.size.chance_auc_error, 0.2)
     models = zip(names, aucs, map(rows.counted.pick, scores), strict=True)
     for model, (name, auc, values) in enumerate(models):
         # Two rows settle both questions for most models.
@@ -71,12 +72,3 @@ def score_notices(
         )
         notices.append(Caution(f"{whose} cannot be told from chance.{advice}"))
     return notices
-
-
-def _reach_of_chance(size: Size) -> float:
-    """How far from 0.5 the AUC of shuffled scores strays: three standard errors (Mann–Whitney)."""
-    positives = size.effective_positives or size.positives
-    negatives = size.effective_negatives or size.rows - size.positives
-    pairs = max(1, positives * negatives)
-    # Capped, or every model on a handful of rows would be suspect.
-    return min(3 * ((positives + negatives + 1) / (12 * pairs)) ** 0.5, 0.2)

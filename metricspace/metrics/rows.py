@@ -52,6 +52,13 @@ class Size:
             return min(self.positives, self.rows - self.positives)
         return min(self.effective_positives, self.effective_negatives)
 
+    @property
+    def chance_auc_error(self) -> float:
+        """The standard error of the AUC of shuffled scores (Mann–Whitney)."""
+        positives = self.effective_positives or self.positives
+        negatives = self.effective_negatives or self.rows - self.positives
+        return ((positives + negatives + 1) / (12 * max(1, positives * negatives))) ** 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:

@@ -116,7 +116,7 @@ def margin_figure(margins: pd.DataFrame, *, log: bool) -> go.Figure:
             y=margins[kind],
             name=kind.capitalize(),
             marker={"color": colour, "pattern": {"shape": hatch, "size": 5, "fillmode": "overlay"}},
-            hovertemplate=f"%{{y:,}} {kind} near %{{x:.2f}}<extra></extra>",
+            hovertemplate=f"%{{y:,.0f}} {kind} near %{{x:.2f}}<extra></extra>",
         )
         for kind, colour, hatch in (("positives", ORANGE, "/"), ("negatives", ACCENT, ""))
     ]

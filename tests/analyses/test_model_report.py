@@ -125,7 +125,7 @@ def test_facts_and_folds_agree_with_plain_arithmetic(explorer):
     folds = np.arange(4000) % 4
     model = lone(explorer, OVERCONFIDENT, fold=folds)
     found, top = behaviour.facts(*loaded(explorer, model)), LABELS[np.argsort(-TRUE)[:1000]]
-    assert (found.rows, found.positives) == (4000, LABELS.sum())
+    assert (found.size.rows, found.size.positives) == (4000, LABELS.sum())
     assert found.top_precision == pytest.approx(top.mean())
     assert found.top_recall == pytest.approx(top.sum() / LABELS.sum())
     assert found.observed_over_expected == pytest.approx(LABELS.sum() / OVERCONFIDENT.sum())
