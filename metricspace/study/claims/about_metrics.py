@@ -1,5 +1,6 @@
 """Claims 1 to 10: how the metrics lie among each other."""
 
+import numpy as np
 import pandas as pd
 
 from metricspace.metrics.standard import STANDARD
@@ -49,8 +50,9 @@ def consistent(evidence: Evidence) -> Result:
         for name, distances in evidence.distances_by_scaling.items()
         if name != evidence.scaling
     }
-    overall = between_pairs(evidence.distances)
-    agreement = pd.Series({name: between_pairs(each).corr(overall) for name, each in views.items()})
+    pairs = np.triu_indices(len(evidence.distances), 1)
+    distances = [each.to_numpy()[pairs] for each in (evidence.distances, *views.values())]
+    agreement = pd.Series(np.corrcoef(distances)[0, 1:], list(views))
     met = agreement >= CONSISTENT
     return Result(
         f"{met.sum()} of {len(met)} problems and scalings reach {CONSISTENT}; the lowest is "

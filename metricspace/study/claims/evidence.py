@@ -74,13 +74,14 @@ class ProblemEvidence:
         return learner_scores([self.original])
 
     @cached_property
-    def learners_by_calibration(self) -> dict[str, pd.DataFrame]:
+    def learners_by_calibration(self) -> pd.DataFrame:
         models = self.population.models
         of_study = models["calibration"].where(models["origin"] == "study")
-        return {
-            name: learner_scores([self.everything.among((of_study == name).to_numpy())])
+        trials = [
+            replace(self.everything.among((of_study == name).to_numpy()), problem=name)
             for name in ("none", *CALIBRATORS)
-        }
+        ]
+        return learner_scores(trials).rename_axis(["calibration", "learner"])
 
     @cached_property
     def best_single(self) -> pd.Series:
@@ -131,9 +132,14 @@ class Evidence:
 
     @cached_property
     def distances_by_scaling(self) -> dict[str, pd.DataFrame]:
-        return {
-            scaling: average([own[scaling] ** 2 for own in self._distances.values()]) ** 0.5
+        """The root mean square over the problems, each of which has all ten metrics."""
+        squares = {
+            scaling: [own[scaling].to_numpy() ** 2 for own in self._distances.values()]
             for scaling in ORIGINAL_SCALINGS
+        }
+        return {
+            scaling: pd.DataFrame(np.mean(own, axis=0) ** 0.5, list(TEN), list(TEN))
+            for scaling, own in squares.items()
         }
 
     @cached_property
@@ -154,11 +160,8 @@ class Evidence:
     @cached_property
     def learners_by_calibration(self) -> pd.DataFrame:
         """(calibration, learner) × metrics, for every learner, all on the default scale."""
-        tables = {
-            name: rank_learners(pd.concat(p.learners_by_calibration[name] for p in self.problems))
-            for name in ("none", *CALIBRATORS)
-        }
-        return pd.concat(tables, names=["calibration"])
+        scores = pd.concat(each.learners_by_calibration for each in self.problems)
+        return scores.groupby(["calibration", "learner"], sort=False).mean()
 
     @cached_property
     def best_single(self) -> pd.DataFrame:
