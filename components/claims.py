@@ -6,6 +6,7 @@ from dash.development.base_component import Component
 from components.widgets import attributes
 from metricspace.plots.base import CONFIG, template
 from metricspace.plots.findings import claim_plot
+from metricspace.study.claims.claim import Result
 from metricspace.study.claims.verdicts import Finding
 from metricspace.study.datasets import DATASETS
 from metricspace.wording import listing
@@ -34,9 +35,16 @@ def badge(verdict: str) -> Component:
     return html.Span(f"{MARKS[verdict]} {verdict}", className=f"verdict {verdict}")
 
 
+def check_badge(finding: Finding, check: Result) -> Component:
+    """Holding on shuffled scores is no success, so that verdict has no colour."""
+    kind = "control" if check is finding.shuffled else None
+    return html.Span(badge(check.verdict), className=kind)
+
+
 def verdict_of(finding: Finding) -> Component:
-    close = [" ", html.Span("close", className="close-call")] if finding.is_close else []
-    return html.Span([badge(finding.verdict), *close], className="verdict")
+    if not finding.is_close:
+        return badge(finding.verdict)
+    return html.Span([badge(finding.verdict), " ", html.Span("close", className="close-call")])
 
 
 def _judgement(finding: Finding) -> Component:
@@ -52,8 +60,8 @@ def _judgement(finding: Finding) -> Component:
     for check, other in finding.checks.items():
         if other:
             is_news = other.verdict != result.verdict or other is finding.on_rank
-            text = [f"{check}: ", badge(other.verdict), " ", other.summary * is_news]
-            lines.append(html.P(text, className="dim"))
+            mark, how = check_badge(finding, other), other.summary * is_news
+            lines.append(html.P([f"{check}: ", mark, " ", how], className="dim"))
     return html.Div(lines, className="judgement")
 
 

@@ -406,6 +406,7 @@ class Client:
         problem: str | None = None,
         require: str | None = None,
         margin: float | None = None,
+        calibration: str | None = None,
     ) -> dict[str, Any]:
         """Compare two models on the same rows.
 
@@ -421,6 +422,8 @@ class Client:
             What the candidate `a` must be shown to be on every metric, against the baseline `b`.
         margin : float, optional
             How much better it must be, or worse it may be, in each metric's own units. Default: 0.
+        calibration : {"platt", "isotonic"}, optional
+            Calibrate an uploaded problem's models first.
 
         Returns
         -------
@@ -438,7 +441,14 @@ class Client:
         0.25
         """
         return self._get(
-            "compare", a=a, b=b, metrics=metrics, problem=problem, require=require, margin=margin
+            "compare",
+            a=a,
+            b=b,
+            metrics=metrics,
+            problem=problem,
+            require=require,
+            margin=margin,
+            calibration=calibration,
         )
 
     def _get(self, path: str, **query: object) -> Any:

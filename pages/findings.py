@@ -6,7 +6,7 @@ import pandas as pd
 from dash import ALL, Input, Output, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
-from components.claims import PROBLEM_NAMES, badge, claim_card, verdict_of
+from components.claims import PROBLEM_NAMES, check_badge, claim_card, verdict_of
 from components.controls import Choice
 from components.page import Page, Query
 from components.panels import View, remember_shown
@@ -70,7 +70,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
             each.number,
             html.A(each.claim, href=f"#claim-{each.number}"),
             verdict_of(each),
-            *(badge(result.verdict) if result else "" for result in each.checks.values()),
+            *(check_badge(each, result) if result else "" for result in each.checks.values()),
         )
         for each in claims
     ]
@@ -95,7 +95,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     return View(text_table(["No.", "Claim", "Verdict", *claims[0].checks], rows), table, caption)
 
 
-@page.panel("Would shuffled scores give the same map?", span=6)
+@page.panel("The shuffled control", span=6)
 def control(explorer: Explorer, selection: Selection) -> View:
     found = _findings()
     caption = (

@@ -174,7 +174,7 @@ def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
             }
             flags = np.append(np.zeros(len(host.models), dtype=bool), competes)
             trials.append(
-                trial(replace(host, **joined), scope.metrics, flags, scope.selection.floor)  # type: ignore[arg-type]
+                trial(replace(host, **joined), scope.metrics, flags, scope.selection.floor)
             )
         tables[calibration] = rank_learners(learner_scores(trials))
     return pd.concat(tables, names=["calibration", "learner"])

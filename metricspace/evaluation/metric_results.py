@@ -16,10 +16,11 @@ from metricspace.plots.heatmaps import correlation_heatmap
 from metricspace.plots.metric_maps import metric_map_3d, metric_map_figure
 from metricspace.space.correlation import between_pairs, cluster, mean_with_others
 from metricspace.space.embedding import stress, stress_by_dimension
+from metricspace.space.scaling import ROUNDING
 from metricspace.wording import counted, listing
 
 GOOD_STRESS = 0.1
-MUCH_THE_SAME = 0.7  # the correlation of two maps' distances
+SIMILAR = 0.7  # the correlation of two maps' distances
 # What a distance measures. On the first two, it is more than whether two metrics agree.
 MEASURES = {
     "normalized": "On the normalized scaling, 0 is a baseline model and 1 the best, so a distance "
@@ -69,7 +70,7 @@ class MetricMapResult(Result):
 
     def _caution(self) -> str:
         shuffled = ""
-        if self.control.agreement >= MUCH_THE_SAME:
+        if self.control.agreement >= SIMILAR:
             shuffled = (
                 " With each metric's scores shuffled among the models, the distances still "
                 f"correlate at {self.control.agreement:.2f} with these."
@@ -82,6 +83,8 @@ class MetricMapResult(Result):
         if count == 2:
             chance = "" if self.control.closest_is_real else ", no closer than shuffled scores can"
             return f"{closest} lie {pairs.min():.2f} apart{chance}."
+        if tied := int((pairs <= pairs.min() + ROUNDING).sum()) - 1:
+            closest += f", tied with {counted(tied, 'other pair')},"
         if not self.control.closest_is_real:
             return (
                 f"This map cannot tell which metrics are alike: {closest} lie closest, but "
@@ -96,8 +99,8 @@ class MetricMapResult(Result):
         if not self.keeps_levels:
             return f"{closest} are the most alike, {shape}."
         chance = ""
-        if self.control.agreement >= MUCH_THE_SAME:
-            chance = " Shuffled scores give much the same map; the rank scaling shows which agree."
+        if self.control.agreement >= SIMILAR:
+            chance = " Shuffled scores give a similar map; the rank scaling shows which agree."
         return f"On the {self.scaling} scaling, {closest} lie closest, {shape}.{chance}"
 
 

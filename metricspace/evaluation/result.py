@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.calibrated import CalibratedData
 from metricspace.analyses.scope import Scope
 from metricspace.evaluation.latex import to_latex
 from metricspace.metrics.rows import Size
@@ -110,6 +111,8 @@ def describe(scope: Scope, models: int) -> str:
     counts = counted(models, "model")
     if not scope.selection.problem:
         return f"{counts} on {len(scope.problems)} problems."
+    if isinstance(scope.data, CalibratedData):  # a figure or a LaTeX table goes without notices
+        counts += f", with {scope.data.calibration.replace('platt', 'Platt')} calibration,"
     if (size := scope.data.problem.sizes.get("test")) is None:
         return f"{counts}, from a table of scores."
     rows = f"{counts} on {size.rows:,} test rows, {size.positives:,} of them positive."

@@ -80,6 +80,7 @@ def test_every_result_says_that_it_is_calibrated():
     assert results[-1].table["winner"].tolist() == ["best"]
     for result in results:
         assert "Platt scaling, cross-fitted on the test rows" in result.caption
+    assert "with Platt calibration" in results[1].to_latex()
 
 
 def test_a_damaged_file_costs_only_its_own_model():

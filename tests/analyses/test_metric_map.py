@@ -29,6 +29,11 @@ def test_the_sentence_claims_only_what_shuffling_would_not_give():
     assert "cannot tell" in MetricMapResult(three.but(scaling="rank")).summary
 
 
+def test_pairs_that_are_equally_close_are_called_tied():
+    same_order = SCOPE.but(scaling="rank", metrics=("RMS", "BRI", "AP", "APR"))
+    assert ", tied with " in MetricMapResult(same_order).summary
+
+
 def test_only_a_scaling_that_keeps_means_and_spreads_warns_of_them():
     assert "means and spreads" in MetricMapResult(SCOPE).notices[0]
     assert MetricMapResult(SCOPE.but(scaling="rank")).notices == []

@@ -50,8 +50,11 @@ def consistent(evidence: Evidence) -> Result:
         for name, distances in evidence.distances_by_scaling.items()
         if name != evidence.scaling
     }
-    pairs = np.triu_indices(len(evidence.distances), 1)
-    distances = [each.to_numpy()[pairs] for each in (evidence.distances, *views.values())]
+    overall = evidence.distances
+    pairs = np.triu_indices(len(overall), 1)
+    distances = [
+        each.reindex_like(overall).to_numpy()[pairs] for each in (overall, *views.values())
+    ]
     agreement = pd.Series(np.corrcoef(distances)[0, 1:], list(views))
     met = agreement >= CONSISTENT
     return Result(
