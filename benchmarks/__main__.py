@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 # `coverage` and `study` take long, and are run by name.
-TOPICS = ["scoring", "intervals", "selectors", "repaint", "serving", "scale"]
+TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -31,6 +31,7 @@ REMEDIES: dict[Lack, str] = {
     "probabilities": "Add a calibrated version in a model's report.",
     "metric": "Add it under Metrics, at the top.",
     "one problem": "Select one at the top.",
+    "columns": "Tick columns such as sex or site when you add a file on the Upload page.",
 }
 
 Shown = TypeVar("Shown")

@@ -13,7 +13,7 @@ from metricspace.server.context import app_url, current_settings, current_user
 
 NAVIGATION = {
     "Explore": ("/", "/correlations", "/models", "/curves", "/learners"),
-    "Decide": ("/select", "/choose", "/compare", "/ensemble"),
+    "Decide": ("/select", "/choose", "/compare", "/errors", "/ensemble"),
     "Your work": ("/upload",),
     "Reference": ("/findings", "/metrics"),
 }

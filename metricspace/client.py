@@ -451,6 +451,39 @@ class Client:
             calibration=calibration,
         )
 
+    def slices(
+        self,
+        problem: str,
+        by: str | Sequence[str] | None = None,
+        metrics: str | Sequence[str] | None = None,
+        models: str | Sequence[str] | None = None,
+    ) -> dict[str, Any]:
+        """Score models on slices of a problem's rows, as `Evaluation.slices` does.
+
+        Parameters
+        ----------
+        problem : str
+            Its id or name.
+        by : str or list of str, optional
+            The columns to slice by. The default is all that the problem keeps.
+        metrics : str or list of str, optional
+            The default is AUC, REC and MXE.
+        models : str or list of str, optional
+            One to eight ids or names. The default is all, or of more than eight the best by AUC.
+
+        Returns
+        -------
+        dict
+            "summary", and the records "slices", "weakest" and "errors".
+
+        Examples
+        --------
+        >>> answer = Client("http://localhost:8050").slices("adult", "sex", "REC")
+        >>> [(each["value"], each["worse"]) for each in answer["slices"]]
+        [('Female', True), ('Male', False)]
+        """
+        return self._get("slices", problem=problem, by=by, metrics=metrics, model=models)
+
     def _get(self, path: str, **query: object) -> Any:
         return self._request("GET", path, params=_as_fields(query)).json()
 

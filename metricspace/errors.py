@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-Lack = Literal["models", "predictions", "retraining", "probabilities", "metric", "one problem"]
+Lack = Literal[
+    "models", "predictions", "retraining", "probabilities", "metric", "one problem", "columns"
+]
 
 
 class MetricSpaceError(Exception):

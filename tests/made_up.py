@@ -37,7 +37,10 @@ def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=N
         return {str(part): values[split == part] for part in np.unique(split)}
 
     weight = "weight" * ("weight" in columns)
-    problem = Problem("", name, "predictions", rules=rules, weight=weight).sized(rows)
+    slices = tuple(key.removeprefix("slice:") for key in columns if key.startswith("slice:"))
+    problem = Problem("", name, "predictions", rules=rules, weight=weight, slices=slices).sized(
+        rows
+    )
     parts = {part: problem.rows_of(rows, part) for part in problem.sizes}
     scored = [
         scored_model(model, "upload", by_split(scores), parts, rules)

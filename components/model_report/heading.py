@@ -47,6 +47,8 @@ def _links(explorer: Explorer, model: Model) -> list[Component]:
     if model.origin != "import" and (rival := best_rival(explorer.load(model.problem), model.id)):
         pair = f"{model.id},{rival[0]}"
         links.append(link("Compare with the best", "/compare", problem=model.problem, models=pair))
+    if model.has_predictions:
+        links.append(link("Where does it fail?", "/errors", problem=model.problem, models=model.id))
     if is_downloadable(explorer, model):
         links.append(download_link(model.id, "Download predictions", "Download predictions"))
         if model.parent or "weights" in model.params:

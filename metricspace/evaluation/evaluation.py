@@ -9,7 +9,7 @@ from metricspace.analyses.ensembles import candidates
 from metricspace.analyses.mixing import mix
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope
-from metricspace.errors import InputError
+from metricspace.errors import InputError, UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.ensemble import EnsembleResult
@@ -20,6 +20,7 @@ from metricspace.evaluation.report import html_report
 from metricspace.evaluation.result import Result, describe
 from metricspace.evaluation.score_results import IntervalsResult, ScoresResult
 from metricspace.evaluation.selection import SelectionResult
+from metricspace.evaluation.slices import SlicesResult
 from metricspace.metrics.goals import Goal
 from metricspace.wording import listed, printable
 
@@ -198,6 +199,52 @@ class Evaluation:
         return self._run(
             SelectionResult, None, Goal.of(metric, fp_cost, fn_cost, by, budget=budget, **bounds)
         )
+
+    def slices(self, by: Names = None, metrics: Names = None, models: Names = None) -> Result:
+        """Score models on each slice of the rows, and say where they are really worse.
+
+        A slice is the rows with one value of a column, or one quartile of its numbers. Single
+        columns and pairs are also searched for the weakest slices, which are found on the
+        choosing rows and reported on others.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            Some of the `columns` given to `evaluate`, or of a study's features. Default: all.
+        metrics : str or list of str, optional
+            Ids such as "AUC", or scikit-learn's names such as "recall". Default: AUC, REC and MXE.
+        models : str or list of str, optional
+            One to eight. Default: all, or of more than eight the best by AUC.
+
+        Returns
+        -------
+        Result
+            The columns column, value, model, metric, rows, score, low and high. Its `details` add
+            each slice's constant model, gap and verdict; `weakest` has the same for the slices
+            that the search found; and `errors` has calibration and errors at the threshold.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> random = np.random.default_rng(0)
+        >>> y_true, site = random.random(2000) < 0.3, random.choice(["east", "west"], 2000)
+        >>> signal = np.where(site == "east", 0.1, 0.4)
+        >>> y_score = signal * y_true + (1 - signal) * random.random(2000)
+        >>> by_site = metricspace.evaluate(y_true, y_score, columns={"site": site})
+        >>> found = by_site.slices(metrics="AUC")
+        >>> found.summary
+        '“model” is really worse for site = east (AUC 0.56 against 0.93 elsewhere).'
+        >>> found.table.round(2)
+          column value  model metric  rows  score   low  high
+        0   site  east  model    AUC  1022   0.56  0.51  0.59
+        1   site  west  model    AUC   978   0.93  0.92  0.95
+        """
+        try:
+            return self._run(SlicesResult, metrics, _names(by), _names(models))
+        except UnavailableError as error:
+            if error.needs == "columns":
+                error.args = (f"{error} Give them to evaluate, as columns=...",)
+            raise
 
     def metric_map(
         self,

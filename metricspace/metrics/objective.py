@@ -112,12 +112,12 @@ class Objective:
         if self.metric is None or self.judges_calls:
             return self.of_counts(resampled_confusion(rows, outputs.calls))
         scores = outputs.scores if self.judges_order else outputs.probabilities
-        if loss := _ROW_LOSSES.get(self.standard_id):
+        if loss := ROW_LOSSES.get(self.standard_id):
             sums = resampled_sums(rows, [np.ones(len(rows)), *loss(rows.labels, scores)])
             means = sums[:, 1:] / sums[:, :1]
             return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
         if self.standard_id == "AUC":
-            shifts = resampled_sums(rows, [_roc_influence(rows, each) for each in scores])
+            shifts = resampled_sums(rows, [roc_influence(rows, each) for each in scores])
             return (self.measure(rows, outputs) + shifts - shifts[0]).clip(0, 1)
         resamples = int(np.clip(MOST_RESAMPLED_SCORES // scores.size, FEWEST_RESAMPLES, RESAMPLES))
         columns = []
@@ -136,7 +136,7 @@ def resampled_confusion(rows: Rows, calls: Labels) -> Confusion:
     return Confusion(tp, fp, positives - tp, negatives - fp)
 
 
-def _roc_influence(rows: Rows, scores: NDArray) -> Floats:
+def roc_influence(rows: Rows, scores: NDArray) -> Floats:
     """Give what one more copy of each row would add to the ROC area, as in DeLong's test."""
     weights = rows.relative_weights
     run = np.unique(scores, return_inverse=True)[1]
@@ -157,4 +157,4 @@ def _squared_errors(labels: Labels, probabilities: Floats) -> Floats:
     return (probabilities - labels) ** 2
 
 
-_ROW_LOSSES = {"MXE": row_bits, "BRI": _squared_errors, "RMS": _squared_errors}
+ROW_LOSSES = {"MXE": row_bits, "BRI": _squared_errors, "RMS": _squared_errors}

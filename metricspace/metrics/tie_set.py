@@ -1,6 +1,6 @@
 """The models that cannot be shown to be worse than the best, from resamples that all share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ LEVEL = 0.95
 MOST_UNITS = 5_000
 
 
-def resampled_sums(rows: Rows, values: Sequence[NDArray], resamples: int = RESAMPLES) -> Floats:
+def resampled_sums(rows: Rows, values: Iterable[NDArray], resamples: int = RESAMPLES) -> Floats:
     """Sum each series of a value a row over bootstrap resamples of the rows, or of their groups.
 
     The result is resamples × series, after a first row with the sums as they are. Rows count by

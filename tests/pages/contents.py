@@ -16,6 +16,7 @@ WORDS = {
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by ACC", "These 4 cover all 10 metrics"],
     "/compare": ["beats B", "DeLong, AUC", "14,020 test rows"],
+    "/errors": ["is really worse for", "searched by AUC on the validation rows", "False alarms"],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
@@ -29,7 +30,7 @@ UNAVAILABLE = {REPORT: ["model-report-versions"]}
 # By problem of `add_every_kind_of_problem`, the pages that have something to draw.
 DRAWN = {
     "lone": {"/models", "/curves", "/select"},
-    "several": set(WITH_SELECTORS),
+    "several": set(WITH_SELECTORS) - {"/errors"},
     "table": {"/", "/correlations", "/models", "/learners", "/choose"},
     "no-such-problem": set(),
 }

@@ -11,10 +11,13 @@ from sklearn.metrics import roc_auc_score
 from werkzeug.datastructures import CombinedMultiDict
 from werkzeug.test import EnvironBuilder, encode_multipart
 
+from metricspace.catalog.catalog import Catalog
+from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.standard import TEN
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
+from tests.made_up import add_problem, noisy_models
 
 
 @pytest.fixture
@@ -221,3 +224,26 @@ def test_a_view_only_token_gets_aggregates_but_no_rows(client, tmp_path):
         upload(viewer, "table", "name,auc\na,0.8", "scores"),
     ]
     assert [response.status_code for response in refused] == [403] * 6
+
+
+def test_slices_are_the_librarys_and_a_view_only_token_sees_no_small_one(client, tmp_path):
+    labels, models = noisy_models(600, only=1)
+    site = np.repeat(["large", "middling", "small", "secret"], [400, 150, 45, 5])
+    add_problem(Explorer(Catalog(tmp_path)), labels, models, **{"slice:site, ward": site})
+    query = {"problem": "churn", "by": "site, ward", "metrics": "AUC"}
+
+    def values(**headers):
+        answer = client.get("/api/v1/slices", query_string=query, headers=headers)
+        assert ("secret" in answer.text) == (not headers)
+        return {each["value"]: each["score"] for each in answer.json["slices"]}
+
+    everything = values()
+    assert everything["large"] == pytest.approx(roc_auc_score(labels[:400], models["only"][:400]))
+    assert set(everything) == set(site)
+    # The answer is cached by now. The next smallest goes too, or subtraction would give the five.
+    token = create_token(tmp_path, "guest", view_only=True)
+    assert set(values(Authorization=f"Bearer {token}")) == {"large", "middling"}
+    assert (
+        client.get("/api/v1/slices", headers={"Authorization": f"Bearer {token}"}).status_code
+        == 400
+    )

@@ -12,6 +12,7 @@ from metricspace.evaluation.gate import Gate, as_answer, requirement
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.selection import SelectionResult
+from metricspace.explorer.slices import run_slices
 from metricspace.metrics.goals import GOAL_ARGUMENTS, Goal
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
@@ -70,6 +71,19 @@ def get_selection() -> Response:
         raise InputError("Name the problem whose models compete: ?problem=NAME")
     stated: dict[str, Any] = {name: request.args.get(name) or None for name in GOAL_ARGUMENTS}
     return as_json(current_explorer().run(SelectionResult, selection, Goal.of(**stated)).as_json())
+
+
+@routes.get("/slices")
+def get_slices() -> Response:
+    # Names may hold commas, so several come as a repeated parameter.
+    by, models = (tuple(filter(None, request.args.getlist(name))) for name in ("by", "model"))
+    if not (problem := request.args.get("problem")):
+        raise InputError("Name a problem by its id or name: ?problem=adult")
+    selection = Selection(problem, metrics=_several("metrics"))
+    found = run_slices(current_explorer(), selection, by, models)
+    tables = {"slices": found.details, "weakest": found.weakest, "errors": found.errors}
+    answer = {name: table.to_dict("records") for name, table in tables.items()}
+    return as_json(answer | {"summary": found.summary, "notices": found.notices})
 
 
 def _selection() -> Selection:

@@ -198,6 +198,19 @@ _PATHS = {
             ],
         )
     },
+    "/slices": {
+        "get": _operation(
+            "get_slices",
+            "Scores on slices of the rows, and where a model is really worse.",
+            _json("Slices"),
+            [
+                _query("problem", text("A problem's id or name."), required=True),
+                _query("by", array(text(), "Columns to slice by. All by default.")),
+                _query("model", array(text(), "One to eight models' ids or names.")),
+                _query("metrics", text("Ids with commas between. AUC, REC and MXE by default.")),
+            ],
+        )
+    },
     "/openapi.json": {
         "get": _operation(
             "openapi", "This description.", _content("application/json", typed("object"))

@@ -53,6 +53,21 @@ _NUMBER = typed(["number", "null"])
 _ESTIMATE = {"value": _NUMBER, "low": _NUMBER, "high": _NUMBER}
 _NOTICES = array(text(), "What the user should know about the answer.")
 _FILE = text(format="binary")
+_SLICE = {
+    **dict.fromkeys(("column", "value", "model"), text()),
+    **dict.fromkeys(("rows", "positives"), typed("integer")),
+}
+_SLICE_SCORE = record(
+    **_SLICE,
+    metric=text(),
+    **dict.fromkeys(("score", "low", "high", "gap", "gap_low", "gap_high"), _NUMBER),
+    constant=or_null(typed("number", "The score of the slice's own constant model.")),
+    others=or_null(typed("number", "The score on the other rows. `gap` is `score` less this.")),
+    worse=typed("boolean", "Really worse than the other rows, allowing for all the slices."),
+    loses_to=text("The models that this one beats overall, and loses to here."),
+    reason=text("Why the score or its interval is null."),
+)
+_SLICE_ERRORS = ("observed", "predicted", "missed", "miss_rate", "false_alarms", "false_alarm_rate")
 
 ANSWERS = {
     "Error": record(error=text("The cause, in words for the user.")),
@@ -122,6 +137,16 @@ ANSWERS = {
         tied=array(text(), "The models that cannot be shown to be worse than the best."),
         rule=reference("Rule"),
         leaderboard=array(record(model=text(), **_ESTIMATE, tied=typed("boolean"))),
+        notices=_NOTICES,
+    ),
+    "Slices": record(
+        slices=array(_SLICE_SCORE, "An entry a slice, model and metric."),
+        weakest=array(_SLICE_SCORE, "The same for the slices that a search of other rows found."),
+        errors=array(
+            record(**_SLICE, **dict.fromkeys(_SLICE_ERRORS, _NUMBER)),
+            "An entry a slice and model: its calibration, and its errors at the threshold.",
+        ),
+        summary=text("The verdict, in a sentence."),
         notices=_NOTICES,
     ),
     "Comparison": record(

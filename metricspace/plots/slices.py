@@ -1,0 +1,107 @@
+"""Scores by slice: a row a slice, and a panel a metric."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.registry import Metric
+from metricspace.plots.base import GRID, Figure, plain, short
+from metricspace.plots.palette import GREY, model_lines
+from metricspace.wording import number
+
+GUTTER = 0.04
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "pentagon", "star", "hexagon", "bowtie")
+
+
+def slices_figure(
+    scores: pd.DataFrame, models: pd.DataFrame, metrics: Mapping[str, Metric]
+) -> Figure:
+    """Each column heads its slices. A mark is filled where the slice is really worse."""
+    slices = scores.drop_duplicates("slice").set_index("slice")
+    headings = pd.factorize(slices["column"])[0] + 1
+    places = pd.Series(np.arange(len(slices)) + headings, slices.index)
+    firsts = slices.drop_duplicates("column")
+    ticks = {places[key] - 1: f"<b>{short(name, 24)}</b>" for key, name in firsts["column"].items()}
+    ticks |= {places[key]: short(value, 24) for key, value in slices["value"].items()}
+    lines = int(places.max()) + 1
+
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {
+        "height": 110 + 19 * (len(models) // 2) + lines * (13 + 7 * len(models)),
+        "yaxis": {
+            "range": [lines - 0.4, -0.5],
+            "tickvals": list(map(int, ticks)),
+            "ticktext": list(ticks.values()),
+            "showgrid": False,
+            "zeroline": False,
+            "fixedrange": True,
+        },
+        "legend": {"y": 1, "yref": "container", "yanchor": "top", "x": 0, "xref": "container"},
+        "shapes": [],
+    }
+    colours = [line["color"] for line in model_lines(models["learner"])]
+    width = (1 + GUTTER) / len(metrics)
+    for place, metric in enumerate(metrics.values()):
+        suffix, own = str(place + 1) * bool(place), scores[scores["metric"] == metric.id]
+        domain = [place * width, min((place + 1) * width - GUTTER, 1)]
+        title = plain(metric.id) + ("" if metric.higher_is_better else " ↓")
+        axis = {"domain": domain, "side": "top", "title": {"text": title}, "nticks": 5}
+        layout[f"xaxis{suffix}"] = axis | {"anchor": "y", "zeroline": False, "fixedrange": True}
+        layout["shapes"] += [_heading_rule(domain, places[key] - 1) for key in firsts.index]
+        panel = {"xaxis": f"x{suffix}", "showlegend": not place}
+        for order, (model, name) in enumerate(models["name"].items()):
+            marks = own[own["model"] == model]
+            heights = marks["slice"].map(places) + 0.8 * ((order + 0.5) / len(models) - 0.5)
+            trace = _marks(marks, heights, colours[order], SYMBOLS[order])
+            traces.append(trace | panel | {"name": short(name), "legendgroup": str(order)})
+        traces.append(_constants(own.drop_duplicates("slice"), places) | panel)
+    return {"data": traces, "layout": layout}
+
+
+def _marks(own: pd.DataFrame, heights: pd.Series, colour: str, symbol: str) -> dict[str, Any]:
+    whiskers = {"array": own["high"] - own["score"], "arrayminus": own["score"] - own["low"]}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": own["score"].tolist(),
+        "y": heights.tolist(),
+        "marker": {
+            "symbol": [symbol if worse else f"{symbol}-open" for worse in own["worse"]],
+            "color": colour,
+            "size": 8,
+            "line": {"width": 1.4, "color": colour},
+        },
+        "error_x": {key: each.fillna(0).tolist() for key, each in whiskers.items()}
+        | {"color": colour, "thickness": 1.4, "width": 0},
+        "text": [_hover(row) for row in own.itertuples()],
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+
+
+def _constants(own: pd.DataFrame, places: pd.Series) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "The slice's constant model",
+        "legendgroup": "constant",
+        "x": own["constant"].tolist(),
+        "y": own["slice"].map(places).tolist(),
+        "marker": {"symbol": "line-ns-open", "size": 9, "color": GREY},
+        "hovertemplate": "Constant model: %{x:.3f}<extra></extra>",
+    }
+
+
+def _hover(row: Any) -> str:
+    interval = plain(row.reason) or f"{number(row.low)} to {number(row.high)}"
+    return (
+        f"<b>{short(row.name, 60)}</b><br>{row.rows:,} rows, {row.positives:,} positive<br>"
+        f"{plain(row.metric)} {number(row.score)} ({interval})<br>"
+        f"Other rows: {number(row.others)}{'<br>Really worse here' * row.worse}"
+    )
+
+
+def _heading_rule(domain: list[float], place: int) -> dict[str, Any]:
+    ends = {"xref": "paper", "x0": domain[0], "x1": domain[1], "y0": int(place), "y1": int(place)}
+    return {"type": "line", **ends, "line": {"color": GRID, "width": 5}, "layer": "below"}

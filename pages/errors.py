@@ -1,0 +1,192 @@
+"""Where does a model fail?"""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from components import pickers
+from components.page import Page, Query
+from components.panels import View
+from components.retraining import RetrainOffer
+from components.selector_bar import PROBLEM
+from components.widgets import text_table
+from metricspace.analyses.scope import Selection
+from metricspace.analyses.slices import DEFAULT_METRICS, default_models, slice_columns
+from metricspace.catalog.records import problem_of
+from metricspace.errors import UnavailableError
+from metricspace.evaluation.slices import SlicesResult
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.slices import run_slices
+from metricspace.wording import counted, number
+
+page = Page("/errors", "Errors", "Where does a model fail?", selectors=(PROBLEM,), one_problem=True)
+
+MODELS = replace(pickers.MODELS, label="One model, or a few")
+BY = pickers.Pick(
+    "by",
+    "Slice by",
+    lambda explorer, problem: {name: name for name in _columns(explorer, problem)},
+    most=8,
+    placeholder="All columns",
+)
+METRICS = replace(pickers.metrics_pick("on", "Judge by", ", ".join(DEFAULT_METRICS)), most=4)
+RETRAIN = RetrainOffer("errors-retraining", MODELS)
+RETRAIN.wire()
+BY.follow_problem()
+METRICS.follow_problem()
+CHOICES = (MODELS, BY, METRICS, RETRAIN.finished)
+
+MOST_LINES = 400
+LABELS_WIDTH, PANEL_WIDTH = 170, 150  # pixels
+
+
+@page.answer(*CHOICES)
+def answer(*chosen: Any) -> str:
+    return _slices(*chosen).summary
+
+
+@page.panel("Scores by slice, with 95% intervals", *CHOICES, leads=True, downloads=("csv", "latex"))
+def scores(*chosen: Any) -> View:
+    found = _slices(*chosen)
+    key = (
+        "A mark is filled where the slice is really worse than the other rows, allowing for all "
+        "the slices, models and metrics; ↓ marks a loss, where less is better."
+    )
+    if hidden := found.table["column"].nunique() - len(found.drawn):
+        key += (
+            f" Shown are the columns with the clearest gaps; the answer and the downloads cover "
+            f"{counted(hidden, 'more column')}, which “Slice by” offers."
+        )
+    width = LABELS_WIDTH + PANEL_WIDTH * len(found.metrics)
+    return View(found.figure(), found.table, f"{key} {found.caption}", width, found)
+
+
+@page.panel("The weakest slices, found by search", *CHOICES, graph=False)
+def weakest(*chosen: Any) -> View:
+    found = _slices(*chosen)
+    if found.weakest.empty:
+        raise UnavailableError(f"No weak slice with enough rows was found. {found.search}")
+    searched = found.scores[found.scores["searched"]]
+    # The search's own metric tells of every slice, and the others only where they show something.
+    told = searched["metric"].eq(next(iter(found.metrics))) | searched["worse"]
+    lines = searched[told | (searched["loses_to"] != "")]
+    return View(_gaps_table(found, lines), found.weakest, found.search)
+
+
+@page.panel("Gaps to the other rows", *CHOICES, graph=False)
+def gaps(*chosen: Any) -> View:
+    found = _slices(*chosen)
+    lines = found.shown(found.scores)
+    caption = (
+        "The constant model gives each row its slice's share of positives. A slice whose own "
+        f"constant model scores worse is harder to begin with. {_cut_short(lines)}"
+    )
+    return View(_gaps_table(found, lines), found.details, caption)
+
+
+@page.panel("Calibration, and errors at the threshold", *CHOICES, graph=False)
+def mistakes(*chosen: Any) -> View:
+    found = _slices(*chosen)
+    lines = found.shown(found.sliced_errors)
+    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
+    cells = [
+        [
+            _percent(row.observed),
+            _percent(row.predicted),
+            _with(number(row.missed, 0), _percent(row.miss_rate)),
+            _with(number(row.false_alarms, 0), _percent(row.false_alarm_rate)),
+        ]
+        for row in lines.head(MOST_LINES).itertuples()
+    ]
+    caption = (
+        "A calibrated model's mean prediction is near the share of positives; to test that, judge "
+        "by ECE. Errors are shares of the slice's positives and of its negatives. Shares follow "
+        f"any weights, and counts do not. {_cut_short(lines)}"
+    )
+    return View(_table(found, lines, header, cells, range(4)), found.errors, caption)
+
+
+@page.layout
+def layout(query: Query) -> list[Any]:
+    fields = (control.field(query) for control in (MODELS, BY, METRICS))
+    retrain = html.Div(RETRAIN.field(query), className="whole-row")
+    return [scores.card(*fields, retrain), weakest.card(), gaps.card(), mistakes.card()]
+
+
+def _columns(explorer: Explorer, problem: str) -> list[str]:
+    return slice_columns(explorer.load(problem)) if problem else []
+
+
+def _slices(
+    explorer: Explorer,
+    selection: Selection,
+    picked: tuple[str, ...],
+    by: tuple[str, ...],
+    metrics: tuple[str, ...],
+    _: str,
+) -> SlicesResult:
+    """What was picked for another problem is passed over."""
+    data = explorer.load(selection.problem)
+    models = tuple(each for each in picked if problem_of(each) == data.problem.id)
+    by = tuple(name for name in by if name in slice_columns(data))
+    selection = replace(selection, metrics=metrics)
+    return run_slices(explorer, selection, by, models or default_models(data, most=2))
+
+
+def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Any:
+    header = ["Metric", "Score", "Constant", "Other rows", "Gap", "Verdict"]
+    cells = [
+        [
+            row.metric,
+            _with(number(row.score), _span(row.low, row.high)),
+            number(row.constant),
+            number(row.others),
+            _with(number(row.gap), _span(row.gap_low, row.gap_high)),
+            _verdict(row),
+        ]
+        for row in lines.head(MOST_LINES).itertuples()
+    ]
+    return _table(found, lines, header, cells, range(1, 5))
+
+
+def _table(
+    found: SlicesResult, lines: pd.DataFrame, header: list[str], cells: list, numeric: range
+) -> Any:
+    """Put each line's slice and size, and of several models its own, before its cells."""
+    several, rows, before = len(found.models) > 1, [], None
+    for row, own in zip(lines.itertuples(), cells, strict=False):
+        about = [row.name, f"{row.rows:,}", f"{row.positives:,}"]
+        model = [found.models.at[row.model, "name"]] * several
+        rows.append([*([""] * 3 if row.slice == before else about), *model, *own])
+        before = row.slice
+    first = ["Slice", "Rows", "Positives", *["Model"] * several]
+    places = [1, 2, *(len(first) + place for place in numeric)]
+    return html.Div(text_table([*first, *header], rows, numeric=places), className="slice-table")
+
+
+def _verdict(row: Any) -> Any:
+    shown = ["Worse"] * row.worse + [f"Loses to {row.loses_to}"] * bool(row.loses_to)
+    if shown:
+        return html.B("; ".join(shown), className="worse")
+    untested = row.reason.capitalize() or "Too few other rows"
+    return html.Span(untested if pd.isna(row.p) else "Not shown worse", className="dim")
+
+
+def _with(value: str, detail: str) -> Any:
+    return (
+        value if detail == "–" else html.Span([value, html.Span(f" ({detail})", className="dim")])
+    )
+
+
+def _span(low: float, high: float) -> str:
+    return "–" if pd.isna(low) else f"{number(low)} to {number(high)}"
+
+
+def _percent(share: float) -> str:
+    return "–" if pd.isna(share) else f"{share:.{1 if share == 0 or share >= 0.01 else 2}%}"
+
+
+def _cut_short(lines: pd.DataFrame) -> str:
+    return f"The first {MOST_LINES} lines are shown." if len(lines) > MOST_LINES else ""
