@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from metricspace.analyses.behaviour import facts, summary_of
 from metricspace.analyses.predictions import predictions_if_any
+from metricspace.analyses.recalibration import independent_rows
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model
 from metricspace.metrics.calibration import logit, sigmoid
@@ -57,7 +58,8 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
     slope = _binned_slope(data, model) if math.isnan(found.slope) else found.slope
     ratio = found.observed_over_expected
     rows, scores, widening = _test_rows(data, model)
-    verdicts, shares = _surpluses(rows, scores, widening)
+    grouping = data.problem.sizes["test"].effective_size / independent_rows(data, model)
+    verdicts, shares = _surpluses(rows, scores, widening, grouping)
     total, tilt, *in_bands = np.sign(verdicts.value) * verdicts.shown
     signs = {
         "points the wrong way": is_reversed,
@@ -86,10 +88,12 @@ def _test_rows(data: ProblemData, model: Model) -> tuple[Rows, Floats, float]:
     return Rows(labels), scores, math.sqrt(rows_a_group(data))
 
 
-def _surpluses(rows: Rows, scores: Floats, widening: float) -> tuple[Verdicts, Floats]:
+def _surpluses(
+    rows: Rows, scores: Floats, widening: float, grouping: float
+) -> tuple[Verdicts, Floats]:
     """Test the observed less the expected positives: in all, along the log-odds, and in each band.
 
-    Also gives each band's share of the rows.
+    Also gives each band's share of the rows. `grouping` is the groups' design effect.
     """
     weights, half_row = rows.relative_weights, 0.5 / len(rows)
     edges = np.unique(np.quantile(scores, np.arange(1, BANDS) / BANDS))
@@ -118,11 +122,11 @@ def _surpluses(rows: Rows, scores: Floats, widening: float) -> tuple[Verdicts, F
         rates, factors = expected(scores), weights * factor(scores)
         values.append(np.mean((rows.labels - rates) * factors))
         # Resamples of a band without positives do not vary, though true probabilities would.
-        least.append(math.sqrt(rates * (1 - rates) @ factors**2) / len(rows))
+        least.append(math.sqrt(grouping * rates * (1 - rates) @ factors**2) / len(rows))
     metrics = [_surplus(*term) for term in terms]
     draws = widening * deviations_of(rows, scores[None], metrics, Rules())[:, 0]
     shares = np.array([np.mean(weights * factor(scores)) for _, factor in terms[2:]])
-    return judge(np.array(values), draws, rows.minority_units, widening * np.array(least)), shares
+    return judge(np.array(values), draws, rows.minority_units, least), shares
 
 
 def _surplus(expected: Callable[..., Floats], factor: Callable[..., Floats]) -> Metric:

@@ -13,7 +13,7 @@ from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.study.departure import departure
-from metricspace.wording import about, counted, listing, significant
+from metricspace.wording import about, listing, significant
 
 
 class ComparisonResult(Result):
@@ -96,8 +96,11 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
             yield f"The data cannot tell {a} from {named} on any of these metrics{ending}"
             a = "A"
     between = differences[(differences["first"] != first) & (differences["winner"] != "")]
-    if pairs := len(between.drop_duplicates(["first", "second"])):
-        yield f"Among the others, some metric has a winner in {counted(pairs, 'pair')}."
+    losers = between["first"].where(between["winner"] == between["second"], between["second"])
+    beaten = losers.map(models["letter"]).groupby(between["winner"].map(models["letter"])).unique()
+    if len(beaten):
+        wins = "; ".join(f"{winner} beats {listing(list(own))}" for winner, own in beaten.items())
+        yield f"Among the others, on at least one metric: {wins}."
 
 
 def _still_possible(comparison: Comparison) -> Iterator[str]:

@@ -51,7 +51,10 @@ def matrix(explorer: Explorer, selection: Selection) -> View:
 @page.panel("The best metric to select by", CARED_FOR, span=5)
 def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     ranked = explorer.run(RegretResult, selection).advice(cared_for)
-    caption = "Mean regret on the metrics you care about, in colour, and the worst, in grey."
+    caption = (
+        "Mean regret on the metrics you care about, in colour, and the worst, in grey. The "
+        "headline says how much of this order is more than luck."
+    )
     return View(
         advice_figure(ranked, explorer.registry), ranked.reset_index(names="Select by"), caption
     )

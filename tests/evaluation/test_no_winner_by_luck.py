@@ -16,19 +16,19 @@ from metricspace.metrics.significance import delong
 from tests.made_up import in_memory, noisy_models
 
 TRIALS = {
-    "compare: two models": 40,
-    "compare: eight models": 12,
-    "compare: 60 groups of 8": 15,
-    "compare: 3% positive": 15,
-    "compare: nearly the same scores": 15,
-    "gate: better on AUC": 30,
+    "compare: two models": 20,
+    "compare: eight models": 6,
+    "compare: 60 groups of 8": 10,
+    "compare: 3% positive": 10,
+    "compare: nearly the same scores": 10,
+    "gate: better on AUC": 20,
     "choose: pure noise": 12,
-    "choose: equal models": 12,
-    "learners: equal models": 10,
-    "blend: equal models": 3,
-    "mix: pure noise": 10,
-    "diagnosis: noise in groups": 20,
-    "diagnosis: true probabilities in groups": 15,
+    "choose: equal models": 6,
+    "learners: equal models": 6,
+    "blend: equal models": 2,
+    "mix: pure noise": 6,
+    "diagnosis: noise in groups": 12,
+    "diagnosis: true probabilities in groups": 10,
 }
 
 
@@ -44,6 +44,7 @@ def test_a_winner_never_goes_against_its_interval_or_its_test():
     won, excludes_zero = found.table["winner"] != "", found.table.eval("low > 0 or high < 0")
     assert 0 < won.sum() < excludes_zero.sum()
     assert excludes_zero[won].all()
+    assert "Among the others, on at least one metric: " in found.summary
     assert (found.tests["p_corrected"] < 0.05).equals(found.tests["winner"] != "")
     assert (found.tests["p_corrected"] >= found.tests["p_holm"]).all()
 

@@ -131,3 +131,10 @@ def test_candidates_are_the_selected_learners_and_every_upload(explorer):
         explorer.run(ensembles.candidates, Selection("adult"), "RMS", (uploaded,))
     with pytest.raises(InputError, match="There is no model"):
         explorer.run(ensembles.candidates, Selection("telescope"), "RMS", tuple(table.index))
+
+
+def test_without_validation_rows_the_headline_also_gives_the_saved_models_score(explorer):
+    found = run(explorer, add_problem(explorer, *noisy_models(300, a=1, b=1.2, c=1.4)), "AUC")
+    saved = explorer.catalog.model(mixes.save_mix(explorer, found, "")).scores["test"]["AUC"]
+    assert f"{found.mix.test[-1]:.4f} in the mean of 2 folds" in found.summary
+    assert f"all the rows at once: {saved:.4f}." in found.summary
