@@ -34,7 +34,7 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     assert f"A, “{ODD_NAME}”, beats B" in tab.text(".answer")
     assert ODD_NAME in tab.page.locator("#compare-differences .legend").text_content()
     assert "these come in groups" in tab.text("#compare-tests")
-    assert "200 groups that are resampled whole" in tab.text("#compare-differences")
+    assert "200 whole groups" in tab.text("#compare-differences")
 
 
 def test_a_third_model_joins_every_view(tab, visits):
