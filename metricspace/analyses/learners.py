@@ -200,7 +200,7 @@ def _nearly_constant(data: ProblemData, model_ids: Sequence[str]) -> list[str]:
         if not curve.is_probability:
             return len(curve.hits) <= 2
         variance = np.cov(curve.bin_means, aweights=curve.bin_rows, ddof=0)
-        return len(curve.hits) <= 2 or variance < FLAT**2
+        return len(curve.hits) <= 2 or bool(variance < FLAT**2)
 
     # Of a rare outcome even a good model's probabilities lie close together.
     useless = ~(

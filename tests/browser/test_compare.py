@@ -42,9 +42,9 @@ def test_a_third_model_joins_every_view(tab, visits):
     for name in ("worst", "blurred", "sharp"):
         tab.choose("Two to eight models; the first is A", name)
     assert f"C, “{ODD_NAME}”, beats A on" in tab.text(".answer")
-    assert [trace["name"][:11] for trace in tab.traces("compare-differences")[:2]] == [
-        "A against B",
-        "A against C",
+    assert [trace["name"][:19] for trace in tab.traces("compare-differences")[:2]] == [
+        "A · worst against B",
+        "A · worst against C",
     ]
 
 

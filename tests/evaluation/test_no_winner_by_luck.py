@@ -44,7 +44,8 @@ def test_a_winner_never_goes_against_its_interval_or_its_test():
     won, excludes_zero = found.table["winner"] != "", found.table.eval("low > 0 or high < 0")
     assert 0 < won.sum() < excludes_zero.sum()
     assert excludes_zero[won].all()
-    assert "Among the others, on at least one metric: " in found.summary
+    others = ComparisonResult(in_memory(labels, models, metrics=("RMS",)), ["m2", "m0", "m5"])
+    assert "Among the others, on at least one metric: B beats C." in others.summary
     assert (found.tests["p_corrected"] < 0.05).equals(found.tests["winner"] != "")
     assert (found.tests["p_corrected"] >= found.tests["p_holm"]).all()
 
