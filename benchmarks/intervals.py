@@ -34,10 +34,19 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
-def intervals(models: int, rows: int, weighted: bool = False) -> float:
+def intervals(models: int, rows: int) -> float:
     labels, scores = predictions(models, rows)
-    own = Rows(labels, weights=np.where(labels, 1.0, 10.0) if weighted else None)
-    return seconds(lambda: bootstrap(own, scores, METRICS, Rules()).difference(0, -1))
+    return seconds(lambda: bootstrap(Rows(labels), scores, METRICS, Rules()).difference(0, -1))
+
+
+def cost_of_weights() -> float:
+    labels, scores = predictions(2, 20_000)
+    work: dict[str, Callable[[], object]] = {
+        name: partial(bootstrap, Rows(labels, weights=weights), scores, METRICS, Rules())
+        for name, weights in [("with", np.where(labels, 1.0, 10.0)), ("without", None)]
+    }
+    took = best_seconds(work, time.process_time, rounds=2)
+    return took["with"] / took["without"]
 
 
 def slowest_selection(rows: int) -> float:
@@ -82,7 +91,7 @@ def main() -> None:
         ("  times as fast as rapidstats", f"{theirs / ours:.2f} ×", "at least 2"),
         ("Intervals on the ten, 1,000,000 rows", f"{intervals(1, 1_000_000):.2f} s", ""),
         ("Paired comparison, 20,000 rows", f"{intervals(2, 20_000):.2f} s", "at most 3 s"),
-        ("  with weights", f"{intervals(2, 20_000, weighted=True):.2f} s", ""),
+        ("  with weights, in CPU time", f"{cost_of_weights():.1f} ×", ""),
         (
             "Ensemble of 60, 1,000 rows, slowest metric",
             f"{slowest_selection(1000):.2f} s",

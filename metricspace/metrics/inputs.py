@@ -70,7 +70,7 @@ def as_weights(sample_weight: object, rows: int) -> Floats | None:
     if values.dtype.kind not in "biufOU":
         raise InputError(f"sample_weight must hold numbers, not {values.dtype}.")
     weights = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if np.ma.is_masked(sample_weight):
+    if isinstance(sample_weight, np.ma.MaskedArray):
         given = given.mask(np.ma.getmaskarray(sample_weight).ravel())
     for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)) | given.isna())[:1]:
         value = "missing" if pd.isna(given[row]) else quoted(str(given[row]))

@@ -62,7 +62,7 @@ class TiedRows:
     run: Counts  # of each, numbered from 0
     first: Counts  # each run's first place
 
-    def sums(self, values: NDArray) -> Floats:
+    def sums(self, values: NDArray) -> NDArray:
         """Sum a models × rows array over each run."""
         return np.bincount(self.run, values.ravel()[self.places])
 

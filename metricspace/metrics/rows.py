@@ -252,6 +252,6 @@ def _packed(column: pd.Series) -> pd.Series:
     return column if column.dtype.kind in "fbmM" else column.astype("category")
 
 
-def _effective_size(weights: Floats) -> float:
+def _effective_size(weights: NDArray) -> float:
     squares = np.square(weights).sum()
     return float(weights.sum() ** 2 / squares) if squares else 0.0

@@ -15,6 +15,8 @@ RESULTS = {
     "intervals": lambda ev: ev.intervals(["AUC", "CAL"]),
     "compare": lambda ev: ev.compare("true", "noisy", metrics=["AUC", "ACC"]),
     "curves": lambda ev: ev.curves(kind="reliability"),
+    "correlations": lambda ev: ev.correlations(["AUC", "MXE", "ACC"]),
+    "metric_map": lambda ev: ev.metric_map(),
     "learners": lambda ev: ev.learners(["AUC", "MXE"]),
     "regret": lambda ev: ev.regret(["AUC", "MXE", "LFT"]),
     "diagnose": lambda ev: ev.diagnose("noisy", ["AUC", "MXE"]),
