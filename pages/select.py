@@ -179,7 +179,8 @@ def try_threshold(click: Any) -> None:
 
 # A threshold belongs to one model's scores, and to the question that it was tried for.
 clientside_callback(
-    f"() => dash_clientside.set_props({json.dumps(THRESHOLD.id)}, {{ value: '' }})",
+    "() => ''",
+    Output(THRESHOLD.id, "value"),
     *(each.input for each in (PROBLEM, LEARNERS, MODEL, *GOAL)),
     prevent_initial_call=True,
 )

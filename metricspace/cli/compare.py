@@ -3,17 +3,12 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from metricspace.cli import reading
-from metricspace.cli.workspace import WorkspaceOption, open_explorer
-from metricspace.errors import InputError
-from metricspace.readers.options import ReadingOptions
-
-if TYPE_CHECKING:
-    from metricspace.analyses.scope import Scope
+from metricspace.cli.workspace import WorkspaceOption
 
 
 class Format(StrEnum):
@@ -54,18 +49,19 @@ def compare(
 ) -> None:
     """Compare a candidate with a baseline, and gate on the result. Nothing is stored."""
     from metricspace.cli.compare_output import as_markdown, as_text
+    from metricspace.cli.source import open_source
     from metricspace.evaluation.comparison import ComparisonResult
     from metricspace.evaluation.gate import Gate, as_answer, requirement
 
     required = requirement(require, margin)
-    scope, notices = _load(file, problem, told, (candidate, baseline))
+    scope, how_read, notices = open_source(file, problem, told, (candidate, baseline))
     ids = metrics.replace(",", " ").split()
     if metrics == "all":
         ids = [metric.id for metric in scope.available_metrics]
     found = ComparisonResult(scope.but(metrics=tuple(ids)), [candidate, baseline])
     # Reading and comparing both remark on a model's scores, each with its own quotation marks.
     own = (notice.replace("“", '"').replace("”", '"') for notice in found.notices)
-    found.notices = list(dict.fromkeys([*notices, *own]))
+    found.notices = list(dict.fromkeys(filter(None, [how_read, *notices, *own])))
     gate = Gate(found, required) if required else None
     if output is Format.json:
         print(json.dumps(as_answer(found, gate)))
@@ -76,25 +72,3 @@ def compare(
         print(as_text(found, gate))
     if gate and not gate.passed:
         raise typer.Exit(1)
-
-
-def _load(
-    file: Path | None, problem: str | None, told: reading.Told, models: tuple[str, str]
-) -> tuple["Scope", list[str]]:
-    """Load the file or the stored problem, with what was noticed in reading it."""
-    from metricspace.analyses.scope import Scope, Selection
-    from metricspace.evaluation.from_files import from_file
-    from metricspace.metrics.custom import known_metrics
-    from metricspace.metrics.plugins import load_plugins
-    from metricspace.server.settings import load_settings
-
-    if (file is None) == (not problem):
-        raise InputError("Give either a file or --problem, which holds both models.")
-    if problem:
-        if told.labels or told.options != ReadingOptions():
-            raise InputError("The reading options apply to a file, and not to a stored problem.")
-        return open_explorer().scope(Selection(problem)), []
-    load_plugins(load_settings().plugins)
-    read = from_file(file, told.options, told.labels, limits=told.limits, models=models)
-    scope = Scope((read.data,), known_metrics(), tuple, Selection(read.data.problem.id))
-    return scope, list(filter(None, [read.how_read, *read.notices]))

@@ -1,5 +1,6 @@
 """The models that a command is to judge: a file's, or a stored problem's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from metricspace.analyses.scope import Scope, Selection
@@ -13,14 +14,16 @@ from metricspace.readers.options import NO_OPTIONS
 from metricspace.server.settings import load_settings
 
 
-def open_source(file: Path | None, problem: str, told: Told) -> tuple[Scope, str, list[str]]:
+def open_source(
+    file: Path | None, problem: str | None, told: Told, models: Sequence[str] = ()
+) -> tuple[Scope, str, list[str]]:
     """Load them, and give how any file was read and the notices on it. A file is not stored."""
     if bool(file) == bool(problem):
-        raise InputError("Give either a file or --problem NAME.")
+        raise InputError("Give either a file or --problem, which holds the models.")
     if problem:
         if told.labels or told.options != NO_OPTIONS:
-            raise InputError("The options for reading a file do not apply to a stored problem.")
+            raise InputError("The reading options apply to a file, and not to a stored problem.")
         return open_explorer().scope(Selection(problem)), "", []
     load_plugins(load_settings().plugins)
-    found = from_file(file, told.options, told.labels, limits=told.limits)
+    found = from_file(file, told.options, told.labels, limits=told.limits, models=models)
     return scope_in_memory(found), found.how_read, found.notices

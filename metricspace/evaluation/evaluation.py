@@ -190,8 +190,8 @@ class Evaluation:
         Examples
         --------
         >>> picked = ev.select(fp_cost=1, fn_cost=5)
-        >>> picked.model, picked.rule["calibrator"]["method"]
-        ('sharp', 'platt')
+        >>> picked.model, picked.tied
+        ('sharp', ['sharp'])
         >>> picked.predict([0.1, 0.9]).tolist()
         [False, True]
         """

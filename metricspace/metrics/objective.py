@@ -32,7 +32,7 @@ class Outputs:
     """What some deployed models make of the same rows, each as models × rows."""
 
     scores: NDArray[np.floating]
-    probabilities: NDArray[np.floating]
+    probabilities: Floats
     calls: Labels
 
 
@@ -113,7 +113,7 @@ class Objective:
             return self.of_counts(resampled_confusion(rows, outputs.calls))
         scores = outputs.scores if self.judges_order else outputs.probabilities
         if loss := ROW_LOSSES.get(self.standard_id):
-            sums = resampled_sums(rows, [np.ones(len(rows)), *loss(rows.labels, scores)])
+            sums = resampled_sums(rows, [np.ones(len(rows)), *loss(rows.labels, outputs.probabilities)])
             means = sums[:, 1:] / sums[:, :1]
             return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
         if self.standard_id == "AUC":
