@@ -34,4 +34,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 150)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

@@ -1,17 +1,18 @@
 """Where does a model fail?"""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from components import pickers
 from components.page import Page, Query
 from components.panels import View
 from components.retraining import RetrainOffer
 from components.selector_bar import PROBLEM
-from components.widgets import text_table
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import DEFAULT_METRICS, default_models, slice_columns
 from metricspace.catalog.records import problem_of
@@ -52,7 +53,8 @@ def scores(*chosen: Any) -> View:
     found = _slices(*chosen)
     key = (
         "A mark is filled where the slice is really worse than the other rows, allowing for all "
-        "the slices, models and metrics; ↓ marks a loss, where less is better."
+        "the slices, models and metrics, and faint where it has no interval. ↓ marks a loss, where "
+        "less is better."
     )
     if hidden := found.table["column"].nunique() - len(found.drawn):
         key += (
@@ -90,22 +92,22 @@ def gaps(*chosen: Any) -> View:
 def mistakes(*chosen: Any) -> View:
     found = _slices(*chosen)
     lines = found.shown(found.sliced_errors)
-    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
-    cells = [
-        [
+
+    def cells(row: Any) -> list[Any]:
+        return [
             _percent(row.observed),
             _percent(row.predicted),
             _with(number(row.missed, 0), _percent(row.miss_rate)),
             _with(number(row.false_alarms, 0), _percent(row.false_alarm_rate)),
         ]
-        for row in lines.head(MOST_LINES).itertuples()
-    ]
+
+    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
     caption = (
         "A calibrated model's mean prediction is near the share of positives; to test that, judge "
         "by ECE. Errors are shares of the slice's positives and of its negatives. Shares follow "
         f"any weights, and counts do not. {_cut_short(lines)}"
     )
-    return View(_table(found, lines, header, cells, range(4)), found.errors, caption)
+    return View(_table(found, lines, header, cells), found.errors, caption)
 
 
 @page.layout
@@ -135,35 +137,44 @@ def _slices(
     return run_slices(explorer, selection, by, models or default_models(data, most=2))
 
 
-def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Any:
-    header = ["Metric", "Score", "Constant", "Other rows", "Gap", "Verdict"]
-    cells = [
-        [
+def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
+    def cells(row: Any) -> list[Any]:
+        return [
             row.metric,
+            _verdict(row),
             _with(number(row.score), _span(row.low, row.high)),
             number(row.constant),
             number(row.others),
             _with(number(row.gap), _span(row.gap_low, row.gap_high)),
-            _verdict(row),
         ]
-        for row in lines.head(MOST_LINES).itertuples()
-    ]
-    return _table(found, lines, header, cells, range(1, 5))
+
+    header = ["Metric", "Verdict", "Score", "Constant model", "Other rows", "Gap"]
+    return _table(found, lines, header, cells)
 
 
 def _table(
-    found: SlicesResult, lines: pd.DataFrame, header: list[str], cells: list, numeric: range
-) -> Any:
-    """Put each line's slice and size, and of several models its own, before its cells."""
-    several, rows, before = len(found.models) > 1, [], None
-    for row, own in zip(lines.itertuples(), cells, strict=False):
-        about = [row.name, f"{row.rows:,}", f"{row.positives:,}"]
-        model = [found.models.at[row.model, "name"]] * several
-        rows.append([*([""] * 3 if row.slice == before else about), *model, *own])
-        before = row.slice
-    first = ["Slice", "Rows", "Positives", *["Model"] * several]
-    places = [1, 2, *(len(first) + place for place in numeric)]
-    return html.Div(text_table([*first, *header], rows, numeric=places), className="slice-table")
+    found: SlicesResult, lines: pd.DataFrame, header: list[str], cells: Callable[[Any], list[Any]]
+) -> Component:
+    """Group the lines under their slices. The last four cells of each are numbers."""
+    several, names = len(found.models) > 1, found.models["name"]
+    header = [*["Model"] * several, *header]
+
+    def line(kind: type[html.Td | html.Th], row: list[Any]) -> Component:
+        is_number = (place >= len(header) - 4 for place in range(len(header)))
+        classes = ("number" * each for each in is_number)
+        return html.Tr([kind(cell, className=c) for cell, c in zip(row, classes, strict=True)])
+
+    groups = []
+    for _, own in lines.head(MOST_LINES).groupby("slice", sort=False):
+        name, rows, positives = own[["name", "rows", "positives"]].iloc[0]
+        size = html.Span(f" {counted(rows, 'row')}, {positives:,} positive", className="dim")
+        heading = html.Th(html.Span([name, size]), colSpan=len(header), scope="rowgroup")
+        body = (
+            line(html.Td, [names[row.model]] * several + cells(row)) for row in own.itertuples()
+        )
+        groups.append(html.Tbody([html.Tr(heading), *body]))
+    table = html.Table([html.Thead(line(html.Th, header)), *groups])
+    return html.Div(table, className="text-table slice-table", tabIndex=0)
 
 
 def _verdict(row: Any) -> Any:

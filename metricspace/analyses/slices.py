@@ -92,13 +92,21 @@ def slice_models(
         raise InputError(f"Choose 1 to {MOST_MODELS} models to slice, not {len(found.models)}.")
     cuts, test = _cuts(found, by), _weighty(found.test)
     listed_slices, withheld = [], 0
+    rows_of: dict[tuple[str, int], int] = {}
     for cut in cuts:
         sizes = np.bincount(test.pick(cut.codes["test"]))
         codes = _visible(sizes, fewest_rows)
         listed_slices += [_Slice.of((cut, code)) for code in codes]
+        rows_of |= {(cut.column, code): sizes[code] for code in codes}
         withheld += np.count_nonzero(sizes) - len(codes)
     if not listed_slices:
         raise UnavailableError(f"A slice needs {fewest_rows} rows to be shown, and none has them.")
+
+    def may_show(pair: _Slice, flags: Labels) -> bool:
+        rows = int(flags.sum())
+        wholes = [len(flags), *(rows_of.get((cut.column, code), -1) for cut, code in pair.cuts)]
+        rests = (whole - rows for whole in wholes)
+        return rows >= fewest_rows and all(rest == 0 or rest >= fewest_rows for rest in rests)
 
     tables = _Tables(found, metrics)
     tables.add(test, listed_slices, searched=False)
@@ -107,8 +115,7 @@ def slice_models(
     except UnavailableError as error:
         search = str(error)
     else:
-        most = len(reporting) - fewest_rows
-        weakest = [each for each in weakest if fewest_rows <= each.flags(reporting).sum() <= most]
+        weakest = [each for each in weakest if may_show(each, each.flags(reporting))]
         tables.add(reporting, weakest, searched=True)
     hidden = (
         f"Left out: {counted(withheld, 'slice')}, so that none of under {fewest_rows} rows shows."

@@ -1,7 +1,7 @@
 """The result of scoring models on slices of the rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -99,7 +99,8 @@ def _reasons(details: pd.DataFrame) -> Iterator[str]:
 def _summary(found: Slices) -> str:
     names = {key: f"“{name}”" for key, name in found.models["name"].items()}
     worse = found.scores[found.scores["worse"]].sort_values("ratio", ascending=False)
-    failing = list(worse["model"].unique())
+    failing, metrics = list(worse["model"].unique()), list(found.scores["metric"].unique())
+    worse = worse.sort_values("metric", key=lambda ids: ids.map(metrics.index), kind="stable")
     clauses = [
         f"{names[model]} is really worse for "
         + _slices(worse[worse["model"] == model], MOST_NAMED if len(failing) == 1 else 2)
@@ -107,7 +108,7 @@ def _summary(found: Slices) -> str:
     ]
     if others := [names[model] for model in failing[2:]]:
         clauses.append(f"{listing(others)} {'has' if len(others) == 1 else 'have'} such slices too")
-    clauses = clauses or [_nothing_shown(found.scores)]
+    clauses = clauses or [_nothing_shown(found.scores, names)]
     if len(reversals := found.reversals):
         first = reversals.iloc[0]
         same = reversals[reversals.eq(first)[["winner", "loser", "metric"]].all(axis=1)]
@@ -136,17 +137,18 @@ def _slices(worse: pd.DataFrame, most: int) -> str:
     return _some(words, most)
 
 
-def _nothing_shown(scores: pd.DataFrame) -> str:
+def _nothing_shown(scores: pd.DataFrame, names: Mapping[Any, str]) -> str:
     if (tested := scores.dropna(subset="p")).empty:
         return "No slice can be judged, since each needs enough rows both in it and outside it"
     none = "No slice is shown to be worse than the other rows"
     nearest: Any = next(tested.nlargest(1, "ratio").itertuples())
     if nearest.ratio <= 0:
         return none
-    settled = f"about {max(2, float(f'{nearest.growth:.1g}')):,.0f} times the rows would tell"
+    whose = f" of {names[nearest.model]}" * (len(names) > 1)
+    growth = max(2, float(f"{nearest.growth:.1g}"))
     return (
-        f"{none}; the nearest is {_name(nearest)}, whose {nearest.metric} could still be worse by "
-        f"{nearest.reach:.2g}, and {settled}"
+        f"{none}; for {_name(nearest)}, which comes nearest, the {nearest.metric}{whose} could "
+        f"still be worse by {nearest.reach:.2g}, and about {growth:,.0f} times the rows would tell"
     )
 
 

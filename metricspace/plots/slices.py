@@ -71,6 +71,7 @@ def _marks(own: pd.DataFrame, heights: pd.Series, colour: str, symbol: str) -> d
             "symbol": [symbol if worse else f"{symbol}-open" for worse in own["worse"]],
             "color": colour,
             "size": 8,
+            "opacity": np.where(own["low"].isna(), 0.35, 1).tolist(),
             "line": {"width": 1.4, "color": colour},
         },
         "error_x": {key: each.fillna(0).tolist() for key, each in whiskers.items()}
