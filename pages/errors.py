@@ -170,7 +170,8 @@ def _table(
         size = html.Span(f" {counted(rows, 'row')}, {positives:,} positive", className="dim")
         heading = html.Th(html.Span([name, size]), colSpan=len(header), scope="rowgroup")
         body = (
-            line(html.Td, [names[row.model]] * several + cells(row)) for row in own.itertuples()
+            line(html.Td, [html.Span(names[row.model], className="name")] * several + cells(row))
+            for row in own.itertuples()
         )
         groups.append(html.Tbody([html.Tr(heading), *body]))
     table = html.Table([html.Thead(line(html.Th, header)), *groups])

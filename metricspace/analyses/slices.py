@@ -131,8 +131,9 @@ def _cuts(found: PredictionSet, by: Sequence[str]) -> list[Cut]:
         raise NotFoundError(f"There is no column {listed(unknown)}. Choose from {known}.")
     splits = [rows for rows in (found.test, found.validation) if rows is not None]
     tables = {rows.split: rows.columns for rows in splits if rows.columns is not None}
+    counted = found.test.relative_weights > 0
     return [
-        cut_column(name, {split: table[name] for split, table in tables.items()})
+        cut_column(name, {split: table[name] for split, table in tables.items()}, counted)
         for name in dict.fromkeys(by or columns)
     ]
 

@@ -28,12 +28,12 @@ class Cut:
         return f"{self.column} {value}" if is_range else f"{self.column} = {value}"
 
 
-def cut_column(name: str, by_split: dict[str, pd.Series]) -> Cut:
-    """Cut a column alike in every split, where the first split's rows say."""
+def cut_column(name: str, by_split: dict[str, pd.Series], counted: NDArray | None = None) -> Cut:
+    """Cut a column alike in every split, where the first split's rows say: all, or the flagged."""
     sizes = [len(each) for each in by_split.values()]
     column = pd.concat(by_split.values(), ignore_index=True)
     codes, distinct = pd.factorize(column, sort=True)
-    counts = np.bincount(codes[: sizes[0]] + 1, minlength=len(distinct) + 1)[1:]
+    counts = np.bincount(codes[: sizes[0]] + 1, counted, len(distinct) + 1)[1:]
     has_ranges = column.dtype.kind in "iufM" and np.count_nonzero(counts) > MOST_CODES
     values, places = (_quartiles if has_ranges else _commonest)(pd.Index(distinct), counts)
     values.append(_unused("missing", values))

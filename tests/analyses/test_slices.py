@@ -159,3 +159,9 @@ def test_values_stay_text_in_the_figure_and_the_notebook():
     found = evaluate(LABELS, SHARP, columns={"<i>": odd}).slices(metrics="AUC")
     assert found.plot().layout.yaxis.ticktext[:2] == ("<b>&lt;i&gt;</b>", "&lt;b&gt;%&#123;x}")
     assert "<i>" not in found._repr_html_() and r"\_\&" in found.to_latex()
+
+
+def test_rows_of_weight_zero_do_not_move_the_quartiles():
+    age = np.arange(1500)
+    ev = evaluate(LABELS, SHARP, sample_weight=age < 400, columns={"age": age})
+    assert ev.slices(metrics="ACC").table["rows"].tolist() == [100] * 4
