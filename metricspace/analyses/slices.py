@@ -98,7 +98,7 @@ def slice_models(
         codes = _visible(sizes, fewest_rows)
         listed_slices += [_Slice.of((cut, code)) for code in codes]
         rows_of |= {(cut.column, code): sizes[code] for code in codes}
-        withheld += np.count_nonzero(sizes) - len(codes)
+        withheld += int(np.count_nonzero(sizes)) - len(codes)
     if not listed_slices:
         raise UnavailableError(f"A slice needs {fewest_rows} rows to be shown, and none has them.")
 
@@ -203,7 +203,8 @@ class _Tables:
         whole = next(estimates)
         for each, inside, outside in zip(slices, estimates, estimates, strict=True):
             own = rows.take(each.flags(rows))
-            about = {"slice": len(self.errors) // len(self.found.models), "searched": searched}
+            number = len(self.errors) // len(self.found.models)
+            about: dict[str, Any] = {"slice": number, "searched": searched}
             about |= {"column": each.column, "value": each.value, "name": each.name}
             about |= {"rows": len(own), "positives": own.positives}
             self.scores += [about | line for line in self._scores(own, inside, outside, whole)]

@@ -126,10 +126,12 @@ def _slice_column(key: str, given: Any, rows: int) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         if column.cat.ordered:
             return column.cat.rename_categories(str)
-    elif pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float"):
-        return pd.to_numeric(column)
-    elif column.dtype.kind in "bM":
+    elif column.dtype.kind in "bmM":
         return column
+    elif (kind := pd.api.types.infer_dtype(column)) == "date":
+        return pd.to_datetime(column)
+    elif kind in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return pd.to_numeric(column)
     return column.astype(object).map(str, na_action="ignore").astype("string")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,7 @@ class Measure:
 
     @cached_property
     def terms(self) -> list[NDArray]:
-        """Values a row whose weighted sums give the metric. None, if it has no such form."""
+        """Values a row whose weighted sums give the metric, if it has such a form."""
         labels = self.labels
         if self._objective.judges_calls:
             calls = self.calls
@@ -62,7 +62,7 @@ class Measure:
         return self.id == "AUC" or bool(self.terms)
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def of_sums(self, sums: Sequence[Floats]) -> Floats:
+    def of_sums(self, sums: Sequence[NDArray]) -> Floats:
         if self._objective.judges_calls:
             return self._objective.of_counts(Confusion(*sums))
         mean = sums[1] / sums[0]
@@ -156,12 +156,12 @@ def estimate_parts(
     rows = replace(rows, positions=None, columns=None)
     quick = [each for each in measures if each.is_quick and not each.model.lacks(each.metric)]
     step = max(1, SERIES_A_BATCH // max(1, sum(len(each.terms) or 1 for each in quick)))
-    while batch := [part for _, part in zip(range(step), parts, strict=False)]:
+    while batch := list(islice(parts, step)):
         owns = [_Part(rows, flags, is_shown, resamples) for flags, is_shown in batch]
         series = chain.from_iterable(own.series(each) for own in owns for each in quick)
-        sums = iter(resampled_sums(rows, series, resamples).T if quick else [])
+        sums: Iterator[Floats] = iter(resampled_sums(rows, series, resamples).T if quick else [])
         for own in owns:
-            drawn = {id(each): [next(sums) for _ in each.terms or [0]] for each in quick}
+            drawn = {id(each): list(islice(sums, len(each.terms) or 1)) for each in quick}
             yield own.estimates(measures, drawn)
 
 
@@ -207,7 +207,7 @@ class _Part:
         """Kish's effective number of the rows, or groups, of one kind in this part."""
         whole, own = self.whole, self.flags & basis
         if whole.groups is None and whole.weights is None:
-            return np.count_nonzero(own)
+            return int(np.count_nonzero(own))
         totals = np.bincount(whole.units[own], whole.relative_weights[own])
         return round(totals.sum() ** 2 / (totals @ totals), 6) if own.any() else 0.0
 

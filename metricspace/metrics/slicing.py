@@ -34,7 +34,7 @@ def cut_column(name: str, by_split: dict[str, pd.Series], counted: NDArray | Non
     column = pd.concat(by_split.values(), ignore_index=True)
     codes, distinct = pd.factorize(column, sort=True)
     counts = np.bincount(codes[: sizes[0]] + 1, counted, len(distinct) + 1)[1:]
-    has_ranges = column.dtype.kind in "iufM" and np.count_nonzero(counts) > MOST_CODES
+    has_ranges = column.dtype.kind in "iufmM" and int(np.count_nonzero(counts)) > MOST_CODES
     values, places = (_quartiles if has_ranges else _commonest)(pd.Index(distinct), counts)
     values.append(_unused("missing", values))
     places = np.append(places, len(values) - 1).astype(np.int8)  # a missing value's code is −1
@@ -68,6 +68,8 @@ def _commonest(distinct: pd.Index, counts: NDArray) -> tuple[list[str], NDArray]
 
 def _words(values: pd.Index) -> list[str]:
     """Write values briefly, but never two alike."""
+    if isinstance(values, pd.DatetimeIndex) and values.tz_localize(None).is_unique:
+        values = values.tz_localize(None)
     if values.dtype.kind != "f":
         return values.astype("str").tolist()
     for digits in range(4, 18):

@@ -1,3 +1,6 @@
+from datetime import date
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -42,3 +45,10 @@ def test_a_study_offers_its_features_in_little_memory():
 
     assert {"age", "sex"} <= set(columns) and not {"id", "label", "split"} & set(columns)
     assert columns.memory_usage(deep=True).sum() < 30 * len(columns)
+
+
+def test_dates_and_decimals_from_a_database_are_cut_at_their_quartiles():
+    days = range(1, 21)
+    columns = {"day": [date(2024, 1, day) for day in days], "fee": [Decimal(n) / 4 for n in days]}
+    values = evaluate([0, 1] * 10, SCORES * 5, columns=columns).slices(metrics="ACC").table["value"]
+    assert values[::4].tolist() == ["up to 2024-01-05", "up to 1.25"]
