@@ -113,7 +113,9 @@ class Objective:
             return self.of_counts(resampled_confusion(rows, outputs.calls))
         scores = outputs.scores if self.judges_order else outputs.probabilities
         if loss := ROW_LOSSES.get(self.standard_id):
-            sums = resampled_sums(rows, [np.ones(len(rows)), *loss(rows.labels, outputs.probabilities)])
+            sums = resampled_sums(
+                rows, [np.ones(len(rows)), *loss(rows.labels, outputs.probabilities)]
+            )
             means = sums[:, 1:] / sums[:, :1]
             return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
         if self.standard_id == "AUC":
