@@ -34,6 +34,13 @@ class ProblemExistsError(ConflictError):
         self.problem = problem
 
 
+class SettingsChangedError(ConflictError):
+    """What was worked out under a problem's earlier settings came too late to be stored."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(f'The settings of "{problem.name}" have just been changed. Try again.')
+
+
 class Catalog(CatalogReader):
     @property
     def writable(self) -> bool:
@@ -53,12 +60,14 @@ class Catalog(CatalogReader):
         rows: pd.DataFrame | None = None,
         metric_definitions: Mapping[str, Mapping[str, Any]] | None = None,
         warnings: Sequence[str] = (),
+        settings_version: int = 0,
     ) -> list[str]:
         """Add to the problem of this id or name, or make a new `Problem` with its `rows`.
 
         Returns an id a model. One with the name and content of a stored model is that model.
         A new problem's id gets a suffix if it is taken, so read it from the models' ids.
-        `warnings` stay with the problem, unless it is a bundled one.
+        `warnings` stay with the problem, unless it is a bundled one. Models that join a problem
+        are refused unless they were scored under its present `settings_version`.
         """
         self.require_writable()
         encoded = [(encoding.encode_model(model), model.predictions) for model in models]
@@ -66,10 +75,11 @@ class Catalog(CatalogReader):
             if isinstance(problem, str):
                 joined = find_problem(self._read_problems(change.db), problem)
                 problem_id = joined.id
+                if joined.settings_version != settings_version:
+                    raise SettingsChangedError(joined)
                 if warnings and joined.origin != "bundled":
-                    change.warn(
-                        encoding.decode_problem(stored_problem(change.db, problem_id)), warnings
-                    )
+                    warnings = tuple(dict.fromkeys([*joined.warnings, *warnings]))
+                    change.put_details(replace(joined, warnings=warnings))
             else:
                 problem_id = self._make_problem(change, problem, rows)
             for metric, definition in (metric_definitions or {}).items():
@@ -78,6 +88,44 @@ class Catalog(CatalogReader):
             what = ids[0] if len(ids) == 1 else f"{len(ids)} models"
             change.describe(problem_id, f"added {what} to {problem_id}")
         return ids
+
+    def revise_problem(
+        self, problem: Problem, rows: pd.DataFrame | None, rescored: Mapping[str, NewModel] | None
+    ) -> bool:
+        """Store a problem's new settings, with any new rows and its models' new scores by id.
+
+        Nothing is stored, and False is returned, if a model has come that is not among those.
+        `rescored` is None where no score changes.
+        """
+        with self._change() as change:
+            stored = encoding.decode_problem(self._added_problem(change.db, problem.id))
+            if stored.settings_version != problem.settings_version:
+                raise SettingsChangedError(stored)
+            if rescored is not None:
+                query = "SELECT id FROM models WHERE problem = ?"
+                ids = [key for (key,) in change.db.execute(query, [problem.id])]
+                if not rescored.keys() >= set(ids):
+                    change.describe("", f"found new models in {problem.id}")
+                    return False
+                for model_id in ids:
+                    change.put_scores(model_id, rescored[model_id])
+            if rows is not None:
+                change.update("problems", problem.id, rows_file=change.files.add_rows(rows))
+            # An upload may have raised or answered a question meanwhile.
+            problem = problem.asking_about(stored.unanswered_weights, stored.declined_weights)
+            version = stored.settings_version + 1
+            change.put_details(replace(problem, models=stored.models, settings_version=version))
+            change.describe(problem.id, f"changed the settings of {problem.id}")
+        return True
+
+    def ask_about_weights(
+        self, problem_id: str, columns: Sequence[str], declined: Sequence[str] = ()
+    ) -> None:
+        """Note columns that may be weights, and those said not to be. No score changes."""
+        with self._change() as change:
+            stored = encoding.decode_problem(self._added_problem(change.db, problem_id))
+            change.put_details(stored.asking_about(columns, declined))
+            change.describe(problem_id, f"noted which columns may weigh the rows of {problem_id}")
 
     def add_study(self, folder: Path) -> Problem:
         """Copy a finished study in. Its problem's id must be free: see `free_problem_id`."""

@@ -2,8 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from typing import Any, Literal
 from metricspace.catalog import encoding
 from metricspace.catalog.files import FILES_FOLDER, NewFiles, is_intact
 from metricspace.catalog.names import checked_name
-from metricspace.catalog.records import Predictions, Problem
+from metricspace.catalog.records import NewModel, Predictions, Problem
 
 
 class Change:
@@ -33,9 +32,17 @@ class Change:
         details = encoding.encode_problem(problem)
         self._insert("problems", id=problem.id, name=name, details=details, **columns)
 
-    def warn(self, problem: Problem, warnings: Iterable[str]) -> None:
-        warned = replace(problem, warnings=tuple(dict.fromkeys([*problem.warnings, *warnings])))
-        self.update("problems", problem.id, details=encoding.encode_problem(warned))
+    def put_details(self, problem: Problem) -> None:
+        self.update("problems", problem.id, details=encoding.encode_problem(problem))
+
+    def put_scores(self, model_id: str, model: NewModel) -> None:
+        """Replace what follows from a model's predictions, and those too if it brings any."""
+        row = encoding.encode_model(model)
+        columns = {key: row[key] for key in ("metrics", *encoding.SPLITS, "undefined", "curves")}
+        if model.predictions:
+            file = self.files.add_predictions(model.predictions)
+            columns |= {"predictions_file": file, "digest": row["digest"]}
+        self.update("models", model_id, **columns)
 
     def put_model(
         self, problem_id: str, row: dict[str, Any], predictions: Predictions | None

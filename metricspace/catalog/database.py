@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 DATABASE_FILE = "catalog.sqlite"
 WAIT_SECONDS = 120
 
+# A step that alters no record. It only makes older releases refuse what they would misread.
+SAME_TABLES = "SELECT 1"
+
 # Script n takes a workspace from format n to n + 1. Append; never edit one that was released.
 MIGRATIONS = [
     """
@@ -42,6 +45,8 @@ MIGRATIONS = [
     );
     CREATE TABLE metrics (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
     """,
+    # Format 2: weights, a prevalence and slice columns, in a problem's details and its rows file.
+    SAME_TABLES,
 ]
 
 
@@ -129,7 +134,8 @@ class Database:
             db.deserialize(_empty_catalog())
             return db
         db = _connect_to_read(self.path)
-        if _format(db) == len(MIGRATIONS):
+        found = _format(db)
+        if found <= len(MIGRATIONS) and set(MIGRATIONS[found:]) <= {SAME_TABLES}:
             return db
         db.close()
         self.bring_up_to_date()

@@ -4,7 +4,7 @@ import copy
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -141,6 +141,20 @@ class CatalogReader:
         if row["rows_file"] is None:
             return None
         return self._read_rows(self._files / row["rows_file"], row["name"]).copy(deep=False)
+
+    def every_prediction(self, problem_id: str) -> tuple[list[Model], Mapping[str, Predictions]]:
+        """A problem's added models, oldest first and with those in the bin, and their
+        predictions by id."""
+        with self._database.reading() as db:
+            query = "SELECT * FROM models WHERE problem = ? ORDER BY rowid"
+            rows = {row["id"]: row for row in db.execute(query, [problem_id])}
+
+        def read(model_id: str) -> Predictions:
+            row = rows[model_id]
+            name = row["name"] + " (in the bin)" * bool(row["binned_at"])
+            return files.read_predictions(self._files / row["predictions_file"], name)
+
+        return list(map(encoding.decode_model, rows.values())), OnDemand(rows, read)
 
     def added_models(
         self, search: str = "", offset: int = 0, limit: int = 15

@@ -1,6 +1,7 @@
 """The one data model: a problem has models, and a model has scores."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.errors import InputError
+from metricspace.errors import InputError, StorageError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import NOT_FEATURES, SLICE_PREFIX, Rows, Size
+from metricspace.wording import listed
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
@@ -30,6 +32,11 @@ MODEL_COLUMNS = (
     "undefined",  # JSON text: why a test score is NaN, by metric id
 )
 
+SPARE_PREFIX = "weight:"  # marks the weights that are not in use, in a table of rows
+
+# All that format 1 kept of a column that looked like weights.
+_FORMAT_1_WEIGHTS = re.compile(r"Weights are not supported yet, .*?: (.*) was not used\.")
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -45,6 +52,11 @@ class Problem:
     weight: str = ""  # the user's name for the rows' column "weight"; empty if it is not used
     prevalence: float | None = None  # the share of positives that the classes are reweighted to
     slices: tuple[str, ...] = ()  # the columns kept to slice by; a study offers its features too
+    spare_weights: tuple[str, ...] = ()  # columns that were the weights once, and are still kept
+    # Columns that looked like weights and were not named. Neither kind is stored.
+    unanswered_weights: tuple[str, ...] = ()
+    declined_weights: tuple[str, ...] = ()
+    settings_version: int = 0  # counts the changes to its settings and columns
 
     @property
     def is_study(self) -> bool:
@@ -61,8 +73,26 @@ class Problem:
         columns = {name: name for name in frame if self.is_study and name not in NOT_FEATURES}
         columns |= {SLICE_PREFIX + name: name for name in self.slices}
         own = frame.loc[frame["split"] == split, list(columns)].rename(columns=columns)
-        rows = Rows.from_frame(frame, split).with_columns(own)
-        return (rows if self.weight else replace(rows, weights=None)).at_prevalence(self.prevalence)
+        frame = frame if self.weight else frame.drop(columns="weight", errors="ignore")
+        return Rows.from_frame(frame, split).with_columns(own).at_prevalence(self.prevalence)
+
+    def asking_about(self, columns: Iterable[str], declined: Iterable[str] = ()) -> "Problem":
+        """Note columns that may be weights, and those said not to be. A warning names the rest."""
+        declined = tuple(dict.fromkeys([*self.declined_weights, *declined]))
+        asked = dict.fromkeys([*self.unanswered_weights, *columns])
+        unanswered = tuple(each for each in asked if not self.weight and each not in declined)
+        others = [each for each in self.warnings if each != self.weights_warning]
+        noted = replace(self, unanswered_weights=unanswered, declined_weights=declined)
+        return replace(noted, warnings=tuple(filter(None, [*others, noted.weights_warning])))
+
+    @property
+    def weights_warning(self) -> str:
+        if not self.unanswered_weights:
+            return ""
+        return (
+            f"Every score is unweighted, though {listed(self.unanswered_weights)} may hold "
+            "weights. Say whether it does in the problem's settings."
+        )
 
     def sized(self, frame: pd.DataFrame) -> "Problem":
         """Measure the splits anew, as is needed after a change of weight or prevalence."""
@@ -78,14 +108,20 @@ class Problem:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":
-        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
-        nested = {
+        """The reverse of `dataclasses.asdict`, after a trip through JSON. Any format's."""
+        if unknown := fields.keys() - cls.__dataclass_fields__.keys():
+            raise StorageError(
+                f"A problem has {listed(sorted(unknown))}, which needs a newer Metric Space."
+            )
+        old = [found for each in fields["warnings"] if (found := _FORMAT_1_WEIGHTS.fullmatch(each))]
+        nested: dict[str, Any] = {key: tuple(each) for key, each in fields.items() if isinstance(each, list)}
+        nested |= {
             "rules": Rules(**fields["rules"]),
             "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
-            "warnings": tuple(fields["warnings"]),
-            "slices": tuple(fields.get("slices", ())),
+            "warnings": tuple(w for w in fields["warnings"] if not _FORMAT_1_WEIGHTS.fullmatch(w)),
         }
-        return cls(**{**fields, **nested})
+        columns = [name for found in old for name in re.findall(r'"(.+?)"', found[1])]
+        return cls(**{**fields, **nested}).asking_about(columns)
 
 
 @dataclass(frozen=True)

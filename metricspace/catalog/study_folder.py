@@ -20,7 +20,7 @@ from metricspace.errors import NotFoundError, StorageError
 from metricspace.metrics.calibration import from_json
 from metricspace.metrics.curves import CurveSummary
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks a problem's weights, prevalence and slices, and is read as it is
 MANIFEST = "study.json"
 SPLITS = ("validation", "test")
 

@@ -5,7 +5,7 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.catalog.names import MAX_NAME_LENGTH
 from metricspace.errors import InputError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.new_models import scored_model, store_model
 from metricspace.study.grading import NAME_SUFFIXES
 
 
@@ -31,4 +31,4 @@ def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
         parent=model.id,
         note=f"{METHODS[calibration]}, {how}.",
     )
-    return explorer.catalog.add_models(model.problem, [version])[0]
+    return store_model(explorer, data.problem, version)

@@ -3,21 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.records import Model, Predictions
+from metricspace.catalog.records import SPARE_PREFIX, Model, Predictions
 from metricspace.errors import Lack, NotFoundError, UnavailableError
 from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.wording import listing, quoted
 
 
 def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
-    """id, then any features, folds and groups, then label."""
+    """id, then any features, folds, groups, weights and slice columns, then label."""
     explorer.catalog.require_rows_visible(problem_id)
     rows = explorer.rows(problem_id)
     chosen = rows[rows["split"] == split]
     if chosen.empty:
         splits = listing(list(rows["split"].unique()))
         raise NotFoundError(f"This problem has no {quoted(split)} rows, only {splits} rows.")
-    return chosen[["id", *rows.columns.drop(["id", "split", "label"]), "label"]]
+    problem = explorer.catalog.problem(problem_id)
+    left_out = ["id", "split", "label", *(SPARE_PREFIX + each for each in problem.spare_weights)]
+    names = {SLICE_PREFIX + each: each for each in problem.slices if each not in ROW_COLUMNS}
+    columns = ["id", *(each for each in rows if each not in left_out), "label"]
+    return chosen[columns].rename(columns=names)
 
 
 def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
@@ -31,7 +36,8 @@ def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
 def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictions) -> pd.DataFrame:
     """In the form of an upload, so that the file can be added again as it is."""
     explorer.catalog.require_rows_visible(problem_id)
-    rows = explorer.rows(problem_id).filter(["id", "split", "fold", "group", "label"])
+    weights = ["weight"] if explorer.catalog.problem(problem_id).weight else []
+    rows = explorer.rows(problem_id).filter(["id", "split", "fold", "group", *weights, "label"])
     # Written with all 17 digits, a 32-bit score reads back on the same side of any threshold.
     return pd.concat(
         rows[rows["split"] == split].assign(score=scores.astype(np.float64))

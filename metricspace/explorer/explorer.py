@@ -13,9 +13,9 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 import pandas as pd
 
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.catalog import Catalog
+from metricspace.catalog.catalog import Catalog, SettingsChangedError
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import problem_of
+from metricspace.catalog.records import Problem, problem_of
 from metricspace.errors import InputError, NotFoundError
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.blends import blend
@@ -111,6 +111,13 @@ class Explorer:
         data.require_rows()
         stored = self.catalog.rows(data.problem.id)
         return problem_rows(data.problem.id, self.catalog.downloads) if stored is None else stored
+
+    def rows_as_of(self, problem: Problem) -> pd.DataFrame:
+        """Read the rows that go with this record of a problem, or refuse if it is outdated."""
+        rows = self.rows(problem.id)
+        if self.catalog.problem(problem.id).settings_version != problem.settings_version:
+            raise SettingsChangedError(problem)
+        return rows
 
     def remember(self, what: object, compute: Callable[[], Value]) -> Value:
         """Cache a value until any write. The repr of `what` must tell it from all else."""

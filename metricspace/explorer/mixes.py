@@ -16,7 +16,7 @@ from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.explorer.downloads import rows_with_scores
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, job_status, start_job
-from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.new_models import scored_model, store_model
 from metricspace.metrics.scoring import score_models
 
 JOB_KIND = "ensemble"
@@ -70,7 +70,7 @@ def save_mix(explorer: Explorer, found: EnsembleResult, name: str) -> str:
         params={"metric": found.mix.metric, "weights": found.members["weight"].to_dict()},
         note=found.mix.notes[0],
     )
-    return explorer.catalog.add_models(found.problem, [model])[0]
+    return store_model(explorer, data.problem, model)
 
 
 def _predict(data: ProblemData, found: EnsembleResult) -> Predictions:

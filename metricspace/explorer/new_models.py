@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metricspace.catalog.records import ModelOrigin, NewModel, Predictions
+from metricspace.catalog.records import ModelOrigin, NewModel, Predictions, Problem
+from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
@@ -39,3 +40,9 @@ def scored_model(
         predictions=predictions,
         **fields,
     )
+
+
+def store_model(explorer: Explorer, problem: Problem, model: NewModel) -> str:
+    """Add a model that was scored under this problem's settings, and give its id."""
+    version = problem.settings_version
+    return explorer.catalog.add_models(problem.id, [model], settings_version=version)[0]

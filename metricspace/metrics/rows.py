@@ -13,6 +13,7 @@ from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules, 
 
 EQUAL_WEIGHTS = 1e-12  # weights that differ by less than this share differ by rounding
 NOT_FEATURES = ("id", "split", "label", "fold", "group")  # of a study's table of rows
+ROW_COLUMNS = (*NOT_FEATURES, "weight")  # of a user's; a study may have a feature called weight
 SLICE_PREFIX = "slice:"  # marks the columns to slice by in a table of rows, whatever their names
 
 

@@ -49,7 +49,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
 
 
 def _prepare(catalog: Catalog) -> None:
-    catalog.version()  # refuses a newer workspace before anything touches it; upgrades an older one
+    catalog.version()  # refuses a newer workspace before anything touches it
     if catalog.writable:
         try:
             catalog.clear_leftovers()

@@ -229,7 +229,7 @@ def _store(
     if upload.is_new:
         ids = explorer.catalog.add_models(problem, models, rows=alignment.rows)
     else:
-        ids = explorer.catalog.add_models(problem.id, models, warnings=upload.file.warnings)
+        ids = explorer.catalog.add_models(problem.id, models, warnings=upload.file.warnings, settings_version=problem.settings_version)
     aucs = [model.scores["test"]["AUC"] for model in models]
     tested = (_in_order(scores, alignment.cases["test"]) for scores in upload.file.scores)
     notices = upload.notices + score_notices(
