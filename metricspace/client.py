@@ -2,6 +2,7 @@
 
 import io
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
@@ -14,7 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace import errors
-from metricspace.client_tables import as_parquet, prediction_table
+from metricspace.client_tables import as_parquet, prediction_table, slice_columns, with_slices
 from metricspace.metrics.inputs import as_frame, in_other_order
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ _ERRORS = {
     507: errors.StorageError,
 }
 _TIMEOUT = httpx.Timeout(600, connect=10)
+_POLL_SECONDS = 0.2
 
 
 class Client:
@@ -69,6 +71,8 @@ class Client:
         splits: ArrayLike | None = None,
         folds: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        columns: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
         **fields: object,
     ) -> dict[str, Any]:
         """Score, store and place one or more models.
@@ -80,10 +84,12 @@ class Client:
         predictions : array-like, DataFrame, dict or path
             One model's scores or its `predict_proba`, a dict of those by name, a rows × models
             array, or a pandas or Polars table or a file with columns as in any upload.
-        labels, ids, splits, folds, groups : array-like, optional
+        labels, ids, splits, folds, groups, sample_weight : array-like, optional
             Further columns, matched by position.
+        columns : DataFrame or dict, optional
+            Columns to keep with the problem and slice by, matched by position.
         **fields
-            `name`, `learner`, `note`, and reading options such as `positive`.
+            `name`, `learner`, `note`, and reading options such as `positive` or `prevalence`.
 
         Returns
         -------
@@ -99,20 +105,25 @@ class Client:
         {'forest': 0.75, 'net': 1.0}
         """
         given = {"label": labels, "id": ids, "split": splits, "fold": folds, "group": groups}
-        columns = {role: values for role, values in given.items() if values is not None}
+        given["weight"] = sample_weight
+        roles = {role: values for role, values in given.items() if values is not None}
         if isinstance(predictions, str | PathLike):
-            if columns:
+            if roles or columns is not None:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
             return self._send(problem, "models", predictions, fields)
-        table = prediction_table(predictions, columns, fields.get("positive"))
+        table = prediction_table(predictions, roles, fields.get("positive"))
+        slices = slice_columns(columns)
+        table, names = with_slices(table, slices, roles)
+        if slices:
+            fields["slice"] = [*_as_fields(fields).get("slice", []), *slices]
         if isinstance(predictions, Mapping):  # each is a model, whatever it is called
             fields = {"score": list(predictions)} | fields
-        if in_other_order(predictions, columns):
+        if in_other_order(predictions, dict(enumerate([*roles.values(), *slices.values()]))):
             log.warning(
                 "The arguments have the same index in different orders, and were paired by "
                 "position. To pair them by index, reorder them with .loc."
             )
-        return self._send(problem, "models", table, {role: role for role in columns} | fields)
+        return self._send(problem, "models", table, names | fields)
 
     def import_scores(
         self,
@@ -151,13 +162,76 @@ class Client:
                 table = table.reset_index()
         return self._send(problem, "scores", table, {"column": answers})
 
+    def add_columns(
+        self,
+        problem: str,
+        table: pd.DataFrame | Mapping[str, ArrayLike] | str | PathLike[str],
+        **fields: object,
+    ) -> dict[str, Any]:
+        """Add columns to slice by, or weights, to a problem. New weights score its models again.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        table : DataFrame, dict or path
+            The rows' ids, and the columns. It may hold other rows too.
+        **fields
+            `slice`, a column's name or a list of them; `weight`; and `id`, if its name is unusual.
+            No other column is stored.
+
+        Returns
+        -------
+        dict
+            The problem, as from `problems`.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> _ = client.add("shop", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1], ids=[1, 2, 3, 4])
+        >>> table = {"id": [4, 3, 2, 1], "site": ["north", "south", "north", "south"]}
+        >>> client.add_columns("shop", table, slice="site")["slices"]
+        ['site']
+        """
+        if not isinstance(table, str | PathLike):
+            table = as_frame(table)
+            table = table.reset_index(drop=table.index.name in (None, *table))
+        return self._finish(self._send(problem, "columns", table, fields))
+
+    def change_settings(self, problem: str, **settings: float | str | None) -> dict[str, Any]:
+        """Change a problem's settings, and wait until its models are scored again: all, or none.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        **settings
+            `threshold`, `top`, `prevalence`, and `weight`, which names a stored column. None is
+            the default: no weights, no prevalence, the usual threshold.
+
+        Returns
+        -------
+        dict
+            The problem, as from `problems`.
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> _ = client.add("clinic", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])
+        >>> client.change_settings("clinic", prevalence=0.02)["prevalence"]
+        0.02
+        """
+        texts = {name: None if each is None else str(each) for name, each in settings.items()}
+        job = self._request("PATCH", f"problems/{_part(problem)}/settings", json=texts).json()
+        return self._finish(job)
+
     def problems(self) -> list[dict[str, Any]]:
         """List the problems, bundled and added.
 
         Returns
         -------
         list of dict
-            Each has "id", "name", "models", "origin" and "splits".
+            Each has "id", "name", "models", "origin", "splits", and its settings.
 
         Examples
         --------
@@ -484,6 +558,17 @@ class Client:
         """
         return self._get("slices", problem=problem, by=by, metrics=metrics, model=models)
 
+    def _finish(self, job: dict[str, Any]) -> dict[str, Any]:
+        """Wait for a job, and give the problem that it changed."""
+        while job["state"] == "running":
+            time.sleep(_POLL_SECONDS)
+            job = self._get(f"jobs/{job['id']}")
+        if job["state"] != "done":
+            raise errors.MetricSpaceError(job["error"] or "The job was cancelled.")
+        for notice in job["notices"]:
+            log.warning("%s", notice)
+        return next(each for each in self.problems() if each["id"] == job["problem"])
+
     def _get(self, path: str, **query: object) -> Any:
         return self._request("GET", path, params=_as_fields(query)).json()
 
@@ -513,7 +598,7 @@ class Client:
             path = f"problems/{_part(problem)}/{kind}"
             response = self._request("POST", path, files={"file": file}, data=_as_fields(fields))
         answer = response.json()
-        for notice in answer["notices"]:
+        for notice in answer["notices"] if kind != "columns" else ():  # a job's come at its end
             log.warning("%s", notice)
         return answer
 

@@ -1,7 +1,7 @@
 """What a user hands to `Client`, as the table that is sent."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,8 @@ def prediction_table(
         table = predictions.reset_index(drop=predictions.index.name in (None, *predictions))
     elif isinstance(predictions, Mapping):
         if taken := [name for name in predictions if name in ("label", "id", *columns)]:
-            raise InputError(f'A dict holds only models. Pass "{taken[0]}" as {taken[0]}s=...')
+            keyword = "sample_weight" if taken[0] == "weight" else f"{taken[0]}s"
+            raise InputError(f'A dict holds only models. Pass "{taken[0]}" as {keyword}=...')
         models = predictions.items()
         table = as_frame({name: _scores(each, labels, positive) for name, each in models})
     else:
@@ -36,6 +37,33 @@ def prediction_table(
                 f"There are {len(table):,} rows of predictions, but {len(values):,} {role}s."
             )
     return table.assign(**arrays)
+
+
+def slice_columns(columns: object) -> dict[str, object]:
+    """A table, a dict or one named Series, as columns by name."""
+    columns = to_pandas({} if columns is None else columns)
+    if isinstance(columns, pd.Series) and columns.name is not None:
+        columns = columns.to_frame()
+    if not isinstance(columns, pd.DataFrame | Mapping):
+        raise InputError('columns must be a table, or a dict such as {"site": sites}.')
+    return {str(name): to_pandas(each) for name, each in columns.items()}
+
+
+def with_slices(
+    table: pd.DataFrame, slices: Mapping[str, object], roles: Iterable[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Join columns by position, and give each role's column. A slice keeps its own name."""
+    names = {role: f"{role} (given)" if role in slices else role for role in roles}
+    table = table.rename(columns=names)
+    for name, values in slices.items():
+        if name in table:
+            raise InputError(f'Both the predictions and columns have "{name}". Rename one.')
+        if len(column := pd.Series(values)) != len(table):
+            raise InputError(
+                f'There are {len(table):,} rows of predictions, but {len(column):,} of "{name}".'
+            )
+        table[name] = column.set_axis(table.index)
+    return table, names
 
 
 def as_parquet(table: pd.DataFrame) -> io.BytesIO:

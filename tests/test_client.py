@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score as average_precision
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
@@ -160,3 +161,23 @@ def test_failures_name_their_cause(client):
     with pytest.raises(ConnectionError, match="No answer"):
         Client(f"http://127.0.0.1:{free_port()}").problems()
     assert TOKEN not in repr(client)
+
+
+def test_weights_slices_and_settings_from_arrays(client):
+    weights, ids = np.where(LABELS, 1, 10), np.arange(200)
+    columns = pd.DataFrame({"weight": FEATURES[:, 1], "old": FEATURES[:, 2] > 0})
+    added = client.add("w", SCORES, labels=LABELS, ids=ids, sample_weight=weights, columns=columns)
+
+    def precision():
+        return client.model(added["models"][0]["id"])["scores"]["APR"]
+
+    assert precision() == pytest.approx(average_precision(LABELS, SCORES, sample_weight=weights))
+    assert client.change_settings("w", weight=None)["slices"] == ["weight", "old"]
+    assert precision() == pytest.approx(average_precision(LABELS, SCORES))
+
+    later = pd.DataFrame({"site": ids % 3, "n": ids}, pd.Index(ids, name="id"))[::-1]
+    assert client.add_columns("w", later, slice="site", weight="n")["weight"] == "n"
+    assert precision() == pytest.approx(average_precision(LABELS, SCORES, sample_weight=ids))
+    assert client.data("w", "test")["site"].tolist() == list(ids % 3)
+    with pytest.raises(InputError, match=r"0.02 for 2%"):
+        client.change_settings("w", prevalence=2)

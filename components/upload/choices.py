@@ -11,13 +11,18 @@ from dash.development.base_component import Component
 from components.upload.draft import NEW, Draft, first_draft
 from components.widgets import attributes, message
 from metricspace.explorer.explorer import Explorer
-from metricspace.readers.corrections import ROLES, corrected
+from metricspace.readers.corrections import ROLES, ColumnRole, corrected
 from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import without_flags
 
 MOST_BUTTONS = 30
 MOST_TICKS = 200
-_ANSWERS = {"ignore": "Leave out {}", "group": "Group by {}", "model": "One model for each {}"}
+_ANSWERS = {
+    "ignore": "Leave out {}",
+    "group": "Group by {}",
+    "model": "One model for each {}",
+    "weight": "Weigh the rows by {}",
+}
 
 # `sets` is a field of the draft, or "role" for that of `column`.
 INPUTS = (
@@ -72,6 +77,29 @@ def question(asked: Question) -> Component:
     return ask(str(asked), buttons)
 
 
+def offer_weights(text: str, columns: Sequence[str]) -> Component:
+    return ask(
+        text, [_role_button(role, each) for each in columns for role in ("weight", "ignore")]
+    )
+
+
+def tick_slices(columns: Sequence[ColumnRole], draft: Draft) -> list[Component]:
+    """Offer the columns that have no other use."""
+    free = [each.name for each in columns if each.role in ("ignore", "slice", "unknown")]
+    ticked = [name for name in free if draft.roles.get(name) == "slice"]
+    shown = dict.fromkeys([*free[:MOST_TICKS], *ticked])
+    ticks = dmc.CheckboxGroup(
+        html.Div([dmc.Checkbox(label=c, value=c, size="xs") for c in shown], className="ticks"),
+        id={"sets": "slices", "column": "", "was": ""},
+        value=ticked,
+        label="Keep to slice by",
+        description="To see where a model fails. No other column is stored.",
+        size="xs",
+        className="slice-ticks",
+    )
+    return [ticks] if free else []
+
+
 def _role_button(role: str, column: str) -> Component:
     return button(_ANSWERS.get(role, "{}").format(column), "role", role, column)
 
@@ -92,7 +120,12 @@ def answered(explorer: Explorer, draft: Draft, scores: list[str], ticked: list[s
     """The draft after the user's change. Controls also call back as they are drawn, unchanged."""
     for control in (control for group in ctx.inputs_list[: len(INPUTS)] for control in group):
         key, value = control["id"], control.get("value")
-        if value and key["sets"] == "ticked":
+        if key["sets"] == "slices":
+            others = {column: role for column, role in draft.roles.items() if role != "slice"}
+            roles = others | dict.fromkeys(map(str, value or ()), "slice")
+            if roles != draft.roles and ctx.triggered_id == key:
+                return replace(draft, roles=roles)
+        elif value and key["sets"] == "ticked":
             if ticked:
                 return replace(draft, roles=draft.roles | dict.fromkeys(ticked, "score"))
         elif value and ("to" in key or value != _text(key["was"])):

@@ -1,5 +1,6 @@
 """An upload under review: the staged file, and all that the user has said about it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -44,10 +45,11 @@ class Draft:
     def is_corrected(self) -> bool:
         return bool(self.roles or self.positive or self.drop_missing or self.labels)
 
-    def options(self, threshold: Any = None, top: Any = None) -> ReadingOptions:
+    def options(self, typed: Sequence[Any]) -> ReadingOptions:
+        """`typed` are a new problem's threshold, top fraction and prevalence."""
         told = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
         if self.problem == NEW:
-            told |= {"threshold": _as_text(threshold), "top": _as_text(top)}
+            told |= dict(zip(("threshold", "top", "prevalence"), map(_as_text, typed), strict=True))
         options = ReadingOptions.from_fields({name: [value] for name, value in told.items()})
         return with_corrections(options, self.roles)
 

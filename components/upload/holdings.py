@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from components.controls import Number, read_text
 from components.upload.editing import CHANGES, action, editor, empty_bin_button
+from components.upload.settings import settings_button, settings_dialog
 from components.widgets import (
     address,
     attributes,
@@ -47,6 +48,7 @@ def holdings_card() -> Component:
         html.Div(id="upload-problems"),
         html.Div(id="upload-bin"),
         editor(),
+        settings_dialog(),
         CHANGES.field({}),
     )
 
@@ -108,7 +110,9 @@ def _problems(catalog: Catalog, search: str) -> list[Component]:
         if problem.origin == "predictions" and problem.models and catalog.may_see_rows(problem.id):
             path = f"/upload/problems/{problem.id}/predictions.csv"
             downloads.append(_download("Predictions", path, name))
-        warnings = html.Div(" ".join(problem.warnings), className="dim remark")
+        warnings = html.Div(
+            " ".join([problem.weighting, *problem.warnings]).strip(), className="dim remark"
+        )
         return [
             [link(problem.name, "/models", problem=problem.id), warnings],
             _ORIGINS[problem.origin],
@@ -117,6 +121,7 @@ def _problems(catalog: Catalog, search: str) -> list[Component]:
             _actions(
                 catalog,
                 downloads,
+                *([settings_button(problem)] if problem.has_rows else []),
                 action("Rename", "edit problem", problem.id, name),
                 action("Delete", "delete problem", problem.id, name),
             ),

@@ -19,7 +19,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question
-from metricspace.wording import Caution, counted, listing, number, quoted, without_flags
+from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40
@@ -34,9 +34,10 @@ class Shown:
     models: int = 0  # how many can be added as things stand
     scores: list[str] = field(default_factory=list)  # the columns that are read as scores
     verb: str = "Add"
+    noun: str = "model"  # or "column", for a file that holds no model
 
 
-def show_preview(explorer: Explorer, draft: Draft, threshold: Any, top: Any) -> Shown:
+def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> Shown:
     problems = {NEW: "A new problem"} | {each.id: each.name for each in draft.problems(explorer)}
     fields = [
         choices.select("The file holds", "kind", KINDS, draft.kind),
@@ -45,17 +46,17 @@ def show_preview(explorer: Explorer, draft: Draft, threshold: Any, top: Any) -> 
     try:
         if draft.kind == "table":
             return _score_table(explorer, draft, fields)
-        return _predictions(explorer, draft, fields, threshold, top)
+        return _predictions(explorer, draft, fields, settings)
     except MetricSpaceError as refusal:
         way_back = _toolbar(draft, fields) if draft.is_corrected else None
         return Shown([way_back, _refusal(refusal)])
 
 
 def _predictions(
-    explorer: Explorer, draft: Draft, fields: list[Component], threshold: Any, top: Any
+    explorer: Explorer, draft: Draft, fields: list[Component], settings: Sequence[Any]
 ) -> Shown:
     files = draft.files(explorer)
-    table, options = load_with_labels(options=draft.options(threshold, top), **files)
+    table, options = load_with_labels(options=draft.options(settings), **files)
     target = table.source if draft.problem in (NEW, "") else explorer.catalog.problem(draft.problem)
     preview = preview_predictions(explorer, table, target, options, files["limits"])
     if preview.classes:
@@ -68,12 +69,18 @@ def _predictions(
         verdict = [_refusal(preview.refusal)]
     else:
         how_read = html.P(preview.how_read, className="how-read")
-        verdict = [how_read, *_ready(_summary(preview), preview.notices)]
+        verdict = [
+            how_read,
+            *_ready(_summary(preview), preview.notices, preview.unanswered_weights),
+        ]
+    if isinstance(target, str) or not target.is_study:
+        verdict += choices.tick_slices(preview.columns, draft)
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
     return Shown(
         [_toolbar(draft, fields), *verdict, columns],
-        len(preview.aucs) if draft.problem else 0,
+        len(preview.aucs or preview.only_columns) if draft.problem else 0,
         [column.name for column in preview.columns if column.role == "score"],
+        noun="column" if preview.only_columns else "model",
     )
 
 
@@ -124,21 +131,28 @@ def _which_problem(explorer: Explorer, draft: Draft) -> Component:
 
 
 def _summary(preview: Preview) -> str:
+    if preview.only_columns:
+        return f"Ready to add {listed(preview.only_columns)} to the problem. The file has no model."
     rows = listing([counted(count, f"{split} row") for split, count in preview.rows.items()])
     best = max(preview.aucs, key=preview.aucs.__getitem__)
     whose = "AUC" if len(preview.aucs) == 1 else f"Best AUC, of {quoted(best)}"
     return (
         f"Ready to add {counted(len(preview.aucs), 'model')} on {rows}. Positives among the test "
-        f"rows: {preview.positives:,}. {whose}: {number(preview.aucs[best])}."
-    )
+        f"rows: {preview.positives:,}. {whose}: {number(preview.aucs[best])}. {preview.weighting}"
+    ).strip()
 
 
-def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
+def _ready(summary: str, notices: Sequence[str], weights: Sequence[str] = ()) -> list[Component]:
     """The summary is green only if no warning goes with it."""
     warnings = [notice for notice in notices if isinstance(notice, Caution)]
     notes = [notice for notice in notices if not isinstance(notice, Caution)]
     return [
-        *(message(without_flags(warning), "warning") for warning in warnings),
+        *(
+            choices.offer_weights(warning, weights)
+            if warning.option == "weight"
+            else message(without_flags(warning), "warning")
+            for warning in warnings
+        ),
         message(summary) if warnings else message(summary, "success"),
         *([message(_bullets(notes))] if notes else []),
     ]
@@ -150,7 +164,7 @@ def _bullets(notes: Sequence[str]) -> Component:
 
 def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:
     """In a wide table, what needs the user's eye must not be far off to the right."""
-    order = {"unknown": 1, "score": 2, "parameter": 3, "ignore": 4}
+    order = {"unknown": 1, "score": 2, "parameter": 3, "slice": 3, "ignore": 4}
     if len(columns) > MOST_COLUMNS:
         order["unknown"] = -1
     places = sorted(range(len(columns)), key=lambda place: order.get(columns[place].role, 0))

@@ -63,6 +63,8 @@ DRAFT = StoredDraft("draft")
 PROBLEM_NAME = Entry("problem", "Name of the new problem")
 THRESHOLD = Entry("threshold", "Threshold")
 TOP = Entry("top", "Top fraction, for lift")
+PREVALENCE = Entry("prevalence", "Positives in use")
+SETTINGS = (THRESHOLD, TOP, PREVALENCE)
 NAME = Entry("name", "Model name")
 LEARNER = Entry("learner", "Learner")
 NOTE = Entry("note", "Note")
@@ -72,6 +74,7 @@ ADDING = JobButton("adding")
 def review_card(explorer: Explorer, draft: Draft) -> Component:
     filename = staged(explorer, draft.file).name
     rules = [THRESHOLD.field({}, "0.5", "narrow"), TOP.field({}, "0.25", "narrow")]
+    rules.append(PREVALENCE.field({}, "Such as 2%", "narrow"))
     new_problem = toolbar(
         PROBLEM_NAME.field({"problem": _free_name(explorer, file_stem(filename))}, kind="long"),
         html.Div(rules, className="toolbar of-predictions"),
@@ -115,19 +118,18 @@ def _free_name(explorer: Explorer, wanted: str) -> str:
     Output("upload-confirm", "disabled"),
     Output("upload-card", "className"),
     DRAFT.input,
-    *(Input(entry.id, "n_blur") for entry in (THRESHOLD, TOP)),
-    THRESHOLD.state,
-    TOP.state,
+    *(Input(entry.id, "n_blur") for entry in SETTINGS),
+    *(entry.state for entry in SETTINGS),
 )
-def draw(stored: Any, _: Any, __: Any, threshold: Any, top: Any) -> tuple[Any, ...]:
-    draft = Draft.read(stored)
-    shown = show_preview(current_explorer(), draft, threshold, top)
-    label = f"{shown.verb} {counted(shown.models, 'model')}" if shown.models else "Add"
+def draw(stored: Any, *values: Any) -> tuple[Any, ...]:
+    draft, typed = Draft.read(stored), values[len(SETTINGS) :]
+    shown = show_preview(current_explorer(), draft, typed)
+    label = f"{shown.verb} {counted(shown.models, shown.noun)}" if shown.models else "Add"
     set_props(f"{ADDING.key}-start", {"children": label})
     # assets/upload.css shows the fields that apply.
     states = {
-        "predictions": draft.kind == "predictions",
-        "new-problem": draft.problem == NEW and bool(shown.models or threshold or top),
+        "predictions": draft.kind == "predictions" and shown.noun == "model",
+        "new-problem": draft.problem == NEW and bool(shown.models or any(typed)),
         "ready": shown.models > 0,
     }
     classes = " ".join(["card", *(f"is-{state}" for state in states if states[state])])
@@ -177,6 +179,7 @@ def _start_adding(
     new_name: str,
     threshold: str,
     top: str,
+    prevalence: str,
     name: str,
     learner: str,
     note: str,
@@ -185,7 +188,7 @@ def _start_adding(
         raise ProblemExistsError(namesake)
     arguments = draft.files(explorer)
     arguments["problem"] = new_name if draft.problem == NEW else draft.problem
-    options = draft.options(threshold, top)
+    options = draft.options([threshold, top, prevalence])
 
     def work(report: Report) -> dict[str, Any]:
         if draft.kind == "table":
@@ -206,19 +209,20 @@ def _start_adding(
             problem, models = added.problem, added.models
         discard(explorer, draft.file, draft.labels)
         page = "/select" if explorer.catalog.problem(problem).has_rows else "/models"
-        return {"problem": problem, "model": models[0], "count": len(models), "page": page}
+        if len(models) < 2:
+            page = f"/model/{models[0]}" if models else "/errors"
+        return {"problem": problem, "count": len(models), "page": page}
 
     return start_job(explorer, "upload", work)
 
 
 def _land(job: Job) -> Component:
-    count = job.result["count"]
-    path = f"/model/{job.result['model']}" if count == 1 else job.result["page"]
+    count, path = job.result["count"], job.result["page"]
     set_props("upload-landing", {"data": address(path, problem=job.result["problem"])})
-    return message(f"Added {counted(count, 'model')}.", "success")
+    return message(f"Added {counted(count, 'model') if count else 'the columns'}.", "success")
 
 
-ADDING.wire(_start_adding, DRAFT, PROBLEM_NAME, THRESHOLD, TOP, NAME, LEARNER, NOTE, outcome=_land)
+ADDING.wire(_start_adding, DRAFT, PROBLEM_NAME, *SETTINGS, NAME, LEARNER, NOTE, outcome=_land)
 clientside_callback(
     "(href) => { if (href) dash_clientside.address.go(href); }", Input("upload-landing", "data")
 )

@@ -13,7 +13,7 @@ from metricspace.errors import InputError, StorageError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import NOT_FEATURES, SLICE_PREFIX, Rows, Size
-from metricspace.wording import listed
+from metricspace.wording import listed, quoted
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
@@ -86,6 +86,20 @@ class Problem:
         return replace(noted, warnings=tuple(filter(None, [*others, noted.weights_warning])))
 
     @property
+    def weighting(self) -> str:
+        """Say how the rows are weighted, or nothing if they are not."""
+        if not (self.weight or self.prevalence):
+            return ""
+        size = self.sizes["test"]
+        parts = [f"Rows are weighted by {quoted(self.weight)}."] if self.weight else []
+        if self.prevalence:
+            parts.append(f"In use, {100 * self.prevalence:.4g}% are positive; scores assume it.")
+        else:
+            parts.append(f"By weight, {100 * size.positive_rate:.3g}% are positive.")
+        parts.append(f"The {size.rows:,} test rows count as {size.effective_size:,.0f}.")
+        return " ".join(parts)
+
+    @property
     def weights_warning(self) -> str:
         if not self.unanswered_weights:
             return ""
@@ -114,7 +128,9 @@ class Problem:
                 f"A problem has {listed(sorted(unknown))}, which needs a newer Metric Space."
             )
         old = [found for each in fields["warnings"] if (found := _FORMAT_1_WEIGHTS.fullmatch(each))]
-        nested: dict[str, Any] = {key: tuple(each) for key, each in fields.items() if isinstance(each, list)}
+        nested: dict[str, Any] = {
+            key: tuple(each) for key, each in fields.items() if isinstance(each, list)
+        }
         nested |= {
             "rules": Rules(**fields["rules"]),
             "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},

@@ -49,10 +49,13 @@ def add(
         )
     print(added.how_read, flush=True)
     reading.print_notices(added.notices)
+    if not added.models:
+        return
+    stored = explorer.catalog.problem(added.problem)
     shown = [explorer.catalog.model(model_id) for model_id in added.models[:_MOST_SHOWN]]
     scores = pd.DataFrame([model.scores["test"] for model in shown], [m.name for m in shown])
-    where = quoted(explorer.catalog.problem(added.problem).name)
-    print(f"Added {counted(len(added.models), 'model')} to {where}.\n")
+    print(f"Added {counted(len(added.models), 'model')} to {quoted(stored.name)}.")
+    print(f"{stored.weighting}\n" if stored.weighting else "")
     print_scores(scores.reindex(columns=list(TEN)).astype(float))
     if len(added.models) > _MOST_SHOWN:
         print(f"… and {len(added.models) - _MOST_SHOWN:,} more")

@@ -17,6 +17,7 @@ from metricspace.cli import (
     score,
     select,
     serve,
+    settings,
     study,
     token,
 )
@@ -38,6 +39,7 @@ app.command()(score.score)
 app.command()(select.select)
 app.command()(compare.compare)
 app.command()(add.add)
+app.command()(settings.settings)
 app.command("import")(import_table.import_table)
 app.command()(backup.backup)
 app.command()(backup.restore)

@@ -55,8 +55,9 @@ def configured_limits() -> Limits:
 def print_notices(notices: Iterable[str]) -> None:
     for notice in notices:
         if isinstance(notice, Caution):
-            flag = notice.option and f" See --{notice.option.replace('_', '-')}."
-            print(f"Warning: {notice}{flag}", file=sys.stderr)
+            flag = f"--{notice.option.replace('_', '-')}"
+            pointer = f" See {flag}." if notice.option and flag not in notice else ""
+            print(f"Warning: {notice}{pointer}", file=sys.stderr)
         else:
             print(f"Notice: {notice}", file=sys.stderr)
 

@@ -34,9 +34,12 @@ def score(
     from metricspace.explorer.adding.file_scores import score_file
 
     found = score_file(file, told.options, _chosen_metrics(metrics), told.labels, told.limits)
+    problem, size = found.problem, found.problem.sizes["test"]
     if output is Format.json:
         scores = found.scores.astype(object).where(found.scores.notna(), None)
-        answer = {"rows": found.rows, "positives": found.positives, "positive": found.positive}
+        answer = {"rows": size.rows, "positives": size.positives, "positive": problem.positive}
+        answer |= {"weight": problem.weight or None, "prevalence": problem.prevalence}
+        answer |= {"effective_rows": size.effective_size}
         answer |= {"how_read": found.how_read, "notices": found.notices}
         print(json.dumps(answer | {"models": scores.to_dict("index")}))
         return
@@ -48,7 +51,8 @@ def score(
         # The stream adds whichever line end the system uses.
         sys.stdout.write(to_csv(found.scores.reset_index(names="model")).replace("\r\n", "\n"))
     else:
-        print(f"{found.rows:,} rows, {found.positives:,} of them positive\n")
+        print(f"{size.rows:,} rows, {size.positives:,} of them positive")
+        print(f"{problem.weighting}\n" if problem.weighting else "")
         print_scores(found.scores)
 
 

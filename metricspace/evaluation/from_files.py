@@ -9,15 +9,16 @@ from typing import Any
 import pandas as pd
 
 from metricspace.catalog.problem_data import new_problem
+from metricspace.catalog.records import Problem
 from metricspace.evaluation.in_memory import InMemory, from_predictions, from_score_table
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import as_frame
-from metricspace.readers.alignment import as_new_problem
+from metricspace.readers.alignment import Alignment, as_new_problem
 from metricspace.readers.label_file import join_labels
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table, table_from_frame
 from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predictions import read_predictions
+from metricspace.readers.predictions import PredictionFile, read_predictions
 from metricspace.readers.score_columns import understand_columns
 from metricspace.readers.score_layouts import models_in_rows
 from metricspace.readers.score_tables import read_score_table
@@ -52,13 +53,28 @@ def from_file(
     file = read_predictions(table, options, limits=limits)
     alignment = as_new_problem(file)
     scores = {split: file.scores[:, cases] for split, cases in alignment.cases.items()}
-    problem = new_problem(
-        table.source, file.layout.target.name, options.rules, alignment.rows, scores["test"]
-    )
-    problem = replace(problem, warnings=tuple(file.warnings))
+    problem = problem_from_file(table.source, file, alignment, options)
     found = from_predictions(problem, alignment.rows, pd.DataFrame({"name": file.names}), scores)
-    notices = [*file.notices, *file.warnings, *alignment.notices, *found.notices]
+    notices = [*file.notices, *alignment.notices, *found.notices]
     return replace(found, notices=notices, how_read=file.how_read)
+
+
+def problem_from_file(
+    name: str, file: PredictionFile, alignment: Alignment, options: ReadingOptions
+) -> Problem:
+    """Describe the new problem that a file's rows make."""
+    roles, tested = file.layout.roles, (scores[alignment.cases["test"]] for scores in file.scores)
+    problem = new_problem(
+        name,
+        file.layout.target.name,
+        options.rules,
+        alignment.rows,
+        tested,
+        roles.weight or "",
+        options.prevalence,
+    )
+    problem = replace(problem, slices=roles.slices)
+    return problem.asking_about(file.unanswered_weights, file.declined_weights)
 
 
 def _as_table(source: Source, name: str, limits: Limits, sheet: str | None = None) -> Table:

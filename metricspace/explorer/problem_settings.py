@@ -1,6 +1,6 @@
 """Change a problem's settings or add columns to it, and score its models again: all or nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -28,7 +28,9 @@ class NewColumns:
     """Columns with a value for each of a problem's rows, in their order, by the user's names."""
 
     slices: Mapping[str, pd.Series] = field(default_factory=dict)
-    weights: Mapping[str, pd.Series] = field(default_factory=dict)
+    weights: Mapping[str, pd.Series] = field(default_factory=dict)  # at most one, to be used
+    notices: Sequence[str] = ()
+    how_read: str = ""
 
 
 NO_COLUMNS = NewColumns()
@@ -66,15 +68,16 @@ def weight_choices(explorer: Explorer, problem: Problem) -> list[str]:
     return [] if why_fixed(problem) else list(_weights(problem, explorer.rows(problem.id)))
 
 
-def start_change(explorer: Explorer, problem_id: str, given: Mapping[str, object]) -> str:
+def start_change(
+    explorer: Explorer, problem: Problem, settings: Settings, columns: NewColumns = NO_COLUMNS
+) -> str:
     """Change settings in the background, and give the job's id. Bad ones are refused at once."""
     explorer.catalog.require_writable()
-    problem, settings = explorer.catalog.problem(problem_id), checked_settings(given)
-    if not _only_declines(problem, settings):
-        _revised(explorer, problem, settings, NO_COLUMNS)
+    if not _only_declines(problem, settings, columns):
+        _revised(explorer, problem, settings, columns)
 
     def work(report: Report) -> dict[str, Any]:
-        notices = change_settings(explorer, problem, settings, report=report)
+        notices = change_settings(explorer, problem, settings, columns, report)
         return {"problem": problem.id, "notices": notices}
 
     return start_job(explorer, "settings", work)
@@ -89,12 +92,12 @@ def change_settings(
 ) -> list[str]:
     """Store these settings and columns with the scores that follow, and say what was done."""
     explorer.catalog.require_writable()
-    if _only_declines(problem, settings) and columns is NO_COLUMNS:
+    if _only_declines(problem, settings, columns):
         explorer.catalog.ask_about_weights(problem.id, (), problem.unanswered_weights)
         return ["The rows stay unweighted."]
     revised, before, rows = _revised(explorer, problem, settings, columns)
     new_rows = None if rows.equals(before) else rows
-    notices = []
+    notices = list(columns.notices)
     if kept := [name for name in columns.slices if _differs(before, rows, SLICE_PREFIX + name)]:
         notices.append(f"Kept {listed(kept)} to slice by, on the page /errors.")
     reweighted = revised.prevalence != problem.prevalence or _differs(before, rows, "weight")
@@ -105,9 +108,11 @@ def change_settings(
     return notices
 
 
-def _only_declines(problem: Problem, settings: Settings) -> bool:
+def _only_declines(problem: Problem, settings: Settings, columns: NewColumns) -> bool:
     """Whether these only say that a column holds no weights, which even a study can be told."""
-    return bool(problem.unanswered_weights) and settings == {"weight": None}
+    return (
+        bool(problem.unanswered_weights) and settings == {"weight": None} and columns is NO_COLUMNS
+    )
 
 
 def _revised(
@@ -119,8 +124,9 @@ def _revised(
     before = explorer.rows_as_of(problem)
     rows = before.assign(**{SLICE_PREFIX + name: each for name, each in columns.slices.items()})
     problem = replace(problem, slices=tuple(dict.fromkeys([*problem.slices, *columns.slices])))
-    if "weight" in settings:
-        problem, rows = _with_weight(problem, rows, settings["weight"] or "", columns.weights)
+    if columns.weights or "weight" in settings:
+        name = next(iter(columns.weights), settings.get("weight") or "")
+        problem, rows = _with_weight(problem, rows, name, columns.weights)
     if "top" in settings:
         problem = replace(problem, rules=replace(problem.rules, top=settings["top"] or Rules.top))
     if settings.get("threshold", problem.rules.threshold) != problem.rules.threshold:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from metricspace.analyses.calibrated import calibrated_predictions
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.recalibration import calibrated_predictions
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import NewModel, Predictions, Problem, ScoreTable
 from metricspace.explorer.explorer import Explorer
@@ -52,7 +52,7 @@ def rescore(
     if versions := sum(each.predictions is not None for each in scored.values()):
         notices.append(f"Fitted {counted(versions, 'calibrated version')} to the new weights.")
     if any(each.origin == "ensemble" for each in scored.values()):
-        notices.append("A saved mix keeps its predictions. Mix again to choose under these settings.")
+        notices.append("A saved mix keeps its predictions. Mix again to choose anew.")
     return notices
 
 

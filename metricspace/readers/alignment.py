@@ -7,11 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.readers.evidence import Separation, separation
 from metricspace.readers.ids import positions_in
 from metricspace.readers.known_rows import MADE_UP_ID, KnownRows
 from metricspace.readers.predictions import PredictionFile
-from metricspace.readers.questions import OtherProblemError, Question
+from metricspace.readers.questions import OtherProblemError, OtherWeightsError, Question
+from metricspace.readers.row_columns import differing_weights
 from metricspace.wording import counted, listed, quoted
 
 Positions = NDArray[np.intp]
@@ -22,12 +24,13 @@ _MOST_MODELS_RANKED = 3
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    rows: pd.DataFrame  # the problem's: id, split, label, and perhaps fold and group
+    rows: pd.DataFrame  # the problem's: id, split, label, and whatever else it keeps
     cases: dict[str, Positions]  # by split, the file's case for each of the problem's rows
     notices: list[str]
     how_read: str
     # Whether ids or labels show that these are the problem's rows, and not only as many.
     is_confirmed: bool = True
+    matched_by: str = ""
 
     def labels(self, split: str) -> NDArray[np.bool_]:
         return self.rows["label"].to_numpy()[(self.rows["split"] == split).to_numpy()] == 1
@@ -46,7 +49,8 @@ def as_new_problem(file: PredictionFile) -> Alignment:
     if "fold" in rows:
         rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
     cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
-    columns = [name for name in ("id", "split", "label", "fold", "group") if name in rows]
+    columns = [name for name in ROW_COLUMNS if name in rows]
+    columns += [SLICE_PREFIX + name for name in file.layout.roles.slices]
     cases = {split: each for split, each in cases.items() if len(each)}
     alignment = Alignment(rows[columns], cases, notices, file.how_read)
     for split in alignment.cases:
@@ -83,8 +87,12 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
     if "label" in file.rows:
         _check_labels(file, known, targets)
     agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
+    if known.weight and "weight" in file.rows:
+        _check_weights(file, known, by_split)
     how_read = file.describe(known.name, key or "position")
-    return Alignment(known.rows, by_split, notices, how_read, agrees or bool(key))
+    return Alignment(
+        known.rows, by_split, notices, how_read, agrees or bool(key), key or "position"
+    )
 
 
 def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:
@@ -168,7 +176,7 @@ def _missing_ids(
     ids = known.rows["id"][known.rows["split"] == split][missing]
     return (
         f"{file.origin.source} is missing {len(ids):,} of the {len(missing):,} {split} ids of "
-        f"{known.name}: {listed(ids)}. Every one needs a score."
+        f"{known.name}: {listed(ids)}. Every one is needed."
     )
 
 
@@ -204,6 +212,22 @@ def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) ->
         f"{file.origin.where(row, column)}: the label{which} does not match the one in "
         f"{known.name}. In all, {differs.sum():,} of {matched.sum():,} labels differ.",
     )
+
+
+def _check_weights(file: PredictionFile, known: KnownRows, by_split: dict[str, Positions]) -> None:
+    column = file.layout.roles.weight or ""
+    for split, cases in by_split.items():
+        theirs = known.rows["weight"][known.rows["split"] == split].to_numpy()
+        differs = differing_weights(file.rows["weight"].to_numpy()[cases], theirs)
+        if differs.any():
+            raise OtherWeightsError(
+                f"{file.origin.where(int(cases[differs].min()), column)}: {quoted(column)} does "
+                f"not match the weights of {known.name}, on {differs.sum():,} of {len(cases):,} "
+                f"{split} rows. To use the problem's, leave it out with --ignore {quoted(column)}. "
+                "To replace them for all its models, change its settings.",
+                "ignore",
+                [column],
+            )
 
 
 def _check_possible_truths(file: PredictionFile, known: KnownRows, targets: Positions) -> bool:

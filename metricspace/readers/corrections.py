@@ -17,6 +17,8 @@ ROLES = {
     "fold": "The fold",
     "group": "The group",
     "model": "The model's name",
+    "weight": "The weight",
+    "slice": "To slice by",
     "ignore": "Not used",
 }
 _MEANINGS = {
@@ -26,6 +28,8 @@ _MEANINGS = {
     "fold": "Of cross-validation",
     "group": "Its rows are kept together",
     "model": "One model for each name",
+    "weight": "How many rows it stands for",
+    "slice": "Kept with the problem",
     "score": "Higher means positive",
     "complement": "For the other class: turned round",
     "confidence": "Confidence in the predicted class",
@@ -47,7 +51,8 @@ def describe_columns(
     if roles is None:
         return [ColumnRole(name, "unknown") for name in table.names]
     found = {name: ("unknown", "") for name in roles.free if models is None}
-    found |= dict.fromkeys(roles.weights, ("ignore", "Weights are not supported"))
+    found |= dict.fromkeys(roles.weights, ("ignore", "Looks like weights"))
+    found |= dict.fromkeys(roles.slices, ("slice", _MEANINGS["slice"]))
     if roles.index:
         found[roles.index] = "ignore", "Row numbers"
     if roles.key:
@@ -80,6 +85,6 @@ def with_corrections(options: ReadingOptions, corrections: Mapping[str, str]) ->
     told: dict[str, Any] = {
         role: column for column, role in corrections.items() if role in SINGLE_ROLES
     }
-    for role in ("score", "ignore"):
+    for role in ("score", "slice", "ignore"):
         told[role] = tuple(column for column in corrections if corrections[column] == role)
     return replace(options, **told)

@@ -11,8 +11,11 @@ MADE_UP_ID = "row-"
 @dataclass(frozen=True, eq=False)
 class KnownRows:
     name: str
-    rows: pd.DataFrame  # id, split and label; training rows too
+    rows: pd.DataFrame  # id, split and label; training rows too; any fold, group and weight
     positive: str = "1"
     features: tuple[str, ...] = ()
     # Whether the rows came from a file of the user's, whose order and columns they may repeat.
     is_uploaded: bool = False
+    weight: str = ""  # the user's name for the rows' weights
+    takes_weights: bool = False  # it has none, and could be given some
+    settled: tuple[str, ...] = ()  # columns known to be neither its weights nor a model's scores

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Columns = tuple[str, ...]
 _EXPECTED = {bool: "true or false", float | None: "a number"}
+_SHARES = ("top", "prevalence")  # these may be written as 2%
 
 
 def _option(description: str, metavar: str | None = "COL", default: object = None) -> Any:
@@ -29,11 +30,14 @@ class ReadingOptions:
     fold: str | None = _option("The column of cross-validation folds.")
     split: str | None = _option("The column that says train, validation or test.")
     model: str | None = _option("In a long table, the column of model names.")
+    weight: str | None = _option("The column of weights: how many rows each stands for.")
+    slice: tuple[str, ...] = _option("A column to slice by. Repeat it for several.", default=())
     ignore: tuple[str, ...] = _option("A column to leave out. Repeat it for several.", default=())
     sheet: str | None = _option("The sheet of a workbook.", "NAME")
     drop_missing: bool = _option("Drop rows without a label or a score.", None, default=False)
     threshold: float | None = _option("Scores from here up count as positive. Default: 0.5.", "T")
     top: float | None = _option("The share of rows that lift looks at. Default: 0.25.", "FRACTION")
+    prevalence: float | None = _option("The share of positives in use, such as 0.02.", "SHARE")
 
     def __init__(self, **given: object) -> None:
         for name, value in given.items():
@@ -41,6 +45,11 @@ class ReadingOptions:
                 raise InputError(f"{quoted(name)} is not an option. Use {listing([*OPTIONS])}.")
             if value is not None:
                 object.__setattr__(self, name, _validated(name, value))
+        if self.prevalence is not None and not 0 < self.prevalence < 1:
+            raise InputError(
+                "The prevalence must be a share above 0 and below 1, such as 0.02 for 2%, "
+                f"not {self.prevalence:g}."
+            )
 
     @property
     def rules(self) -> "Rules":
@@ -71,6 +80,8 @@ def _validated(name: str, value: object) -> object:
     if kind == Columns:
         return tuple(dict.fromkeys(map(str, [value] if several is None else several)))
     try:
+        if name in _SHARES and str(value).strip().endswith("%"):
+            return float(f"{str(value).strip(' %')}e-2")
         text = str(value) if several is None else value  # a class may be 1 or True, and a column 0
         return TypeAdapter(kind).validate_python(text if kind == str | None else str(text).strip())
     except ValueError:

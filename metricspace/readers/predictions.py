@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.readers import names
 from metricspace.readers.cases import Cases, find_cases
 from metricspace.readers.ids import read_ids
 from metricspace.readers.known_rows import KnownRows
@@ -20,23 +21,28 @@ from metricspace.readers.model_columns import read_scores
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import find_roles
+from metricspace.readers.row_columns import (
+    check_models_agree,
+    read_row_columns,
+    two_groups_notices,
+    weight_offer,
+)
 from metricspace.readers.splits import read_splits
 from metricspace.readers.table import Table
 from metricspace.readers.tidying import tidied
 from metricspace.wording import counted, listed, listing, quoted
-
-UNWEIGHTED = "Weights are not supported yet, so every score is unweighted: {} was not used."
 
 
 @dataclass(frozen=True, eq=False)
 class PredictionFile:
     names: list[str]
     scores: NDArray[np.float64]  # models × cases
-    rows: pd.DataFrame  # a case a row; of id, index, split, label, fold and group, those it has
+    rows: pd.DataFrame  # a case a row; any of index, ROW_COLUMNS and the slice columns
     origin: Table  # without its values; it tells each case's line
     layout: Layout
     notices: list[str]
-    warnings: list[str]  # these stay true of the problem
+    unanswered_weights: tuple[str, ...]  # columns that look like weights, and were not named
+    declined_weights: tuple[str, ...]  # those that the user says are none
     possible_truths: dict[str, Classes]  # the layout's, a code a case
 
     @property
@@ -56,6 +62,8 @@ class PredictionFile:
         return (
             f"Truth: {truth}. Positive class: {quoted(self.layout.target.name)}. "
             f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}. "
+            f"{f'Weights: {quoted(roles.weight)}. ' if roles.weight else ''}"
+            f"{f'Slices: {listed(roles.slices, most=4)}. ' if roles.slices else ''}"
             f"Rows: {f'matched {listing(matches)}' if matches else 'as in the file'}."
         )
 
@@ -92,6 +100,10 @@ def read_predictions(
     table, options = tidied(table, options, limits)
     table = without_training_rows(table, options, known)
     layout = find_layout(table, options, known)
+    if known and known.weight and not layout.roles.weight and len(layout.roles.weights) == 1:
+        # It is read only to be held against the problem's weights.
+        roles = replace(layout.roles, weight=layout.roles.weights[0], weights=())
+        layout = replace(layout, roles=roles)
     roles, columns = layout.roles, len(layout.models)
     limits.check_models(table.source, columns, columns * len(table))
 
@@ -108,6 +120,15 @@ def read_predictions(
     if not complete.all():
         notices.append(f"Dropped {counted(int((~complete).sum()), 'row')} with a missing value.")
     kept = cases.rows[:, complete]
+    if roles.model_names:
+        check_models_agree(table, roles, rows, kept)
+    if roles.group:
+        notices += two_groups_notices(rows["group"], roles.group)
+    unanswered = roles.weights if not roles.weight and (not known or known.takes_weights) else ()
+    if unanswered:
+        notices.append(weight_offer(unanswered))
+    elif roles.weights:
+        notices.append(f"{listed(roles.weights)} went unused, and changed no score.")
     if roles.model_names or not complete.all():
         scores = scores[:, kept].reshape(-1, kept.shape[1])
         rows = rows.iloc[kept[0]].reset_index(drop=True)
@@ -118,7 +139,8 @@ def read_predictions(
         replace(table, columns={}).take(kept[0]),
         layout,
         notices,
-        [UNWEIGHTED.format(listed(roles.weights))] if roles.weights else [],
+        unanswered,
+        tuple(filter(names.is_weight, map(table.find, [*options.ignore, *options.slice]))),
         {
             column: replace(classes, codes=classes.codes[kept[0]])
             for column, classes in layout.possible_truths.items()
@@ -147,7 +169,7 @@ def _read_rows(table: Table, layout: Layout) -> pd.DataFrame:
         rows["split"] = read_splits(table, layout.roles.split)
     if layout.labels:
         rows["label"] = np.where(layout.labels.missing, -1, layout.labels.values).astype(np.int8)
-    return rows
+    return rows.assign(**read_row_columns(table, layout.roles))
 
 
 def _find_gaps(

@@ -46,3 +46,7 @@ class OtherProblemError(Question, ConflictError):
     def __init__(self, message: str, otherwise: tuple[str, str] | None = None) -> None:
         advice = "If these are other cases, add the file as a new problem, under another name."
         super().__init__(f"{message} {advice}", "problem", otherwise=otherwise)
+
+
+class OtherWeightsError(Question, ConflictError):
+    """The file's weights are not those of the problem that it was to join."""

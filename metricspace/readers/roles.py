@@ -19,7 +19,8 @@ from metricspace.readers.splits import names_splits
 from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
 
-SINGLE_ROLES = ("id", "label", "split", "fold", "group", "model")
+SINGLE_ROLES = ("id", "label", "split", "fold", "group", "model", "weight")
+_SLICE_VALUES = 20
 _FOLD_NAME = r"(?i)(fold|resample|bootstrap)[ _-]?\d+"
 
 
@@ -33,7 +34,9 @@ class Roles:
     group: str | None = None
     model: str | None = None
     index: str | None = None  # row numbers, as pandas and R write them
-    weights: tuple[str, ...] = ()
+    weight: str | None = None
+    weights: tuple[str, ...] = ()  # columns that only look like weights
+    slices: tuple[str, ...] = ()  # these may have another role too
     is_id_guessed: bool = False  # from a name such as "PassengerId"
     key: str | None = None  # what pairs the models' rows in a long table without ids
     settings: tuple[str, ...] = ()  # columns that tell a long table's models apart, beside `model`
@@ -53,9 +56,23 @@ class Roles:
 def find_roles(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Roles:
     """Every role but the label's and the scores': first as told, then by name."""
     roles = _as_told(table, options, known)
+    slices = tuple(dict.fromkeys(map(table.find, options.slice)))
+    if roles.label in slices:
+        raise InputError(f"{table.source}: {quoted(roles.label)} is the label, so it is no slice.")
+    if known and not roles.weight and known.weight in roles.free:
+        roles = roles.claiming("weight", known.weight)
+    settled = [
+        c for c in (known.settled if known else ()) if not (c in names.LABEL or c in names.SCORE)
+    ]
     for role, column in _by_name(table, roles.free):
+        # A slice called "group" or "model" is no more than that, unless it has too many values.
+        if column in (*slices, *settled) and (
+            role == "model" or (role == "group" and table.text(column).nunique() <= _SLICE_VALUES)
+        ):
+            continue
         if getattr(roles, role) is None and column in roles.free:
             roles = roles.claiming(role, column)
+    roles = replace(roles.without([*slices, *settled]), slices=slices)
     if not roles.id and (guess := _guess_id(table, roles, known)):
         roles = replace(roles.claiming("id", guess), is_id_guessed=True)
     weights = tuple(column for column in roles.free if names.is_weight(column))

@@ -30,7 +30,7 @@ def unused_notices(
     """List them, as a warning if one could be the truth or a model."""
     table = evidence.table
     used = {getattr(roles, role) for role in (*SINGLE_ROLES, "index", "key")}
-    used.update(roles.weights, roles.settings, features)
+    used.update(roles.weights, roles.slices, roles.settings, features)
     used.update(column for model in models for column in (model.column, *model.companions))
     unused = [column for column in table.names if column not in used]
     if not unused:

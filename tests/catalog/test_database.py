@@ -7,7 +7,7 @@ import pytest
 from metricspace.catalog import database
 from metricspace.catalog.catalog import Catalog
 from metricspace.errors import StorageError
-from tests.catalog.examples import upload
+from tests.catalog.examples import CHURN, ROWS, upload
 
 FORMAT = len(database.MIGRATIONS)
 # Run twice, this would show in the name.
@@ -74,3 +74,11 @@ def test_a_damaged_database_is_reported_and_its_files_are_kept(catalog, content)
         with pytest.raises(StorageError, match="is not a"):
             use()
     assert len(list((catalog.workspace / "files").iterdir())) == 1
+
+
+def test_details_that_this_release_does_not_know_are_refused_and_not_passed_over(catalog):
+    catalog.add_models(CHURN, [upload()], rows=ROWS)
+    with closing(sqlite3.connect(catalog.workspace / "catalog.sqlite")) as db, db:
+        db.execute("UPDATE problems SET details = json_set(details, '$.unheard_of', 1)")
+    with pytest.raises(StorageError, match="newer Metric Space"):
+        catalog.problems()

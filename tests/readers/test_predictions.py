@@ -190,8 +190,10 @@ def test_dropped_rows_are_counted(read):
     assert file.notices == ["Dropped 2 rows with a missing value."]
 
 
-def test_weights_bring_a_lasting_warning(read):
-    assert "unweighted" in read({"y": Y, "Weight": Q, "p": P}).warnings[0]
+def test_a_column_that_looks_like_weights_is_offered_and_not_used(read):
+    file = read({"y": Y, "Weight": Q, "p": P})
+    assert file.unanswered_weights == ("Weight",) and "weight" not in file.rows
+    assert '--weight "Weight"' in file.notices[-1]
 
 
 def test_a_subject_with_several_rows_is_pointed_out(read):

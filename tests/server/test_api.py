@@ -19,6 +19,8 @@ from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
 from tests.made_up import add_problem, noisy_models
 
+from tests.live_server import wait_until
+
 
 @pytest.fixture
 def client(tmp_path):
@@ -247,3 +249,36 @@ def test_slices_are_the_librarys_and_a_view_only_token_sees_no_small_one(client,
         client.get("/api/v1/slices", headers={"Authorization": f"Bearer {token}"}).status_code
         == 400
     )
+
+SURVEY = "id,label,p,w,sex\n1,0,0.2,9,f\n2,1,0.6,1,m\n3,0,0.7,3,f\n4,1,0.9,1,m\n"
+
+
+def test_settings_and_columns_are_changed_by_a_job(client):
+    def done(started):
+        assert started.status_code == 202
+        path = f"/api/v1/jobs/{started.json['id']}"
+        wait_until(lambda: client.get(path).json["state"] != "running")
+        return client.get(path).json
+
+    (model,) = upload(client, "Survey", SURVEY, weight="w").json["models"]
+    assert model["scores"]["ACC"] == pytest.approx(11 / 14)
+    job = done(client.patch("/api/v1/problems/Survey/settings", json={"prevalence": 0.5}))
+    assert (job["state"], job["notices"]) == ("done", ["Scored 1 model again."])
+    assert client.get(f"/api/v1/models/{model['id']}").json["scores"]["ACC"] == pytest.approx(7 / 8)
+    done(upload(client, "Survey", SURVEY, "columns", slice="sex"))
+    problem = client.get("/api/v1/problems").json[-1]
+    assert (problem["weight"], problem["prevalence"], problem["slices"]) == ("w", 0.5, ["sex"])
+    for bad in ({}, [], {"top": 0}, {"colour": 1}, {"weight": "sex"}, {"threshold": "nan"}):
+        assert client.patch("/api/v1/problems/Survey/settings", json=bad).status_code == 400
+
+
+def test_a_view_only_token_gets_no_slice_column_and_changes_no_setting(client, tmp_path):
+    (model,) = upload(client, "Survey", SURVEY, slice="sex").json["models"]
+    guest = {"Authorization": f"Bearer {create_token(tmp_path, 'guest', view_only=True)}"}
+    answers = [
+        client.get("/api/v1/problems/Survey/data/test.csv", headers=guest),
+        client.get(f"/api/v1/models/{model['id']}/predictions.csv", headers=guest),
+        client.patch("/api/v1/problems/Survey/settings", json={"top": 0.5}, headers=guest),
+        upload(client, "Survey", SURVEY, "columns", guest, slice="w"),
+    ]
+    assert [each.status_code for each in answers] == [403] * 4

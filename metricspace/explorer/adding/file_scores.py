@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from metricspace.catalog.records import Problem
+from metricspace.evaluation.from_files import problem_from_file
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.alignment import as_new_problem
@@ -20,9 +21,7 @@ from metricspace.wording import counted
 
 @dataclass(frozen=True, eq=False)
 class FileScores:
-    rows: int
-    positives: int
-    positive: str
+    problem: Problem
     scores: pd.DataFrame  # models × metric ids
     notices: list[str]
     how_read: str
@@ -35,13 +34,13 @@ def score_file(
     labels_path: Path | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> FileScores:
-    rules = options.rules
     file = read_predictions(
         *load_with_labels(path, options, labels_path=labels_path, limits=limits), limits=limits
     )
     alignment = as_new_problem(file)
-    labels = alignment.labels("test")
-    notices = [*file.notices, *file.warnings, *alignment.notices]
+    problem = problem_from_file(file.origin.source, file, alignment, options)
+    rows, rules = problem.rows_of(alignment.rows, "test"), options.rules
+    notices = [*file.notices, *alignment.notices]
     scores = file.scores
     if "validation" in alignment.cases:
         left_out = counted(len(alignment.cases["validation"]), "validation row")
@@ -49,13 +48,13 @@ def score_file(
         scores = scores[:, alignment.cases["test"]]
 
     # AUC comes last, asked for or not, since it tells when the classes are swapped.
-    scored = score_models(Rows(labels), scores, [*metrics, STANDARD["AUC"]], rules)
+    scored = score_models(rows, scores, [*metrics, STANDARD["AUC"]], rules)
     positive = file.layout.target.name
     aucs = scored.values[:, -1].tolist()
-    notices += score_notices(Rows(labels), scores, file.names, aucs, rules, positive)
+    notices += score_notices(rows, scores, file.names, aucs, rules, positive)
     notices += _undefined_notices(scored.undefined)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
-    return FileScores(len(labels), int(labels.sum()), positive, table, notices, file.how_read)
+    return FileScores(problem, table, notices, file.how_read)
 
 
 def _undefined_notices(undefined: list[dict[str, str]]) -> list[str]:

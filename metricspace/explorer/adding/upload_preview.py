@@ -6,11 +6,13 @@ from enum import Enum, auto
 
 from metricspace.catalog.records import Problem
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
+from metricspace.explorer.adding.columns import check_columns, holds_only_columns
 from metricspace.explorer.adding.imports import PREVIEW_ROWS
-from metricspace.explorer.adding.uploads import check_upload, known_rows
+from metricspace.explorer.adding.known_rows import known_rows
+from metricspace.explorer.adding.uploads import check_upload
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.plausibility import score_notices
-from metricspace.metrics.rows import Rows, Size
+from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
@@ -40,6 +42,9 @@ class Preview:
     positives: int = 0  # among the test rows
     notices: list[str] = field(default_factory=list)
     how_read: str = ""
+    weighting: str = ""
+    unanswered_weights: tuple[str, ...] = ()
+    only_columns: tuple[str, ...] = ()  # those that a file without a model would add
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,19 @@ def preview_predictions(
     limits: Limits,
 ) -> Preview:
     try:
+        if isinstance(problem, Problem) and holds_only_columns(explorer, table, problem, options):
+            only = check_columns(explorer, table, problem, options, limits)
+            return replace(
+                _as_far_as_understood(explorer, table, problem, options),
+                notices=list(only.notices),
+                how_read=only.how_read,
+                only_columns=(*only.weights, *only.slices),
+            )
         upload = check_upload(explorer, table, problem, options, limits)
+        scored, frame = replace(upload.problem, slices=()), upload.alignment.rows
+        for name, weights in upload.columns.weights.items():
+            frame = frame.assign(weight=weights)
+            scored = replace(scored, weight=name).sized(frame)
     except MetricSpaceError as refusal:
         so_far = _as_far_as_understood(explorer, table, problem, options)
         in_doubt: tuple[str, ...] = ()
@@ -83,8 +100,8 @@ def preview_predictions(
     file, cases = upload.file, upload.alignment.cases
     layout, labels = file.layout, upload.alignment.labels("test")
     test_scores = file.scores[:, cases["test"]]
-    rules = upload.problem.rules
-    aucs = score_models(Rows(labels), test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
+    rows, rules = scored.rows_of(frame, "test"), scored.rules
+    aucs = score_models(rows, test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
     return Preview(
         describe_columns(table, layout.roles, layout.models),
         table.head(PREVIEW_ROWS),
@@ -94,8 +111,10 @@ def preview_predictions(
         rows={split: len(each) for split, each in cases.items()},
         positives=int(labels.sum()),
         notices=upload.notices
-        + score_notices(Rows(labels), test_scores, file.names, aucs, rules, layout.target.name),
+        + score_notices(rows, test_scores, file.names, aucs, rules, layout.target.name),
         how_read=upload.alignment.how_read,
+        weighting=scored.weighting,
+        unanswered_weights=file.unanswered_weights,
     )
 
 
@@ -116,7 +135,9 @@ def likely_problems(
         test, validation = (
             problem.sizes.get(split, Size(0, 0)) for split in ("test", "validation")
         )
-        return count in (test.rows, test.rows + validation.rows)
+        # Rows of weight 0 are not in the sizes.
+        is_larger = bool(problem.weight) and count > test.rows
+        return is_larger or count in (test.rows, test.rows + validation.rows)
 
     problems = [each for each in explorer.catalog.problems() if each.origin != "table"]
     problems = [each for each in problems if each.id == chosen or is_of_that_size(each)]

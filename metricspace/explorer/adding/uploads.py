@@ -1,6 +1,7 @@
 """Add a file of predictions: the one way in for the page, the command line and the API."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,26 +10,28 @@ import numpy as np
 import pyarrow as pa
 
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
-from metricspace.catalog.catalog import ProblemExistsError
+from metricspace.catalog.catalog import ProblemExistsError, SettingsChangedError
 from metricspace.catalog.names import checked_name, checked_note
 from metricspace.catalog.records import NewModel, Problem, problem_of
 from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.evaluation.from_files import problem_from_file
+from metricspace.explorer.adding.columns import check_columns, columns_of, holds_only_columns
+from metricspace.explorer.adding.known_rows import known_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.problem_settings import NO_COLUMNS, NewColumns, change_settings, why_fixed
 from metricspace.metrics.plausibility import score_notices
-from metricspace.metrics.rows import Size
-from metricspace.metrics.scoring import interpret
 from metricspace.readers.alignment import Alignment, align, as_new_problem
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from metricspace.readers.predictions import PredictionFile, load_with_labels, read_predictions
-from metricspace.readers.questions import OtherProblemError, Question
+from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
 from metricspace.wording import quoted
 
-_ROW_COLUMNS = ("id", "split", "label", "fold", "group")
+_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class CheckedUpload:
     file: PredictionFile
     alignment: Alignment
     notices: list[str]
+    columns: NewColumns = NO_COLUMNS  # that it brings to a problem that exists
 
 
 def add_predictions(
@@ -65,7 +69,10 @@ def add_predictions(
     limits: Limits = DEFAULT_LIMITS,
     report: Report | None = None,
 ) -> Added:
-    """Add every model in the file to `problem`, an id or a name. A new name makes a problem."""
+    """Add every model in the file to `problem`, an id or a name. A new name makes a problem.
+
+    A file that holds only ids and named columns adds those, and no model.
+    """
     explorer.catalog.require_writable()
     report = report or (lambda fraction, text: None)
     name = checked_name(name) if name else None
@@ -85,16 +92,26 @@ def add_predictions(
         )
         report(0.15, "Checking the rows")
         target = find_problem(explorer, problem) or checked_name(problem)
+        if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
+            _require_same_settings(target, told)
+            only = check_columns(explorer, table, target, told, limits)
+            done = change_settings(explorer, target, {}, only, report)
+            return Added(target.id, [], done, only.how_read)
         upload = check_upload(explorer, table, target, told, limits)
         # A large file's text need not be held, even by Arrow's pool, while its models are scored.
         del table
         pa.default_memory_pool().release_unused()
+        if not upload.is_new:
+            upload = _with_columns(
+                explorer, upload, lambda part, text: report(0.15 + part / 7, text)
+            )
         return _store(explorer, upload, model_names(upload.file, name), described, report)
 
-    try:
-        return attempt()
-    except ProblemExistsError:
-        return attempt()  # another worker has just made the problem, so join it
+    for _ in range(_ATTEMPTS - 1):
+        # Another worker may just have made the problem, or changed its settings.
+        with suppress(ProblemExistsError, SettingsChangedError):
+            return attempt()
+    return attempt()
 
 
 def find_problem(explorer: Explorer, problem: str) -> Problem | None:
@@ -102,23 +119,6 @@ def find_problem(explorer: Explorer, problem: str) -> Problem | None:
         return explorer.catalog.problem(checked_name(problem, "problem's name"))
     except NotFoundError:
         return None
-
-
-def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
-    if problem.origin == "table":
-        raise OtherProblemError(
-            f"{quoted(problem.name)} is a table of scores, with no rows to match predictions to."
-        )
-    rows = explorer.rows(problem.id)
-    is_uploaded = problem.origin == "predictions"
-    return KnownRows(
-        quoted(problem.name),
-        rows[[column for column in _ROW_COLUMNS if column in rows]],
-        # A study's rows are handed out with the labels 0 and 1.
-        problem.positive if is_uploaded else "1",
-        tuple(column for column in rows if column not in _ROW_COLUMNS),
-        is_uploaded,
-    )
 
 
 def check_upload(
@@ -129,39 +129,31 @@ def check_upload(
     limits: Limits,
 ) -> CheckedUpload:
     """`problem` is one to join, or the name of a new one."""
-    rules = options.rules
     if isinstance(problem, str):
         file = read_predictions(table, options, limits=limits)
         alignment = as_new_problem(file)
-        labels = {split: alignment.labels(split) for split in alignment.cases}
-        if rules.threshold is not None and not any(
-            interpret(_in_order(scores, alignment.cases["test"]), rules).is_probability
-            for scores in file.scores
-        ):
-            rules = replace(rules, threshold_is_raw=True)
-        new = Problem(
-            "",
-            problem,
-            "predictions",
-            f"Predictions first added from {file.origin.source}.",
-            file.layout.target.name,
-            rules,
-            {split: Size(len(each), int(each.sum())) for split, each in labels.items()},
-            tuple(file.warnings),
+        new = replace(
+            problem_from_file(problem, file, alignment, options),
+            description=f"Predictions first added from {file.origin.source}.",
         )
-        notices = [*file.notices, *file.warnings, *alignment.notices]
-        return CheckedUpload(new, True, file, alignment, notices)
+        return CheckedUpload(new, True, file, alignment, [*file.notices, *alignment.notices])
 
-    _require_same_rules(problem, options)
+    _require_same_settings(problem, options)
     known = known_rows(explorer, problem)
     file, alignment = _read_for(known, table, options, limits)
-    notices = [*file.notices, *(file.warnings or problem.warnings), *alignment.notices]
+    weight = "" if problem.weight else file.layout.roles.weight
+    if weight and weight not in problem.unanswered_weights:
+        raise _other_setting(problem, "no weights", quoted(weight))
+    columns = columns_of(file, alignment, problem, with_weights=bool(weight))
+    is_answered = weight or file.unanswered_weights or file.declined_weights
+    warnings = [w for w in problem.warnings if not (is_answered and w == problem.weights_warning)]
+    notices = [*file.notices, *warnings, *alignment.notices]
     notices += [
         f"The file's {role}s were not used: the problem was made without any."
         for role in ("fold", "group")
         if role in file.rows and role not in known.rows
     ]
-    return CheckedUpload(problem, False, file, alignment, notices)
+    return CheckedUpload(problem, False, file, alignment, notices, columns)
 
 
 def _read_for(
@@ -198,16 +190,40 @@ def file_stem(filename: str) -> str:
     return re.sub(ending, "", filename, count=1, flags=re.IGNORECASE).strip() or "Predictions"
 
 
-def _require_same_rules(problem: Problem, options: ReadingOptions) -> None:
+def _require_same_settings(problem: Problem, options: ReadingOptions) -> None:
     for what, told, kept in (
         ("threshold", options.threshold, problem.rules.cut),
         ("top fraction", options.top, problem.rules.top),
+        ("prevalence", options.prevalence, problem.prevalence),
     ):
         if told is not None and told != kept:
-            raise ConflictError(
-                f"Every model of {quoted(problem.name)} is scored with the {what} {kept:g}. "
-                f"To use {told:g}, add the file as a new problem, under another name."
-            )
+            present = "no prevalence" if kept is None else f"the {what} {kept:g}"
+            raise _other_setting(problem, present, f"{told:g}")
+    if options.slice and problem.is_study:
+        raise ConflictError(f"{quoted(problem.name)} is a study, whose features are its slices.")
+
+
+def _other_setting(problem: Problem, present: str, wanted: str) -> ConflictError:
+    way = "" if why_fixed(problem) else "change its settings, or "
+    return ConflictError(
+        f"Every model of {quoted(problem.name)} is scored with {present}. To use {wanted}, "
+        f"{way}add the file as a new problem, under another name."
+    )
+
+
+def _with_columns(explorer: Explorer, upload: CheckedUpload, report: Report) -> CheckedUpload:
+    """Give the problem the file's slice columns, and the weights that it was asking about."""
+    problem, file, columns = upload.problem, upload.file, upload.columns
+    if problem.unanswered_weights or problem.origin == "predictions":
+        asked = file.unanswered_weights, file.declined_weights
+        if problem.asking_about(*asked) != problem:
+            explorer.catalog.ask_about_weights(problem.id, *asked)
+    if not (columns.slices or columns.weights):
+        return upload
+    done = change_settings(explorer, problem, {}, columns, report)
+    problem = explorer.catalog.problem(problem.id)
+    alignment = replace(upload.alignment, rows=explorer.rows_as_of(problem))
+    return replace(upload, problem=problem, alignment=alignment, notices=upload.notices + done)
 
 
 def _store(
@@ -218,7 +234,8 @@ def _store(
     report: Report,
 ) -> Added:
     problem, alignment = upload.problem, upload.alignment
-    rows = {split: problem.rows_of(alignment.rows, split) for split in alignment.cases}
+    bare = replace(problem, slices=())  # scoring needs no slices
+    rows = {split: bare.rows_of(alignment.rows, split) for split in alignment.cases}
     models: list[NewModel] = []
     for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
         report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
@@ -229,7 +246,9 @@ def _store(
     if upload.is_new:
         ids = explorer.catalog.add_models(problem, models, rows=alignment.rows)
     else:
-        ids = explorer.catalog.add_models(problem.id, models, warnings=upload.file.warnings, settings_version=problem.settings_version)
+        ids = explorer.catalog.add_models(
+            problem.id, models, settings_version=problem.settings_version
+        )
     aucs = [model.scores["test"]["AUC"] for model in models]
     tested = (_in_order(scores, alignment.cases["test"]) for scores in upload.file.scores)
     notices = upload.notices + score_notices(

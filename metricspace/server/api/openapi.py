@@ -108,6 +108,31 @@ _PATHS = {
             "201",
         )
     },
+    "/problems/{problem}/settings": {
+        "patch": _operation(
+            "change_settings",
+            "Change a problem's settings. A job scores its models again, all or none.",
+            _json("Job"),
+            [_PROBLEM],
+            _content("application/json", schemas.SETTINGS),
+            "202",
+        )
+    },
+    "/problems/{problem}/columns": {
+        "post": _operation(
+            "add_columns",
+            "Add columns to slice by, or weights, by the rows' ids. A job stores them.",
+            _json("Job"),
+            [_PROBLEM],
+            _content("multipart/form-data", schemas.COLUMNS_FORM),
+            "202",
+        )
+    },
+    "/jobs/{job}": {
+        "get": _operation(
+            "get_job", "How far a job is.", _json("Job"), [_in_path("job", text("A job's id."))]
+        )
+    },
     "/models/{model}": {
         "get": _operation("get_model", "A model's scores and place.", _json("Model"), [_MODEL]),
         "patch": _operation(

@@ -1,4 +1,4 @@
-"""Problems: list them, download their scores and rows, and add models to them."""
+"""Problems: list them, download their scores and rows, add to them, and change their settings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +8,19 @@ from flask import Blueprint, Response, request
 
 from metricspace.catalog.disk import storage_errors
 from metricspace.errors import InputError
+from metricspace.explorer.adding.columns import read_columns
 from metricspace.explorer.adding.imports import import_scores
 from metricspace.explorer.adding.uploads import add_predictions
 from metricspace.explorer.downloads import split_rows
 from metricspace.explorer.exports import score_table
+from metricspace.explorer.jobs import job_status
+from metricspace.explorer.problem_settings import SETTINGS, checked_settings, start_change
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.score_columns import parse_roles
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.api.models import describe_models
 from metricspace.server.context import current_explorer, current_settings
+from metricspace.wording import listed
 
 routes = Blueprint("problems", __name__)
 
@@ -34,8 +38,15 @@ def list_problems() -> Response:
                 "positive": problem.positive,
                 "threshold": problem.rules.threshold,
                 "top": problem.rules.top,
+                "weight": problem.weight or None,
+                "prevalence": problem.prevalence,
+                "slices": problem.slices,
                 "splits": {
-                    split: {"rows": size.rows, "positives": size.positives}
+                    split: {
+                        "rows": size.rows,
+                        "positives": size.positives,
+                        "effective_rows": size.effective_size,
+                    }
                     for split, size in problem.sizes.items()
                 },
                 "warnings": problem.warnings,
@@ -84,7 +95,7 @@ def add_models(problem: str) -> Response:
             note=request.form.get("note", ""),
             limits=current_settings().limits,
         )
-    models = describe_models(explorer, added.models)
+    models = describe_models(explorer, added.models) if added.models else []
     answer = {"problem": added.problem, "models": models, "how_read": added.how_read}
     return as_json(answer | {"notices": added.notices}, 201)
 
@@ -109,6 +120,41 @@ def import_table(problem: str) -> Response:
         "notices": imported.notices,
     }
     return as_json(answer, 201)
+
+
+@routes.patch("/problems/<path:problem>/settings")
+def change_settings(problem: str) -> Response:
+    explorer = current_explorer()
+    explorer.catalog.require_writable()
+    changes = request.get_json(force=True, silent=True)
+    if not (isinstance(changes, dict) and changes):
+        raise InputError(f"Send a JSON object with any of {listed(SETTINGS)}.")
+    stored = explorer.catalog.problem(problem)
+    return _job(start_change(explorer, stored, checked_settings(changes)), 202)
+
+
+@routes.post("/problems/<path:problem>/columns")
+def add_columns(problem: str) -> Response:
+    explorer, limits = current_explorer(), current_settings().limits
+    explorer.catalog.require_writable()
+    stored = explorer.catalog.problem(problem)
+    options = ReadingOptions.from_fields(request.form.to_dict(flat=False))
+    with _received("file") as paths:
+        columns = read_columns(explorer, paths["file"], stored, options, _filename("file"), limits)
+    settings = {name: each for name in SETTINGS if (each := getattr(options, name)) is not None}
+    return _job(start_change(explorer, stored, settings, columns), 202)
+
+
+@routes.get("/jobs/<job>")
+def get_job(job: str) -> Response:
+    return _job(job, 200)
+
+
+def _job(job_id: str, status: int) -> Response:
+    job = job_status(current_explorer(), job_id)
+    answer = {"id": job.id, "state": job.state, "fraction": job.fraction, "text": job.text}
+    answer |= {"problem": job.result.get("problem"), "notices": job.result.get("notices", [])}
+    return as_json(answer | {"error": job.error}, status)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from typing import Any
 
 from metricspace.evaluation.gate import REQUIREMENTS
+from metricspace.explorer import problem_settings
 from metricspace.readers.options import OPTIONS, Columns
 
 Schema = dict[str, Any]
@@ -80,8 +81,23 @@ ANSWERS = {
         positive=text("The positive class."),
         threshold=typed(["number", "null"], "Null means 0.5, or 0 for margins."),
         top=typed("number", "The top fraction of LFT."),
-        splits=keyed(record(rows=typed("integer"), positives=typed("integer")), "By split."),
+        weight=or_null(text("The column that weighs its rows.")),
+        prevalence=typed(["number", "null"], "The share of positives that scores assume."),
+        slices=array(text(), "The columns kept to slice by."),
+        splits=keyed(
+            record(rows=typed("integer"), positives=typed("integer"), effective_rows=_NUMBER),
+            "By split. Rows of weight 0 are not counted.",
+        ),
         warnings=array(text()),
+    ),
+    "Job": record(
+        id=text(),
+        state=text(enum=["running", "done", "failed", "cancelled"]),
+        fraction=typed("number", "Its progress, from 0 to 1."),
+        text=text("What it is doing."),
+        problem=or_null(text("Once it is done, the id of the problem that it changed.")),
+        notices=_NOTICES,
+        error=text("Why it failed."),
     ),
     "Model": record(
         id=text(),
@@ -194,6 +210,18 @@ PREDICTION_FORM = typed(
         **_DESCRIPTION,
         **_READING,
     },
+)
+SETTINGS = typed(
+    "object",
+    "Null is the default: no weights, no prevalence, the usual threshold.",
+    properties={name: or_null(_READING[name]) for name in problem_settings.SETTINGS},
+    additionalProperties=False,
+    minProperties=1,
+)
+COLUMNS_FORM = typed(
+    "object",
+    required=["file"],
+    properties={"file": _FILE} | {key: _READING[key] for key in ("slice", "weight", "id", "sheet")},
 )
 SCORE_TABLE_FORM = typed(
     "object",

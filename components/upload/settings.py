@@ -1,0 +1,193 @@
+"""A problem's settings, and the columns that can be added to it, in a dialog."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Input, State, callback, ctx, dcc, html, set_props
+from dash.development.base_component import Component
+
+from components.controls import Given
+from components.jobs import JobButton
+from components.upload.draft import upload_limits
+from components.upload.editing import CHANGES
+from components.upload.picker import file_picker
+from components.upload.review import Entry
+from components.widgets import attributes, message
+from metricspace.catalog.records import Problem
+from metricspace.errors import InputError
+from metricspace.explorer.adding.columns import read_columns
+from metricspace.explorer.adding.staging import discard, staged
+from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.jobs import Job
+from metricspace.explorer.problem_settings import (
+    NO_COLUMNS,
+    checked_settings,
+    start_change,
+    weight_choices,
+    why_fixed,
+)
+from metricspace.readers.loading import load_table
+from metricspace.readers.options import ReadingOptions
+from metricspace.server.context import current_explorer
+from metricspace.wording import listed, quoted, without_flags
+
+# The weights' choices are told apart by a first letter, since a column may have any name.
+NONE, STORED, IN_FILE = "-", "s", "f"
+
+
+class Several(Entry):
+    def read(self, value: Any) -> Any:
+        return [str(each) for each in value] if isinstance(value, list) else []
+
+
+PROBLEM, FILE = Given("settings-problem"), Given("settings-file")
+THRESHOLD = Entry("settings-threshold", "Threshold")
+TOP = Entry("settings-top", "Top fraction, for lift")
+PREVALENCE = Entry("settings-prevalence", "Positives in use")
+WEIGHT = Entry("settings-weight", "Weights")
+SLICES = Several("settings-slices", "Keep to slice by")
+SAVING = JobButton("saving-settings")
+
+
+def settings_button(problem: Problem) -> Component:
+    label = attributes(aria_label=f"Settings of the problem {problem.name}")
+    return html.Button("Settings", id={"settings-of": problem.id}, className="quiet", **label)
+
+
+def settings_dialog() -> Component:
+    numbers = [
+        THRESHOLD.field({}, "0.5"),
+        TOP.field({}, "0.25"),
+        PREVALENCE.field({}, "Such as 2%"),
+    ]
+    weight = dmc.Select(
+        id=WEIGHT.id, label=WEIGHT.label, size="xs", allowDeselect=False, placeholder="Choose"
+    )
+    slices = dmc.MultiSelect(id=SLICES.id, label=SLICES.label, size="xs", searchable=True)
+    choose = html.Span("Take weights or slices from a file, by id…")
+    form = [
+        html.Div(id="settings-about", className="stack"),
+        html.Div(html.Div(numbers, className="toolbar"), id="settings-numbers"),
+        html.Div(weight, id="settings-weighting"),
+        html.Div(slices, id="settings-slicing", hidden=True),
+        html.Div(file_picker("settings-columns", choose), id="settings-adding"),
+        html.Div(SAVING.button("Save and score again"), id="settings-saving"),
+        SAVING.progress({}),
+    ]
+    dialog = dmc.Modal(
+        html.Div(form, className="stack"),
+        id="settings",
+        size="lg",
+        keepMounted=True,  # a job is followed to its end, even if the dialog is closed
+        closeButtonProps={"aria-label": "Close"},
+    )
+    return html.Div([dialog, dcc.Store(PROBLEM.id), dcc.Store(FILE.id)])
+
+
+@callback(Input({"settings-of": ALL}, "n_clicks"), prevent_initial_call=True)
+def open_settings(_: Any) -> None:
+    if ctx.triggered[0]["value"]:
+        _show(current_explorer().catalog.problem(ctx.triggered_id["settings-of"]))
+        set_props(SAVING.job.id, {"value": ""})
+        set_props("settings", {"opened": True})
+
+
+def _show(problem: Problem) -> None:
+    fixed, prevalence = why_fixed(problem), problem.prevalence
+    values = {
+        THRESHOLD: "" if problem.rules.threshold is None else repr(problem.rules.threshold),
+        TOP: repr(problem.rules.top),
+        PREVALENCE: "" if prevalence is None else f"{100 * prevalence:.12g}%",
+    }
+    for entry, value in values.items():
+        set_props(entry.id, {"value": value})
+    weight = STORED + problem.weight if problem.weight else NONE
+    chosen = None if problem.unanswered_weights else weight
+    set_props(WEIGHT.id, {"data": _weights(problem, []), "value": chosen})
+    set_props(SLICES.id, {"data": [], "value": []})
+    can_save = not fixed or bool(problem.unanswered_weights)
+    shown = {"numbers": not fixed, "adding": not fixed, "slicing": False}
+    for part, is_shown in (shown | {"weighting": can_save, "saving": can_save}).items():
+        set_props(f"settings-{part}", {"hidden": not is_shown})
+    set_props("settings-about", {"children": _about(problem)})
+    set_props("settings", {"title": f"Settings of {problem.name}"})
+    set_props(PROBLEM.id, {"data": problem.id})
+    set_props(FILE.id, {"data": ""})
+
+
+def _about(problem: Problem) -> list[Component]:
+    slices = f"Its slices are by {listed(problem.slices)}." if problem.slices else ""
+    about = why_fixed(problem) or f"{problem.weighting} {slices}".strip()
+    parts = [message(about)] if about else []
+    if problem.unanswered_weights:
+        take = "" if why_fixed(problem) else "To use it, take it from its file below. "
+        question = (
+            f"{listed(problem.unanswered_weights)} looked like weights, and was not stored. "
+            f"{take}If the rows count equally, choose “None”."
+        )
+        parts.append(message(question, "warning"))
+    return parts
+
+
+def _weights(problem: Problem, in_file: list[str]) -> list[dict[str, str]]:
+    options = {NONE: "None: the rows count equally"}
+    options |= {STORED + name: name for name in weight_choices(current_explorer(), problem)}
+    options |= {IN_FILE + name: f"{name}, from the file" for name in in_file}
+    return [{"value": value, "label": label} for value, label in options.items()]
+
+
+@callback(Input("settings-columns", "data"), State(PROBLEM.id, "data"), prevent_initial_call=True)
+def take_file(key: Any, problem_id: Any) -> None:
+    if not key:
+        return
+    explorer = current_explorer()
+    problem, file = explorer.catalog.problem(PROBLEM.read(problem_id)), staged(explorer, str(key))
+    table = load_table(file.path, name=file.name, limits=upload_limits())
+    numeric = [name for name in table.names if table.is_numeric(name)]
+    set_props(WEIGHT.id, {"data": _weights(problem, numeric)})
+    for name in [name for name in problem.unanswered_weights if name in numeric][:1]:
+        set_props(WEIGHT.id, {"value": IN_FILE + name})
+    label = f"{SLICES.label}, from {quoted(file.name)}"
+    set_props(SLICES.id, {"data": table.names, "value": [], "label": label})
+    set_props("settings-slicing", {"hidden": False})
+    set_props(FILE.id, {"data": str(key)})
+
+
+def _start_saving(
+    explorer: Explorer,
+    problem_id: str,
+    key: str,
+    threshold: str,
+    top: str,
+    prevalence: str,
+    weight: str,
+    slices: list[str],
+) -> str:
+    problem, columns = explorer.catalog.problem(problem_id), NO_COLUMNS
+    given = {"weight": weight[1:]} if weight else {}
+    if not why_fixed(problem):
+        given |= {"threshold": threshold, "top": top, "prevalence": prevalence}
+    sent = weight[1:] if weight.startswith(IN_FILE) else None
+    if sent or slices:
+        file, options = staged(explorer, key), ReadingOptions(weight=sent, slice=slices)
+        try:
+            columns = read_columns(
+                explorer, file.path, problem, options, file.name, upload_limits()
+            )
+        except InputError as error:
+            raise InputError(without_flags(str(error))) from None
+    job_id = start_change(explorer, problem, checked_settings(given), columns)
+    discard(explorer, key)  # it may hold columns that were not asked for
+    return job_id
+
+
+def _saved(job: Job) -> Component:
+    catalog = current_explorer().catalog
+    _show(catalog.problem(job.result["problem"]))
+    set_props(CHANGES.id, {"data": catalog.version()})
+    return message(" ".join(["Saved.", *job.result["notices"]]), "success")
+
+
+SAVING.wire(
+    _start_saving, PROBLEM, FILE, THRESHOLD, TOP, PREVALENCE, WEIGHT, SLICES, outcome=_saved
+)

@@ -1,0 +1,66 @@
+"""`metricspace settings`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from metricspace.cli import reading
+from metricspace.cli.workspace import WorkspaceOption, open_explorer
+
+
+def settings(
+    problem: Annotated[str, typer.Argument(help="A problem's id or name.")],
+    threshold: Annotated[str | None, typer.Option(metavar="T", help='Or "none".')] = None,
+    top: Annotated[str | None, typer.Option(metavar="FRACTION", help="For lift.")] = None,
+    prevalence: Annotated[
+        str | None, typer.Option(metavar="SHARE", help='Of positives in use, or "none".')
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(metavar="COL", help='A stored column, one of --from, or "none".')
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Ids, and columns to keep.")
+    ] = None,
+    slices: Annotated[
+        list[str] | None,
+        typer.Option("--slice", metavar="COL", help="A column of --from to slice by. Repeatable."),
+    ] = None,
+    id_column: Annotated[
+        str | None, typer.Option("--id", metavar="COL", help="The column of ids in --from.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show a problem's settings, or change them and score its models again."""
+    from metricspace.cli.progress import progress_bar
+    from metricspace.errors import InputError
+    from metricspace.explorer.adding.columns import read_columns
+    from metricspace.explorer.problem_settings import NO_COLUMNS, change_settings, checked_settings
+    from metricspace.readers.options import ReadingOptions
+    from metricspace.wording import listed, quoted
+
+    if not file and (slices or id_column):
+        raise InputError("Name the file that holds the ids and the columns with --from.")
+    explorer = open_explorer()
+    given = {"threshold": threshold, "top": top, "prevalence": prevalence, "weight": weight}
+    changes = checked_settings(
+        {name: None if each == "none" else each for name, each in given.items() if each is not None}
+    )
+    stored, columns, notices = explorer.catalog.problem(problem), NO_COLUMNS, []
+    if file:
+        options = ReadingOptions(weight=changes.get("weight"), slice=slices, id=id_column)
+        columns = read_columns(explorer, file, stored, options, limits=reading.configured_limits())
+    if file or changes:
+        with progress_bar() as report:
+            notices = change_settings(explorer, stored, changes, columns, report)
+    now = explorer.catalog.problem(problem)
+    reading.print_notices([*notices, *now.warnings])
+    shown = {
+        "threshold": now.rules.threshold,
+        "top": now.rules.top,
+        "prevalence": now.prevalence,
+        "weight": quoted(now.weight) if now.weight else None,
+        "slices": listed(now.slices, most=100) or None,
+    }
+    for name, value in shown.items():
+        print(f"{name:<11} {'none' if value is None else value}")

@@ -1,0 +1,30 @@
+"""What the readers are told of the problem that a file is to join."""
+
+from metricspace.catalog.records import Problem
+from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.rows import NOT_FEATURES, ROW_COLUMNS
+from metricspace.readers.known_rows import KnownRows
+from metricspace.readers.questions import OtherProblemError
+from metricspace.wording import quoted
+
+
+def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
+    name = quoted(problem.name)
+    if problem.origin == "table":
+        raise OtherProblemError(
+            f"{name} is a table of scores, with no rows to match predictions to."
+        )
+    rows = explorer.rows_as_of(problem)
+    if problem.is_study:
+        features = tuple(column for column in rows if column not in NOT_FEATURES)
+        # A study's rows are handed out with the labels 0 and 1.
+        return KnownRows(name, rows.filter(NOT_FEATURES), "1", features)
+    return KnownRows(
+        name,
+        rows.filter(ROW_COLUMNS),
+        problem.positive,
+        is_uploaded=True,
+        weight=problem.weight,
+        takes_weights=not problem.weight,
+        settled=(*problem.slices, *problem.spare_weights, *problem.declined_weights),
+    )
