@@ -126,6 +126,7 @@ def selector_bar(
     if PROBLEM in shown:
         hint = "Download this selection's main views as one HTML file"
         slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
+    slots.append(html.P(_weighting(problem), id="weighting", hidden=PROBLEM not in shown))
     label = attributes(aria_label="Selection", data_scalings=json.dumps(scalings))
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
 
@@ -165,6 +166,10 @@ def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
     return [control for control in SOMETIMES_IDLE if idle[control.key]]
 
 
+def _weighting(problem: Problem | None) -> str | None:
+    return (problem and problem.weighting) or None
+
+
 def _default_metrics(problem: Problem | None) -> str:
     return "The table's" if problem and not problem.has_rows else METRICS.placeholder
 
@@ -173,6 +178,7 @@ def _default_metrics(problem: Problem | None) -> str:
     *(Output(f"{control.key}-slot", "hidden") for control in SOMETIMES_IDLE),
     Output(METRICS.id, "placeholder"),
     Output(CALIBRATION.id, "data"),
+    Output("weighting", "children"),
     PROBLEM.input,
     SCALING.input,
     CALIBRATION.state,
@@ -187,7 +193,7 @@ def _adapt(problem_id: Any, scaling: Any, calibration: Any, kind: str) -> tuple[
     if calibration not in offered.options:
         set_props(CALIBRATION.id, {"value": offered.read(None)})
     hidden = (control in idle for control in SOMETIMES_IDLE)
-    return *hidden, _default_metrics(problem), offered.data
+    return *hidden, _default_metrics(problem), offered.data, _weighting(problem)
 
 
 clientside_callback(

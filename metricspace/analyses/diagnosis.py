@@ -13,7 +13,7 @@ from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics.calibration_choice import is_clearly_lower
-from metricspace.wording import listing, ordinal, significant
+from metricspace.wording import listed, listing, ordinal, significant
 
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.
 UNEVEN = 25
@@ -47,6 +47,7 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
         *([] if gives_calls(model) else _against_constant(found, rows)),
         *_one_sided(model, problem),
         *_uneven(found),
+        *filter(None, [problem.weighting]),
     ]
     return Diagnosis(f"{_ordering(found, luck, data)}{calibration}.", remarks, warnings, recommends)
 
@@ -75,6 +76,11 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> tuple[st
         with suppress(NotFoundError):
             return _effect(model, data.model(model.parent)), False
         return "", False
+    if columns := data.problem.unanswered_weights:
+        return (
+            f". Calibration is not judged until you say whether {listed(columns)} holds weights",
+            False,
+        )
     found = None
     with suppress(UnavailableError):
         found = recalibration(data, model)

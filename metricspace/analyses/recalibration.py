@@ -59,6 +59,8 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     cross_fitted = math.isnan(platt.validation_loss)
     problem = data.problem
     test = problem.sizes["test"]
+    if problem.unanswered_weights:  # a fit to a skewed sample would ruin a good model
+        return Recalibration([platt, isotonic], None, cross_fitted, problem.weights_warning)
 
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
     constant = reference_score(STANDARD["MXE"], "constant", test, Rules())

@@ -93,10 +93,10 @@ class Problem:
         size = self.sizes["test"]
         parts = [f"Rows are weighted by {quoted(self.weight)}."] if self.weight else []
         if self.prevalence:
-            parts.append(f"In use, {100 * self.prevalence:.4g}% are positive; scores assume it.")
+            parts.append(f"In use, {100 * self.prevalence:.4g}% are positive, as scores assume.")
         else:
             parts.append(f"By weight, {100 * size.positive_rate:.3g}% are positive.")
-        parts.append(f"The {size.rows:,} test rows count as {size.effective_size:,.0f}.")
+        parts.append(f"Effective size: {size.effective_size:,.0f} of {size.rows:,} test rows.")
         return " ".join(parts)
 
     @property

@@ -23,6 +23,7 @@ from metricspace.metrics.inputs import (
 from metricspace.metrics.ranking import Counts, Rules
 from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.readers.known_rows import MADE_UP_ID
+from metricspace.readers.row_columns import two_groups_notices
 from metricspace.readers.splits import SPELLINGS
 from metricspace.wording import listed, quoted
 
@@ -68,7 +69,10 @@ def from_arrays(
         **{key: _slice_column(key, each, len(labels)) for key, each in slices.items()}
     )
     problem = replace(problem, slices=tuple(key.removeprefix(SLICE_PREFIX) for key in slices))
-    return from_predictions(problem, frame, _model_table(names, models), by_split)
+    found = from_predictions(problem, frame, _model_table(names, models), by_split)
+    if "group" in frame:
+        found.notices.extend(two_groups_notices(frame["group"], "groups"))
+    return found
 
 
 def _column(role: str, given: object, rows: int) -> pd.Series:

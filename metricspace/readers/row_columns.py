@@ -64,8 +64,8 @@ def two_groups_notices(groups: pd.Series, column: str) -> list[str]:
     return [
         Caution(
             f"{quoted(column)} has two values, and groups are resampled whole, so no interval can "
-            "be trusted. To compare the two, keep it as a column to slice by instead, and open "
-            "the page /errors.",
+            "be trusted. To compare the two, make it a column to slice by instead: the page "
+            "/errors and Evaluation.slices show where a model fails.",
             "slice",
         )
     ]

@@ -38,7 +38,9 @@ def assert_scored_as(explorer, weights, threshold=0.5):
         predicted = explorer.catalog.predictions(model_id)["test"]
         right = accuracy_score(LABELS, predicted >= threshold, sample_weight=weights)
         assert scores["ACC"] == pytest.approx(right)
-        assert scores["MXE"] * np.log(2) == pytest.approx(log_loss(LABELS, predicted, sample_weight=weights))
+        assert scores["MXE"] * np.log(2) == pytest.approx(
+            log_loss(LABELS, predicted, sample_weight=weights)
+        )
         rate = explorer.catalog.curves(model_id).positive_rate
         assert rate == pytest.approx(np.average(LABELS, weights=weights), rel=1e-4)
 

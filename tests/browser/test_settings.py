@@ -1,0 +1,53 @@
+"""Weights, a prevalence and slice columns on the Upload page."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score
+
+from tests.browser.test_upload import click, confirm, drop
+from tests.made_up import noisy_models
+
+LABELS, MODELS = noisy_models(400, forest=0.5)
+WEIGHTS = np.where(LABELS, 1, 10)
+PEOPLE = pd.DataFrame({"id": range(400), "weight": WEIGHTS, "site": ["north", "south"] * 200})
+TABLE = PEOPLE.assign(label=LABELS * 1, forest=MODELS["forest"], surname="Doe")
+WEIGHTED = pytest.approx(average_precision_score(LABELS, MODELS["forest"], sample_weight=WEIGHTS))
+
+
+def save(tab):
+    click(tab, "Save and score again")
+    tab.page.get_by_text("Saved.").wait_for()
+    return tab.settle()
+
+
+def test_the_offer_of_weights_is_taken_and_a_slice_is_ticked(tab, explorer):
+    drop(tab.open("/upload"), TABLE)
+    assert '"weight" looks like weights' in tab.text("#upload-preview")
+    click(tab, "Weigh the rows by weight")
+    tab.page.get_by_role("checkbox", name="site").click()
+    assert 'Weights: "weight". Slices: "site".' in tab.settle().text("#upload-preview")
+    confirm(tab, "Add 1 model", "**/model/mine.*")
+    assert 'Rows are weighted by "weight"' in tab.text()
+    assert explorer.catalog.table("mine").test["APR"].item() == WEIGHTED
+    assert list(explorer.rows("mine")) == ["id", "split", "label", "weight", "slice:site"]
+
+
+def test_the_offer_is_answered_later_and_a_prevalence_is_set(tab, explorer):
+    drop(tab.open("/upload"), TABLE)
+    confirm(tab, "Add 1 model", "**/model/mine.*")
+    assert "Calibration is not judged" in tab.text()
+
+    click(tab.open("/upload"), "Settings of the problem mine")
+    tab.page.locator("#settings-columns-picker input").set_input_files(
+        {"name": "people.csv", "mimeType": "text/csv", "buffer": PEOPLE[::-1].to_csv().encode()}
+    )
+    tab.page.get_by_text('Keep to slice by, from "people.csv"').wait_for()
+    assert "Scored 1 model again." in save(tab).text("body")
+    assert explorer.catalog.table("mine").test["APR"].item() == WEIGHTED
+
+    click(tab.open("/upload"), "Settings of the problem mine")
+    tab.field("Positives in use").fill("2%")
+    save(tab)
+    assert "In use, 2% are positive" in tab.open("/curves?problem=mine").text()
+    assert "In use" not in tab.choose("Problem", "Adult").text()
