@@ -325,7 +325,7 @@ class Client:
         Returns
         -------
         pandas.DataFrame
-            `id`, `split`, any `fold` and `group`, `label` and `score`.
+            `id`, `split`, any `fold`, `group` and `weight`, `label` and `score`.
 
         Examples
         --------

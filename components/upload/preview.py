@@ -18,7 +18,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.predictions import load_with_labels
-from metricspace.readers.questions import Question
+from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
 
 FIT_ON_SCREEN = 6
@@ -73,7 +73,8 @@ def _predictions(
             how_read,
             *_ready(_summary(preview), preview.notices, preview.unanswered_weights),
         ]
-    if isinstance(target, str) or not target.is_study:
+    has_ticks = isinstance(preview.refusal, WhichModels) and len(preview.refusal.choices) > 1
+    if not has_ticks and (isinstance(target, str) or not target.is_study):
         verdict += choices.tick_slices(preview.columns, draft)
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
     return Shown(

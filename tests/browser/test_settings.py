@@ -15,6 +15,13 @@ TABLE = PEOPLE.assign(label=LABELS * 1, forest=MODELS["forest"], surname="Doe")
 WEIGHTED = pytest.approx(average_precision_score(LABELS, MODELS["forest"], sample_weight=WEIGHTS))
 
 
+@pytest.fixture(autouse=True)
+def forget_the_problem(explorer):
+    yield
+    explorer.catalog.delete_problem("mine")
+    explorer.catalog.empty_bin()
+
+
 def save(tab):
     click(tab, "Save and score again")
     tab.page.get_by_text("Saved.").wait_for()

@@ -17,9 +17,8 @@ from metricspace.metrics.standard import TEN
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
-from tests.made_up import add_problem, noisy_models
-
 from tests.live_server import wait_until
+from tests.made_up import add_problem, noisy_models
 
 
 @pytest.fixture
@@ -249,6 +248,7 @@ def test_slices_are_the_librarys_and_a_view_only_token_sees_no_small_one(client,
         client.get("/api/v1/slices", headers={"Authorization": f"Bearer {token}"}).status_code
         == 400
     )
+
 
 SURVEY = "id,label,p,w,sex\n1,0,0.2,9,f\n2,1,0.6,1,m\n3,0,0.7,3,f\n4,1,0.9,1,m\n"
 
