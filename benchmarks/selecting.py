@@ -139,7 +139,7 @@ def rates(trials=200):
             held.append(
                 "best" in metricspace.evaluate(labels, models, split=split).select(**stated).tied
             )
-            random = np.random.default_rng(seed)
+            random = np.random.default_rng([seed, 1])  # not the stream that made the labels
             noise = {name: sigmoid(random.normal(size=1500)) for name in models}
             answer = metricspace.evaluate(labels, noise, split=split).select(**stated)
             shipped.append(answer.board.is_useful)

@@ -212,7 +212,7 @@ def failure(error: Exception) -> Component:
     """What a view lacks is said calmly. Only a fault of ours is shown as an error."""
     text: list[Any] = [user_message(error)]
     if isinstance(error, DataMissingError):
-        text += [html.Br(), link("Get the data set.", "/upload", problem=error.problem)]
+        text += [html.Br(), link("Or get the data set here.", "/upload", problem=error.problem)]
     elif isinstance(error, UnavailableError) and error.needs:
         text += [" ", REMEDIES[error.needs]]
     return message(text, "plain" if isinstance(error, MetricSpaceError) else "error")

@@ -72,8 +72,7 @@ class DataMissingError(UnavailableError):
     def __init__(self, problem: str) -> None:
         super().__init__(
             f"This needs the rows of {problem}, which are not shipped with Metric Space. "
-            f"Get them from their publisher on the Upload page, or run: "
-            f"metricspace data fetch {problem}"
+            f"To get them from their publisher, run: metricspace data fetch {problem}"
         )
         self.problem = problem
 

@@ -36,7 +36,7 @@ from metricspace.plots import model_report as figures
 from metricspace.plots.curves import KINDS
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
-from metricspace.wording import number
+from metricspace.wording import exact, number
 
 MODEL = Given("model")
 ADDED = Given("added")  # the address of the predictions of the version that was just added
@@ -186,7 +186,7 @@ def reliability(explorer: Explorer, selection: Selection, model: str, _: str) ->
 def margins(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     table, threshold = behaviour.margins(*_load(model))
     caption = (
-        f"How far each score lies from the threshold of {threshold:g}. "
+        f"How far each score lies from the threshold of {exact(threshold)}. "
         "Rows far to the left are confident errors."
     )
     return View(figures.margin_figure(table, log=_is_rare(explorer, model)), table, caption)

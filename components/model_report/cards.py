@@ -11,8 +11,9 @@ from dash.development.base_component import Component
 
 from components.widgets import address, attributes, message, metric_label, model_link, text_table
 from metricspace.analyses.behaviour import Facts
+from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.diagnosis import Diagnosis
-from metricspace.analyses.recalibration import METHODS, Recalibration, Version
+from metricspace.analyses.recalibration import Recalibration, Version
 from metricspace.analyses.standings import Intervals, Spread, Standings
 from metricspace.catalog.records import Model
 from metricspace.metrics.registry import Metric

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from components.model_report.cards import download_link
 from components.widgets import address, link, message, model_link
-from metricspace.analyses.recalibration import METHODS
+from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.standings import best_rival
 from metricspace.catalog.records import Model
 from metricspace.errors import NotFoundError

@@ -22,6 +22,7 @@ from metricspace.metrics.decisions import (
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.objective import resampled_confusion
 from metricspace.metrics.rows import Rows
+from metricspace.wording import exact
 
 CURVE_POINTS = 200
 
@@ -80,7 +81,7 @@ def operating_point(
     if threshold is not None:
         if found.is_probability[0] and not 0 <= threshold <= 1:
             raise InputError(
-                f"The scores of “{rule.model}” run from 0 to 1, and the threshold is {threshold:g}."
+                f"The scores of “{rule.model}” run from 0 to 1, and the threshold is {exact(threshold)}."
             )
         rule = replace(rule, raw_threshold=threshold)
     return OperatingPoint(

@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from metricspace.analyses.behaviour import gives_calls, is_rare
+from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.faults import auc_luck, calibration_faults
-from metricspace.analyses.recalibration import METHODS, independent_rows, recalibration
+from metricspace.analyses.recalibration import independent_rows, recalibration
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics.calibration_choice import is_clearly_lower
-from metricspace.wording import listed, listing, ordinal, significant
+from metricspace.wording import exact, listed, listing, ordinal, significant
 
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.
 UNEVEN = 25
@@ -149,7 +150,7 @@ def _one_sided(model: Model, problem: Problem) -> list[str]:
     is_raw = math.isnan(scores["MXE"])
     threshold = (problem.rules.threshold or 0) if is_raw else problem.rules.for_probabilities().cut
     return [
-        f"At the threshold of {threshold:g} it calls {called} positive. "
+        f"At the threshold of {exact(threshold)} it calls {called} positive. "
         "Choose a threshold that suits your costs."
     ]
 

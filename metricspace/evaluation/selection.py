@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.compare import few_rows
 from metricspace.analyses.leaderboard import leaderboard
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
-from metricspace.analyses.recalibration import METHODS
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import Contest, candidates_of, final_rule, hold_contest, objectives
 from metricspace.errors import InputError
