@@ -81,7 +81,8 @@ def operating_point(
     if threshold is not None:
         if found.is_probability[0] and not 0 <= threshold <= 1:
             raise InputError(
-                f"The scores of “{rule.model}” run from 0 to 1, and the threshold is {exact(threshold)}."
+                f"The scores of “{rule.model}” run from 0 to 1, "
+                f"and the threshold is {exact(threshold)}."
             )
         rule = replace(rule, raw_threshold=threshold)
     return OperatingPoint(
