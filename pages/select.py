@@ -95,6 +95,8 @@ def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *a
     caption = (
         f"“{point.rule.model}” flags {which or f'scores from {exact(point.rule.raw_threshold)}'}."
     )
+    if explorer.catalog.problem(selection.problem).sizes["test"].is_weighted:
+        caption += " The counts are weighted, and scaled to add up to the rows."
     if not is_own:
         caption += " You chose this with the test rows in view, so these figures may flatter it."
     table = pd.DataFrame([vars(shown.counts) | {k: each.value for k, each in shown.rates.items()}])

@@ -92,7 +92,7 @@ def hold_contest(
     outputs = Outputs(np.vstack([raw, raw[:1]]), np.empty(shape), np.empty(shape, dtype=bool))
     merits, unfit, picks = [], [], []
     for number, each in enumerate(rounds):
-        chooser, rules, own, spreads = CalibratorChooser(each.choosing), [], [], []
+        chooser, rules, own, spreads = _chooser(found, each.choosing), [], [], []
         places = each.reporting.pick(np.arange(len(found.test)))
         for model in range(count):
             progress((number + model / count) / len(rounds))
@@ -165,7 +165,11 @@ def make_ready(
 def final_rule(found: PredictionSet, model: int, objective: Objective, by: Objective) -> Rule:
     """Fit a model's rule on the validation rows, or without any on all the rows."""
     rows = found.validation or found.test
-    rule = make_ready(found, model, rows, CalibratorChooser(rows), objective, by)[0]
+    rule = make_ready(found, model, rows, _chooser(found, rows), objective, by)[0]
     return replace(
         rule, raw_threshold=shortest_threshold(rule.raw_threshold, found.every_score(model))
     )
+
+
+def _chooser(found: PredictionSet, rows: Rows) -> CalibratorChooser:
+    return CalibratorChooser(rows, is_fair=not found.problem.unanswered_weights)
