@@ -11,6 +11,7 @@ import numpy as np
 from metricspace.metrics import ordering, probability
 from metricspace.metrics.decisions import confusion
 from metricspace.metrics.ranking import Confusion, Floats, Ranking
+from metricspace.metrics.rows import Rows
 
 # PERF adds this to denominators, so that 0/0 is 0, and to the width of SLQ's bins.
 EPSILON = 1e-10
@@ -18,7 +19,7 @@ R50_NEGATIVES = 50
 
 
 def confusion_at(ranking: Ranking, thresholds: Floats | float) -> Confusion:
-    return confusion(ranking.labels[0], ranking.scores[0], thresholds)
+    return confusion(Rows(ranking.labels[0]), ranking.scores[0], thresholds)
 
 
 def confusion_of_top(ranking: Ranking, percent: float) -> Confusion:

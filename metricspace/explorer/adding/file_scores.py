@@ -10,7 +10,7 @@ from metricspace.catalog.records import Problem
 from metricspace.evaluation.from_files import problem_from_file
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import score_models, undefined_notices
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers.alignment import as_new_problem
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
@@ -52,14 +52,6 @@ def score_file(
     positive = file.layout.target.name
     aucs = scored.values[:, -1].tolist()
     notices += score_notices(rows, scores, file.names, aucs, rules, positive)
-    notices += _undefined_notices(scored.undefined)
+    notices += undefined_notices(scored.undefined, metrics)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
     return FileScores(problem, table, notices, file.how_read)
-
-
-def _undefined_notices(undefined: list[dict[str, str]]) -> list[str]:
-    metrics: dict[str, dict[str, None]] = {}
-    for reasons in undefined:
-        for metric, reason in reasons.items():
-            metrics.setdefault(reason, {})[metric] = None
-    return [f"Undefined: {', '.join(ids)} ({reason})." for reason, ids in metrics.items()]
