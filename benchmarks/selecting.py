@@ -70,7 +70,7 @@ def speed():
 
     def ours():
         merits = -resampled_sums(Rows(labels), losses)
-        return tie_set(merits[0], merits[1:])
+        return tie_set(merits[0], merits[1:], len(labels))
 
     peer = MCS(losses.T, 0.05, reps=1000, block_size=1, seed=0)
     mine, theirs = min(cpu_seconds(ours) for _ in range(3)), cpu_seconds(peer.compute)

@@ -69,7 +69,7 @@ def score_table(
         ]
     numeric = range(1, len(columns))
     if found.others:
-        columns["Among the others, worse to better"] = [
+        columns["The others, worse to better"] = [
             _strip(found.spreads.get(metric), metrics[metric], digits[metric])
             for metric in table.index
         ]

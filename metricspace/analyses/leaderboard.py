@@ -78,7 +78,7 @@ def leaderboard(found: PredictionSet, contest: Contest, progress: Progress) -> L
     contested = _at_the_bound(objective, test, found.on(test)) if goal.bound else merits[:, :-2]
     tied = ~contest.is_unfit & ~np.isnan(contested[0])
     floor = _one_more_error(objective, counts, test)
-    tied[tied] = tie_set(contested[0, tied], contested[1:, tied], floor)
+    tied[tied] = tie_set(contested[0, tied], contested[1:, tied], test.minority_units, floor)
 
     interval = percentile_interval(draws[0, :-2], draws[1:, :-2])
     table = pd.DataFrame(vars(interval), found.models.index).assign(tied=tied)

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from metricspace.metrics.intervals import RESAMPLES
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.metrics.rows import Rows
+from metricspace.metrics.verdicts import student_tail
 
 LEVEL = 0.95
 # More units than this are resampled in random bundles, which vary as much and cost less.
@@ -30,12 +31,13 @@ def resampled_sums(rows: Rows, values: Iterable[NDArray], resamples: int = RESAM
     return counts @ sums.T
 
 
-def tie_set(merits: Floats, draws: Floats, floor: float = 0.0) -> Labels:
+def tie_set(merits: Floats, draws: Floats, units: int, floor: float = 0.0) -> Labels:
     """Flag the models that no other is shown to beat: multiple comparisons with the best.
 
-    `merits` has a value a model, higher better, and `draws` is resamples × models. The truly best
-    model is flagged 95% of the time. `floor` is added to each difference's standard error, as what
-    one more error would do to it: a rare kind that never occurred adds nothing to the resamples.
+    `merits` has a value a model, higher better, and `draws` is resamples × models. They rest on so
+    many independent `units`. The truly best model is flagged 95% of the time. `floor` is added to
+    each difference's standard error, as what one more error would do to it: a rare kind that never
+    occurred adds nothing to the resamples.
     """
     draws = draws[np.isfinite(draws).all(axis=1)]
     if not len(merits) or len(draws) < 2:
@@ -48,8 +50,11 @@ def tie_set(merits: Floats, draws: Floats, floor: float = 0.0) -> Labels:
     errors = np.maximum(errors, 1e-6 * np.sqrt(variances.max()) + 1e-12)
     behind = ((merits - merits[:, None]) / np.hypot(errors, floor)).max(axis=1)
 
-    # The critical value lies between that of one comparison and Bonferroni's for all.
-    tied = behind <= ndtri(LEVEL)
+    behind = -ndtri(student_tail(behind, units))
+
+    # The critical value is at most Bonferroni's. It is at least that of one two-sided test, or of
+    # two equal models one would be called worse a tenth of the time.
+    tied = behind <= ndtri((1 + LEVEL) / 2)
     by_model, of_others = (
         np.ascontiguousarray(noise.T, np.float32),
         noise.astype(np.float32),

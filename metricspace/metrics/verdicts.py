@@ -57,7 +57,7 @@ def judge(values: Floats, draws: Floats, units: int, least_errors: ArrayLike = 0
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.where(values == 0, 0 * errors, np.abs(values) / errors)
         growth = ((critical + ndtri(POWER)) / ratios) ** 2
-    alone = _tail(ratios, units)
+    alone = student_tail(ratios, units)
     beyond = (largest[:, None] >= -ndtri(alone)).mean(axis=0)
     return Verdicts(values, critical * errors, np.maximum(beyond, 2 * alone), growth)
 
@@ -116,6 +116,7 @@ def _to_student(normal: float, units: int) -> float:
     return float(-stdtrit(units - 1, ndtr(-normal)) * math.sqrt(units / (units - 1)))
 
 
-def _tail(ratios: Floats, units: int) -> Floats:
+def student_tail(ratios: Floats, units: int) -> Floats:
+    """Give the one-sided p-value of differences over their resampled errors."""
     units = max(units, 2)
     return stdtr(units - 1, -ratios * math.sqrt((units - 1) / units))

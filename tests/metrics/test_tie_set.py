@@ -14,20 +14,24 @@ def draws_about(merits, random, error=1.0):
 def test_the_best_is_in_the_set_95_times_in_100_and_no_more_often_than_it_must_be(others):
     random, truth = np.random.default_rng(0), np.array([0.0, *others])
     seen = truth + random.normal(size=(400, len(truth)))
-    held = np.mean([tie_set(each, draws_about(each, random))[0] for each in seen])
-    assert 0.925 <= held <= (0.975 if not any(others) else 1)
+    held = np.mean([tie_set(each, draws_about(each, random), 1000)[0] for each in seen])
+    assert 0.925 <= held <= (0.975 if others == [0] * 19 else 1)
 
 
-def test_two_models_are_parted_where_a_one_sided_test_parts_them():
-    random, edge = np.random.default_rng(0), norm.ppf(0.95) * 2**0.5
-    for gap, tied in [(0.85 * edge, True), (1.15 * edge, False)]:
+def test_two_models_are_parted_where_a_two_sided_test_parts_them_unless_the_groups_are_few():
+    random, edge = np.random.default_rng(0), norm.ppf(0.975) * 2**0.5
+    for gap, units, tied in [
+        (0.85 * edge, 1000, True),
+        (1.15 * edge, 1000, False),
+        (1.15 * edge, 4, True),
+    ]:
         merits = np.array([0, -gap])
-        assert tie_set(merits, draws_about(merits, random)).tolist() == [True, tied]
+        assert tie_set(merits, draws_about(merits, random), units).tolist() == [True, tied]
 
 
 def test_copies_are_tied():
     draws = np.random.default_rng(0).normal(size=(500, 1)).repeat(3, axis=1)
-    assert tie_set(np.zeros(3), draws).all()
+    assert tie_set(np.zeros(3), draws, 1000).all()
 
 
 def test_sums_vary_as_their_units_do():
