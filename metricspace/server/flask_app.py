@@ -15,6 +15,7 @@ from metricspace.server.api.blueprint import api
 from metricspace.server.cache import Cache
 from metricspace.server.context import EXTENSION, Services
 from metricspace.server.headers import add_security_headers
+from metricspace.server.json_bodies import BoundedJSON
 from metricspace.server.keyring import Keyring
 from metricspace.server.logs import log_requests
 from metricspace.server.refusals import answer_failures
@@ -32,6 +33,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
     keyring = Keyring(settings)
 
     server = Flask(__name__, static_folder=None)
+    server.json = BoundedJSON(server)
     server.extensions[EXTENSION] = Services(settings, catalog, Cache(settings))
     server.config["MAX_CONTENT_LENGTH"] = settings.max_request_bytes
     server.wsgi_app = _behind_proxy(server.wsgi_app, settings)  # type: ignore[assignment]

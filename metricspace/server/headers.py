@@ -1,5 +1,6 @@
 """The security headers of every response."""
 
+import mimetypes
 from collections.abc import Callable, Iterable
 
 from flask import Flask, Response
@@ -13,6 +14,10 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
 }
+
+# Python asks the system for these, and some Windows machines call a script "text/plain". With
+# "nosniff", a browser would then refuse to run it.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 _POLICY = (
     "default-src 'self'",
@@ -33,6 +38,9 @@ def allow_inline_scripts(server: Flask, hashes: Callable[[], Iterable[str]]) -> 
 
 
 def add_security_headers(server: Flask) -> None:
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+
     @server.after_request
     def secure(response: Response) -> Response:
         policy = "; ".join(_POLICY)

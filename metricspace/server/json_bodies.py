@@ -1,0 +1,21 @@
+"""The JSON body of any request, refused unparsed if it would exhaust the stack or the memory."""
+
+import json
+from typing import Any
+
+from flask.json.provider import DefaultJSONProvider
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+
+from metricspace.readers.json_depth import DEEPEST, is_too_deep
+from metricspace.server.access import MAX_JSON_BYTES
+
+
+class BoundedJSON(DefaultJSONProvider):
+    def loads(self, s: str | bytes, **kwargs: Any) -> Any:
+        # An InputError is a ValueError, which Flask would take for JSON that is not valid.
+        if len(s) > MAX_JSON_BYTES:  # sent under another type, which may be an upload's size
+            raise RequestEntityTooLarge
+        text = s if isinstance(s, str) else s.decode(json.detect_encoding(s))
+        if is_too_deep(text.encode()):
+            raise BadRequest(f"The request's JSON is nested more than {DEEPEST} deep.")
+        return super().loads(text, **kwargs)
