@@ -1,10 +1,12 @@
 """Get a data set that is not shipped, from its publisher or a local copy, into the workspace."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+import pandas as pd
 
 from metricspace.errors import InputError, StorageError, UnavailableError
 from metricspace.study.datasets import (
@@ -17,8 +19,12 @@ from metricspace.study.datasets import (
 from metricspace.study.sources import read_covertype, read_hospital
 
 Report = Callable[[float, str], None]
+Reader = Callable[[Path, str], pd.DataFrame]  # from a file, and what messages call it
 
 _READERS = {"covertype": read_covertype, "hospital": read_hospital}
+# Covertype's own address is a mirror, which has had outages. This is the publisher's.
+_FALLBACKS = {"covertype": ("https://archive.ics.uci.edu/static/public/31/covertype.zip",)}
+_PAUSES_SECONDS = (0, 1, 4)  # before each round of the addresses
 _LARGEST_DOWNLOAD = 100 * 2**20  # the publishers' files are 3 and 11 MB
 
 
@@ -38,13 +44,18 @@ def fetch(
         )
     report = report or (lambda fraction, text: None)
     split = stored_split(problem_id)
+
+    def read(path: Path, name: str) -> pd.DataFrame:
+        report(0.8, "Finding the study's rows")
+        return _READERS[problem_id](path, name, split)
+
     try:
         downloads.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=downloads, prefix=".") as scratch:
-            name = source_name or (source.name if source else f"The download from {dataset.url}")
-            source = source or _download(dataset, Path(scratch, "download"), report)
-            report(0.8, "Finding the study's rows")
-            chosen = _READERS[problem_id](source, name, split)
+            if source:
+                chosen = read(source, source_name or source.name)
+            else:
+                chosen = _from_any_address(dataset, read, Path(scratch, "download"), report)
             finished = Path(scratch, "rows")
             arrange_rows(dataset, chosen, split["split"]).to_parquet(finished)
             finished.replace(fetched_file(problem_id, downloads))
@@ -53,30 +64,46 @@ def fetch(
     return len(split)
 
 
-def _download(dataset: Dataset, target: Path, report: Report) -> Path:
-    report(0.0, f"Downloading {dataset.name}")
-    try:
-        with (
-            httpx.stream("GET", dataset.url, follow_redirects=True, timeout=30) as response,
-            target.open("wb") as file,
-        ):
-            response.raise_for_status()
-            size = int(response.headers.get("content-length", 0))
-            for chunk in response.iter_bytes(2**18):
-                file.write(chunk)
-                if file.tell() > _LARGEST_DOWNLOAD:
-                    raise _failed(dataset, "the file is far larger than the data set")
-                done = min(file.tell() / size, 1) if size else 0
-                report(0.8 * done, f"Downloading {dataset.name}: {file.tell() / 1e6:.1f} MB")
-    except httpx.HTTPStatusError as error:
-        raise _failed(dataset, f"the server answered {error.response.status_code}") from error
-    except httpx.HTTPError as error:
-        raise _failed(dataset, str(error).rstrip(".") or "no answer") from error
-    return target
-
-
-def _failed(dataset: Dataset, cause: str) -> UnavailableError:
-    return UnavailableError(
-        f"{dataset.name} could not be downloaded from {dataset.url}: {cause}. Try again, or get "
+def _from_any_address(dataset: Dataset, read: Reader, target: Path, report: Report) -> pd.DataFrame:
+    """Try each address in turn, then again those whose trouble may pass."""
+    addresses = [dataset.url, *_FALLBACKS.get(dataset.id, ())]
+    causes: dict[str, str] = {}
+    for pause in _PAUSES_SECONDS:
+        if addresses and pause:
+            report(0.0, f"No luck with {dataset.name}. Trying again")
+            time.sleep(pause)
+        for url in list(addresses):
+            try:
+                _download(url, dataset.name, target, report)
+                return read(target, "the file")
+            except httpx.HTTPStatusError as error:
+                status = error.response.status_code
+                causes[url] = f"the server answered {status}"
+                if status < 500 and status not in (408, 429):
+                    addresses.remove(url)
+            except httpx.HTTPError as error:
+                causes[url] = str(error) or "no answer"
+            except InputError as error:  # such as a page that tells of an outage
+                causes[url] = str(error).partition(". ")[0]
+                addresses.remove(url)
+    tried = " or from ".join(f"{url} ({cause.rstrip('.')})" for url, cause in causes.items())
+    raise UnavailableError(
+        f"{dataset.name} could not be downloaded from {tried}. Try again, or get "
         f"the file another way and run: metricspace data fetch {dataset.id} --source FILE"
     )
+
+
+def _download(url: str, name: str, target: Path, report: Report) -> None:
+    report(0.0, f"Downloading {name}")
+    with (
+        httpx.stream("GET", url, follow_redirects=True, timeout=30) as response,
+        target.open("wb") as file,
+    ):
+        response.raise_for_status()
+        size = int(response.headers.get("content-length", 0))
+        for chunk in response.iter_bytes(2**18):
+            file.write(chunk)
+            if file.tell() > _LARGEST_DOWNLOAD:
+                raise InputError("the file is far larger than the data set")
+            done = min(file.tell() / size, 1) if size else 0
+            report(0.8 * done, f"Downloading {name}: {file.tell() / 1e6:.1f} MB")

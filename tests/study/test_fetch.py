@@ -2,11 +2,6 @@
 
 import gzip
 import hashlib
-import threading
-import zipfile
-from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
@@ -15,8 +10,9 @@ import pytest
 from metricspace.errors import InputError, UnavailableError
 from metricspace.study import fetch as fetching
 from metricspace.study import sources
-from metricspace.study.datasets import DATASETS, has_rows, problem_rows
+from metricspace.study.datasets import has_rows, problem_rows
 from metricspace.study.fetch import fetch
+from tests.study.publisher import CUT_SHORT, publishing, zipped
 
 SPLITS = ["train", "train", "validation", "test"]
 CHOSEN = [7, 0, 3, 5]
@@ -24,6 +20,7 @@ FOREST = np.random.default_rng(0).integers(0, 300, (9, 55))
 FOREST[:, 4] -= 150
 FOREST[:, -1] = [1, 2, 1, 2, 1, 1, 2, 7, 1]
 FOREST_CSV = pd.DataFrame(FOREST).to_csv(header=False, index=False).encode()
+FOREST_ZIP = zipped({"covtype.info": "", "covtype.data.gz": gzip.compress(FOREST_CSV)})
 HOSPITAL_CSV = b"""\
 encounter_id,patient_nbr,race,weight,admission_type_id,discharge_disposition_id,\
 admission_source_id,payer_code,medical_specialty,diag_1,diag_2,diag_3,A1Cresult,readmitted
@@ -32,18 +29,6 @@ admission_source_id,payer_code,medical_specialty,diag_1,diag_2,diag_3,A1Cresult,
 3,13,Other,?,3,6,1,?,?,8,800,486,None,<30
 4,14,Other,?,3,11,1,?,?,249,459.9,460,None,NO
 """
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        if self.path != "/moved":
-            return super().do_GET()
-        self.send_response(302)
-        self.send_header("Location", "/file")
-        return self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
 
 
 @pytest.fixture(autouse=True)
@@ -56,24 +41,10 @@ def made_up_data(monkeypatch):
     monkeypatch.setattr(sources, "HOSPITAL_SHA256", hashlib.sha256(HOSPITAL_CSV).hexdigest())
 
 
-@pytest.fixture
-def published(tmp_path, monkeypatch):
-    """The path of the file that a publisher on loopback serves, after a redirect."""
-    (folder := tmp_path / "publisher").mkdir()
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
-        url = f"http://127.0.0.1:{server.server_port}/moved"
-        for problem in ("covertype", "hospital"):
-            monkeypatch.setitem(DATASETS, problem, replace(DATASETS[problem], url=url))
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield folder / "file"
-        server.shutdown()
-
-
-def zipped(path, members):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
+@pytest.fixture(autouse=True)
+def publisher(monkeypatch):
+    with publishing(monkeypatch) as publisher:
+        yield publisher
 
 
 def test_the_digest_never_changes():
@@ -87,8 +58,9 @@ def test_the_digest_never_changes():
     )
 
 
-def test_covertype_is_downloaded_and_its_rows_found(published, tmp_path):
-    published.write_bytes(gzip.compress(FOREST_CSV))
+def test_covertype_is_downloaded_and_its_rows_found(publisher, tmp_path):
+    publisher.answers["/covertype"] = ["/moved"]
+    publisher.answers["/moved"] = [gzip.compress(FOREST_CSV)]
     reports = []
     assert fetch("covertype", tmp_path / "kept", report=lambda *report: reports.append(report)) == 4
     rows = problem_rows("covertype", tmp_path / "kept")
@@ -103,9 +75,7 @@ def test_covertype_is_downloaded_and_its_rows_found(published, tmp_path):
     "save",
     [
         lambda path: path.write_bytes(FOREST_CSV),
-        lambda path: zipped(
-            path, {"covtype.info": "", "covtype.data.gz": gzip.compress(FOREST_CSV)}
-        ),
+        lambda path: path.write_bytes(FOREST_ZIP),
         lambda path: pd.DataFrame(FOREST[::-1]).add_prefix("c").to_parquet(path),
         lambda path: pd.DataFrame(FOREST, dtype=float).add_prefix("c").to_csv(path, index=False),
     ],
@@ -116,8 +86,9 @@ def test_any_local_copy_of_covertype_gives_the_same_rows(save, tmp_path):
     assert problem_rows("covertype", tmp_path)["elevation"].tolist() == FOREST[CHOSEN, 0].tolist()
 
 
-def test_hospital_is_found_at_any_depth_and_its_codes_are_grouped(published, tmp_path):
-    zipped(published, {"a/b/IDs_mapping.csv": "", "a/b/diabetic_data.csv": HOSPITAL_CSV})
+def test_hospital_is_found_at_any_depth_and_its_codes_are_grouped(publisher, tmp_path):
+    members = {"a/b/IDs_mapping.csv": "", "a/b/diabetic_data.csv": HOSPITAL_CSV}
+    publisher.answers["/hospital"] = [zipped(members)]
     fetch("hospital", tmp_path)
     assert problem_rows("hospital", tmp_path).fillna("").to_dict("list") == {
         "id": ["1", "2", "3", "4"],
@@ -153,7 +124,28 @@ def test_a_wrong_file_is_refused_and_nothing_is_kept(problem, content, cause, tm
     assert not list(tmp_path.glob("kept/*"))
 
 
-def test_a_failed_download_offers_the_local_copy(published, tmp_path):
+def test_a_failed_download_offers_the_local_copy(publisher, tmp_path):
     with pytest.raises(UnavailableError, match=r"answered 404.*--source FILE"):
         fetch("hospital", tmp_path)
     assert not has_rows("hospital", tmp_path)
+
+
+@pytest.mark.parametrize("trouble", [503, 404, CUT_SHORT, b"<html>Back soon</html>"], ids=range(4))
+def test_covertype_comes_from_its_publisher_when_the_mirror_fails(publisher, tmp_path, trouble):
+    publisher.answers |= {"/covertype": [trouble], "/covertype.zip": [FOREST_ZIP]}
+    assert fetch("covertype", tmp_path) == 4
+    assert publisher.asked == ["/covertype", "/covertype.zip"]
+
+
+def test_only_trouble_that_may_pass_is_tried_again(publisher, tmp_path):
+    publisher.answers["/covertype"] = [503, CUT_SHORT, FOREST_CSV]
+    assert fetch("covertype", tmp_path) == 4
+    assert publisher.asked == ["/covertype", "/covertype.zip", "/covertype", "/covertype"]
+
+
+def test_when_every_address_fails_each_is_named_with_its_cause(publisher, tmp_path):
+    publisher.answers |= {"/covertype": [503] * 9, "/covertype.zip": [b"1,2,3"]}
+    causes = r"covertype \(the server answered 503\) or from .*zip \(.*3 columns, not 55\)"
+    with pytest.raises(UnavailableError, match=causes):
+        fetch("covertype", tmp_path / "kept")
+    assert publisher.asked.count("/covertype") == 3 and not list(tmp_path.glob("kept/*"))
