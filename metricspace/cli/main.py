@@ -1,5 +1,6 @@
 """The `metricspace` command. A command's module imports what is heavy inside the command."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -68,6 +69,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Windows writes cp1252 to a pipe or a file. A letter that this lacks comes out as \u03b3.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="metricspace")
     except MetricSpaceError as error:
