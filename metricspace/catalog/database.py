@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -131,7 +130,7 @@ class Database:
         if not self.path.exists():
             db = sqlite3.connect(":memory:", isolation_level=None)
             db.row_factory = sqlite3.Row
-            db.deserialize(_empty_catalog())
+            _migrate(db)
             return db
         db = _connect_to_read(self.path)
         found = _format(db)
@@ -176,13 +175,6 @@ def _connect_to_read(path: Path) -> sqlite3.Connection:
         if write_ahead_log.exists() and write_ahead_log.stat().st_size:
             raise
         return _connect(path, "immutable=1")
-
-
-@cache
-def _empty_catalog() -> bytes:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        _migrate(db)
-        return db.serialize()
 
 
 def _format(db: sqlite3.Connection) -> int:

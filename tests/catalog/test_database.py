@@ -1,6 +1,7 @@
 import multiprocessing
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -82,3 +83,12 @@ def test_details_that_this_release_does_not_know_are_refused_and_not_passed_over
         db.execute("UPDATE problems SET details = json_set(details, '$.unheard_of', 1)")
     with pytest.raises(StorageError, match="newer Metric Space"):
         catalog.problems()
+
+
+def test_a_fresh_workspace_opens_on_a_sqlite_built_without_serialize(tmp_path, monkeypatch):
+    class Plain(sqlite3.Connection):
+        serialize = deserialize = None
+
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Plain))
+    assert Catalog(tmp_path / "fresh").added_models() == (0, [])
+    assert not (tmp_path / "fresh").exists()
