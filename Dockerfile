@@ -14,7 +14,9 @@ FROM ${BASE_IMAGE}
 RUN useradd --uid 1000 --create-home metricspace \
     && install --directory --owner metricspace --mode 700 /workspace
 COPY --from=build /opt/metricspace /opt/metricspace
+# The modules that METRICSPACE_PLUGINS names are mounted at /plugins.
 ENV PATH=/opt/metricspace/bin:$PATH \
+    PYTHONPATH=/plugins \
     METRICSPACE_WORKSPACE=/workspace \
     METRICSPACE_HOST=0.0.0.0 \
     METRICSPACE_PORT=8050

@@ -9,6 +9,8 @@ services:
       - "${PUBLISH:-8050}:8050"
     volumes:
       - workspace:/workspace
+      # For ./lab/profit.py, set PLUGINS_FOLDER=./lab and METRICSPACE_PLUGINS=profit.
+      - "${PLUGINS_FOLDER:-no-plugins}:/plugins:ro"
     # Each takes its value from your shell or from a file named .env, if it is set there.
     environment:
       - METRICSPACE_TOKEN
@@ -33,3 +35,4 @@ services:
 
 volumes:
   workspace:
+  no-plugins:

@@ -20,7 +20,9 @@ def load_plugins(modules: Iterable[str] = ()) -> None:
         try:
             import_module(module)
         except Exception as error:
-            raise InputError(f"The metric plugin {module} cannot be loaded: {error}") from error
+            is_absent = isinstance(error, ModuleNotFoundError) and error.name == module
+            cause = "it is neither installed nor in a folder on PYTHONPATH." if is_absent else error
+            raise InputError(f"The metric plugin {module} cannot be loaded: {cause}") from error
 
 
 @cache
