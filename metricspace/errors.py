@@ -3,7 +3,14 @@
 from typing import Literal
 
 Lack = Literal[
-    "models", "predictions", "retraining", "probabilities", "metric", "one problem", "columns"
+    "models",
+    "predictions",
+    "retraining",
+    "probabilities",
+    "metric",
+    "one problem",
+    "columns",
+    "two classes",
 ]
 
 

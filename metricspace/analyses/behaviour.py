@@ -71,7 +71,7 @@ def gives_calls(model: Model) -> bool:
 
 def summary_of(data: ProblemData, model: Model) -> CurveSummary:
     data.require_rows()
-    return data.curves[model.id]
+    return data.two_class_curves(model.id)
 
 
 def facts(data: ProblemData, model: Model) -> Facts:

@@ -17,12 +17,15 @@ from metricspace.errors import StorageError, UnavailableError
 from metricspace.metrics.calibration import CALIBRATORS, cross_fit
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.rounds import Round, fold_rounds, own_folds
-from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.scoring import ONLY_CALLS, score_models
 from metricspace.study.grading import CALIBRATION_FOLDS, HeldOut, calibrate
 from metricspace.wording import counted
 
-METHODS = {"platt": "Platt scaling", "isotonic": "Isotonic regression"}
+METHODS = {
+    "platt": "Platt scaling",
+    "isotonic": "Isotonic regression",
+    "temperature": "Temperature scaling",
+}
 # Cross-fitting takes several fits, and more rows than these would hardly change them.
 ENOUGH_ROWS = 100_000
 ENOUGH_RARE_ROWS = 2_000
@@ -51,7 +54,7 @@ def calibrated_predictions(found: PredictionSet, calibration: str) -> Prediction
     # With a class in one unit only, none would be left to fit to when that is held out.
     if validation is not None and validation.minority_units > 1:
         held_out = HeldOut(validation, test, found.problem.rules)
-        scores = np.append(found.on(validation), found.on(test))
+        scores = found.every_score(0)
         return held_out.split(calibrate(scores, calibration, held_out).scores)
     if test.minority_units < 2:
         raise UnavailableError(
@@ -96,10 +99,12 @@ def _calibrate_round(
         raise UnavailableError(
             "Calibrating takes two rows, or groups, of each class among those that choose."
         )
-    order = np.concatenate([rows.pick(np.arange(len(scores))) for rows in (choosing, reporting)])
+    order = np.concatenate(
+        [rows.pick(np.arange(scores.shape[-1])) for rows in (choosing, reporting)]
+    )
     held_out = HeldOut(replace(choosing, positions=None), reporting, data.problem.rules)
-    refitted = np.empty(len(scores), np.float32)
-    refitted[order] = calibrate(scores[order], data.calibration, held_out).scores
+    refitted = np.empty(scores.shape, np.float32)
+    refitted[..., order] = calibrate(scores[..., order], data.calibration, held_out).scores
     return refitted
 
 
@@ -108,15 +113,17 @@ def _calibrate_all(data: ProblemData, calibration: str) -> CalibratedData:
     # The memo lasts as long as `data`, so what it keeps must hold a copy and not `data` itself.
     stored, models = replace(data), data.table.models.copy()
     is_raw = (models["origin"] == "upload") & (models["calibration"] == "none")
-    changed = models.index[is_raw]
+    if data.problem.classes:  # calls alone have nothing to scale
+        is_raw &= ~models["undefined"].str.contains(ONLY_CALLS, regex=False)
+    changed, standard = models.index[is_raw], data.problem.task.standard
 
     def predict(model_id: str) -> Predictions:
         return calibrated_predictions(gather_predictions(stored, [model_id]), calibration)
 
     scores = {
-        split: np.full((len(changed), len(STANDARD)), np.nan) for split in ("test", "validation")
+        split: np.full((len(changed), len(standard)), np.nan) for split in ("test", "validation")
     }
-    reasons = [dict.fromkeys(STANDARD, "its predictions cannot be read") for _ in changed]
+    reasons = [dict.fromkeys(standard, "its predictions cannot be read") for _ in changed]
     validated = []
     for place, model_id in enumerate(changed):
         with suppress(StorageError):  # a damaged file costs only its own model
@@ -124,7 +131,7 @@ def _calibrate_all(data: ProblemData, calibration: str) -> CalibratedData:
             validated.append("validation" in predictions)
             for split, own in predictions.items():
                 scored = score_models(
-                    data.rows[split], own[None], STANDARD.values(), data.problem.rules
+                    data.rows[split], own[None], standard.values(), data.problem.rules
                 )
                 scores[split][place] = scored.values[0]
                 if split == "test":
@@ -133,7 +140,7 @@ def _calibrate_all(data: ProblemData, calibration: str) -> CalibratedData:
     models.loc[changed, "undefined"] = pd.Series(map(json.dumps, reasons), changed, "str")
     test, validation = (
         pd.concat(
-            [getattr(data.table, split)[~is_raw], pd.DataFrame(values, changed, list(STANDARD))]
+            [getattr(data.table, split)[~is_raw], pd.DataFrame(values, changed, list(standard))]
         ).reindex(models.index)
         for split, values in scores.items()
     )
@@ -170,5 +177,7 @@ def _notes(
     if duplicates:
         notes.append("Stored calibrated versions are shown only when picked, and as stored.")
     if kept := models - changed - duplicates:
-        notes.append(f"Left as stored: {counted(kept, 'model')}, mixed or calibrated already.")
+        notes.append(
+            f"Left as stored: {counted(kept, 'model')}, mixed, calibrated already or only calls."
+        )
     return notes

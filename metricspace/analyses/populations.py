@@ -9,12 +9,10 @@ import pandas as pd
 from metricspace.analyses.calibrated import CalibratedData
 from metricspace.analyses.memo import per_problem
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.metrics.blends import blend_scores
-from metricspace.metrics.custom import PerModel
+from metricspace.metrics.blends import blend_scores, lift_positives
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 from metricspace.space.population import NO_ROWS, Population, in_calibration, score_frame
 
 # A study's own ensembles. They are guests of its population, as uploads are.
@@ -53,11 +51,11 @@ def population(
 
         def column(metric: Metric) -> Floats:
             if metric.parts:
-                counts = sizes[split].rows, sizes[split].positive_weight
+                counts = sizes[split].rows, lift_positives(sizes[split], problem.rules)
                 return blend_scores(metric.parts, column, *counts, problem.rules)
             if metric.source:
-                return metric.factor * column(STANDARD[metric.source])
-            if isinstance(metric.compute, PerModel) and data.has_labels:
+                return metric.factor * column(problem.task.standard[metric.source])
+            if metric.family == "custom" and metric.compute and data.has_labels:
                 computed = _plugin_scores(data, metric)[split]
                 return computed.reindex(models.index).to_numpy(np.float64)
             return by_id[metric.id][rows] if metric.id in by_id else np.full(len(rows), np.nan)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Problem
+from metricspace.catalog.records import Predictions, Problem
 from metricspace.errors import InputError, TooLargeError, UnavailableError
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rounds import Round, make_rounds
@@ -26,7 +26,7 @@ class PredictionSet:
     models: pd.DataFrame  # by model id
     rules: list[Rules]  # each model's own: a margin is cut at 0
     is_probability: NDArray[np.bool_]
-    scores: Mapping[str, NDArray[np.floating]]  # by split, models × rows
+    scores: Mapping[str, NDArray[np.floating]]  # by split, models × rows or models × classes × rows
     test: Rows
     validation: Rows | None  # only if every model has predictions there
 
@@ -35,7 +35,7 @@ class PredictionSet:
         return rows.pick(self.scores[rows.split])
 
     def every_score(self, model: int) -> NDArray[np.floating]:
-        return np.concatenate([each[model] for each in self.scores.values()])
+        return np.concatenate([each[model] for each in self.scores.values()], axis=-1)
 
     def rounds(self) -> tuple[list[Round], str]:
         rounds, note = make_rounds(self.test, self.validation)
@@ -51,7 +51,8 @@ def gather_predictions(data: ProblemData, names_or_ids: Sequence[str]) -> Predic
     if not models.index.is_unique:
         raise InputError("The same model is named twice. Choose different ones.")
     test = data.rows["test"]
-    if len(models) * len(test) > MOST_SCORES:
+    cells = len(test) * (len(test.classes) or 1)
+    if len(models) > 2 * bool(test.classes) and len(models) * cells > MOST_SCORES:
         raise TooLargeError(
             f"These {len(models):,} models have more than {MOST_SCORES:,} test scores between "
             "them. Choose fewer."
@@ -61,17 +62,13 @@ def gather_predictions(data: ProblemData, names_or_ids: Sequence[str]) -> Predic
             f"No predictions are stored for {listing(lacking)}.", needs="retraining"
         )
     predictions = [data.predictions[model_id] for model_id in models.index]
-    # The ends of a model's scores tell what they are.
-    ends = (
-        [end for each in own.values() for end in (each.min(), each.max())] for own in predictions
-    )
-    kinds = [interpret(np.array(own), problem.rules) for own in ends]
+    kinds = [interpret(_telling(own), problem.rules) for own in predictions]
     is_probability = np.array([kind.is_probability for kind in kinds])
 
     validated = all("validation" in own for own in predictions)
     splits = ("validation", "test") if validated else ("test",)
     scores = {split: np.stack([own[split] for own in predictions]) for split in splits}
-    for stacked in scores.values():
+    for stacked in () if problem.classes else scores.values():
         np.clip(stacked, 0, 1, out=stacked, where=is_probability[:, None])
     validation = data.rows["validation"] if validated else None
     rules = [kind.rules for kind in kinds]
@@ -83,3 +80,10 @@ def predictions_if_any(data: ProblemData, model_id: str) -> PredictionSet | None
     with suppress(UnavailableError):
         return gather_predictions(data, [model_id])
     return None
+
+
+def _telling(predictions: Predictions) -> NDArray[np.floating]:
+    """Pick the scores that tell what all of a model's are. With two classes, their ends do."""
+    if predictions["test"].ndim == 2:
+        return predictions["test"]
+    return np.array([end for each in predictions.values() for end in (each.min(), each.max())])

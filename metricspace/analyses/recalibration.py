@@ -52,7 +52,9 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
         each.calibration: Version(each.calibration, _loss(each), _loss(each, "validation"), each.id)
         for each in map(data.model, stored_versions(data, model))
     }
-    if missing := [calibration for calibration in METHODS if calibration not in versions]:
+    if missing := [
+        calibration for calibration in data.problem.task.calibrators if calibration not in versions
+    ]:
         found = gather_predictions(data, [model.id])
         versions |= {calibration: _preview(found, calibration) for calibration in missing}
     platt, isotonic = versions["platt"], versions["isotonic"]

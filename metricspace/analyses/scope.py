@@ -6,38 +6,51 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from metricspace.analyses.calibrated import calibrated
+from metricspace.analyses.calibrated import METHODS, calibrated
 from metricspace.analyses.memo import per_problem
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import TEN
+from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.space.population import CALIBRATIONS
+
+ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
 
 
 @dataclass(frozen=True)
 class Selection:
-    problem: str = ""  # none means the seven bundled ones
+    problem: str = ""  # none means the bundled ones: the seven of two classes, or the five of many
     scaling: str = "normalized"
     metrics: tuple[str, ...] = ()  # none means the ten, or an imported table's own
     learners: tuple[str, ...] = ()  # none means all
     calibration: str = "default"
     floor: bool = True
+    many_classes: bool = False  # which bundled ones; ALL_MANY_CLASS as the problem sets it
 
     def __post_init__(self) -> None:
+        if self.problem == ALL_MANY_CLASS:
+            object.__setattr__(self, "problem", "")
+            object.__setattr__(self, "many_classes", True)
         if self.calibration not in CALIBRATIONS:
             choices = ", ".join(CALIBRATIONS)
             raise InputError(
                 f'There is no calibration "{self.calibration}". Choose from {choices}.'
             )
 
+    @property
+    def covered(self) -> str:
+        """What an address or a command calls the problem, or the five of many classes."""
+        return self.problem or ALL_MANY_CLASS * self.many_classes
+
 
 @dataclass(frozen=True, eq=False)
 class Scope:
     stored: tuple[ProblemData, ...]
-    registry: Registry
-    # The bundled study, which orients every map and hosts a problem of few models.
-    study: Callable[[], tuple[ProblemData, ...]]
+    known: Registry  # the two-class metrics, and the user's own
+    # The bundled study, which orients every map and hosts a problem of few models. Given True,
+    # its problems of many classes.
+    study: Callable[..., tuple[ProblemData, ...]]
     selection: Selection
     progress: Callable[[float, str], None] = lambda fraction, text: None
 
@@ -47,16 +60,36 @@ class Scope:
 
     def by_default(self) -> "Scope":
         """Keep the problems, and reset the rest of the selection."""
-        return replace(self, selection=Selection(self.selection.problem))
+        return replace(self, selection=Selection(self.selection.covered))
 
     def on_study(self) -> "Scope":
-        """Apply the same selection to the bundled study."""
-        return replace(self.but(problem=""), stored=self.study())
+        """Apply the same selection to the bundled problems of the same task."""
+        many = self.task is MANY_CLASS
+        hosts = self.study(True) if many else self.study()
+        return replace(self.but(problem="", many_classes=many), stored=hosts)
+
+    @property
+    def task(self) -> Task:
+        if self.stored:
+            return self.stored[0].problem.task
+        return MANY_CLASS if self.selection.many_classes else TWO_CLASS
+
+    @cached_property
+    def registry(self) -> Registry:
+        """The metrics of the task."""
+        return self.task.metrics(self.known)
 
     @cached_property
     def problems(self) -> tuple[ProblemData, ...]:
         """The problems, with a user's predictions in the selected calibration."""
-        return tuple(calibrated(each, self.selection.calibration) for each in self.stored)
+        calibration, offered = self.selection.calibration, self.task.calibrators
+        if calibration in METHODS and calibration not in offered:
+            raise UnavailableError(
+                f"{METHODS[calibration]} does not apply to "
+                f"{'two' if self.task is TWO_CLASS else 'many'} classes. "
+                f"Choose {' or '.join(METHODS[each] for each in offered)}."
+            )
+        return tuple(calibrated(each, calibration) for each in self.stored)
 
     @property
     def data(self) -> ProblemData:
@@ -77,7 +110,9 @@ class Scope:
         """The metrics that these models can have a score on."""
         imported = set(self._imported)
         if not imported:
-            return [metric for metric in self.registry.values() if metric.compute]
+            has_tree = any(each.problem.rules.hierarchy for each in self.stored)
+            metrics = (metric for metric in self.registry.values() if metric.compute)
+            return [metric for metric in metrics if has_tree or "hierarchy" not in metric.needs]
         return [
             metric
             for metric in self.registry.values()

@@ -26,11 +26,15 @@ class NewFiles:
         self._paths: list[Path] = []
 
     def add_predictions(self, predictions: Predictions) -> str:
-        sizes = [len(scores) for scores in predictions.values()]
+        sizes = [scores.shape[-1] for scores in predictions.values()]
         codes = np.repeat(np.arange(len(sizes), dtype=np.int8), sizes)
         split = pa.DictionaryArray.from_arrays(codes, list(predictions))
-        score = np.concatenate(list(predictions.values()), dtype=np.float64)
-        return self._add_table(pa.table({"split": split, "score": score}), use_dictionary=["split"])
+        scores = np.concatenate(list(predictions.values()), axis=-1)
+        if scores.ndim == 1:
+            columns = {"score": scores.astype(np.float64)}
+        else:  # a column a class, under its number
+            columns = {str(number): each for number, each in enumerate(scores)}
+        return self._add_table(pa.table({"split": split, **columns}), use_dictionary=["split"])
 
     def add_rows(self, rows: pd.DataFrame) -> str:
         return self._add_table(pa.Table.from_pandas(rows, preserve_index=False))
@@ -71,9 +75,10 @@ def read_predictions(path: Path, model_name: str) -> Predictions:
         f'The predictions of "{model_name}" are damaged or missing. Its scores and all other '
         "models are intact. Add the same file again, or restore a backup.",
     )
-    splits, scores = table["split"].combine_chunks(), table["score"].to_numpy()
-    codes = splits.indices.to_numpy()
-    return {name: scores[codes == code] for code, name in enumerate(splits.dictionary.to_pylist())}
+    splits, columns = table["split"].combine_chunks(), [x.to_numpy() for x in table.columns[1:]]
+    scores = columns[0] if "score" in table.column_names else np.stack(columns)
+    codes, names = splits.indices.to_numpy(), splits.dictionary.to_pylist()
+    return {name: scores.compress(codes == code, axis=-1) for code, name in enumerate(names)}
 
 
 def read_rows(path: Path, problem_name: str) -> pd.DataFrame:

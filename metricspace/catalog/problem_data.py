@@ -2,7 +2,7 @@
 
 import json
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -18,9 +18,9 @@ from metricspace.errors import (
     StorageError,
     UnavailableError,
 )
-from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.curves import CurveSummary, Summary
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rows import Rows
+from metricspace.metrics.rows import Rows, require_two_classes
 from metricspace.metrics.scoring import interpret
 from metricspace.wording import listed, quoted
 
@@ -60,7 +60,7 @@ class ProblemData:
     table: ScoreTable
     rows: Mapping[str, Rows]  # by split
     predictions: Mapping[str, Predictions]  # by model id, for the models that have any
-    curves: Mapping[str, CurveSummary]
+    curves: Mapping[str, Summary]
     # A study's record of the models that win small draws of its validation rows.
     drawn_winners: Callable[[], pd.DataFrame] | None = None
     revision: str = ""
@@ -72,6 +72,12 @@ class ProblemData:
             return self.rows.get("test") is not None
         except DataMissingError:
             return False
+
+    def two_class_curves(self, model_id: str) -> CurveSummary:
+        summary = self.curves[model_id]
+        require_two_classes(self.problem.classes)
+        assert isinstance(summary, CurveSummary)
+        return summary
 
     def require_rows(self) -> None:
         if not self.problem.has_rows:
@@ -121,11 +127,19 @@ def new_problem(
     test_scores: Iterable[NDArray],
     weight: str = "",
     prevalence: float | None = None,
+    classes: Sequence[str] = (),
 ) -> Problem:
     """Describe a problem that a user's predictions make, from its table of rows."""
+    if classes and (rules.threshold is not None or prevalence is not None):
+        raise InputError(
+            "A threshold or a prevalence is about a positive class, and there are "
+            f"{len(classes):,} classes. Leave it out, or say which class is positive."
+        )
     if rules.threshold is not None and not any(
         interpret(each, rules).is_probability for each in test_scores
     ):
         rules = replace(rules, threshold_is_raw=True)
-    problem = Problem("", name, "predictions", positive=positive, rules=rules)
+    problem = Problem(
+        "", name, "predictions", positive=positive, rules=rules, classes=tuple(classes)
+    )
     return replace(problem, weight=weight, prevalence=prevalence).sized(frame)

@@ -28,7 +28,7 @@ from metricspace.catalog.records import (
 from metricspace.catalog.study_folder import StudyFolder, bundled_folders
 from metricspace.errors import ForbiddenError, NotFoundError
 from metricspace.locations import DATA_FOLDER
-from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.curves import Summary, summary_from_bytes
 from metricspace.metrics.rows import Rows
 
 T = TypeVar("T")
@@ -114,12 +114,12 @@ class CatalogReader:
             model = source.model(model_id)
             return replace(model, has_predictions=True) if _kept_file(db, model_id) else model
 
-    def curves(self, model_id: str) -> CurveSummary | None:
+    def curves(self, model_id: str) -> Summary | None:
         """None for a model that came as a row of scores."""
         with self._database.reading() as db:
             source = self._source(db, model_id)
         if isinstance(source, sqlite3.Row):
-            return CurveSummary.from_bytes(source["curves"]) if source["curves"] else None
+            return summary_from_bytes(source["curves"]) if source["curves"] else None
         return source.curves(model_id)
 
     def predictions(self, model_id: str) -> Predictions | None:
@@ -301,7 +301,7 @@ class CatalogReader:
         own_predictions = OnDemand(
             paths, lambda key: files.read_predictions(paths[key], names[key])
         )
-        own_curves = OnDemand(curves, lambda key: CurveSummary.from_bytes(curves[key]))
+        own_curves = OnDemand(curves, lambda key: summary_from_bytes(curves[key]))
         return replace(
             base,
             problem=problem,

@@ -10,21 +10,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError, StorageError
-from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.curves import Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import NOT_FEATURES, SLICE_PREFIX, Rows, Size
+from metricspace.metrics.task import Task, task_of
 from metricspace.wording import listed, quoted
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
 
 # A model's scores for the rows of each split ("validation", "test"), in the order of those rows.
+# With many classes they are classes × rows.
 Predictions = Mapping[str, NDArray[np.floating]]
 
 MODEL_COLUMNS = (
     "name",
     "learner",
-    "calibration",  # "none", "platt" or "isotonic"
+    "calibration",  # "none", or the name of a calibrator
     "params",  # JSON text
     "origin",
     "parent",  # the model that this one is a calibrated version of, or ""
@@ -57,6 +59,11 @@ class Problem:
     unanswered_weights: tuple[str, ...] = ()
     declined_weights: tuple[str, ...] = ()
     settings_version: int = 0  # counts the changes to its settings and columns
+    classes: tuple[str, ...] = ()  # only if there are more than two; a label is then a place here
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.classes)
 
     @property
     def is_study(self) -> bool:
@@ -74,7 +81,8 @@ class Problem:
         columns |= {SLICE_PREFIX + name: name for name in self.slices}
         own = frame.loc[frame["split"] == split, list(columns)].rename(columns=columns)
         frame = frame if self.weight else frame.drop(columns="weight", errors="ignore")
-        return Rows.from_frame(frame, split).with_columns(own).at_prevalence(self.prevalence)
+        rows = Rows.from_frame(frame, split, self.classes)
+        return rows.with_columns(own).at_prevalence(self.prevalence)
 
     def asking_about(self, columns: Iterable[str], declined: Iterable[str] = ()) -> "Problem":
         """Note columns that may be weights, and those said not to be. A warning names the rest."""
@@ -94,7 +102,7 @@ class Problem:
         parts = [f"Rows are weighted by {quoted(self.weight)}."] if self.weight else []
         if self.prevalence:
             parts.append(f"In use, {100 * self.prevalence:.4g}% are positive, as scores assume.")
-        else:
+        elif not self.classes:
             parts.append(f"By weight, {100 * size.positive_rate:.3g}% are positive.")
         parts.append(f"Effective size: {size.effective_size:,.0f} of {size.rows:,} test rows.")
         return " ".join(parts)
@@ -113,7 +121,11 @@ class Problem:
         splits = [split for split in ("validation", "test") if (frame["split"] == split).any()]
         sizes = {split: self.rows_of(frame, split).size for split in splits}
         for split, size in sizes.items():
-            if size.is_weighted and not 0 < size.positives < size.rows:
+            if self.classes and size.classes_present < 2:
+                raise InputError(
+                    f"The {split} rows hold one class only. Scoring needs two or more."
+                )
+            if size.is_weighted and size.classes_present < 2:
                 kind = "negative" if size.positives else "positive"
                 raise InputError(
                     f"Every {kind} {split} row has a weight of 0. Scoring needs both classes."
@@ -181,7 +193,7 @@ class NewModel:
     parent: str = ""
     note: str = ""
     undefined: Mapping[str, str] = field(default_factory=dict)
-    curves: CurveSummary | None = None
+    curves: Summary | None = None
     predictions: Predictions | None = None
 
 

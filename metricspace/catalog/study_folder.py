@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from metricspace.catalog.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable
 from metricspace.errors import NotFoundError, StorageError
 from metricspace.metrics.calibration import from_json
-from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.curves import Summary, summary_from_bytes
 
 FORMAT = 2  # format 1 lacks a problem's weights, prevalence and slices, and is read as it is
 MANIFEST = "study.json"
@@ -58,9 +58,9 @@ class StudyFolder:
             undefined=json.loads(row["undefined"]),
         )
 
-    def curves(self, model_id: str) -> CurveSummary:
+    def curves(self, model_id: str) -> Summary:
         self._row(model_id)
-        return CurveSummary.from_bytes(self._curves[model_id])
+        return summary_from_bytes(self._curves[model_id])
 
     def predictions(self, model_id: str) -> Predictions:
         """Read those of a model that has any."""

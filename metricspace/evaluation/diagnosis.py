@@ -29,7 +29,7 @@ class DiagnosisResult(Result):
         with suppress(UnavailableError, StorageError):
             self.reliability = reliability(data, model)
             self._positive_rate, self._is_rare = (
-                data.curves[model.id].positive_rate,
+                data.two_class_curves(model.id).positive_rate,
                 is_rare(data.problem),
             )
         self._name, self.title = model.name, f"How good is “{model.name}”?"

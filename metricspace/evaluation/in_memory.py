@@ -15,7 +15,6 @@ from metricspace.metrics.curves import summarize
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 from metricspace.readers.score_tables import ScoredModels
 from metricspace.wording import listed
 
@@ -40,14 +39,15 @@ def from_predictions(
 ) -> InMemory:
     """Score models × rows arrays, by split. `models` has name, and any learner and params."""
     rows = {split: problem.rows_of(frame, split) for split in scores}
+    standard = problem.task.standard
     scored = {
-        split: score_models(rows[split], each, STANDARD.values(), problem.rules)
+        split: score_models(rows[split], each, standard.values(), problem.rules)
         for split, each in scores.items()
     }
     reasons = [json.dumps(each) for each in scored["test"].undefined]
     models = _described(models, "upload").assign(has_predictions=True, undefined=reasons)
     values = {
-        split: pd.DataFrame(each.values, columns=list(STANDARD)) for split, each in scored.items()
+        split: pd.DataFrame(each.values, columns=list(standard)) for split, each in scored.items()
     }
     table = _score_table(models, values)
     predictions = {
@@ -57,7 +57,13 @@ def from_predictions(
     curves = OnDemand(predictions, lambda key: summarize(rows["test"], predictions[key]["test"]))
     aucs = table.test["AUC"].tolist()
     notices = score_notices(
-        rows["test"], scores["test"], list(models["name"]), aucs, problem.rules, problem.positive
+        rows["test"],
+        scores["test"],
+        list(models["name"]),
+        aucs,
+        problem.rules,
+        problem.positive,
+        scored["test"],
     )
     problem = replace(problem, id=PROBLEM_ID, models=len(models))
     return InMemory(ProblemData(problem, table, rows, predictions, curves), frame, notices)

@@ -9,7 +9,7 @@ from metricspace.metrics.curves import summarize
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.task import task_of
 
 
 def scored_model(
@@ -24,15 +24,16 @@ def scored_model(
 
     Blends and plugin metrics can be redefined, so they are derived when asked for, never stored.
     """
+    standard = task_of(rows["test"].classes).standard
     scored = {
-        split: score_models(rows[split], scores[None], STANDARD.values(), rules)
+        split: score_models(rows[split], scores[None], standard.values(), rules)
         for split, scores in predictions.items()
     }
     return NewModel(
         name,
         origin,
         {
-            split: dict(zip(STANDARD, each.values[0].tolist(), strict=True))
+            split: dict(zip(standard, each.values[0].tolist(), strict=True))
             for split, each in scored.items()
         },
         undefined=scored["test"].undefined[0],

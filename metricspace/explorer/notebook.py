@@ -158,7 +158,7 @@ def load(problem: str | None = None) -> Evaluation:
     def refuse(name: str) -> str:
         raise InputError("This problem was loaded, so it is stored already.")
 
-    return Evaluation(lambda: replace(scope, registry=explorer.registry), refuse)
+    return Evaluation(lambda: replace(scope, known=explorer.registry), refuse)
 
 
 def scope_in_memory(found: InMemory) -> Scope:

@@ -7,8 +7,10 @@ from math import isfinite
 import numpy as np
 
 from metricspace.errors import InputError
+from metricspace.metrics.multiclass.class_scores import ClassTally
 from metricspace.metrics.ranking import Floats, Ranking, Rules
 from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.rows import Size
 
 Parts = tuple[tuple[Metric, float], ...]
 
@@ -31,6 +33,20 @@ def to_unit(
     return share if metric.higher_is_better else 1 - share
 
 
+def typical_class(totals: Floats, top: int) -> Floats:
+    """Find the weight of positives whose best lift is the mean of the best lifts of the classes
+    that have these totals, on the last axis."""
+    present = totals > 0
+    return present.sum(axis=-1) / (present / np.maximum(totals, max(top, 1))).sum(axis=-1)
+
+
+def lift_positives(size: Size, rules: Rules) -> float:
+    """Give the `positives` that `to_unit` takes, for a split of either task."""
+    if not size.class_rows:
+        return size.positive_weight
+    return float(typical_class(np.array(size.class_shares) * size.rows, rules.top_rows(size.rows)))
+
+
 def blend_scores(
     parts: Parts,
     raw_scores: Callable[[Metric], Floats],
@@ -49,8 +65,12 @@ class _Blend:
 
     parts: Parts
 
-    def __call__(self, ranking: Ranking) -> Floats:
-        counts = ranking.rows, ranking.positives
+    def __call__(self, ranking: Ranking | ClassTally) -> Floats:
+        if isinstance(ranking, ClassTally):
+            positives = typical_class(ranking.actual, ranking.rules.top_rows(ranking.rows))
+        else:
+            positives = ranking.positives
+        counts = ranking.rows, positives
         return blend_scores(self.parts, lambda part: part(ranking), *counts, ranking.rules)
 
 

@@ -1,4 +1,4 @@
-"""Platt scaling and isotonic regression: two ways to turn scores into probabilities."""
+"""Calibrators turn scores into probabilities. Two classes have Platt's and isotonic regression."""
 
 import json
 import math
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.multiclass.temperature import Temperature, fit_temperature
 from metricspace.metrics.probability import SMALLEST_PROBABILITY
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rounds import Round
@@ -54,7 +55,7 @@ class Isotonic:
         return float(np.interp(probability, self.probabilities[between], self.scores[between]))
 
 
-Calibrator = Platt | Isotonic
+Calibrator = Platt | Isotonic | Temperature
 Fit = Callable[[Rows, ArrayLike], Calibrator]
 
 
@@ -133,17 +134,21 @@ def fit_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
     return Isotonic(tuple(distinct[knots].tolist()), tuple(fit.x[knots].clip(0, 1).tolist()))
 
 
-CALIBRATORS: Mapping[str, Fit] = {"platt": fit_platt, "isotonic": fit_isotonic}
+CALIBRATORS: Mapping[str, Fit] = {
+    "platt": fit_platt,
+    "isotonic": fit_isotonic,
+    "temperature": fit_temperature,
+}
 
 
 def cross_fit(fit: Fit, rounds: Sequence[Round], scores: NDArray[np.floating]) -> Floats:
     """Calibrate each fold of a split with a calibrator fitted on the others."""
     if len(rounds) < 2:
         raise InputError("Calibrating without validation rows needs at least two folds.")
-    calibrated = np.empty(len(scores))
+    calibrated = np.empty(scores.shape)
     for each in rounds:
         calibrator = fit(each.choosing, each.choosing.pick(scores))
-        calibrated[each.reporting.positions] = calibrator(each.reporting.pick(scores))
+        calibrated[..., each.reporting.positions] = calibrator(each.reporting.pick(scores))
     return calibrated
 
 
@@ -155,4 +160,6 @@ def from_json(text: str) -> Calibrator:
     fields = json.loads(text)
     if "slope" in fields:
         return Platt(**fields)
+    if "temperature" in fields:
+        return Temperature(**fields)
     return Isotonic(tuple(fields["scores"]), tuple(fields["probabilities"]))

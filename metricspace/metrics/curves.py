@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from metricspace.metrics.multiclass.summary import MARK, ClassSummary
 from metricspace.metrics.probability import bin_of
 from metricspace.metrics.ranking import Counts, Floats, Rules, rank
 from metricspace.metrics.rows import Rows
@@ -111,8 +112,20 @@ class CurveSummary:
         return finer, np.interp(finer, called, self.hits)
 
 
-def summarize(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
-    """Summarize one model on rows of both classes."""
+Summary = CurveSummary | ClassSummary
+
+
+def summary_from_bytes(stored: bytes) -> Summary:
+    return (ClassSummary if stored[0] == MARK else CurveSummary).from_bytes(stored)
+
+
+def summarize(rows: Rows, scores: NDArray[np.floating]) -> Summary:
+    """Keep what every model has of its test predictions: its curves, or its confusion matrix."""
+    return ClassSummary.of(rows, scores) if rows.classes else summarize_curves(rows, scores)
+
+
+def summarize_curves(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
+    """Summarize one model on rows of both of two classes."""
     counted = rows.counted
     reading = interpret(counted.pick(scores), Rules())
     ranking = rank(counted.labels, reading.scores[None], reading.rules, counted.weights)

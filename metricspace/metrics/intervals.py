@@ -1,7 +1,7 @@
 """Percentile bootstrap intervals, for one model's metrics and for the differences of two."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress, groupby
@@ -9,6 +9,8 @@ from itertools import compress, groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from metricspace.metrics.multiclass.class_scores import ClassScores
+from metricspace.metrics.multiclass.resampled import ResamplingModel
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.resample_counts import CountingModel, count_draws
@@ -86,8 +88,7 @@ def bootstrap(
     seed: int = 0,
     threads: int = 2,
 ) -> Bootstrap:
-    """Score a models × rows array on resamples of its rows, or of their whole groups, each
-    drawn with its weight.
+    """Score models on resamples of their rows, or of whole groups, each drawn with its weight.
 
     The resamples depend on the seed and the rows alone, not on the models or the threads.
     """
@@ -97,7 +98,11 @@ def bootstrap(
     readings = [interpret(rows.pick(row), rules) for row in scores]
     sampler = _Sampler.of(rows)
     can_count = rows.weights is None and sampler.share >= LEAST_COUNTED_SHARE
-    score_resamples = _Scorer.of(rows, readings, chosen, can_count)
+    score_resamples = (
+        _many_class_scorer(rows, readings, chosen)
+        if rows.classes
+        else _Scorer.of(rows, readings, chosen, can_count)
+    )
     step = max(1, int(ROWS_PER_SEED / (len(rows) * sampler.share)))
 
     def score_batch(first: int) -> Floats:
@@ -105,11 +110,33 @@ def bootstrap(
         batches = sampler.draw(random, min(step, resamples - first))
         return np.concatenate([score_resamples(drawn) for drawn in batches])
 
-    with ThreadPoolExecutor(threads) as pool:
+    # The resamples of many classes share sorts, which a second thread would only repeat.
+    with ThreadPoolExecutor(1 if rows.classes else threads) as pool:
         draws = np.concatenate(list(pool.map(score_batch, range(0, resamples, step))))
     if sampler.share < 1:  # smaller resamples vary more
         draws = scored.values + math.sqrt(sampler.share) * (draws - scored.values)
     return Bootstrap(chosen, scored, draws)
+
+
+def _many_class_scorer(
+    rows: Rows, readings: list[ModelScores], metrics: list[Metric]
+) -> Callable[[Counts], Floats]:
+    models = [
+        ResamplingModel(ClassScores(each.scores, rows.targets, each.rules, rows.weights))
+        for each in readings
+    ]
+    defined = [[not each.lacks(metric) for metric in metrics] for each in readings]
+
+    def score(drawn: Counts) -> Floats:
+        counts = count_draws(drawn, len(rows))
+        values = np.full((len(drawn), len(models), len(metrics)), np.nan)
+        for place, model in enumerate(models):
+            tally = model.resample(counts)
+            for column in np.flatnonzero(defined[place]):
+                values[:, place, column] = metrics[column](tally)
+        return values
+
+    return score
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Objective:
                 rows=positives + negatives,
             )
             with np.errstate(divide="ignore", invalid="ignore"):
-                return STANDARD[self.standard_id].compute(ranking)  # type: ignore[arg-type, misc]
+                return STANDARD[self.standard_id].compute(ranking)  # type: ignore[misc]
         if self.goal.bound:
             return rates(counts)[self.goal.bound.maximized]
         return self.goal.costs.a_row(counts)

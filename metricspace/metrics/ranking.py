@@ -12,6 +12,7 @@ from metricspace.errors import InputError
 Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 Counts = NDArray[np.intp]
+Hierarchy = tuple[tuple[str, ...], ...]  # each class's ancestors, from the top down
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,10 @@ class Rules:
     slq_bins: int = 100
     ece_bins: int = 10
     threshold_is_raw: bool = False  # it was given for scores that are not probabilities
+    hierarchy: Hierarchy = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "hierarchy", tuple(map(tuple, self.hierarchy)))  # JSON has lists
         if self.threshold is not None and not isfinite(self.threshold):
             raise InputError(f"The threshold must be a finite number, not {self.threshold}.")
         if not 0 < self.top <= 1:
@@ -38,6 +41,10 @@ class Rules:
     def for_probabilities(self) -> "Rules":
         """A threshold of 40 points says nothing about a calibrated version of those points."""
         return replace(self, threshold=None) if self.threshold_is_raw else self
+
+    def for_one_class(self) -> "Rules":
+        """Give the rules for one of many classes against the rest."""
+        return replace(self, hierarchy=())
 
     def top_rows(self, rows: int) -> int:
         # 0.29 × 100 falls just short of 29 in binary.
@@ -91,6 +98,10 @@ class Ranking:
     @property
     def rows(self) -> int:
         return self.scores.shape[1]
+
+    @property
+    def batch(self) -> int:
+        return len(self.scores)
 
     @cached_property
     def positives(self) -> Floats:
@@ -195,17 +206,19 @@ class Ranking:
 def rank(
     labels: Labels, scores: NDArray[np.floating], rules: Rules, weights: Floats | None = None
 ) -> Ranking:
-    """Sort a models × rows array of finite scores, each model with the same labels and weights."""
+    """Sort a models × rows array of finite scores. The labels are shared, or models × rows too."""
     width = np.float32 if scores.dtype == np.float32 else np.float64
     scores = np.ascontiguousarray(scores, dtype=width)
     labels = np.asarray(labels, dtype=bool)
     if weights is not None:
         order = np.argsort(-scores, axis=1)
         ranked = np.stack([row.take(own) for row, own in zip(scores, order, strict=True)])
-        return Ranking(ranked.astype(np.float64), labels.take(order), rules, weights.take(order))
+        labels = labels.take(order) if labels.ndim == 1 else np.take_along_axis(labels, order, 1)
+        return Ranking(ranked.astype(np.float64), labels, rules, weights.take(order))
     if scores.min() >= 0:
         return Ranking(*_sort_by_magnitude(labels, scores), rules)
-    ranked_scores, ranked_labels = zip(*(_sort_signed(labels, row) for row in scores), strict=True)
+    models = map(_sort_signed, np.broadcast_to(labels, scores.shape), scores)
+    ranked_scores, ranked_labels = zip(*models, strict=True)
     return Ranking(np.stack(ranked_scores), np.stack(ranked_labels), rules)
 
 

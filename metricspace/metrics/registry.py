@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from metricspace.errors import InputError
+from metricspace.metrics.multiclass.class_scores import ClassTally
 from metricspace.metrics.ranking import Floats, Ranking, Rules
-from metricspace.metrics.sklearn_names import SKLEARN_NAMES
+from metricspace.metrics.sklearn_names import SKLEARN_NAMES, Names
 
-Family = Literal["threshold", "ordering", "probability", "combined", "custom"]
-Need = Literal["threshold", "probability"]
+Family = Literal["threshold", "ordering", "probability", "combined", "hierarchical", "custom"]
+Need = Literal["threshold", "probability", "order", "confidence", "hierarchy"]
 Zero = Literal["constant", "all-positive", "population"]
-Compute = Callable[[Ranking], Floats]
+Compute = Callable[[Any], Floats]  # of a Ranking, or for many classes of a ClassTally
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,14 @@ class Metric:
         """The factor that makes higher better."""
         return 1 if self.higher_is_better else -1
 
-    def __call__(self, ranking: Ranking) -> Floats:
-        """One value a model; NaN where the metric is undefined."""
+    def __call__(self, ranking: Ranking | ClassTally) -> Floats:
+        """One value a model, or a weighting; NaN where the metric is undefined."""
         too_few = self.fewest_rows is not None and ranking.rows < self.fewest_rows(ranking.rules)
-        unweighable = ranking.weights is not None and not self.takes_weights
-        if self.compute is None or too_few or unweighable:
-            return np.full(len(ranking.scores), np.nan)
+        weights = ranking.model.weights if isinstance(ranking, ClassTally) else ranking.weights
+        unweighable = weights is not None and not self.takes_weights
+        no_tree = "hierarchy" in self.needs and not ranking.rules.hierarchy
+        if self.compute is None or too_few or unweighable or no_tree:
+            return np.full(ranking.batch, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.compute(ranking)
         return np.where(np.isfinite(values), values, np.nan)
@@ -57,7 +60,7 @@ class _Scaled:
     metric: Metric
     factor: float
 
-    def __call__(self, ranking: Ranking) -> Floats:
+    def __call__(self, ranking: Ranking | ClassTally) -> Floats:
         return self.factor * self.metric(ranking)
 
 
@@ -84,7 +87,8 @@ class Registry(Mapping[str, Metric]):
     scikit-learn's names can be looked up too, but are not members: an own metric may take one.
     """
 
-    def __init__(self, metrics: Iterable[Metric]) -> None:
+    def __init__(self, metrics: Iterable[Metric], names: Names = SKLEARN_NAMES) -> None:
+        self._names = names
         self._metrics: dict[str, Metric] = {}
         for metric in metrics:
             if metric.id in self._metrics:
@@ -94,7 +98,7 @@ class Registry(Mapping[str, Metric]):
     def __getitem__(self, metric_id: str) -> Metric:
         if metric_id in self._metrics:
             return self._metrics[metric_id]
-        source, factor = SKLEARN_NAMES[metric_id]
+        source, factor = self._names[metric_id]
         return _renamed(self._metrics[source], metric_id, factor)
 
     def __contains__(self, metric_id: object) -> bool:
@@ -107,7 +111,7 @@ class Registry(Mapping[str, Metric]):
         return len(self._metrics)
 
     def extend(self, metrics: Iterable[Metric]) -> "Registry":
-        return Registry([*self.values(), *metrics])
+        return Registry([*self.values(), *metrics], self._names)
 
     def select(self, ids: Iterable[str]) -> list[Metric]:
         """The named metrics, each once. An id in another letter case is found too."""

@@ -49,8 +49,11 @@ def own_folds(rows: Rows) -> Counts | None:
 
 def _are_usable(rows: Rows, folds: Counts) -> bool:
     kept = rows.relative_weights > 0
-    sizes, positives = np.bincount(folds, kept), np.bincount(folds, kept & rows.labels)
+    if not 0 < folds.max() < MOST_FOLDS:
+        return False
+    holds = np.zeros((folds.max() + 1, len(rows.classes) or 2), dtype=bool)
+    holds[folds[kept], rows.targets[kept].astype(np.intp)] = True
     fold_of_unit = np.empty(len(rows), dtype=np.intp)
     fold_of_unit[rows.units] = folds
     whole = np.array_equal(fold_of_unit[rows.units], folds)
-    return whole and 1 < len(sizes) <= MOST_FOLDS and all((positives > 0) & (positives < sizes))
+    return whole and all(holds.sum(axis=1) > 1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.errors import InputError
+from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules, rank
 
 EQUAL_WEIGHTS = 1e-12  # weights that differ by less than this share differ by rounding
@@ -22,24 +22,38 @@ class Size:
     """What baselines and captions know of a split. Rows of weight 0 are not counted."""
 
     rows: int
-    positives: int
-    # The rest is None for rows without weights.
+    positives: int  # 0 with many classes
+    # These four are None for rows without weights.
     weighted_rate: float | None = None
     effective_rows: float | None = None
     effective_positives: float | None = None
     effective_negatives: float | None = None
+    # These two are empty for two classes.
+    class_rows: tuple[int, ...] = ()
+    class_shares: tuple[float, ...] = ()  # of the weight
+
+    def __post_init__(self) -> None:
+        for name in ("class_rows", "class_shares"):  # JSON has lists
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
     @property
     def is_weighted(self) -> bool:
-        return self.weighted_rate is not None
+        return self.effective_rows is not None
+
+    @property
+    def classes_present(self) -> int:
+        rows = self.class_rows or (self.positives, self.rows - self.positives)
+        return sum(map(bool, rows))
 
     @property
     def positive_rate(self) -> float:
+        require_two_classes(self.class_rows)
         return self.positives / self.rows if self.weighted_rate is None else self.weighted_rate
 
     @property
     def positive_weight(self) -> float:
         """The positives' total weight, where a row's averages 1."""
+        require_two_classes(self.class_rows)
         return self.positives if self.weighted_rate is None else self.weighted_rate * self.rows
 
     @property
@@ -48,7 +62,11 @@ class Size:
 
     @property
     def effective_minority(self) -> float:
-        """The effective size of the class that has the smaller one."""
+        """The effective size of the class that has the smaller one. With many classes, the two
+        are the commonest class and all the others."""
+        if self.class_rows:
+            commonest = max(self.class_rows) / self.rows
+            return min(commonest, 1 - commonest) * self.effective_size
         if self.effective_positives is None or self.effective_negatives is None:
             return min(self.positives, self.rows - self.positives)
         return min(self.effective_positives, self.effective_negatives)
@@ -56,6 +74,10 @@ class Size:
     @property
     def chance_auc_error(self) -> float:
         """The standard error of the AUC of shuffled scores (Mann–Whitney)."""
+        if self.class_rows:
+            errors = [Size(self.rows, own).chance_auc_error for own in self.class_rows if own]
+            widening = self.rows / self.effective_size * len(errors) / max(len(errors) - 1, 1)
+            return float(np.linalg.norm(errors) * widening**0.5 / len(errors))
         positives = self.effective_positives or self.positives
         negatives = self.effective_negatives or self.rows - self.positives
         return ((positives + negatives + 1) / (12 * max(1, positives * negatives))) ** 0.5
@@ -65,16 +87,17 @@ class Size:
 class Rows:
     """Some or all of one split's rows. Groups and folds are numbered from 0."""
 
-    labels: Labels
+    targets: NDArray  # whether each row is positive, or with many classes the number of its own
     groups: Counts | None = None  # rows that belong together, and are never parted
     folds: Counts | None = None  # the user's own
     split: str = "test"
     positions: Counts | None = None  # within the split; None for all of it
     weights: Floats | None = None  # finite and not negative; only their ratios matter
     columns: pd.DataFrame | None = None  # to slice by; its rows pair with these by position
+    classes: tuple[str, ...] = ()  # their names, if there are more than two
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, split: str) -> "Rows":
+    def from_frame(cls, frame: pd.DataFrame, split: str, classes: tuple[str, ...] = ()) -> "Rows":
         """Take a split from a table with split and label, and perhaps group, fold and weight."""
         own = frame.filter(["label", "group", "fold", "weight"])[frame["split"] == split]
 
@@ -83,13 +106,23 @@ class Rows:
                 return None
             return pd.factorize(own[column].to_numpy(), sort=sort, use_na_sentinel=False)[0]
 
-        labels = own["label"].to_numpy(bool)
+        targets = own["label"].to_numpy(np.intp if classes else bool)
         groups, folds = numbered("group", sort=True), numbered("fold", sort=False)
         weights = own["weight"].to_numpy(np.float64) if "weight" in own else None
-        return cls(labels, groups, folds, split, weights=weights)
+        return cls(targets, groups, folds, split, weights=weights, classes=classes)
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.targets)
+
+    @property
+    def labels(self) -> Labels:
+        """Whether each row is positive. Many classes are refused here, never read as two."""
+        require_two_classes(self.classes)
+        return self.targets
+
+    def against_rest(self, positive: int) -> "Rows":
+        """View one of many classes, by its number, as the positive one of two."""
+        return replace(self, targets=self.targets == positive, classes=())
 
     @cached_property
     def positives(self) -> int:
@@ -118,6 +151,8 @@ class Rows:
 
     @cached_property
     def size(self) -> Size:
+        if self.classes:
+            return self._size_by_class()
         if self.weights is None:
             return Size(len(self), self.positives)
         weights = self.relative_weights
@@ -128,6 +163,19 @@ class Rows:
             self.effective_size,
             _effective_size(weights[self.labels]),
             _effective_size(weights[~self.labels]),
+        )
+
+    def _size_by_class(self) -> Size:
+        weights, classes = self.relative_weights, len(self.classes)
+        rows = np.bincount(self.targets[weights > 0], minlength=classes)
+        return Size(
+            int(rows.sum()),
+            0,
+            effective_rows=None if self.weights is None else self.effective_size,
+            class_rows=rows.tolist(),
+            class_shares=(
+                np.bincount(self.targets, weights, classes) / max(rows.sum(), 1)
+            ).tolist(),
         )
 
     @cached_property
@@ -177,8 +225,12 @@ class Rows:
 
     @cached_property
     def minority_units(self) -> int:
-        """The number of units that hold the class which fewest hold; if weighted, in effect."""
-        classes = (self.labels, ~self.labels)
+        """The number of units that hold the class which fewest hold; if weighted, in effect.
+
+        With many classes, the two are the commonest class and all the others.
+        """
+        one = self.targets == np.argmax(self.size.class_rows) if self.classes else self.labels
+        classes = (one, ~one)
         if self.weights is None:
             return min(int(np.count_nonzero(np.bincount(self.units[own]))) for own in classes)
         totals = (np.bincount(self.units[own], self.relative_weights[own]) for own in classes)
@@ -190,7 +242,8 @@ class Rows:
         weights = None if self.weights is None else self.weights[rows]
         positions = np.arange(len(self)) if self.positions is None else self.positions
         columns = None if self.columns is None else self.columns.iloc[rows]
-        return Rows(self.labels[rows], groups, folds, self.split, positions[rows], weights, columns)
+        taken = self.targets[rows], groups, folds, self.split, positions[rows], weights, columns
+        return Rows(*taken, self.classes)
 
     def with_columns(self, columns: pd.DataFrame) -> "Rows":
         """Attach a table to slice by, with its text and whole numbers packed small."""
@@ -209,11 +262,12 @@ class Rows:
             return self._folds_without_weightless(kept, count, seed)
         groups = self.groups
         unit_of_row = self.units if groups is None else np.unique(groups, return_inverse=True)[1]
-        sizes, positives = np.bincount(unit_of_row), np.bincount(unit_of_row, self.labels)
+        sizes, positives = np.bincount(unit_of_row), np.bincount(unit_of_row, self.targets)
+        kinds = positives / sizes if self.classes else positives
 
         # Deal the units out like cards, sorted so that each fold gets its share of every kind.
         shuffled = np.random.default_rng(seed).permutation(len(sizes))
-        order = np.lexsort((shuffled, sizes, positives))
+        order = np.lexsort((shuffled, sizes, kinds))
         fold_of_unit = np.empty(len(sizes), dtype=np.intp)
         fold_of_unit[order] = np.arange(len(sizes)) % count
         return fold_of_unit[unit_of_row]
@@ -239,12 +293,21 @@ class Rows:
             return self.take(self.relative_weights > 0).sample(size, seed)
         if size >= len(self):
             return self
-        random, has_positive = np.random.default_rng(seed), np.bincount(self.units, self.labels) > 0
-        drawn = np.zeros(len(has_positive), dtype=bool)
-        for kind in (True, False):
-            units = np.flatnonzero(has_positive == kind)
+        random, kinds = np.random.default_rng(seed), np.zeros(self.units.max() + 1, np.intp)
+        np.maximum.at(kinds, self.units, self.targets.astype(np.intp))  # a unit's highest class
+        drawn = np.zeros(len(kinds), dtype=bool)
+        for kind in np.unique(kinds)[::-1]:
+            units = np.flatnonzero(kinds == kind)
             drawn[random.permutation(units)[: max(1, round(len(units) * size / len(self)))]] = True
         return self.take(drawn[self.units])
+
+
+def require_two_classes(classes: Sequence[object]) -> None:
+    if classes:
+        raise UnavailableError(
+            f"This applies to two classes, and the problem has {len(classes):,}.",
+            needs="two classes",
+        )
 
 
 def _packed(column: pd.Series) -> pd.Series:

@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Floats, Rules, rank
+from metricspace.metrics.multiclass.class_scores import TOP_CLASSES, ClassScores, ClassTally
+from metricspace.metrics.multiclass.kinds import kind_of
+from metricspace.metrics.ranking import Floats, Ranking, Rules, rank
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
+from metricspace.wording import counted
 
 ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
+ONLY_CALLS = "the model gives calls, and no score for each class"
 TAKES_NO_WEIGHTS = "the rows are weighted, and its function takes no sample_weight"
 # Enough work a call for threads to overlap, and little enough to stay in the shared cache.
 CELLS_PER_BATCH = 400_000
@@ -38,8 +42,13 @@ class ModelScores:
         """Why the metric cannot be read from such scores, or nothing."""
         if self.is_probability:
             return ""
-        if "probability" in metric.needs:
+        if self.scores.ndim == 2 and np.isnan(self.scores[:, 0]).any():
+            unmet = {"probability", "order"} | ({"confidence"} - {kind_of(self.scores)})
+            return ONLY_CALLS if unmet.intersection(metric.needs) else ""
+        if {"probability", "confidence"}.intersection(metric.needs):
             return "the scores are not probabilities; calibrate them first"
+        if self.scores.ndim == 2:  # the highest is the call, with no threshold
+            return ""
         if "threshold" in metric.needs and self.rules.threshold is None:
             return "the scores are not probabilities, and no threshold was given"
         return ""
@@ -53,6 +62,11 @@ class Scored:
 
 
 def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
+    """Tell what one model's scores are: one a row, or for many classes, classes × rows."""
+    if scores.ndim == 2:
+        kind = kind_of(scores)
+        notice = "The scores of a row do not sum to 1: probability metrics need calibration."
+        return ModelScores(scores, rules, kind == "probability", notice * (kind == "order"))
     low, high = float(scores.min()), float(scores.max())
     if not np.isfinite([low, high]).all():
         _require_finite(scores)
@@ -88,15 +102,15 @@ def score_models(
     rules: Rules,
     threads: int = 1,
 ) -> Scored:
-    """Score a models × rows array."""
-    counted = rows.counted
+    """Score a models × rows array, or for many classes models × classes × rows."""
+    kept = rows.counted
 
     def read(model: int) -> ModelScores:
-        if len(counted) < len(rows):  # now, while positions are still the user's
+        if len(kept) < len(rows) and not rows.classes:  # now, while positions are still the user's
             _require_finite(scores[model])
-        return interpret(np.ascontiguousarray(counted.pick(scores[model])), rules)
+        return interpret(np.ascontiguousarray(kept.pick(scores[model])), rules)
 
-    return _score(counted, len(scores), read, list(metrics), threads)
+    return _score(kept, len(scores), read, list(metrics), threads)
 
 
 def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metric]) -> Floats:
@@ -123,7 +137,7 @@ def _score(
 ) -> Scored:
     values = np.full((models, len(metrics)), np.nan)
     scored = Scored(values, [{} for _ in range(models)], [[] for _ in range(models)])
-    step = max(1, CELLS_PER_BATCH // len(rows))
+    step = 1 if rows.classes else max(1, CELLS_PER_BATCH // len(rows))
 
     def score_batch(first: int) -> None:
         alike: dict[tuple[Rules, bool], dict[int, ModelScores]] = defaultdict(dict)
@@ -151,8 +165,17 @@ def _score_alike(
     """Score, as one batch, models whose scores are of the same kind."""
     models = list(readings)
     kind = readings[models[0]]
-    scores = np.stack([each.scores for each in readings.values()])
-    ranking = rank(rows.labels, scores, kind.rules, rows.weights)
+    ranking: Ranking | ClassTally
+    if rows.classes:
+        ranking = ClassTally.of(ClassScores(kind.scores, rows.targets, kind.rules, rows.weights))
+        if tied := ranking.model.calls.tied_rows:
+            into.notices[models[0]].append(
+                f"Classes tie for the highest score in {counted(tied, 'row')}, and share the call. "
+                "scikit-learn would take the first."
+            )
+    else:
+        scores = np.stack([each.scores for each in readings.values()])
+        ranking = rank(rows.labels, scores, kind.rules, rows.weights)
     values = np.full((len(models), len(metrics)), np.nan)
     for column, metric in enumerate(metrics):
         if not kind.lacks(metric):
@@ -171,7 +194,13 @@ def _why_undefined(metric: Metric, rows: Rows, rules: Rules) -> str:
         return TAKES_NO_WEIGHTS
     if metric.fewest_rows is not None and len(rows) < metric.fewest_rows(rules):
         return f"it needs at least {metric.fewest_rows(rules):,} rows, and there are {len(rows)}"
-    if rows.positives in (0, len(rows)):
+    if "hierarchy" in metric.needs and not rules.hierarchy:
+        return "the classes have no hierarchy"
+    if rows.classes and metric.id == "TOP" and len(rows.classes) <= TOP_CLASSES:
+        return f"it needs more than {TOP_CLASSES} classes"
+    if rows.classes and metric.id == "SEV":
+        return "no call is wrong"
+    if rows.size.classes_present == 1:
         return "the rows hold one class only"
     return "its function gave no finite number"
 

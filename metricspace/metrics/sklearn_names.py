@@ -3,7 +3,9 @@
 from math import log
 
 # By name: the standard id, and the factor that turns our value into scikit-learn's.
-SKLEARN_NAMES: dict[str, tuple[str, float]] = {
+Names = dict[str, tuple[str, float]]
+
+SKLEARN_NAMES: Names = {
     "accuracy": ("ACC", 1),
     "accuracy_score": ("ACC", 1),
     "average_precision": ("AP", 1),
@@ -27,4 +29,18 @@ SKLEARN_NAMES: dict[str, tuple[str, float]] = {
     "roc_auc": ("AUC", 1),
     "roc_auc_score": ("AUC", 1),
     "root_mean_squared_error": ("RMS", 1),
+}
+
+# With many classes, a name that says nothing of the average stands for the class mean.
+MANY_CLASS_NAMES: Names = {
+    **{name: each for name, each in SKLEARN_NAMES.items() if not name.endswith("_error")},
+    "f1_macro": ("FSC", 1),
+    "f1_micro": ("ACC", 1),
+    "f1_weighted": ("FSW", 1),
+    "precision_macro": ("PRE", 1),
+    "recall": ("BAC", 1),
+    "recall_macro": ("BAC", 1),
+    "recall_score": ("BAC", 1),
+    "roc_auc_ovo": ("AUO", 1),
+    "roc_auc_ovr": ("AUC", 1),
 }

@@ -12,7 +12,7 @@ def accuracy(ranking: Ranking) -> Floats:
 
 def f_score(ranking: Ranking) -> Floats:
     counts = ranking.confusion
-    return _ratio_or_zero(2 * counts.tp, 2 * counts.tp + counts.fp + counts.fn)
+    return ratio_or_zero(2 * counts.tp, 2 * counts.tp + counts.fp + counts.fn)
 
 
 def lift(ranking: Ranking) -> Floats:
@@ -26,7 +26,7 @@ def lift(ranking: Ranking) -> Floats:
 
 def precision(ranking: Ranking) -> Floats:
     counts = ranking.confusion
-    return _ratio_or_zero(counts.tp, counts.tp + counts.fp)
+    return ratio_or_zero(counts.tp, counts.tp + counts.fp)
 
 
 def recall(ranking: Ranking) -> Floats:
@@ -45,7 +45,7 @@ def matthews(ranking: Ranking) -> Floats:
     counts = ranking.confusion
     margins = (counts.tp + counts.fp) * (counts.tn + counts.fn)
     margins *= ranking.positives * ranking.negatives
-    return _ratio_or_zero(counts.tp * counts.tn - counts.fp * counts.fn, np.sqrt(margins))
+    return ratio_or_zero(counts.tp * counts.tn - counts.fp * counts.fn, np.sqrt(margins))
 
 
 def kappa(ranking: Ranking) -> Floats:
@@ -55,5 +55,5 @@ def kappa(ranking: Ranking) -> Floats:
     return 2 * (counts.tp * counts.tn - counts.fp * counts.fn) / by_chance
 
 
-def _ratio_or_zero(part: Floats, whole: Floats) -> Floats:
+def ratio_or_zero(part: Floats, whole: Floats) -> Floats:
     return np.where(whole > 0, part / whole, 0.0)

@@ -25,6 +25,7 @@ FAMILIES = {
     "ordering": Style("Ordering", ACCENT, "circle"),
     "probability": Style("Probability", "#009e73", "diamond"),
     "combined": Style("Combined", "#cc79a7", "hexagram"),
+    "hierarchical": Style("Hierarchical", "#8c6d31", "triangle-down"),
     "custom": Style("Custom", GREY, "cross"),
 }
 LEARNERS = {

@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.blends import blend_scores
+from metricspace.metrics.blends import blend_scores, lift_positives
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.references import Reference, reference_score
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
 
-CALIBRATIONS = ("default", "none", "platt", "isotonic", "all")
+CALIBRATIONS = ("default", "none", "platt", "isotonic", "temperature", "all")
 NO_ROWS = Size(0, 0)  # where only scores are known
 
 
@@ -49,7 +49,7 @@ class Population:
         """With one more column, made from those of the blend's parts."""
 
         def extended(scores: pd.DataFrame, size: Size) -> pd.DataFrame:
-            counts = size.rows, size.positive_weight
+            counts = size.rows, lift_positives(size, self.rules)
             blended = blend_scores(
                 blend.parts, lambda part: scores[part.id].to_numpy(), *counts, self.rules
             )
@@ -63,12 +63,13 @@ class Population:
 
 
 def in_calibration(models: pd.DataFrame, calibration: str) -> np.ndarray:
-    """`default` is the original study's choice: Platt scaling for SVMs, and none for the rest."""
+    """`default` is the original study's choice: a sigmoid or softmax for SVMs, and else none."""
     if calibration == "all":
         return np.ones(len(models), dtype=bool)
     if calibration == "default":
         is_svm = (models["learner"] == "SVM").to_numpy()
-        return np.where(is_svm, in_calibration(models, "platt"), in_calibration(models, "none"))
+        is_scaled = models["calibration"].isin(["platt", "temperature"]).to_numpy()
+        return np.where(is_svm, is_scaled, in_calibration(models, "none"))
     return (models["calibration"] == calibration).to_numpy()
 
 

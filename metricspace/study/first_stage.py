@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.encoding import Examples
 from metricspace.study.grading import NAME_SUFFIXES, HeldOut, Scores, grade
@@ -70,7 +69,9 @@ def _train_and_grade(shared: tuple[Examples, HeldOut], fit: Fit) -> pd.DataFrame
     scores = train(examples, fit)
     stored = [row.astype("<f4").tobytes() for row in scores]
     versions = [grade(scores, "none", held_out).assign(predictions=stored)]
-    versions += [grade(scores, name, held_out).assign(predictions=b"") for name in CALIBRATORS]
+    versions += [
+        grade(scores, name, held_out).assign(predictions=b"") for name in held_out.task.calibrators
+    ]
     return pd.concat(versions).sort_index(kind="stable")
 
 

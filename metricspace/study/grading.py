@@ -14,10 +14,15 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rounds import Round, fold_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.task import Task, task_of
 
 CALIBRATION_FOLDS = 5
-NAME_SUFFIXES = {"none": "", "platt": " + Platt", "isotonic": " + isotonic"}
+NAME_SUFFIXES = {
+    "none": "",
+    "platt": " + Platt",
+    "isotonic": " + isotonic",
+    "temperature": " + temperature",
+}
 
 Scores = NDArray[np.float32]  # for the validation rows, then the test rows
 
@@ -31,9 +36,14 @@ class HeldOut:
     rules: Rules
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, rules: Rules) -> "HeldOut":
+    def of(cls, frame: pd.DataFrame, rules: Rules, classes: tuple[str, ...] = ()) -> "HeldOut":
         frame = frame.drop(columns="weight", errors="ignore")  # in a study it could be a feature
-        return cls(Rows.from_frame(frame, "validation"), Rows.from_frame(frame, "test"), rules)
+        validation, test = (Rows.from_frame(frame, x, classes) for x in ("validation", "test"))
+        return cls(validation, test, rules)
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.test.classes)
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -57,7 +67,7 @@ def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated
     fit, validation = CALIBRATORS[calibration], held_out.split(scores)["validation"]
     calibrator = fit(held_out.validation, validation)
     calibrated = calibrator(scores).astype(np.float32)
-    if calibration == "platt":
+    if calibration != "isotonic":
         return Calibrated(calibrated, to_json(calibrator))
     # Scored on the rows it was fitted to, an isotonic model would win every selection.
     cross_fitted = cross_fit(fit, held_out.rounds, validation).astype("<f4")
@@ -67,15 +77,16 @@ def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated
 
 def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
     """A row for each row of scores: every metric on both splits, and the test curves."""
+    standard = held_out.task.standard
     versions = [calibrate(row, calibration, held_out) for row in scores]
     splits = held_out.split(np.stack([version.scores for version in versions]))
     validation = score_models(
-        held_out.validation, splits["validation"], STANDARD.values(), held_out.rules
+        held_out.validation, splits["validation"], standard.values(), held_out.rules
     )
-    test = score_models(held_out.test, splits["test"], STANDARD.values(), held_out.rules)
+    test = score_models(held_out.test, splits["test"], standard.values(), held_out.rules)
     table = pd.DataFrame(
         np.hstack([validation.values, test.values]).astype(np.float32),
-        columns=[f"{split}.{metric}" for split in ("validation", "test") for metric in STANDARD],
+        columns=[f"{split}.{metric}" for split in ("validation", "test") for metric in standard],
     )
     return table.assign(
         calibration=calibration,

@@ -45,12 +45,12 @@ def test_isotonic_agrees_with_scikit_learn_between_and_beyond_its_knots():
     )
 
 
-@pytest.mark.parametrize("fit", CALIBRATORS.values())
+@pytest.mark.parametrize("fit", [CALIBRATORS["platt"], CALIBRATORS["isotonic"]])
 def test_a_constant_score_becomes_the_positive_rate(fit):
     assert fit(Rows(LABELS), np.full(3000, 0.1))([0.1])[0] == pytest.approx(LABELS.mean(), abs=1e-4)
 
 
-@pytest.mark.parametrize("fit", CALIBRATORS.values())
+@pytest.mark.parametrize("fit", [CALIBRATORS["platt"], CALIBRATORS["isotonic"]])
 def test_a_stored_calibrator_is_the_same(fit):
     calibrator = fit(Rows(LABELS), LOG_ODDS)
     assert from_json(to_json(calibrator)) == calibrator

@@ -68,7 +68,7 @@ def test_weighted_counts_and_calibrators_match_repeated_rows():
         rates(confusion(repeated, scores.repeat(times), 0.6)),
     )
     assert ours == pytest.approx(theirs)
-    for fit in CALIBRATORS.values():
+    for fit in [CALIBRATORS["platt"], CALIBRATORS["isotonic"]]:
         assert fit(weighted, scores)(scores) == pytest.approx(
             fit(repeated, scores.repeat(times))(scores), abs=2e-3
         )

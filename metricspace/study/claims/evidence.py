@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.metrics.task import TWO_CLASS
 from metricspace.space.correlation import average, correlate, mean_with_others
 from metricspace.space.distances import metric_distances, shuffled_distances
 from metricspace.space.population import Population, oriented
@@ -79,7 +79,7 @@ class ProblemEvidence:
         of_study = models["calibration"].where(models["origin"] == "study")
         trials = [
             replace(self.everything.among((of_study == name).to_numpy()), problem=name)
-            for name in ("none", *CALIBRATORS)
+            for name in ("none", *TWO_CLASS.calibrators)
         ]
         return learner_scores(trials).rename_axis(["calibration", "learner"])
 

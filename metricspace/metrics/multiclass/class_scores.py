@@ -1,0 +1,196 @@
+"""One model's scores for many classes, and the sums that every metric is read from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.metrics import ordering, probability, threshold
+from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.hierarchy import shared_depths
+from metricspace.metrics.ranking import Counts, Floats, Ranking, Rules, rank
+
+TwoClass = Callable[[Ranking], Floats]
+
+CELLS_PER_SORT = 400_000
+TOP_CLASSES = 3
+# Nearly always wanted together, so they share one sort.
+_USUAL: tuple[TwoClass, ...] = (
+    threshold.lift,
+    ordering.roc_area,
+    ordering.expected_average_precision,
+    ordering.break_even_point,
+    probability.windowed_calibration_error,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """A classes × rows array of scores, with the number of each row's true class.
+
+    As in a `Ranking`, weights are above 0 and average 1.
+    """
+
+    scores: NDArray[np.floating]
+    targets: Counts
+    rules: Rules
+    weights: Floats | None = None
+
+    @property
+    def classes(self) -> int:
+        return len(self.scores)
+
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def present(self) -> Counts:
+        """The classes that have rows."""
+        return np.flatnonzero(np.bincount(self.targets))
+
+    @cached_property
+    def calls(self) -> Calls:
+        return Calls.of(self.scores)
+
+    @cached_property
+    def credit(self) -> Floats:
+        return self.calls.credit(self.targets)
+
+    @cached_property
+    def of_true_class(self) -> Floats:
+        return self.scores[self.targets, np.arange(self.rows)].astype(np.float64)
+
+    @cached_property
+    def squared_errors(self) -> Floats:
+        """Each row's, summed over the classes."""
+        squares = np.einsum("kr,kr->r", self.scores, self.scores, dtype=np.float64)
+        return np.maximum(squares - 2 * self.of_true_class + 1, 0)
+
+    @cached_property
+    def bits(self) -> Floats:
+        return np.abs(np.log2(self.of_true_class.clip(probability.SMALLEST_PROBABILITY, 1)))
+
+    @cached_property
+    def top_credit(self) -> Floats:
+        """The share of each row's true class that lies among its highest three."""
+        own = self.of_true_class.astype(self.scores.dtype)
+        above, equal = (each(self.scores, own).sum(axis=0) for each in (np.greater, np.equal))
+        return ((TOP_CLASSES - above) / equal).clip(0, 1)
+
+    @cached_property
+    def path_lengths(self) -> tuple[Floats, Floats]:
+        """By row: the nodes that the paths of call and truth share, and their total length."""
+        shared, calls = shared_depths(self.rules.hierarchy), self.calls
+        depths, of_ties = shared.diagonal(), calls.shares[self.classes :] @ shared
+        in_common = np.vstack([shared, of_ties])[calls.of_row, self.targets]
+        return in_common, (calls.shares @ depths)[calls.of_row] + depths[self.targets]
+
+    def by_class(self, metric: TwoClass) -> Floats:
+        """Score each class that has rows against the rest."""
+        if metric not in self._by_class:
+            wanted = _USUAL if metric in _USUAL else (metric,)
+            if self.rows < self.rules.window:
+                wanted = tuple(set(wanted) - {probability.windowed_calibration_error})
+            found = [[each(ranking) for each in wanted] for ranking in self._rankings()]
+            self._by_class.update(zip(wanted, np.hstack(found), strict=True))
+        return self._by_class[metric]
+
+    @cached_property
+    def _by_class(self) -> dict[TwoClass, Floats]:
+        return {}
+
+    def _rankings(self) -> Iterator[Ranking]:
+        step, rules = max(1, CELLS_PER_SORT // self.rows), self.rules.for_one_class()
+        for first in range(0, len(self.present), step):
+            classes = self.present[first : first + step]
+            yield rank(classes[:, None] == self.targets, self.scores[classes], rules, self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTally:
+    """A model's scores under a batch of weightings of its rows: as they are, or resampled.
+
+    It is to many classes what a `Ranking` is to two: a metric reads one value a weighting from it.
+    """
+
+    model: ClassScores
+    weights: Floats  # weightings × rows, each of which averages 1
+
+    @classmethod
+    def of(cls, model: ClassScores) -> "ClassTally":
+        return cls(
+            model, np.ones((1, model.rows)) if model.weights is None else model.weights[None]
+        )
+
+    @property
+    def rows(self) -> int:
+        return self.model.rows
+
+    @property
+    def batch(self) -> int:
+        return len(self.weights)
+
+    @property
+    def rules(self) -> Rules:
+        return self.model.rules
+
+    @cached_property
+    def actual(self) -> Floats:
+        """Weightings × classes: the weight of each class's rows."""
+        return self.sums(self.model.targets, self.model.classes)
+
+    @cached_property
+    def called(self) -> Floats:
+        calls, classes = self.model.calls, self.model.classes
+        by_call = self.sums(calls.of_row, len(calls.shares))
+        return by_call[:, :classes] + by_call[:, classes:] @ calls.shares[classes:]
+
+    @cached_property
+    def tp(self) -> Floats:
+        return self.sums(self.model.targets, self.model.classes, self.model.credit)
+
+    def mean(self, values: Floats) -> Floats:
+        """Average a value a row."""
+        return self.weights @ values / self.rows
+
+    def sums(self, bins: Counts, count: int, values: Floats | None = None) -> Floats:
+        """Weightings × bins: the weighted sum of the rows' values in each, or of the rows."""
+        weighted = self.weights if values is None else self.weights * values
+        return np.stack([np.bincount(bins, each, count) for each in weighted])
+
+    def over_classes(self, values: Floats) -> Floats:
+        """Average weightings × classes over the classes that have rows."""
+        present = self.actual > 0
+        return np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
+
+    def class_mean(self, metric: TwoClass) -> Floats:
+        """Average a two-class metric of each class against the rest."""
+        return self.model.by_class(metric).mean(keepdims=True)
+
+    def pairwise_area(self) -> Floats:
+        return np.array([pairwise_area(self.model)[0]])
+
+
+def pairwise_area(model: ClassScores) -> tuple[float, Floats]:
+    """Give Hand and Till's ROC area, and its derivative by each row's weight."""
+    targets, pairs = model.targets, len(model.present) * (len(model.present) - 1)
+    weights = np.ones(model.rows) if model.weights is None else model.weights
+    totals = np.bincount(targets, weights)[targets]
+    shares, area, slopes = weights / totals, 0.0, np.zeros(model.rows)
+    for each in model.present:
+        scores, own = model.scores[each], np.flatnonzero(targets == each)
+        own = own[np.argsort(scores[own])]
+        below, upto = (scores[own].searchsorted(scores, side) for side in ("left", "right"))
+        reached = np.append(0, shares[own].cumsum())
+        outranked = 1 - (reached[below] + reached[upto]) / 2  # by that share of this class
+        outranked[own] = 0
+        by_rival = np.bincount(targets, shares * outranked)
+        area += by_rival.sum()
+        others = np.where(targets == each, 0, shares)
+        wins = sum(np.bincount(end, others, len(own) + 1).cumsum()[:-1] for end in (below, upto))
+        slopes += outranked - by_rival[targets]
+        slopes[own] += wins / 2 - by_rival.sum()
+    return np.divide(area, pairs), slopes / totals / pairs

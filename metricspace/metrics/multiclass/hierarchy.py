@@ -1,0 +1,90 @@
+"""A tree whose leaves are the classes, held as each class's ancestors from the top down."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import InputError
+from metricspace.metrics.labels import class_key
+from metricspace.metrics.ranking import Counts, Hierarchy
+from metricspace.wording import listed, quoted
+
+
+def from_parents(edges: Iterable[tuple[str, str]], classes: Sequence[str]) -> Hierarchy:
+    """Check pairs of a child and its parent. An empty parent is the root, which does not count."""
+    parent_of: dict[str, str] = {}
+    spelling: dict[str, str] = {}
+    for child, written in edges:
+        parent = spelling.setdefault(class_key(written), written)
+        known = parent_of.setdefault(class_key(child), parent)
+        if known != parent:
+            both = listed([known or "the root", parent or "the root"])
+            raise InputError(f"In the hierarchy, {quoted(child)} has two parents: {both}.")
+    lineages = [_ancestors(name, parent_of) for name in classes]
+    if named := [name for name in classes if name and class_key(name) in spelling]:
+        raise InputError(f"In the hierarchy, classes must be leaves, and {listed(named)} is not.")
+    _require_every_class(classes, parent_of)
+    return _without_root(lineages)
+
+
+def from_levels(paths: Iterable[Sequence[str]], classes: Sequence[str]) -> Hierarchy:
+    """Check a path a class, from the top down to the class. Empty steps are passed over.
+
+    A name may recur on another level, as when the only member of a group is called after it.
+    """
+    above: dict[tuple[int, str], tuple[str, ...]] = {}
+    for path in filter(None, (tuple(filter(None, each)) for each in paths)):
+        for level, name in enumerate(path):
+            place = -1 if level == len(path) - 1 else level, class_key(name)
+            if (known := above.setdefault(place, path[:level])) != path[:level]:
+                both = listed([" > ".join(each) or "the root" for each in (known, path[:level])])
+                raise InputError(f"In the hierarchy, {quoted(name)} has two parents: {both}.")
+    _require_every_class(classes, {name for level, name in above if level == -1})
+    return _without_root([above[-1, class_key(name)] for name in classes])
+
+
+def fold(hierarchy: Hierarchy, classes: Sequence[str], level: int) -> tuple[list[str], Counts]:
+    """Name the nodes of a level, counted from 1 at the top, and give each class the number of its
+    node. A class that lies higher stands for itself."""
+    paths = [(*above, name)[:level] for above, name in zip(hierarchy, classes, strict=True)]
+    nodes = {path: number for number, path in enumerate(sorted(set(paths)))}
+    is_shared = pd.Index([path[-1] for path in nodes]).duplicated(keep=False)
+    names = [" > ".join(path) if is_shared[n] else path[-1] for path, n in nodes.items()]
+    return names, np.array([nodes[path] for path in paths])
+
+
+@lru_cache(maxsize=4)
+def shared_depths(hierarchy: Hierarchy) -> Counts:
+    """Count the nodes that each two classes' paths share. The diagonal is a class's own depth."""
+    shared = np.eye(len(hierarchy), dtype=np.intp)
+    for level in range(1, max(map(len, hierarchy)) + 1):
+        numbers: dict[tuple[str, ...], int] = {}
+        node = np.array([numbers.setdefault(each[:level], len(numbers)) for each in hierarchy])
+        reaches = np.array([len(each) >= level for each in hierarchy])
+        shared += (node[:, None] == node) & reaches
+    return shared
+
+
+def _ancestors(name: str, parent_of: dict[str, str]) -> tuple[str, ...]:
+    path = [name]
+    while parent := parent_of.get(class_key(path[-1])):
+        if class_key(parent) in map(class_key, path):
+            cycle = " > ".join(map(quoted, [parent, *reversed(path)]))
+            raise InputError(f"The hierarchy has a cycle: {cycle}.")
+        path.append(parent)
+    return tuple(reversed(path[1:]))
+
+
+def _without_root(lineages: list[tuple[str, ...]]) -> Hierarchy:
+    """Drop any node above every class: that is the root, whatever it is called."""
+    while all(lineages) and len({each[0] for each in lineages}) == 1:
+        lineages = [each[1:] for each in lineages]
+    return tuple(lineages)
+
+
+def _require_every_class(classes: Sequence[str], keys: Iterable[str]) -> None:
+    placed = set(keys)
+    if absent := [name for name in classes if class_key(name) not in placed]:
+        raise InputError(f"The hierarchy leaves out {listed(absent)}. Give every class a place.")

@@ -1,0 +1,173 @@
+"""The 23 metrics of many classes. Those that two classes have too keep their ids and names."""
+
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+from metricspace.metrics.multiclass import formulas
+from metricspace.metrics.multiclass.class_scores import ClassTally, TwoClass
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.registry import Compute, Metric, Registry
+from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES
+from metricspace.metrics.standard import STANDARD
+
+
+@dataclass(frozen=True)
+class ClassMean:
+    """The mean of a two-class metric over the classes, each against the rest."""
+
+    metric: TwoClass
+
+    def __call__(self, tally: ClassTally) -> Floats:
+        return tally.class_mean(self.metric)
+
+
+def class_mean(metric: Metric, summary: str = "") -> Metric:
+    """Make a two-class metric into its class mean."""
+    return replace(
+        metric,
+        needs=(*metric.needs, "order"),
+        summary=summary or f"{metric.summary} The mean over the classes, each against the rest.",
+        formula=rf"\frac{{1}}{{K}}\sum_k \mathrm{{{metric.id}}}_k" if metric.formula else "",
+        compute=metric.compute and ClassMean(metric.compute),
+    )
+
+
+def _like(metric_id: str, compute: Compute, summary: str, formula: str, **changes: Any) -> Metric:
+    metric = STANDARD[metric_id]
+    return replace(metric, compute=compute, summary=summary, formula=formula, **changes)
+
+
+_OF_2004 = (
+    _like(
+        "ACC", formulas.accuracy, "The share of calls that are right.", r"\frac{1}{n}\sum_k TP_k"
+    ),
+    _like(
+        "FSC",
+        formulas.f_score,
+        "The mean of each class's F1, from the calls (macro F1).",
+        r"\frac{1}{K}\sum_k \frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
+        zero="constant",
+    ),
+    *map(class_mean, STANDARD.select(["LFT", "AUC", "APR", "BEP"])),
+    _like(
+        "RMS",
+        formulas.root_mean_squared_error,
+        "The typical distance from the predicted probabilities to the outcome.",
+        r"\sqrt{\frac{1}{2n}\sum_i\sum_k (y_{ik} - p_{ik})^2}",
+    ),
+    _like(
+        "MXE",
+        formulas.cross_entropy,
+        STANDARD["MXE"].summary,
+        r"-\frac{1}{n}\sum_i \log_2 \max(p_{i,y_i},\ 2^{-52})",
+    ),
+    class_mean(STANDARD["CAL"]),
+    replace(STANDARD["SAR"], compute=formulas.sar),
+)
+
+_FURTHER = (
+    _like(
+        "MCC",
+        formulas.matthews,
+        STANDARD["MCC"].summary,
+        r"\frac{\mathrm{ACC} - \sum_k t_k c_k}{\sqrt{(1 - \sum_k t_k^2)(1 - \sum_k c_k^2)}}",
+    ),
+    _like(
+        "BAC",
+        formulas.balanced_accuracy,
+        "Accuracy as it would be if all classes were equally common: their mean recall.",
+        r"\frac{1}{K}\sum_k \frac{TP_k}{TP_k + FN_k}",
+    ),
+    _like(
+        "KAP",
+        formulas.kappa,
+        STANDARD["KAP"].summary,
+        r"\frac{\mathrm{ACC} - \sum_k t_k c_k}{1 - \sum_k t_k c_k}",
+    ),
+    _like(
+        "PRE",
+        formulas.precision,
+        "The mean of each class's precision, which is 0 for a class that is never called.",
+        r"\frac{1}{K}\sum_k \frac{TP_k}{TP_k + FP_k}",
+    ),
+    Metric(
+        "FSW",
+        "Weighted F-score",
+        "threshold",
+        needs=("threshold",),
+        summary="Each class's F1, averaged by the size of the class.",
+        formula=r"\sum_k t_k\,\frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
+        compute=formulas.weighted_f_score,
+    ),
+    Metric(
+        "TOP",
+        "Top-3 accuracy",
+        "threshold",
+        needs=("order",),
+        summary="The share of rows whose class is among the three highest; it needs four classes.",
+        formula=r"\frac{1}{n}\sum_i [\,\mathrm{rank}_i(y_i) \le 3\,]",
+        compute=formulas.top_accuracy,
+    ),
+    class_mean(STANDARD["AP"]),
+    Metric(
+        "AUO",
+        "Pairwise ROC area",
+        "ordering",
+        needs=("order",),
+        summary="Hand and Till's ROC area: the mean over all pairs of classes, large or small.",
+        formula=r"\frac{1}{K(K-1)}\sum_{j \ne k} \mathrm{AUC}_{k \mid j}",
+        compute=formulas.pairwise_roc_area,
+    ),
+    _like(
+        "BRI",
+        formulas.brier,
+        "The squared errors of a row's probabilities, summed, and averaged over the rows.",
+        r"\frac{1}{n}\sum_i\sum_k (y_{ik} - p_{ik})^2",
+        range=(0.0, 2.0),
+    ),
+    _like(
+        "ECE",
+        formulas.expected_calibration_error,
+        "The mean gap between a call's probability and how often it is right, in ten equal bins.",
+        STANDARD["ECE"].formula,
+        needs=("confidence",),
+    ),
+)
+
+_HIERARCHICAL = (
+    Metric(
+        "HFS",
+        "Hierarchical F-score",
+        "hierarchical",
+        needs=("hierarchy",),
+        summary="The F-score of the nodes above a call against those above the true class.",
+        formula=r"\frac{2\sum_i |C_i \cap T_i|}{\sum_i |C_i| + \sum_i |T_i|}",
+        compute=formulas.hierarchical_f_score,
+    ),
+    Metric(
+        "DST",
+        "Tree distance",
+        "hierarchical",
+        higher_is_better=False,
+        range=(0.0, inf),
+        needs=("hierarchy",),
+        summary="The mean number of edges between the call and the true class.",
+        formula=r"\frac{1}{n}\sum_i d(c_i, y_i)",
+        compute=formulas.tree_distance,
+    ),
+    Metric(
+        "SEV",
+        "Severity of errors",
+        "hierarchical",
+        higher_is_better=False,
+        range=(0.0, inf),
+        needs=("hierarchy",),
+        summary="The mean number of edges between a wrong call and the true class.",
+        formula=r"\frac{\mathrm{DST}}{1 - \mathrm{ACC}}",
+        compute=formulas.severity,
+    ),
+)
+
+MANY_CLASSES = Registry([*_OF_2004, *_FURTHER, *_HIERARCHICAL], MANY_CLASS_NAMES)
+HIERARCHICAL = tuple(metric.id for metric in _HIERARCHICAL)

@@ -1,0 +1,69 @@
+"""What is kept of every model of many classes: its confusion matrix, and how sure its calls are."""
+
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.kinds import Scores, kind_of
+from metricspace.metrics.probability import bin_of
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.rows import Rows
+
+BINS = 10
+# The stored form: a mark that no two-class summary starts with, classes, filled cells and bins.
+# Then the cells' places and weights, and each bin's three sums.
+MARK = 255
+_HEADER = struct.Struct("<BHIB")
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    """Counts of rows, or for weighted rows sums of weights that average 1."""
+
+    confusion: Floats  # true classes × called classes
+    bin_rows: Floats  # by the call's probability; empty if the model gives none
+    bin_right: Floats
+    bin_confidence: Floats  # summed
+
+    @classmethod
+    def of(cls, rows: Rows, scores: Scores) -> "ClassSummary":
+        counted = rows.counted
+        scores, weights = counted.pick(scores), counted.relative_weights
+        calls = Calls.of(scores)
+        sums = np.empty((3, 0))
+        if kind_of(scores) in ("probability", "confidence"):
+            in_bin, values = bin_of(calls.confidence, BINS), calls.credit(counted.targets)
+            sums = np.array(
+                [np.bincount(in_bin, weights * x, BINS) for x in (1, values, calls.confidence)]
+            )
+        return cls(calls.confusion(counted.targets, weights), *sums)
+
+    @property
+    def is_probability(self) -> bool:
+        return len(self.bin_rows) > 0
+
+    def reliability(self) -> pd.DataFrame:
+        """The calls' mean probability against the share that is right, in bins that hold rows."""
+        held = self.bin_rows > 0
+        rows = self.bin_rows[held]
+        predicted, observed = self.bin_confidence[held] / rows, self.bin_right[held] / rows
+        return pd.DataFrame({"predicted": predicted, "observed": observed, "rows": rows})
+
+    def to_bytes(self) -> bytes:
+        cells = np.flatnonzero(self.confusion)
+        sums = [self.confusion.flat[cells], self.bin_rows, self.bin_right, self.bin_confidence]
+        header = _HEADER.pack(MARK, len(self.confusion), len(cells), len(self.bin_rows))
+        steps = np.diff(cells, prepend=0).astype("<u4")  # small numbers compress well
+        return header + steps.tobytes() + np.concatenate(sums).astype("<f4").tobytes()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "ClassSummary":
+        _, classes, filled, bins = _HEADER.unpack_from(stored)
+        steps = np.frombuffer(stored, "<u4", filled, _HEADER.size)
+        sums = np.frombuffer(stored, "<f4", offset=_HEADER.size + steps.nbytes).astype(np.float64)
+        confusion = np.zeros((classes, classes))
+        confusion.flat[steps.cumsum()] = sums[:filled]
+        return cls(confusion, *sums[filled:].reshape(3, bins))

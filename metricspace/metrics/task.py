@@ -1,0 +1,45 @@
+"""What depends on whether a problem has two classes or many: its metrics and its calibrators."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from metricspace.metrics.blends import blend
+from metricspace.metrics.custom import PerModel
+from metricspace.metrics.multiclass.standard import MANY_CLASSES, class_mean
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.standard import STANDARD
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    standard: Registry  # the metrics that are stored with every model
+    calibrators: tuple[str, ...]  # the first is the simplest, and the one that SVMs get
+
+    def metrics(self, known: Registry) -> Registry:
+        """Give the task's standard metrics, and those of the user's own that apply to it.
+
+        With many classes, a metric written for two stands for its class mean.
+        """
+        if self.standard is STANDARD:
+            return known
+        return _for_many_classes(tuple(m for m in known.values() if m.id not in self.standard))
+
+
+TWO_CLASS = Task(STANDARD, ("platt", "isotonic"))
+MANY_CLASS = Task(MANY_CLASSES, ("temperature",))
+
+
+def task_of(classes: tuple[str, ...]) -> Task:
+    """Find the task of a problem or of rows, which name their classes only if there are many."""
+    return MANY_CLASS if classes else TWO_CLASS
+
+
+@lru_cache(maxsize=8)
+def _for_many_classes(others: tuple[Metric, ...]) -> Registry:
+    single = MANY_CLASSES.extend(class_mean(m) for m in others if isinstance(m.compute, PerModel))
+    recipes = {each: {part.id: w for part, w in each.parts} for each in others if each.parts}
+    return single.extend(
+        blend(each.id, each.name, weights, single)
+        for each, weights in recipes.items()
+        if all(part in single for part in weights)
+    )
