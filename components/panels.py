@@ -124,7 +124,8 @@ class Panel:
             frame,
             html.Div(id=f"{self.id}-caption", className="caption"),
         ]
-        return html.Section(children, id=self.id, className=self._classes)
+        # Every answer sets the classes anew, so only a panel that has had none is "unfilled".
+        return html.Section(children, id=self.id, className=f"{self._classes} unfilled")
 
     def wire(self) -> None:
         display = [

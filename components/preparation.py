@@ -15,6 +15,7 @@ from components.jobs import POLL_MILLISECONDS
 from components.panels import Source
 from components.widgets import attributes
 from metricspace.errors import MetricSpaceError
+from metricspace.explorer.turns import NotReady
 from metricspace.server.context import current_explorer
 
 
@@ -67,8 +68,12 @@ class Preparation:
                     reported_at = time.monotonic()
 
             explorer.progress = report
-            with suppress(MetricSpaceError):  # the panels say why
-                source.function(explorer, *source.arguments(values[:-1]))
+            try:
+                with suppress(MetricSpaceError):  # the panels say why
+                    source.function(explorer, *source.arguments(values[:-1]))
+            except NotReady as work:
+                report(work.fraction or 0, work.text)
+                raise
             return "done"
 
         @callback(

@@ -4,11 +4,13 @@ import json
 import logging
 import secrets
 import sqlite3
+import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -18,9 +20,18 @@ from metricspace.catalog.database import WAIT_SECONDS
 from metricspace.catalog.disk import storage_errors
 from metricspace.catalog.names import checked_name, checked_note, new_problem_id, same_name
 from metricspace.catalog.reader import CatalogReader, find_problem, stored_problem
-from metricspace.catalog.records import ModelDetails, NewModel, Predictions, Problem, problem_of
+from metricspace.catalog.records import (
+    ModelDetails,
+    NewModel,
+    Predictions,
+    Problem,
+    User,
+    problem_of,
+)
+from metricspace.catalog.snapshot import Snapshot
 from metricspace.catalog.study_folder import StudyFolder
-from metricspace.errors import ConflictError, ForbiddenError, NotFoundError
+from metricspace.errors import ConflictError, ForbiddenError, MetricSpaceError, NotFoundError
+from metricspace.locations import DATA_FOLDER
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +53,25 @@ class SettingsChangedError(ConflictError):
 
 
 class Catalog(CatalogReader):
+    _database: Snapshot
+
+    def __init__(self, workspace: Path, *, data: Path = DATA_FOLDER, read_only: bool = False):
+        super().__init__(workspace, data=data, read_only=read_only)
+        self._database = Snapshot(self.workspace, read_only)
+
+    def acting_as(self, user: User) -> Self:
+        catalog = super().acting_as(user)
+        catalog._database = Snapshot(self.workspace, self.read_only)
+        return catalog
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Within it, this thread sees what its first read saw, until it writes."""
+        return self._database.held()
+
+    @property
+    def has_written(self) -> bool:
+        return self._database.wrote.is_set()
+
     @property
     def writable(self) -> bool:
         return not (self.read_only or self.user.view_only)
@@ -222,14 +252,17 @@ class Catalog(CatalogReader):
             change.describe(problem_id, f"restored the problem {problem_id}")
 
     def empty_bin(self) -> None:
-        """Erase what is in the bin, with its files, for good."""
+        """Erase what is in the bin for good. Its files go once no earlier request can need them."""
         with self._change() as change:
             binned = "problem IN (SELECT id FROM problems WHERE binned_at > '')"
             change.db.execute(f"DELETE FROM models WHERE binned_at > '' OR {binned}")
             change.db.execute(f"DELETE FROM kept_predictions WHERE {binned}")
             change.db.execute("DELETE FROM problems WHERE binned_at > ''")
             change.describe("", "emptied the bin")
-        self.clear_leftovers(wait_seconds=WAIT_SECONDS)
+        if self._database.has_earlier_readers():
+            threading.Thread(target=self._clear_when_unread, daemon=True).start()
+        else:
+            self.clear_leftovers(wait_seconds=WAIT_SECONDS)
 
     def save_metric(self, metric_id: str, definition: Mapping[str, Any]) -> None:
         with self._change() as change:
@@ -259,6 +292,14 @@ class Catalog(CatalogReader):
             with self._database.maintenance_lock(wait_seconds), self._database.writing() as db:
                 for name in {p.name for p in self._files.iterdir()} - files.referenced_files(db):
                     files.remove(self._files / name)
+
+    def _clear_when_unread(self) -> None:
+        try:
+            while self._database.has_earlier_readers():
+                time.sleep(0.5)
+            self.clear_leftovers(wait_seconds=WAIT_SECONDS)
+        except MetricSpaceError as error:
+            log.warning("The bin's files stay until the next start. %s", error)
 
     @contextmanager
     def _change(self) -> Iterator[Change]:

@@ -1,5 +1,6 @@
 """One write in progress: an open transaction, and the files that belong to it."""
 
+import json
 import secrets
 import sqlite3
 from collections.abc import Mapping
@@ -48,15 +49,17 @@ class Change:
         self, problem_id: str, row: dict[str, Any], predictions: Predictions | None
     ) -> str:
         stored = self.db.execute(
-            "SELECT id, predictions_file FROM models WHERE problem = ? AND digest = ? AND name = ?",
+            "SELECT * FROM models WHERE problem = ? AND digest = ? AND name = ?",
             [problem_id, row["digest"], row["name"]],
         ).fetchone()
         if stored:
             # Sending a model again takes it out of the bin, and mends its file.
-            model_id, file = stored
+            model_id, file = stored["id"], stored["predictions_file"]
             if predictions and not is_intact(self._folder / file):
                 file = self.files.add_predictions(predictions)
-            self.update("models", model_id, binned_at=None, predictions_file=file)
+            self.update(
+                "models", model_id, binned_at=None, predictions_file=file, **_told_anew(stored, row)
+            )
             return model_id
         model_id = f"{problem_id}.{secrets.token_hex(7)}"
         self._insert(
@@ -87,3 +90,14 @@ class Change:
         slots = ", ".join("?" * len(columns))
         statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({slots})"
         self.db.execute(statement, list(columns.values()))
+
+
+def _told_anew(stored: sqlite3.Row, sent: Mapping[str, Any]) -> dict[str, str]:
+    """What a user says of a model that they send again. What they leave out stays as it was."""
+    if sent["origin"] not in ("upload", "import"):
+        return {}
+    return {
+        "learner": stored["learner"] if sent["learner"] == NewModel.learner else sent["learner"],
+        "note": sent["note"] or stored["note"],
+        "params": encoding.to_json(json.loads(stored["params"]) | json.loads(sent["params"])),
+    }

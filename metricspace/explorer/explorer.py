@@ -2,9 +2,7 @@
 
 import functools
 import hashlib
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -17,6 +15,7 @@ from metricspace.catalog.catalog import Catalog, SettingsChangedError
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Problem, problem_of
 from metricspace.errors import InputError, NotFoundError
+from metricspace.explorer.turns import Task, Turns
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.blends import blend
 from metricspace.metrics.custom import known_metrics
@@ -28,20 +27,21 @@ from metricspace.wording import listed, quoted
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
-_in_progress: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
-_in_progress_guard = threading.Lock()
-
 
 class Cache(Protocol):
-    def get(self, key: str) -> Any: ...
+    def get(self, key: str, *, version: str = "") -> Any: ...
 
-    def set(self, key: str, value: Any) -> object: ...
+    def set(self, key: str, value: Any, *, version: str = "") -> object: ...
 
 
 class Explorer:
-    def __init__(self, catalog: Catalog, cache: Cache | None = None) -> None:
+    def __init__(
+        self, catalog: Catalog, cache: Cache | None = None, turns: Turns | None = None
+    ) -> None:
         self.catalog = catalog
         self.cache = cache
+        self.turns = turns or Turns()
+        self.patience = inf  # the seconds to wait for others' work before raising `NotReady`
         self.progress: Callable[[float, str], None] = lambda fraction, text: None
 
     @property
@@ -101,9 +101,15 @@ class Explorer:
         call = analysis.__module__, analysis.__qualname__, scope.selection, args, kwargs
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
         state = [each.revision for each in scope.stored], metrics
-        return self._remember(
-            (call, state), lambda: analysis(replace(scope, progress=self.progress), *args, **kwargs)
-        )
+
+        def compute(task: Task) -> Value:
+            def progress(fraction: float, text: str) -> None:
+                task.report(fraction, text)
+                self.progress(fraction, text)
+
+            return analysis(replace(scope, progress=progress), *args, **kwargs)
+
+        return self._remember(call, state, compute, kind=(*call[:2], scope.selection.problem))
 
     def rows(self, problem_id: str) -> pd.DataFrame:
         """Read a problem's id, split and label, and any folds, groups and features."""
@@ -121,27 +127,35 @@ class Explorer:
 
     def remember(self, what: object, compute: Callable[[], Value]) -> Value:
         """Cache a value until any write. The repr of `what` must tell it from all else."""
-        return self._remember((what, self.catalog.version()), compute)
+        return self._remember(what, self.catalog.version(), lambda task: compute())
 
-    def _remember(self, what: object, compute: Callable[[], Value]) -> Value:
-        if self.cache is None:
-            return compute()
-        key = hashlib.sha256(repr((self._version(), what)).encode()).hexdigest()
-        # A page's panels ask at the same moment. One computes, and the rest wait for it.
-        with _in_progress_guard:
-            lock = _in_progress.setdefault(key, threading.RLock())
-        with lock:
-            if (stored := self.cache.get(key)) is not None:
-                return stored[0]
-            result = compute()
-            self.cache.set(key, (result,))
-            return result
+    def _remember(
+        self, what: object, state: object, compute: Callable[[Task], Value], kind: Hashable = None
+    ) -> Value:
+        """Keep one entry a question, so that a new answer takes the outdated one's place."""
+        if (cache := self.cache) is None:
+            return compute(Task(None))
+        key, version = _digest((self.catalog.workspace, what)), _digest((self._version(), state))
+        task = Task((key, version), kind)
+
+        def keep() -> tuple[Value]:
+            entry = (compute(task),)  # the result itself may be None
+            cache.set(key, entry, version=version)
+            return entry
+
+        # A request that is sent again would write again.
+        patience = inf if self.catalog.has_written else self.patience
+        return self.turns.take(task, lambda: cache.get(key, version=version), keep, patience)[0]
 
     def _version(self) -> object:
         unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)
         fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
         plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
         return _code_version(), fetched, plugins
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
 
 
 def _define(metric_id: str, definition: dict[str, Any], known: Registry) -> Metric:

@@ -5,6 +5,7 @@ that says it is running while its lock is free has lost its worker.
 """
 
 import contextvars
+import hashlib
 import json
 import logging
 import re
@@ -14,10 +15,9 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
 from typing import Any, Literal
-
-from filelock import BaseFileLock
 
 from metricspace.catalog.disk import make_folder, replacing, storage_errors, try_lock
 from metricspace.catalog.encoding import to_json
@@ -27,7 +27,9 @@ from metricspace.explorer.failures import user_message
 
 log = logging.getLogger(__name__)
 
-MAX_RUNNING = 4
+# Jobs that store and jobs that do not have slots of their own, so searches never block a write.
+MAX_RUNNING = {"writes": 6, "reads": 3}
+MAX_RUNNING_A_USER = {"writes": 4, "reads": 2}
 KEEP_SECONDS = 24 * 3600
 SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -63,12 +65,13 @@ def start_job(explorer: Explorer, kind: str, work: Work, *, stores: bool = True)
     with storage_errors(catalog.workspace, "written"), ExitStack() as locks:
         folder = make_folder(make_folder(catalog.workspace) / "jobs")
         _forget_old_jobs(folder)
-        locks.callback(_take_slot(folder).release)
+        _take_slots(folder, job.user, stores, locks)
         path = folder / f"job-{job.id}.json"
         if alive := try_lock(path.with_suffix(".lock")):
             locks.callback(alive.release)
         _save(path, job)
         arguments = (_run, path, job, work, locks.pop_all())
+    explorer.patience = inf  # a job cannot ask again, nor may the request that started it
     threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
     log.info("%s started a job: %s", job.user, kind)
     return job.id
@@ -117,11 +120,18 @@ def _run(path: Path, job: Job, work: Work, locks: ExitStack) -> None:
             _save(path, replace(job, state="failed", error=user_message(error)))
 
 
-def _take_slot(folder: Path) -> BaseFileLock:
-    for slot in range(MAX_RUNNING):
-        if lock := try_lock(folder / f"slot-{slot}.lock"):
-            return lock
-    raise BusyError(f"{MAX_RUNNING} jobs are running already. Try again when one has finished.")
+def _take_slots(folder: Path, user: str, stores: bool, locks: ExitStack) -> None:
+    """Take one of the user's own slots and one of the workspace's."""
+    pool = "writes" if stores else "reads"
+    own = f"{pool}-{hashlib.sha256(user.encode()).hexdigest()[:16]}"
+    limits = (own, MAX_RUNNING_A_USER[pool], " of yours"), (pool, MAX_RUNNING[pool], "")
+    for name, most, whose in limits:
+        tries = (try_lock(folder / f"slot-{name}-{slot}.lock") for slot in range(most))
+        if (lock := next(filter(None, tries), None)) is None:
+            raise BusyError(
+                f"{most} jobs{whose} are running already. Try again when one has finished."
+            )
+        locks.callback(lock.release)
 
 
 def _forget_old_jobs(folder: Path) -> None:

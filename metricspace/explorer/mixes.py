@@ -1,7 +1,7 @@
 """Search for a mix in the background, read the result, and keep it as a model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -11,13 +11,14 @@ from metricspace.analyses.mixing import Mix, mix, mixed_predictions
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Predictions
-from metricspace.errors import NotFoundError, StorageError
+from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.explorer.downloads import rows_with_scores
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, job_status, start_job
 from metricspace.explorer.new_models import scored_model, store_model
 from metricspace.metrics.scoring import score_models
+from metricspace.wording import counted
 
 JOB_KIND = "ensemble"
 
@@ -49,7 +50,14 @@ def mixed(explorer: Explorer, job_id: str) -> EnsembleResult:
     if job.kind != JOB_KIND or job.state != "done":
         raise NotFoundError("This search has no result. Run ensemble selection again.")
     found = Mix.from_dict(job.result["mix"])
-    return EnsembleResult(explorer.scope_of(found.candidates[0]), found, job.result["scores"])
+    scope = explorer.scope_of(found.candidates[0])
+    needed = {*_members(found), *found.best_single}
+    if gone := needed.difference(scope.data.table.models.index):
+        raise UnavailableError(
+            f"This mix rests on {counted(len(gone), 'model')} deleted since. Restore what was "
+            "deleted, or run ensemble selection again."
+        )
+    return EnsembleResult(scope, found, job.result["scores"])
 
 
 def predictions_table(explorer: Explorer, found: EnsembleResult) -> pd.DataFrame:
@@ -74,7 +82,17 @@ def save_mix(explorer: Explorer, found: EnsembleResult, name: str) -> str:
 
 
 def _predict(data: ProblemData, found: EnsembleResult) -> Predictions:
-    return mixed_predictions(gather_predictions(data, found.mix.candidates), found.mix.weights)
+    """Read the members alone, since any other candidate may have been deleted."""
+    members = _members(found.mix)
+    weights = pd.DataFrame(found.mix.weights, columns=found.mix.candidates)[members]
+    gathered = gather_predictions(data, members)
+    if len(weights) > 1:  # it was chosen in folds, as some candidate had no validation rows
+        gathered = replace(gathered, validation=None, scores={"test": gathered.scores["test"]})
+    return mixed_predictions(gathered, weights.to_numpy().tolist())
+
+
+def _members(found: Mix) -> list[str]:
+    return [model_id for model_id, weight in found.mean_weights.items() if weight]
 
 
 def _damaged(data: ProblemData, model_ids: Sequence[str]) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """The cache that workers share. Whatever goes wrong with it is a miss: slower, still right."""
 
 import logging
-import os
 import pickle
+import threading
 import time
 import zlib
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from flask_caching.backends import FileSystemCache, RedisCache, SimpleCache
+from flask_caching.backends import FileSystemCache, RedisCache
 from flask_caching.backends.base import BaseCache
 
 from metricspace.catalog.disk import make_folder
@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 KEEP_SECONDS = 24 * 3600
 MAX_ENTRIES = 500
-MAX_ENTRIES_IN_MEMORY = 50
+MAX_BYTES = 256 * 2**20
+MAX_BYTES_IN_MEMORY = 64 * 2**20
 MAX_ENTRY_BYTES = 32 * 2**20
 SECONDS_BETWEEN_RETRIES = 10
 
@@ -31,20 +32,29 @@ class Cache:
         self._backend: BaseCache | None = None
         self._retry_at = 0.0
 
-    def get(self, key: str) -> Any:
-        """The stored value, or None."""
+    def get(self, key: str, *, version: str = "") -> Any:
+        """The value stored under this key, if it is of this version, or else None."""
         with self._surviving_failure():
             entry = backend.get(key) if (backend := self._connect()) else None
-            # A flipped bit can leave a pickle readable and its numbers wrong.
-            if isinstance(entry, bytes) and entry[:4] == _checksum(key, memoryview(entry)[4:]):
-                return pickle.loads(memoryview(entry)[4:])
+            label = f"{key} {version}\n".encode()
+            if isinstance(entry, bytes) and entry.startswith(label):
+                content = memoryview(entry)[len(label) : -4]
+                # A flipped bit can leave a pickle readable and its numbers wrong.
+                if entry.endswith(_checksum(content)):
+                    with _passing_over("read"):
+                        return pickle.loads(content)
         return None
 
-    def set(self, key: str, value: Any) -> None:
-        with self._surviving_failure():
+    def set(self, key: str, value: Any, *, version: str = "") -> None:
+        """Store a value in place of any other version."""
+        with _passing_over("pickled"):
             content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-            backend = self._connect() if len(content) <= MAX_ENTRY_BYTES else None
-            if backend and not backend.set(key, _checksum(key, content) + content):
+            if len(content) <= MAX_ENTRY_BYTES:
+                self._store(key, f"{key} {version}\n".encode() + content + _checksum(content))
+
+    def _store(self, key: str, entry: bytes) -> None:
+        with self._surviving_failure():
+            if (backend := self._connect()) and not backend.set(key, entry):
                 raise OSError("an entry could not be stored")
 
     def _connect(self) -> BaseCache | None:
@@ -63,19 +73,44 @@ class Cache:
 
 
 class FolderCache(FileSystemCache):
-    """Once full, its parent opens every file on each write. This one makes room in bulk."""
+    """Keeps the newest entries that fit. Its parent counts no bytes, and opens every file."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(str(folder), threshold=0, default_timeout=KEEP_SECONDS)
         self._folder = folder
 
-    def set(self, *args: Any, **kwargs: Any) -> bool:
-        entries = list(self._folder.iterdir())
-        if len(entries) > MAX_ENTRIES:
-            with suppress(FileNotFoundError):  # another worker is at it too
-                for entry in sorted(entries, key=os.path.getmtime)[: MAX_ENTRIES // 2]:
-                    entry.unlink()
-        return super().set(*args, **kwargs)
+    def set(self, key: str, value: bytes, *args: Any, **kwargs: Any) -> bool:
+        entries = []
+        for path in self._folder.iterdir():
+            with suppress(FileNotFoundError):  # another worker is making room too
+                stat = path.stat()
+                entries.append((stat.st_mtime, stat.st_size, path))
+        size, expired = len(value), time.time() - KEEP_SECONDS
+        for count, (written, own, path) in enumerate(sorted(entries, reverse=True), 1):
+            size += own
+            if count >= MAX_ENTRIES or size > MAX_BYTES or written < expired:
+                path.unlink(missing_ok=True)
+        return super().set(key, value, *args, **kwargs)
+
+
+class MemoryCache(BaseCache):
+    """Keeps the newest entries that fit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: dict[str, bytes] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> bytes | None:
+        return self._entries.get(key)
+
+    def set(self, key: str, value: bytes, *args: Any, **kwargs: Any) -> bool:
+        with self._lock:
+            self._entries.pop(key, None)
+            self._entries[key] = value
+            while sum(map(len, self._entries.values())) > MAX_BYTES_IN_MEMORY:
+                del self._entries[next(iter(self._entries))]
+        return True
 
 
 def _open_backend(settings: Settings) -> BaseCache:
@@ -92,8 +127,17 @@ def _open_backend(settings: Settings) -> BaseCache:
             return FolderCache(folder)
         except OSError as error:
             log.warning("Keeping the cache in memory, as the workspace refuses it: %s", error)
-    return SimpleCache(MAX_ENTRIES_IN_MEMORY, KEEP_SECONDS)
+    return MemoryCache()
 
 
-def _checksum(key: str, content: bytes | memoryview) -> bytes:
-    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
+@contextmanager
+def _passing_over(verb: str) -> Iterator[None]:
+    """One value's fault is no reason to do without the cache."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("The cache passes over a result that cannot be %s: %r", verb, error)
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

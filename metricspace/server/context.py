@@ -1,12 +1,13 @@
 """What a route or a Dash callback can ask of the server that runs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import current_app, g
 
 from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import User
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.turns import Turns
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
 
@@ -21,6 +22,7 @@ class Services:
     settings: Settings
     catalog: Catalog
     cache: Cache
+    turns: Turns = field(default_factory=Turns)
 
 
 def current_settings() -> Settings:
@@ -35,7 +37,8 @@ def current_explorer() -> Explorer:
     """The explorer of this request, with the rights of whoever sent it."""
     if "explorer" not in g:
         services: Services = current_app.extensions[EXTENSION]
-        g.explorer = Explorer(services.catalog.acting_as(current_user()), services.cache)
+        catalog = services.catalog.acting_as(current_user())
+        g.explorer = Explorer(catalog, services.cache, services.turns)
     return g.explorer
 
 

@@ -14,6 +14,7 @@ from metricspace.server.access import HEALTH_ENDPOINT, guard_every_route
 from metricspace.server.api.blueprint import api
 from metricspace.server.cache import Cache
 from metricspace.server.context import EXTENSION, Services
+from metricspace.server.dispatch import Server
 from metricspace.server.headers import add_security_headers
 from metricspace.server.json_bodies import BoundedJSON
 from metricspace.server.keyring import Keyring
@@ -32,7 +33,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
     _prepare(catalog)
     keyring = Keyring(settings)
 
-    server = Flask(__name__, static_folder=None)
+    server = Server(__name__, static_folder=None)
     server.json = BoundedJSON(server)
     server.extensions[EXTENSION] = Services(settings, catalog, Cache(settings))
     server.config["MAX_CONTENT_LENGTH"] = settings.max_request_bytes

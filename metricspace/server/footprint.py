@@ -1,9 +1,14 @@
-"""Keeps a threaded worker small. Call it before the libraries that it concerns are imported."""
+"""Keeps a threaded worker lean. Call it before the libraries that it concerns are imported."""
 
 import ctypes
 import os
 import platform
+import sys
 
+from metricspace.explorer.turns import MOST_RUNNING, MOST_WAITING
+
+# Most of them only ever wait. Whatever the analyses do, sixteen are left for cheap requests.
+THREADS = MOST_RUNNING + MOST_WAITING + 16
 _M_ARENA_MAX = -8
 
 
@@ -14,3 +19,5 @@ def limit_footprint() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # The matrices are small, and requests already run side by side.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A cheap request gives way at each query and each read, and waits this long to get back in.
+    sys.setswitchinterval(0.0005)

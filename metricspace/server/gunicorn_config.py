@@ -6,7 +6,7 @@ import sys
 from metricspace.catalog.database import Database
 from metricspace.catalog.disk import storage_errors
 from metricspace.errors import MetricSpaceError
-from metricspace.server.footprint import limit_footprint
+from metricspace.server.footprint import THREADS, limit_footprint
 from metricspace.server.greeting import greeting
 from metricspace.server.settings import load_settings
 
@@ -26,7 +26,7 @@ wsgi_app = "metricspace.server.launcher:load_dashboard()"
 bind = _settings.address(_settings.host)
 workers = int(os.environ.get("WEB_CONCURRENCY", 2))
 worker_class = "gthread"
-threads = 8
+threads = THREADS
 timeout = 120
 # The client should hang up first: a request that crosses our hanging up is reset. The default,
 # two seconds, is about the pause between clicks.

@@ -16,12 +16,13 @@ from waitress.utilities import RequestEntityTooLarge
 from metricspace.errors import InputError
 from metricspace.locations import APP_FOLDER
 from metricspace.server.access import MAX_JSON_BYTES
+from metricspace.server.footprint import THREADS
 from metricspace.server.greeting import greeting
 from metricspace.server.logs import start_logging
 from metricspace.server.refusals import too_large_message
 from metricspace.server.settings import Settings, load_settings
 
-THREADS = 8
+MOST_CONNECTIONS = 400  # a browser keeps six open
 
 
 def load_dashboard() -> Flask:
@@ -40,6 +41,8 @@ def serve(server: Flask | None = None) -> None:
             load_dashboard() if server is None else _warmed_up(server),
             sockets=[listener],
             threads=THREADS,
+            connection_limit=MOST_CONNECTIONS,
+            asyncore_use_poll=True,  # select() fails once a thousand files are open
             ident="metricspace",
             clear_untrusted_proxy_headers=False,  # the application decides which to believe
             max_request_body_size=max(2 * settings.max_request_bytes, 2**26),

@@ -245,6 +245,7 @@ def test_leftovers_go_and_what_is_in_use_stays(catalog):
 
 
 WRITES = [name for name, member in vars(Catalog).items() if callable(member) and name[0] != "_"]
+WRITES = [name for name in WRITES if name not in ("acting_as", "snapshot")]
 
 
 @pytest.mark.parametrize("write", WRITES)

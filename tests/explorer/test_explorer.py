@@ -1,14 +1,12 @@
 from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
+from metricspace.server.cache import Cache
+from metricspace.server.settings import Settings
 from tests.made_up import add_problem, noisy_models
 
 
-class Shelf(dict):
-    set = dict.__setitem__
-
-
 def test_a_result_is_kept_until_its_own_problem_changes(explorer):
-    explorer, runs = Explorer(explorer.catalog, Shelf()), []
+    explorer, runs = Explorer(explorer.catalog, Cache(Settings())), []
 
     def count(scope):
         runs.append(scope.data.problem.models)
@@ -21,3 +19,16 @@ def test_a_result_is_kept_until_its_own_problem_changes(explorer):
     assert (explorer.run(count, Selection("churn")), runs) == (1, [1])
     add_problem(explorer, labels, models)
     assert explorer.run(count, Selection("churn")) == 2
+
+
+def test_an_edit_leaves_no_dead_entry_behind(explorer):
+    explorer = Explorer(explorer.catalog, Cache(Settings()))
+    (model,) = add_problem(explorer, *noisy_models(100, a=1))
+
+    def names(scope):
+        return scope.data.table.models["name"].tolist()
+
+    for name in "bcd":
+        explorer.catalog.update_model(model, name=name)
+        assert explorer.remember("panel", lambda: explorer.run(names, Selection("churn"))) == [name]
+    assert len(list((explorer.catalog.workspace / "cache").iterdir())) == 2

@@ -9,7 +9,7 @@ from metricspace.catalog.catalog import Catalog
 from metricspace.catalog.records import User
 from metricspace.errors import BusyError, ForbiddenError, InputError, NotFoundError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.jobs import MAX_RUNNING, cancel_job, job_status, start_job
+from metricspace.explorer.jobs import cancel_job, job_status, start_job
 from tests.live_server import wait_until
 
 
@@ -82,13 +82,23 @@ def test_a_job_whose_worker_is_killed_shows_as_failed(explorer, other_worker):
     assert job.state == "failed" and "cut off" in job.error
 
 
-def test_jobs_are_limited_in_number(explorer):
-    ids = [start_job(explorer, "test", endless) for _ in range(MAX_RUNNING)]
-    with pytest.raises(BusyError):
-        start_job(explorer, "test", endless)
-    for job_id in ids:
+def test_jobs_are_limited_for_each_user_and_searches_leave_room_for_writes(explorer, tmp_path):
+    def start_all(user, stores):
+        own, ids = explorer_of(tmp_path, user, view_only=not stores), []
+        with pytest.raises(BusyError) as refusal:
+            for _ in range(10):
+                ids.append(start_job(own, "test", endless, stores=stores))
+                started.append(ids[-1])
+        return len(ids), str(refusal.value).partition(" are")[0]
+
+    started = []
+    assert start_all("guest", stores=False) == (2, "2 jobs of yours")
+    assert start_all("visitor", stores=False) == (1, "3 jobs")
+    assert start_all("owner", stores=True) == (4, "4 jobs of yours")
+    assert start_all("colleague", stores=True) == (2, "6 jobs")
+    for job_id in started:
         cancel_job(explorer, job_id)
-    assert {ended(explorer, job_id).state for job_id in ids} == {"cancelled"}
+    assert {ended(explorer, job_id).state for job_id in started} == {"cancelled"}
     assert ended(explorer, start_job(explorer, "test", lambda report: {})).state == "done"
 
 

@@ -52,3 +52,33 @@ def test_a_full_cache_drops_its_oldest_entries(tmp_path, monkeypatch):
         cache.set(f"key {number}", number)
     assert len(list((tmp_path / "cache").iterdir())) <= 11
     assert (cache.get("key 0"), cache.get("key 49")) == (None, 49)
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_the_bytes_are_capped(tmp_path, monkeypatch, in_memory):
+    monkeypatch.setattr(cache_module, "MAX_BYTES", 35_000)
+    monkeypatch.setattr(cache_module, "MAX_BYTES_IN_MEMORY", 35_000)
+    cache = Cache(Settings(workspace=tmp_path, read_only=in_memory))
+    for number in range(10):
+        cache.set(f"key {number}", bytes(10_000))
+    kept = [number for number in range(10) if cache.get(f"key {number}")]
+    assert len(kept) == 3 and 9 in kept
+
+
+def test_another_version_is_a_miss(settings):
+    cache = Cache(settings)
+    cache.set("key", 1, version="old")
+    assert (cache.get("key", version="old"), cache.get("key", version="new")) == (1, None)
+
+
+class Unreadable:
+    def __reduce__(self):
+        return int, ("no number",)
+
+
+@pytest.mark.parametrize("value", [lambda: 1, Unreadable()])
+def test_a_value_that_pickle_refuses_costs_only_itself(tmp_path, value):
+    cache = Cache(Settings(workspace=tmp_path))
+    cache.set("key", 1)
+    cache.set("odd", value)
+    assert (cache.get("odd"), cache.get("key")) == (None, 1)

@@ -1,7 +1,7 @@
 """All that a user added to a problem, as one file."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
 
 from metricspace.errors import UnavailableError
 from metricspace.explorer.downloads import prediction_rows
@@ -11,21 +11,34 @@ from metricspace.explorer.exports import to_csv
 
 def all_predictions(explorer: Explorer, problem_id: str) -> Iterator[str]:
     """A long CSV that can be added again as it is, a model at a time since it may be huge."""
-    explorer.catalog.require_rows_visible(problem_id)
-    models = explorer.catalog.table(problem_id).models
-    names = models.loc[models["has_predictions"] & (models["origin"] != "study"), "name"]
-    if names.empty:
-        raise UnavailableError("No predictions have been added to this problem.")
-    for model_id in names.index:
-        explorer.catalog.predictions(model_id)  # once streaming, a damaged file could not be named
+    # The download outlasts its request, so it needs a snapshot of its own.
+    pieces = _pieces(Explorer(explorer.catalog.acting_as(explorer.catalog.user)), problem_id)
+    return chain([next(pieces)], pieces)  # once streaming, a refusal could not be told
 
-    def pieces() -> Iterator[str]:
-        seen: Counter[str] = Counter()
-        for model_id, name in names.items():
-            rows = prediction_rows(explorer, str(model_id))
-            rows.insert(0, "model", f"{name} ({seen[name] + 1})" if seen[name] else name)
+
+def _pieces(explorer: Explorer, problem_id: str) -> Iterator[str]:
+    with explorer.catalog.snapshot():
+        explorer.catalog.require_rows_visible(problem_id)
+        models = explorer.catalog.table(problem_id).models
+        names = models.loc[models["has_predictions"] & (models["origin"] != "study"), "name"]
+        if names.empty:
+            raise UnavailableError("No predictions have been added to this problem.")
+        for model_id in names.index:
+            explorer.catalog.predictions(model_id)  # refuses a damaged file
+        for model_id, name in zip(names.index, _distinct(names.tolist()), strict=True):
+            rows = prediction_rows(explorer, model_id)
+            rows.insert(0, "model", name)
             text = to_csv(rows)
-            yield text.partition("\n")[2] if seen else text
-            seen[name] += 1
+            yield text if model_id == names.index[0] else text.partition("\n")[2]
 
-    return pieces()
+
+def _distinct(names: Sequence[str]) -> Iterator[str]:
+    """Number each repeated name, passing over the numbers that other names have."""
+    taken, seen = set(names), set()
+    for name in names:
+        if name in seen:
+            numbered = (f"{name} ({number})" for number in count(2))
+            name = next(each for each in numbered if each not in taken)
+            taken.add(name)
+        seen.add(name)
+        yield name

@@ -1,5 +1,6 @@
 """Problems: list them, download their scores and rows, add to them, and change their settings."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ from metricspace.server.context import current_explorer, current_settings
 from metricspace.wording import listed
 
 routes = Blueprint("problems", __name__)
+
+_reading = threading.BoundedSemaphore(4)  # files at once, each of which may take a gigabyte
 
 
 @routes.get("/problems")
@@ -174,7 +177,8 @@ def _received(*fields: str) -> Iterator[dict[str, Path]]:
         with storage_errors(catalog.workspace, "written"):
             for field, path in paths.items():
                 request.files[field].save(path)
-        yield paths
+        with _reading:
+            yield paths
 
 
 def _filename(field: str) -> str | None:
