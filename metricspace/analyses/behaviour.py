@@ -60,7 +60,7 @@ class Reliability:
 
 def is_rare(problem: Problem) -> bool:
     size = problem.sizes.get("test")
-    return size is not None and size.positive_rate < RARE
+    return size is not None and not problem.classes and size.positive_rate < RARE
 
 
 def gives_calls(model: Model) -> bool:
@@ -107,10 +107,12 @@ def brier_split(data: ProblemData, model: Model) -> BrierParts:
 
 
 def reliability(data: ProblemData, model: Model) -> Reliability:
-    summary = summary_of(data, model)
+    """Set the probabilities against what is observed. With many classes, those of the calls."""
+    data.require_rows()
+    summary = data.curves[model.id]
     if not summary.is_probability:
         raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
-    if (found := predictions_if_any(data, model.id)) is None:
+    if data.problem.classes or (found := predictions_if_any(data, model.id)) is None:
         return Reliability(summary.reliability()[["predicted", "observed"]], None)
     test, (scores,) = found.test, found.on(found.test)
     return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))

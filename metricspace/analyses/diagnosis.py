@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from metricspace.analyses.behaviour import gives_calls, is_rare
 from metricspace.analyses.calibrated import METHODS
-from metricspace.analyses.faults import auc_luck, calibration_faults
+from metricspace.analyses.confusion import confusions
+from metricspace.analyses.faults import auc_luck, beats_chance, calibration_faults
 from metricspace.analyses.recalibration import independent_rows, recalibration
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
+from metricspace.metrics import scoring
 from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.wording import exact, listed, listing, ordinal, significant
 
@@ -35,6 +37,9 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
     if not problem.has_rows:
         return Diagnosis(_imported(found), [], list(problem.warnings))
 
+    if problem.classes:
+        return _of_many_classes(data, model, found)
+
     warnings = [*_rare_outcome(problem), *problem.warnings]
     auc = found.table.at["AUC", "score"]
     luck, rows, calibration, recommends = math.nan, problem.sizes["test"].effective_size, "", False
@@ -45,12 +50,37 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
         warnings.insert(0, str(damage))
     remarks = [
         *_against_chance(auc, luck, problem),
-        *([] if gives_calls(model) else _against_constant(found, rows)),
+        *([] if gives_calls(model) else _against_constant(found, rows, "positive rate")),
         *_one_sided(model, problem),
         *_uneven(found),
         *filter(None, [problem.weighting]),
     ]
     return Diagnosis(f"{_ordering(found, luck, data)}{calibration}.", remarks, warnings, recommends)
+
+
+def _of_many_classes(data: ProblemData, model: Model, found: Standings) -> Diagnosis:
+    problem, calls = data.problem, confusions(data, model)
+    rows, warnings = problem.sizes["test"].effective_size, list(problem.warnings)
+    calibration, recommends = "", False
+    try:
+        rows = independent_rows(data, model)
+        calibration, recommends = _calibration(data, model, is_reversed=False)
+    except StorageError as damage:
+        warnings.insert(0, str(damage))
+    constant, rank = found.table.loc["ACC", ["constant", "percentile"]]
+    standing = f"against {constant:.1%} for the constant model"
+    if not (is_useful := beats_chance(calls, rows)):
+        standing = "which luck could do as well"
+    elif not math.isnan(rank):
+        standing = f"at the {ordinal(rank)} percentile of its problem's models"
+    remarks = [
+        *[calls.weakest()] * is_useful,
+        *_against_constant(found, rows, "class shares"),
+        *_uneven(found),
+        *filter(None, [problem.weighting]),
+    ]
+    headline = f"Calls {calls.accuracy:.1%} of the rows rightly, {standing}{calibration}."
+    return Diagnosis(headline, remarks, warnings, recommends)
 
 
 def _ordering(found: Standings, luck: float, data: ProblemData) -> str:
@@ -82,6 +112,10 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> tuple[st
             f". Calibration is not judged until you say whether {listed(columns)} holds weights",
             False,
         )
+    if model.undefined.get("MXE") == scoring.ONLY_CALLS:
+        is_sure = not math.isnan(model.scores["test"]["ECE"])
+        named = calibration_faults(data, model, is_reversed).named if is_sure else []
+        return f", but {listing([*named, 'gives no probability for each class'])}", False
     found = None
     with suppress(UnavailableError):
         found = recalibration(data, model)
@@ -129,7 +163,7 @@ def _against_chance(auc: float, luck: float, problem: Problem) -> list[str]:
     return []
 
 
-def _against_constant(found: Standings, rows: float) -> list[str]:
+def _against_constant(found: Standings, rows: float, prior: str) -> list[str]:
     score, constant = found.table.loc["MXE", ["score", "constant"]]
     is_better = is_clearly_lower(score, constant, rows)
     if math.isnan(score) or (found.others and is_better):
@@ -138,7 +172,7 @@ def _against_constant(found: Standings, rows: float) -> list[str]:
     verdict = "beat" if is_better else "do not clearly beat"
     return [
         f"Its probabilities {verdict if score < constant else 'do no better than'} the constant "
-        f"model's, which always predicts the positive rate (MXE {ours} against {theirs})."
+        f"model's, which always predicts the {prior} (MXE {ours} against {theirs})."
     ]
 
 

@@ -8,11 +8,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from metricspace.analyses.behaviour import facts, summary_of
+from metricspace.analyses.confusion import Confusions
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.analyses.recalibration import independent_rows
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model
 from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.metrics.class_rates import wilson
+from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Floats, Ranking, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
@@ -23,6 +26,7 @@ from metricspace.metrics.verdicts import LEVEL, Verdicts, deviations_of, judge
 TOLERATED_RATIO = 1.15
 # Likewise for the gap between the observed and the predicted rate, in a band of the scores.
 TOLERATED_GAP = 0.05
+TOLERATED_GAP_IN_CALLS = 0.02  # over all the calls of many classes
 BANDS = 5
 
 
@@ -54,6 +58,8 @@ def rows_a_group(data: ProblemData) -> float:
 
 def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Faults:
     """Name the faults of a model's probabilities that are both large and shown."""
+    if isinstance(summary := data.curves[model.id], ClassSummary):
+        return _faults_of_calls(summary, independent_rows(data, model))
     found = facts(data, model)
     slope = _binned_slope(data, model) if math.isnan(found.slope) else found.slope
     ratio = found.observed_over_expected
@@ -73,6 +79,25 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
     if not named and (largest := (gaps * np.abs(in_bands)).max()) > TOLERATED_GAP:
         named.append(f"is off by {largest:.2f} in part of its range")
     return Faults(named, float((gaps + verdicts.reach[2:] / shares).max()))
+
+
+def beats_chance(found: Confusions, rows: float) -> bool:
+    """Whether the calls are right more often than the same calls would be, dealt out at random."""
+    shares = found.matrix.to_numpy() / found.matrix.to_numpy().sum()
+    chance = shares.sum(axis=0) @ shares.sum(axis=1)
+    return bool(wilson(np.array(found.accuracy), np.array(rows))[0] > chance)
+
+
+def _faults_of_calls(summary: ClassSummary, rows: float) -> Faults:
+    """Set the mean probability of a model's calls against the share of them that is right."""
+    right, sure = (
+        each.sum() / summary.bin_rows.sum() for each in (summary.bin_right, summary.bin_confidence)
+    )
+    low, high = wilson(right, np.array(rows))
+    if low <= sure <= high or abs(sure - right) <= TOLERATED_GAP_IN_CALLS:
+        return Faults([], math.nan)
+    fault = f"is {'over' if sure > right else 'under'}confident ({sure:.1%} sure on average)"
+    return Faults([fault], math.nan)
 
 
 def _test_rows(data: ProblemData, model: Model) -> tuple[Rows, Floats, float]:

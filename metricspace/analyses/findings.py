@@ -1,29 +1,29 @@
 """The verdicts on the claims of 2004, and our results beside the published ones."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from metricspace.analyses.many_classes import bundled
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
-from metricspace.errors import UnavailableError
-from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.metrics.standard import TEN
 from metricspace.space.correlation import between_pairs
 from metricspace.space.population import Population
+from metricspace.study.claims.claim import Claim
 from metricspace.study.claims.evidence import Evidence, tree_and_bag
 from metricspace.study.claims.published import Tables, against_2004, against_2006, best_scores
-from metricspace.study.claims.verdicts import Finding, judge_claims
+from metricspace.study.claims.verdicts import CLAIMS, FOR_MANY_CLASSES, Finding, judge_claims
 from metricspace.wording import listing
 
 
 @dataclass(frozen=True)
-class Findings:
+class JudgedClaims:
     claims: list[Finding]
     models: int  # of the original seven learners, on which the claims are judged
-    published: dict[str, Tables]  # by year
-    best_scores: pd.DataFrame
     control: pd.DataFrame  # by scaling and pair of metrics: the real and the shuffled distance
 
     @property
@@ -58,6 +58,12 @@ class Findings:
             f"bear out {_numbered(real)}."
         )
 
+
+@dataclass(frozen=True)
+class Findings(JudgedClaims):
+    published: dict[str, Tables]  # by year
+    best_scores: pd.DataFrame
+
     @property
     def agreement(self) -> str:
         by_year = {year: tables.agreement["MEAN"] for year, tables in self.published.items()}
@@ -78,16 +84,17 @@ class Bagging:
 
 def findings(scope: Scope) -> Findings:
     """Judge the claims on the bundled study, which nothing that a user has added can change."""
-    if not (problems := scope.study()):
-        raise UnavailableError("The findings need the bundled study, which this copy lacks.")
-    evidence = Evidence.of(list(map(_whole_study, problems)))
+    evidence = _evidence(scope, many_classes=False)
     return Findings(
-        claims=judge_claims(evidence),
-        models=sum(len(each.models) for each in evidence.trials),
+        **vars(_judged(evidence, CLAIMS)),
         published={"2004": against_2004(evidence), "2006": against_2006(evidence)},
         best_scores=best_scores(evidence),
-        control=_control(evidence),
     )
+
+
+def many_class_claims(scope: Scope) -> JudgedClaims:
+    """Judge the claims that can be asked of many classes again, by the same conditions."""
+    return _judged(_evidence(scope, many_classes=True), FOR_MANY_CLASSES)
 
 
 def bagging(data: ProblemData) -> Bagging:
@@ -100,6 +107,15 @@ def bagging(data: ProblemData) -> Bagging:
     table = data.table
     scores = table.models[["learner"]].join(table.test[["CAL", "SLQ"]]).loc[list(models.values())]
     return Bagging(reliability.reset_index("model"), scores.set_axis(list(models)))
+
+
+def _evidence(scope: Scope, many_classes: bool) -> Evidence:
+    return Evidence.of(list(map(_whole_study, bundled(scope, many_classes).stored)))
+
+
+def _judged(evidence: Evidence, claims: Sequence[Claim]) -> JudgedClaims:
+    models = sum(len(each.models) for each in evidence.trials)
+    return JudgedClaims(judge_claims(evidence, claims), models, _control(evidence))
 
 
 def _control(evidence: Evidence) -> pd.DataFrame:
@@ -120,4 +136,5 @@ def _numbered(claims: list[Finding]) -> str:
 
 def _whole_study(data: ProblemData) -> Population:
     """Gather every calibration, and the study's own ensembles."""
-    return population(data, STANDARD.select([*TEN, "SLQ"]), also=list(data.table.models.index))
+    metrics = [each for key, each in data.problem.task.standard.items() if key in (*TEN, "SLQ")]
+    return population(data, metrics, also=list(data.table.models.index))

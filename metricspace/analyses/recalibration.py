@@ -1,4 +1,4 @@
-"""Would Platt scaling or isotonic regression help a model?"""
+"""Would one of its task's calibrators help a model?"""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model
 from metricspace.metrics.calibration import fit_platt
 from metricspace.metrics.calibration_choice import is_clearly_lower
+from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Recalibration:
     @property
     def needs_reason(self) -> bool:
         """Whether a reader would wonder: the choice is not the simpler, or not the lower."""
+        if len(self.versions) == 1:
+            return False
         best, (platt, isotonic) = self.recommended, self.versions
         return best is isotonic or (
             best is platt and is_clearly_lower(isotonic.loss, platt.loss, math.inf)
@@ -57,28 +59,29 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     ]:
         found = gather_predictions(data, [model.id])
         versions |= {calibration: _preview(found, calibration) for calibration in missing}
-    platt, isotonic = versions["platt"], versions["isotonic"]
-    cross_fitted = math.isnan(platt.validation_loss)
     problem = data.problem
+    offered = [versions[each] for each in problem.task.calibrators]
+    simplest, freest = offered[0], offered[-1]
+    cross_fitted = math.isnan(simplest.validation_loss)
     test = problem.sizes["test"]
     if problem.unanswered_weights:  # a fit to a skewed sample would ruin a good model
-        return Recalibration([platt, isotonic], None, cross_fitted, problem.weights_warning)
+        return Recalibration(offered, None, cross_fitted, problem.weights_warning)
 
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
-    constant = reference_score(STANDARD["MXE"], "constant", test, Rules())
+    constant = reference_score(problem.task.standard["MXE"], "constant", test, Rules())
     loss = constant if math.isnan(_loss(model)) else _loss(model)
     rows = independent_rows(data, model)
-    helpful = [each for each in (platt, isotonic) if is_clearly_lower(each.loss, loss, rows)]
+    helpful = [each for each in offered if is_clearly_lower(each.loss, loss, rows)]
     # Of two that help, the simpler is kept unless the rows for choosing clearly favour the other.
     if cross_fitted:
-        favoured = is_clearly_lower(isotonic.loss, platt.loss, rows)
+        favoured = is_clearly_lower(freest.loss, simplest.loss, rows)
     else:
         rows *= problem.sizes["validation"].effective_size / test.effective_size
-        favoured = is_clearly_lower(isotonic.validation_loss, platt.validation_loss, rows)
+        favoured = is_clearly_lower(freest.validation_loss, simplest.validation_loss, rows)
     recommended = helpful[-1 if favoured else 0] if helpful else None
     to_beat = f"the {'constant ' * math.isnan(_loss(model))}model's {loss:.3f}"
-    reason = _reason(platt, isotonic, helpful, favoured, to_beat)
-    return Recalibration([platt, isotonic], recommended, cross_fitted, reason)
+    reason = _reason(offered, helpful, favoured, to_beat)
+    return Recalibration(offered, recommended, cross_fitted, reason)
 
 
 def independent_rows(data: ProblemData, model: Model) -> float:
@@ -90,7 +93,13 @@ def independent_rows(data: ProblemData, model: Model) -> float:
     if found is None:
         return min(test.group_count, rows)
     scores = found.on(test)[0]
-    errors = test.labels - (scores if found.is_probability[0] else fit_platt(test, scores)(scores))
+    if test.classes:
+        calls = Calls.of(scores)
+        errors = calls.credit(test.targets) - (calls.confidence if found.is_probability[0] else 0)
+    else:
+        errors = test.labels - (
+            scores if found.is_probability[0] else fit_platt(test, scores)(scores)
+        )
     weights = test.relative_weights
     errors = weights * (errors - np.average(errors, weights=weights))
     # The design effect: how much more the mean error varies with whole groups than with rows.
@@ -99,9 +108,10 @@ def independent_rows(data: ProblemData, model: Model) -> float:
     return float(min(max(rows / effect, test.group_count), rows))
 
 
-def _reason(
-    platt: Version, isotonic: Version, helpful: list[Version], favoured: bool, to_beat: str
-) -> str:
+def _reason(offered: list[Version], helpful: list[Version], favoured: bool, to_beat: str) -> str:
+    if len(offered) == 1:
+        return f"Its held-out MXE is {'' if helpful else 'not '}clearly below {to_beat}."
+    platt, isotonic = offered
     if not helpful:
         return f"Neither version's held-out MXE is clearly below {to_beat}."
     if len(helpful) == 1:
@@ -150,7 +160,9 @@ def _preview(found: PredictionSet, calibration: str) -> Version:
     def loss(split: str, rows: Rows | None) -> float:
         if rows is None or split not in predictions:
             return math.nan
-        scored = score_models(rows, predictions[split][None], [STANDARD["MXE"]], Rules())
+        scored = score_models(
+            rows, predictions[split][None], [found.problem.task.standard["MXE"]], Rules()
+        )
         return float(scored.values.item())
 
     return Version(calibration, loss("test", found.test), loss("validation", found.validation))

@@ -13,6 +13,8 @@ from metricspace.analyses.compare import MOST_MODELS, default_pair, lettered
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, NotFoundError, UnavailableError
+from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.metrics.ranking import Labels
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.registry import Metric
@@ -28,6 +30,8 @@ from metricspace.metrics.verdicts import LEVEL, POWER
 from metricspace.wording import counted, listed
 
 DEFAULT_METRICS = ("AUC", "REC", "MXE")  # one of each family
+# A mean over the classes would say more of a slice's mix of them than of the model.
+DEFAULT_OF_MANY_CLASSES = ("ACC", "MXE")
 FEWEST_FOR_VIEWERS = 20  # rows of a slice that a view-only token may see
 MOST_SEARCHED_ROWS = 30_000
 # What takes probabilities or a threshold, which a model may lack.
@@ -66,6 +70,10 @@ class _Slice:
     def flags(self, rows: Rows) -> Labels:
         codes = [rows.pick(cut.codes[rows.split]) for cut, _ in self.cuts]
         return flags_of(tuple(enumerate(code for _, code in self.cuts)), codes)
+
+
+def default_metrics(data: ProblemData) -> tuple[str, ...]:
+    return DEFAULT_OF_MANY_CLASSES if data.problem.classes else DEFAULT_METRICS
 
 
 def slice_columns(data: ProblemData) -> list[str]:
@@ -154,7 +162,7 @@ def _visible(sizes: np.ndarray, fewest: int) -> list[int]:
 def _measures(found: PredictionSet, rows: Rows, metrics: Sequence[Metric]) -> list[Measure]:
     """Pair each model with each metric."""
     models = map(ModelScores, found.on(rows), found.rules, found.is_probability)
-    return [Measure(metric, model, rows.labels) for model in models for metric in metrics]
+    return [Measure(metric, model, rows.targets) for model in models for metric in metrics]
 
 
 def _search(
@@ -165,7 +173,7 @@ def _search(
     # One fold of many would be too few rows to report on, so halves are used in their place.
     first = make_rounds(replace(_weighty(found.test), folds=None), validation)[0][0]
     choosing = first.choosing.sample(MOST_SEARCHED_ROWS)
-    for metric in [*metrics, STANDARD["AUC"]]:
+    for metric in [*metrics, MANY_CLASSES["ACC"] if choosing.classes else STANDARD["AUC"]]:
         measures = _measures(found, choosing, [metric])
         if all(each.is_quick and not each.model.lacks(metric) for each in measures):
             break
@@ -206,7 +214,7 @@ class _Tables:
             number = len(self.errors) // len(self.found.models)
             about: dict[str, Any] = {"slice": number, "searched": searched}
             about |= {"column": each.column, "value": each.value, "name": each.name}
-            about |= {"rows": len(own), "positives": own.positives}
+            about |= {"rows": len(own), "positives": np.nan if own.classes else own.positives}
             self.scores += [about | line for line in self._scores(own, inside, outside, whole)]
             self.errors += [about | line for line in self._errors(own)]
             self.reversals += [about | line for line in self._reversals(inside, whole)]
@@ -250,6 +258,9 @@ class _Tables:
             }
 
     def _errors(self, own: Rows) -> Iterator[dict[str, Any]]:
+        if own.classes:
+            yield from self._errors_in_calls(own)
+            return
         labels, weights = own.labels, own.relative_weights
 
         def share(part: Labels, of: Labels) -> float:
@@ -264,6 +275,24 @@ class _Tables:
                 missed, alarms = labels & ~measure.calls, ~labels & measure.calls
                 line |= {"missed": missed.sum(), "miss_rate": share(missed, labels)}
                 line |= {"false_alarms": alarms.sum(), "false_alarm_rate": share(alarms, ~labels)}
+            yield line
+
+    def _errors_in_calls(self, own: Rows) -> Iterator[dict[str, Any]]:
+        """With many classes, what is observed and predicted is that a call is right."""
+        for model, measure in zip(
+            self.found.models.index, _measures(self.found, own, [MANY_CLASSES["ECE"]]), strict=True
+        ):
+            calls = Calls.of(measure.model.scores)
+            credit = calls.credit(own.targets)
+            right = np.average(credit, weights=own.relative_weights)
+            line = {
+                "model": model,
+                "observed": right,
+                "missed": len(own) - credit.sum(),
+                "miss_rate": 1 - right,
+            }
+            if not measure.model.lacks(measure.metric):
+                line["predicted"] = np.average(calls.confidence, weights=own.relative_weights)
             yield line
 
     def _reversals(

@@ -18,7 +18,6 @@ from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, ModelScores, score_rows
-from metricspace.metrics.standard import STANDARD
 from metricspace.space.population import oriented
 from metricspace.space.scaling import scale
 from metricspace.wording import counted
@@ -127,7 +126,7 @@ def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
 
 def best_rival(data: ProblemData, model_id: str) -> tuple[str, str] | None:
     """Find the best other model, and say what makes it the best."""
-    everyone = population(data, STANDARD.select(["SAR", "AUC"]))
+    everyone = population(data, data.problem.task.standard.select(["SAR", "AUC"]))
     rivals = everyone.members & (everyone.models.index != model_id)
     for split in ("validation", "test"):
         for metric, scores in getattr(everyone, split)[rivals].items():

@@ -8,24 +8,42 @@ import typer
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 if TYPE_CHECKING:
-    from metricspace.analyses.findings import Findings
+    from metricspace.analyses.findings import JudgedClaims
+    from metricspace.analyses.scope import Scope
     from metricspace.study.claims.claim import Result
     from metricspace.study.claims.verdicts import Finding
 
 
 def findings(
     format: Annotated[Literal["table", "json"], typer.Option(help="How to print them.")] = "table",
+    many_classes: Annotated[
+        bool, typer.Option("--many-classes", help="Judge claims 1 to 11 on many classes.")
+    ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Judge the 17 claims of the 2004 study on the bundled models."""
     from metricspace.analyses import findings as analysis
     from metricspace.analyses.scope import Selection
 
-    found = analysis.findings(open_explorer().scope(Selection()))
+    scope = open_explorer().scope(Selection())
+    found = analysis.many_class_claims(scope) if many_classes else analysis.findings(scope)
     if format == "json":
         print(json.dumps([_as_json(each) for each in found.claims], indent=2, allow_nan=False))
     else:
-        _print_table(found)
+        _print_table(
+            found, [found.agreement] if isinstance(found, analysis.Findings) else _answers(scope)
+        )
+
+
+def _answers(scope: "Scope") -> list[str]:
+    from metricspace.analyses.many_classes import bundled
+    from metricspace.evaluation.many_classes import HierarchyResult, TwoMapsResult
+    from metricspace.evaluation.regret import RegretResult
+
+    maps = [TwoMapsResult(scope.but(scaling=each)) for each in ("normalized", "rank")]
+    return [
+        each.summary for each in (*maps, HierarchyResult(scope), RegretResult(bundled(scope, True)))
+    ]
 
 
 def _as_json(finding: "Finding") -> dict[str, Any]:
@@ -53,7 +71,7 @@ def _result_as_json(result: "Result") -> dict[str, Any]:
     }
 
 
-def _print_table(found: "Findings") -> None:
+def _print_table(found: "JudgedClaims", closing: list[str]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -66,4 +84,4 @@ def _print_table(found: "Findings") -> None:
         table.add_row(str(each.number), claim, each.verdict + "\n(close)" * each.is_close, *others)
     console = Console(highlight=False)
     console.print(found.headline, found.close_calls)
-    console.print(table, found.against_chance, found.agreement, sep="\n")
+    console.print(table, found.against_chance, *closing, sep="\n")

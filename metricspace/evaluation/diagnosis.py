@@ -28,10 +28,8 @@ class DiagnosisResult(Result):
         self.reliability = None
         with suppress(UnavailableError, StorageError):
             self.reliability = reliability(data, model)
-            self._positive_rate, self._is_rare = (
-                data.two_class_curves(model.id).positive_rate,
-                is_rare(data.problem),
-            )
+            self._is_rare = is_rare(data.problem)
+            self._positive_rate = data.problem.sizes["test"].positive_rate if self._is_rare else 0
         self._name, self.title = model.name, f"How good is “{model.name}”?"
         self.table, self.summary = self._tabulate(), self.diagnosis.headline
         self.rests_on = describe(scope, 1) + (f" {how_resampled(found.test)}" if found else "")

@@ -11,6 +11,7 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError, UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.confusion import ConfusionResult
 from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
@@ -32,7 +33,7 @@ class Evaluation:
     """Models and their test rows, ready to be analysed. Get one from `evaluate`, `read` or `load`.
 
     Models go by name. Each analysis returns a `Result`, which has `table`, `summary`, `notices`,
-    `plot()` and `to_latex()`.
+    `plot()` and `to_latex()`. For a study, `calibration` may also be "none" or "all".
 
     Attributes
     ----------
@@ -77,8 +78,8 @@ class Evaluation:
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -103,8 +104,8 @@ class Evaluation:
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         models : str or list of str, optional
             Default: all that have predictions.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -130,8 +131,8 @@ class Evaluation:
             Two to eight models.
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -200,6 +201,29 @@ class Evaluation:
             SelectionResult, None, Goal.of(metric, fp_cost, fn_cost, by, budget=budget, **bounds)
         )
 
+    def confusion(self, model: str | None = None, *, level: int | None = None) -> Result:
+        """Count a model's calls of each class, and name the classes on which it is really weak.
+
+        Parameters
+        ----------
+        model : str, optional
+            It may be left out where there is only one.
+        level : int, optional
+            Fold the classes to this level of their hierarchy, where 1 is the top.
+
+        Returns
+        -------
+        Result
+            True classes × predicted classes. Its `classes` have each class's precision, recall
+            and F1 with 95% intervals, and `worst` lists the mistakes, commonest first.
+
+        Examples
+        --------
+        >>> ev.confusion("sharp").table.shape
+        (2, 2)
+        """
+        return self._run(ConfusionResult, None, self._one_model(model), level)
+
     def slices(self, by: Names = None, metrics: Names = None, models: Names = None) -> Result:
         """Score models on each slice of the rows, and say where they are really worse.
 
@@ -212,7 +236,8 @@ class Evaluation:
         by : str or list of str, optional
             Some of the `columns` given to `evaluate`, or of a study's features. Default: all.
         metrics : str or list of str, optional
-            Ids such as "AUC", or scikit-learn's names such as "recall". Default: AUC, REC and MXE.
+            Ids such as "AUC", or scikit-learn's names such as "recall". Default: AUC, REC and MXE,
+            or with many classes ACC and MXE.
         models : str or list of str, optional
             One to eight. Default: all, or of more than eight the best by AUC.
 
@@ -264,8 +289,8 @@ class Evaluation:
             How the metrics are put on one scale.
         dimensions : int, default 2
             From 1 to 5.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -291,8 +316,8 @@ class Evaluation:
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         method : {"spearman", "pearson", "kendall"}, default "spearman"
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -317,8 +342,8 @@ class Evaluation:
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
             How the metrics are put on one scale.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -333,7 +358,12 @@ class Evaluation:
         return self._run(ModelMapResult, metrics, scaling=scaling, calibration=calibration)
 
     def curves(
-        self, models: Names = None, *, kind: str = "roc", calibration: str = "default"
+        self,
+        models: Names = None,
+        *,
+        kind: str = "roc",
+        positive: object = None,
+        calibration: str = "default",
     ) -> Result:
         """Draw a curve for each of a few models.
 
@@ -342,8 +372,11 @@ class Evaluation:
         models : str or list of str, optional
             Default: up to eight, each learner's best by AUC.
         kind : {"roc", "precision_recall", "lift", "reliability"}, default "roc"
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        positive : label, optional
+            With many classes, the one to draw against the rest. The default is the first model's
+            weakest, and for "reliability" the call, whichever class that is.
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -355,7 +388,10 @@ class Evaluation:
         >>> list(ev.curves("sharp", kind="lift").table.columns)
         ['fraction', 'lift', 'model', 'name']
         """
-        return self._run(CurvesResult, None, _names(models), kind, calibration=calibration)
+        of_class = "" if positive is None else str(positive)
+        return self._run(
+            CurvesResult, None, _names(models), kind, of_class, calibration=calibration
+        )
 
     def learners(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Rank the learners by their best models, chosen on some rows and scored on others.
@@ -364,8 +400,8 @@ class Evaluation:
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -386,8 +422,8 @@ class Evaluation:
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -421,10 +457,7 @@ class Evaluation:
         >>> "underconfident" in ev.diagnose("sharp").summary
         True
         """
-        names = self._scope().data.table.models["name"]
-        if model is None and len(names) > 1:
-            raise InputError(f"Name the model to diagnose: {listed(names)}.")
-        return self._run(DiagnosisResult, metrics, names.index[0] if model is None else str(model))
+        return self._run(DiagnosisResult, metrics, self._one_model(model))
 
     def ensemble(self, metric: str = "AUC", models: Names = None) -> Result:
         """Search for the mix of models that is best on a metric, and measure what it gains.
@@ -458,8 +491,8 @@ class Evaluation:
         Parameters
         ----------
         path : str or path
-        calibration : {"default", "platt", "isotonic"}, default "default"
-            Calibrate the models first. A study also has "none" and "all".
+        calibration : str, default "default"
+            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
@@ -495,6 +528,12 @@ class Evaluation:
         'my-churn-models'
         """
         return self._store(name)
+
+    def _one_model(self, name: str | None) -> str:
+        names = self._scope().data.table.models["name"]
+        if name is None and len(names) > 1:
+            raise InputError(f"Name the model: {listed(names)}.")
+        return names.index[0] if name is None else str(name)
 
     def _run(
         self, analysis: Callable[..., AnyResult], metrics: Names, *args: object, **selection: str

@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.curves import models_to_draw
+from metricspace.analyses.curves import against_rest, find_class, models_to_draw
 from metricspace.analyses.learners import first_lead, learner_table
 from metricspace.analyses.luck import UNTESTED
 from metricspace.analyses.model_map import ModelMap, model_map
 from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
+from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
 from metricspace.evaluation.result import WIDTH, Result, describe
+from metricspace.metrics.curves import Summary
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
 from metricspace.plots.base import Figure, PlotlyFigure, metric_names
 from metricspace.plots.curves import KINDS, curve_figure
 from metricspace.plots.learners import score_heatmap
@@ -45,7 +50,10 @@ class ModelMapResult(Result):
 
 
 class CurvesResult(Result):
-    def __init__(self, scope: Scope, models: Sequence[str] = (), kind: str = "roc") -> None:
+    def __init__(
+        self, scope: Scope, models: Sequence[str] = (), kind: str = "roc", positive: str = ""
+    ) -> None:
+        """With many classes, `positive` stands against the rest."""
         if kind not in KINDS:
             raise InputError(f"There is no curve {quoted(kind)}. Choose from {listed(KINDS)}.")
         data, self.kind = scope.data, kind
@@ -54,19 +62,48 @@ class CurvesResult(Result):
             (list(dict.fromkeys(map(data.find, models))), "") if models else models_to_draw(scope)
         )
         self.models = data.table.models.loc[ids, ["name", "learner"]].join(data.table.test)
-        self.curves = {model: data.curves[model] for model in ids}
-        self.title, self.table = f"{KINDS[kind].title} curves", self.points(kind)
-        self.rests_on, self.notices = (
-            f"{describe(scope, len(ids))} {how}".strip(),
-            [*data.problem.warnings],
-        )
+        self.rests_on = f"{describe(scope, len(ids))} {how}".strip()
+        self.title, self.notices = f"{KINDS[kind].title} curves", [*data.problem.warnings]
+        self.curves: dict[str, Summary] = {model: data.curves[model] for model in ids}
+        self.positive, self.positive_rate = "", 0.0
+        if positive and not data.problem.classes:
+            raise InputError(f"“{data.problem.name}” has two classes, and its positive one is set.")
+        if not data.problem.classes:
+            self.positive_rate = data.two_class_curves(ids[0]).positive_rate
+        elif positive or kind != "reliability":
+            self._take_class(data, positive)
+        else:
+            self.title = "The probability of the call, against how often it is right"
+        self.table = self.points(kind)
         if self.table.empty:
             raise UnavailableError("These scores are not probabilities.", needs="probabilities")
-        if lacking := list(self.models["name"].drop(self.table["model"].unique())):
+        if lacking := list(
+            self.models["name"][list(self.curves)].drop(self.table["model"].unique())
+        ):
             self.notices.append(
                 f"Left out, as their scores are not probabilities: {listing(lacking)}."
             )
         self.summary = self._summarize()
+
+    def _take_class(self, data: ProblemData, name: str) -> None:
+        number, names = find_class(data, name, self.models.index[0]), self.models["name"]
+        self.positive = data.problem.classes[number]
+        self.positive_rate = data.problem.sizes["test"].class_shares[number]
+        self.title += f" of {quoted(self.positive)} against the rest"
+        if not name:
+            self.notices.append(f"This is the class with the lowest recall for “{names.iloc[0]}”.")
+        found = {model: against_rest(data, model, number) for model in self.curves}
+        self.curves = {model: curve for model, curve in found.items() if curve}
+        if not self.curves:
+            raise UnavailableError(
+                "A curve needs scores, and there are only calls.", "probabilities"
+            )
+        if calls := list(names.drop(list(self.curves))):
+            self.notices.append(f"Left out, as they give only calls: {listing(calls)}.")
+        rows, rules = data.rows["test"].against_rest(number), Rules()
+        scores = np.stack([data.predictions[model]["test"][number] for model in self.curves])
+        scored = score_models(rows, scores, [STANDARD["AUC"]], rules).values[:, 0]
+        self.models["AUC"] = pd.Series(scored, list(self.curves))
 
     def points(self, kind: str) -> pd.DataFrame:
         """List every model's points. `kind` names a method of `CurveSummary`."""
@@ -79,17 +116,21 @@ class CurvesResult(Result):
         )
 
     def figure(self, width: int = WIDTH) -> PlotlyFigure:
-        rate = next(iter(self.curves.values())).positive_rate
         histogram = self.points("histogram") if self.kind == "reliability" else None
-        return curve_figure(self.table, self.models, self.kind, rate, histogram)
+        return curve_figure(self.table, self.models, self.kind, self.positive_rate, histogram)
 
     def _summarize(self) -> str:
-        areas, names = self.models["AUC"], self.models["name"]
+        areas, names = self.models["AUC"].dropna(), self.models["name"]
+        if not self.positive_rate:
+            gaps = self.models["ECE"].dropna()
+            span = " to ".join(dict.fromkeys(map(number, (gaps.min(), gaps.max()))))
+            return f"A call's probability is off by {span} on average (ECE)."
         best = f"“{names[areas.idxmax()]}”"
+        on = f" for {quoted(self.positive)}" * bool(self.positive)
         if len(areas) == 1:
-            return f"{best} has a ROC area of {areas.max():.3f}, where chance has 0.5."
+            return f"{best} has a ROC area of {areas.max():.3f}{on}, where chance has 0.5."
         return (
-            f"The ROC areas of these {len(areas)} models run from {areas.min():.3f} to "
+            f"The ROC areas of these {len(areas)} models{on} run from {areas.min():.3f} to "
             f"{areas.max():.3f}. {_top_of(areas, names, 'area')}."
         )
 

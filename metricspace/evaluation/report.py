@@ -11,12 +11,11 @@ from metricspace.errors import UnavailableError
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.result import Result, describe_weights
+from metricspace.evaluation.result import Result, describe_rows
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS
 from metricspace.version import __version__
-from metricspace.wording import number
 
 SECTIONS: dict[str, Callable[[Scope], Result]] = {
     "Which metrics are alike?": MetricMapResult,
@@ -39,11 +38,12 @@ def html_report(scope: Scope) -> str:
     }
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
+    of_many = " of many classes" * selection.many_classes
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"number": number, "figure": as_json, "weights": describe_weights}
+    environment.filters |= {"figure": as_json, "rows": describe_rows}
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
-        title=problems[0].name if selection.problem else "The seven bundled problems",
+        title=problems[0].name if selection.problem else f"The bundled problems{of_many}",
         problems=problems,
         settings=settings,
         sections={question: _or_reason(result, scope) for question, result in SECTIONS.items()},

@@ -110,23 +110,24 @@ def describe(scope: Scope, models: int) -> str:
     """Say how many models and rows a result rests on."""
     counts = counted(models, "model")
     if not scope.selection.problem:
-        return f"{counts} on {len(scope.problems)} problems."
+        many = scope.selection.many_classes
+        return f"{counts} on {len(scope.problems)} problems{' of many classes' * many}."
     if isinstance(scope.data, CalibratedData):  # a figure or a LaTeX table goes without notices
         counts += f", with {scope.data.calibration.replace('platt', 'Platt')} calibration,"
     if (size := scope.data.problem.sizes.get("test")) is None:
         return f"{counts}, from a table of scores."
-    rows = f"{counts} on {size.rows:,} test rows, {size.positives:,} of them positive."
-    return f"{rows} {describe_weights(size)}".rstrip()
+    return f"{counts} on {describe_rows(size)}"
 
 
-def describe_weights(size: Size) -> str:
-    """Say what the weights make of a split, if it has any."""
-    if not size.is_weighted:
-        return ""
-    return (
-        f"Weighted, {100 * size.positive_rate:.3g}% are positive, and the effective size is "
-        f"{size.effective_size:,.0f}."
-    )
+def describe_rows(size: Size, split: str = "test") -> str:
+    """Count a split's rows, and say what any weights make of them."""
+    if size.class_rows:
+        rows, rate = f"{size.rows:,} {split} rows of {size.classes_present:,} classes.", ""
+    else:
+        rows = f"{size.rows:,} {split} rows, {size.positives:,} of them positive."
+        rate = f"{100 * size.positive_rate:.3g}% are positive, and "
+    weighted = f" Weighted, {rate}the effective size is {size.effective_size:,.0f}."
+    return rows + weighted * size.is_weighted
 
 
 def json_ready(value: object) -> object:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.slices import DEFAULT_METRICS, Slices, default_models, slice_models
+from metricspace.analyses.slices import Slices, default_metrics, default_models, slice_models
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import Figure
@@ -31,7 +31,7 @@ class SlicesResult(Result):
     def __init__(
         self, scope: Scope, by: Sequence[str] = (), models: Sequence[str] = (), fewest_rows: int = 1
     ) -> None:
-        scope = scope.but(metrics=scope.selection.metrics or DEFAULT_METRICS)
+        scope = scope.but(metrics=scope.selection.metrics or default_metrics(scope.data))
         data, self.metrics = scope.data, scope.legend
         predictions = gather_predictions(data, models or default_models(data))
         found = slice_models(predictions, scope.metrics, by, fewest_rows)

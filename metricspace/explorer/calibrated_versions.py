@@ -12,9 +12,9 @@ from metricspace.study.grading import NAME_SUFFIXES
 def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
     """Add the version, and give its id."""
     explorer.catalog.require_writable()
-    if calibration not in METHODS:
-        raise InputError(f'There is no calibration "{calibration}". Choose platt or isotonic.')
     data = explorer.scope_of(model_id).data
+    if calibration not in (offered := data.problem.task.calibrators):
+        raise InputError(f'There is no calibration "{calibration}". Choose {" or ".join(offered)}.')
     model = data.model(model_id)
     predictions = calibrated_predictions(gather_predictions(data, [model_id]), calibration)
     ending = NAME_SUFFIXES[calibration]

@@ -124,7 +124,9 @@ def summarize(rows: Rows, scores: NDArray[np.floating]) -> Summary:
     return ClassSummary.of(rows, scores) if rows.classes else summarize_curves(rows, scores)
 
 
-def summarize_curves(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
+def summarize_curves(
+    rows: Rows, scores: NDArray[np.floating], may_be_probability: bool = True
+) -> CurveSummary:
     """Summarize one model on rows of both of two classes."""
     counted = rows.counted
     reading = interpret(counted.pick(scores), Rules())
@@ -137,7 +139,7 @@ def summarize_curves(rows: Rows, scores: NDArray[np.floating]) -> CurveSummary:
     )
     knots = _knots(misses / misses[-1], hits / hits[-1])
 
-    if reading.is_probability:
+    if reading.is_probability and may_be_probability:
         in_bin = bin_of(ranked_scores, BINS)
         sizes = np.bincount(in_bin, weights, BINS)
         positives = np.bincount(in_bin[labels], None if weights is None else weights[labels], BINS)

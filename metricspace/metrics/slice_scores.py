@@ -1,6 +1,6 @@
 """Score slices of the rows beside the other rows, and say how far luck could explain a gap."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -11,6 +11,7 @@ from scipy.special import stdtr
 
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.intervals import RESAMPLES, bootstrap, percentile_interval
+from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.objective import ROW_LOSSES, Objective, roc_influence
 from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
 from metricspace.metrics.registry import Metric
@@ -24,6 +25,12 @@ FEWEST_UNITS = 10
 RANDOM_SLICES = 30
 SERIES_A_BATCH = 600
 _MEANS_OF_ALL_ROWS = ("ACC", "MXE", "BRI", "RMS", "MAE", "CAL", "ECE")
+_OF_MANY_CLASSES: Mapping[str, Callable[[ClassScores], Floats]] = {
+    "ACC": lambda model: model.credit,
+    "MXE": lambda model: model.bits,
+    "BRI": lambda model: model.squared_errors,
+    "RMS": lambda model: model.squared_errors / 2,
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,11 @@ class Measure:
 
     metric: Metric
     model: ModelScores
-    labels: Labels
+    labels: NDArray  # the rows' targets
+
+    @property
+    def has_many_classes(self) -> bool:
+        return self.model.scores.ndim == 2
 
     @cached_property
     def _objective(self) -> Objective:
@@ -50,6 +61,10 @@ class Measure:
     def terms(self) -> list[NDArray]:
         """Values a row whose weighted sums give the metric, if it has such a form."""
         labels = self.labels
+        if self.has_many_classes:
+            model = ClassScores(self.model.scores, labels, self.model.rules)
+            values = _OF_MANY_CLASSES.get(self.id)
+            return [np.ones(len(labels), bool), values(model)] if values else []
         if self._objective.judges_calls:
             calls = self.calls
             return [calls & labels, calls & ~labels, ~calls & labels, ~calls & ~labels]
@@ -59,11 +74,11 @@ class Measure:
 
     @property
     def is_quick(self) -> bool:
-        return self.id == "AUC" or bool(self.terms)
+        return (self.id == "AUC" and not self.has_many_classes) or bool(self.terms)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def of_sums(self, sums: Sequence[NDArray]) -> Floats:
-        if self._objective.judges_calls:
+        if not self.has_many_classes and self._objective.judges_calls:
             return self._objective.of_counts(Confusion(*sums))
         mean = sums[1] / sums[0]
         return self.metric.factor * (np.sqrt(mean) if self.id == "RMS" else mean)
@@ -71,7 +86,7 @@ class Measure:
     @cached_property
     def bases(self) -> dict[str, Labels]:
         """The kinds of row that the metric rests on. The scarcest sets its precision."""
-        if self.id in _MEANS_OF_ALL_ROWS:
+        if self.id in _MEANS_OF_ALL_ROWS or self.has_many_classes:
             return {"rows": np.ones(len(self.labels), bool)}
         if self.id == "PRE":
             return {"rows called positive": self.calls}

@@ -65,8 +65,9 @@ class _Weigher:
     """Scores all the cells of a table of slices at once."""
 
     def __init__(self, rows: Rows, measure: Measure) -> None:
-        self.measure, self.labels, self.weights = measure, rows.labels, rows.relative_weights
-        self.runs = np.unique(measure.model.scores, return_inverse=True)[1]
+        self.measure, self.labels, self.weights = measure, rows.targets, rows.relative_weights
+        if not measure.terms:
+            self.runs = np.unique(measure.model.scores, return_inverse=True)[1]
         everything = np.zeros(len(rows), np.intp)
         self.overall, self.units = self._scores(everything)[0], self._units(everything)
 

@@ -36,9 +36,10 @@ def metric_map_figure(
     regions: pd.DataFrame | None = None,
     ringed: str = "",
     height: int = 560,
+    also_framed: pd.DataFrame | None = None,
 ) -> Figure:
     """A point's customdata is its metric's id."""
-    extent = pd.concat([points, regions]).to_numpy()
+    extent = pd.concat([points, regions, also_framed]).to_numpy()
     frame = Frame.around(extent, width - 74, height if width > NARROW else 340)
     traces = [
         UNLISTED

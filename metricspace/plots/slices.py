@@ -95,9 +95,10 @@ def _constants(own: pd.DataFrame, places: pd.Series) -> dict[str, Any]:
 
 
 def _hover(row: Any) -> str:
+    positives = "" if pd.isna(row.positives) else f", {row.positives:,} positive"
     interval = plain(row.reason) or f"{number(row.low)} to {number(row.high)}"
     return (
-        f"<b>{short(row.name, 60)}</b><br>{row.rows:,} rows, {row.positives:,} positive<br>"
+        f"<b>{short(row.name, 60)}</b><br>{row.rows:,} rows{positives}<br>"
         f"{plain(row.metric)} {number(row.score)} ({interval})<br>"
         f"Other rows: {number(row.others)}{'<br>Really worse here' * row.worse}"
     )

@@ -52,6 +52,10 @@ class ClassSummary:
         predicted, observed = self.bin_confidence[held] / rows, self.bin_right[held] / rows
         return pd.DataFrame({"predicted": predicted, "observed": observed, "rows": rows})
 
+    def histogram(self) -> pd.DataFrame:
+        centres = (np.arange(len(self.bin_rows)) + 0.5) / BINS
+        return pd.DataFrame({"score": centres, "rows": self.bin_rows})
+
     def to_bytes(self) -> bytes:
         cells = np.flatnonzero(self.confusion)
         sums = [self.confusion.flat[cells], self.bin_rows, self.bin_right, self.bin_confidence]

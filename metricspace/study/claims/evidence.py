@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.standard import STANDARD, TEN
-from metricspace.metrics.task import TWO_CLASS
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.standard import TEN
+from metricspace.metrics.task import MANY_CLASS, TWO_CLASS
 from metricspace.space.correlation import average, correlate, mean_with_others
 from metricspace.space.distances import metric_distances, shuffled_distances
 from metricspace.space.population import Population, oriented
@@ -19,7 +20,6 @@ from metricspace.space.trials import Trial, outcomes, trial, winners
 
 ORIGINAL_LEARNERS = ("DT", "KNN", "ANN", "SVM", "BAG-DT", "BST-DT", "BST-STMP")
 ORIGINAL_SCALINGS = ("normalized", "std", "rank")
-_METRICS = STANDARD.select(TEN)
 _UNPRUNED = {"criterion": "gini", "leaf": 1, "pruning": 0.0, "smoothing": "none"}
 
 
@@ -38,7 +38,7 @@ class ProblemEvidence:
     def everything(self) -> Trial:
         """Every model, on the problem's normalized scale."""
         everyone = np.ones(len(self.population.models), dtype=bool)
-        return trial(self.population, _METRICS, everyone, self.floor)
+        return trial(self.population, self._metrics, everyone, self.floor)
 
     @cached_property
     def original(self) -> Trial:
@@ -47,7 +47,7 @@ class ProblemEvidence:
     @cached_property
     def scaled(self) -> dict[str, pd.DataFrame]:
         return {"normalized": self.original.test} | {
-            scaling: scale(self.population, _METRICS, scaling).values[self._is_original]
+            scaling: scale(self.population, self._metrics, scaling).values[self._is_original]
             for scaling in ORIGINAL_SCALINGS[1:]
         }
 
@@ -67,7 +67,7 @@ class ProblemEvidence:
 
     @cached_property
     def correlations(self) -> pd.DataFrame:
-        return correlate([oriented(self.population.test, _METRICS)[self._is_original]])
+        return correlate([oriented(self.population.test, self._metrics)[self._is_original]])
 
     @cached_property
     def learners(self) -> pd.DataFrame:
@@ -92,6 +92,10 @@ class ProblemEvidence:
     @cached_property
     def tree_and_bag(self) -> pd.DataFrame:
         return self.population.test.loc[list(tree_and_bag(self.population))]
+
+    @cached_property
+    def _metrics(self) -> list[Metric]:
+        return (MANY_CLASS if self.population.size.class_rows else TWO_CLASS).standard.select(TEN)
 
     @cached_property
     def _is_original(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Judge every claim, and then try to upset its verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from metricspace.study.claims import about_learners, about_metrics
@@ -27,6 +28,8 @@ CLAIMS = (
 )
 # The claims that read the distances of one scaling. The first reads those of all three.
 ABOUT_THE_MAP = CLAIMS[1:7]
+# The rest name learners and calibrators of two classes.
+FOR_MANY_CLASSES = CLAIMS[:11]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Finding:
         return {"No floor": self.without_floor, "On rank": self.on_rank, "Shuffled": self.shuffled}
 
 
-def judge_claims(evidence: Evidence) -> list[Finding]:
+def judge_claims(evidence: Evidence, claims: Sequence[Claim] = CLAIMS) -> list[Finding]:
     unfloored = Evidence.of(evidence.populations, floor=False)
     on_rank, shuffled = replace(evidence, scaling="rank"), replace(evidence, shuffled=True)
     fewer = {each.problem: evidence.without(each.problem) for each in evidence.populations}
@@ -72,4 +75,4 @@ def judge_claims(evidence: Evidence) -> list[Finding]:
             changes_without={key: each for key, each in others.items() if each != result.verdict},
         )
 
-    return list(map(judge, CLAIMS))
+    return list(map(judge, claims))

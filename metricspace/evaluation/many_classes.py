@@ -1,0 +1,103 @@
+"""Results on how the metric space changes with many classes, and with a hierarchy."""
+
+import pandas as pd
+
+from metricspace.analyses.many_classes import TASKS, beyond_accuracy, bundled, two_maps
+from metricspace.analyses.scope import Scope
+from metricspace.evaluation.metric_results import MEASURES
+from metricspace.evaluation.result import WIDTH, Result
+from metricspace.metrics.multiclass.standard import HIERARCHICAL
+from metricspace.metrics.verdicts import LEVEL
+from metricspace.plots.base import Figure
+from metricspace.plots.many_classes import hierarchy_figure, moved_map_figure
+from metricspace.wording import counted, listing, number
+
+MOST_NAMED = 3
+SAME_ORDER = 0.95  # the rank correlation from which a metric orders models much as accuracy does
+
+
+class TwoMapsResult(Result):
+    title = "Each metric's move from the map of two classes to that of many"
+
+    def __init__(self, scope: Scope) -> None:
+        self.maps, self.metrics = two_maps(scope), bundled(scope, True).legend
+        self.scaling, found = scope.selection.scaling, self.maps
+        self.table = found.pairs.rename_axis(["first", "second"]).reset_index()
+        self.rests_on = (
+            f"{found.models[0]:,} models on {found.problems[0]} problems of two classes, and "
+            f"{found.models[1]:,} on {found.problems[1]} of many."
+        )
+        self.notices = [
+            MEASURES[self.scaling],
+            "The interval resamples the problems, and a change of distance is tested by dealing "
+            "the problems out anew, allowing for all the pairs.",
+        ]
+        self.summary = self._summarize()
+
+    def figure(self, width: int = WIDTH) -> Figure:
+        before, after = (self.maps.points.loc[task] for task in TASKS)
+        return moved_map_figure(before, after, self.metrics, width, self.maps.regions)
+
+    def _summarize(self) -> str:
+        pairs = self.maps.pairs.assign(change=lambda own: (own[TASKS[1]] - own[TASKS[0]]).abs())
+        pairs = pairs.sort_values("change", ascending=False)
+        agreement, low, high = (number(each, 2) for each in self.maps.agreement)
+        alike = (
+            f"On the {self.scaling} scaling, the distances between metrics with many classes "
+            f"correlate at {agreement} ({low} to {high}) with those of two."
+        )
+        if (changed := pairs[pairs["p"] < LEVEL]).empty:
+            return (
+                f"{alike} No pair's change is shown on so few problems; the largest is "
+                f"{_moves(pairs.head(1))}."
+            )
+        most = ", most of all" if len(changed) > MOST_NAMED else ":"
+        return (
+            f"{alike} The change is more than luck for {counted(len(changed), 'pair')}{most} "
+            f"{_moves(changed.head(MOST_NAMED))}."
+        )
+
+
+class HierarchyResult(Result):
+    title = "What the hierarchical metrics tell that accuracy does not"
+
+    def __init__(self, scope: Scope) -> None:
+        self.table = beyond_accuracy(bundled(scope, True).stored)
+        models = self.table.groupby("problem", sort=False)["models"].first()
+        self.rests_on = f"{models.sum():,} models on {listing(list(models.index))}."
+        self.notices = ["The intervals resample whole learners."]
+        self.summary = " ".join(self._verdicts())
+
+    def figure(self, width: int = WIDTH) -> Figure:
+        return hierarchy_figure(self.table)
+
+    def _verdicts(self) -> list[str]:
+        by_metric = self.table.groupby("metric")
+        alike = [each for each in HIERARCHICAL if by_metric["agreement"].min()[each] >= SAME_ORDER]
+        groups = {"much as": alike, "otherwise than": [m for m in HIERARCHICAL if m not in alike]}
+        verdicts = []
+        for how, ids in ((how, ids) for how, ids in groups.items() if ids):
+            own = self.table[self.table["metric"].isin(ids)]
+            is_real = own["carried_over_low"] > 0
+            carries = "carries over" if is_real.any() else "is not shown to carry over"
+            where = "" if is_real.all() or not is_real.any() else ", though not everywhere"
+            verdicts.append(
+                f"{listing(ids)} order{'s' * (len(ids) == 1)} the models {how} accuracy does (rank "
+                f"correlation {_span(own['agreement'])}), and the rest {carries} from validation "
+                f"to test rows ({_span(own['carried_over'])}){where}."
+            )
+        gains = self.table["by_accuracy"] - self.table["by_itself"]
+        return [
+            *verdicts,
+            f"Selecting by the metric itself does better on it than selecting by accuracy in "
+            f"{(gains > 1e-9).sum()} of {len(gains)} cases, and worse in {(gains < -1e-9).sum()}.",
+        ]
+
+
+def _moves(pairs: pd.DataFrame) -> str:
+    moves = zip(pairs.index, *(pairs[task] for task in TASKS), strict=True)
+    return listing([f"{'–'.join(pair)} (from {old:.2f} to {new:.2f})" for pair, old, new in moves])
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(number(each, 2) for each in (values.min(), values.max())))
