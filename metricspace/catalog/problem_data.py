@@ -22,6 +22,7 @@ from metricspace.metrics.curves import CurveSummary, Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows, require_two_classes
 from metricspace.metrics.scoring import interpret
+from metricspace.metrics.task import require_no_threshold
 from metricspace.wording import listed, quoted
 
 Value = TypeVar("Value")
@@ -130,11 +131,7 @@ def new_problem(
     classes: Sequence[str] = (),
 ) -> Problem:
     """Describe a problem that a user's predictions make, from its table of rows."""
-    if classes and (rules.threshold is not None or prevalence is not None):
-        raise InputError(
-            "A threshold or a prevalence is about a positive class, and there are "
-            f"{len(classes):,} classes. Leave it out, or say which class is positive."
-        )
+    require_no_threshold(classes, rules, prevalence)
     if rules.threshold is not None and not any(
         interpret(each, rules).is_probability for each in test_scores
     ):

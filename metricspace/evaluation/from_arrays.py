@@ -11,17 +11,17 @@ import pandas as pd
 from metricspace.catalog.problem_data import new_problem
 from metricspace.catalog.records import NewModel
 from metricspace.errors import InputError
+from metricspace.evaluation.from_files import hierarchy_from
 from metricspace.evaluation.in_memory import NAME, InMemory, from_predictions
+from metricspace.metrics.class_inputs import as_inputs
 from metricspace.metrics.inputs import (
     as_frame,
-    as_labels,
-    as_models,
     as_weights,
     in_other_order,
     to_pandas,
 )
 from metricspace.metrics.ranking import Counts, Rules
-from metricspace.metrics.rows import SLICE_PREFIX
+from metricspace.metrics.rows import SLICE_PREFIX, in_rows, label_type
 from metricspace.readers.known_rows import MADE_UP_ID
 from metricspace.readers.row_columns import two_groups_notices
 from metricspace.readers.splits import SPELLINGS
@@ -39,6 +39,8 @@ def from_arrays(
     models: object,
     prevalence: float | None = None,
     slice_by: object = None,
+    classes: object = None,
+    hierarchy: object = None,
 ) -> InMemory:
     """`columns` are split, fold, group and weight, each a value a row or None."""
     given = {role: values for role, values in columns.items() if values is not None}
@@ -48,28 +50,34 @@ def from_arrays(
             "The pandas objects have the same index in different orders. To pair rows by index, "
             "pass each as x.loc[y_true.index]; to pair them by position, pass x.to_numpy()."
         )
-    labels, positive_name = as_labels(y_true, positive)
-    names, scores = as_models(predictions, y_true, positive)
+    inputs = as_inputs(y_true, predictions, positive, classes)
+    labels, names, scores = inputs.targets, inputs.names, inputs.scores
+    rules = replace(rules, hierarchy=hierarchy_from(hierarchy, inputs.classes))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Several models are named {listed(repeated)}. Give each its own name.")
-    for model, row in np.argwhere(~np.isfinite(scores))[:1]:
+    for model, row in () if inputs.classes else np.argwhere(~np.isfinite(scores))[:1]:
         raise InputError(
             f"The score of {quoted(names[model])} at position {row} is {scores[model, row]}. "
             "Remove the row or fill it in."
         )
 
     ids = MADE_UP_ID + pd.Series(np.arange(1, len(labels) + 1)).astype("str")
-    frame = pd.DataFrame({"id": ids, "split": "test", "label": labels.astype(np.int8)})
+    frame = pd.DataFrame(
+        {"id": ids, "split": "test", "label": labels.astype(label_type(inputs.classes))}
+    )
     frame = frame.assign(**{role: _column(role, each, len(labels)) for role, each in given.items()})
     places = _split_places(frame)
-    by_split = {split: scores[:, rows] for split, rows in places.items()}
+    by_split = {split: in_rows(scores, rows) for split, rows in places.items()}
     weight = "weight" if "weight" in frame else ""
-    problem = new_problem(NAME, positive_name, rules, frame, by_split["test"], weight, prevalence)
+    problem = new_problem(
+        NAME, inputs.positive, rules, frame, by_split["test"], weight, prevalence, inputs.classes
+    )
     frame = frame.assign(
         **{key: _slice_column(key, each, len(labels)) for key, each in slices.items()}
     )
     problem = replace(problem, slices=tuple(key.removeprefix(SLICE_PREFIX) for key in slices))
     found = from_predictions(problem, frame, _model_table(names, models), by_split)
+    found.notices[:0] = inputs.notices
     if "group" in frame:
         found.notices.extend(two_groups_notices(frame["group"], "groups"))
     return found

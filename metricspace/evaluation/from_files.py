@@ -11,9 +11,12 @@ import pandas as pd
 from metricspace.catalog.problem_data import new_problem
 from metricspace.catalog.records import Problem
 from metricspace.evaluation.in_memory import InMemory, from_predictions, from_score_table
+from metricspace.metrics.class_inputs import as_hierarchy
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import as_frame
+from metricspace.metrics.ranking import Hierarchy
 from metricspace.readers.alignment import Alignment, as_new_problem
+from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.label_file import join_labels
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table, table_from_frame
@@ -75,6 +78,13 @@ def problem_from_file(
     )
     problem = replace(problem, slices=roles.slices)
     return problem.asking_about(file.unanswered_weights, file.declined_weights)
+
+
+def hierarchy_from(source: Source, classes: Sequence[str]) -> Hierarchy:
+    """Read a hierarchy from a file, a table or a dict."""
+    if isinstance(source, str | PathLike):
+        return read_hierarchy(load_table(Path(source)), classes)
+    return as_hierarchy(source, classes)
 
 
 def _as_table(source: Source, name: str, limits: Limits, sheet: str | None = None) -> Table:

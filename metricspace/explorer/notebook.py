@@ -44,6 +44,8 @@ def evaluate(
     sample_weight: Any = None,
     prevalence: float | None = None,
     columns: Any = None,
+    classes: Any = None,
+    hierarchy: Any = None,
 ) -> Evaluation:
     """Evaluate models from their predictions. Nothing is stored, and no server is needed.
 
@@ -53,10 +55,11 @@ def evaluate(
         The true classes.
     predictions : array-like, DataFrame or dict
         One model's scores or its `predict_proba`, a dict of those by name, or a pandas or Polars
-        table with a column a model.
+        table with a column a model. With more than two classes, a model is a table with a column
+        a class (`predict_proba`, `decision_function`) or its predicted classes.
     positive : label, optional
-        The class that high scores stand for. It is needed unless the labels are a pair such as
-        0/1 or yes/no.
+        The class that high scores stand for, against all the others. Two classes need it unless
+        they are a pair such as 0/1 or yes/no.
     threshold : float, optional
         The score from which a row is called positive: by default 0.5, or 0 for margins.
     top : float, default 0.25
@@ -76,6 +79,12 @@ def evaluate(
         The share of positives in use. The two classes are reweighted to match it.
     columns : DataFrame or dict, optional
         Columns for `Evaluation.slices` to slice the rows by, such as sex, site or age.
+    classes : list, optional
+        The class of each column that has no name, such as `estimator.classes_`. The default is
+        the sorted labels. Columns that are named after classes are matched by name.
+    hierarchy : dict, DataFrame or path, optional
+        The parent of each class and of each inner node, or a table or file with a row a class and
+        a column a level. It defines HFS, DST and SEV.
 
     Returns
     -------
@@ -90,7 +99,18 @@ def evaluate(
     roles = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
     rules = Rules(threshold, top)
     return _evaluation(
-        from_arrays(y_true, predictions, positive, rules, roles, models, prevalence, columns)
+        from_arrays(
+            y_true,
+            predictions,
+            positive,
+            rules,
+            roles,
+            models,
+            prevalence,
+            columns,
+            classes,
+            hierarchy,
+        )
     )
 
 

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
+from metricspace.metrics.class_inputs import as_hierarchy, as_inputs
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import (
     Scores,
     as_labels,
-    as_models,
     as_weights,
     in_other_order,
     to_pandas,
@@ -25,7 +26,7 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, score_models
-from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, require_no_threshold, task_of
 
 log = logging.getLogger("metricspace")
 
@@ -39,6 +40,8 @@ def score(
     threshold: float | None = None,
     top: float = 0.25,
     sample_weight: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    hierarchy: Mapping[Any, Any] | pd.DataFrame | None = None,
     jobs: int = 1,
 ) -> pd.Series | pd.DataFrame:
     """Score one or more models' predictions on the metrics.
@@ -49,13 +52,15 @@ def score(
         The true classes.
     y_score : array-like, DataFrame or dict
         One model's scores or its `predict_proba`, a dict of those by name, or a table with a
-        column a model. Rows pair with `y_true` by position.
+        column a model. With more than two classes, a model is a table with a column a class
+        (`predict_proba`, `decision_function`) or its predicted classes. Rows pair with `y_true`
+        by position.
     metrics : str or list of str, optional
         Ids such as "AUC", or scikit-learn's names such as "log_loss". The default is the ten of
         2004, and "all" is every one.
     positive : label, optional
-        The class that high scores stand for, against all the others. It is needed unless the
-        labels are a pair such as 0/1, −1/+1, true/false or yes/no.
+        The class that high scores stand for, against all the others. Two classes need it unless
+        they are a pair such as 0/1, −1/+1, true/false or yes/no.
     threshold : float, optional
         The score from which a row is called positive: by default 0.5, or 0 for margins.
     top : float, default 0.25
@@ -63,6 +68,12 @@ def score(
     sample_weight : array-like of shape (rows,), optional
         How many rows of the population each row stands for. Only their ratios matter, and a
         weight of 0 drops the row.
+    classes : list, optional
+        The class of each column that has no name, such as `estimator.classes_`. The default is
+        the sorted labels. Columns that are named after classes are matched by name.
+    hierarchy : dict or DataFrame, optional
+        The parent of each class and of each inner node, or a table with a row a class and a
+        column a level. It defines HFS, DST and SEV.
     jobs : int, default 1
         The number of threads.
 
@@ -82,29 +93,39 @@ def score(
             roc_auc  log_loss
     forest     0.75     0.472
     net        1.00     0.299
+    >>> tree = {"cat": "animal", "dog": "animal", "oak": "plant"}
+    >>> calls = ["cat", "cat", "oak", "oak"]
+    >>> score(["cat", "dog", "oak", "oak"], calls, metrics=["ACC", "DST"], hierarchy=tree).to_dict()
+    {'ACC': 0.75, 'DST': 0.5}
     """
-    chosen = _chosen(metrics)
-    labels, positive_name = as_labels(y_true, positive)
+    load_plugins()
     predictions = to_pandas(y_score)
-    names, scores = as_models(predictions, y_true, positive)
-    rows = Rows(labels, weights=as_weights(sample_weight, len(labels)))
-    notices = _check_order(y_true, y_score, "y_score")
+    given = as_inputs(y_true, predictions, positive, classes)
+    names, scores, task = given.names, given.scores, task_of(given.classes)
+    rules = Rules(threshold, top, hierarchy=as_hierarchy(hierarchy, given.classes))
+    require_no_threshold(given.classes, rules)
+    chosen = task.chosen(known_metrics(), metrics, rules)
+    weights = as_weights(sample_weight, len(given.targets))
+    rows = Rows(given.targets, weights=weights, classes=given.classes)
+    notices = [*given.notices, *_check_order(y_true, y_score, "y_score")]
     notices += _check_order(y_true, sample_weight, "sample_weight")
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
-    # The notices need the AUC, whether or not it was asked for.
-    rules, auc = Rules(threshold, top), STANDARD["AUC"]
-    computed = chosen if auc in chosen else [*chosen, auc]
+    # For two classes the notices need the AUC, whether or not it was asked for.
+    check = task.standard["ACC" if given.classes else "AUC"]
+    computed = chosen if check in chosen else [*chosen, check]
     scored = score_models(rows, scores, computed, rules, jobs)
-    aucs = scored.values[:, computed.index(auc)].tolist()
-    for notice in score_notices(rows, scores, names, aucs, rules, positive_name, scored):
+    aucs = scored.values[:, computed.index(check)].tolist()
+    for notice in score_notices(rows, scores, names, aucs, rules, given.positive, scored):
         option = getattr(notice, "option", "")
         notices.append(f"{notice} See {option}=." if option else str(notice))
 
     ids, values = [metric.id for metric in chosen], scored.values[:, : len(chosen)]
-    if isinstance(predictions, Mapping):
+    if isinstance(predictions, Mapping) and names == list(map(str, predictions)):
         result = pd.DataFrame(values, list(predictions), ids)
+    elif given.classes:
+        result = pd.DataFrame(values, names, ids) if len(names) > 1 else pd.Series(values[0], ids)
     elif len(names) > 1 or np.shape(predictions)[1:] == (1,):
         result = pd.DataFrame(values, getattr(predictions, "columns", None), ids)
     else:
@@ -121,15 +142,21 @@ def score(
 class Scorer:
     """A metric as scikit-learn calls a scorer: with a fitted estimator, features and labels."""
 
-    metric: Metric
+    metric: Metric  # for two classes, unless it has a meaning only for many
     positive: object
     rules: Rules
+    for_many: Metric | None = None
+    hierarchy: Any = field(default=None, compare=False)
     weight_request: bool | str | None = field(default=True, compare=False)
 
     def __call__(
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
+        if len(classes) > 2 and self.positive is None:
+            return self._of_many_classes(estimator, X, y, sample_weight)
+        if self.metric is self.for_many:
+            raise InputError(f"{self.metric.id} needs more than two classes, and no positive one.")
         positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
         if len(classes) < 2 or positive not in classes:
             raise InputError(
@@ -138,10 +165,35 @@ class Scorer:
             )
         scores, rules = self._predict(estimator, X, classes, positive)
         rows = Rows(as_labels(y, positive)[0], weights=as_weights(sample_weight, len(scores)))
-        scored = score_models(rows, scores[None], [self.metric], rules)
-        for notice in _why_undefined(scored, [""]):
-            log.warning("%s", notice)
-        return self.metric.sign * float(scored.values[0, 0])
+        return _signed_score(self.metric, rows, scores[None], rules)
+
+    def _of_many_classes(
+        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: object
+    ) -> float:
+        if (metric := self.for_many) is None:
+            raise InputError(
+                f"{self.metric.id} is for two classes, and the estimator has "
+                f"{len(estimator.classes_)}. Say which one to score against the rest: positive=..."
+            )
+        classes = list(estimator.classes_)
+        unseen = [each for each in pd.unique(np.ravel(to_pandas(y))) if each not in classes]
+        if set(metric.needs) <= {"threshold", "hierarchy"} and metric.needs:
+            predictions = estimator.predict(X)
+        elif hasattr(estimator, "predict_proba"):
+            # A fold may hold a class that its training rows lacked.
+            predictions = np.pad(estimator.predict_proba(X), [(0, 0), (0, len(unseen))])
+        elif {"probability", "confidence"}.intersection(metric.needs):
+            raise _no_probabilities(metric)
+        elif getattr(estimator, "decision_function_shape", "") == "ovo":
+            raise InputError('A score a class is needed: set decision_function_shape="ovr".')
+        else:
+            predictions = estimator.decision_function(X)
+        given = as_inputs(y, predictions, classes=[*classes, *unseen])
+        rules = replace(self.rules, hierarchy=as_hierarchy(self.hierarchy, given.classes))
+        require_no_threshold(given.classes, rules)
+        weights = as_weights(sample_weight, len(given.targets))
+        rows = Rows(given.targets, weights=weights, classes=given.classes)
+        return _signed_score(metric, rows, given.scores, rules)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
         """Say whether scikit-learn's metadata routing is to pass weights, or under which name."""
@@ -171,10 +223,7 @@ class Scorer:
         if hasattr(estimator, "predict_proba") and not (by_margin and len(classes) == 2):
             return np.asarray(estimator.predict_proba(X))[:, column], rules
         if "probability" in metric.needs:
-            raise InputError(
-                f"{metric.id} needs probabilities, and the estimator has no predict_proba. "
-                "Wrap it in CalibratedClassifierCV."
-            )
+            raise _no_probabilities(metric)
         margins = np.asarray(estimator.decision_function(X))
         margins = margins[:, column] if margins.ndim == 2 else margins * (1 if column else -1)
         return margins, Rules(rules.threshold or 0.0, rules.top)
@@ -184,7 +233,12 @@ class Scorer:
 
 
 def scorer(
-    metric: str, *, positive: object = None, threshold: float | None = None, top: float = 0.25
+    metric: str,
+    *,
+    positive: object = None,
+    threshold: float | None = None,
+    top: float = 0.25,
+    hierarchy: Mapping[Any, Any] | pd.DataFrame | None = None,
 ) -> Scorer:
     """Make a metric into a scorer for scikit-learn's `scoring=`.
 
@@ -194,10 +248,13 @@ def scorer(
         An id such as "SAR", or scikit-learn's name for a metric.
     positive : label, optional
         The positive class. The default is the last of the estimator's two, as in scikit-learn.
+        Without one, more than two classes are scored as they are.
     threshold : float, optional
         The score from which a row is called positive: by default 0.5, or 0 for margins.
     top : float, default 0.25
         The share of rows on which lift is measured.
+    hierarchy : dict or DataFrame, optional
+        The parent of each class and of each inner node, for HFS, DST and SEV.
 
     Returns
     -------
@@ -216,15 +273,28 @@ def scorer(
     {'var_smoothing': 0.1}
     """
     load_plugins()
-    return Scorer(known_metrics().select([metric])[0], positive, Rules(threshold, top))
+    found = {}
+    for task in (TWO_CLASS, MANY_CLASS):
+        with suppress(InputError):
+            found[task] = task.metrics(known_metrics()).select([metric])[0]
+    first = next(iter(found.values()), None) or known_metrics().select([metric])[0]
+    if "hierarchy" in first.needs and hierarchy is None:
+        raise InputError(f"{first.id} needs hierarchy=..., the parent of each class.")
+    return Scorer(first, positive, Rules(threshold, top), found.get(MANY_CLASS), hierarchy)
 
 
-def _chosen(metrics: Iterable[str] | str | None) -> list[Metric]:
-    load_plugins()
-    registry = known_metrics()
-    if isinstance(metrics, str):
-        return registry.select(registry if metrics == "all" else [metrics])
-    return registry.select(TEN if metrics is None else metrics)
+def _signed_score(metric: Metric, rows: Rows, scores: Scores, rules: Rules) -> float:
+    scored = score_models(rows, scores, [metric], rules)
+    for notice in _why_undefined(scored, [""]):
+        log.warning("%s", notice)
+    return metric.sign * float(scored.values[0, 0])
+
+
+def _no_probabilities(metric: Metric) -> InputError:
+    return InputError(
+        f"{metric.id} needs probabilities, and the estimator has no predict_proba. "
+        "Wrap it in CalibratedClassifierCV."
+    )
 
 
 def _check_order(y_true: object, other: object, name: str) -> list[str]:

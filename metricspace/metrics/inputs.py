@@ -11,7 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.labels import are_conventional, class_key, missing_keys, polarity
+from metricspace.metrics.labels import (
+    MISSING_TEXT,
+    are_conventional,
+    class_key,
+    missing_keys,
+    polarity,
+)
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.wording import quoted
 
@@ -128,7 +134,25 @@ def _hold_the_same(first: pd.Index, second: pd.Index) -> bool:
     return bool(first.isin(second).all() and second.isin(first).all())
 
 
+def has_many_classes(y_true: object) -> bool:
+    codes, classes = label_codes(y_true)
+    return len(classes) > 2 and len(_merge_spellings(codes, classes, None)[1]) > 2
+
+
+def class_name(label: object) -> str:
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
 def _read_classes(y_true: object, positive: object) -> _Classes:
+    codes, classes = label_codes(y_true, positive)
+    if len(classes) > 2:
+        codes, classes = _merge_spellings(codes, classes, positive)
+    position = _find_positive(classes, positive)
+    return _Classes(list(map(class_name, classes)), position, codes == position)
+
+
+def label_codes(y_true: object, positive: object = None) -> tuple[NDArray[np.intp], list[Any]]:
+    """Give each row's place among the distinct labels, and those labels sorted."""
     values = np.asarray(to_pandas(y_true))
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -146,15 +170,7 @@ def _read_classes(y_true: object, positive: object) -> _Classes:
             f"y_true holds numbers such as {classes[len(classes) // 2]}, which look like scores. "
             "Are the arguments swapped? The labels come first, then the predictions."
         )
-    if len(classes) > 2:
-        codes, classes = _merge_spellings(codes, classes, positive)
-    position = _find_positive(classes, positive)
-    names = [str(int(each) if _is_whole(each) else each) for each in classes]
-    return _Classes(names, position, codes == position)
-
-
-def _is_whole(label: object) -> bool:
-    return isinstance(label, float) and label.is_integer()
+    return codes, classes
 
 
 def _merge_spellings(
@@ -163,6 +179,8 @@ def _merge_spellings(
     """Make one class of "Yes" and "yes", and refuse labels that spell a gap, as in a file."""
     keys = [class_key(str(each)) for each in classes]
     missing = missing_keys(keys) - {class_key(str(positive)) if positive is not None else None}
+    if positive is None and len(set(keys) - missing) > 2:
+        missing &= set(MISSING_TEXT)  # among many classes, "none" is one
     is_missing = np.array([key in missing for key in keys])[codes]
     if is_missing.any():
         row = int(is_missing.argmax())
@@ -194,7 +212,7 @@ def _find_positive(classes: list[Any], positive: object) -> int:
 
 
 def _models_of_table(table: object, classes: _Classes) -> tuple[list[str], Scores]:
-    scores = _as_scores(table, len(classes.labels), "y_score")
+    scores = as_scores(table, len(classes.labels), "y_score")
     if scores.ndim == 1:
         name = getattr(table, "name", None)
         return ["model" if name in (None, "") else str(name)], scores[None]
@@ -207,7 +225,7 @@ def _models_of_table(table: object, classes: _Classes) -> tuple[list[str], Score
 
 def _one_model(predictions: object, classes: _Classes, name: object) -> Scores:
     table, whose = to_pandas(predictions), f"The model {quoted(name)}"
-    scores = _as_scores(table, len(classes.labels), whose)
+    scores = as_scores(table, len(classes.labels), whose)
     if scores.ndim == 1 or scores.shape[1] == 1:
         return scores.ravel()
     if (column := _positive_column(table, scores, classes)) is None:
@@ -219,7 +237,7 @@ def _one_model(predictions: object, classes: _Classes, name: object) -> Scores:
     return column
 
 
-def _as_scores(predictions: object, rows: int, whose: str) -> Scores:
+def as_scores(predictions: object, rows: int, whose: str) -> Scores:
     try:
         scores = np.asarray(predictions)
         if scores.dtype == object:

@@ -302,6 +302,17 @@ class Rows:
         return self.take(drawn[self.units])
 
 
+def label_type(classes: Sequence[str]) -> type[np.signedinteger]:
+    """Give the type of a table's column "label"."""
+    return np.int16 if classes else np.int8
+
+
+def in_rows(scores: NDArray, places: Counts) -> NDArray:
+    """Select along the last axis, with no copy where that is all of it in order."""
+    is_whole = np.array_equal(places, np.arange(scores.shape[-1]))
+    return scores if is_whole else scores.take(places, axis=-1)
+
+
 def require_two_classes(classes: Sequence[object]) -> None:
     if classes:
         raise UnavailableError(

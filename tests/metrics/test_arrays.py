@@ -142,7 +142,7 @@ def test_a_scorer_takes_one_class_against_the_rest(estimator):
     assert metricspace.scorer("AUC", positive=1)(estimator, X, y) == expected
     assert metricspace.score(y, scores, positive=1)["AUC"] == expected
     with pytest.raises(ValueError, match="positive="):
-        metricspace.scorer("AUC")(estimator, X, y)
+        metricspace.scorer("MAE")(estimator, X, y)
 
 
 @pytest.mark.parametrize("module", [arrays, custom, errors])

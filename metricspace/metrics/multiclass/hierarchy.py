@@ -45,6 +45,43 @@ def from_levels(paths: Iterable[Sequence[str]], classes: Sequence[str]) -> Hiera
     return _without_root([above[-1, class_key(name)] for name in classes])
 
 
+def from_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], classes: Sequence[str]
+) -> Hierarchy:
+    """Check a table of text: a column a level, down to the classes or up from them; or pairs of a
+    child and its parent."""
+    keys = set(map(class_key, classes))
+    if (keys - {class_key(cell) for row in rows for cell in row}) & set(map(class_key, header)):
+        rows = [header, *rows]  # the file has no header
+    columns = [list(map(class_key, column)) for column in zip(*rows, strict=True)]
+    if len(columns) < 2:
+        raise InputError("A hierarchy needs a column a level, or the two columns child and parent.")
+    titles = list(map(class_key, header))
+    if {"child", "parent"} <= set(titles):
+        child, parent = titles.index("child"), titles.index("parent")
+        return from_parents([(row[child], row[parent]) for row in rows], classes)
+
+    # The ends of uneven paths lie in several columns; otherwise one column has all the classes.
+    whole = [place for place, column in enumerate(columns) if keys <= set(column)]
+    own = whole[-1] if whole else len(columns) - 1
+    if len(columns) == 2 and (set(columns[own]) - keys - {""}) & set(columns[1 - own]):
+        return from_parents([(row[own], row[1 - own]) for row in rows], classes)
+    # A column that repeats nothing, such as an id or a description, groups nothing.
+    levels = [n for n, each in enumerate(columns) if n != own and len(set(each)) < len(each)]
+    if own < len(columns) - 1:
+        levels.sort(key=lambda place: len(set(columns[place])))
+    elif levels:
+        levels = list(range(levels[0], own))
+    return from_levels([[row[place] for place in (*levels, own)] for row in rows], classes)
+
+
+def require_many(classes: Sequence[str]) -> None:
+    if not classes:
+        raise InputError(
+            "A hierarchy needs three or more classes, with none of them as the positive one."
+        )
+
+
 def fold(hierarchy: Hierarchy, classes: Sequence[str], level: int) -> tuple[list[str], Counts]:
     """Name the nodes of a level, counted from 1 at the top, and give each class the number of its
     node. A class that lies higher stands for itself."""
