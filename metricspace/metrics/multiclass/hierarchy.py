@@ -69,7 +69,7 @@ def from_table(
     # A column that repeats nothing, such as an id or a description, groups nothing.
     levels = [n for n, each in enumerate(columns) if n != own and len(set(each)) < len(each)]
     if own < len(columns) - 1:
-        levels.sort(key=lambda place: len(set(columns[place])))
+        levels.sort(key=lambda place: (columns[place].count(""), len(set(columns[place]))))
     elif levels:
         levels = list(range(levels[0], own))
     return from_levels([[row[place] for place in (*levels, own)] for row in rows], classes)
