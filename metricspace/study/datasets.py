@@ -1,7 +1,7 @@
-"""The seven bundled problems, and their rows in the order that stored predictions follow."""
+"""The bundled problems, and their rows in the order that stored predictions follow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,28 +10,45 @@ import pandas as pd
 from metricspace.catalog.records import Problem
 from metricspace.errors import DataMissingError, NotFoundError
 from metricspace.locations import DATA_FOLDER
+from metricspace.metrics.multiclass.hierarchy import from_levels
+from metricspace.metrics.ranking import Rules
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """One bundled problem: where its rows come from and which of them are positive."""
+    """One bundled problem: where its rows come from, and with two classes which are positive."""
 
     id: str
     name: str
     description: str
-    positive: str
     target: str
-    is_positive: Callable[[pd.Series], pd.Series]
+    positive: str = ""
+    is_positive: Callable[[pd.Series], pd.Series] | None = None  # None for many classes
     file: str = ""  # under data/datasets, where the data set is shipped
     url: str = ""  # the publisher's copy, where it is not
     not_features: tuple[str, ...] = ()
+    group: str = ""  # the column whose rows belong together
+    levels: tuple[str, ...] = ()  # the columns that hold a class's ancestors, from the top down
+    levels_file: str = ""  # where those are not in `file`
+
+    @property
+    def many_classes(self) -> bool:
+        return self.is_positive is None
 
     @property
     def shipped(self) -> bool:
         return bool(self.file)
 
     def problem(self) -> Problem:
-        return Problem(self.id, self.name, "bundled", self.description, self.positive)
+        problem = Problem(self.id, self.name, "bundled", self.description, self.positive)
+        if not self.many_classes:
+            return problem
+        path = DATA_FOLDER / "datasets" / (self.levels_file or self.file)
+        source = pd.read_csv(path) if self.levels_file else pd.read_parquet(path)
+        paths = source[[*self.levels, self.target]].astype("str").drop_duplicates()
+        classes = tuple(sorted(paths[self.target]))
+        hierarchy = from_levels(paths.to_numpy().tolist(), classes) if self.levels else ()
+        return replace(problem, classes=classes, rules=Rules(hierarchy=hierarchy))
 
 
 _DATASETS = (
@@ -116,6 +133,57 @@ _DATASETS = (
             "medical_specialty",
         ),
     ),
+    Dataset(
+        id="letters",
+        name="Letters",
+        description="Which of the 26 capital letters is a distorted one?",
+        target="letter",
+        file="letter.parquet",
+    ),
+    Dataset(
+        id="crops",
+        name="Crops",
+        description=(
+            "Which of 16 land covers does a pixel of a 200-band image of Indiana show? "
+            "Neighbouring pixels fall in different splits, which flatters every model. "
+            "The hierarchy is model-labelled, from the class names."
+        ),
+        target="land_cover",
+        file="indian_pines.parquet",
+        not_features=("pixel_row", "pixel_col"),
+        levels=("kind", "cover"),
+        levels_file="indian_pines_hierarchy.csv",
+    ),
+    Dataset(
+        id="beans",
+        name="Beans",
+        description="Of which of 7 varieties is a dry bean, judging by its size and shape?",
+        target="variety",
+        file="dry_bean.parquet",
+    ),
+    Dataset(
+        id="satellite",
+        name="Satellite",
+        description=(
+            "Which of 6 soils and crops lies at the centre of nine Landsat pixels? "
+            "Neighbouring pixels fall in different splits, which flatters every model."
+        ),
+        target="land_cover",
+        file="satellite.parquet",
+    ),
+    Dataset(
+        id="frogs",
+        name="Frogs",
+        description=(
+            "Which of 10 species of frog made a syllable of a call? No recording is in two "
+            "splits. The hierarchy of families and genera is the publisher's."
+        ),
+        target="species",
+        file="anuran_calls.parquet",
+        not_features=("family", "genus", "recording"),
+        group="recording",
+        levels=("family", "genus"),
+    ),
 )
 DATASETS = {dataset.id: dataset for dataset in _DATASETS}
 
@@ -133,7 +201,7 @@ def has_rows(problem_id: str, downloads: Path) -> bool:
 
 
 def problem_rows(problem_id: str, downloads: Path) -> pd.DataFrame:
-    """The columns id, split, the features and label: training rows, validation rows, test rows."""
+    """The columns id, split, any group, the features and label, from the training rows to the test."""
     dataset = find_dataset(problem_id)
     if dataset.shipped:
         split = stored_split(problem_id)
@@ -163,5 +231,11 @@ def arrange_rows(dataset: Dataset, chosen: pd.DataFrame, splits: pd.Series) -> p
     types |= dict.fromkeys(features.select_dtypes("category"), "str")
     # Ids count the shuffled rows: a source's own row numbers can give the label away.
     keys = pd.DataFrame({"id": np.arange(1, len(chosen) + 1), "split": splits.to_numpy()})
-    label = dataset.is_positive(chosen[dataset.target]).astype("int8").rename("label")
+    if dataset.group:
+        keys["group"] = chosen[dataset.group]
+    target = chosen[dataset.target]
+    if dataset.is_positive:
+        label = dataset.is_positive(target).astype("int8").rename("label")
+    else:
+        label = pd.Series(pd.factorize(target.astype("str"), sort=True)[0], name="label")
     return pd.concat([keys.astype("str"), features.astype(types), label], axis=1)

@@ -17,11 +17,22 @@ class Examples:
     """What a learner sees. It never sees a validation or test label."""
 
     train: NDArray[np.float32]
-    labels: NDArray[np.bool_]
+    labels: NDArray  # whether each row is positive, or with many classes the number of its own
     unseen: NDArray[np.float32]  # the validation rows, then the test rows
+    classes: int = 2
+
+    @property
+    def many_classes(self) -> bool:
+        return self.classes > 2
+
+    def as_scores(self, probabilities: NDArray) -> NDArray:
+        """Turn rows × classes into a model's scores: the positive class's, or classes × rows."""
+        return probabilities.T if self.many_classes else probabilities[:, 1]
 
 
 def encode(rows: pd.DataFrame) -> Examples:
+    """Encode a table of rows. Every class must be among its training rows."""
+    classes = max(int(rows["label"].max()) + 1, 2)
     split = rows["split"].to_numpy()
     is_train = split == "train"
     columns = [
@@ -34,8 +45,9 @@ def encode(rows: pd.DataFrame) -> Examples:
     matrix = np.array(columns, dtype=np.float32).reshape(len(columns), len(rows)).T
     return Examples(
         train=matrix[is_train],
-        labels=rows["label"].to_numpy(dtype=bool)[is_train],
+        labels=rows["label"].to_numpy(dtype=np.intp if classes > 2 else bool)[is_train],
         unseen=np.vstack([matrix[split == "validation"], matrix[split == "test"]]),
+        classes=classes,
     )
 
 

@@ -1,4 +1,4 @@
-"""Train the library: every fit, its models graded in all three calibrations."""
+"""Train the library: every fit, its models graded in every calibration of the task."""
 
 import hashlib
 import json
@@ -50,9 +50,10 @@ def train_library(
 
     stored = models.pop("predictions")[models["parent"] == ""]
     distinct = stored.drop_duplicates()
+    shape = (examples.classes, -1) if examples.many_classes else (-1,)
     return Library(
         models=models[models.index.isin(distinct.index) | models["parent"].isin(distinct.index)],
-        predictions={key: np.frombuffer(scores, "<f4") for key, scores in distinct.items()},
+        predictions={key: np.frombuffer(each, "<f4").reshape(shape) for key, each in distinct.items()},
         duplicates=len(stored) - len(distinct),
     )
 
@@ -64,7 +65,7 @@ def _task(fit: Fit) -> Task:
 
 
 def _train_and_grade(shared: tuple[Examples, HeldOut], fit: Fit) -> pd.DataFrame:
-    """Three rows a model, indexed by its place in the fit."""
+    """A row for each model and calibration, indexed by the model's place in the fit."""
     examples, held_out = shared
     scores = train(examples, fit)
     stored = [row.astype("<f4").tobytes() for row in scores]

@@ -52,14 +52,14 @@ def plan_fits(examples: Examples, size: StudySize) -> Iterator[Fit]:
 
 
 def train(examples: Examples, fit: Fit) -> NDArray[np.float32]:
-    """A row a model: its predictions for the unseen rows, rounded to what will be stored."""
+    """Give each model's scores for the unseen rows, rounded to what will be stored."""
     # One thread, because sums split over threads round differently.
     with threadpool_limits(1), warnings.catch_warnings():
         # Unconverged and ill-conditioned models are wanted: they give the space its shape.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.simplefilter("ignore", LinAlgWarning)
         trained = LEARNERS[fit.learner].train(examples, fit.models, fit.seed)
-        predictions = np.array([row.astype(np.float32) for row in trained])
+        predictions = np.array([each.astype(np.float32) for each in trained], order="C")
     if not np.isfinite(predictions).all():
         raise ArithmeticError("training diverged, and some predictions are not numbers")
     return predictions.clip(0, 1)

@@ -13,7 +13,10 @@ from metricspace.study.library import LEARNERS, Fit, train
 
 
 def retrain(
-    model: Model, rows: pd.DataFrame, progress: Callable[[float, str], None] | None = None
+    model: Model,
+    rows: pd.DataFrame,
+    progress: Callable[[float, str], None] | None = None,
+    classes: tuple[str, ...] = (),
 ) -> Predictions:
     """The model's predictions, calibrated if it is a calibrated version."""
     if model.learner not in LEARNERS or model.seed is None:
@@ -22,7 +25,7 @@ def retrain(
         )
     report = progress or (lambda fraction, text: None)
     report(0.05, "Encoding the rows")
-    examples, held_out = encode(rows), HeldOut.of(rows, Rules())
+    examples, held_out = encode(rows), HeldOut.of(rows, Rules(), classes)
     report(0.15, f"Training {model.name}")
     [scores] = train(examples, Fit(model.learner, (dict(model.params),), model.seed))
     report(0.9, "Checking the predictions")

@@ -14,7 +14,7 @@ from metricspace.catalog.records import Problem
 from metricspace.catalog.study_writer import Study
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rows import Size
+from metricspace.metrics.rows import Rows, Size
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.datasets import DATASETS
 from metricspace.study.encoding import encode
@@ -46,7 +46,7 @@ def run_study(
     report: Callable[[float, str], None],
 ) -> Study:
     """Train, grade and combine the library, going on from whatever `folder` already holds."""
-    examples, held_out = encode(rows), HeldOut.of(rows, problem.rules)
+    examples, held_out = encode(rows), HeldOut.of(rows, problem.rules, problem.classes)
     if not examples.train.size:
         raise InputError("No column varies among the training rows, so there is nothing to learn.")
     fits = list(plan_fits(examples, size))
@@ -68,7 +68,7 @@ def run_study(
     models["parent"] = models["parent"].where(models["parent"] == "", prefix + models["parent"])
     predictions = library.predictions | second.predictions
     return Study(
-        problem=replace(problem, sizes=_sizes(rows), models=len(library.predictions)),
+        problem=replace(problem, sizes=_sizes(rows, problem.classes), models=len(library.predictions)),
         models=models.astype({"seed": "Int64"}),
         predictions={prefix + key: scores for key, scores in predictions.items()},
         robustness=second.robustness.assign(model=prefix + second.robustness["model"]),
@@ -97,9 +97,9 @@ def for_shipping(study: Study) -> Study:
     )
 
 
-def _sizes(rows: pd.DataFrame) -> dict[str, Size]:
-    labels = rows.groupby("split", sort=False)["label"]
-    return {str(split): Size(len(part), int(part.sum())) for split, part in labels}
+def _sizes(rows: pd.DataFrame, classes: tuple[str, ...]) -> dict[str, Size]:
+    labels = rows[["split", "label"]]
+    return {split: Rows.from_frame(labels, split, classes).size for split in rows["split"].unique()}
 
 
 def _versions() -> dict[str, str]:

@@ -14,30 +14,49 @@ from metricspace.study.learners.trees import CRITERIA, describe_tree, feature_sa
 _STEPS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128, 181, 256, 362, 512, 724, 1024)
 _STUMP_STEPS = (*_STEPS, 1448, 2048, 2896, 4096)
 _LEAST_ERROR = 1e-10  # a tree without error gets a large vote, not an infinite one
+# Each tree to boost, and for how many steps.
+_TWO_CLASS_TREES: tuple[tuple[Params, int], ...] = (
+    ({"criterion": "gini", "depth": 10, "leaf": 2}, 1024),
+    ({"criterion": "gini", "depth": 3}, 512),
+    ({"criterion": "gini", "leaf": 32}, 128),
+    ({"criterion": "entropy", "depth": 6}, 256),
+    ({"criterion": "entropy", "leaf": 8}, 128),
+    ({"criterion": "entropy", "leaf": 2, "pruning": 0.003}, 64),
+    ({"criterion": "gini", "splitter": "random", "leaf": 4}, 512),
+)
+_MANY_CLASS_TREES: tuple[tuple[Params, int], ...] = (
+    ({"criterion": "gini", "depth": 10, "leaf": 2}, 256),
+    ({"criterion": "gini", "depth": 3}, 128),
+    ({"criterion": "gini", "leaf": 32}, 64),
+    ({"criterion": "entropy", "depth": 6}, 64),
+    ({"criterion": "entropy", "leaf": 8}, 64),
+    ({"criterion": "gini", "splitter": "random", "leaf": 4}, 362),
+)
 
 
 def _train_adaboost(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
-    """Discrete AdaBoost, predicting the weighted share of votes.
+    """Discrete AdaBoost (SAMME, with many classes), predicting the weighted share of votes.
 
     scikit-learn's gives the same votes, but squashes them, keeps every tree, and checks its input
     at every step, which for stumps costs as much as the fitting.
     """
     random = np.random.RandomState(seed)
     weights = np.full(len(examples.labels), 1 / len(examples.labels))
-    votes, all_votes = np.zeros(len(examples.unseen)), 0.0
+    classes, unseen = examples.classes, np.arange(len(examples.unseen))
+    votes, all_votes = np.zeros((len(unseen), classes)), 0.0
     for finished in stages(models, "steps"):
         tree = fit_tree(examples, models[0], random, weights)
-        says_positive = tree.tree_.value[:, 0, 1] > tree.tree_.value[:, 0, 0]
-        wrong = says_positive[tree.tree_.apply(examples.train)] != examples.labels
-        error = np.clip(weights[wrong].sum(), _LEAST_ERROR, 0.5 - _LEAST_ERROR)
+        calls = tree.tree_.value[:, 0].argmax(axis=1)
+        wrong = calls[tree.tree_.apply(examples.train)] != examples.labels
+        error = np.clip(weights[wrong].sum(), _LEAST_ERROR, 1 - 1 / classes - _LEAST_ERROR)
         # NumPy's log and exp round differently with AVX-512, which changes the later trees.
-        vote = models[0]["rate"] * math.log((1 - error) / error)
-        votes += vote * says_positive[tree.tree_.apply(examples.unseen)]
+        vote = models[0]["rate"] * math.log((classes - 1) * (1 - error) / error)
+        votes[unseen, calls[tree.tree_.apply(examples.unseen)]] += vote
         all_votes += vote
         weights = np.maximum(weights * np.where(wrong, math.exp(vote), 1), np.finfo(float).eps)
         weights /= weights.sum()
         for _ in finished:
-            yield votes / all_votes
+            yield examples.as_scores(votes) / all_votes
 
 
 def _train_gradient(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
@@ -52,7 +71,7 @@ def _train_gradient(examples: Examples, models: Sequence[Params], seed: int) -> 
     staged = booster.staged_predict_proba(examples.unseen)
     for finished, probabilities in zip(stages(models, "steps"), staged, strict=True):
         for _ in finished:
-            yield probabilities[:, 1]
+            yield examples.as_scores(probabilities)
 
 
 def _up_to(last: int) -> list[int]:
@@ -65,15 +84,7 @@ def _plan_boosted_trees(examples: Examples, size: StudySize) -> Iterator[list[Pa
         for shape in grid(criterion=["gini"], depth=(3, 10), leaf=[2]):
             yield grid(shape | shared, steps=_up_to(91)[1:])
         return
-    for shape, last in (
-        ({"criterion": "gini", "depth": 10, "leaf": 2}, 1024),
-        ({"criterion": "gini", "depth": 3}, 512),
-        ({"criterion": "gini", "leaf": 32}, 128),
-        ({"criterion": "entropy", "depth": 6}, 256),
-        ({"criterion": "entropy", "leaf": 8}, 128),
-        ({"criterion": "entropy", "leaf": 2, "pruning": 0.003}, 64),
-        ({"criterion": "gini", "splitter": "random", "leaf": 4}, 512),
-    ):
+    for shape, last in _MANY_CLASS_TREES if examples.many_classes else _TWO_CLASS_TREES:
         yield grid(shape | shared, steps=_up_to(last))
 
 
@@ -81,6 +92,10 @@ def _plan_boosted_stumps(examples: Examples, size: StudySize) -> Iterator[list[P
     shared = {"depth": 1} | feature_sampling(examples)
     if size == "quick":
         yield grid({"criterion": "gini", "rate": 1.0} | shared, steps=_up_to(512))
+        return
+    if examples.many_classes:
+        for shape in grid(criterion=CRITERIA, rate=(0.5, 1.0)):
+            yield grid(shape | shared, steps=_up_to(256)[2:])
         return
     yield grid({"criterion": "gini", "rate": 1.0} | shared, steps=_STUMP_STEPS)
     for shape in (
@@ -92,7 +107,16 @@ def _plan_boosted_stumps(examples: Examples, size: StudySize) -> Iterator[list[P
 
 
 def _plan_gradient(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
-    if size == "full":
+    if size == "full" and examples.many_classes:  # a step grows a tree for every class
+        for leaves, rate, last in (
+            (2, 0.1, 64),
+            (4, 0.2, 64),
+            (8, 0.03, 45),
+            (8, 0.1, 128),
+            (32, 0.1, 64),
+        ):
+            yield grid({"leaves": leaves, "rate": rate}, steps=_up_to(last))
+    elif size == "full":
         for shape in grid(leaves=(2, 4, 8, 16, 32), rate=(0.03, 0.1, 0.3)):
             yield grid(shape, steps=_up_to(181))
 

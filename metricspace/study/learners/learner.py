@@ -21,6 +21,9 @@ class Learner:
     costly part, such as one kernel matrix or one run of boosting. `train` yields the predictions
     of each, in order. A model must not depend on which others share its fit, because it is
     retrained alone.
+
+    With many classes, predictions are classes × rows and each model costs as many times more, so
+    the full plan is about a third as long.
     """
 
     id: str

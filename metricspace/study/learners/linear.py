@@ -25,13 +25,15 @@ def _train_logistic(examples: Examples, models: Sequence[Params], seed: int) -> 
     for model in models:
         train, unseen = examples.train.astype(float), examples.unseen.astype(float)
         solver: Params = {"solver": "newton-cholesky"}
-        if model["penalty"] == "L1":
+        if examples.many_classes:  # Newton's method grows with the cube of classes × features
+            solver = {"solver": "lbfgs", "max_iter": 300}
+        elif model["penalty"] == "L1":
             # The intercept is a column of ones, so that either solver penalizes it alike.
             train, unseen = (np.c_[rows, np.ones(len(rows))] for rows in (train, unseen))
             solver = {"l1_ratio": 1.0, "fit_intercept": False, "max_iter": 20}
             solver["solver"] = "newton-cd-gram" if _SINCE_1_10 else "liblinear"
         regression = logistic_regression(model["C"], random_state=seed, **solver)
-        yield regression.fit(train, examples.labels).predict_proba(unseen)[:, 1]
+        yield examples.as_scores(regression.fit(train, examples.labels).predict_proba(unseen))
 
 
 def _train_bayes(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
@@ -42,7 +44,7 @@ def _train_bayes(examples: Examples, models: Sequence[Params], seed: int) -> Ite
         else:
             bayes = GaussianNB(var_smoothing=model["smoothing"])
             train, unseen = examples.train.astype(float), examples.unseen.astype(float)
-        yield bayes.fit(train, examples.labels).predict_proba(unseen)[:, 1]
+        yield examples.as_scores(bayes.fit(train, examples.labels).predict_proba(unseen))
 
 
 def _binned(examples: Examples, bins: int) -> tuple[NDArray, NDArray]:
@@ -56,6 +58,7 @@ def _binned(examples: Examples, bins: int) -> tuple[NDArray, NDArray]:
 def _plan_logistic(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "full":
         yield grid(penalty=["L2"], C=_COSTS)
+    if size == "full" and not examples.many_classes:
         yield grid(penalty=["L1"], C=[cost for cost in _COSTS if 0.001 <= cost <= 1])
 
 

@@ -1,6 +1,7 @@
 """Nearest neighbours: one search serves every K and every weighting of the votes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,24 +54,38 @@ def _vote_weights(squares: NDArray, votes: str, width: float | None) -> NDArray:
     return np.ones_like(squares)
 
 
+def _positive_share(votes: NDArray, labels: NDArray, counts: list[int]) -> NDArray:
+    """Rows × counts: the positives' share of the votes of so many nearest neighbours."""
+    starts = [0, *counts[:-1]]
+    positive = np.add.reduceat(votes * labels, starts, axis=1).cumsum(axis=1)
+    return positive / np.add.reduceat(votes, starts, axis=1).cumsum(axis=1)
+
+
+def _class_shares(classes: int, votes: NDArray, labels: NDArray, counts: list[int]) -> NDArray:
+    """Classes × rows × counts: each class's share, from one pass over the votes."""
+    shape = classes, len(votes), len(counts)
+    first_count = np.searchsorted(counts, np.arange(counts[-1]), side="right")
+    cells = np.ravel_multi_index((labels, np.arange(len(votes))[:, None], first_count), shape)
+    totals = np.bincount(cells.ravel(), votes.ravel(), np.prod(shape)).reshape(shape).cumsum(axis=2)
+    return totals / totals.sum(axis=0)
+
+
 def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
     weights = _feature_weights(examples, models[0]["distance"])
     scale = np.sqrt(weights / (2 * weights @ examples.train.var(axis=0, dtype=float)))
     train = examples.train * scale
     counts = sorted({model["K"] for model in models})
-    starts = [0, *counts[:-1]]
+    tally = partial(_class_shares, examples.classes) if examples.many_classes else _positive_share
     shares: dict[tuple, list[NDArray]] = {(m["votes"], m.get("width")): [] for m in models}
     for start in range(0, len(examples.unseen), _BLOCK_ROWS):
         block = examples.unseen[start : start + _BLOCK_ROWS] * scale
         squares, indices = _neighbors(block, train, counts[-1])
         labels = examples.labels[indices]
         for voting, blocks in shares.items():
-            votes = _vote_weights(squares, *voting).astype(float)
-            positive = np.add.reduceat(votes * labels, starts, axis=1).cumsum(axis=1)
-            blocks.append(positive / np.add.reduceat(votes, starts, axis=1).cumsum(axis=1))
+            blocks.append(tally(_vote_weights(squares, *voting).astype(float), labels, counts))
     for model in models:
         column = counts.index(model["K"])
-        yield np.concatenate([b[:, column] for b in shares[model["votes"], model.get("width")]])
+        yield np.hstack([b[..., column] for b in shares[model["votes"], model.get("width")]])
 
 
 def _neighbor_counts(rows: int, values: int) -> list[int]:
@@ -83,8 +98,9 @@ def _neighbor_counts(rows: int, values: int) -> list[int]:
 
 def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     quick = size == "quick"
-    counts = _neighbor_counts(len(examples.train), 8 if quick else _K_VALUES)
-    votings = [*_VOTES[:2], _VOTES[3]] if quick else _VOTES
+    values = 8 if quick else 12 if examples.many_classes else _K_VALUES
+    counts = _neighbor_counts(len(examples.train), values)
+    votings = [*_VOTES[:2], _VOTES[3]] if quick or examples.many_classes else _VOTES
     for distance in ["plain"] if quick else ["plain", "gain", "gain ratio"]:
         yield [
             model for votes in votings for model in grid({"distance": distance} | votes, K=counts)

@@ -25,15 +25,18 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
         batch_size=min(_BATCH_ROWS, len(examples.train)),
         random_state=np.random.RandomState(seed),  # a plain seed would repeat one shuffle
     )
+    classes = np.arange(examples.classes).astype(examples.labels.dtype)
     for finished in stages(models, "epochs"):
-        net.partial_fit(examples.train, examples.labels, classes=[False, True])
+        net.partial_fit(examples.train, examples.labels, classes=classes)
         for _ in finished:
-            yield net.predict_proba(examples.unseen)[:, 1]
+            yield examples.as_scores(net.predict_proba(examples.unseen))
 
 
 def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "quick":
         shapes, epochs = grid(hidden=(1, 4, 32, 128), momentum=[0.9]), [1, 3, 8, 20, 50, 100]
+    elif examples.many_classes:
+        shapes, epochs = grid(hidden=(2, 4, 8, 32, 128), momentum=(0.0, 0.9)), list(_EPOCHS[::2])
     else:
         shapes = grid(hidden=(1, 2, 4, 8, 32, 128), momentum=(0.0, 0.2, 0.5, 0.9))
         epochs = list(_EPOCHS)

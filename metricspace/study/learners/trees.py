@@ -1,6 +1,7 @@
 """Single decision trees, bagged trees and random forests."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,31 +54,34 @@ def describe_tree(params: Params) -> str:
     return " ".join(words)
 
 
-def _node_probabilities(tree: DecisionTreeClassifier, smoothing: str, prior: float) -> NDArray:
-    rows = tree.tree_.weighted_n_node_samples
-    # A bootstrap sample of a rare class can hold no positive at all.
-    positives = rows * tree.tree_.value[:, 0, tree.classes_.astype(bool)].sum(axis=1)
-    extra_rows, rate = {"none": (0, 0.0), "Laplace": (2, 0.5), "m-estimate": (_M, prior)}[smoothing]
-    return (positives + extra_rows * rate) / (rows + extra_rows)
+def _node_scores(examples: Examples, tree: DecisionTreeClassifier, smoothing: str) -> NDArray:
+    """The smoothed shares of the classes, with the tree's nodes along the last axis."""
+    rows, classes = tree.tree_.weighted_n_node_samples[:, None], examples.classes
+    counts = np.zeros((len(rows), classes))
+    counts[:, tree.classes_.astype(int)] = rows * tree.tree_.value[:, 0]
+    prior = np.bincount(examples.labels, minlength=classes) / len(examples.labels)
+    extra = {"none": (0, 0.0), "Laplace": (classes, 1.0), "m-estimate": (_M, _M * prior)}
+    extra_rows, of_each_class = extra[smoothing]
+    return examples.as_scores((counts + of_each_class) / (rows + extra_rows))
 
 
 def _train_tree(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
     tree = fit_tree(examples, models[0], np.random.RandomState(seed), None)
     leaves = tree.apply(examples.unseen, check_input=False)
     for model in models:
-        yield _node_probabilities(tree, model["smoothing"], examples.labels.mean())[leaves]
+        yield _node_scores(examples, tree, model["smoothing"])[..., leaves]
 
 
 def _train_bag(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
     random = np.random.RandomState(seed)
-    rows, prior = len(examples.labels), examples.labels.mean()
-    totals = {model["smoothing"]: np.zeros(len(examples.unseen)) for model in models}
+    rows = len(examples.labels)
+    totals: dict[str, Any] = {model["smoothing"]: 0.0 for model in models}
     for finished in stages(models, "trees"):
         draws = np.bincount(random.randint(rows, size=rows), minlength=rows)
         tree = fit_tree(examples, models[0], random, draws)
         leaves = tree.apply(examples.unseen, check_input=False)
-        for smoothing, total in totals.items():
-            total += _node_probabilities(tree, smoothing, prior)[leaves]
+        for smoothing in totals:
+            totals[smoothing] += _node_scores(examples, tree, smoothing)[..., leaves]
         for model in finished:
             yield totals[model["smoothing"]] / model["trees"]
 
@@ -86,6 +90,11 @@ def _plan_trees(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "quick":
         shapes = grid(criterion=["gini"], leaf=(1, 4, 16, 64), pruning=[0.0])
         shapes += grid(criterion=["entropy"], leaf=[1], pruning=(0.001, 0.004, 0.016))
+    elif examples.many_classes:
+        shapes = grid(criterion=CRITERIA, leaf=(1, 2, 4, 8, 16, 32, 64), pruning=[0.0])
+        shapes += grid(criterion=CRITERIA, leaf=[1], pruning=(0.001, 0.003))
+        shapes += grid(criterion=CRITERIA, depth=(2, 4, 6, 8))
+        shapes += grid(criterion=["gini"], splitter=["random"], leaf=(1, 4, 16))
     else:
         shapes = grid(
             criterion=CRITERIA, leaf=(1, 2, 4, 8, 16, 32, 64), pruning=(0.0, 0.0003, 0.001, 0.003)
@@ -103,6 +112,11 @@ def _plan_bags(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
         shape = {"criterion": "gini", "leaf": 1, "pruning": 0.0} | sampling
         yield grid(shape, trees=(2, 4, 8, 16, 32, 64, 100), smoothing=SMOOTHINGS)
         return
+    if examples.many_classes:
+        shapes = grid(criterion=["gini"], leaf=(1, 16)) + grid(criterion=["entropy"], leaf=(1, 4))
+        for shape in [*shapes, {"criterion": "gini", "splitter": "random"}]:
+            yield grid(shape | sampling, trees=(2, 4, 8, 16, 32, 64), smoothing=SMOOTHINGS)
+        return
     shapes = grid(criterion=CRITERIA, leaf=(1, 4, 16), pruning=[0.0])
     shapes += grid(criterion=CRITERIA, leaf=[1], pruning=[0.001])
     shapes += grid(criterion=["gini"], splitter=["random"])
@@ -113,8 +127,9 @@ def _plan_bags(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
 def _plan_forests(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "full":
         counts = [count for count in (1, 2, 4, 8, 12) if count <= examples.train.shape[1]]
+        sizes = (2, 6, 16, 64, 192) if examples.many_classes else (2, 4, 8, 16, 32, 64, 128, 192)
         for shape in grid(criterion=["gini"], features=counts):
-            yield grid(shape, trees=(2, 4, 8, 16, 32, 64, 128, 192), smoothing=SMOOTHINGS)
+            yield grid(shape, trees=sizes, smoothing=SMOOTHINGS)
 
 
 def _describe_bag(params: Params) -> str:
