@@ -10,12 +10,12 @@ import numpy as np
 import psutil
 
 from benchmarks.visitor import PATHS, Visitor
-from metricspace.study.datasets import DATASETS
+from metricspace.study.datasets import bundled_ids
 from tests.live_server import GUNICORN, LiveServer, serving
 
 USERS, SECONDS = 20, 60
 PAUSE = (2, 6)  # the seconds for which a user looks at a page
-CHANGES = [("problem", problem) for problem in DATASETS]
+CHANGES = [("problem", problem) for problem in bundled_ids()]
 CHANGES += [("scaling", "rank"), ("scaling", "std"), ("learners", ["The original seven"])]
 CHANGES += [("calibration", "platt"), ("calibration", "isotonic")]
 

@@ -47,16 +47,16 @@ def findings_seconds(folder: Path) -> float:
 
 
 def main() -> None:
-    runs = pd.DataFrame(folder.manifest["run"] for folder in bundled_folders(DATA_FOLDER))
+    folders = bundled_folders(DATA_FOLDER)
+    runs = pd.DataFrame(folder.manifest["run"] for folder in folders)
+    many = pd.Series([bool(folder.problem().classes) for folder in folders])
+    minutes = runs["worker_cpu_seconds"] / 60
     with TemporaryDirectory() as scratch:
         judging, quick = findings_seconds(Path(scratch)), quick_study_seconds(Path(scratch))
     for what, figure, target in [
         ("Quick study of 20,000 rows × 20 columns", f"{quick:.0f} s", "under 120 s"),
-        (
-            "Full study, workers' CPU time",
-            f"{runs['worker_cpu_seconds'].sum() / 60:.0f} min",
-            "at most 60 min",
-        ),
+        ("Full study, workers' CPU time", f"{minutes[~many].sum():.0f} min", "at most 60 min"),
+        ("The same for many classes", f"{minutes[many].sum():.0f} min", "at most 45 min"),
         (
             "Full study, a worker's peak memory",
             f"{runs['worker_peak_mb'].max()} MB",

@@ -8,10 +8,10 @@ from metricspace.plots.base import CONFIG, template
 from metricspace.plots.findings import claim_plot
 from metricspace.study.claims.claim import Result
 from metricspace.study.claims.verdicts import Finding
-from metricspace.study.datasets import DATASETS
+from metricspace.study.datasets import DATASETS, bundled_ids
 from metricspace.wording import listing
 
-PROBLEM_NAMES = {key: dataset.name for key, dataset in DATASETS.items()}
+PROBLEM_NAMES = {key: DATASETS[key].name for key in bundled_ids()}
 MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
 
 

@@ -18,7 +18,7 @@ from metricspace.catalog import encoding, files, scratch
 from metricspace.catalog.change import Change
 from metricspace.catalog.database import WAIT_SECONDS
 from metricspace.catalog.disk import storage_errors
-from metricspace.catalog.names import checked_name, checked_note, new_problem_id, same_name
+from metricspace.catalog.names import checked_name, checked_note, new_problem_id
 from metricspace.catalog.reader import CatalogReader, find_problem, stored_problem
 from metricspace.catalog.records import (
     ModelDetails,
@@ -320,7 +320,7 @@ class Catalog(CatalogReader):
     def _make_problem(self, change: Change, problem: Problem, rows: pd.DataFrame | None) -> str:
         if twin := self._namesake(change.db, problem.name):
             # Two workers may each have found the name free. If they bring the same, both are right.
-            if twin.id in self._bundled or not self._is_same(change.db, twin, problem, rows):
+            if twin.origin == "bundled" or not self._is_same(change.db, twin, problem, rows):
                 raise ProblemExistsError(twin)
             return twin.id
         problem_id = new_problem_id(problem.id or problem.name, self._taken_ids(change.db))
@@ -338,10 +338,6 @@ class Catalog(CatalogReader):
             return file is None and rows is None
         return self._read_rows(self._files / file, twin.name).equals(rows.reset_index(drop=True))
 
-    def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
-        others = (each for each in self._counted_problems(db) if each.id != apart_from)
-        return next((p for p in others if same_name(p.name, name) or p.id == name), None)
-
     def _require_free_name(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> None:
         if namesake := self._namesake(db, name, apart_from):
             raise ProblemExistsError(namesake)
@@ -354,6 +350,6 @@ class Catalog(CatalogReader):
         raise ForbiddenError(f'"{name}" is part of a study, so it cannot be changed or deleted.')
 
     def _added_problem(self, db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
-        if problem_id in self._bundled:
+        if self._is_bundled(db, problem_id):
             raise ForbiddenError("A bundled problem cannot be renamed or deleted.")
         return stored_problem(db, problem_id)

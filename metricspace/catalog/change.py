@@ -32,6 +32,8 @@ class Change:
         name = checked_name(problem.name, "problem's name")
         details = encoding.encode_problem(problem)
         self._insert("problems", id=problem.id, name=name, details=details, **columns)
+        # Its id may have been a bundled problem's, whose models can be retrained again.
+        self.db.execute("DELETE FROM kept_predictions WHERE problem = ?", [problem.id])
 
     def put_details(self, problem: Problem) -> None:
         self.update("problems", problem.id, details=encoding.encode_problem(problem))

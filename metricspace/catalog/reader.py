@@ -49,14 +49,13 @@ class CatalogReader:
         self._files = self.workspace / files.FILES_FOLDER
         self._database = Database(self.workspace, read_only)
         self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
+        self._many_class = [key for key, each in self._bundled.items() if each.problem().classes]
         self._identity = _fingerprint(self.workspace, data)
         self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
         # A stored file never changes, so its name is a sufficient key.
         self._open_study = lru_cache(maxsize=32)(StudyFolder)
         self._read_rows = lru_cache(maxsize=4)(files.read_rows)
-        self._read_shipped = cache(
-            lambda rows: tuple(self._study_data(each, rows) for each in self._bundled.values())
-        )
+        self._read_shipped = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
 
     def acting_as(self, user: User) -> Self:
         """The same catalog, and the same memory of what was read, with this user's rights."""
@@ -77,6 +76,15 @@ class CatalogReader:
     def problem(self, id_or_name: str) -> Problem:
         return find_problem(self.problems(), id_or_name)
 
+    def namesake(self, name: str) -> Problem | None:
+        """Find the problem that keeps a new one from taking this name.
+
+        The bundled problems of many classes came after release 1, so their names and ids are the
+        user's to take, until a model is added to one. It then leaves the list of problems.
+        """
+        with self._database.reading() as db:
+            return self._namesake(db, name)
+
     def free_problem_id(self, name: str) -> str:
         """An id for a new problem that no other has, not even one in the bin."""
         with self._database.reading() as db:
@@ -86,25 +94,31 @@ class CatalogReader:
         with self._database.reading() as db:
             return self._table(db, problem_id)
 
-    def load(self, id_or_name: str, dataset_rows: DatasetRows) -> tuple[ProblemData, ...]:
-        """Load one problem, or with none named the bundled ones, in one transaction."""
+    def load(
+        self, id_or_name: str, dataset_rows: DatasetRows, many_classes: bool = False
+    ) -> tuple[ProblemData, ...]:
+        """Load one problem, or with none named the bundled ones of a task, in one transaction."""
         with self._database.reading() as db:
             problems = self._remember(db, "problems", "", lambda: self._counted_problems(db))
-            named = (
-                [find_problem(problems, id_or_name)]
-                if id_or_name
-                else problems[: len(self._bundled)]
-            )
+
+            def read(problem: Problem) -> ProblemData:
+                anew = partial(self._read_data, db, problem, dataset_rows)
+                return self._remember(db, "data", problem.id, anew)
+
+            if id_or_name:
+                return (read(find_problem(problems, id_or_name)),)
+            listed = {each.id: each for each in problems if each.origin == "bundled"}
             return tuple(
-                self._remember(
-                    db, "data", each.id, partial(self._read_data, db, each, dataset_rows)
-                )
-                for each in named
+                read(listed[key]) if key in listed else self._read_shipped(key, dataset_rows)
+                for key in self._bundled_ids(many_classes)
             )
 
-    def load_shipped(self, dataset_rows: DatasetRows) -> tuple[ProblemData, ...]:
-        """Load the bundled study alone, without a look at the workspace."""
-        return self._read_shipped(dataset_rows)
+    def load_shipped(
+        self, dataset_rows: DatasetRows, many_classes: bool = False
+    ) -> tuple[ProblemData, ...]:
+        """Load the bundled study of a task alone, without a look at the workspace."""
+        ids = self._bundled_ids(many_classes)
+        return tuple(self._read_shipped(key, dataset_rows) for key in ids)
 
     def model(self, model_id: str) -> Model:
         with self._database.reading() as db:
@@ -200,7 +214,10 @@ class CatalogReader:
         return sorted(entries, key=lambda entry: entry.binned_at, reverse=True)
 
     def may_see_rows(self, problem_id: str) -> bool:
-        return not self.user.view_only or problem_id in self._bundled
+        if not self.user.view_only:
+            return True
+        with self._database.reading() as db:
+            return self._is_bundled(db, problem_id)
 
     def require_rows_visible(self, problem_id: str) -> None:
         if not self.may_see_rows(problem_id):
@@ -216,12 +233,40 @@ class CatalogReader:
         return known[1]
 
     def _taken_ids(self, db: sqlite3.Connection) -> set[str]:
-        return {*self._bundled, *(key for (key,) in db.execute("SELECT id FROM problems"))}
+        added = (key for (key,) in db.execute("SELECT id FROM problems"))
+        return {*(key for key in self._bundled if not self._gives_way(db, key)), *added}
+
+    def _bundled_ids(self, many_classes: bool) -> list[str]:
+        return [key for key in self._bundled if (key in self._many_class) == many_classes]
+
+    def _is_bundled(self, db: sqlite3.Connection, problem_id: str) -> bool:
+        """Whether this id stands for a bundled problem, and no user's has its id or its name."""
+        if problem_id not in self._many_class:
+            return problem_id in self._bundled
+        name = self._bundled[problem_id].manifest["problem"]["name"]
+        return not any(
+            key == problem_id or (not binned_at and same_name(own_name, name))
+            for key, own_name, binned_at in db.execute("SELECT id, name, binned_at FROM problems")
+        )
+
+    def _gives_way(self, db: sqlite3.Connection, problem_id: str) -> bool:
+        """Whether a user's problem may take the name and id of this bundled one."""
+        query = "SELECT 1 FROM models WHERE problem = ?"
+        return problem_id in self._many_class and not db.execute(query, [problem_id]).fetchone()
+
+    def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
+        for each in self._counted_problems(db):
+            is_alike = each.id != apart_from and (same_name(each.name, name) or each.id == name)
+            if is_alike and not (each.origin == "bundled" and self._gives_way(db, each.id)):
+                return each
+        return None
 
     def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
         """Their counts leave out the added models."""
         rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
-        bundled = [folder.problem() for folder in self._bundled.values()]
+        bundled = [
+            each.problem() for key, each in self._bundled.items() if self._is_bundled(db, key)
+        ]
         return [*bundled, *map(encoding.decode_problem, rows)]
 
     def _counted_problems(self, db: sqlite3.Connection) -> list[Problem]:
@@ -236,7 +281,7 @@ class CatalogReader:
 
     def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
         """The study behind a problem, if it has one. An unknown problem is an error."""
-        if problem_id in self._bundled:
+        if self._is_bundled(db, problem_id):
             return self._bundled[problem_id]
         folder = stored_problem(db, problem_id)["study_folder"]
         return self._open_study(self._files / folder) if folder else None

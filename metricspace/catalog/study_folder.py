@@ -67,13 +67,15 @@ class StudyFolder:
         row = self._row(model_id)
         stored_as = row["parent"] or model_id
         scores = self._read("predictions", [stored_as])[stored_as].to_numpy()
+        if classes := self.manifest["problem"].get("classes"):
+            scores = scores.reshape(len(classes), -1)
         validation_rows = self.manifest["problem"]["sizes"]["validation"]["rows"]
         if row["parent"]:
             calibrator, cross_fitted = self._calibrators.loc[model_id]
             scores = from_json(calibrator)(scores).astype(np.float32)
             if cross_fitted:
                 scores[:validation_rows] = np.frombuffer(cross_fitted, "<f4")
-        return {"validation": scores[:validation_rows], "test": scores[validation_rows:]}
+        return {"validation": scores[..., :validation_rows], "test": scores[..., validation_rows:]}
 
     def rows(self) -> pd.DataFrame | None:
         """None for a bundled problem, whose rows come from its data set."""

@@ -27,7 +27,8 @@ class Study:
 
     problem: Problem
     models: pd.DataFrame
-    predictions: Mapping[str, NDArray[np.float32]]  # uncalibrated; validation rows, then test rows
+    # Uncalibrated; validation rows, then test rows. Many classes are stored one after another.
+    predictions: Mapping[str, NDArray[np.float32]]
     robustness: pd.DataFrame
     run: Mapping[str, Any]
     rows: pd.DataFrame | None = None
@@ -78,7 +79,7 @@ def _tables(study: Study) -> dict[str, pd.DataFrame]:
         "models": models[[*MODEL_COLUMNS, "seed"]].reset_index(),
         "scores": pd.concat(split_scores(models, split).assign(split=split) for split in SPLITS),
         "curves": models["curves"].to_frame("summary"),
-        "predictions": pd.DataFrame(study.predictions),
+        "predictions": pd.DataFrame({key: each.ravel() for key, each in study.predictions.items()}),
         "calibrators": models.loc[calibrated, ["calibrator", "cross_fitted"]].reset_index(),
         "robustness": study.robustness,
     }

@@ -25,7 +25,11 @@ def _table_option(help: str, metavar: str) -> typer.models.OptionInfo:
 def run(
     context: typer.Context,
     problem: Annotated[
-        list[str] | None, typer.Option(help='Bundled problems, or "all".', metavar="ID...")
+        list[str] | None,
+        typer.Option(
+            help='Bundled problems; "all" for those of two classes, "all.many" for those of many.',
+            metavar="ID...",
+        ),
     ] = None,
     data: Annotated[Path | None, _table_option("Features and a target.", "FILE")] = None,
     target: Annotated[str | None, _table_option("The column to predict.", "COL")] = None,
@@ -61,9 +65,10 @@ def run(
 
     from joblib import cpu_count
 
+    from metricspace.analyses.scope import ALL_MANY_CLASS
     from metricspace.cli.progress import progress_bar
     from metricspace.explorer.studying import studies
-    from metricspace.study.datasets import DATASETS
+    from metricspace.study.datasets import bundled_ids
     from metricspace.study.workers import ClusterWorkers, LocalWorkers
 
     explorer = open_explorer()
@@ -72,10 +77,9 @@ def run(
         for warning in subjects[0].problem.warnings:
             print(f"Warning: {warning}", file=sys.stderr)
     else:
-        ids = dict.fromkeys([*(problem or []), *context.args])
-        subjects = [
-            studies.bundled_subject(explorer, each) for each in (DATASETS if "all" in ids else ids)
-        ]
+        sets = {"all": bundled_ids(), ALL_MANY_CLASS: bundled_ids(many_classes=True)}
+        ids = (key for each in [*(problem or []), *context.args] for key in sets.get(each, [each]))
+        subjects = [studies.bundled_subject(explorer, each) for each in dict.fromkeys(ids)]
     workers = ClusterWorkers(scheduler) if scheduler else LocalWorkers(jobs or cpu_count())
     try:
         with progress_bar() as report:

@@ -53,7 +53,7 @@ class Explorer:
 
     def scope(self, selection: Selection) -> Scope:
         """Load what a selection covers."""
-        problems = self.catalog.load(selection.problem, problem_rows)
+        problems = self.catalog.load(selection.problem, problem_rows, selection.many_classes)
         selection = replace(selection, problem=selection.problem and problems[0].problem.id)
         return Scope(problems, self.registry, self.shipped, selection)
 
@@ -83,8 +83,8 @@ class Explorer:
     def load(self, problem: str) -> ProblemData:
         return self.catalog.load(problem, problem_rows)[0]
 
-    def shipped(self) -> tuple[ProblemData, ...]:
-        return self.catalog.load_shipped(problem_rows)
+    def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
+        return self.catalog.load_shipped(problem_rows, many_classes)
 
     def run(
         self,

@@ -160,7 +160,8 @@ def load(problem: str | None = None) -> Evaluation:
     Parameters
     ----------
     problem : str, optional
-        Its name or id. Default: the seven bundled problems together.
+        Its name or id. Default: the seven bundled problems of two classes together. "all.many"
+        is the five of many classes.
 
     Returns
     -------
@@ -202,8 +203,8 @@ def _evaluation(found: InMemory) -> Evaluation:
 
 
 @functools.cache
-def shipped_study() -> tuple[ProblemData, ...]:
-    return Explorer(Catalog(default_workspace(), read_only=True)).shipped()
+def shipped_study(many_classes: bool = False) -> tuple[ProblemData, ...]:
+    return Explorer(Catalog(default_workspace(), read_only=True)).shipped(many_classes)
 
 
 def _store(found: InMemory, name: str) -> str:

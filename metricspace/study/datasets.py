@@ -188,6 +188,11 @@ _DATASETS = (
 DATASETS = {dataset.id: dataset for dataset in _DATASETS}
 
 
+def bundled_ids(many_classes: bool = False) -> list[str]:
+    """List the seven problems of two classes, or the five of many."""
+    return [key for key, dataset in DATASETS.items() if dataset.many_classes == many_classes]
+
+
 def find_dataset(problem_id: str) -> Dataset:
     if problem_id not in DATASETS:
         raise NotFoundError(
@@ -201,7 +206,7 @@ def has_rows(problem_id: str, downloads: Path) -> bool:
 
 
 def problem_rows(problem_id: str, downloads: Path) -> pd.DataFrame:
-    """The columns id, split, any group, the features and label, from the training rows to the test."""
+    """The columns id, split, any group, the features and label: training rows first, test last."""
     dataset = find_dataset(problem_id)
     if dataset.shipped:
         split = stored_split(problem_id)

@@ -53,7 +53,9 @@ def train_library(
     shape = (examples.classes, -1) if examples.many_classes else (-1,)
     return Library(
         models=models[models.index.isin(distinct.index) | models["parent"].isin(distinct.index)],
-        predictions={key: np.frombuffer(each, "<f4").reshape(shape) for key, each in distinct.items()},
+        predictions={
+            key: np.frombuffer(each, "<f4").reshape(shape) for key, each in distinct.items()
+        },
         duplicates=len(stored) - len(distinct),
     )
 

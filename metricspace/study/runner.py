@@ -68,7 +68,9 @@ def run_study(
     models["parent"] = models["parent"].where(models["parent"] == "", prefix + models["parent"])
     predictions = library.predictions | second.predictions
     return Study(
-        problem=replace(problem, sizes=_sizes(rows, problem.classes), models=len(library.predictions)),
+        problem=replace(
+            problem, sizes=_sizes(rows, problem.classes), models=len(library.predictions)
+        ),
         models=models.astype({"seed": "Int64"}),
         predictions={prefix + key: scores for key, scores in predictions.items()},
         robustness=second.robustness.assign(model=prefix + second.robustness["model"]),

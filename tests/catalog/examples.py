@@ -37,7 +37,7 @@ def upload(name="mine", seed=0, **changes):
     return replace(model, **changes)
 
 
-def write_small_study(folder, problem_id="toy", origin="bundled"):
+def write_small_study(folder, problem_id="toy", origin="bundled", classes=()):
     """Two trees, of which only the first has its predictions."""
     scores = np.linspace(0.1, 0.9, 6, dtype=np.float32)
     ids = [f"{problem_id}.dt-0", f"{problem_id}.dt-1"]
@@ -57,6 +57,7 @@ def write_small_study(folder, problem_id="toy", origin="bundled"):
         "validation.AUC": [1.0, 0.25],
     }
     problem = replace(CHURN, id=problem_id, name=problem_id.title(), origin=origin, models=2)
+    problem = replace(problem, classes=classes)
     winners = pd.DataFrame({"rows": [2], "draw": [0], "metric": ["AUC"], "model": ids[:1]})
     rows = None if origin == "bundled" else ROWS
     models = pd.DataFrame(columns, index=ids)

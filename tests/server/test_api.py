@@ -12,7 +12,9 @@ from werkzeug.datastructures import CombinedMultiDict
 from werkzeug.test import EnvironBuilder, encode_multipart
 
 from metricspace.catalog.catalog import Catalog
+from metricspace.catalog.study_folder import bundled_folders
 from metricspace.explorer.explorer import Explorer
+from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.standard import TEN
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
@@ -87,7 +89,7 @@ def test_the_description_has_exactly_the_routes(client):
 
 def test_a_model_on_a_bundled_problem_from_download_to_deletion(client):
     problems = client.get("/api/v1/problems").json
-    assert len(problems) == 7
+    assert len(problems) == len(bundled_folders(DATA_FOLDER))
     rows = read_csv(client.get("/api/v1/problems/adult/data/test.csv"))
     assert (rows.columns[0], rows.columns[-1]) == ("id", "label")
     sent = rows[["id"]].assign(score=rows["age"] / 100).sample(frac=1, random_state=0)
@@ -204,7 +206,7 @@ def test_a_bad_file_names_its_line_and_stores_nothing(client):
     response = upload(client, "own", "label,score\n1,0.9\n0,oops\n0,0.2")
     assert response.status_code == 400
     assert "sent.csv, line 3" in response.json["error"]
-    assert len(client.get("/api/v1/problems").json) == 7
+    assert len(client.get("/api/v1/problems").json) == len(bundled_folders(DATA_FOLDER))
 
 
 def test_a_view_only_token_gets_aggregates_but_no_rows(client, tmp_path):

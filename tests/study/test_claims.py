@@ -23,7 +23,7 @@ from metricspace.space.population import in_calibration
 from metricspace.space.trials import Trial
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 from metricspace.study.claims.verdicts import CLAIMS
-from metricspace.study.datasets import DATASETS
+from metricspace.study.datasets import bundled_ids
 
 # A map as the paper describes it.
 POINTS = {
@@ -161,7 +161,9 @@ def original_seven(explorer, problem):
 
 
 def test_correlations_are_scipys_on_the_original_learners(bundled):
-    matrix = np.mean([spearmanr(original_seven(bundled, each))[0] for each in DATASETS], axis=0)
+    matrix = np.mean(
+        [spearmanr(original_seven(bundled, each))[0] for each in bundled_ids()], axis=0
+    )
     figures = bundled.run(findings, Selection()).claims[8].result.figures["correlation"]
     assert figures[list(TEN)].to_numpy() == pytest.approx((matrix.sum(axis=1) - 1) / 9)
 

@@ -14,7 +14,7 @@ from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
-from metricspace.study.datasets import DATASETS, problem_rows
+from metricspace.study.datasets import DATASETS, bundled_ids, problem_rows
 from metricspace.study.library import LEARNERS
 from metricspace.study.retrain import retrain
 
@@ -29,13 +29,13 @@ BEST_AUC = {
     "telescope": (0.920, 1),
     "hospital": (0.790, 1),
 }
-every_problem = pytest.mark.parametrize("problem", DATASETS)
+every_problem = pytest.mark.parametrize("problem", bundled_ids())
 
 
 def test_the_folder_is_small_and_as_recorded():
-    assert list(FOLDERS) == list(DATASETS)
+    assert list(FOLDERS) == [key for key in DATASETS if key in FOLDERS]
     sizes = [path.stat().st_size for path in DATA_FOLDER.rglob("*") if path.is_file()]
-    assert sum(sizes) <= 50e6 and max(sizes) <= 20e6
+    assert sum(sizes) <= 60e6 and max(sizes) <= 20e6
     for folder in FOLDERS.values():
         files = folder.path.glob("*.parquet")
         found = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
@@ -83,7 +83,7 @@ def scores_of(predictions, rows, split, metrics):
     return score_models(Rows(labels), scores, STANDARD.select(metrics), Rules()).values
 
 
-@pytest.mark.parametrize("problem", [key for key, each in DATASETS.items() if each.shipped])
+@pytest.mark.parametrize("problem", [key for key in bundled_ids() if DATASETS[key].shipped])
 def test_shipped_predictions_give_the_shipped_scores(problem, tmp_path):
     folder, rows = FOLDERS[problem], problem_rows(problem, tmp_path)
     table = folder.table()

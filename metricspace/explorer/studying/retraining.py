@@ -7,7 +7,6 @@ from metricspace.catalog.records import Model
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, start_job
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 from metricspace.study.departure import departure
 
 
@@ -43,11 +42,10 @@ def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
     """Returns how the new scores depart from the recorded ones, or nothing."""
     from metricspace.study.retrain import retrain  # imports scikit-learn
 
-    predictions = retrain(model, explorer.rows(model.problem), report)
-    rules, rows = (
-        explorer.catalog.problem(model.problem).rules,
-        explorer.load(model.problem).rows["test"],
-    )
-    values = score_models(rows, predictions["test"][None], STANDARD.values(), rules).values[0]
+    data = explorer.load(model.problem)
+    problem, metrics = data.problem, data.problem.task.standard
+    predictions = retrain(model, explorer.rows(model.problem), report, problem.classes)
+    scores = predictions["test"][None]
+    [values] = score_models(data.rows["test"], scores, metrics.values(), problem.rules).values
     explorer.catalog.keep_predictions(model.id, predictions)
-    return departure(model, dict(zip(STANDARD, values, strict=True)))
+    return departure(model, dict(zip(metrics, values, strict=True)))

@@ -12,7 +12,7 @@ from metricspace.catalog.disk import make_folder, storage_errors, try_lock
 from metricspace.catalog.names import checked_name
 from metricspace.catalog.records import Problem
 from metricspace.catalog.study_writer import Study, require_replaceable, write_study
-from metricspace.errors import BusyError, ConflictError, NotFoundError
+from metricspace.errors import BusyError, ConflictError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
 from metricspace.readers.loading import load_table
@@ -53,7 +53,7 @@ def table_subject(
     group: str | None = None,
 ) -> Subject:
     name = checked_name(name, "problem's name")
-    if _existing(explorer, name):
+    if explorer.catalog.namesake(name):
         raise ConflictError(f'There is already a problem "{name}". Choose another name.')
     table = prepare_table(load_table(path), target, positive, group)
     problem = Problem(
@@ -88,7 +88,7 @@ def run_studies(
     folders = [run_folder(catalog.runs, each.rows, each.problem.rules) for each in subjects]
     for position, (subject, folder) in enumerate(zip(subjects, folders, strict=True)):
         problem = subject.problem if output else _as_local(explorer, subject.problem, size)
-        if not output and (existing := _existing(explorer, problem.name)):
+        if not output and (existing := catalog.namesake(problem.name)):
             yield Finished(existing, was_there=True)
             continue
         with storage_errors(catalog.workspace, "written"):
@@ -118,13 +118,6 @@ def _as_local(explorer: Explorer, problem: Problem, size: StudySize) -> Problem:
     name = f"{problem.name} ({size} run)"
     problem_id = explorer.catalog.free_problem_id(f"{problem.id}-{size}")
     return replace(problem, id=problem_id, name=name, origin="study")
-
-
-def _existing(explorer: Explorer, name: str) -> Problem | None:
-    try:
-        return explorer.catalog.problem(name)
-    except NotFoundError:
-        return None
 
 
 def _deliver(explorer: Explorer, study: Study, scratch: Path, output: Path | None) -> None:
