@@ -258,7 +258,7 @@ class Evaluation:
         >>> by_site = metricspace.evaluate(y_true, y_score, columns={"site": site})
         >>> found = by_site.slices(metrics="AUC")
         >>> found.summary
-        '“model” is really worse for site = east (AUC 0.56 against 0.93 elsewhere).'
+        '“model” is really worse for site = east (ROC area 0.56 against 0.93 elsewhere).'
         >>> found.table.round(2)
           column value  model metric  rows  score   low  high
         0   site  east  model    AUC  1022   0.56  0.51  0.59
@@ -327,7 +327,7 @@ class Evaluation:
         Examples
         --------
         >>> ev.correlations(["AUC", "RMS"]).summary
-        'AUC and RMS correlate at 1.00.'
+        'ROC area (AUC) and root mean squared error (RMS) correlate at 1.00.'
         """
         return self._run(CorrelationResult, metrics, method, calibration=calibration)
 

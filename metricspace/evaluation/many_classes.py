@@ -96,7 +96,9 @@ class HierarchyResult(Result):
 
 def _moves(pairs: pd.DataFrame) -> str:
     moves = zip(pairs.index, *(pairs[task] for task in TASKS), strict=True)
-    return listing([f"{'–'.join(pair)} (from {old:.2f} to {new:.2f})" for pair, old, new in moves])
+    return "; ".join(
+        [f"{' to '.join(pair)}, from {old:.2f} to {new:.2f}" for pair, old, new in moves]
+    )
 
 
 def _span(values: pd.Series) -> str:

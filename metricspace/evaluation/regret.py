@@ -11,6 +11,7 @@ from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.result import WIDTH, Result, describe
+from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import Figure
 from metricspace.plots.regrets import regret_heatmap
 from metricspace.space.regret import best_to_select_by
@@ -29,8 +30,8 @@ class RegretResult(Result):
         self.table = self.matrix.reset_index(names="Select by")
         self.rests_on, self.notices = describe(scope, self.basis.models), list(self.basis.notes)
 
-    @property
-    def summary(self) -> str:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def summary(self) -> str:
         return self.summary_for(())
 
     def cared_for(self, metrics: Sequence[str]) -> list[str]:
@@ -49,7 +50,7 @@ class RegretResult(Result):
         ranked = self.advice(cared_for)
         goal = listing(cared_for) if cared_for else f"all {self.matrix.shape[1]} metrics"
         verdict = self._verdict(ranked, self.cared_for(cared_for), goal)
-        return " ".join([verdict, *self._could_not_compete(ranked)])
+        return spell_out(" ".join([verdict, *self._could_not_compete(ranked)]))
 
     def _verdict(self, ranked: pd.DataFrame, judges: list[str], goal: str) -> str:
         """Advise only against metrics that are shown to lose more than the best one."""

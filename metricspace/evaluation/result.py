@@ -13,6 +13,7 @@ from metricspace.analyses.calibrated import CalibratedData
 from metricspace.analyses.scope import Scope
 from metricspace.evaluation.latex import to_latex
 from metricspace.metrics.rows import Size
+from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import Drawn, PlotlyFigure, standalone
 from metricspace.wording import counted, printable
 
@@ -37,15 +38,22 @@ class Result(ABC):
     >>> result = metricspace.load("adult").correlations(["AUC", "RMS"])
     >>> list(result.table.columns)
     ['metric', 'AUC', 'RMS', 'Mean']
-    >>> result.summary.startswith("AUC and RMS correlate at")
+    >>> result.summary.startswith("ROC area (AUC) and root mean squared error (RMS) correlate")
     True
     """
 
     title: str  # what the table and the figure hold
     table: pd.DataFrame
-    summary: str
     notices: list[str]
     rests_on: str  # the models and the rows
+
+    @property
+    def summary(self) -> str:
+        return spell_out(self._summary)
+
+    @summary.setter
+    def summary(self, with_ids: str) -> None:
+        self._summary = with_ids
 
     @abstractmethod
     def figure(self, width: int = WIDTH) -> Drawn:
