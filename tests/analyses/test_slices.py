@@ -118,7 +118,10 @@ def test_a_candidate_that_wins_overall_is_shown_to_lose_in_a_slice():
     pair = {"old": models["fair"], "new": np.where(is_rural, models["poor"], models["sharp"])}
     found = evaluate(labels, pair, columns={"rural": is_rural}).slices(metrics=["AUC"])
 
-    assert "“new” beats “old” overall on AUC, yet loses to it for rural = True (" in found.summary
+    assert (
+        "“new” beats “old” overall on ROC area (AUC), yet loses to it for rural = True ("
+        in found.summary
+    )
     losing = found.details.query("loses_to != ''")
     assert losing[["value", "model", "loses_to"]].to_numpy().tolist() == [["True", "new", "old"]]
 

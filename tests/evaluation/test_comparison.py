@@ -11,6 +11,7 @@ from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import holm, mcnemar
+from metricspace.metrics.spoken import spell_out
 from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 
 
@@ -27,7 +28,7 @@ def test_each_model_wins_where_it_is_better():
     assert found.rows == 1200
     assert found.table.at[0, "difference"] == pytest.approx(auc[0] - auc[1])
     assert found.table.at[1, "low"] > 0  # raw: a higher error
-    assert found.summary == "A, “timid”, wins on AUC; B, “blurred”, on RMS and MXE."
+    assert found.summary == spell_out("A, “timid”, wins on AUC; B, “blurred”, on RMS and MXE.")
 
 
 def test_a_copy_cannot_be_told_from_its_original():

@@ -13,6 +13,7 @@ from metricspace.evaluation.model_results import LearnersResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.significance import delong
+from metricspace.metrics.spoken import spell_out
 from tests.made_up import in_memory, noisy_models
 
 TRIALS = {
@@ -78,7 +79,9 @@ def timid_and_blurred():
 def test_choose_advises_where_metrics_differ_and_names_ties():
     scope = in_memory(*timid_and_blurred(), validation=1000, metrics=("AUC", "APR", "RMS"))
     found = RegretResult(scope)
-    assert found.summary_for(["RMS"]) == "To do well on RMS, select by RMS: you lose 0.000."
+    assert found.summary_for(["RMS"]) == spell_out(
+        "To do well on RMS, select by RMS: you lose 0.000."
+    )
     assert "select by AUC or APR. AUC and APR tie" in found.summary_for(["AUC"])
     assert (
         "it is a tie: AUC and APR each" in RegretResult(scope.but(metrics=("AUC", "APR"))).summary
@@ -89,7 +92,7 @@ def test_choose_says_what_could_not_compete():
     labels, models = noisy_models(900, margin=0, fair=2, poor=3)
     models["margin"] = logit(models["margin"])
     said = RegretResult(in_memory(labels, models, validation=300, metrics=("AUC", "RMS"))).summary
-    assert "AUC could not compete (the chosen model has no score" in said
+    assert "(AUC) could not compete (the chosen model has no score" in said
     assert "1 of the 3 models had no score to be chosen on" in said
 
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
@@ -149,5 +152,5 @@ def test_the_figures_that_chose_isotonic_regression_are_given():
     losses = scores.set_index("model")["MXE"].filter(like="adult.knn-0272")
     platt, isotonic = (losses.filter(like=kind).item() for kind in ("platt", "iso"))
     said = adult.diagnose("adult.knn-0272").summary
-    assert f"validation rows, which choose (MXE {isotonic:.3f} against {platt:.3f})" in said
+    assert f"validation rows, which choose (log loss {isotonic:.3f} against {platt:.3f})" in said
     assert "on the test rows it has 0.547 against 0.503" in said

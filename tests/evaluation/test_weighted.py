@@ -42,7 +42,7 @@ def test_an_undersampled_test_set_gives_the_populations_answers():
 
     unweighted = metricspace.evaluate(rows.labels, rows.pick(scores))
     assert unweighted.scores("AP").table["AP"].item() > truth + 0.2
-    assert "Platt scaling would cut MXE" in unweighted.diagnose(metrics="AUC").summary
+    assert "Platt scaling would cut log loss" in unweighted.diagnose(metrics="AUC").summary
 
 
 @pytest.mark.parametrize("name", RESULTS)

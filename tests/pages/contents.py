@@ -8,13 +8,13 @@ REPORT = "/model/telescope.ens-sel-auc"
 
 # By page, words that only a computed answer or view holds.
 WORDS = {
-    "/": ["AUC and APR lie closest", "From ACC to"],
-    "/correlations": ["strongest between ACC and FSC", "2,137 models"],
+    "/": ["(APR) lie closest", "From ACC to"],
+    "/correlations": ["strongest between accuracy (ACC) and F1 (FSC)", "2,137 models"],
     "/models": ["highest mean score; picked on the test rows", "2,148 rows"],
     "/curves": ["run from 0.877 to 0.925", "BST-DT 128 steps entropy leaf 8"],
     "/learners": ["cannot tell RF from GBT", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
-    "/choose": ["select by ACC", "These 4 cover all 10 metrics"],
+    "/choose": ["select by accuracy", "These 4 cover all 10 metrics"],
     "/compare": ["beats B", "DeLong, AUC", "14,020 test rows"],
     "/errors": ["is really worse for", "searched by AUC on the validation rows", "False alarms"],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
