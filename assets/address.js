@@ -1,33 +1,55 @@
 // The address is the dashboard's state: controls write to it, and Back and links read from it.
 (() => {
-  const CARRIED = ["problem", "scaling", "metrics", "learners", "calibration", "floor"];
+  const CARRIED = ["scaling", "metrics", "learners", "calibration", "floor"];
   let visits = 0;
   let shownAddress = null;
   let userActed = false;
+  let anchor = ""; // the id that the address leads to, until the user scrolls or acts
   const here = () => location.pathname + location.search;
+  const home = () => document.querySelector("a.brand").pathname;
 
   function show() {
     shownAddress = here();
     userActed = false;
+    anchor = location.hash.slice(1);
     const address = { path: location.pathname, query: location.search, visit: ++visits };
+    dash_clientside.connection.newPage();
     dash_clientside.set_props("address", { data: address });
     document.getElementById("menu").setAttribute("aria-expanded", "false");
     updateNavigation();
   }
 
-  // Opens a page of the app. With `carry`, the selector bar's choices go along.
-  function go(href, carry = false) {
+  // A page grows as its panels arrive, so this is done whenever its size changes.
+  function scrollToAnchor() {
+    if (!anchor) return;
+    const id = new URLSearchParams(`id=${anchor}`).get("id");
+    (document.getElementById(`metric-${id}`) ?? document.getElementById(id))?.scrollIntoView();
+  }
+
+  // Opens a page of the app. The selector bar's choices go along.
+  function go(href) {
     const url = new URL(href, location.href);
-    if (carry) addCarried(url);
+    addCarried(url);
     if (url.href !== location.href) history.pushState(null, "", url);
     window.scrollTo(0, 0);
     show();
   }
 
+  // A model's id starts with its problem's, so its report is of that problem whatever the query.
+  function problemOf(url) {
+    const model = url.pathname.slice(home().length).match(/^model\/([^.]+)\./);
+    return model?.[1] ?? url.searchParams.get("problem");
+  }
+
   function addCarried(url) {
-    const current = new URLSearchParams(location.search);
-    for (const key of CARRIED) {
-      if (current.has(key) && !url.searchParams.has(key)) url.searchParams.set(key, current.get(key));
+    const current = new URL(location.href);
+    const [from, to] = [problemOf(current), problemOf(url)];
+    if (to ?? from) url.searchParams.set("problem", to ?? from);
+    // The learners and metrics that were picked for one problem need not be another's.
+    const carried = from && to && from !== to ? [] : CARRIED;
+    for (const key of carried) {
+      const value = current.searchParams.get(key);
+      if (value !== null && !url.searchParams.has(key)) url.searchParams.set(key, value);
     }
     url.search = url.search.replaceAll("%2C", ",");
   }
@@ -94,12 +116,15 @@
   for (const type of ["pointerdown", "keydown", "click"]) {
     document.addEventListener(type, () => (userActed = true), true);
   }
+  for (const type of ["pointerdown", "keydown", "wheel"]) {
+    document.addEventListener(type, () => (anchor = ""), { capture: true, passive: true });
+  }
 
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a.route");
     if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(link.href, link.classList.contains("along"));
+    go(link.href);
   });
   window.addEventListener("popstate", () => here() !== shownAddress && show());
 
@@ -107,12 +132,17 @@
   window.dash_clientside.address = {
     start() {
       dash_clientside.display.start();
+      new ResizeObserver(scrollToAnchor).observe(document.getElementById("page"));
+      // Another tab, or another person, may have renamed or deleted something meanwhile.
+      window.addEventListener("focus", () =>
+        dash_clientside.set_props("catalog-changed", { data: Date.now() }),
+      );
       show();
     },
     openModel(id) {
-      const home = document.querySelector("a.brand").pathname;
-      go(`${home}model/${encodeURIComponent(id)}`, true);
+      go(`${home()}model/${encodeURIComponent(id)}`);
     },
+    asText,
     followProblem,
     go,
     write,

@@ -1,4 +1,4 @@
-// The theme, the page's width, the menu on a phone, and saving a figure as an image.
+// The theme, the page's width, the menu and swipes on a phone, and saving a figure as an image.
 (() => {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const WIDTH_STEP = 40; // coarse, so that figures are redrawn seldom and cached well
@@ -25,7 +25,9 @@
     const plot = panel.querySelector(".js-plotly-plot");
     const format = button.dataset.image;
     const size = { width: plot.clientWidth, height: plot.clientHeight };
-    const figure = { data: plot.data, layout: plot.layout, config: { plotGlPixelRatio: PRINT_SCALE } };
+    const template = JSON.parse(document.getElementById("theme-switch").dataset.light);
+    const layout = { ...plot.layout, template }; // a saved figure goes on white paper
+    const figure = { data: plot.data, layout, config: { plotGlPixelRatio: PRINT_SCALE } };
     const scale = format === "png" ? PRINT_SCALE : 1;
     Plotly.downloadImage(figure, { format, filename: panel.id, scale, ...size });
   }
@@ -35,6 +37,18 @@
     window.Plotly?.setPlotConfig({ plotGlPixelRatio: Math.min(Math.max(devicePixelRatio, 1), 2) });
   }
   document.addEventListener("load", matchScreen, true);
+
+  // Plotly takes every touch for a drag. A swipe scrolls instead, unless it turns a 3-D map or one
+  // of the figure's tools was chosen. A tap still arrives, as a click.
+  const withTool = new WeakSet();
+  function leaveTouchToBrowser(event) {
+    const plot = event.target.closest(".js-plotly-plot");
+    if (!plot || plot.layout.scene) return;
+    const tool = event.target.closest(".modebar-btn");
+    if (tool) withTool[tool.dataset.attr === "dragmode" ? "add" : "delete"](plot);
+    else if (!withTool.has(plot)) event.stopPropagation();
+  }
+  document.addEventListener("touchstart", leaveTouchToBrowser, { capture: true, passive: true });
 
   document.addEventListener("click", ({ target }) => {
     if (target.id === "theme-switch") {

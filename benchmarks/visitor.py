@@ -27,7 +27,7 @@ class Visitor:
     def open(self, path: str, query: str = "") -> list[float]:
         """The seconds that each of the page's answers took."""
         address = {"path": path, "query": query, "visit": 1}
-        self._props = {"page": {}, "saved-metrics": {}, "address": {"data": address}}
+        self._props = {"page": {}, "catalog-changed": {}, "address": {"data": address}}
         self._props |= {"theme": {"data": "light"}, "width": {"data": 1040}}
         (router,) = (each for each in self._callbacks if each["output"] == "page.children")
         first = len(self.answers)

@@ -162,6 +162,16 @@ class Given(Control):
         return dcc.Store(self.id, data=self.of(query))
 
 
+@dataclass(frozen=True)
+class Noted(Given):
+    """Unseen, but kept in the address, so that Back or a reload finds it again."""
+
+    prop: ClassVar[str] = "value"
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        return html.Data(id=self.id, value=self.of(query), hidden=True)
+
+
 def read_text(value: Any) -> str:
     return value[:LONGEST_TEXT] if isinstance(value, str) else ""
 

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from dash import ClientsideFunction, Dash, Input, Output, dcc, html, no_update, set_props
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from flask import Flask
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
+from components.controls import Control
+from components.goal import GOAL, KIND, read_goal
 from components.page import Page
+from components.pickers import CARED_FOR, METHOD
 from components.selector_bar import SELECTORS, read_selection
 from components.shell import shell
-from components.widgets import link, message
+from components.widgets import link, message, toast
 from metricspace.evaluation.report import html_report
 from metricspace.explorer.failures import user_message
 from metricspace.locations import APP_FOLDER
@@ -63,7 +66,7 @@ def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> D
     app.callback(
         Output("download", "data", allow_duplicate=True),
         Input("report", "n_clicks"),
-        *(control.state for control in SELECTORS),
+        *(State({"key": ALL, "prop": prop, "default": ALL}, prop) for prop in ("value", "checked")),
         running=[(Output("report", "disabled"), True, False)],
         prevent_initial_call=True,
     )(_download_report)
@@ -71,11 +74,18 @@ def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> D
     return app
 
 
-def _download_report(clicks: int | None, *values: Any) -> Any:
+def _download_report(clicks: int | None, *_: Any) -> Any:
+    """Send the report of the selection, and of any cares, goal or correlation on the page."""
     if not clicks:
         return no_update
-    selection = read_selection(values, SELECTORS)
-    report = html_report(current_explorer().scope(selection))
+    shown = {each["id"]["key"]: each.get("value") for kind in ctx.states_list for each in kind}
+
+    def read(control: Control) -> Any:
+        return control.read(shown.get(control.key))
+
+    selection = read_selection([shown.get(each.key) for each in SELECTORS], SELECTORS)
+    goal = read_goal(*map(read, GOAL)) if KIND.key in shown else None
+    report = html_report(current_explorer().scope(selection), read(CARED_FOR), goal, read(METHOD))
     return dcc.send_string(report, "metric-space-report.html", "text/html")
 
 
@@ -86,10 +96,4 @@ def _not_found() -> list[Component]:
 
 def _show_failure(error: Exception) -> None:
     """For a callback outside any panel, which has no place of its own for the message."""
-    notification: dict[str, Any] = {
-        "action": "show",
-        "color": "red",
-        "message": user_message(error),
-    }
-    notification |= {"autoClose": 12_000, "closeButtonProps": {"aria-label": "Dismiss"}}
-    set_props("notifications", {"sendNotifications": [notification]})
+    toast(user_message(error))

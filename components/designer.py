@@ -66,10 +66,10 @@ def sliders(metrics: Sequence[Metric], weights: Weights) -> list[Component]:
 
 def saved_list(blends: Sequence[Metric], may_delete: bool) -> list[Component]:
     def delete(metric: Metric) -> Component:
-        label = attributes(aria_label=f"Delete {metric.id}")
+        label = attributes(aria_label=f"Delete {metric.name}")
         return html.Button("Delete", id={"delete-blend": metric.id}, className="quiet", **label)
 
     return [
-        html.P([html.B(each.id), f" {each.summary} ", delete(each) if may_delete else None])
+        html.P([html.B(each.name), f" {each.summary} ", delete(each) if may_delete else None])
         for each in blends
     ]

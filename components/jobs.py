@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Input, Output, callback, dcc, html, set_props
 from dash.development.base_component import Component
 
-from components.controls import Control, Given
+from components.controls import Control, Given, Noted
 from components.panels import failure
 from components.widgets import attributes, message
 from metricspace.errors import MetricSpaceError
@@ -17,16 +17,6 @@ from metricspace.server.context import current_explorer
 
 POLL_MILLISECONDS = 400
 ENDLESS = -1
-
-
-@dataclass(frozen=True)
-class Noted(Given):
-    """Unseen, but kept in the address, so that a reload finds it again."""
-
-    prop: ClassVar[str] = "value"
-
-    def field(self, query: Mapping[str, str]) -> Component:
-        return html.Data(id=self.id, value=self.of(query), hidden=True)
 
 
 @dataclass(frozen=True)

@@ -1,55 +1,105 @@
 """The table of models. The browser asks the server for the rows in view, never for all."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import dash_ag_grid as dag
 import numpy as np
 import pandas as pd
-from dash import dcc
+from dash import html
 from dash.development.base_component import Component
 
-from components.controls import Control
+from components.controls import Noted, read_texts
 from components.widgets import address
-from metricspace.analyses.model_table import Condition, Outline, narrowed
+from metricspace.analyses.model_table import Condition, Outline
 from metricspace.metrics.registry import Metric
 
 ROWS_A_REQUEST = 50
 MOST_CORNERS = 1000
+MOST_LISTED = 200
 TEXT_FILTER = {"filterOptions": ["contains"], "maxNumConditions": 1}
 NUMBER_FILTER = {
     "filterOptions": ["greaterThanOrEqual", "lessThanOrEqual", "inRange"],
     "maxNumConditions": 1,
+    "inRangeInclusive": True,
 }
 
 
 @dataclass(frozen=True)
-class Lasso(Control):
-    """The outline drawn on a figure. It is too long for the address."""
+class NotedText(Noted):
+    """Its value is the address's own text, which assets/model_grid.js writes."""
 
-    label: str = ""
-    prop: ClassVar[str] = "data"
+    @property
+    def id(self) -> dict[str, str]:
+        return {"key": self.key, "prop": self.prop, "default": ""}
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        text = query.get(self.key, "")
+        return html.Data(id=self.id, value=text, className=self.key, hidden=True)
+
+
+class Lasso(NotedText):
+    """The outline drawn on a figure, as x,y,x,y and so on."""
 
     def read(self, value: Any) -> Outline:
         try:
-            corners = np.array(value, dtype=np.float64).reshape(-1, 2)
-        except (TypeError, ValueError):
+            corners = np.array(str(value).split(","), dtype=np.float64).reshape(-1, 2)
+        except ValueError:
             return ()
-        return tuple(map(tuple, corners[:: 1 + len(corners) // MOST_CORNERS].tolist()))
-
-    def field(self, query: Mapping[str, str]) -> Component:
-        return dcc.Store(self.id)
+        is_outline = len(corners) > 2 and np.isfinite(corners).all()
+        return tuple(map(tuple, corners[:MOST_CORNERS].tolist())) if is_outline else ()
 
 
-def model_grid(grid_id: str) -> Component:
+class Listed(NotedText):
+    def read(self, value: Any) -> tuple[str, ...]:
+        return read_texts(value, MOST_LISTED)
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The table's filters, and the columns that it is sorted by, each with whether it ascends."""
+
+    conditions: tuple[Condition, ...] = ()
+    order: tuple[tuple[str, bool], ...] = ()
+
+    @classmethod
+    def of(cls, models: Any) -> "Arrangement":
+        """Read the grid's `filterModel` and `sortModel`."""
+        filters, sorts = models.get("filterModel") or {}, models.get("sortModel") or []
+        return cls(
+            tuple(_condition(column, given) for column, given in filters.items()),
+            tuple((str(each["colId"]), each["sort"] == "asc") for each in sorts),
+        )
+
+
+class Arranged(NotedText):
+    """The grid's `filterModel` and `sortModel`, as JSON."""
+
+    def read(self, value: Any) -> Arrangement:
+        try:
+            return Arrangement.of(json.loads(value))
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+            return Arrangement()
+
+    def grid_state(self, query: Mapping[str, str]) -> dict[str, Any]:
+        given = json.loads(query[self.key]) if self.of(query) != Arrangement() else {}
+        return {
+            "filter": {"filterModel": given.get("filterModel") or {}},
+            "sort": {"sortModel": given.get("sortModel") or []},
+        }
+
+
+def model_grid(grid_id: str, columns: list[dict[str, Any]], state: dict[str, Any]) -> Component:
     return dag.AgGrid(
         id=grid_id,
         rowModelType="infinite",
-        columnDefs=[],
+        columnDefs=columns,
         className="model-grid",
         style={"height": 470},
         dashGridOptions={
+            "initialState": state | {"partialColumnState": True},
             "cacheBlockSize": ROWS_A_REQUEST,
             "maxBlocksInCache": 20,
             "maxConcurrentDatasourceRequests": 1,
@@ -74,7 +124,7 @@ def columns(
     }
 
     name: dict[str, Any] = {"field": "name", "headerName": "Model", "cellRenderer": "ModelLink"}
-    name |= {"width": 170 if narrow else 270, "pinned": None if narrow else "left"}
+    name |= {"width": 190 if narrow else 290, "pinned": None if narrow else "left"}
     return [
         text | name,
         *[text | {"field": "problem_name", "headerName": "Problem", "width": 110}]
@@ -91,7 +141,7 @@ def columns(
             score
             | {"field": f"raw {metric.id}", "headerName": metric.id, "headerTooltip": metric.name}
             | {
-                "width": 50 + 8 * len(metric.id),
+                "width": 62 + 8 * len(metric.id),
                 "cellRendererParams": {"scaled": f"scaled {metric.id}"},
             }
             for metric in metrics
@@ -100,13 +150,10 @@ def columns(
 
 
 def requested_rows(table: pd.DataFrame, request: Mapping[str, Any]) -> dict[str, Any]:
-    """The answer to the grid's `getRowsRequest`."""
-    filters, sorts = request.get("filterModel") or {}, request.get("sortModel") or []
-    conditions = [_condition(column, given) for column, given in filters.items()]
-    table = narrowed(table, conditions, [(each["colId"], each["sort"] == "asc") for each in sorts])
+    """Answer the grid's `getRowsRequest`, from a table that is arranged as it asks."""
     first = max(int(request["startRow"]), 0)
     rows = table.iloc[first : first + ROWS_A_REQUEST]
-    rows = rows.assign(href=[address(f"/model/{model}") for model in rows.index])
+    rows = rows.assign(id=rows.index, href=[address(f"/model/{model}") for model in rows.index])
     return {"rowData": rows.to_dict("records"), "rowCount": len(table)}
 
 

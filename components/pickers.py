@@ -1,14 +1,16 @@
 """Controls whose options come from the catalog, and follow the selected problem."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import dash_mantine_components as dmc
-from dash import Input, Output, State, callback, ctx, set_props
+from dash import Input, Output, State, callback, clientside_callback, ctx, set_props
 from dash.development.base_component import Component
 
-from components.controls import Control, read_text, read_texts
+from components.controls import Choice, Control, read_text, read_texts
+from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
@@ -17,8 +19,11 @@ from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
+from metricspace.wording import listed
 
 ALL_BUNDLED = "all"
+USUAL_METRICS = "The ten"  # stands for the metrics that a problem opens with
+CATALOG_CHANGED = Input("catalog-changed", "data")
 PROBLEM_ID = {"key": "problem", "prop": "value", "default": ALL_BUNDLED}
 Options = Callable[[Explorer, str], Mapping[str, str]]  # labels by value, for a problem's id
 
@@ -41,6 +46,7 @@ class Pick(Control):
     placeholder: str = ""
     default: str = ""  # of a single pick
     presets: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a label, and the values it stands for
+    matching: ClassVar[str] = "everyWord"  # a function of assets/pickers.js
 
     def read(self, value: Any) -> Any:
         if self.most == 1:
@@ -58,6 +64,7 @@ class Pick(Control):
         given: dict[str, Any] = {"id": self.id, "label": self.label, "data": data, "value": value}
         given |= {"size": "xs", "placeholder": self.placeholder, "searchable": True}
         given |= {"nothingFoundMessage": "Nothing found", "clearable": not self.default}
+        given |= {"filter": {"function": self.matching}}
         given |= {"clearButtonProps": {"aria-label": f"Clear {self.label}"}}
         given |= {"comboboxProps": {"width": "max-content", "position": "bottom-start"}}
         if self.most == 1:
@@ -68,7 +75,7 @@ class Pick(Control):
         @callback(
             Output(self.id, "data"),
             Input(PROBLEM_ID, "value"),
-            Input("saved-metrics", "data"),
+            CATALOG_CHANGED,
             self.state,
             prevent_initial_call=True,
         )
@@ -90,6 +97,8 @@ class Pick(Control):
         except MetricSpaceError:  # the panels say what is wrong with the problem
             labels = {}
         kept = [value for value in picked if value in labels]
+        if labels and not self.default and (lost := [v for v in picked if v and v not in labels]):
+            toast(f"Not on offer here, so left out of “{self.label}”: {listed(lost)}.", "yellow")
         data = [{"value": value, "label": label} for value, label in labels.items()]
         if self.most > 1:
             return data, kept
@@ -99,8 +108,8 @@ class Pick(Control):
         ]
         return data, usable[0] if usable else None
 
-    def _refreshed(self, problem: str, value: Any, search: str = "") -> list[dict[str, str]]:
-        data, kept = self._offer(problem, self._picked(value), search)
+    def _refreshed(self, problem: str, value: Any) -> list[dict[str, str]]:
+        data, kept = self._offer(problem, self._picked(value))
         # Were the value an output, every panel would wait for this callback.
         if (kept or None) != (value or None):
             set_props(self.id, {"value": kept})
@@ -109,31 +118,108 @@ class Pick(Control):
 
 @dataclass(frozen=True)
 class ModelPick(Pick):
-    """A problem has too many models to send, so the server searches them as the user types."""
+    """A problem has too many models to send, so the server searches them as the user types.
+
+    A picked model that is gone stays picked: call `require_models`, which says why it is.
+    """
 
     options: Options = lambda explorer, problem: {}
     most: int = 8
-    need_predictions: bool = False
+    among: Callable[[Explorer, str], Collection[str]] | None = None  # the ids, if not all
+    matching: ClassVar[str] = "searchedByServer"
 
     def field(self, query: Mapping[str, str]) -> Component:
-        field = super().field(query)
-        field.className += " models"  # type: ignore[attr-defined]
+        field: Any = super().field(query)
+        field.className += " models"
+        if self.most > 1:
+            field.hidePickedOptions = True
         return field
 
     def follow_problem(self) -> None:
+        clientside_callback(
+            "(_, picked) => picked?.length ? (Array.isArray(picked) ? [] : null) "
+            ": dash_clientside.no_update",
+            Output(self.id, "value"),
+            Input(PROBLEM_ID, "value"),
+            self.state,
+            prevent_initial_call=True,
+        )
+
+        # The list drops a pick that its options lack. As an input, the pick is always among them.
         @callback(
             Output(self.id, "data"),
             Input(PROBLEM_ID, "value"),
             Input(self.id, "searchValue"),
-            State(self.id, "value"),
+            self.input,
             prevent_initial_call=True,
         )
         def refresh(problem: Any, search: Any, value: Any) -> list[dict[str, str]]:
-            typed = "" if ctx.triggered_id == PROBLEM_ID else read_text(search)
-            return self._refreshed(read_problem(problem), value, typed)
+            return self._offer(read_problem(problem), self._picked(value), read_text(search))[0]
 
     def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
-        return find_models(current_explorer(), problem, search, picked, self.need_predictions)
+        explorer, found = current_explorer(), {}
+        with suppress(MetricSpaceError):  # the panels say what is wrong with the problem
+            among = self.among(explorer, problem) if self.among else None
+            found = find_models(explorer, problem, search, picked, among)
+            if self.most == 1 and found.get(picked[0]) == search:  # the field shows the pick
+                found = find_models(explorer, problem, "", picked, among)
+        return found | {each: f"Not found: {each}" for each in picked if each and each not in found}
+
+
+@dataclass(frozen=True)
+class MetricsPick(Pick):
+    """It opens with one item for the problem's usual metrics, so a pick is added to them."""
+
+    @property
+    def id(self) -> dict[str, str]:
+        return super().id | {"default": USUAL_METRICS}
+
+    def on(self, problem: Any, value: Any) -> tuple[str, ...]:
+        """Give the metrics' ids, from the values of the problem's selector and of this one."""
+        chosen = self.read(value)
+        if USUAL_METRICS not in chosen:
+            return chosen
+        added = tuple(each for each in chosen if each != USUAL_METRICS)
+        return (
+            tuple(dict.fromkeys([*_usual_metrics(read_problem(problem)), *added])) if added else ()
+        )
+
+    def take_from(self, *picks: Pick) -> None:
+        """Add whatever is chosen in these picks, which apply to the selected metrics."""
+
+        @callback(
+            *(pick.input for pick in picks),
+            State(PROBLEM_ID, "value"),
+            self.state,
+            prevent_initial_call=True,
+        )
+        def add(*values: Any) -> None:
+            *chosen, problem, own = values
+            selected = self.on(problem, own) or _usual_metrics(read_problem(problem))
+            new = [
+                metric
+                for pick, value in zip(picks, chosen, strict=True)
+                if pick.id in ctx.triggered_prop_ids.values()
+                for metric in pick._picked(value)
+                if metric and metric not in selected
+            ]
+            if new:
+                kept = self._picked(own) or [USUAL_METRICS]
+                set_props(self.id, {"value": list(dict.fromkeys([*kept, *new]))})
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        return super().field({**query, self.key: query.get(self.key) or USUAL_METRICS})
+
+    def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
+        usual = USUAL_METRICS if _usual_metrics(problem) == TEN else "The problem's own"
+        return {USUAL_METRICS: usual, **super()._labels(problem, picked, search)}
+
+
+def _usual_metrics(problem: str) -> tuple[str, ...]:
+    try:
+        return tuple(metric.id for metric in current_explorer().scope(Selection(problem)).metrics)
+    except MetricSpaceError:  # the panels say what is wrong with the problem
+        return TEN
 
 
 def metric_options(explorer: Explorer, problem: str) -> dict[str, str]:
@@ -154,9 +240,13 @@ def metrics_pick(key: str, label: str, placeholder: str = "") -> Pick:
     return Pick(key, label, metric_options, most=60, placeholder=placeholder)
 
 
-METRICS = replace(
-    metrics_pick("metrics", "Metrics", "The ten of 2004"),
-    presets=(("The ten", TEN), ("All 24", tuple(STANDARD))),
+METRICS = MetricsPick(
+    "metrics",
+    "Metrics",
+    metric_options,
+    most=60,
+    placeholder="The ten of 2004",
+    presets=(("All 24", tuple(STANDARD)),),
 )
 LEARNERS = Pick(
     "learners",
@@ -168,5 +258,10 @@ LEARNERS = Pick(
 )
 # The models to show side by side. Curves and Compare share it, so that a link can lead to either.
 MODELS = ModelPick("models", "Models", placeholder="Type to search")
+# Each is on one page, and the HTML report heeds it.
+CARED_FOR = metrics_pick("care", "I care about", "All of them")
+METHOD = Choice(
+    "method", "Correlation", {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}
+)
 for shared in (METRICS, LEARNERS, MODELS):
     shared.follow_problem()

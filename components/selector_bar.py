@@ -10,7 +10,14 @@ from dash import ClientsideFunction, Output, State, callback, clientside_callbac
 from dash.development.base_component import Component
 
 from components.controls import Choice, Control, Switch
-from components.pickers import ALL_BUNDLED, LEARNERS, METRICS, PROBLEM_ID, read_problem
+from components.pickers import (
+    ALL_BUNDLED,
+    CATALOG_CHANGED,
+    LEARNERS,
+    METRICS,
+    PROBLEM_ID,
+    read_problem,
+)
 from components.widgets import attributes
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.scope import Selection
@@ -29,19 +36,8 @@ class ProblemPick(Control):
         return read_problem(value)
 
     def field(self, query: Mapping[str, str], offer_all: bool = True) -> Component:
-        problems = current_explorer().catalog.problems()
-        groups: dict[str, dict[str, str]] = {"Bundled": {}, "Yours": {}}
-        if offer_all:
-            groups["Bundled"][ALL_BUNDLED] = "All seven problems"
-        for problem in problems:
-            groups["Bundled" if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
         value = self.of(query) or ALL_BUNDLED
-        if not any(value in options for options in groups.values()):
-            groups["Not found"] = {value: value}
-        data: Any = [
-            {"group": group, "items": [{"value": v, "label": text} for v, text in options.items()]}
-            for group, options in groups.items()
-        ]
+        data: Any = self.options(value, offer_all)
         return dmc.Select(
             id=self.id,
             label=self.label,
@@ -49,10 +45,24 @@ class ProblemPick(Control):
             value=value,
             size="xs",
             allowDeselect=False,
-            searchable=len(problems) > 20,
+            searchable=sum(len(group["items"]) for group in data) > 20,
             maxDropdownHeight=420,
             className="field",
         )
+
+    def options(self, value: str, offer_all: bool) -> list[dict[str, Any]]:
+        problems = current_explorer().catalog.problems()
+        groups: dict[str, dict[str, str]] = {"Bundled": {}, "Yours": {}}
+        if offer_all:
+            groups["Bundled"][ALL_BUNDLED] = "All seven problems"
+        for problem in problems:
+            groups["Bundled" if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
+        if not any(value in options for options in groups.values()):
+            groups["Not found"] = {value: value}
+        return [
+            {"group": group, "items": [{"value": v, "label": text} for v, text in options.items()]}
+            for group, options in groups.items()
+        ]
 
 
 PROBLEM = ProblemPick("problem", "Problem")
@@ -87,7 +97,9 @@ SOMETIMES_IDLE = (SCALING, LEARNERS, CALIBRATION, FLOOR)
 def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selection:
     """A selector that the page does not show has no effect on it."""
     pairs = zip(SELECTORS, values, strict=True)
-    return Selection(*(each.read(value if each in shown else None) for each, value in pairs))
+    heeded = {each.key: value if each in shown else None for each, value in pairs}
+    selection = Selection(*(each.read(heeded[each.key]) for each in SELECTORS))
+    return replace(selection, metrics=METRICS.on(values[0], heeded[METRICS.key]))
 
 
 def selector_bar(
@@ -108,6 +120,7 @@ def selector_bar(
     ]
     traits = {
         "scales": SCALING in shown,
+        "single": one_problem,
         "hosts": hosts,
         "mixes": mixes,
         "picks": LEARNERS not in shown,  # its models are picked by name
@@ -194,6 +207,17 @@ def _adapt(problem_id: Any, scaling: Any, calibration: Any, kind: str) -> tuple[
         set_props(CALIBRATION.id, {"value": offered.read(None)})
     hidden = (control in idle for control in SOMETIMES_IDLE)
     return *hidden, _default_metrics(problem), offered.data, _weighting(problem)
+
+
+@callback(
+    Output(PROBLEM.id, "data"),
+    CATALOG_CHANGED,
+    PROBLEM.state,
+    State("selectors", "className"),
+    prevent_initial_call=True,
+)
+def _relist(_: Any, problem: Any, kind: str) -> list[dict[str, Any]]:
+    return PROBLEM.options(PROBLEM.read(problem) or ALL_BUNDLED, offer_all="single" not in kind)
 
 
 clientside_callback(

@@ -1,5 +1,6 @@
 """What surrounds every page: the navigation, the theme switch and who is signed in."""
 
+import json
 from collections.abc import Sequence
 
 import dash_mantine_components as dmc
@@ -9,6 +10,7 @@ from flask import has_request_context
 
 from components.page import Page
 from components.widgets import attributes
+from metricspace.plots.base import template
 from metricspace.server.context import app_url, current_settings, current_user
 
 NAVIGATION = {
@@ -32,9 +34,11 @@ def shell(pages: Sequence[Page]) -> Component:
     content = [
         html.A("Skip to the page", href="#page", className="skip"),
         html.Div([_sidebar(pages), html.Main(id="page", tabIndex=-1)], className="shell"),
+        # assets/connection.js fills this in.
+        html.Div([html.Span(), html.Button(className="quiet")], id="connection", role="alert"),
         dmc.NotificationContainer(id="notifications"),
         dcc.Download(id="download"),
-        dcc.Store(id="saved-metrics"),  # set to make the lists of metrics reload
+        dcc.Store(id="catalog-changed"),  # set to make the lists of problems and metrics reload
         # assets/address.js and assets/display.js keep these up to date.
         *(dcc.Store(id=name) for name in ("address", "theme", "width")),
     ]
@@ -57,7 +61,8 @@ def _sidebar(pages: Sequence[Page]) -> Component:
         for group, paths in NAVIGATION.items()
     ]
     logo = html.Img(src=app_url("/assets/logo.svg"), alt="")
-    theme_switch = html.Button("Light or dark", id="theme-switch", className="quiet")
+    on_paper = attributes(data_light=json.dumps(template("light")))  # for figures that are saved
+    theme_switch = html.Button("Light or dark", id="theme-switch", className="quiet", **on_paper)
     return html.Header(
         [
             html.A([logo, "Metric Space"], href=app_url("/"), className="brand route carries"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
-from dash import html
+from dash import html, set_props
 from dash.development.base_component import Component
 
 from metricspace.metrics.registry import Metric
@@ -20,9 +20,10 @@ def address(path: str, **query: str) -> str:
     return app_url(quote(path)) + (f"?{given}" if given else "")
 
 
-def link(children: Any, path: str, carry: bool = False, **query: str) -> Component:
-    """Link to another page, without reloading the app. `carry` takes the selection along."""
-    return html.A(children, href=address(path, **query), className="route" + " along" * carry)
+def link(children: Any, path: str, anchor: str = "", **query: str) -> Component:
+    """Link to a page, or to the element with the id `anchor` on it. The selection goes along."""
+    href = address(path, **query) + f"#{quote(anchor)}" * bool(anchor)
+    return html.A(children, href=href, className="route")
 
 
 def model_link(model_id: str, name: str) -> Component:
@@ -32,6 +33,13 @@ def model_link(model_id: str, name: str) -> Component:
 def message(children: Any, tone: Tone = "plain") -> Component:
     role = "alert" if tone == "error" else "status"
     return html.Div(children, className=f"message {tone}", role=role)
+
+
+def toast(text: str, colour: str = "red") -> None:
+    """Show a passing notice, from within a callback. The next page or action takes it away."""
+    notice: dict[str, Any] = {"action": "show", "color": colour, "message": text}
+    notice |= {"autoClose": 12_000, "closeButtonProps": {"aria-label": "Dismiss"}}
+    set_props("notifications", {"sendNotifications": [notice]})
 
 
 def card(title: str, *children: Any, span: int = 12) -> Component:

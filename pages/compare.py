@@ -17,6 +17,7 @@ from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.model_search import require_models
 from metricspace.wording import number
 
 page = Page(
@@ -46,8 +47,8 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
 
 @page.panel("The models", MODELS, graph=False, leads=True, downloads=())
 def models(explorer: Explorer, selection: Selection, picked: Picked) -> View:
-    data = explorer.load(selection.problem)
-    table = lettered(data.table.models.loc[list(map(data.find, to_compare(data, picked)))])
+    ids = _ids(explorer, selection, picked)
+    table = lettered(explorer.load(selection.problem).table.models.loc[list(ids)])
     items = [
         html.Li([html.B(f"{letter} "), model_link(model, name)])
         for model, letter, name, _ in table.itertuples()
@@ -115,7 +116,7 @@ def layout(query: Query) -> list[Any]:
     priced = {key: query[key] for key in ("fp", "fn", "threshold") if key in query}
     if priced:
         priced |= {"goal": "cost", "ship": next(iter(MODELS.of(query)), "")}
-    select = link("Select", "/select", carry=True, **priced)
+    select = link("Select", "/select", **priced)
     return [
         models.card(MODELS.field(query), html.Div(RETRAIN.field(query), className="whole-row")),
         differences.card(),
@@ -127,8 +128,12 @@ def layout(query: Query) -> list[Any]:
 
 
 def _comparison(explorer: Explorer, selection: Selection, picked: Picked) -> ComparisonResult:
-    ids = to_compare(explorer.load(selection.problem), picked)
-    return explorer.run(ComparisonResult, selection, ids)
+    return explorer.run(ComparisonResult, selection, _ids(explorer, selection, picked))
+
+
+def _ids(explorer: Explorer, selection: Selection, picked: Picked) -> Picked:
+    require_models(explorer, selection.problem, picked)
+    return to_compare(explorer.load(selection.problem), picked)
 
 
 def _p(value: float) -> str:

@@ -3,19 +3,19 @@
 from typing import Any
 
 from components.clicks import open_model_on_click, pick_on_cell_click
-from components.controls import Choice, Switch
+from components.controls import Switch
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, METRICS, Pick, metric_options
+from components.pickers import LEARNERS, METHOD, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key
 from metricspace.analyses.correlations import metric_pair
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.metric_results import CorrelationResult
 from metricspace.explorer.explorer import Explorer
-from metricspace.plots.heatmaps import least_width
+from metricspace.plots.heatmaps import least_width, with_marked_cell
 from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
-from metricspace.wording import counted
+from metricspace.wording import counted, number
 
 page = Page(
     "/correlations",
@@ -24,14 +24,12 @@ page = Page(
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION),
 )
 
-METHOD = Choice(
-    "method", "Correlation", {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}
-)
 CLUSTERED = Switch("clustered", "Clustered order")
 ACROSS = Pick("x", "Across", metric_options, placeholder="Click a cell")
 UP = Pick("y", "Up", metric_options, placeholder="Click a cell")
 ACROSS.follow_problem()
 UP.follow_problem()
+METRICS.take_from(ACROSS, UP)
 
 
 @page.answer(METHOD)
@@ -39,20 +37,23 @@ def answer(explorer: Explorer, selection: Selection, method: str) -> str:
     return explorer.run(CorrelationResult, selection, method).summary
 
 
-@page.panel("Every pair of metrics", METHOD, CLUSTERED, span=7, leads=True)
-def matrix(explorer: Explorer, selection: Selection, method: str, clustered: bool) -> View:
+@page.panel("Every pair of metrics", METHOD, CLUSTERED, ACROSS, UP, span=7, leads=True)
+def matrix(
+    explorer: Explorer, selection: Selection, method: str, clustered: bool, across: str, up: str
+) -> View:
     found = explorer.run(CorrelationResult, selection, method)
     averaged = "" if selection.problem else " Computed on each problem, then averaged."
     caption = f"Losses are turned, so that agreement is positive.{averaged} {found.caption}"
     width = least_width(found.matrix, 95 + 50 * clustered, cell=35)
-    return View(found.figure(clustered=clustered), found.table, caption, width)
+    across, up = _pair(found, across, up)
+    figure = with_marked_cell(found.figure(clustered=clustered), up, across)
+    return View(figure, found.table, caption, width)
 
 
 @page.panel("One pair, model by model", METHOD, ACROSS, UP, span=5)
 def pair(explorer: Explorer, selection: Selection, method: str, across: str, up: str) -> View:
-    weakest = explorer.run(CorrelationResult, selection, method).pairs.idxmin()
-    across = across or next(metric for metric in weakest if metric != up)
-    up = up or next(metric for metric in weakest if metric != across)
+    found = explorer.run(CorrelationResult, selection, method)
+    across, up = _pair(found, across, up)
     x, y = explorer.registry.select([across]) + explorer.registry.select([up])
     models = metric_pair(explorer.scope(selection), x.id, y.id)
     drawn, thinning = thinned(models)
@@ -65,10 +66,21 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
     floored = "" if selection.problem else " Values below −1 are drawn at −1."
     strays = " Double-click to see any outliers." if len(drawn) >= STRAYS_FROM else ""
     caption = f"{counted(len(models), 'model')}; click one to open it.{floored}{strays} {thinning}"
+    if x.id in found.matrix and y.id in found.matrix:
+        value = number(found.matrix.at[y.id, x.id], 2)
+        turned = ", with the loss turned" * (x.sign != y.sign)
+        caption = f"{y.id} and {x.id} correlate at {value} ({method.title()}{turned}). {caption}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(
         pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]
     )
+
+
+def _pair(found: CorrelationResult, across: str, up: str) -> tuple[str, str]:
+    """Fill in what is not picked from the pair that agrees least."""
+    weakest = found.pairs.idxmin()
+    across = across or next(metric for metric in weakest if metric != up)
+    return across, up or next(metric for metric in weakest if metric != across)
 
 
 open_model_on_click(pair)

@@ -10,6 +10,7 @@ from components.widgets import learner_key, metric_label, model_link, text_table
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.model_search import require_models
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.curves import KINDS
 from metricspace.wording import number
@@ -35,12 +36,13 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     found = _curves(explorer, selection, models, "roc")
     table = found.models[["name", *TEN]]
     rows = [
-        (model_link(model, name), *map(number, values))
+        (["★ " * (model in found.starred), model_link(model, name)], *map(number, values))
         for model, name, *values in table.itertuples()
     ]
     header = ["Model", *(metric_label(STANDARD[metric]) for metric in TEN)]
     content = text_table(header, rows, numeric=range(1, len(header)))
     caption = f"{found.caption} Curves join about 40 exact points."
+    caption += " Your models are starred." * bool(found.starred)
     key = learner_key(found.models["learner"])
     return View(content, table.reset_index(names="model"), [caption, key])
 
@@ -75,9 +77,8 @@ def _view(explorer: Explorer, selection: Selection, models: Chosen, kind: str, h
 
 
 def _curves(explorer: Explorer, selection: Selection, models: Chosen, kind: str) -> CurvesResult:
-    scope = explorer.scope(selection)
-    # A pick made on another problem stays in the address for a moment.
-    return CurvesResult(scope, [each for each in models if each in scope.data.curves], kind)
+    require_models(explorer, selection.problem, models)
+    return CurvesResult(explorer.scope(selection), models, kind)
 
 
 @page.layout

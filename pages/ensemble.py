@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import Input, Output, State, callback, dcc, html, no_update
 
 from components.clicks import open_model_on_click
@@ -23,6 +24,7 @@ from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.explorer import mixes
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
+from metricspace.explorer.model_search import require_models
 from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
@@ -47,7 +49,9 @@ IN_QUESTION = ModelPick(
     "Does this one add anything?",
     most=1,
     placeholder="Newest upload",
-    need_predictions=True,
+    among=lambda explorer, problem: (
+        explorer.load(problem).table.models.query("has_predictions").index
+    ),
 )
 for pick in (TARGET, MODELS, IN_QUESTION):
     pick.follow_problem()
@@ -55,6 +59,7 @@ RETRAIN = RetrainOffer("ensemble-retraining", MODELS)
 RETRAIN.wire()
 SEARCH = JobButton("mix")
 ASKED = (TARGET, MODELS)
+SEARCHED = (PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
 
 Picked = tuple[str, ...]
 
@@ -69,12 +74,12 @@ def start(
     in_question: str,
 ) -> str:
     selection = Selection(problem, learners=learners, calibration=calibration)
-    table = ensembles.candidates(explorer.scope(selection), target, picked)
+    table = _candidates(explorer, selection, target, picked)
     in_question = in_question or ensembles.newest_upload(explorer.load(problem), table)
     return mixes.start_mix(explorer, table.index.tolist(), target, in_question)
 
 
-SEARCH.wire(start, PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
+SEARCH.wire(start, *SEARCHED)
 
 
 @page.answer(*ASKED, SEARCH.finished)
@@ -83,14 +88,14 @@ def answer(explorer: Explorer, selection: Selection, target: str, picked: Picked
         return mixes.mixed(explorer, job).summary
     return ensembles.outlook(
         explorer.load(selection.problem),
-        ensembles.candidates(explorer.scope(selection), target, picked),
+        _candidates(explorer, selection, target, picked),
         target,
     )
 
 
 @page.panel("Candidates", *ASKED, graph=False)
 def candidates(explorer: Explorer, selection: Selection, target: str, picked: Picked) -> View:
-    table = ensembles.candidates(explorer.scope(selection), target, picked)
+    table = _candidates(explorer, selection, target, picked)
     splits = [split for split in ("validation", "test") if table[split].notna().any()]
     listed = table.sort_values("guest", ascending=False, kind="stable").head(LIBRARY)
     rows = [
@@ -139,7 +144,7 @@ def on_map(
         moves = [(found.mix.best_single[0], ensembles.MIX)]
         caption = "The arrow runs from the best single model to the mix."
     else:
-        offered = ensembles.candidates(explorer.scope(selection), target, picked)
+        offered = _candidates(explorer, selection, target, picked)
         around = map_starring(
             explorer.scope(selection), list(offered.index[offered["guest"]]), list(offered.index)
         )
@@ -167,8 +172,11 @@ def reveal(job: Any) -> tuple[bool, None]:
     return not job, None
 
 
-@callback(Output(SEARCH.job.id, "value"), PROBLEM.input, prevent_initial_call=True)
-def forget_search(_: Any) -> str:
+@callback(
+    Output(SEARCH.job.id, "value"), *(each.input for each in SEARCHED), prevent_initial_call=True
+)
+def forget_search(*_: Any) -> str:
+    """Drop a mix once anything that it was searched for changes. Back finds it again."""
     return ""
 
 
@@ -256,6 +264,13 @@ def _keep_card() -> Any:
         why if locked else None,
         html.Div(id="ensemble-saved"),
     )
+
+
+def _candidates(
+    explorer: Explorer, selection: Selection, target: str, picked: Picked
+) -> pd.DataFrame:
+    require_models(explorer, selection.problem, picked)
+    return ensembles.candidates(explorer.scope(selection), target, picked)
 
 
 def _result(explorer: Explorer, job: str) -> EnsembleResult:

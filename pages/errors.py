@@ -15,10 +15,10 @@ from components.retraining import RetrainOffer
 from components.selector_bar import PROBLEM
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import DEFAULT_METRICS, default_models, slice_columns
-from metricspace.catalog.records import problem_of
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.slices import SlicesResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.model_search import require_models
 from metricspace.explorer.slices import run_slices
 from metricspace.wording import counted, number
 
@@ -129,12 +129,12 @@ def _slices(
     metrics: tuple[str, ...],
     _: str,
 ) -> SlicesResult:
-    """What was picked for another problem is passed over."""
+    """Columns that were picked for another problem are passed over."""
     data = explorer.load(selection.problem)
-    models = tuple(each for each in picked if problem_of(each) == data.problem.id)
+    require_models(explorer, selection.problem, picked)
     by = tuple(name for name in by if name in slice_columns(data))
     selection = replace(selection, metrics=metrics)
-    return run_slices(explorer, selection, by, models or default_models(data, most=2))
+    return run_slices(explorer, selection, by, picked or default_models(data, most=2))
 
 
 def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:

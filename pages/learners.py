@@ -25,6 +25,7 @@ page = Page(
 
 JUDGE = Pick("judge", "Metric", metric_options, placeholder="Mean of all")
 JUDGE.follow_problem()
+METRICS.take_from(JUDGE)
 
 
 @page.answer()

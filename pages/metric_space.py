@@ -7,7 +7,7 @@ from dash import Input, Output, callback, html, no_update
 from components.controls import Choice, Switch
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import Pick, metric_options
+from components.pickers import METRICS, Pick, metric_options
 from components.widgets import link, metric_label, text_table
 from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
 from metricspace.analyses.scope import Selection
@@ -25,6 +25,7 @@ DIMENSIONS = Choice("dimensions", "Map", {"2": "2-D", "3": "3-D"})
 REGIONS = Switch("regions", "Uncertainty", default=True)
 FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
 FOCUS.follow_problem()
+METRICS.take_from(FOCUS)
 
 
 @page.answer()
@@ -60,7 +61,8 @@ def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
     ]
     table = text_table([f"From {metric.id} to", "Distance"], rows, numeric=[1])
     absent = f"{focus} is not on this map. " if focus and focus != metric.id else ""
-    caption = [f"{absent}{metric.id}: {metric.summary} ", link("All definitions", "/metrics")]
+    glossary = link("All definitions", "/metrics", anchor=f"metric-{metric.id}")
+    caption = [f"{absent}{metric.id}: {metric.summary} ", glossary]
     return View(
         html.Div(table, className="short-list"), distances.reset_index(names="metric"), caption
     )

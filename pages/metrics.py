@@ -76,5 +76,6 @@ def _entry(metric: Metric) -> Component:
             html.Div(formula, className="formula", tabIndex=0 if formula else None),
             html.P(" ".join(filter(None, facts)), className="caption"),
         ],
+        id=f"metric-{metric.id}",
         className="card entry span-4",
     )

@@ -229,7 +229,8 @@ def layout(query: Query) -> list[Any]:
     score_card = scores.card(selector_bar(query, page.selectors, one_problem=True))
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):
-        scope = explorer.scope(Selection(model.problem, metrics=METRICS.of(query)))
+        metrics = METRICS.on(model.problem, query.get(METRICS.key))
+        scope = explorer.scope(Selection(model.problem, metrics=metrics))
         stored = report_cards.score_table(standings(scope, model), None, scope.legend)
         score_card[scores.body].children = stored
 

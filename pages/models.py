@@ -3,24 +3,44 @@
 from typing import Any
 
 import pandas as pd
-from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, no_update
+from dash import (
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    html,
+    no_update,
+)
 
 from components.clicks import open_model_on_click
 from components.controls import Switch
-from components.model_grid import Lasso, columns, model_grid, requested_rows
+from components.model_grid import (
+    Arranged,
+    Arrangement,
+    Lasso,
+    Listed,
+    columns,
+    model_grid,
+    requested_rows,
+)
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import METRICS, Pick, metric_options, metrics_pick
-from components.selector_bar import PROBLEM
-from components.widgets import learner_key
+from components.pickers import METRICS, MODELS, Pick, metric_options, metrics_pick
+from components.selector_bar import PROBLEM, SELECTORS
+from components.widgets import learner_key, link
 from metricspace.analyses.model_map import front, is_lone, shades_by
-from metricspace.analyses.model_table import Outline, model_table
+from metricspace.analyses.model_table import Outline, model_table, narrowed
 from metricspace.analyses.scope import Selection
+from metricspace.catalog.records import problem_of
 from metricspace.errors import MetricSpaceError
 from metricspace.evaluation.model_results import ModelMapResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.model_search import search_words
 from metricspace.plots.base import NARROW
-from metricspace.plots.model_points import MOST_POINTS, thinned
+from metricspace.plots.model_points import MOST_POINTS, thinned, with_lasso
+from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, listing
 
@@ -29,7 +49,8 @@ page = Page("/models", "Models", "Where does each model lie, and where does mine
 SHADE = Pick("colour", "Colour by", metric_options, placeholder="Learner")
 FRONT = metrics_pick("front", "Pareto front of", "No metrics")
 ARROWS = Switch("arrows", "Arrows for the metrics", default=True)
-LASSO = Lasso("lasso")
+LASSO, HIDDEN = Lasso("lasso"), Listed("hidden")  # what the legend hid when the lasso was drawn
+ARRANGED, TICKED = Arranged("table"), Listed("ticked")
 SHADE.follow_problem()
 FRONT.follow_problem()
 GRID = "model-grid"
@@ -42,15 +63,25 @@ def answer(explorer: Explorer, selection: Selection) -> str:
     return explorer.run(ModelMapResult, selection).summary
 
 
-@page.panel("The map", SHADE, FRONT, ARROWS, sized=True)
+@page.panel("The map", SHADE, FRONT, ARROWS, LASSO, HIDDEN, sized=True)
 def overview(
-    explorer: Explorer, selection: Selection, shade: str, front_of: Ids, arrows: bool, width: int
+    explorer: Explorer,
+    selection: Selection,
+    shade: str,
+    front_of: Ids,
+    arrows: bool,
+    lasso: Outline,
+    hidden: Ids,
+    width: int,
 ) -> View:
     found, ringed = explorer.run(ModelMapResult, selection), _front(explorer, selection, front_of)
     models = found.map.models
     shades = shades_by(explorer.scope(selection), shade) if shade else None
     figure = found.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
-    figure["layout"] |= {"dragmode": "lasso" if width > NARROW else False}
+    figure = with_lasso(figure, lasso, hidden) if lasso else figure
+    # While `uirevision` stays, so do the user's zoom and the entries hidden in the legend.
+    kept = {"uirevision": repr(selection), "selectionrevision": repr(lasso)}
+    figure["layout"] |= kept | {"dragmode": "lasso" if width > NARROW else False}
     sentences = [
         "An arrow points to where its metric is better." if arrows else "",
         "Click a model to open it; draw around some to list them below.",
@@ -65,24 +96,31 @@ def overview(
     return View(figure, found.table, caption)
 
 
-@page.panel("The models", FRONT, LASSO, graph=False)
-def table(explorer: Explorer, selection: Selection, front_of: Ids, lasso: Outline) -> View:
-    rows = _table(explorer, selection, front_of, lasso)
-    within = " within the lasso; double-click the map to clear it" if lasso else ""
-    caption = f"{counted(len(rows), 'row')}{within}. Raw test scores, with the scaled ones below."
+@page.panel("The models", FRONT, LASSO, HIDDEN, ARRANGED, graph=False)
+def table(
+    explorer: Explorer,
+    selection: Selection,
+    front_of: Ids,
+    lasso: Outline,
+    hidden: Ids,
+    arranged: Arrangement,
+) -> View:
+    rows = _table(explorer, selection, front_of, lasso, hidden, arranged)
+    narrowing = [
+        " within the lasso" * bool(lasso),
+        f" (without {listing(hidden)}, hidden on the map)" if lasso and hidden else "",
+        " that the filters leave" * bool(arranged.conditions),
+    ]
+    caption = (
+        f"{counted(len(rows), 'row')}{''.join(narrowing)}. Raw test scores, with the scaled ones "
+        "below. Tick models to see their curves, to compare them or to mix them."
+    )
     return View(None, rows.reset_index(names="model"), caption)
 
 
 @callback(Output(GRID, "columnDefs"), PROBLEM.input, METRICS.input, State("width", "data"))
-def set_columns(problem: Any, ids: Any, width: int) -> Any:
-    explorer = current_explorer()
-    selection = Selection(PROBLEM.read(problem), metrics=METRICS.read(ids))
-    try:
-        metrics = explorer.scope(selection).metrics
-        several = not selection.problem or is_lone(explorer.catalog.problem(selection.problem))
-    except MetricSpaceError:  # the panel says why
-        return no_update
-    return columns(metrics, several, narrow=width < NARROW)
+def set_columns(problem: Any, metrics: Any, width: int) -> Any:
+    return _columns(problem, metrics, narrow=width < NARROW) or no_update
 
 
 @callback(
@@ -92,49 +130,106 @@ def set_columns(problem: Any, ids: Any, width: int) -> Any:
     prevent_initial_call=True,
 )
 def send_rows(request: Any, *values: Any) -> Any:
+    if not request:
+        return no_update
+    selection, front_of, lasso, hidden, _ = table.source.arguments(values)
     try:
-        rows = _table(current_explorer(), *table.source.arguments(values))
+        arranged = Arrangement.of(request)
+        rows = _table(current_explorer(), selection, front_of, lasso, hidden, arranged)
     except MetricSpaceError:  # the panel says why
         return {"rowData": [], "rowCount": 0}
-    return requested_rows(rows, request) if request else no_update
+    return requested_rows(rows, request)
+
+
+@callback(Output("ticked-links", "children"), Output("ticked-clear", "hidden"), TICKED.input)
+def offer_ticked(value: Any) -> tuple[list[Any], bool]:
+    if not (ticked := TICKED.read(value)):
+        return [], True
+    count = html.B(f"{counted(len(ticked), 'model')} ticked.")
+    problem, *others = dict.fromkeys(map(problem_of, ticked))
+    if others:
+        return [count, html.Span("They are of different problems, so they share no rows.")], False
+    ids, are_few = ",".join(ticked), len(ticked) <= MODELS.most
+    offers = [
+        are_few and link("Draw their curves", "/curves", problem=problem, models=ids),
+        are_few and link("Compare them", "/compare", problem=problem, models=ids),
+        len(ticked) > 1 and link("Mix them", "/ensemble", problem=problem, candidates=ids),
+        not are_few and html.Span(f"Curves and Compare take up to {MODELS.most}."),
+    ]
+    return [count, *(each for each in offers if each is not False)], False
+
+
+def _in_browser(function: str, *wiring: Any) -> None:
+    """Wire a function of assets/model_grid.js."""
+    clientside_callback(
+        ClientsideFunction("modelGrid", function), *wiring, prevent_initial_call=True
+    )
 
 
 open_model_on_click(overview)
-clientside_callback(
-    ClientsideFunction("modelGrid", "outline"),
-    Output(LASSO.id, "data"),
+_in_browser("reload", Input(f"{table.id}-caption", "children"))
+_in_browser("arrange", Output(ARRANGED.id, "value"), Input(GRID, "getRowsRequest"))
+_in_browser(
+    "outline",
+    Output(LASSO.id, "value"),
+    Output(HIDDEN.id, "value"),
     Input(overview.body, "selectedData"),
-    prevent_initial_call=True,
+    # An outline belongs to the map that it was drawn on.
+    Input("lasso-clear", "n_clicks"),
+    *(each.input for each in SELECTORS),
 )
-# An outline belongs to the map that it was drawn on.
-clientside_callback(
-    "(caption, outline) => outline ? null : dash_clientside.no_update",
-    Output(LASSO.id, "data", allow_duplicate=True),
-    Input(f"{overview.id}-caption", "children"),
-    LASSO.state,
-    prevent_initial_call=True,
+_in_browser(
+    "tick",
+    Output(TICKED.id, "value"),
+    Input(GRID, "cellRendererData"),
+    Input("ticked-clear", "n_clicks"),
+    PROBLEM.input,
 )
-clientside_callback(
-    ClientsideFunction("modelGrid", "reload"),
-    Input(f"{table.id}-caption", "children"),
-    prevent_initial_call=True,
-)
+clientside_callback("outline => !outline", Output("lasso-clear", "hidden"), LASSO.input)
 
 
 def _front(explorer: Explorer, selection: Selection, metrics: Ids) -> pd.Index | None:
     return explorer.run(front, selection, metrics) if metrics else None
 
 
-def _table(explorer: Explorer, selection: Selection, front_of: Ids, lasso: Outline) -> pd.DataFrame:
-    return model_table(
-        explorer.run(ModelMapResult, selection).map, lasso, _front(explorer, selection, front_of)
-    )
+def _table(
+    explorer: Explorer,
+    selection: Selection,
+    front_of: Ids,
+    lasso: Outline,
+    hidden: Ids,
+    arranged: Arrangement,
+) -> pd.DataFrame:
+    found = explorer.run(ModelMapResult, selection).map
+    searched = {
+        "name": lambda ids: search_words(found.models.loc[ids]),
+        "learner": lambda ids: found.models.loc[ids, "learner"].map(learner_label).astype("str"),
+    }
+    rows = model_table(found, lasso, _front(explorer, selection, front_of), hidden)
+    return narrowed(rows, arranged.conditions, arranged.order, searched)
+
+
+def _columns(problem: Any, metrics: Any, narrow: bool = False) -> list[dict[str, Any]]:
+    explorer = current_explorer()
+    selection = Selection(PROBLEM.read(problem), metrics=METRICS.on(problem, metrics))
+    try:
+        several = not selection.problem or is_lone(explorer.catalog.problem(selection.problem))
+        return columns(explorer.scope(selection).metrics, several, narrow)
+    except MetricSpaceError:  # the panel says why
+        return []
 
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    fields = (control.field(query) for control in (SHADE, FRONT, ARROWS, LASSO))
+    fields = [control.field(query) for control in (SHADE, FRONT, ARROWS)]
+    clear = html.Button("Clear the lasso", id="lasso-clear", className="quiet", hidden=True)
+    # The filters and the order of the address need their columns from the start.
+    first_columns = _columns(query.get(PROBLEM.key), query.get(METRICS.key))
+    grid = model_grid(GRID, first_columns, ARRANGED.grid_state(query))
+    untick = html.Button("Untick all", id="ticked-clear", className="quiet", hidden=True)
+    ticked = html.Div([html.Span(id="ticked-links"), untick], className="ticked-models")
     return [
-        overview.card(*fields, tools=("lasso2d", "zoom2d", "pan2d", "resetScale2d")),
-        table.card(fixed=model_grid(GRID)),
+        overview.card(*fields, clear, tools=("lasso2d", "zoom2d", "pan2d", "resetScale2d")),
+        table.card(fixed=html.Div([grid, ticked])),
+        *(control.field(query) for control in (LASSO, HIDDEN, ARRANGED, TICKED)),
     ]

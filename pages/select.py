@@ -1,6 +1,7 @@
 """Which model do I ship, and at what threshold?"""
 
 import json
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,7 +15,7 @@ from components.goal import GOAL, goal_fields, read_goal
 from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
 from components.page import Page, Query
 from components.panels import Source, View
-from components.pickers import LEARNERS, Pick
+from components.pickers import LEARNERS, ModelPick, Pick
 from components.preparation import Preparation
 from components.selector_bar import PROBLEM
 from metricspace.analyses.decisions import OperatingPoint, operating_point
@@ -25,6 +26,7 @@ from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.model_search import require_models
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
 from metricspace.plots.selection import (
     decision_figure,
@@ -39,9 +41,8 @@ from metricspace.wording import counted, exact, file_name, quoted, with_precisio
 page = Page("/select", "Select", "Which model do I ship?", (PROBLEM, LEARNERS), one_problem=True)
 
 
-def _candidate_options(explorer: Explorer, problem: str) -> dict[str, str]:
-    scope = explorer.scope(Selection(problem))
-    return scope.data.table.models.loc[candidates_of(scope)[0], "name"].to_dict()
+def _candidates(explorer: Explorer, problem: str) -> Sequence[str]:
+    return candidates_of(explorer.scope(Selection(problem)))[0]
 
 
 def _parameter_options(explorer: Explorer, problem: str) -> dict[str, str]:
@@ -50,7 +51,7 @@ def _parameter_options(explorer: Explorer, problem: str) -> dict[str, str]:
     return {key: key for key in ("learner", *chain.from_iterable(settings))}
 
 
-MODEL = Pick("ship", "Model", _candidate_options, placeholder="The pick")
+MODEL = ModelPick("ship", "Model", most=1, placeholder="The pick", among=_candidates)
 THRESHOLD = Typed("threshold", "Threshold", placeholder="The goal's")
 PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
 MODEL.follow_problem()
@@ -227,6 +228,7 @@ def _tried(
     explorer: Explorer, selection: Selection, model: str, typed: str, _: str, *goal: str
 ) -> tuple[SelectionResult, OperatingPoint]:
     found = _selected(explorer, selection, *goal)
+    require_models(explorer, selection.problem, [model] if model else [])
     threshold = THRESHOLD.number(typed) if typed else None
     return found, explorer.run(
         operating_point, selection, read_goal(*goal), model or found.model_id, threshold

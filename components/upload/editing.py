@@ -7,6 +7,7 @@ from dash import ALL, Input, State, callback, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from components.controls import Given
+from components.pickers import CATALOG_CHANGED
 from components.widgets import attributes
 from metricspace.catalog.catalog import Catalog
 from metricspace.server.context import current_explorer
@@ -62,7 +63,7 @@ def act(_: Any) -> None:
     )
     if does in _AT_ONCE:
         _AT_ONCE[does](catalog, target)
-        _announce_change(catalog)
+        announce_change(catalog)
         return
     if does == "edit model":
         model = catalog.model(target)
@@ -93,7 +94,7 @@ def save(clicks: Any, submits: Any, edited: Any, *values: Any) -> None:
     else:
         catalog.rename_problem(target, name)
     set_props("upload-edit", {"opened": False})
-    _announce_change(catalog)
+    announce_change(catalog)
 
 
 @callback(Input("upload-empty-bin", "submit_n_clicks"), prevent_initial_call=True)
@@ -101,8 +102,10 @@ def empty_bin(confirmations: Any) -> None:
     if confirmations:
         catalog = current_explorer().catalog
         catalog.empty_bin()
-        _announce_change(catalog)
+        announce_change(catalog)
 
 
-def _announce_change(catalog: Catalog) -> None:
-    set_props(CHANGES.id, {"data": catalog.version()})
+def announce_change(catalog: Catalog) -> None:
+    """Have the page's lists, and those of the selectors, read the catalog again."""
+    for store in (CHANGES.id, CATALOG_CHANGED.component_id):
+        set_props(store, {"data": catalog.version()})

@@ -29,6 +29,7 @@ def _problems_with_rows(explorer: Explorer, _: str) -> dict[str, str]:
 
 
 PROBLEM = Pick("problem", "Problem", _problems_with_rows, default="adult")
+PROBLEM.follow_problem()
 FETCHING = JobButton("fetching")
 
 

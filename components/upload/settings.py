@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from components.controls import Given
 from components.jobs import JobButton
 from components.upload.draft import upload_limits
-from components.upload.editing import CHANGES
+from components.upload.editing import announce_change
 from components.upload.picker import file_picker
 from components.upload.review import Entry
 from components.widgets import attributes, message
@@ -184,7 +184,7 @@ def _start_saving(
 def _saved(job: Job) -> Component:
     catalog = current_explorer().catalog
     _show(catalog.problem(job.result["problem"]))
-    set_props(CHANGES.id, {"data": catalog.version()})
+    announce_change(catalog)
     return message(" ".join(["Saved.", *job.result["notices"]]), "success")
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from metricspace.analyses.luck import Luck, luck_of
 from metricspace.analyses.populations import as_guests, population
-from metricspace.analyses.rounds import scored_rounds
-from metricspace.analyses.samples import Basis, samples
+from metricspace.analyses.rounds import ScoredRounds, scored_rounds
+from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
@@ -28,6 +28,7 @@ MOST_LEARNERS = 40
 FLAT = 0.02  # the standard deviation of a nearly constant model's probabilities, at most
 CONSTANT = " (constant, or nearly)"
 MXE = STANDARD["MXE"]
+ONE_SCALE = "The scale stays that of the default calibration, so a score can pass 1."
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class LearnerTable:
 
 def learner_table(scope: Scope) -> LearnerTable:
     """Choose each learner's best model on each metric, and report its test score."""
-    metrics, selection, found = scope.metrics, scope.selection, scored_rounds(scope)
+    metrics, selection, found = scope.metrics, scope.selection, _on_one_scale(scope)
     learners = set(pd.concat(each.models["learner"][each.members] for each in found.populations))
     trials = [_with_guests(each, metrics, selection, learners) for each in found.populations]
     scores = learner_scores(trials)
@@ -111,7 +112,7 @@ def learner_table(scope: Scope) -> LearnerTable:
 
 def first_lead(scope: Scope, ranked: pd.DataFrame) -> tuple[Verdicts, Luck] | None:
     """Judge the first learner's lead over the second in mean score, if luck can be measured."""
-    found, ids, means = scored_rounds(scope), list(scope.legend), ranked.mean(axis=1)
+    found, ids, means = _on_one_scale(scope), list(scope.legend), ranked.mean(axis=1)
     choices = []
     for each in found.trials(scope.metrics, scope.selection):
         validation, learners = each.validation.reindex(columns=ids), each.models["learner"]
@@ -130,9 +131,10 @@ def first_lead(scope: Scope, ranked: pd.DataFrame) -> tuple[Verdicts, Luck] | No
 
 def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
     """Learners × quantiles of all their models' normalized test scores, and their number."""
-    found = samples(scope.but(scaling="normalized"))
-    scores = one_metric(pd.concat(sample.values for sample in found), metric)
-    learners = pd.concat(each.population.models["learner"][each.selected] for each in found)
+    found = _on_one_scale(scope)
+    trials = replace(found, populations=found.whole).trials(scope.metrics, scope.selection)
+    scores = one_metric(pd.concat(each.test for each in trials), metric)
+    learners = pd.concat(each.models["learner"] for each in trials)
     by_learner = scores.groupby(learners.to_numpy())
     table = (
         by_learner.quantile(list(QUANTILES.values())).unstack().set_axis(list(QUANTILES), axis=1)
@@ -141,7 +143,7 @@ def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
 
 
 def calibration_effect(scope: Scope) -> pd.DataFrame:
-    """(calibration, learner) × metrics, all on the scale of the selected population."""
+    """(calibration, learner) × metrics, all on the scale of the default calibration."""
     metrics, selection = scope.metrics, scope.selection
     if not scope.stored[0].problem.is_study:
         return _effect_on_uploads(scope)
@@ -149,7 +151,7 @@ def calibration_effect(scope: Scope) -> pd.DataFrame:
     for data in scope.problems:
         everyone = population(data, metrics, "all")
         models = everyone.models[["learner", "calibration", "member"]]
-        sets_scale = everyone.members & in_calibration(models, selection.calibration)
+        sets_scale = everyone.members & in_calibration(models, "default")
         on_scale = replace(everyone, models=models.assign(member=sets_scale))
         whole = trial(on_scale, metrics, everyone.of_learners(selection.learners), selection.floor)
         for calibration, own in trials.items():
@@ -161,7 +163,7 @@ def calibration_effect(scope: Scope) -> pd.DataFrame:
 def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
     """Let the models in each calibration join the selected ones as guests, round by round."""
     scope.data.require_rows()
-    hosts, tables = scored_rounds(scope).populations, {}
+    hosts, tables = _on_one_scale(scope).populations, {}
     for calibration in ("none", "platt", "isotonic"):
         trials = []
         visitors = scored_rounds(scope.but(calibration=calibration)).populations
@@ -187,6 +189,28 @@ def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
     if metric not in scores:
         raise UnavailableError(f"{metric} is not among the selected metrics.", needs="metric")
     return scores[metric]
+
+
+def _on_one_scale(scope: Scope) -> ScoredRounds:
+    """Normalize by the models in their default calibration, whichever is selected. On a scale of
+    its own, a calibration that helps the best model most would seem to harm all the others."""
+    found = scored_rounds(scope)
+    if scope.selection.calibration == "default":
+        return found
+    try:
+        usual = scored_rounds(scope.but(calibration="default"))
+    except UnavailableError:  # as they came, the models have no score on these metrics
+        return found
+
+    def measured(own: list[Population], others: list[Population]) -> list[Population]:
+        pairs = zip(own, others, strict=True)
+        return [replace(each, yardstick=other.test[other.members]) for each, other in pairs]
+
+    return ScoredRounds(
+        measured(found.populations, usual.populations),
+        measured(found.whole, usual.whole),
+        found.basis.noting(ONE_SCALE),
+    )
 
 
 def _nearly_constant(data: ProblemData, model_ids: Sequence[str]) -> list[str]:

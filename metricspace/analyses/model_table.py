@@ -1,6 +1,6 @@
 """The models of a map as a table, filtered and sorted on the server."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from metricspace.analyses.model_map import ModelMap
 from metricspace.space.model_map import inside
 
 Outline = tuple[tuple[float, float], ...]
+STARRED = "★"
 DESCRIPTION = ["name", "problem_name", "learner", "calibration", "starred"]
 
 
@@ -24,9 +25,15 @@ class Condition:
 
 
 def model_table(
-    found: ModelMap, lasso: Outline = (), front: pd.Index | None = None
+    found: ModelMap,
+    lasso: Outline = (),
+    front: pd.Index | None = None,
+    hidden: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The starred first, then the best. A metric's columns are "raw ID" and "scaled ID"."""
+    """The starred first, then the best. A metric's columns are "raw ID" and "scaled ID".
+
+    The lasso passes over the `hidden` learners, and over the starred models if `STARRED` is one.
+    """
     table = pd.concat(
         [
             found.models[DESCRIPTION].assign(mean=found.scaled.mean(axis=1)),
@@ -37,19 +44,35 @@ def model_table(
     )
     table["front"] = False if front is None else table.index.isin(front)
     if lasso:
-        table = table[inside(found.models[["x", "y"]].to_numpy(), np.array(lasso))]
+        is_hidden = table["learner"].mask(table["starred"], STARRED).isin(hidden)
+        table = table[inside(found.models[["x", "y"]].to_numpy(), np.array(lasso)) & ~is_hidden]
     return table.sort_values(["starred", "front", "mean"], ascending=False, kind="stable")
 
 
+def holds_words(texts: pd.Series, search: str) -> np.ndarray:
+    """Flag the texts that hold every word of the search, in any order and letter case."""
+    lowered, holds = texts.str.lower(), np.ones(len(texts), dtype=bool)
+    for word in set(search.lower().split()):
+        holds &= lowered.str.contains(word, regex=False).to_numpy(bool)
+    return holds
+
+
 def narrowed(
-    table: pd.DataFrame, conditions: Sequence[Condition], order: Sequence[tuple[str, bool]]
+    table: pd.DataFrame,
+    conditions: Sequence[Condition],
+    order: Sequence[tuple[str, bool]],
+    searched: Mapping[str, Callable[[pd.Index], pd.Series]] | None = None,
 ) -> pd.DataFrame:
-    """`order` holds columns, each with whether it ascends. Unknown columns are passed over."""
+    """`order` holds columns, each with whether it ascends. Unknown columns are passed over.
+
+    `searched` gives, for some columns, the models' fuller texts to search in their place.
+    """
     for condition in (each for each in conditions if each.column in table):
         column = table[condition.column]
         if pd.api.types.is_numeric_dtype(column):
             table = table[column.between(condition.low, condition.high)]
         else:
-            table = table[column.str.lower().str.contains(condition.text.lower(), regex=False)]
+            fuller = (searched or {}).get(condition.column)
+            table = table[holds_words(fuller(table.index) if fuller else column, condition.text)]
     ascends = {column: up for column, up in order if column in table}
     return table.sort_values(list(ascends), ascending=list(ascends.values()), kind="stable")

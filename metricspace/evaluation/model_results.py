@@ -10,6 +10,7 @@ from metricspace.analyses.curves import against_rest, find_class, models_to_draw
 from metricspace.analyses.learners import first_lead, learner_table
 from metricspace.analyses.luck import UNTESTED
 from metricspace.analyses.model_map import ModelMap, model_map
+from metricspace.analyses.populations import is_study_ensemble
 from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
@@ -62,6 +63,9 @@ class CurvesResult(Result):
             (list(dict.fromkeys(map(data.find, models))), "") if models else models_to_draw(scope)
         )
         self.models = data.table.models.loc[ids, ["name", "learner"]].join(data.table.test)
+        drawn = data.table.models.loc[ids]
+        is_added = (drawn["origin"] != "study") & ~is_study_ensemble(drawn)
+        self.starred = list(drawn.index[is_added & data.problem.is_study])
         self.rests_on = f"{describe(scope, len(ids))} {how}".strip()
         self.title, self.notices = f"{KINDS[kind].title} curves", [*data.problem.warnings]
         self.curves: dict[str, Summary] = {model: data.curves[model] for model in ids}
@@ -117,7 +121,9 @@ class CurvesResult(Result):
 
     def figure(self, width: int = WIDTH) -> PlotlyFigure:
         histogram = self.points("histogram") if self.kind == "reliability" else None
-        return curve_figure(self.table, self.models, self.kind, self.positive_rate, histogram)
+        return curve_figure(
+            self.table, self.models, self.kind, self.positive_rate, histogram, self.starred
+        )
 
     def _summarize(self) -> str:
         areas, names = self.models["AUC"].dropna(), self.models["name"]

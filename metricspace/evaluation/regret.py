@@ -24,15 +24,16 @@ MOST_ADVISED = 4  # with more that are as good, it is shorter to name the others
 class RegretResult(Result):
     title = "Regret: the normalized test score that is lost by selecting with each metric"
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, cared_for: Sequence[str] = ()) -> None:
         self._found, self.metrics = regrets(scope), scope.legend
         self.matrix, self.basis = self._found.matrix, self._found.basis
         self.table = self.matrix.reset_index(names="Select by")
         self.rests_on, self.notices = describe(scope, self.basis.models), list(self.basis.notes)
+        self._cared_for = cared_for and self.cared_for(cared_for)
 
     @property  # type: ignore[misc]
     def summary(self) -> str:
-        return self.summary_for(())
+        return self.summary_for(self._cared_for)
 
     def cared_for(self, metrics: Sequence[str]) -> list[str]:
         """Check that these metrics are among the selected. None named means all."""

@@ -1,7 +1,8 @@
 """A selection's main views as one HTML file, which opens offline and holds no row of data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -13,22 +14,31 @@ from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.result import Result, describe_rows
 from metricspace.evaluation.selection import SelectionResult
+from metricspace.metrics.goals import Goal
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS
 from metricspace.version import __version__
 
-SECTIONS: dict[str, Callable[[Scope], Result]] = {
-    "Which metrics are alike?": MetricMapResult,
-    "How strongly do they agree?": CorrelationResult,
-    "Where does each model lie?": ModelMapResult,
-    "Which method wins on which metric?": LearnersResult,
-    "If I select by one metric, what do I lose on another?": RegretResult,
-    "Which model gives the best probabilities?": SelectionResult,
-}
 
+def html_report(
+    scope: Scope, cared_for: Sequence[str] = (), goal: Goal | None = None, method: str = "spearman"
+) -> str:
+    """Write the report. A section that is unavailable holds the reason.
 
-def html_report(scope: Scope) -> str:
-    """Write the report. A section that is unavailable holds the reason."""
+    `cared_for` are the metrics that its advice is for, `goal` is what its model is picked for, and
+    `method` is its correlation.
+    """
+    picking = "Which model do I ship?" if goal else "Which model gives the best probabilities?"
+    sections: dict[str, Callable[[Scope], Result]] = {
+        "Which metrics are alike?": MetricMapResult,
+        "How strongly do they agree?": partial(CorrelationResult, method=method),
+        "Where does each model lie?": ModelMapResult,
+        "Which method wins on which metric?": LearnersResult,
+        "If I select by one metric, what do I lose on another?": partial(
+            RegretResult, cared_for=cared_for
+        ),
+        picking: partial(SelectionResult, goal=goal or Goal()),
+    }
     problems, selection = [each.problem for each in scope.problems], scope.selection
     settings = {
         "Scaling of the maps": selection.scaling,
@@ -36,6 +46,8 @@ def html_report(scope: Scope) -> str:
         "Learners": ", ".join(selection.learners) or "all",
         "Calibration": selection.calibration.replace("default", "as in 2004"),
     }
+    if cared_for:
+        settings["Metrics cared about"] = ", ".join(cared_for)
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
     of_many = " of many classes" * selection.many_classes
@@ -46,7 +58,7 @@ def html_report(scope: Scope) -> str:
         title=problems[0].name if selection.problem else f"The bundled problems{of_many}",
         problems=problems,
         settings=settings,
-        sections={question: _or_reason(result, scope) for question, result in SECTIONS.items()},
+        sections={question: _or_reason(result, scope) for question, result in sections.items()},
         metrics=scope.metrics,
         learners=LEARNERS if problems[0].is_study else {},
         made=f"Metric Space {__version__}, {date.today()}",

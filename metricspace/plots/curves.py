@@ -45,6 +45,7 @@ def curve_figure(
     kind: str,
     positive_rate: float,
     histogram: pd.DataFrame | None = None,
+    starred: Sequence[str] = (),
 ) -> go.Figure:
     """`curves` and `histogram` have a `model` column; `models` has name and learner by id."""
     axes = KINDS[kind]
@@ -66,8 +67,8 @@ def curve_figure(
                 customdata=curve.get("rows"),
                 mode="lines+markers" if rows else "lines",
                 marker={"size": 5},
-                line=lines[model] | {"width": 1.8},
-                name=short(name, 44),
+                line=lines[model] | {"width": 3.2 if model in starred else 1.8},
+                name="★ " * (model in starred) + short(name, 44),
                 legendgroup=model,
                 hovertemplate=f"{plain(name)}<br>%{{x:.3f}}, %{{y:.3f}}{rows}<extra></extra>",
             )

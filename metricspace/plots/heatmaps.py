@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.plots.base import RULE, Figure, plain, rule, short
-from metricspace.plots.palette import DIVERGING
+from metricspace.plots.palette import DIVERGING, STAR
 from metricspace.space.correlation import Dendrogram
 
 CELL_WIDTH = 40
@@ -60,6 +60,17 @@ def heatmap(
         "yaxis": _axis(rows, titles[1], 30) | {"range": [len(rows) - 0.5, -0.5]},
     }
     return {"data": [cells], "layout": layout}
+
+
+def with_marked_cell(drawn: Figure, row: str, column: str) -> Figure:
+    """Frame one cell of a heatmap, if it has that cell."""
+    for y, cells in enumerate(drawn["data"][0]["customdata"]):
+        if [row, column] in cells:
+            x = cells.index([row, column])
+            edges = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+            frame = {"type": "rect", "line": {"color": STAR, "width": 3}, **edges}
+            drawn["layout"].setdefault("shapes", []).append(frame)
+    return drawn
 
 
 def least_width(table: pd.DataFrame, labels: int = LABEL_WIDTH, cell: int = CELL_WIDTH) -> int:

@@ -1,7 +1,7 @@
 """Figures with a point a model."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import NARROW, RULE, Figure, plain, short
 from metricspace.plots.labels import Frame, label_annotations
-from metricspace.plots.palette import STAR, learner_styles
+from metricspace.plots.palette import ACCENT, STAR, learner_styles
 from metricspace.space.model_map import Axes, thin
 
 MOST_POINTS = 25_000
@@ -78,6 +78,7 @@ def model_map_figure(
         star = {"symbol": "star", "size": 21 if len(stars) < 50 else 10, "color": STAR}
         traces.append(
             _points(stars, hover, star | {"line": {"color": "#fff", "width": 1}}, "Starred", models)
+            | {"meta": "★"}
         )
 
     places = models[["x", "y"]].to_numpy()
@@ -122,6 +123,18 @@ def model_map_figure(
     return {"data": traces, "layout": layout}
 
 
+def with_lasso(
+    drawn: Figure, outline: Sequence[tuple[float, float]], hidden: Collection[str]
+) -> Figure:
+    """Draw an outline on a map of models, and hide the traces whose `meta` is among `hidden`."""
+    path = "M" + "L".join(f"{x},{y}" for x, y in outline) + "Z"
+    line = {"color": ACCENT, "width": 2, "dash": "dash"}
+    drawn["layout"]["shapes"].append({"type": "path", "path": path, "line": line})
+    for trace in drawn["data"]:
+        trace["visible"] = "legendonly" if trace.get("meta") in hidden else True
+    return drawn
+
+
 def _without_strays(values: pd.Series) -> dict[str, Any]:
     """An axis's range, so that a few broken models do not squeeze the others into a corner."""
     if len(values) < STRAYS_FROM:
@@ -145,6 +158,7 @@ def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:
             short(learner, 20),
             models,
         )
+        | {"meta": learner}
         for learner, style in styles.items()
     ]
 

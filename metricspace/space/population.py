@@ -28,6 +28,8 @@ class Population:
     size: Size = NO_ROWS  # of the test split
     rules: Rules = field(default_factory=Rules)
     validation_size: Size = NO_ROWS
+    # Others' raw test scores, to be normalized by in place of the members' own.
+    yardstick: pd.DataFrame | None = None
 
     @cached_property
     def members(self) -> np.ndarray:

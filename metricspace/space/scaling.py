@@ -42,12 +42,14 @@ def scale(
     columns, left_out, flagged = {}, {}, []
     for metric, column in zip(metrics, scores.T, strict=True):
         members = column[is_member & ~np.isnan(column)]
+        if scaling == "normalized" and (others := _yardstick(population, metric)) is not None:
+            members = others
         try:
             if not members.size:
                 raise _LeftOutError("undefined")
             if scaling == "skill":
                 columns[metric.id] = _skill(column, metric, population)
-            elif np.ptp(members) <= 1e-12 * np.abs(members).max():
+            elif _are_equal(members):
                 raise _LeftOutError("the same for every model")
             elif scaling == "normalized":
                 columns[metric.id], fell_back = normalize(
@@ -95,6 +97,18 @@ def percentile(scores: Floats, members: Floats) -> Floats:
     if len(members) < 2:
         return np.full(len(scores), np.nan)
     return 100 * midranks(scores, members) / len(members)
+
+
+def _yardstick(population: Population, metric: Metric) -> Floats | None:
+    """Give the oriented scores of the population's yardstick, if they span a scale."""
+    if population.yardstick is None:
+        return None
+    scores = oriented(population.yardstick, [metric])[metric.id].dropna().to_numpy()
+    return scores if scores.size and not _are_equal(scores) else None
+
+
+def _are_equal(scores: Floats) -> bool:
+    return bool(np.ptp(scores) <= 1e-12 * np.abs(scores).max())
 
 
 def _zero(metric: Metric, population: Population) -> float:

@@ -12,6 +12,7 @@ from dash import (
     callback,
     clientside_callback,
     ctx,
+    dcc,
     html,
     no_update,
     set_props,
@@ -31,7 +32,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.saved_blends import delete_blend, save_blend, saved_blends
 from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.server.context import current_explorer
-from metricspace.wording import number
+from metricspace.wording import number, quoted
 from pages.choose.heading import page
 
 WEIGHTS = BlendWeights("blend", "Blend")
@@ -66,7 +67,7 @@ def _table(explorer: Explorer, title: str, table: pd.DataFrame) -> Any:
 
 @callback(Output("blend-sliders", "children"), PROBLEM.input, METRICS.input, WEIGHTS.state)
 def show_sliders(problem: Any, metrics: Any, weights: Any) -> Any:
-    selection = Selection(read_problem(problem), metrics=METRICS.read(metrics))
+    selection = Selection(read_problem(problem), metrics=METRICS.on(problem, metrics))
     try:
         return sliders(blendable(current_explorer().scope(selection)), WEIGHTS.read(weights))
     except MetricSpaceError:  # the panels say why
@@ -89,46 +90,68 @@ clientside_callback(
 
 @callback(
     Output({"weight": ALL}, "value"),
-    Output("blend-outcome", "children"),
+    Output("blend-verdict", "children"),
+    Output("blend-judged", "data"),
     Input("blend-search", "n_clicks"),
+    State({"weight": ALL}, "value"),
     *(control.state for control in SELECTORS),
     running=[(Output("blend-search", "loading"), True, False)],
     prevent_initial_call=True,
 )
-def search(clicks: Any, *values: Any) -> Any:
+def search(clicks: Any, before: Any, *values: Any) -> Any:
     shown = [output["id"]["weight"] for output in ctx.outputs_list[0]]
     try:
         found = current_explorer().run(find_best_blend, read_selection(values, page.selectors))
     except MetricSpaceError as error:
-        return [no_update] * len(shown), failure(error)
-    weights = dict(found.weights)
-    return [weights.get(metric, 0) for metric in shown], message(verdict(found))
+        return [no_update] * len(shown), failure(error), [before, *values]
+    weights = [dict(found.weights).get(metric, 0) for metric in shown]
+    return weights, message(verdict(found)), [weights, *values]
+
+
+# The verdict is of those weights on that selection, and shows only beside them.
+clientside_callback(
+    "(judged, ...shown) => JSON.stringify(judged) !== JSON.stringify(shown)",
+    Output("blend-verdict", "hidden"),
+    Input("blend-judged", "data"),
+    Input({"weight": ALL}, "value"),
+    *(control.input for control in SELECTORS),
+    prevent_initial_call=True,
+)
 
 
 @callback(
     Output("blend-saved", "children"),
     Input("blend-save", "n_clicks"),
     Input({"delete-blend": ALL}, "n_clicks"),
+    Input("blend-undo", "n_clicks"),
+    State("blend-deleted", "data"),
     State("blend-name", "value"),
     WEIGHTS.state,
     prevent_initial_call=True,
 )
-def save_or_delete(saves: Any, deletes: Any, name: Any, weights: Any) -> Any:
+def save_or_delete(
+    saves: Any, deletes: Any, undos: Any, deleted: Any, name: Any, weights: Any
+) -> Any:
     if not ctx.triggered_id or not ctx.triggered[0]["value"]:
         return no_update
-    explorer = current_explorer()
+    explorer, undoable = current_explorer(), None
     try:
         if ctx.triggered_id == "blend-save":
             saved = save_blend(explorer, read_text(name), dict(WEIGHTS.read(weights)))
             outcome = message(f"Saved. {saved.id} is now in every list of metrics.", "success")
+        elif ctx.triggered_id == "blend-undo":
+            saved = save_blend(explorer, deleted["name"], deleted["weights"])
+            outcome = message(f"{quoted(saved.name)} is back.", "success")
         else:
-            delete_blend(explorer, ctx.triggered_id["delete-blend"])
-            outcome = None
+            undoable = delete_blend(explorer, ctx.triggered_id["delete-blend"])
+            outcome = message(f"Deleted {quoted(undoable['name'])}.")
     except MetricSpaceError as error:
         outcome = message(str(error), "error")
     set_props("blend-outcome", {"children": outcome})
+    set_props("blend-deleted", {"data": undoable})
+    set_props("blend-undo", {"hidden": undoable is None})
     blends = saved_blends(explorer)
-    set_props("saved-metrics", {"data": [blend.id for blend in blends]})
+    set_props("catalog-changed", {"data": [blend.id for blend in blends]})
     return saved_list(blends, explorer.catalog.writable)
 
 
@@ -144,8 +167,12 @@ def cards(query: Query) -> list[Any]:
         WEIGHTS.field(query),
         html.Div(id="blend-sliders"),
         toolbar(dmc.Button("Find the best blend", id="blend-search", size="xs")),
+        html.Div(id="blend-verdict"),
         html.Div(saving, hidden=not writable),
         html.Div(id="blend-outcome"),
+        html.Button("Undo", id="blend-undo", className="quiet", hidden=True),
+        dcc.Store("blend-judged"),
+        dcc.Store("blend-deleted"),
         html.Div(saved_list(saved_blends(explorer), writable), id="blend-saved"),
     ]
     return [

@@ -6,7 +6,7 @@ from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
 from components.page import Query
 from components.panels import View
-from components.pickers import Pick, metric_options, metrics_pick
+from components.pickers import CARED_FOR, METRICS, Pick, metric_options
 from components.widgets import link, message, metric_label, model_link, text_table
 from metricspace.analyses.correlations import metrics_to_report
 from metricspace.analyses.regret import chosen_and_best, disagreements
@@ -16,19 +16,19 @@ from metricspace.evaluation.metric_results import CorrelationResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.plots.base import metric_names
-from metricspace.plots.heatmaps import heatmap, least_width
+from metricspace.plots.heatmaps import heatmap, least_width, with_marked_cell
 from metricspace.plots.palette import LOSSES
 from metricspace.plots.regrets import advice_figure, robustness_figure
 from metricspace.wording import counted, listing, number
 from pages.choose.heading import page
 
-CARED_FOR = metrics_pick("care", "I care about", "All of them")
 BY = Pick("by", "Select by", metric_options, placeholder="Click a cell")
 ON = Pick("on", "Judge on", metric_options, placeholder="Click a cell")
 AMONG = Choice("among", "Among", {"top": "The top tenth", "all": "All models"})
 LEVEL = Number("level", "Rank correlation above", 0.5, 0.99, 0.01, 0.9, slider=False)
 for pick in (CARED_FOR, BY, ON):
     pick.follow_problem()
+METRICS.take_from(CARED_FOR, BY, ON)
 
 Ids = tuple[str, ...]
 
@@ -38,14 +38,15 @@ def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
     return explorer.run(RegretResult, selection).summary_for(cared_for)
 
 
-@page.panel("Regret", span=7, leads=True, downloads=("csv", "latex"))
-def matrix(explorer: Explorer, selection: Selection) -> View:
+@page.panel("Regret", BY, ON, span=7, leads=True, downloads=("csv", "latex"))
+def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
     found = explorer.run(RegretResult, selection)
     caption = (
         "How far the chosen model falls short of the best one; at 1 it is no better than a "
         f"baseline. Even a metric's own choice loses a little, by luck. {found.caption}"
     )
-    return View(found.figure(), found.table, caption, least_width(found.matrix, 110), found)
+    figure = with_marked_cell(found.figure(), by, on)
+    return View(figure, found.table, caption, least_width(found.matrix, 110), found)
 
 
 @page.panel("The best metric to select by", CARED_FOR, span=5)
@@ -141,7 +142,7 @@ def cards(query: Query) -> list[Any]:
         message(
             [
                 "For the model to ship by any one metric, go to ",
-                link("Select", "/select", carry=True, goal="metric"),
+                link("Select", "/select", goal="metric"),
                 ".",
             ]
         ),

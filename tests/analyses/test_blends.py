@@ -8,7 +8,7 @@ import metricspace
 from metricspace.analyses.blends import DRAFT, design, find_best_blend, verdict
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.metric_results import MetricMapResult
+from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.explorer.saved_blends import delete_blend, save_blend
 from metricspace.metrics import custom, plugins
@@ -46,10 +46,26 @@ def test_a_saved_blend_is_a_metric_like_any_other(explorer, problem):
     assert "My-mix" not in explorer.registry
 
 
-@pytest.mark.parametrize("name", ["", "auc", "<b>x</b>", "a,b"])
-def test_a_blend_needs_a_free_and_plain_name(explorer, name):
+@pytest.mark.parametrize("name", ["", " ", "auc", "(AUC)"])
+def test_a_blend_needs_a_free_name(explorer, name):
     with pytest.raises(InputError):
         save_blend(explorer, name, {"ACC": 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "metric_id"),
+    [
+        ("metric", "METRIC"),
+        ("Mean", "MEAN"),
+        ("<b>x</b>, y", "b-x-b-y"),
+        ("2 of 3", "Blend-2-of-3"),
+    ],
+)
+def test_a_blend_keeps_its_name_under_an_id_that_no_column_has(explorer, name, metric_id):
+    save_blend(explorer, name, {"ACC": 1, "RMS": 1})
+    assert explorer.registry[metric_id].name == name
+    found = explorer.run(CorrelationResult, Selection("adult", metrics=("AUC", metric_id)))
+    assert list(found.table) == ["metric", "AUC", metric_id, "Mean"]
 
 
 def test_the_best_blend_is_judged_by_its_true_regret_on_the_problem_left_out(explorer):

@@ -68,6 +68,9 @@ def test_the_effect_of_calibration_agrees_with_the_ranking(validation):
     effect = calibration_effect(scope).xs("Uploaded", level="learner")
     assert effect.loc["platt"].tolist() == pytest.approx(list(learner_table(scope).scores.iloc[0]))
     assert effect.at["platt", "RMS"] > effect.at["none", "RMS"] + 0.1
+    assert effect.equals(
+        calibration_effect(scope.but(calibration="default")).xs("Uploaded", level=1)
+    )
 
 
 def test_every_result_says_that_it_is_calibrated():

@@ -137,6 +137,13 @@ def test_the_effect_of_calibration_is_on_the_rankings_scale(explorer):
     assert_allclose(effect.loc["none", "DT"], table.loc["DT", list(TEN)])
 
 
+@pytest.mark.parametrize("calibration", ["none", "platt"])
+def test_learners_keep_one_scale_in_every_calibration(explorer, calibration):
+    table = explorer.run(learner_table, Selection("adult", calibration=calibration)).by_metric()
+    effect = explorer.run(calibration_effect, ADULT).loc[calibration]
+    assert_allclose(table.loc[effect.index, list(TEN)], effect)
+
+
 def test_a_lone_model_is_placed_among_the_bundled_ones_without_percentiles(explorer):
     (lone,) = add_problem(explorer, *noisy_models(300, only=1))
     found = explorer.run(model_map, CHURN)

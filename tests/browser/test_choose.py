@@ -24,12 +24,14 @@ def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
     assert "40% MXE" in tab.settle().text("#choose-a-metric-blend-map")
     assert tab.query["blend"] == "ACC:0.5,AUC:0.5,RMS:0.5,MXE:1"
 
-    assert "left out of the search" in tab.press("Find the best blend").text("#blend-outcome")
+    assert "left out of the search" in tab.press("Find the best blend").text("#blend-verdict")
     assert tab.query["blend"] != "ACC:0.5,AUC:0.5,RMS:0.5,MXE:1"
+    assert tab.page.locator("#blend-verdict").is_visible()
+    assert not tab.choose("Problem", "Telescope").page.locator("#blend-verdict").is_visible()
 
     tab.field("Name").fill("Ours")
     assert "Saved" in tab.press("Save blend").text("#blend-outcome")
-    tab.choose("Metrics", "The ten").choose("Metrics", "Ours")
+    assert tab.choose("Metrics", "Ours").query["metrics"] == "The ten,Ours"
     assert "Ours" in tab.text("#choose-a-metric-matrix")
     tab.open("/choose?problem=adult").page.get_by_label("Delete Ours").click()
     assert not tab.settle().text("#blend-saved")

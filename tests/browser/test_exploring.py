@@ -4,6 +4,7 @@ import io
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import metricspace
 from metricspace.analyses.model_map import model_map
@@ -41,7 +42,7 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
         "scaling": "rank",
         "calibration": "isotonic",
         "learners": "KNN",
-        "metrics": "All 24",
+        "metrics": "The ten,All 24",
     }
 
     tab.page.reload()
@@ -68,6 +69,8 @@ def test_clicking_a_metric_lists_its_neighbours(tab, explorer):
     nearest = explorer.run(MetricMapResult, Selection()).distances["CAL"].nsmallest(2)
     assert "From CAL to" in tab.text("#metric-space-neighbours")
     assert f"{nearest.iloc[1]:.3f}" in tab.text("#metric-space-neighbours tbody tr >> nth=0")
+    tab.press("All definitions")
+    expect(tab.page.locator("#metric-CAL")).to_be_in_viewport()
 
 
 def test_a_figure_downloads_as_a_table_and_as_images(tab):
@@ -85,6 +88,8 @@ def test_the_theme_switch_reaches_the_figures_and_lasts(tab):
     light = tab.open("/").page.evaluate(paper)
     dark = tab.press("Light or dark").page.evaluate(paper)
     assert light != dark == tab.open("/correlations").page.evaluate(paper)
+    saved = tab.download("Download Every pair of metrics as SVG")
+    assert b"rgb(255, 255, 255)" in saved and b"rgb(29, 32, 38)" not in saved
 
 
 def test_clicking_a_correlation_shows_its_pair(tab):
@@ -101,6 +106,8 @@ def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
     tab.open("/models?problem=adult&arrows=false")
     assert f"{len(models):,} rows" in tab.text("#models-table")
 
+    tab.page.locator("#models-overview .legendtoggle").first.click()  # hides the decision trees
+    tab.page.wait_for_function("document.querySelector('.js-plotly-plot').data[0].visible")
     low, high = models["y"].min() - 0.1, models["y"].max() + 0.1
     left = models["x"].min() - 0.1
     corners = [
@@ -114,16 +121,16 @@ def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
     tab.page.mouse.up()
     assert "within the lasso" in tab.settle().text("#models-table")
     caught = pd.read_csv(io.BytesIO(tab.download("Download The models as CSV")))["model"]
-    assert (
-        set(models.query("x < -0.05").index) <= set(caught) <= set(models.query("x < 0.05").index)
-    )
+    seen = models.query("learner != 'DT'")
+    assert set(seen.query("x < -0.05").index) <= set(caught) <= set(seen.query("x < 0.05").index)
     assert tab.page.locator(".ag-row[row-index='0'] a").get_attribute("href").endswith(caught[0])
 
     far = models.loc[models["x"].idxmax()]
-    tab.open("/models?problem=adult&arrows=false").click_point(
-        "models-overview", far["x"], far["y"]
-    )
-    assert "/model/adult." in tab.page.url
+    tab.press("Light or dark").click_point("models-overview", far["x"], far["y"])
+    assert "/model/adult." in tab.page.url and tab.query == {"problem": "adult"}
+    tab.page.go_back()
+    assert f"{len(caught):,} rows within the lasso" in tab.settle().text("#models-table")
+    assert f"{len(models):,} rows" in tab.press("Clear the lasso").text("#models-table")
 
 
 def test_the_table_sorts_and_filters_all_models_on_the_server(tab):
@@ -139,12 +146,33 @@ def test_the_table_sorts_and_filters_all_models_on_the_server(tab):
     first = tab.settle().text(".ag-row[row-index='0'] [col-id='raw AUC']")
     assert first.startswith(f"{scores['AUC'].min():.4f}")
 
+    for row in (0, 1):
+        tab.page.locator(f".ag-row[row-index='{row}'] input").click()
+    assert len(tab.settle().press("Draw their curves").traces("curves-roc")) == 3
+    tab.page.go_back()
+    assert tab.settle().text(".ag-row[row-index='0'] [col-id='raw AUC']") == first
+    assert f"{len(scores)} rows" in tab.text("#models-table-caption")
+    assert tab.page.locator(".ag-cell input:checked").count() == 2
+
 
 def test_curves_follow_the_picked_models_and_drop_those_of_another_problem(tab):
     assert len(tab.open("/curves").traces("curves-roc")) > 7
-    tab.field("Models").fill("knn")
+    tab.field("Models").fill("k=4000 neighbours")
     tab.settle().page.get_by_role("option").first.click()
     tab.page.keyboard.press("Escape")
     _, curve = tab.settle().traces("curves-roc")
-    assert curve["name"].startswith("KNN")
+    assert curve["name"].startswith("KNN K=4000")
     assert tab.choose("Problem", "Telescope").query == {"problem": "telescope"}
+
+
+def test_on_a_phone_a_swipe_on_a_figure_scrolls_and_a_tap_picks(open_tab, server):
+    tab = open_tab(server.url, width=390, has_touch=True).open("/correlations?problem=adult")
+    x, y = tab.pixels("correlations-matrix", 4, 1)
+    touch = tab.page.context.new_cdp_session(tab.page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 6, "touchEnd"]):
+        fingers = [{"x": x - 15 * step, "y": y}] * (kind != "touchEnd")
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    tab.page.wait_for_function("document.querySelector('.frame').scrollLeft > 30", timeout=5000)
+    tab.page.wait_for_timeout(600)  # a tap on a figure that still glides only stops it
+    tab.page.touchscreen.tap(*tab.pixels("correlations-matrix", TEN.index("BEP"), 1))
+    assert tab.settle().query == {"problem": "adult", "x": "BEP", "y": "FSC"}

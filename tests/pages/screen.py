@@ -101,7 +101,8 @@ class Screen:
         response = self._client.post("/_dash-update-component", json=request)
         assert response.status_code in (200, 204), response.text
         answer = response.json if response.status_code == 200 else {}
-        return answer.get("response", {}) | answer.get("sideUpdate", {})
+        outputs, others = answer.get("response", {}), answer.get("sideUpdate", {})
+        return {key: others.get(key, {}) | outputs.get(key, {}) for key in outputs | others}
 
     def _resolve(self, dependencies):
         """Each dependency with its id, or for a pattern the list of those that match it."""

@@ -1,0 +1,9 @@
+// Which of a list's options match what was typed.
+window.dashMantineFunctions = {
+  ...window.dashMantineFunctions,
+  everyWord({ options, search }) {
+    const words = search.toLowerCase().split(/\s+/);
+    return options.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+  },
+  searchedByServer: ({ options }) => options,
+};
