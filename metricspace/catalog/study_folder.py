@@ -1,6 +1,14 @@
 """One studied problem on disk: the same format for the bundled study and for a local run.
 
-docs/study.md describes the files.
+Beside `study.json`, with the format, the problem, the run and checksums, it has Parquet tables:
+
+models       id, name, learner, calibration, parameters and seed
+scores       float32, a column a metric: every model's validation row, then every model's test row
+curves       each model's summary: curves, with a ROC area within 0.002, or a confusion matrix
+predictions  float32, a column an uncalibrated model: the validation rows, then the test rows
+calibrators  what recomputes the calibrated versions of those predictions
+robustness   the winners of each small draw of validation rows
+rows         a local run's rows, with ids, split and label
 """
 
 import json

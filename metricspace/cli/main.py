@@ -11,6 +11,7 @@ from metricspace.cli import (
     backup,
     compare,
     data,
+    epilogs,
     findings,
     import_table,
     perf,
@@ -36,12 +37,12 @@ app = typer.Typer(
 app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 
 app.command()(serve.serve)
-app.command()(score.score)
+app.command(epilog=epilogs.PREDICTION_FILES)(score.score)
 app.command()(select.select)
 app.command()(compare.compare)
 app.command()(add.add)
 app.command()(settings.settings)
-app.command("import")(import_table.import_table)
+app.command("import", epilog=epilogs.SCORE_TABLES)(import_table.import_table)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(findings.findings)

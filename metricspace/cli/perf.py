@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from metricspace.cli.epilogs import PERF
 from metricspace.cli.perf_flags import USAGE, FlagError, parse_flags
 
 # Every word goes to PERF's own parser, `-h` and `--help` too.
@@ -14,7 +15,7 @@ PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_
 def perf(context: typer.Context) -> None:
     """Score predictions as Caruana's PERF does, with its flags, input and output."""
     if context.args in (["--help"], ["-h"]):
-        print(USAGE)
+        print(USAGE, PERF, sep="\n")
         return
     try:
         flags = parse_flags(context.args)

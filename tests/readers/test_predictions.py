@@ -1,7 +1,8 @@
-from pathlib import Path
+import re
 
 import pytest
 
+from metricspace.cli.epilogs import PREDICTION_FILES
 from metricspace.errors import InputError, TooLargeError
 from metricspace.readers import names
 from metricspace.readers.limits import Limits
@@ -260,8 +261,6 @@ def test_limits_on_models_and_scores(read, columns, limits):
         read(columns, limits=limits)
 
 
-def test_the_manual_lists_every_recognised_name():
-    manual = (Path(__file__).parents[2] / "docs" / "your-data.md").read_text(encoding="utf-8")
-    assert [
-        word for each in names.RECOGNISED for word in each.words if f"`{word}`" not in manual
-    ] == []
+def test_the_help_lists_every_recognised_name():
+    listed = set(re.findall(r"\w+", PREDICTION_FILES))
+    assert [word for each in names.RECOGNISED for word in each.words if word not in listed] == []
