@@ -24,6 +24,7 @@
     document.documentElement.classList.toggle("out-of-date", Boolean(waiting || refusal));
   }
 
+  const noUpdate = () => new Response(null, { status: 204 });
   const pause = () => new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
 
   async function untilReachable() {
@@ -47,7 +48,7 @@
 
   async function refusalIn(response) {
     if (response.status === 401) return { text: SIGNED_OUT, remedy: "Sign in" };
-    const answer = await response.clone().json().catch(() => ({}));
+    const answer = await response.json().catch(() => ({}));
     const reason = answer.error ?? `The server refused a request (${response.status}).`;
     return { text: `${reason} What is shown may be out of date.`, remedy: "Reload" };
   }
@@ -71,16 +72,15 @@
       do {
         await (recovery ??= untilReachable());
         const isWanted = !isAction && newest.get(output) === request;
-        response = isWanted ? await attempt(url, options) : new Response(null, { status: 204 });
+        response = isWanted ? await attempt(url, options) : noUpdate();
       } while (!response);
       trouble.waiting--;
       tell();
     }
-    if (!response.ok) {
-      trouble.refusal = await refusalIn(response);
-      tell();
-    }
-    return response;
+    if (response.ok) return response;
+    trouble.refusal = await refusalIn(response);
+    tell();
+    return noUpdate();
   }
 
   // Takes away what was said of an earlier action or page.

@@ -10,7 +10,7 @@ CALLBACKS = "**/_dash-update-component*"
 @pytest.fixture
 def tab(tab):
     yield tab
-    expected = ("ERR_INTERNET_DISCONNECTED", "401", "Callback error")
+    expected = ("ERR_INTERNET_DISCONNECTED", "401")
     tab.faults = [each for each in tab.faults if not any(text in each for text in expected)]
 
 
