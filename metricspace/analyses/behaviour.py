@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
@@ -112,7 +113,7 @@ def reliability(data: ProblemData, model: Model) -> Reliability:
     summary = data.curves[model.id]
     if not summary.is_probability:
         raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
-    if data.problem.classes or (found := predictions_if_any(data, model.id)) is None:
+    if data.problem.classes or (found := predictions_if_any(for_curves(data), model.id)) is None:
         return Reliability(summary.reliability()[["predicted", "observed"]], None)
     test, (scores,) = found.test, found.on(found.test)
     return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))
@@ -121,7 +122,7 @@ def reliability(data: ProblemData, model: Model) -> Reliability:
 def margins(data: ProblemData, model: Model) -> tuple[pd.DataFrame, float]:
     """The rows of each class by margin, and the threshold that the margins are measured from."""
     summary = summary_of(data, model)
-    if (found := predictions_if_any(data, model.id)) is None:
+    if (found := predictions_if_any(for_curves(data), model.id)) is None:
         return summary_margins(summary), 0.5
     (rules,) = found.rules
     if rules.threshold is None and not summary.is_probability:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from metricspace.analyses.coarsened import class_scores
 from metricspace.analyses.populations import STUDY_ENSEMBLES
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.samples import samples
@@ -62,7 +63,7 @@ def find_class(data: ProblemData, name: str, model_id: str) -> int:
 def against_rest(data: ProblemData, model_id: str, number: int) -> CurveSummary | None:
     """Summarize one class against the rest. None for a model that gives only calls."""
     found = gather_predictions(data, [model_id])
-    scores = found.scores["test"][0, number]
     if np.isnan(found.scores["test"][0, :, 0]).any():
         return None
+    scores = class_scores(data, found.test, found.scores["test"][0, number])
     return summarize_curves(found.test.against_rest(number), scores, found.is_probability[0])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
@@ -76,7 +77,7 @@ def stored_rule(data: ProblemData, model: Model) -> dict[str, Any]:
         return mix_rule(data, model.name, model.params["weights"])
     if not model.parent:
         raise UnavailableError("Only a calibrated version or a saved mix has a rule of its own.")
-    found = gather_predictions(data, [model.parent])
+    found = gather_predictions(for_curves(data), [model.parent])
     rows = found.validation if "validation" in model.scores and found.validation else found.test
     calibrator = CALIBRATORS[model.calibration](rows, found.on(rows)[0])
     if isinstance(calibrator, Platt) and calibrator.slope < 0:
@@ -90,7 +91,9 @@ def stored_rule(data: ProblemData, model: Model) -> dict[str, Any]:
 
 def mix_rule(data: ProblemData, name: str, weights: Mapping[str, float]) -> dict[str, Any]:
     """List a mix's members by name, with their weights and the calibrators of their margins."""
-    found = gather_predictions(data, list(weights))
+    if not set(weights) <= set(data.table.models.index):
+        raise UnavailableError("A member of this mix has been deleted. Its rule needs them all.")
+    found = gather_predictions(for_curves(data), list(weights))
     rows = found.validation or found.test
     members = [
         {

@@ -53,6 +53,7 @@ class Scope:
     study: Callable[..., tuple[ProblemData, ...]]
     selection: Selection
     progress: Callable[[float, str], None] = lambda fraction, text: None
+    as_seen: Callable[[ProblemData], ProblemData] = lambda data: data  # by whoever asks
 
     def but(self, **changes: Any) -> "Scope":
         """Change some fields of the selection."""
@@ -89,7 +90,7 @@ class Scope:
                 f"{'two' if self.task is TWO_CLASS else 'many'} classes. "
                 f"Choose {' or '.join(METHODS[each] for each in offered)}."
             )
-        return tuple(calibrated(each, calibration) for each in self.stored)
+        return tuple(self.as_seen(calibrated(each, calibration)) for each in self.stored)
 
     @property
     def data(self) -> ProblemData:

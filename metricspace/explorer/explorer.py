@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
+from metricspace.analyses.coarsened import coarsened, for_curves
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.catalog import Catalog, SettingsChangedError
 from metricspace.catalog.problem_data import ProblemData
@@ -55,7 +56,8 @@ class Explorer:
         """Load what a selection covers."""
         problems = self.catalog.load(selection.problem, problem_rows, selection.many_classes)
         selection = replace(selection, problem=selection.problem and problems[0].problem.id)
-        return Scope(problems, self.registry, self.shipped, selection)
+        scope = Scope(problems, self.registry, self.shipped, selection)
+        return replace(scope, as_seen=coarsened) if self._hides_rows(selection.problem) else scope
 
     def scope_of(self, model_id: str) -> Scope:
         return self.scope(Selection(problem_of(model_id)))
@@ -81,7 +83,8 @@ class Explorer:
         return shared[0]
 
     def load(self, problem: str) -> ProblemData:
-        return self.catalog.load(problem, problem_rows)[0]
+        data = self.catalog.load(problem, problem_rows)[0]
+        return coarsened(data) if self._hides_rows(data.problem.id) else data
 
     def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
         return self.catalog.load_shipped(problem_rows, many_classes)
@@ -95,10 +98,14 @@ class Explorer:
     ) -> Value:
         """Run an analysis, or recall its result until a problem that it read is changed.
 
-        Its arguments must be plain values. Users share results, so check rights outside it.
+        Its arguments must be plain values. Users who may see the same rows share results.
         """
         scope = self.scope(selection)
-        call = analysis.__module__, analysis.__qualname__, scope.selection, args, kwargs
+        hides_rows = self._hides_rows(scope.selection.problem)
+        if hides_rows and not scope.stored[0].problem.classes and _sets_thresholds(analysis):
+            scope = replace(scope, as_seen=lambda data: for_curves(coarsened(data)))
+        name = analysis.__module__, analysis.__qualname__
+        call = name, scope.selection, args, kwargs, hides_rows
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
         state = [each.revision for each in scope.stored], metrics
 
@@ -109,7 +116,7 @@ class Explorer:
 
             return analysis(replace(scope, progress=progress), *args, **kwargs)
 
-        return self._remember(call, state, compute, kind=(*call[:2], scope.selection.problem))
+        return self._remember(call, state, compute, kind=(name, scope.selection.problem))
 
     def rows(self, problem_id: str) -> pd.DataFrame:
         """Read a problem's id, split and label, and any folds, groups and features."""
@@ -147,11 +154,24 @@ class Explorer:
         patience = inf if self.catalog.has_written else self.patience
         return self.turns.take(task, lambda: cache.get(key, version=version), keep, patience)[0]
 
+    def _hides_rows(self, problem_id: str) -> bool:
+        return bool(problem_id) and not self.catalog.may_see_rows(problem_id)
+
     def _version(self) -> object:
         unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)
         fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
         plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
         return _code_version(), fetched, plugins
+
+
+def _sets_thresholds(analysis: Callable[..., object]) -> bool:
+    """These get pooled scores throughout: a change of goal moves a threshold a row at a time."""
+    # Slow to import, and needed only for view-only users.
+    from metricspace.analyses.decisions import operating_point
+    from metricspace.analyses.prevalence import by_prevalence
+    from metricspace.evaluation.selection import SelectionResult
+
+    return analysis in (SelectionResult, operating_point, by_prevalence)
 
 
 def _digest(value: object) -> str:

@@ -1,0 +1,136 @@
+"""A problem for someone who may not see its rows: curves in steps of 20 rows or more.
+
+Neighbouring rows are pooled, and each gets its pool's mean score. Whatever is then drawn or fitted
+can tell no row from the others of its pool. Scores, intervals and tests stay exact.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.analyses.memo import per_problem
+from metricspace.catalog.problem_data import OnDemand, ProblemData
+from metricspace.catalog.records import Predictions
+from metricspace.metrics.curves import CurveSummary, Summary, summarize
+from metricspace.metrics.multiclass.summary import ClassSummary
+from metricspace.metrics.probability import bin_of
+from metricspace.metrics.ranking import Counts
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import interpret
+
+STEP_ROWS = 20
+POOLED = (
+    f"As you may not see single rows, scores are pooled in steps of {STEP_ROWS} rows or more. "
+    "The pick and its figures may differ a little from those that the problem's owner sees."
+)
+
+
+class CoarseCurves(OnDemand[Summary]):
+    """A problem's curves, and the pooled predictions that they are drawn from."""
+
+    def __init__(self, exact: ProblemData) -> None:
+        super().__init__(exact.curves, self._summarize)
+        self._exact = exact
+        self.predictions = OnDemand(exact.predictions, self._pool)
+
+    def _pool(self, model_id: str) -> Predictions:
+        exact = self._exact
+        return {
+            split: pool(exact.rows[split], own, interpret(own, exact.problem.rules).rules.cut)
+            for split, own in exact.predictions[model_id].items()
+        }
+
+    def _summarize(self, model_id: str) -> Summary:
+        if model_id in self.predictions and not self._exact.problem.classes:
+            return summarize(self._exact.rows["test"], self.predictions[model_id]["test"])
+        return coarse_summary(self._exact.curves[model_id])
+
+
+@per_problem
+def coarsened(data: ProblemData) -> ProblemData:
+    """Coarsen a problem's curves. Its predictions stay exact: draw from those of `for_curves`."""
+    # The memo lasts as long as `data`, so what it keeps must hold a copy and not `data` itself.
+    return replace(data, curves=CoarseCurves(replace(data)))
+
+
+def for_curves(data: ProblemData) -> ProblemData:
+    """Give the predictions to draw a curve from, or fit a rule to: pooled, if it is coarsened."""
+    if not isinstance(data.curves, CoarseCurves):
+        return data
+    problem = replace(data.problem, warnings=(POOLED, *data.problem.warnings))
+    return replace(data, problem=problem, predictions=data.curves.predictions)
+
+
+def class_scores(
+    data: ProblemData, rows: Rows, scores: NDArray[np.floating]
+) -> NDArray[np.floating]:
+    """Give one class's scores to draw a curve from: pooled, if the problem is coarsened."""
+    return pool(rows, scores, 0.5) if isinstance(data.curves, CoarseCurves) else scores
+
+
+def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[np.floating]:
+    """Give each row its pool's mean score. Of many classes, each class's scores are pooled apart.
+
+    Rows that tie are never parted, and a decision that 20 rows share stays as it is.
+    """
+    if (is_blank := np.isnan(scores)).any():  # calls of many classes, perhaps with a confidence
+        own = np.nanmax(scores, axis=0)
+        return scores if np.isinf(own).any() else np.where(is_blank, np.nan, pool(rows, own, 0))
+    if scores.ndim == 2:
+        return np.stack([pool(rows, own, threshold) for own in scores])
+    order = np.argsort(scores, kind="stable")
+    ranked, weights = scores[order].astype(np.float64), rows.relative_weights[order]
+    decides_anew = np.diff((ranked >= threshold).astype(np.intp), prepend=-1) != 0
+    starts_run = np.diff(ranked, prepend=-np.inf) != 0
+    run = np.cumsum(starts_run) - 1
+    sizes = np.bincount(run, weights > 0)
+
+    # First the decisions are merged until each has rows enough, and then each is cut into steps.
+    firsts = run[decides_anew]
+    ends = [*firsts[_step_starts(np.add.reduceat(sizes, firsts))], len(sizes)]
+    steps = np.concatenate([low + _step_starts(sizes[low:high]) for low, high in pairwise(ends)])
+    starts = np.flatnonzero(starts_run)[steps]
+
+    lengths = np.diff(starts, append=len(ranked))
+    shares = weights / np.repeat(np.add.reduceat(weights, starts), lengths)
+    # Rounding must not take a mean out of its pool, or across the threshold.
+    means = np.add.reduceat(ranked * shares, starts).clip(
+        ranked[starts], ranked[starts + lengths - 1]
+    )
+    pooled = np.empty(len(ranked))
+    pooled[order] = np.repeat(means, lengths)
+    return pooled
+
+
+def coarse_summary(summary: Summary) -> Summary:
+    """Merge a summary's knots and bins. A confusion matrix tells no scores, and stays as it is."""
+    if isinstance(summary, ClassSummary):
+        rows, right, sums = _merged(summary.bin_rows, summary.bin_right, summary.bin_confidence)
+        return replace(summary, bin_rows=rows, bin_right=right, bin_confidence=sums)
+    knots = np.append(_step_starts(np.diff(summary.hits + summary.misses)), -1)
+    rows, positives, sums = _merged(
+        summary.bin_rows, summary.bin_positives, summary.bin_rows * summary.bin_means
+    )
+    means = sums / np.where(rows > 0, rows, 1)
+    return CurveSummary(summary.hits[knots], summary.misses[knots], rows, positives, means)
+
+
+def _merged(*columns: NDArray) -> list[NDArray]:
+    """Merge neighbouring bins into that of their mean. The columns are rows, hits and scores."""
+    if not (bins := len(columns[0])):
+        return list(columns)
+    merged = [np.add.reduceat(each, _step_starts(columns[0])) for each in columns]
+    places = bin_of(merged[-1] / merged[0], bins)
+    return [np.bincount(places, each, bins).astype(each.dtype) for each in merged]
+
+
+def _step_starts(sizes: NDArray) -> Counts:
+    """Find where to cut a series of sizes, so that each part sums to a step or more."""
+    before = np.append(0, np.cumsum(sizes))
+    following = np.searchsorted(before, before + STEP_ROWS).tolist()
+    starts, last = [0], np.searchsorted(before, before[-1] - STEP_ROWS, side="right") - 1
+    while following[starts[-1]] <= last:
+        starts.append(following[starts[-1]])
+    return np.array(starts)

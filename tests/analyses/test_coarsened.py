@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from metricspace.analyses.coarsened import coarse_summary, coarsened, pool
+from metricspace.analyses.curves import against_rest
+from metricspace.evaluation.from_arrays import from_arrays
+from metricspace.metrics.curves import summarize
+from metricspace.metrics.multiclass.kinds import from_calls
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
+from tests.made_up import noisy_models
+
+
+def test_a_row_gets_the_mean_of_its_twenty_and_stays_on_its_side_of_the_threshold():
+    scores = np.arange(70.0)[::-1]
+    pooled = pool(Rows(scores > 9), scores, threshold=25)
+    np.testing.assert_allclose(pooled[::-1], [12] * 25 + [34.5] * 20 + [57] * 25)
+
+
+@given(st.integers(2, 300), st.sampled_from([1, 2, 9]), st.booleans(), st.integers(0, 999))
+def test_every_pool_holds_twenty_rows_that_count(count, digits, weighted, seed):
+    random = np.random.default_rng(seed)
+    scores = random.random(count).round(digits) ** 3
+    weights = np.append(1, random.integers(0, 3, count - 1)) if weighted else np.ones(count)
+    pooled = pool(Rows(scores > 0.3, weights=weights), scores, 0.5)
+    _, step = np.unique(pooled, return_inverse=True)
+    assert np.bincount(step, weights > 0).min() >= min(20, np.count_nonzero(weights))
+    assert (np.diff(pooled[np.argsort(scores)]) >= 0).all()
+    assert pooled @ weights == pytest.approx(scores @ weights)
+
+
+def test_a_class_against_the_rest_has_steps_of_twenty_rows():
+    random = np.random.default_rng(0)
+    scores = random.dirichlet(np.ones(3), 300)
+    found = from_arrays(random.integers(0, 3, 300), {"a": scores}, None, Rules(), {}, None)
+    exact, coarse = (against_rest(data, "a", 1) for data in (found.data, coarsened(found.data)))
+    assert (
+        np.diff(exact.hits + exact.misses).min() < 20 <= np.diff(coarse.hits + coarse.misses).min()
+    )
+    assert coarse.is_probability and coarse.reliability()["rows"].min() >= 20
+
+
+def test_a_summary_alone_is_merged_into_steps_of_twenty_rows():
+    labels, models = noisy_models(300, a=1)
+    exact = summarize(Rows(labels), models["a"])
+    coarse = coarse_summary(exact)
+    assert (
+        np.diff(exact.hits + exact.misses).min() < 20 <= np.diff(coarse.hits + coarse.misses).min()
+    )
+    assert exact.bin_rows.min() < 20 <= coarse.bin_rows[coarse.bin_rows > 0].min()
+    assert (coarse.bin_rows.sum(), coarse.bin_positives.sum()) == (300, labels.sum())
+    assert coarse.positive_rate == exact.positive_rate and len(coarse.hits) > 8
+    assert coarse.bin_means @ coarse.bin_rows == pytest.approx(models["a"].sum())
+
+
+def test_of_many_classes_the_bins_and_confidences_are_coarsened_and_the_calls_are_not():
+    random = np.random.default_rng(0)
+    rows = Rows(random.integers(0, 3, 100), classes=tuple("abc"))
+    scores = from_calls(random.integers(0, 3, 100), 3, random.random(100))
+    exact = summarize(rows, scores)
+    coarse = coarse_summary(exact)
+    assert exact.reliability()["rows"].min() < 20 <= coarse.reliability()["rows"].min()
+    np.testing.assert_array_equal(coarse.confusion, exact.confusion)
+    pooled = pool(rows, scores, 0.5)
+    np.testing.assert_array_equal(np.isnan(pooled), np.isnan(scores))
+    assert len(np.unique(np.nanmax(pooled, axis=0))) == 5

@@ -1,0 +1,140 @@
+"""What a view-only token sees of a user's problem, on every page that there is or will be.
+
+Two problems differ only in which row of a step has which score. A curve that is the same for both
+has no finer steps.
+"""
+
+import io
+import json
+import re
+from secrets import token_hex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from metricspace.analyses.coarsened import pool
+from metricspace.metrics.rows import Rows
+from metricspace.server.context import EXTENSION
+from metricspace.server.flask_app import create_server
+from metricspace.server.settings import Settings
+from metricspace.server.tokens import create_token
+from pages import PAGES
+from tests.made_up import add_problem
+from tests.pages.screen import Screen
+
+pytestmark = pytest.mark.slow
+
+ROWS, VALIDATION = 1200, 600
+# A longer series is a curve. A shorter one is of scores: a value a model, a metric or a slice.
+MOST_SCORES = 25
+# A long series of scores: a point a metric, in the map of each bundled problem.
+OF_SCORES = {"metric-space-problems"}
+QUERIES = {"/select": ["&goal=cost&fp=1&fn=3", "&threshold=0.3"]}
+
+
+def shuffled_within_steps(labels, scores):
+    shuffled, random = scores.copy(), np.random.default_rng(0)
+    for part in np.split(np.arange(ROWS), [VALIDATION]):
+        pooled = pool(Rows(labels[part]), scores[part], 0.5)
+        for value in np.unique(pooled):
+            own = part[pooled == value]
+            shuffled[own] = random.permutation(scores[own])
+    return shuffled
+
+
+@pytest.fixture
+def twins(explorer):
+    """Each problem's id with its models' ids, and all the rows' scores."""
+    random = np.random.default_rng(0)
+    # The truth has cliffs, which only an isotonic calibrator fits. So the rule of "a" has knots.
+    models = {"a": random.random(ROWS)}
+    rates = np.array([1, 0.05, 0.95, 0])[np.searchsorted([0.01, 0.5, 0.99], models["a"])]
+    labels = random.random(ROWS) < rates
+    for name, share in zip("bcdefghij", np.linspace(0.45, 0.85, 9), strict=True):
+        models[name] = (1 - share) * models["a"] + share * random.random(ROWS)
+    others = {name: shuffled_within_steps(labels, scores) for name, scores in models.items()}
+    columns = {"slice:site": np.resize(["north", "south"], ROWS), "validation": VALIDATION}
+    problems = {
+        name: add_problem(explorer, labels, own, name=name, **columns)
+        for name, own in (("one", models), ("two", others))
+    }
+    return problems, np.concatenate(list(models.values()))
+
+
+@pytest.fixture
+def client_of(dashboard, explorer, monkeypatch):
+    """Makes a client with a new token, on the workspace of the test's `explorer`."""
+    guarded = dashboard.extensions[EXTENSION].settings.workspace
+    own = create_server(Settings(workspace=explorer.catalog.workspace))
+    monkeypatch.setitem(dashboard.extensions, EXTENSION, own.extensions[EXTENSION])
+
+    def client_of(view_only):
+        client, token = (
+            dashboard.test_client(),
+            create_token(guarded, token_hex(4), view_only=view_only),
+        )
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+        return client
+
+    return client_of
+
+
+def seen(client, address):
+    """By panel: its text, its figure and its CSV as one text, and its long series of numbers."""
+    screen, panels = Screen(client, address), {}
+    for panel in screen.panels():
+        series = [each for trace in screen.traces(panel) for each in trace.values()]
+        text = screen.text(panel) + json.dumps(series)
+        if f'"{panel}-csv"' in json.dumps(screen[panel]) and not screen.text(f"{panel}-state"):
+            text += (csv := screen.download(f"{panel}-csv"))
+            series += pd.read_csv(io.StringIO(csv)).select_dtypes("number").T.to_numpy().tolist()
+        lists = (each for each in series if isinstance(each, list) and len(each) > MOST_SCORES)
+        panels[panel] = (
+            text,
+            sorted(str(each) for each in lists if isinstance(each[0], int | float)),
+        )
+    assert screen.with_class("error") == [], address
+    return panels
+
+
+def quotes_a_score(text, scores):
+    numbers = np.array(re.findall(r"\d\.\d{7,}", text), dtype=float)
+    return bool(np.isin(numbers.round(9), scores.round(9)).any())
+
+
+def leaking_panels(client, twins, paths):
+    (problems, scores), leaks = twins, set()
+    for path in paths:
+        for query in QUERIES.get(path, [""]):
+            address, twin = (
+                f"{path.replace('<model>', ids[0])}?problem={problem}{query}"
+                for problem, ids in problems.items()
+            )
+            shown = seen(client, address)
+            leaks |= {panel for panel, (text, _) in shown.items() if quotes_a_score(text, scores)}
+            if curves := {panel: series for panel, (_, series) in shown.items() if series}:
+                others = seen(client, twin)
+                leaks |= {panel for panel, series in curves.items() if series != others[panel][1]}
+    return leaks - OF_SCORES
+
+
+def test_no_panel_tells_a_row_from_the_others_of_its_step(client_of, twins):
+    assert leaking_panels(client_of(view_only=True), twins, [page.path for page in PAGES]) == set()
+
+
+def test_the_owners_panels_do_and_are_not_handed_on_by_the_cache(client_of, twins):
+    paths = ["/select", "/model/<model>"]
+    exact = {"select-thresholds", "select-rule", "model-report-reliability", "model-report-roc"}
+    assert leaking_panels(client_of(view_only=False), twins, paths) >= exact
+    assert leaking_panels(client_of(view_only=True), twins, paths[:1]) == set()
+
+
+def test_the_api_gives_a_coarse_rule_and_an_exact_comparison(client_of, twins):
+    owner, viewer = client_of(view_only=False), client_of(view_only=True)
+    exact, coarse = (each.get("/api/v1/select?problem=one") for each in (owner, viewer))
+    assert quotes_a_score(exact.text, twins[1]) and not quotes_a_score(coarse.text, twins[1])
+    assert coarse.json["rule"]["calibrator"]["method"] == "isotonic"
+    assert "pooled in steps of 20 rows" in " ".join(coarse.json["notices"])
+    compare = "/api/v1/compare?problem=one&a=a&b=b"
+    assert viewer.get(compare).json == owner.get(compare).json
