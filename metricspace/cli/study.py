@@ -34,10 +34,16 @@ def run(
     data: Annotated[Path | None, _table_option("Features and a target.", "FILE")] = None,
     target: Annotated[str | None, _table_option("The column to predict.", "COL")] = None,
     name: Annotated[str | None, _table_option("A name for the new problem.", "TEXT")] = None,
-    positive: Annotated[str | None, _table_option("The positive class.", "VALUE")] = None,
+    positive: Annotated[
+        str | None, _table_option("Predict this class against the rest.", "VALUE")
+    ] = None,
     group: Annotated[str | None, _table_option("Keep these rows in one split.", "COL")] = None,
+    hierarchy: Annotated[
+        Path | None, _table_option("How three or more classes are grouped.", "FILE")
+    ] = None,
     size: Annotated[
-        Literal["quick", "full"], typer.Option(help="About 150 models a problem, or over 2,000.")
+        Literal["quick", "full"],
+        typer.Option(help="About 150 models a problem, or over 2,000 (750 of many classes)."),
     ] = "quick",
     jobs: Annotated[
         int | None, typer.Option(help="Worker processes.", min=1, show_default="one a core")
@@ -56,8 +62,8 @@ def run(
         raise InputError(f'"{context.args[0]}" follows no option. Name problems with --problem.')
     if bool(problem) == bool(data):
         raise InputError("Give either --problem ID..., or --data FILE --target COL --name NAME.")
-    if problem and (target or name or positive or group):
-        raise InputError("--target, --name, --positive and --group go with --data.")
+    if problem and (target or name or positive or group or hierarchy):
+        raise InputError("--target, --name, --positive, --group and --hierarchy go with --data.")
     if data and not (target and name):
         raise InputError("--data needs --target, the column to predict, and --name.")
     if scheduler and jobs:
@@ -73,7 +79,7 @@ def run(
 
     explorer = open_explorer()
     if data and target and name:
-        subjects = [studies.table_subject(explorer, data, target, name, positive, group)]
+        subjects = [studies.table_subject(explorer, data, target, name, positive, group, hierarchy)]
         for warning in subjects[0].problem.warnings:
             print(f"Warning: {warning}", file=sys.stderr)
     else:

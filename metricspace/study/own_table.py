@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.multiclass.spelling import in_order
 from metricspace.metrics.rows import NOT_FEATURES
 from metricspace.readers.labels import Labels, find_classes, read_labels
 from metricspace.readers.table import Table
@@ -30,6 +31,7 @@ class OwnTable:
     rows: pd.DataFrame  # id, split, the group if any, the features, label
     positive: str
     warnings: tuple[str, ...]
+    classes: tuple[str, ...] = ()  # only if there are more than two, and none is the positive one
 
 
 def prepare_table(
@@ -38,15 +40,21 @@ def prepare_table(
     target, group = table.find(target), group and table.find(group)
     if target == group:
         raise InputError(f"{quoted(target)} cannot be both the target and the group.")
-    if find_classes(table, target, most=_MOST_CLASSES) is None:
+    if (found := find_classes(table, target, most=_MOST_CLASSES)) is None:
         raise InputError(
             f"{table.source}: {quoted(target)} has too many different values to be the target. "
-            "A study predicts one class against the rest."
+            f"A study takes at most {_MOST_CLASSES} classes."
         )
-    labels = read_labels(table, target, positive)
+    classes: tuple[str, ...] = ()
+    if positive is None and len(found.names) > 2:
+        classes = tuple(in_order(found.names))
+        places = np.array([classes.index(name) for name in found.names])
+        labels = Labels(places[found.codes], found.codes < 0, "")
+    else:
+        labels = read_labels(table, target, positive)
     warnings = [*table.notices, *labels.notices, *_unlabelled_warning(table, target, labels)]
     row_numbers = np.flatnonzero(~labels.missing) + 1
-    table, is_positive = table.take(~labels.missing), labels.values[~labels.missing]
+    table, targets = table.take(~labels.missing), labels.values[~labels.missing]
     if len(table) < FEWEST_ROWS:
         raise InputError(
             f"{table.source} has {counted(len(table), 'labelled row')}. "
@@ -57,16 +65,19 @@ def prepare_table(
     keys = pd.DataFrame({"id": _row_ids(table, identifiers, row_numbers), "split": ""})
     if group:
         keys["group"] = _read_groups(table, group)
-    split = draw_split(is_positive, keys.get("group"))
-    _require_both_classes(table, is_positive, split, grouped=bool(group))
-    whole = pd.concat([keys, features], axis=1).assign(label=is_positive.astype("int8"))
+    split = draw_split(targets, keys.get("group"))
+    if classes:
+        _require_every_class(table, targets, classes, split, grouped=bool(group))
+    else:
+        _require_both_classes(table, targets, split, grouped=bool(group))
+    whole = pd.concat([keys, features], axis=1).assign(label=targets.astype("int8"))
     rows = pd.concat(
         [whole.iloc[numbers].assign(split=name) for name, numbers in split.items()],
         ignore_index=True,
     )
     if len(rows) < len(table):
         warnings.append(f"The study uses a random {len(rows):,} of the {len(table):,} rows.")
-    return OwnTable(rows, labels.positive, (*warnings, *_leak_warnings(rows)))
+    return OwnTable(rows, labels.positive, (*warnings, *_leak_warnings(rows)), classes)
 
 
 def _unlabelled_warning(table: Table, target: str, labels: Labels) -> list[str]:
@@ -146,8 +157,25 @@ def _require_both_classes(
             )
 
 
+def _require_every_class(
+    table: Table,
+    targets: NDArray,
+    classes: tuple[str, ...],
+    split: dict[str, NDArray],
+    grouped: bool,
+) -> None:
+    for name, numbers in split.items():
+        for absent in np.setdiff1d(targets, targets[numbers])[:1]:
+            own = np.flatnonzero(targets == absent)
+            raise InputError(
+                f"{table.where(int(own[0]))}: the class {quoted(classes[absent])} is on "
+                f"{counted(len(own), 'row')}{' in too few groups' * grouped}, and the {name} split "
+                "would have none. Correct, merge or remove it, or name one class with --positive."
+            )
+
+
 def _leak_warnings(rows: pd.DataFrame) -> list[str]:
-    labels, is_train = rows["label"].to_numpy(bool), (rows["split"] == "train").to_numpy()
+    labels, is_train = rows["label"].to_numpy(), (rows["split"] == "train").to_numpy()
     return [
         f"{quoted(name)} alone predicts the label with an AUC of {auc:.3f}. If it is not known "
         "before the outcome, it is a leak: remove it and run again."

@@ -23,7 +23,7 @@ from metricspace.study.grading import HeldOut
 from metricspace.study.learners.learner import StudySize
 from metricspace.study.library import plan_fits
 from metricspace.study.second_stage import combine_library
-from metricspace.study.shortlist import shortlist
+from metricspace.study.shortlist import many_class_shortlist, shortlist
 from metricspace.study.workers import Workers
 
 _PACKAGES = ("metricspace-explorer", "numpy", "scipy", "scikit-learn")
@@ -91,9 +91,13 @@ def run_study(
 
 def for_shipping(study: Study) -> Study:
     """A bundled problem as data/ holds it: no rows, and only the shortlist's predictions."""
+    if study.problem.classes:
+        kept = many_class_shortlist(study.models, next(iter(study.predictions.values())).size)
+    else:
+        kept = shortlist(study.models)
     return replace(
         study,
-        predictions={model: study.predictions[model] for model in shortlist(study.models)},
+        predictions={model: study.predictions[model] for model in kept},
         rows=None,
         position=list(DATASETS).index(study.problem.id),
     )

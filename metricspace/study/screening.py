@@ -55,11 +55,15 @@ def text_warnings(column: pd.Series) -> list[str]:
 
 
 def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> float:
-    """How well this one column orders the rows that were not used to fit it."""
+    """How well this one column orders the rows that were not used to fit it; with many
+    classes, the class mean."""
     if not pd.api.types.is_numeric_dtype(column):
         rates = pd.Series(labels[is_train]).groupby(column[is_train].to_numpy()).mean()
         column = column.map(rates).astype(float)
     ranks = column.rank().to_numpy()[:, None]  # finite whatever the values; gaps stay gaps
-    tree = DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)
+    classes = int(labels.max()) + 1
+    tree = DecisionTreeClassifier(max_leaf_nodes=4 * classes, random_state=0)
     tree.fit(ranks[is_train], labels[is_train])
-    return float(roc_auc_score(labels[~is_train], tree.predict_proba(ranks[~is_train])[:, 1]))
+    scores = tree.predict_proba(ranks[~is_train])
+    scores = scores if classes > 2 else scores[:, 1]
+    return float(roc_auc_score(labels[~is_train], scores, multi_class="ovr"))

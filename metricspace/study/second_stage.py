@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Floats
-from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import TEN
 from metricspace.space.ensemble import average, select_ensemble
 from metricspace.space.population import in_calibration
 from metricspace.space.robustness import drawn_winners
@@ -33,6 +35,7 @@ class SecondStage:
 @dataclass(frozen=True)
 class _Candidates:
     keys: list[str]
+    learners: list[str]
     validation: Scores
     held_out: HeldOut
 
@@ -55,7 +58,7 @@ def combine_library(
         for metric in TEN
     }
     draws = Task(f"draws-{version}", "Small validation draws", _draw, TEN, effort=2)
-    candidates = _Candidates(list(members.index), validation, held_out)
+    candidates = _Candidates(list(members.index), list(members["learner"]), validation, held_out)
     tables = checkpoints.complete(candidates, [draws, *selections.values()], progress)
 
     weights = {
@@ -75,11 +78,18 @@ def combine_library(
 
 
 def _select(candidates: _Candidates, metric_id: str) -> pd.DataFrame:
-    held_out = candidates.held_out
-    ensemble = select_ensemble(
-        held_out.validation, candidates.validation, STANDARD[metric_id], held_out.rules
-    )
-    return pd.DataFrame({"weight": ensemble.weights})
+    """Weigh the candidates for one metric. With many classes, only each learner's best enters."""
+    rows, rules = candidates.held_out.validation, candidates.held_out.rules
+    metric, scores = candidates.held_out.task.standard[metric_id], candidates.validation
+    entrants: slice | NDArray = slice(None)
+    if rows.classes:  # a search among hundreds would cost more than training them
+        merits = metric.sign * score_models(rows, scores, [metric], rules).values[:, 0]
+        entrants = (
+            pd.Series(merits).fillna(-np.inf).groupby(candidates.learners).idxmax().to_numpy()
+        )
+    weights = np.zeros(len(scores))
+    weights[entrants] = select_ensemble(rows, scores[entrants], metric, rules).weights
+    return pd.DataFrame({"weight": weights})
 
 
 def _draw(candidates: _Candidates, metric_ids: tuple[str, ...]) -> pd.DataFrame:
@@ -88,7 +98,7 @@ def _draw(candidates: _Candidates, metric_ids: tuple[str, ...]) -> pd.DataFrame:
         held_out.validation,
         candidates.validation,
         candidates.keys,
-        STANDARD.select(metric_ids),
+        held_out.task.standard.select(metric_ids),
         held_out.rules,
     )
 

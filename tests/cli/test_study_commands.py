@@ -8,9 +8,11 @@ import pytest
 from metricspace.catalog.study_folder import bundled_folders
 from metricspace.cli.main import main
 from metricspace.explorer.studying import studies
+from metricspace.explorer.studying.retraining import retrain_and_keep
 from metricspace.study import runner
 from metricspace.study.library import plan_fits
 from tests.made_up import stored_labels
+from tests.study.tables import graded_patients
 
 
 @pytest.fixture
@@ -55,6 +57,47 @@ def test_output_writes_folders_as_they_are_shipped(run, three_trees, explorer, t
     assert [each.problem().id for each in folders] == ["letter-o", "telescope"]
     assert [(each.problem().origin, each.rows()) for each in folders] == [("bundled", None)] * 2
     assert explorer.catalog.problems() == before
+
+
+def test_a_table_of_many_classes_is_studied_with_its_hierarchy(
+    run, three_trees, explorer, tmp_path
+):
+    graded_patients().to_csv(table := tmp_path / "rows.csv", index=False)
+    (tree := tmp_path / "tree.csv").write_text("child,parent\n1,mild\n2,mild\n3,grave\n12,grave\n")
+    command = [
+        "study",
+        "run",
+        "--data",
+        table,
+        "--target",
+        "grade",
+        "--hierarchy",
+        tree,
+        "--jobs",
+        1,
+    ]
+    status, _, errors = run(*command, "--name", "Worst", "--positive", 12)
+    assert status == 2 and "three or more classes" in errors
+
+    assert run(*command, "--name", "Grades")[0] == 0
+    data = explorer.load("grades")
+    assert data.problem.rules.hierarchy == (("mild",), ("mild",), ("grave",), ("grave",))
+    model = explorer.catalog.model("grades.dt-0002.temperature")
+    calls, truth = data.predictions[model.id]["test"].argmax(axis=0), data.rows["test"].targets
+    edges = 2 * (calls != truth) + 2 * (calls // 2 != truth // 2)
+    assert model.scores["test"]["DST"] == pytest.approx(edges.mean())
+    assert retrain_and_keep(explorer, model, lambda fraction, text: None) == ""
+
+
+@pytest.mark.parametrize(
+    ("word", "first", "count"), [("all", "adult", 7), ("all.many", "letters", 5)]
+)
+def test_all_means_the_problems_of_one_task(run, monkeypatch, word, first, count):
+    asked = []
+    monkeypatch.setattr(studies, "bundled_subject", lambda explorer, key: asked.append(key))
+    monkeypatch.setattr(studies, "run_studies", lambda *arguments: [])
+    assert run("study", "run", "--problem", word, first)[0] == 0
+    assert (asked[0], len(asked)) == (first, count)
 
 
 def test_output_never_replaces_a_folder_that_is_no_study(run, tmp_path):

@@ -15,6 +15,13 @@ def patients(rows=300, seed=0):
     return table.assign(relapse=np.where(risk > 0, "yes", "no"))
 
 
+def graded_patients(rows=300):
+    """The same, with four grades for a target, of which 12 is the rarest."""
+    table = patients(rows).drop(columns="relapse")
+    risk = table["age"].fillna(50) + np.random.default_rng(1).normal(0, 5, rows)
+    return table.assign(grade=pd.qcut(risk, [0, 0.4, 0.7, 0.95, 1], labels=[1, 2, 3, 12]))
+
+
 def split_rows(rows=300):
     table = patients(rows)
     label = (table.pop("relapse") == "yes").astype("int8")

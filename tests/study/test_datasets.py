@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from metricspace.errors import DataMissingError, NotFoundError
+from metricspace.metrics.rows import NOT_FEATURES
 from metricspace.study.datasets import DATASETS, has_rows, problem_rows, stored_split
 
 
@@ -24,6 +25,32 @@ def test_shipped_problems_have_their_published_shape(problem, test_rows, rate, f
     assert rows["id"].is_unique
     # The telescope's file is sorted by class, so its row numbers would give the label away.
     assert abs(np.corrcoef(rows["id"].astype(int), rows["label"])[0, 1]) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("problem", "sizes", "classes", "features"),
+    [
+        ("letters", [4000, 1000, 15_000], 26, 16),
+        ("crops", [4000, 1000, 5249], 16, 200),
+        ("beans", [4000, 1000, 8543], 7, 16),
+        ("satellite", [3000, 1000, 2435], 6, 36),
+        ("frogs", [3075, 1638, 2482], 10, 22),
+    ],
+)
+def test_every_class_is_in_every_split(problem, sizes, classes, features, tmp_path):
+    rows = problem_rows(problem, tmp_path)
+    labels = rows.groupby("split", sort=False)["label"]
+    assert (labels.size().tolist(), labels.nunique().tolist()) == (sizes, [classes] * 3)
+    assert len(DATASETS[problem].problem().classes) == classes
+    assert len(rows.columns.difference(NOT_FEATURES)) == features
+
+
+def test_frogs_keep_their_recordings_and_their_taxonomy(tmp_path):
+    rows, frogs = problem_rows("frogs", tmp_path), DATASETS["frogs"].problem()
+    assert rows.groupby("group")["split"].nunique().tolist() == [1] * 60
+    cordobae = frogs.classes.index("HypsiboasCordobae")
+    assert (rows["label"] == cordobae).sum() == 1121
+    assert frogs.rules.hierarchy[cordobae] == ("Hylidae", "Hypsiboas")
 
 
 @pytest.mark.parametrize("problem", DATASETS)

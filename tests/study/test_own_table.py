@@ -5,7 +5,7 @@ from metricspace.errors import InputError
 from metricspace.readers.loading import load_table
 from metricspace.study.own_table import prepare_table
 from metricspace.study.splits import draw_split, split_sizes
-from tests.study.tables import patients
+from tests.study.tables import graded_patients, patients
 
 
 @pytest.fixture
@@ -35,6 +35,26 @@ def test_each_split_has_its_share_of_a_rare_class():
     split = draw_split(labels)
     assert [labels[rows].sum() for rows in split.values()] == [8, 4, 8]
     assert sorted(np.concatenate(list(split.values()))) == list(range(1000))
+
+
+def test_many_classes_are_numbered_in_order_and_shared_out(prepare):
+    table = graded_patients(1000)
+    prepared = prepare(table, "grade")
+    assert (prepared.classes, prepared.positive, prepared.warnings) == (
+        ("1", "2", "3", "12"),
+        "",
+        (),
+    )
+    rows = prepared.rows
+    grades = table["grade"].iloc[rows["id"].astype(int) - 1]
+    assert [prepared.classes[label] for label in rows["label"]] == list(map(str, grades))
+    assert rows["split"][rows["label"] == 3].value_counts(sort=False).tolist() == [20, 10, 20]
+
+    against_rest = prepare(table, "grade", positive="12")
+    assert (against_rest.classes, against_rest.rows["label"].sum()) == ((), 50)
+    [leak] = prepare(table.assign(code=table["grade"].astype(str) + "x"), "grade").warnings
+    assert leak.startswith('"code" alone predicts')
+    assert split_sizes(10**6, classes=100)["test"] == 4000
 
 
 def test_no_group_is_in_two_splits(prepare):
@@ -128,7 +148,12 @@ def test_stray_words_and_missing_targets_are_counted_and_located(prepare):
     [
         (patients(299), {}, "299 labelled rows. A study needs at least 300"),
         (patients(), {"target": "outcome"}, 'no column "outcome"'),
-        (patients(), {"target": "ward"}, "--positive"),
+        (patients().replace({"relapse": {"yes": "a", "no": "b"}}), {}, "--positive"),
+        (
+            patients().assign(relapse=["yse", *["yes", "no"] * 149, "no"]),
+            {},
+            'line 2: the class "yse" is on 1 row',
+        ),
         (patients(), {"target": "dose"}, "too many different values to be the target"),
         (patients(), {"group": "ward"}, 'the group "ward" is empty'),
         (patients(), {"group": "relapse"}, "both the target and the group"),

@@ -19,6 +19,7 @@ from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.explorer.explorer import Explorer
+from metricspace.explorer.studying.studies import table_subject
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
@@ -28,9 +29,10 @@ from metricspace.study.first_stage import train_library
 from metricspace.study.grading import HeldOut
 from metricspace.study.library import plan_fits
 from metricspace.study.retrain import retrain
+from metricspace.study.runner import run_study
 from metricspace.study.workers import ClusterWorkers, LocalWorkers
 from tests.live_server import wait_until
-from tests.study.tables import patients, split_rows
+from tests.study.tables import graded_patients, patients, split_rows
 
 
 @pytest.fixture(scope="module")
@@ -171,6 +173,23 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(command, studied, t
             _, errors = study.communicate(timeout=300)
     assert study.returncode == 0 and "Failed" not in errors, errors
     assert_same_study(Catalog(workspace).table("relapse"), studied.catalog.table("relapse"))
+
+
+@pytest.mark.slow
+def test_many_classes_give_the_same_study_on_a_cluster(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    graded_patients().to_csv(tmp_path / "rows.csv", index=False)
+    subject = table_subject(Explorer(Catalog(tmp_path)), tmp_path / "rows.csv", "grade", "Grades")
+
+    def study(workers, folder):
+        return run_study(subject.problem, subject.rows, "quick", workers, folder, lambda *_: None)
+
+    here = study(LocalWorkers(), tmp_path / "here")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=1, **options) as cluster:
+        there = study(ClusterWorkers(cluster.scheduler_address), tmp_path / "there")
+    assert here.run["failures"] == [] and len(here.models) == 2 * here.problem.models + 11
+    pd.testing.assert_frame_equal(here.models, there.models, check_exact=True)
 
 
 def test_a_bad_cluster_address_is_a_plain_error():

@@ -15,6 +15,8 @@ from metricspace.catalog.study_writer import Study, require_replaceable, write_s
 from metricspace.errors import BusyError, ConflictError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
+from metricspace.metrics.ranking import Rules
+from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.loading import load_table
 from metricspace.study.datasets import find_dataset, problem_rows
 from metricspace.study.learners.learner import StudySize
@@ -51,18 +53,22 @@ def table_subject(
     name: str,
     positive: str | None = None,
     group: str | None = None,
+    hierarchy: Path | None = None,
 ) -> Subject:
     name = checked_name(name, "problem's name")
     if explorer.catalog.namesake(name):
         raise ConflictError(f'There is already a problem "{name}". Choose another name.')
     table = prepare_table(load_table(path), target, positive, group)
+    tree = read_hierarchy(load_table(hierarchy), table.classes) if hierarchy else ()
     problem = Problem(
         id=explorer.catalog.free_problem_id(name),
         name=name,
         origin="study",
         description=f"Predict {target} from the other columns of {path.name}.",
         positive=table.positive,
+        rules=Rules(hierarchy=tree),
         warnings=table.warnings,
+        classes=table.classes,
     )
     return Subject(problem, table.rows)
 
