@@ -59,10 +59,12 @@ def _node_scores(examples: Examples, tree: DecisionTreeClassifier, smoothing: st
     rows, classes = tree.tree_.weighted_n_node_samples[:, None], examples.classes
     counts = np.zeros((len(rows), classes))
     counts[:, tree.classes_.astype(int)] = rows * tree.tree_.value[:, 0]
-    prior = np.bincount(examples.labels, minlength=classes) / len(examples.labels)
-    extra = {"none": (0, 0.0), "Laplace": (classes, 1.0), "m-estimate": (_M, _M * prior)}
-    extra_rows, of_each_class = extra[smoothing]
-    return examples.as_scores((counts + of_each_class) / (rows + extra_rows))
+    if smoothing == "Laplace":
+        counts, rows = counts + 1, rows + classes
+    elif smoothing == "m-estimate":
+        prior = np.bincount(examples.labels, minlength=classes) / len(examples.labels)
+        counts, rows = counts + _M * prior, rows + _M
+    return examples.as_scores(counts / rows)
 
 
 def _train_tree(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
