@@ -20,10 +20,15 @@ from metricspace.analyses.scope import Scope, Selection
 from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.evaluation.model_results import LearnersResult
 from metricspace.evaluation.regret import RegretResult
+from metricspace.evaluation.selection import SelectionResult
 from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.calibration import sigmoid
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.multiclass.kinds import softmax
 from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
+from tests.many_classes import class_scope
 
 RESAMPLES = 300  # for Compare, which itself takes 1,000
 
@@ -58,6 +63,31 @@ def equal_models(
     data = from_arrays(labels[groups], named, None, Rules(), columns, None).data
     data.table.models["learner"] = [f"L{place % 3}" for place in range(models)]
     return Scope((data,), STANDARD, tuple, Selection("yours", metrics=tuple(metrics)))
+
+
+def equal_class_models(
+    seed: int,
+    classes: int,
+    models: int = 2,
+    rows: int = 500,
+    *,
+    signal: float = 2.0,
+    skew: float = 1.0,
+    rows_a_group: int = 1,
+    validation: int = 0,
+    metrics: Sequence[str] = (),
+) -> Scope:
+    """Make the like for many classes, whose sizes fall as their rank to the power of `skew`."""
+    random, groups = np.random.default_rng(seed), np.arange(rows) // rows_a_group
+    shares = np.arange(1.0, classes + 1) ** -skew
+    targets = random.choice(classes, groups[-1] + 1, p=shares / shares.sum())[groups]
+    logits = np.sqrt(0.8) * random.normal(size=(models, classes, groups[-1] + 1))[..., groups]
+    logits += np.sqrt(0.2) * random.normal(size=logits.shape)
+    logits[:, targets, np.arange(rows)] += signal
+    names = tuple(f"c{place}" for place in range(classes))
+    labelled = Rows(targets, groups if rows_a_group > 1 else None, classes=names)
+    named = {f"m{place}": softmax(each) for place, each in enumerate(logits)}
+    return class_scope(labelled, named, validation, metrics=tuple(metrics))
 
 
 def _differences(scope: Scope) -> pd.DataFrame:
@@ -95,7 +125,19 @@ def names_a_fault(scope: Scope) -> bool:
 
 def mix_differs(scope: Scope) -> bool:
     found = gather_predictions(scope.data, list(scope.data.predictions))
-    return mix(found, STANDARD["AUC"]).over_best_single.shown
+    return mix(found, scope.registry[(*scope.selection.metrics, "AUC")[0]]).over_best_single.shown
+
+
+def _selected(scope: Scope) -> SelectionResult:
+    return SelectionResult(scope, Goal.of(*scope.selection.metrics))
+
+
+def leaves_the_tie_set(scope: Scope) -> bool:
+    return "m0" not in _selected(scope).tied
+
+
+def is_shipped(scope: Scope) -> bool:
+    return _selected(scope).board.is_useful
 
 
 def blend_differs(scope: Scope) -> bool:
@@ -105,7 +147,8 @@ def blend_differs(scope: Scope) -> bool:
 
 def count(claim: Callable[[Scope], bool], trials: int, **world: Any) -> int:
     """Count the seeded problems of which the claim is made."""
-    return sum(claim(equal_models(seed, **world)) for seed in range(trials))
+    make: Callable[..., Scope] = equal_class_models if "classes" in world else equal_models
+    return sum(claim(make(seed, **world)) for seed in range(trials))
 
 
 GROUPS = {"rows": 480, "rows_a_group": 8}
@@ -126,6 +169,34 @@ CASES: dict[str, tuple[Callable[[Scope], bool], int, dict[str, Any]]] = {
     "diagnosis: noise in groups": (differs_from_chance, 60, {"models": 1, "signal": 0, **GROUPS}),
     "diagnosis: true probabilities": (names_a_fault, 60, CALIBRATED),
     "diagnosis: true probabilities in groups": (names_a_fault, 60, CALIBRATED | GROUPS),
+}
+FIVE = {"classes": 5}
+LONG_TAIL = {"classes": 20, "skew": 1.5}  # half of the classes have under 7 of the 500 rows
+FOUR_OF_FIVE = {"classes": 5, "models": 4, "rows": 800, "validation": 300}
+NOISE = FOUR_OF_FIVE | {"signal": 0}
+CASES |= {
+    "many, compare: five classes": (names_a_winner, 200, FIVE),
+    "many, compare: pure noise": (names_a_winner, 200, FIVE | {"signal": 0}),
+    "many, compare: 60 groups of 8": (names_a_winner, 200, FIVE | GROUPS),
+    "many, compare: long tail": (names_a_winner, 200, LONG_TAIL),
+    "many, gate: better on FSC": (passes_as_better, 400, FIVE | {"metrics": ["FSC"]}),
+    "many, gate: long tail, FSC": (passes_as_better, 400, LONG_TAIL | {"metrics": ["FSC"]}),
+    "many, tie set: MXE": (leaves_the_tie_set, 200, FOUR_OF_FIVE),
+    "many, tie set: FSC": (leaves_the_tie_set, 200, FOUR_OF_FIVE | {"metrics": ["FSC"]}),
+    "many, tie set: long tail, AUC": (
+        leaves_the_tie_set,
+        100,
+        FOUR_OF_FIVE | LONG_TAIL | {"metrics": ["AUC"]},
+    ),
+    "many, noise shipped: MXE": (is_shipped, 100, NOISE),
+    "many, noise shipped: FSC": (is_shipped, 100, NOISE | {"metrics": ["FSC"]}),
+    "many, noise shipped: long tail, AP": (
+        is_shipped,
+        100,
+        NOISE | LONG_TAIL | {"metrics": ["AP"]},
+    ),
+    "many, mix: noise, ACC": (mix_differs, 200, NOISE | {"metrics": ["ACC"]}),
+    "many, mix: noise in halves, AUC": (mix_differs, 100, NOISE | {"validation": 0, "models": 3}),
 }
 
 

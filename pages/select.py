@@ -20,7 +20,7 @@ from components.preparation import Preparation
 from components.selector_bar import PROBLEM
 from metricspace.analyses.decisions import OperatingPoint, operating_point
 from metricspace.analyses.prevalence import by_prevalence
-from metricspace.analyses.rules import as_python
+from metricspace.analyses.rule_code import as_python
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError

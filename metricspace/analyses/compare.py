@@ -15,15 +15,16 @@ from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import problem_of
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.intervals import RESAMPLES, Bootstrap, bootstrap
+from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import delong, holm, mcnemar
-from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.verdicts import LEVEL, judge, lower_bounds, paired
 
 MOST_MODELS = 8
 FEW = 50  # groups, or rows of a class
+FEW_OF_MANY = 10  # rows of one of many classes
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def to_compare(data: ProblemData, picked: Sequence[str]) -> tuple[str, ...]:
 def is_picked_on_test(data: ProblemData, picked: Sequence[str]) -> bool:
     """Whether `to_compare` adds a model that has no validation score to be picked by."""
     added = [model_id for model_id in to_compare(data, picked) if model_id not in picked]
-    everyone = population(data, [STANDARD["AUC"]])
+    everyone = population(data, data.problem.task.standard.select(["AUC"]))
     unvalidated = everyone.validation["AUC"].isna() & everyone.members
     return bool(everyone.members.sum() > 2 and unvalidated[added].any())
 
@@ -91,7 +92,7 @@ def is_picked_on_test(data: ProblemData, picked: Sequence[str]) -> bool:
 def default_pair(data: ProblemData) -> tuple[str, ...]:
     """The newest upload to a study against its best model by AUC, or else the best two models."""
     data.require_rows()
-    everyone = population(data, [STANDARD["AUC"]])
+    everyone = population(data, data.problem.task.standard.select(["AUC"]))
     merit = everyone.validation["AUC"].fillna(everyone.test["AUC"])
     models = everyone.models.assign(merit=merit).query("has_predictions")
     best = models[models["member"]].sort_values("merit", ascending=False, kind="stable")
@@ -154,18 +155,24 @@ def _with_verdicts(
 
 
 def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
-    labels, scores = found.test.counted.labels, found.on(found.test.counted)
-    right = {
-        model: (scores[model].astype(np.float64) >= rules.cut) == labels
-        for model, rules in enumerate(found.rules)
-        if found.is_probability[model] or rules.threshold is not None
+    rows, scores = found.test.counted, found.on(found.test.counted)
+    credit = {
+        model: Calls.of(own).credit(rows.targets)
+        if rows.classes
+        else (own.astype(np.float64) >= rules.cut) == rows.labels
+        for model, (own, rules) in enumerate(zip(scores, found.rules, strict=True))
+        if rows.classes or found.is_probability[model] or rules.threshold is not None
     }
     results = []
     for first, second in pairs:
         ids = found.models.index[[first, second]]
-        results.append((*ids, "DeLong", "AUC", delong(labels, scores[first], scores[second])))
-        if first in right and second in right:
-            results.append((*ids, "McNemar", "ACC", mcnemar(right[first], right[second])))
+        if not rows.classes:
+            p = delong(rows.labels, scores[first], scores[second])
+            results.append((*ids, "DeLong", "AUC", p))
+        if first in credit and second in credit:
+            # A call that classes share is partly right, and the larger share counts as right.
+            p = mcnemar(credit[first] > credit[second], credit[second] > credit[first])
+            results.append((*ids, "McNemar", "ACC", p))
     table = pd.DataFrame(results, columns=["first", "second", "test", "metric", "p"])
     return table.assign(p_holm=holm(table["p"]))
 
@@ -189,6 +196,15 @@ def few_rows(test: Rows) -> list[str]:
     """Warn where one class is too rare for the bootstrap."""
     unit, rare = "rows" if test.groups is None else "groups", test.minority_units
     if rare >= FEW:
-        return []
+        return _small_classes(test)
     holds = "is in" if test.weights is None else "has, with these weights, the precision of"
     return [f"One class {holds} only {rare} of the {unit}, so the intervals are likely too narrow."]
+
+
+def _small_classes(test: Rows) -> list[str]:
+    small = sum(0 < rows < FEW_OF_MANY for rows in test.size.class_rows)
+    notice = (
+        f"With under {FEW_OF_MANY} test rows in {small:,} of the classes, the intervals of means "
+        "over the classes are likely too narrow."
+    )
+    return [notice] if small else []

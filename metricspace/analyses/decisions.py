@@ -21,7 +21,7 @@ from metricspace.metrics.decisions import (
 )
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.objective import resampled_confusion
-from metricspace.metrics.rows import Rows
+from metricspace.metrics.rows import Rows, require_two_classes
 from metricspace.wording import exact
 
 CURVE_POINTS = 200
@@ -75,8 +75,10 @@ def operating_point(
 ) -> OperatingPoint:
     """Make a model ready for a goal, and apply it at its own threshold or at the one given."""
     data = scope.data
+    require_two_classes(data.problem.classes)
     found = gather_contestants(scope, [model])
     rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem.rules))
+    assert isinstance(rule, Rule)
     test, (scores,) = found.test, found.on(found.test)
     if threshold is not None:
         if found.is_probability[0] and not 0 <= threshold <= 1:

@@ -1,6 +1,7 @@
 """A contest's outcome on the test rows: intervals, the tie set, and the gain over no model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -10,11 +11,15 @@ from numpy.typing import NDArray
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.select import CALIBRATION_METRICS, Contest
 from metricspace.errors import UnavailableError
+from metricspace.metrics.calibration_choice import gives_calls
 from metricspace.metrics.decisions import confusion, rates
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.intervals import percentile_interval
+from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.metrics.objective import (
-    ONE_SIDED,
+    CLASS_ROW_VALUES,
     Objective,
     Outputs,
     Progress,
@@ -22,6 +27,7 @@ from metricspace.metrics.objective import (
 )
 from metricspace.metrics.ranking import Confusion, Floats
 from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.tie_set import tie_set
 
@@ -56,7 +62,7 @@ class Outcome:
 class Leaderboard:
     table: pd.DataFrame  # by model id: value, low, high, tied, and any bound's rate
     pick: Estimate  # as the rounds made it
-    outcome: Outcome
+    outcome: Outcome | None  # of two classes
     without_model: float
     gain: Estimate
     is_useful: bool  # it is shown to beat having no model
@@ -65,6 +71,8 @@ class Leaderboard:
 
 def leaderboard(found: PredictionSet, contest: Contest, progress: Progress) -> Leaderboard:
     objective, goal, test = contest.objective, contest.objective.goal, found.test
+    if test.classes:
+        return _of_many_classes(contest, progress)
     outputs = _with_no_model(contest, test)
     counts = resampled_confusion(test, outputs.calls)
     draws = (
@@ -72,16 +80,9 @@ def leaderboard(found: PredictionSet, contest: Contest, progress: Progress) -> L
         if objective.judges_calls
         else objective.resample(test, outputs, progress)
     )
-    if np.isnan(draws[0, -2]):
-        raise UnavailableError(f"{objective.name} is undefined on the {len(test):,} test rows.")
     merits, slack = objective.sign * draws, goal.slack(counts)
     contested = _at_the_bound(objective, test, found.on(test)) if goal.bound else merits[:, :-2]
-    tied = ~contest.is_unfit & ~np.isnan(contested[0])
-    floor = _one_more_error(objective, counts, test)
-    tied[tied] = tie_set(contested[0, tied], contested[1:, tied], test.minority_units, floor)
-
-    interval = percentile_interval(draws[0, :-2], draws[1:, :-2])
-    table = pd.DataFrame(vars(interval), found.models.index).assign(tied=tied)
+    table = _standings(contest, draws, contested, _one_more_error(objective, counts, test))
     own = outcome_of(counts, -2)
     if goal.bound:
         table[goal.bound.limited] = rates(counts)[goal.bound.limited][0, :-2]
@@ -96,16 +97,54 @@ def leaderboard(found: PredictionSet, contest: Contest, progress: Progress) -> L
         return Leaderboard(table, Estimate.of(draws[:, -2]), own, without, gain, is_useful, status)
     gain = Estimate.of(merits[:, -2] - merits[:, -1])
     is_useful = gain.low > 0
-    if objective.standard_id in (
-        *CALIBRATION_METRICS,
-        *ONE_SIDED,
-    ):  # no model at all is best on these
+    # No model at all is best on these.
+    if objective.standard_id in CALIBRATION_METRICS or objective.is_one_sided:
         area = Objective(Goal(metric="AUC"), objective.rules, STANDARD["AUC"])
         picked = Outputs(*(each[-2:-1] for each in vars(outputs).values()))
         is_useful = Estimate.of(area.resample(test, picked, progress)[:, 0]).low > 0.5
     return Leaderboard(
         table, Estimate.of(draws[:, -2]), own, float(draws[0, -1]), gain, is_useful, ""
     )
+
+
+def _of_many_classes(contest: Contest, progress: Progress) -> Leaderboard:
+    objective, test, count = contest.objective, contest.found.test, len(contest.merits)
+    picked, shares = contest.shipped(contest.picks), np.array(test.size.class_shares, np.float32)
+    is_steady = len(set(contest.picks)) == 1  # then the pick's scores are one candidate's
+    scores = chain(
+        (contest.shipped([model] * len(contest.rounds)) for model in range(count)),
+        [] if is_steady else [picked],
+        [np.broadcast_to(shares[:, None], picked.shape)],
+    )
+    draws = objective.resample_each(test, scores, count + 2 - is_steady, progress)
+    draws = draws[:, [*range(count), contest.picks[0] if is_steady else count, -1]]
+    merits = objective.sign * draws
+    table = _standings(contest, draws, merits[:, :-2], _one_more_miss(objective, test, picked))
+    gain = Estimate.of(merits[:, -2] - merits[:, -1])
+    is_useful = gain.low > 0 or objective.standard_id in CALIBRATION_METRICS
+    # On the others, such as macro F1, guessing at random can beat the constant model.
+    if is_useful and objective.standard_id not in CLASS_ROW_VALUES:
+        witness, chance = (
+            ("KAP", 0) if objective.judges_calls or gives_calls(picked) else ("AUC", 0.5)
+        )
+        skill = replace(objective, metric=MANY_CLASSES[witness])
+        resampled = skill.resample_each(test, [picked], 1, lambda part: None)
+        is_useful = Estimate.of(resampled[:, 0]).low > chance
+    return Leaderboard(
+        table, Estimate.of(draws[:, -2]), None, float(draws[0, -1]), gain, is_useful, ""
+    )
+
+
+def _standings(contest: Contest, draws: Floats, contested: Floats, floor: float) -> pd.DataFrame:
+    """Tabulate the candidates from their draws, which the pick's and no model's follow."""
+    test = contest.found.test
+    if np.isnan(draws[0, -2]):
+        name = contest.objective.name
+        raise UnavailableError(f"{name} is undefined on the {len(test):,} test rows.")
+    tied = ~contest.is_unfit & ~np.isnan(contested[0])
+    tied[tied] = tie_set(contested[0, tied], contested[1:, tied], test.minority_units, floor)
+    interval = percentile_interval(draws[0, :-2], draws[1:, :-2])
+    return pd.DataFrame(vars(interval), contest.found.models.index).assign(tied=tied)
 
 
 def outcome_of(counts: Confusion, model: int) -> Outcome:
@@ -120,7 +159,7 @@ def _with_no_model(contest: Contest, test: Rows) -> Outputs:
     constant = np.full(len(test), test.positive_rate)
     flags_all = contest.objective.tunes_threshold and contest.objective.tune(test, constant)[0] < 0
     added = (constant, constant, np.full(len(test), flags_all))
-    return Outputs(*map(np.vstack, zip(vars(contest.outputs).values(), added, strict=True)))
+    return Outputs(*map(np.vstack, zip(vars(contest.outputs()).values(), added, strict=True)))
 
 
 def _at_the_bound(objective: Objective, test: Rows, scores: NDArray) -> Floats:
@@ -163,3 +202,18 @@ def _one_more_error(objective: Objective, counts: Confusion, test: Rows) -> floa
     )
     values = objective.of_counts(Confusion(tp - missed, fp + alarm, fn + missed, tn - alarm))
     return float(np.nan_to_num(np.abs(values - values[0])).max())
+
+
+def _one_more_miss(objective: Objective, test: Rows, scores: Scores) -> float:
+    """Measure the same for many classes, with a row of the rarest class that is ever found."""
+    if objective.metric is None or not objective.judges_calls:
+        return 0.0
+    is_right = (Calls.of(scores).credit(test.targets) > 0) & (test.relative_weights > 0)
+    row = (is_right / np.bincount(test.targets)[test.targets]).argmax()
+    spoiled = scores.copy()
+    spoiled[:, row] = np.roll(spoiled[:, row], 1)
+    before, after = (
+        score_models(test, each[None], [objective.metric], objective.rules).values.item()
+        for each in (scores, spoiled)
+    )
+    return float(np.nan_to_num(abs(after - before)))

@@ -12,10 +12,10 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.scope import Scope
 from metricspace.errors import StorageError, TooLargeError, UnavailableError
+from metricspace.metrics.calibration_choice import gives_calls
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rounds import make_rounds
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.verdicts import Verdicts, deviations_of, judge
 from metricspace.space.population import Population
 from metricspace.space.regret import shortfall
@@ -81,7 +81,7 @@ def _of_problems(scope: Scope, found: ScoredRounds, choices: Sequence[pd.DataFra
 
 
 def _of_rows(scope: Scope, found: ScoredRounds, choices: Sequence[pd.DataFrame]) -> Luck:
-    data, auc = scope.data, STANDARD["AUC"]
+    data, standard = scope.data, scope.task.standard
     data.require_rows()
     test = data.rows["test"]
     parts = [test] if len(choices) == 1 else [each.reporting for each in make_rounds(test)[0]]
@@ -91,17 +91,19 @@ def _of_rows(scope: Scope, found: ScoredRounds, choices: Sequence[pd.DataFrame])
     ):
         flags = _with_predictions(chosen, everyone)
         models = gather_predictions(data, list(flags.index))
+        # Calls have no order. Kappa is to them what the ROC area is to an order.
+        skill, chance = ("KAP", 0) if any(map(gives_calls, models.scores["test"])) else ("AUC", 0.5)
         raw = deviations_of(
-            rows, models.scores["test"], [*scope.metrics, auc], data.problem.rules, seed
+            rows, models.scores["test"], [*scope.metrics, standard[skill]], data.problem.rules, seed
         )
         chosen_flags = flags.to_numpy()
         moved = _normalized(scope, everyone, flags.index, raw[..., :-1])
         deviations.append([outcomes(chosen_flags, each) for each in moved])
-        own = score_models(rows, models.on(rows), [auc], data.problem.rules).values
-        areas.append(outcomes(chosen_flags, own)[:, 0])
+        own = score_models(rows, models.on(rows), [standard[skill]], data.problem.rules).values
+        areas.append(outcomes(chosen_flags, own)[:, 0] - chance)
         area_deviations.append(outcomes(chosen_flags, raw[..., -1].T).T)
     units = test.minority_units
-    leads = judge(np.mean(areas, axis=0) - 0.5, _over_rounds(area_deviations), units)
+    leads = judge(np.mean(areas, axis=0), _over_rounds(area_deviations), units)
     beats_chance = bool((leads.shown & (leads.value > 0)).any())
     return Luck(_over_rounds(deviations), units, test.size.rows, "test rows", beats_chance)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,11 @@ from numpy.typing import NDArray
 
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.catalog.records import Predictions
-from metricspace.metrics.calibration import fit_platt
+from metricspace.metrics.calibration_choice import (
+    as_probabilities,
+    gives_calls,
+    simplest_calibrator,
+)
 from metricspace.metrics.intervals import bootstrap, percentile_interval
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
@@ -19,7 +23,7 @@ from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.verdicts import judge, paired
-from metricspace.space.ensemble import Ensemble, average, select_ensemble
+from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
 from metricspace.wording import counted
 
@@ -109,9 +113,9 @@ def mix(
 
     report(0.9, "Resampling the test rows")
     gains = _gains(found.test, rounds, [each.contests for each in outcomes], metric, rules)
-    pooled = np.empty((1, len(found.test)), np.float32)
+    pooled = np.empty(found.on(found.test)[:1].shape, np.float32)
     for each, outcome in zip(rounds, outcomes, strict=True):
-        pooled[0, each.reporting.pick(np.arange(len(found.test)))] = outcome.contests[0][0]
+        pooled[0][..., each.reporting.pick(np.arange(len(found.test)))] = outcome.contests[0][0]
     return Mix(
         metric.id,
         ids,
@@ -129,10 +133,14 @@ def mix(
 
 def mixed_predictions(found: PredictionSet, weights: Sequence[Sequence[float]]) -> Predictions:
     """Each test row is predicted by the weights that were chosen without it."""
-    predictions = {"test": np.empty(len(found.test))}
+    predictions = {
+        "test": np.empty(
+            found.on(found.test).shape[1:], np.float32 if found.test.classes else float
+        )
+    }
     for each, own in zip(found.rounds()[0], np.array(weights), strict=True):
         probabilities, rows = _as_probabilities(found, each.choosing), each.reporting
-        predictions["test"][rows.pick(np.arange(len(found.test)))] = average(
+        predictions["test"][..., rows.pick(np.arange(len(found.test)))] = average(
             own, probabilities.on(rows)
         )
         if found.validation is not None:
@@ -149,15 +157,23 @@ def _judge(
     def score(rows: Rows, predictions: NDArray[np.floating]) -> Floats:
         return score_models(rows, predictions, [metric], rules).values[:, 0]
 
-    def by_step(rows: Rows) -> Floats:
-        scores = found.on(rows)
-        return np.hstack([score(rows, average(step, scores)[None]) for step in full.steps])
+    def by_step(rows: Rows, scores: NDArray[np.floating]) -> Floats:
+        # Most steps find nothing better, and keep their weights.
+        repeats = [list(same) for _, same in groupby(full.steps, np.ndarray.tobytes)]
+        values = [score(rows, average(same[0], scores)[None]) for same in repeats]
+        return np.repeat(values, list(map(len, repeats)))
 
     best = np.flatnonzero(winners(metric.sign * score(choosing, found.on(choosing))))
+    validation, test = (
+        by_step(_sample(choosing), found.on(_sample(choosing))),
+        by_step(round_.reporting, reported),
+    )
     mixed = average(full.weights, reported)
-    rivals = [reported[best], *(average(each.weights, reported) for each in partial)]
-    contests = [np.vstack([mixed, rival]) for rival in rivals]
-    validation, test = by_step(_sample(choosing)), by_step(round_.reporting)
+    rivals = [
+        [reported[model] for model in best],
+        *([average(each.weights, reported)] for each in partial),
+    ]
+    contests = [np.stack([mixed, *rival]) for rival in rivals]
     return _Outcome(full.weights, validation, test, best.tolist(), contests)
 
 
@@ -196,12 +212,16 @@ def _gains(
 
 
 def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:
-    """Platt-scale the models that need it, since only probabilities can be averaged."""
+    """Calibrate the models that need it, since only probabilities can be averaged."""
+    if found.is_probability.all():
+        return found
     scores = {split: each.copy() for split, each in found.scores.items()}
     for model in np.flatnonzero(~found.is_probability):
-        calibrate = fit_platt(choosing, choosing.pick(found.scores[choosing.split][model]))
+        calibrator = simplest_calibrator(
+            choosing, choosing.pick(found.scores[choosing.split][model])
+        )
         for each in scores.values():
-            each[model] = calibrate(each[model])
+            each[model] = as_probabilities(each[model], calibrator)
     return replace(found, scores=scores)
 
 
@@ -219,7 +239,18 @@ def _notes(found: PredictionSet, rounds: Sequence[Round]) -> list[str]:
         notes.append(
             f"The search uses a sample of {used:,} of the {available:,} rows to choose on."
         )
-    if margins := int((~found.is_probability).sum()):
+    searched = extent(_sample(rounds[0].choosing), len(found.models))[0]
+    if found.test.classes and searched < len(found.models):
+        notes.append(
+            f"With so many classes and rows, the search takes the best {searched} candidates."
+        )
+    votes = sum(map(gives_calls, found.on(found.test)))
+    if margins := int((~found.is_probability).sum()) - votes:
+        method = "Temperature" if found.test.classes else "Platt"
         scaled = counted(margins, "candidate")
-        notes.append(f"Platt scaling first turned the scores of {scaled} into probabilities.")
+        notes.append(f"{method} scaling first turned the scores of {scaled} into probabilities.")
+    if votes:
+        notes.append(
+            f"The calls of {counted(votes, 'candidate')} count as votes, by any confidence."
+        )
     return notes

@@ -10,6 +10,7 @@ from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import gather_contestants, hold_contest, objectives
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.goals import Goal
+from metricspace.metrics.rows import require_two_classes
 
 # Steps in log-odds from the problem's own prevalence: from a twentieth of its odds to twenty times.
 STEPS = np.linspace(-3, 3, 9)
@@ -17,6 +18,7 @@ STEPS = np.linspace(-3, 3, 9)
 
 def by_prevalence(scope: Scope, goal: Goal, finalists: Sequence[str]) -> pd.DataFrame:
     """Hold the contest again at each prevalence: prevalence, model, name, value and picked."""
+    require_two_classes(scope.data.problem.classes)
     found = gather_contestants(scope, finalists)
     objective, by = objectives(goal, scope.registry, found.problem.rules)
     tables = []
@@ -25,7 +27,7 @@ def by_prevalence(scope: Scope, goal: Goal, finalists: Sequence[str]) -> pd.Data
         shifted = replace(found, test=found.test.at_prevalence(prevalence), validation=validation)
         contest = hold_contest(shifted, objective, by, lambda part: None)
         table = found.models[["name"]].reset_index(names="model")
-        table["value"] = objective.measure(shifted.test, contest.outputs)[:-1]
+        table["value"] = objective.measure(shifted.test, contest.outputs())[:-1]
         tables.append(
             table.assign(prevalence=prevalence, picked=table.index == contest.merits.argmax())
         )

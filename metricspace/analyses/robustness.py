@@ -15,8 +15,8 @@ from metricspace.space.robustness import SIZES, drawn_winners
 from metricspace.space.trials import Trial
 
 STUDY_LIMITS = (
-    "A study's draws cover the ten metrics and all its learners, calibrated as in 2004, whatever "
-    "is selected."
+    "A study's draws cover the ten metrics and all its learners, calibrated as by default, "
+    "whatever is selected."
 )
 
 
@@ -32,6 +32,10 @@ def robustness(scope: Scope) -> tuple[pd.DataFrame, Basis]:
         for each, winners in zip(candidates, stored or _own_draws(scope, candidates), strict=False)
         if len(winners)
     ]
+    if not shrunk and (classes := len(scope.problems[0].problem.classes)) > SIZES[0]:
+        raise UnavailableError(
+            f"Draws of {SIZES[0]} to {SIZES[-1]} of these rows cannot hold {classes:,} classes."
+        )
     if not shrunk:
         raise UnavailableError(f"This needs predictions on more than {SIZES[0]} rows to choose on.")
     sizes = [each.validation_size.rows for each in found.populations]

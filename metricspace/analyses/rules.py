@@ -1,27 +1,23 @@
-"""A rule is all that it takes to deploy a model: its calibrator and its threshold."""
+"""A rule is all that it takes to deploy a model: its calibrator, and its threshold or classes."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, Problem
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration import (
-    CALIBRATORS,
-    Calibrator,
-    Isotonic,
-    Platt,
-    fit_platt,
-    to_json,
-)
+from metricspace.metrics.calibration import CALIBRATORS, Calibrator, Platt, to_json
+from metricspace.metrics.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
 from metricspace.metrics.decisions import shortest_threshold
+from metricspace.metrics.multiclass.kinds import Kind, kind_of
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.version import __version__
 
@@ -30,7 +26,21 @@ FORMULAS = {
     "platt": "probability = 1 / (1 + exp(-(slope * x + intercept))), where x is the score, or "
     "with on_logit log(score / (1 - score)) of the score clipped to 2**-52 from 0 and 1",
     "isotonic": "probability = linear interpolation of probabilities over scores, level beyond",
+    "temperature": "probabilities = softmax(x / temperature), where x is the row's scores, or "
+    "with on_log log(max(score, 2**-52)) of each",
 }
+CALL = "call = the class with the highest score, or of several the first"
+# What a model of many classes gives for a row.
+INPUTS = {
+    "probability": "a probability a class; put logits or log-probabilities through a softmax first",
+    "order": "a score a class, as the model gives it",
+    "confidence": "a call and its confidence",
+    "calls": "a call",
+}
+VOTE = (
+    f"probability = max(confidence, {LEAST_CONFIDENCE} / the number of classes) for the class "
+    "called, or 1 if there is no confidence; the other classes share the rest equally"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,45 @@ class Rule:
     def as_dict(self, problem: Problem) -> dict[str, Any]:
         described = {"model": self.model, "raw_threshold": self.raw_threshold}
         return described | {"calibrator": describe_calibrator(self.calibrator)} | _origin(problem)
+
+
+@dataclass(frozen=True)
+class ClassRule:
+    """The rule of a model of many classes. A temperature changes its probabilities, and no call."""
+
+    model: str
+    calibrator: Calibrator | None
+    classes: tuple[str, ...]
+    kind: Kind  # of the model's own scores
+
+    @property
+    def calibration(self) -> str:
+        return method_of(self.calibrator)
+
+    @property
+    def takes_calls(self) -> bool:
+        return self.kind in ("calls", "confidence")
+
+    @property
+    def labels(self) -> list[str] | list[int]:
+        """The classes as calls name them: as whole numbers, if all of them are."""
+        are_numbers = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
+        return list(map(int, self.classes)) if are_numbers else list(self.classes)
+
+    def predict(self, scores: ArrayLike) -> NDArray:
+        """Call each of rows × classes."""
+        return np.array(self.labels)[np.nanargmax(np.asarray(scores), axis=1)]
+
+    def predict_proba(self, scores: ArrayLike) -> Floats:
+        values = np.asarray(scores, dtype=np.float64)
+        return self.calibrator(values.T).T if self.calibrator else values
+
+    def as_dict(self, problem: Problem) -> dict[str, Any]:
+        described: dict[str, Any] = {"model": self.model, "input": INPUTS[self.kind]}
+        if self.takes_calls:
+            return described | {"calibrator": {"method": "none"}} | _origin(problem)
+        described |= {"calibrator": describe_calibrator(self.calibrator), "formula": CALL}
+        return described | _origin(problem)
 
 
 def rule_at(model: str, calibrator: Calibrator | None, probability: float) -> Rule:
@@ -80,6 +129,11 @@ def stored_rule(data: ProblemData, model: Model) -> dict[str, Any]:
     found = gather_predictions(for_curves(data), [model.parent])
     rows = found.validation if "validation" in model.scores and found.validation else found.test
     calibrator = CALIBRATORS[model.calibration](rows, found.on(rows)[0])
+    if rows.classes:
+        own = ClassRule(
+            found.models["name"].iloc[0], calibrator, rows.classes, kind_of(found.on(rows)[0])
+        )
+        return {"name": model.name} | own.as_dict(data.problem)
     if isinstance(calibrator, Platt) and calibrator.slope < 0:
         raise UnavailableError("Its low scores are the positive ones, and a rule flags high ones.")
     rule = rule_at(
@@ -95,53 +149,29 @@ def mix_rule(data: ProblemData, name: str, weights: Mapping[str, float]) -> dict
         raise UnavailableError("A member of this mix has been deleted. Its rule needs them all.")
     found = gather_predictions(for_curves(data), list(weights))
     rows = found.validation or found.test
-    members = [
-        {
-            "model": model,
-            "weight": weight / sum(weights.values()),
-            "calibrator": describe_calibrator(None if is_probability else fit_platt(rows, scores)),
-        }
-        for model, weight, is_probability, scores in zip(
-            found.models["name"],
-            weights.values(),
-            found.is_probability,
-            found.on(rows),
-            strict=True,
+    members = []
+    for model, weight, is_probability, scores in zip(
+        found.models["name"], weights.values(), found.is_probability, found.on(rows), strict=True
+    ):
+        member = {"model": model, "weight": weight / sum(weights.values())}
+        calibrator = None if is_probability else simplest_calibrator(rows, scores)
+        if rows.classes:
+            member["input"] = INPUTS[kind_of(scores)]
+        vote = {"method": "vote", "formula": VOTE}
+        member["calibrator"] = (
+            describe_calibrator(calibrator) if calibrator or is_probability else vote
         )
-    ]
-    return {
-        "name": name,
-        "members": members,
-        "formula": "score = the sum over the members of weight * probability",
-        "raw_threshold": data.problem.rules.for_probabilities().cut,
-    } | _origin(data.problem)
+        members.append(member)
+    formula = "score = the sum over the members of weight * probability"
+    rule: dict[str, Any] = {"name": name, "members": members, "formula": formula}
+    if rows.classes:
+        return rule | {"formula": f"{formula}; {CALL}"} | _origin(data.problem)
+    cut = data.problem.rules.for_probabilities().cut
+    return rule | {"raw_threshold": cut} | _origin(data.problem)
 
 
-def as_python(rule: Rule) -> str:
-    """Write the rule as a program that needs only the standard library."""
-    lines, calibrator = [], rule.calibrator
-    if isinstance(calibrator, Isotonic):
-        lines += ["from bisect import bisect", "", f"SCORES = {list(calibrator.scores)}"]
-        lines += [f"PROBABILITIES = {list(calibrator.probabilities)}"]
-        body = [
-            "i = bisect(SCORES, score)",
-            "if i in (0, len(SCORES)):",
-            "    return PROBABILITIES[max(i - 1, 0)]",
-            "along = (score - SCORES[i - 1]) / (SCORES[i] - SCORES[i - 1])",
-            "return (1 - along) * PROBABILITIES[i - 1] + along * PROBABILITIES[i]",
-        ]
-    elif calibrator:
-        lines += ["import math", ""]
-        body = ["x = min(max(score, 2**-52), 1 - 2**-52)", "x = math.log(x / (1 - x))"]
-        body = body if calibrator.on_logit else ["x = score"]
-        body += [f"z = {calibrator.slope!r} * x + {calibrator.intercept!r}".replace("+ -", "- ")]
-        body += ["return (1 + math.tanh(z / 2)) / 2  # the logistic function"]
-    else:
-        body = ["return score"]
-    lines += [f"MODEL = {rule.model!r}", "", "", "def flag(score):"]
-    lines += [f"    return score >= {rule.raw_threshold!r}", "", "", "def probability(score):"]
-    return "\n".join([*lines, *(f"    {line}" for line in body), ""])
-
-
-def _origin(problem: Problem) -> dict[str, str]:
-    return {"positive": problem.positive, "made_by": f"Metric Space {__version__}"}
+def _origin(problem: Problem) -> dict[str, Any]:
+    named = (
+        {"classes": list(problem.classes)} if problem.classes else {"positive": problem.positive}
+    )
+    return named | {"made_by": f"Metric Space {__version__}"}

@@ -6,21 +6,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.compare import few_rows
 from metricspace.analyses.leaderboard import leaderboard
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.analyses.rules import ClassRule
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.select import Contest, candidates_of, final_rule, hold_contest, objectives
-from metricspace.errors import InputError
+from metricspace.analyses.select import (
+    Contest,
+    candidates_of,
+    cannot_bear,
+    final_rule,
+    flags_no_row,
+    hold_contest,
+    objectives,
+)
+from metricspace.evaluation.new_scores import class_calls, class_probabilities, own_scores
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.inputs import to_pandas
-from metricspace.metrics.objective import ONE_SIDED
-from metricspace.metrics.ranking import Floats, Labels
+from metricspace.metrics.ranking import Floats
 from metricspace.plots.base import Drawn
 from metricspace.plots.selection import leaderboard_figure
 from metricspace.wording import counted, exact, listed, listing, with_precision
@@ -39,12 +46,13 @@ class SelectionResult(Result):
     tied : list of str
         The models that the test rows cannot show to be worse than the best.
     rule : dict
-        Fit for JSON: `model`, `raw_threshold`, and the `calibrator` with its formula.
+        Fit for JSON: `model`, `raw_threshold`, and the `calibrator` with its formula. With many
+        classes, `classes` gives the order of the scores, and there is no threshold.
     """
 
     def __init__(self, scope: Scope, goal: Goal = Goal()) -> None:  # noqa: B008
         data, (ids, absent) = scope.data, candidates_of(scope)
-        objective, by = objectives(goal, scope.registry, data.problem.rules)
+        objective, by = objectives(goal, scope.registry, data.problem.rules, data.problem.classes)
         found = gather_predictions(data, ids)
         contest = hold_contest(
             found,
@@ -73,7 +81,10 @@ class SelectionResult(Result):
         self.title = f"The candidates for {self.goal}"
 
         self._rivals = int((~contest.is_unfit).sum()) - 1
-        if unfit := int(contest.is_unfit.sum()):
+        only_calls = int((cannot_bear(found, objective) | cannot_bear(found, by)).sum())
+        if only_calls:
+            absent.append(f"{only_calls:,} with only calls")
+        if unfit := int(contest.is_unfit.sum()) - only_calls:
             absent.append(f"{unfit:,} near-constant or unscored")
         self.judges_calls = objective.judges_calls
         self.summary = self._summarize(absent)
@@ -89,13 +100,24 @@ class SelectionResult(Result):
             *data.problem.warnings,
         ]
 
-    def predict(self, scores: ArrayLike) -> Labels:
-        """Say which rows to flag, from the pick's own scores."""
-        return self.deployed.predict(_own_scores(scores))
+    def predict(self, scores: ArrayLike) -> NDArray:
+        """Say which rows to flag, from the pick's own scores; or with many classes, call each row.
+
+        Many classes take rows × classes: a table with their names, or an array in the order of
+        `rule["classes"]`. Classes whose names are all whole numbers are called as numbers.
+        """
+        if isinstance(self.deployed, ClassRule):
+            return class_calls(self.deployed, scores)
+        return self.deployed.predict(own_scores(scores))
 
     def predict_proba(self, scores: ArrayLike) -> Floats:
-        """Give each row's calibrated probability of being positive, from the pick's own scores."""
-        return self.deployed.predict_proba(_own_scores(scores))
+        """Give each row's calibrated probability of being positive, from the pick's own scores.
+
+        With many classes it gives rows × classes, in the order of `rule["classes"]`.
+        """
+        if isinstance(self.deployed, ClassRule):
+            return class_probabilities(self.deployed, scores)
+        return self.deployed.predict_proba(own_scores(scores))
 
     def figure(self, width: int = WIDTH) -> Drawn:
         return leaderboard_figure(self.table, self.axis_title, self.board.without_model, MOST_DRAWN)
@@ -114,8 +136,8 @@ class SelectionResult(Result):
     @property
     def is_met(self) -> bool:
         """Whether any bound was reachable, and the test rows do not show it to be broken."""
-        return not self.goal.bound or (
-            self.board.bound != "broken" and self.deployed.raw_threshold < NO_ROW
+        return not (
+            self.goal.bound and (self.board.bound == "broken" or flags_no_row(self.deployed))
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -130,7 +152,8 @@ class SelectionResult(Result):
             "gain": vars(board.gain),
             "beats_no_model": bool(board.is_useful),
             "bound": board.bound or None,
-            "confusion": {cell: float(count) for cell, count in vars(board.outcome.counts).items()},
+            "confusion": board.outcome
+            and {cell: float(count) for cell, count in vars(board.outcome.counts).items()},
             "tied": self.tied,
             "rule": self.rule,
             "leaderboard": self.table.to_dict("records"),
@@ -149,7 +172,7 @@ class SelectionResult(Result):
         models = found.models
         rules = [
             self.deployed if key == self.model_id else rule
-            for key, rule in zip(models.index, contest.rules, strict=True)
+            for key, rule in zip(models.index, contest.rules[-1], strict=True)
         ]
         table = pd.concat([models["name"].rename("model"), self.board.table], axis=1).assign(
             picked=models.index == self.model_id,
@@ -178,7 +201,7 @@ class SelectionResult(Result):
             else f"has a test {self.measure} of {value}"
         )
         against = f"{measured}{span}, against {without} with no model"
-        if self.goal.bound and self.deployed.raw_threshold == NO_ROW:
+        if self.goal.bound and flags_no_row(self.deployed):
             sentences = [
                 f"On the rows that choose, no threshold of the pick, {name}, flags a row and "
                 "keeps that bound."
@@ -207,17 +230,19 @@ class SelectionResult(Result):
         return " ".join(sentences)
 
     def _how(self) -> str:
-        calibration, threshold = self.deployed.calibration, self.deployed.raw_threshold
         if self.judges_calls:
+            if isinstance(self.deployed, ClassRule):
+                return ""
+            threshold = self.deployed.raw_threshold
             which = {NO_ROW: "no row", EVERY_ROW: "every row"}.get(
                 threshold, f"scores from {exact(threshold)}"
             )
             return f" and flag {which}"
-        method = METHODS.get(calibration, "").replace("Iso", "iso")
+        method = METHODS.get(self.deployed.calibration, "").lower().replace("platt", "Platt")
         return f", with {method}" if method else ", as it is"
 
     def _bound(self) -> list[str]:
-        if self.goal.bound is None:
+        if self.goal.bound is None or self.board.outcome is None:
             return []
         rate = self.board.outcome.rates[self.goal.bound.limited]
         value, low, high, _ = with_precision(*vars(rate).values(), self.goal.level)
@@ -245,23 +270,15 @@ class SelectionResult(Result):
                 f"The rounds picked {picks}. The answer gives what their picks attained; the "
                 "pick's own row is flattered by its having been chosen on all the rows."
             )
+        if not self.board.is_useful and self.board.gain.low > 0 and found.test.classes:
+            yield (
+                f"Guessing at random can beat the constant model on {self.measure}, and the pick "
+                "is not shown to beat guessing."
+            )
         if self.goal.bound:
             yield "Ties are judged with every model's threshold set right at the bound."
-        if contest.objective.standard_id in ONE_SIDED:
+        if contest.objective.is_one_sided:
             yield (
                 f"Flagging all rows or none is best on {self.measure}, so no threshold was tuned. "
                 "A bound may suit you better."
             )
-
-
-def _own_scores(scores: ArrayLike) -> Floats:
-    values = np.asarray(to_pandas(scores), dtype=np.float64)
-    if values.ndim > 1 and values.shape[1:] != (1,):
-        raise InputError(
-            f"Give the positive class's score alone, one a row; the shape is {values.shape}."
-        )
-    if not np.isfinite(values).all():
-        raise InputError(
-            f"The score at position {np.isfinite(values).argmin()} is not a finite number."
-        )
-    return values.ravel() if values.ndim else values

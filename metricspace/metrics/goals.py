@@ -5,7 +5,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from metricspace.errors import InputError
+from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.decisions import Costs, rates
 from metricspace.metrics.ranking import Confusion, Floats
 from metricspace.wording import listing, quoted
@@ -76,6 +76,15 @@ class Goal:
     @property
     def bound(self) -> Bound | None:
         return BOUNDS.get(self.kind)
+
+    def require_applies(self, classes: tuple[str, ...]) -> None:
+        if classes and self.kind != "metric":
+            what = f"A bound on the {self.bound.limited}" if self.bound else "Pricing the errors"
+            raise UnavailableError(
+                f"{what} takes a positive class, and this problem has {len(classes):,} classes. "
+                "Make a metric the goal, or score one class against the rest.",
+                needs="two classes",
+            )
 
     def slack(self, counts: Confusion) -> Floats:
         """Measure how far within the bound these calls lie. Below 0 they break it."""

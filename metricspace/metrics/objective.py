@@ -1,6 +1,6 @@
 """A goal as arithmetic: its value for a model's calls or scores, and how that varies by luck."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -11,10 +11,12 @@ from metricspace.metrics.calibration_choice import row_bits
 from metricspace.metrics.decisions import NO_ROW, confusion, distinct_thresholds, rates
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
+from metricspace.metrics.multiclass.class_scores import ClassScores
+from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import interpret, score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.tie_set import resampled_sums
 
@@ -23,6 +25,7 @@ MOST_RESAMPLED_SCORES = 150_000_000
 FEWEST_RESAMPLES = 200
 # Flagging every row, or none, is perfect on these, so no threshold is tuned for them.
 ONE_SIDED = ("PRE", "REC", "SPC")
+_OF_CALLS = (("threshold", ("threshold",)), ("hierarchical", ("hierarchy",)))
 
 Progress = Callable[[float], None]
 
@@ -41,6 +44,7 @@ class Objective:
     goal: Goal
     rules: Rules
     metric: Metric | None = None  # for a goal that is one
+    many_classes: bool = False
 
     @property
     def name(self) -> str:
@@ -60,16 +64,22 @@ class Objective:
     def judges_calls(self) -> bool:
         """Whether the confusion matrix is all that counts."""
         metric = self.metric
-        return metric is None or (metric.family, metric.needs) == ("threshold", ("threshold",))
+        return metric is None or (metric.family, metric.needs) in _OF_CALLS
 
     @property
     def judges_order(self) -> bool:
         """Whether calibration could only harm, by making ties."""
+        if self.many_classes:  # a temperature keeps the order within a row, but not between rows
+            return self.judges_calls or self.standard_id == "TOP"
         return self.metric is not None and self.metric.family != "custom" and not self.metric.needs
 
     @property
     def tunes_threshold(self) -> bool:
-        return self.judges_calls and self.standard_id not in ONE_SIDED
+        return self.judges_calls and not self.many_classes and not self.is_one_sided
+
+    @property
+    def is_one_sided(self) -> bool:
+        return self.standard_id in ONE_SIDED and not self.many_classes
 
     def of_counts(self, counts: Confusion) -> Floats:
         if self.metric:
@@ -113,21 +123,38 @@ class Objective:
             return self.of_counts(resampled_confusion(rows, outputs.calls))
         scores = outputs.scores if self.judges_order else outputs.probabilities
         if loss := ROW_LOSSES.get(self.standard_id):
-            sums = resampled_sums(
-                rows, [np.ones(len(rows)), *loss(rows.labels, outputs.probabilities)]
-            )
-            means = sums[:, 1:] / sums[:, :1]
-            return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
+            return self._resample_means(rows, loss(rows.labels, outputs.probabilities))
         if self.standard_id == "AUC":
             shifts = resampled_sums(rows, [roc_influence(rows, each) for each in scores])
             return (self.measure(rows, outputs) + shifts - shifts[0]).clip(0, 1)
-        resamples = int(np.clip(MOST_RESAMPLED_SCORES // scores.size, FEWEST_RESAMPLES, RESAMPLES))
+        return self.resample_each(rows, scores, len(scores), progress)
+
+    def resample_each(
+        self, rows: Rows, scores: Iterable[Scores], count: int, progress: Progress
+    ) -> Floats:
+        """Do so for a metric one model at a time, since those of many classes are large."""
+        assert self.metric
+        resamples = np.clip(
+            MOST_RESAMPLED_SCORES // count // len(rows), FEWEST_RESAMPLES, RESAMPLES
+        )
+        by_row = CLASS_ROW_VALUES.get(self.standard_id) if rows.classes else None
         columns = []
         for place, each in enumerate(scores):
-            progress(place / len(scores))
-            found = bootstrap(rows, each[None], [self.metric], self.rules, resamples=resamples)
-            columns.append(np.append(found.scored.values, found.draws))
-        return np.transpose(columns)
+            progress(place / count)
+            if by_row is None:
+                found = bootstrap(rows, each[None], [self.metric], self.rules, resamples=resamples)
+                columns.append(np.append(found.scored.values, found.draws))
+            elif interpret(each, self.rules).lacks(self.metric):
+                columns.append(np.full(len(rows), np.nan))
+            else:
+                columns.append(by_row(ClassScores(each, rows.targets, self.rules)))
+        return self._resample_means(rows, columns) if by_row else np.transpose(columns)
+
+    def _resample_means(self, rows: Rows, values: Iterable[Floats]) -> Floats:
+        assert self.metric
+        sums = resampled_sums(rows, [np.ones(len(rows)), *values])
+        means = sums[:, 1:] / sums[:, :1]
+        return self.metric.factor * (np.sqrt(means) if self.standard_id == "RMS" else means)
 
 
 def resampled_confusion(rows: Rows, calls: Labels) -> Confusion:
@@ -160,3 +187,9 @@ def _squared_errors(labels: Labels, probabilities: Floats) -> Floats:
 
 
 ROW_LOSSES = {"MXE": row_bits, "BRI": _squared_errors, "RMS": _squared_errors}
+CLASS_ROW_VALUES: dict[str, Callable[[ClassScores], Floats]] = {
+    "ACC": lambda model: model.credit,
+    "MXE": lambda model: model.bits,
+    "BRI": lambda model: model.squared_errors,
+    "RMS": lambda model: model.squared_errors / 2,
+}

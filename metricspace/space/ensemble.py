@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.errors import UnavailableError
+from metricspace.metrics.multiclass.class_scores import ClassScores, ClassTally
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
@@ -21,6 +22,9 @@ STEPS = 50
 RUNS = 20
 # With fewer models, the five that start a run would be most of its half, however poor they are.
 SMALLEST_HALVED_LIBRARY = 20
+# A mix of many classes takes as many times longer to score, so a search tries only so many scores.
+MOST_CLASS_SCORES = 300_000_000
+FEWEST_RUNS = 4
 
 Merit = Callable[[NDArray], Floats]
 
@@ -46,7 +50,7 @@ def select_ensemble(
     without: int | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> Ensemble:
-    """Weigh the candidates (models × validation rows, probabilities) to do best on the metric.
+    """Weigh the candidates (models × any classes × rows, probabilities) to do best on the metric.
 
     Each run takes a random half of the best candidates, starts from its best five, and adds
     whichever helps most, again and again; the runs' best steps are averaged. A small library
@@ -55,7 +59,8 @@ def select_ensemble(
     """
     merit = _merit(rows, metric, rules)
     alone = merit(candidates)
-    library = np.argsort(-alone, kind="stable")[: min(LIBRARY, np.isfinite(alone).sum())]
+    size, runs = extent(rows, int(np.isfinite(alone).sum()))
+    library = np.argsort(-alone, kind="stable")[:size]
     if len(library) < 2:
         raise UnavailableError(
             f"A mix needs two candidates with a score on {metric.id}, and on the {len(rows):,} "
@@ -65,8 +70,8 @@ def select_ensemble(
     if len(library) < SMALLEST_HALVED_LIBRARY:
         bags, starters = [library], 1
     else:
-        random, size = np.random.default_rng(seed), len(library)
-        bags = [library[np.sort(random.permutation(size)[: size // 2])] for _ in range(RUNS)]
+        random = np.random.default_rng(seed)
+        bags = [library[np.sort(random.permutation(size)[: size // 2])] for _ in range(runs)]
         starters = STARTERS
 
     steps = np.zeros((STEPS + 1, len(candidates)))
@@ -77,18 +82,34 @@ def select_ensemble(
     return Ensemble(steps)
 
 
-def average(weights: Floats, candidates: NDArray[np.floating]) -> Floats:
+def extent(rows: Rows, candidates: int) -> tuple[int, int]:
+    """Say how many of the best candidates a search on these rows takes, and in how many runs."""
+    size = min(candidates, LIBRARY)
+    if not rows.classes:
+        return size, RUNS
+    tries = MOST_CLASS_SCORES // (STEPS * len(rows) * len(rows.classes))  # a step, over all runs
+    if (halved := min(size, 2 * tries // FEWEST_RUNS)) >= SMALLEST_HALVED_LIBRARY:
+        return halved, min(RUNS, tries // (halved // 2))
+    return min(size, max(tries, STARTERS), SMALLEST_HALVED_LIBRARY - 1), 1
+
+
+def average(weights: Floats, candidates: NDArray[np.floating]) -> NDArray[np.floating]:
     """The weighted mean prediction. Rows on which all members tie stay tied, as BLAS may not."""
-    total = np.zeros(candidates.shape[1])
-    for member in np.flatnonzero(weights):
-        total += weights[member] * candidates[member]
-    # The weights sum to 1 only up to rounding, which must not move a score across a threshold.
-    return total.round(12)
+    members = np.flatnonzero(weights)
+
+    def total(scores: NDArray[np.floating]) -> Floats:
+        return sum((weights[each] * scores[each] for each in members), np.zeros(scores.shape[1]))
+
+    if candidates.ndim == 2:
+        # The weights sum to 1 only up to rounding, which must not move a score across a threshold.
+        return total(candidates).round(12)
+    by_class = map(total, candidates.swapaxes(0, 1))
+    return np.fromiter(by_class, (candidates.dtype, candidates.shape[2:]), candidates.shape[1])
 
 
 def _climb(bag: NDArray, starters: int, merit: Merit) -> Iterator[Floats]:
     """One run over a bag sorted best first. After each step, yields the best weights so far."""
-    bag = bag.astype(np.float64)
+    bag = np.ascontiguousarray(bag, np.float64)
     counts = (np.arange(len(bag)) < starters).astype(np.float64)
     total = bag[:starters].sum(axis=0)
     best, weights = merit((total[None] / starters).astype(np.float32))[0], counts / starters
@@ -97,6 +118,9 @@ def _climb(bag: NDArray, starters: int, merit: Merit) -> Iterator[Floats]:
     for size in range(starters + 1, starters + STEPS + 1):
         np.divide(bag + total, size, out=trials)
         merits = merit(trials)
+        if bag.ndim == 3 and size == 2:
+            # Two sure models only tie where they differ, so the first would be added for ever.
+            merits[0] = -np.inf
         chosen = merits.argmax()
         counts[chosen] += 1
         total += bag[chosen]
@@ -108,12 +132,16 @@ def _climb(bag: NDArray, starters: int, merit: Merit) -> Iterator[Floats]:
 def _merit(rows: Rows, metric: Metric, rules: Rules) -> Merit:
     """The metric of each of a batch of predictions, with higher better and undefined worst."""
     batch = max(1, CELLS_PER_BATCH // len(rows))
+    counted = rows.counted
+
+    def tally(scores: NDArray) -> ClassTally:
+        own = np.ascontiguousarray(counted.pick(scores))
+        return ClassTally.of(ClassScores(own, counted.targets, rules, counted.weights))
 
     def merit(scores: NDArray) -> Floats:
-        values = [
-            metric(rows.rank(scores[start : start + batch], rules))
-            for start in range(0, len(scores), batch)
-        ]
+        batches = (scores[start : start + batch] for start in range(0, len(scores), batch))
+        tallies = map(tally, scores) if rows.classes else (rows.rank(x, rules) for x in batches)
+        values = [metric(each) for each in tallies]
         return np.nan_to_num(metric.sign * np.concatenate(values), nan=-np.inf)
 
     return merit

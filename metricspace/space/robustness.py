@@ -26,7 +26,8 @@ def drawn_winners(
     """Every tied winner of each seeded draw of validation rows: rows, draw, metric and model."""
     models = [interpret(scores, rules) for scores in predictions]
     found = []
-    for size in (size for size in SIZES if size < rows.size.rows):
+    # A draw holds every class, so one of fewer rows than classes would be larger than it says.
+    for size in (size for size in SIZES if len(rows.classes) <= size < rows.size.rows):
         for draw in range(DRAWS):
             scores = score_rows(rows.sample(size, [size, draw]), models, metrics)
             won = np.argwhere(winners(scores * [metric.sign for metric in metrics]).T)

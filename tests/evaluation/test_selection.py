@@ -11,7 +11,7 @@ import pytest
 from sklearn import metrics as sk
 
 import metricspace
-from metricspace.analyses.rules import as_python
+from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError
 from metricspace.evaluation.selection import SelectionResult
