@@ -20,6 +20,7 @@ from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import delong, holm, mcnemar
+from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.verdicts import LEVEL, judge, lower_bounds, paired
 
 MOST_MODELS = 8
@@ -50,6 +51,7 @@ def compare(
     if not 2 <= len(ids) <= MOST_MODELS:
         raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(ids)}.")
     resampled = bootstrap(test, found.on(test), metrics, found.problem.rules, resamples=resamples)
+    resampled = allow_for_small_classes(resampled, test)
     pairs = list(combinations(range(len(ids)), 2))
     notices = [
         f"“{name}”: {notice}"
@@ -205,6 +207,6 @@ def _small_classes(test: Rows) -> list[str]:
     small = sum(0 < rows < FEW_OF_MANY for rows in test.size.class_rows)
     notice = (
         f"With under {FEW_OF_MANY} test rows in {small:,} of the classes, the intervals of means "
-        "over the classes are likely too narrow."
+        "over the classes are rough."
     )
     return [notice] if small else []

@@ -22,6 +22,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
+from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.verdicts import judge, paired
 from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
@@ -188,6 +189,7 @@ def _gains(
     rivals, gains, deviations = [], [], []
     for seed, (each, own) in enumerate(zip(rounds, contests, strict=True)):
         found = [bootstrap(each.reporting, scores, [metric], rules, seed=seed) for scores in own]
+        found = [allow_for_small_classes(one, each.reporting) for one in found]
         rivals.append([one.scored.values[1:].mean() for one in found])
         by_rival = [
             [paired(one, 0, rival) for rival in range(1, one.draws.shape[1])] for one in found

@@ -17,6 +17,7 @@ from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret, score_models
+from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.tie_set import resampled_sums
 
@@ -143,6 +144,7 @@ class Objective:
             progress(place / count)
             if by_row is None:
                 found = bootstrap(rows, each[None], [self.metric], self.rules, resamples=resamples)
+                found = allow_for_small_classes(found, rows)
                 columns.append(np.append(found.scored.values, found.draws))
             elif interpret(each, self.rules).lacks(self.metric):
                 columns.append(np.full(len(rows), np.nan))

@@ -10,6 +10,9 @@ from scipy.stats import binomtest
 from sklearn import metrics as sk
 
 import metricspace
+from benchmarks.verdicts import equal_class_models
+from metricspace.analyses.compare import compare
+from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
@@ -156,6 +159,17 @@ def test_a_comparison_has_mcnemars_test_alone():
     assert found.tests[["test", "p"]].values.tolist() == [["McNemar", pytest.approx(exact)]]
 
 
+@pytest.mark.slow
+def test_intervals_are_as_wide_as_luck_on_a_long_tail_of_classes():
+    ratios = []
+    for seed in range(30):
+        scope = equal_class_models(seed, 24, rows=80, metrics=["AUC"])
+        found = gather_predictions(scope.data, ["m0", "m1"])
+        gap = compare(found, scope.metrics, resamples=60).differences.iloc[0]
+        ratios.append(gap["difference"] / (gap["high"] - gap["low"]) * 2 * 1.96)
+    assert 0.7 < np.std(ratios) < 1.25
+
+
 def test_calls_alone_are_mixed_as_votes():
     voters = {f"voter {seed}": calls(model(2, seed)) for seed in range(3)}
     found = evaluate(**voters).ensemble("ACC")
@@ -181,6 +195,7 @@ def test_small_draws_show_regret_unless_they_cannot_hold_the_classes():
         robustness(class_scope(rows, models, 200, metrics=("ACC", "MXE")))
 
 
+@pytest.mark.slow
 def test_the_commands_the_routes_and_stored_rules_agree(explorer, tmp_path, capsys):
     models = {
         "margins": DISGUISES["margins"][0],

@@ -30,6 +30,11 @@ TRIALS = {
     "mix: pure noise": 6,
     "diagnosis: noise in groups": 12,
     "diagnosis: true probabilities in groups": 10,
+    "many, compare: five classes": 4,
+    "many, gate: long tail, FSC": 8,
+    "many, tie set: MXE": 8,
+    "many, noise shipped: FSC": 3,
+    "many, mix: noise, ACC": 4,
 }
 
 
