@@ -1,7 +1,8 @@
 """CSV, TSV and whitespace-separated text. A sample settles the layout; Arrow reads it all."""
 
-import io
-from itertools import islice
+import re
+from array import array
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -10,20 +11,26 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.readers.encoding import HEAD_BYTES, Text
 from metricspace.readers.header import SAMPLE_ROWS, find_start, is_comment, usual_width
 from metricspace.readers.limits import MEGABYTE, Limits
 from metricspace.readers.separator import find_separator, sample_rows, tidy
 from metricspace.readers.table import Table, build_table
+from metricspace.readers.tally import TextTally
 from metricspace.wording import counted, quoted
 
-_BLOCK_BYTES = 8 * MEGABYTE
+_BLOCK_BYTES, _BLOCK_CELLS, _LONGEST_ROW = 8 * MEGABYTE, 8_000_000, 16 * MEGABYTE
+# Each block adds a piece to every column, so a wide table needs longer blocks.
+_LEAST_PIECE_BYTES = 3_000
 
 
-def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
-    """`data` is UTF-8 with "\\n" line ends."""
-    separator = find_separator(data)
-    data = tidy(data, separator)
-    rows, starts = sample_rows(data, separator)
+def read_delimited(text: Text, source: str, limits: Limits) -> Table:
+    separator = find_separator(text.head)
+    head = text.head
+    if len(head) > HEAD_BYTES:
+        head = head[: head.rfind(b"\n") + 1] or head
+    head = tidy(head, separator, text.head)
+    rows, starts = sample_rows(head, separator)
     if not any(map(any, rows)):
         raise InputError(f"{source} has no rows in its first {SAMPLE_ROWS} lines.")
     limits.check_shape(source, 0, usual_width(rows))
@@ -31,13 +38,14 @@ def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
     body = [row for row in rows[start.first :] if any(row)]
     width = usual_width(body) or len(start.header)
     # Blank lines are no rows, and some programs write one after each row.
-    limits.check_shape(source, data.count(b"\n") // 2 - SAMPLE_ROWS, width)
+    limits.check_shape(source, text.line_ends // 2 - SAMPLE_ROWS, width)
 
     first_line = starts[start.first]
     header = _fit_header(
-        start.header, body, width, has_row_names=_may_have_row_names(data, separator)
+        start.header, body, width, has_row_names=_may_have_row_names(head, separator)
     )
-    columns, lines = _read_body(data, source, separator, len(header), first_line, limits)
+    limits.check_shape(source, 0, len(header))
+    columns, lines = _read_body(text, source, separator, len(header), first_line, limits)
     return build_table(source, header, columns, lines).noting(*start.notices())
 
 
@@ -62,28 +70,31 @@ def _fit_header(
 
 
 def _read_body(
-    data: bytes, source: str, separator: str, width: int, first_line: int, limits: Limits
+    text: Text, source: str, separator: str, width: int, first_line: int, limits: Limits
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
-    stream = io.BytesIO(data)
-    offset = sum(map(len, islice(stream, first_line - 1)))
     names = [str(position) for position in range(width)]
     schema = pa.schema([(name, pa.string()) for name in names])
-    skipped: list[int] = []
+    skipped = array("q")
     ragged: list[pyarrow.csv.InvalidRow] = []
+    above = 0  # the rows of earlier blocks
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
         if not ragged and row.text.strip(f' \t"{separator}') and not is_comment(row.text):
-            ragged.append(row)
-        skipped.append(row.number - 1)
+            ragged.append(row._replace(number=above + row.number))
+        skipped.append(above + row.number - 1)
         # Reading goes on a little, since the rows above this one give its line.
         return "error" if ragged and len(skipped) > 10_000 else "skip"
 
-    batches, count = [], 0
+    batches, count, block = [], 0, b""
+    tally = TextTally(source, limits)
     try:
-        for batch in _batches(pa.py_buffer(data)[offset:], schema, separator, on_ragged_row):
-            batches.append(batch)
-            count += len(batch)
-            limits.check_shape(source, min(count, limits.rows), width)
+        for block in _blocks(text, first_line, separator, width):
+            above = count + len(skipped)
+            for batch in _batches(block, schema, separator, on_ragged_row):
+                batches.append(batch)
+                count += len(batch)
+                limits.check_shape(source, min(count, limits.rows), width)
+                tally.add(batch.columns)
             if ragged:
                 break
     except pa.ArrowInvalid:
@@ -96,7 +107,7 @@ def _read_body(
     lines = (
         first_line + np.delete(np.arange(count + len(skipped)), skipped if batches else [])[:count]
     )
-    breaks = _line_breaks(columns, count) if b'"' in data else np.zeros(count, dtype=np.int64)
+    breaks = _line_breaks(columns, count)
     if ragged:
         row = ragged[0]
         line = first_line + row.number - 1
@@ -107,20 +118,44 @@ def _read_body(
             "a value that holds the separator needs quotation marks."
         )
     lines += np.cumsum(breaks) - breaks
-    _refuse_open_quote(columns[-1], source, lines, data)
+    _refuse_open_quote(columns[-1], source, lines, block)
     return columns, lines
 
 
+def _blocks(text: Text, first_line: int, separator: str, width: int) -> Iterator[bytes]:
+    """The text from `first_line` on, in blocks of whole rows."""
+    # As in Arrow, a quotation mark opens a quoted cell only where a cell starts.
+    closed = re.compile(rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|"")*+")*+' % separator.encode())
+    stream, size = text.open(), max(_BLOCK_BYTES, _LEAST_PIECE_BYTES * width)
+    for _ in range(first_line - 1):
+        stream.readline(_LONGEST_ROW)
+    block, cells, is_open, is_full = bytearray(), 0, False, False
+    # A blank line, which is one byte, gives a whole row of cells.
+    step = _BLOCK_CELLS // 2 // width
+    while lines := stream.read(0 if is_full else step) + (end := stream.readline(_LONGEST_ROW)):
+        if len(end) == _LONGEST_ROW or len(block) > size + step + 2 * _LONGEST_ROW:
+            raise pa.ArrowInvalid("a row without an end")
+        lines = tidy(lines, separator, text.head)
+        if b'"' in lines:
+            is_open = not closed.fullmatch(b'"' * is_open + lines)
+        block += lines
+        cells += lines.count(b"\n") * width
+        is_full = len(block) >= size or cells >= _BLOCK_CELLS
+        if is_full and not is_open:
+            yield bytes(block)
+            block, cells, is_full = bytearray(), 0, False
+    if block:
+        yield bytes(block)
+
+
 def _batches(
-    body: pa.Buffer, schema: pa.Schema, separator: str, on_ragged_row: object
-) -> pyarrow.csv.CSVStreamingReader | tuple[()]:
-    if body.size == 0:
-        return ()
+    block: bytes, schema: pa.Schema, separator: str, on_ragged_row: object
+) -> pyarrow.csv.CSVStreamingReader:
     return pyarrow.csv.open_csv(
-        pa.BufferReader(body),
+        pa.BufferReader(block),
         # Only a single thread numbers the rows.
         pyarrow.csv.ReadOptions(
-            column_names=schema.names, use_threads=False, block_size=_BLOCK_BYTES
+            column_names=schema.names, use_threads=False, block_size=len(block) + 1
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,

@@ -1,6 +1,7 @@
-"""How deeply a JSON text is nested, told without parsing it."""
+"""How a JSON text in UTF-8 is nested, told without parsing it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Far deeper than any table or request, and far from where Python's own recursion gives out.
 DEEPEST = 100
@@ -11,10 +12,26 @@ _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
 
 def is_too_deep(text: bytes) -> bool:
-    """Whether arrays and objects are nested more than `DEEPEST` deep. `text` is UTF-8."""
-    if b"\\" in text:
-        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    """Whether arrays and objects are nested more than `DEEPEST` deep."""
     # Most strings hold no bracket, and so go here.
-    marks = np.frombuffer(text.translate(None, _OTHER_BYTES).replace(b'""', b""), np.uint8)
-    is_in_string = np.logical_xor.accumulate(marks == ord('"'))
-    return bool(_STEPS[marks[~is_in_string]].cumsum(dtype=np.int32).max(initial=0) > DEEPEST)
+    marks = _without_escapes(text).translate(None, _OTHER_BYTES).replace(b'""', b"")
+    if len(marks) <= DEEPEST:
+        return False
+    return bool(_depths(np.frombuffer(marks, np.uint8)).max() > DEEPEST)
+
+
+def last_item_end(array: bytes) -> int | None:
+    """Where the last comma between two items stands, in the start of an array."""
+    codes = np.frombuffer(_without_escapes(array), np.uint8)
+    commas = np.flatnonzero((codes == ord(",")) & (_depths(codes) == 1))
+    return int(commas[-1]) if len(commas) else None
+
+
+def _without_escapes(text: bytes) -> bytes:
+    return text.replace(b"\\\\", b"..").replace(b'\\"', b"..") if b"\\" in text else text
+
+
+def _depths(codes: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """How many brackets are open after each byte; 0 inside a string."""
+    is_outside = ~np.logical_xor.accumulate(codes == ord('"'))
+    return (_STEPS[codes] * is_outside).cumsum(dtype=np.int32) * is_outside

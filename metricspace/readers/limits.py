@@ -9,8 +9,11 @@ MEGABYTE = 2**20
 
 @dataclass(frozen=True)
 class Limits:
-    file_mb: float = 256
+    """Chosen so that reading any file takes under 1.5 GB, unless its numbers alone need more."""
+
+    file_mb: float = 512  # the most scores, as 64-bit floats in Parquet
     unpacked_mb: float = 1024
+    text_mb: float = 300  # in all cells that are not numbers, repeats included
     rows: int = 5_000_000
     models: int = 5_000
     scores: int = 50_000_000
@@ -32,16 +35,29 @@ class Limits:
                 "Leave out the columns that are not needed, or split it."
             )
 
+    def check_text(self, source: str, size: int) -> None:
+        if size > self.text_mb * MEGABYTE:
+            raise TooLargeError(
+                f"{source} unpacks to more than the limit of {self.text_mb:,g} MB of text. "
+                "Leave out the columns of text that are not needed, or split it."
+            )
+
     def check_shape(self, source: str, rows: int, columns: int) -> None:
         _check(source, rows, self.rows, "rows", "Use a sample of them.")
-        advice = f"A file may hold {self.models:,} models and {self.scores:,} scores: split it."
-        _check(source, columns, self.columns, "columns", advice)
-        _check(source, rows * columns, self.cells, "cells", advice)
+        _check(source, columns, self.columns, "columns", self._split_it)
+        self.check_cells(source, rows * columns)
+
+    def check_cells(self, source: str, cells: int) -> None:
+        _check(source, cells, self.cells, "cells", self._split_it)
 
     def check_models(self, source: str, models: int, scores: int) -> None:
         advice = "Split the models over several files."
         _check(source, models, self.models, "models", advice)
         _check(source, scores, self.scores, "scores", advice)
+
+    @property
+    def _split_it(self) -> str:
+        return f"A file may hold {self.models:,} models and {self.scores:,} scores: split it."
 
 
 DEFAULT_LIMITS = Limits()

@@ -4,24 +4,29 @@ import gzip
 import io
 import zipfile
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO, cast
 
 import pandas as pd
 import pyarrow as pa
 
-from metricspace.errors import InputError
+from metricspace.errors import InputError, TooLargeError
+from metricspace.readers.arrow_columns import numbers_or_text, typed_table
 from metricspace.readers.delimited import read_delimited
-from metricspace.readers.encoding import to_utf8
+from metricspace.readers.encoding import HEAD_BYTES, measure_text
 from metricspace.readers.json_lines import is_json, read_json
 from metricspace.readers.limits import DEFAULT_LIMITS, MEGABYTE, Limits
 from metricspace.readers.numpy_files import NPY, is_npz, read_npy, read_npz
-from metricspace.readers.parquet import from_arrow, read_parquet
+from metricspace.readers.parquet import read_parquet
 from metricspace.readers.table import Table
-from metricspace.readers.workbook import check_extent, is_workbook, read_workbook
+from metricspace.readers.workbook import is_workbook, read_workbook
 from metricspace.wording import printable, quoted
 
 _LONGEST_NAME = 200
 _GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
+_MEMBER, _MOST_MEMBERS = b"PK\x01\x02", 100_000
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
     b"\x80\x04\x95": "a pickle",
@@ -43,7 +48,11 @@ def load_table(
 ) -> Table:
     """`name` is what messages call the file, if not the last part of `path`."""
     source = printable(name or path.name or str(path))[-_LONGEST_NAME:]
-    return _checked(_parse(_read(path, source, limits), source, limits, sheet), limits)
+    try:
+        with _open(path, source, limits) as file:
+            return _checked(_parse(file, source, limits, sheet), limits)
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
 
 
 def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
@@ -60,7 +69,11 @@ def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
     # An index that has a name is a column, even if it only counts.
     is_named = any(level is not None and level not in frame for level in frame.index.names)
     table = pa.Table.from_pandas(frame, preserve_index=is_named or None)
-    return _checked(from_arrow(table, name), DEFAULT_LIMITS)
+    columns = [
+        pa.chunked_array(map(numbers_or_text, column.chunks or [column.combine_chunks()]))
+        for column in table.columns
+    ]
+    return _checked(typed_table(name, table.column_names, columns), DEFAULT_LIMITS)
 
 
 def _checked(table: Table, limits: Limits) -> Table:
@@ -70,64 +83,91 @@ def _checked(table: Table, limits: Limits) -> Table:
     return table
 
 
-def _read(path: Path, source: str, limits: Limits) -> bytes:
-    try:
+def _open(path: Path, source: str, limits: Limits) -> IO[bytes]:
+    if path.is_file():
         limits.check_file(source, path.stat().st_size)
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
-    limits.check_file(source, len(data))  # a pipe has no size until it is read
-    return data
+        return path.open("rb")
+    content = io.BytesIO()
+    with path.open("rb") as pipe:  # it has no size, and can be read only once
+        while chunk := pipe.read(MEGABYTE):
+            content.write(chunk)
+            limits.check_file(source, content.tell())
+    content.seek(0)
+    return content
 
 
-def _parse(data: bytes, source: str, limits: Limits, sheet: str | None) -> Table:
+def _parse(file: IO[bytes], source: str, limits: Limits, sheet: str | None) -> Table:
+    """Whatever is compressed is unpacked as it is read, and never held whole unless it must be."""
+    is_packed = False
     try:
-        if data.startswith(_GZIP):
-            data = _gunzip(data, source, limits)
-        if data.startswith(_ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
+        with ExitStack() as opened:
+            if _start(file).startswith(_GZIP):
+                file, is_packed = cast(IO[bytes], opened.enter_context(gzip.open(file))), True
+            if _start(file).startswith(_ZIP):
+                file, is_packed = _held(file, source, limits) if is_packed else file, True
+                archive = opened.enter_context(_open_archive(file, source, limits))
+                if is_workbook(archive):
+                    return read_workbook(archive, source, limits, sheet)
                 if is_npz(archive):
                     return read_npz(archive, source, limits)
-                if (content := _unzip(archive, source, limits)) is not None:
-                    data = content
+                file = opened.enter_context(_only_member(archive, source))
+            return _parse_unpacked(file, is_packed, source, limits)
     except InputError:
         raise
     except _DAMAGE:
+        if not is_packed:
+            raise
         raise InputError(f"{source} is compressed, but cut short, damaged or encrypted.") from None
-    if data.startswith(_ZIP):
-        return read_workbook(data, source, limits, sheet)
-    if data.startswith(NPY):
-        return read_npy(data, source, limits)
-    if data.startswith(_PARQUET) and b"\x00" in data[:4096]:
-        return read_parquet(data, source, limits)
+
+
+def _parse_unpacked(file: IO[bytes], is_packed: bool, source: str, limits: Limits) -> Table:
+    start = _start(file)
+    if start.startswith(NPY):
+        return read_npy(file, source, limits)
+    if start.startswith(_PARQUET) and b"\x00" in start:
+        return read_parquet(_held(file, source, limits) if is_packed else file, source, limits)
     for mark, kind in _UNSUPPORTED.items():
-        if data.startswith(mark):
+        if start.startswith(mark):
             raise InputError(f"{source} is {kind}. Save it as CSV, Parquet, xlsx or JSON Lines.")
-    data = to_utf8(data, source)
-    if not data or data.isspace():
+    text = measure_text(file, source, limits)
+    if len(text.head) <= HEAD_BYTES and not text.head.strip():
         raise InputError(f"{source} is empty: it has no rows.")
-    return (read_json if is_json(data) else read_delimited)(data, source, limits)
+    return (read_json if is_json(text.head) else read_delimited)(text, source, limits)
 
 
-def _gunzip(data: bytes, source: str, limits: Limits) -> bytes:
-    """Measures first, so that a file past the limit is refused without being held."""
-    size = 0
-    with gzip.open(io.BytesIO(data)) as packed:
-        while chunk := packed.read(4 * MEGABYTE):
-            size += len(chunk)
-            limits.check_unpacked(source, size)
-        packed.seek(0)
-        return packed.read(size)
+def _start(file: IO[bytes]) -> bytes:
+    start = file.read(4096)
+    file.seek(0)
+    return start
 
 
-def _unzip(archive: zipfile.ZipFile, source: str, limits: Limits) -> bytes | None:
-    """The only file in the archive, or None if the archive is a workbook."""
-    if is_workbook(archive):
-        check_extent(archive, source, limits)
-        return None
+def _held(file: IO[bytes], source: str, limits: Limits) -> io.BytesIO:
+    """The content in memory, for a format that is read from its end."""
+    content = io.BytesIO()
+    while chunk := file.read(MEGABYTE):
+        content.write(chunk)
+        if content.tell() > limits.text_mb * MEGABYTE:
+            raise TooLargeError(f"{source} is too large to be read from an archive. Unpack it.")
+    content.seek(0)
+    return content
+
+
+def _open_archive(file: IO[bytes], source: str, limits: Limits) -> zipfile.ZipFile:
+    # Opening an archive lists its members, which takes ten times the room that they do.
+    members = sum(chunk.count(_MEMBER) for chunk in iter(lambda: file.read(MEGABYTE), b""))
+    if members > _MOST_MEMBERS:
+        raise TooLargeError(f"{source} is an archive of more than {_MOST_MEMBERS:,} files.")
+    archive = zipfile.ZipFile(file)
+    limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
+    # Python unpacks the other methods in one piece, whatever size the archive declares.
+    if any(entry.compress_type not in _METHODS for entry in archive.infolist()):
+        raise InputError(f"{source} is a zip archive of an unusual kind. Unpack it, or use gzip.")
+    return archive
+
+
+def _only_member(archive: zipfile.ZipFile, source: str) -> IO[bytes]:
     names = [name for name in archive.namelist() if not name.endswith("/")]
     names = [name for name in names if not name.startswith("__MACOSX")]
-    if len(names) != 1 or (content := archive.read(names[0])).startswith(_ZIP):
+    if len(names) != 1 or _start(member := archive.open(names[0])).startswith(_ZIP):
         raise InputError(f"{source} is an archive. Unpack it, and use one table from it.")
-    return content
+    return member

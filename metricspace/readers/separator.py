@@ -6,12 +6,11 @@ import re
 from itertools import islice
 
 from metricspace.readers.cells import looks_like_number
+from metricspace.readers.encoding import HEAD_BYTES
 from metricspace.readers.header import SAMPLE_ROWS, find_start, is_comment, usual_width
-from metricspace.readers.limits import MEGABYTE
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # in a tie, the earlier one
 _NO_SEPARATOR = "\x1f"
-_SAMPLE_BYTES = 2 * MEGABYTE
 _JUDGED_COLUMNS = 200
 
 
@@ -22,7 +21,7 @@ def find_separator(data: bytes) -> str:
     if re.fullmatch(rb"[^\d,][^,;\t\n]*\n(-?\d+(,\d+)?%?\n|\n)+", sample + b"\n"):
         return _NO_SEPARATOR  # one named column, with decimal commas
     merits = {
-        separator: _merit(sample_rows(tidy(sample, separator), separator)[0])
+        separator: _merit(sample_rows(tidy(sample, separator, sample), separator)[0])
         for separator in _SEPARATORS
         if separator.encode() in sample
     }
@@ -49,22 +48,25 @@ def _is_one_value(cell: str) -> bool:
     return " " not in cell or not all(map(looks_like_number, cell.split()))
 
 
-def tidy(data: bytes, separator: str) -> bytes:
-    """Removes the padding that a CSV parser would take for cells, or for part of one."""
+def tidy(data: bytes, separator: str, head: bytes) -> bytes:
+    """Removes the padding that a CSV parser would take for cells, or for part of one.
+
+    `data` is whole lines of a file that starts with `head`.
+    """
     if separator == " ":
         data = data.replace(b"\t", b" ")
         while b"  " in data:
             data = data.replace(b"  ", b" ")
         return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
     padded = separator.encode() + b' "'
-    if re.search(re.escape(padded) + rb'[^",\n]', data[:2000]):
+    if re.search(re.escape(padded) + rb'[^",\n]', head[:2000]):
         return data.replace(padded, separator.encode() + b'"')
     return data
 
 
 def _first_lines(data: bytes) -> list[bytes]:
-    lines = list(islice(io.BytesIO(data[:_SAMPLE_BYTES]), SAMPLE_ROWS))
-    is_cut = len(data) > _SAMPLE_BYTES and len(lines) > 1 and not lines[-1].endswith(b"\n")
+    lines = list(islice(io.BytesIO(data[:HEAD_BYTES]), SAMPLE_ROWS))
+    is_cut = len(data) > HEAD_BYTES and len(lines) > 1 and not lines[-1].endswith(b"\n")
     return lines[:-1] if is_cut else lines
 
 

@@ -130,11 +130,14 @@ class Table:
 def build_table(
     source: str,
     header: Sequence[str],
-    columns: Sequence[pa.ChunkedArray],
+    columns: list[pa.ChunkedArray],
     lines: NDArray[np.int64],
     unit: str = "line",
 ) -> Table:
-    """Names the columns, and leaves out empty rows and columns with neither name nor values."""
+    """Names the columns, and leaves out empty rows and columns with neither name nor values.
+
+    `columns` is emptied, so that leaving out a row never holds two copies of the table.
+    """
     named: dict[str, pa.ChunkedArray] = {}
     unnamed = []
     for number, (title, column) in enumerate(zip(header, columns, strict=True), start=1):
@@ -147,13 +150,18 @@ def build_table(
         while name in named:
             name = f"{name} (column {number})"
         named[name] = column
-    table = Table(source, named, lines, unit, tuple(unnamed))
-    empty = np.arange(len(table))
+    columns.clear()
+    empty = np.arange(len(lines))
     for column in named.values():
-        empty = empty[_blank(column if len(empty) == len(table) else column.take(empty))]
+        empty = empty[_blank(column if len(empty) == len(lines) else column.take(empty))]
         if len(empty) == 0:
-            return table
-    return table.take(np.delete(np.arange(len(table)), empty))
+            return Table(source, named, lines, unit, tuple(unnamed))
+    is_kept = np.ones(len(lines), dtype=bool)
+    is_kept[empty] = False
+    mask = pa.array(is_kept)
+    for name, column in named.items():
+        named[name] = column.filter(mask)
+    return Table(source, named, lines[is_kept], unit, tuple(unnamed))
 
 
 def _blank(column: pa.ChunkedArray) -> NDArray[np.bool_]:

@@ -1,10 +1,9 @@
 """Excel workbooks."""
 
-import io
-import re
 import zipfile
 from collections.abc import Iterable
 from itertools import islice
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pyarrow as pa
@@ -13,67 +12,65 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from metricspace.errors import InputError
 from metricspace.readers.cells import looks_like_number
 from metricspace.readers.header import SAMPLE_ROWS, find_start
-from metricspace.readers.limits import MEGABYTE, Limits
+from metricspace.readers.limits import Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table, build_table
+from metricspace.readers.workbook_size import measured_copy
 from metricspace.wording import listed, quoted
 
-_BATCH_ROWS = 10_000
+_BATCH_CELLS, _LEAST_ROWS = 100_000, 100
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in archive.namelist()
 
 
-def check_extent(archive: zipfile.ZipFile, source: str, limits: Limits) -> None:
-    """A sheet is read as one full rectangle, so a stray value in a far corner would fill memory."""
-    for name in archive.namelist():
-        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            continue
-        rows = columns = 0
-        with archive.open(name) as sheet:
-            while chunk := sheet.read(8 * MEGABYTE):
-                if cells := re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', chunk):
-                    rows = max(rows, int(cells[-1][1]))
-                    columns = max(columns, *map(_column_number, {cell[0] for cell in cells}))
-                    limits.check_shape(source, rows - SAMPLE_ROWS, columns)
-
-
-def read_workbook(data: bytes, source: str, limits: Limits, sheet: str | None) -> Table:
+def read_workbook(
+    archive: zipfile.ZipFile, source: str, limits: Limits, sheet: str | None
+) -> Table:
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except CalamineError:
-        raise InputError(f"{source} is a workbook, but damaged. Save it again.") from None
-    filled = {name: found for name, found in sheets.items() if any(map(any, _sample(found)))}
-    if not filled:
+        with CalamineWorkbook.from_filelike(measured_copy(archive, source, limits)) as book:
+            return _read_book(book, source, sheet)
+    except BaseException as error:
+        # A panic in Calamine's Rust comes as a class that cannot be imported.
+        if (
+            isinstance(error, CalamineError | ExpatError)
+            or type(error).__name__ == "PanicException"
+        ):
+            raise InputError(f"{source} is a workbook, but damaged. Save it again.") from None
+        raise
+
+
+def _read_book(book: CalamineWorkbook, source: str, sheet: str | None) -> Table:
+    """Holds one sheet at a time."""
+    if len(book.sheet_names) == 1 and sheet is None:
+        return _read_sheet(book.get_sheet_by_index(0), source)
+    has_numbers = {
+        name: sum(any(map(looks_like_number, row)) for row in sample) > 2
+        for name in book.sheet_names
+        if any(map(any, sample := _sample(book.get_sheet_by_name(name))))
+    }
+    if not has_numbers:
         raise InputError(f"{source} has no rows.")
-    name = _choose_sheet(filled, source, sheet)
-    table = _read_sheet(filled[name], source)
-    if len(filled) > 1 and sheet is None:
+    name = _choose_sheet(has_numbers, source, sheet)
+    table = _read_sheet(book.get_sheet_by_name(name), source)
+    if len(has_numbers) > 1 and sheet is None:
         return table.noting(f"Read the sheet {quoted(name)}, the only one with a table of numbers.")
     return table
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _choose_sheet(sheets: dict[str, CalamineSheet], source: str, wanted: str | None) -> str:
+def _choose_sheet(has_numbers: dict[str, bool], source: str, wanted: str | None) -> str:
+    names = list(has_numbers)
     if wanted is None:
-        tables = [name for name, sheet in sheets.items() if _has_numbers(sheet)] or list(sheets)
+        tables = [name for name in names if has_numbers[name]] or names
         problem = "has several sheets"
     else:
-        tables = [name for name in sheets if name.casefold() == wanted.casefold()]
+        tables = [name for name in names if name.casefold() == wanted.casefold()]
         problem = f"has no sheet {quoted(wanted)} with rows"
     if len(tables) == 1:
         return tables[0]
-    message = f"{source} {problem}. Choose from {listed(sheets)} with --sheet."
-    raise Question(message, "sheet", sheets)
-
-
-def _has_numbers(sheet: CalamineSheet) -> bool:
-    return sum(any(map(looks_like_number, row)) for row in _sample(sheet)) > 2
+    message = f"{source} {problem}. Choose from {listed(names)} with --sheet."
+    raise Question(message, "sheet", names)
 
 
 def _sample(sheet: CalamineSheet) -> list[list[str]]:
@@ -81,12 +78,15 @@ def _sample(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _read_sheet(sheet: CalamineSheet, source: str) -> Table:
-    start = find_start(_sample(sheet))
+    if not any(map(any, sample := _sample(sheet))):
+        raise InputError(f"{source} has no rows.")
+    start = find_start(sample)
+    del sample  # it may hold most of the sheet's text
     top = sheet.start[0] if sheet.start else 0
     # The iterator starts at the sheet's first row, and at its first column with a value.
     rows = islice(sheet.iter_rows(), top + start.first, None)
     chunks: list[list[pa.Array]] = [[] for _ in range(sheet.width)]
-    while batch := list(islice(rows, _BATCH_ROWS)):
+    while batch := list(islice(rows, max(_LEAST_ROWS, _BATCH_CELLS // sheet.width))):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(_as_text(cells), pa.string()))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]

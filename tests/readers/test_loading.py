@@ -226,7 +226,7 @@ def test_a_choice_of_sheets_is_asked_for(load):
         (CLEAN, Limits(file_mb=1e-5), "MB a file"),
         (gzip.compress(b"1,0.5\n" * 10**6), Limits(unpacked_mb=1), "unpacks"),
         (zipped(inner="1,0.5\n" * 10**6), Limits(unpacked_mb=1), "unpacks"),
-        (pd.DataFrame({"a": ["x" * 999] * 9999}).to_parquet(), Limits(unpacked_mb=1), "unpacks"),
+        (pd.DataFrame({"a": ["x" * 999] * 9999}).to_parquet(), Limits(text_mb=1), "of text"),
         (CLEAN, Limits(rows=3), "3 rows"),
         (FRAME.to_parquet(), Limits(rows=3), "3 rows"),
         (SAME_TABLE["json lines"], Limits(rows=3), "3 rows"),
