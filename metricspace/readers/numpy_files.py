@@ -141,7 +141,8 @@ def _read_values(
     stream: IO[bytes], header: _Header, order: Literal["C", "F"], source: str
 ) -> np.ndarray:
     """The array laid out in `order`, without ever holding a second copy of it."""
-    stream.seek(header.end)
+    stream.seek(0)
+    stream.read(header.end)  # an archive verifies its checksum only if every byte is read
     array = np.empty(header.shape, header.dtype.newbyteorder("="), order)
     as_stored = array.T if header.is_fortran else array
     step = max(1, _SLAB_BYTES // as_stored[:1].nbytes)
@@ -150,6 +151,7 @@ def _read_values(
         if len(data := stream.read(slab.nbytes)) < slab.nbytes:
             raise _damaged(source)
         slab[...] = np.frombuffer(data, header.dtype).reshape(slab.shape)
+    stream.read(_SLAB_BYTES)  # and gzip only on reaching its end
     return array
 
 
@@ -179,7 +181,7 @@ def _as_column(array: np.ndarray, tally: TextTally, source: str) -> pa.ChunkedAr
 def _as_text(values: np.ndarray, source: str) -> pa.Array:
     try:
         if values.dtype.kind == "S":
-            values = np.char.decode(values, errors="replace")
+            values = np.char.decode(values, "utf-8", "replace")
         return numbers_or_text(pa.array(values if values.dtype.kind == "b" else values.astype(str)))
     except (TypeError, ValueError):
         raise InputError(f"{source} has an array of neither numbers nor text.") from None
