@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from metricspace.errors import TooLargeError
 
 MEGABYTE = 2**20
+LONG_CELL = 32_768  # bytes
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Limits:
     file_mb: float = 512  # the most scores, as 64-bit floats in Parquet
     unpacked_mb: float = 1024
     text_mb: float = 300  # in all cells that are not numbers, repeats included
+    # A column is judged by a sample of its rows, which is copied several times over.
+    long_cells_mb: float = 50
     rows: int = 5_000_000
     models: int = 5_000
     scores: int = 50_000_000
@@ -40,6 +43,13 @@ class Limits:
             raise TooLargeError(
                 f"{source} unpacks to more than the limit of {self.text_mb:,g} MB of text. "
                 "Leave out the columns of text that are not needed, or split it."
+            )
+
+    def check_long_cells(self, source: str, size: int) -> None:
+        if size > self.long_cells_mb * MEGABYTE:
+            raise TooLargeError(
+                f"{source} has more than the limit of {self.long_cells_mb:g} MB in cells longer "
+                f"than {LONG_CELL:,} bytes. Leave out the columns of long text."
             )
 
     def check_shape(self, source: str, rows: int, columns: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metricspace.readers.limits import MEGABYTE, Limits
+from metricspace.readers.limits import LONG_CELL, MEGABYTE, Limits
 
 _NUMBER = r"^ ?[-+.,\d%eE]{1,26}$"
 _CELL_BYTES = 4  # where a cell starts
@@ -17,7 +17,7 @@ class TextTally:
 
     def __init__(self, source: str, limits: Limits) -> None:
         self._source, self._limits = source, limits
-        self._size = 0
+        self._size = self._long_size = 0
         self._unsorted: list[pa.Array] = []
 
     def add(self, pieces: Iterable[pa.Array]) -> None:
@@ -26,14 +26,17 @@ class TextTally:
             if pa.types.is_string(piece.type):
                 self._size += piece.nbytes
                 self._unsorted.append(piece)
+                if piece.nbytes > LONG_CELL:
+                    self._add_long_cells(piece)
         # Telling numbers from text takes time, which only a table this large need spend.
         while self._unsorted and self._size > self._limits.text_mb * MEGABYTE:
             cells = pa.chunked_array(self._unsorted[-100:])
             del self._unsorted[-100:]
             lengths = pc.binary_length(cells).filter(pc.match_substring_regex(cells, _NUMBER))
             self._size -= pc.sum(lengths, min_count=0).as_py() + _CELL_BYTES * len(lengths)
-        self.expect(0)
+        self._limits.check_text(self._source, self._size)
 
-    def expect(self, size: int) -> None:
-        """Refuse now if this many more bytes of text would pass the limit."""
-        self._limits.check_text(self._source, self._size + size)
+    def _add_long_cells(self, piece: pa.Array) -> None:
+        lengths = pc.binary_length(piece).fill_null(0).to_numpy()
+        self._long_size += int(lengths[lengths > LONG_CELL].sum())
+        self._limits.check_long_cells(self._source, self._long_size)

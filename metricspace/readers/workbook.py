@@ -15,6 +15,7 @@ from metricspace.readers.header import SAMPLE_ROWS, find_start
 from metricspace.readers.limits import Limits
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table, build_table
+from metricspace.readers.tally import TextTally
 from metricspace.readers.workbook_size import measured_copy
 from metricspace.wording import listed, quoted
 
@@ -30,7 +31,7 @@ def read_workbook(
 ) -> Table:
     try:
         with CalamineWorkbook.from_filelike(measured_copy(archive, source, limits)) as book:
-            return _read_book(book, source, sheet)
+            return _read_book(book, source, limits, sheet)
     except BaseException as error:
         # A panic in Calamine's Rust comes as a class that cannot be imported.
         if (
@@ -41,10 +42,10 @@ def read_workbook(
         raise
 
 
-def _read_book(book: CalamineWorkbook, source: str, sheet: str | None) -> Table:
+def _read_book(book: CalamineWorkbook, source: str, limits: Limits, sheet: str | None) -> Table:
     """Holds one sheet at a time."""
     if len(book.sheet_names) == 1 and sheet is None:
-        return _read_sheet(book.get_sheet_by_index(0), source)
+        return _read_sheet(book.get_sheet_by_index(0), source, limits)
     has_numbers = {
         name: sum(any(map(looks_like_number, row)) for row in sample) > 2
         for name in book.sheet_names
@@ -53,7 +54,7 @@ def _read_book(book: CalamineWorkbook, source: str, sheet: str | None) -> Table:
     if not has_numbers:
         raise InputError(f"{source} has no rows.")
     name = _choose_sheet(has_numbers, source, sheet)
-    table = _read_sheet(book.get_sheet_by_name(name), source)
+    table = _read_sheet(book.get_sheet_by_name(name), source, limits)
     if len(has_numbers) > 1 and sheet is None:
         return table.noting(f"Read the sheet {quoted(name)}, the only one with a table of numbers.")
     return table
@@ -77,7 +78,7 @@ def _sample(sheet: CalamineSheet) -> list[list[str]]:
     return [_as_text(row) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
 
 
-def _read_sheet(sheet: CalamineSheet, source: str) -> Table:
+def _read_sheet(sheet: CalamineSheet, source: str, limits: Limits) -> Table:
     if not any(map(any, sample := _sample(sheet))):
         raise InputError(f"{source} has no rows.")
     start = find_start(sample)
@@ -86,9 +87,11 @@ def _read_sheet(sheet: CalamineSheet, source: str) -> Table:
     # The iterator starts at the sheet's first row, and at its first column with a value.
     rows = islice(sheet.iter_rows(), top + start.first, None)
     chunks: list[list[pa.Array]] = [[] for _ in range(sheet.width)]
+    tally = TextTally(source, limits)
     while batch := list(islice(rows, max(_LEAST_ROWS, _BATCH_CELLS // sheet.width))):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(_as_text(cells), pa.string()))
+            tally.add(column[-1:])
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     lines = np.arange(len(columns[0])) + top + start.first + 1
     header = start.header or [""] * sheet.width

@@ -63,10 +63,10 @@ def npy_header(shape, dtype):
 
 def long_prefixes():
     """Each value is stored as the one before it, and nothing more."""
-    piece = pa.table({"note": pa.repeat("x" * 200_000, 1_000)})
+    piece = pa.table({"note": pa.repeat("x" * 30_000, 4_000)})
     options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
     with pq.ParquetWriter(content := io.BytesIO(), piece.schema, **options) as writer:
-        for _ in range(10):
+        for _ in range(15):
             writer.write_table(piece)
     return content.getvalue()
 
@@ -87,7 +87,7 @@ def record_with(name, rows):
 
 
 SHARED_ROW = b'<row><c><v>1</v></c><c t="s"><v>0</v></c></row>'
-WIDE_HEADER = ",".join(f"m{number}" for number in range(10_000)).encode() + b"\n"
+WIDE_HEADER = ",".join(f"m{number}" for number in range(1_000)).encode() + b"\n"
 MANY_KEYS = b"{%b}\n" % b",".join(b'"k%d":1' % number for number in range(10_000))
 
 SWOLLEN = {
@@ -97,6 +97,7 @@ SWOLLEN = {
     "parquet of one long string": lambda: parquet(
         {"note": repeated("x" * 200_000, 30_000)}, store_schema=False
     ),
+    "parquet of a few huge cells": lambda: parquet({"note": repeated("😀" + "x" * 10**7, 28)}),
     "parquet of shared prefixes": long_prefixes,
     "parquet of long strings in records": lambda: parquet(
         {
@@ -132,7 +133,7 @@ SWOLLEN = {
     "csv of long text": lambda: gzipped(
         b"a,b\r\n", ("1,😀" + "x" * 9_999 + "\r\n").encode() * 99, 999
     ),
-    "csv of blank lines": lambda: gzipped(WIDE_HEADER + WIDE_HEADER, b"\n" * 23_000, 1),
+    "csv of blank lines": lambda: gzipped(WIDE_HEADER + WIDE_HEADER, b"\n" * 230_000, 1),
     "csv past a gigabyte": lambda: gzipped(b"a,b\n", b"1,0.5\n" * 10**6, 2_000),
     "npz of many matrices": lambda: archive(
         {f"{name}.npy": [npy_header((10**6, 100), "|i1"), *[bytes(10**6)] * 100] for name in "ab"}
