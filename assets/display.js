@@ -1,4 +1,4 @@
-// The theme, the page's width, the menu and swipes on a phone, and saving a figure as an image.
+// The theme, the page's width, what buttons unfold, swipes on a phone, and saving a figure as an image.
 (() => {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const WIDTH_STEP = 40; // coarse, so that figures are redrawn seldom and cached well
@@ -56,6 +56,10 @@
       applyTheme();
     } else if (target.id === "menu") {
       target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") !== "true");
+    } else if (target.id === "more-options") {
+      const first = target.parentElement.querySelector(".rare:not([hidden]) > :not([hidden]) input");
+      target.setAttribute("aria-expanded", true);
+      first?.focus();
     } else if (target.dataset?.image) {
       saveImage(target);
     }

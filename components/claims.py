@@ -3,6 +3,7 @@
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from components.codes import explained
 from components.widgets import attributes
 from metricspace.plots.base import CONFIG, template
 from metricspace.plots.findings import claim_plot
@@ -21,7 +22,7 @@ def claim_card(finding: Finding, theme: str) -> Component:
     plot = claim_plot(figures, result.measure, result.focus, result.limit).to_dict()
     plot["layout"]["template"] = template(theme)
     style = {"height": plot["layout"].pop("height")}
-    head = [html.H2(f"{finding.number}. {finding.claim}"), _downloads(finding.number)]
+    head = [html.H2(explained(f"{finding.number}. {finding.claim}")), _downloads(finding.number)]
     children = [
         html.Div(head, className="card-head"),
         _judgement(finding),
@@ -49,7 +50,7 @@ def verdict_of(finding: Finding) -> Component:
 
 def _judgement(finding: Finding) -> Component:
     result = finding.result
-    lines = [html.P([verdict_of(finding), " ", result.summary])]
+    lines = [html.P(explained([verdict_of(finding), " ", result.summary]))]
     if result.verdict == "partly":
         unmet = [text for text, is_met in result.conditions.items() if not is_met]
         lines.append(html.P(f"Not met: {'; '.join(unmet)}.", className="dim"))

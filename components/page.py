@@ -7,11 +7,14 @@ from typing import Any
 from dash import Output, callback, html
 from dash.development.base_component import Component
 
+from components.codes import explained
 from components.controls import Control
 from components.panels import Panel, Source, View, failure, remember_shown
 from components.selector_bar import PROBLEM, SELECTORS, selector_bar
 from components.widgets import attributes
+from metricspace.analyses.scope import ALL_MANY_CLASS
 from metricspace.errors import MetricSpaceError
+from metricspace.metrics.spoken import spell_out
 from metricspace.server.context import current_explorer
 
 Query = Mapping[str, str]  # the address's parameters, and the variables of its path
@@ -27,6 +30,7 @@ class Page:
     one_problem: bool = False  # it has no view of all problems, and opens on the first
     hosts: bool = False  # it places a problem of few models among the bundled ones
     mixes: bool = False  # it stores what it shows, so it takes a user's models as they are
+    welcome: Callable[[], Component] | None = None  # stands above its heading
     _layout: Layout = field(default=lambda query: [], init=False)
     _answered: bool = field(default=False, init=False)
 
@@ -49,9 +53,10 @@ class Page:
             def show(*values: Any) -> Any:
                 try:
                     arguments = source.arguments(values)
-                    return remember_shown(
+                    answer = remember_shown(
                         (self.id, arguments), lambda: function(current_explorer(), *arguments)
                     )
+                    return explained(spell_out(answer) if isinstance(answer, str) else answer)
                 except MetricSpaceError:
                     return "This selection gives no answer; the reason is below."
 
@@ -75,9 +80,11 @@ class Page:
 
     def render(self, query: Query) -> list[Component]:
         heading: list[Component] = [html.P(self.name, className="eyebrow"), html.H1(self.question)]
+        if self.welcome:
+            heading.insert(0, self.welcome())
         try:
-            if self.one_problem and not PROBLEM.of(query):
-                query = {**query, "problem": current_explorer().catalog.problems()[0].id}
+            if self.one_problem and PROBLEM.of(query) in ("", ALL_MANY_CLASS):
+                query = {**query, "problem": _first_problem(many_classes=bool(PROBLEM.of(query)))}
             bar = selector_bar(query, self.selectors, self.one_problem, self.hosts, self.mixes)
             cards = html.Div(list(self._layout(query)), className="cards")
         except Exception as error:
@@ -86,3 +93,8 @@ class Page:
             live = attributes(aria_live="polite")
             heading.append(html.P(id=f"{self.id}-answer", className="answer", **live))
         return [*heading, bar, cards]
+
+
+def _first_problem(many_classes: bool) -> str:
+    problems = current_explorer().catalog.problems()
+    return next((each for each in problems if bool(each.classes) == many_classes), problems[0]).id

@@ -8,8 +8,10 @@ import pandas as pd
 from dash import Input, Output, State, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
+from components.codes import explained
 from components.controls import Control
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
+from components.tabs import TABS, Tab
 from components.widgets import attributes, link, message, toolbar
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
 from metricspace.evaluation.latex import to_latex
@@ -32,6 +34,7 @@ REMEDIES: dict[Lack, str] = {
     "metric": "Add it under Metrics, at the top.",
     "one problem": "Select one at the top.",
     "columns": "Tick columns such as sex or site when you add a file on the Upload page.",
+    "two classes": "Curves sets any one class against the rest.",
 }
 
 Shown = TypeVar("Shown")
@@ -92,6 +95,7 @@ class Panel:
     sized: bool = False  # its function takes `width`, in pixels
     leads: bool = False  # what stops it stops the cards after it, so the reason is said once
     downloads: Sequence[str] = ("csv",)  # "latex" is the other
+    tab: Tab | None = None
 
     @property
     def body(self) -> str:
@@ -138,6 +142,7 @@ class Panel:
             Output(f"{self.id}-caption", "children"),
             Output(f"{self.id}-state", "children"),
             Output(self.id, "className"),
+            *[TABS.input] * bool(self.tab),
             *self.source.inputs,
             *display,
         )(self._show)
@@ -150,6 +155,10 @@ class Panel:
 
     def _show(self, *values: Any) -> tuple[Any, ...]:
         *chosen, theme, page_width = values
+        if self.tab and chosen.pop(0) != self.tab.key:
+            # What it shows may be outdated by the time that its tab is opened.
+            blank = no_update if self.graph else None
+            return blank, no_update, "", None, f"{self._classes} unfilled"
         arguments, width = self.source.arguments(chosen), self._width(page_width)
         try:
             content, style, caption = remember_shown(
@@ -166,10 +175,10 @@ class Panel:
     def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[Any, dict, Any]:
         view = self._view(arguments, width)
         if not self.graph:
-            return view.content, {}, view.caption
+            return view.content, {}, explained(view.caption)
         figure = view.content if isinstance(view.content, dict) else view.content.to_dict()
         style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
-        return figure, style, view.caption
+        return figure, style, explained(view.caption)
 
     def _download(self, *values: Any) -> Any:
         if not any(values[: len(self.downloads)]):
@@ -216,4 +225,4 @@ def failure(error: Exception) -> Component:
         text += [html.Br(), link("Or get the data set here.", "/upload", problem=error.problem)]
     elif isinstance(error, UnavailableError) and error.needs:
         text += [" ", REMEDIES[error.needs]]
-    return message(text, "plain" if isinstance(error, MetricSpaceError) else "error")
+    return message(explained(text), "plain" if isinstance(error, MetricSpaceError) else "error")

@@ -15,6 +15,7 @@ from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import find_models
+from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
@@ -46,6 +47,7 @@ class Pick(Control):
     placeholder: str = ""
     default: str = ""  # of a single pick
     presets: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a label, and the values it stands for
+    hides: bool = False  # while the problem gives it no options
     matching: ClassVar[str] = "everyWord"  # a function of assets/pickers.js
 
     def read(self, value: Any) -> Any:
@@ -67,6 +69,8 @@ class Pick(Control):
         given |= {"filter": {"function": self.matching}}
         given |= {"clearButtonProps": {"aria-label": f"Clear {self.label}"}}
         given |= {"comboboxProps": {"width": "max-content", "position": "bottom-start"}}
+        if self.hides and not data:
+            given["display"] = "none"
         if self.most == 1:
             return dmc.Select(allowDeselect=False, className="field", **given)
         return dmc.MultiSelect(maxValues=self.most, className="field wide", **given)
@@ -113,6 +117,8 @@ class Pick(Control):
         # Were the value an output, every panel would wait for this callback.
         if (kept or None) != (value or None):
             set_props(self.id, {"value": kept})
+        if self.hides:
+            set_props(self.id, {"display": "block" if data else "none"})
         return data
 
 
@@ -246,7 +252,11 @@ METRICS = MetricsPick(
     metric_options,
     most=60,
     placeholder="The ten of 2004",
-    presets=(("All 24", tuple(STANDARD)),),
+    presets=(
+        ("All 24", tuple(STANDARD)),
+        ("All 20", tuple(each for each in MANY_CLASSES if each not in HIERARCHICAL)),
+        ("The hierarchy's three", HIERARCHICAL),
+    ),
 )
 LEARNERS = Pick(
     "learners",

@@ -20,9 +20,10 @@ from components.pickers import (
 )
 from components.widgets import attributes
 from metricspace.analyses.model_map import is_lone
-from metricspace.analyses.scope import Selection
+from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.catalog.records import Problem
 from metricspace.errors import NotFoundError
+from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.server.context import current_explorer
 
 
@@ -52,16 +53,20 @@ class ProblemPick(Control):
 
     def options(self, value: str, offer_all: bool) -> list[dict[str, Any]]:
         problems = current_explorer().catalog.problems()
-        groups: dict[str, dict[str, str]] = {"Bundled": {}, "Yours": {}}
+        two, many = "The study: two classes", "The study: many classes"
+        groups: dict[str, dict[str, str]] = {"Yours": {}, two: {}, many: {}}
         if offer_all:
-            groups["Bundled"][ALL_BUNDLED] = "All seven problems"
+            groups[two][ALL_BUNDLED] = "All seven problems"
+            groups[many][ALL_MANY_CLASS] = "All five of many classes"
         for problem in problems:
-            groups["Bundled" if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
+            bundled = many if problem.classes else two
+            groups[bundled if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
         if not any(value in options for options in groups.values()):
             groups["Not found"] = {value: value}
         return [
             {"group": group, "items": [{"value": v, "label": text} for v, text in options.items()]}
             for group, options in groups.items()
+            if options
         ]
 
 
@@ -80,18 +85,17 @@ CALIBRATION = Choice(
         "none": "None",
         "platt": "Platt",
         "isotonic": "Isotonic",
-        "all": "All three",
+        "temperature": "Temperature",
+        "all": "All kinds",
     },
     dropdown=True,
-)
-OWN_CALIBRATION = replace(
-    CALIBRATION, options={"default": "As uploaded", "platt": "Platt", "isotonic": "Isotonic"}
 )
 FLOOR = Switch("floor", "Floor at −1", default=True)
 
 # In the order of Selection's fields.
 SELECTORS = (PROBLEM, SCALING, METRICS, LEARNERS, CALIBRATION, FLOOR)
 SOMETIMES_IDLE = (SCALING, LEARNERS, CALIBRATION, FLOOR)
+RARELY_USED = (LEARNERS, CALIBRATION, FLOOR)
 
 
 def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selection:
@@ -115,7 +119,7 @@ def selector_bar(
         query = {**query, SCALING.key: scalings.get(problem.id if problem else "", "")}
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [
-        (_calibration(problem) if control is CALIBRATION else control).field(query)
+        (_calibration(PROBLEM.of(query)) if control is CALIBRATION else control).field(query)
         for control in SELECTORS[1:]
     ]
     traits = {
@@ -132,10 +136,14 @@ def selector_bar(
         html.Div(
             html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
             hidden=control not in shown,
-            className=f"selector-{control.key}",
+            className=f"selector-{control.key}{' rare' * (control in RARELY_USED)}",
         )
         for control, field in zip(SELECTORS, fields, strict=True)
     ]
+    # Once shown they stay, so that no choice takes effect unseen. assets/display.js shows them.
+    is_open = any(each in shown and each.of(query) != each.read(None) for each in RARELY_USED)
+    opened = attributes(aria_expanded=json.dumps(is_open))
+    slots.append(html.Button("More options", id="more-options", className="quiet", **opened))
     if PROBLEM in shown:
         hint = "Download this selection's main views as one HTML file"
         slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
@@ -151,8 +159,23 @@ def _opening_scalings() -> dict[str, str]:
     return {each.id: "rank" for each in problems if each.origin != "bundled"}
 
 
-def _calibration(problem: Problem | None) -> Choice:
-    return OWN_CALIBRATION if problem and problem.origin == "predictions" else CALIBRATION
+def task_covered(problem_id: str) -> Task:
+    """Find the task of what the problem's selector names."""
+    if problem := _problem(problem_id):
+        return problem.task
+    return MANY_CLASS if problem_id == ALL_MANY_CLASS else TWO_CLASS
+
+
+def _calibration(problem_id: str) -> Choice:
+    """Offer the calibrations that a problem's models can have."""
+    problem, labels = _problem(problem_id), CALIBRATION.options
+    task = task_covered(problem_id)
+    methods = {each: labels[each] for each in task.calibrators}
+    if problem and problem.origin == "predictions":
+        return replace(CALIBRATION, options={"default": "As uploaded", **methods})
+    usual = labels["default"] if task is TWO_CLASS else "SVMs only"
+    options = {"default": usual, "none": labels["none"], **methods, "all": labels["all"]}
+    return replace(CALIBRATION, options=options)
 
 
 def _problem(problem_id: str) -> Problem | None:
@@ -201,7 +224,7 @@ def _default_metrics(problem: Problem | None) -> str:
 def _adapt(problem_id: Any, scaling: Any, calibration: Any, kind: str) -> tuple[Any, ...]:
     problem = _problem(PROBLEM.read(problem_id))
     idle = _idle(problem, scaling, kind)
-    offered = _calibration(problem)
+    offered = _calibration(PROBLEM.read(problem_id))
     # Were the value an output, every panel would wait for this callback.
     if calibration not in offered.options:
         set_props(CALIBRATION.id, {"value": offered.read(None)})

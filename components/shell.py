@@ -14,10 +14,9 @@ from metricspace.plots.base import template
 from metricspace.server.context import app_url, current_settings, current_user
 
 NAVIGATION = {
-    "Explore": ("/", "/correlations", "/models", "/curves", "/learners"),
-    "Decide": ("/select", "/choose", "/compare", "/errors", "/ensemble"),
-    "Your work": ("/upload",),
-    "Reference": ("/findings", "/metrics"),
+    "Understand metrics": ("/", "/correlations", "/choose", "/findings", "/metrics"),
+    "Inspect models": ("/upload", "/models", "/learners", "/curves", "/errors"),
+    "Decide what to ship": ("/select", "/compare", "/ensemble"),
 }
 THEME = {
     "primaryColor": "blue",

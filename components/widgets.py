@@ -1,15 +1,18 @@
 """Small pieces that many pages use. Whatever they are given stays text."""
 
 from collections.abc import Iterable, Sequence
+from math import isfinite, log
 from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
 from dash import html, set_props
 from dash.development.base_component import Component
 
+from components.codes import code
 from metricspace.metrics.registry import Metric
 from metricspace.plots.palette import FAMILIES, LEARNERS
 from metricspace.server.context import app_url
+from metricspace.wording import number
 
 Tone = Literal["plain", "warning", "error", "success"]
 
@@ -56,7 +59,15 @@ def metric_label(metric: Metric, *, named: bool = False) -> Component:
     dot = html.Span(className="dot", style={"background": FAMILIES[metric.family].colour})
     if named and metric.name != metric.id:
         return html.Span([dot, html.B(metric.id), html.Span(f" {metric.name}", className="dim")])
-    return html.Span([dot, html.Abbr(metric.id, title=metric.name)], className="nowrap")
+    return html.Span([dot, code(metric.id, f"{metric.name}. {metric.summary}")], className="nowrap")
+
+
+def score(metric_id: str, value: float, digits: int = 3) -> Any:
+    """Write a raw score. Log loss is in bits, so the nats that libraries report stand beside it."""
+    if metric_id != "MXE" or not isfinite(value):
+        return number(value, digits)
+    nats = html.Span(f" bits, {number(value * log(2), digits)} nats", className="unit")
+    return html.Span([number(value, digits), nats])
 
 
 def learner_key(learners: Iterable[str]) -> Component:

@@ -8,13 +8,16 @@ from dash.development.base_component import Component
 
 from components.claims import PROBLEM_NAMES, check_badge, claim_card, verdict_of
 from components.controls import Choice
+from components.many_classes import MANY_CLASSES, ManyClassPanels
 from components.page import Page, Query
 from components.panels import View, remember_shown
+from components.tabs import TABS, Tab
 from components.widgets import card, text_table
-from metricspace.analyses.findings import Findings, bagging, findings
+from metricspace.analyses.findings import Findings, bagging, findings, many_class_claims
 from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.exports import to_csv
+from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import metric_names
 from metricspace.plots.curves import curve_figure
 from metricspace.plots.findings import PAIR_WIDTH, control_figure, paired_heatmap
@@ -25,6 +28,8 @@ from metricspace.wording import number
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 
+TWO_CLASSES = Tab("two", "Two classes, as in 2004")
+MANY_CLASS_PANELS = ManyClassPanels(page)
 EXAMPLE = Choice("example", "Problem", PROBLEM_NAMES, dropdown=True)
 YEAR = Choice("year", "Published table", {"2004": "2004", "2006": "2006, with calibration"})
 
@@ -56,19 +61,22 @@ def _findings() -> Findings:
     return current_explorer().run(findings, Selection())
 
 
-@page.answer()
-def answer(explorer: Explorer, selection: Selection) -> str:
+@page.answer(TABS)
+def answer(explorer: Explorer, selection: Selection, tab: str) -> str:
+    if tab == MANY_CLASSES.key:
+        again = explorer.run(many_class_claims, Selection())
+        return f"The study of 2004 left many classes open. {again.headline} {again.close_calls}"
     found = _findings()
     return f"{found.headline} {found.close_calls} {found.agreement}"
 
 
-@page.panel("The verdicts", graph=False)
+@page.panel("The verdicts", graph=False, tab=TWO_CLASSES)
 def verdicts(explorer: Explorer, selection: Selection) -> View:
     claims = _findings().claims
     rows = [
         (
             each.number,
-            html.A(each.claim, href=f"#claim-{each.number}"),
+            html.A(spell_out(each.claim), href=f"#claim-{each.number}"),
             verdict_of(each),
             *(check_badge(each, result) if result else "" for result in each.checks.values()),
         )
@@ -95,7 +103,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     return View(text_table(["No.", "Claim", "Verdict", *claims[0].checks], rows), table, caption)
 
 
-@page.panel("The shuffled control", span=6)
+@page.panel("The shuffled control", span=6, tab=TWO_CLASSES)
 def control(explorer: Explorer, selection: Selection) -> View:
     found = _findings()
     caption = (
@@ -106,9 +114,14 @@ def control(explorer: Explorer, selection: Selection) -> View:
 
 # One callback draws all the claims, once the answer is shown: as 17 panels they stall the browser.
 @callback(
-    Output("claims", "children"), Input("theme", "data"), Input(f"{page.id}-answer", "children")
+    Output("claims", "children"),
+    Input("theme", "data"),
+    Input(f"{page.id}-answer", "children"),
+    TABS.state,
 )
-def claims(theme: str, _answer: str) -> list[Component]:
+def claims(theme: str, _answer: str, tab: Any) -> list[Component]:
+    if tab != TWO_CLASSES.key:
+        return []
     return remember_shown(
         ("claim cards", theme == "dark"),
         lambda: [claim_card(each, theme) for each in _findings().claims],
@@ -128,7 +141,7 @@ def download_claim(clicks: list[int | None]) -> Any:
     return no_update
 
 
-@page.panel("One tree against 100 bagged trees", EXAMPLE, span=6)
+@page.panel("One tree against 100 bagged trees", EXAMPLE, span=6, tab=TWO_CLASSES)
 def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
     found = bagging(explorer.load(problem))
     models = found.models.assign(
@@ -145,7 +158,7 @@ def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
     return View(figure.update_layout(height=340), found.reliability, caption)
 
 
-@page.panel("Learners: ours / published", YEAR)
+@page.panel("Learners: ours / published", YEAR, tab=TWO_CLASSES)
 def learners(explorer: Explorer, selection: Selection, year: str) -> View:
     tables = _findings().published[year]
     ours, theirs = tables.ours, tables.theirs
@@ -161,7 +174,7 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
     return View(figure, table, caption, LABEL_WIDTH + PAIR_WIDTH * ours.shape[1])
 
 
-@page.panel("Best raw scores: ours / published")
+@page.panel("Best raw scores: ours / published", tab=TWO_CLASSES)
 def best(explorer: Explorer, selection: Selection) -> View:
     scores = _findings().best_scores
     ours, theirs, advantage = (
@@ -181,7 +194,7 @@ def best(explorer: Explorer, selection: Selection) -> View:
 @page.layout
 def layout(query: Query) -> list[Any]:
     differences = [html.P([html.B(lead), " ", text]) for lead, text in DIFFERENCES.items()]
-    return [
+    of_2004 = [
         verdicts.card(),
         control.card(),
         card("How this study differs from the original", *differences, span=6),
@@ -191,4 +204,7 @@ def layout(query: Query) -> list[Any]:
         html.H2("Against the published results"),
         learners.card(YEAR.field(query)),
         best.card(),
+    ]
+    return [
+        TABS.holding(query, {TWO_CLASSES: of_2004, MANY_CLASSES: MANY_CLASS_PANELS.cards(query)})
     ]

@@ -6,6 +6,7 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
+from components.tabs import TABS, Tab
 from components.widgets import learner_key
 from metricspace.analyses.learners import calibration_effect, one_metric, spreads
 from metricspace.analyses.scope import Selection
@@ -23,6 +24,8 @@ page = Page(
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION, FLOOR),
 )
 
+IN_DETAIL = Tab("detail", "Problems, settings and calibration")
+CERTAINTY = Tab("order", "How sure is the order?")
 JUDGE = Pick("judge", "Metric", metric_options, placeholder="Mean of all")
 JUDGE.follow_problem()
 METRICS.take_from(JUDGE)
@@ -46,7 +49,7 @@ def ranking(explorer: Explorer, selection: Selection) -> View:
     )
 
 
-@page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"))
+@page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"), tab=IN_DETAIL)
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
     found = explorer.run(LearnersResult, selection).ranking
     table = found.by_problem(judge)
@@ -60,7 +63,7 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
     return View(figure, table.reset_index(names="Learner"), caption, 90 + 88 * table.shape[1])
 
 
-@page.panel("All of a learner's models", JUDGE, span=6)
+@page.panel("All of a learner's models", JUDGE, span=6, tab=IN_DETAIL)
 def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     table = spreads(explorer.scope(selection), judge).reindex(
         explorer.run(LearnersResult, selection).ranking.learners
@@ -72,7 +75,7 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     return View(spread_figure(table, _title(judge)), table.reset_index(names="learner"), caption)
 
 
-@page.panel("What calibration does", JUDGE, span=6)
+@page.panel("What calibration does", JUDGE, span=6, tab=IN_DETAIL)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
     table = effect.reindex(explorer.run(LearnersResult, selection).ranking.learners)
@@ -80,7 +83,7 @@ def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     return View(calibration_figure(table, _title(judge)), table.reset_index(), caption)
 
 
-@page.panel("How sure is the order?")
+@page.panel("The ranks that each learner takes", tab=CERTAINTY)
 def ranks(explorer: Explorer, selection: Selection) -> View:
     shares = rank_shares(explorer.run(LearnersResult, selection).ranking.scores)
     figure = heatmap(
@@ -98,10 +101,5 @@ def _title(metric: str) -> str:
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    return [
-        ranking.card(),
-        problems.card(JUDGE.field(query)),
-        spread.card(),
-        calibration.card(),
-        ranks.card(),
-    ]
+    in_detail = [problems.card(JUDGE.field(query)), spread.card(), calibration.card()]
+    return [ranking.card(), TABS.holding(query, {IN_DETAIL: in_detail, CERTAINTY: [ranks.card()]})]

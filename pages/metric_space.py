@@ -3,14 +3,18 @@
 from typing import Any
 
 from dash import Input, Output, callback, html, no_update
+from dash.development.base_component import Component
 
 from components.controls import Choice, Switch
+from components.many_classes import MANY_CLASSES, ManyClassPanels
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS, Pick, metric_options
+from components.selector_bar import PROBLEM
+from components.tabs import TABS, Tab
 from components.widgets import link, metric_label, text_table
 from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
-from metricspace.analyses.scope import Selection
+from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.evaluation.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.plots.metric_maps import (
@@ -19,8 +23,21 @@ from metricspace.plots.metric_maps import (
 )
 from metricspace.wording import number
 
-page = Page("/", "Metric space", "Which metrics are alike?")
 
+def welcome() -> Component:
+    about = (
+        "Accuracy, ROC area and log loss often disagree about which classifier is best. Metric "
+        "Space maps how they relate over thousands of real models, and tells you which of your "
+        "own to ship."
+    )
+    ways_in = [link("Explore the study", "/findings"), link("Bring your models", "/upload")]
+    return html.Section([html.P(about), html.Div(ways_in)], className="welcome")
+
+
+page = Page("/", "Metric space", "Which metrics are alike?", welcome=welcome)
+
+BY_PROBLEM = Tab("problems", "Problem by problem")
+MANY_CLASS_PANELS = ManyClassPanels(page)
 DIMENSIONS = Choice("dimensions", "Map", {"2": "2-D", "3": "3-D"})
 REGIONS = Switch("regions", "Uncertainty", default=True)
 FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
@@ -75,11 +92,13 @@ def stress(explorer: Explorer, selection: Selection, dimensions: str) -> View:
     return View(stress_figure(values, int(dimensions), GOOD_STRESS), values.reset_index(), caption)
 
 
-@page.panel("Problem by problem", sized=True)
+@page.panel("Each problem's own map", sized=True, tab=BY_PROBLEM)
 def problems(explorer: Explorer, selection: Selection, width: int) -> View:
     points = explorer.run(problem_maps, selection)
-    caption = "Each problem's own map, drawn to one scale and turned the same way."
-    return View(small_maps(points, explorer.registry, width), points.reset_index(), caption)
+    caption = "All are drawn to one scale and turned the same way."
+    return View(
+        small_maps(points, explorer.scope(selection).registry, width), points.reset_index(), caption
+    )
 
 
 @callback(Output(FOCUS.id, "value"), Input(overview.body, "clickData"), prevent_initial_call=True)
@@ -95,8 +114,10 @@ def offer_regions(dimensions: Any) -> bool:
 @page.layout
 def layout(query: Query) -> list[Any]:
     beside = [neighbours.card(FOCUS.field(query)), stress.card()]
+    further = {BY_PROBLEM: [problems.card()], MANY_CLASSES: MANY_CLASS_PANELS.cards(query)}
+    is_many = PROBLEM.of(query) == ALL_MANY_CLASS
     return [
         overview.card(DIMENSIONS.field(query), REGIONS.field(query)),
         html.Div(beside, className="stack span-4"),
-        problems.card(),
+        TABS.holding(query, further, MANY_CLASSES if is_many else BY_PROBLEM),
     ]

@@ -7,11 +7,14 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.page import Page, Query
+from components.selector_bar import PROBLEM, task_covered
+from components.tabs import TABS, Tab
 from components.widgets import metric_label
 from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
+from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.plots.palette import FAMILIES
 from metricspace.server.context import current_explorer
 from metricspace.wording import number
@@ -22,6 +25,7 @@ FAMILY_TRAITS = {
     "threshold": "Threshold metrics ask only which side of a cut a score lies on",
     "ordering": "Ordering metrics ask only how the scores rank the rows",
     "probability": "Probability metrics ask how near each score is to the truth",
+    "hierarchical": "Hierarchical metrics ask how far from the truth a call lies in a tree",
     "combined": "Combined metrics blend others",
     "custom": "Your own metrics",
 }
@@ -38,28 +42,48 @@ and $TN$ count the true and false positives and negatives when $p_i \ge 0.5$ is 
 $b$ holds $n_b$ rows, with means $\bar y_b$ and $\bar p_b$. Your own problems can have another
 threshold and top fraction. The *constant model* predicts $P/n$ for every row.
 """
+MANY_CLASS_NOTATION = r"""
+A model gives row $i$ a probability $p_{ik}$ for each of $K$ classes, and $y_{ik}$ is 1 for its true
+class $y_i$. Its *call* $c_i$ is the class with the highest; classes that tie share the call. $TP_k$,
+$FP_k$, $FN_k$ and $\mathrm{AUC}_k$ set class $k$ against the rest, and a class without test rows is
+left out of their means. $t_k$ and $c_k$ are its shares of the rows and of the calls. In a hierarchy,
+$T_i$ and $C_i$ are the nodes from the true class and from the call up to the root, which does not
+count, and $d$ counts edges. The *constant model* predicts the shares of the classes.
+"""
+TASKS = {
+    Tab("two", "Two classes"): (TWO_CLASS, NOTATION),
+    Tab("many", "Many classes"): (MANY_CLASS, MANY_CLASS_NOTATION),
+}
 
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    families = {metric.family for metric in explorer.registry.values()}
+    two, many = (len(task.metrics(explorer.registry)) for task in (TWO_CLASS, MANY_CLASS))
     return (
-        f"There are {len(explorer.registry)} metrics in {len(families)} families; the ten of the "
-        "2004 study are the default everywhere."
+        f"There are {two} metrics for two classes and {many} for many; the ten of the 2004 study "
+        "are the default everywhere."
     )
 
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    metrics = current_explorer().registry.values()
-    cards: list[Any] = [html.Section(dcc.Markdown(NOTATION, mathjax=True), className="card")]
+    own = task_covered(PROBLEM.of(query))
+    first = next(tab for tab, (task, _) in TASKS.items() if task is own)
+    cards = {tab: _cards(task, notation, tab is first) for tab, (task, notation) in TASKS.items()}
+    return [TABS.holding(query, cards, first)]
+
+
+def _cards(task: Task, notation: str, is_linked: bool) -> list[Component]:
+    """Links to a metric lead to its entry for the task of the selected problem."""
+    metrics = task.metrics(current_explorer().registry).values()
+    cards: list[Any] = [html.Section(dcc.Markdown(notation, mathjax=True), className="card")]
     for family in FAMILIES:
-        if own := [_entry(metric) for metric in metrics if metric.family == family]:
+        if own := [_entry(metric, is_linked) for metric in metrics if metric.family == family]:
             cards += [html.H2(FAMILY_TRAITS[family]), *own]
     return cards
 
 
-def _entry(metric: Metric) -> Component:
+def _entry(metric: Metric, is_linked: bool) -> Component:
     low, high = (number(end, 0) if isfinite(end) else "" for end in metric.range)
     facts = [
         "One of the ten." if metric.id in TEN else "",
@@ -76,6 +100,6 @@ def _entry(metric: Metric) -> Component:
             html.Div(formula, className="formula", tabIndex=0 if formula else None),
             html.P(" ".join(filter(None, facts)), className="caption"),
         ],
-        id=f"metric-{metric.id}",
+        id=f"{'metric' if is_linked else 'other'}-{metric.id}",
         className="card entry span-4",
     )

@@ -12,10 +12,9 @@ from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
-from metricspace.metrics.blends import blend, can_blend, to_unit
+from metricspace.metrics.blends import blend, can_blend, lift_positives, to_unit
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.standard import STANDARD
 from metricspace.space.blend_search import blend_regrets, candidate_weights, least_worst
 from metricspace.space.correlation import correlate
 from metricspace.space.distances import metric_distances, without_gaps
@@ -90,7 +89,7 @@ def design(scope: Scope, weights: Weights) -> Design:
 
 def find_best_blend(scope: Scope) -> Search:
     """Search on the bundled problems, and judge each selected problem by a search without it."""
-    judges = [metric for metric in scope.metrics if metric.id in STANDARD]
+    judges = [metric for metric in scope.metrics if metric.id in scope.task.standard]
     parts = [metric for metric in blendable(scope) if metric in judges]
     if len(parts) < 2:
         raise UnavailableError("The search needs at least two standard metrics to blend.")
@@ -120,7 +119,7 @@ def find_best_blend(scope: Scope) -> Search:
     how = (
         "searched on the other bundled problems, and judged on this one"
         if selected
-        else "each problem judged by the blend found on the other six"
+        else "each problem judged by the blend found on the others"
     )
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
     luck = None
@@ -202,7 +201,7 @@ def _choices(
 def _unit_scores(everyone: Population, parts: Sequence[Metric]) -> Floats:
     """Models × parts: the validation scores, each turned to run from 0 to 1."""
     size = everyone.validation_size
-    counts = size.rows, size.positive_weight, everyone.rules
+    counts = size.rows, lift_positives(size, everyone.rules), everyone.rules
     return np.transpose(
         [to_unit(part, everyone.validation[part.id].to_numpy(), *counts) for part in parts]
     )

@@ -16,8 +16,8 @@ from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration_choice import LEAST_RELATIVE_GAIN
+from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.verdicts import Verdicts
 from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
@@ -27,7 +27,6 @@ QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 MOST_LEARNERS = 40
 FLAT = 0.02  # the standard deviation of a nearly constant model's probabilities, at most
 CONSTANT = " (constant, or nearly)"
-MXE = STANDARD["MXE"]
 ONE_SCALE = "The scale stays that of the default calibration, so a score can pass 1."
 
 
@@ -147,7 +146,7 @@ def calibration_effect(scope: Scope) -> pd.DataFrame:
     metrics, selection = scope.metrics, scope.selection
     if not scope.stored[0].problem.is_study:
         return _effect_on_uploads(scope)
-    trials: dict[str, list[Trial]] = {"none": [], "platt": [], "isotonic": []}
+    trials: dict[str, list[Trial]] = {each: [] for each in ("none", *scope.task.calibrators)}
     for data in scope.problems:
         everyone = population(data, metrics, "all")
         models = everyone.models[["learner", "calibration", "member"]]
@@ -164,7 +163,7 @@ def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
     """Let the models in each calibration join the selected ones as guests, round by round."""
     scope.data.require_rows()
     hosts, tables = _on_one_scale(scope).populations, {}
-    for calibration in ("none", "platt", "isotonic"):
+    for calibration in ("none", *scope.task.calibrators):
         trials = []
         visitors = scored_rounds(scope.but(calibration=calibration)).populations
         for host, own in zip(hosts, visitors, strict=True):
@@ -221,16 +220,17 @@ def _nearly_constant(data: ProblemData, model_ids: Sequence[str]) -> list[str]:
 
     def is_flat(model: str) -> bool:
         curve = data.curves[model]
+        if isinstance(curve, ClassSummary):
+            return np.count_nonzero(curve.confusion.any(axis=0)) == 1  # it calls one class
         if not curve.is_probability:
             return len(curve.hits) <= 2
         variance = np.cov(curve.bin_means, aweights=curve.bin_rows, ddof=0)
         return len(curve.hits) <= 2 or bool(variance < FLAT**2)
 
     # Of a rare outcome even a good model's probabilities lie close together.
-    useless = ~(
-        scores["MXE"]
-        < (1 - LEAST_RELATIVE_GAIN) * population(data, [MXE]).reference(MXE, "constant")
-    )
+    loss = data.problem.task.standard["MXE"]
+    constant = population(data, [loss]).reference(loss, "constant")
+    useless = ~(scores["MXE"] < (1 - LEAST_RELATIVE_GAIN) * constant)
     return list(filter(is_flat, scores.index[useless]))
 
 

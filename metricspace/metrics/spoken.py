@@ -37,9 +37,9 @@ SPOKEN = {
 }
 
 # Users' words stand in quotation marks, or around the sign of a slice, and are passed over.
-_USERS_WORDS = r"“[^”]*”|\"[^\"]*\"|\S+ [=<>≤≥] \S+"
+USERS_WORDS = r"“[^”]*”|\"[^\"]*\"|\S+ [=<>≤≥] \S+"
 _CODE = rf"(?<![\w-])(?P<article>(?:[Aa]n?|[Tt]he|[Ii]ts) )?(?P<id>{'|'.join(SPOKEN)})(?![\w-])"
-_WORDS = re.compile(rf"{_USERS_WORDS}|\((?P<given>[A-Z]+)\)|(?P<bracket>[()])|{_CODE}")
+_WORDS = re.compile(rf"{USERS_WORDS}|\((?P<given>[A-Z]+)\)|(?P<bracket>[()])|{_CODE}")
 
 
 def spell_out(text: str, ids: Collection[str] = SPOKEN) -> str:

@@ -85,6 +85,7 @@ def calibration_figure(effect: pd.DataFrame, title: str) -> go.Figure:
             hovertemplate=f"%{{text}}<br>{style.name}: %{{x:.3f}}<extra></extra>",
         )
         for calibration, style in CALIBRATIONS.items()
+        if calibration in effect
     ]
     return figure(ranges, *marks, **_rows(effect.index, title))
 

@@ -47,6 +47,7 @@ CALIBRATIONS = {
     "none": Style("None", GREY, "circle"),
     "platt": Style("Platt", ACCENT, "square"),
     "isotonic": Style("Isotonic", "#e69f00", "diamond"),
+    "temperature": Style("Temperature", ACCENT, "square"),
 }
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from dash import html
-
 from components.page import Query
+from components.tabs import TABS
 from pages.choose import designer, regret
 from pages.choose.heading import page
 
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    return [*regret.cards(query), html.H2("Can I design a better metric?"), *designer.cards(query)]
+    further = regret.tabs(query) | {designer.TAB: designer.cards(query)}
+    return [*regret.cards(query), TABS.holding(query, further)]

@@ -24,42 +24,45 @@ from components.page import Query
 from components.panels import View, failure
 from components.pickers import METRICS, read_problem
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
+from components.tabs import Tab
 from components.widgets import message, metric_label, text_table, toolbar
 from metricspace.analyses.blends import DRAFT, Weights, blendable, design, find_best_blend, verdict
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.saved_blends import delete_blend, save_blend, saved_blends
+from metricspace.metrics.registry import Registry
 from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.server.context import current_explorer
 from metricspace.wording import number, quoted
 from pages.choose.heading import page
 
+TAB = Tab("design", "Design a better metric")
 WEIGHTS = BlendWeights("blend", "Blend")
 
 
-@page.panel("Your blend on the map", WEIGHTS, span=8, sized=True)
+@page.panel("Your blend on the map", WEIGHTS, span=8, sized=True, tab=TAB)
 def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width: int) -> View:
     found = explorer.run(design, selection, weights)
-    metrics = explorer.registry.extend([found.blend])
+    metrics = explorer.scope(selection).registry.extend([found.blend])
     figure = metric_map_figure(found.points, metrics, width, ringed=DRAFT, height=360)
     return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
 
 
-@page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False)
+@page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False, tab=TAB)
 def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
     found = explorer.run(design, selection, weights)
     regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
     agreement = found.correlations
     agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
     tables = {"Regret, selecting by": regrets, "Rank correlation of": agreement}
-    content = [_table(explorer, title, table) for title, table in tables.items()]
+    known = explorer.scope(selection).registry
+    content = [_table(known, title, table) for title, table in tables.items()]
     whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
     return View(html.Div(content, className="stack"), whole, str(found.basis))
 
 
-def _table(explorer: Explorer, title: str, table: pd.DataFrame) -> Any:
-    known = explorer.registry
+def _table(known: Registry, title: str, table: pd.DataFrame) -> Any:
     header = [title, *(metric_label(known[each]) if each in known else each for each in table)]
     rows = [(name, *map(number, values)) for name, *values in table.itertuples()]
     return text_table(header, rows, numeric=range(1, len(header)))

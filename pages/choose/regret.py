@@ -7,7 +7,8 @@ from components.controls import Choice, Number
 from components.page import Query
 from components.panels import View
 from components.pickers import CARED_FOR, METRICS, Pick, metric_options
-from components.widgets import link, message, metric_label, model_link, text_table
+from components.tabs import Tab
+from components.widgets import link, message, metric_label, model_link, score, text_table
 from metricspace.analyses.correlations import metrics_to_report
 from metricspace.analyses.regret import chosen_and_best, disagreements
 from metricspace.analyses.robustness import mean_regrets, robustness
@@ -30,6 +31,10 @@ for pick in (CARED_FOR, BY, ON):
     pick.follow_problem()
 METRICS.take_from(CARED_FOR, BY, ON)
 
+STEADINESS = Tab("steadiness", "Less data, and disagreement")
+REPORTING = Tab("reporting", "Which metrics to report")
+CHOSEN = Tab("chosen", "The models behind a cell")
+
 Ids = tuple[str, ...]
 
 
@@ -51,17 +56,18 @@ def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
 
 @page.panel("The best metric to select by", CARED_FOR, span=5)
 def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
-    ranked = explorer.run(RegretResult, selection).advice(cared_for)
+    found = explorer.run(RegretResult, selection)
+    ranked = found.advice(cared_for)
     caption = (
         "Mean regret on the metrics you care about, in colour, and the worst, in grey. The "
         "headline says how much of this order is more than luck."
     )
     return View(
-        advice_figure(ranked, explorer.registry), ranked.reset_index(names="Select by"), caption
+        advice_figure(ranked, found.metrics), ranked.reset_index(names="Select by"), caption
     )
 
 
-@page.panel("The chosen model and the best one", BY, ON, graph=False)
+@page.panel("The chosen model and the best one", BY, ON, graph=False, tab=CHOSEN)
 def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
     found = explorer.run(RegretResult, selection)
     first = found.advice()
@@ -74,9 +80,9 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
                 model_link(row.chosen, row.chosen_name),
                 f" and {row.tied - 1:,} tied" * (row.tied > 1),
             ],
-            number(row.chosen_score, 4),
+            score(on, row.chosen_score, 4),
             model_link(row.best, row.best_name),
-            number(row.best_score, 4),
+            score(on, row.best_score, 4),
             number(row.regret),
         )
         for row in table.itertuples()
@@ -89,20 +95,27 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
 pick_on_cell_click(matrix, BY, ON)
 
 
-@page.panel("With fewer validation rows", CARED_FOR, span=5)
+@page.panel("With fewer validation rows", CARED_FOR, span=5, tab=STEADINESS)
 def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     table, basis = explorer.run(robustness, selection)
     means = mean_regrets(table, cared_for)
     judges = listing([metric for metric in cared_for if metric in table]) or "all the metrics"
     caption = f"Regret on {judges}, over 20 draws of each size. {basis}"
-    return View(robustness_figure(means, explorer.registry), means.reset_index(), caption)
+    return View(
+        robustness_figure(means, explorer.scope(selection).registry), means.reset_index(), caption
+    )
 
 
-@page.panel("How often two metrics disagree", AMONG, span=7)
+@page.panel("How often two metrics disagree", AMONG, span=7, tab=STEADINESS)
 def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
     shares, models = disagreements(explorer.scope(selection), among == "top")
     figure = heatmap(
-        shares, LOSSES, (0, 0.6), form=".0%", names=metric_names(explorer.registry), row_height=34
+        shares,
+        LOSSES,
+        (0, 0.6),
+        form=".0%",
+        names=metric_names(explorer.scope(selection).registry),
+        row_height=34,
     )
     top = " The top tenth is by mean rank on the rows to choose on." if among == "top" else ""
     caption = (
@@ -112,12 +125,12 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
     return View(figure, shares.reset_index(names="metric"), caption, least_width(shares, 60))
 
 
-@page.panel("The fewest metrics to report", LEVEL, graph=False)
+@page.panel("The fewest metrics to report", LEVEL, graph=False, tab=REPORTING)
 def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
     table = metrics_to_report(explorer.run(CorrelationResult, selection, "spearman").matrix, level)
     rows = [
         (
-            metric_label(explorer.registry[reported], named=True),
+            metric_label(explorer.scope(selection).registry[reported], named=True),
             ", ".join(
                 f"{metric} ({value:.2f})"
                 for metric, value in own["correlation"].drop(reported).items()
@@ -135,18 +148,16 @@ def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
 
 
 def cards(query: Query) -> list[Any]:
-    return [
-        matrix.card(),
-        advice.card(CARED_FOR.field(query)),
-        cell.card(BY.field(query), ON.field(query)),
-        message(
-            [
-                "For the model to ship by any one metric, go to ",
-                link("Select", "/select", goal="metric"),
-                ".",
-            ]
-        ),
-        shrinking.card(),
-        disagreement.card(AMONG.field(query)),
-        fewest.card(LEVEL.field(query)),
-    ]
+    return [matrix.card(BY.field(query), ON.field(query)), advice.card(CARED_FOR.field(query))]
+
+
+def tabs(query: Query) -> dict[Tab, list[Any]]:
+    select = link("Select", "/select", goal="metric")
+    return {
+        CHOSEN: [
+            cell.card(),
+            message(["For the model to ship by one metric, go to ", select, "."]),
+        ],
+        STEADINESS: [shrinking.card(), disagreement.card(AMONG.field(query))],
+        REPORTING: [fewest.card(LEVEL.field(query))],
+    }

@@ -80,6 +80,9 @@ class Tab:
         return self.settle()
 
     def field(self, label):
+        more = self.page.locator("#more-options:visible")
+        if label in ("Learners", "Calibration") and more.count():
+            more.click()
         return self.page.get_by_label(label, exact=True).and_(self.page.locator("input:visible"))
 
     def text(self, selector="main"):

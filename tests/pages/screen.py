@@ -59,6 +59,14 @@ class Screen:
                 break
         return ids
 
+    def each_tab(self):
+        """Open the page's tabs in turn, or stay as it is if it has none."""
+        if not self.with_class("tabs"):
+            yield self
+        for tabs in self.with_class("tabs"):
+            for panel in tabs["children"][1:]:
+                yield self.set(tabs["id"], value=panel["props"]["value"])
+
     def traces(self, panel):
         """The data of a panel's figure, with Plotly's packed arrays as lists."""
         figures = (props.get("figure", {}) for props in _components(self[panel]["children"]))
@@ -149,9 +157,22 @@ def _components(node, hidden=True):
     if isinstance(node, list):
         for child in node:
             yield from _components(child, hidden)
-    elif isinstance(node, dict) and (hidden or not node["props"].get("hidden")):
+    elif isinstance(node, dict) and (hidden or _is_in_sight(node)):
         yield node["props"]
-        yield from _components(node["props"].get("children"), hidden)
+        yield from _components(node["props"].get("children") if hidden else _shown(node), hidden)
+
+
+def _is_in_sight(node):
+    return not node["props"].get("hidden") and node["props"].get("display") != "none"
+
+
+def _shown(node):
+    """A component's children, but for the tabs that are closed."""
+    children = node["props"].get("children")
+    if node["type"] != "Tabs":
+        return children
+    opened = node["props"]["value"]
+    return [each for each in children if each["props"].get("value", opened) == opened]
 
 
 def _by_id(node):
@@ -163,9 +184,9 @@ def _texts(node):
         for child in node:
             yield from _texts(child)
     elif isinstance(node, dict):
-        if not node["props"].get("hidden"):
+        if _is_in_sight(node):
             gap = "" if node["type"] in ("A", "Abbr", "B", "Span") else " "
-            yield from (gap, *_texts(node["props"].get("children")), gap)
+            yield from (gap, *_texts(_shown(node)), gap)
     elif node is not None:
         yield str(node)
 

@@ -1,4 +1,4 @@
-"""Where does a model fail?"""
+"""On which slices of the rows does a model fail?"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,22 +9,21 @@ from dash import html
 from dash.development.base_component import Component
 
 from components import pickers
-from components.page import Page, Query
+from components.page import Query
 from components.panels import View
-from components.retraining import RetrainOffer
-from components.selector_bar import PROBLEM
+from components.tabs import Tab
+from components.widgets import metric_label
 from metricspace.analyses.scope import Selection
-from metricspace.analyses.slices import DEFAULT_METRICS, default_models, slice_columns
+from metricspace.analyses.slices import default_models, slice_columns
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.slices import SlicesResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
 from metricspace.explorer.slices import run_slices
 from metricspace.wording import counted, number
+from pages.errors.heading import MODELS, RETRAIN, page
 
-page = Page("/errors", "Errors", "Where does a model fail?", selectors=(PROBLEM,), one_problem=True)
-
-MODELS = replace(pickers.MODELS, label="One model, or a few")
+TAB = Tab("slices", "By slice of the rows")
 BY = pickers.Pick(
     "by",
     "Slice by",
@@ -32,9 +31,7 @@ BY = pickers.Pick(
     most=8,
     placeholder="All columns",
 )
-METRICS = replace(pickers.metrics_pick("on", "Judge by", ", ".join(DEFAULT_METRICS)), most=4)
-RETRAIN = RetrainOffer("errors-retraining", MODELS)
-RETRAIN.wire()
+METRICS = replace(pickers.metrics_pick("on", "Judge by", "The usual ones"), most=4)
 BY.follow_problem()
 METRICS.follow_problem()
 CHOICES = (MODELS, BY, METRICS, RETRAIN.finished)
@@ -43,14 +40,11 @@ MOST_LINES = 400
 LABELS_WIDTH, PANEL_WIDTH = 170, 150  # pixels
 
 
-@page.answer(*CHOICES)
-def answer(*chosen: Any) -> str:
-    return _slices(*chosen).summary
-
-
-@page.panel("Scores by slice, with 95% intervals", *CHOICES, leads=True, downloads=("csv", "latex"))
+@page.panel(
+    "Scores by slice, with 95% intervals", *CHOICES, leads=True, downloads=("csv", "latex"), tab=TAB
+)
 def scores(*chosen: Any) -> View:
-    found = _slices(*chosen)
+    found = sliced(*chosen)
     key = (
         "A mark is filled where the slice is really worse than the other rows, allowing for all "
         "the slices, models and metrics, and faint where it has no interval. ↓ marks a loss, where "
@@ -65,9 +59,9 @@ def scores(*chosen: Any) -> View:
     return View(found.figure(), found.table, f"{key} {found.caption}", width, found)
 
 
-@page.panel("The weakest slices, found by search", *CHOICES, graph=False)
+@page.panel("The weakest slices, found by search", *CHOICES, graph=False, tab=TAB)
 def weakest(*chosen: Any) -> View:
-    found = _slices(*chosen)
+    found = sliced(*chosen)
     if found.weakest.empty:
         raise UnavailableError(f"No weak slice with enough rows was found. {found.search}")
     searched = found.scores[found.scores["searched"]]
@@ -77,21 +71,26 @@ def weakest(*chosen: Any) -> View:
     return View(_gaps_table(found, lines), found.weakest, found.search)
 
 
-@page.panel("Gaps to the other rows", *CHOICES, graph=False)
+@page.panel("Gaps to the other rows", *CHOICES, graph=False, tab=TAB)
 def gaps(*chosen: Any) -> View:
-    found = _slices(*chosen)
+    found = sliced(*chosen)
     lines = found.shown(found.scores)
     caption = (
-        "The constant model gives each row its slice's share of positives. A slice whose own "
+        "The constant model gives each row its slice's shares of the classes. A slice whose own "
         f"constant model scores worse is harder to begin with. {_cut_short(lines)}"
     )
     return View(_gaps_table(found, lines), found.details, caption)
 
 
-@page.panel("Calibration, and errors at the threshold", *CHOICES, graph=False)
+@page.panel("Calibration and mistakes", *CHOICES, graph=False, tab=TAB)
 def mistakes(*chosen: Any) -> View:
-    found = _slices(*chosen)
+    found = sliced(*chosen)
     lines = found.shown(found.sliced_errors)
+
+    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
+    shares = "Errors are shares of the slice's positives and of its negatives. "
+    if lines["positives"].isna().all():  # there are many classes
+        header, shares = ["Calls that are right", "Their mean probability", "Wrong calls"], ""
 
     def cells(row: Any) -> list[Any]:
         return [
@@ -99,20 +98,17 @@ def mistakes(*chosen: Any) -> View:
             _percent(row.predicted),
             _with(number(row.missed, 0), _percent(row.miss_rate)),
             _with(number(row.false_alarms, 0), _percent(row.false_alarm_rate)),
-        ]
+        ][: len(header)]
 
-    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
     caption = (
-        "A calibrated model's mean prediction is near the share of positives; to test that, judge "
-        "by ECE. Errors are shares of the slice's positives and of its negatives. Shares follow "
-        f"any weights, and counts do not. {_cut_short(lines)}"
+        "For a calibrated model the first two columns are alike; to test that, judge by ECE. "
+        f"{shares}Shares follow any weights, and counts do not. {_cut_short(lines)}"
     )
     return View(_table(found, lines, header, cells), found.errors, caption)
 
 
-@page.layout
-def layout(query: Query) -> list[Any]:
-    fields = (control.field(query) for control in (MODELS, BY, METRICS))
+def cards(query: Query) -> list[Any]:
+    fields = (control.field(query) for control in (BY, METRICS))
     retrain = html.Div(RETRAIN.field(query), className="whole-row")
     return [scores.card(*fields, retrain), weakest.card(), gaps.card(), mistakes.card()]
 
@@ -121,7 +117,7 @@ def _columns(explorer: Explorer, problem: str) -> list[str]:
     return slice_columns(explorer.load(problem)) if problem else []
 
 
-def _slices(
+def sliced(
     explorer: Explorer,
     selection: Selection,
     picked: tuple[str, ...],
@@ -140,7 +136,7 @@ def _slices(
 def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
     def cells(row: Any) -> list[Any]:
         return [
-            row.metric,
+            metric_label(found.metrics[row.metric]),
             _verdict(row),
             _with(number(row.score), _span(row.low, row.high)),
             number(row.constant),
@@ -155,19 +151,20 @@ def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
 def _table(
     found: SlicesResult, lines: pd.DataFrame, header: list[str], cells: Callable[[Any], list[Any]]
 ) -> Component:
-    """Group the lines under their slices. The last four cells of each are numbers."""
+    """Group the lines under their slices. Up to four cells at the end of each are numbers."""
     several, names = len(found.models) > 1, found.models["name"]
-    header = [*["Model"] * several, *header]
+    numbers, header = min(len(header), 4), [*["Model"] * several, *header]
 
     def line(kind: type[html.Td | html.Th], row: list[Any]) -> Component:
-        is_number = (place >= len(header) - 4 for place in range(len(header)))
+        is_number = (place >= len(header) - numbers for place in range(len(header)))
         classes = ("number" * each for each in is_number)
         return html.Tr([kind(cell, className=c) for cell, c in zip(row, classes, strict=True)])
 
     groups = []
     for _, own in lines.head(MOST_LINES).groupby("slice", sort=False):
         name, rows, positives = own[["name", "rows", "positives"]].iloc[0]
-        size = html.Span(f" {counted(rows, 'row')}, {positives:,} positive", className="dim")
+        of_them = "" if pd.isna(positives) else f", {positives:,.0f} positive"
+        size = html.Span(f" {counted(rows, 'row')}{of_them}", className="dim")
         heading = html.Th(html.Span([name, size]), colSpan=len(header), scope="rowgroup")
         body = (
             line(html.Td, [html.Span(names[row.model], className="name")] * several + cells(row))

@@ -1,0 +1,41 @@
+"""The codes of metrics and learners, each of which explains itself on hover and on focus."""
+
+import re
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.spoken import USERS_WORDS
+from metricspace.metrics.standard import STANDARD
+from metricspace.plots.palette import LEARNERS
+
+MEANINGS = {
+    **{key: f"{metric.name}. {metric.summary}" for key, metric in MANY_CLASSES.items()},
+    **{key: f"{metric.name}. {metric.summary}" for key, metric in STANDARD.items()},
+    **{key: style.name for key, style in LEARNERS.items()},
+}
+_WORDS = re.compile(rf"{USERS_WORDS}|(?<![\w-])(?P<code>{'|'.join(MEANINGS)})(?![\w-])")
+
+
+def code(text: str, meaning: str) -> Component:
+    """Mark a code. assets/codes.js shows its meaning."""
+    return html.Abbr(text, title=meaning, tabIndex=0)
+
+
+def explained(content: Any) -> Any:
+    """Mark the first mention of each code in a text, or in each text of a list."""
+    if isinstance(content, list):
+        parts = map(explained, content)
+        return [each for part in parts for each in (part if isinstance(part, list) else [part])]
+    if not isinstance(content, str):
+        return content
+    pieces: list[Any] = []
+    seen, end = set(), 0
+    for word in _WORDS.finditer(content):
+        if (found := word["code"]) and found not in seen:
+            pieces += [content[end : word.start()], code(found, MEANINGS[found])]
+            seen.add(found)
+            end = word.end()
+    return [*pieces, content[end:]] if pieces else content
