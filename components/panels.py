@@ -33,8 +33,8 @@ REMEDIES: dict[Lack, str] = {
     "probabilities": "Add a calibrated version in a model's report.",
     "metric": "Add it under Metrics, at the top.",
     "one problem": "Select one at the top.",
+    "two classes": "",
     "columns": "Tick columns such as sex or site when you add a file on the Upload page.",
-    "two classes": "Curves sets any one class against the rest.",
 }
 
 Shown = TypeVar("Shown")

@@ -66,8 +66,8 @@ def score(metric_id: str, value: float, digits: int = 3) -> Any:
     """Write a raw score. Log loss is in bits, so the nats that libraries report stand beside it."""
     if metric_id != "MXE" or not isfinite(value):
         return number(value, digits)
-    nats = html.Span(f" bits, {number(value * log(2), digits)} nats", className="unit")
-    return html.Span([number(value, digits), nats])
+    nats = html.Span(f" ({number(value * log(2), digits)} nats)", className="unit")
+    return html.Span([number(value, digits), nats], title="In bits, and in nats")
 
 
 def learner_key(learners: Iterable[str]) -> Component:

@@ -4,7 +4,7 @@ from typing import Any
 
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, MODELS
+from components.pickers import LEARNERS, MODELS, Pick
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key, metric_label, model_link, text_table
 from metricspace.analyses.scope import Selection
@@ -22,6 +22,15 @@ page = Page(
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
 )
+
+
+def _classes(explorer: Explorer, problem: str) -> dict[str, str]:
+    return {name: name for name in explorer.catalog.problem(problem).classes}
+
+
+CLASS = Pick("class", "Class, against the rest", _classes, placeholder="The hardest", hides=True)
+CLASS.follow_problem()
+CHOICES = (MODELS, CLASS)
 
 Chosen = tuple[str, ...]
 

@@ -43,12 +43,13 @@ $b$ holds $n_b$ rows, with means $\bar y_b$ and $\bar p_b$. Your own problems ca
 threshold and top fraction. The *constant model* predicts $P/n$ for every row.
 """
 MANY_CLASS_NOTATION = r"""
-A model gives row $i$ a probability $p_{ik}$ for each of $K$ classes, and $y_{ik}$ is 1 for its true
-class $y_i$. Its *call* $c_i$ is the class with the highest; classes that tie share the call. $TP_k$,
-$FP_k$, $FN_k$ and $\mathrm{AUC}_k$ set class $k$ against the rest, and a class without test rows is
-left out of their means. $t_k$ and $c_k$ are its shares of the rows and of the calls. In a hierarchy,
-$T_i$ and $C_i$ are the nodes from the true class and from the call up to the root, which does not
-count, and $d$ counts edges. The *constant model* predicts the shares of the classes.
+A model gives row $i$ a probability $p_{ik}$ for each of $K$ classes, and $y_{ik}$ is 1 for its
+true class $y_i$. Its *call* $c_i$ is the class with the highest; classes that tie share the call.
+$TP_k$, $FP_k$, $FN_k$ and $\mathrm{AUC}_k$ set class $k$ against the rest, and a class without
+test rows is left out of their means. $t_k$ and $c_k$ are its shares of the rows and of the calls.
+In a hierarchy, $T_i$ and $C_i$ are the nodes from the true class and from the call up to the root,
+which does not count, and $d$ counts edges. The *constant model* predicts the shares of the
+classes.
 """
 TASKS = {
     Tab("two", "Two classes"): (TWO_CLASS, NOTATION),

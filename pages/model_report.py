@@ -18,7 +18,7 @@ from components.panels import View, failure
 from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
-from components.widgets import address, learner_key, message, model_link, text_table
+from components.widgets import address, learner_key, link, message, model_link, text_table
 from metricspace.analyses import behaviour
 from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
@@ -27,12 +27,14 @@ from metricspace.analyses.standings import best_rival, standings
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model, problem_of
 from metricspace.errors import MetricSpaceError, UnavailableError
+from metricspace.evaluation.confusion import ConfusionResult
 from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.calibrated_versions import add_calibrated
 from metricspace.explorer.downloads import is_downloadable
 from metricspace.explorer.explorer import Explorer
 from metricspace.plots import model_report as figures
+from metricspace.plots.confusion import worst_figure
 from metricspace.plots.curves import KINDS
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
@@ -43,6 +45,7 @@ ADDED = Given("added")  # the address of the predictions of the version that was
 RETRAIN = RetrainOffer("retraining", MODEL)
 RETRAIN.wire()
 ROWS = (MODEL, RETRAIN.finished)  # for the panels that use predictions where there are any
+MOST_MISTAKES = 12
 
 
 class ReportPage(Page):
@@ -87,11 +90,10 @@ def facts(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
 
 @page.panel("Position among the models", MODEL, ADDED, span=7, sized=True)
 def position(explorer: Explorer, selection: Selection, model: str, _: str, width: int) -> View:
-    found, moves = family_map(explorer.scope_of(model), model)
+    scope = explorer.scope_of(model)
+    found, moves = family_map(scope, model)
     models, thinning = thinned(found.models)
-    figure = model_map_figure(
-        models, found.axes, explorer.registry, width, moves=moves, arrows=False
-    )
+    figure = model_map_figure(models, found.axes, scope.registry, width, moves=moves, arrows=False)
     arrows = "Arrows show what calibration does." if moves else ""
     caption = (
         f"Models with like scores lie together, better ones to the right. {arrows} {found.basis}"
@@ -163,9 +165,9 @@ def lift(explorer: Explorer, selection: Selection, model: str) -> View:
 def _curve(explorer: Explorer, model: str, kind: str) -> View:
     scope = explorer.scope_of(model)
     rival, merit = best_rival(scope.data, model) or (model, "")
-    found, rate = CurvesResult(scope, [model, rival], kind), scope.data.curves[model].positive_rate
+    found = CurvesResult(scope, [model, rival], kind)
     figure = figures.rival_figure(
-        found.table, found.models, kind, rate, log=_is_rare(explorer, model)
+        found.table, found.models, kind, found.positive_rate, log=_is_rare(explorer, model)
     )
     dashed = f"Dashed: the other model with {merit}. " if merit else ""
     return View(figure, found.table, f"{dashed}Dotted: the constant model.")
@@ -174,12 +176,26 @@ def _curve(explorer: Explorer, model: str, kind: str) -> View:
 @page.panel("Reliability", *ROWS, span=4)
 def reliability(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     found = behaviour.reliability(*_load(model))
-    rate, log = behaviour.summary_of(*_load(model)).positive_rate, _is_rare(explorer, model)
+    problem = explorer.catalog.problem(problem_of(model))
+    rate, log = problem.sizes["test"].positive_rate, behaviour.is_rare(problem)
     figure = figures.reliability_figure(found.curve, found.band, rate, log=log)
     caption = "Where the band leaves the diagonal, the probabilities do not mean what they say."
-    if found.band is None:
+    if problem.classes:
+        caption = "The probability of the call, against how often it is right. Below the diagonal "
+        caption += "the model is too sure."
+    elif found.band is None:
         caption = "From stored bins. With the predictions, this is an isotonic curve with a band."
     return View(figure, found.table, caption)
+
+
+@page.panel("The commonest mistakes", MODEL, span=8)
+def mistakes(explorer: Explorer, selection: Selection, model: str) -> View:
+    worst = explorer.run(ConfusionResult, Selection(problem_of(model)), model, None).worst
+    if worst.empty:
+        raise UnavailableError("It calls every test row rightly.")
+    whole = link("Errors", "/errors", problem=problem_of(model), models=model)
+    caption = ["True class → call. ", whole, " has the whole matrix, and each class's scores."]
+    return View(worst_figure(worst.head(MOST_MISTAKES)), worst, caption)
 
 
 @page.panel("Margins", *ROWS, span=4)
@@ -235,6 +251,8 @@ def layout(query: Query) -> list[Any]:
         score_card[scores.body].children = stored
 
     before_map, after_map = [facts], [roc, precision_recall, lift, reliability, margins, brier]
+    if explorer.catalog.problem(model.problem).classes:
+        before_map, after_map = [mistakes, reliability], []
     described = [parameters] if model.params else []
     if model.origin == "import":
         before_map, beside_map, after_map = [], [nearest, *described], []

@@ -9,7 +9,16 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.widgets import address, attributes, message, metric_label, model_link, text_table
+from components.codes import explained
+from components.widgets import (
+    address,
+    attributes,
+    message,
+    metric_label,
+    model_link,
+    score,
+    text_table,
+)
 from metricspace.analyses.behaviour import Facts
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.diagnosis import Diagnosis
@@ -17,6 +26,7 @@ from metricspace.analyses.recalibration import Recalibration, Version
 from metricspace.analyses.standings import Intervals, Spread, Standings
 from metricspace.catalog.records import Model
 from metricspace.metrics.registry import Metric
+from metricspace.metrics.spoken import spell_out
 from metricspace.plots.palette import FAMILIES
 from metricspace.wording import number, ordinal
 
@@ -25,12 +35,12 @@ ADD_BUTTON = "add-calibrated"
 
 def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
     """`cure` is the id of the card in which a recommended calibration is added."""
-    headline: list[Any] = [found.headline]
+    headline: list[Any] = [spell_out(found.headline)]
     if found.recommends:
         headline += [" ", html.A("See the calibrated versions ↓", href=f"#{cure}")]
     return [
-        html.P(headline, className="headline"),
-        *(html.P(remark, className="aside") for remark in found.remarks),
+        html.P(explained(headline), className="headline"),
+        *(html.P(explained(spell_out(remark)), className="aside") for remark in found.remarks),
         *(message(warning, "warning") for warning in found.warnings),
     ]
 
@@ -53,7 +63,7 @@ def score_table(
 
     columns: dict[str, list[Any]] = {
         "Metric": [metric_label(metrics[metric], named=True) for metric in table.index],
-        "Score": [html.B(value) for value in values("score")],
+        "Score": [html.B(score(key, value, digits[key])) for key, value in table["score"].items()],
     }
     if intervals is not None:
         columns["95% interval"] = ranges("low", "high")
@@ -141,11 +151,11 @@ def version_list(
         return [METHODS[version.calibration], badge if version == found.recommended else None]
 
     rows = [
-        (name(each), number(each.loss), html.Div(actions(each), className="actions"))
+        (name(each), score("MXE", each.loss), html.Div(actions(each), className="actions"))
         for each in found.versions
     ]
-    header = ["Version", "Held-out MXE", html.Span("Actions", className="unseen")]
-    return text_table(header, [("As it is", number(loss), ""), *rows], numeric=[1])
+    header = ["Version", "Held-out log loss", html.Span("Actions", className="unseen")]
+    return text_table(header, [("As it is", score("MXE", loss), ""), *rows], numeric=[1])
 
 
 def download_link(model_id: str, label: str, text: str = "Download") -> Component:

@@ -24,6 +24,7 @@ from metricspace.plots.base import Figure, PlotlyFigure, metric_names
 from metricspace.plots.curves import KINDS, curve_figure
 from metricspace.plots.learners import score_heatmap
 from metricspace.plots.model_points import model_map_figure, thinned
+from metricspace.plots.palette import LEARNERS
 from metricspace.space.rankings import rank_learners
 from metricspace.space.scaling import percentile
 from metricspace.wording import counted, listed, listing, number, ordinal, quoted, significant
@@ -69,7 +70,7 @@ class CurvesResult(Result):
         self.rests_on = f"{describe(scope, len(ids))} {how}".strip()
         self.title, self.notices = f"{KINDS[kind].title} curves", [*data.problem.warnings]
         self.curves: dict[str, Summary] = {model: data.curves[model] for model in ids}
-        self.positive, self.positive_rate = "", 0.0
+        self.positive, self.positive_rate, self._areas = "", 0.0, self.models["AUC"]
         if positive and not data.problem.classes:
             raise InputError(f"“{data.problem.name}” has two classes, and its positive one is set.")
         if not data.problem.classes:
@@ -107,7 +108,7 @@ class CurvesResult(Result):
         rows, rules = data.rows["test"].against_rest(number), Rules()
         scores = np.stack([data.predictions[model]["test"][number] for model in self.curves])
         scored = score_models(rows, scores, [STANDARD["AUC"]], rules).values[:, 0]
-        self.models["AUC"] = pd.Series(scored, list(self.curves))
+        self._areas = pd.Series(scored, list(self.curves))
 
     def points(self, kind: str) -> pd.DataFrame:
         """List every model's points. `kind` names a method of `CurveSummary`."""
@@ -126,7 +127,7 @@ class CurvesResult(Result):
         )
 
     def _summarize(self) -> str:
-        areas, names = self.models["AUC"].dropna(), self.models["name"]
+        areas, names = self._areas.dropna(), self.models["name"]
         if not self.positive_rate:
             gaps = self.models["ECE"].dropna()
             span = " to ".join(dict.fromkeys(map(number, (gaps.min(), gaps.max()))))
@@ -173,6 +174,7 @@ class LearnersResult(Result):
     def _verdict(self, scope: Scope) -> str:
         table = rank_learners(self.ranking.scores)
         means = table.mean(axis=1)
+        means = means.rename(_spoken)
         first, mean = means.index[0], means.iloc[0]
         if len(table) == 1:
             return (
@@ -206,6 +208,10 @@ class LearnersResult(Result):
             yield f"{listing(learners)} could not compete on some of {listing(metrics)}."
         if OPTIMISTIC in self.ranking.basis.notes:
             yield "Each learner's best was picked on the test scores, which favours many tries."
+
+
+def _spoken(learner: str) -> str:
+    return f"{LEARNERS[learner].name} ({learner})" if learner in LEARNERS else learner
 
 
 def _highest(values: pd.Series) -> list[str]:

@@ -46,11 +46,15 @@ def test_no_page_is_left_out():
 @pytest.mark.parametrize("path", WORDS)
 def test_a_page_gives_its_answer_and_draws_every_panel(show, path):
     screen = show(f"{path}?problem=telescope")
-    assert_no_fault(screen)
-    assert [words for words in WORDS[path] if words not in screen.text()] == []
-    assert bool(screen.panels()) == (path not in WITHOUT_PANELS)
-    blank = [panel for panel in screen.panels() if not is_drawn(screen, panel)]
-    assert blank == unavailable(screen) == UNAVAILABLE.get(path, [])
+    assert path in ("/findings", REPORT) or len(screen.panels()) <= 5
+    text = ""
+    for _ in screen.each_tab():
+        assert_no_fault(screen)
+        text += screen.text()
+        assert bool(screen.panels()) == (path not in WITHOUT_PANELS)
+        blank = [panel for panel in screen.panels() if not is_drawn(screen, panel)]
+        assert blank == unavailable(screen) == UNAVAILABLE.get(path, [])
+    assert [words for words in WORDS[path] if words not in text] == []
 
 
 def test_the_first_page_opens_on_all_problems(show):
