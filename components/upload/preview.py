@@ -79,7 +79,7 @@ def _predictions(
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
     return Shown(
         [_toolbar(draft, fields), *verdict, columns],
-        len(preview.aucs or preview.only_columns) if draft.problem else 0,
+        len(preview.scores or preview.only_columns) if draft.problem else 0,
         [column.name for column in preview.columns if column.role == "score"],
         noun="column" if preview.only_columns else "model",
     )
@@ -135,11 +135,20 @@ def _summary(preview: Preview) -> str:
     if preview.only_columns:
         return f"Ready to add {listed(preview.only_columns)} to the problem. The file has no model."
     rows = listing([counted(count, f"{split} row") for split, count in preview.rows.items()])
-    best = max(preview.aucs, key=preview.aucs.__getitem__)
-    whose = "AUC" if len(preview.aucs) == 1 else f"Best AUC, of {quoted(best)}"
+    scores, metric = preview.scores, "ACC" if preview.many_classes else "AUC"
+    best = max(scores, key=scores.__getitem__)
+    whose = metric if len(scores) == 1 else f"Best {metric}, of {quoted(best)}"
+    classes = f"Positives among the test rows: {preview.positives:,}"
+    if preview.many_classes:
+        tree = (
+            f"a hierarchy of {counted(preview.levels, 'level')}"
+            if preview.levels
+            else "no hierarchy"
+        )
+        classes = f"{preview.many_classes:,} classes, with {tree}"
     return (
-        f"Ready to add {counted(len(preview.aucs), 'model')} on {rows}. Positives among the test "
-        f"rows: {preview.positives:,}. {whose}: {number(preview.aucs[best])}. {preview.weighting}"
+        f"Ready to add {counted(len(scores), 'model')} on {rows}. {classes}. "
+        f"{whose}: {number(scores[best])}. {preview.weighting}"
     ).strip()
 
 

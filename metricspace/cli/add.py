@@ -30,7 +30,6 @@ def add(
     from metricspace.cli.progress import progress_bar
     from metricspace.cli.score_output import print_scores
     from metricspace.explorer.adding.uploads import add_predictions
-    from metricspace.metrics.standard import TEN
     from metricspace.wording import counted, quoted
 
     explorer = open_explorer()
@@ -41,6 +40,7 @@ def add(
             problem,
             told.options,
             labels_path=told.labels,
+            hierarchy_path=told.hierarchy,
             name=name,
             learner=learner,
             note=note,
@@ -56,7 +56,8 @@ def add(
     scores = pd.DataFrame([model.scores["test"] for model in shown], [m.name for m in shown])
     print(f"Added {counted(len(added.models), 'model')} to {quoted(stored.name)}.")
     print(f"{stored.weighting}\n" if stored.weighting else "")
-    print_scores(scores.reindex(columns=list(TEN)).astype(float))
+    metrics = stored.task.chosen(stored.task.standard, None, stored.rules)
+    print_scores(scores.reindex(columns=[metric.id for metric in metrics]).astype(float))
     if len(added.models) > _MOST_SHOWN:
         print(f"… and {len(added.models) - _MOST_SHOWN:,} more")
     page = f"model/{added.models[0]}" if len(shown) == 1 else f"select?problem={added.problem}"

@@ -16,8 +16,11 @@ from metricspace.wording import Caution
 
 File = Annotated[
     Path,
-    typer.Argument(help="CSV, TSV or whitespace-separated text, Parquet, xlsx or JSON Lines."),
+    typer.Argument(
+        help="CSV, TSV or whitespace-separated text, Parquet, xlsx, JSON Lines or .npz."
+    ),
 ]
+HIERARCHY_HELP = "How the classes are grouped: a column a level, or the columns child and parent."
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Told:
     options: ReadingOptions
     labels: Path | None
     limits: Limits
+    hierarchy: Path | None = None
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,13 +37,17 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         options = ReadingOptions(**{name: arguments.pop(name) for name in OPTIONS})
-        told = Told(options, arguments.pop("labels"), configured_limits())
+        told = Told(
+            options, arguments.pop("labels"), configured_limits(), arguments.pop("hierarchy")
+        )
         command(told=told, **arguments)
 
     own = inspect.signature(command).parameters
     flags = [_flag(name, option.type, **option.metadata) for name, option in OPTIONS.items()]
     labels = _flag("labels", Path, "A second file, which holds the labels.", "FILE")
-    flags.insert(list(OPTIONS).index("sheet"), labels)
+    hierarchy = _flag("hierarchy", Path, HIERARCHY_HELP, "FILE")
+    place = list(OPTIONS).index("sheet")
+    flags[place:place] = labels, hierarchy
     parameters = [*(own[name] for name in own if name != "told"), *flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

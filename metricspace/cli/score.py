@@ -3,14 +3,11 @@
 import json
 import sys
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from metricspace.cli import reading
-
-if TYPE_CHECKING:
-    from metricspace.metrics.registry import Metric
 
 
 class Format(StrEnum):
@@ -33,11 +30,15 @@ def score(
     from metricspace.cli.score_output import print_scores
     from metricspace.explorer.adding.file_scores import score_file
 
-    found = score_file(file, told.options, _chosen_metrics(metrics), told.labels, told.limits)
+    found = score_file(
+        file, told.options, _metric_ids(metrics), told.labels, told.limits, told.hierarchy
+    )
     problem, size = found.problem, found.problem.sizes["test"]
     if output is Format.json:
         scores = found.scores.astype(object).where(found.scores.notna(), None)
         answer = {"rows": size.rows, "positives": size.positives, "positive": problem.positive}
+        if problem.classes:
+            answer |= {"positives": None, "positive": None, "classes": problem.classes}
         answer |= {"weight": problem.weight or None, "prevalence": problem.prevalence}
         answer |= {"effective_rows": size.effective_size}
         answer |= {"how_read": found.how_read, "notices": found.notices}
@@ -51,19 +52,21 @@ def score(
         # The stream adds whichever line end the system uses.
         sys.stdout.write(to_csv(found.scores.reset_index(names="model")).replace("\r\n", "\n"))
     else:
-        print(f"{size.rows:,} rows, {size.positives:,} of them positive")
+        kinds = (
+            f"{size.classes_present:,} classes"
+            if problem.classes
+            else f"{size.positives:,} of them positive"
+        )
+        print(f"{size.rows:,} rows, {kinds}")
         print(f"{problem.weighting}\n" if problem.weighting else "")
         print_scores(found.scores)
 
 
-def _chosen_metrics(ids: str | None) -> list["Metric"]:
-    from metricspace.metrics.custom import known_metrics
+def _metric_ids(ids: str | None) -> list[str] | str | None:
     from metricspace.metrics.plugins import load_plugins
-    from metricspace.metrics.standard import TEN
     from metricspace.server.settings import load_settings
 
     if not ids:
-        return list(known_metrics().select(TEN))
+        return None
     load_plugins(load_settings().plugins)
-    known = known_metrics()
-    return list(known.select(known if ids == "all" else ids.replace(",", " ").split()))
+    return ids if ids == "all" else ids.replace(",", " ").split()

@@ -19,6 +19,9 @@ def settings(
     weight: Annotated[
         str | None, typer.Option(metavar="COL", help='A stored column, one of --from, or "none".')
     ] = None,
+    hierarchy: Annotated[
+        str | None, typer.Option(metavar="FILE", help=f'{reading.HIERARCHY_HELP} Or "none".')
+    ] = None,
     file: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="Ids, and columns to keep.")
     ] = None,
@@ -37,7 +40,7 @@ def settings(
     from metricspace.explorer.adding.columns import read_columns
     from metricspace.explorer.problem_settings import NO_COLUMNS, change_settings, checked_settings
     from metricspace.readers.options import ReadingOptions
-    from metricspace.wording import listed, quoted
+    from metricspace.wording import counted, listed, quoted
 
     if not file and (slices or id_column):
         raise InputError("Name the file that holds the ids and the columns with --from.")
@@ -46,6 +49,8 @@ def settings(
     changes = checked_settings(
         {name: None if each == "none" else each for name, each in given.items() if each is not None}
     )
+    if hierarchy:
+        changes["hierarchy"] = None if hierarchy == "none" else Path(hierarchy)
     stored, columns, notices = explorer.catalog.problem(problem), NO_COLUMNS, []
     if file:
         options = ReadingOptions(weight=changes.get("weight"), slice=slices, id=id_column)
@@ -62,5 +67,12 @@ def settings(
         "weight": quoted(now.weight) if now.weight else None,
         "slices": listed(now.slices, most=100) or None,
     }
+    if now.classes:
+        del shown["threshold"], shown["prevalence"]
+        levels = max(map(len, now.rules.hierarchy), default=-1) + 1
+        shown |= {
+            "classes": listed(now.classes),
+            "hierarchy": counted(levels, "level") if levels else None,
+        }
     for name, value in shown.items():
         print(f"{name:<11} {'none' if value is None else value}")

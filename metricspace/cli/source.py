@@ -21,9 +21,11 @@ def open_source(
     if bool(file) == bool(problem):
         raise InputError("Give either a file or --problem, which holds the models.")
     if problem:
-        if told.labels or told.options != NO_OPTIONS:
+        if told.labels or told.hierarchy or told.options != NO_OPTIONS:
             raise InputError("The reading options apply to a file, and not to a stored problem.")
         return open_explorer().scope(Selection(problem)), "", []
     load_plugins(load_settings().plugins)
-    found = from_file(file, told.options, told.labels, limits=told.limits, models=models)
+    found = from_file(
+        file, told.options, told.labels, limits=told.limits, models=models, hierarchy=told.hierarchy
+    )
     return scope_in_memory(found), found.how_read, found.notices

@@ -15,6 +15,7 @@ from metricspace.metrics.class_inputs import as_hierarchy
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import as_frame
 from metricspace.metrics.ranking import Hierarchy
+from metricspace.metrics.rows import in_rows
 from metricspace.readers.alignment import Alignment, as_new_problem
 from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.label_file import join_labels
@@ -38,6 +39,7 @@ def from_file(
     columns: Mapping[str, str] | None = None,
     limits: Limits = DEFAULT_LIMITS,
     models: Sequence[str] = (),
+    hierarchy: Source = None,
 ) -> InMemory:
     """Read predictions, or a table of scores, whose `columns` may be told their roles.
 
@@ -46,7 +48,11 @@ def from_file(
     table = _as_table(source, "The table", limits, options.sheet)
     if models and not options.score and set(models) <= set(table.names):
         options = replace(options, score=tuple(dict.fromkeys(models)))
-    is_told = labels is not None or options != ReadingOptions(sheet=options.sheet)
+    is_told = (
+        labels is not None
+        or hierarchy is not None
+        or options != ReadingOptions(sheet=options.sheet)
+    )
     if columns or (not is_told and looks_like_score_table(table)):
         table = models_in_rows(table)
         understood = understand_columns(table, columns, known_metrics())
@@ -55,26 +61,36 @@ def from_file(
         table, options = join_labels(table, _as_table(labels, "The labels", limits), options)
     file = read_predictions(table, options, limits=limits)
     alignment = as_new_problem(file)
-    scores = {split: file.scores[:, cases] for split, cases in alignment.cases.items()}
-    problem = problem_from_file(table.source, file, alignment, options)
+    source = table.source
+    del table  # a large file's cells need not be held while its models are scored
+    scores = {split: in_rows(file.scores, cases) for split, cases in alignment.cases.items()}
+    problem = problem_from_file(source, file, alignment, options, hierarchy)
     found = from_predictions(problem, alignment.rows, pd.DataFrame({"name": file.names}), scores)
     notices = [*file.notices, *alignment.notices, *found.notices]
     return replace(found, notices=notices, how_read=file.how_read)
 
 
 def problem_from_file(
-    name: str, file: PredictionFile, alignment: Alignment, options: ReadingOptions
+    name: str,
+    file: PredictionFile,
+    alignment: Alignment,
+    options: ReadingOptions,
+    hierarchy: Source = None,
 ) -> Problem:
     """Describe the new problem that a file's rows make."""
-    roles, tested = file.layout.roles, (scores[alignment.cases["test"]] for scores in file.scores)
+    roles, tested = (
+        file.layout.roles,
+        (scores[..., alignment.cases["test"]] for scores in file.scores),
+    )
     problem = new_problem(
         name,
-        file.layout.target.name,
-        options.rules,
+        file.positive,
+        replace(options.rules, hierarchy=hierarchy_from(hierarchy, file.classes)),
         alignment.rows,
         tested,
         roles.weight or "",
         options.prevalence,
+        file.classes,
     )
     problem = replace(problem, slices=roles.slices)
     return problem.asking_about(file.unanswered_weights, file.declined_weights)
@@ -83,7 +99,9 @@ def problem_from_file(
 def hierarchy_from(source: Source, classes: Sequence[str]) -> Hierarchy:
     """Read a hierarchy from a file, a table or a dict."""
     if isinstance(source, str | PathLike):
-        return read_hierarchy(load_table(Path(source)), classes)
+        source = load_table(Path(source))
+    if isinstance(source, Table):
+        return read_hierarchy(source, classes)
     return as_hierarchy(source, classes)
 
 

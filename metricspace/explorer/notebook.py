@@ -119,6 +119,7 @@ def read(
     *,
     labels: Any = None,
     columns: Mapping[str, str] | None = None,
+    hierarchy: Any = None,
     **options: object,
 ) -> Evaluation:
     """Evaluate the models in a file or a table, read as `metricspace score` or `import` would.
@@ -132,6 +133,8 @@ def read(
     columns : dict, optional
         For a table of scores, what a column is where its name does not say, such as
         `{"mean_test_score": "AUC"}`.
+    hierarchy : dict, DataFrame or path, optional
+        How the classes are grouped, as for `evaluate`.
     **options
         The reading options of `metricspace score`, such as `label="churn"`, `positive="yes"` or
         `drop_missing=True`.
@@ -148,7 +151,8 @@ def read(
     """
     load_plugins()
     try:
-        return _evaluation(from_file(file_or_table, ReadingOptions(**options), labels, columns))
+        told = ReadingOptions(**options)
+        return _evaluation(from_file(file_or_table, told, labels, columns, hierarchy=hierarchy))
     except InputError as error:
         error.args = (as_keywords(str(error)),)
         raise

@@ -9,17 +9,20 @@ import pandas as pd
 
 from metricspace.catalog.records import SPARE_PREFIX, Problem
 from metricspace.errors import InputError, UnavailableError
+from metricspace.evaluation.from_files import hierarchy_from
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report, start_job
 from metricspace.explorer.rescoring import rescore, with_threshold
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import SLICE_PREFIX
+from metricspace.metrics.task import require_no_threshold
 from metricspace.readers.options import ReadingOptions
 from metricspace.wording import listed, quoted
 
 SETTINGS = ("threshold", "top", "weight", "prevalence")
 
-# Any of SETTINGS. None is the default: no weights, no prevalence, the usual threshold.
+# Any of SETTINGS, and "hierarchy", which is a dict, a table or a file.
+# None is the default: no weights, no prevalence, the usual threshold.
 Settings = Mapping[str, Any]
 
 
@@ -38,11 +41,16 @@ NO_COLUMNS = NewColumns()
 
 def checked_settings(given: Mapping[str, object]) -> dict[str, Any]:
     """Read settings as the reading options of the same names are read."""
-    if unknown := [name for name in given if name not in SETTINGS]:
-        raise InputError(f"{quoted(unknown[0])} is not a setting. They are {listed(SETTINGS)}.")
+    known = (*SETTINGS, "hierarchy")
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"{quoted(unknown[0])} is not a setting. They are {listed(known)}.")
+    tree = {name: each for name, each in given.items() if name == "hierarchy"}
+    if not isinstance(tree.get("hierarchy"), dict | None):  # never a path on this machine
+        raise InputError('A hierarchy gives each class its parent, as in {"cat": "animal"}.')
+    given = {name: each for name, each in given.items() if name not in tree}
     options = ReadingOptions(**{name: each for name, each in given.items() if each != ""})
     _ = options.rules  # refuses what is out of range
-    return {name: getattr(options, name) for name in given}
+    return {name: getattr(options, name) for name in given} | tree
 
 
 def why_fixed(problem: Problem) -> str:
@@ -129,6 +137,12 @@ def _revised(
         problem, rows = _with_weight(problem, rows, name, columns.weights)
     if "top" in settings:
         problem = replace(problem, rules=replace(problem.rules, top=settings["top"] or Rules.top))
+    if "hierarchy" in settings:
+        hierarchy = hierarchy_from(settings["hierarchy"], problem.classes)
+        problem = replace(problem, rules=replace(problem.rules, hierarchy=hierarchy))
+    require_no_threshold(
+        problem.classes, Rules(settings.get("threshold")), settings.get("prevalence")
+    )
     if settings.get("threshold", problem.rules.threshold) != problem.rules.threshold:
         problem = with_threshold(explorer, problem, settings["threshold"])
     problem = replace(problem, prevalence=settings.get("prevalence", problem.prevalence))

@@ -27,6 +27,7 @@ from metricspace.metrics.multiclass.outputs import (
     ScoreOutput,
     assemble,
     every_class,
+    merging_notices,
     places_of,
 )
 from metricspace.metrics.multiclass.spelling import (
@@ -150,6 +151,7 @@ def _of_many_classes(y_true: object, predictions: object, told: list[str]) -> In
         [name for each in outputs if isinstance(each, CallOutput) for name in each.classes],
     )
     scores, notices = assemble(outputs, classes)
+    notices += merging_notices(expected.labels, classes)
     targets, names = places_of(expected.labels, classes)[codes], [each.name for each in outputs]
     return Inputs(targets, names, scores, classes=tuple(classes), notices=notices)
 

@@ -11,6 +11,9 @@ from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.readers.evidence import Separation, separation
 from metricspace.readers.ids import positions_in
 from metricspace.readers.known_rows import MADE_UP_ID, KnownRows
+from metricspace.readers.layout import Layout
+from metricspace.readers.multiclass.layout import ClassLayout
+from metricspace.readers.multiclass.order import check_order
 from metricspace.readers.predictions import PredictionFile
 from metricspace.readers.questions import OtherProblemError, OtherWeightsError, Question
 from metricspace.readers.row_columns import differing_weights
@@ -32,9 +35,6 @@ class Alignment:
     is_confirmed: bool = True
     matched_by: str = ""
 
-    def labels(self, split: str) -> NDArray[np.bool_]:
-        return self.rows["label"].to_numpy()[(self.rows["split"] == split).to_numpy()] == 1
-
 
 def as_new_problem(file: PredictionFile) -> Alignment:
     rows = file.rows.drop(columns="index", errors="ignore")
@@ -53,12 +53,14 @@ def as_new_problem(file: PredictionFile) -> Alignment:
     columns += [SLICE_PREFIX + name for name in file.layout.roles.slices]
     cases = {split: each for split, each in cases.items() if len(each)}
     alignment = Alignment(rows[columns], cases, notices, file.how_read)
-    for split in alignment.cases:
-        if np.ptp(alignment.labels(split).astype(int)) == 0:
+    for split, each in cases.items():
+        if np.ptp(rows["label"].to_numpy()[each]) == 0:
+            needs = "two or more" if file.classes else "both positive and negative rows"
             raise InputError(
                 f"{file.origin.source}: the {split} rows have only one class. "
-                "Scoring needs both positive and negative rows."
+                f"Scoring needs {needs}."
             )
+    _check_order(file, rows["label"].to_numpy())
     return alignment
 
 
@@ -87,12 +89,19 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
     if "label" in file.rows:
         _check_labels(file, known, targets)
     agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
+    _check_order(file, np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets]))
     if known.weight and "weight" in file.rows:
         _check_weights(file, known, by_split)
     how_read = file.describe(known.name, key or "position")
     return Alignment(
         known.rows, by_split, notices, how_read, agrees or bool(key), key or "position"
     )
+
+
+def _check_order(file: PredictionFile, labels: NDArray[np.integer]) -> None:
+    if isinstance(file.layout, ClassLayout):
+        source, models = file.origin.source, file.layout.models
+        check_order(source, models, file.scores, file.classes, labels.astype(np.intp))
 
 
 def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:
@@ -197,8 +206,9 @@ def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) ->
     differs = matched & (file.rows["label"].to_numpy() != known.rows["label"].to_numpy()[targets])
     if not differs.any():
         return
-    target, column = file.layout.target, file.layout.roles.label or ""
-    if differs.sum() == matched.sum():
+    column = file.layout.roles.label or ""
+    if differs.sum() == matched.sum() and isinstance(file.layout, Layout):
+        target = file.layout.target
         raise Question(
             f"{file.origin.source}: with {quoted(target.name)} as the positive class, every label "
             f"is the opposite of the one in {known.name}. Name the other with --positive.",

@@ -122,7 +122,7 @@ def _repeated_ids(
     )
 
 
-def _check_labels_agree(table: Table, labels: NDArray[np.int8], first: NDArray[np.intp]) -> None:
+def _check_labels_agree(table: Table, labels: NDArray[np.integer], first: NDArray[np.intp]) -> None:
     differs = (labels != labels[first]) & (labels >= 0) & (labels[first] >= 0)
     if differs.any():
         row = int(differs.argmax())

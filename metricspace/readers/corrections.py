@@ -1,10 +1,11 @@
 """A role for each column, as the Upload page shows them and lets the user correct them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from metricspace.readers.model_columns import ModelColumn
+from metricspace.readers.multiclass.model import ClassModel
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.roles import SINGLE_ROLES, Roles
 from metricspace.readers.table import Table
@@ -45,7 +46,7 @@ class ColumnRole:
 
 
 def describe_columns(
-    table: Table, roles: Roles | None, models: list[ModelColumn] | None
+    table: Table, roles: Roles | None, models: Sequence[ModelColumn | ClassModel] | None
 ) -> list[ColumnRole]:
     """As far as the file has been understood."""
     if roles is None:
@@ -58,10 +59,16 @@ def describe_columns(
     if roles.key:
         found[roles.key] = "ignore", "Pairs the models' rows"
     found |= dict.fromkeys(roles.settings, ("model", "One model for each value"))
-    for model in models or ():
+    single = [model for model in models or () if isinstance(model, ModelColumn)]
+    for model in single:
         found |= dict.fromkeys(model.companions, ("ignore", f"Goes with {model.column}"))
-    for model in models or ():
-        found[model.column] = "score", _MEANINGS[model.holds]
+    found |= {model.column: ("score", _MEANINGS[model.holds]) for model in single}
+    for each in (model for model in models or () if isinstance(model, ClassModel)):
+        found |= {
+            column: ("score", f"For the class {name}") for name, column in each.by_class.items()
+        }
+        found[each.called] = "score", _MEANINGS["class"]
+        found[each.confidence] = "score", _MEANINGS["confidence"]
     found |= {
         name: (role, _MEANINGS[role]) for role in SINGLE_ROLES if (name := getattr(roles, role))
     }

@@ -55,6 +55,8 @@ def find_start(rows: Sequence[Row]) -> Start:
         is_values = _holds_values(row, width, numeric)
         if _may_be_header(row, [*rows[:position], *rows[position + 1 :]], is_values):
             ranked.append((_header_rank(rows, position, row, width, is_values), position))
+        elif not numeric and len(row) == width > 1 and all(row):
+            break  # in a table of words, only their repeats show that the values have begun
         run = run + 1 if is_values else 0
         if run == 3 or (is_values and sum(map(looks_like_number, row)) > 1):
             break

@@ -18,4 +18,5 @@ class KnownRows:
     is_uploaded: bool = False
     weight: str = ""  # the user's name for the rows' weights
     takes_weights: bool = False  # it has none, and could be given some
+    classes: tuple[str, ...] = ()  # if there are more than two; a label is then a place here
     settled: tuple[str, ...] = ()  # columns known to be neither its weights nor a model's scores

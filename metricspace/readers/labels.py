@@ -14,11 +14,12 @@ from metricspace.metrics.labels import (
     polarity,
     without_weka_number,
 )
+from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.readers.questions import Question
 from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
 
-MOST_CLASSES = 1_000
+_OR_ALL = "; it is scored against the rest. To score them all, give each class a column"
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def label_rows(table: Table, column: str, classes: Classes, positive: str | None
         raise Question(
             f"{typo or table.source + ':'} {quoted(column)} has the classes "
             f"{listed(classes.names)}. Name the positive class, which high scores stand for, "
-            f"with --positive{'; it is scored against the rest' * (len(classes.names) > 2)}.",
+            f"with --positive{_OR_ALL * (len(classes.names) > 2)}.",
             "positive",
             classes.names,
         )
@@ -123,11 +124,15 @@ def label_rows(table: Table, column: str, classes: Classes, positive: str | None
     return Labels(classes.codes == code, classes.codes < 0, name, tuple(notices))
 
 
+def is_rare(count: int, commonest: int, rows: int) -> bool:
+    """Whether a label is on so few rows that it may be a typo."""
+    return count <= max(2, rows // 1000) and count * 5 <= commonest
+
+
 def _likely_typo(table: Table, column: str, classes: Classes) -> str:
     counts = np.bincount(classes.codes[classes.codes >= 0])
     code = int(counts.argmin())
-    is_rare = counts[code] <= max(2, len(table) // 1000) and counts[code] * 5 <= counts.max()
-    if len(counts) <= 2 or not is_rare:
+    if len(counts) <= 2 or not is_rare(counts[code], counts.max(), len(table)):
         return ""
     row = int((classes.codes == code).argmax())
     return (

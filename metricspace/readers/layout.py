@@ -3,19 +3,24 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from metricspace.errors import InputError
 from metricspace.metrics.labels import polarity
 from metricspace.readers.class_columns import ClassColumns, Target, find_class_columns
 from metricspace.readers.evidence import Evidence
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.labels import Classes, Labels, label_rows, read_classes
 from metricspace.readers.model_columns import ModelColumn, conversion_notice, find_model_columns
+from metricspace.readers.multiclass.layout import ClassLayout, find_class_layout
 from metricspace.readers.options import ReadingOptions
+from metricspace.readers.questions import OtherProblemError, Question
 from metricspace.readers.roles import Roles, find_roles, with_label
 from metricspace.readers.stacking import refuse_unpaired_runs, with_stacks
 from metricspace.readers.table import Table
 from metricspace.readers.truth import check_confidences, check_truth, possible_truths
 from metricspace.readers.unused import unused_notices
+from metricspace.wording import quoted
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -30,9 +35,40 @@ class Layout:
     # Without a label, the columns that would be one if the file were read alone.
     possible_truths: dict[str, Classes]
 
+    @property
+    def targets(self) -> NDArray[np.int8] | None:
+        """1 or 0 a row, and -1 for a gap. None without a label column."""
+        return self.labels and np.where(self.labels.missing, -1, self.labels.values).astype(np.int8)
 
-def find_layout(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Layout:
-    roles = with_label(table, find_roles(table, options, known), options, known)
+
+def find_layout(
+    table: Table, options: ReadingOptions, known: KnownRows | None = None
+) -> Layout | ClassLayout:
+    """Read two classes, or one against the rest. Where that leaves a question, try many."""
+    roles = find_roles(table, options, known)
+    has_positive = bool(options.positive or (known and not known.classes))
+    if known and known.classes and options.positive:
+        raise OtherProblemError(f"{known.name} has many classes, and none is the positive one.")
+    if has_positive:
+        if options.classes:
+            raise InputError("A list of classes is for scoring them all, with no positive one.")
+        return _two_class_layout(table, roles, options, known)
+    if (known or options.classes) and (found := find_class_layout(table, roles, options, known)):
+        return found
+    if known:
+        raise InputError(f"{table.source}: {quoted(roles.label)} has too many values for a label.")
+    try:
+        return _two_class_layout(table, roles, options, known)
+    except Question:
+        if found := find_class_layout(table, roles, options):
+            return found
+        raise
+
+
+def _two_class_layout(
+    table: Table, roles: Roles, options: ReadingOptions, known: KnownRows | None
+) -> Layout:
+    roles = with_label(table, roles, options, known)
     evidence = Evidence(table, read_classes(table, roles.label) if roles.label else None)
     roles, doubts = with_stacks(evidence, roles, options)
     roles, labels, target = find_target(evidence, roles, options, known)

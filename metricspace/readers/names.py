@@ -33,6 +33,11 @@ def words_of(header: str) -> list[str]:
     return re.findall(r"\d+|[^\d_]+", normalize(spaced))
 
 
+def pieces_of(header: str) -> list[str]:
+    """Part a name into its words, as they are written, and what lies between them."""
+    return re.findall(r"[^\W_]+|[\W_]+", header)
+
+
 LABEL = Names(
     "label labels y y_true y_test true truth ground_truth gt gold true_label true_class target "
     "actual actual_class actual_label obs observed class outcome"

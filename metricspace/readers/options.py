@@ -1,11 +1,12 @@
 """The options for reading a prediction file. Flags, form fields and keywords all come from here."""
 
+import csv
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from metricspace.errors import InputError
-from metricspace.wording import listing, quoted
+from metricspace.wording import listed, listing, quoted
 
 # The command imports this module to build its flags, so NumPy and pydantic wait until needed.
 if TYPE_CHECKING:
@@ -23,8 +24,17 @@ def _option(description: str, metavar: str | None = "COL", default: object = Non
 @dataclass(frozen=True, init=False)
 class ReadingOptions:
     label: str | None = _option("The column of true classes.")
-    score: tuple[str, ...] = _option("A model's column. Repeat it for several.", default=())
-    positive: str | None = _option("The class that high scores stand for.", "VALUE")
+    score: tuple[str, ...] = _option(
+        "A model's column, or one of them. Repeat it for several.", default=()
+    )
+    positive: str | None = _option(
+        "The class that high scores stand for, against any others.", "VALUE"
+    )
+    classes: tuple[str, ...] = _option(
+        "The classes that numbered columns or a vector stand for, in order, between commas.",
+        "NAMES",
+        default=(),
+    )
     id: str | None = _option("The column of row ids.")
     group: str | None = _option("Rows that belong together, such as one patient's.")
     fold: str | None = _option("The column of cross-validation folds.")
@@ -77,6 +87,8 @@ def _validated(name: str, value: object) -> object:
 
     kind: Any = OPTIONS[name].type
     several = value if isinstance(value, Iterable) and not isinstance(value, str) else None
+    if name == "classes":
+        return _class_list(list(map(str, [value] if several is None else several)))
     if kind == Columns:
         return tuple(dict.fromkeys(map(str, [value] if several is None else several)))
     try:
@@ -87,3 +99,13 @@ def _validated(name: str, value: object) -> object:
     except ValueError:
         expected = _EXPECTED.get(kind, "a single value")
         raise InputError(f"{name} must be {expected}, not {quoted(value)}.") from None
+
+
+def _class_list(given: list[str]) -> tuple[str, ...]:
+    """One value lists them between commas, and several are a class each."""
+    if len(given) == 1:
+        given = next(csv.reader([" ".join(given[0].split())], skipinitialspace=True))
+    classes = tuple(name.strip() for name in given)
+    if classes and (len(set(classes) - {""}) < len(classes) or len(classes) < 3):
+        raise InputError(f"classes must list three or more, each once, not {listed(classes)}.")
+    return classes

@@ -1,5 +1,6 @@
 """A table in, checked predictions out."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.rows import in_rows
 from metricspace.readers import names
 from metricspace.readers.cases import Cases, find_cases
 from metricspace.readers.ids import read_ids
@@ -18,6 +20,8 @@ from metricspace.readers.layout import Layout, find_layout
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.loading import load_table
 from metricspace.readers.model_columns import read_scores
+from metricspace.readers.multiclass.layout import ClassLayout
+from metricspace.readers.multiclass.values import ClassValues
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.questions import Question
 from metricspace.readers.roles import find_roles
@@ -36,14 +40,23 @@ from metricspace.wording import counted, listed, listing, quoted
 @dataclass(frozen=True, eq=False)
 class PredictionFile:
     names: list[str]
-    scores: NDArray[np.float64]  # models × cases
+    scores: NDArray[np.floating]  # models × cases, or models × classes × cases
     rows: pd.DataFrame  # a case a row; any of index, ROW_COLUMNS and the slice columns
     origin: Table  # without its values; it tells each case's line
-    layout: Layout
+    layout: Layout | ClassLayout
     notices: list[str]
     unanswered_weights: tuple[str, ...]  # columns that look like weights, and were not named
     declined_weights: tuple[str, ...]  # those that the user says are none
     possible_truths: dict[str, Classes]  # the layout's, a code a case
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes, if there are many and none is the positive one."""
+        return self.layout.classes if isinstance(self.layout, ClassLayout) else ()
+
+    @property
+    def positive(self) -> str:
+        return self.layout.target.name if isinstance(self.layout, Layout) else ""
 
     @property
     def how_read(self) -> str:
@@ -59,8 +72,11 @@ class PredictionFile:
             matches.append(f"across models by {quoted(key) if key else 'position'}")
         if problem:
             matches.append(f"to {problem} by {matched_by}")
+        about = f"Positive class: {quoted(self.positive)}"
+        if self.classes:
+            about = f"{len(self.classes):,} classes: {listed(self.classes, most=5)}"
         return (
-            f"Truth: {truth}. Positive class: {quoted(self.layout.target.name)}. "
+            f"Truth: {truth}. {about}. "
             f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}. "
             f"{f'Weights: {quoted(roles.weight)}. ' if roles.weight else ''}"
             f"{f'Slices: {listed(roles.slices, most=4)}. ' if roles.slices else ''}"
@@ -105,15 +121,16 @@ def read_predictions(
         roles = replace(layout.roles, weight=layout.roles.weights[0], weights=())
         layout = replace(layout, roles=roles)
     roles, columns = layout.roles, len(layout.models)
-    limits.check_models(table.source, columns, columns * len(table))
+    cells = columns * len(table) * (len(layout.classes) if isinstance(layout, ClassLayout) else 1)
+    limits.check_models(table.source, columns, cells)
 
     rows = _read_rows(table, layout)
-    scores = np.empty((columns, len(table)))
-    for position, model in enumerate(layout.models):
-        scores[position] = read_scores(table, model, layout.target)
-    gaps = _find_gaps(table, layout, rows, scores, options.drop_missing)
+    values = (
+        ClassValues(table, layout) if isinstance(layout, ClassLayout) else _Scores(table, layout)
+    )
+    gaps = _find_gaps(table, layout, rows, values.gaps(), options.drop_missing)
     cases = find_cases(table, roles, rows, limits)
-    limits.check_models(table.source, columns * len(cases.models), scores.size)
+    limits.check_models(table.source, columns * len(cases.models), cells)
     complete = _complete_cases(table, rows, cases, gaps, options.drop_missing)
 
     notices = [*table.notices, *layout.notices]
@@ -130,22 +147,41 @@ def read_predictions(
     elif roles.weights:
         notices.append(f"{listed(roles.weights)} went unused, and changed no score.")
     if roles.model_names or not complete.all():
-        scores = scores[:, kept].reshape(-1, kept.shape[1])
         rows = rows.iloc[kept[0]].reset_index(drop=True)
+    model_names = _model_names(layout, cases)
+    scores, conversions = values.by_model(model_names, kept)
+    truths = layout.possible_truths if isinstance(layout, Layout) else {}
     return PredictionFile(
-        _model_names(layout, cases),
+        model_names,
         scores,
         rows,
         replace(table, columns={}).take(kept[0]),
         layout,
-        notices,
+        conversions + notices,
         unanswered,
         tuple(filter(names.is_weight, map(table.find, [*options.ignore, *options.slice]))),
         {
             column: replace(classes, codes=classes.codes[kept[0]])
-            for column, classes in layout.possible_truths.items()
+            for column, classes in truths.items()
         },
     )
+
+
+class _Scores:
+    """Each model's score for the positive class, on every row of the table."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self.models, self.scores = layout.models, np.empty((len(layout.models), len(table)))
+        for position, model in enumerate(layout.models):
+            self.scores[position] = read_scores(table, model, layout.target)
+
+    def gaps(self) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+        for model, values in zip(self.models, self.scores, strict=True):
+            if not (finite := np.isfinite(values)).all():
+                yield model.column, ~finite
+
+    def by_model(self, names: list[str], kept: NDArray[np.intp]) -> tuple[NDArray, list[str]]:
+        return in_rows(self.scores, kept.ravel()).reshape(len(names), -1), []
 
 
 def without_training_rows(table: Table, options: ReadingOptions, known: KnownRows | None) -> Table:
@@ -160,23 +196,23 @@ def without_training_rows(table: Table, options: ReadingOptions, known: KnownRow
     return table.take(~trained).noting(f"Left out {counted(int(trained.sum()), 'training row')}.")
 
 
-def _read_rows(table: Table, layout: Layout) -> pd.DataFrame:
+def _read_rows(table: Table, layout: Layout | ClassLayout) -> pd.DataFrame:
     rows = pd.DataFrame(index=pd.RangeIndex(len(table)))
     for role in ("id", "index", "fold", "group"):
         if column := getattr(layout.roles, role):
             rows[role] = read_ids(table, column)
     if layout.roles.split:
         rows["split"] = read_splits(table, layout.roles.split)
-    if layout.labels:
-        rows["label"] = np.where(layout.labels.missing, -1, layout.labels.values).astype(np.int8)
+    if (targets := layout.targets) is not None:
+        rows["label"] = targets
     return rows.assign(**read_row_columns(table, layout.roles))
 
 
 def _find_gaps(
     table: Table,
-    layout: Layout,
+    layout: Layout | ClassLayout,
     rows: pd.DataFrame,
-    scores: NDArray[np.float64],
+    unscored: Iterable[tuple[str, NDArray[np.bool_]]],
     drop_missing: bool,
 ) -> NDArray[np.bool_]:
     """Which rows lack a value. Unless they may be dropped, the first is refused."""
@@ -185,16 +221,11 @@ def _find_gaps(
         for role in ("id", "fold", "group")
         if role in rows
     ]
-    if layout.labels:
-        lacking.append(("label", layout.roles.label, layout.labels.missing))
-    for model, values in zip(layout.models, scores, strict=True):
-        if not (finite := np.isfinite(values)).all():
-            what = (
-                "score"
-                if model.column.casefold() == "score"
-                else f"score in {quoted(model.column)}"
-            )
-            lacking.append((what, model.column, ~finite))
+    if "label" in rows:
+        lacking.append(("label", layout.roles.label, rows["label"].to_numpy() < 0))
+    for column, where in unscored:
+        what = "score" if column.casefold() == "score" else f"score in {quoted(column)}"
+        lacking.append((what, column, where))
 
     gaps = np.zeros(len(table), dtype=bool)
     for _, _, where in lacking:
@@ -233,9 +264,13 @@ def _complete_cases(
     return complete
 
 
-def _model_names(layout: Layout, cases: Cases) -> list[str]:
+def _model_names(layout: Layout | ClassLayout, cases: Cases) -> list[str]:
+    own = [model.name for model in layout.models]
+    if isinstance(layout, ClassLayout) and len(set(own)) < len(own):
+        own = [model.title or model.name for model in layout.models]
+        own = own if len(set(own)) == len(own) else [model.columns[0] for model in layout.models]
     if not layout.roles.model_names:
-        return [model.name for model in layout.models]
+        return own
     if len(layout.models) == 1:
         return cases.models
-    return [f"{name} ({model.name})" for model in layout.models for name in cases.models]
+    return [f"{name} ({each})" for each in own for name in cases.models]

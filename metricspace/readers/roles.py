@@ -87,6 +87,7 @@ def with_label(
         return roles
     free = [column for column in roles.free if column in table.borrowed or not table.borrowed]
     named = [c for c in free if c in names.LABEL and not kind_of(table, c).is_fractional]
+    named = [column for column in named if not _is_a_class(table, column, named)]
     candidates = _distinct(table, named or _unnamed_labels(table, free, roles, options, known))
     if len(candidates) == 1:
         return roles.claiming("label", candidates[0])
@@ -115,6 +116,12 @@ def says_output(column: str) -> bool:
         or names.PROBABILITY_WORD.occur_in(column)
         or names.mentions_learner(column)
     )
+
+
+def _is_a_class(table: Table, column: str, labels: list[str]) -> bool:
+    """Whether it is named after another column's class, as "Y" is beside a label of letters."""
+    found = (find_classes(table, other) for other in labels if other != column)
+    return any(each and len(each.names) > FEW_CLASSES and column in each.names for each in found)
 
 
 def _as_told(table: Table, options: ReadingOptions, known: KnownRows | None) -> Roles:
@@ -202,9 +209,9 @@ def _unnamed_labels(
     for column in free:
         if says_output(column) or names.RUN_WORD.occur_in(column):
             continue
-        classes = find_classes(table, column, FEW_CLASSES)
-        is_few = classes and 0 < len(classes.names) <= max(2, len(table) // 3)
-        if classes and is_few and not kind_of(table, column).is_fractional:
+        is_possible = not kind_of(table, column).is_fractional
+        classes = find_classes(table, column, FEW_CLASSES) if is_possible else None
+        if classes and 0 < len(classes.names) <= max(2, len(table) // 3):
             found[column] = classes
     varied = {column: classes for column, classes in found.items() if len(classes.names) > 1}
     positive = options.positive or (known.positive if known else None)

@@ -13,6 +13,7 @@ from metricspace.readers.predicted_class import (
     sampled_calls,
 )
 from metricspace.readers.roles import SINGLE_ROLES, Roles, says_output
+from metricspace.readers.table import Table
 from metricspace.wording import Caution, listed, quoted
 
 _MOST_CHECKED = 60
@@ -29,14 +30,10 @@ def unused_notices(
 ) -> list[str]:
     """List them, as a warning if one could be the truth or a model."""
     table = evidence.table
-    used = {getattr(roles, role) for role in (*SINGLE_ROLES, "index", "key")}
-    used.update(roles.weights, roles.slices, roles.settings, features)
-    used.update(column for model in models for column in (model.column, *model.companions))
-    unused = [column for column in table.names if column not in used]
-    if not unused:
+    used = [column for model in models for column in (model.column, *model.companions)]
+    if not (unused := unused_columns(table, roles, [*used, *features])):
         return []
-    verb = "column {} was" if len(unused) == 1 else "columns {} were"
-    notice = f"The {verb.format(listed(unused, most=30))} not used."
+    notice = unused_notice(unused)
 
     # What the user has named or left out is in no doubt.
     in_sets = {column for each in target.class_columns for column in each.columns}
@@ -63,13 +60,27 @@ def unused_notices(
     if rivals:
         notice += f" {listed(rivals)} could be a model's scores."
     notices = [Caution(notice, "label" if truths else "score") if truths or rivals else notice]
-    for column in unused:
-        if column in names.SUBJECT and not roles.group and table.text(column).duplicated().any():
-            notices.append(
-                f"{quoted(column)} repeats. If such rows belong together, name it with --group, "
-                "or intervals will be too narrow."
-            )
-    return notices
+    return notices + ungrouped_notices(table, roles, unused)
+
+
+def unused_columns(table: Table, roles: Roles, others_used: list[str]) -> list[str]:
+    used = {getattr(roles, role) for role in (*SINGLE_ROLES, "index", "key")}
+    used.update(roles.weights, roles.slices, roles.settings, others_used)
+    return [column for column in table.names if column not in used]
+
+
+def unused_notice(unused: list[str]) -> str:
+    verb = "column {} was" if len(unused) == 1 else "columns {} were"
+    return f"The {verb.format(listed(unused, most=30))} not used."
+
+
+def ungrouped_notices(table: Table, roles: Roles, unused: list[str]) -> list[str]:
+    return [
+        f"{quoted(column)} repeats. If such rows belong together, name it with --group, "
+        "or intervals will be too narrow."
+        for column in unused
+        if column in names.SUBJECT and not roles.group and table.text(column).duplicated().any()
+    ]
 
 
 def _is_own_prediction(

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metricspace.errors import InputError
+from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.readers import names
 from metricspace.readers.cells import MISSING_NUMBER
 from metricspace.readers.kinds import kind_of
-from metricspace.readers.labels import MOST_CLASSES
 from metricspace.readers.limits import Limits
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.table import Table

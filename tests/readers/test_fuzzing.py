@@ -83,9 +83,11 @@ def try_reading(folder, make, seed):
         loaded = load_with_labels(path, options, labels_path=chance.choice([None] * 4 + [labels]))
         file = read_predictions(*loaded, known)
         aligned = align(file, known, options.drop_missing) if known else as_new_problem(file)
-        assert np.isfinite(file.scores).all()
-        assert file.scores.shape == (len(set(file.names)), len(file.rows))
-        assert len(aligned.cases["test"]) == len(aligned.labels("test"))
+        # A model of many classes may give no more than its call.
+        given = ~np.isnan(file.scores).all(axis=1) if file.classes else np.isfinite(file.scores)
+        assert given.all()
+        assert given.shape == (len(set(file.names)), len(file.rows))
+        assert len(aligned.cases["test"]) == (aligned.rows["split"] == "test").sum()
         return True
     return False
 

@@ -59,7 +59,7 @@ def check_columns(
     # Without ids, a column of labels is the only check that these are the problem's rows.
     others = [each for each in roles.free if roles.id and each not in names.LABEL]
     told = replace(options, score=(_NO_SCORE,), ignore=(*options.ignore, *others))
-    no_score = pa.chunked_array([np.full(len(table), 0.5)])
+    no_score = pa.chunked_array([pa.repeat(known.classes[0] if known.classes else 0.5, len(table))])
     table = replace(table, columns={**table.columns, _NO_SCORE: no_score})
     file = read_predictions(table, told, known, limits)
     alignment = align(file, known, drop_missing=True)
@@ -78,7 +78,8 @@ def holds_only_columns(
     if options.score or not (options.weight or options.slice):
         return False
     roles = find_roles(table, options, known_rows(explorer, problem))
-    return all(each in names.LABEL and table.text(each).nunique() <= 2 for each in roles.free)
+    most = len(problem.classes) or 2
+    return all(each in names.LABEL and table.text(each).nunique() <= most for each in roles.free)
 
 
 def columns_of(

@@ -17,8 +17,8 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
     rows = explorer.rows_as_of(problem)
     if problem.is_study:
         features = tuple(column for column in rows if column not in NOT_FEATURES)
-        # A study's rows are handed out with the labels 0 and 1.
-        return KnownRows(name, rows.filter(NOT_FEATURES), "1", features)
+        # A study's rows are handed out with the labels 0 and 1, or with the names of many classes.
+        return KnownRows(name, rows.filter(NOT_FEATURES), "1", features, classes=problem.classes)
     return KnownRows(
         name,
         rows.filter(ROW_COLUMNS),
@@ -26,5 +26,6 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
         is_uploaded=True,
         weight=problem.weight,
         takes_weights=not problem.weight,
+        classes=problem.classes,
         settled=(*problem.slices, *problem.spare_weights, *problem.declined_weights),
     )

@@ -12,16 +12,16 @@ from metricspace.explorer.adding.known_rows import known_rows
 from metricspace.explorer.adding.uploads import check_upload
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.plausibility import score_notices
-from metricspace.metrics.rows import Size
+from metricspace.metrics.rows import Size, in_rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
 from metricspace.readers.corrections import ColumnRole, describe_columns
 from metricspace.readers.evidence import Evidence
 from metricspace.readers.ids import positions_in, read_ids
 from metricspace.readers.labels import read_classes
-from metricspace.readers.layout import find_target
+from metricspace.readers.layout import Layout, find_layout, find_target
 from metricspace.readers.limits import Limits
 from metricspace.readers.model_columns import find_model_columns
+from metricspace.readers.multiclass.layout import ClassLayout
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from metricspace.readers.predictions import read_predictions
 from metricspace.readers.questions import NoLabelsError, Question
@@ -37,7 +37,9 @@ class Preview:
     classes: tuple[str, ...] = ()  # none without a label column
     positive: str = ""
     refusal: MetricSpaceError | None = None  # with one, there is nothing below
-    aucs: dict[str, float] = field(default_factory=dict)  # by model, on the test rows
+    scores: dict[str, float] = field(default_factory=dict)  # test AUC, or for many classes ACC
+    many_classes: int = 0  # how many are scored, if none is the positive one
+    levels: int = 0  # of their hierarchy, if any
     rows: dict[str, int] = field(default_factory=dict)  # by split
     positives: int = 0  # among the test rows
     notices: list[str] = field(default_factory=list)
@@ -73,6 +75,7 @@ def preview_predictions(
     problem: Problem | str,
     options: ReadingOptions,
     limits: Limits,
+    hierarchy: Table | None = None,
 ) -> Preview:
     try:
         if isinstance(problem, Problem) and holds_only_columns(explorer, table, problem, options):
@@ -83,7 +86,7 @@ def preview_predictions(
                 how_read=only.how_read,
                 only_columns=(*only.weights, *only.slices),
             )
-        upload = check_upload(explorer, table, problem, options, limits)
+        upload = check_upload(explorer, table, problem, options, limits, hierarchy)
         scored, frame = replace(upload.problem, slices=()), upload.alignment.rows
         for name, weights in upload.columns.weights.items():
             frame = frame.assign(weight=weights)
@@ -98,24 +101,33 @@ def preview_predictions(
         ]
         return replace(so_far, columns=columns, refusal=refusal)
     file, cases = upload.file, upload.alignment.cases
-    layout, labels = file.layout, upload.alignment.labels("test")
-    test_scores = file.scores[:, cases["test"]]
+    layout, test_scores = file.layout, in_rows(file.scores, cases["test"])
     rows, rules = scored.rows_of(frame, "test"), scored.rules
-    aucs = score_models(rows, test_scores, [STANDARD["AUC"]], rules).values[:, 0].tolist()
+    metric = scored.task.standard["ACC" if file.classes else "AUC"]  # calls alone have no AUC
+    found = score_models(rows, test_scores, [metric], rules)
+    scores = found.values[:, 0].tolist()
     return Preview(
         describe_columns(table, layout.roles, layout.models),
         table.head(PREVIEW_ROWS),
-        layout.target.classes.names if layout.labels else (),
-        layout.target.name,
-        aucs=dict(zip(file.names, aucs, strict=True)),
+        _class_choices(layout),
+        file.positive,
+        scores=dict(zip(file.names, scores, strict=True)),
+        many_classes=len(file.classes),
+        levels=max(map(len, rules.hierarchy), default=-1) + 1,
         rows={split: len(each) for split, each in cases.items()},
-        positives=int(labels.sum()),
+        positives=0 if file.classes else rows.positives,
         notices=upload.notices
-        + score_notices(rows, test_scores, file.names, aucs, rules, layout.target.name),
+        + score_notices(rows, test_scores, file.names, scores, rules, file.positive, found),
         how_read=upload.alignment.how_read,
         weighting=scored.weighting,
         unanswered_weights=file.unanswered_weights,
     )
+
+
+def _class_choices(layout: Layout | ClassLayout) -> tuple[str, ...]:
+    if layout.targets is None:
+        return ()
+    return layout.classes if isinstance(layout, ClassLayout) else layout.target.classes.names
 
 
 def likely_problems(
@@ -178,6 +190,11 @@ def _as_far_as_understood(
     positive = ""
     with suppress(MetricSpaceError):
         known = None if isinstance(problem, str) else known_rows(explorer, problem)
+    with suppress(InputError):
+        if isinstance(layout := find_layout(table, options, known), ClassLayout):
+            columns = describe_columns(table, layout.roles, layout.models)
+            head, count = table.head(PREVIEW_ROWS), len(layout.classes)
+            return Preview(columns, head, _class_choices(layout), many_classes=count)
     with suppress(InputError):
         roles = find_roles(table, options, known)
         roles = with_label(table, roles, options, known)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
@@ -22,7 +21,10 @@ from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
 from metricspace.explorer.problem_settings import NO_COLUMNS, NewColumns, change_settings, why_fixed
 from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.rows import in_rows
+from metricspace.metrics.task import require_no_threshold
 from metricspace.readers.alignment import Alignment, align, as_new_problem
+from metricspace.readers.hierarchy_file import load_hierarchy, read_hierarchy
 from metricspace.readers.known_rows import KnownRows
 from metricspace.readers.limits import DEFAULT_LIMITS, Limits
 from metricspace.readers.options import NO_OPTIONS, ReadingOptions
@@ -63,6 +65,8 @@ def add_predictions(
     filename: str | None = None,
     labels_path: Path | None = None,
     labels_filename: str | None = None,
+    hierarchy_path: Path | None = None,
+    hierarchy_filename: str | None = None,
     name: str | None = None,
     learner: str | None = None,
     note: str = "",
@@ -90,14 +94,15 @@ def add_predictions(
             labels_filename=labels_filename,
             limits=limits,
         )
+        hierarchy = load_hierarchy(hierarchy_path, hierarchy_filename, limits)
         report(0.15, "Checking the rows")
         target = _target(explorer, problem, table, told, limits)
         if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
-            _require_same_settings(target, told)
+            _require_same_settings(target, told, hierarchy)
             only = check_columns(explorer, table, target, told, limits)
             done = change_settings(explorer, target, {}, only, report)
             return Added(target.id, [], done, only.how_read)
-        upload = check_upload(explorer, table, target, told, limits)
+        upload = check_upload(explorer, table, target, told, limits, hierarchy)
         # A large file's text need not be held, even by Arrow's pool, while its models are scored.
         del table
         pa.default_memory_pool().release_unused()
@@ -140,18 +145,19 @@ def check_upload(
     problem: Problem | str,
     options: ReadingOptions,
     limits: Limits,
+    hierarchy: Table | None = None,
 ) -> CheckedUpload:
     """`problem` is one to join, or the name of a new one."""
     if isinstance(problem, str):
         file = read_predictions(table, options, limits=limits)
         alignment = as_new_problem(file)
         new = replace(
-            problem_from_file(problem, file, alignment, options),
+            problem_from_file(problem, file, alignment, options, hierarchy),
             description=f"Predictions first added from {file.origin.source}.",
         )
         return CheckedUpload(new, True, file, alignment, [*file.notices, *alignment.notices])
 
-    _require_same_settings(problem, options)
+    _require_same_settings(problem, options, hierarchy)
     known = known_rows(explorer, problem)
     file, alignment = _read_for(known, table, options, limits)
     weight = "" if problem.weight else file.layout.roles.weight
@@ -199,11 +205,17 @@ def model_names(file: PredictionFile, name: str | None) -> list[str]:
 
 
 def file_stem(filename: str) -> str:
-    ending = r"(\.(csv|tsv|txt|dat|parquet|pq|xlsx|jsonl?|ndjson))?(\.gz|\.zip)?$"
+    ending = r"(\.(csv|tsv|txt|dat|parquet|pq|xlsx|jsonl?|ndjson|np[yz]))?(\.gz|\.zip)?$"
     return re.sub(ending, "", filename, count=1, flags=re.IGNORECASE).strip() or "Predictions"
 
 
-def _require_same_settings(problem: Problem, options: ReadingOptions) -> None:
+def _require_same_settings(
+    problem: Problem, options: ReadingOptions, hierarchy: Table | None
+) -> None:
+    require_no_threshold(problem.classes, options.rules, options.prevalence)
+    if hierarchy and read_hierarchy(hierarchy, problem.classes) != problem.rules.hierarchy:
+        present = "another hierarchy" if problem.rules.hierarchy else "no hierarchy"
+        raise _other_setting(problem, present, f"the one in {hierarchy.source}")
     for what, told, kept in (
         ("threshold", options.threshold, problem.rules.cut),
         ("top fraction", options.top, problem.rules.top),
@@ -252,7 +264,7 @@ def _store(
     models: list[NewModel] = []
     for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
         report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
-        predictions = {split: _in_order(scores, cases) for split, cases in alignment.cases.items()}
+        predictions = {split: in_rows(scores, cases) for split, cases in alignment.cases.items()}
         models.append(scored_model(name, "upload", predictions, rows, problem.rules, **described))
 
     report(0.8, "Storing")
@@ -263,9 +275,9 @@ def _store(
             problem.id, models, settings_version=problem.settings_version
         )
     aucs = [model.scores["test"]["AUC"] for model in models]
-    tested = (_in_order(scores, alignment.cases["test"]) for scores in upload.file.scores)
+    tested = (in_rows(scores, alignment.cases["test"]) for scores in upload.file.scores)
     notices = upload.notices + score_notices(
-        rows["test"], tested, names, aucs, problem.rules, upload.file.layout.target.name
+        rows["test"], tested, names, aucs, problem.rules, upload.file.positive
     )
     stored = explorer.catalog.problem(problem_of(ids[0]))
     if is_lone(stored):
@@ -274,8 +286,3 @@ def _store(
             "bundled ones on the skill scaling, where position also reflects how hard it is."
         )
     return Added(stored.id, ids, notices, alignment.how_read)
-
-
-def _in_order(scores: np.ndarray, cases: np.ndarray) -> np.ndarray:
-    """No copy where the file is in the problem's order already, as most are."""
-    return scores if np.array_equal(cases, np.arange(len(scores))) else scores[cases]

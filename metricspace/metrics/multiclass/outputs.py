@@ -39,14 +39,14 @@ Output = ScoreOutput | CallOutput
 
 
 def every_class(
-    labels: Sequence[str], scored: Iterable[Sequence[str]], called: Iterable[str]
+    labels: Sequence[str], scored: Iterable[Sequence[str]], called: Sequence[str]
 ) -> list[str]:
     """List the classes that have a row, a column or a call, sorted, and spelled as the labels are.
 
-    Labels that differ only in their spelling are one class, unless each has a column.
+    Labels that differ only in their spelling are one class, unless each has a column or a call.
     """
     classes: list[str] = []
-    for names in scored:
+    for names in [*scored, sorted(set(labels).intersection(called))]:
         classes += ClassIndex(classes).lacking(names)
     index, respelled = ClassIndex(classes), {}
     for label in sorted(labels, reverse=True):
@@ -59,6 +59,16 @@ def every_class(
     if len(classes) > MOST_CLASSES:
         raise TooLargeError(f"There are {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
     return in_order(classes)
+
+
+def merging_notices(labels: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """Say which labels were taken for one class."""
+    places = places_of(labels, classes)
+    merged = [name for name, at in zip(labels, places, strict=True) if (places == at).sum() > 1]
+    merged.sort(key=class_key)
+    return [f"Labels that are spelled alike were taken for one class: {listed(merged)}."] * bool(
+        merged
+    )
 
 
 def places_of(names: Iterable[str], classes: Sequence[str]) -> Counts:

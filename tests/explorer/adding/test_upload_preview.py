@@ -78,12 +78,12 @@ def test_the_number_of_rows_alone_chooses_no_problem(explorer, likely):
 def test_the_prediction_samples_are_real_models(explorer, loaded):
     adult = explorer.catalog.problem("adult")
     one = loaded(sample_table(explorer, "adult-boosted-trees.csv"))
-    (auc,) = preview_predictions(explorer, one, adult, NO_OPTIONS, Limits()).aucs.values()
+    (auc,) = preview_predictions(explorer, one, adult, NO_OPTIONS, Limits()).scores.values()
     assert (explorer.catalog.table("adult").test["AUC"] - auc).abs().min() < 1e-4
 
     own = loaded(sample_table(explorer, "gamma-rays.csv"))
     preview = preview_predictions(explorer, own, "New", NO_OPTIONS, Limits())
-    assert (len(preview.aucs), preview.rows) == (12, {"validation": 1000, "test": 3000})
+    assert (len(preview.scores), preview.rows) == (12, {"validation": 1000, "test": 3000})
     assert preview.notices == []
 
 

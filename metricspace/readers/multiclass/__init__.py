@@ -1,0 +1,1 @@
+"""Prediction files with three or more classes, none of which is the positive one."""

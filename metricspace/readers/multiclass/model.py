@@ -1,0 +1,57 @@
+"""Where in a table one model of many classes is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from metricspace.readers import names
+from metricspace.readers.labels import Classes
+
+_GENERIC = names.Names("y class label raw log output outputs out distribution decision function")
+
+
+@dataclass(frozen=True, eq=False)
+class ClassModel:
+    """A column a class; or else a column of calls, perhaps with one of confidence."""
+
+    title: str  # what its columns' names share
+    by_class: Mapping[str, str] = field(default_factory=dict)
+    are_logits: bool = False
+    is_probability: bool = False
+    is_order_guessed: bool = False  # its columns have numbers that are not the labels
+    is_order_told: bool = False
+    called: str = ""
+    calls: Classes | None = None
+    confidence: str = ""
+
+    @property
+    def name(self) -> str:
+        return own_words(self.title) or self.title or "model"
+
+    @property
+    def is_nameless(self) -> bool:
+        return not own_words(self.title)
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.calls.names if self.calls else list(self.by_class)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.by_class.values(), *filter(None, [self.called, self.confidence])]
+
+
+def own_words(title: str) -> str:
+    """Keep what says whose columns these are: "rf" of "rf_pred_proba"."""
+    pieces = names.pieces_of(title)
+    own = [n for n, piece in enumerate(pieces) if piece[0].isalnum() and not _is_generic(piece)]
+    if not own:
+        return ""
+    kept = "".join(pieces[own[0] : own[-1] + 1])
+    return kept + ")" * (kept.count("(") - kept.count(")"))
+
+
+def _is_generic(piece: str) -> bool:
+    return all(
+        word in names.SCORE_WORD or word in names.PREDICTION_WORD or word in _GENERIC
+        for word in names.words_of(piece)
+    )
