@@ -14,9 +14,9 @@ from metricspace.plots.base import template
 from metricspace.server.context import app_url, current_settings, current_user
 
 NAVIGATION = {
-    "Understand metrics": ("/", "/correlations", "/choose", "/findings", "/metrics"),
+    "Study metrics": ("/", "/correlations", "/choose", "/findings", "/metrics"),
     "Inspect models": ("/upload", "/models", "/learners", "/curves", "/errors"),
-    "Decide what to ship": ("/select", "/compare", "/ensemble"),
+    "Ship a model": ("/select", "/compare", "/ensemble"),
 }
 THEME = {
     "primaryColor": "blue",
