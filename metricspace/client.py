@@ -11,12 +11,17 @@ from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from metricspace import client_tables as tables
 from metricspace import errors
-from metricspace.client_tables import as_parquet, prediction_table, slice_columns, with_slices
-from metricspace.metrics.inputs import as_frame, in_other_order
+from metricspace.metrics.class_inputs import Inputs
+from metricspace.metrics.inputs import as_frame, has_many_classes, in_other_order, to_pandas
+from metricspace.metrics.multiclass.hierarchy import as_paths
+from metricspace.metrics.multiclass.spelling import in_order
+from metricspace.readers.options import ReadingOptions
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +78,8 @@ class Client:
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         columns: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
+        classes: ArrayLike | None = None,
+        hierarchy: Any = None,
         **fields: object,
     ) -> dict[str, Any]:
         """Score, store and place one or more models.
@@ -83,11 +90,17 @@ class Client:
             A problem's id or name. A new name makes a new problem.
         predictions : array-like, DataFrame, dict or path
             One model's scores or its `predict_proba`, a dict of those by name, a rows × models
-            array, or a pandas or Polars table or a file with columns as in any upload.
+            array, or a pandas or Polars table or a file with columns as in any upload. With
+            many classes, a model may give its calls in place of a column a class.
         labels, ids, splits, folds, groups, sample_weight : array-like, optional
             Further columns, matched by position.
         columns : DataFrame or dict, optional
             Columns to keep with the problem and slice by, matched by position.
+        classes : array-like, optional
+            The class of each column, if there are more than two. The default is the sorted labels,
+            or without labels the problem's classes.
+        hierarchy : dict, DataFrame or path, optional
+            How a new problem's classes are grouped, as for `evaluate`.
         **fields
             `name`, `learner`, `note`, and reading options such as `positive` or `prevalence`.
 
@@ -107,23 +120,40 @@ class Client:
         given = {"label": labels, "id": ids, "split": splits, "fold": folds, "group": groups}
         given["weight"] = sample_weight
         roles = {role: values for role, values in given.items() if values is not None}
+        if classes is not None:
+            fields["classes"] = classes = ReadingOptions(classes=classes).classes
+        files = {} if hierarchy is None else {"hierarchy": hierarchy}
+        if not isinstance(hierarchy, str | PathLike | None):
+            files["hierarchy"] = tables.hierarchy_table(hierarchy)
         if isinstance(predictions, str | PathLike):
             if roles or columns is not None:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
-            return self._send(problem, "models", predictions, fields)
-        table = prediction_table(predictions, roles, fields.get("positive"))
-        slices = slice_columns(columns)
-        table, names = with_slices(table, slices, roles)
+            return self._send(problem, "models", predictions, fields, **files)
+        found = self._of_many_classes(problem, predictions, labels, classes, fields.get("positive"))
+        if found:
+            table = tables.with_roles(pd.DataFrame(index=range(found.scores.shape[-1])), roles)
+        else:
+            table = tables.prediction_table(predictions, roles, fields.get("positive"))
+        slices = tables.slice_columns(columns)
+        table, names = tables.with_slices(table, slices, roles)
         if slices:
             fields["slice"] = [*_as_fields(fields).get("slice", []), *slices]
-        if isinstance(predictions, Mapping):  # each is a model, whatever it is called
+        if found:
+            is_named = isinstance(predictions, Mapping) or len(found.names) > 1
+            table = tables.with_models(table, found, is_named)
+            names |= {"model": tables.MODEL} if is_named else {}
+            # The columns are named by now, so only the classes themselves are news.
+            fields["classes"] = classes and in_order(found.classes)
+            for notice in found.notices:
+                log.warning("%s", notice)
+        elif isinstance(predictions, Mapping):  # each is a model, whatever it is called
             fields = {"score": list(predictions)} | fields
         if in_other_order(predictions, dict(enumerate([*roles.values(), *slices.values()]))):
             log.warning(
                 "The arguments have the same index in different orders, and were paired by "
                 "position. To pair them by index, reorder them with .loc."
             )
-        return self._send(problem, "models", table, names | fields)
+        return self._send(problem, "models", table, names | fields, **files)
 
     def import_scores(
         self,
@@ -198,7 +228,7 @@ class Client:
             table = table.reset_index(drop=table.index.name in (None, *table))
         return self._finish(self._send(problem, "columns", table, fields))
 
-    def change_settings(self, problem: str, **settings: float | str | None) -> dict[str, Any]:
+    def change_settings(self, problem: str, **settings: Any) -> dict[str, Any]:
         """Change a problem's settings, and wait until its models are scored again: all, or none.
 
         Parameters
@@ -206,8 +236,9 @@ class Client:
         problem : str
             A problem's id or name.
         **settings
-            `threshold`, `top`, `prevalence`, and `weight`, which names a stored column. None is
-            the default: no weights, no prevalence, the usual threshold.
+            `threshold`, `top`, `prevalence`, and `weight`, which names a stored column; and
+            `hierarchy`, as for `add`. None is the default: no weights, no prevalence, the usual
+            threshold.
 
         Returns
         -------
@@ -221,7 +252,16 @@ class Client:
         >>> client.change_settings("clinic", prevalence=0.02)["prevalence"]
         0.02
         """
-        texts = {name: None if each is None else str(each) for name, each in settings.items()}
+        texts: dict[str, Any] = {
+            name: None if each is None else str(each) for name, each in settings.items()
+        }
+        if (given := settings.get("hierarchy")) is not None:
+            from metricspace.evaluation.from_files import hierarchy_from  # slow to import
+
+            if (classes := self._classes_of(problem)) is not None:
+                texts["hierarchy"] = as_paths(hierarchy_from(given, classes), classes)
+            else:
+                raise errors.NotFoundError(f'There is no problem "{problem}".')
         job = self._request("PATCH", f"problems/{_part(problem)}/settings", json=texts).json()
         return self._finish(job)
 
@@ -231,7 +271,8 @@ class Client:
         Returns
         -------
         list of dict
-            Each has "id", "name", "models", "origin", "splits", and its settings.
+            Each has "id", "name", "models", "origin", "splits", "classes" if it has more than
+            two, and its settings.
 
         Examples
         --------
@@ -325,7 +366,8 @@ class Client:
         Returns
         -------
         pandas.DataFrame
-            `id`, `split`, any `fold`, `group` and `weight`, `label` and `score`.
+            `id`, `split`, any `fold`, `group` and `weight`, `label` and `score`. With many classes,
+            `score_<class>` for each; or `predicted`, and any `confidence`.
 
         Examples
         --------
@@ -335,6 +377,31 @@ class Client:
         [0.1, 0.7, 0.4, 0.8]
         """
         return self._table(f"models/{_part(model_id)}/predictions.csv")
+
+    def confusion(self, model_id: str, *, level: int | None = None) -> dict[str, Any]:
+        """Count a model's calls of each class, as `Evaluation.confusion` does.
+
+        Parameters
+        ----------
+        model_id : str
+            The model's id.
+        level : int, optional
+            Fold the classes to this level of their hierarchy, where 1 is the top.
+
+        Returns
+        -------
+        dict
+            "matrix", of true × predicted classes; "classes", with the precision, recall and F1 of
+            each; "worst", the commonest mistakes; and "summary".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> added = client.add("pets", ["cat", "dog", "dog"], labels=["cat", "dog", "fish"])
+        >>> client.confusion(added["models"][0]["id"])["matrix"]
+        [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
+        """
+        return self._get(f"models/{_part(model_id)}/confusion", level=level)
 
     def update(self, model_id: str, **changes: str) -> dict[str, Any]:
         """Edit an added model.
@@ -496,7 +563,7 @@ class Client:
             What the candidate `a` must be shown to be on every metric, against the baseline `b`.
         margin : float, optional
             How much better it must be, or worse it may be, in each metric's own units. Default: 0.
-        calibration : {"platt", "isotonic"}, optional
+        calibration : {"platt", "isotonic", "temperature"}, optional
             Calibrate an uploaded problem's models first.
 
         Returns
@@ -558,6 +625,33 @@ class Client:
         """
         return self._get("slices", problem=problem, by=by, metrics=metrics, model=models)
 
+    def _of_many_classes(
+        self, problem: str, predictions: object, labels: Any, classes: Any, positive: object
+    ) -> Inputs | None:
+        """Read arrays if they are of many classes. A table is left for the server to read."""
+        given = to_pandas(predictions)
+        has_ids = isinstance(given, pd.Series) and given.index.name is not None
+        if positive is not None or has_ids or isinstance(given, pd.DataFrame):
+            return None
+        if classes:
+            return tables.class_models(given, labels, classes)
+        if labels is None:
+            stored = self._classes_of(problem)
+            return tables.class_models(given, None, stored) if stored else None
+        # A problem of one class against the rest has its positive class already.
+        if _has_many_classes(labels) and self._classes_of(problem) != []:
+            return tables.class_models(given, labels, None)
+        return None
+
+    def _classes_of(self, problem: str) -> list[str] | None:
+        """Get a problem's classes, of which one of two lists none. None if it does not exist."""
+        own = [
+            each
+            for each in self.problems()
+            if problem.strip().casefold() in (each["id"], each["name"].casefold())
+        ]
+        return own[0].get("classes", []) if own else None
+
     def _finish(self, job: dict[str, Any]) -> dict[str, Any]:
         """Wait for a job, and give the problem that it changed."""
         while job["state"] == "running":
@@ -588,15 +682,18 @@ class Client:
         kind: str,
         table: pd.DataFrame | str | PathLike[str],
         fields: Mapping[str, object],
+        **others: pd.DataFrame | str | PathLike[str],
     ) -> dict[str, Any]:
-        file: tuple[str, IO[bytes]]
+        files: dict[str, tuple[str, IO[bytes]]] = {}
+        titles = {"file": "predictions" if kind == "models" else "table"}
         with ExitStack() as stack:
-            if isinstance(table, pd.DataFrame):
-                file = ("predictions" if kind == "models" else "table", as_parquet(table))
-            else:
-                file = (Path(table).name, stack.enter_context(Path(table).open("rb")))
+            for field, each in {"file": table, **others}.items():
+                if isinstance(each, pd.DataFrame):
+                    files[field] = titles.get(field, field), tables.as_parquet(each)
+                else:
+                    files[field] = Path(each).name, stack.enter_context(Path(each).open("rb"))
             path = f"problems/{_part(problem)}/{kind}"
-            response = self._request("POST", path, files={"file": file}, data=_as_fields(fields))
+            response = self._request("POST", path, files=files, data=_as_fields(fields))
         answer = response.json()
         for notice in answer["notices"] if kind != "columns" else ():  # a job's come at its end
             log.warning("%s", notice)
@@ -614,6 +711,13 @@ class Client:
         unexpected = f"{url} answered {response.status_code}, and not as Metric Space's API does."
         message = response.json().get("error", unexpected) if "json" in media_type else unexpected
         raise _ERRORS.get(response.status_code, errors.MetricSpaceError)(message)
+
+
+def _has_many_classes(labels: object) -> bool:
+    """Gaps are left for the server, which may be told to drop them."""
+    values = np.ravel(to_pandas(labels))
+    given = values[pd.notna(values)]
+    return len(pd.unique(given)) > 2 and has_many_classes(given)
 
 
 def _part(text: str) -> str:

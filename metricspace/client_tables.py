@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 
 from metricspace.errors import InputError
+from metricspace.metrics.class_inputs import Inputs, as_class_scores, as_inputs, edges_of
 from metricspace.metrics.inputs import as_frame, as_models, to_pandas
+from metricspace.metrics.multiclass.columns import as_columns
+
+MODEL = "model (given)"
 
 
 def prediction_table(
@@ -30,6 +34,41 @@ def prediction_table(
         names = ["score"] if scores.ndim == 1 else [f"model {n + 1}" for n in range(len(scores.T))]
         table = pd.DataFrame(scores, columns=names)
 
+    return with_roles(table, columns)
+
+
+def class_models(predictions: object, labels: object, classes: object) -> Inputs:
+    """Read arrays of many classes as `evaluate` does."""
+    if labels is None:
+        return as_class_scores(predictions, classes)
+    return as_inputs(labels, predictions, classes=classes)
+
+
+def with_models(cases: pd.DataFrame, found: Inputs, is_named: bool) -> pd.DataFrame:
+    """Repeat the cases for each model of many classes. A long table keeps any name exactly."""
+    parts = [as_columns(scores, found.classes) for scores in found.scores]
+    if clashing := [name for name in cases if any(name in part for part in parts)]:
+        raise InputError(f'Both the predictions and columns have "{clashing[0]}". Rename one.')
+    parts = [cases.join(part) for part in parts]
+    if is_named:
+        parts = [p.assign(**{MODEL: name}) for name, p in zip(found.names, parts, strict=True)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def hierarchy_table(given: object) -> pd.DataFrame:
+    """Make a table of any hierarchy in memory."""
+    given = to_pandas(given)
+    if isinstance(given, pd.DataFrame):
+        return given
+    if isinstance(given, list):
+        # Empty steps are passed over, so the classes can share the last column.
+        depth = max(map(len, given), default=0)
+        rows = [[*path[:-1], *[""] * (depth - len(path)), *path[-1:]] for path in given]
+        return pd.DataFrame(rows).add_prefix("level ")
+    return pd.DataFrame(edges_of(given), columns=["child", "parent"])
+
+
+def with_roles(table: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
     arrays = {role: np.ravel(to_pandas(values)) for role, values in columns.items()}
     for role, values in arrays.items():
         if len(values) != len(table):
@@ -67,13 +106,18 @@ def with_slices(
 
 
 def as_parquet(table: pd.DataFrame) -> io.BytesIO:
-    """Parquet keeps every bit of a score. A column of mixed objects goes as text."""
+    """Parquet keeps every bit of a score. A column of objects goes as text, unless of vectors."""
     table = table.rename(columns=str)
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()][0]
         raise InputError(f'Two columns are named "{repeated}". Rename one.')
     mixed = [name for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)]
+    mixed = [name for name in mixed if not all(map(_is_vector, table[name]))]
     return io.BytesIO(table.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False))
+
+
+def _is_vector(cell: object) -> bool:
+    return isinstance(cell, np.ndarray) and cell.ndim == 1 and cell.dtype.kind == "f"
 
 
 def _scores(predictions: object, labels: object, positive: object) -> np.ndarray:

@@ -10,9 +10,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
-from metricspace import Client
+from metricspace import Client, evaluate
 from metricspace.errors import ForbiddenError, InputError, NotFoundError
 from tests.live_server import free_port, serving
+from tests.many_classes import CLASSES, class_probabilities, class_rows
 
 TOKEN = "a-token-for-the-client-tests"
 FEATURES = np.random.default_rng(0).normal(size=(200, 3))
@@ -181,3 +182,38 @@ def test_weights_slices_and_settings_from_arrays(client):
     assert client.data("w", "test")["site"].tolist() == list(ids % 3)
     with pytest.raises(InputError, match=r"0.02 for 2%"):
         client.change_settings("w", prevalence=2)
+
+
+ROWS = class_rows(120)
+SPECIES, PROBA = np.array(CLASSES)[ROWS.targets], class_probabilities(ROWS).T
+CALLS = np.array(CLASSES)[PROBA.argmax(axis=1)]
+
+
+def test_many_classes_from_arrays(client):
+    sure = pd.DataFrame({"call": CALLS, "p": PROBA.max(axis=1)})
+    models = {"log prob model": PROBA, "calls": CALLS, "sure": sure}
+    tree = {"animal": ["cat", "dog", "fox"], "plant": ["oak", "rose"]}
+    more = {"hierarchy": tree, "sample_weight": 1 + ROWS.targets, "columns": {"site": CALLS}}
+    added = client.add("zoo", models, labels=SPECIES, **more)["models"]
+    expected = evaluate(SPECIES, models, **more).scores(["ACC", "ECE", "MXE", "DST"]).table
+    found = pd.DataFrame({each["name"]: each["scores"] for each in added}, dtype=float).T
+    assert found.loc[list(models), expected.columns].to_numpy() == pytest.approx(
+        expected.to_numpy(), nan_ok=True
+    )
+
+    vectors = pd.DataFrame({"probs": list(PROBA)})
+    for given, classes in ((PROBA, None), (PROBA[:, ::-1], CLASSES[::-1]), (vectors, None)):
+        (again,) = client.add("zoo", given, classes=classes)["models"]
+        assert again["scores"] == pytest.approx(added[0]["scores"])
+    assert client.predictions(again["id"]).filter(like="score_").to_numpy() == pytest.approx(PROBA)
+
+    paths = pd.DataFrame({"kind": ["pet", "pet", "wild", "wild", "wild"], "class": CLASSES})
+    assert client.change_settings("zoo", hierarchy=paths)["hierarchy"] == paths.to_numpy().tolist()
+    folded = client.confusion(again["id"], level=1)
+    assert [each["class"] for each in folded["classes"]] == ["pet", "wild"]
+
+
+def test_one_class_against_the_rest_keeps_its_positive_class(client):
+    client.add("foxes", PROBA, labels=SPECIES, positive="fox")
+    added = client.add("foxes", PROBA[:, 2], labels=SPECIES, name="b")
+    assert aucs(added) == {"b": pytest.approx(roc_auc_score(SPECIES == "fox", PROBA[:, 2]))}

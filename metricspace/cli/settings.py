@@ -39,6 +39,7 @@ def settings(
     from metricspace.errors import InputError
     from metricspace.explorer.adding.columns import read_columns
     from metricspace.explorer.problem_settings import NO_COLUMNS, change_settings, checked_settings
+    from metricspace.metrics.multiclass.hierarchy import count_levels
     from metricspace.readers.options import ReadingOptions
     from metricspace.wording import counted, listed, quoted
 
@@ -69,7 +70,7 @@ def settings(
     }
     if now.classes:
         del shown["threshold"], shown["prevalence"]
-        levels = max(map(len, now.rules.hierarchy), default=-1) + 1
+        levels = count_levels(now.rules.hierarchy)
         shown |= {
             "classes": listed(now.classes),
             "hierarchy": counted(levels, "level") if levels else None,

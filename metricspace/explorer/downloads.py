@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.records import SPARE_PREFIX, Model, Predictions
+from metricspace.catalog.records import SPARE_PREFIX, Model, Predictions, Problem
 from metricspace.errors import Lack, NotFoundError, UnavailableError
 from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.multiclass.columns import as_columns
 from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.wording import listing, quoted
 
@@ -22,7 +23,7 @@ def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
     left_out = ["id", "split", "label", *(SPARE_PREFIX + each for each in problem.spare_weights)]
     names = {SLICE_PREFIX + each: each for each in problem.slices if each not in ROW_COLUMNS}
     columns = ["id", *(each for each in rows if each not in left_out), "label"]
-    return chosen[columns].rename(columns=names)
+    return _with_class_names(chosen[columns], problem).rename(columns=names)
 
 
 def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
@@ -36,13 +37,22 @@ def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
 def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictions) -> pd.DataFrame:
     """In the form of an upload, so that the file can be added again as it is."""
     explorer.catalog.require_rows_visible(problem_id)
-    weights = ["weight"] if explorer.catalog.problem(problem_id).weight else []
+    problem = explorer.catalog.problem(problem_id)
+    weights = ["weight"] if problem.weight else []
     rows = explorer.rows(problem_id).filter(["id", "split", "fold", "group", *weights, "label"])
-    # Written with all 17 digits, a 32-bit score reads back on the same side of any threshold.
-    return pd.concat(
-        rows[rows["split"] == split].assign(score=scores.astype(np.float64))
-        for split, scores in predictions.items()
-    ).sort_index()
+    parts = []
+    for split, scores in predictions.items():
+        own = _with_class_names(rows[rows["split"] == split], problem)
+        if problem.classes:
+            parts.append(own.join(as_columns(scores, problem.classes).set_axis(own.index)))
+        else:
+            # With all 17 digits, a 32-bit score reads back on the same side of any threshold.
+            parts.append(own.assign(score=scores.astype(np.float64)))
+    return pd.concat(parts).sort_index()
+
+
+def _with_class_names(rows: pd.DataFrame, problem: Problem) -> pd.DataFrame:
+    return rows.assign(label=np.array(problem.classes)[rows["label"]]) if problem.classes else rows
 
 
 def is_downloadable(explorer: Explorer, model: Model) -> bool:

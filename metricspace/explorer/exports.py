@@ -1,6 +1,7 @@
 """Scores as tables for other programs: DataFrames and CSV."""
 
 import re
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from metricspace.metrics.plugins import load_plugins
 
 # What a spreadsheet takes for the start of a formula. A plain number is none.
 _FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
+_CELLS_A_PART = 100_000
 
 
 def load_scores(
@@ -79,6 +81,14 @@ def to_csv(table: pd.DataFrame) -> str:
             safe.isetitem(place, table.iloc[:, place].map(_defused, na_action="ignore"))
     header = [_defused(name) for name in table.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\r\n")
+
+
+def csv_parts(table: pd.DataFrame) -> Iterator[str]:
+    """Give the header, then the rows in pieces, so that a large table is never text all at once."""
+    header, step = to_csv(table.head(0)), max(1, _CELLS_A_PART // max(1, table.shape[1]))
+    yield header
+    for start in range(0, len(table), step):
+        yield to_csv(table.iloc[start : start + step]).removeprefix(header)
 
 
 def _defused(cell: object) -> object:

@@ -21,7 +21,7 @@ from metricspace.wording import listed, quoted
 
 SETTINGS = ("threshold", "top", "weight", "prevalence")
 
-# Any of SETTINGS, and "hierarchy", which is a dict, a table or a file.
+# Any of SETTINGS, and "hierarchy", which is anything that `hierarchy_from` reads.
 # None is the default: no weights, no prevalence, the usual threshold.
 Settings = Mapping[str, Any]
 
@@ -45,12 +45,21 @@ def checked_settings(given: Mapping[str, object]) -> dict[str, Any]:
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"{quoted(unknown[0])} is not a setting. They are {listed(known)}.")
     tree = {name: each for name, each in given.items() if name == "hierarchy"}
-    if not isinstance(tree.get("hierarchy"), dict | None):  # never a path on this machine
+    if not _is_tree(tree.get("hierarchy")):
         raise InputError('A hierarchy gives each class its parent, as in {"cat": "animal"}.')
     given = {name: each for name, each in given.items() if name not in tree}
     options = ReadingOptions(**{name: each for name, each in given.items() if each != ""})
     _ = options.rules  # refuses what is out of range
     return {name: getattr(options, name) for name in given} | tree
+
+
+def _is_tree(given: object) -> bool:
+    """Whether it is None, or names or lists of names in a dict or a list. Never a file's path."""
+    if not isinstance(given, dict | list):
+        return given is None
+    parts = given.values() if isinstance(given, dict) else given
+    nodes = (node for part in parts for node in (part if isinstance(part, list) else [part]))
+    return not any(isinstance(node, dict | list) for node in nodes)
 
 
 def why_fixed(problem: Problem) -> str:

@@ -67,8 +67,19 @@ def as_inputs(
     return Inputs(labels, *as_models(predictions, y_true, positive), name)
 
 
+def as_class_scores(predictions: object, classes: object) -> Inputs:
+    """Read models of these classes where there are no labels, and so no targets."""
+    told = _told_classes(classes)
+    expected = _Expected(None, told, told)
+    outputs = _all_outputs(predictions, expected)
+    scores, notices = assemble(outputs, told)
+    names = [each.name for each in outputs]
+    return Inputs(np.empty(0), names, scores, classes=tuple(told), notices=notices)
+
+
 def as_hierarchy(given: Any, classes: Sequence[str]) -> Hierarchy:
-    """Read a dict of parents by child, a dict of lists of children by parent, or a table."""
+    """Read a dict of parents by child, a dict of lists of children by parent, a table, or a list
+    of paths from the top down to each class."""
     if given is None:
         return ()
     hierarchy.require_many(classes)
@@ -76,6 +87,13 @@ def as_hierarchy(given: Any, classes: Sequence[str]) -> Hierarchy:
     if isinstance(given, pd.DataFrame):
         cells = [list(map(_node, row)) for row in given.to_numpy(object)]
         return hierarchy.from_table(list(map(str, given.columns)), cells, classes)
+    if isinstance(given, list) and all(isinstance(path, list | tuple) for path in given):
+        return hierarchy.from_levels([list(map(_node, path)) for path in given], classes)
+    return hierarchy.from_parents(edges_of(given), classes)
+
+
+def edges_of(given: Any) -> list[tuple[str, str]]:
+    """Pair each child with its parent, from a dict of parents or of lists of children."""
     if not isinstance(given, Mapping | pd.Series):
         raise InputError(
             'hierarchy must be a dict such as {"cat": "animal", "oak": "plant"}, or a table with a '
@@ -88,7 +106,7 @@ def as_hierarchy(given: Any, classes: Sequence[str]) -> Hierarchy:
             [(each, key) for each in value] if pd.api.types.is_list_like(value) else [(key, value)]
         )
     ]
-    return hierarchy.from_parents([(_node(a), _node(b)) for a, b in edges], classes)
+    return [(_node(child), _node(parent)) for child, parent in edges]
 
 
 def _node(value: Any) -> str:
@@ -124,7 +142,7 @@ def _positive_columns(predictions: object, classes: list[str], positive: str) ->
 
 @dataclass(frozen=True)
 class _Expected:
-    rows: int
+    rows: int | None  # None without labels
     labels: list[str]  # sorted by value
     told: list[str]
 
@@ -138,13 +156,7 @@ def _of_many_classes(y_true: object, predictions: object, told: list[str]) -> In
     expected = _Expected(len(codes), list(map(class_name, values)), told)
     if told and (absent := ClassIndex(told).lacking(expected.labels)):
         raise InputError(f"y_true holds {listed(absent)}, which classes does not list.")
-    outputs = [
-        output
-        for name, each in _by_model(predictions, expected)
-        for output in _outputs(name, each, expected)
-    ]
-    if not outputs:
-        raise InputError("The predictions hold no model.")
+    outputs = _all_outputs(predictions, expected)
     classes = told or every_class(
         expected.labels,
         (each.classes for each in outputs if isinstance(each, ScoreOutput)),
@@ -154,6 +166,20 @@ def _of_many_classes(y_true: object, predictions: object, told: list[str]) -> In
     notices += merging_notices(expected.labels, classes)
     targets, names = places_of(expected.labels, classes)[codes], [each.name for each in outputs]
     return Inputs(targets, names, scores, classes=tuple(classes), notices=notices)
+
+
+def _all_outputs(predictions: object, expected: _Expected) -> list[Output]:
+    outputs = [
+        output
+        for name, each in _by_model(predictions, expected)
+        for output in _outputs(name, each, expected)
+    ]
+    if not outputs:
+        raise InputError("The predictions hold no model.")
+    lengths = {len(o.calls if isinstance(o, CallOutput) else o.columns[0]) for o in outputs}
+    if len(lengths) > 1:
+        raise InputError(f"The models differ in their rows, from {min(lengths)} to {max(lengths)}.")
+    return outputs
 
 
 def _by_model(predictions: object, expected: _Expected) -> list[tuple[str, Any]]:
@@ -186,7 +212,7 @@ def _outputs(name: str, given: Any, expected: _Expected) -> Iterator[Output]:
         raise InputError(f"{whose} is an estimator. Pass its predict_proba(X).")
     if not isinstance(given, pd.DataFrame):
         given = _unpacked(given)
-    if given.ndim and len(given) != expected.rows:
+    if given.ndim and expected.rows not in (None, len(given)):
         raise InputError(
             f"y_true has {expected.rows:,} rows and {whose[0].lower()}{whose[1:]} has "
             f"{len(given):,}. Give one row a case, and one column a class."
@@ -196,7 +222,7 @@ def _outputs(name: str, given: Any, expected: _Expected) -> Iterator[Output]:
     elif isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         yield from _of_table(name, given.rename(columns=class_name), expected)
     else:
-        scores = as_scores(given, expected.rows, whose)
+        scores = as_scores(given, len(given) if given.ndim else 0, whose)
         yield ScoreOutput(name, _bare_classes(scores.shape[1], expected, whose), scores.T)
 
 
@@ -254,7 +280,7 @@ def _of_table(name: str, table: pd.DataFrame, expected: _Expected) -> Iterator[O
         return own or name if name == _NAMELESS else f"{name}: {own}"
 
     for family in families:
-        scores = as_scores(table[list(family.columns.values())], expected.rows, "y_score")
+        scores = as_scores(table[list(family.columns.values())], len(table), "y_score")
         yield ScoreOutput(part(family.stem), list(family.columns), scores.T, family.says_logits)
     for header in others:
         yield _calls(part(header), table[header].to_numpy(), expected)

@@ -52,7 +52,6 @@ def as_new_problem(file: PredictionFile) -> Alignment:
     columns = [name for name in ROW_COLUMNS if name in rows]
     columns += [SLICE_PREFIX + name for name in file.layout.roles.slices]
     cases = {split: each for split, each in cases.items() if len(each)}
-    alignment = Alignment(rows[columns], cases, notices, file.how_read)
     for split, each in cases.items():
         if np.ptp(rows["label"].to_numpy()[each]) == 0:
             needs = "two or more" if file.classes else "both positive and negative rows"
@@ -60,8 +59,8 @@ def as_new_problem(file: PredictionFile) -> Alignment:
                 f"{file.origin.source}: the {split} rows have only one class. "
                 f"Scoring needs {needs}."
             )
-    _check_order(file, rows["label"].to_numpy())
-    return alignment
+    notices += _check_order(file, rows["label"].to_numpy())
+    return Alignment(rows[columns], cases, notices, file.how_read)
 
 
 def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) -> Alignment:
@@ -89,7 +88,8 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
     if "label" in file.rows:
         _check_labels(file, known, targets)
     agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
-    _check_order(file, np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets]))
+    labels = np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets])
+    notices += _check_order(file, labels)
     if known.weight and "weight" in file.rows:
         _check_weights(file, known, by_split)
     how_read = file.describe(known.name, key or "position")
@@ -98,10 +98,11 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
     )
 
 
-def _check_order(file: PredictionFile, labels: NDArray[np.integer]) -> None:
-    if isinstance(file.layout, ClassLayout):
-        source, models = file.origin.source, file.layout.models
-        check_order(source, models, file.scores, file.classes, labels.astype(np.intp))
+def _check_order(file: PredictionFile, labels: NDArray[np.integer]) -> list[str]:
+    if not isinstance(file.layout, ClassLayout):
+        return []
+    source, models = file.origin.source, file.layout.models
+    return check_order(source, models, file.scores, file.classes, labels.astype(np.intp))
 
 
 def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:

@@ -63,7 +63,7 @@ def describe_columns(
     for model in single:
         found |= dict.fromkeys(model.companions, ("ignore", f"Goes with {model.column}"))
     found |= {model.column: ("score", _MEANINGS[model.holds]) for model in single}
-    for each in (model for model in models or () if isinstance(model, ClassModel)):
+    for each in (f for model in models or () if isinstance(model, ClassModel) for f in model.forms):
         found |= {
             column: ("score", f"For the class {name}") for name, column in each.by_class.items()
         }

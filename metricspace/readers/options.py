@@ -72,7 +72,8 @@ class ReadingOptions:
         """From a form's fields, each a list of values. Other fields and blanks are passed over."""
         given = {}
         for name, option in OPTIONS.items():
-            values = [*form.get(name.replace("_", "-"), ()), *form.get(name, ())]
+            spellings = dict.fromkeys([name.replace("_", "-"), name])
+            values = [value for spelling in spellings for value in form.get(spelling, ())]
             if values := [value for value in values if value.strip()]:
                 given[name] = values if option.type == Columns else values[-1]
         return cls(**given)

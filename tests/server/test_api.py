@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, roc_auc_score
 from werkzeug.datastructures import CombinedMultiDict
 from werkzeug.test import EnvironBuilder, encode_multipart
 
@@ -21,6 +21,7 @@ from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
 from tests.live_server import wait_until
 from tests.made_up import add_problem, noisy_models
+from tests.many_classes import CLASSES, class_probabilities, class_rows
 
 
 @pytest.fixture
@@ -284,3 +285,32 @@ def test_a_view_only_token_gets_no_slice_column_and_changes_no_setting(client, t
         upload(client, "Survey", SURVEY, "columns", guest, slice="w"),
     ]
     assert [each.status_code for each in answers] == [403] * 4
+
+
+def test_many_classes_by_every_route(client):
+    rows = class_rows(200)
+    labels, good, poor = (
+        np.array(CLASSES)[rows.targets],
+        *(pd.DataFrame(class_probabilities(rows, skill).T, columns=CLASSES) for skill in (2, 0.5)),
+    )
+    table = good.add_prefix("good_").join(poor.add_prefix("poor_"))
+    table = table.assign(label=labels, site=np.arange(200) % 2)
+    tree = io.BytesIO(b"child,parent\ncat,pet\ndog,pet\nfox,wild\noak,wild\nrose,wild\n")
+    added = upload(client, "zoo", table, hierarchy=(tree, "tree.csv"), slice="site").json
+    path = f"/api/v1/models/{added['models'][0]['id']}/confusion"
+    problem = client.get("/api/v1/problems").json[-1]
+    assert (problem["classes"], problem["hierarchy"][2]) == (list(CLASSES), ["wild", "fox"])
+
+    matrix = confusion_matrix(labels, good.idxmax(axis=1))
+    assert client.get(path).json["matrix"] == matrix.tolist()
+    assert client.get(f"{path}?level=1").json["matrix"][0][0] == matrix[:2, :2].sum()
+    assert [client.get(f"{path}?level={n}").status_code for n in ("0", "3", "top")] == [400] * 3
+    assert client.get("/api/v1/select?problem=zoo&metric=HFS").json["model"] == "good"
+    gate = client.get("/api/v1/compare?a=good&b=poor&metrics=DST&require=better").json
+    assert gate["passed"]
+    assert len(client.get("/api/v1/slices?problem=zoo&metrics=ACC").json["slices"]) == 4
+    assert list(read_csv(client.get("/api/v1/problems/zoo/data/test.csv"))["label"]) == [*labels]
+
+    for bad in ("tree.csv", {"cat": {"a": 1}}, {"cat": "pet"}, [1]):
+        answer = client.patch("/api/v1/problems/zoo/settings", json={"hierarchy": bad})
+        assert (answer.status_code, "hierarchy" in answer.json["error"]) == (400, True)

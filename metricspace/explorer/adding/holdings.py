@@ -1,12 +1,14 @@
 """All that a user added to a problem, as one file."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from itertools import chain, count, islice
 
 from metricspace.errors import UnavailableError
 from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exports import to_csv
+from metricspace.explorer.exports import csv_parts
+from metricspace.metrics.multiclass.columns import column_names
+from metricspace.metrics.multiclass.kinds import kind_of
 
 
 def all_predictions(explorer: Explorer, problem_id: str) -> Iterator[str]:
@@ -23,13 +25,18 @@ def _pieces(explorer: Explorer, problem_id: str) -> Iterator[str]:
         names = models.loc[models["has_predictions"] & (models["origin"] != "study"), "name"]
         if names.empty:
             raise UnavailableError("No predictions have been added to this problem.")
+        classes, kinds = explorer.catalog.problem(problem_id).classes, set()
         for model_id in names.index:
-            explorer.catalog.predictions(model_id)  # refuses a damaged file
+            predictions = explorer.catalog.predictions(model_id)  # refuses a damaged file
+            if classes and predictions:
+                kinds.add(kind_of(predictions["test"]))
+        outputs = column_names(kinds, classes)
         for model_id, name in zip(names.index, _distinct(names.tolist()), strict=True):
             rows = prediction_rows(explorer, model_id)
             rows.insert(0, "model", name)
-            text = to_csv(rows)
-            yield text if model_id == names.index[0] else text.partition("\n")[2]
+            # A model leaves empty the columns that only other kinds of model need.
+            rows = rows.reindex(columns=[*rows.columns.difference(outputs, sort=False), *outputs])
+            yield from islice(csv_parts(rows), int(model_id != names.index[0]), None)
 
 
 def _distinct(names: Sequence[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from metricspace.explorer.adding.imports import PREVIEW_ROWS
 from metricspace.explorer.adding.known_rows import known_rows
 from metricspace.explorer.adding.uploads import check_upload
 from metricspace.explorer.explorer import Explorer
+from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import Size, in_rows
 from metricspace.metrics.scoring import score_models
@@ -113,7 +114,7 @@ def preview_predictions(
         file.positive,
         scores=dict(zip(file.names, scores, strict=True)),
         many_classes=len(file.classes),
-        levels=max(map(len, rules.hierarchy), default=-1) + 1,
+        levels=count_levels(rules.hierarchy),
         rows={split: len(each) for split, each in cases.items()},
         positives=0 if file.classes else rows.positives,
         notices=upload.notices

@@ -75,6 +75,16 @@ def from_table(
     return from_levels([[row[place] for place in (*levels, own)] for row in rows], classes)
 
 
+def as_paths(hierarchy: Hierarchy, classes: Sequence[str]) -> list[list[str]]:
+    """List each class's path from the top down to itself, as `from_levels` takes them."""
+    return [[*above, classes[place]] for place, above in enumerate(hierarchy)]
+
+
+def count_levels(hierarchy: Hierarchy) -> int:
+    """Count the levels, that of the classes included; 0 without a hierarchy."""
+    return max(map(len, hierarchy), default=-1) + 1
+
+
 def require_many(classes: Sequence[str]) -> None:
     if not classes:
         raise InputError(

@@ -71,9 +71,10 @@ def find_class_layout(
     refuse_unpaired_runs(evidence, roles)
 
     scored = [each.classes for each in models if each.by_class]
-    called = [name for each in models if each.calls for name in each.classes]
+    forms = [form for model in models for form in model.forms]
+    called = [name for each in forms if each.calls for name in each.classes]
     classes = known.classes if known else tuple(every_class([*labels], [*scored, told], called))
-    used = {column for model in models for column in model.columns}
+    used = {column for each in forms for column in each.columns}
     roles = replace(roles, weights=tuple(c for c in roles.weights if c not in used))
     unused = unused_columns(table, roles, [*used, *(known.features if known else ())])
     notices = [

@@ -1,12 +1,17 @@
 """Where in a table one model of many classes is."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from metricspace.readers import names
 from metricspace.readers.labels import Classes
 
-_GENERIC = names.Names("y class label raw log output outputs out distribution decision function")
+_GENERIC = names.Names(
+    "y class label raw output outputs out distribution decision function softmax"
+)
+# The "log" of "log_prob", and not that of "log_reg".
+_LOG = re.compile(r"(?i)(?<![a-z])log[\W_]*(?=(p|prob\w*|softmax)(?![a-z]))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,8 @@ class ClassModel:
     called: str = ""
     calls: Classes | None = None
     confidence: str = ""
+    # In a long table, the calls of the models that leave the classes' columns empty.
+    otherwise: "ClassModel | None" = None
 
     @property
     def name(self) -> str:
@@ -39,10 +46,14 @@ class ClassModel:
     def columns(self) -> list[str]:
         return [*self.by_class.values(), *filter(None, [self.called, self.confidence])]
 
+    @property
+    def forms(self) -> list["ClassModel"]:
+        return [self, *filter(None, [self.otherwise])]
+
 
 def own_words(title: str) -> str:
     """Keep what says whose columns these are: "rf" of "rf_pred_proba"."""
-    pieces = names.pieces_of(title)
+    pieces = names.pieces_of(_LOG.sub("", title))
     own = [n for n, piece in enumerate(pieces) if piece[0].isalnum() and not _is_generic(piece)]
     if not own:
         return ""

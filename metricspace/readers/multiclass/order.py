@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.multiclass.spelling import in_order
 from metricspace.metrics.ranking import Counts
 from metricspace.readers.multiclass.model import ClassModel
 from metricspace.readers.questions import Question
-from metricspace.wording import listed
+from metricspace.wording import Caution, listed
 
 _MOST_CELLS = 10_000_000
 _MOST_MODELS = 20
@@ -32,29 +32,34 @@ def check_order(
     scores: Scores,
     classes: Sequence[str],
     targets: Counts,
-) -> None:
-    """Ask for the order unless some model bears it out and none speaks against it.
+) -> list[str]:
+    """Ask for a guessed order unless some model bears it out and none speaks against it.
 
+    Columns numbered as the labels are get a caution at most, since they may well be so named.
     `scores` has one or more models for each of `models`. A target of -1 is passed over.
     """
     stacked = len(scores) // len(models)
     has_rowless = len(np.unique(targets[targets >= 0])) < len(classes)
-    # Labels 1 to 3 beside the columns 0 to 3 may as well be the first three as the last.
     doubtful = [
         (model, _fit(scores[number * stacked + offset], targets))
         for number, model in enumerate(models[:_MOST_MODELS])
-        if model.is_order_guessed
-        or (has_rowless and _is_numbered(model) and not model.is_order_told)
+        if model.is_order_guessed or (_is_numbered(model) and not model.is_order_told)
         for offset in range(min(stacked, _MOST_MODELS))
+        if kind_of(scores[number * stacked + offset, :, :1]) in ("probability", "order")
     ]
+    cautions: list[str] = []
     for model, fit in doubtful:
         if fit.better is not None:
-            raise _question(
-                source, model, "speak against", [classes[n] for n in fit.better], classes
-            )
+            favoured = [classes[n] for n in fit.better]
+            asked = _question(source, model, "speak against", favoured, classes)
+            # Labels 1 to 3 beside the columns 0 to 3 may as well be the first three as the last.
+            if model.is_order_guessed or has_rowless:
+                raise asked
+            cautions.append(Caution(str(asked), "classes"))
     guessed = [model for model, _ in doubtful if model.is_order_guessed]
     if guessed and not any(fit.is_confirmed for _, fit in doubtful):
         raise _question(source, guessed[0], "cannot confirm", classes, classes)
+    return cautions[:1]
 
 
 def _is_numbered(model: ClassModel) -> bool:
@@ -77,7 +82,8 @@ def _fit(scores: Scores, targets: Counts) -> _Fit:
         standard = (ranks - np.mean(ranks)) / (np.std(ranks) or 1)
         lift[column] = np.bincount(labels, standard, count) / np.sqrt(sizes.clip(1))
     best = linear_sum_assignment(lift, maximize=True)[1]
-    taken, favoured = lift.diagonal(), lift[np.arange(count), best]
+    # By class, so that columns which rank alike, as a stump's do, gain nothing by changing places.
+    taken, favoured = lift.diagonal(), lift[best.argsort(), np.arange(count)]
     # The best of all orders beats chance by this much even on noise.
     is_telling = favoured.sum() / count**0.5 > (2 * math.lgamma(count + 1)) ** 0.5 + 1
     is_plain = (favoured - taken).max() / 2**0.5 > (2 * math.log(count)) ** 0.5 + 0.5
@@ -94,7 +100,7 @@ def _question(
     likely = [better.get(name, name) for name in taken]
     hint = f" They fit {listed(likely)} best." if likely != taken else ""
     return Question(
-        f"{source}: the columns {listed(model.columns, most=4)} do not name their classes, and the "
+        f"{source}: the columns {listed(model.columns, most=4)} are only numbered, and the "
         f"labels {verdict} the order {listed(taken)}.{hint} List the class of each column, "
         "with --classes.",
         "classes",

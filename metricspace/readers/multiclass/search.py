@@ -36,6 +36,7 @@ class ClassSearch:
         table = evidence.table
         self.evidence, self.source, self.label = evidence, table.source, roles.label
         self.classes, self.order = classes, options.classes
+        self.is_long = bool(roles.model_names)
         self.told = set(map(table.find, options.score))
         self.ignored = set(map(table.find, options.ignore))
         usable = {*self.told, *self.ignored, *roles.free, *roles.weights} - set(table.borrowed)
@@ -84,11 +85,12 @@ class ClassSearch:
                 f"classes. The classes are {listed(self.classes)}."
             )
         place = {column: number for number, column in enumerate(self.evidence.table.names)}
-        return sorted([*self.scored, *called], key=lambda model: min(map(place.get, model.columns)))
+        models = [*map(self._with_calls_for_gaps, self.scored), *called]
+        return sorted(models, key=lambda model: min(map(place.__getitem__, model.columns)))
 
     def doubts(self, models: Sequence[ClassModel]) -> list[str]:
         """Warn of unused columns that could be a model's, or that contradict one."""
-        used = {column for model in models for column in model.columns}
+        used = {column for model in models for each in model.forms for column in each.columns}
         doubtful = [] if self.told else [c for c in self._doubtful() if c not in used]
         text = f"{listed(doubtful)} could be a model's, and went unused."
         return [Caution(text, "score")] if doubtful else []
@@ -179,6 +181,19 @@ class ClassSearch:
             chosen = [c for c in chosen if own_words(c) or c in generic.values()]
         self._refuse_other_spelling(chosen)
         return [ClassModel(column, called=column, calls=found[column]) for column in chosen]
+
+    def _with_calls_for_gaps(self, model: ClassModel) -> ClassModel:
+        """Allow for a long table in which some models give only their calls."""
+        if not (self.is_long and np.isnan(self.evidence.table.parse(model.columns[0])[0]).any()):
+            return model
+        calls, sure = (
+            [column for column in each if own_words(column) == own_words(model.title)]
+            for each in (filter(says_output, self.of_classes), self.confidences)
+        )
+        if len(calls) != 1 or len(sure) > 1:
+            return model
+        called = ClassModel(calls[0], called=calls[0], calls=self.of_classes[calls[0]])
+        return replace(model, otherwise=replace(called, confidence="".join(sure)))
 
     def _is_call_named_label(self, column: str) -> bool:
         """Beside "true_label", "label" is what a pipeline predicted, unless it is a copy."""

@@ -9,13 +9,15 @@ from flask import Blueprint, Response, request
 
 from metricspace.analyses.placement import Placement, place
 from metricspace.analyses.rules import stored_rule
+from metricspace.analyses.scope import Selection
 from metricspace.catalog.records import Model
 from metricspace.errors import InputError
+from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
 from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer
-from metricspace.wording import file_name
+from metricspace.wording import file_name, quoted
 
 EDITABLE = ("name", "learner", "note")
 
@@ -64,6 +66,22 @@ def download_rule(model: str) -> Response:
         "Content-Disposition", "attachment", filename=f"{file_name(stored.name, 'rule')}.json"
     )
     return response
+
+
+@routes.get("/models/<model>/confusion")
+def get_confusion(model: str) -> Response:
+    explorer, level = current_explorer(), request.args.get("level")
+    if level and not (level.isdecimal() and len(level) < 10):
+        raise InputError(f"level must be a whole number, 1 for the top, not {quoted(level)}.")
+    stored = explorer.catalog.model(model)
+    folded = int(level) if level else None
+    found = explorer.run(ConfusionResult, Selection(stored.problem), stored.id, folded)
+    answer = {
+        "classes": found.classes.reset_index().to_dict("records"),
+        "matrix": found.table.to_numpy(),
+        "worst": found.worst.head(MOST_LISTED).to_dict("records"),
+    }
+    return as_json(answer | {"summary": found.summary, "notices": found.notices})
 
 
 def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:

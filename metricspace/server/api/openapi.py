@@ -149,7 +149,7 @@ _PATHS = {
     "/models/{model}/predictions.csv": {
         "get": _operation(
             "download_predictions",
-            "A model's score for each row, beside its label.",
+            "A model's score for each row, or for each row and class, beside the label.",
             _CSV,
             [_MODEL],
         )
@@ -160,6 +160,14 @@ _PATHS = {
             "The rule that deploys a calibrated version or a saved mix.",
             _json("Rule"),
             [_MODEL],
+        )
+    },
+    "/models/{model}/confusion": {
+        "get": _operation(
+            "get_confusion",
+            "What a model calls each class on the test rows, and each class's scores.",
+            _json("Confusion"),
+            [_MODEL, _query("level", typed("integer", "Fold the hierarchy to it; 1 is the top."))],
         )
     },
     "/select": {

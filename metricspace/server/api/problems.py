@@ -16,6 +16,7 @@ from metricspace.explorer.downloads import split_rows
 from metricspace.explorer.exports import score_table
 from metricspace.explorer.jobs import job_status
 from metricspace.explorer.problem_settings import SETTINGS, checked_settings, start_change
+from metricspace.metrics.multiclass.hierarchy import as_paths
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.score_columns import parse_roles
 from metricspace.server.api.answers import as_csv, as_json
@@ -39,6 +40,8 @@ def list_problems() -> Response:
                 "origin": problem.origin,
                 "description": problem.description,
                 "positive": problem.positive,
+                "classes": problem.classes,
+                "hierarchy": as_paths(problem.rules.hierarchy, problem.classes) or None,
                 "threshold": problem.rules.threshold,
                 "top": problem.rules.top,
                 "weight": problem.weight or None,
@@ -47,7 +50,7 @@ def list_problems() -> Response:
                 "splits": {
                     split: {
                         "rows": size.rows,
-                        "positives": size.positives,
+                        "positives": None if problem.classes else size.positives,
                         "effective_rows": size.effective_size,
                     }
                     for split, size in problem.sizes.items()
@@ -84,7 +87,9 @@ def download_rows(problem: str, split: str) -> Response:
 @routes.post("/problems/<path:problem>/models")
 def add_models(problem: str) -> Response:
     explorer = current_explorer()
-    with _received("file", "labels") as paths:
+    if "hierarchy" in request.form:
+        raise InputError("Send the hierarchy as a file: curl -F hierarchy=@tree.csv")
+    with _received("file", "labels", "hierarchy") as paths:
         added = add_predictions(
             explorer,
             paths["file"],
@@ -93,6 +98,8 @@ def add_models(problem: str) -> Response:
             filename=_filename("file"),
             labels_path=paths.get("labels"),
             labels_filename=_filename("labels"),
+            hierarchy_path=paths.get("hierarchy"),
+            hierarchy_filename=_filename("hierarchy"),
             name=request.form.get("name") or None,
             learner=request.form.get("learner") or None,
             note=request.form.get("note", ""),
@@ -131,7 +138,7 @@ def change_settings(problem: str) -> Response:
     explorer.catalog.require_writable()
     changes = request.get_json(force=True, silent=True)
     if not (isinstance(changes, dict) and changes):
-        raise InputError(f"Send a JSON object with any of {listed(SETTINGS)}.")
+        raise InputError(f"Send a JSON object with any of {listed([*SETTINGS, 'hierarchy'])}.")
     stored = explorer.catalog.problem(problem)
     return _job(start_change(explorer, stored, checked_settings(changes)), 202)
 

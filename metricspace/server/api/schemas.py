@@ -54,9 +54,12 @@ _NUMBER = typed(["number", "null"])
 _ESTIMATE = {"value": _NUMBER, "low": _NUMBER, "high": _NUMBER}
 _NOTICES = array(text(), "What the user should know about the answer.")
 _FILE = text(format="binary")
+_PATHS = array(array(text()), "Each class's path, from the top down to the class.")
+_RATES = [f"{rate}{end}" for rate in ("precision", "recall", "f1") for end in ("", "_low", "_high")]
 _SLICE = {
     **dict.fromkeys(("column", "value", "model"), text()),
-    **dict.fromkeys(("rows", "positives"), typed("integer")),
+    "rows": typed("integer"),
+    "positives": or_null(typed("integer", "Null with many classes.")),
 }
 _SLICE_SCORE = record(
     **_SLICE,
@@ -78,14 +81,18 @@ ANSWERS = {
         models=typed("integer", "A study's calibrated versions and ensembles do not count."),
         origin=text(enum=["bundled", "study", "predictions", "table"]),
         description=text(),
-        positive=text("The positive class."),
+        positive=text("The positive class. Empty with many classes."),
+        classes=array(text(), "Empty unless there are more than two."),
+        hierarchy=or_null(_PATHS),
         threshold=typed(["number", "null"], "Null means 0.5, or 0 for margins."),
         top=typed("number", "The top fraction of LFT."),
         weight=or_null(text("The column that weighs its rows.")),
         prevalence=typed(["number", "null"], "The share of positives that scores assume."),
         slices=array(text(), "The columns kept to slice by."),
         splits=keyed(
-            record(rows=typed("integer"), positives=typed("integer"), effective_rows=_NUMBER),
+            record(
+                rows=typed("integer"), positives=or_null(typed("integer")), effective_rows=_NUMBER
+            ),
             "By split. Rows of weight 0 are not counted.",
         ),
         warnings=array(text()),
@@ -104,7 +111,7 @@ ANSWERS = {
         name=text(),
         problem=text(),
         learner=text(),
-        calibration=text(enum=["none", "platt", "isotonic"]),
+        calibration=text(enum=["none", "platt", "isotonic", "temperature"]),
         params=typed("object"),
         note=text(),
         has_predictions=typed("boolean"),
@@ -139,7 +146,30 @@ ANSWERS = {
     ),
     "Correlations": _analysis(matrix=_matrix("Losses are turned, so agreement is positive.")),
     "Regret": _analysis(matrix=_matrix("Rows choose, columns judge.")),
-    "Rule": record(raw_threshold=typed("number", "Flag a row where its score reaches this.")),
+    "Rule": typed(
+        "object",
+        properties={
+            "raw_threshold": typed("number", "Flag a row where its score reaches this."),
+            "classes": array(text(), "With many classes, their order. There is no threshold."),
+        },
+    ),
+    "Confusion": record(
+        classes=array(
+            record(
+                **{"class": text(), "rows": typed("integer"), **dict.fromkeys(_RATES, _NUMBER)},
+                mistaken_for=text("What its wrong calls most often are."),
+                weak=typed("boolean", "Its recall is really below that of the other rows."),
+            ),
+            "In the order of the matrix, with 95% intervals.",
+        ),
+        matrix=_matrix("Rows are the true classes, columns the predicted ones."),
+        worst=array(
+            record(true=text(), called=text(), rows=_NUMBER, share=_NUMBER),
+            "The commonest mistakes, each with its share of the true class.",
+        ),
+        summary=text("The weakest classes, in a sentence."),
+        notices=_NOTICES,
+    ),
     "Selection": record(
         model=text("The pick's name."),
         summary=text("The answer, in a sentence."),
@@ -149,7 +179,7 @@ ANSWERS = {
         gain=record(**_ESTIMATE),
         beats_no_model=typed("boolean"),
         bound=typed(["string", "null"], enum=["held", "missed", "broken", None]),
-        confusion=record(**dict.fromkeys(["tp", "fp", "fn", "tn"], _NUMBER)),
+        confusion=or_null(record(**dict.fromkeys(["tp", "fp", "fn", "tn"], _NUMBER))),
         tied=array(text(), "The models that cannot be shown to be worse than the best."),
         rule=reference("Rule"),
         leaderboard=array(record(model=text(), **_ESTIMATE, tied=typed("boolean"))),
@@ -207,6 +237,7 @@ PREDICTION_FORM = typed(
     properties={
         "file": _FILE,
         "labels": text("A second file that holds the labels.", format="binary"),
+        "hierarchy": text("A file that groups a new problem's classes.", format="binary"),
         **_DESCRIPTION,
         **_READING,
     },
@@ -214,7 +245,8 @@ PREDICTION_FORM = typed(
 SETTINGS = typed(
     "object",
     "Null is the default: no weights, no prevalence, the usual threshold.",
-    properties={name: or_null(_READING[name]) for name in problem_settings.SETTINGS},
+    properties={name: or_null(_READING[name]) for name in problem_settings.SETTINGS}
+    | {"hierarchy": typed(["object", "array", "null"], "Each class's parent, or its path.")},
     additionalProperties=False,
     minProperties=1,
 )

@@ -1,0 +1,29 @@
+"""A model of many classes as the columns of a table, named so that they are read back as such."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from metricspace.metrics.multiclass.kinds import Kind, Scores, kind_of
+
+
+def column_names(kinds: Iterable[Kind], classes: Sequence[str]) -> list[str]:
+    """List the columns that models of these kinds need between them."""
+    kinds = set(kinds)
+    return [
+        *(f"score_{name}" for name in classes if kinds & {"probability", "order"}),
+        *["predicted"] * bool(kinds & {"calls", "confidence"}),
+        *["confidence"] * ("confidence" in kinds),
+    ]
+
+
+def as_columns(scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
+    """Give a column a class; or the predicted class, with any confidence in it."""
+    kind = kind_of(scores)
+    names = column_names([kind], classes)
+    if kind in ("probability", "order"):
+        return pd.DataFrame(scores.T, columns=names)
+    calls = np.isnan(scores).argmin(axis=0)
+    confidence = scores[calls, np.arange(len(calls))]
+    return pd.DataFrame({"predicted": np.array(classes)[calls], "confidence": confidence})[names]
