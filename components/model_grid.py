@@ -11,7 +11,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.controls import Noted, read_texts
+from components.controls import Control, read_texts
 from components.widgets import address
 from metricspace.analyses.model_table import Condition, Outline
 from metricspace.metrics.registry import Metric
@@ -28,8 +28,10 @@ NUMBER_FILTER = {
 
 
 @dataclass(frozen=True)
-class NotedText(Noted):
-    """Its value is the address's own text, which assets/model_grid.js writes."""
+class NotedText(Control):
+    """Unseen, and kept in the address as the text that assets/model_grid.js writes."""
+
+    label: str = ""
 
     @property
     def id(self) -> dict[str, str]:

@@ -7,7 +7,6 @@ from dash import ALL, Input, State, callback, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from components.controls import Given
-from components.pickers import CATALOG_CHANGED
 from components.widgets import attributes
 from metricspace.catalog.catalog import Catalog
 from metricspace.server.context import current_explorer
@@ -107,5 +106,5 @@ def empty_bin(confirmations: Any) -> None:
 
 def announce_change(catalog: Catalog) -> None:
     """Have the page's lists, and those of the selectors, read the catalog again."""
-    for store in (CHANGES.id, CATALOG_CHANGED.component_id):
-        set_props(store, {"data": catalog.version()})
+    set_props(CHANGES.id, {"data": catalog.version()})
+    set_props("catalog-changed", {"data": catalog.version()})
