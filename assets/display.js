@@ -24,9 +24,11 @@
     const panel = button.closest(".panel");
     const plot = panel.querySelector(".js-plotly-plot");
     const format = button.dataset.image;
-    const size = { width: plot.clientWidth, height: plot.clientHeight };
+    const legendHeight = plot.layout.meta?.legendHeight ?? 0; // of one that the page shows apart
+    const size = { width: plot.clientWidth, height: plot.clientHeight + legendHeight };
     const template = JSON.parse(document.getElementById("theme-switch").dataset.light);
     const layout = { ...plot.layout, template }; // a saved figure goes on white paper
+    if (legendHeight) layout.showlegend = true;
     const figure = { data: plot.data, layout, config: { plotGlPixelRatio: PRINT_SCALE } };
     const scale = format === "png" ? PRINT_SCALE : 1;
     Plotly.downloadImage(figure, { format, filename: panel.id, scale, ...size });

@@ -1,4 +1,4 @@
-"""Is A really better than B?"""
+"""Is one model really better than another?"""
 
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, metric_label, model_link, text_table
-from metricspace.analyses.compare import is_picked_on_test, lettered, to_compare
+from metricspace.analyses.compare import is_picked_on_test, to_compare
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
@@ -23,12 +23,12 @@ from metricspace.wording import number
 page = Page(
     "/compare",
     "Compare",
-    "Is A really better than B?",
+    "Is one model really better than another?",
     selectors=(PROBLEM, METRICS, CALIBRATION),
     one_problem=True,
 )
 
-MODELS = replace(pickers.MODELS, label="Two to eight models; the first is A")
+MODELS = replace(pickers.MODELS, label="Two to eight models; the first is set against the others")
 RETRAIN = RetrainOffer("compare-retraining", MODELS)
 RETRAIN.wire()
 COMPARED = (MODELS, RETRAIN.finished)
@@ -45,69 +45,66 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
     return [html.Span(verdict) for verdict in verdicts]
 
 
-@page.panel("The models", MODELS, graph=False, leads=True, downloads=())
-def models(explorer: Explorer, selection: Selection, picked: Picked) -> View:
-    ids = _ids(explorer, selection, picked)
-    table = lettered(explorer.load(selection.problem).table.models.loc[list(ids)])
-    items = [
-        html.Li([html.B(f"{letter} "), model_link(model, name)])
-        for model, letter, name, _ in table.itertuples()
-    ]
-    filled = "Until you pick two, the best by ROC area stand in, or your newest upload."
-    return View(html.Ul(items, className="lettered"), caption=filled if len(picked) < 2 else "")
-
-
-@page.panel("Differences, with paired 95% intervals", *COMPARED, span=7, sized=True, leads=True)
+@page.panel("Differences, with paired 95% intervals", *COMPARED, sized=True, leads=True)
 def differences(
     explorer: Explorer, selection: Selection, picked: Picked, _: str, width: int
 ) -> View:
     found = _comparison(explorer, selection, picked)
-    key = (
-        "A minus the other, each metric on its own scale; ↓ marks a loss, where less is better. "
-        "A filled dot marks a winner. That allows for every pair and metric compared, so it takes "
-        "more than an interval that leaves out 0."
-    )
-    more = found.comparison.differences[["p", "reach", "rows_needed"]]
-    return View(found.figure(width), found.table.join(more), f"{key} {found.caption}")
-
-
-@page.panel("Tests of significance", *COMPARED, span=5, graph=False)
-def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> View:
-    found = _comparison(explorer, selection, picked)
-    if found.why_no_tests:
-        raise UnavailableError(found.why_no_tests)
-    if found.tests.empty:
-        raise UnavailableError("DeLong's test is of AUC and McNemar's of ACC; select either.")
-    letters = found.comparison.models["letter"]
-    rows = [
-        (
-            f"{letters[row.first]},\N{NO-BREAK SPACE}{letters[row.second]}",
-            f"{row.test}, {row.metric}",
-            _p(row.p),
-            _p(row.p_corrected),
-            f"{letters[row.winner]} wins" if row.winner else "Cannot tell",
-        )
-        for row in found.tests.itertuples()
+    sentences = [
+        "Until you pick two, the best by ROC area stand in, or your newest upload."
+        * (len(picked) < 2),
+        "The first model minus the other, each metric on its own scale; ↓ marks a loss, where less "
+        "is better. A filled dot marks a winner. That allows for every pair and metric compared, "
+        "so it takes more than an interval that leaves out 0.",
+        found.caption,
     ]
-    content = text_table(["Pair", "Test", "p alone", "Corrected", "Verdict"], rows, numeric=(2, 3))
-    caption = (
-        "DeLong's is of ROC area, McNemar's of accuracy. The corrected p allows for every pair "
-        "and metric compared, and gives the verdict above."
-    )
-    table = found.named(found.tests).drop(columns="p_holm")
-    return View(html.Div(content, className="tests"), table, caption)
+    more = found.comparison.differences[["p", "reach", "rows_needed"]]
+    return View(found.figure(width), found.table.join(more), " ".join(filter(None, sentences)))
 
 
 @page.panel("Test scores", *COMPARED, graph=False)
 def scores(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> View:
-    found = _comparison(explorer, selection, picked).comparison
-    table = found.scores.set_axis(found.models["letter"]).T
+    found = _comparison(explorer, selection, picked)
+    models, table = found.comparison.models, found.comparison.scores
     rows = [
-        (metric_label(explorer.registry[metric]), *(number(value, 4) for value in values))
-        for metric, *values in table.itertuples()
+        (model_link(model, models.at[model, "name"]), *(number(value, 4) for value in values))
+        for model, *values in table.itertuples()
     ]
-    content = text_table(["Metric", *table.columns], rows, numeric=range(1, table.shape[1] + 1))
-    return View(content, found.models.join(found.scores).reset_index(names="model"))
+    header = ["Model", *(metric_label(found.metrics[metric]) for metric in table)]
+    content = text_table(header, rows, numeric=range(1, len(header)))
+    return View(content, models.join(table).reset_index(names="model"))
+
+
+@page.panel("Tests of significance", *COMPARED, graph=False)
+def tests(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> View:
+    found = _comparison(explorer, selection, picked)
+    if found.why_no_tests:
+        raise UnavailableError(found.why_no_tests)
+    which = "DeLong's test is of ROC area (AUC), and McNemar's of accuracy (ACC)."
+    if explorer.catalog.problem(selection.problem).classes:
+        which = "McNemar's test is of accuracy (ACC); DeLong's takes two classes."
+    if found.tests.empty:
+        raise UnavailableError(which, needs="metric")
+    table = found.named(found.tests).drop(columns="p_holm")
+    rows = [
+        (
+            row.first,
+            row.second,
+            f"{row.test}, {row.metric}",
+            _p(row.p),
+            _p(row.p_corrected),
+            row.winner or html.Span("Cannot tell", className="dim"),
+        )
+        for row in table.itertuples()
+    ]
+    header = ["Model", "Against", "Test", "p alone", "Corrected", "Winner"]
+    caption = (
+        f"{which} The corrected p allows for every pair and metric compared, and gives the "
+        "verdict above."
+    )
+    return View(
+        html.Div(text_table(header, rows, numeric=(3, 4)), className="tests"), table, caption
+    )
 
 
 @page.layout
@@ -118,22 +115,19 @@ def layout(query: Query) -> list[Any]:
         priced |= {"goal": "cost", "ship": next(iter(MODELS.of(query)), "")}
     select = link("Select", "/select", **priced)
     return [
-        models.card(MODELS.field(query), html.Div(RETRAIN.field(query), className="whole-row")),
-        differences.card(),
-        html.Div([tests.card(), scores.card()], className="stack span-5 from-top"),
-        message(
-            ["To price the errors, set a threshold and get a rule to deploy, go to ", select, "."]
+        differences.card(
+            MODELS.field(query), html.Div(RETRAIN.field(query), className="whole-row")
         ),
+        scores.card(),
+        tests.card(),
+        message(["To pick a model for a goal and get a rule to deploy, go to ", select, "."]),
     ]
 
 
 def _comparison(explorer: Explorer, selection: Selection, picked: Picked) -> ComparisonResult:
-    return explorer.run(ComparisonResult, selection, _ids(explorer, selection, picked))
-
-
-def _ids(explorer: Explorer, selection: Selection, picked: Picked) -> Picked:
     require_models(explorer, selection.problem, picked)
-    return to_compare(explorer.load(selection.problem), picked)
+    ids = to_compare(explorer.load(selection.problem), picked)
+    return explorer.run(ComparisonResult, selection, ids)
 
 
 def _p(value: float) -> str:

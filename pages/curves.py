@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from dash import html
+
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
@@ -12,7 +14,8 @@ from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
 from metricspace.metrics.standard import STANDARD, TEN
-from metricspace.plots.curves import KINDS
+from metricspace.plots.curves import KINDS, without_legend
+from metricspace.plots.palette import model_lines
 from metricspace.wording import number
 
 page = Page(
@@ -40,7 +43,23 @@ def answer(explorer: Explorer, selection: Selection, models: Chosen) -> str:
     return _curves(explorer, selection, models, "roc").summary
 
 
-@page.panel("The models and their test scores", MODELS, graph=False, leads=True)
+@page.panel("The models", MODELS, graph=False, leads=True, downloads=())
+def legend(explorer: Explorer, selection: Selection, models: Chosen) -> View:
+    found = _curves(explorer, selection, models, "roc")
+    lines = model_lines(found.models["learner"])
+    entries = [
+        html.Li(
+            [
+                html.I(className=line["dash"], style={"color": line["color"]}),
+                model_link(model, "★ " * (model in found.starred) + name),
+            ]
+        )
+        for (model, name), line in zip(found.models["name"].items(), lines, strict=True)
+    ]
+    return View(html.Ul(entries, className="line-key"))
+
+
+@page.panel("Test scores", MODELS, graph=False)
 def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     found = _curves(explorer, selection, models, "roc")
     table = found.models[["name", *TEN]]
@@ -82,7 +101,9 @@ def calibration(explorer: Explorer, selection: Selection, models: Chosen) -> Vie
 def _view(explorer: Explorer, selection: Selection, models: Chosen, kind: str, hint: str) -> View:
     found = _curves(explorer, selection, models, kind)
     chance = [] if kind == "reliability" else ["The dotted line is chance."]
-    return View(found.figure(), found.table, " ".join([hint, *chance, *found.notices]))
+    return View(
+        without_legend(found.figure()), found.table, " ".join([hint, *chance, *found.notices])
+    )
 
 
 def _curves(explorer: Explorer, selection: Selection, models: Chosen, kind: str) -> CurvesResult:
@@ -93,4 +114,5 @@ def _curves(explorer: Explorer, selection: Selection, models: Chosen, kind: str)
 @page.layout
 def layout(query: Query) -> list[Any]:
     plots = (roc, precision_recall, lift, calibration)
-    return [scores.card(MODELS.field(query)), *(plot.card() for plot in plots)]
+    picker = html.Div(MODELS.field(query), className="toolbar")
+    return [picker, legend.card(), *(plot.card() for plot in plots), scores.card()]

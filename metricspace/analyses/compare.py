@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,7 @@ FEW_OF_MANY = 10  # rows of one of many classes
 
 @dataclass(frozen=True)
 class Comparison:
-    models: pd.DataFrame  # by id, in the order given: letter, name, learner
+    models: pd.DataFrame  # by id, in the order given: name, learner
     scores: pd.DataFrame  # models × metrics
     # A row a pair and metric: first, second, metric, source (its standard id), higher_is_better,
     # difference (raw, first minus second), low and high (its own interval), reason (for a NaN), and
@@ -63,7 +62,7 @@ def compare(
         [_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True
     )
     return Comparison(
-        lettered(found.models),
+        told_apart(found.models),
         pd.DataFrame(resampled.scored.values, ids, [metric.id for metric in metrics]),
         _with_verdicts(differences, tests, [paired(resampled, *pair) for pair in pairs], test),
         tests,
@@ -71,9 +70,11 @@ def compare(
     )
 
 
-def lettered(models: pd.DataFrame) -> pd.DataFrame:
-    """Call the models A, B, C, since names are long and need not be unique."""
-    return models.assign(letter=list(ascii_uppercase[: len(models)]))[["letter", "name", "learner"]]
+def told_apart(models: pd.DataFrame) -> pd.DataFrame:
+    """Keep the models' names and learners. A name that two of them share gains each one's id."""
+    names = models["name"]
+    unique = names.mask(names.duplicated(keep=False), names + " (" + models.index + ")")
+    return models.assign(name=unique)[["name", "learner"]]
 
 
 def to_compare(data: ProblemData, picked: Sequence[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from metricspace.analyses.compare import MOST_MODELS, default_pair, lettered
+from metricspace.analyses.compare import MOST_MODELS, default_pair, told_apart
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, NotFoundError, UnavailableError
@@ -42,7 +42,7 @@ _NEED_MORE = ("predicted", "missed", "miss_rate", "false_alarms", "false_alarm_r
 class Slices:
     """Each table has slice (a number), column, value, name, rows, positives and searched."""
 
-    models: pd.DataFrame  # by id: letter, name, learner
+    models: pd.DataFrame  # by id: name, learner
     # A row a slice, model and metric: score, low, high, constant, others (the other rows' score),
     # gap, gap_low, gap_high, overall, reason, p, worse; and ratio, reach and growth for wording.
     scores: pd.DataFrame
@@ -231,7 +231,7 @@ class _Tables:
             growth=((critical + ndtri(POWER)) / scores["ratio"]) ** 2,
         )
         reversals = reversals[holm(reversals["p"]) < level].sort_values("p", kind="stable")
-        models, errors = lettered(self.found.models), pd.DataFrame(self.errors)
+        models, errors = told_apart(self.found.models), pd.DataFrame(self.errors)
         errors = errors.assign(**{name: np.nan for name in _NEED_MORE if name not in errors})
         return Slices(models, scores, errors, reversals, search, notices)
 

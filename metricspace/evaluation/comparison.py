@@ -63,11 +63,15 @@ class ComparisonResult(Result):
                 yield f"“{model.name}” was retrained, and {gap}."
 
 
+def _in_quotes(models: pd.DataFrame) -> pd.Series:
+    return "“" + models["name"] + "”"
+
+
 def _verdicts(comparison: Comparison) -> Iterator[str]:
-    """Say where A wins, where each rival wins, and where the data cannot tell."""
+    """Say where the first model wins, where each rival wins, and where the data cannot tell."""
     models, differences = comparison.models, comparison.differences.dropna(subset="p")
-    first = models.index[0]
-    a, *rivals = (f"{row.letter}, “{row.name}”," for row in models.itertuples())
+    first, names = models.index[0], _in_quotes(models)
+    a, *rivals = names
     alike = []
     for rival, b in zip(models.index[1:], rivals, strict=True):
         pair = differences[(differences["first"] == first) & (differences["second"] == rival)]
@@ -89,22 +93,20 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
             yield f"{a} wins on {wins}; {b} on {losses}{rest}."
         else:
             yield f"{a} beats {b} on {wins}{rest}." if wins else f"{b} beats {a} on {losses}{rest}."
-        a = "A"  # it has been named
     for tied, ending in [(False, "."), (True, ": they tie.")]:
         if others := [name for name, is_tied in alike if is_tied == tied]:
             named = " or ".join(others)
             yield f"The data cannot tell {a} from {named} on any of these metrics{ending}"
-            a = "A"
     between = differences[(differences["first"] != first) & (differences["winner"] != "")]
     losers = between["first"].where(between["winner"] == between["second"], between["second"])
-    beaten = losers.map(models["letter"]).groupby(between["winner"].map(models["letter"])).unique()
+    beaten = losers.map(names).groupby(between["winner"].map(names), sort=False).unique()
     if len(beaten):
         wins = "; ".join(f"{winner} beats {listing(list(own))}" for winner, own in beaten.items())
         yield f"Among the others, on at least one metric: {wins}."
 
 
 def _still_possible(comparison: Comparison) -> Iterator[str]:
-    """Say how large A's closest undecided difference may be, and what would settle it."""
+    """Say how large the first model's closest call may be, and what would settle it."""
     models, table = comparison.models, comparison.differences.dropna(subset="p")
     undecided = table[
         (table["first"] == models.index[0]) & (table["winner"] == "") & ~table["tied"]
@@ -113,7 +115,7 @@ def _still_possible(comparison: Comparison) -> Iterator[str]:
         return
     row = undecided.sort_values("rows_needed", kind="stable").iloc[0]
     gain = row["difference"] if row["higher_is_better"] else -row["difference"]
-    ahead, behind = ["A", models.at[row["second"], "letter"]][:: 1 if gain >= 0 else -1]
+    ahead, behind = _in_quotes(models)[[row["first"], row["second"]][:: 1 if gain >= 0 else -1]]
     possible = (
         f"On {row['metric']}{', the closest call,' if len(undecided) > 1 else ''} {ahead} may "
         f"still be up to {significant(abs(gain) + row['reach'])} better than {behind}"

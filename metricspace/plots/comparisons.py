@@ -22,16 +22,18 @@ def forest_plot(
     rows = _forest_rows(differences, models)
     metrics, rivals = rows.drop_duplicates("metric"), len(models) - 1
     lines, traces = _lines(models), []
-    first = _label(models, models.index[0]) + (" " if width > NARROW else "<br>")
+    is_wide, first = width > NARROW, models["name"].iloc[0]
+    longest = 56 if is_wide else 32
+    against = f"{short(first, longest)}{' ' if is_wide else '<br>'}against"
     for rival, own in rows.groupby("second", sort=False):
-        colour = lines[rival]["color"]
+        colour, name = lines[rival]["color"], short(models.at[rival, "name"], longest)
         whisker = {"array": own["right"] - own["x"], "arrayminus": own["x"] - own["left"]}
         traces.append(
             go.Scatter(
                 x=own["x"],
                 y=own["y"],
                 mode="markers",
-                name=f"{first}against {_label(models, rival)}",
+                name=f"{against} {name}",
                 marker={"color": colour, "size": 9, "line": {"width": 1.5, "color": colour}},
                 marker_symbol=np.where(own["winner"] == "", "circle-open", "circle"),
                 error_x={**whisker, "color": colour, "thickness": 1.6, "width": 3},
@@ -39,7 +41,7 @@ def forest_plot(
                     f"{plain(names[row.metric])}<br>{row.text}{_unsettled(row)}"
                     for row in own.itertuples()
                 ],
-                hovertemplate=f"%{{text}}<extra>A − {models.at[rival, 'letter']}</extra>",
+                hovertemplate=f"{against} {name}<br>%{{text}}<extra></extra>",
             )
         )
     axis = {
@@ -52,12 +54,11 @@ def forest_plot(
         plain(m) + ("" if up else " ↓")
         for m, up in metrics[["metric", "higher_is_better"]].to_numpy()
     ]
-    other = "B" if rivals == 1 else "other"
+    other = models["name"].iloc[1] if rivals == 1 else "the other"
+    left, right = (short(each, 40 if is_wide else 14) for each in (other, first))
     drawn = figure(
         *traces,
-        height=84
-        + LEGEND_ROW * rivals * (1 + (width <= NARROW))
-        + len(metrics) * (25 + 14 * rivals),
+        height=100 + LEGEND_ROW * rivals * (2 - is_wide) + len(metrics) * (25 + 14 * rivals),
         xaxis={
             "range": [-1.08, 1.08],
             "showgrid": False,
@@ -66,7 +67,8 @@ def forest_plot(
             "title": {"text": "Difference, each metric on its own scale"},
         },
         xaxis_tickvals=[-0.6, 0, 0.6],
-        xaxis_ticktext=[f"← {other} better", "0", "A better →"],
+        xaxis_ticktext=[f"{left}<br>← is better", "0", f"{right}<br>is better →"],
+        xaxis_tickangle=0,
         yaxis={
             **axis,
             "ticklabelstandoff": 6,
@@ -79,7 +81,7 @@ def forest_plot(
     )
     # Plotly draws an axis only if a trace uses it.
     drawn.add_scatter(x=[None], y=[None], yaxis="y2", showlegend=False)
-    figures = rows["text" if width > NARROW else "brief"]
+    figures = rows["text" if is_wide else "brief"]
     beside = {"overlaying": "y", "side": "right", "ticklabelstandoff": 6, "tickfont": {"size": 11}}
     return drawn.update_layout(
         yaxis2={**axis, **beside, "tickvals": rows["y"], "ticktext": figures}
@@ -135,7 +137,3 @@ def _band(place: int) -> dict[str, Any]:
 
 def _lines(models: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return dict(zip(models.index, model_lines(models["learner"]), strict=True))
-
-
-def _label(models: pd.DataFrame, model: str) -> str:
-    return f"{models.at[model, 'letter']} · {short(models.at[model, 'name'], 28)}"

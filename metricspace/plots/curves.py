@@ -11,7 +11,7 @@ from metricspace.plots.base import RULE, figure, plain, short
 from metricspace.plots.palette import model_lines
 
 UNIT = [-0.01, 1.01]
-LEGEND_ROW = 19  # pixels
+HEIGHT, LEGEND_ROW = 390, 19  # pixels
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def curve_figure(
     y_range: dict[str, Any] = {"rangemode": "tozero"} if kind == "lift" else {"range": UNIT}
     drawn = figure(
         *traces,
-        height=390 + LEGEND_ROW * (len(traces) - 1),
+        height=HEIGHT + LEGEND_ROW * (len(traces) - 1),
         xaxis={"title": {"text": axes.x_title}, "range": UNIT},
         yaxis={"title": {"text": axes.y_title}, **y_range},
         legend={"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}},
@@ -85,6 +85,15 @@ def curve_figure(
     if histogram is not None:
         _add_histogram(drawn, histogram, lines)
     return drawn
+
+
+def without_legend(drawn: go.Figure) -> go.Figure:
+    """Hide a `curve_figure`'s legend, for a page that has one of its own.
+
+    assets/display.js reads `meta`, and gives the legend back to a figure that is saved.
+    """
+    meta = {"legendHeight": drawn.layout.height - HEIGHT}
+    return drawn.update_layout(showlegend=False, height=HEIGHT, meta=meta)
 
 
 def _add_histogram(drawn: go.Figure, histogram: pd.DataFrame, lines: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ def visits(explorer):
 
 def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     tab.open("/compare")
-    assert "A, “" in tab.text(".answer")
+    assert "“" in tab.text(".answer")
     assert "DeLong, AUC" in tab.text("#compare-tests")
     table = pd.read_csv(
         io.BytesIO(tab.download("Download Differences, with paired 95% intervals as CSV"))
@@ -31,7 +31,7 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     assert table.eval("low <= difference <= high").all()
 
     tab.choose("Problem", "Visits")
-    assert f"A, “{ODD_NAME}”, beats B" in tab.text(".answer")
+    assert f"“{ODD_NAME}” beats “blurred”" in tab.text(".answer")
     assert ODD_NAME in tab.page.locator("#compare-differences .legend").text_content()
     assert "these come in groups" in tab.text("#compare-tests")
     assert "200 whole groups" in tab.text("#compare-differences")
@@ -40,12 +40,10 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
 def test_a_third_model_joins_every_view(tab, visits):
     tab.open("/compare?problem=visits")
     for name in ("worst", "blurred", "sharp"):
-        tab.choose("Two to eight models; the first is A", name)
-    assert f"C, “{ODD_NAME}”, beats A on" in tab.text(".answer")
-    assert [trace["name"][:19] for trace in tab.traces("compare-differences")[:2]] == [
-        "A · worst against B",
-        "A · worst against C",
-    ]
+        tab.choose("Two to eight models; the first is set against the others", name)
+    assert f"“{ODD_NAME}” beats “worst” on" in tab.text(".answer")
+    first, second = (trace["name"] for trace in tab.traces("compare-differences")[:2])
+    assert first == "worst against blurred" and "sharp" in second
 
 
 def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explorer):
@@ -58,5 +56,5 @@ def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explo
 
     tab.page.get_by_role("button", name="Retrain").click()
     tab.page.get_by_text("gives its recorded scores").wait_for()
-    assert "beats B" in tab.settle().text(".answer")
+    assert "” beats “DT" in tab.settle().text(".answer")
     assert not tab.page.get_by_role("button", name="Retrain").is_visible()

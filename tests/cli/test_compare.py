@@ -31,7 +31,7 @@ def run(capsys, tmp_path):
 @pytest.mark.parametrize(
     ("candidate", "flags", "status", "words"),
     [
-        ("new", "", 0, "beats B, “old”, on ROC area (AUC) and root mean squared error (RMS)"),
+        ("new", "", 0, "beats “old” on ROC area (AUC) and root mean squared error (RMS)"),
         ("new", "--require better", 0, "Passed: “new” is shown to be better than “old”"),
         ("new", "--require better --margin 0.2", 1, "not shown to be more than 0.2 better"),
         ("twin", "--require not-worse", 1, "it may be up to 0.0"),

@@ -28,13 +28,13 @@ def test_each_model_wins_where_it_is_better():
     assert found.rows == 1200
     assert found.table.at[0, "difference"] == pytest.approx(auc[0] - auc[1])
     assert found.table.at[1, "low"] > 0  # raw: a higher error
-    assert found.summary == spell_out("A, “timid”, wins on AUC; B, “blurred”, on RMS and MXE.")
+    assert found.summary == spell_out("“timid” wins on AUC; “blurred” on RMS and MXE.")
 
 
 def test_a_copy_cannot_be_told_from_its_original():
     labels, models = noisy_models(300, one=1)
     found = compare(labels, models | {"copy": models["one"]})
-    assert found.summary.startswith("The data cannot tell A, “one”, from B, “copy”,")
+    assert found.summary.startswith("The data cannot tell “one” from “copy” on")
     assert found.summary.endswith("they tie.")
     assert found.comparison.tests["p_holm"].tolist() == [1, 1]
 

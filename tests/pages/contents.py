@@ -15,7 +15,7 @@ WORDS = {
     "/learners": ["cannot tell RF from GBT", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by accuracy", "These 4 cover all 10 metrics"],
-    "/compare": ["beats B", "DeLong, AUC", "14,020 test rows"],
+    "/compare": ["” beats “", "DeLong, AUC", "14,020 test rows"],
     "/errors": ["is really worse for", "searched by AUC on the validation rows", "False alarms"],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
