@@ -1,12 +1,15 @@
 """The controls that state a goal. Only those of the chosen kind are shown."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from dash import Output, clientside_callback, html
+from dash import Output, callback, clientside_callback, html
 from dash.development.base_component import Component
 
+from components.by_task import for_many_classes, has_many_classes
 from components.controls import Choice, Control, Typed
 from components.pickers import Pick, metric_options
+from components.selector_bar import PROBLEM
 from metricspace.metrics.goals import BY_GOAL, Goal
 
 KIND = Choice(
@@ -64,7 +67,21 @@ def goal_fields(query: Mapping[str, str]) -> list[Component]:
         )
         for kind, own in _OWN.items()
     ]
-    return [KIND.field(query), *slots, BY.field(query)]
+    kind: Any = KIND.field(query)
+    kind.data = _kinds(query.get(PROBLEM.key))
+    why = html.P(
+        "Costs, bounds and thresholds take a positive class, so they are not offered for many "
+        "classes. A row is called the class with the highest score.",
+        className="caption whole-row",
+    )
+    return [kind, *slots, BY.field(query), for_many_classes("goal", query, why)]
+
+
+@callback(Output(KIND.id, "data"), PROBLEM.input, prevent_initial_call=True)
+def _kinds(problem: Any) -> list[dict[str, Any]]:
+    """List the goals. One that does not apply stays chosen, and the page says why it cannot."""
+    barred = ("cost", *LEVELS) if has_many_classes(problem) else ()
+    return [each | {"disabled": each["value"] in barred} for each in KIND.data]
 
 
 clientside_callback(

@@ -14,7 +14,6 @@ from metricspace.metrics.decisions import Costs
 from metricspace.wording import number, with_precision
 
 MOST_LISTED = 500
-CALIBRATED = {"none": "–", "platt": "Platt", "isotonic": "Isotonic"}
 
 
 def leaderboard_table(found: SelectionResult) -> Component:
@@ -34,10 +33,10 @@ def leaderboard_table(found: SelectionResult) -> Component:
             model_link(model, row["model"]),
             html.Span(standing, className=f"standing {standing.lower()}"),
             html.B(value),
-            f"{low} to {high}",
+            "" if np.isnan(row["low"]) else f"{low} to {high}",
             *([number(row[limited])] if limited else []),
-            _whisker(row, ends, standing.lower()),
-            CALIBRATED[row["calibration"]],
+            "" if np.isnan(row["value"]) else _whisker(row, ends, standing.lower()),
+            row["calibration"].replace("none", "–").capitalize(),
             html.Span(
                 ", ".join(f"{key}={_setting(each)}" for key, each in parameters.dropna().items()),
                 className="dim",

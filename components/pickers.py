@@ -101,7 +101,7 @@ class Pick(Control):
         except MetricSpaceError:  # the panels say what is wrong with the problem
             labels = {}
         kept = [value for value in picked if value in labels]
-        if labels and not self.default and (lost := [v for v in picked if v and v not in labels]):
+        if labels and (lost := [v for v in picked if v not in ("", self.default, *labels)]):
             toast(f"Not on offer here, so left out of “{self.label}”: {listed(lost)}.", "yellow")
         data = [{"value": value, "label": label} for value, label in labels.items()]
         if self.most > 1:

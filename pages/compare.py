@@ -55,7 +55,7 @@ def differences(
         * (len(picked) < 2),
         "The first model minus the other, each metric on its own scale; ↓ marks a loss, where less "
         "is better. A filled dot marks a winner. That allows for every pair and metric compared, "
-        "so it takes more than an interval that leaves out 0.",
+        "so it takes more than an interval that leaves out zero.",
         found.caption,
     ]
     more = found.comparison.differences[["p", "reach", "rows_needed"]]

@@ -54,8 +54,9 @@ def matrix(
 def pair(explorer: Explorer, selection: Selection, method: str, across: str, up: str) -> View:
     found = explorer.run(CorrelationResult, selection, method)
     across, up = _pair(found, across, up)
-    x, y = explorer.registry.select([across]) + explorer.registry.select([up])
-    models = metric_pair(explorer.scope(selection), x.id, y.id)
+    scope = explorer.scope(selection)
+    x, y = scope.registry.select([across]) + scope.registry.select([up])
+    models = metric_pair(scope, x.id, y.id)
     drawn, thinning = thinned(models)
     if selection.problem:
         titles = [

@@ -8,13 +8,14 @@ from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import learner_key, metric_label, model_link, text_table
+from components.widgets import metric_label, model_link, text_table
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.curves import KINDS, without_legend
+from metricspace.plots.palette import LEARNERS as STYLES
 from metricspace.plots.palette import model_lines
 from metricspace.wording import number
 
@@ -46,16 +47,12 @@ def answer(explorer: Explorer, selection: Selection, models: Chosen) -> str:
 @page.panel("The models", MODELS, graph=False, leads=True, downloads=())
 def legend(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     found = _curves(explorer, selection, models, "roc")
-    lines = model_lines(found.models["learner"])
-    entries = [
-        html.Li(
-            [
-                html.I(className=line["dash"], style={"color": line["color"]}),
-                model_link(model, "★ " * (model in found.starred) + name),
-            ]
-        )
-        for (model, name), line in zip(found.models["name"].items(), lines, strict=True)
-    ]
+    lines, entries = model_lines(found.models["learner"]), []
+    for model, line in zip(found.models.itertuples(), lines, strict=True):
+        stroke = html.I(className=line["dash"], style={"color": line["color"]})
+        name = model_link(model.Index, "★ " * (model.Index in found.starred) + model.name)
+        learner = STYLES[model.learner].name if model.learner in STYLES else ""
+        entries.append(html.Li([stroke, name, html.Span(learner, className="dim")]))
     return View(html.Ul(entries, className="line-key"))
 
 
@@ -71,8 +68,7 @@ def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     content = text_table(header, rows, numeric=range(1, len(header)))
     caption = f"{found.caption} Curves join about 40 exact points."
     caption += " Your models are starred." * bool(found.starred)
-    key = learner_key(found.models["learner"])
-    return View(content, table.reset_index(names="model"), [caption, key])
+    return View(content, table.reset_index(names="model"), caption)
 
 
 @page.panel(KINDS["roc"].title, MODELS, span=6)

@@ -113,7 +113,7 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
 @page.panel("Step by step", SEARCH.finished, span=7)
 def steps(explorer: Explorer, selection: Selection, job: str) -> View:
     found = _result(explorer, job)
-    (metric,) = explorer.registry.select([found.mix.metric])
+    (metric,) = explorer.scope(Selection(found.problem)).registry.select([found.mix.metric])
     figure = steps_figure(found.steps, found.mix.over_best_single.rival, metric)
     caption = "The mix, had the search stopped at each step. Its validation score flatters it."
     return View(figure, found.steps, " ".join([caption, *found.mix.notes]))
@@ -151,9 +151,8 @@ def on_map(
         ringed, kind, moves = offered.index, "Candidates", []
         caption = "Better models lie to the right. The mix will be starred here."
     drawn, thinning = thinned(around.models)
-    figure = model_map_figure(
-        drawn, around.axes, explorer.registry, width, moves=moves, arrows=False
-    )
+    metrics = explorer.scope(selection).registry
+    figure = model_map_figure(drawn, around.axes, metrics, width, moves=moves, arrows=False)
     figure = with_rings(figure, around.models.loc[ringed], kind)
     table = around.models[["name", "x", "y"]].reset_index(names="model")
     key = learner_key(drawn["learner"].unique())

@@ -20,6 +20,7 @@ from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
 from components.widgets import address, learner_key, link, message, model_link, text_table
 from metricspace.analyses import behaviour
+from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.scope import Selection
@@ -250,16 +251,19 @@ def layout(query: Query) -> list[Any]:
         stored = report_cards.score_table(standings(scope, model), None, scope.legend)
         score_card[scores.body].children = stored
 
-    before_map, after_map = [facts], [roc, precision_recall, lift, reliability, margins, brier]
+    tiles, curves = [facts], [roc, precision_recall, lift, reliability, margins, brier]
+    cures = [versions] if model.calibration == "none" else []
     if explorer.catalog.problem(model.problem).classes:
-        before_map, after_map = [mistakes, reliability], []
+        tiles, curves = [mistakes, reliability], []
     described = [parameters] if model.params else []
     if model.origin == "import":
-        before_map, beside_map, after_map = [], [nearest, *described], []
-    elif model.calibration == "none":
-        beside_map, after_map = [versions, nearest], [*after_map, *described]
+        tiles, curves, cures = [], [], []
+    if is_lone(explorer.catalog.problem(model.problem)):  # its map is of other problems' models
+        before_map, beside_map, after_map = [*tiles, *curves, *cures], [nearest, *described], []
+    elif cures:
+        before_map, beside_map, after_map = tiles, [*cures, nearest], [*curves, *described]
     else:
-        beside_map = [nearest, *described]
+        before_map, beside_map, after_map = tiles, [nearest, *described], curves
     return [
         diagnosis.card(),
         score_card,

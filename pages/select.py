@@ -8,26 +8,32 @@ from typing import Any
 import dash_mantine_components as dmc
 import pandas as pd
 from dash import Input, Output, callback, clientside_callback, ctx, dcc, html, no_update, set_props
+from dash.development.base_component import Component
 
+from components.by_task import for_many_classes, for_two_classes
 from components.clicks import open_model_on_click
 from components.controls import Typed
 from components.goal import GOAL, goal_fields, read_goal
 from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
 from components.page import Page, Query
-from components.panels import Source, View
+from components.panels import Panel, Source, View
 from components.pickers import LEARNERS, ModelPick, Pick
 from components.preparation import Preparation
 from components.selector_bar import PROBLEM
-from metricspace.analyses.decisions import OperatingPoint, operating_point
+from metricspace.analyses.decisions import OperatingPoint, class_rule, operating_point
 from metricspace.analyses.prevalence import by_prevalence
 from metricspace.analyses.rule_code import as_python
+from metricspace.analyses.rules import INPUTS, ClassRule, Rule
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError
+from metricspace.evaluation.confusion import ConfusionResult
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
+from metricspace.metrics.multiclass.temperature import Temperature
+from metricspace.plots.heatmaps import least_width
 from metricspace.plots.selection import (
     decision_figure,
     parameter_figure,
@@ -36,7 +42,7 @@ from metricspace.plots.selection import (
 )
 from metricspace.server.context import current_explorer
 from metricspace.study.grading import NAME_SUFFIXES
-from metricspace.wording import counted, exact, file_name, quoted, with_precision
+from metricspace.wording import counted, exact, file_name, quoted, significant, with_precision
 
 page = Page("/select", "Select", "Which model do I ship?", (PROBLEM, LEARNERS), one_problem=True)
 
@@ -51,7 +57,7 @@ def _parameter_options(explorer: Explorer, problem: str) -> dict[str, str]:
     return {key: key for key in ("learner", *chain.from_iterable(settings))}
 
 
-MODEL = ModelPick("ship", "Model", most=1, placeholder="The pick", among=_candidates)
+MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The pick", among=_candidates)
 THRESHOLD = Typed("threshold", "Threshold", placeholder="The goal's")
 PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
 MODEL.follow_problem()
@@ -91,7 +97,7 @@ def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *a
     found, point = _tried(explorer, selection, model, typed, *asked)
     # Without validation rows, the answer's figures come from rules that never saw their rows.
     is_own = point.rule == found.deployed
-    shown = found.board.outcome if is_own else point.outcome
+    shown = (is_own and found.board.outcome) or point.outcome
     which = {NO_ROW: "no row", EVERY_ROW: "every row"}.get(point.rule.raw_threshold)
     caption = (
         f"“{point.rule.model}” flags {which or f'scores from {exact(point.rule.raw_threshold)}'}."
@@ -117,12 +123,37 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
+@page.panel("What it calls each class", MODEL, *ASKED)
+def calls(explorer: Explorer, selection: Selection, model: str, _: str, *goal: str) -> View:
+    if not explorer.catalog.problem(selection.problem).classes:
+        raise UnavailableError("This applies to many classes.")
+    found = explorer.run(ConfusionResult, selection, _chosen(explorer, selection, model, *goal))
+    table = found.table.reset_index(names="True class", allow_duplicates=True)
+    width = least_width(found.table, cell=28) if found.fits_a_matrix else 0
+    return View(found.figure(), table, " ".join([found.summary, *found.notices]), width)
+
+
 @page.panel("The rule to deploy", *TRIED, graph=False, downloads=())
 def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
-    files = _rule_files(explorer, selection, *tried)
-    blocks = [html.Pre(text, tabIndex=0) for text in files.values()]
+    found, ready = _rule(explorer, selection, *tried)
+    files = _rule_files(explorer, selection, found, ready)
+    blocks = html.Div([html.Pre(text, tabIndex=0) for text in files.values()], className="rule")
     caption = "Apply it to the model's own scores. Neither form needs Metric Space."
-    return View(html.Div(blocks, className="rule"), caption=caption)
+    return View(
+        [_in_words(ready) if isinstance(ready, ClassRule) else None, blocks], caption=caption
+    )
+
+
+def _in_words(ready: ClassRule) -> Component:
+    facts = {"Input": f"For each row, {INPUTS[ready.kind]}."}
+    facts["Classes" if ready.takes_calls else "Order of the classes"] = ", ".join(ready.classes)
+    if isinstance(ready.calibrator, Temperature):
+        value = significant(ready.calibrator.temperature, 3)
+        facts["Temperature"] = f"{value}. It changes the probabilities, and no call."
+    elif not ready.takes_calls:
+        facts["Temperature"] = "None: the probabilities are used as they are."
+    lines = [html.P([html.B(f"{name}. "), text]) for name, text in facts.items()]
+    return html.Div(lines, className="rule-facts")
 
 
 @page.panel("The goal against a parameter", PARAMETER, *ASKED)
@@ -199,8 +230,9 @@ clientside_callback(
 def download_rule(json_clicks: Any, python_clicks: Any, *values: Any) -> Any:
     if not (json_clicks or python_clicks):
         return no_update
-    files = list(_rule_files(current_explorer(), *rule.source.arguments(values)).items())
-    name, text = files[ctx.triggered_id == "rule-py"]
+    explorer, (selection, *tried) = current_explorer(), rule.source.arguments(values)
+    files = _rule_files(explorer, selection, *_rule(explorer, selection, *tried))
+    name, text = list(files.items())[ctx.triggered_id == "rule-py"]
     return dcc.send_string(text, name)
 
 
@@ -210,37 +242,63 @@ def layout(query: Query) -> list[Any]:
         dmc.Button(f"Download {name}", id=f"rule-{kind}", size="xs", variant="default")
         for kind, name in (("json", "JSON"), ("py", "Python"))
     ]
+
+    def of_two_classes(name: str, *panels: Panel) -> Component:
+        cards = html.Div([each.card() for each in panels], className="cards")
+        return for_two_classes(name, query, cards)
+
+    trial = [MODEL.field(query), for_two_classes("threshold", query, THRESHOLD.field(query))]
     return [
         html.Div(goal_fields(query), className="card toolbar goal"),
         PREPARATION.around(
             board.card(),
-            outcome.card(MODEL.field(query), THRESHOLD.field(query)),
-            thresholds.card(),
+            html.Div(trial, className="toolbar trial"),
+            of_two_classes("outcome", outcome, thresholds),
+            for_many_classes("calls", query, calls.card()),
             rule.card(*buttons),
             parameter.card(PARAMETER.field(query)),
-            prevalence.card(),
-            decision.card(),
+            of_two_classes("prevalence", prevalence, decision),
         ),
     ]
+
+
+def _chosen(explorer: Explorer, selection: Selection, model: str, *goal: str) -> str:
+    """Give the id of the model that the user tries, or else of the pick."""
+    require_models(explorer, selection.problem, [model] if model else [])
+    return model or _selected(explorer, selection, *goal).model_id
 
 
 def _tried(
     explorer: Explorer, selection: Selection, model: str, typed: str, _: str, *goal: str
 ) -> tuple[SelectionResult, OperatingPoint]:
-    found = _selected(explorer, selection, *goal)
-    require_models(explorer, selection.problem, [model] if model else [])
-    threshold = THRESHOLD.number(typed) if typed else None
-    return found, explorer.run(
-        operating_point, selection, read_goal(*goal), model or found.model_id, threshold
+    found, chosen = (
+        _selected(explorer, selection, *goal),
+        _chosen(explorer, selection, model, *goal),
     )
+    threshold = THRESHOLD.number(typed) if typed else None
+    return found, explorer.run(operating_point, selection, read_goal(*goal), chosen, threshold)
 
 
-def _rule_files(explorer: Explorer, selection: Selection, *tried: str) -> dict[str, str]:
-    found, point = _tried(explorer, selection, *tried)
-    own = point.rule.as_dict(explorer.catalog.problem(selection.problem))
-    described = found.rule if point.rule == found.deployed else own
-    name = file_name(point.rule.model + NAME_SUFFIXES[point.rule.calibration], "rule")
+def _rule(
+    explorer: Explorer, selection: Selection, model: str, typed: str, done: str, *goal: str
+) -> tuple[SelectionResult, Rule | ClassRule]:
+    if not explorer.catalog.problem(selection.problem).classes:
+        found, point = _tried(explorer, selection, model, typed, done, *goal)
+        return found, point.rule
+    found, chosen = (
+        _selected(explorer, selection, *goal),
+        _chosen(explorer, selection, model, *goal),
+    )
+    return found, explorer.run(class_rule, selection, read_goal(*goal), chosen)
+
+
+def _rule_files(
+    explorer: Explorer, selection: Selection, found: SelectionResult, ready: Rule | ClassRule
+) -> dict[str, str]:
+    own = ready.as_dict(explorer.catalog.problem(selection.problem))
+    described = found.rule if ready == found.deployed else own
+    name = file_name(ready.model + NAME_SUFFIXES[ready.calibration], "rule")
     return {
         f"{name}.json": json.dumps(described, indent=2, ensure_ascii=False),
-        f"{name}.py": as_python(point.rule),
+        f"{name}.py": as_python(ready),
     }

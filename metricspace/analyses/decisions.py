@@ -1,4 +1,4 @@
-"""What a model does at each threshold."""
+"""One model made ready for a goal, and what it does at each threshold."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.analyses.leaderboard import Outcome, outcome_of
-from metricspace.analyses.rules import Rule
+from metricspace.analyses.rules import ClassRule, Rule
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import final_rule, gather_contestants, objectives
 from metricspace.errors import InputError
@@ -68,6 +68,15 @@ class OperatingPoint:
     by_threshold: pd.DataFrame
     decision_curve: pd.DataFrame
     positive_rate: float
+
+
+def class_rule(scope: Scope, goal: Goal, model: str) -> ClassRule:
+    """Make a model of many classes ready for a goal."""
+    problem = scope.data.problem
+    judged = objectives(goal, scope.registry, problem.rules, problem.classes)
+    rule = final_rule(gather_contestants(scope, [model]), 0, *judged)
+    assert isinstance(rule, ClassRule)
+    return rule
 
 
 def operating_point(

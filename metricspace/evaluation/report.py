@@ -7,12 +7,15 @@ from pathlib import Path
 
 import jinja2
 
+from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
+from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.result import Result, describe_rows
+from metricspace.evaluation.score_results import IntervalsResult
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.goals import Goal
 from metricspace.plots.base import CONFIG, as_json, plotly_script
@@ -28,11 +31,12 @@ def html_report(
     `cared_for` are the metrics that its advice is for, `goal` is what its model is picked for, and
     `method` is its correlation.
     """
+    mapping = "Where does each model lie?"
     picking = "Which model do I ship?" if goal else "Which model gives the best probabilities?"
     sections: dict[str, Callable[[Scope], Result]] = {
         "Which metrics are alike?": MetricMapResult,
         "How strongly do they agree?": partial(CorrelationResult, method=method),
-        "Where does each model lie?": ModelMapResult,
+        mapping: ModelMapResult,
         "Which method wins on which metric?": LearnersResult,
         "If I select by one metric, what do I lose on another?": partial(
             RegretResult, cared_for=cared_for
@@ -40,6 +44,9 @@ def html_report(
         picking: partial(SelectionResult, goal=goal or Goal()),
     }
     problems, selection = [each.problem for each in scope.problems], scope.selection
+    if selection.problem and is_lone(problems[0]):  # its map is of other problems' models
+        own = _own_results(scope) | {each: sections[each] for each in (picking, mapping)}
+        sections = own | sections
     settings = {
         "Scaling of the maps": selection.scaling,
         "Floor at −1": "on" if selection.floor else "off",
@@ -65,6 +72,14 @@ def html_report(
         plotly=plotly_script(),
         config=CONFIG,
     )
+
+
+def _own_results(scope: Scope) -> dict[str, Callable[[Scope], Result]]:
+    models = scope.data.table.models.query("parent == ''")
+    sections: dict[str, Callable[[Scope], Result]] = {}
+    if len(models) == 1:
+        sections["How good is this model?"] = partial(DiagnosisResult, name_or_id=models.index[0])
+    return sections | {"What are the test scores?": IntervalsResult}
 
 
 def _or_reason(analysis: Callable[[Scope], Result], scope: Scope) -> Result | str:

@@ -60,8 +60,9 @@ def test_a_picked_metric_joins_the_problems_usual_ones(show, churn):
     assert screen.with_class("unavailable") == []
 
 
-def test_a_metric_that_a_link_names_in_vain_is_reported(show, churn):
-    screen = show("/correlations?problem=churn&metrics=AUC,RMS,Gone")
+@pytest.mark.parametrize("address", ["/correlations?metrics=AUC,RMS,Gone", "/ensemble?target=Gone"])
+def test_a_metric_that_a_link_names_in_vain_is_reported(show, churn, address):
+    screen = show(f"{address}&problem=churn")
     assert "Gone" in screen["notifications"]["sendNotifications"][0]["message"]
 
 

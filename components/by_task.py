@@ -1,0 +1,41 @@
+"""Parts of a page that are shown only for a problem of two classes, or only for one of many."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dash import ALL, Output, callback, ctx, html
+from dash.development.base_component import Component
+
+from components.selector_bar import PROBLEM
+from metricspace.errors import NotFoundError
+from metricspace.server.context import current_explorer
+
+
+def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
+    """`name` is unique on the page. Cards need a `div.cards` of their own inside."""
+    return _part(name, query, children, many=False)
+
+
+def for_many_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
+    return _part(name, query, children, many=True)
+
+
+def has_many_classes(problem: Any) -> bool:
+    """Take the value of the problem's selector."""
+    try:
+        return bool(current_explorer().catalog.problem(PROBLEM.read(problem)).classes)
+    except NotFoundError:
+        return False
+
+
+def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: bool) -> Component:
+    hidden = many != has_many_classes(query.get(PROBLEM.key))
+    return html.Div(
+        list(children), id={"part": name, "many": many}, className="part", hidden=hidden
+    )
+
+
+@callback(Output({"part": ALL, "many": ALL}, "hidden"), PROBLEM.input, prevent_initial_call=True)
+def _follow_problem(problem: Any) -> list[bool]:
+    many = has_many_classes(problem)
+    return [each["id"]["many"] != many for each in ctx.outputs_list]
