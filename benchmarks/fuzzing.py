@@ -34,7 +34,7 @@ from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predictions import read_predictions
 from metricspace.readers.score_columns import understand_columns
 from metricspace.readers.score_tables import read_score_table
-from tests.readers.capped import peak_bytes
+from tests.capped import peak_bytes
 from tests.readers.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
 from tests.readers.test_fuzzing import PIECES, invented
 from tests.readers.test_loading import SAME_TABLE
@@ -138,7 +138,7 @@ def try_file(path, is_text):
             for setting in TINY_BLOCKS:
                 patches.enter_context(patch.object(*setting))
             assert contents(path) == found, "differs in tiny blocks"
-    if peak_bytes() > 1.5e9:
+    if peak_bytes("self") > 1.5e9:
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak
         raise MemoryError
     return found is not None

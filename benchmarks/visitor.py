@@ -8,6 +8,7 @@ from typing import Any
 import httpx
 
 from components.shell import NAVIGATION
+from components.tabs import TABS
 
 PATHS = [path for paths in NAVIGATION.values() for path in paths]
 
@@ -46,6 +47,13 @@ class Visitor:
             if any(given["id"] == name for given in each["inputs"]):
                 self._call(each, f"{name}.{prop}")
         return [seconds for seconds, _ in self.answers[first:]]
+
+    def open_other_tabs(self) -> None:
+        for name, props in self._props.items():
+            if f'"key":"{TABS.key}"' in name:
+                keys = {panel["props"]["value"] for panel in props["children"][1:]}
+                for key in sorted(keys - {props["value"]}):
+                    self.select(TABS.key, key)
 
     def _applicable(self) -> Iterator[dict[str, Any]]:
         for each in self._callbacks:

@@ -26,6 +26,13 @@ def noisy_models(rows, seed=0, **noises):
     }
 
 
+def wide_file(models, rows=200):
+    """A CSV file with a column for each model."""
+    noises = {f"run {number}": 0.5 + 3 * number / models for number in range(models)}
+    labels, predictions = noisy_models(rows, **noises)
+    return pd.DataFrame({"label": labels.astype(int), **predictions}).round(5).to_csv(index=False)
+
+
 def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=None, **columns):
     """The first `validation` rows are validation rows. Returns the models' ids."""
     rules = rules or Rules()

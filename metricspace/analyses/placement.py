@@ -42,11 +42,10 @@ def place(scope: Scope, model_ids: Sequence[str]) -> list[Placement]:
         found = model_map(scope, model_ids)
     except UnavailableError:
         return [Placement(row, (np.nan, np.nan), []) for row in ranks]
-    members = found.scaled[found.models["member"]]
     positions = found.models.loc[list(model_ids), ["x", "y"]].to_numpy().tolist()
     return [
-        Placement(row, (x, y), _neighbours(found, members, model_id))
-        for model_id, row, (x, y) in zip(model_ids, ranks, positions, strict=True)
+        Placement(row, (x, y), near)
+        for row, (x, y), near in zip(ranks, positions, _neighbours(found, model_ids), strict=True)
     ]
 
 
@@ -66,8 +65,12 @@ def map_starring(scope: Scope, starred: Sequence[str], also: Sequence[str] = ())
     return replace(found, models=found.models.assign(starred=found.models.index.isin(starred)))
 
 
-def _neighbours(found: ModelMap, members: pd.DataFrame, model_id: str) -> list[Neighbour]:
-    distances = nearest(members, found.scaled.loc[model_id], NEIGHBOURS + 1)
-    distances = distances.drop(model_id, errors="ignore").head(NEIGHBOURS)
-    described = found.models.loc[distances.index, ["name", "learner", "problem"]]
-    return [Neighbour(*fields) for fields in described.assign(distance=distances).itertuples()]
+def _neighbours(found: ModelMap, model_ids: Sequence[str]) -> list[list[Neighbour]]:
+    members = found.scaled[found.models["member"]]
+    closest = list(nearest(members, found.scaled.loc[list(model_ids)], NEIGHBOURS))
+    described = found.models.loc[list(set().union(*closest)), ["name", "learner", "problem"]]
+    fields = described.to_dict("index")
+    return [
+        [Neighbour(key, distance=distance, **fields[key]) for key, distance in own.items()]
+        for own in closest
+    ]

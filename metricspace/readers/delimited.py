@@ -150,8 +150,12 @@ def _blocks(text: Text, first_line: int, separator: str, width: int) -> Iterator
 
 def _batches(
     block: bytes, schema: pa.Schema, separator: str, on_ragged_row: object
-) -> pyarrow.csv.CSVStreamingReader:
-    return pyarrow.csv.open_csv(
+) -> Iterator[pa.RecordBatch]:
+    # For each column, Arrow briefly sets aside room for the whole block. glibc's allocator cannot
+    # reuse those gaps, so the address space would grow by the file's size times its columns.
+    has_mimalloc = "mimalloc" in pa.supported_memory_backends()
+    scratch = pa.mimalloc_memory_pool() if has_mimalloc else pa.default_memory_pool()
+    for batch in pyarrow.csv.open_csv(
         pa.BufferReader(block),
         # Only a single thread numbers the rows.
         pyarrow.csv.ReadOptions(
@@ -164,7 +168,12 @@ def _batches(
             invalid_row_handler=on_ragged_row,
         ),
         pyarrow.csv.ConvertOptions(column_types=schema),
-    )
+        scratch,
+    ):
+        yield pa.record_batch(
+            [pa.concat_arrays([column]) for column in batch.columns], schema=schema
+        )
+    scratch.release_unused()
 
 
 def _line_breaks(columns: list[pa.ChunkedArray], count: int) -> NDArray[np.int64]:

@@ -1,5 +1,7 @@
 """Where models lie: classical scaling of their scaled scores, which equals PCA."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,13 +53,22 @@ def fit_axes(scaled: pd.DataFrame) -> Axes:
     return Axes(mean, covariance, pd.DataFrame(loadings, mean.index, ["x", "y"]), (first, second))
 
 
-def nearest(scaled: pd.DataFrame, scores: pd.Series, count: int) -> pd.Series:
-    """The closest models by root mean square difference, over all metrics and not the picture."""
-    offsets = scaled.to_numpy() - scores.reindex(scaled.columns).to_numpy()
-    shared = (~np.isnan(offsets)).sum(axis=1)
-    distances = np.sqrt(np.nansum(offsets**2, axis=1) / np.where(shared > 0, shared, np.nan))
-    closest = np.argsort(distances, kind="stable")[:count]
-    return pd.Series(distances[closest], scaled.index[closest]).dropna()
+def nearest(scaled: pd.DataFrame, models: pd.DataFrame, count: int) -> Iterator[dict[str, float]]:
+    """For each model, the closest others by root mean square difference, over all metrics and not
+    the picture."""
+    ids, by_metric = scaled.index.tolist(), np.ascontiguousarray(scaled.to_numpy(np.float64).T)
+    own_places = scaled.index.get_indexer(models.index)
+    for own, scores in zip(own_places, models.reindex(columns=scaled.columns).values, strict=True):
+        squares = (by_metric - scores[:, None]) ** 2
+        is_shared = ~np.isnan(squares)
+        others = np.flatnonzero(is_shared.any(axis=0))
+        others = others[others != own]
+        means = squares.sum(axis=0, where=is_shared)[others] / is_shared.sum(axis=0)[others]
+        # Sorting all of them, for each of thousands of models, would take most of the time.
+        bound = np.partition(means, count)[count] if len(means) > count else np.inf
+        close = np.flatnonzero(means <= bound)
+        closest = close[np.argsort(means[close], kind="stable")[:count]]
+        yield {ids[others[place]]: math.sqrt(means[place]) for place in closest}
 
 
 def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:

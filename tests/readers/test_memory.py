@@ -1,44 +1,51 @@
 """No file takes more than 1.5 GB to read or refuse, unless its numbers alone need more."""
 
 import multiprocessing
-import sys
+import os
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.readers.capped import capped, load, upload
+from metricspace.readers.loading import load_table
+from tests.capped import cap, cpu_time, needs_caps, peak_bytes
+from tests.live_server import serving
 from tests.readers.swollen_files import SWOLLEN
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits on a process"),
-]
+pytestmark = [pytest.mark.slow, needs_caps]
 
 
 @pytest.fixture(scope="module")
-def within_the_caps():
-    """One process takes every file, as a server would."""
+def server(tmp_path_factory):
+    """One server takes every file, so what it keeps from one counts against the next."""
+    with serving(tmp_path_factory.mktemp("swollen") / "workspace") as running:
+        yield running
 
-    def run(work, path):
-        outcome, peak = pool.submit(capped, work, path).result()
-        path.unlink()
-        print(f"{peak / 1e6:.0f} MB", outcome)
-        assert peak < 1.5e9
-        return outcome
 
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        yield run
+@contextmanager
+def within_the_caps(pid):
+    cap(pid)
+    started = cpu_time(pid)
+    yield
+    print(f"{peak_bytes(pid) / 1e6:.0f} MB, {cpu_time(pid) - started:.1f} CPU s")
+    assert peak_bytes(pid) < 1.5e9
 
 
 @pytest.mark.parametrize("kind", SWOLLEN)
-def test_a_small_file_that_swells_is_refused(within_the_caps, tmp_path, kind):
-    (path := tmp_path / "small").write_bytes(SWOLLEN[kind]())
-    assert path.stat().st_size < 2e7
-    status, answer = within_the_caps(upload, path)
-    assert status == 413, answer
+def test_a_small_file_that_swells_is_refused(server, kind):
+    content = SWOLLEN[kind]()
+    assert len(content) < 2e7
+    with within_the_caps(server.process.pid), server.client() as client:
+        answer = client.post("/api/v1/problems/new/models", files={"file": ("small", content)})
+    assert answer.status_code == 413, answer.text
+
+
+def load(path):
+    table = load_table(path)
+    return len(table), sum(column.nbytes for column in table.columns.values())
 
 
 def save_parquet(columns, path):
@@ -56,7 +63,12 @@ def save_parquet(columns, path):
     ],
     ids=["npz", "parquet columns", "parquet vectors"],
 )
-def test_a_thousand_classes_of_50_000_rows_are_read(within_the_caps, tmp_path, save):
+def test_a_thousand_classes_of_50_000_rows_are_read(tmp_path, save):
     save(np.random.default_rng(0).random((50_000, 1_000)), path := tmp_path / "large.npz")
-    rows, size = within_the_caps(load, path)
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        within_the_caps(pool.submit(os.getpid).result()),
+    ):
+        rows, size = pool.submit(load, path).result()
+    path.unlink()
     assert rows == 50_000 and size >= 8 * 50_000_000

@@ -110,8 +110,15 @@ def test_tiny_populations_keep_their_true_distances(models, metrics):
 
 def test_neighbours_use_every_shared_metric():
     table = pd.DataFrame({"a": [0, 0, 1, NAN], "b": [9, 1, NAN, NAN]}, list("wxyz"))
-    found = nearest(table, pd.Series({"a": 0, "b": 0}), 4)
-    assert found.to_dict() == pytest.approx({"x": 0.5**0.5, "y": 1, "w": 40.5**0.5})
+    (found,) = nearest(table, pd.DataFrame({"a": 0, "b": 0}, ["new"]), 4)
+    assert list(found) == ["x", "y", "w"]
+    assert list(found.values()) == pytest.approx([0.5**0.5, 1, 40.5**0.5])
+
+
+def test_a_model_is_not_its_own_neighbour_and_ties_go_to_the_earlier():
+    table = pd.DataFrame({"a": [5, 0, 0, 0, 0, 1]}, list("uvwxyz"))
+    found = nearest(table, table.loc[["w", "u"]], 2)
+    assert [list(each.items()) for each in found] == [[("v", 0), ("x", 0)], [("z", 4), ("v", 5)]]
 
 
 def test_thinning_keeps_the_outliers():
