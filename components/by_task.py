@@ -6,9 +6,8 @@ from typing import Any
 from dash import ALL, Output, callback, ctx, html
 from dash.development.base_component import Component
 
-from components.selector_bar import PROBLEM
-from metricspace.errors import NotFoundError
-from metricspace.server.context import current_explorer
+from components.selector_bar import PROBLEM, task_covered
+from metricspace.metrics.task import MANY_CLASS
 
 
 def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
@@ -22,10 +21,7 @@ def for_many_classes(name: str, query: Mapping[str, str], *children: Any) -> Com
 
 def has_many_classes(problem: Any) -> bool:
     """Take the value of the problem's selector."""
-    try:
-        return bool(current_explorer().catalog.problem(PROBLEM.read(problem)).classes)
-    except NotFoundError:
-        return False
+    return task_covered(PROBLEM.read(problem)) is MANY_CLASS
 
 
 def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: bool) -> Component:

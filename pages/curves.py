@@ -4,20 +4,21 @@ from typing import Any
 
 from dash import html
 
+from components.by_task import for_many_classes
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
+from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import metric_label, model_link, text_table
+from components.widgets import metric_label, model_link, score, text_table
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.model_results import CurvesResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
-from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.metrics.standard import TEN
 from metricspace.plots.curves import KINDS, without_legend
 from metricspace.plots.palette import LEARNERS as STYLES
 from metricspace.plots.palette import model_lines
-from metricspace.wording import number
 
 page = Page(
     "/curves",
@@ -34,19 +35,19 @@ def _classes(explorer: Explorer, problem: str) -> dict[str, str]:
 
 CLASS = Pick("class", "Class, against the rest", _classes, placeholder="The hardest", hides=True)
 CLASS.follow_problem()
-CHOICES = (MODELS, CLASS)
-
-Chosen = tuple[str, ...]
-
-
-@page.answer(MODELS)
-def answer(explorer: Explorer, selection: Selection, models: Chosen) -> str:
-    return _curves(explorer, selection, models, "roc").summary
+RETRAIN = RetrainOffer("curves-retraining", MODELS)
+RETRAIN.wire()
+CHOICES = (MODELS, CLASS, RETRAIN.finished)
 
 
-@page.panel("The models", MODELS, graph=False, leads=True, downloads=())
-def legend(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    found = _curves(explorer, selection, models, "roc")
+@page.answer(*CHOICES)
+def answer(*chosen: Any) -> str:
+    return _curves("roc", *chosen).summary
+
+
+@page.panel("The models", *CHOICES, graph=False, leads=True, downloads=())
+def legend(*chosen: Any) -> View:
+    found = _curves("roc", *chosen)
     lines, entries = model_lines(found.models["learner"]), []
     for model, line in zip(found.models.itertuples(), lines, strict=True):
         stroke = html.I(className=line["dash"], style={"color": line["color"]})
@@ -56,59 +57,62 @@ def legend(explorer: Explorer, selection: Selection, models: Chosen) -> View:
     return View(html.Ul(entries, className="line-key"))
 
 
-@page.panel("Test scores", MODELS, graph=False)
-def scores(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    found = _curves(explorer, selection, models, "roc")
+@page.panel("Test scores", *CHOICES, graph=False)
+def scores(*chosen: Any) -> View:
+    found = _curves("roc", *chosen)
     table = found.models[["name", *TEN]]
     rows = [
-        (["★ " * (model in found.starred), model_link(model, name)], *map(number, values))
+        (["★ " * (model in found.starred), model_link(model, name)], *map(score, TEN, values))
         for model, name, *values in table.itertuples()
     ]
-    header = ["Model", *(metric_label(STANDARD[metric]) for metric in TEN)]
+    header = ["Model", *(metric_label(found.metrics[metric]) for metric in TEN)]
     content = text_table(header, rows, numeric=range(1, len(header)))
     caption = f"{found.caption} Curves join about 40 exact points."
     caption += " Your models are starred." * bool(found.starred)
     return View(content, table.reset_index(names="model"), caption)
 
 
-@page.panel(KINDS["roc"].title, MODELS, span=6)
-def roc(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    return _view(explorer, selection, models, "roc", "Nearer the top left is better.")
+@page.panel(KINDS["roc"].title, *CHOICES, span=6)
+def roc(*chosen: Any) -> View:
+    return _view(chosen, "roc", "Nearer the top left is better.")
 
 
-@page.panel(KINDS["precision_recall"].title, MODELS, span=6)
-def precision_recall(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    return _view(explorer, selection, models, "precision_recall", "Nearer the top right is better.")
+@page.panel(KINDS["precision_recall"].title, *CHOICES, span=6)
+def precision_recall(*chosen: Any) -> View:
+    return _view(chosen, "precision_recall", "Nearer the top right is better.")
 
 
-@page.panel(KINDS["lift"].title, MODELS, span=6)
-def lift(explorer: Explorer, selection: Selection, models: Chosen) -> View:
-    return _view(
-        explorer, selection, models, "lift", "How many times richer in positives the top rows are."
-    )
+@page.panel(KINDS["lift"].title, *CHOICES, span=6)
+def lift(*chosen: Any) -> View:
+    return _view(chosen, "lift", "How many times richer in positives the top rows are.")
 
 
-@page.panel(KINDS["reliability"].title, MODELS, span=6)
-def calibration(explorer: Explorer, selection: Selection, models: Chosen) -> View:
+@page.panel(KINDS["reliability"].title, *CHOICES, span=6)
+def calibration(*chosen: Any) -> View:
     hint = "Probabilities on the diagonal mean what they say. Below: how the scores are spread."
-    return _view(explorer, selection, models, "reliability", hint)
+    return _view(chosen, "reliability", hint)
 
 
-def _view(explorer: Explorer, selection: Selection, models: Chosen, kind: str, hint: str) -> View:
-    found = _curves(explorer, selection, models, kind)
+def _view(chosen: tuple[Any, ...], kind: str, hint: str) -> View:
+    found = _curves(kind, *chosen)
     chance = [] if kind == "reliability" else ["The dotted line is chance."]
-    return View(
-        without_legend(found.figure()), found.table, " ".join([hint, *chance, *found.notices])
-    )
+    which = [f"{found.title}."] * bool(found.has_many_classes)
+    caption = " ".join([*which, hint, *chance, *found.notices])
+    return View(without_legend(found.figure()), found.table, caption)
 
 
-def _curves(explorer: Explorer, selection: Selection, models: Chosen, kind: str) -> CurvesResult:
+def _curves(
+    kind: str, explorer: Explorer, selection: Selection, models: tuple[str, ...], name: str, _: str
+) -> CurvesResult:
     require_models(explorer, selection.problem, models)
-    return CurvesResult(explorer.scope(selection), models, kind)
+    is_many = bool(_classes(explorer, selection.problem))
+    return explorer.run(CurvesResult, selection, models, kind, name * is_many)
 
 
 @page.layout
 def layout(query: Query) -> list[Any]:
     plots = (roc, precision_recall, lift, calibration)
-    picker = html.Div(MODELS.field(query), className="toolbar")
-    return [picker, legend.card(), *(plot.card() for plot in plots), scores.card()]
+    picker = html.Div([MODELS.field(query), CLASS.field(query)], className="toolbar")
+    # A class's curves are drawn from the predictions; those of two classes are stored.
+    retrain = for_many_classes("retraining", query, RETRAIN.field(query))
+    return [picker, retrain, legend.card(), *(plot.card() for plot in plots), scores.card()]

@@ -16,7 +16,7 @@ from components.controls import Typed
 from components.goal import GOAL, goal_fields, read_goal
 from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
 from components.page import Page, Query
-from components.panels import Panel, Source, View
+from components.panels import Source, View
 from components.pickers import LEARNERS, ModelPick, Pick
 from components.preparation import Preparation
 from components.selector_bar import PROBLEM
@@ -63,6 +63,9 @@ PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The 
 MODEL.follow_problem()
 PARAMETER.follow_problem()
 PREPARATION = Preparation("selecting")
+DEPLOYING = Tab("deploy", "What it does, and its rule")
+TUNING = Tab("parameters", "Which parameters matter")
+SHIFTING = Tab("prevalence", "Other costs and prevalences")
 ASKED = (PREPARATION.done, *GOAL)
 TRIED = (MODEL, THRESHOLD, *ASKED)
 
@@ -92,7 +95,7 @@ def board(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
     return View(leaderboard_table(found), found.table, " ".join(caption), result=found)
 
 
-@page.panel("At this threshold", *TRIED, span=5, graph=False)
+@page.panel("At this threshold", *TRIED, span=5, graph=False, tab=DEPLOYING)
 def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *asked: str) -> View:
     found, point = _tried(explorer, selection, model, typed, *asked)
     # Without validation rows, the answer's figures come from rules that never saw their rows.
@@ -115,7 +118,7 @@ def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *a
     )
 
 
-@page.panel("At every threshold", *TRIED, span=7, sized=True)
+@page.panel("At every threshold", *TRIED, span=7, sized=True, tab=DEPLOYING)
 def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int) -> View:
     _, point = _tried(explorer, selection, *tried)
     marked = point.outcome.rates["share flagged"].value
@@ -123,7 +126,7 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
-@page.panel("What it calls each class", MODEL, *ASKED)
+@page.panel("What it calls each class", MODEL, *ASKED, tab=DEPLOYING)
 def calls(explorer: Explorer, selection: Selection, model: str, _: str, *goal: str) -> View:
     if not explorer.catalog.problem(selection.problem).classes:
         raise UnavailableError("This applies to many classes.")
@@ -133,7 +136,7 @@ def calls(explorer: Explorer, selection: Selection, model: str, _: str, *goal: s
     return View(found.figure(), table, " ".join([found.summary, *found.notices]), width)
 
 
-@page.panel("The rule to deploy", *TRIED, graph=False, downloads=())
+@page.panel("The rule to deploy", *TRIED, graph=False, downloads=(), tab=DEPLOYING)
 def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
     found, ready = _rule(explorer, selection, *tried)
     files = _rule_files(explorer, selection, found, ready)
@@ -156,7 +159,7 @@ def _in_words(ready: ClassRule) -> Component:
     return html.Div(lines, className="rule-facts")
 
 
-@page.panel("The goal against a parameter", PARAMETER, *ASKED)
+@page.panel("The goal against a parameter", PARAMETER, *ASKED, tab=TUNING)
 def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
@@ -175,7 +178,7 @@ def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal
     return View(figure, found.ranked.loc[values.index, ["model", column, "value"]], caption)
 
 
-@page.panel("Decision curve", *TRIED, span=5)
+@page.panel("Decision curve", *TRIED, span=5, tab=SHIFTING)
 def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
     _, point = _tried(explorer, selection, *tried)
     probability = float(point.rule.predict_proba(point.rule.raw_threshold))
@@ -190,7 +193,7 @@ def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
     )
 
 
-@page.panel("If positives were more or less common", *ASKED, span=7)
+@page.panel("If positives were more or less common", *ASKED, span=7, tab=SHIFTING, leads=True)
 def prevalence(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
@@ -243,21 +246,21 @@ def layout(query: Query) -> list[Any]:
         for kind, name in (("json", "JSON"), ("py", "Python"))
     ]
 
-    def of_two_classes(name: str, *panels: Panel) -> Component:
-        cards = html.Div([each.card() for each in panels], className="cards")
-        return for_two_classes(name, query, cards)
-
     trial = [MODEL.field(query), for_two_classes("threshold", query, THRESHOLD.field(query))]
+    at_thresholds = html.Div([outcome.card(), thresholds.card()], className="cards")
+    further = {
+        DEPLOYING: [
+            for_two_classes("outcome", query, at_thresholds),
+            for_many_classes("calls", query, calls.card()),
+            rule.card(*buttons),
+        ],
+        TUNING: [parameter.card(PARAMETER.field(query))],
+        SHIFTING: [prevalence.card(), decision.card()],
+    }
     return [
         html.Div(goal_fields(query), className="card toolbar goal"),
         PREPARATION.around(
-            board.card(),
-            html.Div(trial, className="toolbar trial"),
-            of_two_classes("outcome", outcome, thresholds),
-            for_many_classes("calls", query, calls.card()),
-            rule.card(*buttons),
-            parameter.card(PARAMETER.field(query)),
-            of_two_classes("prevalence", prevalence, decision),
+            board.card(), html.Div(trial, className="toolbar trial"), TABS.holding(query, further)
         ),
     ]
 

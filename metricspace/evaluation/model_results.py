@@ -58,7 +58,8 @@ class CurvesResult(Result):
         """With many classes, `positive` stands against the rest."""
         if kind not in KINDS:
             raise InputError(f"There is no curve {quoted(kind)}. Choose from {listed(KINDS)}.")
-        data, self.kind = scope.data, kind
+        data, self.kind, self.metrics = scope.data, kind, scope.legend
+        self.has_many_classes = bool(data.problem.classes)
         data.require_rows()
         ids, how = (
             (list(dict.fromkeys(map(data.find, models))), "") if models else models_to_draw(scope)

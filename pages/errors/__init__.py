@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from components.by_task import has_many_classes
 from components.page import Query
-from components.selector_bar import PROBLEM, task_covered
+from components.selector_bar import PROBLEM
 from components.tabs import TABS
 from components.widgets import toolbar
 from metricspace.analyses.scope import Selection
 from metricspace.explorer.explorer import Explorer
-from metricspace.metrics.task import MANY_CLASS
 from pages.errors import classes, slices
 from pages.errors.heading import MODELS, page
 
@@ -25,5 +25,5 @@ def answer(
 @page.layout
 def layout(query: Query) -> list[Any]:
     cards = {classes.TAB: classes.cards(query), slices.TAB: slices.cards(query)}
-    first = classes.TAB if task_covered(PROBLEM.of(query)) is MANY_CLASS else slices.TAB
+    first = classes.TAB if has_many_classes(PROBLEM.of(query)) else slices.TAB
     return [toolbar(MODELS.field(query)), TABS.holding(query, cards, first)]
