@@ -20,6 +20,7 @@ from components.panels import Source, View
 from components.pickers import LEARNERS, ModelPick, Pick
 from components.preparation import Preparation
 from components.selector_bar import PROBLEM
+from components.tabs import TABS, Tab
 from metricspace.analyses.decisions import OperatingPoint, class_rule, operating_point
 from metricspace.analyses.prevalence import by_prevalence
 from metricspace.analyses.rule_code import as_python
