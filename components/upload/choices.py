@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from textwrap import shorten
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -17,6 +18,8 @@ from metricspace.wording import without_flags
 
 MOST_BUTTONS = 30
 MOST_TICKS = 200
+LONGEST_ORDER = 70
+EVERY_CLASS = " "  # in place of a positive class, whose name is never blank
 _ANSWERS = {
     "ignore": "Leave out {}",
     "group": "Group by {}",
@@ -51,6 +54,18 @@ def select(
     )
 
 
+def class_order(draft: Draft) -> Component:
+    return dmc.TextInput(
+        id={"sets": "classes", "column": "", "was": _token(draft.classes)},
+        value=draft.classes,
+        label="The columns' classes, in order",
+        placeholder="Such as cat, dog, bird",
+        debounce=True,
+        size="xs",
+        className="field long",
+    )
+
+
 def button(text: str, sets: str, to: str, column: str = "") -> Component:
     key = {"sets": sets, "column": _token(column), "to": _token(to)}
     return dmc.Button(text, id=key, size="compact-sm", variant="default")
@@ -68,6 +83,8 @@ def question(asked: Question) -> Component:
         buttons = [button("Make it a new problem", "problem", NEW)]
     elif asked.option == "drop_missing":
         buttons = [button("Drop them", "drop_missing", "true")]
+    elif asked.option == "classes":
+        buttons = [button(_order(each), "classes", each) for each in asked.choices]
     elif asked.option in ROLES:
         buttons = [_role_button(asked.option, column) for column in asked.choices]
     else:
@@ -100,6 +117,10 @@ def tick_slices(columns: Sequence[ColumnRole], draft: Draft) -> list[Component]:
     return [ticks] if free else []
 
 
+def _order(classes: str) -> str:
+    return f"Use {shorten(classes.replace(',', ', '), LONGEST_ORDER, placeholder='…')}"
+
+
 def _role_button(role: str, column: str) -> Component:
     return button(_ANSWERS.get(role, "{}").format(column), "role", role, column)
 
@@ -125,6 +146,8 @@ def answered(explorer: Explorer, draft: Draft, scores: list[str], ticked: list[s
             roles = others | dict.fromkeys(map(str, value or ()), "slice")
             if roles != draft.roles and ctx.triggered_id == key:
                 return replace(draft, roles=roles)
+        elif key["sets"] == "classes" and value == "" and draft.classes:
+            return replace(draft, classes="")
         elif value and key["sets"] == "ticked":
             if ticked:
                 return replace(draft, roles=draft.roles | dict.fromkeys(ticked, "score"))
@@ -142,6 +165,8 @@ def _changed(
             return replace(draft, roles=draft.roles | {column: value})
         case "role":
             return replace(draft, roles=corrected(draft.roles, scores, column, value))
+        case "positive":
+            return replace(draft, positive=value.strip())
         case "kind":
             return Draft(draft.file, kind=value, sheet=draft.sheet)
         case "sheet":

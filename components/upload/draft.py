@@ -26,11 +26,13 @@ KINDS = {"predictions": "Predictions", "table": "A score table"}
 class Draft:
     file: str = ""  # the keys of staged files
     labels: str = ""
+    hierarchy: str = ""
     kind: str = "predictions"
     problem: str = NEW  # empty while the user has yet to choose
     candidates: list[str] = field(default_factory=list)  # the problems to choose from then
     sheet: str = ""
     positive: str = ""
+    classes: str = ""  # those of numbered columns, between commas
     drop_missing: str = ""
     roles: dict[str, str] = field(default_factory=dict)  # the user's corrections, by column
 
@@ -43,11 +45,17 @@ class Draft:
 
     @property
     def is_corrected(self) -> bool:
-        return bool(self.roles or self.positive or self.drop_missing or self.labels)
+        said = self.roles, self.positive, self.classes, self.drop_missing
+        return any([*said, self.labels, self.hierarchy])
+
+    @property
+    def staged_keys(self) -> tuple[str, ...]:
+        return self.file, self.labels, self.hierarchy
 
     def options(self, typed: Sequence[Any]) -> ReadingOptions:
         """`typed` are a new problem's threshold, top fraction and prevalence."""
         told = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
+        told["classes"] = "" if self.positive else self.classes
         if self.problem == NEW:
             told |= dict(zip(("threshold", "top", "prevalence"), map(_as_text, typed), strict=True))
         options = ReadingOptions.from_fields({name: [value] for name, value in told.items()})
@@ -60,6 +68,9 @@ class Draft:
         if self.labels and self.kind == "predictions":
             labels = staged(explorer, self.labels)
             named |= {"labels_path": labels.path, "labels_filename": labels.name}
+        if self.hierarchy and self.kind == "predictions" and not self.positive:
+            tree = staged(explorer, self.hierarchy)
+            named |= {"hierarchy_path": tree.path, "hierarchy_filename": tree.name}
         return named
 
     def problems(self, explorer: Explorer) -> list[Problem]:

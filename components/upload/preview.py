@@ -11,12 +11,14 @@ from components.panels import failure
 from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
 from components.widgets import message, toolbar
+from metricspace.catalog.records import Problem
 from metricspace.errors import InputError, MetricSpaceError
 from metricspace.explorer.adding.imports import preview_import
 from metricspace.explorer.adding.upload_preview import Preview, preview_predictions
 from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.standard import STANDARD
 from metricspace.readers import corrections, score_columns
+from metricspace.readers.hierarchy_file import load_hierarchy
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
@@ -35,6 +37,7 @@ class Shown:
     scores: list[str] = field(default_factory=list)  # the columns that are read as scores
     verb: str = "Add"
     noun: str = "model"  # or "column", for a file that holds no model
+    has_many_classes: bool = False
 
 
 def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> Shown:
@@ -48,6 +51,8 @@ def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> S
             return _score_table(explorer, draft, fields)
         return _predictions(explorer, draft, fields, settings)
     except MetricSpaceError as refusal:
+        if draft.classes:  # the list itself may be what is refused
+            fields.append(choices.class_order(draft))
         way_back = _toolbar(draft, fields) if draft.is_corrected else None
         return Shown([way_back, _refusal(refusal)])
 
@@ -56,12 +61,12 @@ def _predictions(
     explorer: Explorer, draft: Draft, fields: list[Component], settings: Sequence[Any]
 ) -> Shown:
     files = draft.files(explorer)
+    tree = files.pop("hierarchy_path", None), files.pop("hierarchy_filename", None)
     table, options = load_with_labels(options=draft.options(settings), **files)
     target = table.source if draft.problem in (NEW, "") else explorer.catalog.problem(draft.problem)
-    preview = preview_predictions(explorer, table, target, options, files["limits"])
-    if preview.classes:
-        classes = {name: name for name in preview.classes}
-        fields.append(choices.select("Positive class", "positive", classes, preview.positive))
+    hierarchy = load_hierarchy(*tree, files["limits"])
+    preview = preview_predictions(explorer, table, target, options, files["limits"], hierarchy)
+    fields += _class_fields(preview, draft, target)
 
     if not draft.problem:
         verdict = [_which_problem(explorer, draft)]
@@ -82,7 +87,23 @@ def _predictions(
         len(preview.scores or preview.only_columns) if draft.problem else 0,
         [column.name for column in preview.columns if column.role == "score"],
         noun="column" if preview.only_columns else "model",
+        has_many_classes=bool(preview.many_classes),
     )
+
+
+def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list[Component]:
+    """Offer the positive class, or none; and the columns' order if it is in doubt."""
+    fields = []
+    if preview.classes and (isinstance(target, str) or not target.classes or draft.positive):
+        is_many = len(preview.classes) > 2 or bool(draft.positive and not preview.positive)
+        classes = {choices.EVERY_CLASS: "None: score all"} if is_many else {}
+        classes |= {name: name for name in preview.classes}
+        chosen = choices.EVERY_CLASS if preview.many_classes else preview.positive
+        fields.append(choices.select("Positive class", "positive", classes, chosen))
+    is_asked = any("--classes" in str(each) for each in (preview.refusal, *preview.notices))
+    if (is_asked or draft.classes) and not draft.positive:
+        fields.append(choices.class_order(draft))
+    return fields
 
 
 def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> Shown:

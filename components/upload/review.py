@@ -73,8 +73,11 @@ ADDING = JobButton("adding")
 
 def review_card(explorer: Explorer, draft: Draft) -> Component:
     filename = staged(explorer, draft.file).name
-    rules = [THRESHOLD.field({}, "0.5", "narrow"), TOP.field({}, "0.25", "narrow")]
-    rules.append(PREVALENCE.field({}, "Such as 2%", "narrow"))
+    rules = [
+        THRESHOLD.field({}, "0.5", "narrow of-two-classes"),
+        TOP.field({}, "0.25", "narrow"),
+        PREVALENCE.field({}, "Such as 2%", "narrow of-two-classes"),
+    ]
     new_problem = toolbar(
         PROBLEM_NAME.field({"problem": _free_name(explorer, file_stem(filename))}, kind="long"),
         html.Div(rules, className="toolbar of-predictions"),
@@ -85,6 +88,11 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
         NOTE.field({}, "Anything worth remembering", "growing"),
     )
     labels = file_picker("upload-labels", html.Span("The labels are in a second file…"))
+    hierarchy = file_picker("upload-hierarchy", html.Span("Group the classes by a hierarchy file…"))
+    files = [
+        html.Div(labels, className="of-predictions of-unready"),
+        html.Div(hierarchy, className="of-many-classes"),
+    ]
     confirm = html.Fieldset(ADDING.button("Add"), id="upload-confirm", disabled=True)
     give_up = dmc.Button("Discard", id="upload-discard", size="xs", variant="default")
     return html.Section(
@@ -93,7 +101,7 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
             html.Div(id="upload-preview"),
             html.Div(new_problem, className="of-new-problem"),
             html.Div(description, className="of-predictions of-ready"),
-            toolbar(confirm, give_up, html.Div(labels, className="of-predictions of-unready")),
+            toolbar(confirm, give_up, *files),
             ADDING.progress({}),
             dcc.Store(DRAFT.id, data=vars(draft)),
             dcc.Store("upload-scores"),
@@ -131,6 +139,9 @@ def draw(stored: Any, *values: Any) -> tuple[Any, ...]:
         "predictions": draft.kind == "predictions" and shown.noun == "model",
         "new-problem": draft.problem == NEW and bool(shown.models or any(typed)),
         "ready": shown.models > 0,
+        "many-classes": shown.has_many_classes and draft.problem == NEW,
+        # What was typed stays in sight, since it is refused until it is cleared.
+        "two-classes": not shown.has_many_classes or bool(typed[0] or typed[2]),
     }
     classes = " ".join(["card", *(f"is-{state}" for state in states if states[state])])
     return shown.children, shown.scores, not shown.models, classes
@@ -159,6 +170,12 @@ def take_labels(key: Any, stored: Any) -> None:
         set_props(DRAFT.id, {"data": vars(draft)})
 
 
+@callback(Input("upload-hierarchy", "data"), DRAFT.state, prevent_initial_call=True)
+def take_hierarchy(key: Any, stored: Any) -> None:
+    if key:
+        set_props(DRAFT.id, {"data": vars(replace(Draft.read(stored), hierarchy=str(key)))})
+
+
 @callback(
     Output(REVIEW, "children", allow_duplicate=True),
     Input("upload-discard", "n_clicks"),
@@ -169,7 +186,7 @@ def give_up(clicks: int | None, stored: Any) -> Any:
     if not clicks:
         return no_update
     draft = Draft.read(stored)
-    discard(current_explorer(), draft.file, draft.labels)
+    discard(current_explorer(), *draft.staged_keys)
     return None
 
 
@@ -207,7 +224,7 @@ def _start_adding(
                 **arguments,
             )
             problem, models = added.problem, added.models
-        discard(explorer, draft.file, draft.labels)
+        discard(explorer, *draft.staged_keys)
         page = "/select" if explorer.catalog.problem(problem).has_rows else "/models"
         if len(models) < 2:
             page = f"/model/{models[0]}" if models else "/errors"

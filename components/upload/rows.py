@@ -80,6 +80,11 @@ def show_rows(problem_id: Any, *_: Any) -> tuple[Any, bool]:
         if split in sizes
     ]
     advice = "Predict every test row, and upload its id and your score, in any order."
+    if problem.classes:
+        advice = (
+            "Predict every test row, and upload its id and a column for each of the "
+            f"{len(problem.classes):,} classes, named after it; or only the predicted class."
+        )
     if "validation" in sizes:
         advice += " With the validation rows too, your model can be calibrated and mixed on them."
     parts = [html.P(problem.description), html.Div(links, className="splits")]

@@ -26,12 +26,14 @@ from metricspace.explorer.problem_settings import (
     weight_choices,
     why_fixed,
 )
+from metricspace.metrics.multiclass.hierarchy import count_levels
+from metricspace.readers.hierarchy_file import load_hierarchy
 from metricspace.readers.loading import load_table
 from metricspace.readers.options import ReadingOptions
 from metricspace.server.context import current_explorer
-from metricspace.wording import listed, quoted, without_flags
+from metricspace.wording import counted, listed, quoted, without_flags
 
-# The weights' choices are told apart by a first letter, since a column may have any name.
+# Choices are told apart by a first letter, since a column may have any name.
 NONE, STORED, IN_FILE = "-", "s", "f"
 
 
@@ -46,6 +48,7 @@ TOP = Entry("settings-top", "Top fraction, for lift")
 PREVALENCE = Entry("settings-prevalence", "Positives in use")
 WEIGHT = Entry("settings-weight", "Weights")
 SLICES = Several("settings-slices", "Keep to slice by")
+HIERARCHY = Entry("settings-hierarchy", "Hierarchy")
 SAVING = JobButton("saving-settings")
 
 
@@ -64,10 +67,15 @@ def settings_dialog() -> Component:
         id=WEIGHT.id, label=WEIGHT.label, size="xs", allowDeselect=False, placeholder="Choose"
     )
     slices = dmc.MultiSelect(id=SLICES.id, label=SLICES.label, size="xs", searchable=True)
+    tree = [
+        dmc.Select(id=HIERARCHY.id, label=HIERARCHY.label, size="xs", allowDeselect=False),
+        file_picker("settings-tree", html.Span("Take a hierarchy from a file…")),
+    ]
     choose = html.Span("Take weights or slices from a file, by id…")
     form = [
         html.Div(id="settings-about", className="stack"),
         html.Div(html.Div(numbers, className="toolbar"), id="settings-numbers"),
+        html.Div(tree, id="settings-grouping", hidden=True),
         html.Div(weight, id="settings-weighting"),
         html.Div(slices, id="settings-slicing", hidden=True),
         html.Div(file_picker("settings-columns", choose), id="settings-adding"),
@@ -100,19 +108,33 @@ def _show(problem: Problem) -> None:
         PREVALENCE: "" if prevalence is None else f"{100 * prevalence:.12g}%",
     }
     for entry, value in values.items():
-        set_props(entry.id, {"value": value})
+        is_moot = bool(problem.classes) and entry is not TOP
+        set_props(entry.id, {"value": value, "display": "none" if is_moot else "block"})
+    _offer_hierarchies(problem)
     weight = STORED + problem.weight if problem.weight else NONE
     chosen = None if problem.unanswered_weights else weight
     set_props(WEIGHT.id, {"data": _weights(problem, []), "value": chosen})
     set_props(SLICES.id, {"data": [], "value": []})
     can_save = not fixed or bool(problem.unanswered_weights)
     shown = {"numbers": not fixed, "adding": not fixed, "slicing": False}
+    shown["grouping"] = bool(problem.classes) and not fixed
     for part, is_shown in (shown | {"weighting": can_save, "saving": can_save}).items():
         set_props(f"settings-{part}", {"hidden": not is_shown})
     set_props("settings-about", {"children": _about(problem)})
     set_props("settings", {"title": f"Settings of {problem.name}"})
     set_props(PROBLEM.id, {"data": problem.id})
     set_props(FILE.id, {"data": ""})
+
+
+def _offer_hierarchies(problem: Problem, key: str = "", filename: str = "") -> None:
+    """Offer none, the stored one and any staged file's, and choose the last of these."""
+    options = {NONE: "None"}
+    if levels := count_levels(problem.rules.hierarchy):
+        options[STORED] = f"The stored one, of {counted(levels, 'level')}"
+    if key:
+        options[IN_FILE + key] = f"The one in {filename}"
+    data = [{"value": value, "label": label} for value, label in options.items()]
+    set_props(HIERARCHY.id, {"data": data, "value": data[-1]["value"]})
 
 
 def _about(problem: Problem) -> list[Component]:
@@ -153,6 +175,14 @@ def take_file(key: Any, problem_id: Any) -> None:
     set_props(FILE.id, {"data": str(key)})
 
 
+@callback(Input("settings-tree", "data"), State(PROBLEM.id, "data"), prevent_initial_call=True)
+def take_hierarchy(key: Any, problem_id: Any) -> None:
+    if key:
+        explorer = current_explorer()
+        problem = explorer.catalog.problem(PROBLEM.read(problem_id))
+        _offer_hierarchies(problem, str(key), staged(explorer, str(key)).name)
+
+
 def _start_saving(
     explorer: Explorer,
     problem_id: str,
@@ -162,6 +192,7 @@ def _start_saving(
     prevalence: str,
     weight: str,
     slices: list[str],
+    hierarchy: str,
 ) -> str:
     problem, columns = explorer.catalog.problem(problem_id), NO_COLUMNS
     given = {"weight": weight[1:]} if weight else {}
@@ -176,8 +207,14 @@ def _start_saving(
             )
         except InputError as error:
             raise InputError(without_flags(str(error))) from None
-    job_id = start_change(explorer, problem, checked_settings(given), columns)
-    discard(explorer, key)  # it may hold columns that were not asked for
+    settings = checked_settings(given)
+    if hierarchy == NONE and problem.rules.hierarchy and not why_fixed(problem):
+        settings["hierarchy"] = None
+    elif hierarchy.startswith(IN_FILE):
+        tree = staged(explorer, hierarchy[1:])
+        settings["hierarchy"] = load_hierarchy(tree.path, tree.name, upload_limits())
+    job_id = start_change(explorer, problem, settings, columns)
+    discard(explorer, key, hierarchy[1:])  # a file may hold columns that were not asked for
     return job_id
 
 
@@ -189,5 +226,14 @@ def _saved(job: Job) -> Component:
 
 
 SAVING.wire(
-    _start_saving, PROBLEM, FILE, THRESHOLD, TOP, PREVALENCE, WEIGHT, SLICES, outcome=_saved
+    _start_saving,
+    PROBLEM,
+    FILE,
+    THRESHOLD,
+    TOP,
+    PREVALENCE,
+    WEIGHT,
+    SLICES,
+    HIERARCHY,
+    outcome=_saved,
 )

@@ -24,6 +24,11 @@ PREDICTION_FILES = "\n\n".join(
         *(f"{role}: {', '.join(known.words)}." for role, known in _ROLES.items()),
         "So are a unique column named like PassengerId or filename (an id), a first column without "
         "a name (row numbers), and a name that ends in _weight and is not a learner's (a weight).",
+        "With three or more classes and no --positive, all are scored. A model is then a column a "
+        "class, named after it with any prefix or suffix (p_cat, rf_cat); numbered columns or a "
+        "vector in a cell, in the order of --classes or else of the sorted labels; or a column of "
+        "predicted classes, perhaps beside one of confidence. Log-probabilities, and columns with "
+        "logit in their names, go through a softmax.",
     ]
 )
 

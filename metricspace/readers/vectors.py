@@ -26,6 +26,7 @@ _KEY = r"""['"]?([^'"{}:,]+)['"]?"""
 _ENTRY = re.compile(rf'[{{,]\s*{_KEY}:\s*(?:np\.float\d+\()?"?({_NUMBER})')
 _RECORD = re.compile(r"\{[^{}]*\}")
 _CLASS_ENTRY = re.compile(rf"""['"](?:label|class|name)['"]:\s*{_KEY}""")
+_FIRST_NAME = r"""^\[\s*['"](?P<name>.+?)['"][,\s]+['"]"""
 
 _SAMPLE_ROWS = 200
 
@@ -55,6 +56,8 @@ def unpack_vectors(
     unpacked = {c: _one_hot_as_class(c, _parts(table, c, limits, strict=True)) for c in wanted}
     if not unpacked:
         return table, options
+    if not options.positive and any(len(parts) > 2 for parts in unpacked.values()):
+        unpacked |= _first_of_ranked_labels(table)
     columns: Parts = {}
     for column, values in table.columns.items():
         columns |= unpacked.get(column, {column: values})
@@ -64,6 +67,14 @@ def unpack_vectors(
         for given in (options.score, options.ignore)
     )
     return replace(table, columns=columns), replace(options, score=score, ignore=ignore)
+
+
+def _first_of_ranked_labels(table: Table) -> dict[str, Parts]:
+    """Take the call from a zero-shot pipeline's "labels", which are in the order of its scores."""
+    if "labels" not in table.columns or "labels_0" in table.columns:
+        return {}
+    first = pc.struct_field(pc.extract_regex(table.cells("labels"), _FIRST_NAME), "name")
+    return {} if first.null_count else {"labels": {"labels_0": first}}
 
 
 def _starts_with_vector(table: Table, column: str) -> bool:

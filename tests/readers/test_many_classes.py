@@ -19,6 +19,7 @@ ROWS = class_rows(150)
 NAMES = np.array(CLASSES)
 T, P = ROWS.targets, class_probabilities(ROWS).T
 Y, CALLS, SURE = NAMES[T], NAMES[P.argmax(axis=1)], P.max(axis=1)
+RANKED, FALLING = np.argsort(-P), -np.sort(-P)
 NOISE = np.random.default_rng(5).normal(size=P.shape)
 
 
@@ -52,6 +53,7 @@ PROBABILITIES = {
     "numbers for names": {"label": Y, **numbered("p{}")},
     "labels from 1": {"label": T + 1, **numbered("proba_{}")},
     "columns from 1": {"label": T, **numbered("V{}", first=1)},
+    "two levels of names": {"label": Y, **spread("('rf', '{}')")},
     "vector": {"label": T, "probs": list(P), "embedding": list(NOISE)},
     "one-hot truth": {"y_true": list(np.eye(5)[T]), "y_pred": list(P)},
     "dummies": {"label": Y, **spread("is_{}", np.eye(5, dtype=int)[T]), **spread("p_{}")},
@@ -93,6 +95,9 @@ def test_layouts_of_probabilities(layout):
         ({"target": T, "age": NOISE[:, 0], "floor": T[::-1], "pred": P.argmax(axis=1)}, np.inf),
         ({"kind": Y, "prediction_label": CALLS, "prediction_score": SURE}, SURE),
         ({"true_label": Y, "label": CALLS, "score": SURE}, SURE),
+        ({"label": T, **numbered("top{}", RANKED, 1), **numbered("prob{}", FALLING, 1)}, SURE),
+        ({"y": Y, **numbered("pred_{}", NAMES[RANKED[:, :3]]), "probs": [*FALLING[:, :3]]}, SURE),
+        ({"true": Y, "labels": [*map(str, NAMES[RANKED].tolist())], "scores": [*FALLING]}, SURE),
         ({"gold": T, "pred": [f"LABEL_{k}" for k in P.argmax(axis=1)], "conf": 100 * SURE}, SURE),
         (
             {"actual": [f"{k + 1}:{NAMES[k]}" for k in T], "predicted": CALLS, "prediction": SURE},
@@ -121,6 +126,41 @@ def test_several_models_by_prefix_or_in_long_form():
     assert long.scores == pytest.approx(file.scores[:2])
     assert understood(wide, score="net_fox").names == ["net"]
     assert understood(wide, ignore=["net_fox"]).names == ["rf"]
+
+
+def test_as_many_models_calls_as_classes_are_not_a_column_a_class():
+    calls = (T[:, None] + (NOISE[:, :3] > 1)) % 3
+    file = understood({"label": T % 3, **numbered("pred_{}", calls)})
+    assert (np.nanargmax(file.scores, axis=1) == calls.T).all()
+
+
+@pytest.mark.parametrize("place", [0, 5])
+def test_a_matrix_without_a_header(tmp_path, place):
+    np.savetxt(tmp_path / "out.txt", np.insert(P, place, T, axis=1))
+    file = read_predictions(load_table(tmp_path / "out.txt"), ReadingOptions())
+    assert file.classes == tuple("01234")
+    assert file.scores[0] == pytest.approx(P.T)
+
+
+def test_a_melted_table_is_refused():
+    wide = pd.DataFrame({"label": Y, **spread("{}")})
+    with pytest.raises(InputError, match="Pivot"):
+        understood(wide.melt("label", var_name="predicted_class", value_name="prob"))
+
+
+def test_numbers_sorted_as_text_get_a_caution_and_a_stump_none():
+    rows = class_rows(600, classes=list(map(str, range(12))))
+    scores = class_probabilities(rows).T
+
+    def warned(values):
+        table = table_from_frame(pd.DataFrame({"label": rows.targets, "probs": [*values]}), "f")
+        notices = as_new_problem(read_predictions(table, ReadingOptions())).notices
+        return [notice for notice in notices if isinstance(notice, Caution)]
+
+    (caution,) = warned(scores[:, sorted(range(12), key=str)])
+    assert 'They fit "0", "1", "10", "11", "2"' in caution
+    leaves = pd.get_dummies(rows.targets).groupby(rows.targets % 3 == 1).transform("mean")
+    assert not warned(scores) + warned(leaves.to_numpy())
 
 
 @pytest.mark.parametrize("pattern", ["{}", "p_{}"])

@@ -48,8 +48,8 @@ class Family:
     @property
     def stem(self) -> str:
         """What the names share, as a model's name: "rf prob" of "rf prob(cat)"."""
-        parts = re.sub(r"[(\[][^)\]]*$", "", self.prefix), self.suffix
-        return "_".join(filter(None, (part.strip("_.([)]=:-'\" ") for part in parts)))
+        parts = re.sub(r"(?<=.)[(\[][^)\]]*$", "", self.prefix), self.suffix
+        return "_".join(filter(None, (part.strip("_.,([)]=:-'\" ") for part in parts)))
 
     @property
     def says_logits(self) -> bool:

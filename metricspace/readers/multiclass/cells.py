@@ -14,6 +14,7 @@ from metricspace.readers.labels import Classes
 from metricspace.readers.table import Table
 
 _NUMBERED = re.compile(r"(?i)(?:label|class)_(\d+)")  # as Hugging Face names them by default
+_WHOLE_FLOAT = re.compile(r"[+-]?[1-9]\d*[.,]0*|0[.,]0*|-?\d\.\d+[eE]\+\d+")
 
 
 def spelled_classes(table: Table, column: str) -> Classes | None:
@@ -51,4 +52,4 @@ def _plain(spelling: str) -> str:
     key = class_key(name)
     if key in MISSING_TEXT:
         return ""
-    return key if re.fullmatch(r"[+-]?[1-9]\d*[.,]0*|0[.,]0*", name) else without_weka_number(name)
+    return key if _WHOLE_FLOAT.fullmatch(name) else without_weka_number(name)

@@ -39,7 +39,10 @@ def find_families(
 ) -> list[Found]:
     """`order` is the user's list of the classes that numbered columns stand for, if any."""
     numeric = [c for c in columns if evidence.kind(c) not in (Kind.TEXT, Kind.EMPTY)]
-    named = named_families(numeric, classes)
+    # "column 2" is only a place in a file without a header, and names no class.
+    unnamed = [column for column in numeric if column in evidence.table.unnamed]
+    numeric = [column for column in numeric if column not in unnamed]
+    named = [f for f in named_families(numeric, classes) if not _holds_calls(evidence, f, classes)]
     taken = {column for family in named for column in family.columns.values()}
     spare = [column for column in numeric if column not in taken]
     named = [_with_rowless_classes(evidence, family, spare) for family in named]
@@ -49,6 +52,9 @@ def find_families(
     found = [_judged(evidence, family) for family in whole]
     taken = {column for family in whole for column in family.columns.values()}
     numbered = numbered_families([column for column in numeric if column not in taken])
+    numbered = [family for family in numbered if not _holds_calls(evidence, family, classes)]
+    if len(unnamed := [c for c in unnamed if evidence.kind(c) is not Kind.WHOLE]) > 2:
+        numbered.append(Family("", "", {str(n): column for n, column in enumerate(unnamed)}))
     # Of "rf_1_prob_2", either number may count the classes. They add up to 1 along the right one.
     for family in sorted(numbered, key=lambda each: not sums_to_one(evidence, _columns(each))):
         if taken.isdisjoint(_columns(family)):
@@ -76,6 +82,16 @@ def sums_to_one(evidence: Evidence, columns: Sequence[str]) -> bool:
 
 def _columns(family: Family) -> list[str]:
     return list(family.columns.values())
+
+
+def _holds_calls(evidence: Evidence, family: Family, classes: Sequence[str]) -> bool:
+    """Whether the columns are several models' calls, as "pred_1" to "pred_3" may be."""
+    kinds_found = {evidence.kind(column) for column in _columns(family)}
+    if Kind.WHOLE not in kinds_found or not kinds_found <= {Kind.WHOLE, Kind.BINARY}:
+        return False
+    values = sample_of(evidence, _columns(family))
+    are_votes = len(np.unique(values.sum(axis=0))) == 1
+    return not are_votes and len(np.unique(values)) <= len(classes) + 1
 
 
 def _judged(evidence: Evidence, family: Family) -> Found:

@@ -8,7 +8,7 @@ from metricspace.readers import names
 from metricspace.readers.labels import Classes
 
 _GENERIC = names.Names(
-    "y class label raw output outputs out distribution decision function softmax"
+    "y class label raw output outputs out distribution decision function softmax column"
 )
 # The "log" of "log_prob", and not that of "log_reg".
 _LOG = re.compile(r"(?i)(?<![a-z])log[\W_]*(?=(p|prob\w*|softmax)(?![a-z]))")
@@ -32,7 +32,8 @@ class ClassModel:
 
     @property
     def name(self) -> str:
-        return own_words(self.title) or self.title or "model"
+        own = own_words(self.title)
+        return self.title or "model" if own.isdecimal() or not own else own
 
     @property
     def is_nameless(self) -> bool:

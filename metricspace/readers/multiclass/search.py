@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from metricspace.errors import InputError
 from metricspace.metrics.multiclass.outputs import places_of
@@ -17,6 +18,7 @@ from metricspace.readers.labels import Classes
 from metricspace.readers.multiclass.cells import as_called, numbers_among, spelled_classes
 from metricspace.readers.multiclass.families import Found, find_families, sums_to_one
 from metricspace.readers.multiclass.model import ClassModel, own_words
+from metricspace.readers.multiclass.ranked import ranked_models
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.predicted_class import confidence_scale
 from metricspace.readers.questions import Question, WhichModels
@@ -41,6 +43,13 @@ class ClassSearch:
         self.ignored = set(map(table.find, options.ignore))
         usable = {*self.told, *self.ignored, *roles.free, *roles.weights} - set(table.borrowed)
         columns = [column for column in table.names if column in usable]
+        self.ranked: list[ClassModel] = []
+        for model, own in ranked_models(evidence, columns, classes):
+            columns = [column for column in columns if column not in own]
+            if self.ignored.isdisjoint(model.columns) and (self.told & {*own} or not self.told):
+                self.ranked.append(model)
+                self.told |= {*model.columns} if self.told else set()
+                self.told -= {*own} - {*model.columns}
         self.families = find_families(evidence, columns, classes, self.order)
         taken = {c for each in self.families if each.is_marked for c in each.model.columns}
         self.others = [c for c in columns if c not in taken and c not in self.ignored]
@@ -73,7 +82,8 @@ class ClassSearch:
         self._refuse_unmatched()
         for model in self.scored:
             self._require_every_class(model)
-        called = self._with_confidences(self._called())
+        called = [*self.ranked, *self._with_confidences(self._called())]
+        self._refuse_a_row_a_class(called)
         if not (self.scored or called):
             self._ask_about_doubtful()
         used = {column for model in (*self.scored, *called) for column in model.columns}
@@ -304,6 +314,19 @@ class ClassSearch:
                 f"{self.source}: the {len(sets[0]):,} columns {listed(sets[0])} cannot be matched "
                 f"to the {len(self.classes):,} classes {listed(self.classes)}. {advice}."
             )
+
+    def _refuse_a_row_a_class(self, called: Sequence[ClassModel]) -> None:
+        """Refuse a melted table, whose column of classes would pass for calls."""
+        truth = self.evidence.truth
+        for model in called:
+            if not (truth and model.calls and self._scores):
+                return
+            counts = pd.crosstab(truth.codes, model.calls.codes).to_numpy()
+            if counts.shape[1] > 2 and not np.ptp(counts, axis=1).any():
+                raise InputError(
+                    f"{self.source} seems to have a row for each case and each class in "
+                    f"{quoted(model.called)}. Pivot it to a row a case and a column a class."
+                )
 
     def _refuse_other_spelling(self, chosen: Sequence[str]) -> None:
         for column, found in self._discrete.items():
