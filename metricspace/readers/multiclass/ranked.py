@@ -10,6 +10,8 @@ from metricspace.readers.multiclass.cells import numbers_among, spelled_classes
 from metricspace.readers.multiclass.families import sample_of
 from metricspace.readers.multiclass.model import ClassModel
 
+_ROUNDING = 1e-9
+
 
 def ranked_models(
     evidence: Evidence, columns: Sequence[str], classes: Sequence[str]
@@ -19,7 +21,7 @@ def ranked_models(
     discrete = [column for column in columns if not evidence.kind(column).is_fractional]
     for scores in numbered_families(fractional):
         values = sample_of(evidence, list(scores.columns.values()))
-        if not values.size or (np.diff(values, axis=0) > 0).any():
+        if not values.size or (np.diff(values, axis=0) > _ROUNDING).any():
             continue
         first, confidence = next(iter(scores.columns.items()))
         for column in discrete:
