@@ -27,7 +27,7 @@ def leaderboard_table(found: SelectionResult) -> Component:
     digits = len(with_precision(pick.value, pick.low, pick.high)[0].partition(".")[2])
 
     def cells(model: str, row: pd.Series, parameters: pd.Series) -> list[Any]:
-        value, low, high = (number(row[each], digits) for each in ("value", "low", "high"))
+        low, high = (number(row[each], digits) for each in ("low", "high"))
         standing = "Pick" if row["picked"] else "Tied" if row["tied"] else ""
         return [
             model_link(model, row["model"]),

@@ -29,6 +29,11 @@ def quoted(value: object) -> str:
     return f'"{text}"' if len(text) <= LONGEST_VALUE else f'"{text[:LONGEST_VALUE]}…"'
 
 
+def cited(name: object) -> str:
+    """Quote a name in a sentence of an answer, as models' names are."""
+    return f"“{quoted(name)[1:-1]}”"
+
+
 def listed(values: Collection[object], most: int = 8) -> str:
     """As in: "a", "b" and 12 more."""
     words = [quoted(value) for value in islice(values, most)]

@@ -11,7 +11,7 @@ from components.panels import View
 from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import link, message, metric_label, model_link, text_table
+from components.widgets import link, message, metric_label, model_link, score, text_table
 from metricspace.analyses.compare import is_picked_on_test, to_compare
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
@@ -67,8 +67,11 @@ def scores(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
     found = _comparison(explorer, selection, picked)
     models, table = found.comparison.models, found.comparison.scores
     rows = [
-        (model_link(model, models.at[model, "name"]), *(number(value, 4) for value in values))
-        for model, *values in table.itertuples()
+        (
+            model_link(model, models.at[model, "name"]),
+            *(score(key, each, 4) for key, each in values.items()),
+        )
+        for model, values in table.iterrows()
     ]
     header = ["Model", *(metric_label(found.metrics[metric]) for metric in table)]
     content = text_table(header, rows, numeric=range(1, len(header)))

@@ -178,7 +178,8 @@ def _curve(explorer: Explorer, model: str, kind: str) -> View:
 def reliability(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     found = behaviour.reliability(*_load(model))
     problem = explorer.catalog.problem(problem_of(model))
-    rate, log = problem.sizes["test"].positive_rate, behaviour.is_rare(problem)
+    log = behaviour.is_rare(problem)
+    rate = problem.sizes["test"].positive_rate if log else 0.0
     figure = figures.reliability_figure(found.curve, found.band, rate, log=log)
     caption = "Where the band leaves the diagonal, the probabilities do not mean what they say."
     if problem.classes:

@@ -15,7 +15,7 @@ from metricspace.metrics.multiclass.hierarchy import fold
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.verdicts import LEVEL
-from metricspace.wording import counted, listing, quoted
+from metricspace.wording import cited, counted, listing
 
 MOST_NAMED = 3
 
@@ -60,8 +60,8 @@ class Confusions:
         if weak.empty:
             return "No class is shown to be harder for it than the others."
         named = [
-            f"{quoted(name)} ({row['recall']:.0%}{' right' * (not place)}, most often called "
-            f"{quoted(row['mistaken_for'])})"
+            f"{cited(name)} ({row['recall']:.0%}{' right' * (not place)}, most often called "
+            f"{cited(row['mistaken_for'])})"
             for place, (name, row) in enumerate(weak.head(MOST_NAMED).iterrows())
         ]
         more = [f"{len(weak) - MOST_NAMED:,} more"] * (len(weak) > MOST_NAMED)

@@ -27,7 +27,16 @@ from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.plots.palette import LEARNERS
 from metricspace.space.rankings import rank_learners
 from metricspace.space.scaling import percentile
-from metricspace.wording import counted, listed, listing, number, ordinal, quoted, significant
+from metricspace.wording import (
+    cited,
+    counted,
+    listed,
+    listing,
+    number,
+    ordinal,
+    quoted,
+    significant,
+)
 
 # With Plotly's own 5 MB, this keeps a report or a notebook under 10 MB.
 MOST_POINTS_ALONE = 6_000
@@ -95,9 +104,8 @@ class CurvesResult(Result):
         number, names = find_class(data, name, self.models.index[0]), self.models["name"]
         self.positive = data.problem.classes[number]
         self.positive_rate = data.problem.sizes["test"].class_shares[number]
-        self.title += f" of {quoted(self.positive)} against the rest"
-        if not name:
-            self.notices.append(f"This is the class with the lowest recall for “{names.iloc[0]}”.")
+        self.title += f" of {cited(self.positive)} against the rest"
+        self._which = cited(self.positive) + ", the first model's hardest class," * (not name)
         found = {model: against_rest(data, model, number) for model in self.curves}
         self.curves = {model: curve for model, curve in found.items() if curve}
         if not self.curves:
@@ -134,9 +142,11 @@ class CurvesResult(Result):
             span = " to ".join(dict.fromkeys(map(number, (gaps.min(), gaps.max()))))
             return f"A call's probability is off by {span} on average (ECE)."
         best = f"“{names[areas.idxmax()]}”"
-        on = f" for {quoted(self.positive)}" * bool(self.positive)
+        on = f" for {self._which}" if self.positive else ""
         if len(areas) == 1:
-            return f"{best} has a ROC area of {areas.max():.3f}{on}, where chance has 0.5."
+            return (
+                f"{best} has a ROC area of {areas.max():.3f}{on.rstrip(',')}, where chance has 0.5."
+            )
         return (
             f"The ROC areas of these {len(areas)} models{on} run from {areas.min():.3f} to "
             f"{areas.max():.3f}. {_top_of(areas, names, 'area')}."

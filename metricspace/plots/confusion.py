@@ -44,7 +44,7 @@ def confusion_figure(matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = ()
     layout, longest = drawn["layout"], min(max(map(len, map(str, matrix.index))), LONGEST_LABEL)
     for axis in ("xaxis", "yaxis"):
         layout[axis]["ticktext"] = [short(name, LONGEST_LABEL) for name in matrix.index]
-    is_slanted = longest * classes > 70
+    is_slanted = longest * classes > 50
     layout["xaxis"]["tickangle"] = -45 * is_slanted
     layout["height"] += 5 * longest * is_slanted
     layout["shapes"] = [

@@ -57,13 +57,13 @@ def matrix(explorer: Explorer, selection: Selection, picked: Ids, level: str, or
     return View(figure, table, caption, LABELS_WIDTH + CELL_WIDTH * len(found.table), found)
 
 
-@page.panel("Each class, with 95% intervals", MODELS, LEVEL, span=5, tab=TAB)
+@page.panel("Each class's scores", MODELS, LEVEL, span=5, tab=TAB)
 def rates(explorer: Explorer, selection: Selection, picked: Ids, level: str) -> View:
     found = confusion(explorer, selection, picked, level)
     caption = (
         "Recall is the share of a class that is called rightly, and precision the share of its "
-        "calls that are right. A filled mark is really below the other rows, allowing for all "
-        "the classes."
+        "calls that are right, with 95% intervals. A filled mark is really below the other "
+        "rows, allowing for all the classes."
     )
     if not found.fits_a_matrix:
         caption += f" These {MOST_LISTED} have the lowest recall; the download has all."

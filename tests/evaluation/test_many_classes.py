@@ -75,8 +75,8 @@ def test_a_hierarchy_folds_the_matrix():
 def test_a_weak_class_is_named_with_what_it_is_taken_for():
     ev = evaluation({"m": weak_on_foxes()})
     for text in (ev.confusion().summary, " ".join(ev.diagnose().notices)):
-        assert 'weakest class is "fox"' in text
-        assert 'most often called "dog"' in text
+        assert "weakest class is “fox”" in text
+        assert "most often called “dog”" in text
 
 
 def test_equally_hard_classes_and_noise_are_seldom_called_weak_or_useful():
