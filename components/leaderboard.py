@@ -7,7 +7,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.widgets import attributes, model_link, text_table
+from components.widgets import attributes, model_link, score, text_table
 from metricspace.analyses.leaderboard import Outcome
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.decisions import Costs
@@ -32,7 +32,7 @@ def leaderboard_table(found: SelectionResult) -> Component:
         return [
             model_link(model, row["model"]),
             html.Span(standing, className=f"standing {standing.lower()}"),
-            html.B(value),
+            html.B(score(found.measure, row["value"], digits)),
             "" if np.isnan(row["low"]) else f"{low} to {high}",
             *([number(row[limited])] if limited else []),
             "" if np.isnan(row["value"]) else _whisker(row, ends, standing.lower()),
