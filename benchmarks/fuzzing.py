@@ -28,6 +28,8 @@ import pyarrow as pa
 
 from metricspace.errors import InputError
 from metricspace.readers import delimited, encoding, json_lines
+from metricspace.readers.alignment import as_new_problem
+from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.limits import DEFAULT_LIMITS
 from metricspace.readers.loading import load_table
 from metricspace.readers.options import ReadingOptions
@@ -35,9 +37,11 @@ from metricspace.readers.predictions import read_predictions
 from metricspace.readers.score_columns import understand_columns
 from metricspace.readers.score_tables import read_score_table
 from tests.capped import peak_bytes
+from tests.many_classes import CLASSES
 from tests.readers.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
-from tests.readers.test_fuzzing import PIECES, invented
+from tests.readers.test_fuzzing import HEADERS, ODD_CELLS, PIECES, invented
 from tests.readers.test_loading import SAME_TABLE
+from tests.readers.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 NUMBERS = [b"0", b"-1", b"255", b"65536", b"2147483648", b"99999999999999999999", b"1e999", b"nan"]
@@ -48,6 +52,20 @@ TINY_BLOCKS = [
     (json_lines, "_BATCH_BYTES", 7),
     (json_lines, "_BATCH_RECORDS", 0),
 ]
+MANY_CLASSES = [
+    *PROBABILITIES.values(),
+    {"y_true": Y, "y_pred": CALLS},
+    {"true_label": Y, "label": CALLS, "score": SURE},
+    {"label": Y, **spread("rf_{}"), "rf_pred": CALLS, **spread("net_{}"), "gpt_pred": CALLS},
+    {
+        "model": ["a", "b"] * 75,
+        "id": np.arange(150) // 2,
+        "label": Y[:75].repeat(2),
+        **spread("{}"),
+    },
+]
+ODD_VECTORS = [None, [], [0.5], [None] * 5, [np.nan] * 5, [np.inf] * 5, [1e308] * 5, [0.0] * 5]
+OPTIONS = [{"drop_missing": True}, {"classes": CLASSES}, {"positive": "cat"}, {"label": "label"}]
 
 
 def saved(save, *arrays, **named):
@@ -85,7 +103,12 @@ def samples():
         ],
         "npy": [saved(np.save, array) for array in arrays],
         "npz": [
-            saved(np.savez, label=labels, p=p, id=words.astype("U3"), when=labels.astype("M8[D]"))
+            saved(np.savez, label=labels, p=p, id=words.astype("U3"), when=labels.astype("M8[D]")),
+            saved(np.savez, y=T[:30], logits=np.log(P[:30]).astype(np.float32)),
+        ],
+        "hierarchy": [
+            b"pet,cat\npet,dog\nwild,fox\nplant,oak\nplant,rose\n",
+            b"child,parent\ncat,pet\ndog,pet\npet,animal\nfox,animal\noak,plant\nrose,plant\n",
         ],
     }
 
@@ -116,6 +139,33 @@ def mutated(data, chance):
     return bytes(data)
 
 
+def of_many_classes(chance):
+    """A sound table with a few columns or cells changed, in any format that can hold it."""
+    frame = pd.DataFrame(chance.choice(MANY_CLASSES)).head(chance.choice([1, 3, 12, 40, 40, 150]))
+    for _ in range(chance.randint(0, 3)):
+        name, other = chance.choice(frame.columns), pd.DataFrame(chance.choice(MANY_CLASSES))
+        way = chance.randrange(6)
+        if way == 0 and len(frame.columns) > 1:
+            del frame[name]
+        elif way == 1:
+            frame[chance.choice([*HEADERS, *other])] = frame.pop(name)
+        elif way == 2:
+            new = chance.choice(other.columns)
+            frame[chance.choice([name, new])] = other[new]
+        else:
+            cells = frame[name].tolist()
+            odd = ODD_CELLS if isinstance(cells[0], str) else [None, -1, 0, 7, 1e308, -np.inf]
+            value = chance.choice(ODD_VECTORS if np.ndim(cells[0]) else odd)
+            for row in chance.choice([range(len(cells)), [chance.randrange(len(cells))], [0]]):
+                cells[row] = value
+            frame[name] = cells
+    text = frame.to_csv(index=False) if chance.random() < 0.6 else frame.to_json(orient="records")
+    if chance.random() < 0.4:
+        with suppress(pa.ArrowException):
+            return frame.to_parquet()
+    return mutated(text.encode(), chance) if chance.random() < 0.3 else text.encode()
+
+
 def contents(path):
     with suppress(InputError):
         table = load_table(path)
@@ -123,15 +173,20 @@ def contents(path):
     return None
 
 
-def try_file(path, is_text):
+def try_file(path, is_text, options):
     """Whether it was read."""
     started, found = time.process_time(), contents(path)
     if found:
+        table = load_table(path)
         with suppress(InputError):
-            read_predictions(load_table(path), ReadingOptions())
+            as_new_problem(file := read_predictions(table, options))
+            assert len(file.scores) == len(set(file.names)), "a model without a name"
+            given = ~np.isnan(file.scores).all(axis=1) if file.classes else np.isfinite(file.scores)
+            assert given.all(), "a row without a score"
         with suppress(InputError):
-            table = load_table(path)
             read_score_table(table, understand_columns(table), DEFAULT_LIMITS)
+        with suppress(InputError):
+            read_hierarchy(table, CLASSES)
     assert time.process_time() - started < 5, "slow"
     if is_text and path.stat().st_size < 3_000:
         with ExitStack() as patches:
@@ -153,12 +208,14 @@ def main(minutes=20, first_seed=0):
     end = time.monotonic() + 60 * minutes
     for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(first_seed)):
         chance = random.Random(seed)
-        kind = chance.choice([*sound, "text", "invented"])
-        data = mutated(chance.choice(sound[kind]), chance) if kind in sound else invented(chance)
+        kind = chance.choice([*sound, "text", "invented", *["classes"] * 3])
+        make = {"invented": invented, "classes": of_many_classes}.get(kind)
+        data = make(chance) if make else mutated(chance.choice(sound[kind]), chance)
+        options = ReadingOptions(**chance.choice([*OPTIONS, *[{}] * 6]))
         (path := folder / "current").write_bytes(gzip.compress(data) if seed % 9 == 0 else data)
         tried[kind] += 1
         try:
-            read[kind] += try_file(path, kind in ("text", "json", "invented"))
+            read[kind] += try_file(path, kind in ("text", "json", "invented"), options)
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             last = [frame for frame in frames if str(FIXTURES.parents[1]) in frame.filename][-1]
