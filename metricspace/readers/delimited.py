@@ -22,6 +22,7 @@ from metricspace.wording import counted, quoted
 _BLOCK_BYTES, _BLOCK_CELLS, _LONGEST_ROW = 8 * MEGABYTE, 8_000_000, 16 * MEGABYTE
 # Each block adds a piece to every column, so a wide table needs longer blocks.
 _LEAST_PIECE_BYTES = 3_000
+_LONGEST_STEP = 2**16  # small reads reuse their memory, and so are faster
 
 
 def read_delimited(text: Text, source: str, limits: Limits) -> Table:
@@ -86,11 +87,11 @@ def _read_body(
         return "error" if ragged and len(skipped) > 10_000 else "skip"
 
     batches, count, block = [], 0, b""
-    tally = TextTally(source, limits)
+    tally, scratch = TextTally(source, limits), _scratch_pool()
     try:
         for block in _blocks(text, first_line, separator, width):
             above = count + len(skipped)
-            for batch in _batches(block, schema, separator, on_ragged_row):
+            for batch in _batches(block, schema, separator, on_ragged_row, scratch):
                 batches.append(batch)
                 count += len(batch)
                 limits.check_shape(source, min(count, limits.rows), width)
@@ -103,6 +104,8 @@ def _read_body(
                 f"{source} cannot be read as a table: a quotation mark is never closed, "
                 "or a line is far too long."
             ) from None
+    finally:
+        scratch.release_unused()
     columns = pa.Table.from_batches(batches, schema).columns
     lines = (
         first_line + np.delete(np.arange(count + len(skipped)), skipped if batches else [])[:count]
@@ -129,32 +132,30 @@ def _blocks(text: Text, first_line: int, separator: str, width: int) -> Iterator
     stream, size = text.open(), max(_BLOCK_BYTES, _LEAST_PIECE_BYTES * width)
     for _ in range(first_line - 1):
         stream.readline(_LONGEST_ROW)
-    block, cells, is_open, is_full = bytearray(), 0, False, False
+    block: list[bytes] = []
+    held, cells, is_open, is_full = 0, 0, False, False
     # A blank line, which is one byte, gives a whole row of cells.
-    step = _BLOCK_CELLS // 2 // width
+    step = min(_BLOCK_CELLS // 2 // width, _LONGEST_STEP)
     while lines := stream.read(0 if is_full else step) + (end := stream.readline(_LONGEST_ROW)):
-        if len(end) == _LONGEST_ROW or len(block) > size + step + 2 * _LONGEST_ROW:
+        if len(end) == _LONGEST_ROW or held > size + step + 2 * _LONGEST_ROW:
             raise pa.ArrowInvalid("a row without an end")
         lines = tidy(lines, separator, text.head)
         if b'"' in lines:
             is_open = not closed.fullmatch(b'"' * is_open + lines)
-        block += lines
+        block.append(lines)
+        held += len(lines)
         cells += lines.count(b"\n") * width
-        is_full = len(block) >= size or cells >= _BLOCK_CELLS
+        is_full = held >= size or cells >= _BLOCK_CELLS
         if is_full and not is_open:
-            yield bytes(block)
-            block, cells, is_full = bytearray(), 0, False
-    if block:
-        yield bytes(block)
+            yield b"".join(block)
+            block, held, cells, is_full = [], 0, 0, False
+    if held:
+        yield b"".join(block)
 
 
 def _batches(
-    block: bytes, schema: pa.Schema, separator: str, on_ragged_row: object
+    block: bytes, schema: pa.Schema, separator: str, on_ragged_row: object, scratch: pa.MemoryPool
 ) -> Iterator[pa.RecordBatch]:
-    # For each column, Arrow briefly sets aside room for the whole block. glibc's allocator cannot
-    # reuse those gaps, so the address space would grow by the file's size times its columns.
-    has_mimalloc = "mimalloc" in pa.supported_memory_backends()
-    scratch = pa.mimalloc_memory_pool() if has_mimalloc else pa.default_memory_pool()
     for batch in pyarrow.csv.open_csv(
         pa.BufferReader(block),
         # Only a single thread numbers the rows.
@@ -170,10 +171,17 @@ def _batches(
         pyarrow.csv.ConvertOptions(column_types=schema),
         scratch,
     ):
-        yield pa.record_batch(
-            [pa.concat_arrays([column]) for column in batch.columns], schema=schema
-        )
-    scratch.release_unused()
+        if scratch.backend_name == pa.default_memory_pool().backend_name:
+            yield batch
+        else:
+            yield pa.record_batch([pa.concat_arrays([x]) for x in batch.columns], schema=schema)
+
+
+def _scratch_pool() -> pa.MemoryPool:
+    """Where Arrow parses. For each column it briefly sets aside room for the whole block, and glibc
+    cannot reuse those gaps: the address space would grow by the file's size times its columns."""
+    has_mimalloc = "mimalloc" in pa.supported_memory_backends()
+    return pa.mimalloc_memory_pool() if has_mimalloc else pa.default_memory_pool()
 
 
 def _line_breaks(columns: list[pa.ChunkedArray], count: int) -> NDArray[np.int64]:

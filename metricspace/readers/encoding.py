@@ -75,7 +75,11 @@ def _chunks(file: IO[bytes], encoding: str, errors: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     held = b""
     while raw := file.read(_CHUNK_BYTES):
-        chunk = held + decoder.decode(raw).encode(errors="replace")
+        if (encoding, errors) != ("utf-8", "strict"):
+            raw = decoder.decode(raw).encode(errors="replace")
+        elif not raw.isascii() or decoder.getstate()[0]:
+            decoder.decode(raw)  # only to check it
+        chunk = held + raw
         # What these last bytes mean depends on what follows them.
         cut = max(len(chunk.rstrip(b"\r\x1a")), len(chunk) - 2)
         held = chunk[cut:]
