@@ -7,6 +7,7 @@ from sklearn.metrics import log_loss
 
 from metricspace import InputError, read
 from metricspace.readers.alignment import as_new_problem
+from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.limits import DEFAULT_LIMITS
 from metricspace.readers.loading import load_table, table_from_frame
 from metricspace.readers.options import ReadingOptions
@@ -140,6 +141,24 @@ def test_a_matrix_without_a_header(tmp_path, place):
     file = read_predictions(load_table(tmp_path / "out.txt"), ReadingOptions())
     assert file.classes == tuple("01234")
     assert file.scores[0] == pytest.approx(P.T)
+
+
+def test_a_stray_label_beside_calls_is_pointed_out():
+    (caution,) = cautions(understood({"label": [*Y[:-1], "dgo"], "pred": CALLS}))
+    assert 'row 150: hardly a row has "dgo"' in caution
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "upper,A\nUpper.,B\nlower,a\nlower,P\n",
+        "child,parent\nA,upper\nB,UPPER\na,lower\nP,lower\n",
+    ],
+)
+def test_a_hierarchy_respells_groups_and_keeps_classes_apart(tmp_path, text):
+    (tmp_path / "tree.csv").write_text(text)
+    tree = read_hierarchy(load_table(tmp_path / "tree.csv"), ["A", "B", "P", "a"])
+    assert tree == (("upper",), ("upper",), ("lower",), ("lower",))
 
 
 def test_a_melted_table_is_refused():

@@ -1,6 +1,7 @@
 """A tree whose leaves are the classes, held as each class's ancestors from the top down."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -11,19 +12,22 @@ from metricspace.metrics.labels import class_key
 from metricspace.metrics.ranking import Counts, Hierarchy
 from metricspace.wording import listed, quoted
 
+Key = Callable[[str], str]
+
 
 def from_parents(edges: Iterable[tuple[str, str]], classes: Sequence[str]) -> Hierarchy:
     """Check pairs of a child and its parent. An empty parent is the root, which does not count."""
+    key = _key_for(classes)
     parent_of: dict[str, str] = {}
     spelling: dict[str, str] = {}
     for child, written in edges:
-        parent = spelling.setdefault(class_key(written), written)
-        known = parent_of.setdefault(class_key(child), parent)
+        parent = spelling.setdefault(key(written), written)
+        known = parent_of.setdefault(key(child), parent)
         if known != parent:
             both = listed([known or "the root", parent or "the root"])
             raise InputError(f"In the hierarchy, {quoted(child)} has two parents: {both}.")
-    lineages = [_ancestors(name, parent_of) for name in classes]
-    if named := [name for name in classes if name and class_key(name) in spelling]:
+    lineages = [_ancestors(name, parent_of, key) for name in classes]
+    if named := [name for name in classes if name and key(name) in spelling]:
         raise InputError(f"In the hierarchy, classes must be leaves, and {listed(named)} is not.")
     _require_every_class(classes, parent_of)
     return _without_root(lineages)
@@ -35,14 +39,16 @@ def from_levels(paths: Iterable[Sequence[str]], classes: Sequence[str]) -> Hiera
     A name may recur on another level, as when the only member of a group is called after it.
     """
     above: dict[tuple[int, str], tuple[str, ...]] = {}
-    for path in filter(None, (tuple(filter(None, each)) for each in paths)):
+    key, spelling = _key_for(classes), dict[str, str]()
+    for written in paths:
+        path = tuple(spelling.setdefault(key(name), name) for name in written if name)
         for level, name in enumerate(path):
-            place = -1 if level == len(path) - 1 else level, class_key(name)
+            place = -1 if level == len(path) - 1 else level, key(name)
             if (known := above.setdefault(place, path[:level])) != path[:level]:
                 both = listed([" > ".join(each) or "the root" for each in (known, path[:level])])
                 raise InputError(f"In the hierarchy, {quoted(name)} has two parents: {both}.")
     _require_every_class(classes, {name for level, name in above if level == -1})
-    return _without_root([above[-1, class_key(name)] for name in classes])
+    return _without_root([above[-1, key(name)] for name in classes])
 
 
 def from_table(
@@ -50,13 +56,14 @@ def from_table(
 ) -> Hierarchy:
     """Check a table of text: a column a level, down to the classes or up from them; or pairs of a
     child and its parent."""
-    keys = set(map(class_key, classes))
-    if (keys - {class_key(cell) for row in rows for cell in row}) & set(map(class_key, header)):
+    key = _key_for(classes)
+    keys = set(map(key, classes))
+    if (keys - {key(cell) for row in rows for cell in row}) & set(map(key, header)):
         rows = [header, *rows]  # the file has no header
-    columns = [list(map(class_key, column)) for column in zip(*rows, strict=True)]
+    columns = [list(map(key, column)) for column in zip(*rows, strict=True)]
     if len(columns) < 2:
         raise InputError("A hierarchy needs a column a level, or the two columns child and parent.")
-    titles = list(map(class_key, header))
+    titles = list(map(key, header))
     if {"child", "parent"} <= set(titles):
         child, parent = titles.index("child"), titles.index("parent")
         return from_parents([(row[child], row[parent]) for row in rows], classes)
@@ -114,10 +121,20 @@ def shared_depths(hierarchy: Hierarchy) -> Counts:
     return shared
 
 
-def _ancestors(name: str, parent_of: dict[str, str]) -> tuple[str, ...]:
+def _key_for(classes: Sequence[str]) -> Key:
+    """Make "Animal" and "animal." one node, and keep "A" and "a" apart if both are classes."""
+
+    def loose(name: str) -> str:
+        return class_key(name).rstrip(".") or name
+
+    counts = Counter(map(loose, classes))
+    return lambda name: name if counts[loose(name)] > 1 else loose(name)
+
+
+def _ancestors(name: str, parent_of: dict[str, str], key: Key) -> tuple[str, ...]:
     path = [name]
-    while parent := parent_of.get(class_key(path[-1])):
-        if class_key(parent) in map(class_key, path):
+    while parent := parent_of.get(key(path[-1])):
+        if key(parent) in map(key, path):
             cycle = " > ".join(map(quoted, [parent, *reversed(path)]))
             raise InputError(f"The hierarchy has a cycle: {cycle}.")
         path.append(parent)
@@ -132,6 +149,6 @@ def _without_root(lineages: list[tuple[str, ...]]) -> Hierarchy:
 
 
 def _require_every_class(classes: Sequence[str], keys: Iterable[str]) -> None:
-    placed = set(keys)
-    if absent := [name for name in classes if class_key(name) not in placed]:
+    key, placed = _key_for(classes), set(keys)
+    if absent := [name for name in classes if key(name) not in placed]:
         raise InputError(f"The hierarchy leaves out {listed(absent)}. Give every class a place.")

@@ -1,6 +1,7 @@
 """Columns whose cells name classes: the labels, and a model's calls."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,6 +50,7 @@ def numbers_among(found: Classes, classes: Sequence[str]) -> Counts:
 
 def _plain(spelling: str) -> str:
     name = re.sub(r"^'(?=[-=+@])", "", spelling)  # our own downloads defuse formulas
+    name = unicodedata.normalize("NFC", name)
     key = class_key(name)
     if key in MISSING_TEXT:
         return ""

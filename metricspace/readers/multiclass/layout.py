@@ -80,6 +80,7 @@ def find_class_layout(
     notices = [
         *merging_notices(labels, classes),
         *doubts,
+        *(_likely_typos(table, roles.label or "", truth, forms) if truth and not told else ()),
         *search.doubts(models),
         *([unused_notice(unused)] if unused else []),
         *ungrouped_notices(table, roles, unused),
@@ -152,6 +153,25 @@ def _count_sure(table: Table, truth: Classes | None) -> int:
     counts = np.bincount(truth.codes[truth.codes >= 0], minlength=1)
     common = {key for n, key in enumerate(keys) if not is_rare(counts[n], counts.max(), len(table))}
     return len(common - missing_keys(keys))
+
+
+def _likely_typos(
+    table: Table, label: str, truth: Classes, models: Sequence[ClassModel]
+) -> list[str]:
+    """Warn of rare labels that no model knows, since each counts as much as a class in a mean."""
+    counts = np.bincount(truth.codes[truth.codes >= 0])
+    known = ClassIndex({name: None for model in models for name in model.classes})
+    rare = [
+        name for n, name in enumerate(truth.names) if is_rare(counts[n], counts.max(), len(table))
+    ]
+    if not (strays := known.lacking(rare)):
+        return []
+    row = int((numbers_among(truth, strays) >= 0).argmax())
+    text = (
+        f"{table.where(row, label)}: hardly a row has {listed(strays, most=4)}, and no model calls "
+        "it. If it is a typo, correct it: it counts as a class."
+    )
+    return [Caution(text, "label")]
 
 
 def _has_third_class(models: Sequence[ClassModel], labels: Sequence[str]) -> bool:
