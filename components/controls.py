@@ -1,9 +1,7 @@
 """Controls whose values live in the address. Each checks and bounds what comes back from there."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any, ClassVar
@@ -15,6 +13,7 @@ from dash.development.base_component import Component
 
 from components.widgets import attributes
 from metricspace.errors import InputError
+from metricspace.readers.typed import typed_number
 from metricspace.wording import quoted
 
 LONGEST_TEXT = 500
@@ -139,13 +138,11 @@ class Typed(Control):
         return dmc.TextInput(id=self.id, size="xs", debounce=500, className="field", **given)
 
     def number(self, text: str) -> float:
-        """Read such forms as 0.3, 0,3, 30% and 1,000."""
-        digits = text.removesuffix("%").strip().replace("−", "-")
-        is_grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits)
-        with suppress(ValueError):
-            if isfinite(value := float(digits.replace(",", "" if is_grouped else "."))):
-                return value / 100 if text.endswith("%") else value
-        raise InputError(f"“{self.label}” needs a number{f', not {quoted(text)}' if text else ''}.")
+        try:
+            return typed_number(text)
+        except ValueError:
+            given = f", not {quoted(text)}" if text else ""
+            raise InputError(f"“{self.label}” needs a number{given}.") from None
 
 
 @dataclass(frozen=True)

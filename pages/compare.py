@@ -6,6 +6,7 @@ from typing import Any
 from dash import html
 
 from components import pickers
+from components.codes import explained
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS
@@ -42,7 +43,7 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
     verdicts = found.verdicts
     if is_picked_on_test(explorer.load(selection.problem), picked):
         verdicts = [*verdicts, "What stands in was picked on these test rows, which flatters it."]
-    return [html.Span(verdict) for verdict in verdicts]
+    return [html.Span(explained(verdict)) for verdict in verdicts]
 
 
 @page.panel("Differences, with paired 95% intervals", *COMPARED, sized=True, leads=True)

@@ -13,7 +13,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.jobs import Report
 from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import interpret
+from metricspace.metrics.scoring import interpret, require_reachable
 from metricspace.wording import counted
 
 
@@ -62,9 +62,14 @@ def with_threshold(explorer: Explorer, problem: Problem, threshold: float | None
     if threshold is None:
         return replace(problem, rules=rules)
     models, stored = explorer.catalog.every_prediction(problem.id)
-    sent = (each.id for each in models if each.origin == "upload" and each.calibration == "none")
+    sent = [
+        stored[each.id]["test"]
+        for each in models
+        if each.origin == "upload" and each.calibration == "none"
+    ]
+    require_reachable(threshold, sent)
     cuts_probabilities = 0 <= threshold <= 1 and any(
-        interpret(stored[model_id]["test"], rules).is_probability for model_id in sent
+        interpret(scores, rules).is_probability for scores in sent
     )
     return replace(problem, rules=replace(rules, threshold_is_raw=not cuts_probabilities))
 

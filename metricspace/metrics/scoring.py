@@ -61,6 +61,17 @@ class Scored:
     notices: list[list[str]]
 
 
+def require_reachable(threshold: float | None, models: Iterable[NDArray[np.floating]]) -> None:
+    """Refuse a threshold outside 0 to 1 if every model's scores are probabilities."""
+    if threshold is None or 0 <= threshold <= 1:
+        return
+    if {interpret(scores, Rules()).is_probability for scores in models} == {True}:
+        percent = f" For {threshold:g}%, give {threshold / 100:g}." * (1 < threshold <= 100)
+        raise InputError(
+            f"The scores run from 0 to 1, and the threshold is {threshold:g}.{percent}"
+        )
+
+
 def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
     """Tell what one model's scores are: one a row, or for many classes, classes × rows."""
     if scores.ndim == 2:

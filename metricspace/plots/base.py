@@ -2,7 +2,10 @@
 
 import html
 import json
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
@@ -58,8 +61,35 @@ def plain(text: object) -> str:
 
 def short(text: object, most: int = 36) -> str:
     """Plain text, cut in the middle to fit a legend or an axis."""
-    whole = str(text)
-    return plain(whole if len(whole) <= most else f"{whole[: most - 9]}…{whole[-8:]}")
+    return plain(_cut(str(text), most))
+
+
+def short_apart(texts: Iterable[object], most: int = 36) -> list[str]:
+    """Shorten names as `short` does. Those that would then read alike keep the words that differ,
+    and are numbered if that is not enough."""
+    names = list(map(str, texts))
+    labels = {name: _cut(name, most) for name in names}
+    for group in _alike(labels):
+        words = [re.findall(r"[^\s,()/]+", name) for name in group]
+        shared = set.intersection(*map(set, words))
+        for name, own in zip(group, words, strict=True):
+            rest = " ".join(word for word in own if word not in shared)
+            labels[name] = _cut(f"{name[: max(most - len(rest) - 2, 0)]}… {rest}", most)
+    for place, name in enumerate(chain(*_alike(labels)), 1):
+        labels[name] = f"{_cut(name, most - 4)} #{place}"
+    return [plain(labels[name]) for name in names]
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
+def _alike(labels: Mapping[str, str]) -> list[list[str]]:
+    """Group the names that share a label."""
+    groups = defaultdict(list)
+    for name, label in labels.items():
+        groups[label].append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def template(theme: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short
+from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short_apart
 from metricspace.plots.curves import LEGEND_ROW
 from metricspace.plots.palette import model_lines
 from metricspace.wording import about, number, significant
@@ -22,11 +22,11 @@ def forest_plot(
     rows = _forest_rows(differences, models)
     metrics, rivals = rows.drop_duplicates("metric"), len(models) - 1
     lines, traces = _lines(models), []
-    is_wide, first = width > NARROW, models["name"].iloc[0]
-    longest = 56 if is_wide else 32
-    against = f"{short(first, longest)}{' ' if is_wide else '<br>'}against"
+    is_wide = width > NARROW
+    named = pd.Series(short_apart(models["name"], 56 if is_wide else 32), models.index)
+    against = f"{named.iloc[0]}{' ' if is_wide else '<br>'}against"
     for rival, own in rows.groupby("second", sort=False):
-        colour, name = lines[rival]["color"], short(models.at[rival, "name"], longest)
+        colour, name = lines[rival]["color"], named[rival]
         whisker = {"array": own["right"] - own["x"], "arrayminus": own["x"] - own["left"]}
         traces.append(
             go.Scatter(
@@ -54,8 +54,8 @@ def forest_plot(
         plain(m) + ("" if up else " ↓")
         for m, up in metrics[["metric", "higher_is_better"]].to_numpy()
     ]
-    other = models["name"].iloc[1] if rivals == 1 else "the other"
-    left, right = (short(each, 40 if is_wide else 14) for each in (other, first))
+    right, left, *_ = short_apart(models["name"], 40 if is_wide else 14)
+    left = left if rivals == 1 else "the other"
     drawn = figure(
         *traces,
         height=100 + LEGEND_ROW * rivals * (2 - is_wide) + len(metrics) * (25 + 14 * rivals),

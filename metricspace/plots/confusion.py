@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.plots.base import Figure, plain, rule, short
+from metricspace.plots.base import Figure, plain, rule, short, short_apart
 from metricspace.plots.heatmaps import heatmap
 from metricspace.plots.palette import ACCENT, LOSSES, SEQUENTIAL
 
@@ -43,7 +43,7 @@ def confusion_figure(matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = ()
     }
     layout, longest = drawn["layout"], min(max(map(len, map(str, matrix.index))), LONGEST_LABEL)
     for axis in ("xaxis", "yaxis"):
-        layout[axis]["ticktext"] = [short(name, LONGEST_LABEL) for name in matrix.index]
+        layout[axis]["ticktext"] = short_apart(matrix.index, LONGEST_LABEL)
     is_slanted = longest * classes > 50
     layout["xaxis"]["tickangle"] = -45 * is_slanted
     layout["height"] += 5 * longest * is_slanted
@@ -79,7 +79,7 @@ def worst_figure(mistakes: pd.DataFrame) -> Figure:
 
 def classes_figure(classes: pd.DataFrame) -> Figure:
     """A row a class and a panel a rate. A recall's mark is filled where it is really low."""
-    labels = [short(name, LONGEST_LABEL) for name in classes.index]
+    labels = short_apart(classes.index, LONGEST_LABEL)
     layout: dict[str, Any] = {"height": 80 + 21 * len(labels), "yaxis": _down(labels)}
     traces = []
     for place, (rate, title) in enumerate(RATES.items()):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import RULE, figure, plain, short
+from metricspace.plots.base import RULE, figure, plain, short_apart
 from metricspace.plots.palette import model_lines
 
 UNIT = [-0.01, 1.01]
@@ -50,6 +50,7 @@ def curve_figure(
     """`curves` and `histogram` have a `model` column; `models` has name and learner by id."""
     axes = KINDS[kind]
     lines = dict(zip(models.index, model_lines(models["learner"]), strict=True))
+    labels = dict(zip(models.index, short_apart(models["name"], 44), strict=True))
     chance_y = {"precision_recall": [positive_rate] * 2, "lift": [1, 1]}.get(kind, [0, 1])
     chance = {"color": RULE, "width": 1, "dash": "dot"}
     traces = [
@@ -68,7 +69,7 @@ def curve_figure(
                 mode="lines+markers" if rows else "lines",
                 marker={"size": 5},
                 line=lines[model] | {"width": 3.2 if model in starred else 1.8},
-                name="★ " * (model in starred) + short(name, 44),
+                name="★ " * (model in starred) + labels[model],
                 legendgroup=model,
                 hovertemplate=f"{plain(name)}<br>%{{x:.3f}}, %{{y:.3f}}{rows}<extra></extra>",
             )

@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import Figure, figure, plain, short
+from metricspace.plots.base import Figure, figure, plain, short_apart
 from metricspace.plots.palette import ACCENT, GREY, STAR, learner_styles
 
 MOST_BARS = 14
@@ -60,7 +60,7 @@ def weights_figure(members: pd.DataFrame) -> go.Figure:
         hovertext=[plain(name) for name in shown["name"]],
         hovertemplate="%{hovertext}<br>%{x:.1%}<extra></extra>",
     )
-    names = {"tickvals": places, "ticktext": [short(name, 32) for name in shown["name"]]}
+    names = {"tickvals": places, "ticktext": short_apart(shown["name"], 32)}
     return figure(
         bars,
         height=max(160, 64 + 24 * len(shown)),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.plots.base import RULE, Figure, plain, rule, short
+from metricspace.plots.base import RULE, Figure, plain, rule, short_apart
 from metricspace.plots.palette import DIVERGING, STAR
 from metricspace.space.correlation import Dendrogram
 
@@ -107,7 +107,7 @@ def _axis(labels: list[str], title: str, most: int) -> dict[str, Any]:
     # Cells stand at whole numbers, so that labels which look like numbers or dates stay labels.
     return {
         "tickvals": list(range(len(labels))),
-        "ticktext": [short(label, most) for label in labels],
+        "ticktext": short_apart(labels, most),
         "title": {"text": title},
         "ticks": "",
         "ticklabelstandoff": 4,

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import RULE, Figure, figure, plain, rule, short
+from metricspace.plots.base import RULE, Figure, figure, plain, rule, short_apart
 from metricspace.plots.heatmaps import heatmap
 from metricspace.plots.palette import (
     CALIBRATIONS,
@@ -91,7 +91,7 @@ def calibration_figure(effect: pd.DataFrame, title: str) -> go.Figure:
 
 
 def _rows(learners: Iterable[str], title: str) -> dict[str, Any]:
-    labels = [short(learner, 20) for learner in learners]
+    labels = short_apart(learners, 20)
     ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "ticks": ""}
     return {
         "height": 90 + ROW_HEIGHT * len(labels),

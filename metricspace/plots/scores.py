@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import Figure, plain, short
+from metricspace.plots.base import Figure, plain, short_apart
 from metricspace.plots.palette import FAMILIES
 
 ACROSS = 5
@@ -57,7 +57,7 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
             ],
             "range": [models - 0.5, -0.5],
             "tickvals": list(range(models)),
-            "ticktext": [short(name) for name in own["model"]],
+            "ticktext": short_apart(own["model"]),
             "showticklabels": column == 0,
             "anchor": x,
             "zeroline": False,

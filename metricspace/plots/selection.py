@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.calibration import logit
-from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short
+from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short, short_apart
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
 from metricspace.wording import exact
 
@@ -45,7 +45,7 @@ def leaderboard_figure(
                 hovertemplate="%{text}: %{x:.4g}<extra></extra>",
             )
         )
-    names = {"tickvals": shown["place"], "ticktext": [short(name) for name in shown["model"]]}
+    names = {"tickvals": shown["place"], "ticktext": short_apart(shown["model"])}
     rest = f"; the first {most} of {len(table):,}" * (len(table) > most)
     return figure(
         *traces,
@@ -59,7 +59,7 @@ def leaderboard_figure(
 def parameter_figure(table: pd.DataFrame, values: pd.Series, title: str) -> go.Figure:
     """Plot each model's value against one of its parameters."""
     is_number = values.map(lambda each: isinstance(each, Real) and not isinstance(each, bool)).all()
-    across = values.astype(float) if is_number else values.map(lambda each: short(each, 20))
+    across = values.astype(float) if is_number else pd.Series(short_apart(values, 20), values.index)
     traces = [
         trace.update(
             x=across[own.index],
@@ -185,9 +185,10 @@ def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:
 
     models = [own_rows for _, own_rows in table.groupby("model", sort=False)]
     lines = model_lines([""] * len(models))
+    names = short_apart(rows["name"].iloc[0] for rows in models)
     traces = [
-        trace(rows, mode="lines", name=short(rows["name"].iloc[0], 24), line=line | {"width": 1.6})
-        for rows, line in zip(models, lines, strict=True)
+        trace(rows, mode="lines", name=name, line=line | {"width": 1.6})
+        for rows, name, line in zip(models, names, lines, strict=True)
     ]
     picks = table[table["picked"]]
     colours = {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import GRID, Figure, plain, short
+from metricspace.plots.base import GRID, Figure, plain, short, short_apart
 from metricspace.plots.palette import GREY, model_lines
 from metricspace.wording import number
 
@@ -42,6 +42,7 @@ def slices_figure(
         "shapes": [],
     }
     colours = [line["color"] for line in model_lines(models["learner"])]
+    names = dict(zip(models.index, short_apart(models["name"]), strict=True))
     width = (1 + GUTTER) / len(metrics)
     for place, metric in enumerate(metrics.values()):
         suffix, own = str(place + 1) * bool(place), scores[scores["metric"] == metric.id]
@@ -51,11 +52,11 @@ def slices_figure(
         layout[f"xaxis{suffix}"] = axis | {"anchor": "y", "zeroline": False, "fixedrange": True}
         layout["shapes"] += [_heading_rule(domain, places[key] - 1) for key in firsts.index]
         panel = {"xaxis": f"x{suffix}", "showlegend": not place}
-        for order, (model, name) in enumerate(models["name"].items()):
+        for order, (model, name) in enumerate(names.items()):
             marks = own[own["model"] == model]
             heights = marks["slice"].map(places) + 0.8 * ((order + 0.5) / len(models) - 0.5)
             trace = _marks(marks, heights, colours[order], SYMBOLS[order])
-            traces.append(trace | panel | {"name": short(name), "legendgroup": str(order)})
+            traces.append(trace | panel | {"name": name, "legendgroup": str(order)})
         traces.append(_constants(own.drop_duplicates("slice"), places) | panel)
     return {"data": traces, "layout": layout}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from metricspace.errors import InputError
+from metricspace.readers.typed import typed_number
 from metricspace.wording import listed, listing, quoted
 
 # The command imports this module to build its flags, so NumPy and pydantic wait until needed.
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 Columns = tuple[str, ...]
 _EXPECTED = {bool: "true or false", float | None: "a number"}
-_SHARES = ("top", "prevalence")  # these may be written as 2%
 
 
 def _option(description: str, metavar: str | None = "COL", default: object = None) -> Any:
@@ -93,8 +93,8 @@ def _validated(name: str, value: object) -> object:
     if kind == Columns:
         return tuple(dict.fromkeys(map(str, [value] if several is None else several)))
     try:
-        if name in _SHARES and str(value).strip().endswith("%"):
-            return float(f"{str(value).strip(' %')}e-2")
+        if kind == float | None and isinstance(value, str):
+            return typed_number(value)
         text = str(value) if several is None else value  # a class may be 1 or True, and a column 0
         return TypeAdapter(kind).validate_python(text if kind == str | None else str(text).strip())
     except ValueError:

@@ -14,7 +14,7 @@ from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import Size, in_rows
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import require_reachable, score_models
 from metricspace.readers.corrections import ColumnRole, describe_columns
 from metricspace.readers.evidence import Evidence
 from metricspace.readers.ids import positions_in, read_ids
@@ -88,6 +88,8 @@ def preview_predictions(
                 only_columns=(*only.weights, *only.slices),
             )
         upload = check_upload(explorer, table, problem, options, limits, hierarchy)
+        if upload.is_new:
+            require_reachable(options.threshold, upload.file.scores)
         scored, frame = replace(upload.problem, slices=()), upload.alignment.rows
         for name, weights in upload.columns.weights.items():
             frame = frame.assign(weight=weights)

@@ -2,14 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metricspace.errors import InputError
 from metricspace.explorer.adding.imports import import_scores
 from metricspace.explorer.adding.sample_files import sample_table
 from metricspace.explorer.adding.upload_preview import likely_problems, preview_predictions
 from metricspace.explorer.exports import to_csv
+from metricspace.explorer.rescoring import with_threshold
 from metricspace.readers.corrections import corrected, with_corrections
 from metricspace.readers.limits import Limits
 from metricspace.readers.loading import load_table
-from metricspace.readers.options import NO_OPTIONS
+from metricspace.readers.options import NO_OPTIONS, ReadingOptions
 from tests.made_up import add_problem, noisy_models
 
 PETS = pd.DataFrame({"pet": ["cat", "dog"] * 3, "w": 0.5, "score": [0.9, 0.1] * 3, "other": 0.3})
@@ -93,3 +95,20 @@ def test_the_sample_score_table_gives_back_the_studys_scores(explorer, tmp_path)
     last = explorer.catalog.model(import_scores(explorer, path, "Board").models[-1])
     original = explorer.catalog.model(sample.index[-1])
     assert last.scores["test"]["MXE"] == pytest.approx(original.scores["test"]["MXE"], abs=1e-5)
+
+
+def test_a_typed_threshold_must_be_within_reach_of_probabilities(explorer, loaded):
+    labels, models = noisy_models(100, score=1)
+
+    def refusal(scores, typed):
+        table = loaded(pd.DataFrame({"label": labels.astype(int), "score": scores}))
+        options = ReadingOptions(threshold=typed)
+        return preview_predictions(explorer, table, "New", options, Limits()).refusal
+
+    assert "the threshold is 50. For 50%, give 0.5." in str(refusal(models["score"], "50"))
+    assert refusal(100 * models["score"], "50") is refusal(models["score"], "0,3") is None
+    assert {ReadingOptions(threshold=each).threshold for each in ("0,3", "30%", "0.3")} == {0.3}
+
+    add_problem(explorer, labels, models)
+    with pytest.raises(InputError, match="run from 0 to 1"):
+        with_threshold(explorer, explorer.catalog.problem("churn"), 50)
