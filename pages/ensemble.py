@@ -14,7 +14,7 @@ from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick, metric_options
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import card, learner_key, message, model_link, text_table, toolbar
+from components.widgets import card, learner_key, message, model_link, score, text_table, toolbar
 from metricspace.analyses import ensembles
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.rules import mix_rule
@@ -29,7 +29,7 @@ from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
-from metricspace.wording import file_name, number
+from metricspace.wording import file_name
 
 page = Page(
     "/ensemble",
@@ -99,7 +99,7 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
     splits = [split for split in ("validation", "test") if table[split].notna().any()]
     listed = table.sort_values("guest", ascending=False, kind="stable").head(LIBRARY)
     rows = [
-        (model_link(model, name), *(number(score, 4) for score in scores))
+        (model_link(model, name), *(score(target, each, 4) for each in scores))
         for model, name, *scores in listed[["name", *splits]].itertuples()
     ]
     header = ["Model", *(f"{split.capitalize()} {target}" for split in splits)]
