@@ -135,6 +135,9 @@ SWOLLEN = {
     ),
     "csv of blank lines": lambda: gzipped(WIDE_HEADER + WIDE_HEADER, b"\n" * 230_000, 1),
     "csv past a gigabyte": lambda: gzipped(b"a,b\n", b"1,0.5\n" * 10**6, 2_000),
+    "csv of calls among many classes": lambda: gzipped(
+        b"y_true,y_pred\n", b"".join(b"c%d,c%d\n" % (k, k) for k in range(1_000)) * 10, 100
+    ),
     "npz of many matrices": lambda: archive(
         {f"{name}.npy": [npy_header((10**6, 100), "|i1"), *[bytes(10**6)] * 100] for name in "ab"}
     ),

@@ -34,13 +34,24 @@ def within_the_caps(pid):
     assert peak_bytes(pid) < 1.5e9
 
 
+def upload(server, content):
+    with within_the_caps(server.process.pid), server.client() as client:
+        file = {"file": ("small", content)}
+        return client.post("/api/v1/problems/new/models", files=file, timeout=None)
+
+
 @pytest.mark.parametrize("kind", SWOLLEN)
 def test_a_small_file_that_swells_is_refused(server, kind):
     content = SWOLLEN[kind]()
     assert len(content) < 2e7
-    with within_the_caps(server.process.pid), server.client() as client:
-        answer = client.post("/api/v1/problems/new/models", files={"file": ("small", content)})
+    answer = upload(server, content)
     assert answer.status_code == 413, answer.text
+
+
+@pytest.mark.parametrize("depth", [970, 100_000])
+def test_deeply_nested_json_is_refused(server, depth):
+    answer = upload(server, b'{"a": %b}' % (b"[" * depth + b"]" * depth))
+    assert answer.is_client_error and "nested too deeply" in answer.text
 
 
 def load(path):

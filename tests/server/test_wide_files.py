@@ -13,8 +13,9 @@ from tests.made_up import wide_file
 def test_5_000_models_are_added_and_shown(tmp_path):
     with serving(tmp_path / "workspace") as server, server.client() as client:
         cap(server.process.pid, cpu_seconds=120)
+        client.timeout = None  # the cap is on CPU time, which a busy machine leaves alone
         file = ("wide.csv", wide_file(5_000))
-        answer = client.post("/api/v1/problems/wide/models", files={"file": file}, timeout=600)
+        answer = client.post("/api/v1/problems/wide/models", files={"file": file})
         assert answer.status_code == 201, answer.text
         assert [len(model["neighbors"]) for model in answer.json()["models"]] == [5] * 5_000
 
