@@ -247,6 +247,14 @@ def test_a_positive_class_gives_two_classes_as_before():
     assert not file.classes
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["probs", "logits"])
+def test_scores_near_the_largest_float_are_read_without_overflow(name):
+    scores = np.vstack([[1e308, 9e307, -1e308, -1e308, 0], P[1:]])
+    first = understood({"label": T, name: list(scores)}).scores[0, :, 0]
+    assert first.tolist() == ([1, 0, 0, 0, 0] if name == "logits" else scores[0].tolist())
+
+
 def test_single_precision_in_an_npz_stays_so(tmp_path):
     np.savez(tmp_path / "out.npz", y=T, logits=np.log(P).astype(np.float32))
     table = load_table(tmp_path / "out.npz", limits=DEFAULT_LIMITS)

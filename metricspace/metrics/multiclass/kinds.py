@@ -18,6 +18,7 @@ Scores = NDArray[np.floating]
 SUM_ALLOWANCE = 1e-4
 MOST_CLASSES = 2_000
 _ROWS_FOR_DIGITS = 200
+_WHOLE = 2.0**53  # no larger float has decimals
 
 
 def kind_of(scores: Scores) -> Kind:
@@ -65,6 +66,7 @@ def from_columns(scores: Scores, are_logits: bool = False) -> tuple[Scores, str]
     return scores, ""
 
 
+@np.errstate(over="ignore")  # a gap too wide for a float leaves a probability of 0
 def softmax(logits: Scores) -> Scores:
     shifted = logits - logits.max(axis=0)
     np.exp(shifted, out=shifted)
@@ -72,6 +74,7 @@ def softmax(logits: Scores) -> Scores:
     return shifted
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a sum too large for a float is not 1
 def _sum_to_one(scores: Scores, allowance: float) -> bool:
     sums = scores.sum(axis=0, dtype=np.float64)
     return bool(np.abs(sums - 1).max() <= allowance and scores.min() >= 0)
@@ -79,7 +82,7 @@ def _sum_to_one(scores: Scores, allowance: float) -> bool:
 
 def _rounding(scores: Scores) -> float:
     """Estimate how far writing may have moved a score: by decimals, or by half precision."""
-    sample = scores[:, :_ROWS_FOR_DIGITS].astype(np.float64)
+    sample = scores[:, :_ROWS_FOR_DIGITS].astype(np.float64).clip(-_WHOLE, _WHOLE)
     for digits in range(7):
         shifted = sample * 10**digits
         if (np.abs(shifted - shifted.round()) <= 2e-7 * np.abs(shifted) + 1e-9).all():
