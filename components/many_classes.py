@@ -35,7 +35,7 @@ class ManyClassPanels:
         self.maps = panel("From two classes to many", BOTH_SCALED, sized=True)(two_maps)
         self.others = [
             panel("Which claims survive?", graph=False)(surviving_claims),
-            panel("Does a hierarchy tell more than accuracy?", span=6)(hierarchy),
+            panel("What does a hierarchy add?", span=6)(hierarchy),
             panel("Which metric to select by?", span=6)(select_by),
         ]
 

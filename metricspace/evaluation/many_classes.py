@@ -5,15 +5,14 @@ import pandas as pd
 from metricspace.analyses.many_classes import TASKS, beyond_accuracy, bundled, two_maps
 from metricspace.analyses.scope import Scope
 from metricspace.evaluation.metric_results import MEASURES
+from metricspace.evaluation.regret import SAME_REGRET
 from metricspace.evaluation.result import WIDTH, Result
-from metricspace.metrics.multiclass.standard import HIERARCHICAL
 from metricspace.metrics.verdicts import LEVEL
 from metricspace.plots.base import Figure
 from metricspace.plots.many_classes import hierarchy_figure, moved_map_figure
 from metricspace.wording import counted, listing, number
 
 MOST_NAMED = 3
-SAME_ORDER = 0.95  # the rank correlation from which a metric orders models much as accuracy does
 
 
 class TwoMapsResult(Result):
@@ -66,32 +65,36 @@ class HierarchyResult(Result):
         models = self.table.groupby("problem", sort=False)["models"].first()
         self.rests_on = f"{models.sum():,} models on {listing(list(models.index))}."
         self.notices = ["The intervals resample whole learners."]
-        self.summary = " ".join(self._verdicts())
+        verdicts = (self._on_problem(*each) for each in self.table.groupby("problem", sort=False))
+        self.summary = " ".join([*verdicts, self._on_selecting()])
 
     def figure(self, width: int = WIDTH) -> Figure:
         return hierarchy_figure(self.table)
 
-    def _verdicts(self) -> list[str]:
-        by_metric = self.table.groupby("metric")
-        alike = [each for each in HIERARCHICAL if by_metric["agreement"].min()[each] >= SAME_ORDER]
-        groups = {"much as": alike, "otherwise than": [m for m in HIERARCHICAL if m not in alike]}
-        verdicts = []
-        for how, ids in ((how, ids) for how, ids in groups.items() if ids):
-            own = self.table[self.table["metric"].isin(ids)]
-            is_real = own["carried_over_low"] > 0
-            carries = "carries over" if is_real.any() else "is not shown to carry over"
-            where = "" if is_real.all() or not is_real.any() else ", though not everywhere"
-            verdicts.append(
-                f"{listing(ids)} order{'s' * (len(ids) == 1)} the models {how} accuracy does (rank "
-                f"correlation {_span(own['agreement'])}), and the rest {carries} from validation "
-                f"to test rows ({_span(own['carried_over'])}){where}."
-            )
-        gains = self.table["by_accuracy"] - self.table["by_itself"]
-        return [
-            *verdicts,
-            f"Selecting by the metric itself does better on it than selecting by accuracy in "
-            f"{(gains > 1e-9).sum()} of {len(gains)} cases, and worse in {(gains < -1e-9).sum()}.",
+    def _on_problem(self, name: str, own: pd.DataFrame) -> str:
+        alike = own.groupby(own["agreement"].map("{:.2f}".format), sort=False)["metric"].agg(list)
+        figures = [f"{number(float(value), 2)} with {listing(ids)}" for value, ids in alike.items()]
+        real = list(own["metric"][own["carried_over_low"] > 0])
+        carries = "carries over" if real else "is not shown to carry over"
+        which = f", for {listing(real)} only" if 0 < len(real) < len(own) else ""
+        return (
+            f"On {name}, accuracy has a rank correlation of {', and '.join(figures)}; what it "
+            f"leaves unexplained {carries} from validation to test rows "
+            f"({_span(own['carried_over'])}){which}."
+        )
+
+    def _on_selecting(self) -> str:
+        gains = self.table[self.table["by_accuracy"] - self.table["by_itself"] > SAME_REGRET]
+        cases = [
+            f"{row.metric} on {row.problem} (a regret of {row.by_itself:.2f} against "
+            f"{row.by_accuracy:.2f})"
+            for row in gains.itertuples()
         ]
+        which = f": {listing(cases)}" if cases else ""
+        return (
+            "On this one split, selecting by the metric itself does better than selecting by "
+            f"accuracy in {len(cases)} of {len(self.table)} cases{which}."
+        )
 
 
 def _moves(pairs: pd.DataFrame) -> str:

@@ -13,6 +13,7 @@ from metricspace.plots.palette import ACCENT, LOSSES, SEQUENTIAL
 
 MISTAKE = LOSSES[-1][1]
 LONGEST_LABEL = 24
+LETTER_WIDTH, CELL_WIDTH = 7, 24  # pixels
 RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 
 
@@ -44,9 +45,9 @@ def confusion_figure(matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = ()
     layout, longest = drawn["layout"], min(max(map(len, map(str, matrix.index))), LONGEST_LABEL)
     for axis in ("xaxis", "yaxis"):
         layout[axis]["ticktext"] = short_apart(matrix.index, LONGEST_LABEL)
-    is_slanted = longest * classes > 50
-    layout["xaxis"]["tickangle"] = -45 * is_slanted
-    layout["height"] += 5 * longest * is_slanted
+    is_upright = longest > 2 and longest * classes > 50
+    layout["xaxis"]["tickangle"] = -90 * is_upright
+    layout["height"] += LETTER_WIDTH * longest * is_upright
     layout["shapes"] = [
         rule(axis, place + 0.5, width=3 if first[:1] != second[:1] else 1.5)
         for place, (first, second) in enumerate(pairwise(paths))
@@ -54,6 +55,12 @@ def confusion_figure(matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = ()
         if first != second
     ]
     return drawn
+
+
+def least_width(names: pd.Index, columns: int) -> int:
+    """Give the pixels that these labels need beside so many cells."""
+    longest = min(max(len(str(name)) for name in names), LONGEST_LABEL)
+    return 60 + LETTER_WIDTH * longest + CELL_WIDTH * columns
 
 
 def worst_figure(mistakes: pd.DataFrame) -> Figure:
@@ -88,10 +95,11 @@ def classes_figure(classes: pd.DataFrame) -> Figure:
         layout[f"xaxis{suffix}"] = {
             "domain": [place * 0.35, place * 0.35 + 0.3],
             "title": {"text": title},
-            "range": [max(np.nan_to_num(low.min()) - 0.05, -0.03), 1.03],
+            "range": [max(np.nan_to_num(low.min()) - 0.05, -0.03), 1.06],
             "side": "top",
             "anchor": "y",
-            "nticks": 4,
+            "nticks": 3,
+            "tickangle": 0,
             "zeroline": False,
             "fixedrange": True,
         }

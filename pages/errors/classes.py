@@ -13,11 +13,12 @@ from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
 from metricspace.metrics.multiclass.hierarchy import fold
+from metricspace.plots.confusion import least_width
 from pages.errors.heading import MODELS, page
 
 UNFOLDED = "classes"
 ORDERS = {"hierarchy": "The hierarchy", "confusion": "What is confused"}
-CELL_WIDTH, LABELS_WIDTH = 21, 150  # pixels
+RATES_WIDTH = 10  # in cells of the matrix
 
 
 def _levels(explorer: Explorer, problem: str) -> dict[str, str]:
@@ -54,7 +55,7 @@ def matrix(explorer: Explorer, selection: Selection, picked: Ids, level: str, or
         return View(figure, found.worst, f"{caption}mistakes. {found.caption}", result=found)
     caption += f"Colour is the share of the true class: blue if right. {found.caption}"
     table = found.table.reset_index(names="True class", allow_duplicates=True)
-    return View(figure, table, caption, LABELS_WIDTH + CELL_WIDTH * len(found.table), found)
+    return View(figure, table, caption, least_width(found.table.index, len(table)), found)
 
 
 @page.panel("Each class's scores", MODELS, LEVEL, span=5, tab=TAB)
@@ -67,7 +68,8 @@ def rates(explorer: Explorer, selection: Selection, picked: Ids, level: str) -> 
     )
     if not found.fits_a_matrix:
         caption += f" These {MOST_LISTED} have the lowest recall; the download has all."
-    return View(found.classes_figure(), found.classes.reset_index(), caption, 400)
+    width = least_width(found.classes.index, RATES_WIDTH)
+    return View(found.classes_figure(), found.classes.reset_index(), caption, width)
 
 
 def confusion(explorer: Explorer, selection: Selection, picked: Ids, level: str) -> ConfusionResult:

@@ -8,7 +8,7 @@ REPORT = "/model/telescope.ens-sel-auc"
 
 # By page, words that only a computed answer or view holds.
 WORDS = {
-    "/": ["(APR) lie closest", "From ACC to"],
+    "/": ["(APR) lie closest", "From ACC to", "9 of the 11 claims hold"],
     "/correlations": ["strongest between accuracy (ACC) and F1 (FSC)", "2,137 models"],
     "/models": ["highest mean score; picked on the test rows", "2,148 rows"],
     "/curves": ["run from 0.877 to 0.925", "BST-DT 128 steps entropy leaf 8"],

@@ -59,13 +59,14 @@ class Screen:
                 break
         return ids
 
-    def each_tab(self):
+    def each_tab(self, but=None):
         """Open the page's tabs in turn, or stay as it is if it has none."""
         if not self.with_class("tabs"):
             yield self
         for tabs in self.with_class("tabs"):
             for panel in tabs["children"][1:]:
-                yield self.set(tabs["id"], value=panel["props"]["value"])
+                if panel["props"]["value"] != but:
+                    yield self.set(tabs["id"], value=panel["props"]["value"])
 
     def traces(self, panel):
         """The data of a panel's figure, with Plotly's packed arrays as lists."""
