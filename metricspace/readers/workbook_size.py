@@ -9,6 +9,7 @@ import re
 import zipfile
 from array import array
 from functools import lru_cache
+from operator import itemgetter
 from xml.parsers import expat
 
 import numpy as np
@@ -19,6 +20,14 @@ from metricspace.readers.limits import MEGABYTE, Limits
 
 _NEVER_READ = re.compile(r"calcChain|/pivot|/drawings/|/charts/|/theme/|/externalLinks/|customXml/")
 _REFERENCE = re.compile(r"([A-Za-z]{1,3})(\d{1,9})")
+# Rows of numbers and shared strings, as programs write them.
+_PLAIN_ROWS = re.compile(
+    rb'(?:<row r="(\d{1,7})"(?: [\w:]{2,30}="[\w:.]{0,30}")*>'
+    rb'(?:<c r="[A-Z]{1,3}[1-9]\d{0,6}"(?: s="\d{1,9}")?'
+    rb'(?: t="s"><v>\d{1,9}</v></c>|(?: t="n")?(?:><v>[-+.\deE]{1,26}</v></c>|/>)))*</row>)+'
+)
+_PLAIN_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><v>([^<]+)')
+_PLAIN_STRING = re.compile(rb't="s"><v>(\d+)')
 _LONGEST_TAG, _DEEPEST, _MOST_NAMES = 8 * MEGABYTE, 100, 10_000
 # Measured: the bytes that loading takes for an element and for a place in the rectangle, and how
 # many copies of a cell's text exist at once.
@@ -84,6 +93,28 @@ class _Part:
         return self._bytes + _PLACE_BYTES * self.rows * self.columns
 
     def feed(self, chunk: bytes) -> None:
+        """Plain rows are counted in bulk, which is several times faster than parsing them."""
+        done = 0
+        for plain in _PLAIN_ROWS.finditer(chunk):
+            self._parse(chunk[done : plain.start()])
+            done = plain.start()
+            is_between_rows = self._depth == 2 and not (self._cell_type or self.string_sizes)
+            if is_between_rows and self._parser.CurrentByteIndex == self._fed:
+                self._count_plain(plain[0], int(plain[1]))
+                done = plain.end()
+        self._parse(chunk[done:])
+
+    def _count_plain(self, rows: bytes, last_row: int) -> None:
+        self._bytes += _ELEMENT_BYTES * (rows.count(b"<") - rows.count(b"</"))
+        self._row = max(self._row, last_row)
+        self.string_uses.extend(map(int, _PLAIN_STRING.findall(rows)))
+        if cells := _PLAIN_CELL.findall(rows):
+            self._bytes += sum(map(len, map(itemgetter(2), cells)))
+            self.rows = max(self.rows, *map(int, set(map(itemgetter(1), cells))))
+            letters = map(bytes.decode, set(map(itemgetter(0), cells)))
+            self.columns = max(self.columns, *map(_column_number, letters))
+
+    def _parse(self, chunk: bytes) -> None:
         self._parser.Parse(chunk)
         self._fed += len(chunk)
         if (

@@ -119,6 +119,10 @@ SWOLLEN = {
     ),
     "parquet with a swollen footer": footer_of_empty_chunks,
     "workbook of one shared string": lambda: workbook([SHARED_ROW] * 200_000, ["x" * 32_000]),
+    "workbook of one shared string, as Excel writes it": lambda: workbook(
+        [b'<row r="%d"><c r="A%d" t="s"><v>0</v></c></row>' % (n, n) for n in range(1, 200_000)],
+        ["x" * 32_000],
+    ),
     "workbook with a far corner, oddly written": lambda: workbook(
         [SHARED_ROW, b"<row><c t='n' r='xfd1048576'><v>1</v></c></row>"], ["x"], sheet="s.xml"
     ),

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from metricspace.errors import InputError, TooLargeError
-from metricspace.readers import delimited, encoding, json_lines, numpy_files
+from metricspace.readers import delimited, encoding, json_lines, numpy_files, workbook_size
 from metricspace.readers.limits import Limits
 from metricspace.readers.loading import load_table
 from tests.readers.swollen_files import SHARED_ROW, archive, parquet, repeated, workbook
@@ -128,3 +129,27 @@ def test_a_shared_string_counts_once_for_each_use(load):
 def test_a_column_of_images_is_never_read(load):
     images = pa.array([{"bytes": bytes(10**5), "path": "a.png"}] * 20)
     assert load(parquet({"image": images}), text_mb=1).names == ["label", "score", "image"]
+
+
+@pytest.mark.parametrize("chunk", [7, 150, 10**6])
+def test_plain_rows_of_a_workbook_count_as_they_would_when_parsed(monkeypatch, chunk):
+    row = (
+        '<row r="{0}" spans="1:3"><c r="A{0}" t="s"><v>{0}</v></c><c r="B{0}" s="1"><v>-1.5E-3</v>'
+        '</c><c r="{1}{0}" t="n"><v>1</v></c><c r="XFD{0}" s="2"/></row>'
+    ).format
+    odd = '<row><c t="str"><v>a</v></c></row>'
+    rows = [row(1, "C"), row(2, "AB"), odd, f"<!--{row(9999, 'ZZ')}-->", row(70, "D"), odd]
+    sheet = f"<worksheet><sheetData>{''.join(rows)}</sheetData></worksheet>".encode()
+
+    def counted():
+        part = workbook_size._Part()
+        for start in range(0, len(sheet), chunk):
+            part.feed(sheet[start : start + chunk])
+        part.finish()
+        return part.rows, part.columns, list(part.string_uses), part.memory
+
+    in_bulk = counted()
+    assert in_bulk[:3] == (71, 28, [1, 2, 70])
+    assert len(workbook_size._PLAIN_ROWS.findall(sheet)) == 3
+    monkeypatch.setattr(workbook_size, "_PLAIN_ROWS", re.compile(b"(?!)"))
+    assert counted() == in_bulk
