@@ -128,7 +128,10 @@ def _read_body(
 def _blocks(text: Text, first_line: int, separator: str, width: int) -> Iterator[bytes]:
     """The text from `first_line` on, in blocks of whole rows."""
     # As in Arrow, a quotation mark opens a quoted cell only where a cell starts.
-    closed = re.compile(rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|"")*+")*+' % separator.encode())
+    # Before Python 3.11.5, a possessive group keeps what its last, failed branch took: hence (?!).
+    closed = re.compile(
+        rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|""|(?!))*+"|(?!))*+' % separator.encode()
+    )
     stream, size = text.open(), max(_BLOCK_BYTES, _LEAST_PIECE_BYTES * width)
     for _ in range(first_line - 1):
         stream.readline(_LONGEST_ROW)
