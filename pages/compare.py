@@ -19,6 +19,7 @@ from metricspace.errors import UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.explorer.model_search import require_models
+from metricspace.metrics.spoken import spell_out
 from metricspace.wording import number
 
 page = Page(
@@ -43,7 +44,8 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, _: str) -> 
     verdicts = found.verdicts
     if is_picked_on_test(explorer.load(selection.problem), picked):
         verdicts = [*verdicts, "What stands in was picked on these test rows, which flatters it."]
-    return [html.Span(explained(verdict)) for verdict in verdicts]
+    # Spelled out together, so that each metric is named once.
+    return [html.Span(explained(each)) for each in spell_out("\n".join(verdicts)).split("\n")]
 
 
 @page.panel("Differences, with paired 95% intervals", *COMPARED, sized=True, leads=True)

@@ -67,7 +67,7 @@ def forest_plot(
             "title": {"text": "Difference, each metric on its own scale"},
         },
         xaxis_tickvals=[-0.6, 0, 0.6],
-        xaxis_ticktext=[f"{left}<br>← is better", "0", f"{right}<br>is better →"],
+        xaxis_ticktext=[f"{left}<br>← is better", "0" * is_wide, f"{right}<br>is better →"],
         xaxis_tickangle=0,
         yaxis={
             **axis,

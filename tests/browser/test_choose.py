@@ -13,8 +13,8 @@ def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explore
     assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
     tab.choose("I care about", "MXE")
     answer = tab.text(".answer")
-    assert "to do well on mxe" in answer.lower()
-    assert f"{matrix['MXE'].idxmin()} loses least: {matrix['MXE'].min():.3f}" in answer
+    assert "to do well on log loss" in answer.lower()
+    assert f"loses least: {matrix['MXE'].min():.3f}" in answer and matrix["MXE"].idxmin() in answer
 
 
 def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):

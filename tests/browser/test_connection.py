@@ -1,17 +1,22 @@
 """The page while its server does not answer."""
 
+import pandas as pd
 import pytest
 
+from metricspace.server.tokens import create_token, revoke_token
+from tests.browser.test_upload import drop
+from tests.live_server import serving
 from tests.made_up import add_problem, noisy_models
-
-CALLBACKS = "**/_dash-update-component*"
 
 
 @pytest.fixture
-def tab(tab):
-    yield tab
+def open_tab(open_tab):
+    """Its tabs may complain of the failures that these tests cause."""
+    tabs = []
+    yield lambda url: tabs.append(open_tab(url)) or tabs[-1]
     expected = ("ERR_INTERNET_DISCONNECTED", "401")
-    tab.faults = [each for each in tab.faults if not any(text in each for text in expected)]
+    for tab in tabs:
+        tab.faults = [each for each in tab.faults if not any(text in each for text in expected)]
 
 
 def is_greyed(tab):
@@ -54,7 +59,29 @@ def test_old_answers_are_marked_and_renewed_and_no_action_is_sent_twice(tab, exp
     )
     assert not banner.is_visible()
 
-    page.route(CALLBACKS, lambda route: route.fulfill(status=401, json={}))
-    page.get_by_role("link", name="Curves").click()
-    banner.get_by_role("button", name="Sign in").wait_for()
-    assert is_greyed(tab)
+
+def test_add_waits_for_the_network_and_a_revoked_token_leads_back_through_sign_in(
+    open_tab, tmp_path
+):
+    workspace, (labels, models) = tmp_path / "workspace", noisy_models(200, score=1)
+    with serving(workspace, token="a-token-for-the-owner-alone") as server:
+        tab = open_tab(server.url).open(f"/upload?token={create_token(workspace, 'ann')}")
+        page, banner = tab.page, tab.page.locator("#connection")
+        drop(tab, pd.DataFrame({"label": labels.astype(int), **models}))
+        page.context.set_offline(True)
+        page.get_by_role("button", name="Add 1 model").click()
+        banner.get_by_text("may not have been carried out").wait_for()
+        page.context.set_offline(False)
+        banner.get_by_text("try it again").wait_for()
+        page.get_by_role("button", name="Add 1 model").click()
+        page.wait_for_url("**/model/*")
+
+        tab.settle().press("Curves")
+        revoke_token(workspace, "ann")
+        tab.choose("Problem", "Telescope")
+        assert "no longer signed in" in banner.inner_text() and is_greyed(tab)
+        banner.get_by_role("button", name="Sign in").click()
+        page.locator("input[name=token]").fill(create_token(workspace, "bob"))
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/curves?problem=telescope")
+        assert "The ROC areas" in tab.settle().text(".answer") and not is_greyed(tab)

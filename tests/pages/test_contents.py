@@ -46,7 +46,7 @@ def test_no_page_is_left_out():
 @pytest.mark.parametrize("path", WORDS)
 def test_a_page_gives_its_answer_and_draws_every_panel(show, path):
     screen = show(f"{path}?problem=telescope")
-    assert path in ("/findings", REPORT) or len(screen.panels()) <= 5
+    assert path in ("/findings", REPORT) or len({*screen.panels()} - {"curves-legend"}) <= 5
     text = ""
     for _ in screen.each_tab():
         assert_no_fault(screen)

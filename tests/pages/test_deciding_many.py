@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix, log_loss
 import metricspace
 from components import goal
 from components.pickers import METRICS, PROBLEM_ID
+from components.tabs import TABS
 from pages import ensemble, select
 from tests.made_up import add_problem, finished, noisy_models
 from tests.many_classes import CLASSES, class_probabilities, class_rows
@@ -22,7 +23,7 @@ MODELS = {
     "weak": class_probabilities(ROWS, 0.7, 2).T,
     "said": np.array(CLASSES)[class_probabilities(ROWS, 1, 3).argmax(axis=0)],
 }
-OF_TWO_CLASSES = {"select-outcome", "select-thresholds", "select-prevalence", "select-decision"}
+OF_TWO_CLASSES = {"select-outcome", "select-thresholds"}
 
 
 @pytest.fixture
@@ -65,6 +66,8 @@ def test_what_takes_a_positive_class_comes_and_goes_with_the_problem(show, explo
         assert (offered(screen, goal.KIND) == {"probabilities", "metric"}) == is_many
         assert offered(screen, goal.METRIC) & {"TOP", "KS"} == {"TOP" if is_many else "KS"}
         assert screen.with_class("error") == []
+    screen.set(TABS.id, value=select.SHIFTING.key)
+    assert "This applies to two classes, and the problem has 5" in screen.text("select-prevalence")
 
 
 def test_compare_takes_the_metrics_of_many_classes(show, things):
@@ -88,3 +91,11 @@ def test_a_mix_is_made_for_a_metric_of_many_classes_and_kept(show, explorer, thi
     assert list(saved["label"]) == list(LABELS)
     assert saved.iloc[:, -len(CLASSES) :].sum(axis=1).to_numpy() == pytest.approx(1)
     assert "Saved as Mix of" in screen.set("ensemble-save", n_clicks=1).text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["/select", "/compare", "/ensemble"])
+def test_a_bundled_problem_fills_the_page(show, path):
+    screen = show(f"{path}?problem=beans")
+    assert screen.panels() and screen.with_class("unavailable") == []
+    assert "“" in screen.text(f"{path[1:]}-answer")

@@ -11,6 +11,7 @@ import metricspace
 from components.pickers import METRICS, PROBLEM_ID
 from components.upload.rows import PROBLEM as PROBLEM_WITH_ROWS
 from metricspace.explorer.new_models import scored_model
+from metricspace.explorer.saved_blends import save_blend
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import TEN
 from pages import ensemble, learners, models
@@ -107,7 +108,8 @@ def test_ticked_models_are_offered_only_where_they_can_go(show, churn):
 
 
 def test_the_report_heeds_the_cares_and_the_goal(show, churn):
-    assert "do well on MXE" in show("/choose?problem=churn&care=MXE").download("report")
+    report = show("/choose?problem=churn&care=MXE").download("report")
+    assert "do well on log loss" in report
     screen = show("/select?problem=churn&goal=cost&fn=1,000")
     assert screen.text("select-answer")[:60] in screen.download("report")
 
@@ -120,6 +122,15 @@ def test_a_deleted_blend_comes_back_as_it_was(show, explorer, churn):
     assert saved.id not in explorer.registry and saved.name == "Churn score (v2)"
     screen.set("blend-undo", n_clicks=1)
     assert explorer.registry[saved.id] == saved
+
+
+@pytest.mark.parametrize("name", ["name", "Mean"])
+def test_a_blend_may_have_the_name_of_a_column(show, explorer, churn, name):
+    saved = save_blend(explorer, name, {"ACC": 1, "MXE": 1})
+    for path in ("/learners", "/models", "/correlations"):
+        screen = show(f"{path}?problem=churn&metrics=The ten,{saved.id}")
+        assert screen.with_class("unavailable") == [], path
+    assert len(table_of(screen, "correlations-matrix-csv")) == 11
 
 
 def test_a_clicked_correlation_is_framed_and_stated(show, churn):
