@@ -14,7 +14,7 @@ from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import find_models
+from metricspace.explorer.model_search import MOST_FOUND, find_models
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
@@ -161,6 +161,11 @@ class ModelPick(Pick):
         )
         def refresh(problem: Any, search: Any, value: Any) -> list[dict[str, str]]:
             return self._offer(read_problem(problem), self._picked(value), read_text(search))[0]
+
+    def _offer(self, problem: str, picked: list[str], search: str = "") -> tuple[list, Any]:
+        data, value = super()._offer(problem, picked, search)
+        more = {"value": "more", "label": "Type to find others", "disabled": True}
+        return [*data, more] if len(data) >= MOST_FOUND else data, value
 
     def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
         explorer, found = current_explorer(), {}

@@ -44,7 +44,9 @@ def test_a_goal_is_answered_repriced_and_survives_a_reload(tab, sweep, explorer)
 
 def test_any_model_can_be_tried_at_a_typed_threshold_which_a_new_goal_forgets(tab, sweep):
     tab.open("/select?problem=trials&goal=cost&fn=9")
-    tab.choose("Try a model", "trial 99")
+    tab.field("Try a model").fill("99 trial")
+    tab.page.get_by_role("option", name="trial 99").click()
+    tab.settle()
     tab.field("Threshold").fill("0,3")
     tab.page.wait_for_url("**threshold=0,3*")
     row = pd.read_csv(io.BytesIO(tab.settle().download("Download At this threshold as CSV"))).iloc[

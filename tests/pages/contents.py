@@ -21,7 +21,7 @@ WORDS = {
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
     "/metrics": ["the ten of the 2004 study", "Mean cross-entropy"],
-    REPORT: ["Ensemble selected for AUC", "(AUC 0.931)", "14,020"],
+    REPORT: ["Ensemble selected for AUC", "(ROC area 0.931)", "14,020"],
 }
 WITHOUT_PANELS = ("/upload", "/metrics")
 # An ensemble's predictions are not shipped.

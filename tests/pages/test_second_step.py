@@ -48,7 +48,9 @@ def test_no_model_stands_in_for_one_that_is_deleted_or_of_another_problem(
 )
 def test_a_search_takes_words_in_any_order_and_plain_names(show, search, words):
     screen = show("/ensemble?problem=telescope&candidates=telescope.knn-0026")
-    *found, picked = screen.set(ensemble.MODELS.id, searchValue=search)[ensemble.MODELS.id]["data"]
+    assert screen[ensemble.MODELS.id]["data"][-1]["label"] == "Type to find others"
+    offered = screen.set(ensemble.MODELS.id, searchValue=search)[ensemble.MODELS.id]["data"]
+    *found, picked = (each for each in offered if not each.get("disabled"))
     assert found and all(word in each["label"] for each in found for word in words)
     assert picked["value"] == "telescope.knn-0026"
 
