@@ -25,7 +25,7 @@ def test_a_users_models_are_mixed_downloaded_and_saved(tab, explorer):
     assert "a gain of" in run(tab).text(".answer")
 
     tab.page.reload()
-    tab.page.get_by_text("The mix has a test RMS").wait_for()
+    tab.page.get_by_text("The mix has a test root mean squared error").wait_for()
     assert "The mix" in tab.settle().page.locator("#ensemble-on-map .infolayer").text_content()
     weights = pd.read_csv(io.BytesIO(tab.download("Download Members and weights as CSV")))
     predictions = pd.read_csv(io.BytesIO(tab.download("Download predictions")))

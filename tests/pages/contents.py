@@ -9,10 +9,10 @@ REPORT = "/model/telescope.ens-sel-auc"
 # By page, words that only a computed answer or view holds.
 WORDS = {
     "/": ["(APR) lie closest", "From ACC to", "9 of the 11 claims hold"],
-    "/correlations": ["strongest between accuracy (ACC) and F1 (FSC)", "2,137 models"],
+    "/correlations": ["strongest between accuracy (ACC) and F1 (0.99)", "2,137 models"],
     "/models": ["highest mean score; picked on the test rows", "2,148 rows"],
     "/curves": ["run from 0.877 to 0.925", "BST-DT 128 steps entropy leaf 8"],
-    "/learners": ["cannot tell RF from GBT", "2,137 models"],
+    "/learners": ["cannot tell Random forest (RF) from", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by accuracy", "These 4 cover all 10 metrics"],
     "/compare": ["” beats “", "DeLong, AUC", "14,020 test rows"],
