@@ -14,6 +14,7 @@ from metricspace.metrics.verdicts import student_tail
 LEVEL = 0.95
 # More units than this are resampled in random bundles, which vary as much and cost less.
 MOST_UNITS = 5_000
+_MODELS_AT_ONCE = 256  # a table of all pairs of 5,000 models would take 200 MB, several times over
 
 
 def resampled_sums(rows: Rows, values: Iterable[NDArray], resamples: int = RESAMPLES) -> Floats:
@@ -44,24 +45,23 @@ def tie_set(merits: Floats, draws: Floats, units: int, floor: float = 0.0) -> La
         return np.ones(len(merits), dtype=bool)
     noise = draws - draws.mean(axis=0)
     variances = (noise**2).mean(axis=0)
-    covariances = noise.T @ noise / len(noise)
-    errors = np.sqrt((variances[:, None] + variances - 2 * covariances).clip(min=0))
     # Copies of one model differ by rounding alone, which is no difference.
-    errors = np.maximum(errors, 1e-6 * np.sqrt(variances.max()) + 1e-12)
-    behind = ((merits - merits[:, None]) / np.hypot(errors, floor)).max(axis=1)
+    least_error = 1e-6 * np.sqrt(variances.max()) + 1e-12
+    others = noise.astype(np.float32)
+    tied = np.empty(len(merits), dtype=bool)
+    for first in range(0, len(merits), _MODELS_AT_ONCE):
+        own = slice(first, first + _MODELS_AT_ONCE)
+        covariances = noise[:, own].T @ noise / len(noise)
+        errors = np.sqrt((variances[own, None] + variances - 2 * covariances).clip(min=0))
+        errors = np.maximum(errors, least_error)
+        behind = ((merits - merits[own, None]) / np.hypot(errors, floor)).max(axis=1)
+        behind = -ndtri(student_tail(behind, units))
 
-    behind = -ndtri(student_tail(behind, units))
-
-    # The critical value is at most Bonferroni's. It is at least that of one two-sided test, or of
-    # two equal models one would be called worse a tenth of the time.
-    tied = behind <= ndtri((1 + LEVEL) / 2)
-    by_model, of_others = (
-        np.ascontiguousarray(noise.T, np.float32),
-        noise.astype(np.float32),
-    )
-    for model in np.flatnonzero(~tied & (behind < ndtri(1 - (1 - LEVEL) / len(merits)) + 0.5)):
-        by_luck = ((of_others - by_model[model, :, None]) / errors[model].astype(np.float32)).max(
-            axis=1
-        )
-        tied[model] = behind[model] <= np.quantile(by_luck, LEVEL)
+        # The critical value is at most Bonferroni's. It is at least that of one two-sided test,
+        # or of two equal models one would be called worse a tenth of the time.
+        tied[own] = behind <= ndtri((1 + LEVEL) / 2)
+        is_close = ~tied[own] & (behind < ndtri(1 - (1 - LEVEL) / len(merits)) + 0.5)
+        for place in np.flatnonzero(is_close):
+            leads = (others - others[:, first + place, None]) / errors[place].astype(np.float32)
+            tied[first + place] = behind[place] <= np.quantile(leads.max(axis=1), LEVEL)
     return tied

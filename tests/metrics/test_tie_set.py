@@ -42,3 +42,15 @@ def test_sums_vary_as_their_units_do():
     assert sums[1:].std() == pytest.approx(12_000**0.5, rel=0.1)
     repeated = resampled_sums(Rows(labels, groups), [values[groups]])
     assert repeated[1:].std() == pytest.approx(10 * 1200**0.5, rel=0.1)
+
+
+def test_many_models_are_judged_alike_a_few_at_a_time(monkeypatch):
+    random = np.random.default_rng(0)
+    merits, draws = (
+        np.linspace(-7, 0, 60),
+        random.normal(size=(500, 60)) * random.uniform(1, 1.3, 60),
+    )
+    together = tie_set(merits, draws, 1000)
+    assert together[-1] and not together[0]
+    monkeypatch.setattr("metricspace.metrics.tie_set._MODELS_AT_ONCE", 7)
+    assert tie_set(merits, draws, 1000).tolist() == together.tolist()
