@@ -4,7 +4,9 @@ import copy
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -34,6 +36,10 @@ from metricspace.metrics.rows import Rows
 T = TypeVar("T")
 # Gives a bundled problem's rows, from its id and the folder of downloads.
 DatasetRows = Callable[[str, Path], pd.DataFrame]
+# By problem id. That of "" changes with every write.
+Revisions = dict[str, str]
+
+_noted: ContextVar[tuple[Revisions, ...]] = ContextVar("noted", default=())
 
 
 class CatalogReader:
@@ -50,7 +56,7 @@ class CatalogReader:
         self._database = Database(self.workspace, read_only)
         self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
         self._many_class = [key for key, each in self._bundled.items() if each.problem().classes]
-        self._identity = _fingerprint(self.workspace, data)
+        self.identity = _fingerprint(self.workspace, data)  # of the workspace and the bundled data
         self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
         # A stored file never changes, so its name is a sufficient key.
         self._open_study = lru_cache(maxsize=32)(StudyFolder)
@@ -65,16 +71,32 @@ class CatalogReader:
 
     def version(self) -> str:
         """Changes with every write, from any process, and differs between workspaces."""
+        with self._reading() as db:
+            return f"{self.identity}-{_revision(db, '')}"
+
+    @contextmanager
+    def noting_reads(self) -> Iterator[Revisions]:
+        """Note the revision of each problem that is read within. Saved metrics are not noted."""
+        revisions: Revisions = {}
+        token = _noted.set((*_noted.get(), revisions))
+        try:
+            yield revisions
+        finally:
+            _noted.reset(token)
+
+    def is_current(self, revisions: Revisions) -> bool:
+        """Whether these problems are unchanged. To ask counts as reading them."""
         with self._database.reading() as db:
-            return f"{self._identity}-{_revision(db, '')}"
+            return all(self._note(db, scope) == revision for scope, revision in revisions.items())
 
     def problems(self) -> list[Problem]:
         """The bundled problems, then the user's in the order they were added."""
-        with self._database.reading() as db:
-            return list(self._remember(db, "problems", "", lambda: self._counted_problems(db)))
+        with self._reading() as db:
+            return list(self._listed(db))
 
     def problem(self, id_or_name: str) -> Problem:
-        return find_problem(self.problems(), id_or_name)
+        with self._database.reading() as db:
+            return self._find(db, id_or_name)
 
     def namesake(self, name: str) -> Problem | None:
         """Find the problem that keeps a new one from taking this name.
@@ -82,16 +104,16 @@ class CatalogReader:
         The bundled problems of many classes came after release 1, so their names and ids are the
         user's to take, until a model is added to one. It then leaves the list of problems.
         """
-        with self._database.reading() as db:
+        with self._reading() as db:
             return self._namesake(db, name)
 
     def free_problem_id(self, name: str) -> str:
         """An id for a new problem that no other has, not even one in the bin."""
-        with self._database.reading() as db:
+        with self._reading() as db:
             return new_problem_id(name, self._taken_ids(db))
 
     def table(self, problem_id: str) -> ScoreTable:
-        with self._database.reading() as db:
+        with self._reading(problem_id) as db:
             return self._table(db, problem_id)
 
     def load(
@@ -99,15 +121,16 @@ class CatalogReader:
     ) -> tuple[ProblemData, ...]:
         """Load one problem, or with none named the bundled ones of a task, in one transaction."""
         with self._database.reading() as db:
-            problems = self._remember(db, "problems", "", lambda: self._counted_problems(db))
 
             def read(problem: Problem) -> ProblemData:
                 anew = partial(self._read_data, db, problem, dataset_rows)
                 return self._remember(db, "data", problem.id, anew)
 
             if id_or_name:
-                return (read(find_problem(problems, id_or_name)),)
-            listed = {each.id: each for each in problems if each.origin == "bundled"}
+                return (read(self._find(db, id_or_name)),)
+            listed = {each.id: each for each in self._listed(db) if each.origin == "bundled"}
+            for key in self._bundled_ids(many_classes):
+                self._note(db, key)
             return tuple(
                 read(listed[key]) if key in listed else self._read_shipped(key, dataset_rows)
                 for key in self._bundled_ids(many_classes)
@@ -121,7 +144,7 @@ class CatalogReader:
         return tuple(self._read_shipped(key, dataset_rows) for key in ids)
 
     def model(self, model_id: str) -> Model:
-        with self._database.reading() as db:
+        with self._reading(problem_of(model_id)) as db:
             source = self._source(db, model_id)
             if isinstance(source, sqlite3.Row):
                 return encoding.decode_model(source)
@@ -130,14 +153,14 @@ class CatalogReader:
 
     def curves(self, model_id: str) -> Summary | None:
         """None for a model that came as a row of scores."""
-        with self._database.reading() as db:
+        with self._reading(problem_of(model_id)) as db:
             source = self._source(db, model_id)
         if isinstance(source, sqlite3.Row):
             return summary_from_bytes(source["curves"]) if source["curves"] else None
         return source.curves(model_id)
 
     def predictions(self, model_id: str) -> Predictions | None:
-        with self._database.reading() as db:
+        with self._reading(problem_of(model_id)) as db:
             source, kept = self._source(db, model_id), _kept_file(db, model_id)
         if isinstance(source, sqlite3.Row):
             file = source["predictions_file"]
@@ -148,7 +171,7 @@ class CatalogReader:
 
     def rows(self, problem_id: str) -> pd.DataFrame | None:
         """None for a bundled problem and for a score table."""
-        with self._database.reading() as db:
+        with self._reading(problem_id) as db:
             if study := self._study(db, problem_id):
                 return study.rows()
             row = stored_problem(db, problem_id)
@@ -159,7 +182,7 @@ class CatalogReader:
     def every_prediction(self, problem_id: str) -> tuple[list[Model], Mapping[str, Predictions]]:
         """A problem's added models, oldest first and with those in the bin, and their
         predictions by id."""
-        with self._database.reading() as db:
+        with self._reading() as db:
             query = "SELECT * FROM models WHERE problem = ? ORDER BY rowid"
             rows = {row["id"]: row for row in db.execute(query, [problem_id])}
 
@@ -182,7 +205,7 @@ class CatalogReader:
             SELECT id, problem, name, learner, note FROM models
             WHERE binned_at IS NULL AND (? OR origin != 'import') ORDER BY rowid DESC
         """
-        with self._database.reading() as db:
+        with self._reading() as db:
             names = {problem.id: problem.name for problem in self._read_problems(db)}
             matches = [
                 key
@@ -200,7 +223,7 @@ class CatalogReader:
 
     def binned(self) -> list[Binned]:
         """What can be restored, newest first. A binned problem stands for all its models."""
-        with self._database.reading() as db:
+        with self._reading() as db:
             names = {problem.id: problem.name for problem in self._read_problems(db)}
             problems = db.execute("SELECT id, name, binned_at FROM problems WHERE binned_at > ''")
             entries = [Binned("problem", key, name, name, when) for key, name, when in problems]
@@ -216,7 +239,7 @@ class CatalogReader:
     def may_see_rows(self, problem_id: str) -> bool:
         if not self.user.view_only:
             return True
-        with self._database.reading() as db:
+        with self._reading(problem_id) as db:
             return self._is_bundled(db, problem_id)
 
     def require_rows_visible(self, problem_id: str) -> None:
@@ -224,6 +247,31 @@ class CatalogReader:
             raise ForbiddenError(
                 "A view-only token shows aggregates, not the rows of an added problem."
             )
+
+    @contextmanager
+    def _reading(self, scope: str = "") -> Iterator[sqlite3.Connection]:
+        """Read what concerns one problem, or by default the whole workspace."""
+        with self._database.reading() as db:
+            self._note(db, scope)
+            yield db
+
+    def _note(self, db: sqlite3.Connection, scope: str) -> str:
+        """Give a revision, and tell it to whoever is noting reads."""
+        revision = _revision(db, scope)
+        if scope in self._many_class and not self._is_bundled(db, scope):
+            revision += " taken"  # perhaps only its name, by a problem of another id
+        for revisions in _noted.get():
+            revisions.setdefault(scope, revision)
+        return revision
+
+    def _listed(self, db: sqlite3.Connection) -> list[Problem]:
+        return self._remember(db, "problems", "", lambda: self._counted_problems(db))
+
+    def _find(self, db: sqlite3.Connection, id_or_name: str) -> Problem:
+        problems = self._listed(db)
+        # An id stays with its problem, while any other problem may come to have a name.
+        self._note(db, id_or_name if any(each.id == id_or_name for each in problems) else "")
+        return find_problem(problems, id_or_name)
 
     def _remember(self, db: sqlite3.Connection, what: str, scope: str, read: Callable[[], T]) -> T:
         revision = _revision(db, scope)
@@ -353,7 +401,7 @@ class CatalogReader:
             table=table,
             predictions=own_predictions.over(base.predictions),
             curves=own_curves.over(base.curves),
-            revision=f"{self._identity}-{revision}",
+            revision=f"{self.identity}-{revision}",
         )
 
     def _read_table(

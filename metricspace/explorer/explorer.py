@@ -14,6 +14,7 @@ from metricspace.analyses.coarsened import coarsened, for_curves
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.catalog import Catalog, SettingsChangedError
 from metricspace.catalog.problem_data import ProblemData
+from metricspace.catalog.reader import Revisions
 from metricspace.catalog.records import Problem, problem_of
 from metricspace.errors import InputError, NotFoundError
 from metricspace.explorer.turns import Task, Turns
@@ -133,8 +134,12 @@ class Explorer:
         return rows
 
     def remember(self, what: object, compute: Callable[[], Value]) -> Value:
-        """Cache a value until any write. The repr of `what` must tell it from all else."""
-        return self._remember(what, self.catalog.version(), lambda task: compute())
+        """Cache a value until a problem that it read, or a saved metric, is changed.
+
+        The repr of `what` must tell it from all else.
+        """
+        state = self.catalog.identity, self.catalog.metric_definitions()
+        return self._remember(what, state, lambda task: compute())
 
     def _remember(
         self, what: object, state: object, compute: Callable[[Task], Value], kind: Hashable = None
@@ -145,14 +150,19 @@ class Explorer:
         key, version = _digest((self.catalog.workspace, what)), _digest((self._version(), state))
         task = Task((key, version), kind)
 
-        def keep() -> tuple[Value]:
-            entry = (compute(task),)  # the result itself may be None
+        def recall() -> tuple[Value, Revisions] | None:
+            entry = cache.get(key, version=version)
+            return entry if entry and self.catalog.is_current(entry[1]) else None
+
+        def keep() -> tuple[Value, Revisions]:
+            with self.catalog.noting_reads() as revisions:
+                entry = compute(task), revisions
             cache.set(key, entry, version=version)
             return entry
 
         # A request that is sent again would write again.
         patience = inf if self.catalog.has_written else self.patience
-        return self.turns.take(task, lambda: cache.get(key, version=version), keep, patience)[0]
+        return self.turns.take(task, recall, keep, patience)[0]
 
     def _hides_rows(self, problem_id: str) -> bool:
         return bool(problem_id) and not self.catalog.may_see_rows(problem_id)

@@ -86,3 +86,13 @@ def test_models_added_to_a_bundled_problem_are_never_hidden(later):
     [model] = later.add_models(replace(BEANS, name="Beans!"), [upload()], rows=ROWS)
     assert model.startswith("beans-2.")
     assert covered(later, "all.many") == [("beans", "bundled", 3)]
+
+
+def test_what_was_read_of_it_is_outdated_when_another_problem_takes_its_name(later):
+    later.add_models(CHURN, [upload()], rows=ROWS)
+    with later.noting_reads() as revisions:
+        later.problem("beans")
+    later.rename_problem("churn", "Soy")
+    assert later.is_current(revisions)
+    later.rename_problem("churn", "Beans")
+    assert not later.is_current(revisions)
