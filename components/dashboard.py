@@ -85,7 +85,7 @@ def _download_report(clicks: int | None, *_: Any) -> Any:
 
     selection = read_selection([shown.get(each.key) for each in SELECTORS], SELECTORS)
     goal = read_goal(*map(read, GOAL)) if KIND.key in shown else None
-    report = html_report(current_explorer().scope(selection), read(CARED_FOR), goal, read(METHOD))
+    report = current_explorer().run(html_report, selection, read(CARED_FOR), goal, read(METHOD))
     return dcc.send_string(report, "metric-space-report.html", "text/html")
 
 

@@ -19,7 +19,7 @@ from metricspace.analyses import ensembles
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.rules import mix_rule
 from metricspace.analyses.scope import Selection
-from metricspace.errors import UnavailableError
+from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.explorer import mixes
 from metricspace.explorer.explorer import Explorer
@@ -164,11 +164,19 @@ open_model_on_click(weights)
 
 @callback(
     Output("ensemble-results", "hidden"),
+    Output("ensemble-keep", "hidden"),
+    Output("ensemble-predictions", "display"),
     Output("ensemble-saved", "children"),
     SEARCH.finished.input,
 )
-def reveal(job: Any) -> tuple[bool, None]:
-    return not job, None
+def reveal(job: Any) -> tuple[bool, bool, str, None]:
+    """Show a search's results, and offer only what can be done with them."""
+    explorer = current_explorer()
+    try:
+        sees_rows = explorer.catalog.may_see_rows(_result(explorer, job).problem)
+    except MetricSpaceError:  # the panels say why
+        return not job, True, "none", None
+    return False, False, "block" if sees_rows else "none", None
 
 
 @callback(
@@ -232,7 +240,8 @@ def download_rule(clicks: int | None, name: Any, job: Any) -> Any:
 def layout(query: Query) -> list[Any]:
     run = html.Div([RETRAIN.field(query), SEARCH.progress(query)], className="whole-row")
     fields = (pick.field(query) for pick in (TARGET, MODELS, IN_QUESTION))
-    results = [steps.card(), weights.card(), _keep_card()]
+    keep = html.Div(_keep_card(), id="ensemble-keep", className="cards", hidden=True)
+    results = [steps.card(), weights.card(), keep]
     return [
         candidates.card(*fields, SEARCH.button("Run ensemble selection"), run),
         html.Div(results, id="ensemble-results", className="cards", hidden=True),

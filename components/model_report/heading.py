@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from components.model_report.cards import download_link
 from components.widgets import address, link, message, model_link
 from metricspace.analyses.calibrated import METHODS
+from metricspace.analyses.rules import has_rule
 from metricspace.analyses.standings import best_rival
 from metricspace.catalog.records import Model
 from metricspace.errors import NotFoundError
@@ -51,7 +52,7 @@ def _links(explorer: Explorer, model: Model) -> list[Component]:
         links.append(link("Where does it fail?", "/errors", problem=model.problem, models=model.id))
     if is_downloadable(explorer, model):
         links.append(download_link(model.id, "Download predictions", "Download predictions"))
-        if model.parent or "weights" in model.params:
+        if has_rule(explorer.load(model.problem), model):
             href = address(f"/api/v1/models/{model.id}/rule.json")
             links.append(html.A("Download the rule", href=href, download=""))
     return links

@@ -43,9 +43,19 @@ class CoarseCurves(OnDemand[Summary]):
         }
 
     def _summarize(self, model_id: str) -> Summary:
-        if model_id in self.predictions and not self._exact.problem.classes:
-            return summarize(self._exact.rows["test"], self.predictions[model_id]["test"])
-        return coarse_summary(self._exact.curves[model_id])
+        exact = self._exact
+        if model_id not in exact.predictions:
+            return coarse_summary(exact.curves[model_id])
+        if not exact.problem.classes:
+            return summarize(exact.rows["test"], self.predictions[model_id]["test"])
+        summary, counted = exact.curves[model_id], exact.rows["test"].counted
+        if counted.weights is None or not summary.is_probability:
+            return coarse_summary(summary)
+        # Its bins hold sums of weights, and one heavy row can make a step's worth.
+        confidence = np.fmax.reduce(counted.pick(exact.predictions[model_id]["test"]))
+        bins = len(summary.bin_rows)
+        sizes = np.bincount(bin_of(confidence.astype(np.float64), bins), minlength=bins)
+        return coarse_summary(summary, sizes)
 
 
 @per_problem
@@ -56,8 +66,11 @@ def coarsened(data: ProblemData) -> ProblemData:
 
 
 def for_curves(data: ProblemData) -> ProblemData:
-    """Give the predictions to draw a curve from, or fit a rule to: pooled, if it is coarsened."""
-    if not isinstance(data.curves, CoarseCurves):
+    """Give the predictions to draw a curve from, or fit a rule to: pooled, if it is coarsened.
+
+    Those of many classes stay exact. Their rule has no threshold and no knots, only a temperature.
+    """
+    if data.problem.classes or not isinstance(data.curves, CoarseCurves):
         return data
     problem = replace(data.problem, warnings=(POOLED, *data.problem.warnings))
     return replace(data, problem=problem, predictions=data.curves.predictions)
@@ -71,15 +84,10 @@ def class_scores(
 
 
 def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[np.floating]:
-    """Give each row its pool's mean score. Of many classes, each class's scores are pooled apart.
+    """Give each row its pool's mean score.
 
     Rows that tie are never parted, and a decision that 20 rows share stays as it is.
     """
-    if (is_blank := np.isnan(scores)).any():  # calls of many classes, perhaps with a confidence
-        own = np.nanmax(scores, axis=0)
-        return scores if np.isinf(own).any() else np.where(is_blank, np.nan, pool(rows, own, 0))
-    if scores.ndim == 2:
-        return np.stack([pool(rows, own, threshold) for own in scores])
     order = np.argsort(scores, kind="stable")
     ranked, weights = scores[order].astype(np.float64), rows.relative_weights[order]
     decides_anew = np.diff((ranked >= threshold).astype(np.intp), prepend=-1) != 0
@@ -104,24 +112,30 @@ def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[
     return pooled
 
 
-def coarse_summary(summary: Summary) -> Summary:
-    """Merge a summary's knots and bins. A confusion matrix tells no scores, and stays as it is."""
+def coarse_summary(summary: Summary, sizes: NDArray | None = None) -> Summary:
+    """Merge a summary's knots and bins. A confusion matrix tells no scores, and stays as it is.
+
+    `sizes` counts the rows of each bin, where the summary has only their weights.
+    """
+    sizes = summary.bin_rows if sizes is None else sizes
     if isinstance(summary, ClassSummary):
-        rows, right, sums = _merged(summary.bin_rows, summary.bin_right, summary.bin_confidence)
+        rows, right, sums = _merged(
+            sizes, summary.bin_rows, summary.bin_right, summary.bin_confidence
+        )
         return replace(summary, bin_rows=rows, bin_right=right, bin_confidence=sums)
     knots = np.append(_step_starts(np.diff(summary.hits + summary.misses)), -1)
     rows, positives, sums = _merged(
-        summary.bin_rows, summary.bin_positives, summary.bin_rows * summary.bin_means
+        sizes, summary.bin_rows, summary.bin_positives, summary.bin_rows * summary.bin_means
     )
     means = sums / np.where(rows > 0, rows, 1)
     return CurveSummary(summary.hits[knots], summary.misses[knots], rows, positives, means)
 
 
-def _merged(*columns: NDArray) -> list[NDArray]:
+def _merged(sizes: NDArray, *columns: NDArray) -> list[NDArray]:
     """Merge neighbouring bins into that of their mean. The columns are rows, hits and scores."""
     if not (bins := len(columns[0])):
         return list(columns)
-    merged = [np.add.reduceat(each, _step_starts(columns[0])) for each in columns]
+    merged = [np.add.reduceat(each, _step_starts(sizes)) for each in columns]
     places = bin_of(merged[-1] / merged[0], bins)
     return [np.bincount(places, each, bins).astype(each.dtype) for each in merged]
 

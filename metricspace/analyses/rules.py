@@ -120,6 +120,13 @@ def describe_calibrator(calibrator: Calibrator | None) -> dict[str, Any]:
     return {"method": method, **numbers, "formula": FORMULAS[method]}
 
 
+def has_rule(data: ProblemData, model: Model) -> bool:
+    """Whether this is a calibrated version or a saved mix, and what it was made from is kept."""
+    is_mix = model.origin == "ensemble" and "weights" in model.params
+    sources = model.params["weights"] if is_mix else [model.parent]
+    return all(each in data.table.models.index for each in sources)
+
+
 def stored_rule(data: ProblemData, model: Model) -> dict[str, Any]:
     """Give the rule of a calibrated version, or of a saved mix."""
     if model.origin == "ensemble" and "weights" in model.params:

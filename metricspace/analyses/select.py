@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.rules import ClassRule, Rule, rule_at
 from metricspace.analyses.scope import Scope
@@ -100,7 +101,7 @@ def candidates_of(scope: Scope) -> tuple[list[str], list[str]]:
 def gather_contestants(scope: Scope, models: Sequence[str]) -> PredictionSet:
     """Gather a few candidates on the rows of the whole contest, which has validation rows only
     if every candidate does."""
-    found = gather_predictions(scope.data, models)
+    found = gather_predictions(for_curves(scope.data), models)
     if scope.data.table.validation.loc[candidates_of(scope)[0]].isna().all(axis=1).any():
         return replace(found, validation=None, scores={"test": found.scores["test"]})
     return found

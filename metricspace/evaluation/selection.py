@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.calibrated import METHODS
+from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.compare import few_rows
 from metricspace.analyses.leaderboard import leaderboard
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
@@ -51,7 +52,8 @@ class SelectionResult(Result):
     """
 
     def __init__(self, scope: Scope, goal: Goal = Goal()) -> None:  # noqa: B008
-        data, (ids, absent) = scope.data, candidates_of(scope)
+        # Pooled throughout, if at all: a change of goal would move a threshold a row at a time.
+        data, (ids, absent) = for_curves(scope.data), candidates_of(scope)
         objective, by = objectives(goal, scope.registry, data.problem.rules, data.problem.classes)
         found = gather_predictions(data, ids)
         contest = hold_contest(

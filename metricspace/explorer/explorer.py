@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
-from metricspace.analyses.coarsened import coarsened, for_curves
+from metricspace.analyses.coarsened import coarsened
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.catalog.catalog import Catalog, SettingsChangedError
 from metricspace.catalog.problem_data import ProblemData
@@ -103,8 +103,6 @@ class Explorer:
         """
         scope = self.scope(selection)
         hides_rows = self._hides_rows(scope.selection.problem)
-        if hides_rows and not scope.stored[0].problem.classes and _sets_thresholds(analysis):
-            scope = replace(scope, as_seen=lambda data: for_curves(coarsened(data)))
         name = analysis.__module__, analysis.__qualname__
         call = name, scope.selection, args, kwargs, hides_rows
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
@@ -172,16 +170,6 @@ class Explorer:
         fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
         plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
         return _code_version(), fetched, plugins
-
-
-def _sets_thresholds(analysis: Callable[..., object]) -> bool:
-    """These get pooled scores throughout: a change of goal moves a threshold a row at a time."""
-    # Slow to import, and needed only for view-only users.
-    from metricspace.analyses.decisions import operating_point
-    from metricspace.analyses.prevalence import by_prevalence
-    from metricspace.evaluation.selection import SelectionResult
-
-    return analysis in (SelectionResult, operating_point, by_prevalence)
 
 
 def _digest(value: object) -> str:

@@ -5,12 +5,14 @@ from hypothesis import strategies as st
 
 from metricspace.analyses.coarsened import coarse_summary, coarsened, pool
 from metricspace.analyses.curves import against_rest
+from metricspace.analyses.rules import mix_rule
 from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.multiclass.kinds import from_calls
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from tests.made_up import noisy_models
+from tests.many_classes import class_probabilities, class_rows, class_scope
 
 
 def test_a_row_gets_the_mean_of_its_twenty_and_stays_on_its_side_of_the_threshold():
@@ -55,7 +57,7 @@ def test_a_summary_alone_is_merged_into_steps_of_twenty_rows():
     assert coarse.bin_means @ coarse.bin_rows == pytest.approx(models["a"].sum())
 
 
-def test_of_many_classes_the_bins_and_confidences_are_coarsened_and_the_calls_are_not():
+def test_of_many_classes_the_bins_are_coarsened_and_the_calls_are_not():
     random = np.random.default_rng(0)
     rows = Rows(random.integers(0, 3, 100), classes=tuple("abc"))
     scores = from_calls(random.integers(0, 3, 100), 3, random.random(100))
@@ -63,6 +65,21 @@ def test_of_many_classes_the_bins_and_confidences_are_coarsened_and_the_calls_ar
     coarse = coarse_summary(exact)
     assert exact.reliability()["rows"].min() < 20 <= coarse.reliability()["rows"].min()
     np.testing.assert_array_equal(coarse.confusion, exact.confusion)
-    pooled = pool(rows, scores, 0.5)
-    np.testing.assert_array_equal(np.isnan(pooled), np.isnan(scores))
-    assert len(np.unique(np.nanmax(pooled, axis=0))) == 5
+
+
+def test_a_heavy_row_gets_no_bin_of_its_own():
+    confidence = np.append(0.15, np.linspace(0.61, 0.79, 99))
+    rows = class_rows(100, weights=np.append(99.0, np.ones(99)))
+    data = class_scope(rows, {"a": from_calls(rows.targets, 5, confidence)}).data
+    assert data.curves["a"].reliability()["predicted"].min() == pytest.approx(0.15)
+    # The 50 rows below 0.7 join it.
+    pooled = np.average(confidence[:51], weights=rows.weights[:51])
+    shown = coarsened(data).curves["a"].reliability()["predicted"]
+    assert shown.min() == pytest.approx(pooled, abs=0.003)
+
+
+def test_a_mix_of_many_classes_has_the_same_rule_for_everyone():
+    rows = class_rows()
+    models = {"a": class_probabilities(rows), "b": np.log(class_probabilities(rows, seed=2)) + 3}
+    data, weights = class_scope(rows, models).data, {"a": 1, "b": 2}
+    assert mix_rule(coarsened(data), "Mix", weights) == mix_rule(data, "Mix", weights)
