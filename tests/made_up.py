@@ -1,5 +1,7 @@
 """Small made-up problems, whose right answers are known, in memory or stored as a user's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -33,21 +35,25 @@ def wide_file(models, rows=200):
     return pd.DataFrame({"label": labels.astype(int), **predictions}).round(5).to_csv(index=False)
 
 
-def add_problem(explorer, labels, models, *, name="Churn", validation=0, rules=None, **columns):
-    """The first `validation` rows are validation rows. Returns the models' ids."""
+def add_problem(
+    explorer, labels, models, *, name="Churn", validation=0, rules=None, classes=(), **columns
+):
+    """The first `validation` rows are validation rows. Returns the models' ids.
+
+    Given `classes`, labels are their numbers, and a model's scores are classes × rows.
+    """
     rules = rules or Rules()
     split = np.where(np.arange(len(labels)) < validation, "validation", "test")
     ids = np.arange(len(labels)).astype(str)
     rows = pd.DataFrame({"id": ids, "split": split, "label": labels.astype("int8"), **columns})
 
     def by_split(values):
-        return {str(part): values[split == part] for part in np.unique(split)}
+        return {str(part): values[..., split == part] for part in np.unique(split)}
 
     weight = "weight" * ("weight" in columns)
     slices = tuple(key.removeprefix("slice:") for key in columns if key.startswith("slice:"))
-    problem = Problem("", name, "predictions", rules=rules, weight=weight, slices=slices).sized(
-        rows
-    )
+    problem = Problem("", name, "predictions", rules=rules, weight=weight, slices=slices)
+    problem = replace(problem, classes=classes).sized(rows)
     parts = {part: problem.rows_of(rows, part) for part in problem.sizes}
     scored = [
         scored_model(model, "upload", by_split(scores), parts, rules)

@@ -45,10 +45,21 @@ class Screen:
     def text(self, component_id="page"):
         return " ".join("".join(_texts(self[component_id].get("children"))).split())
 
+    def in_sight(self):
+        """The properties of the components in sight."""
+        return list(_components(self._root, hidden=False))
+
     def with_class(self, name):
-        """The properties of the components in sight that have this class."""
-        shown = _components(self._root, hidden=False)
-        return [props for props in shown if name in (props.get("className") or "").split()]
+        """Of those, the ones that have this class."""
+        return [each for each in self.in_sight() if name in (each.get("className") or "").split()]
+
+    def buttons(self):
+        """Of those, the ones whose click is sent to the server."""
+        inputs = _flat(self._resolve([each for call in self._callbacks for each in call["inputs"]]))
+        heard = [each["id"] for each in inputs if each["property"] == "n_clicks"]
+        return [
+            each for each in self.in_sight() if each.get("id") in heard and not each.get("disabled")
+        ]
 
     def panels(self):
         """The ids of the panels in sight. A leading one that is unavailable hides the rest."""
@@ -164,7 +175,9 @@ def _components(node, hidden=True):
 
 
 def _is_in_sight(node):
-    return not node["props"].get("hidden") and node["props"].get("display") != "none"
+    props = node["props"]
+    is_closed = node["type"] == "Modal" and not props.get("opened")
+    return not (props.get("hidden") or props.get("display") == "none" or is_closed)
 
 
 def _shown(node):

@@ -13,14 +13,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.analyses.coarsened import pool
+from metricspace.analyses.coarsened import STEP_ROWS, pool
+from metricspace.explorer.calibrated_versions import add_calibrated
+from metricspace.explorer.mixes import mixed, save_mix, start_mix
 from metricspace.metrics.rows import Rows
 from metricspace.server.context import EXTENSION
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
 from pages import PAGES
-from tests.made_up import add_problem
+from tests.made_up import add_problem, finished, noisy_models
+from tests.many_classes import CLASSES
 from tests.pages.screen import Screen
 
 pytestmark = pytest.mark.slow
@@ -63,6 +66,31 @@ def twins(explorer):
 
 
 @pytest.fixture
+def class_twins(explorer):
+    """The same for many classes. Each 20 rows have nearly the same scores, and so are a step."""
+    random, step = np.random.default_rng(0), np.arange(ROWS) // STEP_ROWS
+    truth = random.dirichlet(np.ones(3), ROWS // STEP_ROWS)
+    labels = np.array([random.choice(3, p=each) for each in truth[step]])
+    models = {}
+    for name, share in zip("abcdefghij", np.linspace(0.1, 0.8, 10), strict=True):
+        centres = (1 - share) * truth + share * random.dirichlet(np.ones(3), len(truth))
+        centres[np.arange(len(truth)), centres.argmax(axis=1)] += 0.2  # every call is above 0.4
+        centres[-1] = 0.40002, 0.33, 0.26998
+        scores = (centres / centres.sum(axis=1, keepdims=True))[step]
+        models[name] = scores.T + 1e-5 * random.random((3, ROWS))
+        # But for one, alone in its bin of confidence, whose sum is stored in 32 bits.
+        models[name][0, -1] = np.float32(0.39999)
+    within_steps = np.lexsort([random.random(ROWS), step])
+    others = {name: scores[:, within_steps] for name, scores in models.items()}
+    fields = {"slice:site": np.resize(["north", "south"], ROWS), "validation": VALIDATION}
+    problems = {
+        name: add_problem(explorer, labels, own, name=name, classes=CLASSES[:3], **fields)
+        for name, own in (("one", models), ("two", others))
+    }
+    return problems, np.concatenate(list(models.values()), axis=None)
+
+
+@pytest.fixture
 def client_of(dashboard, explorer, monkeypatch):
     """Makes a client with a new token, on the workspace of the test's `explorer`."""
     guarded = dashboard.extensions[EXTENSION].settings.workspace
@@ -82,20 +110,21 @@ def client_of(dashboard, explorer, monkeypatch):
 
 def seen(client, address):
     """By panel: its text, its figure and its CSV as one text, and its long series of numbers."""
-    screen, panels = Screen(client, address), {}
-    for panel in screen.panels():
-        series = [each for trace in screen.traces(panel) for each in trace.values()]
-        text = screen.text(panel) + json.dumps(series)
-        if f'"{panel}-csv"' in json.dumps(screen[panel]) and not screen.text(f"{panel}-state"):
-            text += (csv := screen.download(f"{panel}-csv"))
-            series += pd.read_csv(io.StringIO(csv)).select_dtypes("number").T.to_numpy().tolist()
-        lists = (each for each in series if isinstance(each, list) and len(each) > MOST_SCORES)
-        panels[panel] = (
-            text,
-            sorted(str(each) for each in lists if isinstance(each[0], int | float)),
-        )
-    assert screen.with_class("error") == [], address
+    panels = {}
+    for screen in Screen(client, address).each_tab():
+        panels |= {each: shown_by(screen, each) for each in screen.panels() if each not in panels}
+        assert screen.with_class("error") == [], address
     return panels
+
+
+def shown_by(screen, panel):
+    series = [each for trace in screen.traces(panel) for each in trace.values()]
+    text = screen.text(panel) + json.dumps(series)
+    if f'"{panel}-csv"' in json.dumps(screen[panel]) and not screen.text(f"{panel}-state"):
+        text += (csv := screen.download(f"{panel}-csv"))
+        series += pd.read_csv(io.StringIO(csv)).select_dtypes("number").T.to_numpy().tolist()
+    lists = (each for each in series if isinstance(each, list) and len(each) > MOST_SCORES)
+    return text, sorted(str(each) for each in lists if isinstance(each[0], int | float))
 
 
 def quotes_a_score(text, scores):
@@ -128,6 +157,72 @@ def test_the_owners_panels_do_and_are_not_handed_on_by_the_cache(client_of, twin
     exact = {"select-thresholds", "select-rule", "model-report-reliability", "model-report-roc"}
     assert leaking_panels(client_of(view_only=False), twins, paths) >= exact
     assert leaking_panels(client_of(view_only=True), twins, paths[:1]) == set()
+
+
+def test_nor_does_any_panel_of_many_classes(client_of, class_twins):
+    paths = [page.path for page in PAGES]
+    assert leaking_panels(client_of(view_only=True), class_twins, paths) == set()
+
+
+def test_the_owners_panels_of_many_classes_do(client_of, class_twins):
+    leaks = leaking_panels(client_of(view_only=False), class_twins, ["/curves", "/model/<model>"])
+    assert leaks >= {"curves-roc", "curves-calibration", "model-report-reliability"}
+
+
+def test_the_report_picks_on_pooled_scores(client_of, twins):
+    exact, coarse = (
+        Screen(client_of(view_only), "/select?problem=one").download("report")
+        for view_only in (False, True)
+    )
+    assert "pooled in steps of 20 rows" in coarse and "pooled in steps" not in exact
+
+
+def refusals(client, address, tried):
+    """Follow every link to a file and press every new button in sight; list what is refused."""
+    refused = []
+    for screen in Screen(client, address).each_tab():
+        for props in screen.in_sight():
+            if "download" in props and client.get(props["href"]).status_code != 200:
+                refused.append(props["href"])
+        for button in reversed(screen.buttons()):  # one that starts afresh hides those below it
+            name = str(button["id"])
+            if name not in tried and not name.endswith(("-csv", "-latex")):  # see `shown_by`
+                tried.add(name)
+                screen["notifications"]["sendNotifications"] = []
+                screen.set(button["id"], n_clicks=1)
+                if screen["notifications"]["sendNotifications"] or screen.with_class("error"):
+                    refused.append(name)
+    return refused
+
+
+def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
+    ids = add_problem(explorer, *noisy_models(400, a=1, b=1, c=2), validation=200)
+    job = finished(explorer, start_mix(explorer, ids[:2], "RMS")).id
+    made = save_mix(explorer, mixed(explorer, job), ""), add_calibrated(explorer, ids[0], "platt")
+    explorer.catalog.delete_model(ids[2])
+    explorer.catalog.save_metric("mine", {"kind": "blend", "name": "Mine", "weights": {"AUC": 1}})
+    addresses = [f"/ensemble?problem=churn&mix={job}"]
+    addresses += [f"{page.path}?problem=churn" for page in PAGES if "<" not in page.path]
+    addresses += [f"/model/{each}" for each in (ids[0], *made)]
+    client, pressed = client_of(view_only=True), set()
+    for address in addresses:
+        assert refusals(client, address, pressed) == [], address
+    assert pressed >= {"report", "rule-py", "ensemble-rule"}
+
+
+def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explorer):
+    ids = add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
+    job = finished(explorer, start_mix(explorer, ids, "RMS")).id
+    saved, client = save_mix(explorer, mixed(explorer, job), ""), client_of(view_only=False)
+    search, report = f"/ensemble?problem=churn&mix={job}", f"/model/{saved}"
+    assert "Download predictions" in Screen(client, search).text()
+    assert "Download the rule" in Screen(client, report).text()
+
+    explorer.catalog.delete_model(ids[0])
+    text = Screen(client, search).text()
+    assert "rests on 1 model deleted since" in text and "Keep the mix" not in text
+    screen = Screen(client, report)
+    assert "Download the rule" not in screen.text() and screen.with_class("error") == []
 
 
 def test_the_api_gives_a_coarse_rule_and_an_exact_comparison(client_of, twins):
