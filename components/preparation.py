@@ -11,7 +11,7 @@ from dash import Input, Output, State, callback, dcc, html, no_update
 from dash.development.base_component import Component
 
 from components.controls import Control, Given, read_text
-from components.jobs import POLL_MILLISECONDS
+from components.jobs import ENDLESS, POLL_MILLISECONDS
 from components.panels import Source
 from components.widgets import attributes
 from metricspace.errors import MetricSpaceError
@@ -81,6 +81,8 @@ class Preparation:
             Output(f"{key}-text", "children"),
             Input(f"{key}-timer", "n_intervals"),
             visit,
+            # Dash drops an answer that a newer question overtakes, so ask one at a time.
+            running=[(Output(f"{key}-timer", "max_intervals"), 0, ENDLESS)],
             prevent_initial_call=True,
         )
         def follow(_: Any, visit: Any) -> Any:

@@ -15,6 +15,7 @@ from metricspace.catalog.records import problem_of
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.intervals import RESAMPLES, Bootstrap, bootstrap
 from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.objective import Progress
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
@@ -43,13 +44,18 @@ class Comparison:
 
 
 def compare(
-    found: PredictionSet, metrics: Sequence[Metric], resamples: int = RESAMPLES
+    found: PredictionSet,
+    metrics: Sequence[Metric],
+    resamples: int = RESAMPLES,
+    progress: Progress = lambda part: None,
 ) -> Comparison:
     """Compare every pair of the models on the test rows: paired 95% intervals, and one verdict."""
     ids, test = list(found.models.index), found.test
     if not 2 <= len(ids) <= MOST_MODELS:
         raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(ids)}.")
-    resampled = bootstrap(test, found.on(test), metrics, found.problem.rules, resamples=resamples)
+    resampled = bootstrap(
+        test, found.on(test), metrics, found.problem.rules, resamples=resamples, progress=progress
+    )
     resampled = allow_for_small_classes(resampled, test)
     pairs = list(combinations(range(len(ids)), 2))
     notices = [

@@ -59,6 +59,10 @@ class Scope:
         """Change some fields of the selection."""
         return replace(self, selection=replace(self.selection, **changes))
 
+    def resampling(self, part: float) -> None:
+        """Report the progress of an analysis that is mostly a bootstrap."""
+        self.progress(part, "Resampling the test rows")
+
     def by_default(self) -> "Scope":
         """Keep the problems, and reset the rest of the selection."""
         return replace(self, selection=Selection(self.selection.covered))

@@ -14,6 +14,7 @@ from metricspace.analyses.scope import Scope
 from metricspace.catalog.problem_data import ProblemData
 from metricspace.catalog.records import Model
 from metricspace.metrics.intervals import bootstrap
+from metricspace.metrics.objective import Progress
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
@@ -110,10 +111,12 @@ def standings(scope: Scope, model: Model) -> Standings:
     return Standings(table, spreads, scaling, len(others))
 
 
-def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
+def intervals(
+    found: PredictionSet, metrics: Sequence[Metric], progress: Progress = lambda part: None
+) -> Intervals:
     """Compute one model's 95% intervals, and the range of its scores over the user's folds."""
     test, scores = found.test, found.on(found.test)
-    interval = bootstrap(test, scores, metrics, found.rules[0]).interval()
+    interval = bootstrap(test, scores, metrics, found.rules[0], progress=progress).interval()
     table = pd.DataFrame({"low": interval.low, "high": interval.high}, [m.id for m in metrics])
     folds = 0 if test.folds is None else int(test.folds.max()) + 1
     if test.folds is None or not 1 < folds <= MOST_FOLDS:

@@ -21,7 +21,8 @@ class ComparisonResult(Result):
 
     def __init__(self, scope: Scope, models: Sequence[str]) -> None:
         found = gather_predictions(scope.data, models)
-        self.comparison, self.metrics = compare(found, scope.metrics), scope.legend
+        self.comparison = compare(found, scope.metrics, progress=scope.resampling)
+        self.metrics = scope.legend
         self.rows, self.groups = found.test.size.rows, found.test.group_count
         self.why_no_tests = why_no_tests(found.test)
         differences = self.comparison.differences

@@ -24,7 +24,7 @@ class DiagnosisResult(Result):
         self.diagnosis, self.standings = diagnose(scope, model), standings(scope, model)
         with suppress(UnavailableError, StorageError):  # the diagnosis says what is missing
             found = gather_predictions(data, [model.id])
-        self.intervals = intervals(found, scope.metrics) if found else None
+        self.intervals = intervals(found, scope.metrics, scope.resampling) if found else None
         self.reliability = None
         with suppress(UnavailableError, StorageError):
             self.reliability = reliability(data, model)

@@ -143,8 +143,11 @@ class Turns:
         return NotReady(f"The server is busy. Waiting for {others}")
 
     def _timed(self, task: Task, compute: Callable[[], Value]) -> Value:
-        start = time.thread_time()
+        """Compute, and note the CPU time taken. Work may start threads, as a bootstrap does, so
+        it is charged at least an equal share of the whole process's time."""
+        own, whole, sharing = time.thread_time(), time.process_time(), len(self._running)
         result = compute()
         if task.kind is not None:
-            self._seconds[task.kind] = time.thread_time() - start
+            share = (time.process_time() - whole) / max(sharing, len(self._running))
+            self._seconds[task.kind] = max(time.thread_time() - own, share)
         return result

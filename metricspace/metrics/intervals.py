@@ -87,6 +87,7 @@ def bootstrap(
     resamples: int = RESAMPLES,
     seed: int = 0,
     threads: int = 2,
+    progress: Callable[[float], None] = lambda part: None,
 ) -> Bootstrap:
     """Score models on resamples of their rows, or of whole groups, each drawn with its weight.
 
@@ -112,7 +113,11 @@ def bootstrap(
 
     # The resamples of many classes share sorts, which a second thread would only repeat.
     with ThreadPoolExecutor(1 if rows.classes else threads) as pool:
-        draws = np.concatenate(list(pool.map(score_batch, range(0, resamples, step))))
+        firsts, done = range(0, resamples, step), []
+        for batch in pool.map(score_batch, firsts):
+            done.append(batch)
+            progress(len(done) / len(firsts))
+    draws = np.concatenate(done)
     if sampler.share < 1:  # smaller resamples vary more
         draws = scored.values + math.sqrt(sampler.share) * (draws - scored.values)
     return Bootstrap(chosen, scored, draws)

@@ -1,4 +1,6 @@
 from metricspace.analyses.scope import Selection
+from metricspace.evaluation.comparison import ComparisonResult
+from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.explorer.explorer import Explorer
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
@@ -32,6 +34,14 @@ def test_an_edit_leaves_no_dead_entry_behind(explorer):
         explorer.catalog.update_model(model, name=name)
         assert explorer.remember("panel", lambda: explorer.run(names, Selection("churn"))) == [name]
     assert len(list((explorer.catalog.workspace / "cache").iterdir())) == 2
+
+
+def test_a_comparison_and_a_diagnosis_tell_how_far_they_are(explorer):
+    ids, told = add_problem(explorer, *noisy_models(200, a=1, b=1)), []
+    explorer.progress = lambda fraction, text: told.append(round(fraction, 2))
+    explorer.run(ComparisonResult, Selection("churn"), ids)
+    explorer.run(DiagnosisResult, Selection("churn"), ids[0])
+    assert told == [0.33, 0.67, 1] * 2
 
 
 READS = {

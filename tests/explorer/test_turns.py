@@ -1,4 +1,6 @@
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -56,6 +58,22 @@ def test_work_that_proved_heavy_shares_two_lanes_and_other_work_passes_it(turns,
         assert at_once(turns, 3, "c") == "The server is busy. Waiting for 2 other tasks"
         assert [at_once(turns, 4, kind) for kind in ("light", "untried", None)] == [4, 4, 4]
     assert at_once(turns, 3, "c") == 3
+
+
+def test_work_is_heavy_though_other_threads_do_it(turns, monkeypatch):
+    def spin():
+        while time.thread_time() < 0.1:
+            pass
+
+    def in_a_thread():
+        with ThreadPoolExecutor() as pool:
+            pool.submit(spin).result()
+
+    monkeypatch.setattr(turns_module, "HEAVY_SECONDS", 0.05)
+    for kind in "abc":
+        turns.take(Task(0, kind), lambda: None, in_a_thread)
+    with running(turns, Task(1, "a"), Task(2, "b")):
+        assert "busy" in at_once(turns, 3, "c")
 
 
 def test_a_kind_runs_one_at_a_time_and_untried_kinds_four(turns):
