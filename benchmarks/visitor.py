@@ -1,8 +1,10 @@
 """Asks the server what a browser would, without the cost of a browser."""
 
 import json
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import httpx
@@ -14,8 +16,9 @@ PATHS = [path for paths in NAVIGATION.values() for path in paths]
 
 
 class Visitor:
-    def __init__(self, client: httpx.Client) -> None:
-        self.client = client
+    def __init__(self, client: httpx.Client, until: threading.Event | None = None) -> None:
+        """Given `until`, it asks side by side, and again when told to wait, up to that event."""
+        self.client, self._until = client, until
         self.answers: list[tuple[float, int]] = []  # seconds and bytes
         self._callbacks = [
             each
@@ -33,9 +36,9 @@ class Visitor:
         (router,) = (each for each in self._callbacks if each["output"] == "page.children")
         first = len(self.answers)
         self._props |= dict(_components(self._call(router, "address.data").json()))
-        for each in self._applicable():
-            if not each["prevent_initial_call"]:
-                self._call(each)
+        initial = [each for each in self._applicable() if not each["prevent_initial_call"]]
+        with ThreadPoolExecutor(len(initial) + 1 if self._until else 1) as pool:
+            list(pool.map(self._call, initial))
         return [seconds for seconds, _ in self.answers[first:]]
 
     def select(self, key: str, value: Any) -> list[float]:
@@ -83,11 +86,20 @@ class Visitor:
             "changedPropIds": [changed] if changed else [],
         }
         start = time.perf_counter()
-        answer = self.client.post("/_dash-update-component", json=body).raise_for_status()
+        answer = self._post(body)
         self.answers.append((time.perf_counter() - start, len(answer.content)))
         if b"Something went wrong" in answer.content:
             raise RuntimeError(f"{callback['output']} failed.")
         return answer
+
+    def _post(self, body: dict[str, Any]) -> httpx.Response:
+        """As assets/waiting.js does."""
+        headers, pause = {"Prefer": "respond-async"} if self._until else {}, 0.3
+        while True:
+            answer = self.client.post("/_dash-update-component", json=body, headers=headers)
+            if answer.status_code != 202 or not self._until or self._until.wait(0.8 * pause):
+                return answer.raise_for_status()
+            pause = min(1.5 * pause, 2.5)
 
 
 def _outputs(callback: dict[str, Any]) -> list[dict[str, str]]:
