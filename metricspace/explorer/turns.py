@@ -40,6 +40,7 @@ class Task:
     kind: Hashable = None  # equal for tasks that take about as long; None for light work
     text: str = "Computing"
     fraction: float | None = None
+    is_awaited: bool = False  # by a task of the same key
     first_asked: float = field(default_factory=time.monotonic)
     last_asked: float = field(default_factory=time.monotonic)
 
@@ -69,21 +70,30 @@ class Turns:
         outer one's place, so nothing is held while it waits.
         """
         thread, deadline = threading.get_ident(), time.monotonic() + patience
+        finished = self._finished
+        # Without the lock, for which a crowd of waiting threads may be queuing.
+        if (result := recall()) is not None:
+            return result
         outer = self._hand_over(thread, None)
         try:
-            while True:
+            while not self._start(thread, task, finished, deadline):
                 finished = self._finished
                 if (result := recall()) is not None:
                     return result
-                if self._start(thread, task, finished, deadline):
-                    return self._timed(task, compute)
+            return self._timed(task, compute)
         finally:
             self._hand_over(thread, outer)
 
     def _hand_over(self, thread: int, task: Task | None) -> Task | None:
-        """Set what a thread is running, and give what it was."""
+        """Set what a thread is running, and give what it was.
+
+        Light tasks come and go with every request that is sent again, so the waiting threads are
+        woken only if one of them may gain by it.
+        """
         with self._changed:
-            if previous := self._running.pop(thread, None):
+            was_full = len(self._running) >= MOST_RUNNING
+            previous = self._running.pop(thread, None)
+            if previous and (previous.kind is not None or previous.is_awaited or was_full):
                 self._finished += 1
                 self._changed.notify_all()
             if task:
@@ -102,7 +112,9 @@ class Turns:
                 if now - each.last_asked < ABANDONED_SECONDS
             }
             twin = next((each for each in self._running.values() if each.key == task.key), None)
-            if twin is None:
+            if twin:
+                twin.is_awaited = True
+            else:
                 queued = self._queued.setdefault(task.key, task)
                 queued.last_asked = now
                 if self._has_room(queued, now):

@@ -101,6 +101,23 @@ def test_a_task_that_waits_for_an_inner_one_holds_nothing(turns, monkeypatch):
     assert turns.take(Task("panel"), lambda: None, lambda: at_once(turns, "result")) == "result"
 
 
+def test_a_cached_result_does_not_queue_for_the_lock(turns):
+    with ThreadPoolExecutor() as pool, turns._changed:
+        assert pool.submit(turns.take, Task(1, "a"), lambda: "kept", None).result(60) == "kept"
+
+
+def test_light_work_wakes_only_those_who_wait_for_it(turns, monkeypatch):
+    woken = []
+    monkeypatch.setattr(turns._changed, "notify_all", lambda: woken.append(True))
+    at_once(turns, "panel")
+    assert not woken
+    with running(turns, Task("panel")):
+        assert at_once(turns, "panel") == "Computing"
+    assert len(woken) == 1
+    at_once(turns, "result", "a")
+    assert len(woken) == 2
+
+
 def test_a_failure_frees_its_turn(turns):
     with pytest.raises(ZeroDivisionError):
         turns.take(Task(1, "a"), lambda: None, lambda: 1 / 0)

@@ -1,3 +1,4 @@
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,6 +53,7 @@ def test_a_request_does_not_see_a_delete_that_overtakes_it(
     model, _ = add_problem(explorer, *noisy_models(100, a=1, b=2))
     catalog, path = explorer.catalog, f"/api/v1/models/{model}{route}"
     before, read = server.test_client().get(path).text, type(catalog).model
+    shutil.rmtree(catalog.workspace / "cache", ignore_errors=True)
 
     def read_then_delete(self, model_id):
         stored = read(self, model_id)

@@ -26,7 +26,8 @@ routes = Blueprint("models", __name__)
 
 @routes.get("/models/<model>")
 def get_model(model: str) -> Response:
-    return as_json(describe_models(current_explorer(), [model])[0])
+    explorer, question = current_explorer(), ("model", model, app_url("/"))
+    return as_json(explorer.remember(question, lambda: describe_models(explorer, [model])[0]))
 
 
 @routes.patch("/models/<model>")
@@ -42,7 +43,7 @@ def edit_model(model: str) -> Response:
         if not isinstance(value, str):
             raise InputError(f"The {field} must be text.")
     explorer.catalog.update_model(model, **changes)
-    return get_model(model)
+    return as_json(describe_models(explorer, [model])[0])
 
 
 @routes.delete("/models/<model>")
