@@ -3,6 +3,7 @@
 The large model is read from a file by a process of its own, whose time and memory include imports.
 """
 
+import gzip
 import json
 import subprocess
 import sys
@@ -100,7 +101,7 @@ def write_files(folder: Path) -> None:
     columns = dict(zip(names, softmax(logits, axis=1).T, strict=True))
     table = pa.table({"label": names[labels], **columns})
     pyarrow.parquet.write_table(table, folder / "columns.parquet", use_dictionary=False)
-    with pa.CompressedOutputStream(folder / "columns.csv.gz", "gzip") as file:
+    with gzip.open(folder / "columns.csv.gz", "wb", 1) as file:
         pyarrow.csv.write_csv(table, file)
 
 

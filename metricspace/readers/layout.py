@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.metrics.labels import polarity
 from metricspace.readers.class_columns import ClassColumns, Target, find_class_columns
-from metricspace.readers.evidence import Evidence
+from metricspace.readers.evidence import FEW_CLASSES, Evidence
 from metricspace.readers.known_rows import KnownRows
-from metricspace.readers.labels import Classes, Labels, label_rows, read_classes
+from metricspace.readers.labels import Classes, Labels, find_classes, label_rows, read_classes
 from metricspace.readers.model_columns import ModelColumn, conversion_notice, find_model_columns
 from metricspace.readers.multiclass.layout import ClassLayout, find_class_layout
 from metricspace.readers.options import ReadingOptions
@@ -53,7 +53,8 @@ def find_layout(
         if options.classes:
             raise InputError("A list of classes is for scoring them all, with no positive one.")
         return _two_class_layout(table, roles, options, known)
-    if (known or options.classes) and (found := find_class_layout(table, roles, options, known)):
+    is_many = known or options.classes or _is_plainly_many(table, roles, options)
+    if is_many and (found := find_class_layout(table, roles, options, known)):
         return found
     if known:
         raise InputError(f"{table.source}: {quoted(roles.label)} has too many values for a label.")
@@ -63,6 +64,18 @@ def find_layout(
         if found := find_class_layout(table, roles, options):
             return found
         raise
+
+
+def _is_plainly_many(table: Table, roles: Roles, options: ReadingOptions) -> bool:
+    """Whether the label has so many classes that a search for two would only cost time."""
+    if len(roles.free) <= FEW_CLASSES:
+        return False
+    try:
+        label = with_label(table, roles, options).label
+    except InputError:
+        return False
+    found = find_classes(table, label) if label else None
+    return found is not None and len(found.names) > FEW_CLASSES
 
 
 def _two_class_layout(

@@ -77,8 +77,8 @@ def _fit(scores: Scores, targets: Counts) -> _Fit:
     # Columns × classes: by how many standard errors a column is higher on a class's rows.
     lift = np.empty((count, count))
     for column, values in enumerate(scores):
-        ordered = np.sort(values[rows])
-        ranks = sum(ordered.searchsorted(values[rows], side) for side in ("left", "right"))
+        _, places, ties = np.unique(values[rows], return_inverse=True, return_counts=True)
+        ranks = (ties.cumsum() - ties / 2)[places]
         standard = (ranks - np.mean(ranks)) / (np.std(ranks) or 1)
         lift[column] = np.bincount(labels, standard, count) / np.sqrt(sizes.clip(1))
     best = linear_sum_assignment(lift, maximize=True)[1]
