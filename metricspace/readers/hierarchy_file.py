@@ -16,7 +16,7 @@ _GAPS = ("NA", "NaN", "nan", "null", "None")
 
 def load_hierarchy(path: Path | None, name: str | None, limits: Limits) -> Table | None:
     """Load the file, if there is one. It is read once the classes are known."""
-    return path and load_table(path, name=name, limits=limits)
+    return load_table(path, name=name, limits=limits) if path else None
 
 
 def read_hierarchy(table: Table, classes: Sequence[str]) -> Hierarchy:

@@ -38,7 +38,9 @@ class Layout:
     @property
     def targets(self) -> NDArray[np.int8] | None:
         """1 or 0 a row, and -1 for a gap. None without a label column."""
-        return self.labels and np.where(self.labels.missing, -1, self.labels.values).astype(np.int8)
+        if self.labels is None:
+            return None
+        return np.where(self.labels.missing, -1, self.labels.values).astype(np.int8)
 
 
 def find_layout(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -125,7 +125,7 @@ def _loose(name: str) -> str:
     return key if re.fullmatch(r"-?\d+(\.\d+)?", key) else re.sub(r"[\W_]+", "_", key).strip("_")
 
 
-_SPELLINGS = (str, class_key, _loose)
+_SPELLINGS: tuple[Callable[[str], str], ...] = (str, class_key, _loose)
 
 
 def _cuts(header: str) -> Iterator[tuple[str, str, str]]:

@@ -70,7 +70,9 @@ class ClassValues:
         if model.calls is None:
             columns = [in_rows(self.numbers[column], rows) for column in model.columns]
             return ScoreOutput(name, model.classes, columns, model.are_logits)
-        confidence = self.numbers[model.confidence][rows] if model.confidence else None
+        confidence = (
+            self.numbers[model.confidence][rows].astype(float) if model.confidence else None
+        )
         is_given = confidence is not None and not np.isnan(confidence[0])
         calls = model.calls.codes[rows]
         return CallOutput(name, model.classes, calls, confidence if is_given else None)
