@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.errors import NotFoundError
+from metricspace.explorer.downloads import prediction_rows
 from metricspace.explorer.explorer import Explorer
 
 _OWN_PROBLEM_MODELS = 12
@@ -66,6 +67,12 @@ def _own_problem(explorer: Explorer) -> pd.DataFrame:
     return _predicted(explorer, "telescope", names).head(_OWN_PROBLEM_ROWS)
 
 
+def _many_classes(explorer: Explorer) -> pd.DataFrame:
+    models = _shortlist(explorer, "beans")
+    probable = models[models["learner"] != "SVM"]  # an SVM gives margins
+    return prediction_rows(explorer, probable.index[0]).drop(columns=["split", "label"]).round(6)
+
+
 def _leaderboard(explorer: Explorer) -> pd.DataFrame:
     models = _study_models(explorer, "letter-am")
     models = models.iloc[:: max(1, len(models) // _LEADERBOARD_MODELS)].head(_LEADERBOARD_MODELS)
@@ -88,6 +95,9 @@ SAMPLES = {
     ),
     "gamma-rays.csv": Sample(
         "A problem of its own", "Labels, and a column for each of 12 models.", _own_problem
+    ),
+    "beans.csv": Sample(
+        "Many classes", "Ids, and a column a kind of bean.", _many_classes, "beans"
     ),
     "letter-leaderboard.csv": Sample(
         "A score table", "A row a model, a column a metric.", _leaderboard

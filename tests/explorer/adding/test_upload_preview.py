@@ -77,6 +77,15 @@ def test_the_number_of_rows_alone_chooses_no_problem(explorer, likely):
         assert likely(pd.DataFrame({"is_fraud": truth, **models}), chosen="adult") is None
 
 
+def test_the_sample_of_many_classes_finds_its_problem(explorer, loaded):
+    table = loaded(sample_table(explorer, "beans.csv"))
+    (beans,) = likely_problems(explorer, table, "", Limits()).problems
+    preview = preview_predictions(explorer, table, beans, NO_OPTIONS, Limits())
+    (accuracy,) = preview.scores.values()
+    assert (beans.id, preview.many_classes) == ("beans", 7)
+    assert (explorer.catalog.table("beans").test["ACC"] - accuracy).abs().min() < 1e-6
+
+
 def test_the_prediction_samples_are_real_models(explorer, loaded):
     adult = explorer.catalog.problem("adult")
     one = loaded(sample_table(explorer, "adult-boosted-trees.csv"))
