@@ -26,7 +26,7 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
     seen = [points(tab.open("/"))]
     steps = [
         lambda: tab.choose("Problem", "Adult"),
-        lambda: tab.press("Floor at −1"),
+        lambda: tab.press("More options").press("Floor at −1"),
         lambda: tab.choose("Scaling", "Rank"),
         lambda: tab.choose("Calibration", "Isotonic"),
         lambda: tab.choose("Learners", "KNN"),
