@@ -18,6 +18,7 @@ from metricspace.metrics.calibration import CALIBRATORS, Calibrator, Platt, to_j
 from metricspace.metrics.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
 from metricspace.metrics.decisions import shortest_threshold
 from metricspace.metrics.multiclass.kinds import Kind, kind_of
+from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.version import __version__
 
@@ -58,7 +59,7 @@ class Rule:
 
     def predict_proba(self, scores: ArrayLike) -> Floats:
         values = np.asarray(scores, dtype=np.float64)
-        return self.calibrator(values) if self.calibrator else values.clip(0, 1)
+        return np.asarray(self.calibrator(values) if self.calibrator else values.clip(0, 1))
 
     def as_dict(self, problem: Problem) -> dict[str, Any]:
         described = {"model": self.model, "raw_threshold": self.raw_threshold}
@@ -94,7 +95,7 @@ class ClassRule:
 
     def predict_proba(self, scores: ArrayLike) -> Floats:
         values = np.asarray(scores, dtype=np.float64)
-        return self.calibrator(values.T).T if self.calibrator else values
+        return np.asarray(self.calibrator(values.T).T if self.calibrator else values)
 
     def as_dict(self, problem: Problem) -> dict[str, Any]:
         described: dict[str, Any] = {"model": self.model, "input": INPUTS[self.kind]}
@@ -106,6 +107,7 @@ class ClassRule:
 
 def rule_at(model: str, calibrator: Calibrator | None, probability: float) -> Rule:
     """Make the rule that flags a row from this calibrated probability up."""
+    assert not isinstance(calibrator, Temperature)  # many classes have no threshold
     return Rule(
         model, calibrator, calibrator.threshold_for(probability) if calibrator else probability
     )

@@ -36,8 +36,13 @@ def moved_map_figure(
                 "showlegend": False,
             }
         )
-    key = {"x": [None], "y": [None], "mode": "markers", "name": "Its place with two classes"}
-    key["marker"] = {"symbol": "circle-open", "size": 10, "color": GREY}
+    key = {
+        "x": [None],
+        "y": [None],
+        "mode": "markers",
+        "name": "Its place with two classes",
+        "marker": {"symbol": "circle-open", "size": 10, "color": GREY},
+    }
     return drawn | {"data": [*moves, *drawn["data"], key]}
 
 

@@ -7,6 +7,7 @@ and are of middle lightness so that they show on both themes.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,10 @@ CALIBRATIONS = {
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 # For heatmaps: light enough throughout for dark numbers to be read on them.
-SEQUENTIAL = [[0, "#f7f9fb"], [0.6, "#bcdaee"], [1, "#3f97d3"]]
-LOSSES = [[0, "#fdfaf5"], [0.5, "#f7cb8e"], [1, "#e0762a"]]
-DIVERGING = [[0, "#e0762a"], [0.5, "#f7f9fb"], [0.8, "#bcdaee"], [1, "#3f97d3"]]
+Scale = list[list[Any]]  # places from 0 to 1, and their colours
+SEQUENTIAL: Scale = [[0, "#f7f9fb"], [0.6, "#bcdaee"], [1, "#3f97d3"]]
+LOSSES: Scale = [[0, "#fdfaf5"], [0.5, "#f7cb8e"], [1, "#e0762a"]]
+DIVERGING: Scale = [[0, "#e0762a"], [0.5, "#f7f9fb"], [0.8, "#bcdaee"], [1, "#3f97d3"]]
 
 
 def learner_styles(learners: Iterable[str]) -> dict[str, Style]:
