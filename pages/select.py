@@ -194,9 +194,7 @@ def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
     )
 
 
-@page.panel(
-    "If positives were more or less common", *ASKED, span=7, leads=True, tab=SHIFTING, leads=True
-)
+@page.panel("If positives were more or less common", *ASKED, span=7, leads=True, tab=SHIFTING)
 def prevalence(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
