@@ -18,7 +18,7 @@ def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explore
 
 
 def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
-    tab.open("/choose?problem=adult")
+    tab.open("/choose?problem=adult&tab=design")
     assert "33% ACC, 33% AUC, 33% RMS" in tab.text("#choose-a-metric-blend-map")
     tab.page.get_by_label("Weight of MXE").press("End")
     assert "40% MXE" in tab.settle().text("#choose-a-metric-blend-map")
@@ -33,7 +33,7 @@ def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
     assert "Saved" in tab.press("Save blend").text("#blend-outcome")
     assert tab.choose("Metrics", "Ours").query["metrics"] == "The ten,Ours"
     assert "Ours" in tab.text("#choose-a-metric-matrix")
-    tab.open("/choose?problem=adult").page.get_by_label("Delete Ours").click()
+    tab.open("/choose?problem=adult&tab=design").page.get_by_label("Delete Ours").click()
     assert not tab.settle().text("#blend-saved")
 
 
