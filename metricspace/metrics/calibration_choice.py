@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from metricspace.metrics.calibration import Calibrator, cross_fit, fit_isotonic, fit_platt
+from metricspace.metrics.calibration import Calibrator, Isotonic, cross_fit, fit_isotonic, fit_platt
 from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.multiclass.temperature import fit_temperature
@@ -54,10 +55,10 @@ class CalibratorChooser:
         options: list[tuple[Calibrator | None, Scores]] = [(platt, platt(scores))]
         if is_probability:
             options.insert(0, (None, scores))
-        isotonic, losses = fit_isotonic(rows, scores), [self._loss(each) for _, each in options]
+        isotonic, losses = _unsure_isotonic(rows, scores), [self._loss(each) for _, each in options]
         # Its loss on the rows that it was fitted to flatters it, and is far quicker to get.
         if self._rounds and self._beats(self._loss(isotonic(scores)), losses):
-            cross_fitted = cross_fit(fit_isotonic, self._rounds, scores)
+            cross_fitted = cross_fit(_unsure_isotonic, self._rounds, scores)
             if self._beats(self._loss(cross_fitted), losses):
                 return isotonic, cross_fitted
         return options[-1 if self._beats(losses[-1], losses[:-1]) else 0]
@@ -81,6 +82,17 @@ class CalibratorChooser:
         else:
             bits = row_bits(rows.labels, probabilities)
         return float(np.average(bits, weights=rows.weights))
+
+
+def _unsure_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
+    """Fit an isotonic calibrator that stays one row's share away from 0 and 1.
+
+    Among many candidates, one whose certainty went unpunished here would win, and then lose 52
+    bits on every new row that it is wrong about.
+    """
+    found, rate, labels = fit_isotonic(rows, scores), rows.positive_rate, rows.counted.labels
+    ends = rate / max(labels.sum(), 1), 1 - (1 - rate) / max((~labels).sum(), 1)
+    return replace(found, probabilities=tuple(np.clip(found.probabilities, *ends).tolist()))
 
 
 def simplest_calibrator(rows: Rows, scores: Scores) -> Calibrator | None:

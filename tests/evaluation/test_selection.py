@@ -17,8 +17,10 @@ from metricspace.errors import InputError
 from metricspace.evaluation.selection import SelectionResult
 from metricspace.explorer.calibrated_versions import add_calibrated
 from metricspace.explorer.mixes import mixed, save_mix, start_mix
-from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.metrics.calibration import Isotonic, logit, sigmoid
+from metricspace.metrics.calibration_choice import CalibratorChooser
 from metricspace.metrics.goals import Goal
+from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from tests.made_up import add_problem, finished, in_memory, noisy_models
@@ -144,6 +146,15 @@ def test_the_test_rows_have_no_say_in_the_pick_and_it_is_said_when_they_disagree
     )
     assert (found.model, found.tied) == ("honest", ["lucky"])
     assert "outside the tie set" in found.summary
+
+
+def test_a_calibrator_that_was_lucky_on_few_rows_never_claims_certainty():
+    # Three steps, of which the outer two happen to be pure: isotonic beats any sigmoid.
+    scores = np.repeat([0.1, 0.11, 0.5, 0.89, 0.9], 100)
+    labels = (scores == 0.9) | (scores > 0.1) & (np.arange(500) % 2 == 0)
+    calibrator, _ = CalibratorChooser(Rows(labels)).choose(scores, is_probability=True)
+    assert isinstance(calibrator, Isotonic)
+    assert calibrator(np.array([0.1, 0.9])) == pytest.approx([1 / 500, 499 / 500])
 
 
 def test_a_near_constant_model_never_wins_on_calibration():
