@@ -207,7 +207,8 @@ def few_rows(test: Rows) -> list[str]:
     if rare >= FEW:
         return _small_classes(test)
     holds = "is in" if test.weights is None else "has, with these weights, the precision of"
-    return [f"One class {holds} only {rare} of the {unit}, so the intervals are likely too narrow."]
+    which = "The commonest class, or the rest together," if test.classes else "One class"
+    return [f"{which} {holds} only {rare} of the {unit}, so the intervals are likely too narrow."]
 
 
 def _small_classes(test: Rows) -> list[str]:

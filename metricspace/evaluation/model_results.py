@@ -105,7 +105,7 @@ class CurvesResult(Result):
         self.positive = data.problem.classes[number]
         self.positive_rate = data.problem.sizes["test"].class_shares[number]
         self.title += f" of {cited(self.positive)} against the rest"
-        self._which = cited(self.positive) + ", the first model's hardest class," * (not name)
+        self._which = "the hardest class, " * (not name) + cited(self.positive) + "," * (not name)
         found = {model: against_rest(data, model, number) for model in self.curves}
         self.curves = {model: curve for model, curve in found.items() if curve}
         if not self.curves:

@@ -51,7 +51,7 @@ def test_a_winner_never_goes_against_its_interval_or_its_test():
     assert 0 < won.sum() < excludes_zero.sum()
     assert excludes_zero[won].all()
     others = ComparisonResult(in_memory(labels, models, metrics=("RMS",)), ["m2", "m0", "m5"])
-    assert "Among the others, on at least one metric: B beats C." in others.summary
+    assert "Among the others, on at least one metric: “m0” beats “m5”." in others.summary
     assert (found.tests["p_corrected"] < 0.05).equals(found.tests["winner"] != "")
     assert (found.tests["p_corrected"] >= found.tests["p_holm"]).all()
 
@@ -87,7 +87,7 @@ def test_choose_advises_where_metrics_differ_and_names_ties():
     assert found.summary_for(["RMS"]) == spell_out(
         "To do well on RMS, select by RMS: you lose 0.000."
     )
-    assert "select by AUC or APR. AUC and APR tie" in found.summary_for(["AUC"])
+    assert "ROC area and average precision tie" in found.summary_for(["AUC"])
     assert (
         "it is a tie: AUC and APR each" in RegretResult(scope.but(metrics=("AUC", "APR"))).summary
     )
@@ -97,7 +97,7 @@ def test_choose_says_what_could_not_compete():
     labels, models = noisy_models(900, margin=0, fair=2, poor=3)
     models["margin"] = logit(models["margin"])
     said = RegretResult(in_memory(labels, models, validation=300, metrics=("AUC", "RMS"))).summary
-    assert "(AUC) could not compete (the chosen model has no score" in said
+    assert "could not compete (the chosen model has no score" in said
     assert "1 of the 3 models had no score to be chosen on" in said
 
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}

@@ -146,7 +146,11 @@ def test_ensembles_must_win_most_cells_outright(gains, expected):
 
 
 class Memory(dict):
-    set = dict.__setitem__
+    def get(self, key, *, version=""):
+        return super().get((key, version))
+
+    def set(self, key, value, *, version=""):
+        self[key, version] = value
 
 
 @pytest.fixture(scope="module")
