@@ -220,8 +220,8 @@ class SelectionResult(Result):
             sentences = [f"{opening} It {against}.", *self._bound()]
             if self.model not in self.tied and self.tied:
                 sentences.append(
-                    f"But it is outside the tie set, {listed(self.tied, 3)}: the test rows show it "
-                    "to be worse than the best."
+                    "But the test rows show it to be worse than the best, which leaves it outside "
+                    f"the tie set: {listed(self.tied, 3)}."
                 )
             elif others:
                 sentences.append(f"{counted(others, 'other')} cannot be told from it.")

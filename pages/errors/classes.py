@@ -18,7 +18,7 @@ from pages.errors.heading import MODELS, page
 
 UNFOLDED = "classes"
 ORDERS = {"hierarchy": "The hierarchy", "confusion": "What is confused"}
-RATES_WIDTH = 10  # in cells of the matrix
+RATES_WIDTH = 6  # in cells of the matrix
 
 
 def _levels(explorer: Explorer, problem: str) -> dict[str, str]:
