@@ -9,6 +9,8 @@ from metricspace.version import __version__
 from metricspace.wording import printable
 
 WIDE = 6  # columns
+PAGE = 36  # lines, since LaTeX lets a longer table run off the page
+_SECOND_LINE = r"\\[-3pt]"
 
 _ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -49,18 +51,16 @@ def to_latex(table: pd.DataFrame, caption: str) -> str:
     )
     is_text = [any(type(cell) is str for cell in column) for _, column in table.items()]
     alignment = "".join("l" if each else "r" for each in is_text)
-    body = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
-    body += [r"\bottomrule", r"\end{tabular}"]
-    if table.shape[1] >= WIDE:  # it is fitted to the line where graphicx is loaded
-        body = [r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{%", *body, "}"]
     caption = escape(f"{caption} Metric Space {__version__}.".strip())
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{caption}}}\smallskip",
-        *body,
-        r"\end{table}",
-    ]
+    step = PAGE // 2 if any(_SECOND_LINE in row for row in rows) else PAGE
+    lines = []
+    for start in range(0, max(len(rows), 1), step):
+        body = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule"]
+        body += [*rows[start : start + step], r"\bottomrule", r"\end{tabular}"]
+        if table.shape[1] >= WIDE:  # it is fitted to the line where graphicx is loaded
+            body = [r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{%", *body, "}"]
+        title = r"\tablename~\thetable, continued\par" if start else rf"\caption{{{caption}}}"
+        lines += [r"\begin{table}", r"\centering", rf"{title}\smallskip", *body, r"\end{table}"]
     return "\n".join([*lines, ""])
 
 
@@ -75,7 +75,7 @@ def with_intervals(long: pd.DataFrame) -> pd.DataFrame:
                 if np.isnan(value)
                 else f"${value:{form}}$"
                 if np.isnan(low)
-                else rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}${value:{form}}$\\[-3pt]"
+                else rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}${value:{form}}${_SECOND_LINE}"
                 rf"\scriptsize$({low:{form}}, {high:{form}})$\end{{tabular}}"
             )
             for value, low, high in own[["value", "low", "high"]].to_numpy()

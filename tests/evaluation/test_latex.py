@@ -42,6 +42,10 @@ def test_every_table_compiles_whatever_the_names(packages, tmp_path):
     ev = metricspace.evaluate(labels, models, models={name: {"learner": name} for name in NAMES})
     results = [ev.scores(), ev.intervals("AUC"), ev.learners(), ev.compare(*NAMES[:2]), ev.regret()]
     results += [ev.diagnose(NAMES[3]), ev.metric_map(), ev.correlations(), ev.ensemble("RMS")]
+    labels, models = noisy_models(300, **{f"run {number}": 1 for number in range(60)})
+    sweep = metricspace.evaluate(labels, models)
+    results += [sweep.intervals("AUC"), sweep.scores()]
+    assert results[-1].to_latex().count("\nrun ") == 60
     body = "".join(result.to_latex() for result in results)
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
@@ -51,3 +55,4 @@ def test_every_table_compiles_whatever_the_names(packages, tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert ran.returncode == 0, ran.stdout[-2000:]
+    assert "Float too large" not in ran.stdout
