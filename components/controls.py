@@ -21,7 +21,7 @@ LONGEST_TEXT = 500
 
 @dataclass(frozen=True)
 class Control(ABC):
-    key: str  # its name in the address
+    key: str  # its name in the address; equal keys and defaults make one control to Dash
     label: str
     prop: ClassVar[str] = "value"
 

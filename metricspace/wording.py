@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 
 LONGEST_VALUE = 60
@@ -34,9 +34,11 @@ def cited(name: object) -> str:
     return f"“{quoted(name)[1:-1]}”"
 
 
-def listed(values: Collection[object], most: int = 8) -> str:
+def listed(
+    values: Collection[object], most: int = 8, quote: Callable[[object], str] = quoted
+) -> str:
     """As in: "a", "b" and 12 more."""
-    words = [quoted(value) for value in islice(values, most)]
+    words = [quote(value) for value in islice(values, most)]
     if len(values) > most:
         words.append(f"{len(values) - most:,} more")
     return listing(words)

@@ -79,7 +79,7 @@ def score_table(
         ]
     numeric = range(1, len(columns))
     if found.others:
-        columns["The others, worse to better"] = [
+        columns["Others, worse to better"] = [
             _strip(found.spreads.get(metric), metrics[metric], digits[metric])
             for metric in table.index
         ]

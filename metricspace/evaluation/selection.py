@@ -31,7 +31,7 @@ from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Floats
 from metricspace.plots.base import Drawn
 from metricspace.plots.selection import leaderboard_figure
-from metricspace.wording import counted, exact, listed, listing, with_precision
+from metricspace.wording import cited, counted, exact, listed, listing, with_precision
 
 MOST_DRAWN = 25
 FINALISTS = 5
@@ -221,7 +221,7 @@ class SelectionResult(Result):
             if self.model not in self.tied and self.tied:
                 sentences.append(
                     "But the test rows show it to be worse than the best, which leaves it outside "
-                    f"the tie set: {listed(self.tied, 3)}."
+                    f"the tie set: {listed(self.tied, 3, cited)}."
                 )
             elif others:
                 sentences.append(f"{counted(others, 'other')} cannot be told from it.")
@@ -267,7 +267,7 @@ class SelectionResult(Result):
                 "the rows that they judge."
             )
         if set(contest.picks) != {found.models.index.get_loc(self.model_id)}:
-            picks = listed(dict.fromkeys(found.models["name"].iloc[contest.picks]), most=3)
+            picks = listed(dict.fromkeys(found.models["name"].iloc[contest.picks]), 3, cited)
             yield (
                 f"The rounds picked {picks}. The answer gives what their picks attained; the "
                 "pick's own row is flattered by its having been chosen on all the rows."

@@ -25,13 +25,13 @@ from pages.errors.heading import MODELS, RETRAIN, page
 
 TAB = Tab("slices", "By slice of the rows")
 BY = pickers.Pick(
-    "by",
+    "slice",
     "Slice by",
     lambda explorer, problem: {name: name for name in _columns(explorer, problem)},
     most=8,
     placeholder="All columns",
 )
-METRICS = replace(pickers.metrics_pick("on", "Judge by", "The usual ones"), most=4)
+METRICS = replace(pickers.metrics_pick("judged", "Judge by", "The usual ones"), most=4)
 BY.follow_problem()
 METRICS.follow_problem()
 CHOICES = (MODELS, BY, METRICS, RETRAIN.finished)

@@ -92,6 +92,13 @@ class Tab:
         """Of each panel in sight, whether it is "drawn", "explained" by a message, or "blank"."""
         return self.page.locator(".panel:visible").evaluate_all(PANELS)
 
+    def through_tabs(self):
+        """Yield the page as it is, then with each of its other tabs open."""
+        yield self
+        for label in self.page.get_by_role("tab", selected=False).all_inner_texts():
+            self.page.get_by_role("tab", name=label, exact=True).click()
+            yield self.settle()
+
     def traces(self, panel):
         """The data of a panel's figure."""
         return self.page.locator(f"#{panel} .js-plotly-plot").evaluate("plot => plot.data")

@@ -29,13 +29,17 @@ def assert_sound(tab):
 @pytest.mark.parametrize("path", WORDS)
 def test_a_page_is_drawn_fits_and_is_accessible(open_tab, server, path):
     wide = open_tab(server.url, 1280, color_scheme="light").open(path)
-    assert_drawn(wide, path, UNAVAILABLE)
-    assert_sound(wide)
+    for _ in wide.through_tabs():
+        assert_drawn(wide, path, UNAVAILABLE)
+        assert_sound(wide)
 
     narrow = open_tab(server.url, 390, color_scheme="dark").open(f"{path}?problem=telescope")
-    assert [words for words in WORDS[path] if words not in narrow.text()] == []
-    assert_drawn(narrow, path, UNAVAILABLE)
-    assert_sound(narrow)
+    shown = ""
+    for _ in narrow.through_tabs():
+        shown += narrow.text()
+        assert_drawn(narrow, path, UNAVAILABLE)
+        assert_sound(narrow)
+    assert [words for words in WORDS[path] if words not in shown] == []
 
 
 @pytest.mark.parametrize("problem", DRAWN)
@@ -57,8 +61,8 @@ def test_selectors_that_would_change_nothing_are_not_offered(tab):
         ]
 
     tab.open("/models?problem=lone")
-    assert offered() == []
-    tab.choose("Problem", "Several")
+    assert offered() == ["Calibration"]
+    tab.choose("Problem", "Table")
     assert offered() == ["Scaling", "Learners"]
     tab.choose("Problem", "Adult")
     assert offered() == ["Scaling", "Learners", "Calibration"]

@@ -41,7 +41,8 @@ def added(server):
     """The ids of two problems, one of predictions and one of scores, and of some models."""
     names = [*NAMES, *(f"{name} 2" for name in NAMES)]
     labels, models = noisy_models(600, **{name: 0.2 * (n + 1) for n, name in enumerate(names)})
-    predictions = pd.DataFrame({"label": labels, **models}).to_csv(index=False)
+    slices = {f"{LINK} site": NAMES * (len(labels) // len(NAMES))}
+    predictions = pd.DataFrame({"label": labels, **models, **slices}).to_csv(index=False)
     scores = pd.DataFrame({"name": names, "learner": NAMES * 2, f"param_{LINK}": NAMES * 2})
     for place, metric in enumerate(["auc", "accuracy", "f1", "<u id=planted>"]):
         scores[metric] = [model[place] for model in models.values()]
@@ -53,7 +54,8 @@ def added(server):
             assert response.status_code == 201, response.text
             return response.json()
 
-        uploaded = post(PROBLEM, "models", predictions, score=names, learner=LINK, note=LINK)
+        columns = {"score": names, "slice": list(slices)}
+        uploaded = post(PROBLEM, "models", predictions, learner=LINK, note=LINK, **columns)
         post(f"{PROBLEM} 2", "scores", scores.to_csv(index=False), column="<u id=planted>=higher")
         ids = {each["name"]: each["id"] for each in client.get("/api/v1/problems").json()}
     assert [model["name"] for model in uploaded["models"]] == names
@@ -67,11 +69,12 @@ def check_page(tab, path):
     shown = tab.text("main .cards >> nth=0") + html.unescape(tab.page.evaluate(FIGURE_TEXTS))
     names = ["u_id_planted"] if path == "/metrics" else NAMES  # a metric's id keeps no markup
     assert any(name in shown for name in names), tab.page.url
-    assert tab.page.locator(PLANTED).count() == 0, tab.page.url
-    assert not re.search("<a href|<img|<u id", tab.page.evaluate(FIGURE_TEXTS)), tab.page.url
-    drawn = tab.page.locator(".panel:not(:has(.state .message))")
-    for button in drawn.locator("[aria-label$=' as CSV']:visible").all():
-        assert formulas(tab.download(button.get_attribute("aria-label")).decode()) == []
+    for _ in tab.through_tabs():
+        assert tab.page.locator(PLANTED).count() == 0, tab.page.url
+        assert not re.search("<a href|<img|<u id", tab.page.evaluate(FIGURE_TEXTS)), tab.page.url
+        drawn = tab.page.locator(".panel:not(:has(.state .message))")
+        for button in drawn.locator("[aria-label$=' as CSV']:visible").all():
+            assert formulas(tab.download(button.get_attribute("aria-label")).decode()) == []
 
 
 def formulas(text):

@@ -39,7 +39,7 @@ def test_one_click_adds_the_recommended_version_draws_its_move_and_downloads_it(
 
     tab.press("Report")
     assert f"{NAME} + Platt" in tab.text("h1")
-    assert "Platt scaling has cut its MXE" in tab.text("#model-report-diagnosis")
+    assert "Platt scaling has cut its log loss" in tab.text("#model-report-diagnosis")
     tab.page.go_back()
     assert "+ Platt" not in tab.settle().text("h1")
     assert explorer.catalog.problem("churn").models == 2

@@ -101,7 +101,7 @@ def test_the_answers_are_the_same_with_the_cache_corrupt_or_deleted(filled, tmp_
     with serving(workspace) as server, server.client() as client:
         browse(client)
         entries = list((workspace / "cache").iterdir())
-        assert len(entries) > 2
+        assert len(entries) >= 2  # the two analyses
         for entry in entries:
             entry.write_bytes(entry.read_bytes()[:-9] + bytes(7) + entry.read_bytes()[-2:])
         assert browse(client) == expected

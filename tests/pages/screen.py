@@ -89,6 +89,18 @@ class Screen:
         self["download"]["data"] = None
         return self.set(button_id, n_clicks=1)["download"]["data"]["content"]
 
+    def half_wired(self):
+        """What the callbacks that this page can set off need, and do not find on it."""
+        missing = []
+        for callback in self._callbacks:
+            inputs, state, outputs = (
+                [_key(each["id"]) for each in _flat(self._resolve(wanted))]
+                for wanted in (callback["inputs"], callback["state"], _outputs(callback))
+            )
+            if set(outputs) <= set(self._props) and set(inputs) & set(self._props):
+                missing += [key for key in inputs + state if key not in self._props]
+        return missing
+
     def _apply(self, updates):
         """Store new values. Returns the callbacks that they set off, each with what changed."""
         changed, mounted = set(), set()

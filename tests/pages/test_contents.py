@@ -1,6 +1,7 @@
 """Every page and every panel, as Dash's callback endpoint sends them."""
 
 import io
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -113,3 +114,14 @@ def test_a_changed_selector_redraws_the_page(show):
 
 def test_an_unknown_address_says_so(show):
     assert "Page not found" in show("/nowhere").text()
+
+
+@pytest.mark.parametrize("path", WORDS)
+def test_no_control_sets_off_a_callback_of_another_page(show, path):
+    assert show(f"{path}?problem=telescope").half_wired() == []
+
+
+def test_no_two_callbacks_claim_one_property(dashboard):
+    callbacks = dashboard.test_client().get("/_dash-dependencies").json
+    claimed = Counter(name for each in callbacks for name in each["output"].strip(".").split("..."))
+    assert [name for name, count in claimed.items() if count > 1] == []
