@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-# `coverage`, `fuzzing`, `slice_verdicts`, `study`, `verdicts` and `wide` are long: run them by name.
+# `coverage`, `fuzzing`, `slice_verdicts`, `study`, `verdicts` and `wide` are run by name.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
 TOPICS += ["crowding"]
