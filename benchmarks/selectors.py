@@ -28,6 +28,8 @@ CHANGES = {
     "/choose": SHARED | {"floor": False, "among": "all", "blend": "ACC:0.5,AUC:0.2,MXE:1"},
     "/compare": {"problem": "telescope"},
 }
+# A closed tab's panels are not worked out.
+BEHIND_A_TAB = {"among": "tab=steadiness", "blend": "tab=design"}
 
 
 def main() -> None:
@@ -38,11 +40,12 @@ def main() -> None:
             visitor = Visitor(client)
             for path, changes in CHANGES.items():
                 for key, value in changes.items():
-                    visitor.open(path)
+                    query = BEHIND_A_TAB.get(key, "")
+                    visitor.open(path, query)
                     visitor.select(key, value)  # so that imports and reading the study do not count
                     for entry in (workspace / "cache").iterdir():
                         shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-                    visitor.open(path)
+                    visitor.open(path, query)
                     fresh, again = visitor.select(key, value), visitor.select(key, value)
                     rows.append((path, key, max(fresh), sum(fresh), max(again), sum(again)))
     columns = ["page", "selector", "slowest", "all panels", "cached: slowest", "cached: all panels"]
