@@ -24,11 +24,15 @@ page = Page(
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION, FLOOR),
 )
 
-IN_DETAIL = Tab("detail", "Problems, settings and calibration")
+IN_DETAIL = Tab("detail", "Problems and settings")
+# Never the first tab: it calibrates every uploaded model, in each way.
+CALIBRATING = Tab("calibration", "Calibration")
 CERTAINTY = Tab("order", "How sure is the order?")
 JUDGE = Pick("judge", "Metric", metric_options, placeholder="Mean of all")
 JUDGE.follow_problem()
-METRICS.take_from(JUDGE)
+EFFECT_ON = Pick("effect", "Metric", metric_options, placeholder="Mean of all")
+EFFECT_ON.follow_problem()
+METRICS.take_from(JUDGE, EFFECT_ON)
 
 
 @page.answer()
@@ -56,14 +60,14 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
     cells = found.cells("problem", judge) if judge else None
     figure = score_heatmap(table, {}, len(table) - len(found.learners), cells)
     caption = (
-        f"{_title(judge)} of each learner's best model. The next two views follow this metric too."
+        f"{_title(judge)} of each learner's best model. The next view follows this metric too."
     )
     if cells is not None and cells["constant"].any():
         caption += " † That model predicts the same for every row, or nearly."
     return View(figure, table.reset_index(names="Learner"), caption, 90 + 88 * table.shape[1])
 
 
-@page.panel("All of a learner's models", JUDGE, span=6, tab=IN_DETAIL)
+@page.panel("All of a learner's models", JUDGE, tab=IN_DETAIL)
 def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     table = spreads(explorer.scope(selection), judge).reindex(
         explorer.run(LearnersResult, selection).ranking.learners
@@ -75,7 +79,7 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     return View(spread_figure(table, _title(judge)), table.reset_index(names="learner"), caption)
 
 
-@page.panel("What calibration does", JUDGE, span=6, tab=IN_DETAIL)
+@page.panel("What calibration does", EFFECT_ON, tab=CALIBRATING)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
     table = effect.reindex(explorer.run(LearnersResult, selection).ranking.learners)
@@ -101,5 +105,9 @@ def _title(metric: str) -> str:
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    in_detail = [problems.card(JUDGE.field(query)), spread.card(), calibration.card()]
-    return [ranking.card(), TABS.holding(query, {IN_DETAIL: in_detail, CERTAINTY: [ranks.card()]})]
+    further = {
+        IN_DETAIL: [problems.card(JUDGE.field(query)), spread.card()],
+        CALIBRATING: [calibration.card(EFFECT_ON.field(query))],
+        CERTAINTY: [ranks.card()],
+    }
+    return [ranking.card(), TABS.holding(query, further)]

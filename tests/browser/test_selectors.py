@@ -33,7 +33,8 @@ def test_the_calibrations_fit_the_problem(tab):
     tab.choose("Problem", "Churn")
     assert tab.field("Calibration").input_value() == "As uploaded"
     assert tab.query == {"problem": "churn"}
-    assert len(tab.traces("learners-calibration")) >= 3
+    tab.page.get_by_role("tab", name="Calibration").click()
+    assert len(tab.settle().traces("learners-calibration")) >= 3
     tab.choose("Calibration", "Isotonic")
     assert "Isotonic regression, cross-fitted" in tab.text("#learners-ranking")
     tab.press("Ensemble")
