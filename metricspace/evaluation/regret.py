@@ -49,7 +49,9 @@ class RegretResult(Result):
 
     def summary_for(self, cared_for: Sequence[str]) -> str:
         ranked = self.advice(cared_for)
-        goal = listing(cared_for) if cared_for else f"all {self.matrix.shape[1]} metrics"
+        count = self.matrix.shape[1]
+        every = "both metrics" if count == 2 else f"all {count} metrics"
+        goal = listing(cared_for) if cared_for else every
         verdict = self._verdict(ranked, self.cared_for(cared_for), goal)
         return spell_out(" ".join([verdict, *self._could_not_compete(ranked)]))
 

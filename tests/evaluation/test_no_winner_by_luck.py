@@ -88,9 +88,8 @@ def test_choose_advises_where_metrics_differ_and_names_ties():
         "To do well on RMS, select by RMS: you lose 0.000."
     )
     assert "ROC area and average precision tie" in found.summary_for(["AUC"])
-    assert (
-        "it is a tie: AUC and APR each" in RegretResult(scope.but(metrics=("AUC", "APR"))).summary
-    )
+    tied = RegretResult(scope.but(metrics=("AUC", "APR"))).summary
+    assert "both metrics, it is a tie: ROC area (AUC) and average precision (APR) each" in tied
 
 
 def test_choose_says_what_could_not_compete():
@@ -103,7 +102,7 @@ def test_choose_says_what_could_not_compete():
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
     assert "picked on the test scores" in metricspace.read(table).regret().summary
     validated = metricspace.read(table | {"val_auc": [0.7, 0.9, 0.8]}).regret().summary
-    assert "FSC could not compete (no model has a validation score)" in validated
+    assert "F1 could not compete (no model has a validation score)" in validated
 
 
 def by_learner(labels, models):
