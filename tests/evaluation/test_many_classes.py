@@ -38,7 +38,7 @@ def test_the_confusion_matrix_and_each_classs_scores_are_scikit_learns():
     found = evaluation({"m": GOOD}).confusion()
     assert list(found.table.index) == list(found.table.columns) == list(CLASSES)
     assert (found.table.to_numpy() == sklearn.confusion_matrix(ROWS.targets, CALLS)).all()
-    expected = sklearn.precision_recall_fscore_support(ROWS.targets, CALLS)
+    expected = sklearn.precision_recall_fscore_support(ROWS.targets, CALLS, average=None)
     own = found.classes[["precision", "recall", "f1", "rows"]]
     assert pytest.approx(np.array(expected)) == own.to_numpy().T
     interval = binomtest(found.table.iat[0, 0], expected[3][0]).proportion_ci(method="wilson")

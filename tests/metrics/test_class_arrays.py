@@ -4,13 +4,13 @@ import polars as pl
 import pytest
 from sklearn import metrics as reference
 from sklearn.datasets import load_iris
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
 
 import metricspace
 from metricspace import InputError, evaluate, score, scorer
 from metricspace.metrics.class_inputs import as_hierarchy, as_inputs
+from metricspace.study.learners.linear import logistic_regression
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 ROWS = class_rows(200)
@@ -119,7 +119,7 @@ def test_forms_of_a_hierarchy():
 def test_scorer_agrees_with_scikit_learn(name):
     X, y = load_iris(return_X_y=True)
     ours, theirs = (
-        cross_val_score(LogisticRegression(C=0.01), X, y, cv=2, scoring=each, error_score="raise")
+        cross_val_score(logistic_regression(0.01), X, y, cv=2, scoring=each, error_score="raise")
         for each in (scorer(name), name)
     )
     assert ours == pytest.approx(theirs)

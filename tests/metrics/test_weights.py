@@ -27,6 +27,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import select_ensemble
+from metricspace.study.learners.linear import logistic_regression
 from tests.metrics.test_common import ALL, cases, score
 
 METRICS = [*STANDARD.values(), blend("MIX", "Mix", {"LFT": 1, "MXE": 2, "AP": 1}, STANDARD)]
@@ -208,7 +209,7 @@ def test_a_search_weighs_our_scorer_as_it_does_its_own(routing):
             model.set_fit_request(sample_weight=True)
             theirs.set_score_request(sample_weight=True)
         scoring = {"ours": metricspace.scorer("AUC"), "theirs": theirs}
-        search = GridSearchCV(model, {"C": [0.01, 1]}, scoring=scoring, refit=False)
+        search = GridSearchCV(model, {"fit_intercept": [True, False]}, scoring=scoring, refit=False)
         results = search.fit(features, labels, sample_weight=weights).cv_results_
     assert_close(results["mean_test_ours"], results["mean_test_theirs"])
 
@@ -254,7 +255,7 @@ def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations
     accuracy = sk.accuracy_score(rows.labels, own >= 0.5, sample_weight=rows.weights)
     assert margins[margins.index > 0].sum() / margins.sum() == pytest.approx(accuracy)
 
-    fit = LogisticRegression(C=np.inf, tol=1e-9)
+    fit = logistic_regression(np.inf, tol=1e-9)
     fit.fit(np.log(own / (1 - own))[:, None], rows.labels, sample_weight=rows.weights)
     assert calibration_slope(rows, own) == pytest.approx(fit.coef_.item(), abs=1e-4)
     band = reliability_band(rows, own)

@@ -82,8 +82,9 @@ def test_the_calibration_of_the_call_is_that_of_being_right():
 
 
 def test_the_hierarchical_f_score_is_hiclasses():
-    paths = np.array([[*up, name, ""][:3] for up, name in zip(HIERARCHY, CLASSES, strict=True)])
-    expected = hiclass.f1(paths[ROWS.targets], paths[SCORES.argmax(axis=0)])
+    # Not padded to one depth: older versions of hiclass count the padding as a class.
+    paths = [[*up, name] for up, name in zip(HIERARCHY, CLASSES, strict=True)]
+    expected = hiclass.f1(*([paths[n] for n in each] for each in (ROWS.targets, SCORES.argmax(0))))
     assert scored()["HFS"] == pytest.approx(expected)
 
 
