@@ -103,6 +103,8 @@ class Screen:
 
     def _apply(self, updates):
         """Store new values. Returns the callbacks that they set off, each with what changed."""
+        if not updates:  # most calls belong to another page
+            return {}
         changed, mounted = set(), set()
         for key, props in updates.items():
             self._props.get(key, {}).update(props)
@@ -111,10 +113,11 @@ class Screen:
         self._props = _by_id(self._root)
         due = {}
         for place, callback in enumerate(self._callbacks):
-            inputs = _flat(self._resolve(callback["inputs"]))
-            causes = [name for each in inputs if (name := _name(each)) in changed]
-            wired = inputs + _flat(self._resolve(_outputs(callback)))
-            is_new = any(_key(each["id"]) in mounted for each in wired)
+            inputs = list(self._wires(callback["inputs"]))
+            causes = [name for key, prop in inputs if (name := f"{key}.{prop}") in changed]
+            is_new = mounted and any(
+                key in mounted for key, _ in [*inputs, *self._wires(_outputs(callback))]
+            )
             if causes or (is_new and not callback["prevent_initial_call"]):
                 due[place] = causes
         return due
@@ -135,6 +138,15 @@ class Screen:
         answer = response.json if response.status_code == 200 else {}
         outputs, others = answer.get("response", {}), answer.get("sideUpdate", {})
         return {key: others.get(key, {}) | outputs.get(key, {}) for key in outputs | others}
+
+    def _wires(self, dependencies):
+        """Each dependency's key and property. Only a pattern is parsed, which is slow."""
+        for each in dependencies:
+            if '["ALL"]' in each["id"]:
+                for one in _flat(self._resolve([each])):
+                    yield _key(one["id"]), each["property"]
+            else:
+                yield each["id"], each["property"]
 
     def _resolve(self, dependencies):
         """Each dependency with its id, or for a pattern the list of those that match it."""
@@ -159,10 +171,6 @@ def _key(component_id):
     if isinstance(component_id, str):
         return component_id
     return json.dumps(component_id, sort_keys=True, separators=(",", ":"))
-
-
-def _name(dependency):
-    return f"{_key(dependency['id'])}.{dependency['property']}"
 
 
 def _matches(component_id, pattern):
