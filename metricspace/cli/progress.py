@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 from rich.console import Console
@@ -39,5 +39,6 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
             console.out(f"{text}: {fraction:.0%} {left}".rstrip(), highlight=False)
             logged_at = time.monotonic()
 
-    with bar:
+    # Older versions of rich end even a disabled bar with an empty line.
+    with nullcontext() if bar.disable else bar:
         yield report

@@ -1,3 +1,5 @@
+from inspect import signature
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -44,8 +46,10 @@ def test_the_paired_interval_agrees_with_scipy():
     def gap(labels, first, second):
         return roc_auc_score(labels, first) - roc_auc_score(labels, second)
 
+    # SciPy 1.15 renamed the argument.
+    seed = {"rng" if "rng" in signature(stats.bootstrap).parameters else "random_state": 0}
     expected = stats.bootstrap(
-        (labels, *scores), gap, paired=True, method="percentile", n_resamples=400, rng=0
+        (labels, *scores), gap, paired=True, method="percentile", n_resamples=400, **seed
     ).confidence_interval
     found = run(labels, scores, ["AUC"], 1000).difference(0, 1)
     assert found.value[0] == pytest.approx(gap(labels, *scores))
