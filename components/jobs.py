@@ -12,7 +12,7 @@ from components.controls import Control, Given, Noted
 from components.panels import failure
 from components.widgets import attributes, message
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.jobs import Job, cancel_job, job_status
+from metricspace.explorer.jobs import Job, cancel_job, job_status, may_cancel
 from metricspace.server.context import current_explorer
 
 POLL_MILLISECONDS = 400
@@ -100,6 +100,9 @@ class JobButton:
     def _show_progress(self, job: Job | None) -> None:
         set_props(f"{self.key}-timer", {"max_intervals": ENDLESS if job else 0})
         set_props(f"{self.key}-running", {"hidden": job is None})
+        set_props(
+            f"{self.key}-cancel", {"hidden": not (job and may_cancel(current_explorer(), job))}
+        )
         set_props(f"{self.key}-start", {"disabled": job is not None})
         set_props(f"{self.key}-bar", {"value": round(100 * job.fraction) if job else 0})
         set_props(f"{self.key}-text", {"children": job.text if job else ""})

@@ -89,10 +89,15 @@ def job_status(explorer: Explorer, job_id: str) -> Job:
     return job
 
 
+def may_cancel(explorer: Explorer, job: Job) -> bool:
+    user = explorer.catalog.user
+    return job.user == user.name or not user.view_only
+
+
 def cancel_job(explorer: Explorer, job_id: str) -> None:
     """The job stops at its next report."""
-    path, user = _path(explorer, job_id), explorer.catalog.user
-    if _load(path).user != user.name and user.view_only:
+    path = _path(explorer, job_id)
+    if not may_cancel(explorer, _load(path)):
         raise ForbiddenError("A view-only token cannot cancel another user's job.")
     with storage_errors(explorer.catalog.workspace, "written"):
         path.with_suffix(".cancel").touch()

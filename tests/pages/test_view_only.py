@@ -7,6 +7,7 @@ has no finer steps.
 import io
 import json
 import re
+import threading
 from secrets import token_hex
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 
 from metricspace.analyses.coarsened import STEP_ROWS, pool
 from metricspace.explorer.calibrated_versions import add_calibrated
+from metricspace.explorer.jobs import start_job
 from metricspace.explorer.mixes import mixed, save_mix, start_mix
 from metricspace.metrics.rows import Rows
 from metricspace.server.context import EXTENSION
@@ -208,6 +210,18 @@ def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
     for address in addresses:
         assert refusals(client, address, pressed) == [], address
     assert pressed >= {"report", "rule-py", "ensemble-rule"}
+
+
+@pytest.mark.parametrize("view_only", [False, True])
+def test_cancel_of_anothers_job_is_offered_only_to_those_who_may(client_of, explorer, view_only):
+    add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
+    seen_running = threading.Event()
+    job = start_job(explorer, "mix", lambda report: {"waited": seen_running.wait(60)})
+    screen = Screen(client_of(view_only), f"/ensemble?problem=churn&mix={job}")
+    seen_running.set()
+    finished(explorer, job)
+    assert not screen["mix-running"]["hidden"]
+    assert screen["mix-cancel"]["hidden"] == view_only
 
 
 def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explorer):
