@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dash import Output, callback, html
+from dash import Output, State, callback, html, no_update
 from dash.development.base_component import Component
 
 from components.controls import Control
@@ -40,11 +40,22 @@ class RetrainOffer:
         )
 
     def wire(self) -> None:
-        JobButton(self.key).wire(
+        job = JobButton(self.key)
+        job.wire(
             lambda explorer, models: start_retraining(explorer, _ids(models)),
             self.models,
             outcome=_outcome,
         )
+
+        @callback(
+            Output(job.job.id, "value"),
+            self.models.input,
+            State(f"{self.key}-running", "hidden"),
+            prevent_initial_call=True,
+        )
+        def forget_ending(_: Any, idle: Any) -> Any:
+            """How a job ended says nothing of other models. One that still runs is followed."""
+            return "" if idle else no_update
 
         @callback(
             Output(f"{self.key}-offer", "hidden"),

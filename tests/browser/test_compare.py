@@ -58,3 +58,5 @@ def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explo
     tab.page.get_by_text("gives its recorded scores").wait_for()
     assert "” beats “DT" in tab.settle().text(".answer")
     assert not tab.page.get_by_role("button", name="Retrain").is_visible()
+    assert "was retrained" in tab.text()
+    assert "was retrained" not in tab.choose("Problem", "Adult").text()
