@@ -68,6 +68,8 @@ def test_a_bundled_model_gains_intervals_when_retrained(tab, explorer):
     tab.press("Retrain")
     tab.page.get_by_text("95% interval").wait_for()
     assert "95% band" in tab.settle().text("#model-report-reliability")
+    table = tab.page.locator("#model-report-scores .text-table")
+    assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0
 
 
 def test_an_imported_row_shows_raw_beside_scaled(tab, explorer, tmp_path):
