@@ -25,7 +25,7 @@ test-minimums: $(VENV)/installed-dev
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --compile-bytecode \
 		-r $(OLDEST)/requirements.txt -e '.[dev]'
 	$(OLDEST)/bin/$(PYTEST) -m 'not slow' -W ignore::DeprecationWarning \
-		--ignore tests/explorer --ignore tests/test_docs.py --ignore tests/test_packaging.py
+		--ignore tests/workspace --ignore tests/test_docs.py --ignore tests/test_packaging.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.visitor import Visitor
-from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import GUNICORN, WAITRESS, LiveServer, free_port, listening, serving
 from tests.made_up import add_problem, noisy_models
 

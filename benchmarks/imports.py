@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.recalibration import family_map
-from metricspace.catalog.catalog import Catalog
 from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.adding.imports import import_scores
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 
 METRICS = ["accuracy", "f1", "roc_auc", "average_precision", "precision", "recall", "log_loss"]
 

@@ -107,14 +107,14 @@ def write_files(folder: Path) -> None:
 
 def measure(task: str, path: Path) -> dict[str, float]:
     if task == "score":
-        from metricspace.explorer.adding.file_scores import score_file
         from metricspace.readers.options import NO_OPTIONS
+        from metricspace.workspace.adding.file_scores import score_file
 
         area = score_file(path, NO_OPTIONS, None).scores["AUC"].item()
     elif task == "add":
-        from metricspace.catalog.catalog import Catalog
-        from metricspace.explorer.adding.uploads import add_predictions
-        from metricspace.explorer.explorer import Explorer
+        from metricspace.workspace.adding.uploads import add_predictions
+        from metricspace.workspace.explorer import Explorer
+        from metricspace.workspace.storage.catalog import Catalog
 
         explorer = Explorer(Catalog(path.parent / "workspace"))
         (model,) = add_predictions(explorer, path, "Large").models

@@ -12,10 +12,10 @@ from sklearn.metrics import roc_auc_score
 
 from metricspace.analyses.behaviour import margins, reliability
 from metricspace.analyses.recalibration import family_map
-from metricspace.catalog.catalog import Catalog
 from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.made_up import add_problem, noisy_models
 
 

@@ -12,9 +12,9 @@ from playwright.sync_api import Page, sync_playwright
 from components.selector_bar import SCALING
 from metricspace.analyses.model_map import model_map
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.palette import LEARNERS
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.browser.tab import launch
 from tests.live_server import free_port, listening, serving
 

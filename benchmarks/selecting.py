@@ -18,7 +18,6 @@ import metricspace
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.analyses.select import candidates_of, make_ready, objectives
-from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.calibration_choice import CalibratorChooser, row_bits
 from metricspace.metrics.decisions import confusion
@@ -28,6 +27,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.tie_set import resampled_sums, tie_set
+from metricspace.workspace.notebook import shipped_study
 from tests.made_up import noisy_models
 
 PROBLEMS = ("adult", "letter-o", "letter-am", "hyperspectral", "telescope")

@@ -12,10 +12,10 @@ import pandas as pd
 
 from metricspace.analyses.findings import findings
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.study_folder import bundled_folders
-from metricspace.explorer.explorer import Explorer
 from metricspace.locations import DATA_FOLDER
+from metricspace.study.folder import bundled_folders
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import run_command
 
 

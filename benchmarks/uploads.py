@@ -49,10 +49,10 @@ def write_file(path, rows, models):
 
 def measure(task, path):
     from metricspace.analyses.placement import place
-    from metricspace.catalog.catalog import Catalog
     from metricspace.errors import TooLargeError
-    from metricspace.explorer.adding.uploads import add_predictions
-    from metricspace.explorer.explorer import Explorer
+    from metricspace.workspace.adding.uploads import add_predictions
+    from metricspace.workspace.explorer import Explorer
+    from metricspace.workspace.storage.catalog import Catalog
 
     explorer = Explorer(Catalog(path.parent / "workspace"))
     outcome = "placed"

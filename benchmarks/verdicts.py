@@ -21,13 +21,13 @@ from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.evaluation.model_results import LearnersResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.selection import SelectionResult
-from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import softmax
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
+from metricspace.workspace.notebook import shipped_study
 from tests.many_classes import class_scope
 
 RESAMPLES = 300  # for Compare, which itself takes 1,000

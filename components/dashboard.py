@@ -18,10 +18,10 @@ from components.selector_bar import SELECTORS, read_selection
 from components.shell import shell
 from components.widgets import link, message, toast
 from metricspace.evaluation.report import html_report
-from metricspace.explorer.failures import user_message
 from metricspace.locations import APP_FOLDER
 from metricspace.server.context import current_explorer
 from metricspace.server.headers import allow_inline_scripts
+from metricspace.workspace.failures import user_message
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">

@@ -12,8 +12,8 @@ from components.controls import Control, Given, Noted
 from components.panels import failure
 from components.widgets import attributes, message
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.jobs import Job, cancel_job, job_status, may_cancel
 from metricspace.server.context import current_explorer
+from metricspace.workspace.jobs import Job, cancel_job, job_status, may_cancel
 
 POLL_MILLISECONDS = 400
 ENDLESS = -1

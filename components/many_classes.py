@@ -17,9 +17,9 @@ from metricspace.analyses.findings import findings, many_class_claims
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.evaluation.many_classes import HierarchyResult, TwoMapsResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.regrets import advice_figure
 from metricspace.study.claims.verdicts import Finding
+from metricspace.workspace.explorer import Explorer
 
 MANY_CLASSES = Tab("many", "Many classes and hierarchies")
 BOTH_SCALED = Choice("both", "Scaling of both maps", {"normalized": "Normalized", "rank": "Rank"})

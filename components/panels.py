@@ -16,10 +16,10 @@ from components.widgets import attributes, link, message, toolbar
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
 from metricspace.evaluation.latex import to_latex
 from metricspace.evaluation.result import Result
-from metricspace.explorer.exports import to_csv
-from metricspace.explorer.failures import user_message
 from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
+from metricspace.workspace.exports import to_csv
+from metricspace.workspace.failures import user_message
 
 # As in assets/shell.css: below this width every card takes a whole row.
 STACKED_BELOW = 860

@@ -13,14 +13,14 @@ from components.controls import Choice, Control, read_text, read_texts
 from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import MOST_FOUND, find_models
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 from metricspace.wording import listed
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import MOST_FOUND, find_models
 
 ALL_BUNDLED = "all"
 USUAL_METRICS = "The ten"  # stands for the metrics that a problem opens with

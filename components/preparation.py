@@ -15,8 +15,8 @@ from components.jobs import ENDLESS, POLL_MILLISECONDS
 from components.panels import Source
 from components.widgets import attributes
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.turns import NotReady
 from metricspace.server.context import current_explorer
+from metricspace.workspace.turns import NotReady
 
 
 @dataclass(frozen=True)

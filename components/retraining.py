@@ -11,10 +11,10 @@ from components.controls import Control
 from components.jobs import JobButton
 from components.widgets import message
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.jobs import Job
-from metricspace.explorer.studying.retraining import retrainable, start_retraining
 from metricspace.server.context import current_explorer
 from metricspace.wording import listing
+from metricspace.workspace.jobs import Job
+from metricspace.workspace.studying.retraining import retrainable, start_retraining
 
 
 @dataclass(frozen=True)

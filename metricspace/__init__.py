@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from metricspace.errors import InputError
     from metricspace.evaluation.evaluation import Evaluation
     from metricspace.evaluation.result import Result
-    from metricspace.explorer.exports import load_scores
-    from metricspace.explorer.notebook import evaluate, load, read
     from metricspace.metrics.arrays import score, scorer
     from metricspace.metrics.custom import register_metric
+    from metricspace.workspace.exports import load_scores
+    from metricspace.workspace.notebook import evaluate, load, read
 
 __all__ = [
     "Client",
@@ -36,9 +36,9 @@ _HOMES = {
     "Evaluation": "evaluation.evaluation",
     "InputError": "errors",
     "Result": "evaluation.result",
-    "load_scores": "explorer.exports",
+    "load_scores": "workspace.exports",
     "register_metric": "metrics.custom",
-    **dict.fromkeys(["evaluate", "load", "read"], "explorer.notebook"),
+    **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),
     **dict.fromkeys(["score", "scorer"], "metrics.arrays"),
 }
 

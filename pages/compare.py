@@ -17,10 +17,10 @@ from metricspace.analyses.compare import is_picked_on_test, to_compare
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import require_models
 from metricspace.metrics.spoken import spell_out
 from metricspace.wording import number
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import require_models
 
 page = Page(
     "/compare",

@@ -12,10 +12,10 @@ from components.widgets import learner_key
 from metricspace.analyses.correlations import metric_pair
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.metric_results import CorrelationResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.heatmaps import least_width, with_marked_cell
 from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
 from metricspace.wording import counted, number
+from metricspace.workspace.explorer import Explorer
 
 page = Page(
     "/correlations",

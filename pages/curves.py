@@ -13,12 +13,12 @@ from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import metric_label, model_link, score, text_table
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.model_results import CurvesResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import require_models
 from metricspace.metrics.standard import TEN
 from metricspace.plots.curves import KINDS, without_legend
 from metricspace.plots.palette import LEARNERS as STYLES
 from metricspace.plots.palette import model_lines
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import require_models
 
 page = Page(
     "/curves",

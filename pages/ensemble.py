@@ -21,15 +21,15 @@ from metricspace.analyses.rules import mix_rule
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.evaluation.ensemble import EnsembleResult
-from metricspace.explorer import mixes
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exports import to_csv
-from metricspace.explorer.model_search import require_models
 from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
 from metricspace.wording import file_name
+from metricspace.workspace import mixes
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.exports import to_csv
+from metricspace.workspace.model_search import require_models
 
 page = Page(
     "/ensemble",

@@ -15,8 +15,6 @@ from components.tabs import TABS, Tab
 from components.widgets import card, text_table
 from metricspace.analyses.findings import Findings, bagging, findings, many_class_claims
 from metricspace.analyses.scope import Selection
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exports import to_csv
 from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import metric_names
 from metricspace.plots.curves import curve_figure
@@ -25,6 +23,8 @@ from metricspace.plots.heatmaps import LABEL_WIDTH
 from metricspace.plots.palette import LEARNERS
 from metricspace.server.context import current_explorer
 from metricspace.wording import number
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.exports import to_csv
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 

@@ -11,11 +11,11 @@ from components.widgets import learner_key
 from metricspace.analyses.learners import calibration_effect, one_metric, spreads
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.model_results import LearnersResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.heatmaps import heatmap, least_width
 from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
 from metricspace.plots.palette import SEQUENTIAL
 from metricspace.space.rankings import rank_shares
+from metricspace.workspace.explorer import Explorer
 
 page = Page(
     "/learners",

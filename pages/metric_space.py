@@ -16,12 +16,12 @@ from components.widgets import link, metric_label, text_table
 from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.evaluation.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.metric_maps import (
     small_maps,
     stress_figure,
 )
 from metricspace.wording import number
+from metricspace.workspace.explorer import Explorer
 
 
 def welcome() -> Component:

@@ -11,13 +11,13 @@ from components.selector_bar import PROBLEM, task_covered
 from components.tabs import TABS, Tab
 from components.widgets import metric_label
 from metricspace.analyses.scope import Selection
-from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
 from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.plots.palette import FAMILIES
 from metricspace.server.context import current_explorer
 from metricspace.wording import number
+from metricspace.workspace.explorer import Explorer
 
 page = Page("/metrics", "Metrics", "What does each metric mean?", selectors=())
 

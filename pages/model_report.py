@@ -25,21 +25,21 @@ from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.standings import best_rival, standings
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model, problem_of
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.evaluation.confusion import ConfusionResult
 from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.evaluation.model_results import CurvesResult
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.downloads import is_downloadable
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots import model_report as figures
 from metricspace.plots.confusion import worst_figure
 from metricspace.plots.curves import KINDS
 from metricspace.plots.model_points import model_map_figure, thinned
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model, problem_of
 from metricspace.server.context import current_explorer
 from metricspace.wording import exact, number
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.downloads import is_downloadable
+from metricspace.workspace.explorer import Explorer
 
 MODEL = Given("model")
 ADDED = Given("added")  # the address of the predictions of the version that was just added

@@ -33,16 +33,16 @@ from components.widgets import learner_key, link
 from metricspace.analyses.model_map import front, is_lone, shades_by
 from metricspace.analyses.model_table import Outline, model_table, narrowed
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.records import problem_of
 from metricspace.errors import MetricSpaceError
 from metricspace.evaluation.model_results import ModelMapResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import search_words
 from metricspace.plots.base import NARROW
 from metricspace.plots.model_points import MOST_POINTS, thinned, with_lasso
 from metricspace.plots.palette import learner_label
+from metricspace.problems.records import problem_of
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, listing
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import search_words
 
 page = Page("/models", "Models", "Where does each model lie, and where does mine?", hosts=True)
 

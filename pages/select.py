@@ -30,8 +30,6 @@ from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.confusion import ConfusionResult
 from metricspace.evaluation.selection import SelectionResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import require_models
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
 from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.plots.heatmaps import least_width
@@ -44,6 +42,8 @@ from metricspace.plots.selection import (
 from metricspace.server.context import current_explorer
 from metricspace.study.grading import NAME_SUFFIXES
 from metricspace.wording import counted, exact, file_name, quoted, significant, with_precision
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import require_models
 
 page = Page("/select", "Select", "Which model do I ship?", (PROBLEM, LEARNERS), one_problem=True)
 

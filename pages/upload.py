@@ -11,9 +11,9 @@ from components.upload.holdings import holdings_card
 from components.upload.review import REVIEW
 from components.upload.rows import rows_card
 from metricspace.analyses.scope import Selection
-from metricspace.explorer.explorer import Explorer
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, quoted
+from metricspace.workspace.explorer import Explorer
 
 page = Page("/upload", "Upload", "Where do your own models stand?", selectors=())
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

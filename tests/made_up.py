@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.records import Problem
 from metricspace.evaluation.from_arrays import from_arrays
-from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.jobs import job_status
-from metricspace.explorer.new_models import scored_model
-from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import STANDARD
+from metricspace.problems.records import Problem
+from metricspace.workspace.adding.imports import import_scores
+from metricspace.workspace.jobs import job_status
+from metricspace.workspace.new_models import scored_model
+from metricspace.workspace.notebook import shipped_study
 from tests.live_server import wait_until
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.problem_data import new_problem
 from metricspace.evaluation.in_memory import from_predictions
-from metricspace.explorer.notebook import shipped_study
 from metricspace.metrics.multiclass.kinds import softmax
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
+from metricspace.problems.problem_data import new_problem
+from metricspace.workspace.notebook import shipped_study
 
 CLASSES = ("cat", "dog", "fox", "oak", "rose")
 HIERARCHY = (("animal", "pet"), ("animal", "pet"), ("animal",), ("plant",), ("plant",))

@@ -24,10 +24,10 @@ from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.diagnosis import Diagnosis
 from metricspace.analyses.recalibration import Recalibration, Version
 from metricspace.analyses.standings import Intervals, Spread, Standings
-from metricspace.catalog.records import Model
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.spoken import spell_out
 from metricspace.plots.palette import FAMILIES
+from metricspace.problems.records import Model
 from metricspace.wording import number, ordinal
 
 ADD_BUTTON = "add-calibrated"

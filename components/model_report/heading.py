@@ -11,11 +11,11 @@ from components.widgets import address, link, message, model_link
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.rules import has_rule
 from metricspace.analyses.standings import best_rival
-from metricspace.catalog.records import Model
 from metricspace.errors import NotFoundError
-from metricspace.explorer.downloads import is_downloadable
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.palette import LEARNERS
+from metricspace.problems.records import Model
+from metricspace.workspace.downloads import is_downloadable
+from metricspace.workspace.explorer import Explorer
 
 
 def report_heading(explorer: Explorer, model: Model) -> list[Component]:

@@ -11,10 +11,10 @@ from dash.development.base_component import Component
 
 from components.upload.draft import NEW, Draft, first_draft
 from components.widgets import attributes, message
-from metricspace.explorer.explorer import Explorer
 from metricspace.readers.corrections import ROLES, ColumnRole, corrected
 from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import without_flags
+from metricspace.workspace.explorer import Explorer
 
 MOST_BUTTONS = 30
 MOST_TICKS = 200

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from metricspace.catalog.records import Problem
 from metricspace.errors import InputError
-from metricspace.explorer.adding.imports import described_problem
-from metricspace.explorer.adding.staging import staged
-from metricspace.explorer.adding.upload_preview import likely_problems
-from metricspace.explorer.explorer import Explorer
+from metricspace.problems.records import Problem
 from metricspace.readers.corrections import with_corrections
 from metricspace.readers.limits import Limits
 from metricspace.readers.loading import load_table
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.table_kind import looks_like_score_table
 from metricspace.server.context import current_settings
+from metricspace.workspace.adding.imports import described_problem
+from metricspace.workspace.adding.staging import staged
+from metricspace.workspace.adding.upload_preview import likely_problems
+from metricspace.workspace.explorer import Explorer
 
 NEW = "+new"  # no problem's id has a plus
 KINDS = {"predictions": "Predictions", "table": "A score table"}

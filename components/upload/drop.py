@@ -12,11 +12,11 @@ from components.upload.review import REVIEW, review_card
 from components.upload.rows import PROBLEM
 from components.widgets import address, attributes, card, message
 from metricspace.errors import ForbiddenError
-from metricspace.explorer.adding.sample_files import SAMPLES, sample_table
-from metricspace.explorer.adding.staging import stage
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.exports import to_csv
 from metricspace.server.context import current_explorer, current_settings
+from metricspace.workspace.adding.sample_files import SAMPLES, sample_table
+from metricspace.workspace.adding.staging import stage
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.exports import to_csv
 
 TITLE = "Add predictions or a score table"
 

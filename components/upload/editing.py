@@ -8,9 +8,9 @@ from dash.development.base_component import Component
 
 from components.controls import Given
 from components.widgets import attributes
-from metricspace.catalog.catalog import Catalog
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted
+from metricspace.workspace.storage.catalog import Catalog
 
 CHANGES = Given("changes")  # holds the catalog's version after each change
 

@@ -20,11 +20,11 @@ from components.widgets import (
     text_table,
     toolbar,
 )
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.records import Model, Problem
 from metricspace.metrics.standard import STANDARD
+from metricspace.problems.records import Model, Problem
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, number
+from metricspace.workspace.storage.catalog import Catalog
 
 MODELS_A_PAGE = 10
 MOST_LISTED = 30

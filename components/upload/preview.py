@@ -11,17 +11,17 @@ from components.panels import failure
 from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
 from components.widgets import message, toolbar
-from metricspace.catalog.records import Problem
 from metricspace.errors import InputError, MetricSpaceError
-from metricspace.explorer.adding.imports import preview_import
-from metricspace.explorer.adding.upload_preview import Preview, preview_predictions
-from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.standard import STANDARD
+from metricspace.problems.records import Problem
 from metricspace.readers import corrections, score_columns
 from metricspace.readers.hierarchy_file import load_hierarchy
 from metricspace.readers.predictions import load_with_labels
 from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
+from metricspace.workspace.adding.imports import preview_import
+from metricspace.workspace.adding.upload_preview import Preview, preview_predictions
+from metricspace.workspace.explorer import Explorer
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40

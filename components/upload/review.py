@@ -25,14 +25,14 @@ from components.upload.draft import NEW, Draft
 from components.upload.picker import file_picker
 from components.upload.preview import show_preview
 from components.widgets import address, message, toolbar
-from metricspace.catalog.catalog import ProblemExistsError
-from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.adding.staging import discard, staged
-from metricspace.explorer.adding.uploads import add_predictions, file_stem, find_problem
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.jobs import Job, Report, start_job
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted
+from metricspace.workspace.adding.imports import import_scores
+from metricspace.workspace.adding.staging import discard, staged
+from metricspace.workspace.adding.uploads import add_predictions, file_stem, find_problem
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Job, Report, start_job
+from metricspace.workspace.storage.catalog import ProblemExistsError
 
 REVIEW = "upload-review"
 

@@ -12,11 +12,11 @@ from components.upload.editing import CHANGES
 from components.upload.picker import file_picker
 from components.widgets import address, attributes, card, message, toolbar
 from metricspace.errors import DataMissingError, MetricSpaceError
-from metricspace.explorer.adding.staging import discard, staged
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.jobs import Report, start_job
-from metricspace.explorer.studying.datasets import fetch_dataset
 from metricspace.server.context import current_explorer
+from metricspace.workspace.adding.staging import discard, staged
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Report, start_job
+from metricspace.workspace.studying.datasets import fetch_dataset
 
 
 def _problems_with_rows(explorer: Explorer, _: str) -> dict[str, str]:

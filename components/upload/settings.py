@@ -13,25 +13,25 @@ from components.upload.editing import announce_change
 from components.upload.picker import file_picker
 from components.upload.review import Entry
 from components.widgets import attributes, message
-from metricspace.catalog.records import Problem
 from metricspace.errors import InputError
-from metricspace.explorer.adding.columns import read_columns
-from metricspace.explorer.adding.staging import discard, staged
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.jobs import Job
-from metricspace.explorer.problem_settings import (
+from metricspace.metrics.multiclass.hierarchy import count_levels
+from metricspace.problems.records import Problem
+from metricspace.readers.hierarchy_file import load_hierarchy
+from metricspace.readers.loading import load_table
+from metricspace.readers.options import ReadingOptions
+from metricspace.server.context import current_explorer
+from metricspace.wording import counted, listed, quoted, without_flags
+from metricspace.workspace.adding.columns import read_columns
+from metricspace.workspace.adding.staging import discard, staged
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Job
+from metricspace.workspace.problem_settings import (
     NO_COLUMNS,
     checked_settings,
     start_change,
     weight_choices,
     why_fixed,
 )
-from metricspace.metrics.multiclass.hierarchy import count_levels
-from metricspace.readers.hierarchy_file import load_hierarchy
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import ReadingOptions
-from metricspace.server.context import current_explorer
-from metricspace.wording import counted, listed, quoted, without_flags
 
 # Choices are told apart by a first letter, since a column may have any name.
 NONE, STORED, IN_FILE = "-", "s", "f"

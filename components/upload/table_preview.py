@@ -3,10 +3,10 @@
 from dash.development.base_component import Component
 
 from components.upload import choices
-from metricspace.explorer.adding.imports import TablePreview
 from metricspace.readers.score_columns import THE_REST
 from metricspace.readers.score_tables import question_about
 from metricspace.wording import counted
+from metricspace.workspace.adding.imports import TablePreview
 
 
 def open_question(preview: TablePreview) -> Component | None:

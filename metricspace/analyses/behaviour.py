@@ -11,8 +11,6 @@ import pandas as pd
 
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import predictions_if_any
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model, Problem
 from metricspace.errors import UnavailableError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.margins import margin_histogram, summary_margins
@@ -24,6 +22,8 @@ from metricspace.metrics.reliability import (
     reliability_band,
 )
 from metricspace.metrics.rows import Size
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model, Problem
 
 RARE = 0.05
 NOT_PROBABILITIES = "This needs probabilities, and the scores are not."

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.analyses.memo import per_problem
-from metricspace.catalog.problem_data import OnDemand, ProblemData
-from metricspace.catalog.records import Predictions
 from metricspace.metrics.curves import CurveSummary, Summary, summarize
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.probability import bin_of
 from metricspace.metrics.ranking import Counts
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret
+from metricspace.problems.problem_data import OnDemand, ProblemData
+from metricspace.problems.records import Predictions
 
 STEP_ROWS = 20
 POOLED = (

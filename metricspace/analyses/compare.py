@@ -10,8 +10,6 @@ import pandas as pd
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import problem_of
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.intervals import RESAMPLES, Bootstrap, bootstrap
 from metricspace.metrics.multiclass.calls import Calls
@@ -22,6 +20,8 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.significance import delong, holm, mcnemar
 from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.verdicts import LEVEL, judge, lower_bounds, paired
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import problem_of
 
 MOST_MODELS = 8
 FEW = 50  # groups, or rows of a class

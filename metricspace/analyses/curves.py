@@ -7,11 +7,11 @@ from metricspace.analyses.populations import STUDY_ENSEMBLES
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.curves import CurveSummary, summarize_curves
 from metricspace.metrics.labels import class_key
 from metricspace.metrics.multiclass.summary import ClassSummary
+from metricspace.problems.problem_data import ProblemData
 from metricspace.wording import listed, quoted
 
 MOST_MODELS = 8

@@ -11,11 +11,11 @@ from metricspace.analyses.faults import auc_luck, beats_chance, calibration_faul
 from metricspace.analyses.recalibration import independent_rows, recalibration
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model, Problem
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics import scoring
 from metricspace.metrics.calibration_choice import is_clearly_lower
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model, Problem
 from metricspace.wording import exact, listed, listing, ordinal, significant
 
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.

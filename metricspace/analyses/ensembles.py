@@ -11,8 +11,8 @@ from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.ensemble import LIBRARY
 from metricspace.space.scaling import scale
 

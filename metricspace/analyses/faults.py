@@ -11,8 +11,6 @@ from metricspace.analyses.behaviour import facts, summary_of
 from metricspace.analyses.confusion import Confusions
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.analyses.recalibration import independent_rows
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.class_rates import wilson
 from metricspace.metrics.multiclass.summary import ClassSummary
@@ -21,6 +19,8 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.verdicts import LEVEL, Verdicts, deviations_of, judge
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model
 
 # How far a calibration slope, or observed over expected positives, may be from 1 and pass unnamed.
 TOLERATED_RATIO = 1.15

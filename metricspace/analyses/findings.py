@@ -9,8 +9,8 @@ import pandas as pd
 from metricspace.analyses.many_classes import bundled
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.metrics.standard import TEN
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.correlation import between_pairs
 from metricspace.space.population import Population
 from metricspace.study.claims.claim import Claim

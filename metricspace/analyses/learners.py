@@ -13,12 +13,12 @@ from metricspace.analyses.populations import as_guests, population
 from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration_choice import LEAST_RELATIVE_GAIN
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.verdicts import Verdicts
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
 from metricspace.space.trials import Trial, chosen_by, trial

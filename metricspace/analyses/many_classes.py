@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 from metricspace.analyses.metric_map import measure_distances, oriented_map, uncertainty
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.intervals import TAILS
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.ranking import Floats
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.correlation import between_pairs
 from metricspace.space.population import oriented
 from metricspace.space.regret import regret

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from metricspace.catalog.problem_data import ProblemData
+from metricspace.problems.problem_data import ProblemData
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")

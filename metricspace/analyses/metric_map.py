@@ -10,9 +10,9 @@ import pandas as pd
 
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.standard import STANDARD
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space import distances as space
 from metricspace.space.embedding import AXES, align, embed, regions
 from metricspace.space.scaling import ROUNDING

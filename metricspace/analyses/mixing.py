@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.analyses.predictions import PredictionSet
-from metricspace.catalog.records import Predictions
 from metricspace.metrics.calibration_choice import (
     as_probabilities,
     gives_calls,
@@ -24,6 +23,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.verdicts import judge, paired
+from metricspace.problems.records import Predictions
 from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
 from metricspace.wording import counted

@@ -9,7 +9,7 @@ import pandas as pd
 from metricspace.analyses.populations import as_guests, is_study_ensemble
 from metricspace.analyses.samples import Basis, Sample, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.records import Problem
+from metricspace.problems.records import Problem
 from metricspace.space.model_map import Axes, fit_axes
 from metricspace.space.pareto import pareto_front
 from metricspace.space.population import oriented

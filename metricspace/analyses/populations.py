@@ -8,11 +8,11 @@ import pandas as pd
 
 from metricspace.analyses.calibrated import CalibratedData
 from metricspace.analyses.memo import per_problem
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.metrics.blends import blend_scores, lift_positives
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import NO_ROWS, Population, in_calibration, score_frame
 
 # A study's own ensembles. They are guests of its population, as uploads are.

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Predictions, Problem
 from metricspace.errors import InputError, TooLargeError, UnavailableError
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rounds import Round, make_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Predictions, Problem
 from metricspace.wording import listing
 
 MOST_SCORES = 50_000_000

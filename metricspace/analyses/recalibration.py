@@ -11,8 +11,6 @@ from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.predictions import PredictionSet, gather_predictions, predictions_if_any
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model
 from metricspace.metrics.calibration import fit_platt
 from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.metrics.multiclass.calls import Calls
@@ -20,6 +18,8 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model
 
 
 @dataclass(frozen=True)

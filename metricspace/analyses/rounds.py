@@ -10,11 +10,11 @@ from metricspace.analyses.calibrated import round_predictions
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import UnavailableError
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import ON_VALIDATION, Round, make_rounds
 from metricspace.metrics.scoring import interpret, score_rows
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
 

@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model, Problem
 from metricspace.errors import UnavailableError
 from metricspace.metrics.calibration import CALIBRATORS, Calibrator, Platt, to_json
 from metricspace.metrics.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
@@ -20,6 +18,8 @@ from metricspace.metrics.decisions import shortest_threshold
 from metricspace.metrics.multiclass.kinds import Kind, kind_of
 from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.metrics.ranking import Floats, Labels
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model, Problem
 from metricspace.version import __version__
 
 FORMULAS = {

@@ -10,8 +10,8 @@ import pandas as pd
 
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.records import Problem
 from metricspace.errors import UnavailableError
+from metricspace.problems.records import Problem
 from metricspace.space.population import Population
 from metricspace.space.scaling import Scaled, scale
 from metricspace.wording import counted, listing

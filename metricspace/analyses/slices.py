@@ -11,7 +11,6 @@ from scipy.special import ndtri
 
 from metricspace.analyses.compare import MOST_MODELS, default_pair, told_apart
 from metricspace.analyses.predictions import PredictionSet
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, NotFoundError, UnavailableError
 from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
@@ -27,6 +26,7 @@ from metricspace.metrics.slice_search import flags_of, weakest_slices
 from metricspace.metrics.slicing import Cut, cut_column
 from metricspace.metrics.standard import STANDARD
 from metricspace.metrics.verdicts import LEVEL, POWER
+from metricspace.problems.problem_data import ProblemData
 from metricspace.wording import counted, listed
 
 DEFAULT_METRICS = ("AUC", "REC", "MXE")  # one of each family

@@ -11,14 +11,14 @@ from metricspace.analyses.placement import percentiles
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
-from metricspace.catalog.records import Model
 from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.objective import Progress
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, ModelScores, score_rows
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model
 from metricspace.space.population import oriented
 from metricspace.space.scaling import scale
 from metricspace.wording import counted

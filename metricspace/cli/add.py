@@ -29,8 +29,8 @@ def add(
 
     from metricspace.cli.progress import progress_bar
     from metricspace.cli.score_output import print_scores
-    from metricspace.explorer.adding.uploads import add_predictions
     from metricspace.wording import counted, quoted
+    from metricspace.workspace.adding.uploads import add_predictions
 
     explorer = open_explorer()
     with progress_bar() as report:

@@ -10,7 +10,7 @@ from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import ForbiddenError
 
 if TYPE_CHECKING:
-    from metricspace.catalog.backup import Contents
+    from metricspace.workspace.storage.backup import Contents
 
 
 def backup(
@@ -18,8 +18,8 @@ def backup(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Save all that was added to the workspace in one file. The server can keep running."""
-    from metricspace.catalog.backup import back_up
     from metricspace.server.settings import load_settings
+    from metricspace.workspace.storage.backup import back_up
 
     contents = back_up(load_settings().workspace, file)
     for name in contents.damaged:
@@ -35,8 +35,8 @@ def restore(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fill an empty workspace from a backup."""
-    from metricspace.catalog.backup import restore as restore_backup
     from metricspace.server.settings import load_settings
+    from metricspace.workspace.storage.backup import restore as restore_backup
 
     settings = load_settings()
     if settings.read_only:

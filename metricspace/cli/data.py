@@ -20,7 +20,7 @@ def fetch(
 ) -> None:
     """Download a data set from its publisher, and keep the study's rows in the workspace."""
     from metricspace.cli.progress import progress_bar
-    from metricspace.explorer.studying.datasets import fetch_dataset
+    from metricspace.workspace.studying.datasets import fetch_dataset
 
     with progress_bar() as report:
         rows = fetch_dataset(open_explorer(), problem, source, report)

@@ -33,11 +33,11 @@ def import_table(
 ) -> None:
     """Add a table of scores: cv_results_, MLflow runs, a leaderboard, or our own export."""
     from metricspace.cli.progress import progress_bar
-    from metricspace.explorer.adding.imports import import_scores
     from metricspace.readers.questions import Question
     from metricspace.readers.score_columns import parse_roles
     from metricspace.server.settings import load_settings
     from metricspace.wording import counted, quoted
+    from metricspace.workspace.adding.imports import import_scores
 
     explorer, limits = open_explorer(), load_settings().limits
     roles = parse_roles(column or [])

@@ -28,7 +28,7 @@ def score(
 ) -> None:
     """Score a file of labels and predictions. Nothing is stored."""
     from metricspace.cli.score_output import print_scores
-    from metricspace.explorer.adding.file_scores import score_file
+    from metricspace.workspace.adding.file_scores import score_file
 
     found = score_file(
         file, told.options, _metric_ids(metrics), told.labels, told.limits, told.hierarchy
@@ -47,7 +47,7 @@ def score(
     print(found.how_read, file=sys.stderr if output is Format.csv else sys.stdout, flush=True)
     reading.print_notices(found.notices)
     if output is Format.csv:
-        from metricspace.explorer.exports import to_csv
+        from metricspace.workspace.exports import to_csv
 
         # The stream adds whichever line end the system uses.
         sys.stdout.write(to_csv(found.scores.reset_index(names="model")).replace("\r\n", "\n"))

@@ -8,10 +8,10 @@ from metricspace.cli.reading import Told
 from metricspace.cli.workspace import open_explorer
 from metricspace.errors import InputError
 from metricspace.evaluation.from_files import from_file
-from metricspace.explorer.notebook import scope_in_memory
 from metricspace.metrics.plugins import load_plugins
 from metricspace.readers.options import NO_OPTIONS
 from metricspace.server.settings import load_settings
+from metricspace.workspace.notebook import scope_in_memory
 
 
 def open_source(

@@ -10,7 +10,7 @@ from metricspace.cli.workspace import WorkspaceOption, open_explorer
 from metricspace.errors import InputError
 
 if TYPE_CHECKING:
-    from metricspace.explorer.studying.studies import Finished
+    from metricspace.workspace.studying.studies import Finished
 
 app = typer.Typer(help="Train a library of models, and score them all.", no_args_is_help=True)
 
@@ -73,9 +73,9 @@ def run(
 
     from metricspace.analyses.scope import ALL_MANY_CLASS
     from metricspace.cli.progress import progress_bar
-    from metricspace.explorer.studying import studies
     from metricspace.study.datasets import bundled_ids
     from metricspace.study.workers import ClusterWorkers, LocalWorkers
+    from metricspace.workspace.studying import studies
 
     explorer = open_explorer()
     if data and target and name:

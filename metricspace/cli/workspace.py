@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from metricspace.catalog.catalog import Catalog
-    from metricspace.explorer.explorer import Explorer
+    from metricspace.workspace.explorer import Explorer
+    from metricspace.workspace.storage.catalog import Catalog
 
 
 def _choose_workspace(folder: Path | None) -> None:
@@ -30,17 +30,17 @@ WorkspaceOption = Annotated[
 
 
 def open_catalog() -> "Catalog":
-    from metricspace.catalog.catalog import Catalog
     from metricspace.server.settings import load_settings
+    from metricspace.workspace.storage.catalog import Catalog
 
     settings = load_settings()
     return Catalog(settings.workspace, read_only=settings.read_only)
 
 
 def open_explorer() -> "Explorer":
-    from metricspace.explorer.explorer import Explorer
     from metricspace.metrics.plugins import load_plugins
     from metricspace.server.settings import load_settings
+    from metricspace.workspace.explorer import Explorer
 
     load_plugins(load_settings().plugins)
     return Explorer(open_catalog())

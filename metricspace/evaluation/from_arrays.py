@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.problem_data import new_problem
-from metricspace.catalog.records import NewModel
 from metricspace.errors import InputError
 from metricspace.evaluation.from_files import hierarchy_from
 from metricspace.evaluation.in_memory import NAME, InMemory, from_predictions
@@ -22,6 +20,8 @@ from metricspace.metrics.inputs import (
 )
 from metricspace.metrics.ranking import Counts, Rules
 from metricspace.metrics.rows import SLICE_PREFIX, in_rows, label_type
+from metricspace.problems.problem_data import new_problem
+from metricspace.problems.records import NewModel
 from metricspace.readers.known_rows import MADE_UP_ID
 from metricspace.readers.row_columns import two_groups_notices
 from metricspace.readers.splits import SPELLINGS

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from metricspace.catalog.problem_data import new_problem
-from metricspace.catalog.records import Problem
 from metricspace.evaluation.in_memory import InMemory, from_predictions, from_score_table
 from metricspace.metrics.class_inputs import as_hierarchy
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import as_frame
 from metricspace.metrics.ranking import Hierarchy
 from metricspace.metrics.rows import in_rows
+from metricspace.problems.problem_data import new_problem
+from metricspace.problems.records import Problem
 from metricspace.readers.alignment import Alignment, as_new_problem
 from metricspace.readers.hierarchy_file import read_hierarchy
 from metricspace.readers.label_file import join_labels

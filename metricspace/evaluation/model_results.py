@@ -13,7 +13,6 @@ from metricspace.analyses.model_map import ModelMap, model_map
 from metricspace.analyses.populations import is_study_ensemble
 from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
-from metricspace.catalog.problem_data import ProblemData
 from metricspace.errors import InputError, UnavailableError
 from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.curves import Summary
@@ -25,6 +24,7 @@ from metricspace.plots.curves import KINDS, curve_figure
 from metricspace.plots.learners import score_heatmap
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.plots.palette import LEARNERS
+from metricspace.problems.problem_data import ProblemData
 from metricspace.space.rankings import rank_learners
 from metricspace.space.scaling import percentile
 from metricspace.wording import (

@@ -5,8 +5,8 @@ from urllib.parse import urlencode, urlsplit
 from flask import Flask, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from metricspace.catalog.records import User
 from metricspace.errors import ForbiddenError, InputError, MetricSpaceError, TooLargeError
+from metricspace.problems.records import User
 from metricspace.server.keyring import Keyring
 from metricspace.server.refusals import too_large_message, wants_page
 from metricspace.server.settings import Settings, is_loopback

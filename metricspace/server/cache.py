@@ -13,7 +13,7 @@ from typing import Any
 from flask_caching.backends import FileSystemCache, RedisCache
 from flask_caching.backends.base import BaseCache
 
-from metricspace.catalog.disk import make_folder
+from metricspace.disk import make_folder
 from metricspace.server.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from flask import current_app, g
 
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.records import User
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.turns import Turns
+from metricspace.problems.records import User
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
+from metricspace.workspace.turns import Turns
 
 EXTENSION = "metricspace"
 

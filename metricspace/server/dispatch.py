@@ -3,8 +3,8 @@
 from flask import Flask, jsonify, request
 from flask.typing import ResponseReturnValue
 
-from metricspace.explorer.turns import NotReady
 from metricspace.server.context import current_explorer
+from metricspace.workspace.turns import NotReady
 
 PATIENCE_SECONDS = 0.5
 

@@ -7,7 +7,6 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from metricspace.catalog.catalog import Catalog
 from metricspace.errors import BusyError, StorageError
 from metricspace.metrics.plugins import load_plugins
 from metricspace.server.access import HEALTH_ENDPOINT, guard_every_route
@@ -23,6 +22,7 @@ from metricspace.server.refusals import answer_failures
 from metricspace.server.settings import Settings
 from metricspace.server.sign_in import add_sign_in
 from metricspace.server.upload_routes import upload_routes
+from metricspace.workspace.storage.catalog import Catalog
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from metricspace.explorer.turns import MOST_RUNNING, MOST_WAITING
+from metricspace.workspace.turns import MOST_RUNNING, MOST_WAITING
 
 # Most of them only ever wait. Whatever the analyses do, sixteen are left for cheap requests.
 THREADS = MOST_RUNNING + MOST_WAITING + 16

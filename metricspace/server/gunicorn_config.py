@@ -3,12 +3,12 @@
 import os
 import sys
 
-from metricspace.catalog.database import Database
-from metricspace.catalog.disk import storage_errors
+from metricspace.disk import storage_errors
 from metricspace.errors import MetricSpaceError
 from metricspace.server.footprint import THREADS, limit_footprint
 from metricspace.server.greeting import greeting
 from metricspace.server.settings import load_settings
+from metricspace.workspace.storage.database import Database
 
 # A fault in the set-up is reported here, once, rather than as a traceback from every worker.
 try:

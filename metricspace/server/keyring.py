@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from metricspace.catalog.records import User
 from metricspace.errors import BusyError, StorageError
+from metricspace.problems.records import User
 from metricspace.server import tokens
 from metricspace.server.settings import Settings
 

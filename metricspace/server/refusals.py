@@ -3,11 +3,11 @@
 from flask import Flask, Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
-from metricspace.catalog.disk import is_disk_full
+from metricspace.disk import is_disk_full
 from metricspace.errors import MetricSpaceError, StorageError
-from metricspace.explorer.failures import user_message
 from metricspace.server.keyring import FAILURE_SECONDS
 from metricspace.server.settings import Settings
+from metricspace.workspace.failures import user_message
 
 
 def wants_page() -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from metricspace.catalog.disk import make_folder, replacing, storage_errors
+from metricspace.disk import make_folder, replacing, storage_errors
 from metricspace.errors import ConflictError, InputError, NotFoundError, StorageError
 from metricspace.server.settings import Settings
 

@@ -3,11 +3,11 @@
 from flask import Blueprint, Response, request
 
 from metricspace.errors import InputError
-from metricspace.explorer.adding.holdings import all_predictions
-from metricspace.explorer.adding.sample_files import sample_table
-from metricspace.explorer.adding.staging import stage
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import current_explorer
+from metricspace.workspace.adding.holdings import all_predictions
+from metricspace.workspace.adding.sample_files import sample_table
+from metricspace.workspace.adding.staging import stage
 
 upload_routes = Blueprint("upload", __name__, url_prefix="/upload")
 

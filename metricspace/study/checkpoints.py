@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from metricspace.catalog.disk import make_folder, replacing
+from metricspace.disk import make_folder, replacing
 from metricspace.study.workers import Task, Workers
 
 

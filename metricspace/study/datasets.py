@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from metricspace.catalog.records import Problem
 from metricspace.errors import DataMissingError, NotFoundError
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.multiclass.hierarchy import from_levels
 from metricspace.metrics.ranking import Rules
+from metricspace.problems.records import Problem
 
 
 @dataclass(frozen=True)

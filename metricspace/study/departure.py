@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from metricspace.catalog.records import Model
+from metricspace.problems.records import Model
 
 # Recorded scores are float32.
 TOLERANCE = 1e-5

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from metricspace.catalog.records import Model, Predictions
 from metricspace.errors import UnavailableError
 from metricspace.metrics.ranking import Rules
+from metricspace.problems.records import Model, Predictions
 from metricspace.study.encoding import encode
 from metricspace.study.grading import HeldOut, calibrate
 from metricspace.study.library import LEARNERS, Fit, train

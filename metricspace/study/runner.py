@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from metricspace.catalog.records import Problem
-from metricspace.catalog.study_writer import Study
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows, Size
+from metricspace.problems.records import Problem
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.datasets import DATASETS
 from metricspace.study.encoding import encode
@@ -25,6 +24,7 @@ from metricspace.study.library import plan_fits
 from metricspace.study.second_stage import combine_library
 from metricspace.study.shortlist import many_class_shortlist, shortlist
 from metricspace.study.workers import Workers
+from metricspace.study.writer import Study
 
 _PACKAGES = ("metricspace-explorer", "numpy", "scipy", "scikit-learn")
 _TRAINING_SHARE = {"quick": 0.6, "full": 0.9}  # of a run's time; the rest is its second stage

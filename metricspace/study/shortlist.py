@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from metricspace.catalog.study_writer import split_scores
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
 from metricspace.space.trials import winners
+from metricspace.study.writer import split_scores
 
 SHORTLIST = 60  # models a problem, unless the learners' bests alone are more
 # With many classes, a problem ships as many models as this many numbers hold, and at least six.

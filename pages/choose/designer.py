@@ -29,12 +29,12 @@ from components.widgets import message, metric_label, text_table, toolbar
 from metricspace.analyses.blends import DRAFT, Weights, blendable, design, find_best_blend, verdict
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.saved_blends import delete_blend, save_blend, saved_blends
 from metricspace.metrics.registry import Registry
 from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.server.context import current_explorer
 from metricspace.wording import number, quoted
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.saved_blends import delete_blend, save_blend, saved_blends
 from pages.choose.heading import page
 
 TAB = Tab("design", "Design a better metric")

@@ -15,12 +15,12 @@ from metricspace.analyses.robustness import mean_regrets, robustness
 from metricspace.analyses.scope import Selection
 from metricspace.evaluation.metric_results import CorrelationResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.plots.base import metric_names
 from metricspace.plots.heatmaps import heatmap, least_width, with_marked_cell
 from metricspace.plots.palette import LOSSES
 from metricspace.plots.regrets import advice_figure, robustness_figure
 from metricspace.wording import counted, listing, number
+from metricspace.workspace.explorer import Explorer
 from pages.choose.heading import page
 
 BY = Pick("by", "Select by", metric_options, placeholder="Click a cell")

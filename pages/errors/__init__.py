@@ -8,7 +8,7 @@ from components.selector_bar import PROBLEM
 from components.tabs import TABS
 from components.widgets import toolbar
 from metricspace.analyses.scope import Selection
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.explorer import Explorer
 from pages.errors import classes, slices
 from pages.errors.heading import MODELS, page
 

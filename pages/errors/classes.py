@@ -10,10 +10,10 @@ from metricspace.analyses.confusion import levels
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import default_models
 from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import require_models
 from metricspace.metrics.multiclass.hierarchy import fold
 from metricspace.plots.confusion import least_width
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import require_models
 from pages.errors.heading import MODELS, page
 
 UNFOLDED = "classes"

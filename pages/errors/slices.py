@@ -17,10 +17,10 @@ from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import default_models, slice_columns
 from metricspace.errors import UnavailableError
 from metricspace.evaluation.slices import SlicesResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.model_search import require_models
-from metricspace.explorer.slices import run_slices
 from metricspace.wording import counted, number
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.model_search import require_models
+from metricspace.workspace.slices import run_slices
 from pages.errors.heading import MODELS, RETRAIN, page
 
 TAB = Tab("slices", "By slice of the rows")

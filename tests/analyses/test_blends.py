@@ -10,9 +10,9 @@ from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.explorer.saved_blends import delete_blend, save_blend
 from metricspace.metrics import custom, plugins
 from metricspace.metrics.standard import TEN
+from metricspace.workspace.saved_blends import delete_blend, save_blend
 from tests.made_up import add_problem, noisy_models
 
 ADULT = Selection("adult")

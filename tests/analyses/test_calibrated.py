@@ -11,11 +11,11 @@ from metricspace.analyses.calibrated import calibrated, round_predictions
 from metricspace.analyses.learners import calibration_effect, learner_table
 from metricspace.analyses.rounds import problem_rounds
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.problem_data import OnDemand
 from metricspace.errors import StorageError
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.exports import score_table
 from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.problems.problem_data import OnDemand
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.exports import score_table
 from tests.made_up import add_problem, in_memory, noisy_models
 
 LABELS, MODELS = noisy_models(900, best=0.1, fair=1, poor=2)

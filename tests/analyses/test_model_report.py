@@ -12,13 +12,13 @@ from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.standings import best_rival, standings
-from metricspace.catalog.catalog import Catalog
 from metricspace.errors import ForbiddenError, UnavailableError
 from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.explorer import Explorer
 from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.workspace.adding.imports import import_scores
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.made_up import add_problem, noisy_models
 
 LABELS, MODELS = noisy_models(4000, true=0)

@@ -19,10 +19,10 @@ from metricspace.errors import UnavailableError
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.model_results import CurvesResult
 from metricspace.evaluation.regret import RegretResult
-from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import TEN
+from metricspace.workspace.new_models import scored_model
 from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 
 ADULT, CHURN = Selection("adult"), Selection("churn")

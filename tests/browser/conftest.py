@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from metricspace.catalog.catalog import Catalog
-from metricspace.explorer.explorer import Explorer
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.browser.tab import Tab, launch
 from tests.live_server import serving
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.explorer.new_models import scored_model
 from metricspace.metrics.ranking import Rules
+from metricspace.workspace.new_models import scored_model
 from tests.made_up import add_problem, noisy_models, stored_labels
 
 RUN = "Run ensemble selection"

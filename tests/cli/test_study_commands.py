@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from metricspace.catalog.study_folder import bundled_folders
 from metricspace.cli.main import main
-from metricspace.explorer.studying import studies
-from metricspace.explorer.studying.retraining import retrain_and_keep
 from metricspace.study import runner
+from metricspace.study.folder import bundled_folders
 from metricspace.study.library import plan_fits
+from metricspace.workspace.studying import studies
+from metricspace.workspace.studying.retraining import retrain_and_keep
 from tests.made_up import stored_labels
 from tests.study.tables import graded_patients
 

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from metricspace.catalog.catalog import Catalog
 from metricspace.cli.main import main
-from tests.catalog.examples import CHURN, ROWS, upload
+from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import GUNICORN, WAITRESS, environment, free_port, run_command
+from tests.workspace.storage.examples import CHURN, ROWS, upload
 
 
 @pytest.fixture

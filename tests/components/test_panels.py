@@ -1,7 +1,7 @@
 from flask import g
 
 from components.panels import remember_shown
-from metricspace.catalog.records import User
+from metricspace.problems.records import User
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 

@@ -11,11 +11,11 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.database import MIGRATIONS, Database
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.problem_settings import change_settings
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.problem_settings import change_settings
+from metricspace.workspace.storage.catalog import Catalog
+from metricspace.workspace.storage.database import MIGRATIONS, Database
 from tests.made_up import add_problem, noisy_models
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "workspace-1"

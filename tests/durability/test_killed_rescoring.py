@@ -7,8 +7,8 @@ import sys
 import pandas as pd
 import pytest
 
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.problem_settings import change_settings
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.problem_settings import change_settings
 from tests.live_server import environment
 from tests.made_up import add_problem, noisy_models
 
@@ -32,9 +32,9 @@ main(["settings", "churn", "--prevalence", "0.02", "--weight", "none"])
 @pytest.mark.parametrize(
     "moment",
     [
-        ("metricspace.explorer.rescoring", "scored_model", "2"),
-        ("metricspace.catalog.change:Change", "put_scores", "2"),
-        ("metricspace.catalog.files:NewFiles", "sync", "1"),
+        ("metricspace.workspace.rescoring", "scored_model", "2"),
+        ("metricspace.workspace.storage.change:Change", "put_scores", "2"),
+        ("metricspace.workspace.storage.files:NewFiles", "sync", "1"),
     ],
     ids=["while scoring", "while writing", "just before the commit"],
 )

@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 
 import pandas as pd
 
-from metricspace.catalog.catalog import Catalog
+from metricspace.workspace.storage.catalog import Catalog
 from tests.durability.uploads import PROBLEM, kill_during_uploads, leftovers, send, whole_models
 from tests.live_server import GUNICORN, WAITRESS, run_command, serving, wait_until
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import metricspace
-from metricspace.catalog.catalog import Catalog
+from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import serving
 
 PROBLEM = "lab"

@@ -17,12 +17,12 @@ from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError, UnavailableError
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.mixes import mixed, save_mix, start_mix
 from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.space.ensemble import MOST_CLASS_SCORES, STEPS, extent
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.mixes import mixed, save_mix, start_mix
 from tests.made_up import finished
 from tests.many_classes import CLASSES, class_probabilities, class_rows, class_scope
 

@@ -19,10 +19,10 @@ from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.evaluation import evaluation, result
 from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.explorer import exports, notebook
 from metricspace.plots.base import plain
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
+from metricspace.workspace import exports, notebook
 from tests.made_up import noisy_models
 
 LABELS, MODELS = noisy_models(600, **{f"noise {level}": level / 4 for level in range(12)})

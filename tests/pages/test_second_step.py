@@ -10,10 +10,10 @@ import pytest
 import metricspace
 from components.pickers import METRICS, PROBLEM_ID
 from components.upload.rows import PROBLEM as PROBLEM_WITH_ROWS
-from metricspace.explorer.new_models import scored_model
-from metricspace.explorer.saved_blends import save_blend
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import TEN
+from metricspace.workspace.new_models import scored_model
+from metricspace.workspace.saved_blends import save_blend
 from pages import ensemble, learners, models
 from tests.made_up import add_problem, finished, noisy_models
 

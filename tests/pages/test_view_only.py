@@ -15,14 +15,14 @@ import pandas as pd
 import pytest
 
 from metricspace.analyses.coarsened import STEP_ROWS, pool
-from metricspace.explorer.calibrated_versions import add_calibrated
-from metricspace.explorer.jobs import start_job
-from metricspace.explorer.mixes import mixed, save_mix, start_mix
 from metricspace.metrics.rows import Rows
 from metricspace.server.context import EXTENSION
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
+from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.jobs import start_job
+from metricspace.workspace.mixes import mixed, save_mix, start_mix
 from pages import PAGES
 from tests.made_up import add_problem, finished, noisy_models
 from tests.many_classes import CLASSES

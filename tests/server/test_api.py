@@ -11,14 +11,14 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from werkzeug.datastructures import CombinedMultiDict
 from werkzeug.test import EnvironBuilder, encode_multipart
 
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.study_folder import bundled_folders
-from metricspace.explorer.explorer import Explorer
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.standard import TEN
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
+from metricspace.study.folder import bundled_folders
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import wait_until
 from tests.made_up import add_problem, noisy_models
 from tests.many_classes import CLASSES, class_probabilities, class_rows

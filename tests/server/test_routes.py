@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from metricspace.catalog.catalog import Catalog
 from metricspace.server.tokens import create_token
+from metricspace.workspace.storage.catalog import Catalog
 from tests.durability.uploads import PROBLEM, scores_of, send
 from tests.live_server import environment, serving
 

@@ -12,18 +12,18 @@ from scipy.stats import spearmanr
 from metricspace.analyses.findings import bagging, findings
 from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.records import NewModel
 from metricspace.evaluation.metric_results import MetricMapResult
-from metricspace.explorer.explorer import Explorer
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.problems.records import NewModel
 from metricspace.space.distances import metric_distances
 from metricspace.space.population import in_calibration
 from metricspace.space.trials import Trial
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 from metricspace.study.claims.verdicts import CLAIMS
 from metricspace.study.datasets import bundled_ids
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
 
 # A map as the paper describes it.
 POINTS = {

@@ -13,24 +13,24 @@ import pandas as pd
 import pytest
 
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.catalog import Catalog
-from metricspace.catalog.study_folder import StudyFolder
 from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.evaluation.metric_results import MetricMapResult
-from metricspace.explorer.explorer import Explorer
-from metricspace.explorer.studying.studies import table_subject
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.study.checkpoints import Checkpoints
 from metricspace.study.encoding import encode
 from metricspace.study.first_stage import train_library
+from metricspace.study.folder import StudyFolder
 from metricspace.study.grading import HeldOut
 from metricspace.study.library import plan_fits
 from metricspace.study.retrain import retrain
 from metricspace.study.runner import run_study
 from metricspace.study.workers import ClusterWorkers, LocalWorkers
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
+from metricspace.workspace.studying.studies import table_subject
 from tests.live_server import wait_until
 from tests.study.tables import graded_patients, patients, split_rows
 

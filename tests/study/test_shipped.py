@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pytest
 
-from metricspace.catalog.study_folder import bundled_folders
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
@@ -15,6 +14,7 @@ from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.population import in_calibration, oriented
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 from metricspace.study.datasets import DATASETS, bundled_ids, problem_rows
+from metricspace.study.folder import bundled_folders
 from metricspace.study.library import LEARNERS
 from metricspace.study.retrain import retrain
 

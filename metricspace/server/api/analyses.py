@@ -12,11 +12,11 @@ from metricspace.evaluation.gate import Gate, as_answer, requirement
 from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
 from metricspace.evaluation.regret import RegretResult
 from metricspace.evaluation.selection import SelectionResult
-from metricspace.explorer.slices import run_slices
 from metricspace.metrics.goals import GOAL_ARGUMENTS, Goal
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer
 from metricspace.wording import listed, quoted
+from metricspace.workspace.slices import run_slices
 
 routes = Blueprint("analyses", __name__)
 

@@ -6,7 +6,7 @@ import pandas as pd
 from flask import Response
 
 from metricspace.evaluation.result import json_ready
-from metricspace.explorer.exports import csv_parts
+from metricspace.workspace.exports import csv_parts
 
 
 def as_json(body: object, status: int = 200) -> Response:

@@ -10,14 +10,14 @@ from flask import Blueprint, Response, request
 from metricspace.analyses.placement import Placement, place
 from metricspace.analyses.rules import stored_rule
 from metricspace.analyses.scope import Selection
-from metricspace.catalog.records import Model
 from metricspace.errors import InputError
 from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
-from metricspace.explorer.downloads import prediction_rows
-from metricspace.explorer.explorer import Explorer
+from metricspace.problems.records import Model
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer
 from metricspace.wording import file_name, quoted
+from metricspace.workspace.downloads import prediction_rows
+from metricspace.workspace.explorer import Explorer
 
 EDITABLE = ("name", "learner", "note")
 

@@ -7,15 +7,8 @@ from pathlib import Path
 
 from flask import Blueprint, Response, request
 
-from metricspace.catalog.disk import storage_errors
+from metricspace.disk import storage_errors
 from metricspace.errors import InputError
-from metricspace.explorer.adding.columns import read_columns
-from metricspace.explorer.adding.imports import import_scores
-from metricspace.explorer.adding.uploads import add_predictions
-from metricspace.explorer.downloads import split_rows
-from metricspace.explorer.exports import score_table
-from metricspace.explorer.jobs import job_status
-from metricspace.explorer.problem_settings import SETTINGS, checked_settings, start_change
 from metricspace.metrics.multiclass.hierarchy import as_paths
 from metricspace.readers.options import ReadingOptions
 from metricspace.readers.score_columns import parse_roles
@@ -23,6 +16,13 @@ from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.api.models import describe_models
 from metricspace.server.context import current_explorer, current_settings
 from metricspace.wording import listed
+from metricspace.workspace.adding.columns import read_columns
+from metricspace.workspace.adding.imports import import_scores
+from metricspace.workspace.adding.uploads import add_predictions
+from metricspace.workspace.downloads import split_rows
+from metricspace.workspace.exports import score_table
+from metricspace.workspace.jobs import job_status
+from metricspace.workspace.problem_settings import SETTINGS, checked_settings, start_change
 
 routes = Blueprint("problems", __name__)
 

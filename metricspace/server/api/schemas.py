@@ -3,8 +3,8 @@
 from typing import Any
 
 from metricspace.evaluation.gate import REQUIREMENTS
-from metricspace.explorer import problem_settings
 from metricspace.readers.options import OPTIONS, Columns
+from metricspace.workspace import problem_settings
 
 Schema = dict[str, Any]
 

@@ -1,0 +1,154 @@
+"""One studied problem on disk: the same format for the bundled study and for a local run.
+
+Beside `study.json`, with the format, the problem, the run and checksums, it has Parquet tables:
+
+models       id, name, learner, calibration, parameters and seed
+scores       float32, a column a metric: every model's validation row, then every model's test row
+curves       each model's summary: curves, with a ROC area within 0.002, or a confusion matrix
+predictions  float32, a column an uncalibrated model: the validation rows, then the test rows
+calibrators  what recomputes the calibrated versions of those predictions
+robustness   the winners of each small draw of validation rows
+rows         a local run's rows, with ids, split and label
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from metricspace.errors import NotFoundError, StorageError
+from metricspace.metrics.calibration import from_json
+from metricspace.metrics.curves import Summary, summary_from_bytes
+from metricspace.problems.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable
+
+FORMAT = 2  # format 1 lacks a problem's weights, prevalence and slices, and is read as it is
+MANIFEST = "study.json"
+SPLITS = ("validation", "test")
+
+
+class StudyFolder:
+    """Reads each file when it is first needed, and keeps the small ones."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def problem(self) -> Problem:
+        return Problem.from_dict(self.manifest["problem"])
+
+    def table(self) -> ScoreTable:
+        return ScoreTable(
+            models=self._models[list(MODEL_COLUMNS)],
+            test=self._scores["test"].copy(deep=False),
+            validation=self._scores["validation"].copy(deep=False),
+        )
+
+    def model(self, model_id: str) -> Model:
+        row = self._row(model_id)
+        return Model(
+            id=model_id,
+            problem=self.manifest["problem"]["id"],
+            name=row["name"],
+            learner=row["learner"],
+            calibration=row["calibration"],
+            params=json.loads(row["params"]),
+            origin=row["origin"],
+            scores={split: self._scores[split].loc[model_id].to_dict() for split in SPLITS},
+            has_predictions=bool(row["has_predictions"]),
+            parent=row["parent"],
+            seed=None if pd.isna(row["seed"]) else int(row["seed"]),
+            undefined=json.loads(row["undefined"]),
+        )
+
+    def curves(self, model_id: str) -> Summary:
+        self._row(model_id)
+        return summary_from_bytes(self._curves[model_id])
+
+    def predictions(self, model_id: str) -> Predictions:
+        """Read those of a model that has any."""
+        row = self._row(model_id)
+        stored_as = row["parent"] or model_id
+        scores = self._read("predictions", [stored_as])[stored_as].to_numpy()
+        if classes := self.manifest["problem"].get("classes"):
+            scores = scores.reshape(len(classes), -1)
+        validation_rows = self.manifest["problem"]["sizes"]["validation"]["rows"]
+        if row["parent"]:
+            calibrator, cross_fitted = self._calibrators.loc[model_id]
+            scores = from_json(calibrator)(scores).astype(np.float32)
+            if cross_fitted:
+                scores[:validation_rows] = np.frombuffer(cross_fitted, "<f4")
+        return {"validation": scores[..., :validation_rows], "test": scores[..., validation_rows:]}
+
+    def rows(self) -> pd.DataFrame | None:
+        """None for a bundled problem, whose rows come from its data set."""
+        return self._read("rows") if "rows.parquet" in self.manifest["sha256"] else None
+
+    def robustness(self) -> pd.DataFrame:
+        """The models that win each small draw of validation rows: rows, draw, metric, model."""
+        return self._read("robustness")
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """The problem, the record of its run, and each file's checksum."""
+        with self._reading(MANIFEST) as path:
+            manifest = json.loads(path.read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise StorageError(f"The study in {self.path} needs a newer Metric Space. Upgrade it.")
+        return manifest
+
+    @cached_property
+    def _models(self) -> pd.DataFrame:
+        return self._read("models").set_index("model")
+
+    @cached_property
+    def _scores(self) -> dict[str, pd.DataFrame]:
+        stored = self._read("scores")
+        return {
+            split: pd.DataFrame(
+                part.drop(columns="split").to_numpy(dtype=float),
+                index=self._models.index,
+                columns=part.columns.drop("split"),
+            )
+            for split, part in stored.groupby("split")
+        }
+
+    @cached_property
+    def _curves(self) -> pd.Series:
+        return self._read("curves")["summary"].set_axis(self._models.index)
+
+    @cached_property
+    def _calibrators(self) -> pd.DataFrame:
+        return self._read("calibrators").set_index("model")
+
+    def _row(self, model_id: str) -> pd.Series:
+        if model_id not in self._models.index:
+            raise NotFoundError(f'There is no model "{model_id}".')
+        return self._models.loc[model_id]
+
+    def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        with (
+            self._reading(f"{name}.parquet") as path,
+            pq.ParquetFile(path, page_checksum_verification=True) as file,
+        ):
+            return file.read(columns, use_threads=False).to_pandas()
+
+    @contextmanager
+    def _reading(self, file_name: str) -> Iterator[Path]:
+        try:
+            yield self.path / file_name
+        except (OSError, ValueError, pa.ArrowException) as error:
+            raise StorageError(
+                f"{file_name} of the study in {self.path} is damaged or missing."
+            ) from error
+
+
+def bundled_folders(data: Path) -> list[StudyFolder]:
+    """The studies under a folder, in display order."""
+    folders = [StudyFolder(path.parent) for path in sorted(data.glob(f"[!.]*/{MANIFEST}"))]
+    return sorted(folders, key=lambda folder: folder.manifest["position"])

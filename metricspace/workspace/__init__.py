@@ -1,0 +1,1 @@
+"""Storage, the cache, rights and jobs: all that loads problems or changes them."""

@@ -1,0 +1,31 @@
+"""What the readers are told of the problem that a file is to join."""
+
+from metricspace.metrics.rows import NOT_FEATURES, ROW_COLUMNS
+from metricspace.problems.records import Problem
+from metricspace.readers.known_rows import KnownRows
+from metricspace.readers.questions import OtherProblemError
+from metricspace.wording import quoted
+from metricspace.workspace.explorer import Explorer
+
+
+def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
+    name = quoted(problem.name)
+    if problem.origin == "table":
+        raise OtherProblemError(
+            f"{name} is a table of scores, with no rows to match predictions to."
+        )
+    rows = explorer.rows_as_of(problem)
+    if problem.is_study:
+        features = tuple(column for column in rows if column not in NOT_FEATURES)
+        # A study's rows are handed out with the labels 0 and 1, or with the names of many classes.
+        return KnownRows(name, rows.filter(NOT_FEATURES), "1", features, classes=problem.classes)
+    return KnownRows(
+        name,
+        rows.filter(ROW_COLUMNS),
+        problem.positive,
+        is_uploaded=True,
+        weight=problem.weight,
+        takes_weights=not problem.weight,
+        classes=problem.classes,
+        settled=(*problem.slices, *problem.spare_weights, *problem.declined_weights),
+    )

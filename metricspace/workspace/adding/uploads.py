@@ -1,0 +1,293 @@
+"""Add a file of predictions: the one way in for the page, the command line and the API."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
+from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.evaluation.from_files import problem_from_file
+from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.rows import in_rows
+from metricspace.metrics.task import require_no_threshold
+from metricspace.problems.records import NewModel, Problem, problem_of
+from metricspace.readers.alignment import Alignment, align, as_new_problem
+from metricspace.readers.hierarchy_file import load_hierarchy, read_hierarchy
+from metricspace.readers.known_rows import KnownRows
+from metricspace.readers.limits import DEFAULT_LIMITS, Limits
+from metricspace.readers.options import NO_OPTIONS, ReadingOptions
+from metricspace.readers.predictions import PredictionFile, load_with_labels, read_predictions
+from metricspace.readers.questions import Question
+from metricspace.readers.table import Table
+from metricspace.wording import quoted
+from metricspace.workspace.adding.columns import check_columns, columns_of, holds_only_columns
+from metricspace.workspace.adding.known_rows import known_rows
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Report
+from metricspace.workspace.new_models import scored_model
+from metricspace.workspace.problem_settings import (
+    NO_COLUMNS,
+    NewColumns,
+    change_settings,
+    why_fixed,
+)
+from metricspace.workspace.storage.catalog import ProblemExistsError, SettingsChangedError
+from metricspace.workspace.storage.names import checked_name, checked_note
+
+_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Added:
+    problem: str
+    models: list[str]
+    notices: list[str]
+    how_read: str
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedUpload:
+    """Predictions that fit their problem, and only need scoring and storing."""
+
+    problem: Problem
+    is_new: bool
+    file: PredictionFile
+    alignment: Alignment
+    notices: list[str]
+    columns: NewColumns = NO_COLUMNS  # that it brings to a problem that exists
+
+
+def add_predictions(
+    explorer: Explorer,
+    path: Path,
+    problem: str,
+    options: ReadingOptions = NO_OPTIONS,
+    *,
+    filename: str | None = None,
+    labels_path: Path | None = None,
+    labels_filename: str | None = None,
+    hierarchy_path: Path | None = None,
+    hierarchy_filename: str | None = None,
+    name: str | None = None,
+    learner: str | None = None,
+    note: str = "",
+    limits: Limits = DEFAULT_LIMITS,
+    report: Report | None = None,
+) -> Added:
+    """Add every model in the file to `problem`, an id or a name. A new name makes a problem.
+
+    A file that holds only ids and named columns adds those, and no model.
+    """
+    explorer.catalog.require_writable()
+    report = report or (lambda fraction, text: None)
+    name = checked_name(name) if name else None
+    described = {"note": checked_note(note)}
+    if learner:
+        described["learner"] = checked_name(learner, "learner")
+
+    def attempt() -> Added:
+        report(0.0, "Reading the file")
+        table, told = load_with_labels(
+            path,
+            options,
+            filename=filename,
+            labels_path=labels_path,
+            labels_filename=labels_filename,
+            limits=limits,
+        )
+        hierarchy = load_hierarchy(hierarchy_path, hierarchy_filename, limits)
+        report(0.15, "Checking the rows")
+        target = _target(explorer, problem, table, told, limits)
+        if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
+            _require_same_settings(target, told, hierarchy)
+            only = check_columns(explorer, table, target, told, limits)
+            done = change_settings(explorer, target, {}, only, report)
+            return Added(target.id, [], done, only.how_read)
+        upload = check_upload(explorer, table, target, told, limits, hierarchy)
+        # A large file's text need not be held, even by Arrow's pool, while its models are scored.
+        del table
+        pa.default_memory_pool().release_unused()
+        if not upload.is_new:
+            upload = _with_columns(
+                explorer, upload, lambda part, text: report(0.15 + part / 7, text)
+            )
+        return _store(explorer, upload, model_names(upload.file, name), described, report)
+
+    for _ in range(_ATTEMPTS - 1):
+        # Another worker may just have made the problem, or changed its settings.
+        with suppress(ProblemExistsError, SettingsChangedError):
+            return attempt()
+    return attempt()
+
+
+def find_problem(explorer: Explorer, problem: str) -> Problem | None:
+    try:
+        return explorer.catalog.problem(checked_name(problem, "problem's name"))
+    except NotFoundError:
+        return None
+
+
+def _target(
+    explorer: Explorer, name: str, table: Table, options: ReadingOptions, limits: Limits
+) -> Problem | str:
+    """Find the problem to join, or give the name of a new one. Predictions of two classes make a
+    new one even under the name of a bundled problem of many, as they did in release 1."""
+    problem, name = find_problem(explorer, name), checked_name(name)
+    if problem and not explorer.catalog.namesake(name):
+        with suppress(InputError):
+            if not check_upload(explorer, table, name, options, limits).problem.classes:
+                return name
+    return problem or name
+
+
+def check_upload(
+    explorer: Explorer,
+    table: Table,
+    problem: Problem | str,
+    options: ReadingOptions,
+    limits: Limits,
+    hierarchy: Table | None = None,
+) -> CheckedUpload:
+    """`problem` is one to join, or the name of a new one."""
+    if isinstance(problem, str):
+        file = read_predictions(table, options, limits=limits)
+        alignment = as_new_problem(file)
+        new = replace(
+            problem_from_file(problem, file, alignment, options, hierarchy),
+            description=f"Predictions first added from {file.origin.source}.",
+        )
+        return CheckedUpload(new, True, file, alignment, [*file.notices, *alignment.notices])
+
+    _require_same_settings(problem, options, hierarchy)
+    known = known_rows(explorer, problem)
+    file, alignment = _read_for(known, table, options, limits)
+    weight = "" if problem.weight else file.layout.roles.weight
+    if weight and weight not in problem.unanswered_weights:
+        raise _other_setting(problem, "no weights", quoted(weight))
+    columns = columns_of(file, alignment, problem, with_weights=bool(weight))
+    is_answered = weight or file.unanswered_weights or file.declined_weights
+    warnings = [w for w in problem.warnings if not (is_answered and w == problem.weights_warning)]
+    notices = [*file.notices, *warnings, *alignment.notices]
+    notices += [
+        f"The file's {role}s were not used: the problem was made without any."
+        for role in ("fold", "group")
+        if role in file.rows and role not in known.rows
+    ]
+    return CheckedUpload(problem, False, file, alignment, notices, columns)
+
+
+def _read_for(
+    known: KnownRows, table: Table, options: ReadingOptions, limits: Limits
+) -> tuple[PredictionFile, Alignment]:
+    """Read and align a file. Advice to drop or to group rows is given only if it would work."""
+
+    def read(options: ReadingOptions) -> tuple[PredictionFile, Alignment]:
+        file = read_predictions(table, options, known, limits)
+        return file, align(file, known, options.drop_missing)
+
+    try:
+        return read(options)
+    except Question as asked:
+        if not asked.cause:
+            raise
+        answer: dict[str, Any] = {asked.option: asked.choices[0] if asked.choices else True}
+        try:
+            read(replace(options, **answer))
+        except InputError:
+            needs = f"{known.name} needs exactly one score for each of its rows: correct the file."
+            raise InputError(f"{asked.cause} {needs}") from None
+        raise
+
+
+def model_names(file: PredictionFile, name: str | None) -> list[str]:
+    if len(file.names) > 1:
+        return [f"{name}: {each}" if name else each for each in file.names]
+    return [name or (file_stem(file.origin.source) if file.is_nameless else file.names[0])]
+
+
+def file_stem(filename: str) -> str:
+    ending = r"(\.(csv|tsv|txt|dat|parquet|pq|xlsx|jsonl?|ndjson|np[yz]))?(\.gz|\.zip)?$"
+    return re.sub(ending, "", filename, count=1, flags=re.IGNORECASE).strip() or "Predictions"
+
+
+def _require_same_settings(
+    problem: Problem, options: ReadingOptions, hierarchy: Table | None
+) -> None:
+    require_no_threshold(problem.classes, options.rules, options.prevalence)
+    if hierarchy and read_hierarchy(hierarchy, problem.classes) != problem.rules.hierarchy:
+        present = "another hierarchy" if problem.rules.hierarchy else "no hierarchy"
+        raise _other_setting(problem, present, f"the one in {hierarchy.source}")
+    for what, told, kept in (
+        ("threshold", options.threshold, problem.rules.cut),
+        ("top fraction", options.top, problem.rules.top),
+        ("prevalence", options.prevalence, problem.prevalence),
+    ):
+        if told is not None and told != kept:
+            present = "no prevalence" if kept is None else f"the {what} {kept:g}"
+            raise _other_setting(problem, present, f"{told:g}")
+    if options.slice and problem.is_study:
+        raise ConflictError(f"{quoted(problem.name)} is a study, whose features are its slices.")
+
+
+def _other_setting(problem: Problem, present: str, wanted: str) -> ConflictError:
+    way = "" if why_fixed(problem) else "change its settings, or "
+    return ConflictError(
+        f"Every model of {quoted(problem.name)} is scored with {present}. To use {wanted}, "
+        f"{way}add the file as a new problem, under another name."
+    )
+
+
+def _with_columns(explorer: Explorer, upload: CheckedUpload, report: Report) -> CheckedUpload:
+    """Give the problem the file's slice columns, and the weights that it was asking about."""
+    problem, file, columns = upload.problem, upload.file, upload.columns
+    if problem.unanswered_weights or problem.origin == "predictions":
+        asked = file.unanswered_weights, file.declined_weights
+        if problem.asking_about(*asked) != problem:
+            explorer.catalog.ask_about_weights(problem.id, *asked)
+    if not (columns.slices or columns.weights):
+        return upload
+    done = change_settings(explorer, problem, {}, columns, report)
+    problem = explorer.catalog.problem(problem.id)
+    alignment = replace(upload.alignment, rows=explorer.rows_as_of(problem))
+    return replace(upload, problem=problem, alignment=alignment, notices=upload.notices + done)
+
+
+def _store(
+    explorer: Explorer,
+    upload: CheckedUpload,
+    names: list[str],
+    described: dict[str, str],
+    report: Report,
+) -> Added:
+    problem, alignment = upload.problem, upload.alignment
+    bare = replace(problem, slices=())  # scoring needs no slices
+    rows = {split: bare.rows_of(alignment.rows, split) for split in alignment.cases}
+    models: list[NewModel] = []
+    for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
+        report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
+        predictions = {split: in_rows(scores, cases) for split, cases in alignment.cases.items()}
+        models.append(scored_model(name, "upload", predictions, rows, problem.rules, **described))
+
+    report(0.8, "Storing")
+    if upload.is_new:
+        ids = explorer.catalog.add_models(problem, models, rows=alignment.rows)
+    else:
+        ids = explorer.catalog.add_models(
+            problem.id, models, settings_version=problem.settings_version
+        )
+    aucs = [model.scores["test"]["AUC"] for model in models]
+    tested = (in_rows(scores, alignment.cases["test"]) for scores in upload.file.scores)
+    notices = upload.notices + score_notices(
+        rows["test"], tested, names, aucs, problem.rules, upload.file.positive
+    )
+    stored = explorer.catalog.problem(problem_of(ids[0]))
+    if is_lone(stored):
+        notices.append(
+            f"With fewer than {FEWEST_FOR_OWN_MAP} models, this problem's are placed among the "
+            "bundled ones on the skill scaling, where position also reflects how hard it is."
+        )
+    return Added(stored.id, ids, notices, alignment.how_read)

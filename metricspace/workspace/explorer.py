@@ -1,0 +1,205 @@
+"""The workspace's side of an analysis: it loads the problems, and caches the result."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+import pandas as pd
+
+from metricspace.analyses.coarsened import coarsened
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.errors import InputError, NotFoundError
+from metricspace.locations import APP_FOLDER
+from metricspace.metrics.blends import blend
+from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.plugins import fingerprint
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Problem, problem_of
+from metricspace.study.datasets import DATASETS, has_rows, problem_rows
+from metricspace.wording import listed, quoted
+from metricspace.workspace.storage.catalog import Catalog, SettingsChangedError
+from metricspace.workspace.storage.reader import Revisions
+from metricspace.workspace.turns import Task, Turns
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+
+class Cache(Protocol):
+    def get(self, key: str, *, version: str = "") -> Any: ...
+
+    def set(self, key: str, value: Any, *, version: str = "") -> object: ...
+
+
+class Explorer:
+    def __init__(
+        self, catalog: Catalog, cache: Cache | None = None, turns: Turns | None = None
+    ) -> None:
+        self.catalog = catalog
+        self.cache = cache
+        self.turns = turns or Turns()
+        self.patience = inf  # the seconds to wait for others' work before raising `NotReady`
+        self.progress: Callable[[float, str], None] = lambda fraction, text: None
+
+    @property
+    def registry(self) -> Registry:
+        """The standard metrics and plugins, then the workspace's blends and imported metrics."""
+        known = known_metrics()
+        saved = self.catalog.metric_definitions().items()
+        return known.extend(_define(key, how, known) for key, how in saved if key not in known)
+
+    def scope(self, selection: Selection) -> Scope:
+        """Load what a selection covers."""
+        problems = self.catalog.load(selection.problem, problem_rows, selection.many_classes)
+        selection = replace(selection, problem=selection.problem and problems[0].problem.id)
+        scope = Scope(problems, self.registry, self.shipped, selection)
+        return replace(scope, as_seen=coarsened) if self._hides_rows(selection.problem) else scope
+
+    def scope_of(self, model_id: str) -> Scope:
+        return self.scope(Selection(problem_of(model_id)))
+
+    def problem_with(self, models: Sequence[str]) -> str:
+        """Find the one problem that has models of these ids or names."""
+        problems = [each.id for each in self.catalog.problems()]
+        if all("." in model and problem_of(model) in problems for model in models):
+            homes = [{self.catalog.model(model).problem} for model in models]
+        else:
+            tables = {key: self.catalog.table(key).models["name"] for key in problems}
+            homes = [
+                {key for key, names in tables.items() if model in names or names.eq(model).any()}
+                for model in models
+            ]
+        for model, own in zip(models, homes, strict=True):
+            if not own:
+                raise NotFoundError(f"There is no model {quoted(model)}.")
+        if not (shared := sorted(set.intersection(*homes))):
+            raise InputError("These models are of different problems, so they share no rows.")
+        if len(shared) > 1:
+            raise InputError(f"{listed(shared)} each have models of these names. Name the problem.")
+        return shared[0]
+
+    def load(self, problem: str) -> ProblemData:
+        data = self.catalog.load(problem, problem_rows)[0]
+        return coarsened(data) if self._hides_rows(data.problem.id) else data
+
+    def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
+        return self.catalog.load_shipped(problem_rows, many_classes)
+
+    def run(
+        self,
+        analysis: Callable[Concatenate[Scope, Arguments], Value],
+        selection: Selection,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Value:
+        """Run an analysis, or recall its result until a problem that it read is changed.
+
+        Its arguments must be plain values. Users who may see the same rows share results.
+        """
+        scope = self.scope(selection)
+        hides_rows = self._hides_rows(scope.selection.problem)
+        name = analysis.__module__, analysis.__qualname__
+        call = name, scope.selection, args, kwargs, hides_rows
+        metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
+        state = [each.revision for each in scope.stored], metrics
+
+        def compute(task: Task) -> Value:
+            def progress(fraction: float, text: str) -> None:
+                task.report(fraction, text)
+                self.progress(fraction, text)
+
+            return analysis(replace(scope, progress=progress), *args, **kwargs)
+
+        return self._remember(call, state, compute, kind=(name, scope.selection.problem))
+
+    def rows(self, problem_id: str) -> pd.DataFrame:
+        """Read a problem's id, split and label, and any folds, groups and features."""
+        data = self.load(problem_id)
+        data.require_rows()
+        stored = self.catalog.rows(data.problem.id)
+        return problem_rows(data.problem.id, self.catalog.downloads) if stored is None else stored
+
+    def rows_as_of(self, problem: Problem) -> pd.DataFrame:
+        """Read the rows that go with this record of a problem, or refuse if it is outdated."""
+        rows = self.rows(problem.id)
+        if self.catalog.problem(problem.id).settings_version != problem.settings_version:
+            raise SettingsChangedError(problem)
+        return rows
+
+    def remember(self, what: object, compute: Callable[[], Value]) -> Value:
+        """Cache a value until a problem that it read, or a saved metric, is changed.
+
+        The repr of `what` must tell it from all else.
+        """
+        state = self.catalog.identity, self.catalog.metric_definitions()
+        return self._remember(what, state, lambda task: compute())
+
+    def _remember(
+        self, what: object, state: object, compute: Callable[[Task], Value], kind: Hashable = None
+    ) -> Value:
+        """Keep one entry a question, so that a new answer takes the outdated one's place."""
+        if (cache := self.cache) is None:
+            return compute(Task(None))
+        key, version = _digest((self.catalog.workspace, what)), _digest((self._version(), state))
+        task = Task((key, version), kind)
+
+        def recall() -> tuple[Value, Revisions] | None:
+            entry = cache.get(key, version=version)
+            return entry if entry and self.catalog.is_current(entry[1]) else None
+
+        def keep() -> tuple[Value, Revisions]:
+            with self.catalog.noting_reads() as revisions:
+                entry = compute(task), revisions
+            cache.set(key, entry, version=version)
+            return entry
+
+        # A request that is sent again would write again.
+        patience = inf if self.catalog.has_written else self.patience
+        return self.turns.take(task, recall, keep, patience)[0]
+
+    def _hides_rows(self, problem_id: str) -> bool:
+        return bool(problem_id) and not self.catalog.may_see_rows(problem_id)
+
+    def _version(self) -> object:
+        unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)
+        fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
+        plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
+        return _code_version(), fetched, plugins
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
+def _define(metric_id: str, definition: dict[str, Any], known: Registry) -> Metric:
+    name = definition["name"]
+    if definition["kind"] == "imported":
+        direction = definition["higher_is_better"]
+        summary = "Imported with a score table."
+        return Metric(metric_id, name, "custom", direction, (-inf, inf), "population", (), summary)
+    if missing := [part for part in definition["weights"] if part not in known]:
+        summary = f"A blend that needs the plugin for {', '.join(missing)}, which is not loaded."
+        return Metric(metric_id, name, "combined", summary=summary)
+    return blend(metric_id, name, definition["weights"], known)
+
+
+@functools.cache
+def _code_version() -> str:
+    """Stands in for the package's version, which an update from git need not change."""
+    folders = (Path(__file__).parents[1], APP_FOLDER / "pages", APP_FOLDER / "components")
+    sources = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def imported_definitions(metrics: Iterable[Metric], known: Registry) -> dict[str, dict[str, Any]]:
+    """Describe a score table's new metrics for the catalog to keep."""
+    return {
+        each.id: {"kind": "imported", "name": each.name, "higher_is_better": each.higher_is_better}
+        for each in metrics
+        if each.id not in known
+    }

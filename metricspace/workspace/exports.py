@@ -1,0 +1,95 @@
+"""Scores as tables for other programs: DataFrames and CSV."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from metricspace.analyses.populations import is_study_ensemble, population
+from metricspace.analyses.scope import Selection
+from metricspace.errors import InputError
+from metricspace.locations import default_workspace
+from metricspace.metrics.plugins import load_plugins
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.catalog import Catalog
+
+# What a spreadsheet takes for the start of a formula. A plain number is none.
+_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
+_CELLS_A_PART = 100_000
+
+
+def load_scores(
+    problem: str | None = None, *, split: str = "test", calibration: str = "default"
+) -> pd.DataFrame:
+    """Load the raw scores of a problem's models, or of all seven bundled problems'.
+
+    Parameters
+    ----------
+    problem : str, optional
+        The name or id of a bundled problem, or of one in the workspace.
+    split : {"test", "validation"}, default "test"
+        The rows that the scores were measured on.
+    calibration : {"default", "none", "platt", "isotonic", "all"}, default "default"
+        Which versions of a study's models to give. The default is that of 2004: Platt scaling
+        for SVMs, and none for the rest. Uploaded predictions are calibrated on request by
+        "platt" or "isotonic", and otherwise given as they are.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a model: problem, model (its id), learner, calibration, params (JSON), a column a
+        metric, and name.
+
+    Examples
+    --------
+    >>> scores = load_scores("adult").set_index("name")
+    >>> round(float(scores["AUC"].max()), 2)
+    0.92
+    """
+    load_plugins()
+    explorer = Explorer(Catalog(default_workspace(), read_only=True))
+    table = score_table(explorer, problem or "", split=split, calibration=calibration)
+    return table[[*table.columns.drop("name"), "name"]]  # programs may count on the order
+
+
+def score_table(
+    explorer: Explorer,
+    problem: str,
+    *,
+    split: str = "test",
+    calibration: str = "default",
+    uploads: bool = False,
+) -> pd.DataFrame:
+    if split not in ("test", "validation"):
+        raise InputError(f'There is no split "{split}" with scores. Choose test or validation.')
+    scope = explorer.scope(Selection(problem, calibration=calibration))
+    tables = []
+    for data in scope.problems:
+        everyone = population(data, scope.available_metrics, calibration)
+        models = everyone.models.assign(problem=data.problem.id, model=everyone.models.index)
+        described = models[["problem", "model", "name", "learner", "calibration", "params"]]
+        table = pd.concat([described, getattr(everyone, split)], axis=1)
+        tables.append(table[~is_study_ensemble(models) if uploads else everyone.members])
+    return pd.concat(tables, ignore_index=True)
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Without the index. Text that a spreadsheet would run gets an apostrophe before it."""
+    safe = table.copy(deep=False)
+    for place, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(place, table.iloc[:, place].map(_defused, na_action="ignore"))
+    header = [_defused(name) for name in table.columns]
+    return safe.to_csv(index=False, header=header, lineterminator="\r\n")
+
+
+def csv_parts(table: pd.DataFrame) -> Iterator[str]:
+    """Give the header, then the rows in pieces, so that a large table is never text all at once."""
+    header, step = to_csv(table.head(0)), max(1, _CELLS_A_PART // max(1, table.shape[1]))
+    yield header
+    for start in range(0, len(table), step):
+        yield to_csv(table.iloc[start : start + step]).removeprefix(header)
+
+
+def _defused(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

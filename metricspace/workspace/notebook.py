@@ -1,0 +1,231 @@
+"""`evaluate`, `read` and `load`: the three ways to an `Evaluation`."""
+
+import functools
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from metricspace.analyses.scope import Scope, Selection
+from metricspace.errors import InputError
+from metricspace.evaluation.evaluation import Evaluation
+from metricspace.evaluation.from_arrays import from_arrays
+from metricspace.evaluation.from_files import from_file
+from metricspace.evaluation.in_memory import InMemory
+from metricspace.locations import default_workspace
+from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.plugins import load_plugins
+from metricspace.metrics.ranking import Rules
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import NewModel, problem_of
+from metricspace.readers.options import ReadingOptions
+from metricspace.wording import as_keywords
+from metricspace.workspace.explorer import Explorer, imported_definitions
+from metricspace.workspace.storage.catalog import Catalog
+from metricspace.workspace.storage.names import checked_name
+
+log = logging.getLogger("metricspace")
+
+
+def evaluate(
+    y_true: Any,
+    predictions: Any,
+    *,
+    positive: object = None,
+    threshold: float | None = None,
+    top: float = 0.25,
+    split: Any = None,
+    folds: Any = None,
+    groups: Any = None,
+    models: Any = None,
+    sample_weight: Any = None,
+    prevalence: float | None = None,
+    columns: Any = None,
+    classes: Any = None,
+    hierarchy: Any = None,
+) -> Evaluation:
+    """Evaluate models from their predictions. Nothing is stored, and no server is needed.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        The true classes.
+    predictions : array-like, DataFrame or dict
+        One model's scores or its `predict_proba`, a dict of those by name, or a pandas or Polars
+        table with a column a model. With more than two classes, a model is a table with a column
+        a class (`predict_proba`, `decision_function`) or its predicted classes.
+    positive : label, optional
+        The class that high scores stand for, against all the others. Two classes need it unless
+        they are a pair such as 0/1 or yes/no.
+    threshold : float, optional
+        The score from which a row is called positive: by default 0.5, or 0 for margins.
+    top : float, default 0.25
+        The share of rows on which lift is measured.
+    split : array-like of shape (rows,), optional
+        "validation" or "test". Whatever is chosen is chosen on the validation rows. Without any,
+        the folds take turns, or else two halves do.
+    folds : array-like of shape (rows,), optional
+        Each row's cross-validation fold.
+    groups : array-like of shape (rows,), optional
+        Rows that belong together, such as one patient's. They are split and resampled whole.
+    models : DataFrame or dict, optional
+        By model name: "learner", and any parameters.
+    sample_weight : array-like of shape (rows,), optional
+        How many rows of the population each row stands for. A weight of 0 drops the row.
+    prevalence : float, optional
+        The share of positives in use. The two classes are reweighted to match it.
+    columns : DataFrame or dict, optional
+        Columns for `Evaluation.slices` to slice the rows by, such as sex, site or age.
+    classes : list, optional
+        The class of each column that has no name, such as `estimator.classes_`. The default is
+        the sorted labels. Columns that are named after classes are matched by name.
+    hierarchy : dict, DataFrame or path, optional
+        The parent of each class and of each inner node, or a table or file with a row a class and
+        a column a level. It defines HFS, DST and SEV.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> ev = evaluate([0, 0, 1, 1], {"forest": [0.1, 0.4, 0.35, 0.8], "net": [0.2, 0.3, 0.6, 0.9]})
+    >>> ev.scores("AUC").table["AUC"].to_dict()
+    {'forest': 0.75, 'net': 1.0}
+    """
+    roles = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
+    rules = Rules(threshold, top)
+    return _evaluation(
+        from_arrays(
+            y_true,
+            predictions,
+            positive,
+            rules,
+            roles,
+            models,
+            prevalence,
+            columns,
+            classes,
+            hierarchy,
+        )
+    )
+
+
+def read(
+    file_or_table: Any,
+    *,
+    labels: Any = None,
+    columns: Mapping[str, str] | None = None,
+    hierarchy: Any = None,
+    **options: object,
+) -> Evaluation:
+    """Evaluate the models in a file or a table, read as `metricspace score` or `import` would.
+
+    Parameters
+    ----------
+    file_or_table : str, path, DataFrame or dict
+        Labels and predictions, or a models × metrics table such as a search's `cv_results_`.
+    labels : str, path or DataFrame, optional
+        A second file or table, which holds the labels.
+    columns : dict, optional
+        For a table of scores, what a column is where its name does not say, such as
+        `{"mean_test_score": "AUC"}`.
+    hierarchy : dict, DataFrame or path, optional
+        How the classes are grouped, as for `evaluate`.
+    **options
+        The reading options of `metricspace score`, such as `label="churn"`, `positive="yes"` or
+        `drop_missing=True`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> table = {"churn": ["no", "no", "yes", "yes"], "forest": [0.1, 0.4, 0.35, 0.8]}
+    >>> read(table, label="churn").scores("AUC").table["AUC"].to_dict()
+    {'forest': 0.75}
+    """
+    load_plugins()
+    try:
+        told = ReadingOptions(**options)
+        return _evaluation(from_file(file_or_table, told, labels, columns, hierarchy=hierarchy))
+    except InputError as error:
+        error.args = (as_keywords(str(error)),)
+        raise
+
+
+def load(problem: str | None = None) -> Evaluation:
+    """Load a bundled problem, or one from the workspace, as it stands now.
+
+    Parameters
+    ----------
+    problem : str, optional
+        Its name or id. Default: the seven bundled problems of two classes together. "all.many"
+        is the five of many classes.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> len(load("adult").metric_map().table)
+    10
+    """
+    load_plugins()
+    explorer = Explorer(Catalog(default_workspace(), read_only=True))
+    scope = explorer.scope(Selection("" if problem in (None, "all") else str(problem)))
+
+    def refuse(name: str) -> str:
+        raise InputError("This problem was loaded, so it is stored already.")
+
+    return Evaluation(lambda: replace(scope, known=explorer.registry), refuse)
+
+
+def scope_in_memory(found: InMemory) -> Scope:
+    known = known_metrics()
+    registry = known.extend(each for each in found.metrics if each.id not in known)
+    return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
+
+
+def _evaluation(found: InMemory) -> Evaluation:
+    load_plugins()
+
+    notices = [as_keywords(notice) for notice in found.notices]
+    for notice in notices:
+        log.warning("%s", notice)
+    return Evaluation(
+        functools.partial(scope_in_memory, found),
+        functools.partial(_store, found),
+        notices,
+        found.how_read,
+    )
+
+
+@functools.cache
+def shipped_study(many_classes: bool = False) -> tuple[ProblemData, ...]:
+    return Explorer(Catalog(default_workspace(), read_only=True)).shipped(many_classes)
+
+
+def _store(found: InMemory, name: str) -> str:
+    data = found.data
+    kept = ("name", "origin", "scores", "learner", "calibration", "params", "undefined")
+    models = (
+        NewModel(
+            **{key: getattr(model, key) for key in kept},
+            curves=data.curves.get(model.id),
+            predictions=data.predictions.get(model.id),
+        )
+        for model in map(data.model, data.table.models.index)
+    )
+    problem = replace(data.problem, id="", name=checked_name(name, "problem's name"))
+    definitions = imported_definitions(found.metrics, known_metrics())
+    read_only = TypeAdapter(bool).validate_python(os.environ.get("METRICSPACE_READ_ONLY") or False)
+    catalog = Catalog(default_workspace(), read_only=read_only)
+    return problem_of(
+        catalog.add_models(problem, models, rows=found.frame, metric_definitions=definitions)[0]
+    )

@@ -1,0 +1,193 @@
+"""Change a problem's settings or add columns to it, and score its models again: all or nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricspace.errors import InputError, UnavailableError
+from metricspace.evaluation.from_files import hierarchy_from
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.rows import SLICE_PREFIX
+from metricspace.metrics.task import require_no_threshold
+from metricspace.problems.records import SPARE_PREFIX, Problem
+from metricspace.readers.options import ReadingOptions
+from metricspace.wording import listed, quoted
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Report, start_job
+from metricspace.workspace.rescoring import rescore, with_threshold
+
+SETTINGS = ("threshold", "top", "weight", "prevalence")
+
+# Any of SETTINGS, and "hierarchy", which is anything that `hierarchy_from` reads.
+# None is the default: no weights, no prevalence, the usual threshold.
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class NewColumns:
+    """Columns with a value for each of a problem's rows, in their order, by the user's names."""
+
+    slices: Mapping[str, pd.Series] = field(default_factory=dict)
+    weights: Mapping[str, pd.Series] = field(default_factory=dict)  # at most one, to be used
+    notices: Sequence[str] = ()
+    how_read: str = ""
+
+
+NO_COLUMNS = NewColumns()
+
+
+def checked_settings(given: Mapping[str, object]) -> dict[str, Any]:
+    """Read settings as the reading options of the same names are read."""
+    known = (*SETTINGS, "hierarchy")
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"{quoted(unknown[0])} is not a setting. They are {listed(known)}.")
+    tree = {name: each for name, each in given.items() if name == "hierarchy"}
+    if not _is_tree(tree.get("hierarchy")):
+        raise InputError('A hierarchy gives each class its parent, as in {"cat": "animal"}.')
+    given = {name: each for name, each in given.items() if name not in tree}
+    options = ReadingOptions(**{name: each for name, each in given.items() if each != ""})
+    _ = options.rules  # refuses what is out of range
+    return {name: getattr(options, name) for name in given} | tree
+
+
+def _is_tree(given: object) -> bool:
+    """Whether it is None, or names or lists of names in a dict or a list. Never a file's path."""
+    if not isinstance(given, dict | list):
+        return given is None
+    parts = given.values() if isinstance(given, dict) else given
+    nodes = (node for part in parts for node in (part if isinstance(part, list) else [part]))
+    return not any(isinstance(node, dict | list) for node in nodes)
+
+
+def why_fixed(problem: Problem) -> str:
+    """Say why a problem's settings cannot be changed, or nothing if they can."""
+    name = quoted(problem.name)
+    if problem.origin == "table":
+        return f"{name} is a table of scores, with no predictions to score again."
+    if not problem.is_study:
+        return ""
+    cause = (
+        "keeps the predictions of only a few of its models, so the rest cannot be scored again"
+        if problem.origin == "bundled"
+        else "was tuned, calibrated and mixed under its settings, which new scores would not undo"
+    )
+    return (
+        f"The study {name} {cause}. Its features are its slices. For other settings, download "
+        "a model's predictions and add them as a new problem."
+    )
+
+
+def weight_choices(explorer: Explorer, problem: Problem) -> list[str]:
+    """Name the stored columns that can be the weights."""
+    return [] if why_fixed(problem) else list(_weights(problem, explorer.rows(problem.id)))
+
+
+def start_change(
+    explorer: Explorer, problem: Problem, settings: Settings, columns: NewColumns = NO_COLUMNS
+) -> str:
+    """Change settings in the background, and give the job's id. Bad ones are refused at once."""
+    explorer.catalog.require_writable()
+    if not _only_declines(problem, settings, columns):
+        _revised(explorer, problem, settings, columns)
+
+    def work(report: Report) -> dict[str, Any]:
+        notices = change_settings(explorer, problem, settings, columns, report)
+        return {"problem": problem.id, "notices": notices}
+
+    return start_job(explorer, "settings", work)
+
+
+def change_settings(
+    explorer: Explorer,
+    problem: Problem,
+    settings: Settings,
+    columns: NewColumns = NO_COLUMNS,
+    report: Report = lambda fraction, text: None,
+) -> list[str]:
+    """Store these settings and columns with the scores that follow, and say what was done."""
+    explorer.catalog.require_writable()
+    if _only_declines(problem, settings, columns):
+        explorer.catalog.ask_about_weights(problem.id, (), problem.unanswered_weights)
+        return ["The rows stay unweighted."]
+    revised, before, rows = _revised(explorer, problem, settings, columns)
+    new_rows = None if rows.equals(before) else rows
+    notices = list(columns.notices)
+    if kept := [name for name in columns.slices if _differs(before, rows, SLICE_PREFIX + name)]:
+        notices.append(f"Kept {listed(kept)} to slice by, on the page /errors.")
+    reweighted = revised.prevalence != problem.prevalence or _differs(before, rows, "weight")
+    if reweighted or revised.rules != problem.rules:
+        return notices + rescore(explorer, revised, rows, new_rows, reweighted, report)
+    if new_rows is not None or revised != problem:
+        explorer.catalog.revise_problem(revised, new_rows, None)
+    return notices
+
+
+def _only_declines(problem: Problem, settings: Settings, columns: NewColumns) -> bool:
+    """Whether these only say that a column holds no weights, which even a study can be told."""
+    return (
+        bool(problem.unanswered_weights) and settings == {"weight": None} and columns is NO_COLUMNS
+    )
+
+
+def _revised(
+    explorer: Explorer, problem: Problem, settings: Settings, columns: NewColumns
+) -> tuple[Problem, pd.DataFrame, pd.DataFrame]:
+    """Give the problem as it would be, and its rows before and after."""
+    if reason := why_fixed(problem):
+        raise UnavailableError(reason)
+    before = explorer.rows_as_of(problem)
+    rows = before.assign(**{SLICE_PREFIX + name: each for name, each in columns.slices.items()})
+    problem = replace(problem, slices=tuple(dict.fromkeys([*problem.slices, *columns.slices])))
+    if columns.weights or "weight" in settings:
+        name = next(iter(columns.weights), settings.get("weight") or "")
+        problem, rows = _with_weight(problem, rows, name, columns.weights)
+    if "top" in settings:
+        problem = replace(problem, rules=replace(problem.rules, top=settings["top"] or Rules.top))
+    if "hierarchy" in settings:
+        hierarchy = hierarchy_from(settings["hierarchy"], problem.classes)
+        problem = replace(problem, rules=replace(problem.rules, hierarchy=hierarchy))
+    require_no_threshold(
+        problem.classes, Rules(settings.get("threshold")), settings.get("prevalence")
+    )
+    if settings.get("threshold", problem.rules.threshold) != problem.rules.threshold:
+        problem = with_threshold(explorer, problem, settings["threshold"])
+    problem = replace(problem, prevalence=settings.get("prevalence", problem.prevalence))
+    return problem.sized(rows), before, rows
+
+
+def _with_weight(
+    problem: Problem, rows: pd.DataFrame, name: str, sent: Mapping[str, pd.Series]
+) -> tuple[Problem, pd.DataFrame]:
+    """Make this column the weights, or none. Those it replaces are kept, to go back to."""
+    known = {**_weights(problem, rows), **sent}
+    if name and name not in known:
+        stored = f"Those that can be are {listed(known)}. " if known else ""
+        raise InputError(
+            f"{quoted(problem.name)} has no stored column {quoted(name)} of finite numbers of 0 "
+            f"or more, to be its weights. {stored}Send a file that has it beside the rows' ids."
+        )
+    if name != problem.weight:
+        spare = dict.fromkeys(filter(None, [*problem.spare_weights, problem.weight]))
+        rows = rows.rename(columns={"weight": SPARE_PREFIX + problem.weight})
+        rows = rows.drop(columns=SPARE_PREFIX + name, errors="ignore")
+        problem = replace(problem, spare_weights=tuple(each for each in spare if each != name))
+    if name:
+        rows = rows.assign(weight=known[name].to_numpy(np.float64))
+    answered = [each for each in problem.unanswered_weights if each != name]
+    return replace(problem, weight=name).asking_about((), answered), rows
+
+
+def _weights(problem: Problem, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    numeric = rows.select_dtypes("number")
+    stored = {name: SLICE_PREFIX + name for name in problem.slices}
+    stored |= {name: SPARE_PREFIX + name for name in problem.spare_weights}
+    stored |= {problem.weight: "weight"} if problem.weight else {}
+    columns = {name: numeric[key].astype(float) for name, key in stored.items() if key in numeric}
+    return {name: each for name, each in columns.items() if each.between(0, np.inf, "left").all()}
+
+
+def _differs(before: pd.DataFrame, after: pd.DataFrame, column: str) -> bool:
+    return not before.filter([column]).equals(after.filter([column]))

@@ -1,0 +1,83 @@
+"""Score every model of a problem under new settings, and store it all in one write."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from metricspace.analyses.calibrated import calibrated_predictions
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import interpret, require_reachable
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import NewModel, Predictions, Problem, ScoreTable
+from metricspace.wording import counted
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Report
+from metricspace.workspace.new_models import scored_model
+
+
+def rescore(
+    explorer: Explorer,
+    problem: Problem,
+    frame: pd.DataFrame,
+    new_frame: pd.DataFrame | None,
+    reweighted: bool,
+    report: Report,
+) -> list[str]:
+    """Score the models, those in the bin too, and say what was done.
+
+    Nothing is written until all are scored. Under new weights a calibrated version is fitted
+    again, since it stands for its parent calibrated to these rows.
+    """
+    rows = {split: problem.rows_of(frame, split) for split in problem.sizes}
+    scored: dict[str, NewModel] = {}
+    while True:  # until no upload has landed meanwhile
+        models, stored = explorer.catalog.every_prediction(problem.id)
+        for model in (each for each in models if each.id not in scored):
+            count = f"{len(scored) + 1:,} of {len(models):,}"
+            report(0.95 * len(scored) / len(models), f"Scoring model {count}")
+            refitted = None
+            if reweighted and model.calibration != "none" and model.parent in stored:
+                parent = scored[model.parent].predictions or stored[model.parent]
+                refitted = _calibrated(problem, rows, parent, model.calibration)
+            predictions = refitted or stored[model.id]
+            new = scored_model(model.name, model.origin, predictions, rows, problem.rules)
+            scored[model.id] = replace(new, predictions=refitted)
+        report(0.95, "Storing")
+        if explorer.catalog.revise_problem(problem, new_frame, scored):
+            break
+
+    notices = [f"Scored {counted(len(scored), 'model')} again."]
+    if versions := sum(each.predictions is not None for each in scored.values()):
+        notices.append(f"Fitted {counted(versions, 'calibrated version')} to the new weights.")
+    if any(each.origin == "ensemble" for each in scored.values()):
+        notices.append("A saved mix keeps its predictions. Mix again to choose anew.")
+    return notices
+
+
+def with_threshold(explorer: Explorer, problem: Problem, threshold: float | None) -> Problem:
+    """Set the threshold, and whether it is meant for scores that are not probabilities."""
+    rules = replace(problem.rules, threshold=threshold, threshold_is_raw=False)
+    if threshold is None:
+        return replace(problem, rules=rules)
+    models, stored = explorer.catalog.every_prediction(problem.id)
+    sent = [
+        stored[each.id]["test"]
+        for each in models
+        if each.origin == "upload" and each.calibration == "none"
+    ]
+    require_reachable(threshold, sent)
+    cuts_probabilities = 0 <= threshold <= 1 and any(
+        interpret(scores, rules).is_probability for scores in sent
+    )
+    return replace(problem, rules=replace(rules, threshold_is_raw=not cuts_probabilities))
+
+
+def _calibrated(
+    problem: Problem, rows: Mapping[str, Rows], parent: Predictions, calibration: str
+) -> Predictions:
+    models = pd.DataFrame({"name": "parent", "has_predictions": True}, index=["parent"])
+    table = ScoreTable(models, models[[]], models[[]])
+    alone = ProblemData(problem, table, rows, {"parent": parent}, {})
+    return calibrated_predictions(gather_predictions(alone, ["parent"]), calibration)

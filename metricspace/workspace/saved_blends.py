@@ -1,0 +1,50 @@
+"""The blends of metrics that are saved in the workspace."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.metrics.blends import blend
+from metricspace.metrics.registry import Metric
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.storage.names import checked_name
+
+LONGEST_ID = 24
+HEADINGS = ("Learner", "Mean", "Worst")  # of columns that stand beside the metrics' own
+
+
+def save_blend(explorer: Explorer, name: str, weights: Mapping[str, float]) -> Metric:
+    if not name.strip():
+        raise InputError("Give the blend a name first.")
+    name = checked_name(name)
+    metric_id = _id_of(name)
+    if metric_id.casefold() in map(str.casefold, explorer.registry):
+        raise ConflictError(f"There is already a metric {metric_id}. Choose another name.")
+    metric = blend(metric_id, name, weights, explorer.registry)
+    shares = {part.id: weight for part, weight in metric.parts}
+    explorer.catalog.save_metric(metric_id, {"kind": "blend", "name": name, "weights": shares})
+    return metric
+
+
+def saved_blends(explorer: Explorer) -> list[Metric]:
+    saved = explorer.catalog.metric_definitions().items()
+    return explorer.registry.select(key for key, how in saved if how["kind"] == "blend")
+
+
+def delete_blend(explorer: Explorer, metric_id: str) -> dict[str, Any]:
+    """Delete a blend, and give its `name` and `weights`, with which it can be saved again."""
+    if metric_id not in (metric.id for metric in saved_blends(explorer)):
+        raise NotFoundError(f'There is no saved blend "{metric_id}".')
+    definition = explorer.catalog.metric_definitions()[metric_id]
+    explorer.catalog.delete_metric(metric_id)
+    return definition
+
+
+def _id_of(name: str) -> str:
+    """Make a metric's id of a name's words. Ids head the columns of tables, so one that could be
+    another column's, such as "model" or "Mean", is put in capitals."""
+    words = "-".join(re.findall(r"\w+", name))
+    if (words.islower() and "-" not in words) or words in HEADINGS:
+        words = words.upper()
+    return (words if words[:1].isalpha() else f"Blend-{words}")[:LONGEST_ID].rstrip("-")

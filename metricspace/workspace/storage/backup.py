@@ -1,0 +1,146 @@
+"""A workspace as one zip file, and back. Tokens, the cache and fetched data sets stay out of it."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import Timeout
+
+from metricspace.disk import make_folder, replacing, storage_errors, sync
+from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.workspace.storage import scratch
+from metricspace.workspace.storage.database import DATABASE_FILE, Database, check_format
+from metricspace.workspace.storage.files import FILES_FOLDER, is_intact, referenced_files
+
+_MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|{FILES_FOLDER}(/\w[\w.-]*)+", re.ASCII)
+# The database goes out first and comes in last, so that it never refers to files that are absent.
+_CONTENT = (DATABASE_FILE, f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm", FILES_FOLDER)
+
+
+@dataclass(frozen=True)
+class Contents:
+    problems: int
+    models: int
+    damaged: tuple[str, ...] = ()  # files that were missing, or failed their checksum
+    replaced: Path | None = None  # where a restore put what was there before
+
+
+def back_up(workspace: Path, target: Path) -> Contents:
+    """Safe during uploads: the database is copied at one instant, and files never change."""
+    database = Database(workspace)
+    if not database.path.exists():
+        raise NotFoundError(f"Nothing has been added to {workspace}, so there is nothing to save.")
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}.")
+    if target.exists() and target.stat().st_size and not _is_backup(target):
+        raise ConflictError(f"{target} exists and is not a backup, so it was left alone.")
+    with ExitStack() as stack:
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))) / "copy"
+        with storage_errors(workspace, "backed up"):
+            database.stored_format()
+            stack.enter_context(_files_kept(database))
+            database.copy_to(copy)
+            with closing(sqlite3.connect(copy)) as db:
+                problems, models = _count(db)
+                stored = [workspace / FILES_FOLDER / name for name in sorted(referenced_files(db))]
+        with replacing(target) as draft, zipfile.ZipFile(draft, "w") as archive:
+            archive.write(copy, DATABASE_FILE, zipfile.ZIP_DEFLATED)
+            for path in (member for each in stored for member in [each, *each.rglob("*")]):
+                if path.is_file():
+                    archive.write(path, path.relative_to(workspace).as_posix())
+        damaged = tuple(path.name for path in stored if not (path.is_dir() or is_intact(path)))
+    return Contents(problems, models, damaged)
+
+
+def restore(source: Path, workspace: Path, *, replace: bool = False) -> Contents:
+    """The backup is unpacked and checked before anything is moved, and nothing is erased."""
+    if not source.exists():
+        raise NotFoundError(f"There is no file {source}.")
+    if not _is_backup(source):
+        raise InputError(f"{source} is not a Metric Space backup, or it is cut short.")
+    _require_room(workspace, replace)
+    with scratch.folder(workspace) as draft, storage_errors(workspace, "written"):
+        problems, models = _unpack(source, draft)
+        with Database(workspace).maintenance_lock():
+            _require_room(workspace, replace)
+            replaced = _move_aside(workspace)
+            _move_content(draft, workspace, _CONTENT[::-1])
+    return Contents(problems, models, replaced=replaced)
+
+
+@contextmanager
+def _files_kept(database: Database) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(database.maintenance_lock())
+        except Timeout:
+            raise
+        except OSError:
+            pass  # a workspace that refuses a lock file needs its backup all the more
+        yield
+
+
+def _is_backup(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, IsADirectoryError), zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        return DATABASE_FILE in names and all(_MEMBER.fullmatch(name) for name in names)
+    return False
+
+
+def _is_occupied(workspace: Path) -> bool:
+    return any((workspace / name).exists() for name in _CONTENT)
+
+
+def _require_room(workspace: Path, replace: bool) -> None:
+    if _is_occupied(workspace) and not replace:
+        raise ConflictError(
+            f"{workspace} already holds a workspace. Restore into another with --workspace, "
+            "or stop its server and add --force."
+        )
+
+
+def _unpack(source: Path, folder: Path) -> tuple[int, int]:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            if size > shutil.disk_usage(folder).free:
+                raise InputError(f"{source} unpacks to {size / 2**20:,.0f} MB, more than is free.")
+            archive.extractall(folder)
+        with closing(sqlite3.connect(folder / DATABASE_FILE)) as db:
+            check_format(db, f"The backup {source}")
+            if (verdict := db.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            counts = _count(db)
+    except (zipfile.BadZipFile, zlib.error, EOFError, sqlite3.DatabaseError) as error:
+        raise InputError(f"{source} is damaged ({error}). Nothing was changed.") from None
+    for path in folder.rglob("*"):
+        sync(path)
+    return counts
+
+
+def _move_aside(workspace: Path) -> Path | None:
+    if not _is_occupied(workspace):
+        return None
+    prefix = f"replaced-{datetime.now(UTC):%Y-%m-%d}-"
+    aside = Path(tempfile.mkdtemp(prefix=prefix, dir=make_folder(workspace / "backups")))
+    _move_content(workspace, aside, _CONTENT)
+    return aside
+
+
+def _move_content(source: Path, target: Path, names: tuple[str, ...]) -> None:
+    for name in names:
+        if (source / name).exists():
+            (source / name).replace(target / name)
+    sync(target)
+
+
+def _count(db: sqlite3.Connection) -> tuple[int, int]:
+    return db.execute("SELECT (SELECT count(*) FROM problems), count(*) FROM models").fetchone()

@@ -1,0 +1,463 @@
+"""The reading half of the catalog: the bundled study and the workspace, seen as one."""
+
+import copy
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import pandas as pd
+
+from metricspace.errors import ForbiddenError, NotFoundError
+from metricspace.locations import DATA_FOLDER
+from metricspace.metrics.curves import Summary, summary_from_bytes
+from metricspace.metrics.rows import Rows
+from metricspace.problems.problem_data import OnDemand, ProblemData
+from metricspace.problems.records import (
+    Binned,
+    Model,
+    Predictions,
+    Problem,
+    ScoreTable,
+    User,
+    problem_of,
+)
+from metricspace.study.folder import StudyFolder, bundled_folders
+from metricspace.workspace.storage import encoding, files
+from metricspace.workspace.storage.database import Database
+from metricspace.workspace.storage.names import new_problem_id, same_name
+
+T = TypeVar("T")
+# Gives a bundled problem's rows, from its id and the folder of downloads.
+DatasetRows = Callable[[str, Path], pd.DataFrame]
+# By problem id. That of "" changes with every write.
+Revisions = dict[str, str]
+
+_noted: ContextVar[tuple[Revisions, ...]] = ContextVar("noted", default=())
+
+
+class CatalogReader:
+    """Reading never creates the workspace or writes to it. What it returns is shared: copy it
+    before changing it."""
+
+    def __init__(self, workspace: Path, *, data: Path = DATA_FOLDER, read_only: bool = False):
+        self.workspace = Path(workspace).absolute()
+        self.downloads = self.workspace / "downloads"
+        self.runs = self.workspace / "runs"
+        self.read_only = read_only
+        self.user = User()
+        self._files = self.workspace / files.FILES_FOLDER
+        self._database = Database(self.workspace, read_only)
+        self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
+        self._many_class = [key for key, each in self._bundled.items() if each.problem().classes]
+        self.identity = _fingerprint(self.workspace, data)  # of the workspace and the bundled data
+        self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
+        # A stored file never changes, so its name is a sufficient key.
+        self._open_study = lru_cache(maxsize=32)(StudyFolder)
+        self._read_rows = lru_cache(maxsize=4)(files.read_rows)
+        self._read_shipped = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
+
+    def acting_as(self, user: User) -> Self:
+        """The same catalog, and the same memory of what was read, with this user's rights."""
+        catalog = copy.copy(self)
+        catalog.user = user
+        return catalog
+
+    def version(self) -> str:
+        """Changes with every write, from any process, and differs between workspaces."""
+        with self._reading() as db:
+            return f"{self.identity}-{_revision(db, '')}"
+
+    @contextmanager
+    def noting_reads(self) -> Iterator[Revisions]:
+        """Note the revision of each problem that is read within. Saved metrics are not noted."""
+        revisions: Revisions = {}
+        token = _noted.set((*_noted.get(), revisions))
+        try:
+            yield revisions
+        finally:
+            _noted.reset(token)
+
+    def is_current(self, revisions: Revisions) -> bool:
+        """Whether these problems are unchanged. To ask counts as reading them."""
+        with self._database.reading() as db:
+            return all(self._note(db, scope) == revision for scope, revision in revisions.items())
+
+    def problems(self) -> list[Problem]:
+        """The bundled problems, then the user's in the order they were added."""
+        with self._reading() as db:
+            return list(self._listed(db))
+
+    def problem(self, id_or_name: str) -> Problem:
+        with self._database.reading() as db:
+            return self._find(db, id_or_name)
+
+    def namesake(self, name: str) -> Problem | None:
+        """Find the problem that keeps a new one from taking this name.
+
+        The bundled problems of many classes came after release 1, so their names and ids are the
+        user's to take, until a model is added to one. It then leaves the list of problems.
+        """
+        with self._reading() as db:
+            return self._namesake(db, name)
+
+    def free_problem_id(self, name: str) -> str:
+        """An id for a new problem that no other has, not even one in the bin."""
+        with self._reading() as db:
+            return new_problem_id(name, self._taken_ids(db))
+
+    def table(self, problem_id: str) -> ScoreTable:
+        with self._reading(problem_id) as db:
+            return self._table(db, problem_id)
+
+    def load(
+        self, id_or_name: str, dataset_rows: DatasetRows, many_classes: bool = False
+    ) -> tuple[ProblemData, ...]:
+        """Load one problem, or with none named the bundled ones of a task, in one transaction."""
+        with self._database.reading() as db:
+
+            def read(problem: Problem) -> ProblemData:
+                anew = partial(self._read_data, db, problem, dataset_rows)
+                return self._remember(db, "data", problem.id, anew)
+
+            if id_or_name:
+                return (read(self._find(db, id_or_name)),)
+            listed = {each.id: each for each in self._listed(db) if each.origin == "bundled"}
+            for key in self._bundled_ids(many_classes):
+                self._note(db, key)
+            return tuple(
+                read(listed[key]) if key in listed else self._read_shipped(key, dataset_rows)
+                for key in self._bundled_ids(many_classes)
+            )
+
+    def load_shipped(
+        self, dataset_rows: DatasetRows, many_classes: bool = False
+    ) -> tuple[ProblemData, ...]:
+        """Load the bundled study of a task alone, without a look at the workspace."""
+        ids = self._bundled_ids(many_classes)
+        return tuple(self._read_shipped(key, dataset_rows) for key in ids)
+
+    def model(self, model_id: str) -> Model:
+        with self._reading(problem_of(model_id)) as db:
+            source = self._source(db, model_id)
+            if isinstance(source, sqlite3.Row):
+                return encoding.decode_model(source)
+            model = source.model(model_id)
+            return replace(model, has_predictions=True) if _kept_file(db, model_id) else model
+
+    def curves(self, model_id: str) -> Summary | None:
+        """None for a model that came as a row of scores."""
+        with self._reading(problem_of(model_id)) as db:
+            source = self._source(db, model_id)
+        if isinstance(source, sqlite3.Row):
+            return summary_from_bytes(source["curves"]) if source["curves"] else None
+        return source.curves(model_id)
+
+    def predictions(self, model_id: str) -> Predictions | None:
+        with self._reading(problem_of(model_id)) as db:
+            source, kept = self._source(db, model_id), _kept_file(db, model_id)
+        if isinstance(source, sqlite3.Row):
+            file = source["predictions_file"]
+            return files.read_predictions(self._files / file, source["name"]) if file else None
+        if kept:
+            return files.read_predictions(self._files / kept, source.model(model_id).name)
+        return source.predictions(model_id) if source.model(model_id).has_predictions else None
+
+    def rows(self, problem_id: str) -> pd.DataFrame | None:
+        """None for a bundled problem and for a score table."""
+        with self._reading(problem_id) as db:
+            if study := self._study(db, problem_id):
+                return study.rows()
+            row = stored_problem(db, problem_id)
+        if row["rows_file"] is None:
+            return None
+        return self._read_rows(self._files / row["rows_file"], row["name"]).copy(deep=False)
+
+    def every_prediction(self, problem_id: str) -> tuple[list[Model], Mapping[str, Predictions]]:
+        """A problem's added models, oldest first and with those in the bin, and their
+        predictions by id."""
+        with self._reading() as db:
+            query = "SELECT * FROM models WHERE problem = ? ORDER BY rowid"
+            rows = {row["id"]: row for row in db.execute(query, [problem_id])}
+
+        def read(model_id: str) -> Predictions:
+            row = rows[model_id]
+            name = row["name"] + " (in the bin)" * bool(row["binned_at"])
+            return files.read_predictions(self._files / row["predictions_file"], name)
+
+        return list(map(encoding.decode_model, rows.values())), OnDemand(rows, read)
+
+    def added_models(
+        self, search: str = "", offset: int = 0, limit: int = 15
+    ) -> tuple[int, list[Model]]:
+        """How many added models match, and one page of them, newest first.
+
+        The rows of imported tables would bury the rest, so only a search finds them.
+        """
+        search = search.strip().casefold()
+        query = """
+            SELECT id, problem, name, learner, note FROM models
+            WHERE binned_at IS NULL AND (? OR origin != 'import') ORDER BY rowid DESC
+        """
+        with self._reading() as db:
+            names = {problem.id: problem.name for problem in self._read_problems(db)}
+            matches = [
+                key
+                for key, problem, *texts in db.execute(query, [bool(search)])
+                if problem in names and search in "\n".join([names[problem], *texts]).casefold()
+            ]
+            page = [_model_row(db, key) for key in matches[offset : offset + limit]]
+        return len(matches), [encoding.decode_model(row) for row in page if row]
+
+    def metric_definitions(self) -> dict[str, dict[str, Any]]:
+        """Saved blends and imported metrics, by id, in the order they were added."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id, definition FROM metrics ORDER BY rowid")
+            return {metric: json.loads(definition) for metric, definition in rows}
+
+    def binned(self) -> list[Binned]:
+        """What can be restored, newest first. A binned problem stands for all its models."""
+        with self._reading() as db:
+            names = {problem.id: problem.name for problem in self._read_problems(db)}
+            problems = db.execute("SELECT id, name, binned_at FROM problems WHERE binned_at > ''")
+            entries = [Binned("problem", key, name, name, when) for key, name, when in problems]
+            entries += [
+                Binned("model", key, name, names[problem], when)
+                for key, name, problem, when in db.execute(
+                    "SELECT id, name, problem, binned_at FROM models WHERE binned_at > ''"
+                )
+                if problem in names
+            ]
+        return sorted(entries, key=lambda entry: entry.binned_at, reverse=True)
+
+    def may_see_rows(self, problem_id: str) -> bool:
+        if not self.user.view_only:
+            return True
+        with self._reading(problem_id) as db:
+            return self._is_bundled(db, problem_id)
+
+    def require_rows_visible(self, problem_id: str) -> None:
+        if not self.may_see_rows(problem_id):
+            raise ForbiddenError(
+                "A view-only token shows aggregates, not the rows of an added problem."
+            )
+
+    @contextmanager
+    def _reading(self, scope: str = "") -> Iterator[sqlite3.Connection]:
+        """Read what concerns one problem, or by default the whole workspace."""
+        with self._database.reading() as db:
+            self._note(db, scope)
+            yield db
+
+    def _note(self, db: sqlite3.Connection, scope: str) -> str:
+        """Give a revision, and tell it to whoever is noting reads."""
+        revision = _revision(db, scope)
+        if scope in self._many_class and not self._is_bundled(db, scope):
+            revision += " taken"  # perhaps only its name, by a problem of another id
+        for revisions in _noted.get():
+            revisions.setdefault(scope, revision)
+        return revision
+
+    def _listed(self, db: sqlite3.Connection) -> list[Problem]:
+        return self._remember(db, "problems", "", lambda: self._counted_problems(db))
+
+    def _find(self, db: sqlite3.Connection, id_or_name: str) -> Problem:
+        problems = self._listed(db)
+        # An id stays with its problem, while any other problem may come to have a name.
+        self._note(db, id_or_name if any(each.id == id_or_name for each in problems) else "")
+        return find_problem(problems, id_or_name)
+
+    def _remember(self, db: sqlite3.Connection, what: str, scope: str, read: Callable[[], T]) -> T:
+        revision = _revision(db, scope)
+        known = self._memo.get((what, scope))
+        if known is None or known[0] != revision:
+            known = self._memo[what, scope] = (revision, read())
+        return known[1]
+
+    def _taken_ids(self, db: sqlite3.Connection) -> set[str]:
+        added = (key for (key,) in db.execute("SELECT id FROM problems"))
+        return {*(key for key in self._bundled if not self._gives_way(db, key)), *added}
+
+    def _bundled_ids(self, many_classes: bool) -> list[str]:
+        return [key for key in self._bundled if (key in self._many_class) == many_classes]
+
+    def _is_bundled(self, db: sqlite3.Connection, problem_id: str) -> bool:
+        """Whether this id stands for a bundled problem, and no user's has its id or its name."""
+        if problem_id not in self._many_class:
+            return problem_id in self._bundled
+        name = self._bundled[problem_id].manifest["problem"]["name"]
+        return not any(
+            key == problem_id or (not binned_at and same_name(own_name, name))
+            for key, own_name, binned_at in db.execute("SELECT id, name, binned_at FROM problems")
+        )
+
+    def _gives_way(self, db: sqlite3.Connection, problem_id: str) -> bool:
+        """Whether a user's problem may take the name and id of this bundled one."""
+        query = "SELECT 1 FROM models WHERE problem = ?"
+        return problem_id in self._many_class and not db.execute(query, [problem_id]).fetchone()
+
+    def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
+        for each in self._counted_problems(db):
+            is_alike = each.id != apart_from and (same_name(each.name, name) or each.id == name)
+            if is_alike and not (each.origin == "bundled" and self._gives_way(db, each.id)):
+                return each
+        return None
+
+    def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
+        """Their counts leave out the added models."""
+        rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
+        bundled = [
+            each.problem() for key, each in self._bundled.items() if self._is_bundled(db, key)
+        ]
+        return [*bundled, *map(encoding.decode_problem, rows)]
+
+    def _counted_problems(self, db: sqlite3.Connection) -> list[Problem]:
+        """One by one, so that an upload does not count another problem's huge table again."""
+        query = "SELECT count(*) FROM models WHERE problem = ? AND binned_at IS NULL"
+
+        def added(key: str) -> int:
+            return self._remember(db, "count", key, lambda: db.execute(query, [key]).fetchone()[0])
+
+        problems = self._read_problems(db)
+        return [replace(each, models=each.models + added(each.id)) for each in problems]
+
+    def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
+        """The study behind a problem, if it has one. An unknown problem is an error."""
+        if self._is_bundled(db, problem_id):
+            return self._bundled[problem_id]
+        folder = stored_problem(db, problem_id)["study_folder"]
+        return self._open_study(self._files / folder) if folder else None
+
+    def _source(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row | StudyFolder:
+        """An added model's row, or else the study to ask for it."""
+        unknown = NotFoundError(f'There is no model "{model_id}".')
+        try:
+            study = self._study(db, problem_of(model_id))
+        except NotFoundError:
+            raise unknown from None
+        row = _model_row(db, model_id)
+        if row and row["binned_at"]:
+            raise NotFoundError(f'"{row["name"]}" is in the bin. Restore it on the Upload page.')
+        if source := row or study:
+            return source
+        raise unknown
+
+    def _table(self, db: sqlite3.Connection, problem_id: str) -> ScoreTable:
+        study = self._study(db, problem_id)
+        return self._remember(
+            db, "table", problem_id, lambda: self._read_table(db, problem_id, study)
+        )
+
+    def _study_data(self, study: StudyFolder, dataset_rows: DatasetRows) -> ProblemData:
+        problem, table = study.problem(), study.table()
+
+        def frame() -> pd.DataFrame:
+            rows = study.rows()
+            return dataset_rows(problem.id, self.downloads) if rows is None else rows
+
+        ids = table.models.index
+        return ProblemData(
+            problem,
+            table,
+            _by_split(problem, frame),
+            OnDemand(ids[table.models["has_predictions"]], study.predictions),
+            OnDemand(ids, study.curves),
+            drawn_winners=study.robustness,
+        )
+
+    def _read_data(
+        self, db: sqlite3.Connection, problem: Problem, dataset_rows: DatasetRows
+    ) -> ProblemData:
+        """Note every file now, so that the result never needs the database again."""
+        table, revision = self._table(db, problem.id), _revision(db, problem.id)
+        if study := self._study(db, problem.id):
+            base = self._study_data(study, dataset_rows)
+        else:
+            file = stored_problem(db, problem.id)["rows_file"]
+            rows = _by_split(problem, lambda: self._read_rows(self._files / file, problem.name))
+            base = ProblemData(problem, table, rows, {}, {})
+        query = """
+            SELECT id, predictions_file, curves FROM models
+            WHERE problem = :id AND binned_at IS NULL AND origin != 'import'
+            UNION ALL SELECT model, file, NULL FROM kept_predictions WHERE problem = :id
+        """
+        added = db.execute(query, {"id": problem.id}).fetchall()
+        paths = {key: self._files / file for key, file, _ in added if file}
+        curves = {key: stored for key, _, stored in added if stored}
+        names = table.models["name"]
+        own_predictions = OnDemand(
+            paths, lambda key: files.read_predictions(paths[key], names[key])
+        )
+        own_curves = OnDemand(curves, lambda key: summary_from_bytes(curves[key]))
+        return replace(
+            base,
+            problem=problem,
+            table=table,
+            predictions=own_predictions.over(base.predictions),
+            curves=own_curves.over(base.curves),
+            revision=f"{self.identity}-{revision}",
+        )
+
+    def _read_table(
+        self, db: sqlite3.Connection, problem_id: str, study: StudyFolder | None
+    ) -> ScoreTable:
+        added = encoding.decode_table(db.execute(encoding.TABLE_QUERY, [problem_id]))
+        if study is None:
+            return added
+        table = study.table()
+        query = "SELECT model FROM kept_predictions WHERE problem = ?"
+        if kept := [model for (model,) in db.execute(query, [problem_id])]:
+            at_hand = table.models["has_predictions"] | table.models.index.isin(kept)
+            table = replace(table, models=table.models.assign(has_predictions=at_hand))
+        if added.models.empty:
+            return table
+        return ScoreTable(
+            pd.concat([table.models, added.models]),
+            pd.concat([table.test, added.test]),
+            pd.concat([table.validation, added.validation]),
+        )
+
+
+def find_problem(problems: list[Problem], id_or_name: str) -> Problem:
+    matches = [problem for problem in problems if problem.id == id_or_name]
+    matches += [problem for problem in problems if same_name(problem.name, id_or_name)]
+    if not matches:
+        raise NotFoundError(f'There is no problem "{id_or_name}".')
+    return matches[0]
+
+
+def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
+    query = "SELECT * FROM problems WHERE id = ? AND binned_at IS NULL"
+    if row := db.execute(query, [problem_id]).fetchone():
+        return row
+    raise NotFoundError(f'There is no problem "{problem_id}".')
+
+
+def _by_split(problem: Problem, frame: Callable[[], pd.DataFrame]) -> OnDemand[Rows]:
+    return OnDemand(problem.sizes, cache(lambda split: problem.rows_of(frame(), split)))
+
+
+def _revision(db: sqlite3.Connection, scope: str) -> str:
+    row = db.execute("SELECT revision FROM revisions WHERE scope = ?", [scope]).fetchone()
+    return row["revision"] if row else "empty"
+
+
+def _model_row(db: sqlite3.Connection, model_id: str) -> sqlite3.Row | None:
+    return db.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone()
+
+
+def _kept_file(db: sqlite3.Connection, model_id: str) -> str | None:
+    row = db.execute("SELECT file FROM kept_predictions WHERE model = ?", [model_id]).fetchone()
+    return row["file"] if row else None
+
+
+def _fingerprint(workspace: Path, data: Path) -> str:
+    stats = [path.stat() for path in sorted(data.glob("*/*"))]
+    identity = (workspace, data, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:12]

@@ -1,0 +1,51 @@
+"""Get the predictions of a study's model that is outside the shortlist, by training it again."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from metricspace.metrics.scoring import score_models
+from metricspace.problems.records import Model
+from metricspace.study.departure import departure
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.jobs import Report, start_job
+
+
+def retrainable(explorer: Explorer, model_ids: Sequence[str]) -> list[Model]:
+    """Those of the models that lack predictions, and can get them this way."""
+    models = map(explorer.catalog.model, model_ids)
+    return [model for model in models if model.origin == "study" and not model.has_predictions]
+
+
+def start_retraining(explorer: Explorer, model_ids: Sequence[str]) -> str:
+    """The job's result has `reproduced`, a flag, and `message`."""
+    models = retrainable(explorer, model_ids)
+
+    def work(report: Report) -> dict[str, Any]:
+        gaps: list[str] = []
+
+        def report_overall(part: float, text: str) -> None:
+            report((len(gaps) + part) / len(models), text)
+
+        for model in models:
+            gaps.append(retrain_and_keep(explorer, model, report_overall))
+        outcomes = [
+            f"“{model.name}” was retrained, and {gap or 'gives its recorded scores'}."
+            for model, gap in zip(models, gaps, strict=True)
+        ]
+        message = " ".join([*outcomes, "The predictions are kept."])
+        return {"reproduced": not any(gaps), "message": message}
+
+    return start_job(explorer, "retrain", work)
+
+
+def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
+    """Returns how the new scores depart from the recorded ones, or nothing."""
+    from metricspace.study.retrain import retrain  # imports scikit-learn
+
+    data = explorer.load(model.problem)
+    problem, metrics = data.problem, data.problem.task.standard
+    predictions = retrain(model, explorer.rows(model.problem), report, problem.classes)
+    scores = predictions["test"][None]
+    [values] = score_models(data.rows["test"], scores, metrics.values(), problem.rules).values
+    explorer.catalog.keep_predictions(model.id, predictions)
+    return departure(model, dict(zip(metrics, values, strict=True)))
