@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.recalibration import family_map
-from metricspace.evaluation.diagnosis import DiagnosisResult
+from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from metricspace.analyses.behaviour import margins, reliability
 from metricspace.analyses.recalibration import family_map
-from metricspace.evaluation.diagnosis import DiagnosisResult
+from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog

@@ -14,13 +14,13 @@ import pandas as pd
 from metricspace.analyses.blends import find_best_blend, verdict
 from metricspace.analyses.compare import compare
 from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.mixing import mix
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.model_results import LearnersResult
+from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.evaluation.from_arrays import from_arrays
-from metricspace.evaluation.model_results import LearnersResult
-from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import softmax

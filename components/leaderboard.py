@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from components.widgets import attributes, model_link, score, text_table
 from metricspace.analyses.leaderboard import Outcome
-from metricspace.evaluation.selection import SelectionResult
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.metrics.decisions import Costs
 from metricspace.wording import number, with_precision
 

@@ -14,9 +14,9 @@ from components.panels import View
 from components.tabs import Tab
 from components.widgets import link, text_table
 from metricspace.analyses.findings import findings, many_class_claims
+from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
-from metricspace.evaluation.many_classes import HierarchyResult, TwoMapsResult
-from metricspace.evaluation.regret import RegretResult
 from metricspace.plots.regrets import advice_figure
 from metricspace.study.claims.verdicts import Finding
 from metricspace.workspace.explorer import Explorer

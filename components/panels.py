@@ -13,9 +13,9 @@ from components.controls import Control
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.tabs import TABS, Tab
 from components.widgets import attributes, link, message, toolbar
+from metricspace.analyses.results.latex import to_latex
+from metricspace.analyses.results.result import Result
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
-from metricspace.evaluation.latex import to_latex
-from metricspace.evaluation.result import Result
 from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
 from metricspace.workspace.exports import to_csv

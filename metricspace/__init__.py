@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from metricspace.version import __version__
 
 if TYPE_CHECKING:
+    from metricspace.analyses.array_scores import score, scorer
+    from metricspace.analyses.evaluation import Evaluation
+    from metricspace.analyses.results.result import Result
     from metricspace.client import Client
     from metricspace.errors import InputError
-    from metricspace.evaluation.evaluation import Evaluation
-    from metricspace.evaluation.result import Result
-    from metricspace.metrics.arrays import score, scorer
     from metricspace.metrics.custom import register_metric
     from metricspace.workspace.exports import load_scores
     from metricspace.workspace.notebook import evaluate, load, read
@@ -33,13 +33,13 @@ __all__ = [
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "Client": "client",
-    "Evaluation": "evaluation.evaluation",
+    "Evaluation": "analyses.evaluation",
     "InputError": "errors",
-    "Result": "evaluation.result",
+    "Result": "analyses.results.result",
     "load_scores": "workspace.exports",
     "register_metric": "metrics.custom",
     **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),
-    **dict.fromkeys(["score", "scorer"], "metrics.arrays"),
+    **dict.fromkeys(["score", "scorer"], "analyses.array_scores"),
 }
 
 

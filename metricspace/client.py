@@ -256,7 +256,7 @@ class Client:
             name: None if each is None else str(each) for name, each in settings.items()
         }
         if (given := settings.get("hierarchy")) is not None:
-            from metricspace.evaluation.from_files import hierarchy_from  # slow to import
+            from metricspace.analyses.from_files import hierarchy_from  # slow to import
 
             if (classes := self._classes_of(problem)) is not None:
                 texts["hierarchy"] = as_paths(hierarchy_from(given, classes), classes)

@@ -14,9 +14,9 @@ from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, metric_label, model_link, score, text_table
 from metricspace.analyses.compare import is_picked_on_test, to_compare
+from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.metrics.spoken import spell_out
 from metricspace.wording import number
 from metricspace.workspace.explorer import Explorer

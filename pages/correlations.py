@@ -10,8 +10,8 @@ from components.pickers import LEARNERS, METHOD, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key
 from metricspace.analyses.correlations import metric_pair
+from metricspace.analyses.results.metric_results import CorrelationResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import CorrelationResult
 from metricspace.plots.heatmaps import least_width, with_marked_cell
 from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
 from metricspace.wording import counted, number

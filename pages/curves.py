@@ -11,8 +11,8 @@ from components.pickers import LEARNERS, MODELS, Pick
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import metric_label, model_link, score, text_table
+from metricspace.analyses.results.model_results import CurvesResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.model_results import CurvesResult
 from metricspace.metrics.standard import TEN
 from metricspace.plots.curves import KINDS, without_legend
 from metricspace.plots.palette import LEARNERS as STYLES

@@ -17,10 +17,10 @@ from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import card, learner_key, message, model_link, score, text_table, toolbar
 from metricspace.analyses import ensembles
 from metricspace.analyses.placement import map_starring
+from metricspace.analyses.results.ensemble import EnsembleResult
 from metricspace.analyses.rules import mix_rule
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer

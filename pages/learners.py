@@ -9,8 +9,8 @@ from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import learner_key
 from metricspace.analyses.learners import calibration_effect, one_metric, spreads
+from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.model_results import LearnersResult
 from metricspace.plots.heatmaps import heatmap, least_width
 from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
 from metricspace.plots.palette import SEQUENTIAL

@@ -14,8 +14,8 @@ from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import link, metric_label, text_table
 from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
+from metricspace.analyses.results.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
-from metricspace.evaluation.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
 from metricspace.plots.metric_maps import (
     small_maps,
     stress_figure,

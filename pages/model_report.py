@@ -23,12 +23,12 @@ from metricspace.analyses import behaviour
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
+from metricspace.analyses.results.confusion import ConfusionResult
+from metricspace.analyses.results.diagnosis import DiagnosisResult
+from metricspace.analyses.results.model_results import CurvesResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.standings import best_rival, standings
 from metricspace.errors import MetricSpaceError, UnavailableError
-from metricspace.evaluation.confusion import ConfusionResult
-from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.evaluation.model_results import CurvesResult
 from metricspace.plots import model_report as figures
 from metricspace.plots.confusion import worst_figure
 from metricspace.plots.curves import KINDS

@@ -32,9 +32,9 @@ from components.selector_bar import PROBLEM, SELECTORS
 from components.widgets import learner_key, link
 from metricspace.analyses.model_map import front, is_lone, shades_by
 from metricspace.analyses.model_table import Outline, model_table, narrowed
+from metricspace.analyses.results.model_results import ModelMapResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
-from metricspace.evaluation.model_results import ModelMapResult
 from metricspace.plots.base import NARROW
 from metricspace.plots.model_points import MOST_POINTS, thinned, with_lasso
 from metricspace.plots.palette import learner_label

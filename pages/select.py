@@ -23,13 +23,13 @@ from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from metricspace.analyses.decisions import OperatingPoint, class_rule, operating_point
 from metricspace.analyses.prevalence import by_prevalence
+from metricspace.analyses.results.confusion import ConfusionResult
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.rule_code import as_python
 from metricspace.analyses.rules import INPUTS, ClassRule, Rule
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.confusion import ConfusionResult
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
 from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.plots.heatmaps import least_width

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import STANDARD

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.in_memory import from_predictions
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.evaluation.in_memory import from_predictions
 from metricspace.metrics.multiclass.kinds import softmax
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows

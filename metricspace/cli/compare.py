@@ -48,10 +48,10 @@ def compare(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Compare a candidate with a baseline, and gate on the result. Nothing is stored."""
+    from metricspace.analyses.results.comparison import ComparisonResult
+    from metricspace.analyses.results.gate import Gate, as_answer, requirement
     from metricspace.cli.compare_output import as_markdown, as_text
     from metricspace.cli.source import open_source
-    from metricspace.evaluation.comparison import ComparisonResult
-    from metricspace.evaluation.gate import Gate, as_answer, requirement
 
     required = requirement(require, margin)
     scope, how_read, notices = open_source(file, problem, told, (candidate, baseline))

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.evaluation.gate import Gate
+from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.results.gate import Gate
 from metricspace.wording import printable, significant
 
 LEAST_GAIN = "Least gain is the one-sided 95% bound on how much better the candidate is."

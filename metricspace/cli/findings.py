@@ -37,8 +37,8 @@ def findings(
 
 def _answers(scope: "Scope") -> list[str]:
     from metricspace.analyses.many_classes import bundled
-    from metricspace.evaluation.many_classes import HierarchyResult, TwoMapsResult
-    from metricspace.evaluation.regret import RegretResult
+    from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+    from metricspace.analyses.results.regret import RegretResult
 
     maps = [TwoMapsResult(scope.but(scaling=each)) for each in ("normalized", "rank")]
     return [

@@ -14,8 +14,8 @@ def report(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a problem's maps, rankings and regret as one HTML file, without any of its rows."""
+    from metricspace.analyses.results.report import html_report
     from metricspace.analyses.scope import Selection
-    from metricspace.evaluation.report import html_report
 
     output.write_text(html_report(open_explorer().scope(Selection(problem))), encoding="utf-8")
     print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")

@@ -46,10 +46,10 @@ def select(
     """Pick the model to ship, with its calibrator and threshold. Status 1: a bound is broken."""
     from dataclasses import replace
 
+    from metricspace.analyses.results.result import json_ready
+    from metricspace.analyses.results.selection import SelectionResult
     from metricspace.cli.progress import progress_bar
     from metricspace.cli.source import open_source
-    from metricspace.evaluation.result import json_ready
-    from metricspace.evaluation.selection import SelectionResult
     from metricspace.metrics.goals import Goal
     from metricspace.wording import printable
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from metricspace.analyses.from_files import from_file
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.cli.reading import Told
 from metricspace.cli.workspace import open_explorer
 from metricspace.errors import InputError
-from metricspace.evaluation.from_files import from_file
 from metricspace.metrics.plugins import load_plugins
 from metricspace.readers.options import NO_OPTIONS
 from metricspace.server.settings import load_settings

@@ -9,8 +9,8 @@ import pandas as pd
 from metricspace.analyses.ensembles import LEARNER
 from metricspace.analyses.mixing import Mix, mix, mixed_predictions
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.ensemble import EnsembleResult
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
-from metricspace.evaluation.ensemble import EnsembleResult
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Predictions

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from metricspace.analyses.evaluation import Evaluation
+from metricspace.analyses.from_arrays import from_arrays
+from metricspace.analyses.from_files import from_file
+from metricspace.analyses.in_memory import InMemory
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.evaluation import Evaluation
-from metricspace.evaluation.from_arrays import from_arrays
-from metricspace.evaluation.from_files import from_file
-from metricspace.evaluation.in_memory import InMemory
 from metricspace.locations import default_workspace
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plugins import load_plugins

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.from_files import hierarchy_from
 from metricspace.errors import InputError, UnavailableError
-from metricspace.evaluation.from_files import hierarchy_from
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.metrics.task import require_no_threshold

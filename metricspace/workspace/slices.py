@@ -1,8 +1,8 @@
 """Slices of a stored problem, as far as the user may see them."""
 
+from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import FEWEST_FOR_VIEWERS
-from metricspace.evaluation.slices import SlicesResult
 from metricspace.workspace.explorer import Explorer
 
 

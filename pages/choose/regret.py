@@ -11,10 +11,10 @@ from components.tabs import Tab
 from components.widgets import link, message, metric_label, model_link, score, text_table
 from metricspace.analyses.correlations import metrics_to_report
 from metricspace.analyses.regret import chosen_and_best, disagreements
+from metricspace.analyses.results.metric_results import CorrelationResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.robustness import mean_regrets, robustness
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import CorrelationResult
-from metricspace.evaluation.regret import RegretResult
 from metricspace.plots.base import metric_names
 from metricspace.plots.heatmaps import heatmap, least_width, with_marked_cell
 from metricspace.plots.palette import LOSSES

@@ -7,9 +7,9 @@ from components.panels import View
 from components.pickers import Pick
 from components.tabs import Tab
 from metricspace.analyses.confusion import levels
+from metricspace.analyses.results.confusion import MOST_LISTED, ConfusionResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import default_models
-from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
 from metricspace.metrics.multiclass.hierarchy import fold
 from metricspace.plots.confusion import least_width
 from metricspace.workspace.explorer import Explorer

@@ -13,10 +13,10 @@ from components.page import Query
 from components.panels import View
 from components.tabs import Tab
 from components.widgets import metric_label
+from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import default_models, slice_columns
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.slices import SlicesResult
 from metricspace.wording import counted, number
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.model_search import require_models

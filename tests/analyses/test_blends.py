@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 
 import metricspace
 from metricspace.analyses.blends import DRAFT, design, find_best_blend, verdict
+from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
-from metricspace.evaluation.regret import RegretResult
 from metricspace.metrics import custom, plugins
 from metricspace.metrics.standard import TEN
 from metricspace.workspace.saved_blends import delete_blend, save_blend

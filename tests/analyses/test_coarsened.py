@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from metricspace.analyses.coarsened import coarse_summary, coarsened, pool
 from metricspace.analyses.curves import against_rest
+from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.rules import mix_rule
-from metricspace.evaluation.from_arrays import from_arrays
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.multiclass.kinds import from_calls
 from metricspace.metrics.ranking import Rules

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from metricspace.analyses.decisions import by_threshold, decision_curve, operating_point
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.errors import InputError
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.decisions import distinct_thresholds, shortest_threshold
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import Rows

@@ -8,9 +8,9 @@ from sklearn.metrics import accuracy_score, log_loss
 import metricspace
 from metricspace.analyses.findings import many_class_claims
 from metricspace.analyses.many_classes import _against_accuracy
+from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.many_classes import HierarchyResult, TwoMapsResult
-from metricspace.evaluation.regret import RegretResult
 from metricspace.locations import APP_FOLDER
 from metricspace.space.two_samples import permutation_p
 from metricspace.study.datasets import bundled_ids

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metricspace.analyses.metric_map import measure_distances, shuffled_control
-from metricspace.evaluation.metric_results import MetricMapResult
+from metricspace.analyses.results.metric_results import MetricMapResult
 from tests.made_up import in_memory, noisy_models
 
 SCOPE = in_memory(*noisy_models(400, **{f"m{step}": step / 5 for step in range(15)}))

@@ -11,9 +11,9 @@ from metricspace.analyses import behaviour
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.placement import place
 from metricspace.analyses.recalibration import family_map, recalibration
+from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.standings import best_rival, standings
 from metricspace.errors import ForbiddenError, UnavailableError
-from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.calibrated_versions import add_calibrated

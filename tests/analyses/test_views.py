@@ -12,13 +12,13 @@ from metricspace.analyses.model_map import front, model_map
 from metricspace.analyses.model_table import Condition, model_table, narrowed
 from metricspace.analyses.placement import place
 from metricspace.analyses.regret import chosen_and_best
+from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses.results.model_results import CurvesResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
-from metricspace.evaluation.model_results import CurvesResult
-from metricspace.evaluation.regret import RegretResult
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import TEN

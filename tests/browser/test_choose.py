@@ -1,5 +1,5 @@
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.regret import RegretResult
 from metricspace.metrics.standard import TEN
 from tests.browser.tab import Tab
 from tests.live_server import run_command

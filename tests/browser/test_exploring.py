@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import metricspace
 from metricspace.analyses.model_map import model_map
+from metricspace.analyses.results.metric_results import MetricMapResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.metrics.standard import TEN
 
 MAP = "metric-space-overview"

@@ -4,8 +4,8 @@ import json
 import pandas as pd
 import pytest
 
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.goals import Goal
 from tests.made_up import add_problem, noisy_models

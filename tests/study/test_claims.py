@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 
 from metricspace.analyses.findings import bagging, findings
+from metricspace.analyses.results.metric_results import MetricMapResult
 from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Selection
-from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.locations import APP_FOLDER
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.problems.records import NewModel

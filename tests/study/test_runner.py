@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metricspace.analyses.results.metric_results import MetricMapResult
 from metricspace.analyses.scope import Selection
 from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
-from metricspace.evaluation.metric_results import MetricMapResult
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD

@@ -4,14 +4,14 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
+from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.results.gate import Gate, as_answer, requirement
+from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.evaluation.gate import Gate, as_answer, requirement
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
-from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.goals import GOAL_ARGUMENTS, Goal
 from metricspace.server.api.answers import as_json
 from metricspace.server.context import current_explorer

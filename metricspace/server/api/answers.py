@@ -5,7 +5,7 @@ import json
 import pandas as pd
 from flask import Response
 
-from metricspace.evaluation.result import json_ready
+from metricspace.analyses.results.result import json_ready
 from metricspace.workspace.exports import csv_parts
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from flask import Blueprint, Response, request
 
 from metricspace.analyses.placement import Placement, place
+from metricspace.analyses.results.confusion import MOST_LISTED, ConfusionResult
 from metricspace.analyses.rules import stored_rule
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.evaluation.confusion import MOST_LISTED, ConfusionResult
 from metricspace.problems.records import Model
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.context import app_url, current_explorer

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from metricspace.evaluation.gate import REQUIREMENTS
+from metricspace.analyses.results.gate import REQUIREMENTS
 from metricspace.readers.options import OPTIONS, Columns
 from metricspace.workspace import problem_settings
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from metricspace.evaluation.from_files import problem_from_file
+from metricspace.analyses.from_files import problem_from_file
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from metricspace.analyses.from_files import problem_from_file
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.errors import ConflictError, InputError, NotFoundError
-from metricspace.evaluation.from_files import problem_from_file
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows
 from metricspace.metrics.task import require_no_threshold

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from metricspace.analyses.compare import default_pair
+from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.workspace.studying.retraining import (
     retrain_and_keep,
     retrainable,

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.calibrated import CalibratedData
+from metricspace.analyses.results.latex import to_latex
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.latex import to_latex
 from metricspace.metrics.rows import Size
 from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import Drawn, PlotlyFigure, standalone

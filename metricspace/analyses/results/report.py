@@ -8,15 +8,15 @@ from pathlib import Path
 import jinja2
 
 from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.results.diagnosis import DiagnosisResult
+from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses.results.model_results import LearnersResult, ModelMapResult
+from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.results.result import Result, describe_rows
+from metricspace.analyses.results.score_results import IntervalsResult
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
-from metricspace.evaluation.model_results import LearnersResult, ModelMapResult
-from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.result import Result, describe_rows
-from metricspace.evaluation.score_results import IntervalsResult
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.goals import Goal
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS

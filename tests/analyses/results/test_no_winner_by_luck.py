@@ -8,9 +8,9 @@ import metricspace
 from benchmarks.verdicts import CASES, count
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.recalibration import independent_rows
-from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.evaluation.model_results import LearnersResult
-from metricspace.evaluation.regret import RegretResult
+from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.results.model_results import LearnersResult
+from metricspace.analyses.results.regret import RegretResult
 from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.significance import delong
 from metricspace.metrics.spoken import spell_out

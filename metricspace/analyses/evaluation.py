@@ -8,20 +8,20 @@ from typing import TypeVar
 from metricspace.analyses.ensembles import candidates
 from metricspace.analyses.mixing import mix
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.results.confusion import ConfusionResult
+from metricspace.analyses.results.diagnosis import DiagnosisResult
+from metricspace.analyses.results.ensemble import EnsembleResult
+from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses.results.model_results import CurvesResult, LearnersResult, ModelMapResult
+from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.results.report import html_report
+from metricspace.analyses.results.result import Result, describe
+from metricspace.analyses.results.score_results import IntervalsResult, ScoresResult
+from metricspace.analyses.results.selection import SelectionResult
+from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError, UnavailableError
-from metricspace.evaluation.comparison import ComparisonResult
-from metricspace.evaluation.confusion import ConfusionResult
-from metricspace.evaluation.diagnosis import DiagnosisResult
-from metricspace.evaluation.ensemble import EnsembleResult
-from metricspace.evaluation.metric_results import CorrelationResult, MetricMapResult
-from metricspace.evaluation.model_results import CurvesResult, LearnersResult, ModelMapResult
-from metricspace.evaluation.regret import RegretResult
-from metricspace.evaluation.report import html_report
-from metricspace.evaluation.result import Result, describe
-from metricspace.evaluation.score_results import IntervalsResult, ScoresResult
-from metricspace.evaluation.selection import SelectionResult
-from metricspace.evaluation.slices import SlicesResult
 from metricspace.metrics.goals import Goal
 from metricspace.wording import listed, printable
 

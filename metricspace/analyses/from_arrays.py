@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.from_files import hierarchy_from
+from metricspace.analyses.in_memory import NAME, InMemory, from_predictions
 from metricspace.errors import InputError
-from metricspace.evaluation.from_files import hierarchy_from
-from metricspace.evaluation.in_memory import NAME, InMemory, from_predictions
 from metricspace.metrics.class_inputs import as_inputs
 from metricspace.metrics.inputs import (
     as_frame,

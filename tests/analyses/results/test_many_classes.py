@@ -11,8 +11,8 @@ from sklearn import metrics as sklearn
 import metricspace
 from metricspace.analyses.confusion import confusions
 from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.evaluation import Evaluation
 from metricspace.errors import InputError, UnavailableError
-from metricspace.evaluation.evaluation import Evaluation
 from metricspace.metrics.multiclass.kinds import from_calls
 from tests.made_up import noisy_models
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows, class_scope

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.mixing import Gain, Mix
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import PlotlyFigure
 from metricspace.plots.ensembles import weights_figure
 from metricspace.wording import about

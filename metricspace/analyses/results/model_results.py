@@ -11,10 +11,10 @@ from metricspace.analyses.learners import first_lead, learner_table
 from metricspace.analyses.luck import UNTESTED
 from metricspace.analyses.model_map import ModelMap, model_map
 from metricspace.analyses.populations import is_study_ensemble
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError, UnavailableError
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.curves import Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.scoring import score_models

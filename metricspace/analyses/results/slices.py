@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.result import WIDTH, Result, describe
+from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.slices import Slices, default_metrics, default_models, slice_models
-from metricspace.evaluation.result import WIDTH, Result, describe
-from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import Figure
 from metricspace.plots.slices import slices_figure
 from metricspace.wording import counted, listing, number

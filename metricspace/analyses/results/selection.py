@@ -13,6 +13,8 @@ from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.compare import few_rows
 from metricspace.analyses.leaderboard import leaderboard
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.analyses.results.new_scores import class_calls, class_probabilities, own_scores
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.rules import ClassRule
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import (
@@ -24,8 +26,6 @@ from metricspace.analyses.select import (
     hold_contest,
     objectives,
 )
-from metricspace.evaluation.new_scores import class_calls, class_probabilities, own_scores
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Floats

@@ -11,10 +11,10 @@ import pytest
 from sklearn import metrics as sk
 
 import metricspace
+from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError
-from metricspace.evaluation.selection import SelectionResult
 from metricspace.metrics.calibration import Isotonic, logit, sigmoid
 from metricspace.metrics.calibration_choice import CalibratorChooser
 from metricspace.metrics.goals import Goal

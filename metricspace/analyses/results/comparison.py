@@ -6,9 +6,9 @@ import pandas as pd
 
 from metricspace.analyses.compare import Comparison, compare, why_no_tests
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.result import WIDTH, Result, describe
+from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.result import WIDTH, Result, describe
-from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.problems.problem_data import ProblemData

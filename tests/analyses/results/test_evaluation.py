@@ -15,10 +15,11 @@ import pytest
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
 import metricspace
+from metricspace.analyses import evaluation
+from metricspace.analyses.results import result
+from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
-from metricspace.evaluation import evaluation, result
-from metricspace.evaluation.diagnosis import DiagnosisResult
 from metricspace.plots.base import plain
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings

@@ -13,7 +13,8 @@ from sklearn.svm import LinearSVC
 
 import metricspace
 from metricspace import errors
-from metricspace.metrics import arrays, custom
+from metricspace.analyses import array_scores as arrays
+from metricspace.metrics import custom
 from metricspace.metrics.standard import TEN
 
 LABELS = np.array([0, 1] * 60)

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from metricspace.analyses.confusion import confusions
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import Figure
 from metricspace.plots.confusion import classes_figure, confusion_figure, worst_figure
 from metricspace.wording import listed

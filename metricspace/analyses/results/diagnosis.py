@@ -7,11 +7,11 @@ import pandas as pd
 from metricspace.analyses.behaviour import is_rare, reliability
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.result import WIDTH, Result, describe
+from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import intervals, standings
 from metricspace.errors import StorageError, UnavailableError
-from metricspace.evaluation.result import WIDTH, Result, describe
-from metricspace.evaluation.score_results import how_resampled
 from metricspace.plots.base import Drawn
 from metricspace.plots.model_report import reliability_figure
 from metricspace.plots.scores import scores_figure

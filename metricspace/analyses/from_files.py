@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from metricspace.evaluation.in_memory import InMemory, from_predictions, from_score_table
+from metricspace.analyses.in_memory import InMemory, from_predictions, from_score_table
 from metricspace.metrics.class_inputs import as_hierarchy
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.inputs import as_frame

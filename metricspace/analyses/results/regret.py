@@ -7,10 +7,10 @@ import pandas as pd
 
 from metricspace.analyses.luck import UNTESTED, Luck
 from metricspace.analyses.regret import regrets
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import Figure
 from metricspace.plots.regrets import regret_heatmap

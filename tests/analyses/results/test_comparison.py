@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from metricspace.analyses.compare import default_pair
+from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError, UnavailableError
-from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from scipy.special import ndtri
 
+from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.errors import InputError
-from metricspace.evaluation.comparison import ComparisonResult
 from metricspace.metrics.verdicts import LEVEL, POWER
 from metricspace.wording import about, listed, listing, quoted, significant
 

@@ -9,8 +9,8 @@ from metricspace.analyses.metric_map import (
     shuffled_control,
     uncertainty,
 )
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.plots.base import Drawn, Figure, metric_names
 from metricspace.plots.heatmaps import correlation_heatmap
 from metricspace.plots.metric_maps import metric_map_3d, metric_map_figure

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from metricspace.analyses.many_classes import TASKS, beyond_accuracy, bundled, two_maps
+from metricspace.analyses.results.metric_results import MEASURES
+from metricspace.analyses.results.regret import SAME_REGRET
+from metricspace.analyses.results.result import WIDTH, Result
 from metricspace.analyses.scope import Scope
-from metricspace.evaluation.metric_results import MEASURES
-from metricspace.evaluation.regret import SAME_REGRET
-from metricspace.evaluation.result import WIDTH, Result
 from metricspace.metrics.verdicts import LEVEL
 from metricspace.plots.base import Figure
 from metricspace.plots.many_classes import hierarchy_figure, moved_map_figure

@@ -10,10 +10,10 @@ import pandas as pd
 from metricspace.analyses.compare import few_rows
 from metricspace.analyses.populations import is_study_ensemble, population
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.results.latex import with_intervals
+from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.evaluation.latex import with_intervals
-from metricspace.evaluation.result import WIDTH, Result, describe
 from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, undefined_notices

@@ -1,0 +1,1 @@
+"""The result of each analysis, as every surface shows it."""
