@@ -27,21 +27,21 @@ import pandas as pd
 import pyarrow as pa
 
 from metricspace.errors import InputError
-from metricspace.readers import delimited, encoding, json_lines
-from metricspace.readers.alignment import as_new_problem
-from metricspace.readers.hierarchy_file import read_hierarchy
-from metricspace.readers.limits import DEFAULT_LIMITS
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predictions import read_predictions
-from metricspace.readers.score_columns import understand_columns
-from metricspace.readers.score_tables import read_score_table
+from metricspace.inputs.alignment import as_new_problem
+from metricspace.inputs.formats import delimited, encoding, json_lines
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.hierarchy_file import read_hierarchy
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.predictions import read_predictions
+from metricspace.inputs.score_tables.columns import understand_columns
+from metricspace.inputs.score_tables.reading import read_score_table
 from tests.capped import peak_bytes
+from tests.inputs.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
+from tests.inputs.test_fuzzing import HEADERS, ODD_CELLS, PIECES, invented
+from tests.inputs.test_loading import SAME_TABLE
+from tests.inputs.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 from tests.many_classes import CLASSES
-from tests.readers.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
-from tests.readers.test_fuzzing import HEADERS, ODD_CELLS, PIECES, invented
-from tests.readers.test_loading import SAME_TABLE
-from tests.readers.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 NUMBERS = [b"0", b"-1", b"255", b"65536", b"2147483648", b"99999999999999999999", b"1e999", b"nan"]

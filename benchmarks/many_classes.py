@@ -107,7 +107,7 @@ def write_files(folder: Path) -> None:
 
 def measure(task: str, path: Path) -> dict[str, float]:
     if task == "score":
-        from metricspace.readers.options import NO_OPTIONS
+        from metricspace.inputs.options import NO_OPTIONS
         from metricspace.workspace.adding.file_scores import score_file
 
         area = score_file(path, NO_OPTIONS, None).scores["AUC"].item()

@@ -13,7 +13,7 @@ from dash.development.base_component import Component
 
 from components.widgets import attributes
 from metricspace.errors import InputError
-from metricspace.readers.typed import typed_number
+from metricspace.inputs.typed import typed_number
 from metricspace.wording import quoted
 
 LONGEST_TEXT = 500

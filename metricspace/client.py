@@ -17,11 +17,11 @@ from numpy.typing import ArrayLike
 
 from metricspace import client_tables as tables
 from metricspace import errors
-from metricspace.metrics.class_inputs import Inputs
-from metricspace.metrics.inputs import as_frame, has_many_classes, in_other_order, to_pandas
+from metricspace.inputs.arrays import as_frame, has_many_classes, in_other_order, to_pandas
+from metricspace.inputs.class_arrays import Inputs
+from metricspace.inputs.class_spelling import in_order
+from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.multiclass.hierarchy import as_paths
-from metricspace.metrics.multiclass.spelling import in_order
-from metricspace.readers.options import ReadingOptions
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from metricspace.errors import InputError
-from metricspace.metrics.class_inputs import Inputs, as_class_scores, as_inputs, edges_of
-from metricspace.metrics.inputs import as_frame, as_models, to_pandas
+from metricspace.inputs.arrays import as_frame, as_models, to_pandas
+from metricspace.inputs.class_arrays import Inputs, as_class_scores, as_inputs, edges_of
 from metricspace.metrics.multiclass.columns import as_columns
 
 MODEL = "model (given)"

@@ -11,8 +11,8 @@ from dash.development.base_component import Component
 
 from components.upload.draft import NEW, Draft, first_draft
 from components.widgets import attributes, message
-from metricspace.readers.corrections import ROLES, ColumnRole, corrected
-from metricspace.readers.questions import Question, WhichModels
+from metricspace.inputs.questions import Question, WhichModels
+from metricspace.inputs.roles.corrections import ROLES, ColumnRole, corrected
 from metricspace.wording import without_flags
 from metricspace.workspace.explorer import Explorer
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from metricspace.errors import InputError
+from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.roles.corrections import with_corrections
+from metricspace.inputs.score_tables.table_kind import looks_like_score_table
 from metricspace.problems.records import Problem
-from metricspace.readers.corrections import with_corrections
-from metricspace.readers.limits import Limits
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.table_kind import looks_like_score_table
 from metricspace.server.context import current_settings
 from metricspace.workspace.adding.imports import described_problem
 from metricspace.workspace.adding.staging import staged

@@ -12,12 +12,13 @@ from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
 from components.widgets import message, toolbar
 from metricspace.errors import InputError, MetricSpaceError
+from metricspace.inputs.hierarchy_file import load_hierarchy
+from metricspace.inputs.predictions import load_with_labels
+from metricspace.inputs.questions import Question, WhichModels
+from metricspace.inputs.roles import corrections
+from metricspace.inputs.score_tables import columns as score_columns
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.records import Problem
-from metricspace.readers import corrections, score_columns
-from metricspace.readers.hierarchy_file import load_hierarchy
-from metricspace.readers.predictions import load_with_labels
-from metricspace.readers.questions import Question, WhichModels
 from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
 from metricspace.workspace.adding.imports import preview_import
 from metricspace.workspace.adding.upload_preview import Preview, preview_predictions

@@ -14,11 +14,11 @@ from components.upload.picker import file_picker
 from components.upload.review import Entry
 from components.widgets import attributes, message
 from metricspace.errors import InputError
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.hierarchy_file import load_hierarchy
+from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.problems.records import Problem
-from metricspace.readers.hierarchy_file import load_hierarchy
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import ReadingOptions
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, listed, quoted, without_flags
 from metricspace.workspace.adding.columns import read_columns

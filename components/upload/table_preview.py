@@ -3,8 +3,8 @@
 from dash.development.base_component import Component
 
 from components.upload import choices
-from metricspace.readers.score_columns import THE_REST
-from metricspace.readers.score_tables import question_about
+from metricspace.inputs.score_tables.columns import THE_REST
+from metricspace.inputs.score_tables.reading import question_about
 from metricspace.wording import counted
 from metricspace.workspace.adding.imports import TablePreview
 

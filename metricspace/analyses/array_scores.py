@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
-from metricspace.metrics.class_inputs import as_hierarchy, as_inputs
-from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.inputs import (
+from metricspace.inputs.arrays import (
     Scores,
     as_labels,
     as_weights,
     in_other_order,
     to_pandas,
 )
+from metricspace.inputs.class_arrays import as_hierarchy, as_inputs
+from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules

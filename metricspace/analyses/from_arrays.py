@@ -11,20 +11,20 @@ import pandas as pd
 from metricspace.analyses.from_files import hierarchy_from
 from metricspace.analyses.in_memory import NAME, InMemory, from_predictions
 from metricspace.errors import InputError
-from metricspace.metrics.class_inputs import as_inputs
-from metricspace.metrics.inputs import (
+from metricspace.inputs.arrays import (
     as_frame,
     as_weights,
     in_other_order,
     to_pandas,
 )
+from metricspace.inputs.class_arrays import as_inputs
+from metricspace.inputs.known_rows import MADE_UP_ID
+from metricspace.inputs.roles.row_columns import two_groups_notices
+from metricspace.inputs.roles.splits import SPELLINGS
 from metricspace.metrics.ranking import Counts, Rules
 from metricspace.metrics.rows import SLICE_PREFIX, in_rows, label_type
 from metricspace.problems.problem_data import new_problem
 from metricspace.problems.records import NewModel
-from metricspace.readers.known_rows import MADE_UP_ID
-from metricspace.readers.row_columns import two_groups_notices
-from metricspace.readers.splits import SPELLINGS
 from metricspace.wording import listed, quoted
 
 _SPLIT_OF = {word: split for split in ("validation", "test") for word in SPELLINGS[split]}

@@ -9,25 +9,25 @@ from typing import Any
 import pandas as pd
 
 from metricspace.analyses.in_memory import InMemory, from_predictions, from_score_table
-from metricspace.metrics.class_inputs import as_hierarchy
+from metricspace.inputs.alignment import Alignment, as_new_problem
+from metricspace.inputs.arrays import as_frame
+from metricspace.inputs.class_arrays import as_hierarchy
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
+from metricspace.inputs.formats.loading import load_table, table_from_frame
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.hierarchy_file import read_hierarchy
+from metricspace.inputs.label_file import join_labels
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.predictions import PredictionFile, read_predictions
+from metricspace.inputs.score_tables.columns import understand_columns
+from metricspace.inputs.score_tables.layouts import models_in_rows
+from metricspace.inputs.score_tables.reading import read_score_table
+from metricspace.inputs.score_tables.table_kind import looks_like_score_table
 from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.inputs import as_frame
 from metricspace.metrics.ranking import Hierarchy
 from metricspace.metrics.rows import in_rows
 from metricspace.problems.problem_data import new_problem
 from metricspace.problems.records import Problem
-from metricspace.readers.alignment import Alignment, as_new_problem
-from metricspace.readers.hierarchy_file import read_hierarchy
-from metricspace.readers.label_file import join_labels
-from metricspace.readers.limits import DEFAULT_LIMITS, Limits
-from metricspace.readers.loading import load_table, table_from_frame
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predictions import PredictionFile, read_predictions
-from metricspace.readers.score_columns import understand_columns
-from metricspace.readers.score_layouts import models_in_rows
-from metricspace.readers.score_tables import read_score_table
-from metricspace.readers.table import Table
-from metricspace.readers.table_kind import looks_like_score_table
 
 Source = str | PathLike[str] | Any
 

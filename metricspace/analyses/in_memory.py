@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
+from metricspace.inputs.score_tables.reading import ScoredModels
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.problems.records import MODEL_COLUMNS, ModelOrigin, NewModel, Problem, ScoreTable
-from metricspace.readers.score_tables import ScoredModels
 from metricspace.wording import listed
 
 PROBLEM_ID = "yours"

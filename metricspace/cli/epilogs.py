@@ -2,7 +2,7 @@
 
 import re
 
-from metricspace.readers import names
+from metricspace.inputs.roles import names
 
 _ROLES = {
     "Label": names.LABEL,

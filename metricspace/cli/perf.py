@@ -24,7 +24,7 @@ def perf(context: typer.Context) -> None:
         raise typer.Exit(1) from None
 
     from metricspace.cli.perf_output import print_measures
-    from metricspace.readers.perf_input import Source, TargetError, read_perf_input
+    from metricspace.inputs.perf_input import Source, TargetError, read_perf_input
 
     sources = [Source(name, Path(name).read_bytes()) for name in flags.files]
     try:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from metricspace.cli.perf_flags import BLOCK_MEASURES, Flags
+from metricspace.inputs.perf_input import PerfInput
 from metricspace.metrics import perf
 from metricspace.metrics.ranking import Confusion, Ranking, Rules, rank
-from metricspace.readers.perf_input import PerfInput
 
 # The measures that need no threshold, in the order of their lines.
 _MEASURES: dict[str, Callable[[Ranking, Flags], float]] = {

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from metricspace.readers.limits import Limits
-from metricspace.readers.options import OPTIONS, Columns, ReadingOptions
+from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.options import OPTIONS, Columns, ReadingOptions
 from metricspace.wording import Caution
 
 File = Annotated[

@@ -8,8 +8,8 @@ from metricspace.analyses.scope import Scope, Selection
 from metricspace.cli.reading import Told
 from metricspace.cli.workspace import open_explorer
 from metricspace.errors import InputError
+from metricspace.inputs.options import NO_OPTIONS
 from metricspace.metrics.plugins import load_plugins
-from metricspace.readers.options import NO_OPTIONS
 from metricspace.server.settings import load_settings
 from metricspace.workspace.notebook import scope_in_memory
 

@@ -6,7 +6,7 @@ from typing import Any
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
-from metricspace.readers.json_depth import DEEPEST, is_too_deep
+from metricspace.inputs.formats.json_depth import DEEPEST, is_too_deep
 from metricspace.server.access import MAX_JSON_BYTES
 
 

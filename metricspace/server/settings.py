@@ -9,8 +9,8 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from metricspace.errors import InputError
+from metricspace.inputs.formats.limits import Limits
 from metricspace.locations import default_workspace
-from metricspace.readers.limits import Limits
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode]
 

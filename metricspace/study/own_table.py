@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.multiclass.spelling import in_order
+from metricspace.inputs.class_spelling import in_order
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.roles.labels import Labels, find_classes, read_labels
 from metricspace.metrics.rows import NOT_FEATURES
-from metricspace.readers.labels import Labels, find_classes, read_labels
-from metricspace.readers.table import Table
 from metricspace.study.screening import (
     LEAKING_AUC,
     auc_alone,

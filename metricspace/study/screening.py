@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
-from metricspace.readers.names import normalize
+from metricspace.inputs.roles.names import normalize
 from metricspace.study.encoding import MOST_CATEGORIES
 from metricspace.wording import listed, quoted
 

@@ -15,13 +15,13 @@ from metricspace.analyses.from_files import from_file
 from metricspace.analyses.in_memory import InMemory
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import InputError
+from metricspace.inputs.options import ReadingOptions
 from metricspace.locations import default_workspace
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import NewModel, problem_of
-from metricspace.readers.options import ReadingOptions
 from metricspace.wording import as_keywords
 from metricspace.workspace.explorer import Explorer, imported_definitions
 from metricspace.workspace.storage.catalog import Catalog

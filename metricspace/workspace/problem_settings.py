@@ -9,11 +9,11 @@ import pandas as pd
 
 from metricspace.analyses.from_files import hierarchy_from
 from metricspace.errors import InputError, UnavailableError
+from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.metrics.task import require_no_threshold
 from metricspace.problems.records import SPARE_PREFIX, Problem
-from metricspace.readers.options import ReadingOptions
 from metricspace.wording import listed, quoted
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.jobs import Report, start_job

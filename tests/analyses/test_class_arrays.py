@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 import metricspace
 from metricspace import InputError, evaluate, score, scorer
-from metricspace.metrics.class_inputs import as_hierarchy, as_inputs
+from metricspace.inputs.class_arrays import as_hierarchy, as_inputs
 from metricspace.study.learners.linear import logistic_regression
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 

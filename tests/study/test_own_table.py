@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from metricspace.errors import InputError
-from metricspace.readers.loading import load_table
+from metricspace.inputs.formats.loading import load_table
 from metricspace.study.own_table import prepare_table
 from metricspace.study.splits import draw_split, split_sizes
 from tests.study.tables import graded_patients, patients

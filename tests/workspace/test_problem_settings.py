@@ -5,7 +5,7 @@ from sklearn.metrics import accuracy_score, log_loss
 
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.errors import InputError, StorageError, UnavailableError
-from metricspace.readers.options import ReadingOptions
+from metricspace.inputs.options import ReadingOptions
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.mixes import mixed, save_mix, start_mix

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.rules import ClassRule
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.class_inputs import as_inputs
-from metricspace.metrics.inputs import to_pandas
+from metricspace.inputs.arrays import to_pandas
+from metricspace.inputs.class_arrays import as_inputs
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.ranking import Floats
 from metricspace.wording import listed, quoted

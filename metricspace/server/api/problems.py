@@ -9,9 +9,9 @@ from flask import Blueprint, Response, request
 
 from metricspace.disk import storage_errors
 from metricspace.errors import InputError
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.score_tables.columns import parse_roles
 from metricspace.metrics.multiclass.hierarchy import as_paths
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.score_columns import parse_roles
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.api.models import describe_models
 from metricspace.server.context import current_explorer, current_settings

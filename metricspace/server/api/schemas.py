@@ -3,7 +3,7 @@
 from typing import Any
 
 from metricspace.analyses.results.gate import REQUIREMENTS
-from metricspace.readers.options import OPTIONS, Columns
+from metricspace.inputs.options import OPTIONS, Columns
 from metricspace.workspace import problem_settings
 
 Schema = dict[str, Any]

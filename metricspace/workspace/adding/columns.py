@@ -8,16 +8,16 @@ import pandas as pd
 import pyarrow as pa
 
 from metricspace.errors import InputError, UnavailableError
+from metricspace.inputs.alignment import Alignment, align
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.predictions import PredictionFile, read_predictions
+from metricspace.inputs.roles import names
+from metricspace.inputs.roles.roles import find_roles
 from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.problems.records import Problem
-from metricspace.readers import names
-from metricspace.readers.alignment import Alignment, align
-from metricspace.readers.limits import DEFAULT_LIMITS, Limits
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predictions import PredictionFile, read_predictions
-from metricspace.readers.roles import find_roles
-from metricspace.readers.table import Table
 from metricspace.wording import listed, quoted
 from metricspace.workspace.adding.known_rows import known_rows
 from metricspace.workspace.explorer import Explorer

@@ -7,15 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from metricspace.analyses.from_files import problem_from_file
+from metricspace.inputs.alignment import as_new_problem
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.predictions import load_with_labels, read_predictions
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows
 from metricspace.metrics.scoring import score_models, undefined_notices
 from metricspace.problems.records import Problem
-from metricspace.readers.alignment import as_new_problem
-from metricspace.readers.limits import DEFAULT_LIMITS, Limits
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.predictions import load_with_labels, read_predictions
 from metricspace.wording import counted
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from metricspace.errors import ConflictError, InputError
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.score_tables.columns import as_details, understand_columns
+from metricspace.inputs.score_tables.layouts import models_in_rows
+from metricspace.inputs.score_tables.metrics import Column
+from metricspace.inputs.score_tables.reading import ScoredModels, read_score_table
 from metricspace.problems.records import NewModel, Problem, problem_of
-from metricspace.readers.limits import DEFAULT_LIMITS, Limits
-from metricspace.readers.loading import load_table
-from metricspace.readers.score_columns import as_details, understand_columns
-from metricspace.readers.score_layouts import models_in_rows
-from metricspace.readers.score_metrics import Column
-from metricspace.readers.score_tables import ScoredModels, read_score_table
-from metricspace.readers.table import Table
 from metricspace.wording import counted, quoted
 from metricspace.workspace.adding.model_details import match_details
 from metricspace.workspace.adding.uploads import find_problem

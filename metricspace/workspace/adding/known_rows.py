@@ -1,9 +1,9 @@
 """What the readers are told of the problem that a file is to join."""
 
+from metricspace.inputs.known_rows import KnownRows
+from metricspace.inputs.questions import OtherProblemError
 from metricspace.metrics.rows import NOT_FEATURES, ROW_COLUMNS
 from metricspace.problems.records import Problem
-from metricspace.readers.known_rows import KnownRows
-from metricspace.readers.questions import OtherProblemError
 from metricspace.wording import quoted
 from metricspace.workspace.explorer import Explorer
 

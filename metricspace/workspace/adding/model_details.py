@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metricspace.errors import ConflictError, InputError
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.score_tables.metrics import Column
+from metricspace.inputs.score_tables.reading import column_notices, how_read, read_model_details
 from metricspace.problems.records import ModelDetails, Problem
-from metricspace.readers.score_metrics import Column
-from metricspace.readers.score_tables import column_notices, how_read, read_model_details
-from metricspace.readers.table import Table
 from metricspace.wording import Caution, listed, quoted
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.names import checked_name

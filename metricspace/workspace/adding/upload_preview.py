@@ -5,25 +5,25 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
+from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.ids import positions_in, read_ids
+from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
+from metricspace.inputs.predictions import read_predictions
+from metricspace.inputs.questions import NoLabelsError, Question
+from metricspace.inputs.roles.corrections import ColumnRole, describe_columns
+from metricspace.inputs.roles.evidence import Evidence
+from metricspace.inputs.roles.labels import read_classes
+from metricspace.inputs.roles.layout import Layout, find_layout, find_target
+from metricspace.inputs.roles.model_columns import find_model_columns
+from metricspace.inputs.roles.multiclass.layout import ClassLayout
+from metricspace.inputs.roles.roles import find_roles, with_label
+from metricspace.inputs.roles.stacking import with_stacks
 from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import Size, in_rows
 from metricspace.metrics.scoring import require_reachable, score_models
 from metricspace.problems.records import Problem
-from metricspace.readers.corrections import ColumnRole, describe_columns
-from metricspace.readers.evidence import Evidence
-from metricspace.readers.ids import positions_in, read_ids
-from metricspace.readers.labels import read_classes
-from metricspace.readers.layout import Layout, find_layout, find_target
-from metricspace.readers.limits import Limits
-from metricspace.readers.model_columns import find_model_columns
-from metricspace.readers.multiclass.layout import ClassLayout
-from metricspace.readers.options import NO_OPTIONS, ReadingOptions
-from metricspace.readers.predictions import read_predictions
-from metricspace.readers.questions import NoLabelsError, Question
-from metricspace.readers.roles import find_roles, with_label
-from metricspace.readers.stacking import with_stacks
-from metricspace.readers.table import Table
 from metricspace.workspace.adding.columns import check_columns, holds_only_columns
 from metricspace.workspace.adding.imports import PREVIEW_ROWS
 from metricspace.workspace.adding.known_rows import known_rows

@@ -11,18 +11,18 @@ import pyarrow as pa
 from metricspace.analyses.from_files import problem_from_file
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.inputs.alignment import Alignment, align, as_new_problem
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.hierarchy_file import load_hierarchy, read_hierarchy
+from metricspace.inputs.known_rows import KnownRows
+from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
+from metricspace.inputs.predictions import PredictionFile, load_with_labels, read_predictions
+from metricspace.inputs.questions import Question
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows
 from metricspace.metrics.task import require_no_threshold
 from metricspace.problems.records import NewModel, Problem, problem_of
-from metricspace.readers.alignment import Alignment, align, as_new_problem
-from metricspace.readers.hierarchy_file import load_hierarchy, read_hierarchy
-from metricspace.readers.known_rows import KnownRows
-from metricspace.readers.limits import DEFAULT_LIMITS, Limits
-from metricspace.readers.options import NO_OPTIONS, ReadingOptions
-from metricspace.readers.predictions import PredictionFile, load_with_labels, read_predictions
-from metricspace.readers.questions import Question
-from metricspace.readers.table import Table
 from metricspace.wording import quoted
 from metricspace.workspace.adding.columns import check_columns, columns_of, holds_only_columns
 from metricspace.workspace.adding.known_rows import known_rows

@@ -10,10 +10,10 @@ import pandas as pd
 
 from metricspace.disk import make_folder, storage_errors, try_lock
 from metricspace.errors import BusyError, ConflictError
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.hierarchy_file import read_hierarchy
 from metricspace.metrics.ranking import Rules
 from metricspace.problems.records import Problem
-from metricspace.readers.hierarchy_file import read_hierarchy
-from metricspace.readers.loading import load_table
 from metricspace.study.datasets import find_dataset, problem_rows
 from metricspace.study.learners.learner import StudySize
 from metricspace.study.own_table import prepare_table

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from metricspace import InputError
-from metricspace.readers.options import ReadingOptions
+from metricspace.inputs.options import ReadingOptions
 from metricspace.workspace.adding.holdings import all_predictions
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.downloads import prediction_rows

@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score
 
 import metricspace
 from metricspace.errors import ConflictError, InputError
-from metricspace.readers.options import ReadingOptions
+from metricspace.inputs.options import ReadingOptions
 from metricspace.workspace.adding.columns import read_columns
 from metricspace.workspace.adding.holdings import all_predictions
 from metricspace.workspace.adding.uploads import add_predictions

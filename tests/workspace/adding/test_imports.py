@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.inputs.formats.loading import load_table
 from metricspace.problems.records import ModelDetails
-from metricspace.readers.loading import load_table
 from metricspace.workspace.adding.imports import described_problem, import_scores, preview_import
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.explorer import Explorer

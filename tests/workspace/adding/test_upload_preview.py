@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from metricspace.errors import InputError
-from metricspace.readers.corrections import corrected, with_corrections
-from metricspace.readers.limits import Limits
-from metricspace.readers.loading import load_table
-from metricspace.readers.options import NO_OPTIONS, ReadingOptions
+from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
+from metricspace.inputs.roles.corrections import corrected, with_corrections
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.adding.sample_files import sample_table
 from metricspace.workspace.adding.upload_preview import likely_problems, preview_predictions

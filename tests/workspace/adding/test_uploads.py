@@ -10,8 +10,8 @@ from metricspace.errors import (
     InputError,
     StorageError,
 )
-from metricspace.readers.options import ReadingOptions
-from metricspace.readers.questions import OtherProblemError, Question
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.questions import OtherProblemError, Question
 from metricspace.workspace.adding import uploads
 from metricspace.workspace.adding.holdings import all_predictions
 from metricspace.workspace.calibrated_versions import add_calibrated

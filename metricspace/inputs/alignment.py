@@ -1,0 +1,279 @@
+"""A file's cases as the rows of a problem: a new one, or one whose rows are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.inputs.ids import positions_in
+from metricspace.inputs.known_rows import MADE_UP_ID, KnownRows
+from metricspace.inputs.predictions import PredictionFile
+from metricspace.inputs.questions import OtherProblemError, OtherWeightsError, Question
+from metricspace.inputs.roles.evidence import Separation, separation
+from metricspace.inputs.roles.layout import Layout
+from metricspace.inputs.roles.multiclass.layout import ClassLayout
+from metricspace.inputs.roles.multiclass.order import check_order
+from metricspace.inputs.roles.row_columns import differing_weights
+from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
+from metricspace.wording import counted, listed, quoted
+
+Positions = NDArray[np.intp]
+SCORED_SPLITS = ("validation", "test")
+_MOST_CASES_RANKED = 20_000
+_MOST_MODELS_RANKED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rows: pd.DataFrame  # the problem's: id, split, label, and whatever else it keeps
+    cases: dict[str, Positions]  # by split, the file's case for each of the problem's rows
+    notices: list[str]
+    how_read: str
+    # Whether ids or labels show that these are the problem's rows, and not only as many.
+    is_confirmed: bool = True
+    matched_by: str = ""
+
+
+def as_new_problem(file: PredictionFile) -> Alignment:
+    rows = file.rows.drop(columns="index", errors="ignore")
+    notices = []
+    if "id" not in rows:
+        rows["id"] = MADE_UP_ID + pd.Series(np.arange(1, len(rows) + 1)).astype("str")
+    if "split" not in rows:
+        rows["split"] = "test"
+    elif not (rows["split"] == "test").any():
+        rows["split"] = "test"
+        notices.append("The file has no test rows, so its validation rows are scored as such.")
+    if "fold" in rows:
+        rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
+    cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
+    columns = [name for name in ROW_COLUMNS if name in rows]
+    columns += [SLICE_PREFIX + name for name in file.layout.roles.slices]
+    cases = {split: each for split, each in cases.items() if len(each)}
+    for split, each in cases.items():
+        if np.ptp(rows["label"].to_numpy()[each]) == 0:
+            needs = "two or more" if file.classes else "both positive and negative rows"
+            raise InputError(
+                f"{file.origin.source}: the {split} rows have only one class. "
+                f"Scoring needs {needs}."
+            )
+    notices += _check_order(file, rows["label"].to_numpy())
+    return Alignment(rows[columns], cases, notices, file.how_read)
+
+
+def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) -> Alignment:
+    """The file must cover every test row, and either all validation rows or none."""
+    targets, key = _find_targets(file, known)
+    by_position = f"The rows were matched to those of {known.name} by position, for want of ids."
+    notices = [] if key else [by_position]
+    if (unknown := targets < 0).any():
+        if not drop_missing:
+            raise _unknown_ids(file, known, targets)
+        notices.append(f"Dropped {counted(int(unknown.sum()), 'row')} with an unknown id.")
+    case_of_row = np.full(len(known.rows), -1)
+    case_of_row[targets[~unknown]] = np.flatnonzero(~unknown)
+    by_split = {
+        split: case_of_row[(known.rows["split"] == split).to_numpy()]
+        for split in ("train", *SCORED_SPLITS)
+    }
+    if trained := int((by_split.pop("train") >= 0).sum()):
+        notices.append(f"Left out {counted(trained, 'training row')}.")
+    if (by_split["validation"] < 0).all():
+        del by_split["validation"]
+    for split, cases in reversed(by_split.items()):
+        if (cases < 0).any():
+            raise _refusal(known, _missing_ids(file, known, split, cases < 0))
+    if "label" in file.rows:
+        _check_labels(file, known, targets)
+    agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
+    labels = np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets])
+    notices += _check_order(file, labels)
+    if known.weight and "weight" in file.rows:
+        _check_weights(file, known, by_split)
+    how_read = file.describe(known.name, key or "position")
+    return Alignment(
+        known.rows, by_split, notices, how_read, agrees or bool(key), key or "position"
+    )
+
+
+def _check_order(file: PredictionFile, labels: NDArray[np.integer]) -> list[str]:
+    if not isinstance(file.layout, ClassLayout):
+        return []
+    source, models = file.origin.source, file.layout.models
+    return check_order(source, models, file.scores, file.classes, labels.astype(np.intp))
+
+
+def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:
+    """Each case's position among the known rows, or -1; and the column that tells, if one does."""
+    roles = file.layout.roles
+    has_real_ids = not known.rows["id"].iloc[0].startswith(MADE_UP_ID)
+    if "id" in file.rows:
+        targets = _by_id(file, known, file.rows["id"])
+        if roles.is_id_guessed:  # it may be some other id, such as an order's
+            is_key = targets.min() >= 0 or (known.is_uploaded and targets.max() >= 0)
+        else:
+            is_key = has_real_ids or targets.max() >= 0
+        if is_key:
+            return targets, quoted(roles.id)
+    has_own_ids = "id" in file.rows and not roles.is_id_guessed
+    if "index" in file.rows and not has_own_ids and not _is_in_order(file.rows["index"]):
+        index = file.rows["index"]
+        if index.is_unique and (targets := _by_id(file, known, index)).min() >= 0:
+            return targets, "the index column"
+        if "label" not in file.rows:
+            raise InputError(
+                f"{file.origin.source} has no id column, and its index shows that the rows were "
+                "reordered. Save it with the id column."
+            )
+    return _by_position(file, known), ""
+
+
+def _is_in_order(index: pd.Series) -> bool:
+    """Counting up, perhaps from the start again, as after pandas.concat."""
+    numbers = pd.to_numeric(index, errors="coerce").to_numpy(dtype=float).clip(-1e18, 1e18)
+    return bool(np.isfinite(numbers).all() and (np.diff(numbers) <= 0).sum() <= len(numbers) / 50)
+
+
+def _by_id(file: PredictionFile, known: KnownRows, ids: pd.Series) -> Positions:
+    known_ids = known.rows["id"]
+    if not (ids.is_unique and known_ids.is_unique):
+        # Each split numbers its rows from the start.
+        ids = file.rows.get("split", "test") + " " + ids
+        known_ids = known.rows["split"].astype("str") + " " + known_ids
+    return positions_in(known_ids, ids)
+
+
+def _by_position(file: PredictionFile, known: KnownRows) -> Positions:
+    splits = known.rows["split"]
+    wanted = {split: np.flatnonzero(splits == split) for split in SCORED_SPLITS}
+    count = len(file.rows)
+    if "split" in file.rows and len(wanted["validation"]):
+        targets = np.empty(count, dtype=np.intp)
+        for split, cases in file.rows.groupby("split").indices.items():
+            if len(cases) != len(wanted[split]):
+                raise _wrong_count(file, known, len(cases), split, len(wanted[split]))
+            targets[cases] = wanted[split]
+        return targets
+    if count == len(wanted["test"]):
+        return wanted["test"]
+    # Which split comes first would be a guess, unless labels or an earlier file show it.
+    both = np.flatnonzero(splits != "train")
+    if count == len(both) and (known.is_uploaded or "label" in file.rows):
+        return both
+    raise _wrong_count(file, known, count, "test", len(wanted["test"]))
+
+
+def _refusal(known: KnownRows, message: str) -> InputError:
+    return OtherProblemError(message) if known.is_uploaded else InputError(message)
+
+
+def _wrong_count(
+    file: PredictionFile, known: KnownRows, count: int, split: str, wanted: int
+) -> InputError:
+    return _refusal(
+        known,
+        f"{file.origin.source} has {counted(count, 'row')} where {known.name} has "
+        f"{counted(wanted, f'{split} row')}, and there are no ids to match them by. Add the id "
+        "column, or give exactly those rows, in their order.",
+    )
+
+
+def _missing_ids(
+    file: PredictionFile, known: KnownRows, split: str, missing: NDArray[np.bool_]
+) -> str:
+    ids = known.rows["id"][known.rows["split"] == split][missing]
+    return (
+        f"{file.origin.source} is missing {len(ids):,} of the {len(missing):,} {split} ids of "
+        f"{known.name}: {listed(ids)}. Every one is needed."
+    )
+
+
+def _unknown_ids(file: PredictionFile, known: KnownRows, targets: Positions) -> InputError:
+    ids = file.rows["id"][targets < 0]
+    message = (
+        f"{file.origin.where(int(targets.argmin()))}: {counted(len(ids), 'id')} unknown to "
+        f"{known.name}: {listed(ids)}."
+    )
+    missing = ~np.isin(np.flatnonzero(known.rows["split"] == "test"), targets)
+    if missing.any():
+        return _refusal(known, f"{message} {_missing_ids(file, known, 'test', missing)}")
+    return Question(f"{message} Remove them, or drop them with --drop-missing.", "drop_missing")
+
+
+def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) -> None:
+    matched = targets >= 0
+    differs = matched & (file.rows["label"].to_numpy() != known.rows["label"].to_numpy()[targets])
+    if not differs.any():
+        return
+    column = file.layout.roles.label or ""
+    if differs.sum() == matched.sum() and isinstance(file.layout, Layout):
+        target = file.layout.target
+        raise Question(
+            f"{file.origin.source}: with {quoted(target.name)} as the positive class, every label "
+            f"is the opposite of the one in {known.name}. Name the other with --positive.",
+            "positive",
+            target.classes.names,
+        )
+    row = int(differs.argmax())
+    which = f" of id {quoted(file.rows['id'].iloc[row])}" if "id" in file.rows else ""
+    raise _refusal(
+        known,
+        f"{file.origin.where(row, column)}: the label{which} does not match the one in "
+        f"{known.name}. In all, {differs.sum():,} of {matched.sum():,} labels differ.",
+    )
+
+
+def _check_weights(file: PredictionFile, known: KnownRows, by_split: dict[str, Positions]) -> None:
+    column = file.layout.roles.weight or ""
+    for split, cases in by_split.items():
+        theirs = known.rows["weight"][known.rows["split"] == split].to_numpy()
+        differs = differing_weights(file.rows["weight"].to_numpy()[cases], theirs)
+        if differs.any():
+            raise OtherWeightsError(
+                f"{file.origin.where(int(cases[differs].min()), column)}: {quoted(column)} does "
+                f"not match the weights of {known.name}, on {differs.sum():,} of {len(cases):,} "
+                f"{split} rows. To use the problem's, leave it out with --ignore {quoted(column)}. "
+                "To replace them for all its models, change its settings.",
+                "ignore",
+                [column],
+            )
+
+
+def _check_possible_truths(file: PredictionFile, known: KnownRows, targets: Positions) -> bool:
+    """Whether an unnamed label column agrees with the problem's. One that does not is refused."""
+    if not file.possible_truths:
+        return False
+    cases = np.flatnonzero(targets >= 0)
+    labels = known.rows["label"].to_numpy()[targets[cases]] == 1
+    members = {
+        column: [classes.codes[cases] == code for code in range(len(classes.names))]
+        for column, classes in file.possible_truths.items()
+    }
+    if any(np.array_equal(rows, labels) for each in members.values() for rows in each):
+        return True
+    step = max(1, len(cases) // _MOST_CASES_RANKED)
+    scores = file.scores[:_MOST_MODELS_RANKED, cases[::step]]
+
+    def best_fit(classes: list[NDArray[np.bool_]]) -> Separation:
+        fits = [separation(rows[::step], values) for rows in classes for values in scores]
+        return max(fits, key=lambda fit: fit.strength if fit.is_beyond_chance else 0)
+
+    fit = best_fit([labels])
+    for column, classes in file.possible_truths.items():
+        own_fit = best_fit(members[column] if len(classes.names) > 2 else members[column][:1])
+        is_truth = own_fit.is_beyond_chance and abs(own_fit.z) > max(4, abs(fit.z))
+        if len(classes.names) == 2:
+            # A flag among the features is no label, if the scores are plainly for the problem's.
+            likeness = separation(labels, members[column][0].astype(float)).strength
+            is_truth |= own_fit.is_beyond_chance and own_fit.strength > fit.strength
+            is_truth |= likeness > 0.25 or (classes.are_conventional and abs(fit.z) < 4)
+        if is_truth:
+            raise OtherProblemError(
+                f"{file.origin.source}: {quoted(column)} looks like the file's own labels, and "
+                f"does not match those of {known.name}. If it is not a label, leave it out with "
+                "--ignore.",
+                otherwise=("ignore", column),
+            )
+    return False

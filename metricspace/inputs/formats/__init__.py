@@ -1,0 +1,1 @@
+"""A file's bytes in, a table of cells out."""

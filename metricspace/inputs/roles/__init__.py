@@ -1,0 +1,1 @@
+"""Which column of a table is the label, a key or a model."""

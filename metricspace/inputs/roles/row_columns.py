@@ -1,0 +1,97 @@
+"""The columns that are kept beside the labels when named: weights, and columns to slice by."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.ids import read_ids
+from metricspace.inputs.roles.roles import Roles
+from metricspace.metrics.rows import SLICE_PREFIX
+from metricspace.wording import Caution, listed, quoted
+
+_LARGEST_EXACT = 2**53
+_ROUNDING = 1e-3  # two files' weights may differ by this share, as if written with fewer digits
+
+
+def read_row_columns(table: Table, roles: Roles) -> dict[str, NDArray | pd.Series]:
+    """Read the weights and the slice columns, by the names that they are stored under."""
+    columns: dict[str, NDArray | pd.Series] = {
+        SLICE_PREFIX + column: _read_slice(table, column) for column in roles.slices
+    }
+    return columns | ({"weight": _read_weights(table, roles.weight)} if roles.weight else {})
+
+
+def check_models_agree(table: Table, roles: Roles, rows: pd.DataFrame, cases: NDArray) -> None:
+    """Refuse a long table whose models give a case different values. `cases` is models × cases."""
+    stored = {SLICE_PREFIX + column: column for column in roles.slices}
+    for key, column in (stored | ({"weight": roles.weight} if roles.weight else {})).items():
+        codes = pd.factorize(rows[key])[0][cases]
+        for model, case in np.argwhere(codes != codes[0])[:1]:
+            raise InputError(
+                f"{table.where(cases[model, case], column)}: {quoted(column)} differs from what "
+                f"another model has for this case, on {table.unit} {table.lines[cases[0, case]]}. "
+                "A case has one value, whatever the model."
+            )
+
+
+def differing_weights(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Flag the rows on which two sets of weights disagree. Only their ratios matter."""
+    both = (ours > 0) & (theirs > 0)
+    scale = np.median(theirs[both] / ours[both]) if both.any() else 1
+    return ~np.isclose(ours * scale, theirs, rtol=_ROUNDING, atol=0)
+
+
+def weight_offer(columns: Sequence[str]) -> Caution:
+    first = quoted(columns[0])
+    verb, it = ("looks", "it") if len(columns) == 1 else ("look", first)
+    return Caution(
+        f"{listed(columns)} {verb} like weights, but every score is unweighted, and calibration "
+        f"advice waits for your answer. Use {it} with --weight {first}, or leave it out with "
+        f"--ignore {first}.",
+        "weight",
+    )
+
+
+def two_groups_notices(groups: pd.Series, column: str) -> list[str]:
+    """Point to slices, which is what a user who groups by a column of two values has in mind."""
+    if groups.nunique() != 2:
+        return []
+    return [
+        Caution(
+            f"{quoted(column)} has two values, and groups are resampled whole, so no interval can "
+            "be trusted. To compare the two, make it a column to slice by instead: the page "
+            "/errors and Evaluation.slices show where a model fails.",
+            "slice",
+        )
+    ]
+
+
+def _read_weights(table: Table, column: str) -> NDArray[np.float64]:
+    weights = table.numbers(column)
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        cell = table.cell(row, column)
+        raise InputError(
+            f"{table.where(row, column)}: the weight is {quoted(cell) if cell else 'missing'}. "
+            "A weight is a finite number of 0 or more."
+        )
+    return weights
+
+
+def _read_slice(table: Table, column: str) -> pd.Series:
+    """Numbers where all are, and otherwise the text as it is: "None" or "NA" may be a value."""
+    text = read_ids(table, column)
+    if text.isna().all():
+        raise InputError(f"{table.source}: {quoted(column)} has no values to slice by.")
+    is_code = pa.types.is_boolean(table.columns[column].type) or text.str.match(r"0\d+$").any()
+    if is_code or not table.is_numeric(column):
+        return text
+    values = table.numbers(column)
+    if np.isinf(values).any():
+        return text
+    is_whole = (values == values.round()).all() and np.abs(values).max() < _LARGEST_EXACT
+    return pd.Series(values.astype(np.int64) if is_whole else values)

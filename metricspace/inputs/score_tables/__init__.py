@@ -1,0 +1,1 @@
+"""Tables with one row per model and one column per metric."""

@@ -1,0 +1,222 @@
+"""Bring a score table to a row a model and a column a metric, however it was laid out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.inputs.formats.cells import is_among
+from metricspace.inputs.formats.table import Table, build_table
+from metricspace.inputs.roles.kinds import Kind, kind_of
+from metricspace.inputs.roles.names import SPLIT, Names
+from metricspace.inputs.score_tables.metric_names import (
+    DESCRIBING,
+    is_any_score,
+    is_metric,
+    is_parameter,
+    parse_metric_name,
+    why_not_a_metric,
+)
+from metricspace.wording import counted, listed, quoted
+
+METRIC_COLUMN = Names("metric metric_type metric_name measure")  # its cells name metrics
+_MOST_METRICS = 500
+_WITH_DEVIATION = r"^([-+]?[\d.,]+%?)\s*(?:(?:±|\+/?-)\s*[\d.,]+%?|\((?:±|\+/?-)?\s*[\d.,]+%?\))$"
+_TOTALS = ("total", "totals", "grand total")
+_MEANS = ("mean", "average", "avg")
+_DEVIATIONS = ("std", "sd", "stdev")
+
+
+def models_in_rows(table: Table) -> Table:
+    """The table with a row a model. Its notices say what that took."""
+    for step in (_transposed, _metrics_spread, _without_deviations, _splits_spread):
+        table = step(table)
+    return without_rows(table, _summary_rows(table), "named as a summary of the others")
+
+
+def without_rows(table: Table, rows: NDArray[np.bool_], why: str) -> Table:
+    if rows.all():
+        raise InputError(f"{table.source} holds only rows {why}.")
+    return table.take(~rows).noting(left_out(table, rows, why)) if rows.any() else table
+
+
+def left_out(table: Table, rows: NDArray[np.bool_], why: str) -> str:
+    first = table.where(int(rows.argmax()))
+    return f"Left out {counted(int(rows.sum()), 'row')} {why}, the first at {first}."
+
+
+def split_of_rows(table: Table) -> NDArray[np.str_]:
+    """For each row "test", "validation" or "training", or "" if no column of splits says so."""
+    for name in filter(SPLIT.__contains__, table.names):
+        codes, words = pd.factorize(table.text(name).fillna(""))
+        parsed = [parse_metric_name(word) for word in words[:_MOST_METRICS]]
+        if len(words) == len(parsed) and any(each.split for each in parsed):
+            return np.array(["" if each.stem else each.split for each in parsed])[codes]
+    return np.full(len(table), "")
+
+
+def _metric_columns(table: Table) -> list[str]:
+    return [name for name in table.names if is_metric(name) and kind_of(table, name) != Kind.TEXT]
+
+
+def _names_metrics(cells: pd.Series) -> bool:
+    """Whether half the cells are metrics' names. One must be ours: "focal_loss" may be a model."""
+    distinct = cells.dropna().unique()
+    if len(distinct) > _MOST_METRICS:
+        return False
+    roles = [role for cell in distinct if (role := parse_metric_name(cell).role)]
+    return 2 * len(roles) >= len(distinct) and bool(set(roles) - {"higher", "lower"})
+
+
+def _transposed(table: Table) -> Table:
+    if not 0 < len(table) <= _MOST_METRICS or len(table.names) < 2 or _metric_columns(table):
+        return table
+    texts = [name for name in table.names if kind_of(table, name) == Kind.TEXT]
+    first = next((name for name in texts if _names_metrics(table.text(name))), None)
+    if first is None:
+        return table
+    headers, others = table.text(first), [name for name in table.names if name != first]
+    is_long = any(name in known for name in others for known in DESCRIBING.values())
+    models = [name for name in others if table.text(name).str.contains(r"^[-+−]?[.,]?\d").any()]
+    if is_long or not models or not headers.dropna().is_unique:
+        return table
+    rows = zip(*(table.cells(name).to_pylist() for name in models), strict=True)
+    columns = [pa.chunked_array([cells], pa.string()) for cells in (models, *rows)]
+    are_splits = not any(parse_metric_name(name).stem for name in models)
+    header = ["split" if are_splits else "name", *headers.fillna("")]
+    turned = build_table(table.source, header, columns, np.arange(len(models)) + 2, "column")
+    notice = "The table has a column a model, and was transposed."
+    if remarks := [name for name in others if name not in models]:
+        notice += f" Left out for want of a number: {listed(remarks)}."
+    return turned.noting(*table.notices, notice)
+
+
+def _metrics_spread(table: Table) -> Table:
+    """A row for each model and metric, as in `model,metric,value`, becomes a row a model."""
+    by = next(filter(METRIC_COLUMN.__contains__, table.names), None)
+    scores = [name for name in table.names if is_any_score(name) and name != by]
+    if by is None or not scores or _metric_columns(table):
+        return table
+    metrics = table.text(by)
+    if metrics.nunique() < 2 or metrics.isna().any() or not _names_metrics(metrics):
+        return table
+    if (model_of_row := _models_of_rows(table, by, scores)) is None:
+        return table
+    spread = {
+        f"{parse_metric_name(name).split} {metric}".strip(): (name, (metrics == metric).to_numpy())
+        for name in scores
+        for metric in metrics.unique()
+    }
+    if len(spread) < len(scores) * metrics.nunique():
+        return table  # two columns of scores, and nothing to tell them apart
+    firsts = np.unique(model_of_row, return_index=True)[1]
+    wide = _spread(table, model_of_row, firsts, spread, without=[by, *scores])
+    return wide.noting(f"Each value of {quoted(by)} was made a column.")
+
+
+def _splits_spread(table: Table) -> Table:
+    """A model's validation row joins its test row, and its training row is left out."""
+    table = without_rows(table, split_of_rows(table) == "training", "of training scores")
+    splits, scores = split_of_rows(table), _metric_columns(table)
+    if set(np.unique(splits)) != {"test", "validation"} or not scores:
+        return table
+    by = next(filter(SPLIT.__contains__, table.names))
+    model_of_row = _models_of_rows(table, by, scores)
+    if model_of_row is None:
+        return without_rows(table, splits == "validation", "of validation scores")
+    tested = np.flatnonzero(splits == "test")
+    untested = ~np.isin(model_of_row, model_of_row[tested])
+    spread = {f"validation {name}": (name, splits == "validation") for name in scores}
+    wide = _spread(table, model_of_row, tested, spread, without=[])
+    return wide.noting(left_out(table, untested, "without a test row")) if untested.any() else wide
+
+
+def _models_of_rows(table: Table, by: str, scores: list[str]) -> NDArray[np.intp] | None:
+    """Which rows are one model's, each with its own value of `by`. None if that is unclear."""
+    others = [name for name in table.names if name not in (by, *scores)]
+    others = [name for name in others if is_parameter(name) or not why_not_a_metric(name)]
+    # Numbers under unknown names may be parameters, or may differ from row to row of a model.
+    certain = [name for name in others if is_parameter(name) or kind_of(table, name) == Kind.TEXT]
+    best = None
+    for keys in (others, certain):
+        cells = pd.DataFrame({name: table.text(name) for name in (by, *keys)})
+        if cells.duplicated().any():
+            break
+        groups = cells.groupby(keys or np.zeros(len(table)), sort=False, dropna=False)
+        best = groups.ngroup().to_numpy()
+        if groups.ngroups < len(table):
+            break
+    return best
+
+
+def _spread(
+    table: Table,
+    model_of_row: NDArray[np.intp],
+    kept: NDArray[np.intp],
+    new_columns: Mapping[str, tuple[str, NDArray[np.bool_]]],
+    without: list[str],
+) -> Table:
+    """The `kept` rows, with new columns that each take a column's cells from some of the rows."""
+    wide = table.take(kept)
+    columns = {name: cells for name, cells in wide.columns.items() if name not in without}
+    for name, (source, rows) in new_columns.items():
+        row_of_model = np.full(model_of_row.max() + 1, -1)
+        row_of_model[model_of_row[rows]] = np.flatnonzero(rows)
+        positions = row_of_model[model_of_row[kept]]
+        columns[name] = (
+            table.cells(source).take(pa.array(positions, mask=positions < 0)).fill_null("")
+        )
+    return replace(wide, columns=columns)
+
+
+def _without_deviations(table: Table) -> Table:
+    """A paper's "0.85 ± 0.02" or "0.85 (0.02)" is the score 0.85."""
+    plain = {
+        name: pc.replace_substring_regex(table.cells(name), _WITH_DEVIATION, r"\1")
+        for name in filter(is_metric, table.names)
+        if table.parse(name)[1].any()
+    }
+    if all(cells.equals(table.cells(name)) for name, cells in plain.items()):
+        return table
+    changed = replace(table, columns={**table.columns, **plain})
+    return changed.noting("The deviations that follow the scores are not used.")
+
+
+def _summary_rows(table: Table) -> NDArray[np.bool_]:
+    """Rows such as "Total". Where the word may be a model or a setting, the values must agree."""
+    summaries = np.zeros(len(table), dtype=bool)
+    means, deviations = summaries.copy(), summaries.copy()
+    for place, name in enumerate(table.names):
+        if place > 1 and name not in DESCRIBING["name"]:
+            continue
+        cells = table.cells(name)
+        if name in DESCRIBING["name"]:
+            summaries |= is_among(cells, (*_TOTALS, "mean", *_DEVIATIONS))
+        elif (totals := is_among(cells, _TOTALS)).sum() == 1:
+            summaries |= totals
+        means |= is_among(cells, _MEANS)
+        deviations |= is_among(cells, _DEVIATIONS)
+
+    doubtful = (means | deviations) & ~summaries
+    if not 0 < doubtful.sum() <= len(_MEANS):
+        return summaries
+    scores = pd.DataFrame({name: table.parse(name)[0] for name in _metric_columns(table)})
+    scores = scores.where(np.isfinite(scores)).reindex(range(len(table)))
+    others = scores[~(summaries | doubtful)]
+    for row in np.flatnonzero(doubtful):
+        statistics = [others.mean()] if means[row] else [others.std(ddof=0), others.std(ddof=1)]
+        tolerance = _rounding(scores.iloc[row])
+        agree = [((scores.iloc[row] - each).abs() <= tolerance).sum() for each in statistics]
+        summaries[row] = len(others) > 1 and 2 * max(agree) > scores.iloc[row].count()
+    return summaries
+
+
+def _rounding(values: pd.Series) -> float:
+    """One unit of the last decimal that any of the values has."""
+    decimals = (n for n in range(2, 7) if values.round(n).equals(values))
+    return 10.0 ** -next(decimals, 6)

@@ -1,0 +1,123 @@
+"""Settle which rows each column of scores was measured on, and between columns for one metric."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.roles.names import normalize
+from metricspace.inputs.score_tables.layouts import split_of_rows
+from metricspace.inputs.score_tables.metrics import Column
+from metricspace.wording import Caution, quoted
+
+# Test scores seldom beat validation scores by this much; training scores often do.
+_TRAINING_LEAD = 0.03
+_TRAINING = "{}: taken for training scores, since other columns say which rows they are for."
+_TAKEN_FOR_TEST = Caution(
+    "{}: taken for test scores, since they are no better than the validation scores. If they "
+    "were measured on the training rows, set them to be ignored.",
+    "column",
+)
+
+
+def settle_scores(table: Table, columns: list[Column], given: Collection[str]) -> list[Column]:
+    """Leave each metric its test and validation columns. The user has set those in `given`."""
+    scored = [column for column in columns if column.metric]
+    if len(splits := np.unique(split_of_rows(table))) == 1:
+        scored = [replace(each, split=each.split or str(splits[0])) for each in scored]
+    placed = [_placed(table, column, scored, column.name in given) for column in scored]
+    settled = {column.name: column for column in _without_rivals(table, placed, given)}
+    return [settled.get(column.name, column) for column in columns]
+
+
+def _placed(table: Table, column: Column, scored: list[Column], is_given: bool) -> Column:
+    others = {each.split: each for each in scored if each.metric == column.metric}
+    if column.split == "validation" or (column.split == "eval" and _has_only_test(others)):
+        return replace(column, split="validation", meaning=f"{column.meaning}, on validation")
+    test = replace(column, split="test")
+    if column.split or is_given:
+        return test
+
+    training = Column(column.name, "ignore", "a training score, not a metric", notice=_TRAINING)
+    if marked := others.get("test") or others.get("eval"):
+        return test if _agree(table, column, marked) else training
+    if "validation" not in others:
+        return test
+    lead = _lead_over_validation(table, scored)
+    if lead is None:
+        return test  # no model has both, so some runs name the same thing differently
+    if lead > _TRAINING_LEAD or _is_training_log(scored):
+        return training
+    if lead > 0:
+        beside = quoted(others["validation"].name)
+        return Column(column.name, "unknown", f"a training or a test score, beside {beside}")
+    return replace(test, notice=test.notice or _TAKEN_FOR_TEST)
+
+
+def _has_only_test(others: dict[str, Column]) -> bool:
+    return "test" in others and "validation" not in others
+
+
+def _pairs(scored: list[Column]) -> list[tuple[Column, Column]]:
+    """Each column that does not say which rows it is for, with its metric's validation column."""
+    validation = {each.metric: each for each in scored if each.split == "validation"}
+    return [
+        (each, validation[each.metric])
+        for each in scored
+        if not each.split and each.metric in validation
+    ]
+
+
+def _is_training_log(scored: list[Column]) -> bool:
+    """A bare "loss" beside a validation loss is what a training loop writes."""
+    return any(each.metric and each.metric.id == "loss" for each, _ in _pairs(scored))
+
+
+def _lead_over_validation(table: Table, scored: list[Column]) -> float | None:
+    """By how much the unmarked scores are better than the validation scores, in the median."""
+    leads = []
+    for unmarked, validation in _pairs(scored):
+        ours, theirs = unmarked.values(table), validation.values(table)
+        both = np.isfinite(ours) & np.isfinite(theirs)
+        sign = unmarked.metric.sign if unmarked.metric else 1
+        leads.append(sign * (ours[both] - theirs[both]) / np.maximum(np.abs(theirs[both]), 1))
+    every = np.concatenate(leads)
+    return float(np.median(every)) if every.size else None
+
+
+def _agree(table: Table, first: Column, second: Column) -> bool:
+    """Whether two columns are equal in every row in which both have a value."""
+    ours, theirs = first.values(table), second.values(table)
+    both = ~np.isnan(ours) & ~np.isnan(theirs)
+    return bool(np.allclose(ours[both], theirs[both], rtol=1e-9, atol=0))
+
+
+def _without_rivals(table: Table, columns: list[Column], given: Collection[str]) -> list[Column]:
+    """A second column for a metric fills the first one's gaps, is spare, or is a question."""
+
+    def is_best(column: Column) -> bool:
+        return column.name not in given and "best" in normalize(column.name).split("_")
+
+    settled, rivals = [], dict[tuple[str, str], list[Column]]()
+    for column in sorted(columns, key=lambda each: (each.name not in given, is_best(each))):
+        earlier = rivals.setdefault((column.metric.id, column.split), []) if column.metric else []
+        differing = [each for each in earlier if not _agree(table, column, each)]
+        if not earlier:
+            earlier.append(column)
+        elif is_best(column) and not is_best(earlier[0]):
+            column = Column(column.name, "ignore", f"the best of {quoted(earlier[0].name)}")
+        elif differing and column.metric:
+            meaning = f"reads as {column.metric.id}, as {quoted(differing[0].name)} does"
+            column = Column(column.name, "unknown", meaning)
+        elif _fills_a_gap(table, column, earlier):
+            earlier.append(column)
+        else:
+            column = Column(column.name, "ignore", f"repeats {quoted(earlier[0].name)}")
+        settled.append(column)
+    return settled
+
+
+def _fills_a_gap(table: Table, column: Column, earlier: list[Column]) -> bool:
+    gaps = np.all([np.isnan(each.values(table)) for each in earlier], axis=0)
+    return bool((gaps & ~np.isnan(column.values(table))).any())
