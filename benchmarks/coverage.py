@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.calibration import sigmoid
-from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.ranking import Counts, Floats, Labels, Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.significance import delong, mcnemar
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.stats.intervals import RESAMPLES, bootstrap
+from metricspace.stats.significance import delong, mcnemar
+from metricspace.tasks.calibration import sigmoid
 
 TRIALS = 500
 

@@ -13,12 +13,12 @@ from importlib import import_module
 import numpy as np
 
 from benchmarks.release_1 import MISSING, best_seconds, release_1
-from metricspace.metrics.calibration import sigmoid
-from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.space.ensemble import select_ensemble
+from metricspace.stats.intervals import RESAMPLES, bootstrap
+from metricspace.tasks.calibration import sigmoid
 
 METRICS = STANDARD.select(TEN)
 

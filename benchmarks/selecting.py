@@ -18,15 +18,15 @@ import metricspace
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.analyses.select import candidates_of, make_ready, objectives
-from metricspace.metrics.calibration import sigmoid
-from metricspace.metrics.calibration_choice import CalibratorChooser, row_bits
 from metricspace.metrics.decisions import confusion
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.tie_set import resampled_sums, tie_set
+from metricspace.stats.tie_set import resampled_sums, tie_set
+from metricspace.tasks.calibration import sigmoid
+from metricspace.tasks.calibration_choice import CalibratorChooser, row_bits
 from metricspace.workspace.notebook import shipped_study
 from tests.made_up import noisy_models
 

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import metricspace
 from benchmarks.intervals import predictions
-from metricspace.metrics.intervals import RESAMPLES, TAILS
+from metricspace.stats.intervals import RESAMPLES, TAILS
 
 
 def cpu_seconds(work: Callable[[], object]) -> tuple[float, object]:

@@ -21,12 +21,12 @@ from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import softmax
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
+from metricspace.tasks.calibration import sigmoid
 from metricspace.workspace.notebook import shipped_study
 from tests.many_classes import class_scope
 

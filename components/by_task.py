@@ -7,7 +7,7 @@ from dash import ALL, Output, callback, ctx, html
 from dash.development.base_component import Component
 
 from components.selector_bar import PROBLEM, task_covered
-from metricspace.metrics.task import MANY_CLASS
+from metricspace.tasks.task import MANY_CLASS
 
 
 def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:

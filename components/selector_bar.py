@@ -22,9 +22,9 @@ from components.widgets import attributes
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.errors import NotFoundError
-from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.problems.records import Problem
 from metricspace.server.context import current_explorer
+from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from components.widgets import metric_label
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
-from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.plots.palette import FAMILIES
 from metricspace.server.context import current_explorer
+from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.wording import number
 from metricspace.workspace.explorer import Explorer
 

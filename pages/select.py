@@ -31,7 +31,6 @@ from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import candidates_of
 from metricspace.errors import UnavailableError
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
-from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.plots.heatmaps import least_width
 from metricspace.plots.selection import (
     decision_figure,
@@ -41,6 +40,7 @@ from metricspace.plots.selection import (
 )
 from metricspace.server.context import current_explorer
 from metricspace.study.grading import NAME_SUFFIXES
+from metricspace.tasks.temperature import Temperature
 from metricspace.wording import counted, exact, file_name, quoted, significant, with_precision
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.model_search import require_models

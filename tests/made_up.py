@@ -7,10 +7,10 @@ import pandas as pd
 
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.records import Problem
+from metricspace.tasks.calibration import sigmoid
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.jobs import job_status
 from metricspace.workspace.new_models import scored_model

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metricspace import evaluate
-from metricspace.metrics.calibration import sigmoid
+from metricspace.tasks.calibration import sigmoid
 
 QUICK = ("AUC", "ACC", "REC", "PRE", "MXE")
 

@@ -26,7 +26,7 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, score_models
-from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, require_no_threshold, task_of
+from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, require_no_threshold, task_of
 
 log = logging.getLogger("metricspace")
 

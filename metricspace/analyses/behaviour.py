@@ -14,16 +14,16 @@ from metricspace.analyses.predictions import predictions_if_any
 from metricspace.errors import UnavailableError
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.margins import margin_histogram, summary_margins
-from metricspace.metrics.reliability import (
+from metricspace.metrics.rows import Size
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import Model, Problem
+from metricspace.stats.reliability import (
     BrierParts,
     brier_parts,
     calibration_slope,
     isotonic_reliability,
     reliability_band,
 )
-from metricspace.metrics.rows import Size
-from metricspace.problems.problem_data import ProblemData
-from metricspace.problems.records import Model, Problem
 
 RARE = 0.05
 NOT_PROBABILITIES = "This needs probabilities, and the scores are not."

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.errors import StorageError, UnavailableError
-from metricspace.metrics.calibration import CALIBRATORS, cross_fit
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.rounds import Round, fold_rounds, own_folds
 from metricspace.metrics.scoring import ONLY_CALLS, score_models
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.problems.records import Predictions, ScoreTable
 from metricspace.study.grading import CALIBRATION_FOLDS, HeldOut, calibrate
+from metricspace.tasks.calibration import CALIBRATORS, cross_fit
 from metricspace.wording import counted
 
 METHODS = {

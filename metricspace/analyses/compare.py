@@ -11,17 +11,17 @@ from metricspace.analyses.memo import per_problem
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.intervals import RESAMPLES, Bootstrap, bootstrap
 from metricspace.metrics.multiclass.calls import Calls
-from metricspace.metrics.objective import Progress
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.significance import delong, holm, mcnemar
-from metricspace.metrics.small_classes import allow_for_small_classes
-from metricspace.metrics.verdicts import LEVEL, judge, lower_bounds, paired
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import problem_of
+from metricspace.stats.intervals import RESAMPLES, Bootstrap, bootstrap
+from metricspace.stats.objective import Progress
+from metricspace.stats.significance import delong, holm, mcnemar
+from metricspace.stats.small_classes import allow_for_small_classes
+from metricspace.stats.verdicts import LEVEL, judge, lower_bounds, paired
 
 MOST_MODELS = 8
 FEW = 50  # groups, or rows of a class

@@ -8,13 +8,13 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.class_rates import class_rates, unit_weights, wilson
 from metricspace.metrics.multiclass.hierarchy import fold
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Floats
-from metricspace.metrics.verdicts import LEVEL
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
+from metricspace.stats.class_rates import class_rates, unit_weights, wilson
+from metricspace.stats.verdicts import LEVEL
 from metricspace.wording import cited, counted, listing
 
 MOST_NAMED = 3

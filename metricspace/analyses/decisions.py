@@ -20,8 +20,8 @@ from metricspace.metrics.decisions import (
     shortest_threshold,
 )
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.objective import resampled_confusion
 from metricspace.metrics.rows import Rows, require_two_classes
+from metricspace.stats.objective import resampled_confusion
 from metricspace.wording import exact
 
 CURVE_POINTS = 200

@@ -13,9 +13,9 @@ from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics import scoring
-from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, Problem
+from metricspace.tasks.calibration_choice import is_clearly_lower
 from metricspace.wording import exact, listed, listing, ordinal, significant
 
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.

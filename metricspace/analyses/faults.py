@@ -11,16 +11,16 @@ from metricspace.analyses.behaviour import facts, summary_of
 from metricspace.analyses.confusion import Confusions
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.analyses.recalibration import independent_rows
-from metricspace.metrics.calibration import logit, sigmoid
-from metricspace.metrics.class_rates import wilson
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Floats, Ranking, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.verdicts import LEVEL, Verdicts, deviations_of, judge
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
+from metricspace.stats.class_rates import wilson
+from metricspace.stats.verdicts import LEVEL, Verdicts, deviations_of, judge
+from metricspace.tasks.calibration import logit, sigmoid
 
 # How far a calibration slope, or observed over expected positives, may be from 1 and pass unnamed.
 TOLERATED_RATIO = 1.15

@@ -11,25 +11,25 @@ from numpy.typing import NDArray
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.select import CALIBRATION_METRICS, Contest
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration_choice import gives_calls
 from metricspace.metrics.decisions import confusion, rates
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.intervals import percentile_interval
 from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
-from metricspace.metrics.objective import (
+from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import score_models
+from metricspace.metrics.standard import STANDARD
+from metricspace.stats.intervals import percentile_interval
+from metricspace.stats.objective import (
     CLASS_ROW_VALUES,
     Objective,
     Outputs,
     Progress,
     resampled_confusion,
 )
-from metricspace.metrics.ranking import Confusion, Floats
-from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import score_models
-from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.tie_set import tie_set
+from metricspace.stats.tie_set import tie_set
+from metricspace.tasks.calibration_choice import gives_calls
 
 # A bound counts as broken, and not as missed by luck, where this few resamples keep it.
 BROKEN_BELOW = 0.01

@@ -14,14 +14,14 @@ from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration_choice import LEAST_RELATIVE_GAIN
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.verdicts import Verdicts
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
 from metricspace.space.trials import Trial, chosen_by, trial
+from metricspace.stats.verdicts import Verdicts
+from metricspace.tasks.calibration_choice import LEAST_RELATIVE_GAIN
 
 QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 MOST_LEARNERS = 40

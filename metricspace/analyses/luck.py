@@ -12,15 +12,15 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.scope import Scope
 from metricspace.errors import StorageError, TooLargeError, UnavailableError
-from metricspace.metrics.calibration_choice import gives_calls
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rounds import make_rounds
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.verdicts import Verdicts, deviations_of, judge
 from metricspace.space.population import Population
 from metricspace.space.regret import shortfall
 from metricspace.space.scaling import FLOOR, scale
 from metricspace.space.trials import outcomes
+from metricspace.stats.verdicts import Verdicts, deviations_of, judge
+from metricspace.tasks.calibration_choice import gives_calls
 from metricspace.wording import about
 
 PROBLEM_RESAMPLES = 1000

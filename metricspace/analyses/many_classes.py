@@ -10,7 +10,6 @@ from metricspace.analyses.metric_map import measure_distances, oriented_map, unc
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
-from metricspace.metrics.intervals import TAILS
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.ranking import Floats
 from metricspace.problems.problem_data import ProblemData
@@ -19,6 +18,7 @@ from metricspace.space.population import oriented
 from metricspace.space.regret import regret
 from metricspace.space.trials import trial
 from metricspace.space.two_samples import permutation_p
+from metricspace.stats.intervals import TAILS
 
 TASKS = ("Two classes", "Many classes")
 RESAMPLES = 200

@@ -10,22 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.analyses.predictions import PredictionSet
-from metricspace.metrics.calibration_choice import (
-    as_probabilities,
-    gives_calls,
-    simplest_calibrator,
-)
-from metricspace.metrics.intervals import bootstrap, percentile_interval
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.small_classes import allow_for_small_classes
-from metricspace.metrics.verdicts import judge, paired
 from metricspace.problems.records import Predictions
 from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
+from metricspace.stats.intervals import bootstrap, percentile_interval
+from metricspace.stats.small_classes import allow_for_small_classes
+from metricspace.stats.verdicts import judge, paired
+from metricspace.tasks.calibration_choice import (
+    as_probabilities,
+    gives_calls,
+    simplest_calibrator,
+)
 from metricspace.wording import counted
 
 # Selection scores thousands of mixes, so it takes a sample of a large table's rows.

@@ -8,9 +8,9 @@ import pandas as pd
 
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import gather_contestants, hold_contest, objectives
-from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import require_two_classes
+from metricspace.tasks.calibration import logit, sigmoid
 
 # Steps in log-odds from the problem's own prevalence: from a twentieth of its odds to twenty times.
 STEPS = np.linspace(-3, 3, 9)

@@ -11,8 +11,6 @@ from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.predictions import PredictionSet, gather_predictions, predictions_if_any
 from metricspace.analyses.scope import Scope
-from metricspace.metrics.calibration import fit_platt
-from metricspace.metrics.calibration_choice import is_clearly_lower
 from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
@@ -20,6 +18,8 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
+from metricspace.tasks.calibration import fit_platt
+from metricspace.tasks.calibration_choice import is_clearly_lower
 
 
 @dataclass(frozen=True)

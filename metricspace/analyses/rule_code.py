@@ -3,8 +3,8 @@
 from pprint import pformat
 
 from metricspace.analyses.rules import ClassRule, Rule
-from metricspace.metrics.calibration import Isotonic, Platt
-from metricspace.metrics.multiclass.temperature import Temperature
+from metricspace.tasks.calibration import Isotonic, Platt
+from metricspace.tasks.temperature import Temperature
 
 
 def as_python(rule: Rule | ClassRule) -> str:

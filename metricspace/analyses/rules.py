@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration import CALIBRATORS, Calibrator, Platt, to_json
-from metricspace.metrics.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
 from metricspace.metrics.decisions import shortest_threshold
 from metricspace.metrics.multiclass.kinds import Kind, kind_of
-from metricspace.metrics.multiclass.temperature import Temperature
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, Problem
+from metricspace.tasks.calibration import CALIBRATORS, Calibrator, Platt, to_json
+from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
+from metricspace.tasks.temperature import Temperature
 from metricspace.version import __version__
 
 FORMULAS = {

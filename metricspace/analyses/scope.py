@@ -11,9 +11,9 @@ from metricspace.analyses.memo import per_problem
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import TEN
-from metricspace.metrics.task import MANY_CLASS, TWO_CLASS, Task
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import CALIBRATIONS
+from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
 
 ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
 

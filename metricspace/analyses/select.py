@@ -10,17 +10,17 @@ from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.rules import ClassRule, Rule, rule_at
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration_choice import CalibratorChooser, as_probabilities, gives_calls
 from metricspace.metrics.decisions import NO_ROW, confusion, shortest_threshold
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
-from metricspace.metrics.objective import Objective, Outputs, Progress
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.registry import Registry
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret, score_models
 from metricspace.space.scaling import midranks
+from metricspace.stats.objective import Objective, Outputs, Progress
+from metricspace.tasks.calibration_choice import CalibratorChooser, as_probabilities, gives_calls
 
 CALIBRATION_METRICS = ("CAL", "ECE", "MCB")
 # Of the largest variance of any candidate's probabilities. Below it, a model is near-constant.

@@ -20,13 +20,13 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import make_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores
-from metricspace.metrics.significance import holm
-from metricspace.metrics.slice_scores import Estimate, Measure, estimate_parts, gap, lead
-from metricspace.metrics.slice_search import flags_of, weakest_slices
-from metricspace.metrics.slicing import Cut, cut_column
 from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.verdicts import LEVEL, POWER
 from metricspace.problems.problem_data import ProblemData
+from metricspace.stats.significance import holm
+from metricspace.stats.slice_scores import Estimate, Measure, estimate_parts, gap, lead
+from metricspace.stats.slice_search import flags_of, weakest_slices
+from metricspace.stats.slicing import Cut, cut_column
+from metricspace.stats.verdicts import LEVEL, POWER
 from metricspace.wording import counted, listed
 
 DEFAULT_METRICS = ("AUC", "REC", "MXE")  # one of each family

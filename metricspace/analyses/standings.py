@@ -11,8 +11,6 @@ from metricspace.analyses.placement import percentiles
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.scope import Scope
-from metricspace.metrics.intervals import bootstrap
-from metricspace.metrics.objective import Progress
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
@@ -21,6 +19,8 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
 from metricspace.space.population import oriented
 from metricspace.space.scaling import scale
+from metricspace.stats.intervals import bootstrap
+from metricspace.stats.objective import Progress
 from metricspace.wording import counted
 
 BARS = 24

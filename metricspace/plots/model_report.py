@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.metrics.reliability import BrierParts
 from metricspace.plots.base import RULE, figure, rule
 from metricspace.plots.curves import KINDS, UNIT, curve_figure
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, translucent
+from metricspace.stats.reliability import BrierParts
 
 ORANGE, GREEN = FAMILIES["threshold"].colour, FAMILIES["probability"].colour
 CHANCE = {"color": RULE, "width": 1, "dash": "dot"}

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.metrics.calibration import logit
 from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short, short_apart
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
+from metricspace.tasks.calibration import logit
 from metricspace.wording import exact
 
 ROW_HEIGHT = 22

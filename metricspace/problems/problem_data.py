@@ -21,8 +21,8 @@ from metricspace.metrics.curves import CurveSummary, Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows, require_two_classes
 from metricspace.metrics.scoring import interpret
-from metricspace.metrics.task import require_no_threshold
 from metricspace.problems.records import Model, Predictions, Problem, ScoreTable
+from metricspace.tasks.task import require_no_threshold
 from metricspace.wording import listed, quoted
 
 Value = TypeVar("Value")

@@ -13,7 +13,7 @@ from metricspace.errors import InputError, StorageError
 from metricspace.metrics.curves import Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import NOT_FEATURES, SLICE_PREFIX, Rows, Size
-from metricspace.metrics.task import Task, task_of
+from metricspace.tasks.task import Task, task_of
 from metricspace.wording import listed, quoted
 
 ProblemOrigin = Literal["bundled", "study", "predictions", "table"]

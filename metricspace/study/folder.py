@@ -24,9 +24,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from metricspace.errors import NotFoundError, StorageError
-from metricspace.metrics.calibration import from_json
 from metricspace.metrics.curves import Summary, summary_from_bytes
 from metricspace.problems.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable
+from metricspace.tasks.calibration import from_json
 
 FORMAT = 2  # format 1 lacks a problem's weights, prevalence and slices, and is read as it is
 MANIFEST = "study.json"

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.metrics.calibration import CALIBRATORS, cross_fit, to_json
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rounds import Round, fold_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.task import Task, task_of
+from metricspace.tasks.calibration import CALIBRATORS, cross_fit, to_json
+from metricspace.tasks.task import Task, task_of
 
 CALIBRATION_FOLDS = 5
 NAME_SUFFIXES = {

@@ -7,8 +7,8 @@ from metricspace.metrics.curves import summarize
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
-from metricspace.metrics.task import task_of
 from metricspace.problems.records import ModelOrigin, NewModel, Predictions, Problem
+from metricspace.tasks.task import task_of
 from metricspace.workspace.explorer import Explorer
 
 

@@ -12,8 +12,8 @@ from metricspace.errors import InputError, UnavailableError
 from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import SLICE_PREFIX
-from metricspace.metrics.task import require_no_threshold
 from metricspace.problems.records import SPARE_PREFIX, Problem
+from metricspace.tasks.task import require_no_threshold
 from metricspace.wording import listed, quoted
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.jobs import Report, start_job

@@ -12,8 +12,8 @@ from metricspace.analyses.learners import calibration_effect, learner_table
 from metricspace.analyses.rounds import problem_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import StorageError
-from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.problems.problem_data import OnDemand
+from metricspace.tasks.calibration import logit, sigmoid
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.exports import score_table
 from tests.made_up import add_problem, in_memory, noisy_models

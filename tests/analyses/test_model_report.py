@@ -14,7 +14,7 @@ from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.standings import best_rival, standings
 from metricspace.errors import ForbiddenError, UnavailableError
-from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.tasks.calibration import logit, sigmoid
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.explorer import Explorer

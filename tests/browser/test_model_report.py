@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
-from metricspace.metrics.calibration import logit, sigmoid
+from metricspace.tasks.calibration import logit, sigmoid
 from metricspace.workspace.adding.imports import import_scores
 from tests.made_up import add_problem, noisy_models
 

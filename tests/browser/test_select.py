@@ -6,8 +6,8 @@ import pytest
 
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Selection
-from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.goals import Goal
+from metricspace.tasks.calibration import logit, sigmoid
 from tests.made_up import add_problem, noisy_models
 
 ODD_NAME = "<b>=sharp</b> %{x}"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from metricspace.cli.main import main
-from metricspace.metrics.calibration import logit
+from metricspace.tasks.calibration import logit
 from tests.made_up import add_problem, noisy_models
 
 ODD = "a|b <i>@team</i> `x` [l](u)"

@@ -4,13 +4,13 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import confusion_matrix, log_loss
 
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.calibration import from_json, to_json
 from metricspace.metrics.curves import summarize, summary_from_bytes
 from metricspace.metrics.multiclass.hierarchy import fold, from_levels, from_parents
 from metricspace.metrics.multiclass.kinds import from_calls, from_columns, kind_of, softmax
-from metricspace.metrics.multiclass.temperature import fit_temperature
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
+from metricspace.tasks.calibration import from_json, to_json
+from metricspace.tasks.temperature import fit_temperature
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 ROWS = class_rows()

@@ -5,9 +5,9 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 import metricspace
-from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.curves import CurveSummary, summarize
 from metricspace.metrics.rows import Rows
+from metricspace.tasks.calibration import sigmoid
 
 
 def model(rows, rate, skill, digits=15):

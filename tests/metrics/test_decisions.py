@@ -3,12 +3,12 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from metricspace.errors import InputError
-from metricspace.metrics.calibration import CALIBRATORS
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW, Costs, confusion, net_benefit, rates
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.objective import Objective
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
+from metricspace.stats.objective import Objective
+from metricspace.tasks.calibration import CALIBRATORS
 
 LABELS = np.array([0, 0, 1, 0, 0, 1, 1, 1], dtype=bool)
 SCORES = np.array([0.1, 0.2, 0.3, 0.5, 0.5, 0.5, 0.8, 0.9])

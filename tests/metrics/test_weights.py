@@ -17,16 +17,16 @@ from metricspace.errors import InputError
 from metricspace.metrics import custom
 from metricspace.metrics.blends import blend
 from metricspace.metrics.curves import CurveSummary, summarize
-from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.margins import margin_histogram
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules, rank
 from metricspace.metrics.references import reference_score
-from metricspace.metrics.reliability import calibration_slope, reliability_band
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import select_ensemble
+from metricspace.stats.intervals import bootstrap
+from metricspace.stats.reliability import calibration_slope, reliability_band
 from metricspace.study.learners.linear import logistic_regression
 from tests.metrics.test_common import ALL, cases, score
 

@@ -3,11 +3,11 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from metricspace.errors import UnavailableError
-from metricspace.metrics.calibration import sigmoid
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import average, select_ensemble
+from metricspace.tasks.calibration import sigmoid
 
 
 def library(noises, rows=300, seed=0):

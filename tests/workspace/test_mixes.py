@@ -6,10 +6,10 @@ from metricspace.analyses import ensembles, mixing
 from metricspace.analyses.placement import place
 from metricspace.analyses.scope import Selection
 from metricspace.errors import ForbiddenError, InputError, UnavailableError
-from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.problems.records import User
+from metricspace.tasks.calibration import logit
 from metricspace.workspace import mixes
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.new_models import scored_model

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.errors import InputError
-from metricspace.metrics.verdicts import LEVEL, POWER
+from metricspace.stats.verdicts import LEVEL, POWER
 from metricspace.wording import about, listed, listing, quoted, significant
 
 REQUIREMENTS = ("better", "not-worse")

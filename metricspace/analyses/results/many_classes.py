@@ -7,9 +7,9 @@ from metricspace.analyses.results.metric_results import MEASURES
 from metricspace.analyses.results.regret import SAME_REGRET
 from metricspace.analyses.results.result import WIDTH, Result
 from metricspace.analyses.scope import Scope
-from metricspace.metrics.verdicts import LEVEL
 from metricspace.plots.base import Figure
 from metricspace.plots.many_classes import hierarchy_figure, moved_map_figure
+from metricspace.stats.verdicts import LEVEL
 from metricspace.wording import counted, listing, number
 
 MOST_NAMED = 3

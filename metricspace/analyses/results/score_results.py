@@ -14,11 +14,11 @@ from metricspace.analyses.results.latex import with_intervals
 from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, undefined_notices
 from metricspace.plots.base import Figure
 from metricspace.plots.scores import scores_figure
+from metricspace.stats.intervals import RESAMPLES, bootstrap
 from metricspace.wording import counted, number
 
 MOST_IN_A_PAPER = 100

@@ -10,13 +10,13 @@ import pandas as pd
 
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
-from metricspace.metrics.task import MANY_CLASS, TWO_CLASS
 from metricspace.space.correlation import average, correlate, mean_with_others
 from metricspace.space.distances import metric_distances, shuffled_distances
 from metricspace.space.population import Population, oriented
 from metricspace.space.rankings import learner_scores, rank_learners
 from metricspace.space.scaling import scale
 from metricspace.space.trials import Trial, outcomes, trial, winners
+from metricspace.tasks.task import MANY_CLASS, TWO_CLASS
 
 ORIGINAL_LEARNERS = ("DT", "KNN", "ANN", "SVM", "BAG-DT", "BST-DT", "BST-STMP")
 ORIGINAL_SCALINGS = ("normalized", "std", "rank")

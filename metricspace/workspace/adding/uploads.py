@@ -21,8 +21,8 @@ from metricspace.inputs.predictions import PredictionFile, load_with_labels, rea
 from metricspace.inputs.questions import Question
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows
-from metricspace.metrics.task import require_no_threshold
 from metricspace.problems.records import NewModel, Problem, problem_of
+from metricspace.tasks.task import require_no_threshold
 from metricspace.wording import quoted
 from metricspace.workspace.adding.columns import check_columns, columns_of, holds_only_columns
 from metricspace.workspace.adding.known_rows import known_rows

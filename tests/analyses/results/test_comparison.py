@@ -6,11 +6,11 @@ from metricspace.analyses.compare import default_pair
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.calibration import logit
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.significance import holm, mcnemar
 from metricspace.metrics.spoken import spell_out
+from metricspace.stats.significance import holm, mcnemar
+from metricspace.tasks.calibration import logit
 from metricspace.workspace.new_models import scored_model
 from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 

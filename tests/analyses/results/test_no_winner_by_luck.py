@@ -11,9 +11,9 @@ from metricspace.analyses.recalibration import independent_rows
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.results.regret import RegretResult
-from metricspace.metrics.calibration import logit, sigmoid
-from metricspace.metrics.significance import delong
 from metricspace.metrics.spoken import spell_out
+from metricspace.stats.significance import delong
+from metricspace.tasks.calibration import logit, sigmoid
 from tests.made_up import in_memory, noisy_models
 
 TRIALS = {

@@ -15,12 +15,12 @@ from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError
-from metricspace.metrics.calibration import Isotonic, logit, sigmoid
-from metricspace.metrics.calibration_choice import CalibratorChooser
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
+from metricspace.tasks.calibration import Isotonic, logit, sigmoid
+from metricspace.tasks.calibration_choice import CalibratorChooser
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.mixes import mixed, save_mix, start_mix
 from tests.made_up import add_problem, finished, in_memory, noisy_models

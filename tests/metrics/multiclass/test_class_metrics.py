@@ -15,7 +15,7 @@ from metricspace.metrics.references import reference_score
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.task import MANY_CLASS
+from metricspace.tasks.task import MANY_CLASS
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 RULES = Rules(hierarchy=HIERARCHY)

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
-from metricspace.metrics.calibration import logit, sigmoid
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.margins import margin_histogram, summary_margins
-from metricspace.metrics.reliability import (
+from metricspace.metrics.rows import Rows
+from metricspace.stats.reliability import (
     brier_parts,
     calibration_slope,
     isotonic_reliability,
     reliability_band,
 )
-from metricspace.metrics.rows import Rows
 from metricspace.study.learners.linear import logistic_regression
+from metricspace.tasks.calibration import logit, sigmoid
 
 
 def calibrated(rows, seed=0):

@@ -6,13 +6,13 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.coverage import World, coverage, false_findings
-from metricspace.metrics import intervals
-from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.ranking import Ranking, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.stats import intervals
+from metricspace.stats.intervals import bootstrap
 
 
 def sample(rows, seed=0):

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.multiclass.temperature import Temperature, fit_temperature
 from metricspace.metrics.probability import SMALLEST_PROBABILITY
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
+from metricspace.tasks.temperature import Temperature, fit_temperature
 
 MOST_NEWTON_STEPS = 100
 

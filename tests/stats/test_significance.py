@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 
-from metricspace.metrics.significance import delong, holm, mcnemar
+from metricspace.stats.significance import delong, holm, mcnemar
 
 
 def delong_by_definition(labels, first, second):

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.metrics.calibration import fit_isotonic, fit_sigmoid, logit
-from metricspace.metrics.intervals import TAILS
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.rows import Rows
+from metricspace.stats.intervals import TAILS
+from metricspace.tasks.calibration import fit_isotonic, fit_sigmoid, logit
 
 BAND_RESAMPLES = 400
 # The band is resampled from sums over cells of scores and bundles of rows, so that its cost does

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.verdicts import LEVEL
+from metricspace.stats.verdicts import LEVEL
 
 
 def unit_weights(rows: Rows) -> Floats:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from metricspace.metrics.intervals import Bootstrap
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
+from metricspace.stats.intervals import Bootstrap
 
 MOST_WIDENING = 3.0  # classes of one row each show no spread at all
 

@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret, score_rows
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.stats.intervals import bootstrap
 from tests.metrics.test_common import cases
 
 

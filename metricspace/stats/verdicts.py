@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from metricspace.metrics.intervals import LEAST_DEFINED_SHARE, Bootstrap, bootstrap
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
+from metricspace.stats.intervals import LEAST_DEFINED_SHARE, Bootstrap, bootstrap
 
 LEVEL = 0.05
 POWER = 0.8

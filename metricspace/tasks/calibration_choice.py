@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metricspace.metrics.calibration import Calibrator, Isotonic, cross_fit, fit_isotonic, fit_platt
 from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
-from metricspace.metrics.multiclass.temperature import fit_temperature
 from metricspace.metrics.probability import SMALLEST_PROBABILITY
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.rounds import fold_rounds
 from metricspace.metrics.rows import Rows
+from metricspace.tasks.calibration import Calibrator, Isotonic, cross_fit, fit_isotonic, fit_platt
+from metricspace.tasks.temperature import fit_temperature
 
 # A fall in loss counts if it is large enough to matter, and too large to be luck: the rows must be
 # at least 20 times likelier under the better model.

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from metricspace.metrics.intervals import bootstrap
 from metricspace.metrics.multiclass.class_scores import ClassScores
-from metricspace.metrics.multiclass.resampled import ResamplingModel
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.resample_counts import count_draws
 from metricspace.metrics.scoring import score_models
+from metricspace.stats.intervals import bootstrap
+from metricspace.stats.resample_counts import count_draws
+from metricspace.stats.resampled import ResamplingModel
 from tests.many_classes import HIERARCHY, class_probabilities, class_rows
 
 RULES = Rules(hierarchy=HIERARCHY)

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.intervals import RESAMPLES, bootstrap, percentile_interval
 from metricspace.metrics.multiclass.class_scores import ClassScores
-from metricspace.metrics.objective import ROW_LOSSES, Objective, roc_influence
 from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, score_models
-from metricspace.metrics.tie_set import resampled_sums
-from metricspace.metrics.verdicts import deviations_of
+from metricspace.stats.intervals import RESAMPLES, bootstrap, percentile_interval
+from metricspace.stats.objective import ROW_LOSSES, Objective, roc_influence
+from metricspace.stats.tie_set import resampled_sums
+from metricspace.stats.verdicts import deviations_of
 
 # With fewer rows or groups of the kind that a metric counts, its resamples mean little.
 FEWEST_UNITS = 10

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metricspace.metrics.verdicts import judge, lower_bounds
+from metricspace.stats.verdicts import judge, lower_bounds
 
 DRAWS = np.random.default_rng(0).normal(size=(20_000, 10))
 

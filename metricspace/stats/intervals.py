@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.metrics.multiclass.class_scores import ClassScores
-from metricspace.metrics.multiclass.resampled import ResamplingModel
 from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.resample_counts import CountingModel, count_draws
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, Scored, interpret, score_models
 from metricspace.metrics.standard import STANDARD, TEN
+from metricspace.stats.resample_counts import CountingModel, count_draws
+from metricspace.stats.resampled import ResamplingModel
 
 RESAMPLES = 1000
 TAILS = (0.025, 0.975)

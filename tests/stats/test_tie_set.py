@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.tie_set import resampled_sums, tie_set
+from metricspace.stats.tie_set import resampled_sums, tie_set
 
 
 def draws_about(merits, random, error=1.0):
@@ -52,5 +52,5 @@ def test_many_models_are_judged_alike_a_few_at_a_time(monkeypatch):
     )
     together = tie_set(merits, draws, 1000)
     assert together[-1] and not together[0]
-    monkeypatch.setattr("metricspace.metrics.tie_set._MODELS_AT_ONCE", 7)
+    monkeypatch.setattr("metricspace.stats.tie_set._MODELS_AT_ONCE", 7)
     assert tie_set(merits, draws, 1000).tolist() == together.tolist()

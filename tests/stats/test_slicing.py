@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.metrics.slicing import cut_column
+from metricspace.stats.slicing import cut_column
 
 
 def values_of(test, validation=()):

@@ -7,19 +7,19 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.metrics.calibration_choice import row_bits
 from metricspace.metrics.decisions import NO_ROW, confusion, distinct_thresholds, rates
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.intervals import RESAMPLES, bootstrap
 from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ranking import Confusion, Floats, Labels, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import interpret, score_models
-from metricspace.metrics.small_classes import allow_for_small_classes
 from metricspace.metrics.standard import STANDARD
-from metricspace.metrics.tie_set import resampled_sums
+from metricspace.stats.intervals import RESAMPLES, bootstrap
+from metricspace.stats.small_classes import allow_for_small_classes
+from metricspace.stats.tie_set import resampled_sums
+from metricspace.tasks.calibration_choice import row_bits
 
 # A metric with no quick way to resample it gets fewer resamples once the work would pass this.
 MOST_RESAMPLED_SCORES = 150_000_000

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
-from metricspace.metrics.calibration import (
+from metricspace.metrics.rounds import fold_rounds
+from metricspace.metrics.rows import Rows
+from metricspace.study.learners.linear import logistic_regression
+from metricspace.tasks.calibration import (
     CALIBRATORS,
     cross_fit,
     fit_isotonic,
@@ -11,9 +14,6 @@ from metricspace.metrics.calibration import (
     sigmoid,
     to_json,
 )
-from metricspace.metrics.rounds import fold_rounds
-from metricspace.metrics.rows import Rows
-from metricspace.study.learners.linear import logistic_regression
 
 RANDOM = np.random.default_rng(0)
 LOG_ODDS = 2.5 * RANDOM.normal(size=3000)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from metricspace.metrics.intervals import RESAMPLES
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.verdicts import student_tail
+from metricspace.stats.intervals import RESAMPLES
+from metricspace.stats.verdicts import student_tail
 
 LEVEL = 0.95
 # More units than this are resampled in random bundles, which vary as much and cost less.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Counts, Floats, Labels
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.slice_scores import FEWEST_UNITS, Measure
+from metricspace.stats.slice_scores import FEWEST_UNITS, Measure
 
 MOST_FOUND = 5
 MOST_PAIRED = 30  # columns; of more, those with the weakest slices of their own

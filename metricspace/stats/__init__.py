@@ -1,0 +1,1 @@
+"""Resampling, and the intervals, tests and tie sets that are read from it."""
