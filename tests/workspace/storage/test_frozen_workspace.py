@@ -17,7 +17,7 @@ from metricspace.workspace.storage.database import Database
 from tests.made_up import stored_labels
 from tests.workspace.storage.examples import upload
 
-FROZEN = Path(__file__).parents[1] / "fixtures" / "workspace-1"
+FROZEN = Path(__file__).parents[2] / "fixtures" / "workspace-1"
 
 
 @pytest.fixture

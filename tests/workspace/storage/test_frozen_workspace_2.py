@@ -11,7 +11,7 @@ from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.problem_settings import change_settings
 from metricspace.workspace.storage.catalog import Catalog
 
-FROZEN = Path(__file__).parents[1] / "fixtures" / "workspace-2"
+FROZEN = Path(__file__).parents[2] / "fixtures" / "workspace-2"
 
 
 @pytest.fixture
