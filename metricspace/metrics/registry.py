@@ -16,6 +16,8 @@ Need = Literal["threshold", "probability", "order", "confidence", "hierarchy"]
 Zero = Literal["constant", "all-positive", "population"]
 Compute = Callable[[Any], Floats]  # of a Ranking, or for many classes of a ClassTally
 
+_SURNAMES = ("Brier", "Cohen", "Kolmogorov", "Matthews")
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -34,6 +36,15 @@ class Metric:
     source: str = ""  # under a scikit-learn name: the standard id whose scores it is read from
     factor: float = 1.0  # times the source's score
     takes_weights: bool = True
+
+    @property
+    def in_sentence(self) -> str:
+        """The name as it is written inside a sentence: "accuracy", but "ROC AUC"."""
+        first_word = self.name.partition(" ")[0]
+        is_common = first_word[1:].islower() and not first_word.startswith(_SURNAMES)
+        if is_common and self.family != "custom" and not self.parts:
+            return self.name[0].lower() + self.name[1:]
+        return self.name
 
     @property
     def sign(self) -> int:
@@ -67,13 +78,16 @@ class _Scaled:
 def _renamed(metric: Metric, name: str, factor: float) -> Metric:
     """A standard metric under scikit-learn's name for it, and with scikit-learn's value."""
     low, high = sorted(factor * end + 0.0 for end in metric.range)
+    source = metric.name
+    if metric.id == "MXE":
+        metric = replace(metric, name="Log loss")  # in nats
     return replace(
         metric,
         id=name,
-        name=f"{metric.name}{' in nats' * (abs(factor) != 1)}{', negated' * (factor < 0)}",
+        name=f"Negative {metric.in_sentence}" if factor < 0 else metric.name,
         higher_is_better=metric.sign * factor > 0,
         range=(low, high),
-        summary=metric.summary if factor == 1 else f"{metric.id} times {factor:.4g}.",
+        summary=metric.summary if factor == 1 else f"{source} times {factor:.4g}.",
         formula=metric.formula if factor == 1 else "",
         compute=_Scaled(metric, factor),
         source=metric.id,

@@ -20,7 +20,7 @@ WORDS = {
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
-    "/metrics": ["the ten of the 2004 study", "Mean cross-entropy"],
+    "/metrics": ["the ten of the 2004 study", "Cross-entropy (bits)"],
     REPORT: ["Ensemble selected for AUC", "(ROC area 0.931)", "14,020"],
 }
 WITHOUT_PANELS = ("/upload", "/metrics")

@@ -1,4 +1,4 @@
-"""The 23 metrics of many classes. Those that two classes have too keep their ids and names."""
+"""The 23 multiclass metrics. Those that two classes have too keep their ids and names."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -40,12 +40,15 @@ def _like(metric_id: str, compute: Compute, summary: str, formula: str, **change
 
 _OF_2004 = (
     _like(
-        "ACC", formulas.accuracy, "The share of calls that are right.", r"\frac{1}{n}\sum_k TP_k"
+        "ACC",
+        formulas.accuracy,
+        "The share of predictions that are right.",
+        r"\frac{1}{n}\sum_k TP_k",
     ),
     _like(
         "FSC",
         formulas.f_score,
-        "The mean of each class's F1, from the calls (macro F1).",
+        "The mean of each class's F1 (macro F1).",
         r"\frac{1}{K}\sum_k \frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
         zero="constant",
     ),
@@ -88,12 +91,12 @@ _FURTHER = (
     _like(
         "PRE",
         formulas.precision,
-        "The mean of each class's precision, which is 0 for a class that is never called.",
+        "The mean of each class's precision, which is 0 for a class that is never predicted.",
         r"\frac{1}{K}\sum_k \frac{TP_k}{TP_k + FP_k}",
     ),
     Metric(
         "FSW",
-        "Weighted F-score",
+        "Weighted F1",
         "threshold",
         needs=("threshold",),
         summary="Each class's F1, averaged by the size of the class.",
@@ -112,10 +115,10 @@ _FURTHER = (
     class_mean(STANDARD["AP"]),
     Metric(
         "AUO",
-        "Pairwise ROC area",
+        "One-vs-one ROC AUC",
         "ordering",
         needs=("order",),
-        summary="Hand and Till's ROC area: the mean over all pairs of classes, large or small.",
+        summary="Hand and Till's ROC AUC: the mean over all pairs of classes, large or small.",
         formula=r"\frac{1}{K(K-1)}\sum_{j \ne k} \mathrm{AUC}_{k \mid j}",
         compute=formulas.pairwise_roc_area,
     ),
@@ -129,7 +132,7 @@ _FURTHER = (
     _like(
         "ECE",
         formulas.expected_calibration_error,
-        "The mean gap between a call's probability and how often it is right, in ten equal bins.",
+        "The mean gap between the top probability and the accuracy, in ten equal bins.",
         STANDARD["ECE"].formula,
         needs=("confidence",),
     ),
@@ -138,10 +141,10 @@ _FURTHER = (
 _HIERARCHICAL = (
     Metric(
         "HFS",
-        "Hierarchical F-score",
+        "Hierarchical F1",
         "hierarchical",
         needs=("hierarchy",),
-        summary="The F-score of the nodes above a call against those above the true class.",
+        summary="F1 of the predicted class's ancestors against the true class's.",
         formula=r"\frac{2\sum_i |C_i \cap T_i|}{\sum_i |C_i| + \sum_i |T_i|}",
         compute=formulas.hierarchical_f_score,
     ),
@@ -152,7 +155,7 @@ _HIERARCHICAL = (
         higher_is_better=False,
         range=(0.0, inf),
         needs=("hierarchy",),
-        summary="The mean number of edges between the call and the true class.",
+        summary="The mean number of edges between the predicted and the true class.",
         formula=r"\frac{1}{n}\sum_i d(c_i, y_i)",
         compute=formulas.tree_distance,
     ),
@@ -163,7 +166,7 @@ _HIERARCHICAL = (
         higher_is_better=False,
         range=(0.0, inf),
         needs=("hierarchy",),
-        summary="The mean number of edges between a wrong call and the true class.",
+        summary="The mean number of edges between a wrong prediction and the true class.",
         formula=r"\frac{\mathrm{DST}}{1 - \mathrm{ACC}}",
         compute=formulas.severity,
     ),
