@@ -94,12 +94,6 @@ def question(asked: Question) -> Component:
     return ask(str(asked), buttons)
 
 
-def offer_weights(text: str, columns: Sequence[str]) -> Component:
-    return ask(
-        text, [_role_button(role, each) for each in columns for role in ("weight", "ignore")]
-    )
-
-
 def tick_slices(columns: Sequence[ColumnRole], draft: Draft) -> list[Component]:
     """Offer the columns that have no other use."""
     free = [each.name for each in columns if each.role in ("ignore", "slice", "unknown")]

@@ -77,7 +77,7 @@ def _predictions(
         how_read = html.P(preview.how_read, className="how-read")
         verdict = [
             how_read,
-            *_ready(_summary(preview), preview.notices, preview.unanswered_weights),
+            *_ready(_summary(preview), preview.notices),
         ]
     has_ticks = isinstance(preview.refusal, WhichModels) and len(preview.refusal.choices) > 1
     if not has_ticks and (isinstance(target, str) or not target.is_study):
@@ -174,17 +174,12 @@ def _summary(preview: Preview) -> str:
     ).strip()
 
 
-def _ready(summary: str, notices: Sequence[str], weights: Sequence[str] = ()) -> list[Component]:
+def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
     """The summary is green only if no warning goes with it."""
     warnings = [notice for notice in notices if isinstance(notice, Caution)]
     notes = [notice for notice in notices if not isinstance(notice, Caution)]
     return [
-        *(
-            choices.offer_weights(warning, weights)
-            if warning.option == "weight"
-            else message(without_flags(warning), "warning")
-            for warning in warnings
-        ),
+        *(message(without_flags(warning), "warning") for warning in warnings),
         message(summary) if warnings else message(summary, "success"),
         *([message(_bullets(notes))] if notes else []),
     ]

@@ -112,13 +112,11 @@ def _show(problem: Problem) -> None:
         set_props(entry.id, {"value": value, "display": "none" if is_moot else "block"})
     _offer_hierarchies(problem)
     weight = STORED + problem.weight if problem.weight else NONE
-    chosen = None if problem.unanswered_weights else weight
-    set_props(WEIGHT.id, {"data": _weights(problem, []), "value": chosen})
+    set_props(WEIGHT.id, {"data": _weights(problem, []), "value": weight})
     set_props(SLICES.id, {"data": [], "value": []})
-    can_save = not fixed or bool(problem.unanswered_weights)
     shown = {"numbers": not fixed, "adding": not fixed, "slicing": False}
     shown["grouping"] = bool(problem.classes) and not fixed
-    for part, is_shown in (shown | {"weighting": can_save, "saving": can_save}).items():
+    for part, is_shown in (shown | {"weighting": not fixed, "saving": not fixed}).items():
         set_props(f"settings-{part}", {"hidden": not is_shown})
     set_props("settings-about", {"children": _about(problem)})
     set_props("settings", {"title": f"Settings of {problem.name}"})
@@ -140,15 +138,7 @@ def _offer_hierarchies(problem: Problem, key: str = "", filename: str = "") -> N
 def _about(problem: Problem) -> list[Component]:
     slices = f"Its slices are by {listed(problem.slices)}." if problem.slices else ""
     about = why_fixed(problem) or f"{problem.weighting} {slices}".strip()
-    parts = [message(about)] if about else []
-    if problem.unanswered_weights:
-        take = "" if why_fixed(problem) else "To use it, take it from its file below. "
-        question = (
-            f"{listed(problem.unanswered_weights)} looked like weights, and was not stored. "
-            f"{take}If the rows count equally, choose “None”."
-        )
-        parts.append(message(question, "warning"))
-    return parts
+    return [message(about)] if about else []
 
 
 def _weights(problem: Problem, in_file: list[str]) -> list[dict[str, str]]:
@@ -167,8 +157,6 @@ def take_file(key: Any, problem_id: Any) -> None:
     table = load_table(file.path, name=file.name, limits=upload_limits())
     numeric = [name for name in table.names if table.is_numeric(name)]
     set_props(WEIGHT.id, {"data": _weights(problem, numeric)})
-    for name in [name for name in problem.unanswered_weights if name in numeric][:1]:
-        set_props(WEIGHT.id, {"value": IN_FILE + name})
     label = f"{SLICES.label}, from {quoted(file.name)}"
     set_props(SLICES.id, {"data": table.names, "value": [], "label": label})
     set_props("settings-slicing", {"hidden": False})

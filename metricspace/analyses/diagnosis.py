@@ -16,7 +16,7 @@ from metricspace.metrics import scoring
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, Problem
 from metricspace.tasks.calibration_choice import is_clearly_lower
-from metricspace.wording import exact, listed, listing, ordinal, significant
+from metricspace.wording import exact, listing, ordinal, significant
 
 # A difference in percentile between a model's best and worst metrics that is worth a sentence.
 UNEVEN = 25
@@ -107,11 +107,6 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> tuple[st
         with suppress(NotFoundError):
             return _effect(model, data.model(model.parent)), False
         return "", False
-    if columns := data.problem.unanswered_weights:
-        return (
-            f". Calibration is not judged until you say whether {listed(columns)} holds weights",
-            False,
-        )
     if model.undefined.get("MXE") == scoring.ONLY_CALLS:
         is_sure = not math.isnan(model.scores["test"]["ECE"])
         named = calibration_faults(data, model, is_reversed).named if is_sure else []

@@ -92,8 +92,7 @@ def problem_from_file(
         options.prevalence,
         file.classes,
     )
-    problem = replace(problem, slices=roles.slices)
-    return problem.asking_about(file.unanswered_weights, file.declined_weights)
+    return replace(problem, slices=roles.slices)
 
 
 def hierarchy_from(source: Source, classes: Sequence[str]) -> Hierarchy:

@@ -64,8 +64,6 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     simplest, freest = offered[0], offered[-1]
     cross_fitted = math.isnan(simplest.validation_loss)
     test = problem.sizes["test"]
-    if problem.unanswered_weights:  # a fit to a skewed sample would ruin a good model
-        return Recalibration(offered, None, cross_fitted, problem.weights_warning)
 
     # Scores that are not probabilities have no loss, so a version must beat the constant model's.
     constant = reference_score(problem.task.standard["MXE"], "constant", test, Rules())

@@ -131,7 +131,7 @@ def hold_contest(
     rounds, note = found.rounds()
     count, by_round, merits, unfit = len(found.models), [], [], []
     for number, each in enumerate(rounds):
-        chooser, rules, own, spreads = _chooser(found, each.choosing), [], [], []
+        chooser, rules, own, spreads = CalibratorChooser(each.choosing), [], [], []
         for model in range(count):
             progress((number + model / count) / len(rounds))
             rule, merit, spread = make_ready(found, model, each.choosing, chooser, objective, by)
@@ -209,7 +209,7 @@ def final_rule(
 ) -> Rule | ClassRule:
     """Fit a model's rule on the validation rows, or without any on all the rows."""
     rows = found.validation or found.test
-    rule = make_ready(found, model, rows, _chooser(found, rows), objective, by)[0]
+    rule = make_ready(found, model, rows, CalibratorChooser(rows), objective, by)[0]
     if isinstance(rule, ClassRule):
         return rule
     return replace(
@@ -234,7 +234,3 @@ def _undefined(found: PredictionSet, rows: Rows, objective: Objective) -> Unavai
     return UnavailableError(
         f"{objective.name} is undefined on the rows to choose on{': ' * bool(why)}{why}."
     )
-
-
-def _chooser(found: PredictionSet, rows: Rows) -> CalibratorChooser:
-    return CalibratorChooser(rows, is_fair=not found.problem.unanswered_weights)

@@ -18,7 +18,6 @@ from metricspace.inputs.known_rows import KnownRows
 from metricspace.inputs.label_file import join_labels
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.questions import Question
-from metricspace.inputs.roles import names
 from metricspace.inputs.roles.labels import Classes
 from metricspace.inputs.roles.layout import Layout, find_layout
 from metricspace.inputs.roles.model_columns import read_scores
@@ -45,8 +44,6 @@ class PredictionFile:
     origin: Table  # without its values; it tells each case's line
     layout: Layout | ClassLayout
     notices: list[str]
-    unanswered_weights: tuple[str, ...]  # columns that look like weights, and were not named
-    declined_weights: tuple[str, ...]  # those that the user says are none
     possible_truths: dict[str, Classes]  # the layout's, a code a case
 
     @property
@@ -141,9 +138,8 @@ def read_predictions(
         check_models_agree(table, roles, rows, kept)
     if roles.group:
         notices += two_groups_notices(rows["group"], roles.group)
-    unanswered = roles.weights if not roles.weight and (not known or known.takes_weights) else ()
-    if unanswered:
-        notices.append(weight_offer(unanswered))
+    if roles.weights and not roles.weight and not known:
+        notices.append(weight_offer(roles.weights))
     elif roles.weights:
         notices.append(f"{listed(roles.weights)} went unused, and changed no score.")
     if roles.model_names or not complete.all():
@@ -158,8 +154,6 @@ def read_predictions(
         replace(table, columns={}).take(kept[0]),
         layout,
         conversions + notices,
-        unanswered,
-        tuple(filter(names.is_weight, map(table.find, [*options.ignore, *options.slice]))),
         {
             column: replace(classes, codes=classes.codes[kept[0]])
             for column, classes in truths.items()

@@ -1,7 +1,7 @@
 """The one data model: a problem has models, and a model has scores."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -36,8 +36,12 @@ MODEL_COLUMNS = (
 
 SPARE_PREFIX = "weight:"  # marks the weights that are not in use, in a table of rows
 
-# All that format 1 kept of a column that looked like weights.
-_FORMAT_1_WEIGHTS = re.compile(r"Weights are not supported yet, .*?: (.*) was not used\.")
+# Format 2 kept open questions about weights, and a warning that asked for the answer.
+_DROPPED_FIELDS = ("unanswered_weights", "declined_weights")
+_OLD_WEIGHT_WARNING = re.compile(
+    r"Weights are not supported yet, .*?: (.*) was not used\."
+    r"|Every score is unweighted, though (.*) may hold weights\. Say whether .*"
+)
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,6 @@ class Problem:
     prevalence: float | None = None  # the share of positives that the classes are reweighted to
     slices: tuple[str, ...] = ()  # the columns kept to slice by; a study offers its features too
     spare_weights: tuple[str, ...] = ()  # columns that were the weights once, and are still kept
-    # Columns that looked like weights and were not named. Neither kind is stored.
-    unanswered_weights: tuple[str, ...] = ()
-    declined_weights: tuple[str, ...] = ()
     settings_version: int = 0  # counts the changes to its settings and columns
     classes: tuple[str, ...] = ()  # only if there are more than two; a label is then a place here
 
@@ -84,15 +85,6 @@ class Problem:
         rows = Rows.from_frame(frame, split, self.classes)
         return rows.with_columns(own).at_prevalence(self.prevalence)
 
-    def asking_about(self, columns: Iterable[str], declined: Iterable[str] = ()) -> "Problem":
-        """Note columns that may be weights, and those said not to be. A warning names the rest."""
-        declined = tuple(dict.fromkeys([*self.declined_weights, *declined]))
-        asked = dict.fromkeys([*self.unanswered_weights, *columns])
-        unanswered = tuple(each for each in asked if not self.weight and each not in declined)
-        others = [each for each in self.warnings if each != self.weights_warning]
-        noted = replace(self, unanswered_weights=unanswered, declined_weights=declined)
-        return replace(noted, warnings=tuple(filter(None, [*others, noted.weights_warning])))
-
     @property
     def weighting(self) -> str:
         """Say how the rows are weighted, or nothing if they are not."""
@@ -106,15 +98,6 @@ class Problem:
             parts.append(f"By weight, {100 * size.positive_rate:.3g}% are positive.")
         parts.append(f"Effective size: {size.effective_size:,.0f} of {size.rows:,} test rows.")
         return " ".join(parts)
-
-    @property
-    def weights_warning(self) -> str:
-        if not self.unanswered_weights:
-            return ""
-        return (
-            f"Every score is unweighted, though {listed(self.unanswered_weights)} may hold "
-            "weights. Say whether it does in the problem's settings."
-        )
 
     def sized(self, frame: pd.DataFrame) -> "Problem":
         """Measure the splits anew, as is needed after a change of weight or prevalence."""
@@ -135,21 +118,28 @@ class Problem:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":
         """The reverse of `dataclasses.asdict`, after a trip through JSON. Any format's."""
+        fields = {key: each for key, each in fields.items() if key not in _DROPPED_FIELDS}
         if unknown := fields.keys() - cls.__dataclass_fields__.keys():
             raise StorageError(
                 f"A problem has {listed(sorted(unknown))}, which needs a newer Metric Space."
             )
-        old = [found for each in fields["warnings"] if (found := _FORMAT_1_WEIGHTS.fullmatch(each))]
         nested: dict[str, Any] = {
             key: tuple(each) for key, each in fields.items() if isinstance(each, list)
         }
         nested |= {
             "rules": Rules(**fields["rules"]),
             "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
-            "warnings": tuple(w for w in fields["warnings"] if not _FORMAT_1_WEIGHTS.fullmatch(w)),
+            "warnings": tuple(map(_current_warning, fields["warnings"])),
         }
-        columns = [name for found in old for name in re.findall(r'"(.+?)"', found[1])]
-        return cls(**{**fields, **nested}).asking_about(columns)
+        return cls(**{**fields, **nested})
+
+
+def _current_warning(warning: str) -> str:
+    """Reword an old warning about weights so that it stays true if weights are added later."""
+    match = _OLD_WEIGHT_WARNING.fullmatch(warning)
+    if not match:
+        return warning
+    return f"When this problem was added, {match[1] or match[2]} was not read as sample weights."
 
 
 @dataclass(frozen=True)

@@ -36,16 +36,13 @@ def is_clearly_lower(loss: float, than: float, rows: float) -> bool:
 class CalibratorChooser:
     """Decides on some rows alone how each model is best calibrated, by the Model report's rule."""
 
-    def __init__(self, rows: Rows, is_fair: bool = True) -> None:
-        """Rows that may not be a fair sample would ruin good probabilities, so they keep them."""
-        self.rows, self._is_fair = replace(rows, positions=None), is_fair
+    def __init__(self, rows: Rows) -> None:
+        self.rows = replace(rows, positions=None)
         folds = self.rows.stratified_folds(FOLDS)
         self._rounds = fold_rounds(self.rows, folds) if rows.minority_units > 1 else []
 
     def choose(self, scores: Scores, is_probability: bool) -> tuple[Calibrator | None, Scores]:
         """Give the calibrator, if any is worth it, and fair probabilities for these same rows."""
-        if is_probability and not self._is_fair:
-            return None, scores
         rows = self.rows
         if rows.classes:
             return self._choose_temperature(scores, is_probability)

@@ -90,8 +90,7 @@ def start_change(
 ) -> str:
     """Change settings in the background, and give the job's id. Bad ones are refused at once."""
     explorer.catalog.require_writable()
-    if not _only_declines(problem, settings, columns):
-        _revised(explorer, problem, settings, columns)
+    _revised(explorer, problem, settings, columns)
 
     def work(report: Report) -> dict[str, Any]:
         notices = change_settings(explorer, problem, settings, columns, report)
@@ -109,9 +108,6 @@ def change_settings(
 ) -> list[str]:
     """Store these settings and columns with the scores that follow, and say what was done."""
     explorer.catalog.require_writable()
-    if _only_declines(problem, settings, columns):
-        explorer.catalog.ask_about_weights(problem.id, (), problem.unanswered_weights)
-        return ["The rows stay unweighted."]
     revised, before, rows = _revised(explorer, problem, settings, columns)
     new_rows = None if rows.equals(before) else rows
     notices = list(columns.notices)
@@ -123,13 +119,6 @@ def change_settings(
     if new_rows is not None or revised != problem:
         explorer.catalog.revise_problem(revised, new_rows, None)
     return notices
-
-
-def _only_declines(problem: Problem, settings: Settings, columns: NewColumns) -> bool:
-    """Whether these only say that a column holds no weights, which even a study can be told."""
-    return (
-        bool(problem.unanswered_weights) and settings == {"weight": None} and columns is NO_COLUMNS
-    )
 
 
 def _revised(
@@ -176,8 +165,7 @@ def _with_weight(
         problem = replace(problem, spare_weights=tuple(each for each in spare if each != name))
     if name:
         rows = rows.assign(weight=known[name].to_numpy(np.float64))
-    answered = [each for each in problem.unanswered_weights if each != name]
-    return replace(problem, weight=name).asking_about((), answered), rows
+    return replace(problem, weight=name), rows
 
 
 def _weights(problem: Problem, rows: pd.DataFrame) -> dict[str, pd.Series]:

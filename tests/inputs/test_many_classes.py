@@ -199,7 +199,6 @@ def test_classes_may_be_called_as_roles_and_gaps_are():
         }
     )
     assert file.classes == tuple(letters)
-    assert not file.unanswered_weights
     grades = np.array(["mild", "none", "severe"])
     assert understood({"label": grades[T % 3], "pred": grades[T[::-1] % 3]}).classes == tuple(
         grades

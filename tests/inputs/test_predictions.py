@@ -193,7 +193,7 @@ def test_dropped_rows_are_counted(read):
 
 def test_a_column_that_looks_like_weights_is_offered_and_not_used(read):
     file = read({"y": Y, "Weight": Q, "p": P})
-    assert file.unanswered_weights == ("Weight",) and "weight" not in file.rows
+    assert "weight" not in file.rows
     assert '--weight "Weight"' in file.notices[-1]
 
 

@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, log_loss
 
-from metricspace.analyses.diagnosis import diagnose
 from metricspace.errors import InputError, StorageError, UnavailableError
-from metricspace.inputs.options import ReadingOptions
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.mixes import mixed, save_mix, start_mix
@@ -118,16 +116,3 @@ def test_of_two_changes_at_once_the_later_is_refused(explorer, ids):
 def test_a_study_says_why_it_cannot_be_scored_again(explorer):
     with pytest.raises(UnavailableError, match="only a few of its models"):
         change_settings(explorer, explorer.catalog.problem("adult"), {"prevalence": 0.02})
-
-
-def test_no_calibration_is_advised_until_the_weights_are_answered_for(explorer, tmp_path):
-    table = pd.DataFrame({"label": LABELS, "score": MODELS["forest"] ** 4, "w": WEIGHTS})
-    table.to_csv(tmp_path / "sent.csv", index=False)
-    (model,) = add_predictions(explorer, tmp_path / "sent.csv", "Churn", ReadingOptions()).models
-
-    def diagnosis():
-        return diagnose(explorer.scope_of(model), explorer.catalog.model(model))
-
-    assert not diagnosis().recommends and '"w"' in diagnosis().headline
-    change(explorer, weight=None)
-    assert diagnosis().recommends

@@ -90,11 +90,6 @@ class SelectionResult(Result):
             absent.append(f"{unfit:,} near-constant or unscored")
         self.judges_calls = objective.judges_calls
         self.summary = self._summarize(absent)
-        if columns := data.problem.unanswered_weights:
-            self.summary += (
-                f" This holds only if {listed(columns)} holds no weights; until you say, no "
-                "probabilities are calibrated."
-            )
         self.rests_on = f"{describe(scope, len(ids))} {contest.note}"
         self.notices = [
             *self._explain(found, contest),

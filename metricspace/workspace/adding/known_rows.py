@@ -27,5 +27,5 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
         weight=problem.weight,
         takes_weights=not problem.weight,
         classes=problem.classes,
-        settled=(*problem.slices, *problem.spare_weights, *problem.declined_weights),
+        settled=(*problem.slices, *problem.spare_weights),
     )

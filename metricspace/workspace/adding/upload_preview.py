@@ -46,7 +46,6 @@ class Preview:
     notices: list[str] = field(default_factory=list)
     how_read: str = ""
     weighting: str = ""
-    unanswered_weights: tuple[str, ...] = ()
     only_columns: tuple[str, ...] = ()  # those that a file without a model would add
 
 
@@ -123,7 +122,6 @@ def preview_predictions(
         + score_notices(rows, test_scores, file.names, scores, rules, file.positive, found),
         how_read=upload.alignment.how_read,
         weighting=scored.weighting,
-        unanswered_weights=file.unanswered_weights,
     )
 
 

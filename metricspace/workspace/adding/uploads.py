@@ -166,12 +166,10 @@ def check_upload(
     known = known_rows(explorer, problem)
     file, alignment = _read_for(known, table, options, limits)
     weight = "" if problem.weight else file.layout.roles.weight
-    if weight and weight not in problem.unanswered_weights:
+    if weight:
         raise _other_setting(problem, "no weights", quoted(weight))
-    columns = columns_of(file, alignment, problem, with_weights=bool(weight))
-    is_answered = weight or file.unanswered_weights or file.declined_weights
-    warnings = [w for w in problem.warnings if not (is_answered and w == problem.weights_warning)]
-    notices = [*file.notices, *warnings, *alignment.notices]
+    columns = columns_of(file, alignment, problem, with_weights=False)
+    notices = [*file.notices, *problem.warnings, *alignment.notices]
     notices += [
         f"The file's {role}s were not used: the problem was made without any."
         for role in ("fold", "group")
@@ -242,12 +240,8 @@ def _other_setting(problem: Problem, present: str, wanted: str) -> ConflictError
 
 
 def _with_columns(explorer: Explorer, upload: CheckedUpload, report: Report) -> CheckedUpload:
-    """Give the problem the file's slice columns, and the weights that it was asking about."""
-    problem, file, columns = upload.problem, upload.file, upload.columns
-    if problem.unanswered_weights or problem.origin == "predictions":
-        asked = file.unanswered_weights, file.declined_weights
-        if problem.asking_about(*asked) != problem:
-            explorer.catalog.ask_about_weights(problem.id, *asked)
+    """Give the problem the file's slice columns."""
+    problem, columns = upload.problem, upload.columns
     if not (columns.slices or columns.weights):
         return upload
     done = change_settings(explorer, problem, {}, columns, report)

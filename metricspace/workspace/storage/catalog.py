@@ -141,21 +141,10 @@ class Catalog(CatalogReader):
                     change.put_scores(model_id, rescored[model_id])
             if rows is not None:
                 change.update("problems", problem.id, rows_file=change.files.add_rows(rows))
-            # An upload may have raised or answered a question meanwhile.
-            problem = problem.asking_about(stored.unanswered_weights, stored.declined_weights)
             version = stored.settings_version + 1
             change.put_details(replace(problem, models=stored.models, settings_version=version))
             change.describe(problem.id, f"changed the settings of {problem.id}")
         return True
-
-    def ask_about_weights(
-        self, problem_id: str, columns: Sequence[str], declined: Sequence[str] = ()
-    ) -> None:
-        """Note columns that may be weights, and those said not to be. No score changes."""
-        with self._change() as change:
-            stored = encoding.decode_problem(self._added_problem(change.db, problem_id))
-            change.put_details(stored.asking_about(columns, declined))
-            change.describe(problem_id, f"noted which columns may weigh the rows of {problem_id}")
 
     def add_study(self, folder: Path) -> Problem:
         """Copy a finished study in. Its problem's id must be free: see `free_problem_id`."""

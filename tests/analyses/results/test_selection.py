@@ -253,7 +253,7 @@ def test_the_command_the_route_and_the_stored_versions_give_rules_too(explorer, 
     )
 
 
-def test_weights_give_the_populations_cost_and_unanswered_ones_stop_calibration():
+def test_weights_give_the_populations_cost():
     labels, models = noisy_models(30_000, true=0)
     scores = models["true"]
     truth = np.mean(np.where(scores >= 0.5, ~labels, labels))
@@ -262,9 +262,5 @@ def test_weights_give_the_populations_cost_and_unanswered_ones_stop_calibration(
 
     found = metricspace.read(sample, weight="weight").select(fn_cost=1)
     assert found.board.pick.low < truth < found.board.pick.high
-    unanswered, declined = (
-        metricspace.read(sample, **told).select() for told in ({}, {"ignore": "weight"})
-    )
-    methods = [each.rule["calibrator"]["method"] for each in (found, unanswered, declined)]
-    assert methods == ["none", "none", "platt"]
-    assert 'only if "weight" holds no weights' in unanswered.summary
+    unweighted = metricspace.read(sample, ignore="weight").select()
+    assert [each.rule["calibrator"]["method"] for each in (found, unweighted)] == ["none", "platt"]

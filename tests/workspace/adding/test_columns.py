@@ -62,19 +62,6 @@ def test_a_class_without_weight_is_refused(add):
         add(TABLE.assign(w=~LABELS * 1), weight="w")
 
 
-@pytest.mark.parametrize(("answer", "weights"), [("weight", WEIGHTS), ("ignore", None)])
-def test_the_offer_is_answered_by_adding_the_file_again(explorer, add, answer, weights):
-    table = TABLE.assign(w=WEIGHTS)
-    add(table)
-    assert explorer.catalog.problem("survey").unanswered_weights == ("w",)
-    assert precisions(explorer) == expected("forest", weights=None)
-    add(table, **{answer: "w"})
-    add(table.assign(score=MODELS["net"]))
-    problem = explorer.catalog.problem("survey")
-    assert not (problem.unanswered_weights or problem.warnings)
-    assert precisions(explorer) == expected("forest", "net", weights=weights)
-
-
 def test_later_files_use_the_problems_weights_and_may_not_disagree(explorer, add):
     add(TABLE.assign(n=WEIGHTS), weight="n")
     later = TABLE.assign(score=MODELS["net"])

@@ -100,16 +100,14 @@ def test_its_backup_is_restored_whole(explorer, tmp_path):
     assert everything(Catalog(tmp_path / "copy", read_only=True)) == everything(explorer.catalog)
 
 
-def test_its_warning_about_weights_is_a_question_that_can_be_answered(explorer):
+def test_its_warning_about_weights_is_reworded(explorer):
     old = 'Weights are not supported yet, so every score is unweighted: "w" and "wt" was not used.'
     with closing(sqlite3.connect(explorer.catalog.workspace / "catalog.sqlite")) as db, db:
         warned = "json_set(details, '$.warnings', json_array('Other.', ?))"
         db.execute(f"UPDATE problems SET details = {warned} WHERE id != 'leaderboard'", [old])
     for problem in map(explorer.catalog.problem, ("churn", "own")):
-        assert problem.unanswered_weights == ("w", "wt")
-        assert problem.warnings == ("Other.", problem.weights_warning)
-        change_settings(explorer, problem, {"weight": None})
-        assert explorer.catalog.problem(problem.id).warnings == ("Other.",)
+        reworded = 'When this problem was added, "w" and "wt" was not read as sample weights.'
+        assert problem.warnings == ("Other.", reworded)
 
 
 def test_its_settings_can_be_changed_and_changed_back(explorer):

@@ -27,7 +27,9 @@ def test_its_settings_and_slices_are_there_in_read_only_mode_too(explorer):
     assert (problem.models, problem.sizes["test"].rows, len(columns)) == (3, 79, 80)
     assert columns["site"].value_counts().to_dict() == {"south": 27, "east": 27, "north": 25}
     assert columns["weight"].tolist() == [*range(50, 90)] * 2
-    assert explorer.catalog.problem("unanswered").unanswered_weights == ("weight",)
+    assert explorer.catalog.problem("unanswered").warnings == (
+        'When this problem was added, "weight" was not read as sample weights.',
+    )
     assert explorer.catalog.table("own").test["AUC"].tolist() == [0.75, 0.5]
 
 
