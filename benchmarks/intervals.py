@@ -6,13 +6,11 @@ The peer, rapidstats, comes with the `bench` extra. It uses every core; we use t
 import time
 import timeit
 from collections.abc import Callable
-from dataclasses import astuple
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 
-from benchmarks.release_1 import MISSING, best_seconds, release_1
+from benchmarks.timing import best_seconds
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD, TEN
@@ -57,29 +55,7 @@ def slowest_selection(rows: int) -> float:
     )
 
 
-def beside_release_1() -> None:
-    """Time a paired comparison then and now, and check that its intervals are the same."""
-    with release_1("metrics.intervals") as old:
-        if old is None:
-            print(MISSING)
-            return
-        ten = import_module("metricspace_1.metrics.standard").STANDARD.select(TEN)
-        labels, exact = predictions(2, 20_000)
-        for kind, scores in [("", exact), (", tied in hundredths", exact.round(2))]:
-            then = partial(old.bootstrap, labels, scores, ten, old.Rules())
-            now = partial(bootstrap, Rows(labels), scores, METRICS, Rules())
-            ends = [astuple(run().difference(0, 1)) for run in (then, now)]
-            np.testing.assert_allclose(*ends, rtol=0, atol=1e-11)
-            for name, clock in [("CPU", time.process_time), ("elapsed", time.perf_counter)]:
-                took = best_seconds({"then": then, "now": now}, clock)
-                print(
-                    f"Paired comparison{kind}, {name} time: {took['now']:.2f} s, "
-                    f"{took['then'] / took['now']:.2f} × as fast as release 1 (at least 2)"
-                )
-
-
 def main() -> None:
-    beside_release_1()
     import rapidstats
 
     labels, scores = predictions(1, 20_000)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.release_1 import best_seconds
+from benchmarks.timing import best_seconds
 from metricspace.metrics.ranking import Counts, Floats
 
 MODELS = 10

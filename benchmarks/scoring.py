@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import metricspace
 from benchmarks.intervals import predictions
-from benchmarks.release_1 import MISSING, best_seconds, release_1
+from benchmarks.timing import best_seconds
 from metricspace.metrics.ranking import Floats, Labels
 
 MODELS, ROWS = 200, 20_000
@@ -70,27 +70,11 @@ def with_weights(labels: Labels, scores: Floats) -> None:
     )
 
 
-def beside_release_1(labels: Labels, table: pd.DataFrame) -> None:
-    with release_1("metrics.arrays") as old:
-        if old is None:
-            print(MISSING)
-            return
-        every = [each.score(labels, table, metrics="all") for each in (old, metricspace)]
-        pd.testing.assert_frame_equal(*every, check_exact=True)
-        work = {
-            "then": lambda: old.score(labels, table),
-            "now": lambda: metricspace.score(labels, table),
-        }
-        took = best_seconds(work, time.process_time, rounds=15)
-    print(f"Unweighted, CPU time: {took['now'] / took['then']:.2f} × release 1's (at most 1)")
-
-
 def main() -> None:
     labels, scores = predictions(MODELS, ROWS)
     table, tied = pd.DataFrame(scores.T), pd.DataFrame(scores.T.round(2))
     ours = metricspace.score(labels, table)
     np.testing.assert_allclose(ours.iloc[0], with_scikit_learn(labels, scores[0]), atol=1e-9)
-    beside_release_1(labels, table)
     with_weights(labels, scores)
 
     import scors

@@ -15,7 +15,14 @@ from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import OnDemand, ProblemData
-from metricspace.problems.records import MODEL_COLUMNS, ModelOrigin, NewModel, Problem, ScoreTable
+from metricspace.problems.records import (
+    MODEL_COLUMNS,
+    ModelOrigin,
+    NewModel,
+    Problem,
+    ScoreTable,
+    with_default_columns,
+)
 from metricspace.wording import listed
 
 PROBLEM_ID = "yours"
@@ -106,4 +113,4 @@ def _described(models: pd.DataFrame, origin: ModelOrigin) -> pd.DataFrame:
 def _score_table(models: pd.DataFrame, scores: Mapping[str, pd.DataFrame]) -> ScoreTable:
     test = scores["test"].set_axis(models.index)
     validation = scores.get("validation", test * np.nan).set_axis(models.index)
-    return ScoreTable(models[list(MODEL_COLUMNS)], test, validation)
+    return ScoreTable(with_default_columns(models)[list(MODEL_COLUMNS)], test, validation)

@@ -21,7 +21,7 @@ from metricspace.metrics.curves import CurveSummary, Summary
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows, require_two_classes
 from metricspace.metrics.scoring import interpret
-from metricspace.problems.records import Model, Predictions, Problem, ScoreTable
+from metricspace.problems.records import JSON_COLUMNS, Model, Predictions, Problem, ScoreTable
 from metricspace.tasks.task import require_no_threshold
 from metricspace.wording import listed, quoted
 
@@ -107,7 +107,7 @@ class ProblemData:
     def model(self, name_or_id: str) -> Model:
         model_id, table = self.find(name_or_id), self.table
         row = table.models.loc[model_id].to_dict()
-        row |= {column: json.loads(row[column]) for column in ("params", "undefined")}
+        row |= {column: json.loads(row[column]) for column in JSON_COLUMNS}
         scores = {"test": table.test.loc[model_id].to_dict()}
         if (validation := table.validation.loc[model_id]).notna().any():
             scores["validation"] = validation.to_dict()

@@ -1,6 +1,5 @@
 """The one data model: a problem has models, and a model has scores."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -32,16 +31,12 @@ MODEL_COLUMNS = (
     "parent",  # the model that this one is a calibrated version of, or ""
     "has_predictions",
     "undefined",  # JSON text: why a test score is NaN, by metric id
+    "output",  # JSON text: see `Model`
+    "rule",  # JSON text: see `Model`
 )
+JSON_COLUMNS = ("params", "undefined", "output", "rule")
 
 SPARE_PREFIX = "weight:"  # marks the weights that are not in use, in a table of rows
-
-# Format 2 kept open questions about weights, and a warning that asked for the answer.
-_DROPPED_FIELDS = ("unanswered_weights", "declined_weights")
-_OLD_WEIGHT_WARNING = re.compile(
-    r"Weights are not supported yet, .*?: (.*) was not used\."
-    r"|Every score is unweighted, though (.*) may hold weights\. Say whether .*"
-)
 
 
 @dataclass(frozen=True)
@@ -117,8 +112,7 @@ class Problem:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Problem":
-        """The reverse of `dataclasses.asdict`, after a trip through JSON. Any format's."""
-        fields = {key: each for key, each in fields.items() if key not in _DROPPED_FIELDS}
+        """Rebuild a problem from what `dataclasses.asdict` gave, after a trip through JSON."""
         if unknown := fields.keys() - cls.__dataclass_fields__.keys():
             raise StorageError(
                 f"A problem has {listed(sorted(unknown))}, which needs a newer Metric Space."
@@ -129,17 +123,8 @@ class Problem:
         nested |= {
             "rules": Rules(**fields["rules"]),
             "sizes": {split: Size(**size) for split, size in fields["sizes"].items()},
-            "warnings": tuple(map(_current_warning, fields["warnings"])),
         }
         return cls(**{**fields, **nested})
-
-
-def _current_warning(warning: str) -> str:
-    """Reword an old warning about weights so that it stays true if weights are added later."""
-    match = _OLD_WEIGHT_WARNING.fullmatch(warning)
-    if not match:
-        return warning
-    return f"When this problem was added, {match[1] or match[2]} was not read as sample weights."
 
 
 @dataclass(frozen=True)
@@ -168,6 +153,10 @@ class Model:
     undefined: Mapping[str, str] = field(default_factory=dict)  # why a test score is NaN
     added_by: str = ""
     added_at: str = ""
+    # How the model's own output was converted to the stored scores. Empty if that is unknown.
+    output: Mapping[str, Any] = field(default_factory=dict)
+    # The decision rule of a calibrated version or an ensemble. Empty if it has none.
+    rule: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -185,6 +174,8 @@ class NewModel:
     undefined: Mapping[str, str] = field(default_factory=dict)
     curves: Summary | None = None
     predictions: Predictions | None = None
+    output: Mapping[str, Any] = field(default_factory=dict)  # as in `Model`
+    rule: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -196,7 +187,7 @@ class ModelDetails:
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinEntry:
     """A deleted model or problem, which can still be restored."""
 
     kind: Literal["model", "problem"]
@@ -212,6 +203,11 @@ class User:
 
     name: str = "local"
     view_only: bool = False
+
+
+def with_default_columns(models: pd.DataFrame) -> pd.DataFrame:
+    """Give a table of models an empty `output` and `rule`, if it lacks those columns."""
+    return models.assign(**{column: "{}" for column in ("output", "rule") if column not in models})
 
 
 def problem_of(model_id: str) -> str:

@@ -25,22 +25,35 @@ import pyarrow.parquet as pq
 
 from metricspace.errors import NotFoundError, StorageError
 from metricspace.metrics.curves import Summary, summary_from_bytes
-from metricspace.problems.records import MODEL_COLUMNS, Model, Predictions, Problem, ScoreTable
+from metricspace.problems.records import (
+    JSON_COLUMNS,
+    MODEL_COLUMNS,
+    Model,
+    Predictions,
+    Problem,
+    ScoreTable,
+    with_default_columns,
+)
+from metricspace.problems.upgrade import upgrade_problem
 from metricspace.tasks.calibration import from_json
 
-FORMAT = 2  # format 1 lacks a problem's weights, prevalence and slices, and is read as it is
+FORMAT = 3
 MANIFEST = "study.json"
 SPLITS = ("validation", "test")
 
 
 class StudyFolder:
-    """Reads each file when it is first needed, and keeps the small ones."""
+    """Reads each file when it is first needed, and keeps the small ones.
 
-    def __init__(self, path: Path) -> None:
+    `problem_id` is the id that a workspace gives the study, where that is not the one in its files.
+    """
+
+    def __init__(self, path: Path, problem_id: str = "") -> None:
         self.path = path
+        self._problem_id = problem_id
 
     def problem(self) -> Problem:
-        return Problem.from_dict(self.manifest["problem"])
+        return self._problem
 
     def table(self) -> ScoreTable:
         return ScoreTable(
@@ -53,17 +66,16 @@ class StudyFolder:
         row = self._row(model_id)
         return Model(
             id=model_id,
-            problem=self.manifest["problem"]["id"],
+            problem=self._problem.id,
             name=row["name"],
             learner=row["learner"],
             calibration=row["calibration"],
-            params=json.loads(row["params"]),
             origin=row["origin"],
             scores={split: self._scores[split].loc[model_id].to_dict() for split in SPLITS},
             has_predictions=bool(row["has_predictions"]),
             parent=row["parent"],
             seed=None if pd.isna(row["seed"]) else int(row["seed"]),
-            undefined=json.loads(row["undefined"]),
+            **{column: json.loads(row[column]) for column in JSON_COLUMNS},
         )
 
     def curves(self, model_id: str) -> Summary:
@@ -73,7 +85,8 @@ class StudyFolder:
     def predictions(self, model_id: str) -> Predictions:
         """Read those of a model that has any."""
         row = self._row(model_id)
-        stored_as = row["parent"] or model_id
+        key = (row["parent"] or model_id).removeprefix(self._problem.id)
+        stored_as = self.manifest["problem"]["id"] + key
         scores = self._read("predictions", [stored_as])[stored_as].to_numpy()
         if classes := self.manifest["problem"].get("classes"):
             scores = scores.reshape(len(classes), -1)
@@ -91,7 +104,7 @@ class StudyFolder:
 
     def robustness(self) -> pd.DataFrame:
         """The models that win each small draw of validation rows: rows, draw, metric, model."""
-        return self._read("robustness")
+        return self._read_by_model("robustness")
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -100,11 +113,18 @@ class StudyFolder:
             manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["format"] > FORMAT:
             raise StorageError(f"The study in {self.path} needs a newer Metric Space. Upgrade it.")
+        if manifest["format"] < 3:
+            manifest["problem"] = upgrade_problem(manifest["problem"])
         return manifest
 
     @cached_property
+    def _problem(self) -> Problem:
+        stored = self.manifest["problem"]
+        return Problem.from_dict(stored | {"id": self._problem_id or stored["id"]})
+
+    @cached_property
     def _models(self) -> pd.DataFrame:
-        return self._read("models").set_index("model")
+        return with_default_columns(self._read_by_model("models").set_index("model"))
 
     @cached_property
     def _scores(self) -> dict[str, pd.DataFrame]:
@@ -124,12 +144,20 @@ class StudyFolder:
 
     @cached_property
     def _calibrators(self) -> pd.DataFrame:
-        return self._read("calibrators").set_index("model")
+        return self._read_by_model("calibrators").set_index("model")
 
     def _row(self, model_id: str) -> pd.Series:
         if model_id not in self._models.index:
             raise NotFoundError(f'There is no model "{model_id}".')
         return self._models.loc[model_id]
+
+    def _read_by_model(self, name: str) -> pd.DataFrame:
+        """Read a table that holds model ids, which begin with the problem's id."""
+        table, stored_id = self._read(name), self.manifest["problem"]["id"]
+        if stored_id != self._problem.id and len(table):
+            for column in table.columns.intersection(["model", "parent"]):
+                table[column] = table[column].str.replace(stored_id, self._problem.id, n=1)
+        return table
 
     def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         with (

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from metricspace.errors import ConflictError
-from metricspace.problems.records import MODEL_COLUMNS, Problem
+from metricspace.problems.records import MODEL_COLUMNS, Problem, with_default_columns
 from metricspace.study.folder import FORMAT, MANIFEST, SPLITS
 
 
@@ -71,7 +71,7 @@ def write_study(study: Study, folder: Path) -> None:
 
 
 def _tables(study: Study) -> dict[str, pd.DataFrame]:
-    models = study.models.rename_axis("model")
+    models = with_default_columns(study.models).rename_axis("model")
     stored_as = models["parent"].where(models["parent"] != "", models.index)
     models = models.assign(has_predictions=stored_as.isin(study.predictions.keys()))
     calibrated = models["has_predictions"] & (models["parent"] != "")

@@ -21,7 +21,7 @@ from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
 from metricspace.problems.problem_data import ProblemData
-from metricspace.problems.records import NewModel, problem_of
+from metricspace.problems.records import JSON_COLUMNS, NewModel, problem_of
 from metricspace.wording import as_keywords
 from metricspace.workspace.explorer import Explorer, imported_definitions
 from metricspace.workspace.storage.catalog import Catalog
@@ -213,7 +213,7 @@ def shipped_study(many_classes: bool = False) -> tuple[ProblemData, ...]:
 
 def _store(found: InMemory, name: str) -> str:
     data = found.data
-    kept = ("name", "origin", "scores", "learner", "calibration", "params", "undefined")
+    kept = ("name", "origin", "scores", "learner", "calibration", *JSON_COLUMNS)
     models = (
         NewModel(
             **{key: getattr(model, key) for key in kept},

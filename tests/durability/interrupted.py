@@ -15,7 +15,8 @@ from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.problem_settings import change_settings
 from metricspace.workspace.storage.catalog import Catalog
-from metricspace.workspace.storage.database import MIGRATIONS, Database
+from metricspace.workspace.storage.database import Database
+from metricspace.workspace.storage.migrations import MIGRATIONS
 from tests.made_up import add_problem, noisy_models
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "workspace-1"
@@ -35,14 +36,14 @@ def kill_during_rescoring(folder, kills):
 
 
 def _migrate(workspace):
-    Database(workspace).bring_up_to_date()
+    Database(workspace).upgrade()
 
 
 def _migration_state(workspace):
     """The format, and all that is stored once the next start has finished the migration."""
     database = Database(workspace)
     found = database.stored_format()
-    database.bring_up_to_date()
+    database.upgrade()
     Catalog(workspace).clear_leftovers()
     assert database.stored_format() == len(MIGRATIONS)
     files = {path: path.read_bytes() for path in workspace.glob("files/**/*") if path.is_file()}

@@ -139,14 +139,8 @@ def import_scores(
     return Imported(problems, distinct, notices, columns, read.how_read)
 
 
-def _existing(explorer: Explorer, name: str) -> Problem | None:
-    """Find the problem of this name, unless it is a bundled one that a new table may displace."""
-    problem = find_problem(explorer, name)
-    return problem if explorer.catalog.namesake(name) else None
-
-
 def _with_predictions(explorer: Explorer, name: str) -> Problem | None:
-    problem = _existing(explorer, name) if name else None
+    problem = find_problem(explorer, name) if name else None
     return problem if problem and problem.origin != "table" else None
 
 
@@ -158,7 +152,7 @@ def _columns(
 
 
 def _target(explorer: Explorer, name: str, warnings: list[str]) -> Problem | str:
-    existing = _existing(explorer, name)
+    existing = find_problem(explorer, name)
     if existing is None:
         return Problem("", name, "table", "An imported table of scores.", warnings=tuple(warnings))
     if existing.origin != "table":

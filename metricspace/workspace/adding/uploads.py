@@ -101,7 +101,7 @@ def add_predictions(
         )
         hierarchy = load_hierarchy(hierarchy_path, hierarchy_filename, limits)
         report(0.15, "Checking the rows")
-        target = _target(explorer, problem, table, told, limits)
+        target = find_problem(explorer, problem) or checked_name(problem)
         if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
             _require_same_settings(target, told, hierarchy)
             only = check_columns(explorer, table, target, told, limits)
@@ -129,19 +129,6 @@ def find_problem(explorer: Explorer, problem: str) -> Problem | None:
         return explorer.catalog.problem(checked_name(problem, "problem's name"))
     except NotFoundError:
         return None
-
-
-def _target(
-    explorer: Explorer, name: str, table: Table, options: ReadingOptions, limits: Limits
-) -> Problem | str:
-    """Find the problem to join, or give the name of a new one. Predictions of two classes make a
-    new one even under the name of a bundled problem of many, as they did in release 1."""
-    problem, name = find_problem(explorer, name), checked_name(name)
-    if problem and not explorer.catalog.namesake(name):
-        with suppress(InputError):
-            if not check_upload(explorer, table, name, options, limits).problem.classes:
-                return name
-    return problem or name
 
 
 def check_upload(

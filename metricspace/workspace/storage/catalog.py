@@ -57,11 +57,11 @@ class Catalog(CatalogReader):
 
     def __init__(self, workspace: Path, *, data: Path = DATA_FOLDER, read_only: bool = False):
         super().__init__(workspace, data=data, read_only=read_only)
-        self._database = Snapshot(self.workspace, read_only)
+        self._database = Snapshot(self.workspace)
 
     def acting_as(self, user: User) -> Self:
         catalog = super().acting_as(user)
-        catalog._database = Snapshot(self.workspace, self.read_only)
+        catalog._database = Snapshot(self.workspace)
         return catalog
 
     def snapshot(self) -> AbstractContextManager[None]:
@@ -270,16 +270,16 @@ class Catalog(CatalogReader):
         return scratch.folder(self.workspace)
 
     def clear_leftovers(self, wait_seconds: float = 2) -> None:
-        """Remove files that no record refers to, such as those of a write that was killed."""
+        """Upgrade the format, and remove files that no record refers to, as a kill leaves them."""
         self.require_writable()
         with storage_errors(self.workspace, "written"):
             scratch.clear_abandoned(self.workspace)
-            if not (self._database.path.exists() and self._files.exists()):
+            if not self._database.path.exists():
                 return
-            self._database.bring_up_to_date()
+            self._database.upgrade()
             # As the only writer, we cannot mistake another's unfinished file for a leftover.
             with self._database.maintenance_lock(wait_seconds), self._database.writing() as db:
-                for name in {p.name for p in self._files.iterdir()} - files.referenced_files(db):
+                for name in {p.name for p in self._files.glob("*")} - files.referenced_files(db):
                     files.remove(self._files / name)
 
     def _clear_when_unread(self) -> None:
@@ -339,6 +339,6 @@ class Catalog(CatalogReader):
         raise ForbiddenError(f'"{name}" is part of a study, so it cannot be changed or deleted.')
 
     def _added_problem(self, db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
-        if self._is_bundled(db, problem_id):
+        if problem_id in self._bundled:
             raise ForbiddenError("A bundled problem cannot be renamed or deleted.")
         return stored_problem(db, problem_id)

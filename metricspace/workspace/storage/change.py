@@ -32,8 +32,6 @@ class Change:
         name = checked_name(problem.name, "problem's name")
         details = encoding.encode_problem(problem)
         self._insert("problems", id=problem.id, name=name, details=details, **columns)
-        # Its id may have been a bundled problem's, whose models can be retrained again.
-        self.db.execute("DELETE FROM kept_predictions WHERE problem = ?", [problem.id])
 
     def put_details(self, problem: Problem) -> None:
         self.update("problems", problem.id, details=encoding.encode_problem(problem))
@@ -44,7 +42,7 @@ class Change:
         columns = {key: row[key] for key in ("metrics", *encoding.SPLITS, "undefined", "curves")}
         if model.predictions:
             file = self.files.add_predictions(model.predictions)
-            columns |= {"predictions_file": file, "digest": row["digest"]}
+            columns |= {"predictions_file": file, "digest": row["digest"], "rule": row["rule"]}
         self.update("models", model_id, **columns)
 
     def put_model(
@@ -59,9 +57,8 @@ class Change:
             model_id, file = stored["id"], stored["predictions_file"]
             if predictions and not is_intact(self._folder / file):
                 file = self.files.add_predictions(predictions)
-            self.update(
-                "models", model_id, binned_at=None, predictions_file=file, **_told_anew(stored, row)
-            )
+            details = _updated_details(stored, row)
+            self.update("models", model_id, binned_at=None, predictions_file=file, **details)
             return model_id
         model_id = f"{problem_id}.{secrets.token_hex(7)}"
         self._insert(
@@ -94,11 +91,12 @@ class Change:
         self.db.execute(statement, list(columns.values()))
 
 
-def _told_anew(stored: sqlite3.Row, sent: Mapping[str, Any]) -> dict[str, str]:
-    """What a user says of a model that they send again. What they leave out stays as it was."""
+def _updated_details(stored: sqlite3.Row, sent: Mapping[str, Any]) -> dict[str, str]:
+    """Give the columns to update when a model is sent again. What is left out stays as it was."""
+    conversions = {column: sent[column] for column in ("output", "rule") if sent[column] != "{}"}
     if sent["origin"] not in ("upload", "import"):
-        return {}
-    return {
+        return conversions
+    return conversions | {
         "learner": stored["learner"] if sent["learner"] == NewModel.learner else sent["learner"],
         "note": sent["note"] or stored["note"],
         "params": encoding.to_json(json.loads(stored["params"]) | json.loads(sent["params"])),

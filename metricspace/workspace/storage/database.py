@@ -1,52 +1,25 @@
-"""The workspace's SQLite file: its format, its migrations, and transactions on it."""
+"""The workspace's SQLite file: opening it, upgrading it, and transactions on it."""
 
 import logging
+import secrets
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
 
 from metricspace.disk import make_folder, storage_errors, sync
 from metricspace.errors import StorageError
+from metricspace.workspace.storage.migrations import MIGRATIONS, format_of, migrate
 
 log = logging.getLogger(__name__)
 
 DATABASE_FILE = "catalog.sqlite"
 WAIT_SECONDS = 120
-
-# A step that alters no record. It only makes older releases refuse what they would misread.
-SAME_TABLES = "SELECT 1"
-
-# Script n takes a workspace from format n to n + 1. Append; never edit one that was released.
-MIGRATIONS = [
-    """
-    -- A random value a problem, replaced by each write to it. The scope '' covers everything.
-    CREATE TABLE revisions (scope TEXT PRIMARY KEY, revision TEXT NOT NULL);
-    CREATE TABLE problems (
-        id TEXT PRIMARY KEY, name TEXT NOT NULL, details TEXT NOT NULL,
-        rows_file TEXT, study_folder TEXT, binned_at TEXT
-    );
-    CREATE TABLE models (
-        id TEXT NOT NULL UNIQUE, problem TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL,
-        learner TEXT NOT NULL, calibration TEXT NOT NULL, params TEXT NOT NULL,
-        origin TEXT NOT NULL, parent TEXT NOT NULL, note TEXT NOT NULL, undefined TEXT NOT NULL,
-        added_by TEXT NOT NULL, added_at TEXT NOT NULL, binned_at TEXT, predictions_file TEXT,
-        metrics TEXT NOT NULL, test BLOB, validation BLOB, curves BLOB
-    );
-    CREATE INDEX models_by_content ON models (problem, digest);
-    CREATE INDEX models_by_problem ON models (problem, binned_at);
-    -- Predictions of a study's models that were retrained here.
-    CREATE TABLE kept_predictions (
-        model TEXT PRIMARY KEY, problem TEXT NOT NULL, file TEXT NOT NULL
-    );
-    CREATE TABLE metrics (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
-    """,
-    # Format 2: weights, a prevalence and slice columns, in a problem's details and its rows file.
-    SAME_TABLES,
-]
 
 
 @dataclass(frozen=True)
@@ -54,28 +27,27 @@ class Database:
     """Each transaction has its own connection, so threads and forked workers share nothing."""
 
     workspace: Path
-    read_only: bool = False
 
     @property
     def path(self) -> Path:
         return self.workspace / DATABASE_FILE
 
     def maintenance_lock(self, wait_seconds: float = WAIT_SECONDS) -> FileLock:
-        """Held while the format changes, files are removed, or a backup is taken."""
+        """Make the lock to hold while migrating, removing files or taking a backup."""
         return FileLock(self.workspace / "maintenance.lock", timeout=wait_seconds)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One consistent view. A workspace that does not exist yet reads as an empty one."""
+        """Open one consistent view. A workspace that does not exist yet reads as empty."""
         with storage_errors(self.workspace, "read"), closing(self._open_to_read()) as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """The only writer, in any process. On leaving, all is on disk, or else none of it."""
+        """Open the one write transaction. On leaving, all of it is on disk, or else none."""
         with storage_errors(self.workspace, "written"):
-            self.bring_up_to_date()
+            self.upgrade()
             with closing(_connect(self.path)) as db:
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA secure_delete = ON")
@@ -84,34 +56,29 @@ class Database:
                 db.execute("COMMIT")
 
     def copy_to(self, target: Path) -> None:
-        """A consistent copy, which writers need not wait for."""
+        """Make a consistent copy, which writers need not wait for."""
         with closing(_connect_to_read(self.path)) as db, closing(sqlite3.connect(target)) as copy:
             db.backup(copy)
         sync(target)
 
-    def bring_up_to_date(self) -> None:
+    def upgrade(self) -> None:
         """Create or migrate the database, once, however many processes start together."""
         if self.stored_format() == len(MIGRATIONS):
             return
-        if self.read_only:
-            raise StorageError(
-                f"The workspace {self.workspace} has an older format, which read-only mode cannot "
-                "upgrade. Start once without METRICSPACE_READ_ONLY."
-            )
         make_folder(self.workspace)
         with self.maintenance_lock():
-            found = self.stored_format()
-            if found == 0:
+            version = self.stored_format()
+            if version == 0:
                 self._create()
-            elif found < len(MIGRATIONS):
-                backup = make_folder(self.workspace / "backups") / f"format-{found}.sqlite"
+            elif version < len(MIGRATIONS):
+                backup = make_folder(self.workspace / "backups") / f"format-{version}.sqlite"
                 self.copy_to(backup)
                 with closing(_connect(self.path)) as db:
-                    _migrate(db)
-                log.info("Upgraded the workspace from format %d; it was saved as %s", found, backup)
+                    migrate(db)
+                log.info("Upgraded the workspace from format %d, saved as %s", version, backup)
 
     def stored_format(self) -> int:
-        """0 if there is no database yet. A newer format is refused."""
+        """Give the format on disk, or 0 if there is no database yet. A newer format is refused."""
         if not self.path.exists():
             return 0
         with closing(_connect_to_read(self.path)) as db:
@@ -121,36 +88,65 @@ class Database:
         draft = self.path.with_suffix(".new")
         draft.unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as db:
-            _migrate(db)
+            migrate(db)
             db.execute("PRAGMA journal_mode = WAL")
         draft.replace(self.path)
         sync(self.workspace)
 
     def _open_to_read(self) -> sqlite3.Connection:
+        """Open the file, or a migrated copy in memory if its format is old. Reads never write."""
         if not self.path.exists():
-            db = sqlite3.connect(":memory:", isolation_level=None)
-            db.row_factory = sqlite3.Row
-            _migrate(db)
-            return db
+            return _memory_copy(None, "").connect()
         db = _connect_to_read(self.path)
-        found = _format(db)
-        if found <= len(MIGRATIONS) and set(MIGRATIONS[found:]) <= {SAME_TABLES}:
+        if format_of(db) == len(MIGRATIONS):
             return db
-        db.close()
-        self.bring_up_to_date()
-        return _connect_to_read(self.path)
+        with closing(db):
+            check_format(db, f"The workspace {self.workspace}")
+            revision = read_revision(db, "")
+        return _memory_copy(self.path, revision).connect()
+
+
+class _MemoryCopy:
+    """A database in memory, in the newest format: a copy of a file, or else an empty one."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._uri = f"file:{secrets.token_hex(16)}?mode=memory&cache=shared"
+        keeper = self.connect()  # the database lasts as long as any connection to it
+        weakref.finalize(self, keeper.close)
+        if path:
+            with closing(_connect_to_read(path)) as db:
+                db.backup(keeper)
+        migrate(keeper)
+
+    def connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._uri, uri=True, isolation_level=None, check_same_thread=False)
+        db.row_factory = sqlite3.Row
+        return db
+
+
+@lru_cache(maxsize=2)
+def _memory_copy(path: Path | None, revision: str) -> _MemoryCopy:
+    """Copy and migrate a database once for each of its revisions."""
+    return _MemoryCopy(path)
+
+
+def read_revision(db: sqlite3.Connection, scope: str) -> str:
+    """Read the value that changes with each write to a problem, or for "" with any write."""
+    row = db.execute("SELECT revision FROM revisions WHERE scope = ?", [scope]).fetchone()
+    return row["revision"] if row else "empty"
 
 
 def check_format(db: sqlite3.Connection, subject: str) -> int:
-    found = _format(db)
-    if found == 0:
+    """Give a database's format, and refuse one that is empty or too new."""
+    version = format_of(db)
+    if version == 0:
         raise sqlite3.DatabaseError(f"{DATABASE_FILE} is empty or is not a catalog")
-    if found > len(MIGRATIONS):
+    if version > len(MIGRATIONS):
         raise StorageError(
-            f"{subject} was made by a newer Metric Space (format {found}; this one reads up to "
+            f"{subject} was made by a newer Metric Space (format {version}; this one reads up to "
             f"{len(MIGRATIONS)}). Nothing was changed. Upgrade Metric Space to open it."
         )
-    return found
+    return version
 
 
 def _connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
@@ -158,7 +154,7 @@ def _connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
     db = sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
     try:
-        _format(db)  # SQLite opens its files at the first query
+        format_of(db)  # SQLite opens its files at the first query
     except sqlite3.Error:
         db.close()
         raise
@@ -175,12 +171,3 @@ def _connect_to_read(path: Path) -> sqlite3.Connection:
         if write_ahead_log.exists() and write_ahead_log.stat().st_size:
             raise
         return _connect(path, "immutable=1")
-
-
-def _format(db: sqlite3.Connection) -> int:
-    return db.execute("PRAGMA user_version").fetchone()[0]
-
-
-def _migrate(db: sqlite3.Connection) -> None:
-    steps = ";".join(MIGRATIONS[_format(db) :])
-    db.executescript(f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")

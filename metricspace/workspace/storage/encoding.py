@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.problems.records import MODEL_COLUMNS, Model, NewModel, Problem, ScoreTable
+from metricspace.problems.records import (
+    JSON_COLUMNS,
+    MODEL_COLUMNS,
+    Model,
+    NewModel,
+    Problem,
+    ScoreTable,
+)
 from metricspace.workspace.storage.names import checked_name, checked_note
 
 SPLITS = ("test", "validation")
@@ -20,7 +27,8 @@ _SCORE = np.dtype("<f8")
 
 TABLE_QUERY = """
     SELECT id, name, learner, calibration, params, origin, parent,
-        predictions_file IS NOT NULL AS has_predictions, undefined, metrics, test, validation
+        predictions_file IS NOT NULL AS has_predictions, undefined, output, rule,
+        metrics, test, validation
     FROM models WHERE problem = ? AND binned_at IS NULL ORDER BY rowid
 """
 
@@ -44,11 +52,10 @@ def encode_model(model: NewModel) -> dict[str, Any]:
         "name": checked_name(model.name, "model's name"),
         "learner": checked_name(model.learner, "learner"),
         "calibration": model.calibration,
-        "params": to_json(dict(model.params)),
         "origin": model.origin,
         "parent": model.parent,
         "note": checked_note(model.note),
-        "undefined": to_json(dict(model.undefined)),
+        **{column: to_json(dict(getattr(model, column))) for column in JSON_COLUMNS},
         "curves": None if model.curves is None else model.curves.to_bytes(),
         "metrics": to_json(metrics),
     }
@@ -64,8 +71,7 @@ def decode_model(row: sqlite3.Row) -> Model:
     plain = ("id", "problem", "name", "learner", "calibration", "origin", "parent", "note")
     return Model(
         **{column: row[column] for column in (*plain, "added_by", "added_at")},
-        params=json.loads(row["params"]),
-        undefined=json.loads(row["undefined"]),
+        **{column: json.loads(row[column]) for column in JSON_COLUMNS},
         has_predictions=row["predictions_file"] is not None,
         scores={
             split: dict(zip(metrics, np.frombuffer(row[split], _SCORE).tolist(), strict=True))

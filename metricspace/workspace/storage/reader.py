@@ -20,7 +20,7 @@ from metricspace.metrics.curves import Summary, summary_from_bytes
 from metricspace.metrics.rows import Rows
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.problems.records import (
-    Binned,
+    BinEntry,
     Model,
     Predictions,
     Problem,
@@ -30,7 +30,7 @@ from metricspace.problems.records import (
 )
 from metricspace.study.folder import StudyFolder, bundled_folders
 from metricspace.workspace.storage import encoding, files
-from metricspace.workspace.storage.database import Database
+from metricspace.workspace.storage.database import Database, read_revision
 from metricspace.workspace.storage.names import new_problem_id, same_name
 
 T = TypeVar("T")
@@ -53,9 +53,8 @@ class CatalogReader:
         self.read_only = read_only
         self.user = User()
         self._files = self.workspace / files.FILES_FOLDER
-        self._database = Database(self.workspace, read_only)
+        self._database = Database(self.workspace)
         self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
-        self._many_class = [key for key, each in self._bundled.items() if each.problem().classes]
         self.identity = _fingerprint(self.workspace, data)  # of the workspace and the bundled data
         self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
         # A stored file never changes, so its name is a sufficient key.
@@ -72,7 +71,7 @@ class CatalogReader:
     def version(self) -> str:
         """Changes with every write, from any process, and differs between workspaces."""
         with self._reading() as db:
-            return f"{self.identity}-{_revision(db, '')}"
+            return f"{self.identity}-{read_revision(db, '')}"
 
     @contextmanager
     def noting_reads(self) -> Iterator[Revisions]:
@@ -99,11 +98,7 @@ class CatalogReader:
             return self._find(db, id_or_name)
 
     def namesake(self, name: str) -> Problem | None:
-        """Find the problem that keeps a new one from taking this name.
-
-        The bundled problems of many classes came after release 1, so their names and ids are the
-        user's to take, until a model is added to one. It then leaves the list of problems.
-        """
+        """Find the problem that keeps a new one from taking this name."""
         with self._reading() as db:
             return self._namesake(db, name)
 
@@ -128,13 +123,8 @@ class CatalogReader:
 
             if id_or_name:
                 return (read(self._find(db, id_or_name)),)
-            listed = {each.id: each for each in self._listed(db) if each.origin == "bundled"}
-            for key in self._bundled_ids(many_classes):
-                self._note(db, key)
-            return tuple(
-                read(listed[key]) if key in listed else self._read_shipped(key, dataset_rows)
-                for key in self._bundled_ids(many_classes)
-            )
+            problems = (self._find(db, key) for key in self._bundled_ids(many_classes))
+            return tuple(map(read, problems))
 
     def load_shipped(
         self, dataset_rows: DatasetRows, many_classes: bool = False
@@ -221,14 +211,14 @@ class CatalogReader:
             rows = db.execute("SELECT id, definition FROM metrics ORDER BY rowid")
             return {metric: json.loads(definition) for metric, definition in rows}
 
-    def binned(self) -> list[Binned]:
+    def binned(self) -> list[BinEntry]:
         """What can be restored, newest first. A binned problem stands for all its models."""
         with self._reading() as db:
             names = {problem.id: problem.name for problem in self._read_problems(db)}
             problems = db.execute("SELECT id, name, binned_at FROM problems WHERE binned_at > ''")
-            entries = [Binned("problem", key, name, name, when) for key, name, when in problems]
+            entries = [BinEntry("problem", key, name, name, when) for key, name, when in problems]
             entries += [
-                Binned("model", key, name, names[problem], when)
+                BinEntry("model", key, name, names[problem], when)
                 for key, name, problem, when in db.execute(
                     "SELECT id, name, problem, binned_at FROM models WHERE binned_at > ''"
                 )
@@ -237,10 +227,7 @@ class CatalogReader:
         return sorted(entries, key=lambda entry: entry.binned_at, reverse=True)
 
     def may_see_rows(self, problem_id: str) -> bool:
-        if not self.user.view_only:
-            return True
-        with self._reading(problem_id) as db:
-            return self._is_bundled(db, problem_id)
+        return not self.user.view_only or problem_id in self._bundled
 
     def require_rows_visible(self, problem_id: str) -> None:
         if not self.may_see_rows(problem_id):
@@ -257,9 +244,7 @@ class CatalogReader:
 
     def _note(self, db: sqlite3.Connection, scope: str) -> str:
         """Give a revision, and tell it to whoever is noting reads."""
-        revision = _revision(db, scope)
-        if scope in self._many_class and not self._is_bundled(db, scope):
-            revision += " taken"  # perhaps only its name, by a problem of another id
+        revision = read_revision(db, scope)
         for revisions in _noted.get():
             revisions.setdefault(scope, revision)
         return revision
@@ -274,7 +259,7 @@ class CatalogReader:
         return find_problem(problems, id_or_name)
 
     def _remember(self, db: sqlite3.Connection, what: str, scope: str, read: Callable[[], T]) -> T:
-        revision = _revision(db, scope)
+        revision = read_revision(db, scope)
         known = self._memo.get((what, scope))
         if known is None or known[0] != revision:
             known = self._memo[what, scope] = (revision, read())
@@ -282,39 +267,22 @@ class CatalogReader:
 
     def _taken_ids(self, db: sqlite3.Connection) -> set[str]:
         added = (key for (key,) in db.execute("SELECT id FROM problems"))
-        return {*(key for key in self._bundled if not self._gives_way(db, key)), *added}
+        return {*self._bundled, *added}
 
     def _bundled_ids(self, many_classes: bool) -> list[str]:
-        return [key for key in self._bundled if (key in self._many_class) == many_classes]
-
-    def _is_bundled(self, db: sqlite3.Connection, problem_id: str) -> bool:
-        """Whether this id stands for a bundled problem, and no user's has its id or its name."""
-        if problem_id not in self._many_class:
-            return problem_id in self._bundled
-        name = self._bundled[problem_id].manifest["problem"]["name"]
-        return not any(
-            key == problem_id or (not binned_at and same_name(own_name, name))
-            for key, own_name, binned_at in db.execute("SELECT id, name, binned_at FROM problems")
-        )
-
-    def _gives_way(self, db: sqlite3.Connection, problem_id: str) -> bool:
-        """Whether a user's problem may take the name and id of this bundled one."""
-        query = "SELECT 1 FROM models WHERE problem = ?"
-        return problem_id in self._many_class and not db.execute(query, [problem_id]).fetchone()
+        problems = (study.problem() for study in self._bundled.values())
+        return [each.id for each in problems if bool(each.classes) == many_classes]
 
     def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
-        for each in self._counted_problems(db):
-            is_alike = each.id != apart_from and (same_name(each.name, name) or each.id == name)
-            if is_alike and not (each.origin == "bundled" and self._gives_way(db, each.id)):
-                return each
-        return None
+        others = (each for each in self._counted_problems(db) if each.id != apart_from)
+        return next(
+            (each for each in others if same_name(each.name, name) or each.id == name), None
+        )
 
     def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
         """Their counts leave out the added models."""
         rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
-        bundled = [
-            each.problem() for key, each in self._bundled.items() if self._is_bundled(db, key)
-        ]
+        bundled = (study.problem() for study in self._bundled.values())
         return [*bundled, *map(encoding.decode_problem, rows)]
 
     def _counted_problems(self, db: sqlite3.Connection) -> list[Problem]:
@@ -329,10 +297,10 @@ class CatalogReader:
 
     def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
         """The study behind a problem, if it has one. An unknown problem is an error."""
-        if self._is_bundled(db, problem_id):
+        if problem_id in self._bundled:
             return self._bundled[problem_id]
         folder = stored_problem(db, problem_id)["study_folder"]
-        return self._open_study(self._files / folder) if folder else None
+        return self._open_study(self._files / folder, problem_id) if folder else None
 
     def _source(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row | StudyFolder:
         """An added model's row, or else the study to ask for it."""
@@ -375,7 +343,7 @@ class CatalogReader:
         self, db: sqlite3.Connection, problem: Problem, dataset_rows: DatasetRows
     ) -> ProblemData:
         """Note every file now, so that the result never needs the database again."""
-        table, revision = self._table(db, problem.id), _revision(db, problem.id)
+        table, revision = self._table(db, problem.id), read_revision(db, problem.id)
         if study := self._study(db, problem.id):
             base = self._study_data(study, dataset_rows)
         else:
@@ -425,6 +393,7 @@ class CatalogReader:
 
 
 def find_problem(problems: list[Problem], id_or_name: str) -> Problem:
+    """Find a problem by its id, or else by its name."""
     matches = [problem for problem in problems if problem.id == id_or_name]
     matches += [problem for problem in problems if same_name(problem.name, id_or_name)]
     if not matches:
@@ -441,11 +410,6 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
 
 def _by_split(problem: Problem, frame: Callable[[], pd.DataFrame]) -> OnDemand[Rows]:
     return OnDemand(problem.sizes, cache(lambda split: problem.rows_of(frame(), split)))
-
-
-def _revision(db: sqlite3.Connection, scope: str) -> str:
-    row = db.execute("SELECT revision FROM revisions WHERE scope = ?", [scope]).fetchone()
-    return row["revision"] if row else "empty"
 
 
 def _model_row(db: sqlite3.Connection, model_id: str) -> sqlite3.Row | None:

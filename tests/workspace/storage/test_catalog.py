@@ -265,3 +265,17 @@ def test_a_view_only_user_sees_rows_of_bundled_problems_alone(catalog):
     catalog.require_rows_visible("churn")
     with pytest.raises(ForbiddenError, match="view-only"):
         viewer.require_rows_visible("churn")
+
+
+def test_a_models_output_and_rule_are_stored_and_kept_when_it_is_sent_again(catalog, open_catalog):
+    output, rule = {"encoding": "logit"}, {"members": [{"name": "a", "weight": 0.1}]}
+    models = [upload(output=output, rule=rule), upload("plain", seed=1)]
+    full, plain = catalog.add_models(CHURN, models, rows=ROWS)
+    assert catalog.add_models("churn", [upload()]) == [full]
+
+    reopened = open_catalog()
+    [data], [study] = reopened.load("churn", None), reopened.load("toy", None)
+    for model in (reopened.model(full), data.model(full)):
+        assert (model.output, model.rule) == (output, rule)
+    for model in (data.model(plain), study.model("toy.dt-0"), reopened.model("toy.dt-0")):
+        assert (model.output, model.rule) == ({}, {})

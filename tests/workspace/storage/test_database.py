@@ -6,13 +6,21 @@ from functools import partial
 import pytest
 
 from metricspace.errors import StorageError
-from metricspace.workspace.storage import database
+from metricspace.workspace.storage import migrations
 from metricspace.workspace.storage.catalog import Catalog
 from tests.workspace.storage.examples import CHURN, ROWS, upload
 
-FORMAT = len(database.MIGRATIONS)
-# Run twice, this would show in the name.
-NEXT_MIGRATION = "UPDATE models SET name = name || ', migrated'"
+FORMAT = len(migrations.MIGRATIONS)
+
+
+def next_migration(db):
+    db.execute("UPDATE models SET name = name || ', migrated'")  # run twice, this would show
+
+
+@pytest.fixture
+def add_migration():
+    yield migrations.MIGRATIONS.append
+    del migrations.MIGRATIONS[FORMAT:]
 
 
 def query(path, statement):
@@ -21,8 +29,9 @@ def query(path, statement):
 
 
 def open_with_next_version(workspace, data, barrier):
-    database.MIGRATIONS.append(NEXT_MIGRATION)
+    migrations.MIGRATIONS.append(next_migration)
     barrier.wait()
+    Catalog(workspace, data=data).clear_leftovers(wait_seconds=60)
     assert Catalog(workspace, data=data).table("toy").models["name"].iloc[-1] == "mine, migrated"
 
 
@@ -42,21 +51,26 @@ def test_processes_that_start_together_migrate_once_after_a_backup(catalog, toy_
     assert query(backup, "SELECT name FROM models") == ["mine"]
 
 
-def test_a_failed_migration_changes_nothing(catalog, monkeypatch):
-    [model_id] = catalog.add_models("toy", [upload()])
-    with monkeypatch.context() as patch:
-        broken = f"{NEXT_MIGRATION}; DROP TABLE absent"
-        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, broken])
-        with pytest.raises(StorageError, match="no such table"):
-            catalog.problems()
-    assert catalog.model(model_id).name == "mine"
+def test_a_failed_migration_changes_nothing(catalog, add_migration):
+    catalog.add_models("toy", [upload()])
+    add_migration(next_migration)
+    add_migration(lambda db: db.execute("DROP TABLE absent"))
+    with pytest.raises(StorageError, match="no such table"):
+        catalog.clear_leftovers()
+    assert query(catalog.workspace / "catalog.sqlite", "SELECT name FROM models") == ["mine"]
 
 
-def test_read_only_mode_does_not_migrate(open_catalog, monkeypatch):
-    open_catalog().add_models("toy", [upload()])
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, NEXT_MIGRATION])
-    with pytest.raises(StorageError, match="older format"):
-        open_catalog(read_only=True).problems()
+def test_a_reader_migrates_in_memory_and_follows_an_older_writer(open_catalog, add_migration):
+    [model_id] = open_catalog().add_models("toy", [upload()])
+    add_migration(next_migration)
+    reader = open_catalog(read_only=True)
+    assert reader.model(model_id).name == "mine, migrated"
+
+    path = reader.workspace / "catalog.sqlite"
+    assert query(path, "PRAGMA user_version") == [FORMAT]
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("UPDATE models SET name = 'new'; UPDATE revisions SET revision = 'next'")
+    assert reader.model(model_id).name == "new, migrated"
 
 
 def test_a_running_worker_stops_using_a_workspace_that_a_newer_version_upgraded(catalog):

@@ -88,7 +88,7 @@ def test_it_is_read_as_it_is_until_the_first_write_which_changes_no_score(explor
     assert (len(before), stored_format(workspace)) == (3, 1)
 
     explorer.catalog.save_metric("new", {"kind": "imported", "name": "", "higher_is_better": True})
-    assert stored_format(workspace) == 2
+    assert stored_format(workspace) == 3
     assert everything(Catalog(workspace)) == before
     assert (workspace / "backups" / "format-1.sqlite").exists()
 
