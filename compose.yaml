@@ -6,13 +6,14 @@ services:
     build: .
     restart: unless-stopped
     ports:
-      - "${PUBLISH:-8050}:8050"
+      - "${PUBLISH:-${METRICSPACE_PORT:-8050}}:${METRICSPACE_PORT:-8050}"
     volumes:
       - workspace:/workspace
       # For ./lab/profit.py, set PLUGINS_FOLDER=./lab and METRICSPACE_PLUGINS=profit.
       - "${PLUGINS_FOLDER:-no-plugins}:/plugins:ro"
     # Each takes its value from your shell or from a file named .env, if it is set there.
     environment:
+      - METRICSPACE_PORT=${METRICSPACE_PORT:-8050}
       - METRICSPACE_TOKEN
       - METRICSPACE_OPEN_ACCESS
       - METRICSPACE_READ_ONLY

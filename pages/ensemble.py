@@ -173,7 +173,9 @@ def reveal(job: Any) -> tuple[bool, bool, str, None]:
     """Show a search's results, and offer only what can be done with them."""
     explorer = current_explorer()
     try:
-        sees_rows = explorer.catalog.may_see_rows(_result(explorer, job).problem)
+        sees_rows = all(
+            map(explorer.catalog.may_see_predictions, _result(explorer, job).members.index)
+        )
     except MetricSpaceError:  # the panels say why
         return not job, True, "none", None
     return False, False, "block" if sees_rows else "none", None

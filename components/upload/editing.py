@@ -10,6 +10,7 @@ from components.controls import Given
 from components.widgets import attributes
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted
+from metricspace.workspace.bin import empty_bin
 from metricspace.workspace.storage.catalog import Catalog
 
 CHANGES = Given("changes")  # holds the catalog's version after each change
@@ -97,11 +98,10 @@ def save(clicks: Any, submits: Any, edited: Any, *values: Any) -> None:
 
 
 @callback(Input("upload-empty-bin", "submit_n_clicks"), prevent_initial_call=True)
-def empty_bin(confirmations: Any) -> None:
+def confirm_empty_bin(confirmations: Any) -> None:
     if confirmations:
-        catalog = current_explorer().catalog
-        catalog.empty_bin()
-        announce_change(catalog)
+        empty_bin(current_explorer())
+        announce_change(current_explorer().catalog)
 
 
 def announce_change(catalog: Catalog) -> None:

@@ -82,7 +82,7 @@ def _models(catalog: Catalog, models: list[Model], total: int) -> list[Component
 
     def row(model: Model) -> list[Any]:
         predictions = f"/api/v1/models/{model.id}/predictions.csv"
-        can_download = model.has_predictions and catalog.may_see_rows(model.problem)
+        can_download = model.has_predictions and catalog.may_see_predictions(model.id)
         who = f" by {model.added_by}" if model.added_by not in ("", "local") else ""
         return [
             [model_link(model.id, model.name), html.Div(model.note, className="dim remark")],
@@ -135,7 +135,7 @@ def _problems(catalog: Catalog, search: str) -> list[Component]:
 
 
 def _bin(catalog: Catalog, search: str) -> list[Any]:
-    everything = catalog.binned()
+    everything = catalog.bin_entries()
     binned = [each for each in everything if search.casefold() in each.name.casefold()]
     rows = [
         [

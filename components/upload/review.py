@@ -201,10 +201,11 @@ def _start_adding(
     learner: str,
     note: str,
 ) -> str:
-    if draft.problem == NEW and (namesake := find_problem(explorer, new_name)):
-        raise ProblemExistsError(namesake)
+    if draft.problem == NEW and (existing := explorer.catalog.problem_named(new_name)):
+        raise ProblemExistsError(existing)
     arguments = draft.files(explorer)
     arguments["problem"] = new_name if draft.problem == NEW else draft.problem
+    arguments["create"] = draft.problem == NEW
     options = draft.options([threshold, top, prevalence])
 
     def work(report: Report) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from metricspace.server.settings import Settings, is_loopback
 
 HEALTH_ENDPOINT = "health"
 SIGN_IN_ENDPOINT = "sign_in"
+PROXY_HEADERS = ("X-Forwarded-For", "Forwarded", "X-Real-IP")
 MAX_URL_LENGTH = 8000
 MAX_JSON_BYTES = 32 * 2**20
 MAX_SIGN_IN_BYTES = 2**15
@@ -63,6 +64,12 @@ def _identify(settings: Settings, keyring: Keyring) -> User | None:
         return user
     if settings.open_access:
         return User("anyone")
+    if header := next((name for name in PROXY_HEADERS if name in request.headers), None):
+        raise ForbiddenError(
+            f"This request came through a proxy (it has the header {header}), and without a token "
+            "this server answers only its own machine. Set METRICSPACE_PROXIES to the number of "
+            "proxies, and visitors are asked for a token."
+        )
     # Another WSGI server may listen more widely than the settings say.
     if request.remote_addr and not is_loopback(request.remote_addr):
         raise ForbiddenError(

@@ -33,7 +33,7 @@ class Cache:
         self._retry_at = 0.0
 
     def get(self, key: str, *, version: str = "") -> Any:
-        """The value stored under this key, if it is of this version, or else None."""
+        """Give the value stored under this key, if it is of this version, or else None."""
         with self._surviving_failure():
             entry = backend.get(key) if (backend := self._connect()) else None
             label = f"{key} {version}\n".encode()
@@ -51,6 +51,11 @@ class Cache:
             content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
             if len(content) <= MAX_ENTRY_BYTES:
                 self._store(key, f"{key} {version}\n".encode() + content + _checksum(content))
+
+    def clear(self) -> None:
+        with self._surviving_failure():
+            if backend := self._connect():
+                backend.clear()
 
     def _store(self, key: str, entry: bytes) -> None:
         with self._surviving_failure():
@@ -110,6 +115,11 @@ class MemoryCache(BaseCache):
             self._entries[key] = value
             while sum(map(len, self._entries.values())) > MAX_BYTES_IN_MEMORY:
                 del self._entries[next(iter(self._entries))]
+        return True
+
+    def clear(self) -> bool:
+        with self._lock:
+            self._entries.clear()
         return True
 
 

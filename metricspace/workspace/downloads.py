@@ -1,4 +1,4 @@
-"""Tables with a row a case: a problem's data, and a model's predictions."""
+"""Tables with one row per case: a problem's data, and a model's predictions."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from metricspace.workspace.explorer import Explorer
 
 
 def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
-    """id, then any features, folds, groups, weights and slice columns, then label."""
+    """Give a split's rows: id, any features, folds, groups, weights and slices, and label."""
     explorer.catalog.require_rows_visible(problem_id)
     rows = explorer.rows(problem_id)
     chosen = rows[rows["split"] == split]
@@ -27,6 +27,8 @@ def split_rows(explorer: Explorer, problem_id: str, split: str) -> pd.DataFrame:
 
 
 def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
+    """Give a model's scores beside the ids and labels of its rows."""
+    explorer.catalog.require_predictions_visible(model_id)
     model, predictions = explorer.catalog.model(model_id), explorer.catalog.predictions(model_id)
     if predictions is None:
         needs: Lack = "retraining" if model.origin == "study" else "predictions"
@@ -35,7 +37,7 @@ def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
 
 
 def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictions) -> pd.DataFrame:
-    """In the form of an upload, so that the file can be added again as it is."""
+    """Join scores to their rows in the form of an upload, that it can be added again."""
     explorer.catalog.require_rows_visible(problem_id)
     problem = explorer.catalog.problem(problem_id)
     weights = ["weight"] if problem.weight else []
@@ -56,5 +58,5 @@ def _with_class_names(rows: pd.DataFrame, problem: Problem) -> pd.DataFrame:
 
 
 def is_downloadable(explorer: Explorer, model: Model) -> bool:
-    visible = explorer.catalog.may_see_rows(model.problem)
+    visible = explorer.catalog.may_see_predictions(model.id)
     return visible and model.has_predictions and explorer.load(model.problem).has_labels

@@ -21,6 +21,7 @@ from metricspace.metrics.registry import Metric, Registry
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Problem, problem_of
 from metricspace.study.datasets import DATASETS, has_rows, problem_rows
+from metricspace.tasks.task import MANY_CLASS
 from metricspace.wording import listed, quoted
 from metricspace.workspace.storage.catalog import Catalog, SettingsChangedError
 from metricspace.workspace.storage.reader import Revisions
@@ -34,6 +35,8 @@ class Cache(Protocol):
     def get(self, key: str, *, version: str = "") -> Any: ...
 
     def set(self, key: str, value: Any, *, version: str = "") -> object: ...
+
+    def clear(self) -> None: ...
 
 
 class Explorer:
@@ -182,10 +185,19 @@ def _define(metric_id: str, definition: dict[str, Any], known: Registry) -> Metr
         direction = definition["higher_is_better"]
         summary = "Imported with a score table."
         return Metric(metric_id, name, "custom", direction, (-inf, inf), "population", (), summary)
-    if missing := [part for part in definition["weights"] if part not in known]:
+    parts = blend_parts(known)
+    if missing := [part for part in definition["weights"] if part not in parts]:
         summary = f"A blend that needs the plugin for {', '.join(missing)}, which is not loaded."
         return Metric(metric_id, name, "combined", summary=summary)
-    return blend(metric_id, name, definition["weights"], known)
+    metric = blend(metric_id, name, definition["weights"], parts)
+    # One with a multiclass part cannot score two classes. That task builds its own from the parts.
+    is_binary = all(part in known for part in definition["weights"])
+    return metric if is_binary else replace(metric, compute=None)
+
+
+def blend_parts(known: Registry) -> Registry:
+    """Give the metrics that a blend can be made of: these, and those of multiclass problems."""
+    return known.extend(each for each in MANY_CLASS.standard.values() if each.id not in known)
 
 
 @functools.cache

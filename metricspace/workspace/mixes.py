@@ -61,6 +61,7 @@ def mixed(explorer: Explorer, job_id: str) -> EnsembleResult:
 
 
 def predictions_table(explorer: Explorer, found: EnsembleResult) -> pd.DataFrame:
+    explorer.catalog.require_predictions_visible(*_members(found.mix))
     return rows_with_scores(explorer, found.problem, _predict(explorer.load(found.problem), found))
 
 

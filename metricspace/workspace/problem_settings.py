@@ -108,6 +108,14 @@ def change_settings(
 ) -> list[str]:
     """Store these settings and columns with the scores that follow, and say what was done."""
     explorer.catalog.require_writable()
+    # Files stay for as long as a snapshot needs them, even if the bin is emptied meanwhile.
+    with explorer.catalog.snapshot():
+        return _change_settings(explorer, problem, settings, columns, report)
+
+
+def _change_settings(
+    explorer: Explorer, problem: Problem, settings: Settings, columns: NewColumns, report: Report
+) -> list[str]:
     revised, before, rows = _revised(explorer, problem, settings, columns)
     new_rows = None if rows.equals(before) else rows
     notices = list(columns.notices)

@@ -7,7 +7,7 @@ from typing import Any
 from metricspace.errors import ConflictError, InputError, NotFoundError
 from metricspace.metrics.blends import blend
 from metricspace.metrics.registry import Metric
-from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.explorer import Explorer, blend_parts
 from metricspace.workspace.storage.names import checked_name
 
 LONGEST_ID = 24
@@ -19,9 +19,10 @@ def save_blend(explorer: Explorer, name: str, weights: Mapping[str, float]) -> M
         raise InputError("Give the blend a name first.")
     name = checked_name(name)
     metric_id = _id_of(name)
-    if metric_id.casefold() in map(str.casefold, explorer.registry):
+    metrics = blend_parts(explorer.registry)
+    if metric_id.casefold() in map(str.casefold, metrics):
         raise ConflictError(f"There is already a metric {metric_id}. Choose another name.")
-    metric = blend(metric_id, name, weights, explorer.registry)
+    metric = blend(metric_id, name, weights, metrics)
     shares = {part.id: weight for part, weight in metric.parts}
     explorer.catalog.save_metric(metric_id, {"kind": "blend", "name": name, "weights": shares})
     return metric

@@ -137,7 +137,7 @@ def test_edit_download_delete_and_restore(tab, explorer):
 
     click(tab, "Delete the problem Held").page.once("dialog", lambda dialog: dialog.accept())
     assert click(tab, "Empty the bin").text("#upload-bin") == ""
-    assert explorer.catalog.binned() == []
+    assert explorer.catalog.bin_entries() == []
 
 
 def test_a_wrong_local_copy_of_a_data_set_is_refused(tab):

@@ -180,7 +180,7 @@ def test_a_forwarded_address_is_believed_only_from_a_declared_proxy(start, caplo
         for proxies in (0, 1):
             start(proxies=proxies).get("/a%0Ab", headers={"X-Forwarded-For": "192.0.2.7"})
     lines = [message.rsplit(" ", 3)[0] for message in caplog.messages]
-    assert lines == ["local 127.0.0.1 GET /a%0Ab", "- 192.0.2.7 GET /a%0Ab"]
+    assert lines == ["- 127.0.0.1 GET /a%0Ab", "- 192.0.2.7 GET /a%0Ab"]
 
 
 @pytest.mark.parametrize("headers", [{}, BROWSER])
@@ -198,3 +198,14 @@ def test_every_answer_has_the_security_headers(start, path):
     assert headers["Cache-Control"] == "no-store"
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
     assert "unsafe-inline" not in headers["Content-Security-Policy"].partition("script-src")[2]
+
+
+@pytest.mark.parametrize(
+    "header", [{"X-Forwarded-For": "192.0.2.7"}, {"Forwarded": "for=192.0.2.7"}]
+)
+def test_a_proxys_visitor_is_not_taken_for_the_owner(start, tmp_path, header):
+    refusal = start().get("/who", headers=header)
+    assert refusal.status_code == 403 and "METRICSPACE_PROXIES" in refusal.json["error"]
+    named = header | bearer(create_token(tmp_path, "ann"))
+    assert start().get("/who", headers=named).json["name"] == "ann"
+    assert start(open_access=True).get("/who", headers=header).json["name"] == "anyone"

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from metricspace.errors import InputError
@@ -33,3 +36,10 @@ def test_the_greeting_shows_a_token_that_was_made_but_not_one_that_was_chosen(tm
     token = (tmp_path / "owner-token").read_text().strip()
     assert made.endswith(f"http://localhost:8050/lab/sign-in?token={token}")
     assert "secret" not in greeting(Settings(workspace=tmp_path, token="secret"))
+
+
+def test_compose_passes_on_every_setting_but_those_that_the_image_fixes():
+    compose = (Path(__file__).parents[2] / "compose.yaml").read_text()
+    passed_on = set(re.findall(r"^ +- METRICSPACE_(\w+)", compose, re.MULTILINE))
+    assert set(map(str.upper, Settings.model_fields)) - passed_on == {"HOST", "WORKSPACE"}
+    assert re.search(r'- ".*:\$\{METRICSPACE_PORT:-8050\}"', compose)

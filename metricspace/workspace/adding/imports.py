@@ -18,7 +18,7 @@ from metricspace.inputs.score_tables.reading import ScoredModels, read_score_tab
 from metricspace.problems.records import NewModel, Problem, problem_of
 from metricspace.wording import counted, quoted
 from metricspace.workspace.adding.model_details import match_details
-from metricspace.workspace.adding.uploads import find_problem
+from metricspace.workspace.adding.uploads import find_problem, find_target
 from metricspace.workspace.explorer import Explorer, imported_definitions
 from metricspace.workspace.jobs import Report
 
@@ -95,6 +95,7 @@ def import_scores(
     problem: str,
     roles: Mapping[str, str] | None = None,
     *,
+    create: bool | None = None,
     filename: str | None = None,
     sheet: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
@@ -108,7 +109,8 @@ def import_scores(
     report = report or (lambda fraction, text: None)
     report(0.0, "Reading the table")
     table = models_in_rows(load_table(path, name=filename, limits=limits, sheet=sheet))
-    described = _with_predictions(explorer, problem)
+    existing = find_target(explorer, problem, create)
+    described = existing if existing and existing.origin != "table" else None
     columns = _columns(explorer, table, roles, described)
     if described:
         matched = match_details(explorer, table, columns, described)
@@ -119,10 +121,11 @@ def import_scores(
 
     parts = dict(iter(read.models.groupby("problem", sort=False)))
     # Every name is checked before the first model is stored.
-    targets = [
-        _target(explorer, f"{problem}: {part}" if len(parts) > 1 else problem, read.warnings)
-        for part in parts
-    ]
+    if len(parts) > 1:
+        names = [f"{problem}: {part}" for part in parts]
+        targets = [_target(find_problem(explorer, name), name, read.warnings) for name in names]
+    else:
+        targets = [_target(existing, problem, read.warnings)]
     definitions = imported_definitions(read.metrics, explorer.registry)
     report(0.3, f"Storing {counted(len(read.models), 'model')}")
     ids: list[str] = []
@@ -151,8 +154,7 @@ def _columns(
     return as_details(columns) if described else columns
 
 
-def _target(explorer: Explorer, name: str, warnings: list[str]) -> Problem | str:
-    existing = find_problem(explorer, name)
+def _target(existing: Problem | None, name: str, warnings: list[str]) -> Problem | str:
     if existing is None:
         return Problem("", name, "table", "An imported table of scores.", warnings=tuple(warnings))
     if existing.origin != "table":

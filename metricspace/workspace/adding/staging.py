@@ -56,6 +56,14 @@ def discard(explorer: Explorer, *keys: str) -> None:
         shutil.rmtree(_folder(explorer, key), ignore_errors=True)
 
 
+def discard_older(explorer: Explorer, timestamp: float) -> None:
+    """Remove the files that were staged before this time."""
+    for folder in explorer.catalog.workspace.glob("staging/*"):
+        with suppress(FileNotFoundError):
+            if folder.stat().st_mtime < timestamp:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 def _folder(explorer: Explorer, key: str) -> Path:
     if not re.fullmatch(r"[0-9a-f]{32}", key):
         raise _gone()

@@ -67,6 +67,7 @@ def add_predictions(
     problem: str,
     options: ReadingOptions = NO_OPTIONS,
     *,
+    create: bool | None = None,
     filename: str | None = None,
     labels_path: Path | None = None,
     labels_filename: str | None = None,
@@ -80,7 +81,8 @@ def add_predictions(
 ) -> Added:
     """Add every model in the file to `problem`, an id or a name. A new name makes a problem.
 
-    A file that holds only ids and named columns adds those, and no model.
+    A file that holds only ids and named columns adds those, and no model. For `create`, see
+    `find_target`.
     """
     explorer.catalog.require_writable()
     report = report or (lambda fraction, text: None)
@@ -101,7 +103,7 @@ def add_predictions(
         )
         hierarchy = load_hierarchy(hierarchy_path, hierarchy_filename, limits)
         report(0.15, "Checking the rows")
-        target = find_problem(explorer, problem) or checked_name(problem)
+        target = find_target(explorer, problem, create) or checked_name(problem)
         if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
             _require_same_settings(target, told, hierarchy)
             only = check_columns(explorer, table, target, told, limits)
@@ -129,6 +131,22 @@ def find_problem(explorer: Explorer, problem: str) -> Problem | None:
         return explorer.catalog.problem(checked_name(problem, "problem's name"))
     except NotFoundError:
         return None
+
+
+def find_target(explorer: Explorer, problem: str, create: bool | None) -> Problem | None:
+    """Find the problem to add to, or None if a new one is to be made.
+
+    With `create=False` it must exist, and with `create=True` `problem` is a name, never an id.
+    """
+    if create:
+        return explorer.catalog.problem_named(problem)
+    target = find_problem(explorer, problem)
+    if target is None and create is False:
+        raise NotFoundError(
+            f"The problem {quoted(problem)} has been deleted, so nothing was added. "
+            "Restore it from the bin, or add the file to a new problem."
+        )
+    return target
 
 
 def check_upload(

@@ -1,5 +1,6 @@
 """A workspace as one zip file, and back. Tokens, the cache and fetched data sets stay out of it."""
 
+import os
 import re
 import shutil
 import sqlite3
@@ -11,6 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import IO
 
 from filelock import Timeout
 
@@ -34,7 +36,7 @@ class Contents:
 
 
 def back_up(workspace: Path, target: Path) -> Contents:
-    """Safe during uploads: the database is copied at one instant, and files never change."""
+    """Write a workspace to a zip file. Uploads may go on: the database is copied at one instant."""
     database = Database(workspace)
     if not database.path.exists():
         raise NotFoundError(f"Nothing has been added to {workspace}, so there is nothing to save.")
@@ -43,16 +45,18 @@ def back_up(workspace: Path, target: Path) -> Contents:
     if target.exists() and target.stat().st_size and not _is_backup(target):
         raise ConflictError(f"{target} exists and is not a backup, so it was left alone.")
     with ExitStack() as stack:
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))) / "copy"
         with storage_errors(workspace, "backed up"):
             database.stored_format()
             stack.enter_context(_files_kept(database))
-            database.copy_to(copy)
-            with closing(sqlite3.connect(copy)) as db:
-                problems, models = _count(db)
-                stored = [workspace / FILES_FOLDER / name for name in sorted(referenced_files(db))]
-        with replacing(target) as draft, zipfile.ZipFile(draft, "w") as archive:
-            archive.write(copy, DATABASE_FILE, zipfile.ZIP_DEFLATED)
+        with _new_file(target) as file, zipfile.ZipFile(file, "w") as archive:
+            with tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, DATABASE_FILE)
+                with storage_errors(workspace, "backed up"):
+                    database.copy_to(copy)
+                    with closing(sqlite3.connect(copy)) as db:
+                        (problems, models), names = _count(db), sorted(referenced_files(db))
+                archive.write(copy, DATABASE_FILE, zipfile.ZIP_DEFLATED)
+            stored = [workspace / FILES_FOLDER / name for name in names]
             for path in (member for each in stored for member in [each, *each.rglob("*")]):
                 if path.is_file():
                     archive.write(path, path.relative_to(workspace).as_posix())
@@ -61,7 +65,7 @@ def back_up(workspace: Path, target: Path) -> Contents:
 
 
 def restore(source: Path, workspace: Path, *, replace: bool = False) -> Contents:
-    """The backup is unpacked and checked before anything is moved, and nothing is erased."""
+    """Unpack a backup into a workspace. It is checked first, and nothing is erased."""
     if not source.exists():
         raise NotFoundError(f"There is no file {source}.")
     if not _is_backup(source):
@@ -77,7 +81,32 @@ def restore(source: Path, workspace: Path, *, replace: bool = False) -> Contents
 
 
 @contextmanager
+def _new_file(target: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the place of `target` once it is whole.
+
+    Where the file system allows, it has no name until then, so that a kill leaves nothing behind.
+    """
+    with ExitStack() as stack:
+        try:
+            folder = os.open(target.parent, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            descriptor = os.open(target.parent, os.O_TMPFILE | os.O_RDWR, 0o600)
+        except (AttributeError, OSError):
+            with replacing(target) as draft, draft.open("wb") as file:
+                yield file
+            return
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+            with replacing(target) as draft:
+                draft.unlink()
+                os.link(f"/proc/self/fd/{descriptor}", draft.name, dst_dir_fd=folder)
+
+
+@contextmanager
 def _files_kept(database: Database) -> Iterator[None]:
+    """Keep the workspace's files from being removed."""
     with ExitStack() as stack:
         try:
             stack.enter_context(database.maintenance_lock())

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,7 @@ from metricspace.study.folder import StudyFolder
 from metricspace.workspace.storage import encoding, files, scratch
 from metricspace.workspace.storage.change import Change
 from metricspace.workspace.storage.database import WAIT_SECONDS
+from metricspace.workspace.storage.migrations import change_problem_id
 from metricspace.workspace.storage.names import checked_name, checked_note, new_problem_id
 from metricspace.workspace.storage.reader import CatalogReader, find_problem, stored_problem
 from metricspace.workspace.storage.snapshot import Snapshot
@@ -235,7 +237,7 @@ class Catalog(CatalogReader):
             if row is None:
                 raise NotFoundError(f'There is no problem "{problem_id}" in the bin.')
             name = row["name"]
-            while self._namesake(change.db, name, apart_from=problem_id):
+            while self._problem_named(change.db, name, apart_from=problem_id):
                 name += " (restored)"
             change.update("problems", problem_id, name=name, binned_at=None)
             change.describe(problem_id, f"restored the problem {problem_id}")
@@ -248,6 +250,7 @@ class Catalog(CatalogReader):
             change.db.execute(f"DELETE FROM kept_predictions WHERE {binned}")
             change.db.execute("DELETE FROM problems WHERE binned_at > ''")
             change.describe("", "emptied the bin")
+        self.problems()  # forgets what was read of them
         if self._database.has_earlier_readers():
             threading.Thread(target=self._clear_when_unread, daemon=True).start()
         else:
@@ -301,35 +304,43 @@ class Catalog(CatalogReader):
                 for scope in {"", change.problem_id}:
                     revision = secrets.token_hex(8)
                     db.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", [scope, revision])
+                self._unshadow_names(db)
             except BaseException:
                 change.files.discard()
                 raise
         log.info("%s %s", self.user.name, change.description)
 
     def _make_problem(self, change: Change, problem: Problem, rows: pd.DataFrame | None) -> str:
-        if twin := self._namesake(change.db, problem.name):
-            # Two workers may each have found the name free. If they bring the same, both are right.
-            if twin.origin == "bundled" or not self._is_same(change.db, twin, problem, rows):
-                raise ProblemExistsError(twin)
-            return twin.id
+        """Store a new problem and give its id, or that of a stored one with its name and rows."""
+        if existing := self._problem_named(change.db, problem.name):
+            if existing.origin != problem.origin or not _scores_alike(existing, problem):
+                raise ProblemExistsError(existing)
+            if file := stored_problem(change.db, existing.id)["rows_file"]:
+                stored = files.read_rows(self._files / file, existing.name)
+                if rows is None or not _holds_rows(stored, rows):
+                    raise ProblemExistsError(existing)
+            return existing.id
         problem_id = new_problem_id(problem.id or problem.name, self._taken_ids(change.db))
         rows_file = None if rows is None else change.files.add_rows(rows)
         change.put_problem(replace(problem, id=problem_id, models=0), rows_file=rows_file)
         return problem_id
 
-    def _is_same(
-        self, db: sqlite3.Connection, twin: Problem, problem: Problem, rows: pd.DataFrame | None
-    ) -> bool:
-        if twin != replace(problem, id=twin.id, name=twin.name, models=twin.models):
-            return False
-        file = stored_problem(db, twin.id)["rows_file"]
-        if file is None or rows is None:
-            return file is None and rows is None
-        return self._read_rows(self._files / file, twin.name).equals(rows.reset_index(drop=True))
+    def _unshadow_names(self, db: sqlite3.Connection) -> None:
+        """Give a new id to any problem whose id has become another problem's name.
+
+        A renamed problem keeps its id, which would else be found first under its old name.
+        """
+        query = """
+            SELECT old.id, old.name FROM problems AS old JOIN problems AS new ON new.name = old.id
+            WHERE new.id != old.id AND new.binned_at IS NULL AND old.binned_at IS NULL
+        """
+        for problem_id, name in db.execute(query).fetchall():
+            names = {each for (each,) in db.execute("SELECT name FROM problems")}
+            change_problem_id(db, problem_id, new_problem_id(name, self._taken_ids(db) | names))
 
     def _require_free_name(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> None:
-        if namesake := self._namesake(db, name, apart_from):
-            raise ProblemExistsError(namesake)
+        if existing := self._problem_named(db, name, apart_from):
+            raise ProblemExistsError(existing)
 
     def _added_model(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row:
         source = self._source(db, model_id)
@@ -342,3 +353,19 @@ class Catalog(CatalogReader):
         if problem_id in self._bundled:
             raise ForbiddenError("A bundled problem cannot be renamed or deleted.")
         return stored_problem(db, problem_id)
+
+
+def _scores_alike(one: Problem, other: Problem) -> bool:
+    """Whether two problems give the same predictions on the same rows the same scores."""
+    settings = attrgetter("positive", "classes", "rules", "prevalence", "has_rows")
+    return settings(one) == settings(other) and bool(one.weight) == bool(other.weight)
+
+
+def _holds_rows(stored: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Whether the stored table has these rows in this order. It may have further columns."""
+    rows = rows.reset_index(drop=True)
+    if rows["id"].tolist() == [f"row-{number}" for number in range(1, len(rows) + 1)]:
+        rows = rows.drop(columns="id")  # they came without ids
+    if not set(rows) <= set(stored):
+        return False
+    return stored[rows.columns].astype(object).equals(rows.astype(object))

@@ -63,10 +63,10 @@ def _to_format_3(db: sqlite3.Connection) -> None:
         update = "UPDATE problems SET name = ?, details = ? WHERE id = ?"
         db.execute(update, [name, details, problem_id])
         if problem_id in _MULTICLASS_PROBLEMS:
-            _change_problem_id(db, problem_id, new_problem_id(problem_id, ids))
+            change_problem_id(db, problem_id, new_problem_id(problem_id, ids))
 
 
-def _change_problem_id(db: sqlite3.Connection, old: str, new: str) -> None:
+def change_problem_id(db: sqlite3.Connection, old: str, new: str) -> None:
     """Change a problem's id, and with it the ids of its models wherever they are stored."""
     ensembles = "SELECT id, params FROM models WHERE problem = ? AND origin = 'ensemble'"
     for model_id, text in db.execute(ensembles, [old]).fetchall():

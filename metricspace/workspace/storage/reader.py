@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
+from math import inf
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -31,6 +32,7 @@ from metricspace.problems.records import (
 from metricspace.study.folder import StudyFolder, bundled_folders
 from metricspace.workspace.storage import encoding, files
 from metricspace.workspace.storage.database import Database, read_revision
+from metricspace.workspace.storage.memory import ProblemMemory
 from metricspace.workspace.storage.names import new_problem_id, same_name
 
 T = TypeVar("T")
@@ -56,10 +58,12 @@ class CatalogReader:
         self._database = Database(self.workspace)
         self._bundled = {folder.problem().id: folder for folder in bundled_folders(data)}
         self.identity = _fingerprint(self.workspace, data)  # of the workspace and the bundled data
-        self._memo: dict[tuple[str, str], tuple[str, Any]] = {}
-        # A stored file never changes, so its name is a sufficient key.
-        self._open_study = lru_cache(maxsize=32)(StudyFolder)
-        self._read_rows = lru_cache(maxsize=4)(files.read_rows)
+        self._listing = ProblemMemory()
+        self._counts = ProblemMemory(limit=inf)
+        self._tables = ProblemMemory(self._bundled)
+        self._data = ProblemMemory(self._bundled)
+        self._studies = ProblemMemory()
+        self._frames = ProblemMemory()
         self._read_shipped = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
 
     def acting_as(self, user: User) -> Self:
@@ -97,10 +101,10 @@ class CatalogReader:
         with self._database.reading() as db:
             return self._find(db, id_or_name)
 
-    def namesake(self, name: str) -> Problem | None:
+    def problem_named(self, name: str) -> Problem | None:
         """Find the problem that keeps a new one from taking this name."""
         with self._reading() as db:
-            return self._namesake(db, name)
+            return self._problem_named(db, name)
 
     def free_problem_id(self, name: str) -> str:
         """An id for a new problem that no other has, not even one in the bin."""
@@ -119,7 +123,7 @@ class CatalogReader:
 
             def read(problem: Problem) -> ProblemData:
                 anew = partial(self._read_data, db, problem, dataset_rows)
-                return self._remember(db, "data", problem.id, anew)
+                return self._data.get(problem.id, read_revision(db, problem.id), anew)
 
             if id_or_name:
                 return (read(self._find(db, id_or_name)),)
@@ -164,10 +168,11 @@ class CatalogReader:
         with self._reading(problem_id) as db:
             if study := self._study(db, problem_id):
                 return study.rows()
-            row = stored_problem(db, problem_id)
+            row, revision = stored_problem(db, problem_id), read_revision(db, problem_id)
         if row["rows_file"] is None:
             return None
-        return self._read_rows(self._files / row["rows_file"], row["name"]).copy(deep=False)
+        read = partial(files.read_rows, self._files / row["rows_file"], row["name"])
+        return self._frames.get(problem_id, revision, read).copy(deep=False)
 
     def every_prediction(self, problem_id: str) -> tuple[list[Model], Mapping[str, Predictions]]:
         """A problem's added models, oldest first and with those in the bin, and their
@@ -211,7 +216,7 @@ class CatalogReader:
             rows = db.execute("SELECT id, definition FROM metrics ORDER BY rowid")
             return {metric: json.loads(definition) for metric, definition in rows}
 
-    def binned(self) -> list[BinEntry]:
+    def bin_entries(self) -> list[BinEntry]:
         """What can be restored, newest first. A binned problem stands for all its models."""
         with self._reading() as db:
             names = {problem.id: problem.name for problem in self._read_problems(db)}
@@ -228,6 +233,19 @@ class CatalogReader:
 
     def may_see_rows(self, problem_id: str) -> bool:
         return not self.user.view_only or problem_id in self._bundled
+
+    def may_see_predictions(self, model_id: str) -> bool:
+        """Whether the user may have a model's score for each row. A viewer may if it is bundled."""
+        if not self.user.view_only:
+            return True
+        with self._reading(problem_of(model_id)) as db:
+            return problem_of(model_id) in self._bundled and not _model_row(db, model_id)
+
+    def require_predictions_visible(self, *model_ids: str) -> None:
+        if not all(map(self.may_see_predictions, model_ids)):
+            raise ForbiddenError(
+                "A view-only token shows aggregates, not the predictions of an added model."
+            )
 
     def require_rows_visible(self, problem_id: str) -> None:
         if not self.may_see_rows(problem_id):
@@ -250,20 +268,22 @@ class CatalogReader:
         return revision
 
     def _listed(self, db: sqlite3.Connection) -> list[Problem]:
-        return self._remember(db, "problems", "", lambda: self._counted_problems(db))
+        """List the problems. After any write, this also forgets what the write outdated."""
+
+        def read() -> list[Problem]:
+            problems = self._counted_problems(db)
+            revisions = {each.id: read_revision(db, each.id) for each in problems}
+            for memory in (self._counts, self._tables, self._data, self._studies, self._frames):
+                memory.drop_outdated(revisions)
+            return problems
+
+        return self._listing.get("", read_revision(db, ""), read)
 
     def _find(self, db: sqlite3.Connection, id_or_name: str) -> Problem:
         problems = self._listed(db)
         # An id stays with its problem, while any other problem may come to have a name.
         self._note(db, id_or_name if any(each.id == id_or_name for each in problems) else "")
         return find_problem(problems, id_or_name)
-
-    def _remember(self, db: sqlite3.Connection, what: str, scope: str, read: Callable[[], T]) -> T:
-        revision = read_revision(db, scope)
-        known = self._memo.get((what, scope))
-        if known is None or known[0] != revision:
-            known = self._memo[what, scope] = (revision, read())
-        return known[1]
 
     def _taken_ids(self, db: sqlite3.Connection) -> set[str]:
         added = (key for (key,) in db.execute("SELECT id FROM problems"))
@@ -273,11 +293,14 @@ class CatalogReader:
         problems = (study.problem() for study in self._bundled.values())
         return [each.id for each in problems if bool(each.classes) == many_classes]
 
-    def _namesake(self, db: sqlite3.Connection, name: str, apart_from: str = "") -> Problem | None:
-        others = (each for each in self._counted_problems(db) if each.id != apart_from)
-        return next(
-            (each for each in others if same_name(each.name, name) or each.id == name), None
-        )
+    def _problem_named(
+        self, db: sqlite3.Connection, name: str, apart_from: str = ""
+    ) -> Problem | None:
+        for each in self._counted_problems(db):
+            is_bundled_id = each.origin == "bundled" and each.id == name
+            if each.id != apart_from and (same_name(each.name, name) or is_bundled_id):
+                return each
+        return None
 
     def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
         """Their counts leave out the added models."""
@@ -290,7 +313,8 @@ class CatalogReader:
         query = "SELECT count(*) FROM models WHERE problem = ? AND binned_at IS NULL"
 
         def added(key: str) -> int:
-            return self._remember(db, "count", key, lambda: db.execute(query, [key]).fetchone()[0])
+            revision = read_revision(db, key)
+            return self._counts.get(key, revision, lambda: db.execute(query, [key]).fetchone()[0])
 
         problems = self._read_problems(db)
         return [replace(each, models=each.models + added(each.id)) for each in problems]
@@ -299,8 +323,10 @@ class CatalogReader:
         """The study behind a problem, if it has one. An unknown problem is an error."""
         if problem_id in self._bundled:
             return self._bundled[problem_id]
-        folder = stored_problem(db, problem_id)["study_folder"]
-        return self._open_study(self._files / folder, problem_id) if folder else None
+        if not (folder := stored_problem(db, problem_id)["study_folder"]):
+            return None
+        read = partial(StudyFolder, self._files / folder, problem_id)
+        return self._studies.get(problem_id, read_revision(db, problem_id), read)
 
     def _source(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row | StudyFolder:
         """An added model's row, or else the study to ask for it."""
@@ -317,10 +343,8 @@ class CatalogReader:
         raise unknown
 
     def _table(self, db: sqlite3.Connection, problem_id: str) -> ScoreTable:
-        study = self._study(db, problem_id)
-        return self._remember(
-            db, "table", problem_id, lambda: self._read_table(db, problem_id, study)
-        )
+        read = partial(self._read_table, db, problem_id, self._study(db, problem_id))
+        return self._tables.get(problem_id, read_revision(db, problem_id), read)
 
     def _study_data(self, study: StudyFolder, dataset_rows: DatasetRows) -> ProblemData:
         problem, table = study.problem(), study.table()
@@ -347,8 +371,10 @@ class CatalogReader:
         if study := self._study(db, problem.id):
             base = self._study_data(study, dataset_rows)
         else:
-            file = stored_problem(db, problem.id)["rows_file"]
-            rows = _by_split(problem, lambda: self._read_rows(self._files / file, problem.name))
+            rows: Mapping[str, Rows] = {}
+            if file := stored_problem(db, problem.id)["rows_file"]:
+                read = partial(files.read_rows, self._files / file, problem.name)
+                rows = _by_split(problem, partial(self._frames.get, problem.id, revision, read))
             base = ProblemData(problem, table, rows, {}, {})
         query = """
             SELECT id, predictions_file, curves FROM models

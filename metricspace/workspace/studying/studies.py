@@ -56,7 +56,7 @@ def table_subject(
     hierarchy: Path | None = None,
 ) -> Subject:
     name = checked_name(name, "problem's name")
-    if explorer.catalog.namesake(name):
+    if explorer.catalog.problem_named(name):
         raise ConflictError(f'There is already a problem "{name}". Choose another name.')
     table = prepare_table(load_table(path), target, positive, group)
     tree = read_hierarchy(load_table(hierarchy), table.classes) if hierarchy else ()
@@ -94,7 +94,7 @@ def run_studies(
     folders = [run_folder(catalog.runs, each.rows, each.problem.rules) for each in subjects]
     for position, (subject, folder) in enumerate(zip(subjects, folders, strict=True)):
         problem = subject.problem if output else _as_local(explorer, subject.problem, size)
-        if not output and (existing := catalog.namesake(problem.name)):
+        if not output and (existing := catalog.problem_named(problem.name)):
             yield Finished(existing, was_there=True)
             continue
         with storage_errors(catalog.workspace, "written"):

@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import numpy as np
@@ -24,7 +25,7 @@ def backup(catalog, tmp_path):
 def test_a_restored_workspace_holds_the_same_but_no_token(backup, catalog, open_catalog):
     copy = open_catalog("copy")
     restore(backup, copy.workspace)
-    assert (copy.problems(), copy.binned()) == (catalog.problems(), catalog.binned())
+    assert (copy.problems(), copy.bin_entries()) == (catalog.problems(), catalog.bin_entries())
     assert copy.metric_definitions() == catalog.metric_definitions()
     for problem in ("churn", "own"):
         pd.testing.assert_frame_equal(copy.table(problem).test, catalog.table(problem).test)
@@ -92,3 +93,19 @@ def test_backup_names_a_lost_file_and_saves_the_rest(catalog, tmp_path):
     lost.unlink()
     contents = back_up(catalog.workspace, tmp_path / "backup.zip")
     assert (contents.models, contents.damaged) == (2, (lost.name,))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can name an open, unnamed file.")
+def test_at_no_moment_would_a_kill_leave_anything_beside_the_target(catalog, tmp_path, monkeypatch):
+    catalog.add_models(CHURN, [upload()], rows=ROWS)
+    folder, seen, write = tmp_path / "safe", [], zipfile.ZipFile.write
+    folder.mkdir()
+
+    def look_and_write(*arguments):
+        seen.append(list(folder.iterdir()))
+        write(*arguments)
+
+    monkeypatch.setattr(zipfile.ZipFile, "write", look_and_write)
+    back_up(catalog.workspace, folder / "lab.zip")
+    assert seen == [[]] * 3 and list(folder.iterdir()) == [folder / "lab.zip"]
+    assert restore(folder / "lab.zip", tmp_path / "copy").models == 1

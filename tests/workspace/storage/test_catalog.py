@@ -23,7 +23,11 @@ def test_browsing_creates_no_workspace(catalog):
     assert [problem.id for problem in catalog.problems()] == ["toy"]
     assert catalog.table("toy").test["AUC"].tolist() == [0.75, 0.5]
     assert catalog.model("toy.dt-0").name == "Small tree"
-    assert (catalog.binned(), catalog.metric_definitions(), catalog.rows("toy")) == ([], {}, None)
+    assert (catalog.bin_entries(), catalog.metric_definitions(), catalog.rows("toy")) == (
+        [],
+        {},
+        None,
+    )
     assert not catalog.workspace.exists()
 
 
@@ -69,7 +73,7 @@ def test_same_name_and_content_is_one_model(catalog):
     assert ids[0] == ids[1] and len(set(ids)) == 3
     catalog.delete_model(ids[0])
     assert catalog.add_models("toy", [upload()]) == ids[:1]
-    assert catalog.binned() == [] and len(stored_files(catalog)) == 3
+    assert catalog.bin_entries() == [] and len(stored_files(catalog)) == 3
 
 
 def test_workers_that_make_the_same_problem_at_once_share_it(open_catalog):
@@ -148,7 +152,7 @@ def test_the_bin_hides_and_gives_back(catalog):
         catalog.model(first)
 
     catalog.delete_problem("churn")
-    assert [(entry.kind, entry.id) for entry in catalog.binned()] == [("problem", "churn")]
+    assert [(entry.kind, entry.id) for entry in catalog.bin_entries()] == [("problem", "churn")]
     with pytest.raises(NotFoundError):
         catalog.model(second)
     assert problem_of(catalog.add_models(CHURN, [upload()], rows=ROWS)[0]) == "churn-2"
@@ -182,7 +186,7 @@ def test_emptying_the_bin_erases_files_and_records(catalog):
     assert len(catalog.table("churn").models) == 1
     catalog.delete_problem("churn")
     catalog.empty_bin()
-    assert catalog.binned() == [] and len(stored_files(catalog)) == 1
+    assert catalog.bin_entries() == [] and len(stored_files(catalog)) == 1
     assert b"confidential" not in (catalog.workspace / "catalog.sqlite").read_bytes()
     assert catalog.predictions(kept) is not None
     catalog.add_models(CHURN, [upload("new")], rows=ROWS)

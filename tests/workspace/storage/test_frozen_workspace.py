@@ -61,7 +61,7 @@ def test_its_imported_metric_and_its_blend_keep_their_meaning(explorer):
 
 def test_its_bin_can_be_restored_and_more_can_be_added(explorer):
     catalog = explorer.catalog
-    binned = {entry.name: entry.id for entry in catalog.binned()}
+    binned = {entry.name: entry.id for entry in catalog.bin_entries()}
     catalog.clear_leftovers()
     catalog.restore_model(binned["binned"])
     catalog.restore_problem(binned["Abandoned"])

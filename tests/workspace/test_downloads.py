@@ -1,0 +1,29 @@
+import pytest
+
+from metricspace.errors import ForbiddenError
+from metricspace.problems.records import User
+from metricspace.workspace.adding.uploads import add_predictions
+from metricspace.workspace.downloads import is_downloadable, prediction_rows
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.mixes import mixed, predictions_table, start_mix
+from tests.made_up import finished
+
+
+def test_a_viewer_gets_a_bundled_models_predictions_but_not_a_colleagues(explorer, tmp_path):
+    models = explorer.catalog.table("telescope").models
+    bundled = models.index[models["has_predictions"]][0]
+    prediction_rows(explorer, bundled).to_csv(tmp_path / "mine.csv", index=False)
+    [added] = add_predictions(explorer, tmp_path / "mine.csv", "telescope").models
+
+    viewer = Explorer(explorer.catalog.acting_as(User("guest", view_only=True)))
+    assert prediction_rows(viewer, bundled).equals(prediction_rows(explorer, bundled))
+    offered = [is_downloadable(viewer, viewer.catalog.model(each)) for each in (bundled, added)]
+    assert offered == [True, False]
+    with pytest.raises(ForbiddenError):
+        prediction_rows(viewer, added)
+
+    job = finished(viewer, start_mix(viewer, [added, bundled], "RMS"))
+    ensemble = mixed(viewer, job.id)
+    assert added in ensemble.members.index
+    with pytest.raises(ForbiddenError):
+        predictions_table(viewer, ensemble)
