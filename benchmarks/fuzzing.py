@@ -1,8 +1,8 @@
 """Feed the readers damaged files of every format: python -m benchmarks.fuzzing [MINUTES [SEED]]
 
-A finding is an error other than a refusal, a warning, more than 5 CPU seconds or 1.5 GB, or a text
-file that reads differently when cut into tiny blocks. The first file of each kind is kept in a
-folder, whose name is printed first: after a crash, its file "current" is the cause. Linux only.
+A finding is an error other than a refusal, a warning, or more than 5 CPU seconds or 1.5 GB outside
+the guarded process. The first file of each kind is kept in a folder, whose name is printed first:
+after a crash, its file "current" is the cause. Linux only.
 """
 
 import gzip
@@ -18,9 +18,8 @@ import traceback
 import warnings
 import zipfile
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,6 @@ import pyarrow as pa
 
 from metricspace.errors import InputError
 from metricspace.inputs.alignment import as_new_problem
-from metricspace.inputs.formats import delimited, encoding, json_lines
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS
 from metricspace.inputs.formats.loading import load_table
 from metricspace.inputs.hierarchy_file import read_hierarchy
@@ -46,12 +44,6 @@ from tests.many_classes import CLASSES
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 NUMBERS = [b"0", b"-1", b"255", b"65536", b"2147483648", b"99999999999999999999", b"1e999", b"nan"]
 ODD = [*PIECES, *NUMBERS, b"\xff\xff\xff\xff\x07", b"\\ud800", b"\\", b"[" * 970, b'""', b"null"]
-TINY_BLOCKS = [
-    (delimited, "_BLOCK_CELLS", 1),
-    (encoding, "_CHUNK_BYTES", 61),
-    (json_lines, "_BATCH_BYTES", 7),
-    (json_lines, "_BATCH_RECORDS", 0),
-]
 MANY_CLASSES = [
     *PROBABILITIES.values(),
     {"y_true": Y, "y_pred": CALLS},
@@ -166,18 +158,13 @@ def of_many_classes(chance):
     return mutated(text.encode(), chance) if chance.random() < 0.3 else text.encode()
 
 
-def contents(path):
+def try_file(path, options):
+    """Whether it was read."""
+    started, table = time.process_time(), None
     with suppress(InputError):
         table = load_table(path)
-        return table.names, table.head(len(table)), table.lines.tolist()
-    return None
-
-
-def try_file(path, is_text, options):
-    """Whether it was read."""
-    started, found = time.process_time(), contents(path)
-    if found:
-        table = load_table(path)
+    if table is not None:
+        table.head(len(table))
         with suppress(InputError):
             as_new_problem(file := read_predictions(table, options))
             assert len(file.scores) == len(set(file.names)), "a model without a name"
@@ -188,15 +175,10 @@ def try_file(path, is_text, options):
         with suppress(InputError):
             read_hierarchy(table, CLASSES)
     assert time.process_time() - started < 5, "slow"
-    if is_text and path.stat().st_size < 3_000:
-        with ExitStack() as patches:
-            for setting in TINY_BLOCKS:
-                patches.enter_context(patch.object(*setting))
-            assert contents(path) == found, "differs in tiny blocks"
     if peak_bytes("self") > 1.5e9:
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak
         raise MemoryError
-    return found is not None
+    return table is not None
 
 
 def main(minutes=20, first_seed=0):
@@ -215,7 +197,7 @@ def main(minutes=20, first_seed=0):
         (path := folder / "current").write_bytes(gzip.compress(data) if seed % 9 == 0 else data)
         tried[kind] += 1
         try:
-            read[kind] += try_file(path, kind in ("text", "json", "invented"), options)
+            read[kind] += try_file(path, options)
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             last = [frame for frame in frames if str(FIXTURES.parents[1]) in frame.filename][-1]

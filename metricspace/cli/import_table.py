@@ -35,17 +35,14 @@ def import_table(
     from metricspace.cli.progress import progress_bar
     from metricspace.inputs.questions import Question
     from metricspace.inputs.score_tables.columns import parse_roles
-    from metricspace.server.settings import load_settings
     from metricspace.wording import counted, quoted
     from metricspace.workspace.adding.imports import import_scores
 
-    explorer, limits = open_explorer(), load_settings().limits
+    explorer = open_explorer()
     roles = parse_roles(column or [])
     try:
         with progress_bar() as report:
-            imported = import_scores(
-                explorer, file, problem, roles, sheet=sheet, limits=limits, report=report
-            )
+            imported = import_scores(explorer, file, problem, roles, sheet=sheet, report=report)
     except Question as question:
         raise InputError(
             f"{question} {_how_to_answer(question.option, question.choices)}"

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.options import OPTIONS, Columns, ReadingOptions
 from metricspace.wording import Caution
 
@@ -37,9 +37,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         options = ReadingOptions(**{name: arguments.pop(name) for name in OPTIONS})
-        told = Told(
-            options, arguments.pop("labels"), configured_limits(), arguments.pop("hierarchy")
-        )
+        told = Told(options, arguments.pop("labels"), DEFAULT_LIMITS, arguments.pop("hierarchy"))
         command(told=told, **arguments)
 
     own = inspect.signature(command).parameters
@@ -52,12 +50,6 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def configured_limits() -> Limits:
-    from metricspace.server.settings import load_settings
-
-    return load_settings().limits
 
 
 def print_notices(notices: Iterable[str]) -> None:

@@ -55,7 +55,7 @@ def settings(
     stored, columns, notices = explorer.catalog.problem(problem), NO_COLUMNS, []
     if file:
         options = ReadingOptions(weight=changes.get("weight"), slice=slices, id=id_column)
-        columns = read_columns(explorer, file, stored, options, limits=reading.configured_limits())
+        columns = read_columns(explorer, file, stored, options)
     if file or changes:
         with progress_bar() as report:
             notices = change_settings(explorer, stored, changes, columns, report)

@@ -128,7 +128,7 @@ def test_swapped_classes_bring_a_notice(run):
     ("arguments", "words"),
     [
         (["absent.csv"], "absent.csv cannot be read"),
-        ([INPUTS], "cannot be read"),
+        ([INPUTS], "is a folder"),
         ([INPUTS / "clean.csv", "--top", "25"], "top fraction"),
         ([INPUTS / "clean.csv", "--threshold", "nan"], "finite"),
         ([INPUTS / "clean.csv", "--label", "truth"], 'no column "truth"'),
@@ -141,11 +141,14 @@ def test_bad_arguments(run, arguments, words):
     assert words in err
 
 
-def test_the_size_limit_is_a_setting(run, monkeypatch):
+def test_the_size_limit_is_not_the_servers(run, monkeypatch, tmp_path):
     monkeypatch.setenv("METRICSPACE_MAX_UPLOAD_MB", "0.001")
-    status, _, err = run(INPUTS / "long.tsv")
+    assert run(INPUTS / "long.tsv")[0] == 0
+    with (path := tmp_path / "large.csv").open("wb") as file:
+        file.truncate(513 * 2**20)
+    status, _, err = run(path)
     assert status == 2
-    assert "limit of 0.001 MB" in err
+    assert "limit of 512 MB" in err
 
 
 @pytest.mark.parametrize("output", ["json", "csv", "table"])

@@ -141,7 +141,12 @@ def test_headers(load, content, names, rows):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1252", ["gekündigt", "résilié"]), ("cp1251", ["здоровый человек", "больной пациент"])],
+    [
+        ("cp1252", ["gekündigt", "résilié"]),
+        ("cp1252", ["0.8 ± 0.1", "R²"]),
+        ("cp1251", ["здоровый человек", "больной пациент"]),
+        ("gb18030", ["阳性", "阴性"]),
+    ],
 )
 def test_legacy_encodings(load, encoding, words):
     content = "label,score\n" + f"{words[0]},0.5\n{words[1]},0.2\n" * 20
@@ -224,8 +229,8 @@ def test_a_choice_of_sheets_is_asked_for(load):
     ("content", "limits", "words"),
     [
         (CLEAN, Limits(file_mb=1e-5), "MB a file"),
-        (gzip.compress(b"1,0.5\n" * 10**6), Limits(unpacked_mb=1), "unpacks"),
-        (zipped(inner="1,0.5\n" * 10**6), Limits(unpacked_mb=1), "unpacks"),
+        (gzip.compress(b"1,0.5\n" * 10**6), Limits(memory_mb=1), "unpacks"),
+        (zipped(inner="1,0.5\n" * 10**6), Limits(memory_mb=1), "unpacks"),
         (pd.DataFrame({"a": ["x" * 999] * 9999}).to_parquet(), Limits(text_mb=1), "of text"),
         (CLEAN, Limits(rows=3), "3 rows"),
         (FRAME.to_parquet(), Limits(rows=3), "3 rows"),

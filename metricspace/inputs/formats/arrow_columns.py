@@ -1,6 +1,7 @@
 """Typed columns as a `Table`'s. Numbers and lists of numbers stay so; all else becomes text."""
 
 import re
+import uuid
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,12 @@ def typed_table(source: str, names: Sequence[str], columns: list[pa.ChunkedArray
 
 
 def numbers_or_text(values: pa.Array) -> pa.Array:
+    # pandas' periods and intervals are extensions too, and their storage is not their value.
+    if isinstance(values, pa.ExtensionArray) and values.type.extension_name.startswith("arrow."):
+        return numbers_or_text(values.storage)
+    if values.type == pa.binary(16):
+        cells = [str(uuid.UUID(bytes=cell)) if cell else "" for cell in values.to_pylist()]
+        return pa.array(cells, pa.string())
     if _is_spark_vector(values.type):
         return numbers_or_text(pc.struct_field(values, "values"))
     if is_number(_item(values.type)):

@@ -1,6 +1,6 @@
 """CSV, TSV and whitespace-separated text. A sample settles the layout; Arrow reads it all."""
 
-import re
+import io
 from array import array
 from collections.abc import Iterator
 
@@ -11,42 +11,32 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.inputs.formats.encoding import HEAD_BYTES, Text
 from metricspace.inputs.formats.header import SAMPLE_ROWS, find_start, is_comment, usual_width
 from metricspace.inputs.formats.limits import MEGABYTE, Limits
-from metricspace.inputs.formats.separator import find_separator, sample_rows, tidy
 from metricspace.inputs.formats.table import Table, build_table
-from metricspace.inputs.formats.tally import TextTally
+from metricspace.inputs.formats.text import find_separator, sample_rows, without_padding
 from metricspace.wording import counted, quoted
 
-_BLOCK_BYTES, _BLOCK_CELLS, _LONGEST_ROW = 8 * MEGABYTE, 8_000_000, 16 * MEGABYTE
-# Each block adds a piece to every column, so a wide table needs longer blocks.
-_LEAST_PIECE_BYTES = 3_000
-_LONGEST_STEP = 2**16  # small reads reuse their memory, and so are faster
+_BLOCK_BYTES = 16 * MEGABYTE  # and so the longest row
 
 
-def read_delimited(text: Text, source: str, limits: Limits) -> Table:
-    separator = find_separator(text.head)
-    head = text.head
-    if len(head) > HEAD_BYTES:
-        head = head[: head.rfind(b"\n") + 1] or head
-    head = tidy(head, separator, text.head)
-    rows, starts = sample_rows(head, separator)
+def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
+    """`data` is from `as_utf8`."""
+    separator = find_separator(data)
+    data = without_padding(data, separator)
+    rows, starts = sample_rows(data, separator)
     if not any(map(any, rows)):
         raise InputError(f"{source} has no rows in its first {SAMPLE_ROWS} lines.")
     limits.check_shape(source, 0, usual_width(rows))
     start = find_start(rows)
     body = [row for row in rows[start.first :] if any(row)]
     width = usual_width(body) or len(start.header)
+    header = _fit_header(start.header, body, width, _may_have_row_names(data, separator))
     # Blank lines are no rows, and some programs write one after each row.
-    limits.check_shape(source, text.line_ends // 2 - SAMPLE_ROWS, width)
-
-    first_line = starts[start.first]
-    header = _fit_header(
-        start.header, body, width, has_row_names=_may_have_row_names(head, separator)
-    )
-    limits.check_shape(source, 0, len(header))
-    columns, lines = _read_body(text, source, separator, len(header), first_line, limits)
+    line_count = data.count(b"\n") - starts[start.first]
+    limits.check_shape(source, line_count // 2 - SAMPLE_ROWS, len(header))
+    limits.check_cells(source, line_count * len(header))  # Arrow gives a blank line its cells
+    columns, lines = _read_body(data, source, separator, len(header), starts[start.first])
     return build_table(source, header, columns, lines).noting(*start.notices())
 
 
@@ -71,42 +61,34 @@ def _fit_header(
 
 
 def _read_body(
-    text: Text, source: str, separator: str, width: int, first_line: int, limits: Limits
+    data: bytes, source: str, separator: str, width: int, first_line: int
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
-    names = [str(position) for position in range(width)]
-    schema = pa.schema([(name, pa.string()) for name in names])
+    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
     skipped = array("q")
     ragged: list[pyarrow.csv.InvalidRow] = []
-    above = 0  # the rows of earlier blocks
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
         if not ragged and row.text.strip(f' \t"{separator}') and not is_comment(row.text):
-            ragged.append(row._replace(number=above + row.number))
-        skipped.append(above + row.number - 1)
+            ragged.append(row)
+        skipped.append(row.number - 1)
         # Reading goes on a little, since the rows above this one give its line.
         return "error" if ragged and len(skipped) > 10_000 else "skip"
 
-    batches, count, block = [], 0, b""
-    tally, scratch = TextTally(source, limits), _scratch_pool()
+    stream = io.BytesIO(data)
+    for _ in range(first_line - 1):
+        stream.readline()
+    body, batches = pa.py_buffer(data)[stream.tell() :], []
     try:
-        for block in _blocks(text, first_line, separator, width):
-            above = count + len(skipped)
-            for batch in _batches(block, schema, separator, on_ragged_row, scratch):
-                batches.append(batch)
-                count += len(batch)
-                limits.check_shape(source, min(count, limits.rows), width)
-                tally.add(batch.columns)
-            if ragged:
-                break
+        for batch in _batches(body, schema, separator, on_ragged_row) if body.size else ():
+            batches.append(batch)
     except pa.ArrowInvalid:
         if not ragged:
             raise InputError(
                 f"{source} cannot be read as a table: a quotation mark is never closed, "
                 "or a line is far too long."
             ) from None
-    finally:
-        scratch.release_unused()
     columns = pa.Table.from_batches(batches, schema).columns
+    count = len(columns[0])
     lines = (
         first_line + np.delete(np.arange(count + len(skipped)), skipped if batches else [])[:count]
     )
@@ -121,49 +103,22 @@ def _read_body(
             "a value that holds the separator needs quotation marks."
         )
     lines += np.cumsum(breaks) - breaks
-    _refuse_open_quote(columns[-1], source, lines, block)
+    _refuse_open_quote(columns[-1], source, lines, data)
     return columns, lines
 
 
-def _blocks(text: Text, first_line: int, separator: str, width: int) -> Iterator[bytes]:
-    """The text from `first_line` on, in blocks of whole rows."""
-    # As in Arrow, a quotation mark opens a quoted cell only where a cell starts.
-    # Before Python 3.11.5, a possessive group keeps what its last, failed branch took: hence (?!).
-    closed = re.compile(
-        rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|""|(?!))*+"|(?!))*+' % separator.encode()
-    )
-    stream, size = text.open(), max(_BLOCK_BYTES, _LEAST_PIECE_BYTES * width)
-    for _ in range(first_line - 1):
-        stream.readline(_LONGEST_ROW)
-    block: list[bytes] = []
-    held, cells, is_open, is_full = 0, 0, False, False
-    # A blank line, which is one byte, gives a whole row of cells.
-    step = min(_BLOCK_CELLS // 2 // width, _LONGEST_STEP)
-    while lines := stream.read(0 if is_full else step) + (end := stream.readline(_LONGEST_ROW)):
-        if len(end) == _LONGEST_ROW or held > size + step + 2 * _LONGEST_ROW:
-            raise pa.ArrowInvalid("a row without an end")
-        lines = tidy(lines, separator, text.head)
-        if b'"' in lines:
-            is_open = not closed.fullmatch(b'"' * is_open + lines)
-        block.append(lines)
-        held += len(lines)
-        cells += lines.count(b"\n") * width
-        is_full = held >= size or cells >= _BLOCK_CELLS
-        if is_full and not is_open:
-            yield b"".join(block)
-            block, held, cells, is_full = [], 0, 0, False
-    if held:
-        yield b"".join(block)
-
-
 def _batches(
-    block: bytes, schema: pa.Schema, separator: str, on_ragged_row: object, scratch: pa.MemoryPool
+    body: pa.Buffer, schema: pa.Schema, separator: str, on_ragged_row: object
 ) -> Iterator[pa.RecordBatch]:
+    # For each column, Arrow briefly reserves room for the whole block. glibc cannot reuse those
+    # gaps, so its address space would grow by the file's size times the number of columns.
+    has_mimalloc = "mimalloc" in pa.supported_memory_backends()
+    scratch = pa.mimalloc_memory_pool() if has_mimalloc else pa.default_memory_pool()
     for batch in pyarrow.csv.open_csv(
-        pa.BufferReader(block),
+        pa.BufferReader(body),
         # Only a single thread numbers the rows.
         pyarrow.csv.ReadOptions(
-            column_names=schema.names, use_threads=False, block_size=len(block) + 1
+            column_names=schema.names, use_threads=False, block_size=_BLOCK_BYTES
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
@@ -178,13 +133,7 @@ def _batches(
             yield batch
         else:
             yield pa.record_batch([pa.concat_arrays([x]) for x in batch.columns], schema=schema)
-
-
-def _scratch_pool() -> pa.MemoryPool:
-    """Where Arrow parses. For each column it briefly sets aside room for the whole block, and glibc
-    cannot reuse those gaps: the address space would grow by the file's size times its columns."""
-    has_mimalloc = "mimalloc" in pa.supported_memory_backends()
-    return pa.mimalloc_memory_pool() if has_mimalloc else pa.default_memory_pool()
+    scratch.release_unused()
 
 
 def _line_breaks(columns: list[pa.ChunkedArray], count: int) -> NDArray[np.int64]:

@@ -20,13 +20,6 @@ def is_too_deep(text: bytes) -> bool:
     return bool(_depths(np.frombuffer(marks, np.uint8)).max() > DEEPEST)
 
 
-def last_item_end(array: bytes) -> int | None:
-    """Where the last comma between two items stands, in the start of an array."""
-    codes = np.frombuffer(_without_escapes(array), np.uint8)
-    commas = np.flatnonzero((codes == ord(",")) & (_depths(codes) == 1))
-    return int(commas[-1]) if len(commas) else None
-
-
 def _without_escapes(text: bytes) -> bytes:
     return text.replace(b"\\\\", b"..").replace(b'\\"', b"..") if b"\\" in text else text
 

@@ -10,11 +10,13 @@ LONG_CELL = 32_768  # bytes
 
 @dataclass(frozen=True)
 class Limits:
-    """Chosen so that reading any file takes under 1.5 GB, unless its numbers alone need more."""
+    """Chosen so that a small file is read or refused within 1.5 GB of memory."""
 
     file_mb: float = 512  # the most scores, as 64-bit floats in Parquet
-    unpacked_mb: float = 1024
-    text_mb: float = 300  # in all cells that are not numbers, repeats included
+    # What a reader may take, before the allowance for the file's own size.
+    memory_mb: float = 1000
+    cpu_seconds: float = 60
+    text_mb: float = 300  # in all columns that are not numbers, repeats included
     # A column is judged by a sample of its rows, which is copied several times over.
     long_cells_mb: float = 50
     rows: int = 5_000_000
@@ -28,20 +30,13 @@ class Limits:
         if size > self.file_mb * MEGABYTE:
             raise TooLargeError(
                 f"{source} is larger than the limit of {self.file_mb:g} MB a file. "
-                "Compress it with gzip, or raise METRICSPACE_MAX_UPLOAD_MB."
-            )
-
-    def check_unpacked(self, source: str, size: int) -> None:
-        if size > self.unpacked_mb * MEGABYTE:
-            raise TooLargeError(
-                f"{source} unpacks to more than the limit of {self.unpacked_mb:,g} MB. "
                 "Leave out the columns that are not needed, or split it."
             )
 
     def check_text(self, source: str, size: int) -> None:
         if size > self.text_mb * MEGABYTE:
             raise TooLargeError(
-                f"{source} unpacks to more than the limit of {self.text_mb:,g} MB of text. "
+                f"{source} has more than the limit of {self.text_mb:,g} MB of text. "
                 "Leave out the columns of text that are not needed, or split it."
             )
 

@@ -1,42 +1,32 @@
-"""Any supported file in, a `Table` out. The content tells the format, never the file's name."""
+"""Load a user's file, folder or DataFrame as a `Table`."""
 
-import gzip
 import io
-import zipfile
-import zlib
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import IO, cast
 
 import pandas as pd
 import pyarrow as pa
 
 from metricspace.errors import InputError, TooLargeError
 from metricspace.inputs.formats.arrow_columns import numbers_or_text, typed_table
-from metricspace.inputs.formats.delimited import read_delimited
-from metricspace.inputs.formats.encoding import HEAD_BYTES, measure_text
-from metricspace.inputs.formats.json_lines import is_json, read_json
+from metricspace.inputs.formats.guard import OverBudgetError, run_guarded
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, MEGABYTE, Limits
-from metricspace.inputs.formats.numpy_files import NPY, is_npz, read_npy, read_npz
-from metricspace.inputs.formats.parquet import read_parquet
+from metricspace.inputs.formats.parquet import is_parquet
+from metricspace.inputs.formats.parsing import (
+    can_expand,
+    checked,
+    is_clutter,
+    parse_file,
+    parse_members,
+)
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.formats.workbook import is_workbook, read_workbook
 from metricspace.wording import printable, quoted
 
 _LONGEST_NAME = 200
-_GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
-_MEMBER, _MOST_MEMBERS = b"PK\x01\x02", 100_000
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
-    b"\x80\x04\x95": "a pickle",
-    b"\x80\x05\x95": "a pickle",
-    b"%PDF": "a PDF",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-}
-# All that the standard library raises for a damaged or encrypted archive.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
+# Plain text of this size stays under 1 GB, since its cells are counted before they are built.
+_SMALL_TEXT = 16 * MEGABYTE
+# A large file needs room for its bytes, for what they unpack to, and for the table.
+_MEMORY_PER_BYTE = 6
 
 
 def load_table(
@@ -46,13 +36,31 @@ def load_table(
     limits: Limits = DEFAULT_LIMITS,
     sheet: str | None = None,
 ) -> Table:
-    """`name` is what messages call the file, if not the last part of `path`."""
+    """Read a file, or a folder of Parquet parts. Messages call it `name`, if that is given."""
     source = printable(name or path.name or str(path))[-_LONGEST_NAME:]
     try:
-        with _open(path, source, limits) as file:
-            return _checked(_parse(file, source, limits, sheet), limits)
+        content = (
+            _read_folder(path, source, limits) if path.is_dir() else _read(path, source, limits)
+        )
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+    if isinstance(content, dict):
+        parse, size = partial(parse_members, content), sum(map(len, content.values()))
+    elif can_expand(content) or len(content) > _SMALL_TEXT:
+        parse, size = partial(parse_file, content), len(content)
+    else:
+        return parse_file(content, source, limits, sheet)
+
+    memory = int(limits.memory_mb * MEGABYTE) + _MEMORY_PER_BYTE * size
+    seconds = limits.cpu_seconds + 2 * size / MEGABYTE
+    try:
+        return run_guarded(partial(parse, source, limits, sheet), memory, seconds)
+    except OverBudgetError:
+        raise TooLargeError(
+            f"{source} unpacks to more than can be read within the limit of "
+            f"{memory / MEGABYTE:,.0f} MB of memory and {seconds:.0f} seconds, or is damaged. "
+            "Leave out the columns that are not needed, or split it."
+        ) from None
 
 
 def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
@@ -73,101 +81,32 @@ def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
         pa.chunked_array(map(numbers_or_text, column.chunks or [column.combine_chunks()]))
         for column in table.columns
     ]
-    return _checked(typed_table(name, table.column_names, columns), DEFAULT_LIMITS)
+    return checked(typed_table(name, table.column_names, columns), DEFAULT_LIMITS)
 
 
-def _checked(table: Table, limits: Limits) -> Table:
-    limits.check_shape(table.source, len(table), len(table.columns))
-    if len(table) == 0 or not table.columns:
-        raise InputError(f"{table.source} has no rows of values.")
-    return table
-
-
-def _open(path: Path, source: str, limits: Limits) -> IO[bytes]:
+def _read(path: Path, source: str, limits: Limits) -> bytes:
     if path.is_file():
         limits.check_file(source, path.stat().st_size)
-        return path.open("rb")
+        return path.read_bytes()
     content = io.BytesIO()
     with path.open("rb") as pipe:  # it has no size, and can be read only once
         while chunk := pipe.read(MEGABYTE):
             content.write(chunk)
             limits.check_file(source, content.tell())
-    content.seek(0)
-    return content
+    return content.getvalue()
 
 
-def _parse(file: IO[bytes], source: str, limits: Limits, sheet: str | None) -> Table:
-    """Whatever is compressed is unpacked as it is read, and never held whole unless it must be."""
-    is_packed = False
-    try:
-        with ExitStack() as opened:
-            if _start(file).startswith(_GZIP):
-                file, is_packed = cast(IO[bytes], opened.enter_context(gzip.open(file))), True
-            if _start(file).startswith(_ZIP):
-                file, is_packed = _held(file, source, limits) if is_packed else file, True
-                archive = opened.enter_context(_open_archive(file, source, limits))
-                if is_workbook(archive):
-                    return read_workbook(archive, source, limits, sheet)
-                if is_npz(archive):
-                    return read_npz(archive, source, limits)
-                file = opened.enter_context(_only_member(archive, source))
-            return _parse_unpacked(file, is_packed, source, limits)
-    except InputError:
-        raise
-    except _DAMAGE:
-        if not is_packed:
-            raise
-        raise InputError(f"{source} is compressed, but cut short, damaged or encrypted.") from None
-
-
-def _parse_unpacked(file: IO[bytes], is_packed: bool, source: str, limits: Limits) -> Table:
-    start = _start(file)
-    if start.startswith(NPY):
-        return read_npy(file, source, limits)
-    if start.startswith(_PARQUET) and b"\x00" in start:
-        return read_parquet(_held(file, source, limits) if is_packed else file, source, limits)
-    for mark, kind in _UNSUPPORTED.items():
-        if start.startswith(mark):
-            raise InputError(f"{source} is {kind}. Save it as CSV, Parquet, xlsx or JSON Lines.")
-    text = measure_text(file, source, limits)
-    if len(text.head) <= HEAD_BYTES and not text.head.strip():
-        raise InputError(f"{source} is empty: it has no rows.")
-    return (read_json if is_json(text.head) else read_delimited)(text, source, limits)
-
-
-def _start(file: IO[bytes]) -> bytes:
-    start = file.read(4096)
-    file.seek(0)
-    return start
-
-
-def _held(file: IO[bytes], source: str, limits: Limits) -> io.BytesIO:
-    """The content in memory, for a format that is read from its end."""
-    content = io.BytesIO()
-    while chunk := file.read(MEGABYTE):
-        content.write(chunk)
-        if content.tell() > limits.text_mb * MEGABYTE:
-            raise TooLargeError(f"{source} is too large to be read from an archive. Unpack it.")
-    content.seek(0)
-    return content
-
-
-def _open_archive(file: IO[bytes], source: str, limits: Limits) -> zipfile.ZipFile:
-    # Opening an archive lists its members, which takes ten times the room that they do.
-    members = sum(chunk.count(_MEMBER) for chunk in iter(lambda: file.read(MEGABYTE), b""))
-    if members > _MOST_MEMBERS:
-        raise TooLargeError(f"{source} is an archive of more than {_MOST_MEMBERS:,} files.")
-    archive = zipfile.ZipFile(file)
-    limits.check_unpacked(source, sum(entry.file_size for entry in archive.infolist()))
-    # Python unpacks the other methods in one piece, whatever size the archive declares.
-    if any(entry.compress_type not in _METHODS for entry in archive.infolist()):
-        raise InputError(f"{source} is a zip archive of an unusual kind. Unpack it, or use gzip.")
-    return archive
-
-
-def _only_member(archive: zipfile.ZipFile, source: str) -> IO[bytes]:
-    names = [name for name in archive.namelist() if not name.endswith("/")]
-    names = [name for name in names if not name.startswith("__MACOSX")]
-    if len(names) != 1 or _start(member := archive.open(names[0])).startswith(_ZIP):
-        raise InputError(f"{source} is an archive. Unpack it, and use one table from it.")
-    return member
+def _read_folder(folder: Path, source: str, limits: Limits) -> dict[str, bytes]:
+    files, size = {}, 0
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not is_clutter(name):
+            with path.open("rb") as file:
+                if not is_parquet(file.read(4096)):
+                    raise InputError(
+                        f"{source} is a folder, and {quoted(name)} in it is not a Parquet file. "
+                        "Name one file in it."
+                    )
+            files[name] = path
+            limits.check_file(source, size := size + path.stat().st_size)
+    return {name: path.read_bytes() for name, path in files.items()}

@@ -1,176 +1,99 @@
-"""Parquet, read a column at a time once it is known what each will expand to."""
+"""Parquet: one file, or the parts that Spark, Dask and Arrow write to a folder."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import IO
+import re
+from collections.abc import Mapping
+from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow.parquet import ColumnSchema, ParquetFile
+from pyarrow.parquet import ParquetFile
 
-from metricspace.errors import InputError, MetricSpaceError
-from metricspace.inputs.formats import arrow_columns
-from metricspace.inputs.formats.limits import MEGABYTE, Limits
-from metricspace.inputs.formats.parquet_layout import Pages, read_layout
+from metricspace.errors import InputError
+from metricspace.inputs.formats.arrow_columns import is_used, numbers_or_text, stand_in, typed_table
+from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.formats.tally import TextTally
+from metricspace.wording import listed, quoted
 
-_BATCH_VALUES = 2**18
-_BATCH_TEXT = 128 * MEGABYTE
-_VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4, "INT96": 12}  # else 8
-_WRITTEN_VALUE_BYTES = 30  # a number in a record, with its marks
+_BATCH_VALUES = 2**20
 
 
-@dataclass(frozen=True)
-class _Leaf:
-    """One stored column. A struct has one for each of its fields."""
-
-    index: int
-    schema: ColumnSchema
-    pages: Pages
-    is_coded: bool  # whether Arrow can read it as a dictionary: four bytes a value, however long
-
-    @property
-    def is_text(self) -> bool:
-        return bool(self.schema.physical_type == "BYTE_ARRAY")
-
-    @property
-    def longest_unknown(self) -> int:
-        """How long a value may be, if text is repeated in a way that cannot be counted first."""
-        is_unknown = self.pages.shares_prefixes or (
-            self.pages.dictionary_values and not self.is_coded
-        )
-        return self.pages.largest if self.is_text and is_unknown else 0
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and b"\x00" in data[:4096]
 
 
-def read_parquet(stream: IO[bytes], source: str, limits: Limits) -> Table:
-    try:
-        return _read(stream, source, limits)
-    except MetricSpaceError:
-        raise
-    except (pa.ArrowException, OSError, ValueError):
-        raise InputError(f"{source} is a Parquet file, but cut short or damaged.") from None
-
-
-def _read(stream: IO[bytes], source: str, limits: Limits) -> Table:
-    layout, footer_bytes = read_layout(stream, source, limits)
-    file = ParquetFile(stream, buffer_size=MEGABYTE, pre_buffer=False)
-    rows, fields = file.metadata.num_rows, list(file.schema_arrow)
-    limits.check_shape(source, rows, file.metadata.num_columns)
-    if rows <= 0:
-        return arrow_columns.typed_table(source, [], [])
-    if len(layout) != file.metadata.num_columns:
-        raise ValueError("the footer disagrees with itself")
-    coded = ParquetFile(
-        stream, metadata=file.metadata, read_dictionary=range(len(layout)), pre_buffer=False
+def read_parquet(parts: Mapping[str, bytes], source: str, limits: Limits) -> Table:
+    """`parts` are files by their path in the folder. A folder such as "fold=3" gives a column."""
+    paths = sorted(parts, key=_natural_order)
+    tables, rows = [], 0
+    for path in paths:
+        table = _read_part(parts[path], source, limits, rows)
+        for name, value in re.findall(r"([^/=]+)=([^/]*)/", path):
+            if name not in table.column_names:
+                cell = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+                table = table.append_column(name, pa.repeat(cell, len(table)))
+        tables.append(table)
+        rows += len(table)
+        if odd := sorted(set(table.column_names) ^ set(tables[0].column_names)):
+            raise InputError(
+                f"{source} holds different tables: only one of {quoted(paths[0])} and "
+                f"{quoted(path)} has {listed(odd)}. Use one file of it."
+            )
+    tables = [table for table in tables if len(table)] or tables[:1]
+    whole = (
+        tables[0] if len(tables) == 1 else pa.concat_tables(tables, promote_options="permissive")
     )
-    kinds = [kind for field in coded.schema_arrow for kind in _leaf_types(field.type)]
-    every = (
-        _Leaf(index, file.schema.column(index), pages, pa.types.is_dictionary(kind))
-        for index, (pages, kind) in enumerate(zip(layout, kinds, strict=True))
-    )
-    leaves = [list(islice(every, len(_leaf_types(field.type)))) for field in fields]
-    used = [
-        (field.type, own)
-        for field, own in zip(fields, leaves, strict=True)
-        if arrow_columns.is_used(field.type)
-    ]
-    _check_numbers(used, rows, footer_bytes, source, limits)
-    _check_text(coded, used, source, limits)
-
-    columns, tally = [], TextTally(source, limits)
-    for field, own in zip(fields, leaves, strict=True):
-        pieces = []
-        for piece in _pieces(file, field.type, own):
-            pieces.append(piece)
-            tally.add([piece])
-        columns.append(pa.chunked_array(pieces))
-        if len(columns[-1]) != rows:
-            raise ValueError("a column of another length")
-    return arrow_columns.typed_table(source, [field.name for field in fields], columns)
+    table = typed_table(source, whole.column_names, whole.columns)
+    return table.noting(f"Read {len(parts):,} Parquet files as one.") if len(parts) > 1 else table
 
 
-def _pieces(file: ParquetFile, kind: pa.DataType, leaves: list[_Leaf]) -> Iterator[pa.Array]:
+def _natural_order(path: str) -> str:
+    """A key by which "part.2" comes before "part.10"."""
+    return re.sub(r"\d+", lambda number: number.group().zfill(20), path)
+
+
+def _read_part(data: bytes, source: str, limits: Limits, rows_above: int) -> pa.Table:
+    file, has_int128 = _open(data)
     rows = file.metadata.num_rows
-    if not arrow_columns.is_used(kind):
-        yield pa.repeat(arrow_columns.stand_in(kind), rows)
-        return
-    size = _BATCH_VALUES * rows // max(rows, sum(leaf.pages.values for leaf in leaves))
-    if longest := max(leaf.longest_unknown for leaf in leaves):
-        size = min(size, _BATCH_TEXT // longest)
-    # The file's own `iter_batches` takes names, which two columns may share.
-    for batch in file.reader.iter_batches(
-        max(size, 1), range(file.num_row_groups), [leaf.index for leaf in leaves], use_threads=False
-    ):
-        batch.validate(full=True)
-        yield arrow_columns.numbers_or_text(batch.column(0))
+    limits.check_shape(source, rows_above + rows, file.metadata.num_columns)
+    columns, first_leaf = [], 0
+    for field in file.schema_arrow:
+        leaves = range(first_leaf, first_leaf := first_leaf + _leaf_count(field.type))
+        if not is_used(field.type):
+            columns.append(pa.repeat(stand_in(field.type), rows))
+            continue
+        is_int128 = has_int128 and field.type == pa.binary(16)
+        is_int128 = is_int128 and file.schema.column(leaves[0]).logical_type.type != "UUID"
+        convert = _int128_as_text if is_int128 else numbers_or_text
+        groups = range(file.num_row_groups)
+        values = sum(file.metadata.row_group(each).column(leaves[0]).num_values for each in groups)
+        size = max(1, _BATCH_VALUES * rows // max(values, 1))
+        # The file's own `iter_batches` takes names, which two columns may share.
+        batches = file.reader.iter_batches(size, groups, leaves, use_threads=False)
+        pieces = [convert(_validated(batch.column(0))) for batch in batches]
+        columns.append(pa.chunked_array(pieces or [pa.array([], pa.string())]))
+    return pa.table(columns, file.schema_arrow.names)
 
 
-def _check_numbers(
-    used: list[tuple[pa.DataType, list[_Leaf]]], rows: int, size: int, source: str, limits: Limits
-) -> None:
-    """Refuses too many values, and more bytes than `limits` leave beside `size`."""
-    cells = unpacked = largest = 0
-    for kind, leaves in used:
-        least = rows * _fixed_length(kind)  # a null in a column of vectors takes a vector's room
-        for leaf in leaves:
-            pages, width = leaf.pages, _VALUE_BYTES.get(leaf.schema.physical_type, 8)
-            values = max(pages.values, pages.dictionary_values, least)
-            cells += values
-            size += values * width
-            unpacked += pages.size
-            largest = max(largest, pages.largest)
-    limits.check_cells(source, cells)
-    limits.check_unpacked(source, max(size + largest, unpacked))
+def _open(data: bytes) -> tuple[ParquetFile, bool]:
+    """The file, and whether it has 128-bit integers."""
+    try:
+        return ParquetFile(pa.BufferReader(data), pre_buffer=False), False
+    except pa.ArrowNotImplementedError:
+        # Polars notes a type that Arrow lacks. Without that note, the values are read as bytes.
+        without_note = b"ARROW:unused".join(data.rsplit(b"ARROW:schema", 1))
+        return ParquetFile(pa.BufferReader(without_note), pre_buffer=False), True
 
 
-def _check_text(
-    coded: ParquetFile, used: list[tuple[pa.DataType, list[_Leaf]]], source: str, limits: Limits
-) -> None:
-    """Refuses text that is stored once, and would pass the limit when written out in every row."""
-    size, repeated = 0, []
-    for kind, leaves in used:
-        for leaf in leaves:
-            pages, schema = leaf.pages, leaf.schema
-            if arrow_columns.holds_records(kind):
-                size += pages.values * (len(schema.name) + _WRITTEN_VALUE_BYTES)
-            if schema.physical_type == "FIXED_LEN_BYTE_ARRAY" and schema.length > 8:
-                size += max(pages.values, pages.dictionary_values) * schema.length
-            if leaf.is_text:
-                size += pages.size + 4 * pages.dictionary_values
-                if leaf.longest_unknown and schema.max_repetition_level:  # one row may hold all
-                    size += pages.values * leaf.longest_unknown
-                if pages.dictionary_values and not leaf.longest_unknown:
-                    repeated.append(leaf)
-    limits.check_text(source, size)
-    for leaf in repeated:
-        size -= leaf.pages.size
-        for group in range(coded.num_row_groups):
-            column = coded.reader.read_row_group(group, [leaf.index], use_threads=False).column(0)
-            size += sum(map(_written_out_size, column.chunks))
-            limits.check_text(source, size)
+def _int128_as_text(values: pa.Array) -> pa.Array:
+    numbers = (x and int.from_bytes(x, "little", signed=True) for x in values.to_pylist())
+    return pa.array(["" if x is None else str(x) for x in numbers], pa.string())
 
 
-def _written_out_size(values: pa.Array) -> int:
-    while not pa.types.is_dictionary(values.type):
-        if isinstance(values, pa.ExtensionArray):
-            values = values.storage
-        else:
-            values = values.field(0) if pa.types.is_struct(values.type) else values.values
-    lengths = pc.binary_length(values.dictionary).take(values.indices)
-    return pc.sum(lengths, min_count=0).as_py()
+def _validated(values: pa.Array) -> pa.Array:
+    values.validate(full=True)
+    return values
 
 
-def _children(kind: pa.DataType) -> list[pa.DataType]:
-    if isinstance(kind, pa.BaseExtensionType):
-        return [kind.storage_type]
-    return [kind.field(place).type for place in range(kind.num_fields)]
-
-
-def _leaf_types(kind: pa.DataType) -> list[pa.DataType]:
-    return [leaf for child in _children(kind) for leaf in _leaf_types(child)] or [kind]
-
-
-def _fixed_length(kind: pa.DataType) -> int:
-    return getattr(kind, "list_size", 1) * max(map(_fixed_length, _children(kind)), default=1)
+def _leaf_count(kind: pa.DataType) -> int:
+    """How many stored columns hold this type. A struct has one for each of its fields."""
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_leaf_count(kind.field(place).type) for place in range(kind.num_fields)) or 1

@@ -1,49 +1,42 @@
-"""Excel workbooks."""
+"""Spreadsheets: xlsx, xlsm, xlsb, xls and ods."""
 
-import zipfile
-from collections.abc import Iterable
+import io
+from collections.abc import Collection, Iterable
 from itertools import islice
-from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from metricspace.errors import InputError
+from metricspace.errors import InputError, TooLargeError
 from metricspace.inputs.formats.cells import looks_like_number
 from metricspace.inputs.formats.header import SAMPLE_ROWS, find_start
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table, build_table
-from metricspace.inputs.formats.tally import TextTally
-from metricspace.inputs.formats.workbook_size import measured_copy
 from metricspace.inputs.questions import Question
 from metricspace.wording import listed, quoted
 
+XLS = b"\xd0\xcf\x11\xe0"
 _BATCH_CELLS, _LEAST_ROWS = 100_000, 100
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
+def is_workbook(members: Collection[str]) -> bool:
+    """Whether a zip archive of these files is a workbook."""
+    return any(name in members for name in ("xl/workbook.xml", "xl/workbook.bin", "content.xml"))
 
 
-def read_workbook(
-    archive: zipfile.ZipFile, source: str, limits: Limits, sheet: str | None
-) -> Table:
+def read_workbook(data: bytes, source: str, limits: Limits, sheet: str | None) -> Table:
     try:
-        with CalamineWorkbook.from_filelike(measured_copy(archive, source, limits)) as book:
-            return _read_book(book, source, limits, sheet)
-    except BaseException as error:
-        # A panic in Calamine's Rust comes as a class that cannot be imported.
-        if (
-            isinstance(error, CalamineError | ExpatError)
-            or type(error).__name__ == "PanicException"
-        ):
-            raise InputError(f"{source} is a workbook, but damaged. Save it again.") from None
-        raise
+        return _read_book(CalamineWorkbook.from_filelike(io.BytesIO(data)), source, limits, sheet)
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        raise TooLargeError(
+            f"{source} has a sheet of too many cells. Delete any values far outside the table."
+        ) from None
 
 
 def _read_book(book: CalamineWorkbook, source: str, limits: Limits, sheet: str | None) -> Table:
-    """Holds one sheet at a time."""
     if len(book.sheet_names) == 1 and sheet is None:
         return _read_sheet(book.get_sheet_by_index(0), source, limits)
     has_numbers = {
@@ -79,6 +72,7 @@ def _sample(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _read_sheet(sheet: CalamineSheet, source: str, limits: Limits) -> Table:
+    limits.check_shape(source, sheet.height - SAMPLE_ROWS, sheet.width)
     if not any(map(any, sample := _sample(sheet))):
         raise InputError(f"{source} has no rows.")
     start = find_start(sample)
@@ -87,11 +81,9 @@ def _read_sheet(sheet: CalamineSheet, source: str, limits: Limits) -> Table:
     # The iterator starts at the sheet's first row, and at its first column with a value.
     rows = islice(sheet.iter_rows(), top + start.first, None)
     chunks: list[list[pa.Array]] = [[] for _ in range(sheet.width)]
-    tally = TextTally(source, limits)
     while batch := list(islice(rows, max(_LEAST_ROWS, _BATCH_CELLS // sheet.width))):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(_as_text(cells), pa.string()))
-            tally.add(column[-1:])
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     lines = np.arange(len(columns[0])) + top + start.first + 1
     header = start.header or [""] * sheet.width

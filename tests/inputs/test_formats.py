@@ -1,17 +1,20 @@
-"""Files are read a block at a time. Where a block ends must not matter."""
+"""What is particular to each format, and to archives and folders."""
 
+import bz2
 import gzip
 import io
 import json
-import re
+import lzma
+import uuid
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
 from metricspace.errors import InputError, TooLargeError
-from metricspace.inputs.formats import delimited, encoding, json_lines, numpy_files, workbook_size
+from metricspace.inputs.formats import json_lines
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.loading import load_table
 from tests.inputs.swollen_files import SHARED_ROW, archive, parquet, repeated, workbook
@@ -20,13 +23,9 @@ NOTES = ['a "b", c', "two\nlines\n\nand more", "é😀", '"},{"', "back\\", "[["
 FRAME = pd.DataFrame({"n": np.arange(len(NOTES)) + 0.5, "note": NOTES})
 
 
-@pytest.fixture(params=[5, 61])
-def load(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_CELLS", request.param)
-    monkeypatch.setattr(encoding, "_CHUNK_BYTES", request.param)
-    monkeypatch.setattr(json_lines, "_BATCH_BYTES", request.param)
-    monkeypatch.setattr(json_lines, "_BATCH_RECORDS", 0)
-    monkeypatch.setattr(numpy_files, "_SLAB_BYTES", request.param)
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_lines, "_BATCH_BYTES", 61)
 
     def load(content, **limits):
         (tmp_path / "p").write_bytes(content.encode() if isinstance(content, str) else content)
@@ -75,7 +74,7 @@ def test_a_key_that_comes_late_is_blank_above(load):
     assert table.head(41) == [["1", ""]] * 20 + [["", "2"]] + [["3", ""]] * 20
 
 
-DEEP = '{"a": ' + "[" * 970 + "]" * 970 + "}"
+DEEP = '{"a": ' + "[" * 9_999 + "]" * 9_999 + "}"
 
 
 @pytest.mark.parametrize(
@@ -84,15 +83,14 @@ DEEP = '{"a": ' + "[" * 970 + "]" * 970 + "}"
         ("a,b\n" + '1,"x\ny"\n# remark\n' * 20 + "1,2,3\n", "line 62: 3 cells"),
         ("[\n" + '{"a": 1},\n' * 20 + '{"a": }]', "line 22: this is not valid JSON"),
         ("[\n" + '{"a": 1},\n' * 20, "not valid JSON"),
-        ('{"a": 1}\n' * 20 + DEEP, "line 21: the JSON is nested too deeply"),
+        ('{"a": 1}\n' * 20 + DEEP, "the JSON is nested too deeply"),
         (f"[{DEEP}]", "nested too deeply"),
         ('{"\\ud800": 1}', "not valid Unicode"),
         (gzip.compress(saved(np.arange(999.0)), 0).replace(b"\xf0?", b"\xf1?"), "damaged"),
         (archive({"a.npy": [saved(np.arange(999.0))]}, 0).replace(b"\xf0?", b"\xf1?"), "damaged"),
-        (archive({"a": [b"1,2"]}, method=12), "unusual kind"),
         (workbook([b"<row><c><v>1</c></row>"]), "damaged"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_fault_far_down_is_named(load, content, words):
     with pytest.raises(InputError, match=words):
@@ -117,13 +115,13 @@ def test_numbers_do_not_count_as_text(tmp_path, write):
 
 
 def test_a_shared_string_counts_once_for_each_use(load):
-    strings = ["x" * 1_000, "y" * 30_000]
-    assert len(load(workbook([SHARED_ROW] * 100, strings), unpacked_mb=1)) == 100
-    assert len(load(parquet({"a": repeated(strings[0], 100)}), text_mb=1)) == 100
-    with pytest.raises(TooLargeError):
-        load(workbook([SHARED_ROW] * 100, strings[::-1]), unpacked_mb=1)
-    with pytest.raises(TooLargeError):
-        load(parquet({"a": repeated(strings[1], 100)}), text_mb=1)
+    for make in (
+        lambda text: workbook([SHARED_ROW] * 100, [text]),
+        lambda text: parquet({"a": repeated(text, 100)}),
+    ):
+        assert len(load(make("x" * 1_000), text_mb=1)) == 100
+        with pytest.raises(TooLargeError):
+            load(make("x" * 30_000), text_mb=1)
 
 
 def test_a_column_of_images_is_never_read(load):
@@ -131,25 +129,57 @@ def test_a_column_of_images_is_never_read(load):
     assert load(parquet({"image": images}), text_mb=1).names == ["label", "score", "image"]
 
 
-@pytest.mark.parametrize("chunk", [7, 150, 10**6])
-def test_plain_rows_of_a_workbook_count_as_they_would_when_parsed(monkeypatch, chunk):
-    row = (
-        '<row r="{0}" spans="1:3"><c r="A{0}" t="s"><v>{0}</v></c><c r="B{0}" s="1"><v>-1.5E-3</v>'
-        '</c><c r="{1}{0}" t="n"><v>1</v></c><c r="XFD{0}" s="2"/></row>'
-    ).format
-    odd = '<row><c t="str"><v>a</v></c></row>'
-    rows = [row(1, "C"), row(2, "AB"), odd, f"<!--{row(9999, 'ZZ')}-->", row(70, "D"), odd]
-    sheet = f"<worksheet><sheetData>{''.join(rows)}</sheetData></worksheet>".encode()
+def test_uuids_and_128_bit_integers_are_text(load):
+    ids = [uuid.UUID(int=7), uuid.UUID(int=2**127 + 5)]
+    table = load(parquet({"id": pa.array([each.bytes for each in ids], pa.uuid())}))
+    assert table.text("id").tolist() == list(map(str, ids))
 
-    def counted():
-        part = workbook_size._Part()
-        for start in range(0, len(sheet), chunk):
-            part.feed(sheet[start : start + chunk])
-        part.finish()
-        return part.rows, part.columns, list(part.string_uses), part.memory
+    frame = pl.DataFrame({"id": pl.Series([-3, None, 2**100], dtype=pl.Int128), "p": [0.5] * 3})
+    frame.write_parquet(content := io.BytesIO())
+    assert load(content.getvalue()).head(3) == [["-3", "0.5"], ["", "0.5"], [str(2**100), "0.5"]]
 
-    in_bulk = counted()
-    assert in_bulk[:3] == (71, 28, [1, 2, 70])
-    assert len(workbook_size._PLAIN_ROWS.findall(sheet)) == 3
-    monkeypatch.setattr(workbook_size, "_PLAIN_ROWS", re.compile(b"(?!)"))
-    assert counted() == in_bulk
+
+def test_a_folder_of_parquet_parts_is_one_table_zipped_or_not(load, tmp_path):
+    files = {"_SUCCESS": b"", "fold=a%20b/.part.2.parquet.crc": b"crc"}
+    for number in (10, 2):
+        files[f"fold=a%20b/part.{number}.parquet"] = pd.DataFrame({"n": [number]}).to_parquet()
+    (tmp_path / "out" / "fold=a%20b").mkdir(parents=True)
+    for name, content in files.items():
+        (tmp_path / "out" / name).write_bytes(content)
+    zipped = archive({f"out/{name}": [content] for name, content in files.items()})
+    for table in (load_table(tmp_path / "out"), load(zipped)):
+        assert table.frame().to_dict("list") == {"n": [2, 10], "fold": ["a b", "a b"]}
+
+    (tmp_path / "out" / "other.parquet").write_bytes(FRAME.to_parquet())
+    with pytest.raises(InputError, match="holds different tables"):
+        load_table(tmp_path / "out")
+    (tmp_path / "out" / "notes.txt").write_text("a")
+    with pytest.raises(InputError, match="is not a Parquet file"):
+        load_table(tmp_path / "out")
+
+
+ODS = """<office:document-content><office:body><office:spreadsheet><table:table table:name="s">
+<table:table-row><table:table-cell office:value-type="string"><text:p>p</text:p></table:table-cell>\
+</table:table-row><table:table-row><table:table-cell office:value-type="float" office:value="0.5"/>\
+</table:table-row></table:table></office:spreadsheet></office:body></office:document-content>"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        archive({"d/.DS_Store": [b"\0"], "__MACOSX/d/._p.csv": [b"\0"], "d/p.csv": [b"p\n0.5"]}),
+        archive({"p.csv": [b"p\n0.5"]}, method=12),
+        bz2.compress(b"p\n0.5"),
+        lzma.compress(b"p\n0.5"),
+        archive(
+            {
+                "mimetype": [b"application/vnd.oasis.opendocument.spreadsheet"],
+                "META-INF/manifest.xml": [b"<manifest:manifest/>"],
+                "content.xml": [ODS.encode()],
+            }
+        ),
+    ],
+    ids=["zip from macOS", "zip with bzip2", "bzip2", "xz", "ods"],
+)
+def test_other_containers(load, content):
+    assert load(content).frame().to_dict("list") == {"p": [0.5]}
