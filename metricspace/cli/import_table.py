@@ -8,10 +8,11 @@ import typer
 
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 from metricspace.errors import InputError
+from metricspace.inputs.questions import Question
 
 
 def import_table(
-    file: Annotated[Path, typer.Argument(help="A row a model, a column a metric.")],
+    file: Annotated[Path, typer.Argument(help="One row per model, one column per metric.")],
     problem: Annotated[
         str,
         typer.Option(
@@ -33,7 +34,6 @@ def import_table(
 ) -> None:
     """Add a table of scores: cv_results_, MLflow runs, a leaderboard, or our own export."""
     from metricspace.cli.progress import progress_bar
-    from metricspace.inputs.questions import Question
     from metricspace.inputs.score_tables.columns import parse_roles
     from metricspace.wording import counted, quoted
     from metricspace.workspace.adding.imports import import_scores
@@ -44,9 +44,7 @@ def import_table(
         with progress_bar() as report:
             imported = import_scores(explorer, file, problem, roles, sheet=sheet, report=report)
     except Question as question:
-        raise InputError(
-            f"{question} {_how_to_answer(question.option, question.choices)}"
-        ) from None
+        raise InputError(f"{question} {_how_to_answer(question)}") from None
 
     print(imported.how_read, flush=True)
     for notice in imported.notices:
@@ -63,12 +61,11 @@ def import_table(
         print(f"Imported {models} into {names}.")
 
 
-def _how_to_answer(option: str, choices: tuple[str, ...]) -> str:
-    """No role is suggested: one that is copied without thought would store a wrong number."""
-    if option != "column":
-        return f'For example: --sheet "{choices[0]}"'
-    rest = ' The column "*" stands for all of them.' * (len(choices) > 1)
-    return (
-        f'Answer with --column "{choices[0]}=ROLE", where ROLE is a metric such as AUC or '
-        f"log_loss, higher or lower for a metric of your own, test, parameter or ignore.{rest}"
-    )
+def _how_to_answer(question: Question) -> str:
+    """ROLE is left open, since a role that is copied without thought would store a wrong number."""
+    first = question.choices[0]
+    if question.option != "column":
+        return f'For example: --sheet "{first}"'
+    answers = " or ".join(getattr(question, "answers", ()))
+    rest = ' The column "*" stands for all of them.' * (len(question.choices) > 1)
+    return f'Answer with --column "{first}=ROLE", where ROLE can be {answers}.{rest}'

@@ -1,6 +1,6 @@
 """What each column of a model × metric table is. An open question is a role too: "unknown"."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,12 @@ from metricspace.errors import InputError
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.roles import names
 from metricspace.inputs.roles.names import Names
-from metricspace.inputs.score_tables.layouts import METRIC_COLUMN, models_in_rows, split_of_rows
+from metricspace.inputs.score_tables.layouts import (
+    METRIC_COLUMN,
+    models_in_rows,
+    split_column,
+    split_of_rows,
+)
 from metricspace.inputs.score_tables.metric_names import (
     DESCRIBING,
     LOG_LOSS,
@@ -20,11 +25,15 @@ from metricspace.inputs.score_tables.metric_names import (
     why_not_a_metric,
 )
 from metricspace.inputs.score_tables.metrics import (
+    DIRECTIONS,
     Column,
+    as_inner_metric,
     as_metric,
+    as_trainer_loss,
     holds_settings,
     metric_named_elsewhere,
 )
+from metricspace.inputs.score_tables.regression import REGRESSION, without_regression
 from metricspace.inputs.score_tables.splits import settle_scores
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import STANDARD
@@ -71,7 +80,11 @@ def understand_columns(
     ]
     if rest in DESCRIBING:
         raise InputError(f"Only one column can be the {rest}. Name it.")
-    settled = settle_scores(table, columns, given)
+
+    def settle(columns: list[Column], given: Collection[str]) -> list[Column]:
+        return settle_scores(table, without_regression(table, columns, given), given)
+
+    settled = settle(columns, given)
     if rest:
         answered = {
             each.name: _as(table, each.name, rest, registry)
@@ -79,7 +92,7 @@ def understand_columns(
             if each.role == "unknown"
         }
         columns = [answered.get(each.name, each) for each in columns]
-        settled = settle_scores(table, columns, [*given, *answered])
+        settled = settle(columns, [*given, *answered])
     return _with_few_questions(table, settled)
 
 
@@ -125,7 +138,8 @@ def _checked_role(answer: str) -> str:
 def _describing_columns(table: Table, given: Mapping[str, str]) -> dict[str, str]:
     """The one column, where there is one, for each of the roles that describe a model."""
     found = {}
-    free = [name for name in table.names if name not in given and table.text(name).notna().any()]
+    spoken_for = (*given, split_column(table))
+    free = [name for name in table.names if name not in spoken_for and table.text(name).count()]
     for role, known in DESCRIBING.items():
         taken = [name for name, each in given.items() if each == role]
         if len(taken) > 1:
@@ -148,7 +162,7 @@ def _describing_columns(table: Table, given: Mapping[str, str]) -> dict[str, str
 
 def _holds_names(table: Table, name: str) -> bool:
     described = any(name in known for known in DESCRIBING.values())
-    if described or why_not_a_metric(name) or is_parameter(name) or name in names.SPLIT:
+    if described or why_not_a_metric(name) or is_parameter(name):
         return False
     return bool(table.parse(name)[1].all()) and table.text(name).is_unique
 
@@ -168,6 +182,8 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
     numbers = np.count_nonzero(~np.isnan(values))
     if not numbers and not is_text.any():
         return Column(name, "ignore", "empty")
+    if column := as_trainer_loss(table, name):
+        return column
     if role := parse_metric_name(name).role:
         return _as(table, name, "parameter" if holds_settings(table, name) else role, registry)
     if is_bookkeeping(name):
@@ -176,7 +192,7 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
     if numbers <= is_text.sum():
         if name in METRIC_COLUMN and any(metric_named_elsewhere(table, n)[0] for n in table.names):
             return Column(name, "ignore", "names the metric")
-        if name in names.SPLIT and (split_of_rows(table) != "").all():
+        if name == split_column(table) and (split_of_rows(table) != "").all():
             return Column(name, "ignore", "names the rows that were scored")
         return _as(table, name, "parameter", registry)
     if (name in table.unnamed or name in names.INDEX) and (values == values.round()).all():
@@ -184,7 +200,7 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
     role, called = metric_named_elsewhere(table, name)
     if role:
         return as_metric(table, name, role, registry, called)
-    return Column(name, "unknown", NOT_KNOWN)
+    return as_inner_metric(table, name, registry) or Column(name, "unknown", NOT_KNOWN)
 
 
 def _known_metric(name: str, metric: Metric) -> Column:
@@ -204,10 +220,11 @@ def _as(table: Table, name: str, role: str, registry: Registry) -> Column:
         if not (named := parse_metric_name(name).role):
             return Column(name, "unknown", NOT_KNOWN)
         return replace(as_metric(table, name, named, registry), split="test")
-    if role in STANDARD or role in (LOG_LOSS, "higher", "lower"):
+    if role in STANDARD or role in (LOG_LOSS, *DIRECTIONS):
         return as_metric(table, name, role, registry)
     if role == "calibration" and not _holds_calibrations(table, name):
-        return Column(name, "unknown", f"a calibration must be one of {listed(CALIBRATIONS)}")
+        meaning = f"a calibration must be one of {listed(CALIBRATIONS)}"
+        return Column(name, "unknown", meaning, answers=("parameter", "ignore"))
     return Column(name, role, ROLES[role].lower())
 
 
@@ -217,16 +234,17 @@ def _with_few_questions(table: Table, columns: list[Column]) -> list[Column]:
     scores = {each.name: table.parse(each.name)[0] for each in columns if each.metric}
     values = {name: table.parse(name)[0] for name in unknown}
     fractional = [name for name in unknown if (values[name] > np.floor(values[name])).any()]
-    asked = [] if scores else list(filter(is_any_score, unknown)) or fractional or unknown
+    has_scores = scores or any(each.answers or each.meaning == REGRESSION for each in columns)
+    asked = [] if has_scores else list(filter(is_any_score, unknown)) or fractional or unknown
 
     def settled(name: str) -> Column:
+        if name in asked:
+            fitting = [x for x in ("AUC", LOG_LOSS) if as_metric(table, name, x, STANDARD).metric]
+            return Column(name, "unknown", NOT_KNOWN, answers=(*fitting, *DIRECTIONS))
         rows = ~np.isnan(values[name])
         for other in scores if name in fractional else ():
             if np.array_equal(np.abs(values[name][rows]), np.abs(scores[other][rows])):
                 return Column(name, "ignore", f"repeats {quoted(other)}")
         return Column(name, "parameter", NOT_KNOWN, notice=KEPT_AS_PARAMETER)
 
-    return [
-        settled(each.name) if each.name in values and each.name not in asked else each
-        for each in columns
-    ]
+    return [settled(each.name) if each.name in values else each for each in columns]

@@ -13,7 +13,7 @@ from metricspace.errors import InputError
 from metricspace.inputs.formats.cells import is_among
 from metricspace.inputs.formats.table import Table, build_table
 from metricspace.inputs.roles.kinds import Kind, kind_of
-from metricspace.inputs.roles.names import SPLIT, Names
+from metricspace.inputs.roles.names import Names, normalize
 from metricspace.inputs.score_tables.metric_names import (
     DESCRIBING,
     is_any_score,
@@ -22,9 +22,12 @@ from metricspace.inputs.score_tables.metric_names import (
     parse_metric_name,
     why_not_a_metric,
 )
+from metricspace.metrics.standard import STANDARD
 from metricspace.wording import counted, listed, quoted
 
 METRIC_COLUMN = Names("metric metric_type metric_name measure")  # its cells name metrics
+_SPLIT_COLUMN = Names("split set subset partition")
+_MAYBE_SPLIT_COLUMN = Names("phase mode stage dataset data type")
 _MOST_METRICS = 500
 _WITH_DEVIATION = r"^([-+]?[\d.,]+%?)\s*(?:(?:±|\+/?-)\s*[\d.,]+%?|\((?:±|\+/?-)?\s*[\d.,]+%?\))$"
 _TOTALS = ("total", "totals", "grand total")
@@ -34,7 +37,13 @@ _DEVIATIONS = ("std", "sd", "stdev")
 
 def models_in_rows(table: Table) -> Table:
     """The table with a row a model. Its notices say what that took."""
-    for step in (_transposed, _metrics_spread, _without_deviations, _splits_spread):
+    for step in (
+        _errors_as_scores,
+        _transposed,
+        _metrics_spread,
+        _without_deviations,
+        _splits_spread,
+    ):
         table = step(table)
     return without_rows(table, _summary_rows(table), "named as a summary of the others")
 
@@ -50,14 +59,51 @@ def left_out(table: Table, rows: NDArray[np.bool_], why: str) -> str:
     return f"Left out {counted(int(rows.sum()), 'row')} {why}, the first at {first}."
 
 
+def split_column(table: Table) -> str | None:
+    """The column that says which rows each score was measured on."""
+    for name in table.names:
+        if name in _SPLIT_COLUMN or name in _MAYBE_SPLIT_COLUMN:
+            words = table.text(name).dropna().unique()
+            named = [bool(_split_named(word)) for word in words[:_MOST_METRICS]]
+            if any(named) and (name in _SPLIT_COLUMN or all(named)):
+                return name
+    return None
+
+
 def split_of_rows(table: Table) -> NDArray[np.str_]:
     """For each row "test", "validation" or "training", or "" if no column of splits says so."""
-    for name in filter(SPLIT.__contains__, table.names):
-        codes, words = pd.factorize(table.text(name).fillna(""))
-        parsed = [parse_metric_name(word) for word in words[:_MOST_METRICS]]
-        if len(words) == len(parsed) and any(each.split for each in parsed):
-            return np.array(["" if each.stem else each.split for each in parsed])[codes]
-    return np.full(len(table), "")
+    if (name := split_column(table)) is None:
+        return np.full(len(table), "")
+    codes, words = pd.factorize(table.text(name).fillna(""))
+    splits = np.array([_split_named(word) for word in words])
+    if "eval" in splits:
+        splits = np.where(splits == "eval", "validation" if "test" in splits else "test", splits)
+    return splits[codes]
+
+
+def _split_named(word: str) -> str:
+    parsed = parse_metric_name(word)
+    return parsed.split if parsed.stem in ("", "set", "data") else ""
+
+
+def _errors_as_scores(table: Table) -> Table:
+    """AutoGluon's benchmarks give each row's "metric_error": a loss, or 1 minus any other score."""
+    by = next(filter(METRIC_COLUMN.__contains__, table.names), None)
+    errors = [name for name in table.names if normalize(name).startswith("metric_error")]
+    errors = [name for name in errors if parse_metric_name(name).stem == "error"]
+    if by is None or not errors or table.text(by).nunique() > _MOST_METRICS:
+        return table
+    columns = {name: cells for name, cells in table.columns.items() if name not in (by, *errors)}
+    for metric in table.text(by).dropna().unique():
+        role, rows = parse_metric_name(metric).role, (table.text(by) == metric).to_numpy(bool)
+        is_score = role == "higher" or (role in STANDARD and STANDARD[role].higher_is_better)
+        for name in errors:
+            values = np.round(1 - table.numbers(name), 12) if is_score else table.numbers(name)
+            header = f"{parse_metric_name(name).split or 'test'} {metric if role else name}"
+            header += f" of {metric}" * (not role)
+            columns[header] = pa.chunked_array([pa.array(values, mask=~rows)])
+    notice = f"{listed(errors)}: read as the loss that {quoted(by)} names, or as 1 minus the score."
+    return replace(table, columns=columns).noting(notice)
 
 
 def _metric_columns(table: Table) -> list[str]:
@@ -123,9 +169,9 @@ def _splits_spread(table: Table) -> Table:
     """A model's validation row joins its test row, and its training row is left out."""
     table = without_rows(table, split_of_rows(table) == "training", "of training scores")
     splits, scores = split_of_rows(table), _metric_columns(table)
-    if set(np.unique(splits)) != {"test", "validation"} or not scores:
+    by = split_column(table)
+    if by is None or set(np.unique(splits)) != {"test", "validation"} or not scores:
         return table
-    by = next(filter(SPLIT.__contains__, table.names))
     model_of_row = _models_of_rows(table, by, scores)
     if model_of_row is None:
         return without_rows(table, splits == "validation", "of validation scores")

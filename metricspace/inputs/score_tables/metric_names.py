@@ -14,7 +14,10 @@ BITS_PER_NAT = 1 / math.log(2)
 
 # Beyond the ids and scikit-learn's names.
 _SYNONYMS = {
-    "ACC": Names("binary_accuracy"),
+    "ACC": Names(
+        "binary_accuracy categorical_accuracy sparse_categorical_accuracy multiclass_accuracy "
+        "top1 top1_acc top1_accuracy acc1 acc_top1 accuracy_top1"
+    ),
     "FSC": Names("f f_measure f_meas f1_measure f1_binary binary_f1 binary_f1_score"),
     "AUC": Names("roc auc_roc auroc roc_area area_under_roc binary_auroc c_statistic"),
     "BEP": Names("prb break_even r_precision"),
@@ -48,8 +51,27 @@ _HIGHER = re.compile(
     r"(f1|precision|recall|jaccard|roc_auc)_(macro|micro|weighted|samples|ov[ro](_weighted)?)"
     r"|(macro|micro|weighted)_(f1|precision|recall)|f2|f_?beta|jaccard|gini|npv|g_?mean|r2"
     r"|pr_?auc|auc_?pr|auprc|precision_recall_auc|youden(_j)?|lift|d2_.+"
+    r"|top_?\d+(_acc|_accuracy)?|(acc|accuracy)_(top_?)?\d+|acc5|(sparse_)?top_k_.*accuracy"
 )
-_LOWER = re.compile(r"(.+_)?(loss|error|error_rate)|fpr|fnr|fdr")
+_LOWER = re.compile(r"(.+_)?(loss|err|error|error_rate)|fpr|fnr|fdr")
+_REGRESSION = re.compile(
+    r"(^|_)(r_?2|r_?sq|r_?squared|explained_variance|[sw]?mape|r?msle|absolute_percentage)(_|$)"
+)
+
+# The words that still name a metric inside a longer name, as in "clip_accuracy".
+_TELLING = Names(
+    "acc accuracy top1 auc auroc auprc f1 precision recall sensitivity specificity mcc kappa "
+    "brier logloss mse rmse mae"
+)
+# With one of these it is a variant of the metric, and with one of the next it is no score at all.
+_VARIANT = Names(
+    "macro micro weighted class classes per top at k min max worst median partial normalized "
+    "adjusted neg negative minority majority"
+)
+_DERIVED = Names(
+    "delta diff difference gap drop gain change improvement increase decrease ratio baseline base "
+    "target threshold lower upper low high lo hi p pvalue vs count weight range"
+)
 
 _NOT_METRICS = {
     "a time or a size": Names(
@@ -67,9 +89,9 @@ _SPLITS = {
     "validation": Names("val valid validation dev cv oof"),
     "training": Names("train training"),
 }
-_FILLER = Names("metrics metric mean final best")
+_FILLER = Names("metrics metric mean avg final best percent pct")
 # What tools wrap around a metric's name: "user_attrs_auc", "f1_score_X_test".
-_WRAPPING = re.compile(r"^(?:(?:user_attrs|values|summary|epoch)_)?(.+?)(?:_x|_epoch)?$")
+_WRAPPING = re.compile(r"^(?:(?:user_attrs|values?|summary|epoch)_)?(.+?)(?:_x|_epoch)?$")
 # Words that say "a score", and not which.
 _ANY_SCORE = re.compile(r"score|values?(_\d+)?|result|objective|estimate|mean|metric")
 
@@ -80,6 +102,7 @@ _PARAMETERS = Names(
     "batch_size dropout momentum weight_decay seed random_state threshold fold iter n_resources "
     "stack_level step iteration"
 )
+STEP = Names("epoch step global_step iteration")
 STATE = Names("state status")
 _BOOKKEEPING = Names(
     "number trial iterations_since_restore artifact_uri source_type source_name "
@@ -129,6 +152,32 @@ class MetricName:
         if self.negated:
             return "higher"  # scikit-learn negates a loss in order that higher is better
         return "lower" if _LOWER.fullmatch(self.stem) else ""
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether only a regression is scored on this metric."""
+        return _REGRESSION.search(self.stem) is not None
+
+    @property
+    def inner_role(self) -> str:
+        """The role of a metric that is named among other words: ACC for "clip_accuracy"."""
+        words = self.stem.split("_")
+        if any(word in _DERIVED for word in words):
+            return ""
+        spans = [
+            words[start : start + size]
+            for size in (3, 2, 1)
+            for start in range(len(words) - size + 1)
+        ]
+        named = (span for span in spans if any(word in _TELLING for word in span))
+        return next(filter(None, (MetricName("_".join(x), "", False).role for x in named)), "")
+
+    @property
+    def is_prefixed(self) -> bool:
+        """Whether the other words come first and leave the metric as it is, unlike "f1_spam"."""
+        words = self.stem.removesuffix("_score").split("_")
+        is_variant = any(word in _VARIANT or word.isdigit() for word in words)
+        return words[-1] in _TELLING and not is_variant
 
 
 @lru_cache(maxsize=4096)

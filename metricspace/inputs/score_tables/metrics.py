@@ -1,6 +1,6 @@
 """Read a score table's column as a metric, if its values can be that metric's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from metricspace.inputs.score_tables.metric_names import (
     is_parameter,
     parameter_name,
     parse_metric_name,
+    why_not_a_metric,
 )
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import STANDARD
+from metricspace.wording import Caution
 
 _ROUNDING = 1e-6
+DIRECTIONS = ("higher", "lower")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Column:
     split: str = "test"  # the rows that the scores were measured on
     factor: float = 1.0  # brings the values to the metric's sign and unit
     notice: str = ""  # a guess that the user should hear of; "{}" stands for the columns
+    answers: tuple[str, ...] = ()  # for an "unknown" column, the roles that would settle it
 
     def values(self, table: Table) -> np.ndarray:
         """In the metric's sign and unit, NaN for any text."""
@@ -39,9 +43,47 @@ class Column:
 
 def as_metric(table: Table, name: str, role: str, registry: Registry, called: str = "") -> Column:
     """`role` is a standard id, LOG_LOSS, "higher" or "lower". `called` names a metric not ours."""
-    if role in ("higher", "lower"):
+    if role in DIRECTIONS:
         return _imported_metric(table, name, role, registry, called or name)
     return _standard_metric(table, name, role)
+
+
+def as_inner_metric(table: Table, name: str, registry: Registry) -> Column | None:
+    """The column as the metric inside its name, as in "clip_accuracy", unless its values veto that.
+
+    It is our metric only if no other column claims that. Otherwise it keeps its own name.
+    """
+    parsed = parse_metric_name(name)
+    if not parsed.inner_role or is_parameter(name) or why_not_a_metric(name):
+        return None
+    values = table.parse(name)[0]
+    column = as_metric(table, name, parsed.inner_role, registry)
+    if column.metric is None or not (values > np.floor(values)).any():  # grad_acc is a setting
+        return None
+    # An unmarked "accuracy" beside "x_test_acc" is a rival too: either may be the test score.
+    rivals = [
+        other
+        for other in table.names
+        if (each := parse_metric_name(other)).stem != parsed.stem
+        and (each.role or each.inner_role) == parsed.inner_role
+        and not why_not_a_metric(other)
+        and not is_parameter(other)
+    ]
+    if rivals or not parsed.is_prefixed:
+        direction = "higher" if column.metric.higher_is_better else "lower"
+        return as_metric(table, name, direction, registry)
+    return replace(column, notice=Caution(f"{{}}: read as {column.meaning}.", "column"))
+
+
+def as_trainer_loss(table: Table, name: str) -> Column | None:
+    """The "eval_loss" of Hugging Face's Trainer, which for a classifier is the log loss."""
+    scored = [parse_metric_name(other) for other in table.names]
+    classifies = any(each.split == "eval" and each.role in ("ACC", "AUC", "FSC") for each in scored)
+    if normalize(name) != "eval_loss" or not classifies or (table.parse(name)[0] < 0).any():
+        return None
+    column = _standard_metric(table, name, LOG_LOSS)
+    notice = f"{{}}: read as {column.meaning}. If it is another loss, say that lower is better."
+    return replace(column, notice=Caution(notice, "column"))
 
 
 def holds_settings(table: Table, name: str) -> bool:
@@ -98,7 +140,8 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     if outside.any():
         row = int(outside.argmax())
         found = f"{table.unit} {table.lines[row]} has {table.cell(row, name)}"
-        return Column(name, "unknown", f"{metric.id} runs from {low:g} to {high:g}, but {found}")
+        meaning = f"{metric.id} runs from {low:g} to {high:g}, but {found}"
+        return Column(name, "unknown", meaning, answers=(*DIRECTIONS, "ignore"))
     meaning = ", ".join([f"{metric.id} ({metric.name})", *changes])
     notice = f"{{}}: read as {meaning}." if changes else ""
     return Column(name, role, meaning, metric, parse_metric_name(name).split, factor, notice)

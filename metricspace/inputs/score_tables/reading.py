@@ -17,6 +17,7 @@ from metricspace.inputs.score_tables.layouts import left_out, models_in_rows
 from metricspace.inputs.score_tables.metric_names import STATE, parse_metric_name
 from metricspace.inputs.score_tables.metrics import Column
 from metricspace.inputs.score_tables.models import describe_models, merge_folds, with_names
+from metricspace.inputs.score_tables.regression import REGRESSION
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import STANDARD
 from metricspace.wording import Caution, counted, listed, listing, quoted
@@ -27,6 +28,14 @@ _MOST_LISTED = 6
 _UNFINISHED = ("pruned", "fail", "failed", "crashed", "killed", "running", "error")
 # Only a model that is wrong on every row, or sure and right on every row, scores 0 on these.
 _NEVER_ZERO = ("AUC", "AP", "APR", "MXE", "BRI", "RMS")
+
+
+class ColumnQuestion(Question):
+    """The roles of some columns are open. Any of `answers` would settle the first."""
+
+    def __init__(self, message: str, columns: Iterable[str], answers: Iterable[str]) -> None:
+        super().__init__(message, "column", columns)
+        self.answers = tuple(answers)
 
 
 @dataclass(frozen=True)
@@ -141,8 +150,8 @@ def _validation_warnings(scores: dict[str, pd.DataFrame], stand_in: bool) -> lis
     lack = f"The table has no test scores of {_some(lone, _MOST_LISTED)}"
     if not lone or not stand_in:
         return [f"{lack}, only validation scores."] if lone else []
-    flatter = "They flatter a model that was chosen on them."
-    return [Caution(f"{lack}, so validation scores are shown in their place. {flatter}")]
+    optimistic = "They are optimistic for a model that was selected on them."
+    return [Caution(f"{lack}, so validation scores are shown in their place. {optimistic}")]
 
 
 def _unfinished(table: Table, kept: np.ndarray) -> list[str]:
@@ -166,16 +175,28 @@ def _check_size(table: Table, metrics: int, limits: Limits) -> None:
 
 
 def _check_answered(table: Table, columns: Sequence[Column]) -> None:
-    if unknown := [column for column in columns if column.role == "unknown"]:
-        raise Question(
-            f"{table.source}: {question_about(unknown)}",
-            option="column",
-            choices=[column.name for column in unknown],
-        )
-    if not any(column.metric for column in columns):
+    scored = [each for each in columns if each.metric]
+    regression = [each.name for each in columns if each.meaning == REGRESSION]
+    if regression and all(
+        parse_metric_name(each.name).stem.endswith("loss") and each.role == "lower"
+        for each in scored
+    ):
         raise InputError(
-            f"{table.source} has no column of scores. A score table has a row a model and a "
-            f"column a metric; this one has {listed(table.names)}."
+            f"{table.source} holds the scores of regression models: {listed(regression)}. "
+            "Only classifiers are supported."
+        )
+    if unknown := [column for column in columns if column.role == "unknown"]:
+        # Leaving a column out helps only if some scores remain.
+        is_needed = not scored and len(unknown) == 1
+        raise ColumnQuestion(
+            f"{table.source}: {question_about(unknown)}",
+            [column.name for column in unknown],
+            [role for role in unknown[0].answers if role != "ignore" or not is_needed],
+        )
+    if not scored:
+        raise InputError(
+            f"{table.source} has no column of scores. A score table has one row per model and one "
+            f"column per metric; this one has {listed(table.names)}."
         )
 
 

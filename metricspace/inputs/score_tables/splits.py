@@ -8,7 +8,8 @@ import numpy as np
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.roles.names import normalize
 from metricspace.inputs.score_tables.layouts import split_of_rows
-from metricspace.inputs.score_tables.metrics import Column
+from metricspace.inputs.score_tables.metric_names import STEP, parse_metric_name
+from metricspace.inputs.score_tables.metrics import DIRECTIONS, Column
 from metricspace.wording import Caution, quoted
 
 # Test scores seldom beat validation scores by this much; training scores often do.
@@ -40,19 +41,28 @@ def _placed(table: Table, column: Column, scored: list[Column], is_given: bool) 
         return test
 
     training = Column(column.name, "ignore", "a training score, not a metric", notice=_TRAINING)
-    if marked := others.get("test") or others.get("eval"):
+    marked = others.get("test") or others.get("eval") or others.get("validation")
+    is_log = _is_training_log(table, scored)
+    if marked is None:
+        if is_log and not any(each.split for each in scored):
+            return _training_or_test(column, "in a training log")
+        return training if is_log and _is_bare_loss(column) else test
+    lead = _lead(table, [(column, marked)])
+    if lead is None:  # no row has both: a log alternates them, or runs name one thing differently
+        return training if is_log else test
+    if marked.split != "validation":
         return test if _agree(table, column, marked) else training
-    if "validation" not in others:
-        return test
-    lead = _lead_over_validation(table, scored)
-    if lead is None:
-        return test  # no model has both, so some runs name the same thing differently
-    if lead > _TRAINING_LEAD or _is_training_log(scored):
+    lead = _lead(table, _pairs(scored)) or 0
+    if is_log or lead > _TRAINING_LEAD:
         return training
     if lead > 0:
-        beside = quoted(others["validation"].name)
-        return Column(column.name, "unknown", f"a training or a test score, beside {beside}")
+        return _training_or_test(column, f"beside {quoted(marked.name)}")
     return replace(test, notice=test.notice or _TAKEN_FOR_TEST)
+
+
+def _training_or_test(column: Column, where: str) -> Column:
+    meaning = f"a training or a test score, {where}"
+    return Column(column.name, "unknown", meaning, answers=("test", "ignore"))
 
 
 def _has_only_test(others: dict[str, Column]) -> bool:
@@ -69,15 +79,23 @@ def _pairs(scored: list[Column]) -> list[tuple[Column, Column]]:
     ]
 
 
-def _is_training_log(scored: list[Column]) -> bool:
-    """A bare "loss" beside a validation loss is what a training loop writes."""
-    return any(each.metric and each.metric.id == "loss" for each, _ in _pairs(scored))
+def _is_bare_loss(column: Column) -> bool:
+    return not column.split and parse_metric_name(column.name).stem == "loss"
 
 
-def _lead_over_validation(table: Table, scored: list[Column]) -> float | None:
-    """By how much the unmarked scores are better than the validation scores, in the median."""
+def _is_training_log(table: Table, scored: list[Column]) -> bool:
+    """A training loop writes a bare "loss", beside held-out scores or on a row for each step."""
+    steps = [table.parse(name)[0] for name in table.names if name in STEP]
+    has_steps = len(table) > 1 and any((np.diff(each) > 0).all() for each in steps)
+    has_trained = any(parse_metric_name(name).split == "training" for name in table.names)
+    is_held_out = any(each.split for each in scored)
+    return any(map(_is_bare_loss, scored)) and (is_held_out or (has_steps and not has_trained))
+
+
+def _lead(table: Table, pairs: list[tuple[Column, Column]]) -> float | None:
+    """By how much the first column of each pair is better than the second, in the median."""
     leads = []
-    for unmarked, validation in _pairs(scored):
+    for unmarked, validation in pairs:
         ours, theirs = unmarked.values(table), validation.values(table)
         both = np.isfinite(ours) & np.isfinite(theirs)
         sign = unmarked.metric.sign if unmarked.metric else 1
@@ -109,7 +127,7 @@ def _without_rivals(table: Table, columns: list[Column], given: Collection[str])
             column = Column(column.name, "ignore", f"the best of {quoted(earlier[0].name)}")
         elif differing and column.metric:
             meaning = f"reads as {column.metric.id}, as {quoted(differing[0].name)} does"
-            column = Column(column.name, "unknown", meaning)
+            column = Column(column.name, "unknown", meaning, answers=("ignore", *DIRECTIONS))
         elif _fills_a_gap(table, column, earlier):
             earlier.append(column)
         else:

@@ -16,7 +16,11 @@ from metricspace.inputs.score_tables.metric_names import (
     parameter_name,
     parse_metric_name,
 )
-from metricspace.inputs.score_tables.metrics import as_metric, metric_named_elsewhere
+from metricspace.inputs.score_tables.metrics import (
+    as_inner_metric,
+    as_metric,
+    metric_named_elsewhere,
+)
 from metricspace.metrics.standard import STANDARD
 
 _FEW_ROWS = 30  # enough for a leaderboard, and too few to score a model on
@@ -36,7 +40,7 @@ def looks_like_score_table(table: Table) -> bool:
     distinct = {name: table.text(name).nunique() for name in table.names}
     numeric = [name for name, kind in kinds.items() if kind not in (Kind.TEXT, Kind.EMPTY)]
     metrics = [name for name in numeric if _is_metric(table, name) and kinds[name] != Kind.BINARY]
-    ours = {parse_metric_name(name).role for name in metrics} - {"higher", "lower"}
+    ours = {parse_metric_name(name).role for name in metrics} - {"higher", "lower", ""}
 
     texts = [name for name, kind in kinds.items() if kind == Kind.TEXT and name not in names.ID]
     naming = [name for name in texts if name in DESCRIBING["name"] or name in names.MODEL]
@@ -63,7 +67,10 @@ def _is_metric(table: Table, name: str) -> bool:
     role = (
         parse_metric_name(name).role if is_metric(name) else metric_named_elsewhere(table, name)[0]
     )
-    return bool(role) and as_metric(table, name, role, STANDARD).metric is not None
+    column = (
+        as_metric(table, name, role, STANDARD) if role else as_inner_metric(table, name, STANDARD)
+    )
+    return column is not None and column.metric is not None
 
 
 def _is_sweep(table: Table, scores: list[str]) -> bool:
