@@ -66,6 +66,7 @@ def _how_to_answer(question: Question) -> str:
     first = question.choices[0]
     if question.option != "column":
         return f'For example: --sheet "{first}"'
-    answers = " or ".join(getattr(question, "answers", ()))
-    rest = ' The column "*" stands for all of them.' * (len(question.choices) > 1)
+    answers = " or ".join(roles := getattr(question, "answers", ()))
+    rest = " For another metric, give its name, such as accuracy." * ("AUC" in roles)
+    rest += ' The column "*" stands for all of them.' * (len(question.choices) > 1)
     return f'Answer with --column "{first}=ROLE", where ROLE can be {answers}.{rest}'

@@ -74,13 +74,15 @@ def test_names_and_values_settle_the_scores(read, text, scores):
     [
         "model,RMSE,MAE\na,31.5,20.25",
         "model,test_r2,val_loss,trees\na,0.8,0.3,5",
+        ",forest,boosting\nTest RMSE,8380.5,6407.5",
         "model,mape,price_rmse\na,0.1,0.5",
         "model,score_val,eval_metric\na,-31.5,root_mean_squared_error",
     ],
 )
-def test_regression_is_refused_by_name(read, text):
+def test_regression_is_refused_by_name(read, tmp_path, text):
     with pytest.raises(InputError, match="scores of regression models"):
         read(text)
+    assert looks_like_score_table(load_table(tmp_path / "runs.csv"))
 
 
 @pytest.mark.parametrize(

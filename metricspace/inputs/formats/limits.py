@@ -14,7 +14,7 @@ class Limits:
 
     file_mb: float = 512  # the most scores, as 64-bit floats in Parquet
     # What a reader may take, before the allowance for the file's own size.
-    memory_mb: float = 1000
+    memory_mb: float = 900
     cpu_seconds: float = 60
     text_mb: float = 300  # in all columns that are not numbers, repeats included
     # A column is judged by a sample of its rows, which is copied several times over.

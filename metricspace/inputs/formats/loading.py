@@ -26,7 +26,7 @@ _LONGEST_NAME = 200
 # Plain text of this size stays under 1 GB, since its cells are counted before they are built.
 _SMALL_TEXT = 16 * MEGABYTE
 # A large file needs room for its bytes, for what they unpack to, and for the table.
-_MEMORY_PER_BYTE = 6
+_MEMORY_PER_BYTE = 5
 
 
 def load_table(

@@ -17,7 +17,7 @@ from metricspace.inputs.score_tables.layouts import left_out, models_in_rows
 from metricspace.inputs.score_tables.metric_names import STATE, parse_metric_name
 from metricspace.inputs.score_tables.metrics import Column
 from metricspace.inputs.score_tables.models import describe_models, merge_folds, with_names
-from metricspace.inputs.score_tables.regression import REGRESSION
+from metricspace.inputs.score_tables.regression import refuse_regression
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import STANDARD
 from metricspace.wording import Caution, counted, listed, listing, quoted
@@ -53,6 +53,7 @@ def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) ->
     table = models_in_rows(table)
     scored = [column for column in columns if column.metric]
     _check_size(table, len(scored), limits)
+    refuse_regression(table, columns)
     _check_answered(table, columns)
     scores, notices = _scores(table, scored)
     stand_in = _validation_stands_in(scored, scores)
@@ -176,15 +177,6 @@ def _check_size(table: Table, metrics: int, limits: Limits) -> None:
 
 def _check_answered(table: Table, columns: Sequence[Column]) -> None:
     scored = [each for each in columns if each.metric]
-    regression = [each.name for each in columns if each.meaning == REGRESSION]
-    if regression and all(
-        parse_metric_name(each.name).stem.endswith("loss") and each.role == "lower"
-        for each in scored
-    ):
-        raise InputError(
-            f"{table.source} holds the scores of regression models: {listed(regression)}. "
-            "Only classifiers are supported."
-        )
     if unknown := [column for column in columns if column.role == "unknown"]:
         # Leaving a column out helps only if some scores remain.
         is_needed = not scored and len(unknown) == 1

@@ -21,6 +21,7 @@ from metricspace.inputs.score_tables.metrics import (
     as_metric,
     metric_named_elsewhere,
 )
+from metricspace.inputs.score_tables.regression import is_regression_error
 from metricspace.metrics.standard import STANDARD
 
 _FEW_ROWS = 30  # enough for a leaderboard, and too few to score a model on
@@ -47,6 +48,8 @@ def looks_like_score_table(table: Table) -> bool:
     has_names = bool(naming) or (len(table) < _FEW_ROWS and table.names[0] in texts)
     if any(name in names.LABEL and distinct[name] <= _MOST_CLASSES for name in table.names):
         return len(ours) > 1 and bool(naming)
+    if len(table) < _FEW_ROWS and has_names and any(map(is_regression_error, numeric)):
+        return True  # to be refused as a regression, by name
     if len(ours) > 1 or _is_sweep(table, metrics + list(filter(is_any_score, numeric))):
         return True
 
