@@ -29,7 +29,7 @@ def drop_card(explorer: Explorer) -> Component:
         command = html.Code("metricspace score FILE")
         elsewhere = html.P(["To score a file without storing it, run ", command, "."])
         return card(TITLE, off, elsewhere, _samples(can_try=False), span=7)
-    formats = "CSV, TSV or text, gzipped too; Parquet; xlsx; JSON Lines; NumPy."
+    formats = "CSV, TSV or text, gzipped too; Parquet; Excel; JSON Lines; NumPy."
     picker = file_picker(
         "upload-file",
         html.B("Drop a file here, or click to choose one"),

@@ -6,8 +6,8 @@ from typing import Any
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
-from metricspace.inputs.formats.json_depth import DEEPEST, is_too_deep
 from metricspace.server.access import MAX_JSON_BYTES
+from metricspace.server.json_depth import DEEPEST, is_too_deep
 
 
 class BoundedJSON(DefaultJSONProvider):

@@ -213,7 +213,9 @@ def model_names(file: PredictionFile, name: str | None) -> list[str]:
 
 
 def file_stem(filename: str) -> str:
-    ending = r"(\.(csv|tsv|txt|dat|parquet|pq|xlsx|jsonl?|ndjson|np[yz]))?(\.gz|\.zip)?$"
+    ending = (
+        r"(\.(csv|tsv|txt|dat|parquet|pq|xls[xmb]?|ods|jsonl?|ndjson|np[yz]))?(\.(gz|bz2|xz|zip))?$"
+    )
     return re.sub(ending, "", filename, count=1, flags=re.IGNORECASE).strip() or "Predictions"
 
 

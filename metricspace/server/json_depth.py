@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-# Far deeper than any table or request, and far from where Python's own recursion gives out.
+# Far deeper than any request, and far from where Python's own recursion gives out.
 DEEPEST = 100
 
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"[]{}'))
