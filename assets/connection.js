@@ -8,12 +8,16 @@
   const SIGNED_OUT = "You are no longer signed in, so what is shown is out of date.";
 
   const send = window.fetch.bind(window);
-  const newest = new Map(); // by callback, its latest request
-  const trouble = { waiting: 0, unsure: false, refusal: null };
+  const newest = new Map(); // by callback, the number of its latest request
+  const refusals = new Map(); // by callback, why its latest request failed
+  const trouble = { waiting: 0, unsure: false };
+  let requests = 0; // numbers them as they are sent
+  let failingAfter = null; // the number of the last request sent before a refusal, until one succeeds
   let recovery = null;
 
   function tell() {
-    const { waiting, unsure, refusal } = trouble;
+    const { waiting, unsure } = trouble;
+    const refusal = [...refusals.values()].at(-1);
     const banner = document.getElementById("connection");
     const [text, button] = banner.children;
     const again = waiting ? "" : " Check, and try it again.";
@@ -21,7 +25,7 @@
     text.textContent = refusal?.text ?? lines.filter(Boolean).join(" ");
     button.textContent = refusal?.remedy ?? "";
     banner.classList.toggle("shown", Boolean(text.textContent));
-    document.documentElement.classList.toggle("out-of-date", Boolean(waiting || refusal));
+    document.documentElement.classList.toggle("out-of-date", waiting > 0 || failingAfter !== null);
   }
 
   const noUpdate = () => new Response(null, { status: 204 });
@@ -50,7 +54,7 @@
     if (response.status === 401) return { text: SIGNED_OUT, remedy: "Sign in" };
     const answer = await response.json().catch(() => ({}));
     const reason = answer.error ?? `The server refused a request (${response.status}).`;
-    return { text: `${reason} What is shown may be out of date.`, remedy: "Reload" };
+    return { text: `${reason} Part of the page may be out of date.`, remedy: "Reload" };
   }
 
   async function callBack(url, options) {
@@ -59,7 +63,7 @@
     const isPress = (name) => /n_(clicks|submit)$/.test(name);
     const isAction =
       changedPropIds.some(isPress) && inputs.flat().some((each) => isPress(each.property) && each.value);
-    const request = Symbol();
+    const request = ++requests;
     newest.set(output, request);
     if (isAction) startAfresh();
 
@@ -77,10 +81,24 @@
       trouble.waiting--;
       tell();
     }
-    if (response.ok) return response;
-    trouble.refusal = await refusalIn(response);
+    if (response.ok) {
+      if (refusals.size) noteSuccess(output, request);
+      return response;
+    }
+    refusals.set(output, await refusalIn(response));
+    failingAfter = requests;
     tell();
     return noUpdate();
+  }
+
+  // The banner stays until the callback that failed succeeds too, since its part is still stale.
+  function noteSuccess(output, request) {
+    if (request <= failingAfter) return;
+    failingAfter = null;
+    for (const [key, { text }] of refusals) {
+      if (key === output || text === SIGNED_OUT) refusals.delete(key);
+    }
+    tell();
   }
 
   // Takes away what was said of an earlier action or page.
@@ -101,7 +119,8 @@
   window.dash_clientside = window.dash_clientside || {};
   window.dash_clientside.connection = {
     newPage() {
-      trouble.refusal = null;
+      refusals.clear();
+      failingAfter = null;
       startAfresh();
     },
   };

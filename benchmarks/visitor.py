@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from components.polling import POLL_MILLISECONDS
 from components.shell import NAVIGATION
 from components.tabs import TABS
 
@@ -17,7 +18,7 @@ PATHS = [path for paths in NAVIGATION.values() for path in paths]
 
 class Visitor:
     def __init__(self, client: httpx.Client, until: threading.Event | None = None) -> None:
-        """Given `until`, it asks side by side, and again when told to wait, up to that event."""
+        """Given `until`, it asks side by side, and stops polling at that event."""
         self.client, self._until = client, until
         self.answers: list[tuple[float, int]] = []  # seconds and bytes
         self._callbacks = [
@@ -93,13 +94,13 @@ class Visitor:
         return answer
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:
-        """As assets/waiting.js does."""
-        headers, pause = {"Prefer": "respond-async"} if self._until else {}, 0.3
+        """Send a callback, and again for as long as its answer asks to be polled."""
         while True:
-            answer = self.client.post("/_dash-update-component", json=body, headers=headers)
-            if answer.status_code != 202 or not self._until or self._until.wait(0.8 * pause):
-                return answer.raise_for_status()
-            pause = min(1.5 * pause, 2.5)
+            answer = self.client.post("/_dash-update-component", json=body).raise_for_status()
+            if b'-poll":{"max_intervals"' not in answer.content:
+                return answer
+            if (self._until or threading.Event()).wait(POLL_MILLISECONDS / 1000):
+                return answer
 
 
 def _outputs(callback: dict[str, Any]) -> list[dict[str, str]]:

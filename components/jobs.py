@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, callback, dcc, html, set_props
+from dash import Input, Output, callback, html, no_update, set_props
 from dash.development.base_component import Component
 
 from components.controls import Control, Given, Noted
 from components.panels import failure
+from components.polling import Poll
 from components.widgets import attributes, message
 from metricspace.errors import MetricSpaceError
 from metricspace.server.context import current_explorer
 from metricspace.workspace.jobs import Job, cancel_job, job_status, may_cancel
-
-POLL_MILLISECONDS = 400
-ENDLESS = -1
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class JobButton:
             [
                 html.Div(running, id=f"{self.key}-running", className="job", hidden=True),
                 html.Div(id=f"{self.key}-outcome"),
-                dcc.Interval(f"{self.key}-timer", POLL_MILLISECONDS, max_intervals=0),
+                Poll(self.key).timer(),
                 self.job.field(query),
                 self.finished.field({}),
             ]
@@ -79,26 +77,26 @@ class JobButton:
 
         @callback(
             Output(f"{key}-outcome", "children"),
+            Poll(key).output,
+            Poll(key).input,
             self.job.input,
-            Input(f"{key}-timer", "n_intervals"),
             self.finished.state,
-            # Dash drops an answer that a newer question overtakes, so ask one at a time.
-            running=[(Output(f"{key}-timer", "disabled"), True, False)],
         )
-        def follow(job_id: Any, _: Any, finished: Any) -> Any:
+        def follow(polls: Any, job_id: Any, finished: Any) -> Any:
             job, shown = None, None
             try:
                 job = job_status(current_explorer(), job_id) if job_id else None
             except MetricSpaceError as error:
                 shown = failure(error)
-            self._show_progress(job if job and job.state == "running" else None)
+            running = job if job and job.state == "running" else None
+            self._show_progress(running)
             done = job.id if job and job.state == "done" else ""
             if done != finished:
                 set_props(self.finished.id, {"data": done})
-            return shown if job is None else _ending(job, outcome)
+            shown = shown if job is None else _ending(job, outcome)
+            return shown, Poll.again(polls) if running else no_update
 
     def _show_progress(self, job: Job | None) -> None:
-        set_props(f"{self.key}-timer", {"max_intervals": ENDLESS if job else 0})
         set_props(f"{self.key}-running", {"hidden": job is None})
         set_props(
             f"{self.key}-cancel", {"hidden": not (job and may_cancel(current_explorer(), job))}

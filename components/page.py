@@ -4,18 +4,20 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dash import Output, callback, html
+from dash import Output, callback, html, no_update
 from dash.development.base_component import Component
 
 from components.codes import explained
 from components.controls import Control
 from components.panels import Panel, Source, View, failure, remember_shown
+from components.polling import Poll
 from components.selector_bar import PROBLEM, SELECTORS, selector_bar
 from components.widgets import attributes
 from metricspace.analyses.scope import ALL_MANY_CLASS
 from metricspace.errors import MetricSpaceError
 from metricspace.metrics.spoken import spell_out
 from metricspace.server.context import current_explorer
+from metricspace.workspace.job_queue import JobPending
 
 Query = Mapping[str, str]  # the address's parameters, and the variables of its path
 Layout = Callable[[Query], Sequence[Component]]
@@ -49,16 +51,23 @@ class Page:
         def wire(function: Callable[..., Any]) -> Callable[..., Any]:
             source = Source(function, self.selectors, controls)
 
-            @callback(Output(f"{self.id}-answer", "children"), *source.inputs)
-            def show(*values: Any) -> Any:
+            answer_id = f"{self.id}-answer"
+            outputs = Output(answer_id, "children"), Output(answer_id, "className")
+
+            @callback(*outputs, Poll(answer_id).output, Poll(answer_id).input, *source.inputs)
+            def show(polls: Any, *values: Any) -> Any:
                 try:
                     arguments = source.arguments(values)
-                    answer = remember_shown(
-                        (self.id, arguments), lambda: function(current_explorer(), *arguments)
-                    )
-                    return explained(spell_out(answer) if isinstance(answer, str) else answer)
+                    with Poll.briefly():
+                        answer = remember_shown(
+                            (self.id, arguments), lambda: function(current_explorer(), *arguments)
+                        )
+                    shown = explained(spell_out(answer) if isinstance(answer, str) else answer)
+                except JobPending:
+                    return no_update, "answer pending", Poll.again(polls)
                 except MetricSpaceError:
-                    return "This selection gives no answer; the reason is below."
+                    shown = "This selection gives no answer; the reason is below."
+                return shown, "answer", no_update
 
             self._answered = True
             return function
@@ -92,6 +101,7 @@ class Page:
         if self._answered:
             live = attributes(aria_live="polite")
             heading.append(html.P(id=f"{self.id}-answer", className="answer", **live))
+            heading.append(Poll(f"{self.id}-answer").timer())
         return [*heading, bar, cards]
 
 

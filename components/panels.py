@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from components.codes import explained
 from components.controls import Control
+from components.polling import Poll, progress_bar
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.tabs import TABS, Tab
 from components.widgets import attributes, link, message, toolbar
@@ -20,6 +21,7 @@ from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
 from metricspace.workspace.exports import to_csv
 from metricspace.workspace.failures import user_message
+from metricspace.workspace.job_queue import JobPending
 
 # As in assets/shell.css: below this width every card takes a whole row.
 STACKED_BELOW = 860
@@ -127,6 +129,7 @@ class Panel:
             html.Div(id=f"{self.id}-state", className="state"),
             frame,
             html.Div(id=f"{self.id}-caption", className="caption"),
+            Poll(self.id).timer(),
         ]
         # Every answer sets the classes anew, so only a panel that has had none is "unfilled".
         return html.Section(children, id=self.id, className=f"{self._classes} unfilled")
@@ -142,6 +145,8 @@ class Panel:
             Output(f"{self.id}-caption", "children"),
             Output(f"{self.id}-state", "children"),
             Output(self.id, "className"),
+            Poll(self.id).output,
+            Poll(self.id).input,
             *[TABS.input] * bool(self.tab),
             *self.source.inputs,
             *display,
@@ -153,24 +158,35 @@ class Panel:
                 self._download
             )
 
-    def _show(self, *values: Any) -> tuple[Any, ...]:
+    def _show(self, polls: Any, *values: Any) -> tuple[Any, ...]:
         *chosen, theme, page_width = values
         if self.tab and chosen.pop(0) != self.tab.key:
             # What it shows may be outdated by the time that its tab is opened.
             blank = no_update if self.graph else None
-            return blank, no_update, "", None, f"{self._classes} unfilled"
+            return blank, no_update, "", None, f"{self._classes} unfilled", no_update
         arguments, width = self.source.arguments(chosen), self._width(page_width)
         try:
-            content, style, caption = remember_shown(
-                (self.id, arguments, width), lambda: self._drawn(arguments, width)
-            )
+            with Poll.briefly():
+                content, style, caption = remember_shown(
+                    (self.id, arguments, width), lambda: self._drawn(arguments, width)
+                )
+        except JobPending as job:
+            # Its classes stay, so what it showed keeps its place. The bar dims it (waiting.css).
+            return no_update, no_update, no_update, progress_bar(job), no_update, Poll.again(polls)
         except Exception as error:
-            return no_update, no_update, "", failure(error), f"{self._classes} unavailable"
-        if not self.graph:
-            return content, style, caption, None, self._classes
-        content["layout"]["template"] = template(theme)
-        is_cramped = self.span < 12 and style["minWidth"] > WIDEST_BESIDE_ANOTHER
-        return content, style, caption, None, self._classes + " widened" * is_cramped
+            return (
+                no_update,
+                no_update,
+                "",
+                failure(error),
+                f"{self._classes} unavailable",
+                no_update,
+            )
+        classes = self._classes
+        if self.graph:
+            content["layout"]["template"] = template(theme)
+            classes += " widened" * (self.span < 12 and style["minWidth"] > WIDEST_BESIDE_ANOTHER)
+        return content, style, caption, None, classes, no_update
 
     def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[Any, dict, Any]:
         view = self._view(arguments, width)

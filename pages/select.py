@@ -16,9 +16,8 @@ from components.controls import Typed
 from components.goal import GOAL, goal_fields, read_goal
 from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
 from components.page import Page, Query
-from components.panels import Source, View
+from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick
-from components.preparation import Preparation
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from metricspace.analyses.decisions import OperatingPoint, class_rule, operating_point
@@ -63,28 +62,23 @@ THRESHOLD = Typed("threshold", "Threshold", placeholder="The goal's")
 PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
 MODEL.follow_problem()
 PARAMETER.follow_problem()
-PREPARATION = Preparation("selecting")
 DEPLOYING = Tab("deploy", "What it does, and its rule")
 TUNING = Tab("parameters", "Which parameters matter")
 SHIFTING = Tab("prevalence", "Other costs and prevalences")
-ASKED = (PREPARATION.done, *GOAL)
-TRIED = (MODEL, THRESHOLD, *ASKED)
+TRIED = (MODEL, THRESHOLD, *GOAL)
 
 
 def _selected(explorer: Explorer, selection: Selection, *goal: str) -> SelectionResult:
     return explorer.run(SelectionResult, selection, read_goal(*goal))
 
 
-PREPARATION.wire(Source(_selected, page.selectors, GOAL))
-
-
-@page.answer(*ASKED)
-def answer(explorer: Explorer, selection: Selection, _: str, *goal: str) -> str:
+@page.answer(*GOAL)
+def answer(explorer: Explorer, selection: Selection, *goal: str) -> str:
     return _selected(explorer, selection, *goal).summary
 
 
-@page.panel("Leaderboard", *ASKED, graph=False, leads=True, downloads=("csv", "latex"))
-def board(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
+@page.panel("Leaderboard", *GOAL, graph=False, leads=True, downloads=("csv", "latex"))
+def board(explorer: Explorer, selection: Selection, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     gain, low, high = with_precision(*vars(found.board.gain).values())
     caption = [
@@ -127,8 +121,8 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
-@page.panel("What it calls each class", MODEL, *ASKED, tab=DEPLOYING)
-def calls(explorer: Explorer, selection: Selection, model: str, _: str, *goal: str) -> View:
+@page.panel("What it calls each class", MODEL, *GOAL, tab=DEPLOYING)
+def calls(explorer: Explorer, selection: Selection, model: str, *goal: str) -> View:
     if not explorer.catalog.problem(selection.problem).classes:
         raise UnavailableError("This applies to many classes.")
     found = explorer.run(ConfusionResult, selection, _chosen(explorer, selection, model, *goal))
@@ -160,8 +154,8 @@ def _in_words(ready: ClassRule) -> Component:
     return html.Div(lines, className="rule-facts")
 
 
-@page.panel("The goal against a parameter", PARAMETER, *ASKED, tab=TUNING)
-def parameter(explorer: Explorer, selection: Selection, name: str, _: str, *goal: str) -> View:
+@page.panel("The goal against a parameter", PARAMETER, *GOAL, tab=TUNING)
+def parameter(explorer: Explorer, selection: Selection, name: str, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
     varied = settings.nunique()
@@ -194,8 +188,8 @@ def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
     )
 
 
-@page.panel("If positives were more or less common", *ASKED, span=7, leads=True, tab=SHIFTING)
-def prevalence(explorer: Explorer, selection: Selection, _: str, *goal: str) -> View:
+@page.panel("If positives were more or less common", *GOAL, span=7, leads=True, tab=SHIFTING)
+def prevalence(explorer: Explorer, selection: Selection, *goal: str) -> View:
     found = _selected(explorer, selection, *goal)
     table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
     own = explorer.load(selection.problem).rows["test"].positive_rate
@@ -260,9 +254,9 @@ def layout(query: Query) -> list[Any]:
     }
     return [
         html.Div(goal_fields(query), className="card toolbar goal"),
-        PREPARATION.around(
-            board.card(), html.Div(trial, className="toolbar trial"), TABS.holding(query, further)
-        ),
+        board.card(),
+        html.Div(trial, className="toolbar trial"),
+        TABS.holding(query, further),
     ]
 
 
@@ -273,7 +267,7 @@ def _chosen(explorer: Explorer, selection: Selection, model: str, *goal: str) ->
 
 
 def _tried(
-    explorer: Explorer, selection: Selection, model: str, typed: str, _: str, *goal: str
+    explorer: Explorer, selection: Selection, model: str, typed: str, *goal: str
 ) -> tuple[SelectionResult, OperatingPoint]:
     found, chosen = (
         _selected(explorer, selection, *goal),
@@ -284,10 +278,10 @@ def _tried(
 
 
 def _rule(
-    explorer: Explorer, selection: Selection, model: str, typed: str, done: str, *goal: str
+    explorer: Explorer, selection: Selection, model: str, typed: str, *goal: str
 ) -> tuple[SelectionResult, Rule | ClassRule]:
     if not explorer.catalog.problem(selection.problem).classes:
-        found, point = _tried(explorer, selection, model, typed, done, *goal)
+        found, point = _tried(explorer, selection, model, typed, *goal)
         return found, point.rule
     found, chosen = (
         _selected(explorer, selection, *goal),

@@ -8,8 +8,8 @@ from metricspace.problems.records import User
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
 from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.job_queue import JobQueue
 from metricspace.workspace.storage.catalog import Catalog
-from metricspace.workspace.turns import Turns
 
 EXTENSION = "metricspace"
 
@@ -22,7 +22,7 @@ class Services:
     settings: Settings
     catalog: Catalog
     cache: Cache
-    turns: Turns = field(default_factory=Turns)
+    queue: JobQueue = field(default_factory=JobQueue)
 
 
 def current_settings() -> Settings:
@@ -38,7 +38,7 @@ def current_explorer() -> Explorer:
     if "explorer" not in g:
         services: Services = current_app.extensions[EXTENSION]
         catalog = services.catalog.acting_as(current_user())
-        g.explorer = Explorer(catalog, services.cache, services.turns)
+        g.explorer = Explorer(catalog, services.cache, services.queue)
     return g.explorer
 
 

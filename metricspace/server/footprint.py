@@ -5,10 +5,10 @@ import os
 import platform
 import sys
 
-from metricspace.workspace.turns import MOST_RUNNING, MOST_WAITING
+from metricspace.workspace.job_queue import MAX_WAITING_REQUESTS
 
-# Most of them only ever wait. Whatever the analyses do, sixteen are left for cheap requests.
-THREADS = MOST_RUNNING + MOST_WAITING + 16
+# Most of them only ever wait. Whatever the analyses do, 24 are left for cheap requests.
+THREADS = MAX_WAITING_REQUESTS + 24
 _M_ARENA_MAX = -8
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -23,9 +23,8 @@ from metricspace.problems.records import Problem, problem_of
 from metricspace.study.datasets import DATASETS, has_rows, problem_rows
 from metricspace.tasks.task import MANY_CLASS
 from metricspace.wording import listed, quoted
+from metricspace.workspace.job_queue import Job, JobQueue, Report
 from metricspace.workspace.storage.catalog import Catalog, SettingsChangedError
-from metricspace.workspace.storage.reader import Revisions
-from metricspace.workspace.turns import Task, Turns
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -41,13 +40,12 @@ class Cache(Protocol):
 
 class Explorer:
     def __init__(
-        self, catalog: Catalog, cache: Cache | None = None, turns: Turns | None = None
+        self, catalog: Catalog, cache: Cache | None = None, queue: JobQueue | None = None
     ) -> None:
         self.catalog = catalog
         self.cache = cache
-        self.turns = turns or Turns()
-        self.patience = inf  # the seconds to wait for others' work before raising `NotReady`
-        self.progress: Callable[[float, str], None] = lambda fraction, text: None
+        self.queue = queue or JobQueue()
+        self.timeout = inf  # the seconds that `run` waits for a job before it raises `JobPending`
 
     @property
     def registry(self) -> Registry:
@@ -100,25 +98,27 @@ class Explorer:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Value:
-        """Run an analysis, or recall its result until a problem that it read is changed.
+        """Run an analysis as a job, or recall its result until one of its problems is changed.
 
         Its arguments must be plain values. Users who may see the same rows share results.
         """
         scope = self.scope(selection)
+        if (cache := self.cache) is None:
+            return analysis(scope, *args, **kwargs)
         hides_rows = self._hides_rows(scope.selection.problem)
         name = analysis.__module__, analysis.__qualname__
         call = name, scope.selection, args, kwargs, hides_rows
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
-        state = [each.revision for each in scope.stored], metrics
+        key, version = self._cache_key(call, ([each.revision for each in scope.stored], metrics))
 
-        def compute(task: Task) -> Value:
-            def progress(fraction: float, text: str) -> None:
-                task.report(fraction, text)
-                self.progress(fraction, text)
+        def work(report: Report) -> tuple[Value]:
+            if not (entry := cache.get(key, version=version)):  # another worker may have been first
+                entry = (analysis(replace(scope, progress=report), *args, **kwargs),)
+                cache.set(key, entry, version=version)
+            return entry
 
-            return analysis(replace(scope, progress=progress), *args, **kwargs)
-
-        return self._remember(call, state, compute, kind=(name, scope.selection.problem))
+        job = Job(key + version, kind=repr((name, scope.selection.problem)))
+        return (cache.get(key, version=version) or self.queue.result(job, work, self.timeout))[0]
 
     def rows(self, problem_id: str) -> pd.DataFrame:
         """Read a problem's id, split and label, and any folds, groups and features."""
@@ -137,33 +137,22 @@ class Explorer:
     def remember(self, what: object, compute: Callable[[], Value]) -> Value:
         """Cache a value until a problem that it read, or a saved metric, is changed.
 
-        The repr of `what` must tell it from all else.
+        It is computed on this thread, so give slow work to `run`. The repr of `what` is its key.
         """
+        if self.cache is None:
+            return compute()
         state = self.catalog.identity, self.catalog.metric_definitions()
-        return self._remember(what, state, lambda task: compute())
-
-    def _remember(
-        self, what: object, state: object, compute: Callable[[Task], Value], kind: Hashable = None
-    ) -> Value:
-        """Keep one entry a question, so that a new answer takes the outdated one's place."""
-        if (cache := self.cache) is None:
-            return compute(Task(None))
-        key, version = _digest((self.catalog.workspace, what)), _digest((self._version(), state))
-        task = Task((key, version), kind)
-
-        def recall() -> tuple[Value, Revisions] | None:
-            entry = cache.get(key, version=version)
-            return entry if entry and self.catalog.is_current(entry[1]) else None
-
-        def keep() -> tuple[Value, Revisions]:
+        key, version = self._cache_key(what, state)
+        entry = self.cache.get(key, version=version)
+        if not (entry and self.catalog.is_current(entry[1])):
             with self.catalog.noting_reads() as revisions:
-                entry = compute(task), revisions
-            cache.set(key, entry, version=version)
-            return entry
+                entry = compute(), revisions
+            self.cache.set(key, entry, version=version)
+        return entry[0]
 
-        # A request that is sent again would write again.
-        patience = inf if self.catalog.has_written else self.patience
-        return self.turns.take(task, recall, keep, patience)[0]
+    def _cache_key(self, what: object, state: object) -> tuple[str, str]:
+        """Give a key and a version. A new version takes the outdated one's place in the cache."""
+        return _digest((self.catalog.workspace, what)), _digest((self._version(), state))
 
     def _hides_rows(self, problem_id: str) -> bool:
         return bool(problem_id) and not self.catalog.may_see_rows(problem_id)
@@ -202,7 +191,7 @@ def blend_parts(known: Registry) -> Registry:
 
 @functools.cache
 def _code_version() -> str:
-    """Stands in for the package's version, which an update from git need not change."""
+    """Hash the source, since an update from git need not change the package's version."""
     folders = (Path(__file__).parents[1], APP_FOLDER / "pages", APP_FOLDER / "components")
     sources = sorted(path for folder in folders for path in folder.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -10,7 +10,7 @@ FLAGS = [
     "--enable-unsafe-swiftshader",  # WebGL without a graphics card
 ]
 AT_REST = """() => document.querySelector("h1")
-    && !document.querySelector("[data-dash-is-loading=true], .dash-graph--pending")
+    && !document.querySelector("[data-dash-is-loading=true], .dash-graph--pending, .pending")
     && [...document.querySelectorAll(".dash-graph")].every((one) => one.querySelector(".main-svg"))
 """
 PANELS = """(panels) => Object.fromEntries(panels.map((panel) => {

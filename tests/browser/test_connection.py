@@ -14,7 +14,7 @@ def open_tab(open_tab):
     """Its tabs may complain of the failures that these tests cause."""
     tabs = []
     yield lambda url: tabs.append(open_tab(url)) or tabs[-1]
-    expected = ("ERR_INTERNET_DISCONNECTED", "401")
+    expected = ("ERR_INTERNET_DISCONNECTED", "401", "500")
     for tab in tabs:
         tab.faults = [each for each in tab.faults if not any(text in each for text in expected)]
 
@@ -85,3 +85,25 @@ def test_add_waits_for_the_network_and_a_revoked_token_leads_back_through_sign_i
         page.keyboard.press("Enter")
         page.wait_for_url("**/curves?problem=telescope")
         assert "The ROC areas" in tab.settle().text(".answer") and not is_greyed(tab)
+
+
+def test_one_failed_request_greys_the_page_only_until_a_later_one_succeeds(tab):
+    calls, banner = "**/_dash-update-component*", tab.page.locator("#connection")
+
+    def fail_the_answer(route):
+        if "correlations-answer" in route.request.post_data_json["output"]:
+            route.fulfill(status=500, json={"error": "It broke."})
+        else:
+            route.continue_()
+
+    tab.open("/correlations?problem=telescope").page.route(calls, fail_the_answer)
+    tab.choose("Problem", "Adult")
+    assert "It broke." in banner.inner_text()
+
+    with tab.page.expect_download():
+        tab.press("CSV")
+    assert not is_greyed(tab) and banner.is_visible()  # the answer is still that of Telescope
+
+    tab.page.unroute(calls)
+    tab.choose("Problem", "Telescope")
+    assert not is_greyed(tab) and not banner.is_visible()

@@ -6,6 +6,7 @@ endpoint whatever a new component or a changed value sets off. JavaScript does n
 
 import base64
 import json
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -137,6 +138,8 @@ class Screen:
         assert response.status_code in (200, 204), response.text
         answer = response.json if response.status_code == 200 else {}
         outputs, others = answer.get("response", {}), answer.get("sideUpdate", {})
+        if re.search(r'"className":"\w+ pending"', response.text):  # its timer would ask again
+            return self._call(callback, changed)
         return {key: others.get(key, {}) | outputs.get(key, {}) for key in outputs | others}
 
     def _wires(self, dependencies):

@@ -45,7 +45,7 @@ def test_the_button_gets_the_rows_and_predictions_for_them_are_scored(
     assert "not shipped" in screen.text("upload-rows") and not screen["upload-fetch"]["hidden"]
 
     def shows_rows():
-        screen.set("fetching-timer", n_intervals=1)
+        screen.set("fetching-poll", n_intervals=1)
         return "test.csv" in screen.text("upload-rows")
 
     with publishing(monkeypatch) as publisher:

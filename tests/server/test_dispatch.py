@@ -4,14 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from components.polling import Poll
 from metricspace.analyses.scope import Selection
-from metricspace.server import dispatch
 from metricspace.server.context import current_explorer
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
+from metricspace.workspace.job_queue import JobPending
 from tests.made_up import add_problem, noisy_models
-
-IMPATIENT = {"Prefer": "respond-async"}
 
 
 @pytest.fixture
@@ -19,8 +18,7 @@ def server(explorer):
     return create_server(Settings(workspace=explorer.catalog.workspace))
 
 
-def test_a_page_is_told_the_progress_while_a_program_waits_for_the_answer(server, monkeypatch):
-    monkeypatch.setattr(dispatch, "PATIENCE_SECONDS", 0)
+def test_requests_for_one_analysis_share_its_job_and_then_its_cached_result(server):
     started, end, runs = threading.Event(), threading.Event(), []
 
     def heavy(scope):
@@ -29,20 +27,19 @@ def test_a_page_is_told_the_progress_while_a_program_waits_for_the_answer(server
         end.wait(60)
         return {"answer": 42}
 
-    def get(**headers):
-        return server.test_client().get("/heavy", headers=headers)
+    def route():
+        return current_explorer().run(heavy, Selection("adult"))
 
-    server.add_url_rule(
-        "/heavy", "heavy", lambda: current_explorer().run(heavy, Selection("adult"))
-    )
+    server.add_url_rule("/heavy", "heavy", route)
     with ThreadPoolExecutor() as pool:
-        programs = [pool.submit(get) for _ in range(3)]
+        programs = [pool.submit(server.test_client().get, "/heavy") for _ in range(3)]
         started.wait(60)
-        told = get(**IMPATIENT)
+        with server.test_request_context(), pytest.raises(JobPending) as pending, Poll.briefly():
+            route()
         end.set()
-    assert (told.status_code, told.json) == (202, {"text": "Resampling", "fraction": 0.25})
+    assert (pending.value.fraction, pending.value.text) == (0.25, "Resampling")
     assert [each.result().json for each in programs] == [{"answer": 42}] * 3
-    assert (get(**IMPATIENT).json, len(runs)) == ({"answer": 42}, 1)
+    assert (server.test_client().get("/heavy").json, len(runs)) == ({"answer": 42}, 1)
 
 
 @pytest.mark.parametrize("erased", [False, True])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Selection
@@ -38,9 +40,10 @@ def test_an_edit_leaves_no_dead_entry_behind(explorer):
 
 def test_a_comparison_and_a_diagnosis_tell_how_far_they_are(explorer):
     ids, told = add_problem(explorer, *noisy_models(200, a=1, b=1)), []
-    explorer.progress = lambda fraction, text: told.append(round(fraction, 2))
-    explorer.run(ComparisonResult, Selection("churn"), ids)
-    explorer.run(DiagnosisResult, Selection("churn"), ids[0])
+    scope = explorer.scope(Selection("churn"))
+    scope = replace(scope, progress=lambda fraction, text: told.append(round(fraction, 2)))
+    ComparisonResult(scope, ids)
+    DiagnosisResult(scope, ids[0])
     assert told == [0.33, 0.67, 1] * 2
 
 

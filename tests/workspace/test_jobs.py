@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import threading
 import time
 
@@ -116,3 +117,29 @@ def test_a_view_only_user_neither_stores_nor_cancels_the_jobs_of_others(explorer
 def test_an_unknown_job_is_not_found(explorer, job_id):
     with pytest.raises(NotFoundError):
         job_status(explorer, job_id)
+
+
+def test_a_job_survives_the_file_rules_of_windows(explorer, tmp_path, monkeypatch):
+    """There, a file that a reader has open can be neither replaced nor removed."""
+
+    def refuse(*arguments, **options):
+        raise PermissionError(13, "The file is being used by another process")
+
+    def work(report):
+        for step in range(3):
+            report(step / 3, "Working")
+        return {"n": 1}
+
+    old = ended(explorer, start_job(explorer, "test", work))
+    for path in tmp_path.glob(f"jobs/job-{old.id}.jsonl"):
+        os.utime(path, (0, 0))
+    for name in ("replace", "rename", "unlink"):
+        monkeypatch.setattr(os, name, refuse)
+    assert ended(explorer, start_job(explorer, "test", work)).result == {"n": 1}
+
+
+def test_a_state_that_is_half_written_is_passed_over(explorer, tmp_path):
+    job = ended(explorer, start_job(explorer, "test", lambda report: {"n": 1}))
+    with (tmp_path / "jobs" / f"job-{job.id}.jsonl").open("a") as file:
+        file.write('\n{"id": "')
+    assert job_status(explorer, job.id) == job

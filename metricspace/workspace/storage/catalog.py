@@ -71,10 +71,6 @@ class Catalog(CatalogReader):
         return self._database.held()
 
     @property
-    def has_written(self) -> bool:
-        return self._database.wrote.is_set()
-
-    @property
     def writable(self) -> bool:
         return not (self.read_only or self.user.view_only)
 

@@ -22,7 +22,6 @@ class Snapshot(Database):
     """While it is held, reads share one transaction. A write of its own starts the next."""
 
     _held: _Held = field(default_factory=_Held)
-    wrote: threading.Event = field(default_factory=threading.Event)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -51,7 +50,6 @@ class Snapshot(Database):
         if self._held.transaction:
             self._held.transaction.close()
             self._held.db = None
-        self.wrote.set()
         with super().writing() as db:
             yield db
 
