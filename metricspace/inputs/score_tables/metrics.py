@@ -150,7 +150,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
 def _are_percentages(values: np.ndarray) -> bool:
     """A column with both 0.85 and 85 is neither fractions nor percentages."""
     sizes = np.abs(values[values != 0])
-    return bool(sizes.size and sizes.min() > 1 and np.median(sizes) > 5 and sizes.max() <= 100)
+    return bool(sizes.size and sizes.min() > 1 and sizes.max() <= 100 and np.median(sizes) > 5)
 
 
 def _imported_metric(table: Table, name: str, role: str, registry: Registry, called: str) -> Column:
