@@ -58,6 +58,7 @@ def test_everyday_tables(read, case):
         ("name,auc,grad_acc,delta_f1,baseline_acc\na,0.8,16,0.1,0.5", {"AUC": [0.8]}),
         ("step,loss,eval_f1\n1,0.5,\n1,,0.7", {"FSC": [0.7]}),
         ("step,loss,acc,val_acc\n1,0.5,0.9,\n1,,,0.7", {"ACC": [0.7]}),
+        ("name,eval_f1,eval_loss,test_acc\na,0.6,0.5,0.7", {"ACC": [0.7]}),
         ("epoch,phase,acc\n1,train,0.9\n1,val,0.7", {"ACC": [0.7]}),
         ("model,dataset,acc\na,Train,0.9\na,Test,0.7", {"ACC": [0.7]}),
         ("name,auc,rmse\na,0.8,0.3", {"AUC": [0.8], "RMS": [0.3]}),

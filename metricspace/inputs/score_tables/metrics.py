@@ -76,10 +76,11 @@ def as_inner_metric(table: Table, name: str, registry: Registry) -> Column | Non
 
 
 def as_trainer_loss(table: Table, name: str) -> Column | None:
-    """The "eval_loss" of Hugging Face's Trainer, which for a classifier is the log loss."""
-    scored = [parse_metric_name(other) for other in table.names]
-    classifies = any(each.split == "eval" and each.role in ("ACC", "AUC", "FSC") for each in scored)
-    if normalize(name) != "eval_loss" or not classifies or (table.parse(name)[0] < 0).any():
+    """A held-out loss of Hugging Face's Trainer, which for a classifier is the log loss."""
+    if normalize(name) not in ("eval_loss", "test_loss") or (table.parse(name)[0] < 0).any():
+        return None
+    scored = map(parse_metric_name, table.names)
+    if not any(each.split == "eval" and each.role in ("ACC", "AUC", "FSC") for each in scored):
         return None
     column = _standard_metric(table, name, LOG_LOSS)
     notice = f"{{}}: read as {column.meaning}. If it is another loss, say that lower is better."

@@ -50,7 +50,7 @@ def without_regression(table: Table, columns: list[Column], given: Collection[st
         if is_sure or classifying:
             return Column(column.name, "ignore", REGRESSION)
         meaning = "a classifier's error in probability, or a regression's, which is not supported"
-        return Column(column.name, "unknown", meaning, answers=(column.role,) * bool(column.metric))
+        return Column(column.name, "unknown", meaning, answers=column.answers or (column.role,))
 
     return [settled(column) for column in columns]
 

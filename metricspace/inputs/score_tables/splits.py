@@ -34,7 +34,8 @@ def settle_scores(table: Table, columns: list[Column], given: Collection[str]) -
 
 def _placed(table: Table, column: Column, scored: list[Column], is_given: bool) -> Column:
     others = {each.split: each for each in scored if each.metric == column.metric}
-    if column.split == "validation" or (column.split == "eval" and _has_only_test(others)):
+    is_spare = "validation" not in others and any(each.split == "test" for each in scored)
+    if column.split == "validation" or (column.split == "eval" and is_spare):
         return replace(column, split="validation", meaning=f"{column.meaning}, on validation")
     test = replace(column, split="test")
     if column.split or is_given:
@@ -63,10 +64,6 @@ def _placed(table: Table, column: Column, scored: list[Column], is_given: bool) 
 def _training_or_test(column: Column, where: str) -> Column:
     meaning = f"a training or a test score, {where}"
     return Column(column.name, "unknown", meaning, answers=("test", "ignore"))
-
-
-def _has_only_test(others: dict[str, Column]) -> bool:
-    return "test" in others and "validation" not in others
 
 
 def _pairs(scored: list[Column]) -> list[tuple[Column, Column]]:
