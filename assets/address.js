@@ -1,7 +1,10 @@
 // The address is the dashboard's state: controls write to it, and Back and links read from it.
 (() => {
   const CARRIED = ["scaling", "metrics", "learners", "calibration", "floor"];
+  const DOUBLE_CLICK_MS = 300; // as in Plotly
   let visits = 0;
+  let lastPress = -Infinity;
+  let isDoubleClick = false;
   let shownAddress = null;
   let userActed = false;
   let anchor = ""; // the id that the address leads to, until the user scrolls or acts
@@ -72,16 +75,9 @@
     return value.map((item) => item.replaceAll("%", "%25").replaceAll(",", "%2C")).join(",");
   }
 
-  // The scaling that a problem has while the address names none.
-  function impliedScaling(problem) {
-    const scalings = JSON.parse(document.getElementById("selectors").dataset.scalings);
-    return Object.hasOwn(scalings, problem) ? scalings[problem] : "normalized";
-  }
-
-  function followProblem(problem, scaling) {
-    const isChosen = new URLSearchParams(location.search).has("scaling");
-    const implied = impliedScaling(problem);
-    return isChosen || scaling === implied ? dash_clientside.no_update : implied;
+  function notePress({ timeStamp }) {
+    isDoubleClick = timeStamp - lastPress < DOUBLE_CLICK_MS;
+    lastPress = timeStamp;
   }
 
   function write() {
@@ -92,12 +88,6 @@
       const name = JSON.stringify(id, Object.keys(id).sort());
       if (!changed.has(`${name}.${property}`)) continue;
       const text = asText(value);
-      if (id.key === "scaling") {
-        // Its default depends on the problem, so once chosen it stays in the address.
-        const problem = controls.find((each) => each.id.key === "problem").value;
-        if (query.has("scaling") || text !== impliedScaling(problem)) query.set("scaling", text);
-        continue;
-      }
       const isNumber = typeof value === "number";
       const isDefault = isNumber ? value === Number(id.default) : text === id.default || text === "";
       if (isDefault || (property === "checked" && text === id.default.toLowerCase())) query.delete(id.key);
@@ -116,6 +106,7 @@
   for (const type of ["pointerdown", "keydown", "click"]) {
     document.addEventListener(type, () => (userActed = true), true);
   }
+  document.addEventListener("pointerdown", notePress, true);
   for (const type of ["pointerdown", "keydown", "wheel"]) {
     document.addEventListener(type, () => (anchor = ""), { capture: true, passive: true });
   }
@@ -139,11 +130,17 @@
       );
       show();
     },
-    openModel(id) {
-      go(`${home()}model/${encodeURIComponent(id)}`);
+    // It waits for a second click, since a double-click resets a figure's axes instead.
+    openClickedModel(click) {
+      const id = click?.points[0].customdata;
+      if (typeof id !== "string") return;
+      const visit = visits;
+      setTimeout(() => {
+        if (isDoubleClick || visits !== visit) return;
+        go(`${home()}model/${encodeURIComponent(id)}`);
+      }, DOUBLE_CLICK_MS);
     },
     asText,
-    followProblem,
     go,
     write,
   };

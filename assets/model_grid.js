@@ -1,13 +1,21 @@
 // The cells of the table of models, and its link to the map.
 (() => {
   const element = (...parts) => React.createElement(...parts);
-  const digits = (value, places) => (value == null ? "–" : value.toFixed(places).replace("-", "−"));
+  // Rounding first drops the sign of a value that would read −0.000.
+  const digits = (value, places) =>
+    value == null ? "–" : Number(value.toFixed(places)).toFixed(places).replace("-", "−");
   const ticked = () => document.querySelector("data.ticked").value.split(",").filter(Boolean);
   const causes = () => dash_clientside.callback_context.triggered.map((each) => each.prop_id);
   const isOnly = (property) => causes().every((cause) => cause.endsWith(`.${property}`));
   // Plotly reports a lasso that happens to be square as a box.
   const boxCorners = ({ x, y }) => ({ x: [x[0], x[1], x[1], x[0]], y: [y[0], y[0], y[1], y[1]] });
   const MOST_CORNERS = 100; // the outline goes into the address
+
+  function hiddenLearners() {
+    const traces = document.querySelector("#models-overview .js-plotly-plot").data;
+    const hidden = traces.filter((each) => each.visible === "legendonly" && each.meta);
+    return dash_clientside.address.asText(hidden.map((each) => each.meta));
+  }
 
   window.dashAgGridComponentFunctions = {
     ...window.dashAgGridComponentFunctions,
@@ -35,18 +43,16 @@
   window.dash_clientside = window.dash_clientside || {};
   window.dash_clientside.modelGrid = {
     // The outline, not the points in it: the map may be thinned, and the table never is.
-    outline(selection) {
+    outline(selection, ...others) {
+      if (isOnly("restyleData")) {
+        return [dash_clientside.no_update, others.at(-1) ? hiddenLearners() : dash_clientside.no_update];
+      }
       if (!isOnly("selectedData")) return ["", ""];
       const drawn = selection?.range ? boxCorners(selection.range) : selection?.lassoPoints;
       if (!drawn) return dash_clientside.no_update;
       const step = Math.ceil(drawn.x.length / MOST_CORNERS);
       const corners = drawn.x.flatMap((x, at) => (at % step ? [] : [x, drawn.y[at]]));
-      const traces = document.querySelector("#models-overview .js-plotly-plot").data;
-      const hidden = traces.filter((each) => each.visible === "legendonly" && each.meta);
-      return [
-        corners.map((value) => Number(value.toPrecision(5))).join(","),
-        dash_clientside.address.asText(hidden.map((each) => each.meta)),
-      ];
+      return [corners.map((value) => Number(value.toPrecision(5))).join(","), hiddenLearners()];
     },
     arrange({ filterModel, sortModel }) {
       const isPlain = !sortModel.length && !Object.keys(filterModel).length;

@@ -3,7 +3,9 @@ window.dashMantineFunctions = {
   ...window.dashMantineFunctions,
   everyWord({ options, search }) {
     const words = search.toLowerCase().split(/\s+/);
-    return options.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+    return options.filter(({ label, aliases = "" }) =>
+      words.every((word) => `${label} ${aliases}`.toLowerCase().includes(word)),
+    );
   },
   searchedByServer: ({ options }) => options,
 };

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.findings import findings
+from metricspace.analyses import findings
+from metricspace.analyses.findings import FindingsParams
 from metricspace.analyses.scope import Selection
 from metricspace.locations import DATA_FOLDER
 from metricspace.study.folder import bundled_folders
@@ -40,9 +41,9 @@ def quick_study_seconds(folder: Path) -> float:
 
 def findings_seconds(folder: Path) -> float:
     explorer = Explorer(Catalog(folder / "empty"))
-    explorer.run(findings, Selection())  # reads the files
+    explorer.run(findings.run, Selection(), FindingsParams())  # reads the files
     started = time.perf_counter()
-    explorer.run(findings, Selection())
+    explorer.run(findings.run, Selection(), FindingsParams())
     return time.perf_counter() - started
 
 

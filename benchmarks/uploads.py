@@ -48,7 +48,8 @@ def write_file(path, rows, models):
 
 
 def measure(task, path):
-    from metricspace.analyses.placement import place
+    from metricspace.analyses import placement
+    from metricspace.analyses.placement import PlacementParams
     from metricspace.errors import TooLargeError
     from metricspace.workspace.adding.uploads import add_predictions
     from metricspace.workspace.explorer import Explorer
@@ -63,7 +64,7 @@ def measure(task, path):
     else:
         try:
             added = add_predictions(explorer, path, "Large").models
-            placed = place(explorer.scope_of(added[0]), added)
+            placed = placement.run(explorer.scope_of(added[0]), PlacementParams(models=added))
             assert np.isfinite([each.position for each in placed]).all()
         except TooLargeError:
             outcome = "refused"

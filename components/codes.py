@@ -16,7 +16,7 @@ MEANINGS = {
     **{key: f"{metric.name}. {metric.summary}" for key, metric in STANDARD.items()},
     **{key: style.name for key, style in LEARNERS.items()},
 }
-_WORDS = re.compile(rf"{USERS_WORDS}|(?<![\w-])(?P<code>{'|'.join(MEANINGS)})(?![\w-])")
+_WORDS = re.compile(rf"{USERS_WORDS}|(?<![\w-])(?<!ROC )(?P<code>{'|'.join(MEANINGS)})(?![\w-])")
 
 
 def code(text: str, meaning: str) -> Component:

@@ -17,7 +17,7 @@ from components.pickers import CARED_FOR, METHOD
 from components.selector_bar import SELECTORS, read_selection
 from components.shell import shell
 from components.widgets import link, message, toast
-from metricspace.analyses.results.report import html_report
+from metricspace.analyses.report import html_report
 from metricspace.locations import APP_FOLDER
 from metricspace.server.context import current_explorer
 from metricspace.server.headers import allow_inline_scripts

@@ -10,6 +10,7 @@ from components.by_task import for_many_classes, has_many_classes
 from components.controls import Choice, Control, Typed
 from components.pickers import Pick, metric_options
 from components.selector_bar import PROBLEM
+from metricspace.analyses.select_params import SelectParams
 from metricspace.metrics.goals import BY_GOAL, Goal
 
 KIND = Choice(
@@ -50,11 +51,12 @@ _OWN |= {kind: (level,) for kind, level in LEVELS.items()}
 def read_goal(kind: str, metric: str, fp: str, fn: str, by: str, *levels: str) -> Goal:
     """Make a goal of the values of `GOAL`."""
     if kind == "cost":
-        return Goal.of(None, FP.number(fp), FN.number(fn), by)
+        return SelectParams(fp_cost=FP.number(fp), fn_cost=FN.number(fn), by=by).goal
     if kind in LEVELS:
         level = LEVELS[kind].number(levels[list(LEVELS).index(kind)])
-        return Goal.of(None, None, None, by, **{kind: level})
-    return Goal.of(metric if kind == "metric" else None, by=by)
+        bound: dict[str, Any] = {kind: level}
+        return SelectParams(by=by, **bound).goal
+    return SelectParams(metric=metric if kind == "metric" else None, by=by).goal
 
 
 def goal_fields(query: Mapping[str, str]) -> list[Component]:

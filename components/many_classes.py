@@ -13,8 +13,9 @@ from components.page import Page, Query
 from components.panels import View
 from components.tabs import Tab
 from components.widgets import link, text_table
-from metricspace.analyses.findings import findings, many_class_claims
-from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+from metricspace.analyses import findings, hierarchy, multiclass_map
+from metricspace.analyses.findings import FindingsParams
+from metricspace.analyses.multiclass_map import MulticlassMapParams
 from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.plots.regrets import advice_figure
@@ -22,7 +23,7 @@ from metricspace.study.claims.verdicts import Finding
 from metricspace.workspace.explorer import Explorer
 
 MANY_CLASSES = Tab("many", "Many classes and hierarchies")
-BOTH_SCALED = Choice("both", "Scaling of both maps", {"normalized": "Normalized", "rank": "Rank"})
+BOTH_SCALED = Choice("both", "Scaling of both maps", {"rank": "Rank", "normalized": "Normalized"})
 
 
 class ManyClassPanels:
@@ -35,7 +36,7 @@ class ManyClassPanels:
         self.maps = panel("From two classes to many", BOTH_SCALED, sized=True)(two_maps)
         self.others = [
             panel("Which claims survive?", graph=False)(surviving_claims),
-            panel("What does a hierarchy add?", span=6)(hierarchy),
+            panel("What does a hierarchy add?", span=6)(hierarchies),
             panel("Which metric to select by?", span=6)(select_by),
         ]
 
@@ -44,15 +45,21 @@ class ManyClassPanels:
 
 
 def two_maps(explorer: Explorer, selection: Selection, scaling: str, width: int) -> View:
-    found = explorer.run(TwoMapsResult, Selection(scaling=scaling))
+    found = explorer.run(multiclass_map.run, Selection(), MulticlassMapParams(scaling=scaling))
     key = "A line leads from a metric's place with two classes to its place with many, whose 95% "
     key += "region is shaded. "
     return View(found.figure(width), found.table, [_finding(found.summary), key, found.caption])
 
 
 def surviving_claims(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(many_class_claims, Selection())
-    pairs = list(zip(explorer.run(findings, Selection()).claims, found.claims, strict=False))
+    found = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
+    pairs = list(
+        zip(
+            explorer.run(findings.run, Selection(), FindingsParams()).claims,
+            found.claims,
+            strict=False,
+        )
+    )
     header = ["No.", "Claim, and our figure for many classes", "Two classes", "Many classes"]
     table = pd.DataFrame(
         {
@@ -71,8 +78,8 @@ def surviving_claims(explorer: Explorer, selection: Selection) -> View:
     return View(content, table, [_finding(found.headline), key, found.against_chance])
 
 
-def hierarchy(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(HierarchyResult, Selection())
+def hierarchies(explorer: Explorer, selection: Selection) -> View:
+    found = explorer.run(hierarchy.run, Selection())
     key = (
         "Right: what accuracy leaves unexplained of the metric on the validation rows, correlated "
         "with the same on the test rows. It is 0 if that rest is noise. "

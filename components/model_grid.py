@@ -106,7 +106,7 @@ def model_grid(grid_id: str, columns: list[dict[str, Any]], state: dict[str, Any
             "maxBlocksInCache": 20,
             "maxConcurrentDatasourceRequests": 1,
             "rowHeight": 40,
-            "headerHeight": 36,
+            "headerHeight": 48,
             "suppressFieldDotNotation": True,
             "suppressMovableColumns": True,
             "animateRows": False,
@@ -141,9 +141,16 @@ def columns(
         },
         *(
             score
-            | {"field": f"raw {metric.id}", "headerName": metric.id, "headerTooltip": metric.name}
             | {
-                "width": 62 + 8 * len(metric.id),
+                "field": f"raw {metric.id}",
+                "headerName": metric.name,
+                "headerTooltip": metric.summary,
+            }
+            | {
+                "width": max(
+                    86, 50 + 7 * max(map(len, metric.name.split())), 50 + 4 * len(metric.name)
+                ),
+                "wrapHeaderText": True,
                 "cellRendererParams": {"scaled": f"scaled {metric.id}"},
             }
             for metric in metrics

@@ -14,9 +14,10 @@ from components.polling import Poll, progress_bar
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.tabs import TABS, Tab
 from components.widgets import attributes, link, message, toolbar
-from metricspace.analyses.results.latex import to_latex
-from metricspace.analyses.results.result import Result
+from metricspace.analyses.latex import to_latex
+from metricspace.analyses.result import Result, with_names
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
+from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
 from metricspace.workspace.exports import to_csv
@@ -204,9 +205,8 @@ class Panel:
         if view.table is None:
             raise MetricSpaceError("This view has no table to download.")
         if ctx.triggered_id == f"{self.id}-latex":
-            latex = (
-                view.result.to_latex() if view.result else to_latex(view.table, f"{self.title}.")
-            )
+            named = with_names(view.table, {**MANY_CLASSES, **current_explorer().registry})
+            latex = view.result.to_latex() if view.result else to_latex(named, f"{self.title}.")
             return dcc.send_string(latex, f"{self.id}.tex")
         return dcc.send_string(to_csv(view.table), f"{self.id}.csv", "text/csv")
 

@@ -14,6 +14,7 @@ from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
+from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES, SKLEARN_NAMES
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
@@ -26,6 +27,17 @@ ALL_BUNDLED = "all"
 USUAL_METRICS = "The ten"  # stands for the metrics that a problem opens with
 CATALOG_CHANGED = Input("catalog-changed", "data")
 PROBLEM_ID = {"key": "problem", "prop": "value", "default": ALL_BUNDLED}
+ALIASES = {
+    "FSC": "F-score F-measure",
+    "AUC": "AUROC area under curve",
+    "AP": "PR AUC PR-AUC AUPRC precision-recall",
+    "APR": "PR AUC PR-AUC AUPRC precision-recall",
+    "RMS": "RMSE",
+    "MXE": "logloss NLL",
+    "PRE": "PPV",
+    "REC": "sensitivity TPR",
+    "SPC": "TNR",
+}
 Options = Callable[[Explorer, str], Mapping[str, str]]  # labels by value, for a problem's id
 
 
@@ -104,6 +116,8 @@ class Pick(Control):
         if labels and (lost := [v for v in picked if v not in ("", self.default, *labels)]):
             toast(f"Not on offer here, so left out of “{self.label}”: {listed(lost)}.", "yellow")
         data = [{"value": value, "label": label} for value, label in labels.items()]
+        if self.options is metric_options:
+            data = [each | {"aliases": _aliases(each["value"])} for each in data]
         if self.most > 1:
             return data, kept
         usable = [
@@ -234,10 +248,14 @@ def _usual_metrics(problem: str) -> tuple[str, ...]:
 
 
 def metric_options(explorer: Explorer, problem: str) -> dict[str, str]:
-    return {
-        metric.id: metric.id if metric.name == metric.id else f"{metric.id} · {metric.name}"
-        for metric in explorer.scope(Selection(problem)).available_metrics
-    }
+    return {each.id: each.name for each in explorer.scope(Selection(problem)).available_metrics}
+
+
+def _aliases(metric_id: str) -> str:
+    """List the other words that find a metric: its id, scikit-learn's names and common ones."""
+    known = (MANY_CLASS_NAMES | SKLEARN_NAMES).items()
+    in_sklearn = [name for name, (source, _) in known if source == metric_id]
+    return " ".join([metric_id, ALIASES.get(metric_id, ""), *in_sklearn])
 
 
 def learner_options(explorer: Explorer, problem: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ClientsideFunction, Output, State, callback, clientside_callback, html, set_props
+from dash import Output, State, callback, html, set_props
 from dash.development.base_component import Component
 
 from components.controls import Choice, Control, Switch
@@ -19,6 +19,7 @@ from components.pickers import (
     read_problem,
 )
 from components.widgets import attributes
+from metricspace.analyses import metric_map, model_map
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.errors import NotFoundError
@@ -70,12 +71,24 @@ class ProblemPick(Control):
         ]
 
 
+class OptionalChoice(Choice):
+    """A choice that may be left open. Its placeholder then names what the page uses."""
+
+    def read(self, value: Any) -> str:
+        return value if isinstance(value, str) and value in self.options else ""
+
+    def field(self, query: Mapping[str, str]) -> Component:
+        given: dict[str, Any] = {"id": self.id, "data": self.data, "value": self.of(query) or None}
+        return dmc.Select(
+            label=self.label, size="xs", allowDeselect=False, className="field", **given
+        )
+
+
 PROBLEM = ProblemPick("problem", "Problem")
-SCALING = Choice(
+SCALING = OptionalChoice(
     "scaling",
     "Scaling",
-    {"normalized": "Normalized", "std": "Standardized", "rank": "Rank", "skill": "Skill"},
-    dropdown=True,
+    {"rank": "Rank", "normalized": "Normalized", "std": "Standardized", "skill": "Skill"},
 )
 CALIBRATION = Choice(
     "calibration",
@@ -90,7 +103,7 @@ CALIBRATION = Choice(
     },
     dropdown=True,
 )
-FLOOR = Switch("floor", "Floor at −1", default=True)
+FLOOR = Switch("floor", "Clip at −1", default=True)
 
 # In the order of Selection's fields.
 SELECTORS: tuple[Control, ...] = (PROBLEM, SCALING, METRICS, LEARNERS, CALIBRATION, FLOOR)
@@ -114,9 +127,7 @@ def selector_bar(
     mixes: bool = False,
 ) -> Component:
     """All are in the page, so that the hidden ones carry over too."""
-    problem, scalings = _problem(PROBLEM.of(query)), _opening_scalings()
-    if query.get(SCALING.key) not in SCALING.options:
-        query = {**query, SCALING.key: scalings.get(problem.id if problem else "", "")}
+    problem = _problem(PROBLEM.of(query))
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [
         (_calibration(PROBLEM.of(query)) if control is CALIBRATION else control).field(query)
@@ -132,6 +143,7 @@ def selector_bar(
     kind = " ".join(["selectors", *filter(traits.get, traits)])
     idle = _idle(problem, SCALING.of(query), kind)
     fields[SELECTORS.index(METRICS)].placeholder = _default_metrics(problem)  # type: ignore[attr-defined]
+    fields[SELECTORS.index(SCALING)].placeholder = SCALING.options[_default_scaling(hosts)]  # type: ignore[attr-defined]
     slots: list[Component] = [
         html.Div(
             html.Div(field, id=f"{control.key}-slot", hidden=control in idle),
@@ -148,15 +160,13 @@ def selector_bar(
         hint = "Download this selection's main views as one HTML file"
         slots.append(html.Button("Report", id="report", title=hint, className="quiet report"))
     slots.append(html.P(_weighting(problem), id="weighting", hidden=PROBLEM not in shown))
-    label = attributes(aria_label="Selection", data_scalings=json.dumps(scalings))
+    label = attributes(aria_label="Selection")
     return html.Section(slots, id="selectors", className=kind, hidden=not shown, **label)
 
 
-def _opening_scalings() -> dict[str, str]:
-    """Give the scaling of a user's problems while the address names none. A few similar models'
-    normalized map shows little but each metric's mean."""
-    problems = current_explorer().catalog.problems()
-    return {each.id: "rank" for each in problems if each.origin != "bundled"}
+def _default_scaling(hosts: bool) -> str:
+    """The scaling in force until the user picks one, on a page of models or else of metrics."""
+    return model_map.DEFAULT_SCALING if hosts else metric_map.DEFAULT_SCALING
 
 
 def task_covered(problem_id: str) -> Task:
@@ -193,6 +203,7 @@ def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
         calibrates = "picks" not in kind
     else:
         calibrates = problem.has_rows and "mixes" not in kind
+    scaling = scaling or _default_scaling("hosts" in kind)
     idle = {
         SCALING.key: is_guest,
         LEARNERS.key: is_guest,
@@ -241,12 +252,3 @@ def _adapt(problem_id: Any, scaling: Any, calibration: Any, kind: str) -> tuple[
 )
 def _relist(_: Any, problem: Any, kind: str) -> list[dict[str, Any]]:
     return PROBLEM.options(PROBLEM.read(problem) or ALL_BUNDLED, offer_all="single" not in kind)
-
-
-clientside_callback(
-    ClientsideFunction("address", "followProblem"),
-    Output(SCALING.id, "value"),
-    PROBLEM.input,
-    SCALING.state,
-    prevent_initial_call=True,
-)

@@ -8,7 +8,7 @@ from metricspace.version import __version__
 if TYPE_CHECKING:
     from metricspace.analyses.array_scores import score, scorer
     from metricspace.analyses.evaluation import Evaluation
-    from metricspace.analyses.results.result import Result
+    from metricspace.analyses.result import Result
     from metricspace.client import Client
     from metricspace.errors import InputError
     from metricspace.metrics.custom import register_metric
@@ -35,7 +35,7 @@ _HOMES = {
     "Client": "client",
     "Evaluation": "analyses.evaluation",
     "InputError": "errors",
-    "Result": "analyses.results.result",
+    "Result": "analyses.result",
     "load_scores": "workspace.exports",
     "register_metric": "metrics.custom",
     **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),

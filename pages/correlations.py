@@ -9,11 +9,12 @@ from components.panels import View
 from components.pickers import LEARNERS, METHOD, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key
-from metricspace.analyses.correlations import metric_pair
-from metricspace.analyses.results.metric_results import CorrelationResult
+from metricspace.analyses import correlations
+from metricspace.analyses.correlations import CorrelationParams, CorrelationResult, metric_pair
 from metricspace.analyses.scope import Selection
 from metricspace.plots.heatmaps import least_width, with_marked_cell
 from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
+from metricspace.space.correlation import between_pairs
 from metricspace.wording import counted, number
 from metricspace.workspace.explorer import Explorer
 
@@ -34,17 +35,17 @@ METRICS.take_from(ACROSS, UP)
 
 @page.answer(METHOD)
 def answer(explorer: Explorer, selection: Selection, method: str) -> str:
-    return explorer.run(CorrelationResult, selection, method).summary
+    return explorer.run(correlations.run, selection, CorrelationParams(method=method)).summary
 
 
 @page.panel("Every pair of metrics", METHOD, CLUSTERED, ACROSS, UP, span=7, leads=True)
 def matrix(
     explorer: Explorer, selection: Selection, method: str, clustered: bool, across: str, up: str
 ) -> View:
-    found = explorer.run(CorrelationResult, selection, method)
+    found = explorer.run(correlations.run, selection, CorrelationParams(method=method))
     averaged = "" if selection.problem else " Computed on each problem, then averaged."
-    caption = f"Losses are turned, so that agreement is positive.{averaged} {found.caption}"
-    width = least_width(found.matrix, 95 + 50 * clustered, cell=35)
+    caption = f"The sign of losses is flipped.{averaged} {found.caption}"
+    width = least_width(found.matrix, 190 + 50 * clustered, cell=35)
     across, up = _pair(found, across, up)
     figure = with_marked_cell(found.figure(clustered=clustered), up, across)
     return View(figure, found.table, caption, width)
@@ -52,7 +53,7 @@ def matrix(
 
 @page.panel("One pair, model by model", METHOD, ACROSS, UP, span=5)
 def pair(explorer: Explorer, selection: Selection, method: str, across: str, up: str) -> View:
-    found = explorer.run(CorrelationResult, selection, method)
+    found = explorer.run(correlations.run, selection, CorrelationParams(method=method))
     across, up = _pair(found, across, up)
     scope = explorer.scope(selection)
     x, y = scope.registry.select([across]) + scope.registry.select([up])
@@ -64,13 +65,14 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
         ]
     else:
         titles = [f"{each.name}, normalized" for each in (x, y)]
-    floored = "" if selection.problem else " Values below −1 are drawn at −1."
+    floored = "" if selection.problem else " Scores are clipped at −1."
     strays = " Double-click to see any outliers." if len(drawn) >= STRAYS_FROM else ""
     caption = f"{counted(len(models), 'model')}; click one to open it.{floored}{strays} {thinning}"
     if x.id in found.matrix and y.id in found.matrix:
         value = number(found.matrix.at[y.id, x.id], 2)
-        turned = ", with the loss turned" * (x.sign != y.sign)
-        caption = f"{y.id} and {x.id} correlate at {value} ({method.title()}{turned}). {caption}"
+        turned = ", with the loss negated" * (x.sign != y.sign)
+        names = f"{y.name} and {x.in_sentence}"
+        caption = f"{names} correlate at {value} ({method.title()}{turned}). {caption}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(
         pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]
@@ -79,7 +81,7 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
 
 def _pair(found: CorrelationResult, across: str, up: str) -> tuple[str, str]:
     """Fill in what is not picked from the pair that agrees least."""
-    weakest = found.pairs.idxmin()
+    weakest = between_pairs(found.matrix).idxmin()
     across = across or next(metric for metric in weakest if metric != up)
     return across, up or next(metric for metric in weakest if metric != across)
 

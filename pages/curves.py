@@ -5,13 +5,15 @@ from typing import Any
 from dash import html
 
 from components.by_task import for_many_classes
+from components.codes import code
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import metric_label, model_link, score, text_table
-from metricspace.analyses.results.model_results import CurvesResult
+from components.widgets import model_link, score, text_table
+from metricspace.analyses import curves
+from metricspace.analyses.curves import CurvesParams, CurvesResult
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.standard import TEN
 from metricspace.plots.curves import KINDS, without_legend
@@ -65,7 +67,8 @@ def scores(*chosen: Any) -> View:
         (["★ " * (model in found.starred), model_link(model, name)], *map(score, TEN, values))
         for model, name, *values in table.itertuples()
     ]
-    header = ["Model", *(metric_label(found.metrics[metric]) for metric in TEN)]
+    names = (code(each.name, each.summary) for each in found.metrics.values())
+    header = ["Model", *(html.Span(name, style={"whiteSpace": "normal"}) for name in names)]
     content = text_table(header, rows, numeric=range(1, len(header)))
     caption = f"{found.caption} Curves join about 40 exact points."
     caption += " Your models are starred." * bool(found.starred)
@@ -84,19 +87,19 @@ def precision_recall(*chosen: Any) -> View:
 
 @page.panel(KINDS["lift"].title, *CHOICES, span=6)
 def lift(*chosen: Any) -> View:
-    return _view(chosen, "lift", "How many times richer in positives the top rows are.")
+    return _view(chosen, "lift", "Precision among the top rows, divided by the prevalence.")
 
 
 @page.panel(KINDS["reliability"].title, *CHOICES, span=6)
 def calibration(*chosen: Any) -> View:
-    hint = "Probabilities on the diagonal mean what they say. Below: how the scores are spread."
+    hint = "A calibrated model follows the diagonal. Below is the histogram of the scores."
     return _view(chosen, "reliability", hint)
 
 
 def _view(chosen: tuple[Any, ...], kind: str, hint: str) -> View:
     found = _curves(kind, *chosen)
     chance = [] if kind == "reliability" else ["The dotted line is chance."]
-    which = [f"{found.title}."] * bool(found.has_many_classes)
+    which = [f"{found.title}."] * (found.title != f"{KINDS[kind].title} curves")
     caption = " ".join([*which, hint, *chance, *found.notices])
     return View(without_legend(found.figure()), found.table, caption)
 
@@ -106,7 +109,8 @@ def _curves(
 ) -> CurvesResult:
     require_models(explorer, selection.problem, models)
     is_many = bool(_classes(explorer, selection.problem))
-    return explorer.run(CurvesResult, selection, models, kind, name * is_many)
+    params = CurvesParams(models=models, kind=kind, positive=name if is_many else "")
+    return explorer.run(curves.run, selection, params)
 
 
 @page.layout

@@ -13,9 +13,9 @@ from components.page import Page, Query
 from components.panels import View, remember_shown
 from components.tabs import TABS, Tab
 from components.widgets import card, text_table
-from metricspace.analyses.findings import Findings, bagging, findings, many_class_claims
+from metricspace.analyses import findings
+from metricspace.analyses.findings import Findings, FindingsParams, bagging
 from metricspace.analyses.scope import Selection
-from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import metric_names
 from metricspace.plots.curves import curve_figure
 from metricspace.plots.findings import PAIR_WIDTH, control_figure, paired_heatmap
@@ -44,13 +44,13 @@ SOURCES = {
 DIFFERENCES = {
     "Two problems are stand-ins.": "The original pneumonia data is private and its physics "
     "data could not be had. Hospital and Telescope take their places.",
-    "The implementations are others.": "Ours are scikit-learn's, on grids that approach the "
+    "The implementations differ.": "Ours are scikit-learn's, on grids that approach the "
     "original ones. Four more learners help set the top of each scale, but the claims are judged "
     "on the original seven.",
     "There is one split.": "Each problem has 4,000 training and 1,000 validation rows, drawn once. "
     "A close verdict could go the other way on another split.",
-    "There is a floor.": "Normalized scores below −1 count as −1, or a few overconfident models "
-    "would decide the whole map. It was chosen after seeing a pilot study, so each claim whose "
+    "Scores are clipped.": "Normalized scores below −1 count as −1, or a few overconfident models "
+    "would decide the whole map. Clipping was chosen after a pilot study, so each claim whose "
     "figures it changes also shows its verdict without it.",
     "The rules are ours.": "We turned each claim into conditions that can be computed; "
     "“partly” means that some of them are met.",
@@ -58,16 +58,15 @@ DIFFERENCES = {
 
 
 def _findings() -> Findings:
-    return current_explorer().run(findings, Selection())
+    return current_explorer().run(findings.run, Selection(), FindingsParams())
 
 
 @page.answer(TABS)
 def answer(explorer: Explorer, selection: Selection, tab: str) -> str:
     if tab == MANY_CLASSES.key:
-        again = explorer.run(many_class_claims, Selection())
-        return f"The study of 2004 left many classes open. {again.headline} {again.close_calls}"
-    found = _findings()
-    return f"{found.headline} {found.close_calls} {found.agreement}"
+        again = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
+        return again.headline
+    return _findings().headline
 
 
 @page.panel("The verdicts", graph=False, tab=TWO_CLASSES)
@@ -76,7 +75,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     rows = [
         (
             each.number,
-            html.A(spell_out(each.claim), href=f"#claim-{each.number}"),
+            html.A(each.claim, href=f"#claim-{each.number}"),
             verdict_of(each),
             *(check_badge(each, result) if result else "" for result in each.checks.values()),
         )
@@ -96,7 +95,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
         for each in claims
     )
     caption = (
-        "A verdict is close if it changes when one problem is left out. A claim that holds on "
+        f"{_findings().close_calls} Such a verdict is marked close. A claim that holds on "
         "shuffled scores needs the verdict on rank for its evidence. "
         "After Caruana and Niculescu-Mizil, “Data Mining in Metric Space”, KDD 2004."
     )
@@ -146,13 +145,13 @@ def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
     found = bagging(explorer.load(problem))
     models = found.models.assign(
         name=[
-            f"{name}: CAL {each['CAL']:.3f}, SLQ {each['SLQ']:.3f}"
+            f"{name}: calibration error {each['CAL']:.3f}, Q-score {each['SLQ']:.3f}"
             for name, each in found.models.iterrows()
         ]
     )
     caption = (
         "A calibrated model follows the diagonal. An unpruned tree says only 0 or 1, and is too "
-        "sure of both. CAL is the calibration error, and SLQ the purity of the bins."
+        "sure of both. The Q-score measures the purity of the bins."
     )
     figure = curve_figure(found.reliability, models, "reliability", positive_rate=0)
     return View(figure.update_layout(height=340), found.reliability, caption)
@@ -166,6 +165,7 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
     by_column = ", ".join(f"{key} {number(value, 2)}" for key, value in tables.agreement.items())
     caption = [
         html.P([html.B("Rank correlation of the learners: "), f"{by_column}."]),
+        f"{_findings().agreement} "
         "Normalized test scores of each learner's best on validation, averaged over the problems; "
         f"blue where ours is higher. Each study has its own scale. Theirs: {SOURCES[year]}",
     ]

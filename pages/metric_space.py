@@ -13,8 +13,15 @@ from components.pickers import METRICS, Pick, metric_options
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import link, metric_label, text_table
-from metricspace.analyses.metric_map import FEWEST_GROUPS, problem_maps
-from metricspace.analyses.results.metric_results import GOOD_STRESS, MEASURES, MetricMapResult
+from metricspace.analyses import metric_map
+from metricspace.analyses.metric_map import (
+    FEWEST_GROUPS,
+    GOOD_STRESS,
+    KEEP_LEVELS,
+    MEASURES,
+    MetricMapParams,
+    problem_maps,
+)
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.plots.metric_maps import (
     small_maps,
@@ -26,7 +33,7 @@ from metricspace.workspace.explorer import Explorer
 
 def welcome() -> Component:
     about = (
-        "Accuracy, ROC area and log loss often disagree about which classifier is best. Metric "
+        "Accuracy, ROC AUC and log loss often disagree about which classifier is best. Metric "
         "Space maps how they relate over thousands of real models, and tells you which of your "
         "own to ship."
     )
@@ -47,15 +54,15 @@ METRICS.take_from(FOCUS)
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return explorer.run(MetricMapResult, selection, 2).summary
+    return explorer.run(metric_map.run, selection, MetricMapParams()).summary
 
 
 @page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True, leads=True)
 def overview(
     explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
 ) -> View:
-    found = explorer.run(MetricMapResult, selection, int(dimensions))
-    caption = "" if found.keeps_levels else MEASURES[selection.scaling]  # or else it is a notice
+    found = explorer.run(metric_map.run, selection, MetricMapParams(dimensions=int(dimensions)))
+    caption = "" if found.scaling in KEEP_LEVELS else MEASURES[found.scaling]  # else it is a notice
     if dimensions == "3":
         caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
     elif regions and found.regions is not None:
@@ -69,17 +76,17 @@ def overview(
 
 @page.panel("Neighbours", FOCUS, graph=False)
 def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
-    found = explorer.run(MetricMapResult, selection, 2)
+    found = explorer.run(metric_map.run, selection, MetricMapParams())
     distances, registry = found.distances, found.metrics
     metric = registry[focus if focus in distances else distances.index[0]]
     rows = [
         (metric_label(registry[other], named=True), number(distance))
         for other, distance in found.neighbours(metric.id).items()
     ]
-    table = text_table([f"From {metric.id} to", "Distance"], rows, numeric=[1])
+    table = text_table([f"From {metric.in_sentence} to", "Distance"], rows, numeric=[1])
     absent = f"{focus} is not on this map. " if focus and focus != metric.id else ""
     glossary = link("All definitions", "/metrics", anchor=f"metric-{metric.id}")
-    caption = [f"{absent}{metric.id}: {metric.summary} ", glossary]
+    caption = [f"{absent}{metric.name}: {metric.summary} ", glossary]
     return View(
         html.Div(table, className="short-list"), distances.reset_index(names="metric"), caption
     )
@@ -87,8 +94,8 @@ def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
 
 @page.panel("Stress", DIMENSIONS)
 def stress(explorer: Explorer, selection: Selection, dimensions: str) -> View:
-    values = explorer.run(MetricMapResult, selection, 2).stresses
-    caption = f"How far a map bends the true distances. Below {GOOD_STRESS} it is faithful."
+    values = explorer.run(metric_map.run, selection, MetricMapParams()).stresses
+    caption = f"How much a map distorts the distances. Below {GOOD_STRESS} is a good fit."
     return View(stress_figure(values, int(dimensions), GOOD_STRESS), values.reset_index(), caption)
 
 

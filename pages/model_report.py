@@ -19,13 +19,13 @@ from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
 from components.widgets import address, learner_key, link, message, model_link, text_table
-from metricspace.analyses import behaviour
+from metricspace.analyses import behaviour, curves, placement
+from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.model_map import is_lone
-from metricspace.analyses.placement import place
+from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.model_results import CurvesResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.standings import best_rival, standings
 from metricspace.errors import MetricSpaceError, UnavailableError
@@ -124,7 +124,7 @@ def versions(explorer: Explorer, selection: Selection, model_id: str, added: str
 
 @page.panel("Nearest models", MODEL, ADDED, graph=False)
 def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    (found,) = place(explorer.scope_of(model), [model])
+    (found,) = placement.run(explorer.scope_of(model), PlacementParams(models=(model,)))
     if not found.neighbours:
         raise UnavailableError("There is no other model to measure a distance to.")
     rows = [
@@ -166,7 +166,7 @@ def lift(explorer: Explorer, selection: Selection, model: str) -> View:
 def _curve(explorer: Explorer, model: str, kind: str) -> View:
     scope = explorer.scope_of(model)
     rival, merit = best_rival(scope.data, model) or (model, "")
-    found = CurvesResult(scope, [model, rival], kind)
+    found = curves.run(scope, CurvesParams(models=(model, rival), kind=kind))
     figure = figures.rival_figure(
         found.table, found.models, kind, found.positive_rate, log=_is_rare(explorer, model)
     )

@@ -30,9 +30,9 @@ from components.panels import View
 from components.pickers import METRICS, MODELS, Pick, metric_options, metrics_pick
 from components.selector_bar import PROBLEM, SELECTORS
 from components.widgets import learner_key, link
+from metricspace.analyses import model_map
 from metricspace.analyses.model_map import front, is_lone, shades_by
 from metricspace.analyses.model_table import Outline, model_table, narrowed
-from metricspace.analyses.results.model_results import ModelMapResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.plots.base import NARROW
@@ -49,7 +49,7 @@ page = Page("/models", "Models", "Where does each model lie, and where does mine
 SHADE = Pick("colour", "Colour by", metric_options, placeholder="Learner")
 FRONT = metrics_pick("front", "Pareto front of", "No metrics")
 ARROWS = Switch("arrows", "Arrows for the metrics", default=True)
-LASSO, HIDDEN = Lasso("lasso"), Listed("hidden")  # what the legend hid when the lasso was drawn
+LASSO, HIDDEN = Lasso("lasso"), Listed("hidden")  # the learners that the legend hides
 ARRANGED, TICKED = Arranged("table"), Listed("ticked")
 SHADE.follow_problem()
 FRONT.follow_problem()
@@ -60,7 +60,7 @@ Ids = tuple[str, ...]
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return explorer.run(ModelMapResult, selection).summary
+    return explorer.run(model_map.run, selection).summary
 
 
 @page.panel("The map", SHADE, FRONT, ARROWS, LASSO, HIDDEN, sized=True)
@@ -74,7 +74,7 @@ def overview(
     hidden: Ids,
     width: int,
 ) -> View:
-    found, ringed = explorer.run(ModelMapResult, selection), _front(explorer, selection, front_of)
+    found, ringed = explorer.run(model_map.run, selection), _front(explorer, selection, front_of)
     models = found.map.models
     shades = shades_by(explorer.scope(selection), shade) if shade else None
     figure = found.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
@@ -82,13 +82,13 @@ def overview(
     # While `uirevision` stays, so do the user's zoom and the entries hidden in the legend.
     kept = {"uirevision": repr(selection), "selectionrevision": repr(lasso)}
     figure["layout"] |= kept | {"dragmode": "lasso" if width > NARROW else False}
+    front_metrics = explorer.scope(selection).registry.select(front_of)
+    front_names = listing([metric.in_sentence for metric in front_metrics])
     sentences = [
         "An arrow points to where its metric is better." if arrows else "",
         "Click a model to open it; draw around some to list them below.",
         "Your models are starred." if models["starred"].any() else "",
-        ""
-        if ringed is None
-        else f"Ringed: the {len(ringed):,} best trade-offs of {listing(front_of)}.",
+        "" if ringed is None else f"Ringed: the {len(ringed):,} best trade-offs of {front_names}.",
         found.caption,
         thinned(models, ringed)[1],
     ]
@@ -112,8 +112,8 @@ def table(
         " that the filters leave" * bool(arranged.conditions),
     ]
     caption = (
-        f"{counted(len(rows), 'row')}{''.join(narrowing)}. Raw test scores, with the scaled ones "
-        "below. Tick models to see their curves, to compare them or to mix them."
+        f"{counted(len(rows), 'model')}{''.join(narrowing)}. Raw test scores, with the scaled ones "
+        "below. Tick models to see their curves, compare them or build an ensemble."
     )
     return View(None, rows.reset_index(names="model"), caption)
 
@@ -174,9 +174,11 @@ _in_browser(
     Output(LASSO.id, "value"),
     Output(HIDDEN.id, "value"),
     Input(overview.body, "selectedData"),
+    Input(overview.body, "restyleData"),  # the legend hid or showed a learner
     # An outline belongs to the map that it was drawn on.
     Input("lasso-clear", "n_clicks"),
     *(each.input for each in SELECTORS),
+    LASSO.state,
 )
 _in_browser(
     "tick",
@@ -200,7 +202,7 @@ def _table(
     hidden: Ids,
     arranged: Arrangement,
 ) -> pd.DataFrame:
-    found = explorer.run(ModelMapResult, selection).map
+    found = explorer.run(model_map.run, selection).map
     searched = {
         "name": lambda ids: search_words(found.models.loc[ids]),
         "learner": lambda ids: found.models.loc[ids, "learner"].map(learner_label).astype("str"),

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.luck import UNTESTED, Luck, luck_of
-from metricspace.analyses.metric_map import oriented_map
+from metricspace.analyses.metric_map import DEFAULT_SCALING, oriented_map
+from metricspace.analyses.parameters import Parameters
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope, Selection
@@ -28,6 +29,11 @@ DRAFT = "Your blend"  # no saved metric's id has a space
 RIVALS = ("SAR", "RMS")
 
 Weights = tuple[tuple[str, float], ...]
+
+
+class BlendParams(Parameters):
+    weights: Weights
+    """Each part's metric id and weight."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,10 @@ def blendable(scope: Scope) -> list[Metric]:
     return [m for m in scope.metrics if can_blend(m) and m.id != "SAR"]
 
 
-def design(scope: Scope, weights: Weights) -> Design:
+def run(scope: Scope, params: BlendParams) -> Design:
     """Place a blend on the map, and measure its correlations and its regret."""
-    draft = blend(DRAFT, DRAFT, dict(weights), scope.registry)
+    scope = scope.with_default_scaling(DEFAULT_SCALING)
+    draft = blend(DRAFT, DRAFT, dict(params.weights), scope.registry)
     judges, selection = scope.metrics, scope.selection
     needed = _with_rivals(scope, [part.id for part, _ in draft.parts])
     rivals = scope.registry.select(rival for rival in RIVALS if rival in needed.selection.metrics)
@@ -114,7 +121,7 @@ def find_best_blend(scope: Scope) -> Search:
     held_out = pd.DataFrame(
         [each[best_without(problem)] for problem, each in own_rounds], columns=ids
     )
-    rivals = design(own, ((parts[0].id, 1.0),)).regrets.drop(DRAFT)
+    rivals = run(own, BlendParams(weights=((parts[0].id, 1.0),))).regrets.drop(DRAFT)
     best = zip(parts, weights[best_without(selected)].tolist(), strict=True)
     how = (
         "searched on the other bundled problems, and judged on this one"
@@ -145,7 +152,7 @@ def verdict(search: Search) -> str:
         f"{number(worst.iloc[0])}"
     )
     if pd.isna(sar := worst.get("SAR", np.nan)):
-        return f"{sentence}. SAR could not compete, having no scores here."
+        return f"{sentence}. SAR has no scores here."
     lead = sar - worst.iloc[0]
     if abs(lead) < 1e-9:
         return f"{sentence}, a tie with SAR."

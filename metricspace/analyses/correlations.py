@@ -1,26 +1,74 @@
 """How strongly do two metrics agree, and on which models not?"""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
 import pandas as pd
 
+from metricspace.analyses.parameters import Parameters, one_of
+from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.space.correlation import between_pairs, correlate, smallest_cover
+from metricspace.metrics.registry import Metric
+from metricspace.plots.base import Figure, metric_names
+from metricspace.plots.heatmaps import correlation_heatmap
+from metricspace.space.correlation import (
+    METHODS,
+    between_pairs,
+    cluster,
+    correlate,
+    mean_with_others,
+    smallest_cover,
+)
 from metricspace.space.population import oriented
+from metricspace.wording import number
 
 
-def correlations(scope: Scope, method: str = "spearman") -> tuple[pd.DataFrame, Basis]:
-    """Correlate the raw scores, with losses turned so that agreement is always positive."""
+class CorrelationParams(Parameters):
+    method: Annotated[str, one_of(METHODS)] = "spearman"
+    """The correlation coefficient."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CorrelationResult(Result):
+    matrix: pd.DataFrame
+    means: pd.Series  # each metric's mean correlation with the others
+    metrics: dict[str, Metric]
+    basis: Basis
+
+    def figure(self, width: int = WIDTH, clustered: bool = False) -> Figure:
+        tree = cluster(self.matrix) if clustered else None
+        return correlation_heatmap(self.matrix, self.means, metric_names(self.metrics), tree)
+
+    def _for_reading(self) -> pd.DataFrame:
+        return with_names(self.table, self.metrics)
+
+
+def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
+    """Correlate the metrics over the models. The sign of losses is flipped."""
     found = samples(scope.but(scaling="std", floor=True))
     require_metrics(found, 2)
     tables = [
         oriented(each.population.test, scope.registry.select(each.scaled.values))[each.selected]
         for each in found
     ]
-    matrix = correlate(tables, method)
+    matrix = correlate(tables, params.method)
     if between_pairs(matrix).empty:
         raise UnavailableError("The selected models do not differ on any two of these metrics.")
-    return matrix, basis(found, scaled=False)
+    means, rests_on = mean_with_others(matrix), basis(found, scaled=False)
+    return CorrelationResult(
+        title=f"{params.method.title()} correlations of the metrics, with losses negated",
+        summary=_summarize(between_pairs(matrix), scope.legend),
+        table=matrix.assign(Mean=means).reset_index(names="metric"),
+        rests_on=describe(scope, rests_on.models),
+        notices=list(rests_on.notes),
+        matrix=matrix,
+        means=means,
+        metrics=scope.legend,
+        basis=rests_on,
+    )
 
 
 def metrics_to_report(matrix: pd.DataFrame, level: float) -> pd.DataFrame:
@@ -46,3 +94,15 @@ def metric_pair(scope: Scope, x: str, y: str) -> pd.DataFrame:
             models.assign(problem_name=sample.problem.name, x=first, y=second)[sample.selected]
         )
     return pd.concat(tables).dropna(subset=["x", "y"])
+
+
+def _summarize(pairs: pd.Series, metrics: Mapping[str, Metric]) -> str:
+    def named(pair: tuple[str, str]) -> str:
+        return f"{metrics[pair[0]].name} and {metrics[pair[1]].in_sentence}"
+
+    if len(pairs) == 1:
+        return f"{named(pairs.idxmax())} correlate at {number(pairs.max(), 2)}."
+    return (
+        f"{named(pairs.idxmax())} agree most ({number(pairs.max(), 2)}). "
+        f"{named(pairs.idxmin())} agree least ({number(pairs.min(), 2)})."
+    )

@@ -5,24 +5,28 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
+from metricspace.analyses import correlations, curves, metric_map, model_map
+from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.ensembles import candidates
+from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.mixing import mix
+from metricspace.analyses.parameters import as_names
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.report import html_report
+from metricspace.analyses.result import Result, describe
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.ensemble import EnsembleResult
-from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
-from metricspace.analyses.results.model_results import CurvesResult, LearnersResult, ModelMapResult
+from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.results.regret import RegretResult
-from metricspace.analyses.results.report import html_report
-from metricspace.analyses.results.result import Result, describe
 from metricspace.analyses.results.score_results import IntervalsResult, ScoresResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Scope
+from metricspace.analyses.select_params import SelectParams
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.goals import Goal
 from metricspace.wording import listed, printable
 
 Names = str | Iterable[str] | None
@@ -118,7 +122,7 @@ class Evaluation:
            model metric  value   low  high
         0  blunt    AUC   0.56  0.52   0.6
         """
-        return self._run(IntervalsResult, metrics, _names(models), calibration=calibration)
+        return self._run(IntervalsResult, metrics, as_names(models), calibration=calibration)
 
     def compare(
         self, first: str, *others: str, metrics: Names = None, calibration: str = "default"
@@ -146,7 +150,7 @@ class Evaluation:
         ['sharp']
         """
         return self._run(
-            ComparisonResult, metrics, _names([first, *others]), calibration=calibration
+            ComparisonResult, metrics, as_names([first, *others]), calibration=calibration
         )
 
     def select(
@@ -196,10 +200,17 @@ class Evaluation:
         >>> picked.predict([0.1, 0.9]).tolist()
         [False, True]
         """
-        bounds = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
-        return self._run(
-            SelectionResult, None, Goal.of(metric, fp_cost, fn_cost, by, budget=budget, **bounds)
+        params = SelectParams(
+            metric=metric,
+            fp_cost=fp_cost,
+            fn_cost=fn_cost,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            max_fpr=max_fpr,
+            budget=budget,
+            by=by,
         )
+        return self._run(SelectionResult, None, params.goal)
 
     def confusion(self, model: str | None = None, *, level: int | None = None) -> Result:
         """Count a model's calls of each class, and name the classes on which it is really weak.
@@ -265,7 +276,7 @@ class Evaluation:
         1   site  west  model    AUC   978   0.93  0.92  0.95
         """
         try:
-            return self._run(SlicesResult, metrics, _names(by), _names(models))
+            return self._run(SlicesResult, metrics, as_names(by), as_names(models))
         except UnavailableError as error:
             if error.needs == "columns":
                 error.args = (f"{error} Give them to evaluate, as columns=...",)
@@ -275,7 +286,7 @@ class Evaluation:
         self,
         metrics: Names = None,
         *,
-        scaling: str = "normalized",
+        scaling: str = "rank",
         dimensions: int = 2,
         calibration: str = "default",
     ) -> Result:
@@ -285,8 +296,8 @@ class Evaluation:
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
-            How the metrics are put on one scale.
+        scaling : {"rank", "normalized", "std", "skill"}, default "rank"
+            How the metrics are put on one scale. The study of 2004 used "normalized".
         dimensions : int, default 2
             From 1 to 5.
         calibration : str, default "default"
@@ -299,17 +310,16 @@ class Evaluation:
 
         Examples
         --------
-        >>> ev.metric_map(["ACC", "AUC", "RMS"], scaling="rank").table.shape
+        >>> ev.metric_map(["ACC", "AUC", "RMS"]).table.shape
         (3, 3)
         """
-        return self._run(
-            MetricMapResult, metrics, dimensions, scaling=scaling, calibration=calibration
-        )
+        params = MetricMapParams(dimensions=dimensions)
+        return self._run(metric_map.run, metrics, params, scaling=scaling, calibration=calibration)
 
     def correlations(
         self, metrics: Names = None, *, method: str = "spearman", calibration: str = "default"
     ) -> Result:
-        """Correlate the metrics over the models, with losses turned so that agreement is positive.
+        """Correlate the metrics over the models, with the sign of losses flipped.
 
         Parameters
         ----------
@@ -322,14 +332,15 @@ class Evaluation:
         Returns
         -------
         Result
-            A row and a column a metric, and each one's mean with the others.
+            One row and one column per metric, and each metric's mean with the others.
 
         Examples
         --------
         >>> ev.correlations(["AUC", "RMS"]).summary
-        'ROC area (AUC) and root mean squared error (RMS) correlate at 1.00.'
+        'ROC AUC and root mean squared error correlate at 1.00.'
         """
-        return self._run(CorrelationResult, metrics, method, calibration=calibration)
+        params = CorrelationParams(method=method)
+        return self._run(correlations.run, metrics, params, calibration=calibration)
 
     def model_map(
         self, metrics: Names = None, *, scaling: str = "normalized", calibration: str = "default"
@@ -355,7 +366,7 @@ class Evaluation:
         >>> ev.model_map().table.query("problem == 'yours'")["name"].tolist()
         ['sharp', 'fair', 'blunt']
         """
-        return self._run(ModelMapResult, metrics, scaling=scaling, calibration=calibration)
+        return self._run(model_map.run, metrics, scaling=scaling, calibration=calibration)
 
     def curves(
         self,
@@ -373,8 +384,8 @@ class Evaluation:
             Default: up to eight, each learner's best by AUC.
         kind : {"roc", "precision_recall", "lift", "reliability"}, default "roc"
         positive : label, optional
-            With many classes, the one to draw against the rest. The default is the first model's
-            weakest, and for "reliability" the call, whichever class that is.
+            In a multiclass problem, the class to draw against the rest. The default is the first
+            model's weakest class, or for "reliability" each row's predicted class.
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
@@ -389,9 +400,8 @@ class Evaluation:
         ['fraction', 'lift', 'model', 'name']
         """
         of_class = "" if positive is None else str(positive)
-        return self._run(
-            CurvesResult, None, _names(models), kind, of_class, calibration=calibration
-        )
+        params = CurvesParams(models=as_names(models), kind=kind, positive=of_class)
+        return self._run(curves.run, None, params, calibration=calibration)
 
     def learners(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Rank the learners by their best models, chosen on some rows and scored on others.
@@ -480,7 +490,7 @@ class Evaluation:
         """
 
         def search(scope: Scope) -> Result:
-            ids = candidates(scope, metric, _names(models)).index.tolist()
+            ids = candidates(scope, metric, as_names(models)).index.tolist()
             return EnsembleResult(scope, mix(gather_predictions(scope.data, ids), scope.metrics[0]))
 
         return self._run(search, [metric])
@@ -544,14 +554,8 @@ class Evaluation:
             if isinstance(metrics, str) and metrics == "all"
             else metrics
         )
-        scope = scope.but(metrics=_names(ids), **selection)
+        scope = scope.but(metrics=as_names(ids), **selection)
         warnings = [each for data in scope.problems for each in data.problem.warnings]
         result = analysis(scope, *args)
         result.notices = list(dict.fromkeys([*self.notices, *result.notices, *warnings]))
         return result
-
-
-def _names(given: Names) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    return (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -1,30 +1,36 @@
 """The verdicts on the claims of 2004, and our results beside the published ones."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from metricspace.analyses.many_classes import bundled
+from metricspace.analyses.multiclass_map import bundled
+from metricspace.analyses.parameters import Parameters
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
 from metricspace.metrics.standard import TEN
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.correlation import between_pairs
 from metricspace.space.population import Population
-from metricspace.study.claims.claim import Claim
 from metricspace.study.claims.evidence import Evidence, tree_and_bag
 from metricspace.study.claims.published import Tables, against_2004, against_2006, best_scores
 from metricspace.study.claims.verdicts import CLAIMS, FOR_MANY_CLASSES, Finding, judge_claims
 from metricspace.wording import listing
 
 
+class FindingsParams(Parameters):
+    multiclass: bool = False
+    """Judge the claims on the multiclass problems, for which no results are published."""
+
+
 @dataclass(frozen=True)
-class JudgedClaims:
+class Findings:
     claims: list[Finding]
     models: int  # of the original seven learners, on which the claims are judged
     control: pd.DataFrame  # by scaling and pair of metrics: the real and the shuffled distance
+    published: dict[str, Tables]  # by year
+    best_scores: pd.DataFrame
 
     @property
     def headline(self) -> str:
@@ -34,7 +40,7 @@ class JudgedClaims:
         return (
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
             f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}. "
-            f"Without the floor on very poor scores, {unfloored} hold in full."
+            f"Without clipping very poor scores at −1, {unfloored} hold in full."
         )
 
     @property
@@ -58,12 +64,6 @@ class JudgedClaims:
             f"bear out {_numbered(real)}."
         )
 
-
-@dataclass(frozen=True)
-class Findings(JudgedClaims):
-    published: dict[str, Tables]  # by year
-    best_scores: pd.DataFrame
-
     @property
     def agreement(self) -> str:
         by_year = {year: tables.agreement["MEAN"] for year, tables in self.published.items()}
@@ -82,19 +82,16 @@ class Bagging:
     models: pd.DataFrame  # by name: learner, CAL and SLQ
 
 
-def findings(scope: Scope) -> Findings:
+def run(scope: Scope, params: FindingsParams) -> Findings:
     """Judge the claims on the bundled study, which nothing that a user has added can change."""
-    evidence = _evidence(scope, many_classes=False)
-    return Findings(
-        **vars(_judged(evidence, CLAIMS)),
-        published={"2004": against_2004(evidence), "2006": against_2006(evidence)},
-        best_scores=best_scores(evidence),
-    )
-
-
-def many_class_claims(scope: Scope) -> JudgedClaims:
-    """Judge the claims that can be asked of many classes again, by the same conditions."""
-    return _judged(_evidence(scope, many_classes=True), FOR_MANY_CLASSES)
+    evidence = Evidence.of(list(map(_whole_study, bundled(scope, params.multiclass).stored)))
+    models, control = sum(len(each.models) for each in evidence.trials), _control(evidence)
+    if params.multiclass:
+        claims = judge_claims(evidence, FOR_MANY_CLASSES)
+        return Findings(claims, models, control, published={}, best_scores=pd.DataFrame())
+    published = {"2004": against_2004(evidence), "2006": against_2006(evidence)}
+    claims = judge_claims(evidence, CLAIMS)
+    return Findings(claims, models, control, published, best_scores(evidence))
 
 
 def bagging(data: ProblemData) -> Bagging:
@@ -107,15 +104,6 @@ def bagging(data: ProblemData) -> Bagging:
     table = data.table
     scores = table.models[["learner"]].join(table.test[["CAL", "SLQ"]]).loc[list(models.values())]
     return Bagging(reliability.reset_index("model"), scores.set_axis(list(models)))
-
-
-def _evidence(scope: Scope, many_classes: bool) -> Evidence:
-    return Evidence.of(list(map(_whole_study, bundled(scope, many_classes).stored)))
-
-
-def _judged(evidence: Evidence, claims: Sequence[Claim]) -> JudgedClaims:
-    models = sum(len(each.models) for each in evidence.trials)
-    return JudgedClaims(judge_claims(evidence, claims), models, _control(evidence))
 
 
 def _control(evidence: Evidence) -> pd.DataFrame:

@@ -1,28 +1,80 @@
 """Which metrics are alike? Their distances, and the maps that are drawn from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from metricspace.analyses.parameters import Parameters
+from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.errors import InputError, UnavailableError
+from metricspace.errors import UnavailableError
+from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import STANDARD
+from metricspace.plots.base import Drawn
+from metricspace.plots.metric_maps import metric_map_3d, metric_map_figure
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space import distances as space
-from metricspace.space.embedding import AXES, align, embed, regions
+from metricspace.space.correlation import between_pairs, mean_with_others
+from metricspace.space.embedding import AXES, align, embed, regions, stress, stress_by_dimension
 from metricspace.space.scaling import ROUNDING
-from metricspace.wording import listing
+from metricspace.wording import counted, listing
 
 RESAMPLES = 200
 FEWEST_GROUPS = 5
 # 19 are the fewest that allow a test at 5%. Small tables can afford a finer one.
 SHUFFLES = (19, 199)
 SHUFFLED_SCORES = 1_000_000
+SIMILAR = 0.7  # the correlation of two maps' distances
+GOOD_STRESS = 0.1
+DEFAULT_SCALING = "rank"
+# These leave each metric its own mean and spread, so a distance is more than disagreement.
+KEEP_LEVELS = ("normalized", "skill")
+MEASURES = {
+    "normalized": "On the normalized scaling, a distance reflects two metrics' means and spreads "
+    "as well as their disagreement.",
+    "skill": "On the skill scaling, a distance reflects two metrics' means and spreads as well as "
+    "their disagreement.",
+    "std": "On standardized scores, a distance of 0 is a correlation of 1, and 1.41 is none. A few "
+    "extreme models can decide it.",
+    "rank": "On ranks, a distance of 0 means that two metrics order the models alike, 1.41 that "
+    "they are unrelated, and 2 that they are opposed.",
+}
+
+
+class MetricMapParams(Parameters):
+    dimensions: int = Field(default=2, ge=1, le=len(AXES))
+    """The number of dimensions of the map."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MetricMapResult(Result):
+    distances: pd.DataFrame
+    points: pd.DataFrame  # metrics × dimensions
+    regions: pd.DataFrame | None  # the outlines of the 95% regions of a 2-D map
+    stress: float
+    stresses: pd.Series  # by number of dimensions
+    scaling: str
+    metrics: dict[str, Metric]
+    basis: Basis
+
+    def neighbours(self, metric: str) -> pd.Series:
+        return self.distances[metric].drop(metric).sort_values(kind="stable")
+
+    def figure(self, width: int = WIDTH, regions: bool = True, ringed: str = "") -> Drawn:
+        if "z" in self.points:
+            return metric_map_3d(self.points[["x", "y", "z"]], self.metrics, width)
+        flat = self.points.reindex(columns=["x", "y"], fill_value=0.0)
+        outlines = self.regions if regions else None
+        return metric_map_figure(flat, self.metrics, width, regions=outlines, ringed=ringed)
+
+    def _for_reading(self) -> pd.DataFrame:
+        return with_names(self.table, self.metrics)
 
 
 @dataclass(frozen=True)
@@ -42,8 +94,34 @@ class Control:
     agreement: float  # the correlation of real and shuffled distances; NaN with under three pairs
 
 
+def run(scope: Scope, params: MetricMapParams) -> MetricMapResult:
+    """Map the metrics, so that those which score the models alike lie close together."""
+    scaling = scope.selection.scaling or DEFAULT_SCALING
+    found = measure_distances(scope)
+    control = shuffled_control(found)
+    points = oriented_map(scope, found.distances, params.dimensions)
+    rests_on = found.basis
+    if scaling in KEEP_LEVELS:
+        rests_on = rests_on.noting(_caution(scaling, control))
+    return MetricMapResult(
+        title="The metrics, close together where they score the models alike",
+        summary=_summarize(found.distances, control, scaling, scope.legend),
+        table=points.reset_index(names="metric"),
+        rests_on=describe(scope, rests_on.models),
+        notices=list(rests_on.notes),
+        distances=found.distances,
+        points=points,
+        regions=uncertainty(found.by_group, points) if params.dimensions == 2 else None,
+        stress=stress(found.distances, points),
+        stresses=stress_by_dimension(found.distances),
+        scaling=scaling,
+        metrics=scope.legend,
+        basis=rests_on,
+    )
+
+
 def measure_distances(scope: Scope) -> MetricDistances:
-    found = samples(scope)
+    found = samples(scope.with_default_scaling(DEFAULT_SCALING))
     require_metrics(found, 2)
     tables = [sample.values for sample in found]
     groups = space.differences(
@@ -58,7 +136,11 @@ def measure_distances(scope: Scope) -> MetricDistances:
         for number, sample in enumerate(found)
         if len(own := space.without_gaps(groups.of(groups.problem == number))) >= 2
     }
-    rests_on = _with_gaps(basis(found), every, distances)
+    rests_on = basis(found)
+    if dropped := [found[0].names[each] for each in every.index if each not in distances.index]:
+        rests_on = rests_on.noting(
+            f"Left out: {listing(dropped)} (no model is scored on it and on each other metric)."
+        )
     return MetricDistances(distances, by_problem, groups, rests_on, tables)
 
 
@@ -77,8 +159,6 @@ def shuffled_control(found: MetricDistances) -> Control:
 
 def oriented_map(scope: Scope, distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:
     """Embed the distances, turned onto the study's map so that no selector flips the picture."""
-    if not 1 <= dimensions <= len(AXES):
-        raise InputError(f"A map has 1 to {len(AXES)} dimensions, not {dimensions}.")
     return align(embed(distances, dimensions), _reference_map(scope.study(), dimensions))
 
 
@@ -111,9 +191,34 @@ def _reference_map(study: tuple[ProblemData, ...], dimensions: int) -> pd.DataFr
     return embed(measure_distances(scope).distances, dimensions)
 
 
-def _with_gaps(known: Basis, every: pd.DataFrame, kept: pd.DataFrame) -> Basis:
-    dropped: Sequence[str] = [metric for metric in every.index if metric not in kept.index]
-    if not dropped:
-        return known
-    note = f"Left out: {listing(dropped)} (no model has a score on it and on each other metric)."
-    return known.noting(note)
+def _caution(scaling: str, control: Control) -> str:
+    shuffled = ""
+    if control.agreement >= SIMILAR:
+        shuffled = (
+            " With each metric's scores shuffled among the models, the distances still "
+            f"correlate at {control.agreement:.2f} with these."
+        )
+    return f"{MEASURES[scaling]}{shuffled} The rank scaling shows agreement alone."
+
+
+def _summarize(
+    distances: pd.DataFrame, control: Control, scaling: str, metrics: Mapping[str, Metric]
+) -> str:
+    pairs = between_pairs(distances)
+    closest = listing([metrics[each].in_sentence for each in pairs.idxmin()])
+    if len(pairs) == 1:
+        chance = "" if control.closest_is_real else ", which shuffled scores can match"
+        return f"The distance between {closest} is {pairs.min():.2f}{chance}."
+    if tied := int((pairs <= pairs.min() + ROUNDING).sum()) - 1:
+        closest += f", tied with {counted(tied, 'other pair')}"
+    if not control.closest_is_real:
+        return (
+            "No two metrics are significantly closer than they are with shuffled scores. "
+            f"The closest are {closest}."
+        )
+    furthest = f"{metrics[mean_with_others(distances).idxmax()].name} is furthest from the rest."
+    if scaling not in KEEP_LEVELS:
+        return f"The most alike are {closest}. {furthest}"
+    shuffled = "Shuffled scores give a similar map, so use the rank scaling to see which agree."
+    remark = shuffled if control.agreement >= SIMILAR else furthest
+    return f"On the {scaling} scaling, the closest are {closest}. {remark}"

@@ -2,22 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metricspace.analyses.populations import as_guests, is_study_ensemble
+from metricspace.analyses.result import WIDTH, Result, describe, name_highest
 from metricspace.analyses.samples import Basis, Sample, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
+from metricspace.metrics.registry import Metric
+from metricspace.plots.base import Figure
+from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.problems.records import Problem
 from metricspace.space.model_map import Axes, fit_axes
 from metricspace.space.pareto import pareto_front
 from metricspace.space.population import oriented
+from metricspace.space.scaling import percentile
+from metricspace.wording import counted, number, ordinal
 
 FEWEST_FOR_OWN_MAP = 10
+DEFAULT_SCALING = "normalized"
+# With Plotly's own 5 MB, this keeps a report or a notebook under 10 MB.
+MOST_POINTS_ALONE = 6_000
 AMONG_BUNDLED = (
-    "With fewer than ten models, this problem's are placed among the bundled ones on the skill "
-    "scaling. Position there reflects the problem's difficulty too."
+    "This problem has fewer than ten models, so they are placed among the bundled ones on the "
+    "skill scaling. Their position also reflects how hard the problem is."
 )
 
 
@@ -35,8 +45,37 @@ class ModelMap:
     basis: Basis
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class ModelMapResult(Result):
+    map: ModelMap
+    metrics: dict[str, Metric]
+
+    def figure(self, width: int = WIDTH, most: int = MOST_POINTS_ALONE, **marks: Any) -> Figure:
+        drawn, _ = thinned(self.map.models, marks.get("ringed"), most)
+        return model_map_figure(drawn, self.map.axes, self.metrics, width, **marks)
+
+
+def run(scope: Scope) -> ModelMapResult:
+    """Map the models, so that those with similar scores lie close together."""
+    found = model_map(scope)
+    if found.among_bundled:
+        rests_on = f"{counted(len(found.models), 'model')}, yours and the bundled study's."
+    else:
+        rests_on = describe(scope, len(found.models))
+    return ModelMapResult(
+        title="The models, close together where their scores are alike",
+        summary=_summarize(found),
+        table=found.models[["name", "problem", "learner", "x", "y"]].reset_index(names="model"),
+        rests_on=rests_on,
+        notices=list(found.basis.notes),
+        map=found,
+        metrics=scope.legend,
+    )
+
+
 def model_map(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     """Map the selected members and every guest. The user's own, and `also`, are starred."""
+    scope = scope.with_default_scaling(DEFAULT_SCALING)
     among_bundled = bool(scope.selection.problem) and is_lone(scope.data.problem)
     if among_bundled:
         scope = scope.but(scaling="skill", learners=())
@@ -76,9 +115,10 @@ def front(scope: Scope, metrics: tuple[str, ...]) -> pd.Index:
 def shades_by(scope: Scope, metric: str) -> pd.Series:
     """A metric's scores, to colour the map by: raw on one problem, and scaled on several."""
     found = model_map(scope.but(metrics=(metric,)))
+    name = scope.registry.select([metric])[0].name
     if found.models["problem"].nunique() == 1:
-        return found.raw.iloc[:, 0]
-    return found.scaled.iloc[:, 0].rename(f"{metric}, scaled")
+        return found.raw.iloc[:, 0].rename(name)
+    return found.scaled.iloc[:, 0].rename(f"{name}, scaled")
 
 
 def _members_only(sample: Sample, visitors: Sample) -> Sample:
@@ -87,7 +127,7 @@ def _members_only(sample: Sample, visitors: Sample) -> Sample:
     keep = everyone.members & ~everyone.models.index.isin(visitors.population.models.index)
     members = replace(everyone, models=everyone.models[keep], test=everyone.test[keep])
     scaled = replace(sample.scaled, values=sample.scaled.values[keep])
-    return Sample(sample.problem, members, scaled, sample.selected[keep])
+    return replace(sample, population=members, scaled=scaled, selected=sample.selected[keep])
 
 
 def _shown(
@@ -102,3 +142,27 @@ def _shown(
         problem=sample.problem.id, problem_name=sample.problem.name, starred=starred
     )
     return described[shown], sample.population.test[shown], sample.scaled.values[shown]
+
+
+def _summarize(found: ModelMap) -> str:
+    models, means = found.models, found.scaled.mean(axis=1)
+    starred = means[models["starred"]].dropna()
+    if found.among_bundled and len(starred):
+        scale = "The constant model has 0, and a perfect one 1."
+        if len(starred) == 1:
+            name = models.at[starred.index[0], "name"]
+            return f"“{name}” has a mean skill of {number(starred.iloc[0], 2)}. {scale}"
+        return f"{name_highest(starred, models['name'], 'mean skill on the test set', 2)} {scale}"
+    if len(starred):
+        newest = models.loc[starred.index[-1]]
+        peers = means[models["member"] & (models["problem"] == newest["problem"])]
+        (rank,) = percentile(starred.to_numpy()[-1:], peers.dropna().to_numpy())
+        if not np.isnan(rank):
+            return (
+                f"By mean score, your “{newest['name']}” is at the {ordinal(rank)} percentile of "
+                f"the single models on {newest['problem_name']}."
+            )
+    picture = f"The map explains {sum(found.axes.explained):.0%} of the variance of the scores."
+    if models["problem"].nunique() > 1:
+        return f"Better models lie to the right. {picture}"
+    return f"{name_highest(means, models['name'], 'mean score on the test set')} {picture}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.model_map import ModelMap, is_lone, model_map
+from metricspace.analyses.parameters import Names, Parameters
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
@@ -15,6 +16,11 @@ from metricspace.space.population import Population, oriented
 from metricspace.space.scaling import percentile
 
 NEIGHBOURS = 5
+
+
+class PlacementParams(Parameters):
+    models: Names
+    """The ids of the models to place."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,9 @@ class Placement:
     neighbours: list[Neighbour]
 
 
-def place(scope: Scope, model_ids: Sequence[str]) -> list[Placement]:
+def run(scope: Scope, params: PlacementParams) -> list[Placement]:
     """Place models against their problem's default population, and on its default map."""
-    scope = scope.by_default()
+    scope, model_ids = scope.by_default(), params.models
     everyone = population(scope.data, scope.metrics, also=model_ids)
     ranks = percentiles(scope, everyone, model_ids).to_dict("records")
     try:

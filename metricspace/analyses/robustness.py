@@ -1,6 +1,7 @@
 """How each metric's regret grows as the validation set shrinks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,20 @@ STUDY_LIMITS = (
 )
 
 
-def robustness(scope: Scope) -> tuple[pd.DataFrame, Basis]:
-    """Measure the mean regret: (validation rows, choosing metric) × judging metrics."""
+@dataclass(frozen=True)
+class Robustness:
+    regrets: pd.DataFrame  # (validation rows, selecting metric) × judging metrics
+    basis: Basis
+
+    def means(self, cared_for: Sequence[str]) -> pd.DataFrame:
+        """Average over these judging metrics, or over all: validation rows × selecting metrics."""
+        table = self.regrets
+        judges = [metric for metric in cared_for if metric in table] or list(table.columns)
+        return table[judges].mean(axis=1).unstack("metric").reindex(columns=table.columns)
+
+
+def run(scope: Scope) -> Robustness:
+    """Measure each metric's mean regret on small samples of the validation set."""
     if studied := scope.problems[0].problem.is_study:
         scope = scope.but(metrics=(), learners=(), calibration="default")
     found = scored_rounds(scope)
@@ -37,17 +50,11 @@ def robustness(scope: Scope) -> tuple[pd.DataFrame, Basis]:
             f"Draws of {SIZES[0]} to {SIZES[-1]} of these rows cannot hold {classes:,} classes."
         )
     if not shrunk:
-        raise UnavailableError(f"This needs predictions on more than {SIZES[0]} rows to choose on.")
+        raise UnavailableError(f"This needs predictions on more than {SIZES[0]} validation rows.")
     sizes = [each.validation_size.rows for each in found.populations]
     whole = pd.concat({round(np.mean(sizes)): regret(candidates)}, names=["rows", "metric"])
     table = pd.concat([*shrunk, whole]).groupby(["rows", "metric"], observed=True).mean()
-    return table, found.basis.noting(STUDY_LIMITS) if studied else found.basis
-
-
-def mean_regrets(table: pd.DataFrame, cared_for: Sequence[str]) -> pd.DataFrame:
-    """Validation rows × choosing metrics, in the mean over the metrics cared for, or over all."""
-    judges = [metric for metric in cared_for if metric in table] or list(table.columns)
-    return table[judges].mean(axis=1).unstack("metric").reindex(columns=table.columns)
+    return Robustness(table, found.basis.noting(STUDY_LIMITS) if studied else found.basis)
 
 
 def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFrame]:

@@ -1,7 +1,7 @@
 """A selection's models, scaled problem by problem, and the facts on what a view rests on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,7 @@ class Sample:
     population: Population
     scaled: Scaled
     selected: np.ndarray  # flags the members of the selected learners
+    names: Mapping[str, str]  # by metric id, for use in a sentence
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -45,7 +46,8 @@ class Basis:
 
 def samples(scope: Scope, also: Sequence[str] = ()) -> list[Sample]:
     """Scale each problem's population. The models in `also` join it as guests."""
-    selection, found = scope.selection, []
+    selection, found = scope.with_default_scaling("normalized").selection, []
+    names = {metric.id: metric.in_sentence for metric in scope.metrics}
     for data in scope.problems:
         if selection.scaling == "skill" and not data.problem.has_rows:
             raise UnavailableError(
@@ -54,7 +56,8 @@ def samples(scope: Scope, also: Sequence[str] = ()) -> list[Sample]:
             )
         models = population(data, scope.metrics, selection.calibration, also)
         scaled = scale(models, scope.metrics, selection.scaling, selection.floor)
-        found.append(Sample(data.problem, models, scaled, models.of_learners(selection.learners)))
+        selected = models.of_learners(selection.learners)
+        found.append(Sample(data.problem, models, scaled, selected, names))
     if not any(sample.selected.any() for sample in found):
         if selection.learners:
             raise UnavailableError(f"There are no models of {listing(selection.learners)} here.")
@@ -89,12 +92,12 @@ def basis(found: Sequence[Sample], *, scaled: bool = True) -> Basis:
 def _left_out(found: Sequence[Sample]) -> list[str]:
     places = defaultdict(list)
     for sample in found:
-        for cause in sample.scaled.left_out.items():
-            places[cause].append(sample.problem.name)
+        for metric, reason in sample.scaled.left_out.items():
+            places[sample.names[metric], reason].append(sample.problem.name)
     metrics = defaultdict(list)
     for (metric, reason), names in places.items():
         metrics["" if len(names) == len(found) else f" on {listing(names)}", reason].append(metric)
-    return [f"Left out{where}: {listing(ids)} ({why})." for (where, why), ids in metrics.items()]
+    return [f"Left out{where}: {listing(own)} ({why})." for (where, why), own in metrics.items()]
 
 
 def _partly_scored(found: Sequence[Sample]) -> list[str]:
@@ -106,23 +109,24 @@ def _partly_scored(found: Sequence[Sample]) -> list[str]:
     metrics = defaultdict(list)
     for metric, count in pd.concat(tables).count().items():
         if metric in partial:
-            metrics[count].append(metric)
+            metrics[count].append(found[0].names[metric])
     return [
-        f"{listing(ids)} {'rests' if len(ids) == 1 else 'rest'} on {count:,} of them."
-        for count, ids in metrics.items()
+        f"Only {count:,} of them can be scored on {listing(names)}."
+        for count, names in metrics.items()
     ]
 
 
 def _scaling_notes(found: Sequence[Sample]) -> list[str]:
     notes = [
         f"On {sample.problem.name} no model beats the baseline on "
-        f"{listing(sample.scaled.flagged)}, so the mean model is the zero there."
+        f"{listing([sample.names[each] for each in sample.scaled.flagged])}, so 0 is the mean "
+        "score there."
         for sample in found
         if sample.scaled.flagged
     ]
     raised = sum(sample.scaled.below_floor[sample.selected].sum() for sample in found)
     if raised:
         values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in found)
-        share = f"{raised / values:.1%}" if raised / values >= 0.001 else "under 0.1%"
-        notes.append(f"The floor raises {share} of the values to −1.")
+        share = f"{raised / values:.1%}" if raised / values >= 0.001 else "Under 0.1%"
+        notes.append(f"{share} of the scores are clipped at −1.")
     return notes

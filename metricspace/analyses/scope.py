@@ -21,7 +21,7 @@ ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
 @dataclass(frozen=True)
 class Selection:
     problem: str = ""  # none means the bundled ones: the seven of two classes, or the five of many
-    scaling: str = "normalized"
+    scaling: str = ""  # none means the analysis's own default
     metrics: tuple[str, ...] = ()  # none means the ten, or an imported table's own
     learners: tuple[str, ...] = ()  # none means all
     calibration: str = "default"
@@ -58,6 +58,10 @@ class Scope:
     def but(self, **changes: Any) -> "Scope":
         """Change some fields of the selection."""
         return replace(self, selection=replace(self.selection, **changes))
+
+    def with_default_scaling(self, scaling: str) -> "Scope":
+        """Use this scaling, unless the user has selected one."""
+        return self if self.selection.scaling else self.but(scaling=scaling)
 
     def resampling(self, part: float) -> None:
         """Report the progress of an analysis that is mostly a bootstrap."""

@@ -8,7 +8,7 @@ import typer
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 if TYPE_CHECKING:
-    from metricspace.analyses.findings import JudgedClaims
+    from metricspace.analyses.findings import Findings
     from metricspace.analyses.scope import Scope
     from metricspace.study.claims.claim import Result
     from metricspace.study.claims.verdicts import Finding
@@ -26,24 +26,21 @@ def findings(
     from metricspace.analyses.scope import Selection
 
     scope = open_explorer().scope(Selection())
-    found = analysis.many_class_claims(scope) if many_classes else analysis.findings(scope)
+    found = analysis.run(scope, analysis.FindingsParams(multiclass=many_classes))
     if format == "json":
         print(json.dumps([_as_json(each) for each in found.claims], indent=2, allow_nan=False))
     else:
-        _print_table(
-            found, [found.agreement] if isinstance(found, analysis.Findings) else _answers(scope)
-        )
+        _print_table(found, _answers(scope) if many_classes else [found.agreement])
 
 
 def _answers(scope: "Scope") -> list[str]:
-    from metricspace.analyses.many_classes import bundled
-    from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+    from metricspace.analyses import hierarchy, multiclass_map
+    from metricspace.analyses.multiclass_map import MulticlassMapParams, bundled
     from metricspace.analyses.results.regret import RegretResult
 
-    maps = [TwoMapsResult(scope.but(scaling=each)) for each in ("normalized", "rank")]
-    return [
-        each.summary for each in (*maps, HierarchyResult(scope), RegretResult(bundled(scope, True)))
-    ]
+    moved = multiclass_map.run(scope, MulticlassMapParams())
+    results = moved, hierarchy.run(scope), RegretResult(bundled(scope, True))
+    return [each.summary for each in results]
 
 
 def _as_json(finding: "Finding") -> dict[str, Any]:
@@ -71,7 +68,7 @@ def _result_as_json(result: "Result") -> dict[str, Any]:
     }
 
 
-def _print_table(found: "JudgedClaims", closing: list[str]) -> None:
+def _print_table(found: "Findings", closing: list[str]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -14,7 +14,7 @@ def report(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a problem's maps, rankings and regret as one HTML file, without any of its rows."""
-    from metricspace.analyses.results.report import html_report
+    from metricspace.analyses.report import html_report
     from metricspace.analyses.scope import Selection
 
     output.write_text(html_report(open_explorer().scope(Selection(problem))), encoding="utf-8")

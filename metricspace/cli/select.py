@@ -46,15 +46,23 @@ def select(
     """Pick the model to ship, with its calibrator and threshold. Status 1: a bound is broken."""
     from dataclasses import replace
 
-    from metricspace.analyses.results.result import json_ready
+    from metricspace.analyses.result import json_ready
     from metricspace.analyses.results.selection import SelectionResult
+    from metricspace.analyses.select_params import SelectParams
     from metricspace.cli.progress import progress_bar
     from metricspace.cli.source import open_source
-    from metricspace.metrics.goals import Goal
     from metricspace.wording import printable
 
-    bounds = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
-    goal = Goal.of(metric, fp_cost, fn_cost, by, budget=budget, **bounds)
+    goal = SelectParams(
+        metric=metric,
+        fp_cost=fp_cost,
+        fn_cost=fn_cost,
+        min_precision=min_precision,
+        min_recall=min_recall,
+        max_fpr=max_fpr,
+        budget=budget,
+        by=by,
+    ).goal
     scope, how_read, notices = open_source(file, problem, told)
     with progress_bar() as report:
         found = SelectionResult(replace(scope, progress=report), goal)

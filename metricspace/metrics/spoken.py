@@ -13,7 +13,6 @@ SPOKEN = {
     "RMS": "root mean squared error",
     "MXE": "log loss",
     "CAL": "calibration error",
-    "SAR": "the three-way blend",
     "MCC": "Matthews correlation",
     "BAC": "balanced accuracy",
     "KAP": "Cohen's kappa",
@@ -38,7 +37,10 @@ SPOKEN = {
 
 # Users' words stand in quotation marks, or around the sign of a slice, and are passed over.
 USERS_WORDS = r"“[^”]*”|\"[^\"]*\"|\S+ [=<>≤≥] \S+"
-_CODE = rf"(?<![\w-])(?P<article>(?:[Aa]n?|[Tt]he|[Ii]ts) )?(?P<id>{'|'.join(SPOKEN)})(?![\w-])"
+_CODE = (
+    r"(?<![\w-])(?P<article>(?:[Aa]n?|[Tt]he|[Ii]ts) )?(?<!ROC )"
+    rf"(?P<id>{'|'.join(SPOKEN)})(?![\w-])"
+)
 _WORDS = re.compile(rf"{USERS_WORDS}|\((?P<given>[A-Z]+)\)|(?P<bracket>[()])|{_CODE}")
 
 
@@ -57,8 +59,6 @@ def spell_out(text: str, ids: Collection[str] = SPOKEN) -> str:
         if (metric := word["id"]) not in ids:
             return word[0]
         name, article = SPOKEN[metric], word["article"] or ""
-        if article:
-            name = name.removeprefix("the ")
         if article.lower() in ("a ", "an "):
             article = article[0] + "n" * (name[0] in "aeF") + " "
         if metric not in introduced:

@@ -86,6 +86,11 @@ def correlation_heatmap(
     names = {**names, "Mean": "Mean with the other metrics"}
     rows = 42 if len(order) <= 12 else 28
     drawn = heatmap(table, DIVERGING, (-1, 1), names=names, row_height=rows)
+    labels = short_apart([names.get(each, each) for each in order], 26)
+    drawn["layout"]["yaxis"]["ticktext"] = labels
+    slanted = {"tickangle": -50, "ticklabeloverflow": "allow"}
+    drawn["layout"]["xaxis"] |= {"ticktext": [*labels, "Mean"], **slanted}
+    drawn["layout"]["height"] += 90
     drawn["layout"]["shapes"] = [rule("x", len(order) - 0.5, width=2)]
     if tree:
         forks = {

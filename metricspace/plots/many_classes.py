@@ -10,7 +10,10 @@ from metricspace.plots.base import Figure, plain, rule
 from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.plots.palette import FAMILIES, GREY
 
-PANELS = {"agreement": "Rank correlation with accuracy", "carried_over": "The rest, carried over"}
+PANELS = {
+    "agreement": "Rank correlation with accuracy",
+    "carried_over": "Residual, validation vs test",
+}
 
 
 def moved_map_figure(
@@ -32,7 +35,10 @@ def moved_map_figure(
                 "mode": "lines+markers",
                 "marker": marker | {"opacity": 1},
                 "line": {"color": style.colour, "width": 1.2},
-                "hovertemplate": [f"<b>{plain(metric)}</b> with two classes<extra></extra>", ""],
+                "hovertemplate": [
+                    f"<b>{plain(metrics[metric].name)}</b> with two classes<extra></extra>",
+                    "",
+                ],
                 "showlegend": False,
             }
         )
@@ -48,7 +54,7 @@ def moved_map_figure(
 
 def hierarchy_figure(table: pd.DataFrame) -> Figure:
     """A row a problem and metric, and a panel for each of two correlations with its interval."""
-    labels = [f"{plain(row.problem)}: {row.metric}" for row in table.itertuples()]
+    labels = [f"{plain(row.problem)}: {plain(row.metric)}" for row in table.itertuples()]
     places, colour = list(range(len(table))), FAMILIES["hierarchical"].colour
     down = {"tickvals": places, "ticktext": labels, "range": [len(places) - 0.5, -0.5]}
     layout: dict[str, Any] = {

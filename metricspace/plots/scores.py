@@ -45,7 +45,7 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
         )
         layout[f"xaxis{suffix}"] = {
             "domain": [column / columns, (column + 0.9) / columns],
-            "title": {"text": plain(metric.id) + ("" if metric.higher_is_better else " ↓")},
+            "title": {"text": plain(metric.name) + ("" if metric.higher_is_better else " ↓")},
             "anchor": y,
             "nticks": 4,
             "zeroline": False,

@@ -26,7 +26,8 @@ from components.pickers import METRICS, read_problem
 from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.tabs import Tab
 from components.widgets import message, metric_label, text_table, toolbar
-from metricspace.analyses.blends import DRAFT, Weights, blendable, design, find_best_blend, verdict
+from metricspace.analyses import blends
+from metricspace.analyses.blends import DRAFT, BlendParams, Weights, blendable
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.metrics.registry import Registry
@@ -43,7 +44,7 @@ WEIGHTS = BlendWeights("blend", "Blend")
 
 @page.panel("Your blend on the map", WEIGHTS, span=8, sized=True, tab=TAB)
 def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width: int) -> View:
-    found = explorer.run(design, selection, weights)
+    found = explorer.run(blends.run, selection, BlendParams(weights=weights))
     metrics = explorer.scope(selection).registry.extend([found.blend])
     figure = metric_map_figure(found.points, metrics, width, ringed=DRAFT, height=360)
     return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
@@ -51,7 +52,7 @@ def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width:
 
 @page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False, tab=TAB)
 def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
-    found = explorer.run(design, selection, weights)
+    found = explorer.run(blends.run, selection, BlendParams(weights=weights))
     regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
     agreement = found.correlations
     agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
@@ -104,11 +105,13 @@ clientside_callback(
 def search(clicks: Any, before: Any, *values: Any) -> Any:
     shown = [output["id"]["weight"] for output in ctx.outputs_list[0]]
     try:
-        found = current_explorer().run(find_best_blend, read_selection(values, page.selectors))
+        found = current_explorer().run(
+            blends.find_best_blend, read_selection(values, page.selectors)
+        )
     except MetricSpaceError as error:
         return [no_update] * len(shown), failure(error), [before, *values]
     weights = [dict(found.weights).get(metric, 0) for metric in shown]
-    return weights, message(verdict(found)), [weights, *values]
+    return weights, message(blends.verdict(found)), [weights, *values]
 
 
 # The verdict is of those weights on that selection, and shows only beside them.

@@ -9,11 +9,13 @@ from components.panels import View
 from components.pickers import CARED_FOR, METRICS, Pick, metric_options
 from components.tabs import Tab
 from components.widgets import link, message, metric_label, model_link, score, text_table
-from metricspace.analyses.correlations import metrics_to_report
+from metricspace.analyses import correlations, robustness
+from metricspace.analyses.correlations import (
+    CorrelationParams,
+    metrics_to_report,
+)
 from metricspace.analyses.regret import chosen_and_best, disagreements
-from metricspace.analyses.results.metric_results import CorrelationResult
 from metricspace.analyses.results.regret import RegretResult
-from metricspace.analyses.robustness import mean_regrets, robustness
 from metricspace.analyses.scope import Selection
 from metricspace.plots.base import metric_names
 from metricspace.plots.heatmaps import heatmap, least_width, with_marked_cell
@@ -97,10 +99,10 @@ pick_on_cell_click(matrix, BY, ON)
 
 @page.panel("With fewer validation rows", CARED_FOR, span=5, tab=STEADINESS)
 def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
-    table, basis = explorer.run(robustness, selection)
-    means = mean_regrets(table, cared_for)
-    judges = listing([metric for metric in cared_for if metric in table]) or "all the metrics"
-    caption = f"Regret on {judges}, over 20 draws of each size. {basis}"
+    found = explorer.run(robustness.run, selection)
+    means = found.means(cared_for)
+    judges = listing([metric for metric in cared_for if metric in means]) or "all the metrics"
+    caption = f"Regret on {judges}, over 20 draws of each size. {found.basis}"
     return View(
         robustness_figure(means, explorer.scope(selection).registry), means.reset_index(), caption
     )
@@ -127,7 +129,9 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
 
 @page.panel("The fewest metrics to report", LEVEL, graph=False, tab=REPORTING)
 def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
-    table = metrics_to_report(explorer.run(CorrelationResult, selection, "spearman").matrix, level)
+    table = metrics_to_report(
+        explorer.run(correlations.run, selection, CorrelationParams()).matrix, level
+    )
     rows = [
         (
             metric_label(explorer.scope(selection).registry[reported], named=True),
@@ -139,7 +143,7 @@ def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
         )
         for reported, own in table.groupby("stand_in", sort=False)
     ]
-    caption = f"These {len(rows)} cover all {len(table)} metrics with correlations above {level:g}."
+    caption = f"Correlations above {level:g} reduce {counted(len(table), 'metric')} to {len(rows)}."
     return View(
         text_table(["Report", "Which stands in for"], rows),
         table.reset_index(names="metric"),

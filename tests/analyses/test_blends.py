@@ -5,8 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import metricspace
-from metricspace.analyses.blends import DRAFT, design, find_best_blend, verdict
-from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
+from metricspace.analyses import blends, correlations, metric_map
+from metricspace.analyses.blends import DRAFT, BlendParams
+from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+)
 from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
@@ -27,7 +31,9 @@ def hits(y_true, y_score):
 
 
 def test_the_starting_blend_is_sar(explorer):
-    found = explorer.run(design, ADULT, (("ACC", 1), ("AUC", 1), ("RMS", 1)))
+    found = explorer.run(
+        blends.run, ADULT, BlendParams(weights=(("ACC", 1), ("AUC", 1), ("RMS", 1)))
+    )
     assert_allclose(found.points.loc[DRAFT], found.points.loc["SAR"], atol=1e-4)
     assert_allclose(found.regrets.loc[DRAFT], found.regrets.loc["SAR"])
     assert found.correlations.at[DRAFT, "SAR"] == pytest.approx(1)
@@ -37,7 +43,9 @@ def test_the_starting_blend_is_sar(explorer):
 def test_a_saved_blend_is_a_metric_like_any_other(explorer, problem):
     add_problem(explorer, *noisy_models(400, a=0.5, b=1, c=2))
     weights = {"LFT": 0.5, "MXE": 1}
-    drafted = explorer.run(design, Selection(problem), tuple(weights.items())).regrets.loc[DRAFT]
+    drafted = explorer.run(
+        blends.run, Selection(problem), BlendParams(weights=tuple(weights.items()))
+    ).regrets.loc[DRAFT]
     save_blend(explorer, "My mix", weights)
     assert explorer.scope(Selection(problem)).available_metrics[-1].id == "My-mix"
     saved = explorer.run(RegretResult, Selection(problem, metrics=(*TEN, "My-mix"))).matrix
@@ -64,18 +72,21 @@ def test_a_blend_needs_a_free_name(explorer, name):
 def test_a_blend_keeps_its_name_under_an_id_that_no_column_has(explorer, name, metric_id):
     save_blend(explorer, name, {"ACC": 1, "RMS": 1})
     assert explorer.registry[metric_id].name == name
-    found = explorer.run(CorrelationResult, Selection("adult", metrics=("AUC", metric_id)))
+    found = explorer.run(
+        correlations.run, Selection("adult", metrics=("AUC", metric_id)), CorrelationParams()
+    )
     assert list(found.table) == ["metric", "AUC", metric_id, "Mean"]
 
 
 def test_the_best_blend_is_judged_by_its_true_regret_on_the_problem_left_out(explorer):
     selection = Selection("adult", metrics=("ACC", "AUC", "MXE"))
-    found = explorer.run(find_best_blend, selection)
+    found = explorer.run(blends.find_best_blend, selection)
     assert_allclose(
-        found.regrets.iloc[0], explorer.run(design, selection, found.weights).regrets.loc[DRAFT]
+        found.regrets.iloc[0],
+        explorer.run(blends.run, selection, BlendParams(weights=found.weights)).regrets.loc[DRAFT],
     )
     worst = found.regrets.max(axis=1)
-    assert verdict(found).endswith("a tie with SAR.") == (worst.iloc[0] == worst["SAR"])
+    assert blends.verdict(found).endswith("a tie with SAR.") == (worst.iloc[0] == worst["SAR"])
 
 
 @pytest.fixture
@@ -89,11 +100,13 @@ def plugin_folder(tmp_path, monkeypatch):
 def test_a_plugin_metric_is_mapped_on_the_models_that_have_predictions(explorer, plugin_folder):
     (plugin_folder / "named_plugin.py").write_text(PLUGIN)
     plugins.load_plugins(["named_plugin"])
-    found = explorer.run(MetricMapResult, Selection("adult", metrics=(*TEN, "HITS")))
+    found = explorer.run(
+        metric_map.run, Selection("adult", metrics=(*TEN, "HITS")), MetricMapParams()
+    )
     at_hand = metricspace.load_scores("adult").dropna(subset="HITS")
     assert_allclose(at_hand["HITS"], at_hand["ACC"], atol=1e-6)
     assert found.neighbours("HITS").index[0] == "ACC"
-    assert f"HITS rests on {len(at_hand)} of them" in str(found.basis)
+    assert f"Only {len(at_hand)} of them can be scored on HITS" in str(found.basis)
 
 
 def test_an_installed_packages_entry_point_is_loaded(plugin_folder):

@@ -6,9 +6,10 @@ from scipy.stats import spearmanr
 from sklearn.metrics import accuracy_score, log_loss
 
 import metricspace
-from metricspace.analyses.findings import many_class_claims
-from metricspace.analyses.many_classes import _against_accuracy
-from metricspace.analyses.results.many_classes import HierarchyResult, TwoMapsResult
+from metricspace.analyses import findings, hierarchy, multiclass_map
+from metricspace.analyses.findings import FindingsParams
+from metricspace.analyses.hierarchy import _against_accuracy
+from metricspace.analyses.multiclass_map import MulticlassMapParams
 from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
 from metricspace.locations import APP_FOLDER
@@ -36,7 +37,7 @@ def test_with_no_problem_named_the_study_is_still_that_of_two_classes(explorer):
 
 
 def test_the_agreement_with_accuracy_is_spearmans(explorer):
-    found = explorer.run(HierarchyResult, Selection()).table.set_index(["problem", "metric"])
+    found = explorer.run(hierarchy.run, Selection()).table.set_index(["problem", "metric"])
     scores = metricspace.load_scores("crops")
     expected = spearmanr(scores["ACC"], -scores["SEV"]).statistic
     assert found.at[("Crops", "SEV"), "agreement"] == pytest.approx(expected)
@@ -62,10 +63,13 @@ def test_two_sets_of_like_problems_seldom_differ_on_any_pair():
 def test_the_manual_gives_the_computed_answer(explorer):
     manual = " ".join((APP_FOLDER / "docs" / "many-classes.md").read_text(encoding="utf-8").split())
     results = [
-        *(explorer.run(TwoMapsResult, Selection(scaling=each)) for each in ("normalized", "rank")),
-        explorer.run(HierarchyResult, Selection()),
+        *(
+            explorer.run(multiclass_map.run, Selection(), MulticlassMapParams(scaling=each))
+            for each in ("normalized", "rank")
+        ),
+        explorer.run(hierarchy.run, Selection()),
         explorer.run(RegretResult, Selection("all.many")),
     ]
-    claims = explorer.run(many_class_claims, Selection())
+    claims = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
     for sentence in (claims.headline, claims.close_calls, *(each.summary for each in results)):
         assert sentence in manual

@@ -3,8 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from metricspace.analyses.metric_map import measure_distances, shuffled_control
-from metricspace.analyses.results.metric_results import MetricMapResult
+from metricspace.analyses import metric_map
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+    measure_distances,
+    shuffled_control,
+)
 from tests.made_up import in_memory, noisy_models
 
 SCOPE = in_memory(*noisy_models(400, **{f"m{step}": step / 5 for step in range(15)}))
@@ -23,17 +27,25 @@ def test_shuffled_scores_are_seldom_called_alike(scaling):
 
 
 def test_the_sentence_claims_only_what_shuffling_would_not_give():
-    assert "are the most alike" in MetricMapResult(SCOPE.but(scaling="rank")).summary
-    assert "cannot tell" in MetricMapResult(shuffled(0).but(scaling="rank")).summary
+    assert (
+        "The most alike are" in metric_map.run(SCOPE.but(scaling="rank"), MetricMapParams()).summary
+    )
+    assert (
+        "No two metrics"
+        in metric_map.run(shuffled(0).but(scaling="rank"), MetricMapParams()).summary
+    )
     three = in_memory(*noisy_models(400, a=0, b=1, c=2))
-    assert "cannot tell" in MetricMapResult(three.but(scaling="rank")).summary
+    assert "No two metrics" in metric_map.run(three.but(scaling="rank"), MetricMapParams()).summary
 
 
 def test_pairs_that_are_equally_close_are_called_tied():
     same_order = SCOPE.but(scaling="rank", metrics=("RMS", "BRI", "AP", "APR"))
-    assert ", tied with " in MetricMapResult(same_order).summary
+    assert ", tied with " in metric_map.run(same_order, MetricMapParams()).summary
 
 
 def test_only_a_scaling_that_keeps_means_and_spreads_warns_of_them():
-    assert "means and spreads" in MetricMapResult(SCOPE).notices[0]
-    assert MetricMapResult(SCOPE.but(scaling="rank")).notices == []
+    assert (
+        "means and spreads"
+        in metric_map.run(SCOPE.but(scaling="normalized"), MetricMapParams()).notices[0]
+    )
+    assert metric_map.run(SCOPE, MetricMapParams()).notices == []

@@ -7,9 +7,9 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
-from metricspace.analyses import behaviour
+from metricspace.analyses import behaviour, placement
 from metricspace.analyses.diagnosis import diagnose
-from metricspace.analyses.placement import place
+from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.standings import best_rival, standings
@@ -152,7 +152,7 @@ def test_a_model_is_placed_among_the_others_of_its_problem(explorer):
     found = standings(*scoped(explorer, ids[2]))
     assert found.table.loc[["AUC", "RMS"], "percentile"].tolist() == [100 * 8.5 / 11] * 2
     assert (
-        place(explorer.scope_of(ids[2]), ids[2:3])[0].percentiles
+        placement.run(explorer.scope_of(ids[2]), PlacementParams(models=ids[2:3]))[0].percentiles
         == found.table["percentile"].to_dict()
     )
     assert sum(found.spreads["RMS"].counts) == 10

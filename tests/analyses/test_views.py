@@ -7,15 +7,18 @@ from numpy.testing import assert_allclose
 from scipy.linalg import orthogonal_procrustes
 
 import metricspace
+from metricspace.analyses import correlations, curves, metric_map, placement, robustness
+from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.learners import calibration_effect, learner_table
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+)
 from metricspace.analyses.model_map import front, model_map
 from metricspace.analyses.model_table import Condition, model_table, narrowed
-from metricspace.analyses.placement import place
+from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.regret import chosen_and_best
-from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
-from metricspace.analyses.results.model_results import CurvesResult
 from metricspace.analyses.results.regret import RegretResult
-from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
@@ -70,9 +73,8 @@ def test_a_distance_follows_from_the_raw_scores(explorer):
     zero = np.sqrt(rate * (1 - rate))
     rms = (zero - scores["RMS"]) / (zero - scores["RMS"].min())
     expected = np.sqrt(((auc.clip(-1) - rms.clip(-1)) ** 2).mean())
-    assert explorer.run(MetricMapResult, ADULT).distances.at["AUC", "RMS"] == pytest.approx(
-        expected
-    )
+    found = explorer.run(metric_map.run, Selection("adult", "normalized"), MetricMapParams())
+    assert found.distances.at["AUC", "RMS"] == pytest.approx(expected)
 
 
 def test_a_regret_follows_from_the_raw_scores(explorer):
@@ -86,12 +88,16 @@ def test_a_regret_follows_from_the_raw_scores(explorer):
 
 def test_losses_are_turned_before_they_are_correlated(explorer):
     expected = -metricspace.load_scores("adult")[["AUC", "RMS"]].corr("spearman").iat[0, 1]
-    assert explorer.run(CorrelationResult, ADULT).matrix.at["AUC", "RMS"] == pytest.approx(expected)
+    assert explorer.run(correlations.run, ADULT, CorrelationParams()).matrix.at[
+        "AUC", "RMS"
+    ] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("selection", [ADULT, Selection(scaling="rank"), Selection(floor=False)])
 def test_no_selector_flips_the_map(explorer, selection):
-    points, overall = (explorer.run(MetricMapResult, s).points for s in (selection, Selection()))
+    points, overall = (
+        explorer.run(metric_map.run, s, MetricMapParams()).points for s in (selection, Selection())
+    )
     assert_allclose(orthogonal_procrustes(points, overall)[0], np.eye(2), atol=1e-6)
 
 
@@ -102,8 +108,11 @@ def test_an_upload_is_starred_and_moves_nothing(explorer):
     assert list(after.models.index[after.models["starred"]]) == [oracle]
     assert_allclose(after.models.drop(oracle)[["x", "y"]], before.models[["x", "y"]])
     assert after.scaled.at[oracle, "AUC"] > 1
-    assert place(explorer.scope(ADULT), [oracle])[0].percentiles["RMS"] == 100
-    assert explorer.run(CurvesResult, ADULT).models.index[0] == oracle
+    assert (
+        placement.run(explorer.scope(ADULT), PlacementParams(models=[oracle]))[0].percentiles["RMS"]
+        == 100
+    )
+    assert explorer.run(curves.run, ADULT, CurvesParams()).models.index[0] == oracle
     assert oracle in explorer.run(front, ADULT, ("AUC", "RMS"))
 
 
@@ -148,11 +157,19 @@ def test_a_lone_model_is_placed_among_the_bundled_ones_without_percentiles(explo
     (lone,) = add_problem(explorer, *noisy_models(300, only=1))
     found = explorer.run(model_map, CHURN)
     assert (found.scaling, found.models["problem"].nunique()) == ("skill", 8)
-    assert "difficulty" in str(found.basis)
-    assert np.isfinite(place(explorer.scope(CHURN), [lone])[0].position).all()
-    assert np.isnan(list(place(explorer.scope(CHURN), [lone])[0].percentiles.values())).all()
+    assert "how hard" in str(found.basis)
+    assert np.isfinite(
+        placement.run(explorer.scope(CHURN), PlacementParams(models=[lone]))[0].position
+    ).all()
+    assert np.isnan(
+        list(
+            placement.run(explorer.scope(CHURN), PlacementParams(models=[lone]))[
+                0
+            ].percentiles.values()
+        )
+    ).all()
     with pytest.raises(UnavailableError, match="only one"):
-        explorer.run(MetricMapResult, CHURN)
+        explorer.run(metric_map.run, CHURN, MetricMapParams())
 
 
 @pytest.mark.parametrize(
@@ -182,7 +199,7 @@ def test_a_users_models_are_never_reported_on_the_rows_that_chose_them(columns, 
             assert_allclose(table, metricspace.score(labels[rows], pd.DataFrame(models).iloc[rows]))
         reported += judged.tolist()
     assert sorted(reported) == list(range(columns.get("validation", 0), 600))
-    assert set(robustness(scope)[0].index.unique("rows")) >= {100, 250}
+    assert set(robustness.run(scope).regrets.index.unique("rows")) >= {100, 250}
 
 
 def test_a_folds_scores_are_those_of_its_rows(explorer):

@@ -11,7 +11,7 @@ def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explore
     tab.open("/choose").click_point("choose-a-metric-matrix", TEN.index("RMS"), TEN.index("AUC"))
     assert "Chosen by AUC" in tab.text("#choose-a-metric-cell")
     assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
-    tab.choose("I care about", "MXE")
+    tab.choose("I care about", "Cross-entropy")
     answer = tab.text(".answer")
     assert "to do well on log loss" in answer.lower()
     assert f"loses least: {matrix['MXE'].min():.3f}" in answer and matrix["MXE"].idxmin() in answer

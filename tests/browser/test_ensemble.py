@@ -20,7 +20,7 @@ def run(tab):
 def test_a_users_models_are_mixed_downloaded_and_saved(tab, explorer):
     labels, models = noisy_models(1200, a=2, b=2, c=2)
     add_problem(explorer, labels, models, validation=400)
-    tab.open("/ensemble?problem=churn").choose("Target metric", "RMS")
+    tab.open("/ensemble?problem=churn").choose("Target metric", "Root mean")
     assert "a mix of these 3 models" in tab.text(".answer")
     assert "a gain of" in run(tab).text(".answer")
 

@@ -19,7 +19,7 @@ def test_it_opens_on_adult_and_follows_every_choice(tab, explorer):
     tab.choose("Slice by", "sex").choose("Judge by", "Recall")
     assert "is really worse for sex = Female (recall" in tab.text(".answer")
 
-    tab.choose("Problem", "Sites").choose("Judge by", "AUC · ROC area")
+    tab.choose("Problem", "Sites").choose("Judge by", "ROC AUC")
     assert "slice" not in tab.query
     assert f"yet loses to it for site = {ODD_VALUE}" in tab.text(".answer")
     assert ODD_VALUE in tab.page.locator("#errors-scores .xy > .yaxislayer-above").text_content()

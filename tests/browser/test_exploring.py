@@ -7,8 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 import metricspace
+from metricspace.analyses import metric_map
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+)
 from metricspace.analyses.model_map import model_map
-from metricspace.analyses.results.metric_results import MetricMapResult
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.standard import TEN
 
@@ -26,8 +29,8 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
     seen = [points(tab.open("/"))]
     steps = [
         lambda: tab.choose("Problem", "Adult"),
-        lambda: tab.press("More options").press("Floor at −1"),
-        lambda: tab.choose("Scaling", "Rank"),
+        lambda: tab.choose("Scaling", "Normalized"),
+        lambda: tab.press("More options").press("Clip at −1"),
         lambda: tab.choose("Calibration", "Isotonic"),
         lambda: tab.choose("Learners", "KNN"),
         lambda: tab.choose("Metrics", "All 24"),
@@ -39,7 +42,7 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
     assert tab.query == {
         "problem": "adult",
         "floor": "false",
-        "scaling": "rank",
+        "scaling": "normalized",
         "calibration": "isotonic",
         "learners": "KNN",
         "metrics": "The ten,All 24",
@@ -66,8 +69,10 @@ def test_selectors_carry_over_pages_that_do_not_show_them(tab):
 
 def test_clicking_a_metric_lists_its_neighbours(tab, explorer):
     tab.open("/").click_point(MAP, *points(tab)["CAL"])
-    nearest = explorer.run(MetricMapResult, Selection()).distances["CAL"].nsmallest(2)
-    assert "From CAL to" in tab.text("#metric-space-neighbours")
+    nearest = (
+        explorer.run(metric_map.run, Selection(), MetricMapParams()).distances["CAL"].nsmallest(2)
+    )
+    assert "From calibration error to" in tab.text("#metric-space-neighbours")
     assert f"{nearest.iloc[1]:.3f}" in tab.text("#metric-space-neighbours tbody tr >> nth=0")
     tab.press("All definitions")
     expect(tab.page.locator("#metric-CAL")).to_be_in_viewport()
@@ -104,7 +109,7 @@ def test_clicking_a_correlation_shows_its_pair(tab):
 def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
     models = explorer.run(model_map, Selection("adult")).models
     tab.open("/models?problem=adult&arrows=false")
-    assert f"{len(models):,} rows" in tab.text("#models-table")
+    assert f"{len(models):,} models" in tab.text("#models-table")
 
     tab.page.locator("#models-overview .legendtoggle").first.click()  # hides the decision trees
     tab.page.wait_for_function("document.querySelector('.js-plotly-plot').data[0].visible")
@@ -129,8 +134,8 @@ def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
     tab.press("Light or dark").click_point("models-overview", far["x"], far["y"])
     assert "/model/adult." in tab.page.url and tab.query == {"problem": "adult"}
     tab.page.go_back()
-    assert f"{len(caught):,} rows within the lasso" in tab.settle().text("#models-table")
-    assert f"{len(models):,} rows" in tab.press("Clear the lasso").text("#models-table")
+    assert f"{len(caught):,} models within the lasso" in tab.settle().text("#models-table")
+    assert f"{len(models):,} models" in tab.press("Clear the lasso").text("#models-table")
 
 
 def test_the_table_sorts_and_filters_all_models_on_the_server(tab):
@@ -151,7 +156,7 @@ def test_the_table_sorts_and_filters_all_models_on_the_server(tab):
     assert len(tab.settle().press("Draw their curves").traces("curves-roc")) == 3
     tab.page.go_back()
     assert tab.settle().text(".ag-row[row-index='0'] [col-id='raw AUC']") == first
-    assert f"{len(scores)} rows" in tab.text("#models-table-caption")
+    assert f"{len(scores)} models" in tab.text("#models-table-caption")
     assert tab.page.locator(".ag-cell input:checked").count() == 2
 
 

@@ -3,12 +3,13 @@ import io
 import pandas as pd
 import pytest
 
-from metricspace.analyses.findings import bagging, findings
+from metricspace.analyses import findings
+from metricspace.analyses.findings import FindingsParams, bagging
 from metricspace.analyses.scope import Selection
 
 
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
-    found = explorer.run(findings, Selection())
+    found = explorer.run(findings.run, Selection(), FindingsParams())
     tab.open("/findings")
     assert tab.text("#findings-answer") == f"{found.headline} {found.close_calls} {found.agreement}"
     assert found.against_chance in tab.text("#findings-control")

@@ -1,6 +1,7 @@
 """What survives a change of mind, and what a phone can reach, on a user's own problem."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.made_up import add_problem, noisy_models
 
@@ -35,14 +36,24 @@ def test_the_lasso_and_the_order_outlast_a_colour_and_a_resize(tab, sweep):
         return tab.settle().text("#models-table-caption"), tab.text(".ag-row[row-index='0'] a")
 
     caption, first = listed()
-    assert "within the lasso" in caption and "25 rows" not in caption
-    tab.choose("Colour by", "RMS")
+    assert "within the lasso" in caption and "25 models" not in caption
+    tab.choose("Colour by", "Root mean")
     assert listed() == (caption, first)
     tab.page.set_viewport_size({"width": 1360, "height": 900})
     tab.page.wait_for_timeout(300)
     assert listed() == (caption, first)
     shapes = tab.page.evaluate("document.querySelector('.js-plotly-plot').layout.shapes")
     assert shapes[-1]["path"].startswith("M0.0,-99.0L")
+
+
+def test_the_table_follows_the_legend_after_a_lasso(tab):
+    tab.open("/models?problem=adult&lasso=0,-99,99,-99,99,99,0,99")
+    entry = tab.page.locator("#models-overview .legend .traces", has_text="KNN")
+    caption = tab.page.locator("#models-table-caption")
+    entry.click()
+    expect(caption).to_contain_text("without KNN", timeout=20_000)
+    entry.click()
+    expect(caption).not_to_contain_text("without KNN", timeout=20_000)
 
 
 @pytest.mark.parametrize(

@@ -8,18 +8,18 @@ REPORT = "/model/telescope.ens-sel-auc"
 
 # By page, words that only a computed answer or view holds.
 WORDS = {
-    "/": ["(APR) lie closest", "From ACC to", "9 of the 11 claims hold"],
-    "/correlations": ["strongest between accuracy (ACC) and F1 (0.99)", "2,137 models"],
-    "/models": ["highest mean score; picked on the test rows", "2,148 rows"],
-    "/curves": ["run from 0.877 to 0.925", "BST-DT 128 steps entropy leaf 8"],
+    "/": ["The most alike are", "From accuracy to", "9 of the 11 claims hold"],
+    "/correlations": ["Accuracy and F1 agree most (0.99)", "2,137 models"],
+    "/models": ["highest mean score on the test set", "2,148 models on"],
+    "/curves": ["models has 0.877", "BST-DT 128 steps entropy leaf 8"],
     "/learners": ["cannot tell Random forest (RF) from", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
-    "/choose": ["select by accuracy", "These 4 cover all 10 metrics"],
+    "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
     "/compare": ["” beats “", "DeLong, AUC", "14,020 test rows"],
     "/errors": ["is really worse for", "searched by AUC on the validation rows", "False alarms"],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
-    "/findings": ["of the 17 claims hold in full", "AUC, APR and BEP cluster"],
+    "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],
     "/metrics": ["the ten of the 2004 study", "Cross-entropy (bits)"],
     REPORT: ["Ensemble selected for AUC", "(ROC area 0.931)", "14,020"],
 }

@@ -49,7 +49,7 @@ def test_a_bundled_problem_is_drawn_on_every_page(show, path):
 @pytest.mark.parametrize("path", ["/?tab=problems&", "/correlations?", "/learners?", "/choose?"])
 def test_the_five_can_be_selected_together(show, path):
     screen = show(f"{path}problem=all.many")
-    assert "5 problems of many classes" in screen.text()
+    assert "5 multiclass problems" in screen.text()
     assert explained_panels(screen) == set()
 
 
@@ -96,7 +96,7 @@ def test_with_too_many_classes_for_a_matrix_the_worst_confusions_are_listed(show
 def test_curves_sets_the_picked_class_against_the_rest(show, add):
     add(LABELS, {"mine": SHARP})
     screen = show("/curves?problem=zoo")
-    assert "The probability of the call" in screen.text("curves-calibration")
+    assert "the predicted class's probability" in screen.text("curves-calibration")
     screen.set(field(screen, "Class, against the rest")["id"], value="oak")
     area, (_, curve) = roc_auc_score(LABELS == "oak", SHARP[:, 3]), screen.traces("curves-roc")
     assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(area, abs=0.003)

@@ -194,7 +194,7 @@ def test_no_problem_means_the_bundled_ones(client):
         ("GET", "/api/v1/space?metrics=AUC,XYZ", 400, "XYZ"),
         ("GET", "/api/v1/correlations?method=best", 400, "best"),
         ("GET", "/api/v1/regret?problem=nowhere", 404, "nowhere"),
-        ("GET", "/api/v1/compare?a=adult.one", 400, "two models"),
+        ("GET", "/api/v1/compare?a=adult.one", 400, '"b" is required'),
     ],
 )
 def test_refusals_are_json_and_name_their_cause(client, method, path, status, cause):
@@ -314,3 +314,54 @@ def test_many_classes_by_every_route(client):
     for bad in ("tree.csv", {"cat": {"a": 1}}, {"cat": "pet"}, [1]):
         answer = client.patch("/api/v1/problems/zoo/settings", json={"hierarchy": bad})
         assert (answer.status_code, "hierarchy" in answer.json["error"]) == (400, True)
+
+
+ODD_NUMBERS = ["1e308", "-1e308", "1e-320", "nan", "inf", "-1", "9" * 400, "x"]
+
+
+def numeric(fields):
+    kinds = {name: [each, *each.get("anyOf", ())] for name, each in fields.items()}
+    return [n for n in kinds if any(each.get("type") in ("number", "integer") for each in kinds[n])]
+
+
+def test_no_odd_number_in_any_query_is_served_or_fails_the_server(client):
+    (model, _) = upload(client, "own", own_models(2)).json["models"]
+    usual, tried = {"problem": "own", "a": "m0", "b": "m1", "require": "better"}, set()
+    for path, methods in client.get("/api/v1/openapi.json").json["paths"].items():
+        parameters = methods.get("get", {}).get("parameters", ())
+        for name in numeric({each["name"]: each["schema"] for each in parameters}):
+            tried.add(name)
+            for value in ODD_NUMBERS:
+                url = path.replace("{model}", model["id"])
+                status = client.get(url, query_string=usual | {name: value}).status_code
+                is_usable = (name, value) == ("margin", "1e-320")
+                assert status == (200 if is_usable else 400), (path, name, value)
+    assert tried >= {"fp_cost", "budget", "margin", "dimensions", "level"}
+
+
+def test_no_odd_number_in_an_upload_or_a_setting_fails_the_server(client):
+    form = client.get("/api/v1/openapi.json").json["components"]["schemas"]["PredictionsForm"]
+    names, table = numeric(form["properties"]), own_models(1)
+    assert set(names) >= {"top", "prevalence", "threshold"}
+    upload(client, "own", table)
+    for name in names:
+        for value in ODD_NUMBERS:
+            answers = [upload(client, f"{name} {value[:9]}", table, **{name: value})]
+            if name != "threshold":  # any finite number can be a threshold for margins
+                answers.append(client.patch("/api/v1/problems/own/settings", json={name: value}))
+            allowed = {201, 400} if name == "threshold" else {400}
+            assert {each.status_code for each in answers} <= allowed, (name, value)
+
+
+def test_a_blank_parameter_has_its_default_and_the_map_defaults_to_rank(client):
+    blank = client.get("/api/v1/space?problem=adult&scaling=&dimensions=&floor=&unknown=1").json
+    assert blank == client.get("/api/v1/space?problem=adult&scaling=rank").json
+
+
+def test_curves_are_of_the_named_model_in_the_selected_calibration(client):
+    url = "/api/v1/curves?problem=adult&models=adult.dt-0007&kind=reliability"
+    scores = read_csv(client.get("/api/v1/problems/adult/scores.csv?calibration=platt"))
+    plain, platt = (client.get(url + each).json["table"] for each in ("", "&calibration=platt"))
+    assert {row["model"] for row in plain} == {"adult.dt-0007"}
+    (version,) = {row["model"] for row in platt}
+    assert version in set(scores["model"]) and version.startswith("adult.dt-0007")

@@ -9,8 +9,11 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 
-from metricspace.analyses.findings import bagging, findings
-from metricspace.analyses.results.metric_results import MetricMapResult
+from metricspace.analyses import findings, metric_map
+from metricspace.analyses.findings import FindingsParams, bagging
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+)
 from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Selection
 from metricspace.locations import APP_FOLDER
@@ -168,23 +171,36 @@ def test_correlations_are_scipys_on_the_original_learners(bundled):
     matrix = np.mean(
         [spearmanr(original_seven(bundled, each))[0] for each in bundled_ids()], axis=0
     )
-    figures = bundled.run(findings, Selection()).claims[8].result.figures["correlation"]
+    figures = (
+        bundled.run(findings.run, Selection(), FindingsParams())
+        .claims[8]
+        .result.figures["correlation"]
+    )
     assert figures[list(TEN)].to_numpy() == pytest.approx((matrix.sum(axis=1) - 1) / 9)
 
 
 @pytest.mark.parametrize("floor", [True, False])
 def test_distances_are_those_of_the_map_of_the_original_learners(bundled, floor):
     shown = bundled.run(
-        MetricMapResult, Selection(learners=ORIGINAL_LEARNERS, floor=floor)
+        metric_map.run,
+        Selection(scaling="normalized", learners=ORIGINAL_LEARNERS, floor=floor),
+        MetricMapParams(),
     ).distances
-    finding = bundled.run(findings, Selection()).claims[3]
+    finding = bundled.run(findings.run, Selection(), FindingsParams()).claims[3]
     to_cal = (finding.result if floor else finding.without_floor).figures["to CAL"].dropna()
     assert to_cal.to_numpy() == pytest.approx(shown["CAL"][to_cal.index].to_numpy())
 
 
 def test_the_verdicts_on_rank_read_the_map_on_rank(bundled):
-    shown = bundled.run(MetricMapResult, Selection(scaling="rank", learners=ORIGINAL_LEARNERS))
-    to_cal = bundled.run(findings, Selection()).claims[3].on_rank.figures["to CAL"].dropna()
+    shown = bundled.run(
+        metric_map.run, Selection(scaling="rank", learners=ORIGINAL_LEARNERS), MetricMapParams()
+    )
+    to_cal = (
+        bundled.run(findings.run, Selection(), FindingsParams())
+        .claims[3]
+        .on_rank.figures["to CAL"]
+        .dropna()
+    )
     assert to_cal.to_numpy() == pytest.approx(shown.distances["CAL"][to_cal.index].to_numpy())
 
 
@@ -192,21 +208,21 @@ def test_shuffling_leaves_only_each_metrics_mean_and_spread(bundled):
     found = samples(bundled.scope(Selection(learners=ORIGINAL_LEARNERS)))
     pairs = [each.values[["AUC", "MXE"]] for each in found]
     squares = [np.ptp(each.mean()) ** 2 + each.var(ddof=0).sum() for each in pairs]
-    control = bundled.run(findings, Selection()).control["shuffled"]
+    control = bundled.run(findings.run, Selection(), FindingsParams()).control["shuffled"]
     assert control["normalized", "AUC", "MXE"] == pytest.approx(np.mean(squares) ** 0.5, abs=0.01)
 
 
 def test_a_close_verdict_is_what_the_other_six_problems_give(bundled):
     scope = bundled.scope(Selection())
     six = tuple(each for each in scope.study(False) if each.problem.id != "letter-o")
-    without = findings(replace(scope, study=lambda many_classes: six)).claims
-    claims = bundled.run(findings, Selection()).claims
+    without = findings.run(replace(scope, study=lambda many_classes: six), FindingsParams()).claims
+    claims = bundled.run(findings.run, Selection(), FindingsParams()).claims
     expected = [each.changes_without.get("letter-o", each.verdict) for each in claims]
     assert [each.verdict for each in without] == expected != [each.verdict for each in claims]
 
 
 def test_bagging_is_judged_on_one_unpruned_tree_and_a_hundred(bundled):
-    found = bundled.run(findings, Selection())
+    found = bundled.run(findings.run, Selection(), FindingsParams())
     adult = bundled.load("adult")
     example = bagging(adult)
     tree, bag = (
@@ -219,7 +235,7 @@ def test_bagging_is_judged_on_one_unpruned_tree_and_a_hundred(bundled):
 
 
 def test_published_figures_are_matched_with_ours(bundled):
-    found = bundled.run(findings, Selection())
+    found = bundled.run(findings.run, Selection(), FindingsParams())
     early, late = found.published["2004"], found.published["2006"]
     assert (early.theirs.at["SVM", "AUC"], early.theirs.at["ENS-SEL", "MEAN"]) == (0.962, 0.969)
     assert late.theirs.at["LOGREG + isotonic", "RMS"] == 0.608
@@ -237,7 +253,10 @@ def test_an_upload_changes_no_finding(bundled, explorer):
     perfect = {metric: float(STANDARD[metric].higher_is_better) for metric in TEN}
     scores = {"test": perfect, "validation": perfect}
     explorer.catalog.add_models("adult", [NewModel("Mine", "upload", scores, learner="SVM")])
-    before, after = bundled.run(findings, Selection()), explorer.run(findings, Selection())
+    before, after = (
+        bundled.run(findings.run, Selection(), FindingsParams()),
+        explorer.run(findings.run, Selection(), FindingsParams()),
+    )
     assert after.best_scores.equals(before.best_scores)
     for one, other in zip(before.claims, after.claims, strict=True):
         assert one.result.figures.equals(other.result.figures)
@@ -245,7 +264,7 @@ def test_an_upload_changes_no_finding(bundled, explorer):
 
 def test_the_manual_gives_the_computed_verdicts(bundled):
     manual = (APP_FOLDER / "docs" / "study.md").read_text(encoding="utf-8")
-    found = bundled.run(findings, Selection())
+    found = bundled.run(findings.run, Selection(), FindingsParams())
     for each in found.claims:
         checks = [result.verdict if result else "–" for result in each.checks.values()]
         verdict = each.verdict + " (close)" * each.is_close

@@ -12,7 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.analyses.results.metric_results import MetricMapResult
+from metricspace.analyses import metric_map
+from metricspace.analyses.metric_map import (
+    MetricMapParams,
+)
 from metricspace.analyses.scope import Selection
 from metricspace.cli.main import main
 from metricspace.errors import StorageError, UnavailableError
@@ -79,7 +82,7 @@ def test_a_table_becomes_a_problem_like_any_other(studied):
     }
     assert list(table.test.columns) == list(STANDARD)
     assert 0.85 < table.test["AUC"].max() < 0.99
-    assert len(studied.run(MetricMapResult, Selection("relapse")).points) == 10
+    assert len(studied.run(metric_map.run, Selection("relapse"), MetricMapParams()).points) == 10
     assert set(studied.load("relapse").drawn_winners()["model"]) <= set(table.models.index)
     assert not list(studied.catalog.runs.iterdir())
 

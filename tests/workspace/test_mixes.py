@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from metricspace.analyses import ensembles, mixing
-from metricspace.analyses.placement import place
+from metricspace.analyses import ensembles, mixing, placement
+from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.scope import Selection
 from metricspace.errors import ForbiddenError, InputError, UnavailableError
 from metricspace.metrics.ranking import Rules
@@ -43,7 +43,9 @@ def test_a_mix_of_independent_errors_gains_and_is_saved_where_it_was_shown(explo
     saved = explorer.catalog.model(mixes.save_mix(explorer, found, "My mix"))
     assert (saved.name, saved.origin, saved.params["metric"]) == ("My mix", "ensemble", "RMS")
     assert saved.scores["test"]["RMS"] == pytest.approx(found.mix.test[-1])
-    assert place(explorer.scope_of(saved.id), [saved.id])[0].position == pytest.approx(shown_at)
+    assert placement.run(explorer.scope_of(saved.id), PlacementParams(models=[saved.id]))[
+        0
+    ].position == pytest.approx(shown_at)
 
 
 def test_a_damaged_candidate_is_left_out_and_named(explorer):

@@ -1,114 +1,112 @@
-"""What the pages compute: the metric map, correlations, regret, and a comparison of two models."""
+"""The analyses' routes. One that needs only a selection and its parameters takes one line."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any, get_type_hints
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
+from pydantic import create_model
 
+from metricspace.analyses import correlations, curves, metric_map
+from metricspace.analyses.compare_params import CompareParams
+from metricspace.analyses.parameters import one_of
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.gate import Gate, as_answer, requirement
-from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
 from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.results.selection import SelectionResult
-from metricspace.analyses.samples import Basis
-from metricspace.analyses.scope import Selection
-from metricspace.errors import InputError
-from metricspace.metrics.goals import GOAL_ARGUMENTS, Goal
+from metricspace.analyses.select_params import SelectParams
+from metricspace.analyses.slices_params import SlicesParams
+from metricspace.server.api import analysis_answers as answers
 from metricspace.server.api.answers import as_json
+from metricspace.server.api.describe import described
+from metricspace.server.api.queries import (
+    Calibrated,
+    Clipped,
+    Learners,
+    Metrics,
+    OneProblem,
+    Population,
+    Query,
+)
 from metricspace.server.context import current_explorer
-from metricspace.wording import listed, quoted
+from metricspace.space.scaling import SCALINGS
 from metricspace.workspace.slices import run_slices
 
 routes = Blueprint("analyses", __name__)
 
 
-@routes.get("/space")
-def get_space() -> Response:
-    dimensions = int(_choice("dimensions", ("1", "2", "3", "4", "5"), default="2"))
-    found = current_explorer().run(MetricMapResult, _selection(), dimensions)
-    answer = {
-        "metrics": found.distances.index,
-        "distances": found.distances.to_numpy(),
-        "coordinates": found.points.loc[found.distances.index].to_numpy(),
-        "stress": found.stress,
-    }
-    return as_json(answer | _rests_on(found.basis))
+def add_route(
+    name: str, run: Callable[..., Any], *selectors: type[Query], answer: Any = answers.Table
+) -> None:
+    """Serve `run(scope, params)` at /name. Its query has the selectors' fields and the params'."""
+    params = get_type_hints(run)["params"]
+    model = create_model(f"{name.title()}Query", __base__=(params, *selectors))
+
+    def view(query: Any) -> Response:
+        own = params(**query.model_dump(include=set(params.model_fields)))
+        return as_json(answer.of(current_explorer().run(run, query.selection, own)))
+
+    view.__name__, view.__doc__, view.__annotations__["query"] = f"get_{name}", run.__doc__, model
+    routes.get(f"/{name}")(described(answer)(view))
 
 
-@routes.get("/correlations")
-def get_correlations() -> Response:
-    method = request.args.get("method") or "spearman"
-    found = current_explorer().run(CorrelationResult, _selection(), method)
-    answer = {"metrics": found.matrix.index, "matrix": found.matrix.to_numpy()}
-    return as_json(answer | _rests_on(found.basis))
+class Scaled(Clipped):
+    scaling: Annotated[str, one_of(SCALINGS)] = metric_map.DEFAULT_SCALING
+    """How the metrics are put on one scale."""
+
+
+add_route("space", metric_map.run, Scaled, Population, answer=answers.Space)
+add_route("correlations", correlations.run, Population, answer=answers.MetricMatrix)
+add_route("curves", curves.run, Calibrated, OneProblem)
+
+
+class RegretQuery(Clipped, Population):
+    pass
 
 
 @routes.get("/regret")
-def get_regret() -> Response:
-    found = current_explorer().run(RegretResult, _selection())
-    metrics = found.matrix.index
-    answer = {"metrics": metrics, "matrix": found.matrix.reindex(columns=metrics).to_numpy()}
-    return as_json(answer | _rests_on(found.basis))
+@described(answers.MetricMatrix)
+def get_regret(query: RegretQuery) -> Response:
+    """Measure what selecting a model by one metric loses on each of the others."""
+    return as_json(answers.MetricMatrix.of(current_explorer().run(RegretResult, query.selection)))
+
+
+class CompareQuery(CompareParams, Calibrated, Metrics):
+    problem: str = ""
+    """Needed only if several problems have models of these names."""
 
 
 @routes.get("/compare")
-def get_comparison() -> Response:
-    pair = (request.args.get("a", ""), request.args.get("b", ""))
-    if not all(pair):
-        raise InputError("Name two models of one problem by their ids or names: ?a=A&b=B")
-    explorer = current_explorer()
-    problem = request.args.get("problem") or explorer.problem_with(pair)
-    required = requirement(request.args.get("require") or None, request.args.get("margin") or None)
-    calibration = request.args.get("calibration") or Selection.calibration
-    selection = Selection(problem, metrics=_several("metrics"), calibration=calibration)
+@described(answers.Comparison)
+def get_comparison(query: CompareQuery) -> Response:
+    """Compare two models of one problem."""
+    explorer, pair = current_explorer(), (query.a, query.b)
+    selection = replace(query.selection, problem=query.problem or explorer.problem_with(pair))
+    required = requirement(query.require, query.margin)
     found = explorer.run(ComparisonResult, selection, pair)
     return as_json(as_answer(found, Gate(found, required) if required else None))
 
 
+class SelectQuery(SelectParams, Learners, OneProblem):
+    pass
+
+
 @routes.get("/select")
-def get_selection() -> Response:
-    selection = Selection(request.args.get("problem", ""), learners=_several("learners"))
-    if not selection.problem:
-        raise InputError("Name the problem whose models compete: ?problem=NAME")
-    stated: dict[str, Any] = {name: request.args.get(name) or None for name in GOAL_ARGUMENTS}
-    return as_json(current_explorer().run(SelectionResult, selection, Goal.of(**stated)).as_json())
+@described(answers.Selection)
+def get_selection(query: SelectQuery) -> Response:
+    """Select the model to ship for one goal, and give its decision rule."""
+    return as_json(current_explorer().run(SelectionResult, query.selection, query.goal).as_json())
+
+
+class SlicesQuery(SlicesParams, Metrics, OneProblem):
+    pass
 
 
 @routes.get("/slices")
-def get_slices() -> Response:
-    # Names may hold commas, so several come as a repeated parameter.
-    by, models = (tuple(filter(None, request.args.getlist(name))) for name in ("by", "model"))
-    if not (problem := request.args.get("problem")):
-        raise InputError("Name a problem by its id or name: ?problem=adult")
-    selection = Selection(problem, metrics=_several("metrics"))
-    found = run_slices(current_explorer(), selection, by, models)
+@described(answers.Slices)
+def get_slices(query: SlicesQuery) -> Response:
+    """Score models on slices of the rows, and find where one is significantly worse."""
+    found = run_slices(current_explorer(), query.selection, query.by, query.model)
     tables = {"slices": found.details, "weakest": found.weakest, "errors": found.errors}
     answer = {name: table.to_dict("records") for name, table in tables.items()}
     return as_json(answer | {"summary": found.summary, "notices": found.notices})
-
-
-def _selection() -> Selection:
-    problem = request.args.get("problem", "")
-    return Selection(
-        problem="" if problem == "all" else problem,
-        scaling=request.args.get("scaling") or Selection.scaling,
-        metrics=_several("metrics"),
-        learners=_several("learners"),
-        calibration=request.args.get("calibration") or Selection.calibration,
-        floor=_choice("floor", ("true", "false"), default="true") == "true",
-    )
-
-
-def _choice(name: str, choices: tuple[str, ...], default: str) -> str:
-    value = (request.args.get(name) or default).lower()
-    if value not in choices:
-        raise InputError(f"{name} must be one of {listed(choices)}, not {quoted(value)}.")
-    return value
-
-
-def _several(name: str) -> tuple[str, ...]:
-    words = (word.strip() for value in request.args.getlist(name) for word in value.split(","))
-    return tuple(dict.fromkeys(filter(None, words)))
-
-
-def _rests_on(basis: Basis) -> dict[str, object]:
-    return {"models": basis.models, "notices": basis.notes}

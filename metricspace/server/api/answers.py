@@ -4,13 +4,18 @@ import json
 
 import pandas as pd
 from flask import Response
+from pydantic import BaseModel, ConfigDict
 
-from metricspace.analyses.results.result import json_ready
+from metricspace.analyses.result import json_ready
 from metricspace.workspace.exports import csv_parts
+
+Number = float | None  # null where it is undefined
+Matrix = list[list[Number]]
 
 
 def as_json(body: object, status: int = 200) -> Response:
-    return Response(json.dumps(json_ready(body)), status, mimetype="application/json")
+    plain = body.model_dump() if isinstance(body, BaseModel) else body
+    return Response(json.dumps(json_ready(plain)), status, mimetype="application/json")
 
 
 def as_csv(table: pd.DataFrame, name: str) -> Response:
@@ -18,3 +23,9 @@ def as_csv(table: pd.DataFrame, name: str) -> Response:
     response = Response(csv_parts(table), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.csv")
     return response
+
+
+class Answer(BaseModel):
+    """The shape of a JSON answer. The docstring under a field is its description."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)

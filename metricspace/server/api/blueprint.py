@@ -5,8 +5,8 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from metricspace.errors import NotFoundError
 from metricspace.server.api import analyses, models, problems
-from metricspace.server.api.answers import as_json
-from metricspace.server.api.openapi import describe_api
+from metricspace.server.api.answers import Answer, as_json
+from metricspace.server.api.describe import described, openapi_document
 from metricspace.server.context import app_url
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -17,8 +17,10 @@ for _routes in (problems.routes, models.routes, analyses.routes):
 
 
 @api.get("/v1/openapi.json")
+@described(Answer)
 def openapi() -> Response:
-    return as_json(describe_api(app_url("/")))
+    """Get this document."""
+    return as_json(openapi_document(app_url("/")))
 
 
 @api.route("/", defaults={"rest": ""}, methods=_METHODS)

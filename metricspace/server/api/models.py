@@ -3,63 +3,111 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from flask import Blueprint, Response, request
+from pydantic import Field
 
-from metricspace.analyses.placement import Placement, place
+from metricspace.analyses import placement
+from metricspace.analyses.placement import Placement, PlacementParams
 from metricspace.analyses.results.confusion import MOST_LISTED, ConfusionResult
 from metricspace.analyses.rules import stored_rule
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
-from metricspace.problems.records import Model
-from metricspace.server.api.answers import as_csv, as_json
+from metricspace.problems import records
+from metricspace.server.api import bodies
+from metricspace.server.api.analysis_answers import Confusion, Rule
+from metricspace.server.api.answers import Answer, Number, as_csv, as_json
+from metricspace.server.api.describe import CSV, described
+from metricspace.server.api.queries import Query
 from metricspace.server.context import app_url, current_explorer
-from metricspace.wording import file_name, quoted
+from metricspace.wording import file_name
 from metricspace.workspace.downloads import prediction_rows
 from metricspace.workspace.explorer import Explorer
-
-EDITABLE = ("name", "learner", "note")
 
 routes = Blueprint("models", __name__)
 
 
+class Neighbor(Answer):
+    id: str
+    name: str
+    learner: str
+    problem: str
+    distance: Number
+
+
+class Model(Answer):
+    id: str
+    name: str
+    problem: str
+    learner: str
+    calibration: Literal["none", "platt", "isotonic", "temperature"]
+    params: dict[str, Any]
+    note: str
+    has_predictions: bool
+    scores: dict[str, Number]
+    """Raw test scores, by metric id."""
+    validation_scores: dict[str, Number] | None
+    """Raw validation scores, by metric id."""
+    undefined: dict[str, str]
+    """Why a test score is null."""
+    percentiles: dict[str, Number]
+    """From 0 to 100 among its problem's models. Higher is better."""
+    position: list[Number] | None
+    """x and y on the model map."""
+    neighbors: list[Neighbor]
+    """The nearest models, nearest first."""
+    report: str
+    """The path of its page in the dashboard."""
+
+
+class ConfusionQuery(Query):
+    level: int | None = Field(default=None, ge=1, le=1000)
+    """Merge the classes to this level of their hierarchy, where 1 is the top."""
+
+
 @routes.get("/models/<model>")
+@described(Model)
 def get_model(model: str) -> Response:
+    """Get a model's scores and its place among the others."""
     explorer, question = current_explorer(), ("model", model, app_url("/"))
     return as_json(explorer.remember(question, lambda: describe_models(explorer, [model])[0]))
 
 
 @routes.patch("/models/<model>")
+@described(Model, json=bodies.ModelChanges)
 def edit_model(model: str) -> Response:
+    """Change an added model's name, learner or note."""
     explorer = current_explorer()
     explorer.catalog.require_writable()
     changes = request.form.to_dict() or request.get_json(force=True, silent=True)
-    if not isinstance(changes, dict) or not changes or not changes.keys() <= set(EDITABLE):
-        raise InputError(
-            'Send a JSON object with any of "name", "learner" and "note", and no more.'
-        )
-    for field, value in changes.items():
-        if not isinstance(value, str):
-            raise InputError(f"The {field} must be text.")
-    explorer.catalog.update_model(model, **changes)
+    if not isinstance(changes, dict) or not changes:
+        raise InputError('Send a JSON object with any of "name", "learner" and "note".')
+    checked = bodies.ModelChanges(**changes)
+    explorer.catalog.update_model(model, **checked.model_dump(exclude_unset=True))
     return as_json(describe_models(explorer, [model])[0])
 
 
 @routes.delete("/models/<model>")
+@described(None, 204)
 def delete_model(model: str) -> Response:
+    """Move an added model to the bin."""
     current_explorer().catalog.delete_model(model)
     return Response(status=204)
 
 
 @routes.get("/models/<model>/predictions.csv")
+@described(CSV)
 def download_predictions(model: str) -> Response:
+    """Download a model's predictions, beside the labels."""
     rows = prediction_rows(current_explorer(), model)
     return as_csv(rows, file_name(current_explorer().catalog.model(model).name, "predictions"))
 
 
 @routes.get("/models/<model>/rule.json")
+@described(Rule)
 def download_rule(model: str) -> Response:
+    """Download the rule that deploys a calibrated model or a saved ensemble."""
     explorer, stored = current_explorer(), current_explorer().catalog.model(model)
     explorer.catalog.require_rows_visible(stored.problem)  # an isotonic knot is a row's own score
     response = as_json(stored_rule(explorer.load(stored.problem), stored))
@@ -70,13 +118,12 @@ def download_rule(model: str) -> Response:
 
 
 @routes.get("/models/<model>/confusion")
-def get_confusion(model: str) -> Response:
-    explorer, level = current_explorer(), request.args.get("level")
-    if level and not (level.isdecimal() and len(level) < 10):
-        raise InputError(f"level must be a whole number, 1 for the top, not {quoted(level)}.")
+@described(Confusion)
+def get_confusion(model: str, query: ConfusionQuery) -> Response:
+    """Get a model's confusion matrix on the test set, and each class's scores."""
+    explorer = current_explorer()
     stored = explorer.catalog.model(model)
-    folded = int(level) if level else None
-    found = explorer.run(ConfusionResult, Selection(stored.problem), stored.id, folded)
+    found = explorer.run(ConfusionResult, Selection(stored.problem), stored.id, query.level)
     answer = {
         "classes": found.classes.reset_index().to_dict("records"),
         "matrix": found.table.to_numpy(),
@@ -86,12 +133,13 @@ def get_confusion(model: str) -> Response:
 
 
 def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:
-    """Models of one problem."""
+    """Describe models of one problem, each in the shape of `Model`."""
     models = [explorer.catalog.model(model_id) for model_id in model_ids]
-    return list(map(_describe, models, place(explorer.scope_of(model_ids[0]), model_ids)))
+    params = PlacementParams(models=tuple(model_ids))
+    return list(map(_describe, models, placement.run(explorer.scope_of(model_ids[0]), params)))
 
 
-def _describe(model: Model, placement: Placement) -> dict[str, Any]:
+def _describe(model: records.Model, place: Placement) -> dict[str, Any]:
     return {
         "id": model.id,
         "name": model.name,
@@ -104,8 +152,8 @@ def _describe(model: Model, placement: Placement) -> dict[str, Any]:
         "scores": model.scores["test"],
         "validation_scores": model.scores.get("validation"),
         "undefined": model.undefined,
-        "percentiles": placement.percentiles,
-        "position": None if math.isnan(placement.position[0]) else placement.position,
-        "neighbors": [asdict(neighbour) for neighbour in placement.neighbours],
+        "percentiles": place.percentiles,
+        "position": None if math.isnan(place.position[0]) else place.position,
+        "neighbors": [asdict(neighbour) for neighbour in place.neighbours],
         "report": app_url(f"/model/{model.id}"),
     }

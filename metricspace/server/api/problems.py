@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from flask import Blueprint, Response, request
 
@@ -12,8 +13,12 @@ from metricspace.errors import InputError
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.score_tables.columns import parse_roles
 from metricspace.metrics.multiclass.hierarchy import as_paths
+from metricspace.server.api import bodies
 from metricspace.server.api.answers import as_csv, as_json
+from metricspace.server.api.describe import CSV, described
 from metricspace.server.api.models import describe_models
+from metricspace.server.api.problem_answers import Added, Imported, Job, Problem
+from metricspace.server.api.queries import Calibrated
 from metricspace.server.context import current_explorer, current_settings
 from metricspace.wording import listed
 from metricspace.workspace.adding.columns import read_columns
@@ -30,7 +35,9 @@ _reading = threading.BoundedSemaphore(4)  # files at once, each of which may tak
 
 
 @routes.get("/problems")
+@described(list[Problem])
 def list_problems() -> Response:
+    """List the bundled problems, then the added ones."""
     return as_json(
         [
             {
@@ -62,30 +69,40 @@ def list_problems() -> Response:
     )
 
 
+class ScoresQuery(Calibrated):
+    split: Literal["test", "validation"] = "test"
+
+
 # A problem is given by its id or by its name, and a name may hold a slash.
 @routes.get("/problems/<path:problem>/scores.csv")
-def download_scores(problem: str) -> Response:
+@described(CSV)
+def download_scores(problem: str, query: ScoresQuery) -> Response:
+    """Download the raw scores, one row per model, uploads included."""
     explorer = current_explorer()
     problem_id = explorer.catalog.problem(problem).id
     table = score_table(
         explorer,
         problem_id,
-        split=request.args.get("split") or "test",
-        calibration=request.args.get("calibration") or "default",
+        split=query.split,
+        calibration=query.calibration,
         uploads=True,
     )
     return as_csv(table, f"{problem_id}-scores")
 
 
 @routes.get("/problems/<path:problem>/data/<split>.csv")
+@described(CSV)
 def download_rows(problem: str, split: str) -> Response:
+    """Download the rows of one split: id, the features and label."""
     explorer = current_explorer()
     problem_id = explorer.catalog.problem(problem).id
     return as_csv(split_rows(explorer, problem_id, split), f"{problem_id}-{split}")
 
 
 @routes.post("/problems/<path:problem>/models")
+@described(Added, 201, form=bodies.PredictionsForm)
 def add_models(problem: str) -> Response:
+    """Score and store a file of predictions. A new name makes a new problem."""
     explorer = current_explorer()
     if "hierarchy" in request.form:
         raise InputError("Send the hierarchy as a file: curl -F hierarchy=@tree.csv")
@@ -94,7 +111,7 @@ def add_models(problem: str) -> Response:
             explorer,
             paths["file"],
             problem,
-            ReadingOptions.from_fields(request.form.to_dict(flat=False)),
+            _reading_options(),
             filename=_filename("file"),
             labels_path=paths.get("labels"),
             labels_filename=_filename("labels"),
@@ -111,7 +128,9 @@ def add_models(problem: str) -> Response:
 
 
 @routes.post("/problems/<path:problem>/scores")
+@described(Imported, 201, form=bodies.ScoreTableForm)
 def import_table(problem: str) -> Response:
+    """Import a table of models × metrics. A new name makes a new problem."""
     with _received("file") as paths:
         imported = import_scores(
             current_explorer(),
@@ -133,22 +152,28 @@ def import_table(problem: str) -> Response:
 
 
 @routes.patch("/problems/<path:problem>/settings")
+@described(Job, 202, json=bodies.SettingsChanges)
 def change_settings(problem: str) -> Response:
+    """Change a problem's settings. A job scores its models again, all or none."""
     explorer = current_explorer()
     explorer.catalog.require_writable()
     changes = request.get_json(force=True, silent=True)
     if not (isinstance(changes, dict) and changes):
         raise InputError(f"Send a JSON object with any of {listed([*SETTINGS, 'hierarchy'])}.")
     stored = explorer.catalog.problem(problem)
-    return _job(start_change(explorer, stored, checked_settings(changes)), 202)
+    settings = checked_settings(changes)
+    bodies.Shares(top=settings.get("top"), prevalence=settings.get("prevalence"))
+    return _job(start_change(explorer, stored, settings), 202)
 
 
 @routes.post("/problems/<path:problem>/columns")
+@described(Job, 202, form=bodies.ColumnsForm)
 def add_columns(problem: str) -> Response:
+    """Add weights or columns to slice by, matched by the rows' ids. A job stores them."""
     explorer, limits = current_explorer(), current_settings().limits
     explorer.catalog.require_writable()
     stored = explorer.catalog.problem(problem)
-    options = ReadingOptions.from_fields(request.form.to_dict(flat=False))
+    options = _reading_options()
     with _received("file") as paths:
         columns = read_columns(explorer, paths["file"], stored, options, _filename("file"), limits)
     settings = {name: each for name in SETTINGS if (each := getattr(options, name)) is not None}
@@ -156,7 +181,9 @@ def add_columns(problem: str) -> Response:
 
 
 @routes.get("/jobs/<job>")
+@described(Job)
 def get_job(job: str) -> Response:
+    """Get a job's progress."""
     return _job(job, 200)
 
 
@@ -186,6 +213,12 @@ def _received(*fields: str) -> Iterator[dict[str, Path]]:
                 request.files[field].save(path)
         with _reading:
             yield paths
+
+
+def _reading_options() -> ReadingOptions:
+    options = ReadingOptions.from_fields(request.form.to_dict(flat=False))
+    bodies.Shares(top=options.top, prevalence=options.prevalence)
+    return options
 
 
 def _filename(field: str) -> str | None:

@@ -95,7 +95,7 @@ def stragglers(evidence: Evidence) -> Result:
 
 @claim(
     15,
-    "Bagging calibrates a tree tenfold and lifts SLQ",
+    "Bagging calibrates a tree tenfold and lifts its Q-score",
     "100 bagged unpruned trees beat one on CAL and SLQ on every problem, and the median CAL "
     "factor is 10 or more",
 )

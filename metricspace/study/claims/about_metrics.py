@@ -69,7 +69,7 @@ def consistent(evidence: Evidence) -> Result:
 
 @claim(
     3,
-    "AUC, APR and BEP cluster",
+    "ROC AUC, average precision (PERF) and break-even point cluster",
     "their mean distance is below that of each of them to the other seven",
 )
 def ordering_clusters(evidence: Evidence) -> Result:
@@ -88,7 +88,8 @@ def ordering_clusters(evidence: Evidence) -> Result:
 
 @claim(
     4,
-    "CAL is far from the ordering metrics and nearest to RMS and MXE",
+    "Calibration error is far from the ordering metrics, and nearest to root mean squared error "
+    "and cross-entropy",
     "it has the largest mean distance to those three, and its nearest metric is RMS or MXE",
 )
 def cal_is_apart(evidence: Evidence) -> Result:
@@ -111,7 +112,7 @@ def cal_is_apart(evidence: Evidence) -> Result:
 
 @claim(
     5,
-    "RMS is close to MXE but more central",
+    "Root mean squared error is close to cross-entropy, but more central",
     "RMS is among MXE's two nearest, and has the smaller mean distance to the rest",
 )
 def rms_is_central(evidence: Evidence) -> Result:
@@ -132,7 +133,9 @@ def rms_is_central(evidence: Evidence) -> Result:
 
 
 @claim(
-    6, "ACC and FSC cluster loosely", "their distance exceeds the mean among the ordering metrics"
+    6,
+    "Accuracy and F1 cluster loosely",
+    "their distance exceeds the mean among the ordering metrics",
 )
 def threshold_is_loose(evidence: Evidence) -> Result:
     apart, within = evidence.distances.at["ACC", "FSC"], _within_ordering(evidence)
@@ -164,7 +167,7 @@ def lift_orders(evidence: Evidence) -> Result:
 
 @claim(
     8,
-    "ACC, AUC and RMS best represent their families",
+    "Accuracy, ROC AUC and root mean squared error best represent their families",
     "in its family, each has the highest mean rank correlation with the other nine",
 )
 def representatives(evidence: Evidence) -> Result:
@@ -196,7 +199,9 @@ def sar_correlates(evidence: Evidence) -> Result:
 
 
 @claim(
-    10, "SAR is little better than RMS for choosing", "their mean regrets differ by less than 0.02"
+    10,
+    "SAR is little better than root mean squared error for selecting",
+    "their mean regrets differ by less than 0.02",
 )
 def sar_chooses(evidence: Evidence) -> Result:
     means = regret(evidence.trials).mean(axis=1).sort_values()

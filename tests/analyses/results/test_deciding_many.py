@@ -11,9 +11,9 @@ from sklearn import metrics as sk
 
 import metricspace
 from benchmarks.verdicts import equal_class_models
+from metricspace.analyses import robustness
 from metricspace.analyses.compare import compare
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.robustness import robustness
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError, UnavailableError
@@ -187,12 +187,12 @@ def test_a_search_stays_within_its_work(classes, rows):
 
 def test_small_draws_show_regret_unless_they_cannot_hold_the_classes():
     models = {f"m{seed}": model(1.5 + seed / 9, seed).T for seed in range(3)}
-    table, _ = robustness(class_scope(ROWS, models, 200, metrics=("ACC", "MXE")))
+    table = robustness.run(class_scope(ROWS, models, 200, metrics=("ACC", "MXE"))).regrets
     assert table.index.unique("rows").tolist() == [100, 200]
     rows = class_rows(600, classes=tuple(map(str, range(120))))
     models = {f"m{seed}": class_probabilities(rows, 3, seed) for seed in range(3)}
     with pytest.raises(UnavailableError, match="cannot hold 120 classes"):
-        robustness(class_scope(rows, models, 200, metrics=("ACC", "MXE")))
+        robustness.run(class_scope(rows, models, 200, metrics=("ACC", "MXE")))
 
 
 @pytest.mark.slow

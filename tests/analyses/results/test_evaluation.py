@@ -15,8 +15,7 @@ import pytest
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
 import metricspace
-from metricspace.analyses import evaluation
-from metricspace.analyses.results import result
+from metricspace.analyses import evaluation, result
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError

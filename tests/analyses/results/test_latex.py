@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import metricspace
-from metricspace.analyses.results.latex import to_latex
+from metricspace.analyses.latex import to_latex
 from tests.made_up import noisy_models
 
 NAMES = ["[best]", "*star", "a|b", 'say "hi"', r"a_b & \c 5% #1 $x^2$ {~}", "SVM γ=0.1 Δ", "é--<>`"]

@@ -134,7 +134,7 @@ def test_a_class_has_the_curves_of_two_classes():
     found = ev.curves(["m", "calls"])
     area = sklearn.roc_auc_score(ROWS.targets == 2, weak_on_foxes()[2])
     assert f"{area:.3f} for the hardest class, “fox”" in found.summary
-    assert "only calls: calls" in found.caption
+    assert "only predicted labels: calls" in found.caption
     drawn = ev.curves("m", positive="Oak").table
     assert np.trapezoid(drawn["true_positive_rate"], drawn["false_positive_rate"]) == pytest.approx(
         sklearn.roc_auc_score(ROWS.targets == 3, weak_on_foxes()[3]), abs=0.002

@@ -130,7 +130,7 @@ def test_headlines_that_pick_on_test_rows_say_so():
     labels, models = noisy_models(300, **{f"m{n}": 1 for n in range(10)})
     evaluation = metricspace.evaluate(labels, models)
     for found in (evaluation.curves(), evaluation.model_map()):
-        assert "picked on the test rows" in found.summary
+        assert "may be sampling error" in found.summary
 
 
 def test_a_fault_is_named_even_without_a_cure():

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import jinja2
 
+from metricspace.analyses import correlations, metric_map, model_map
+from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.result import Result, describe_rows
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.metric_results import CorrelationResult, MetricMapResult
-from metricspace.analyses.results.model_results import LearnersResult, ModelMapResult
+from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.results.regret import RegretResult
-from metricspace.analyses.results.result import Result, describe_rows
 from metricspace.analyses.results.score_results import IntervalsResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
@@ -28,41 +30,47 @@ def html_report(
 ) -> str:
     """Write the report. A section that is unavailable holds the reason.
 
-    `cared_for` are the metrics that its advice is for, `goal` is what its model is picked for, and
-    `method` is its correlation.
+    `cared_for` are the metrics that its advice is for, `goal` is what its model is selected for,
+    and `method` is its correlation.
     """
     mapping = "Where does each model lie?"
     picking = "Which model do I ship?" if goal else "Which model gives the best probabilities?"
     sections: dict[str, Callable[[Scope], Result]] = {
-        "Which metrics are alike?": MetricMapResult,
-        "How strongly do they agree?": partial(CorrelationResult, method=method),
-        mapping: ModelMapResult,
+        "Which metrics are alike?": partial(metric_map.run, params=MetricMapParams()),
+        "How strongly do they agree?": partial(
+            correlations.run, params=CorrelationParams(method=method)
+        ),
+        mapping: model_map.run,
         "Which method wins on which metric?": LearnersResult,
         "If I select by one metric, what do I lose on another?": partial(
             RegretResult, cared_for=cared_for
         ),
-        picking: partial(SelectionResult, goal=goal or Goal()),
     }
     problems, selection = [each.problem for each in scope.problems], scope.selection
+    if selection.problem:
+        sections[picking] = partial(SelectionResult, goal=goal or Goal())
     if selection.problem and is_lone(problems[0]):  # its map is of other problems' models
         own = _own_results(scope) | {each: sections[each] for each in (picking, mapping)}
         sections = own | sections
     settings = {
-        "Scaling of the maps": selection.scaling,
-        "Floor at −1": "on" if selection.floor else "off",
+        "Scaling of the maps": selection.scaling
+        or f"{metric_map.DEFAULT_SCALING} for metrics, {model_map.DEFAULT_SCALING} for models",
+        "Clip at −1": "on" if selection.floor else "off",
         "Learners": ", ".join(selection.learners) or "all",
         "Calibration": selection.calibration.replace("default", "as in 2004"),
     }
     if cared_for:
-        settings["Metrics cared about"] = ", ".join(cared_for)
+        settings["Metrics cared about"] = ", ".join(
+            each.name for each in scope.registry.select(cared_for)
+        )
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
-    of_many = " of many classes" * selection.many_classes
+    kind = "multiclass " * selection.many_classes
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": as_json, "rows": describe_rows}
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
-        title=problems[0].name if selection.problem else f"The bundled problems{of_many}",
+        title=problems[0].name if selection.problem else f"The bundled {kind}problems",
         problems=problems,
         settings=settings,
         sections={question: _or_reason(result, scope) for question, result in sections.items()},

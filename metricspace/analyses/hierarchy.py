@@ -1,77 +1,55 @@
-"""What 2004 left open: the metric space of many classes, and of hierarchies."""
+"""What do the hierarchical metrics tell that accuracy does not?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from metricspace.analyses.metric_map import measure_distances, oriented_map, uncertainty
+from metricspace.analyses.multiclass_map import bundled
 from metricspace.analyses.populations import population
-from metricspace.analyses.scope import Scope, Selection
+from metricspace.analyses.result import WIDTH, Result, with_names
+from metricspace.analyses.results.regret import SAME_REGRET
+from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.ranking import Floats
+from metricspace.plots.base import Figure
+from metricspace.plots.many_classes import hierarchy_figure
 from metricspace.problems.problem_data import ProblemData
-from metricspace.space.correlation import between_pairs
 from metricspace.space.population import oriented
 from metricspace.space.regret import regret
 from metricspace.space.trials import trial
-from metricspace.space.two_samples import permutation_p
 from metricspace.stats.intervals import TAILS
+from metricspace.wording import listing, number
 
-TASKS = ("Two classes", "Many classes")
 RESAMPLES = 200
 
 
-@dataclass(frozen=True)
-class TwoMaps:
-    points: pd.DataFrame  # (task, metric) × (x, y)
-    regions: pd.DataFrame | None  # of the many-class map
-    pairs: pd.DataFrame  # by pair of metrics: a distance a task, and the p of their difference
-    agreement: tuple[float, float, float]  # the correlation of those distances, and its interval
-    models: tuple[int, ...]  # by task
-    problems: tuple[int, ...]
+@dataclass(kw_only=True, eq=False, repr=False)
+class HierarchyResult(Result):
+    def figure(self, width: int = WIDTH) -> Figure:
+        return hierarchy_figure(self._for_reading())
+
+    def _for_reading(self) -> pd.DataFrame:
+        return with_names(self.table, MANY_CLASSES)
 
 
-def bundled(scope: Scope, many_classes: bool) -> Scope:
-    """Cover one task's bundled study with the ten metrics, in the selected scaling."""
-    if not (problems := scope.study(many_classes)):
-        raise UnavailableError("This needs the bundled study, which this copy lacks.")
-    scaling, floor = scope.selection.scaling, scope.selection.floor
-    selection = Selection(scaling=scaling, floor=floor, many_classes=many_classes)
-    return replace(scope, stored=problems, selection=selection)
-
-
-def two_maps(scope: Scope) -> TwoMaps:
-    """Lay the bundled study's two maps over each other. Problems are the units of every test."""
-    found = [measure_distances(bundled(scope, many)) for many in (False, True)]
-    maps = [oriented_map(scope, each.distances) for each in found]
-    pairs = pd.DataFrame(
-        {task: between_pairs(each.distances) for task, each in zip(TASKS, found, strict=True)}
-    )
-    two, many = (
-        np.array([between_pairs(own).reindex(pairs.index) for own in each.by_problem.values()])
-        for each in found
-    )
-    random = np.random.default_rng(0)
-
-    def resampled(distances: Floats) -> Floats:
-        return np.sqrt(np.mean(random.choice(distances, len(distances)) ** 2, axis=0))
-
-    draws = [np.corrcoef(resampled(two), resampled(many))[0, 1] for _ in range(5 * RESAMPLES)]
-    low, high = np.quantile(draws, TAILS)
-    return TwoMaps(
-        pd.concat(maps, keys=TASKS, names=["task", "metric"]),
-        uncertainty(found[1].by_group, maps[1]),
-        pairs.assign(p=permutation_p(two, many)),
-        (pairs.corr().to_numpy()[0, 1], low, high),
-        tuple(each.basis.models for each in found),
-        (len(two), len(many)),
+def run(scope: Scope) -> HierarchyResult:
+    """Compare the hierarchical metrics with accuracy on the bundled problems."""
+    table = _beyond_accuracy(bundled(scope, True).stored)
+    by_problem = table.groupby("problem", sort=False)
+    models = by_problem["models"].first()
+    return HierarchyResult(
+        title="What the hierarchical metrics tell that accuracy does not",
+        summary=" ".join(_on_problem(*each) for each in by_problem),
+        table=table,
+        rests_on=f"{models.sum():,} models on {listing(list(models.index))}.",
+        notices=[_on_selecting(table), "The intervals resample whole learners."],
     )
 
 
-def beyond_accuracy(problems: tuple[ProblemData, ...]) -> pd.DataFrame:
+def _beyond_accuracy(problems: tuple[ProblemData, ...]) -> pd.DataFrame:
     """Measure, on each problem with a hierarchy, what its metrics tell that accuracy does not.
 
     A row a problem and metric. `agreement` is its rank correlation with accuracy on the test rows.
@@ -124,4 +102,29 @@ def _against_accuracy(scores: Floats) -> Floats:
 
     return np.array(
         [correlation(accuracy[:, 1:], others[:, 1]), correlation(rest[:, 0], rest[:, 1])]
+    )
+
+
+def _on_problem(name: str, own: pd.DataFrame) -> str:
+    ends = own["agreement"].min(), own["agreement"].max()
+    span = " to ".join(dict.fromkeys(number(each, 2) for each in ends))
+    real = [MANY_CLASSES[each].in_sentence for each in own["metric"][own["carried_over_low"] > 0]]
+    if len(real) == len(own):
+        adds = "each adds significantly to it"
+    else:
+        adds = f"{listing(real) or 'none'} add{'s' * (len(real) < 2)} significantly to it"
+    return f"On {name}, the hierarchical metrics correlate with accuracy at {span}, and {adds}."
+
+
+def _on_selecting(table: pd.DataFrame) -> str:
+    gains = table[table["by_accuracy"] - table["by_itself"] > SAME_REGRET]
+    cases = [
+        f"{MANY_CLASSES[row.metric].in_sentence} on {row.problem} (regret {row.by_itself:.2f} "
+        f"against {row.by_accuracy:.2f})"
+        for row in gains.itertuples()
+    ]
+    which = f": {listing(cases)}" if cases else ""
+    return (
+        "On this one split, selecting by the metric itself beats selecting by accuracy in "
+        f"{len(cases)} of {len(table)} cases{which}."
     )

@@ -1,0 +1,52 @@
+"""The parameters that state a goal. An analysis that takes a goal inherits them."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from metricspace.analyses.parameters import Parameters
+from metricspace.errors import InputError
+from metricspace.metrics.goals import Goal
+
+# Beyond these, sums of squared costs and the rows that a bound needs overflow.
+SMALLEST, LARGEST = 1e-12, 1e12
+
+
+def _computable(value: float, info: ValidationInfo) -> float:
+    if value > 0 and not SMALLEST <= value <= LARGEST:
+        raise InputError(
+            f"{info.field_name} is too {'large' if value > 1 else 'small'}: {value:.3g} is outside "
+            f"{SMALLEST:g} to {LARGEST:g}."
+        )
+    return value
+
+
+Amount = Annotated[float, Field(ge=0), AfterValidator(_computable)]
+
+
+class GoalParams(Parameters):
+    """One goal: a metric, the costs of the two errors, or a bound. The default is log loss."""
+
+    metric: str | None = None
+    """The metric to be best on."""
+    fp_cost: Amount | None = None
+    """The cost of a false positive. It is 1 if only `fn_cost` is given."""
+    fn_cost: Amount | None = None
+    """The cost of a false negative. It is 1 if only `fp_cost` is given."""
+    min_precision: Amount | None = None
+    """Maximize recall at this precision or more."""
+    min_recall: Amount | None = None
+    """Maximize precision at this recall or more."""
+    max_fpr: Amount | None = None
+    """Maximize recall at this false positive rate or less."""
+    budget: Amount | None = None
+    """Maximize recall, predicting positive for at most this share of the rows."""
+
+    @property
+    def goal(self) -> Goal:
+        return Goal.of(**self.model_dump(include=set(GoalParams.model_fields)))
+
+    @model_validator(mode="after")
+    def _states_one_goal(self) -> Self:
+        _ = self.goal
+        return self

@@ -1,0 +1,105 @@
+"""Tables as LaTeX that needs only the booktabs package."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from metricspace.version import __version__
+from metricspace.wording import printable
+
+WIDE = 6  # columns
+PAGE = 36  # lines, since LaTeX lets a longer table run off the page
+_SECOND_LINE = r"\\[-3pt]"
+
+_ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",  # the default font has no straight quote
+    "`": r"\`{}",
+    # At the start of a row these would be read as part of the \\ before it.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "−": "$-$",
+    "×": r"$\times$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+}
+_GREEK_CAPITALS = "ΓΔΘΛΞΠΣΥΦΨΩ"  # the others look Latin, and have no command
+for _letter in "αβγδεζηθικλμνξπρστυφχψω" + _GREEK_CAPITALS:
+    _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
+    _ESCAPES[_letter] = rf"$\{_name.title() if _letter.isupper() else _name.lower()}$"
+
+
+class Raw(str):
+    """A cell that is LaTeX already."""
+
+
+def to_latex(table: pd.DataFrame, caption: str) -> str:
+    """Write a table without its index. The caption ends with the version that made it."""
+    digits = [decimals(table.iloc[:, place]) for place in range(table.shape[1])]
+    header, *rows = (
+        " & ".join(map(_cell, row, digits)) + r" \\"
+        for row in [table.columns, *table.itertuples(index=False)]
+    )
+    is_text = [any(type(cell) is str for cell in column) for _, column in table.items()]
+    alignment = "".join("l" if each else "r" for each in is_text)
+    caption = escape(f"{caption} Metric Space {__version__}.".strip())
+    step = PAGE // 2 if any(_SECOND_LINE in row for row in rows) else PAGE
+    lines = []
+    for start in range(0, max(len(rows), 1), step):
+        body = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule"]
+        body += [*rows[start : start + step], r"\bottomrule", r"\end{tabular}"]
+        if table.shape[1] >= WIDE:  # it is fitted to the line where graphicx is loaded
+            body = [r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{%", *body, "}"]
+        title = r"\tablename~\thetable, continued\par" if start else rf"\caption{{{caption}}}"
+        lines += [r"\begin{table}", r"\centering", rf"{title}\smallskip", *body, r"\end{table}"]
+    return "\n".join([*lines, ""])
+
+
+def with_intervals(long: pd.DataFrame) -> pd.DataFrame:
+    """Turn model, metric, value, low and high into models × metrics, each over its interval."""
+
+    def cells(own: pd.DataFrame) -> list[Raw]:
+        form = f"z.{decimals(own[['value', 'low', 'high']].stack())}f"
+        return [
+            Raw(
+                "--"
+                if np.isnan(value)
+                else f"${value:{form}}$"
+                if np.isnan(low)
+                else rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}${value:{form}}${_SECOND_LINE}"
+                rf"\scriptsize$({low:{form}}, {high:{form}})$\end{{tabular}}"
+            )
+            for value, low, high in own[["value", "low", "high"]].to_numpy()
+        ]
+
+    by_metric = dict(iter(long.groupby("metric", sort=False)))
+    names = next(iter(by_metric.values()))["model"].tolist()
+    columns = {metric: pd.Series(cells(own), dtype=object) for metric, own in by_metric.items()}
+    return pd.concat([pd.Series(names, name="Model"), pd.DataFrame(columns)], axis=1)
+
+
+def decimals(values: pd.Series) -> int:
+    """Give three decimals, or enough for two figures of a column whose numbers are all small."""
+    largest = values.abs().max() if pd.api.types.is_float_dtype(values) else 1
+    return int(np.clip(1 - np.floor(np.log10(largest)), 3, 8)) if largest > 0 else 3
+
+
+def escape(text: str) -> str:
+    return printable(text).translate(str.maketrans(_ESCAPES)).replace("--", "-{}-")
+
+
+def _cell(cell: object, digits: int) -> str:
+    if isinstance(cell, Raw):
+        return cell
+    if pd.isna(cell):
+        return "--"
+    return f"${cell:z.{digits}f}$" if isinstance(cell, float) else escape(str(cell))

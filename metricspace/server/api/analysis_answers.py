@@ -1,0 +1,234 @@
+"""The answers of the analyses' routes."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from metricspace.analyses.correlations import CorrelationResult
+from metricspace.analyses.metric_map import MetricMapResult
+from metricspace.analyses.result import Result
+from metricspace.analyses.results.regret import RegretResult
+from metricspace.server.api.answers import Answer, Matrix, Number
+
+
+class Summarized(Answer):
+    summary: str
+    """The answer, in a sentence or two."""
+    notices: list[str]
+    """What you should know before you rely on it."""
+
+
+class Table(Summarized):
+    table: list[dict[str, Any]]
+    """The rows of the result's table, with the same columns as in Python."""
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        rows = result.table.to_dict("records")
+        return cls(summary=result.summary, notices=result.notices, table=rows)
+
+
+class ByMetric(Answer):
+    metrics: list[str]
+    """The order of the rows and columns."""
+    models: int
+    """The number of models that the answer is based on."""
+    notices: list[str]
+    """What you should know before you rely on it."""
+
+
+class Space(ByMetric):
+    distances: Matrix
+    """The distances between the metrics."""
+    coordinates: Matrix
+    """One row per metric, and one column per dimension."""
+    stress: float
+    """Stress-1 of the coordinates."""
+
+    @classmethod
+    def of(cls, result: MetricMapResult) -> Self:
+        return cls(
+            metrics=list(result.distances.index),
+            models=result.basis.models,
+            notices=result.notices,
+            distances=result.distances.to_numpy().tolist(),
+            coordinates=result.points.loc[result.distances.index].to_numpy().tolist(),
+            stress=result.stress,
+        )
+
+
+class MetricMatrix(ByMetric):
+    matrix: Matrix
+    """Correlations have the sign of losses flipped. In regret, rows select and columns judge."""
+
+    @classmethod
+    def of(cls, result: CorrelationResult | RegretResult) -> Self:
+        metrics = list(result.matrix.index)
+        return cls(
+            metrics=metrics,
+            models=result.basis.models,
+            notices=list(result.basis.notes),
+            matrix=result.matrix.reindex(columns=metrics).to_numpy().tolist(),
+        )
+
+
+class Estimate(Answer):
+    value: Number
+    low: Number
+    high: Number
+
+
+class Counts(Answer):
+    tp: Number
+    fp: Number
+    fn: Number
+    tn: Number
+
+
+class Rule(Answer):
+    raw_threshold: Number = None
+    """Predict positive when the model's score is at least this."""
+    classes: list[str] = Field(default_factory=list)
+    """The order of the classes. A multiclass rule has no threshold."""
+
+
+class Candidate(Estimate):
+    model: str
+    tied: bool
+
+
+class Selection(Estimate, Summarized):
+    model: str
+    """The selected model's name."""
+    measure: str
+    """What `value` measures."""
+    without_model: Number
+    gain: Estimate
+    beats_no_model: bool
+    bound: Literal["held", "missed", "broken"] | None
+    confusion: Counts | None
+    tied: list[str]
+    """The models that are not significantly worse than the best."""
+    rule: Rule
+    leaderboard: list[Candidate]
+
+
+class Slice(Answer):
+    column: str
+    value: str
+    model: str
+    rows: int
+    positives: int | None
+    """Null in a multiclass problem."""
+
+
+class SliceScore(Slice):
+    metric: str
+    score: Number
+    low: Number
+    high: Number
+    constant: Number
+    """The score of the slice's own constant model."""
+    others: Number
+    """The score on the other rows."""
+    gap: Number
+    """`score` minus `others`."""
+    gap_low: Number
+    gap_high: Number
+    worse: bool
+    """Significantly worse than on the other rows, corrected for the number of slices."""
+    loses_to: str
+    """The models that this one beats overall, and loses to here."""
+    reason: str
+    """Why the score or its interval is null."""
+
+
+class SliceErrors(Slice):
+    observed: Number
+    predicted: Number
+    missed: Number
+    miss_rate: Number
+    false_alarms: Number
+    false_alarm_rate: Number
+
+
+class Slices(Summarized):
+    slices: list[SliceScore]
+    """One entry per slice, model and metric."""
+    weakest: list[SliceScore]
+    """The same for the weakest slices, which were searched for on other rows."""
+    errors: list[SliceErrors]
+    """One entry per slice and model: its calibration, and its errors at the threshold."""
+
+
+class Difference(Answer):
+    difference: Number
+    low: Number
+    high: Number
+
+
+class PairedTest(Answer):
+    test: str
+    metric: str
+    p: Number
+    p_holm: Number
+
+
+class GateBound(Answer):
+    least_gain: Number
+    """The one-sided 95% bound on how much better a is. Below 0 is worse."""
+    passed: bool
+
+
+class Gate(Answer):
+    require: Literal["better", "not-worse"]
+    margin: float
+    metrics: dict[str, GateBound]
+
+
+class Comparison(Summarized):
+    metrics: dict[str, Difference]
+    """a − b in raw scores, with its paired 95% interval."""
+    winners: dict[str, str]
+    """By metric, the winner's name or "". Corrected for the number of metrics."""
+    tests: list[PairedTest]
+    rows: int
+    passed: bool | None
+    """Whether the requirement is met. Null without one."""
+    gate: Gate | None
+
+
+class ClassScores(Answer):
+    name: Annotated[str, Field(alias="class")]
+    rows: int
+    precision: Number
+    precision_low: Number
+    precision_high: Number
+    recall: Number
+    recall_low: Number
+    recall_high: Number
+    f1: Number
+    f1_low: Number
+    f1_high: Number
+    mistaken_for: str
+    """The class that it is most often mistaken for."""
+    weak: bool
+    """Whether its recall is significantly below that of the other rows."""
+
+
+class Mistake(Answer):
+    true: str
+    called: str
+    """The predicted class."""
+    rows: Number
+    share: Number
+    """The share of the true class's rows."""
+
+
+class Confusion(Summarized):
+    classes: list[ClassScores]
+    """In the order of the matrix, with 95% intervals."""
+    matrix: Matrix
+    """Rows are the true classes, and columns the predicted ones."""
+    worst: list[Mistake]
+    """The most common mistakes."""

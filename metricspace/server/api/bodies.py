@@ -1,0 +1,66 @@
+"""The bodies of the requests that add or change something."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, create_model
+
+from metricspace.analyses.parameters import Parameters
+from metricspace.inputs.options import OPTIONS
+from metricspace.workspace.problem_settings import SETTINGS
+
+File = Annotated[str, Field(json_schema_extra={"format": "binary"})]
+
+
+def _reading_options(*names: str) -> Any:
+    """Make a base class whose fields are these reading options."""
+    fields: dict[str, Any] = {
+        name: (
+            OPTIONS[name].type,
+            Field(OPTIONS[name].default, description=OPTIONS[name].metadata["help"]),
+        )
+        for name in names
+    }
+    return create_model("Options", __config__={"use_attribute_docstrings": True}, **fields)
+
+
+class Shares(Parameters):
+    """Refuses a share that is less than one row of any table, and would overflow."""
+
+    top: float | None = Field(default=None, ge=1e-9)
+    prevalence: float | None = Field(default=None, ge=1e-9)
+
+
+class ModelChanges(Parameters):
+    model_config = ConfigDict(coerce_numbers_to_str=False)
+
+    name: str = ""
+    learner: str = ""
+    note: str = ""
+
+
+class PredictionsForm(_reading_options(*OPTIONS)):  # type: ignore[misc]
+    file: File
+    labels: File | None = None
+    """A second file that holds the labels."""
+    hierarchy: File | None = None
+    """A file that groups a new problem's classes."""
+    name: str | None = None
+    learner: str | None = None
+    note: str = ""
+
+
+class ScoreTableForm(_reading_options("sheet")):  # type: ignore[misc]
+    file: File
+    column: tuple[str, ...] = ()
+    """What a column is, written as COLUMN=ROLE."""
+
+
+class ColumnsForm(_reading_options("slice", "weight", "id", "sheet")):  # type: ignore[misc]
+    file: File
+
+
+class SettingsChanges(_reading_options(*SETTINGS)):  # type: ignore[misc]
+    """The settings to change, at least one. Null restores a default."""
+
+    hierarchy: dict[str, Any] | list[Any] | None = None
+    """Each class's parent, or its path."""
