@@ -57,7 +57,10 @@ class JobButton:
         *controls: Control,
         outcome: Callable[[Job], Component | None] = lambda job: None,
     ) -> None:
-        """`start(explorer, *values)` gives the job's id; `outcome` shows what a done job says."""
+        """Register the callbacks.
+
+        `start(explorer, *values)` gives the job's id, and `outcome` shows a finished job's result.
+        """
         key = self.key
 
         @callback(

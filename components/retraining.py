@@ -54,7 +54,7 @@ class RetrainOffer:
             prevent_initial_call=True,
         )
         def forget_ending(_: Any, idle: Any) -> Any:
-            """How a job ended says nothing of other models. One that still runs is followed."""
+            """Clear the outcome of an ended job when other models are chosen."""
             return "" if idle else no_update
 
         @callback(

@@ -49,7 +49,7 @@ class OnDemand(Mapping[str, Value]):
         return len(self._keys)
 
     def over(self, base: Mapping[str, Value]) -> Mapping[str, Value]:
-        """Look here first, and then in `base`."""
+        """Chain two mappings: a key is looked up here first, and then in `base`."""
         return ChainMap(self, base)  # type: ignore[arg-type]
 
 

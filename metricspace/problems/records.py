@@ -132,7 +132,7 @@ class ScoreTable:
     """Every model of a problem. The frames share one index, the model ids."""
 
     models: pd.DataFrame  # MODEL_COLUMNS
-    test: pd.DataFrame  # a column a metric id, NaN where undefined
+    test: pd.DataFrame  # one column per metric id, NaN where undefined
     validation: pd.DataFrame  # the same; all NaN for a model without validation scores
 
 
@@ -211,5 +211,5 @@ def with_default_columns(models: pd.DataFrame) -> pd.DataFrame:
 
 
 def problem_of(model_id: str) -> str:
-    """A model's id is its problem's id, a dot, and a key. Problem ids have no dot."""
+    """Give the id of a model's problem, which is the part of the model's id before the dot."""
     return model_id.partition(".")[0]

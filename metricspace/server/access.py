@@ -24,7 +24,7 @@ class UnauthorizedError(MetricSpaceError):
 
 
 def guard_every_route(server: Flask, settings: Settings, keyring: Keyring) -> None:
-    """The guard runs before routing takes effect, so a route added later is guarded too."""
+    """Check each request before its route runs, so that a route added later is guarded too."""
 
     @server.before_request
     def guard() -> ResponseReturnValue | None:
@@ -47,7 +47,7 @@ def guard_every_route(server: Flask, settings: Settings, keyring: Keyring) -> No
 
 
 def _sign_in_address() -> str:
-    """It leads back to this page. A token in the page's address is tried, and goes no further."""
+    """Give the sign-in address that leads back to this page, without any token in its query."""
     query = urlencode([item for item in request.args.items(multi=True) if item[0] != "token"])
     back = f"{request.path}?{query}" if query else request.path
     return url_for(SIGN_IN_ENDPOINT, next=back, token=request.args.get("token"))
@@ -80,7 +80,7 @@ def _identify(settings: Settings, keyring: Keyring) -> User | None:
 
 
 def _check_host(settings: Settings) -> None:
-    """Without this, any web page could reach a tokenless server by pointing its own name here."""
+    """Refuse an unknown host name, by which any web page could reach a tokenless server."""
     if (settings.needs_token and not settings.allowed_hosts) or "*" in settings.allowed_hosts:
         return
     host = _hostname(request.host)
@@ -93,7 +93,7 @@ def _check_host(settings: Settings) -> None:
 
 
 def _check_site() -> None:
-    """Browsers say where a request comes from. Scripts say nothing, and carry no one's cookie."""
+    """Refuse a change that another site made a browser send. Scripts name no site, and pass."""
     if request.method in ("GET", "HEAD", "OPTIONS"):
         return
     if site := request.headers.get("Sec-Fetch-Site"):

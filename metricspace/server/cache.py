@@ -41,13 +41,13 @@ class Cache:
                 content = memoryview(entry)[len(label) : -4]
                 # A flipped bit can leave a pickle readable and its numbers wrong.
                 if entry.endswith(_checksum(content)):
-                    with _passing_over("read"):
+                    with _skipping_bad_value("read"):
                         return pickle.loads(content)
         return None
 
     def set(self, key: str, value: Any, *, version: str = "") -> None:
         """Store a value in place of any other version."""
-        with _passing_over("pickled"):
+        with _skipping_bad_value("pickled"):
             content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
             if len(content) <= MAX_ENTRY_BYTES:
                 self._store(key, f"{key} {version}\n".encode() + content + _checksum(content))
@@ -141,12 +141,12 @@ def _open_backend(settings: Settings) -> BaseCache:
 
 
 @contextmanager
-def _passing_over(verb: str) -> Iterator[None]:
-    """One value's fault is no reason to do without the cache."""
+def _skipping_bad_value(verb: str) -> Iterator[None]:
+    """Log and skip a value that cannot be pickled or read, and go on using the cache."""
     try:
         yield
     except Exception as error:
-        log.warning("The cache passes over a result that cannot be %s: %r", verb, error)
+        log.warning("The cache skips a result that cannot be %s: %r", verb, error)
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

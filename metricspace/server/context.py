@@ -34,7 +34,7 @@ def current_user() -> User:
 
 
 def current_explorer() -> Explorer:
-    """The explorer of this request, with the rights of whoever sent it."""
+    """Give this request's explorer, which has the rights of whoever sent it."""
     if "explorer" not in g:
         services: Services = current_app.extensions[EXTENSION]
         catalog = services.catalog.acting_as(current_user())
@@ -43,5 +43,5 @@ def current_explorer() -> Explorer:
 
 
 def app_url(path: str) -> str:
-    """A path within the app, such as "/models?problem=adult", as the browser must ask for it."""
+    """Put the URL prefix before a path within the app, such as "/models?problem=adult"."""
     return current_settings().url_prefix + path.lstrip("/")

@@ -61,7 +61,7 @@ def _prepare(catalog: Catalog) -> None:
 
 
 def _behind_proxy(application: WSGIApplication, settings: Settings) -> WSGIApplication:
-    """Routes know nothing of the URL prefix, whether the proxy passes it on or strips it."""
+    """Hide the URL prefix from the routes, whether the proxy passes it on or strips it."""
     prefix = settings.url_prefix.rstrip("/")
 
     def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

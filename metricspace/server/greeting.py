@@ -5,7 +5,7 @@ from metricspace.server.tokens import owner_token
 
 
 def greeting(settings: Settings) -> str:
-    """Where to point a browser. A token that the user chose stays out of the log."""
+    """Say where to point a browser. A token that the user chose stays out of the log."""
     host = "localhost" if settings.host in ("127.0.0.1", "0.0.0.0", "::") else settings.host
     address = f"http://{settings.address(host)}{settings.url_prefix}"
     running = f"Metric Space is at {address}"

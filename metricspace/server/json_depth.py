@@ -1,4 +1,4 @@
-"""How a JSON text in UTF-8 is nested, told without parsing it."""
+"""Measure how deeply a JSON text in UTF-8 is nested, without parsing it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,6 @@ def _without_escapes(text: bytes) -> bytes:
 
 
 def _depths(codes: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """How many brackets are open after each byte; 0 inside a string."""
+    """Count the brackets that are open after each byte; 0 inside a string."""
     is_outside = ~np.logical_xor.accumulate(codes == ord('"'))
     return (_STEPS[codes] * is_outside).cumsum(dtype=np.int32) * is_outside

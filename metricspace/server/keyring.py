@@ -37,7 +37,7 @@ class Keyring:
         self._sign_ins, self._bearers = Failures(), Failures()
 
     def sign_in(self, token: str, address: str) -> tuple[User, str] | None:
-        """The token's holder, and the cookie that stands for the token from now on."""
+        """Give the token's holder, and the cookie that stands for the token from now on."""
         self._sign_ins.refuse_if_many(address)
         if user := self._holder(tokens.digest_of(token), lambda digest: digest):
             return user, self._session(tokens.digest_of(token))

@@ -37,7 +37,7 @@ class Settings(BaseSettings):
 
     @property
     def max_request_bytes(self) -> int:
-        """An upload, and room for the fields that come with it."""
+        """The size limit of a request: an upload, and room for the fields that come with it."""
         return int(self.max_upload_mb * 2**20) + 2**18
 
     @property
@@ -89,7 +89,7 @@ def is_loopback(host: str) -> bool:
 
 
 def load_settings() -> Settings:
-    """The environment's settings; a bad one is reported under its variable's name."""
+    """Read the settings from the environment. An error names the variable at fault."""
     try:
         return Settings()
     except ValidationError as error:

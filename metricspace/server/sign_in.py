@@ -54,7 +54,9 @@ def _form(path: str, error: str = "") -> str:
 
 
 def _within_app(target: str) -> str:
-    """`target` if it is a plain path, else the first page. Browsers read a backslash as a slash
+    """Give `target` if it is a plain path, else the first page.
+
+    Browsers read a backslash as a slash
     and drop control characters, so neither may appear."""
     plain = re.fullmatch(r"(/[\w-][\w.-]*)*/?(\?[^\\\x00-\x1f\x7f]*)?", target)
     return target if plain else "/"

@@ -44,7 +44,7 @@ def owner_token(settings: Settings) -> str:
 
 
 def kept_secret(workspace: Path, name: str) -> str:
-    """A random text in a file of this name: the same in every worker and after a restart."""
+    """Read the secret of this name, or make it. All workers share it, across restarts."""
     path = workspace / name
 
     def stored() -> str:
@@ -70,7 +70,7 @@ def named_tokens(workspace: Path) -> list[NamedToken]:
 
 
 def create_token(workspace: Path, name: str, *, view_only: bool = False) -> str:
-    """The token itself is returned this once."""
+    """Make a named token and give it. Only its hash is kept."""
     if not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
         raise InputError("A token's name is one word of up to 64 letters, digits and . _ @ + -")
     token = _new_token()

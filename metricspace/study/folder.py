@@ -83,7 +83,7 @@ class StudyFolder:
         return summary_from_bytes(self._curves[model_id])
 
     def predictions(self, model_id: str) -> Predictions:
-        """Read those of a model that has any."""
+        """Read a model's predictions, which it must have. A calibrated one's are recomputed."""
         row = self._row(model_id)
         key = (row["parent"] or model_id).removeprefix(self._problem.id)
         stored_as = self.manifest["problem"]["id"] + key
@@ -99,11 +99,11 @@ class StudyFolder:
         return {"validation": scores[..., :validation_rows], "test": scores[..., validation_rows:]}
 
     def rows(self) -> pd.DataFrame | None:
-        """None for a bundled problem, whose rows come from its data set."""
+        """Read the table of rows. A bundled problem has none here: they come from its data set."""
         return self._read("rows") if "rows.parquet" in self.manifest["sha256"] else None
 
     def robustness(self) -> pd.DataFrame:
-        """The models that win each small draw of validation rows: rows, draw, metric, model."""
+        """Read the winners of each small draw of validation rows: rows, draw, metric and model."""
         return self._read_by_model("robustness")
 
     @cached_property
@@ -177,6 +177,6 @@ class StudyFolder:
 
 
 def bundled_folders(data: Path) -> list[StudyFolder]:
-    """The studies under a folder, in display order."""
+    """Open the studies under a folder, in display order."""
     folders = [StudyFolder(path.parent) for path in sorted(data.glob(f"[!.]*/{MANIFEST}"))]
     return sorted(folders, key=lambda folder: folder.manifest["position"])

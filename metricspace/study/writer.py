@@ -36,7 +36,7 @@ class Study:
 
 
 def split_scores(models: pd.DataFrame, split: str) -> pd.DataFrame:
-    """One split's scores, a column a metric id."""
+    """Take one split's scores, with one column per metric id."""
     prefix = f"{split}."
     scores = models.loc[:, models.columns.str.startswith(prefix)]
     return scores.rename(columns=lambda name: name.removeprefix(prefix))
@@ -48,7 +48,7 @@ def require_replaceable(folder: Path) -> None:
 
 
 def write_study(study: Study, folder: Path) -> None:
-    """The folder appears whole, in place of any study that was there."""
+    """Write a study's folder, which appears whole in place of any study that was there."""
     require_replaceable(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:

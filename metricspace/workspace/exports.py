@@ -15,7 +15,7 @@ from metricspace.workspace.storage.catalog import Catalog
 
 # What a spreadsheet takes for the start of a formula. A plain number is none.
 _FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
-_CELLS_A_PART = 100_000
+_CELLS_PER_PART = 100_000
 
 
 def load_scores(
@@ -37,8 +37,8 @@ def load_scores(
     Returns
     -------
     pandas.DataFrame
-        A row a model: problem, model (its id), learner, calibration, params (JSON), a column a
-        metric, and name.
+        One row per model: problem, model (its id), learner, calibration, params (JSON), one
+        column per metric, and name.
 
     Examples
     --------
@@ -49,7 +49,7 @@ def load_scores(
     load_plugins()
     explorer = Explorer(Catalog(default_workspace(), read_only=True))
     table = score_table(explorer, problem or "", split=split, calibration=calibration)
-    return table[[*table.columns.drop("name"), "name"]]  # programs may count on the order
+    return table[[*table.columns.drop("name"), "name"]]
 
 
 def score_table(
@@ -65,31 +65,31 @@ def score_table(
     scope = explorer.scope(Selection(problem, calibration=calibration))
     tables = []
     for data in scope.problems:
-        everyone = population(data, scope.available_metrics, calibration)
-        models = everyone.models.assign(problem=data.problem.id, model=everyone.models.index)
+        scored = population(data, scope.available_metrics, calibration)
+        models = scored.models.assign(problem=data.problem.id, model=scored.models.index)
         described = models[["problem", "model", "name", "learner", "calibration", "params"]]
-        table = pd.concat([described, getattr(everyone, split)], axis=1)
-        tables.append(table[~is_study_ensemble(models) if uploads else everyone.members])
+        table = pd.concat([described, getattr(scored, split)], axis=1)
+        tables.append(table[~is_study_ensemble(models) if uploads else scored.members])
     return pd.concat(tables, ignore_index=True)
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Without the index. Text that a spreadsheet would run gets an apostrophe before it."""
+    """Write CSV without the index. Text that a spreadsheet would run gets a leading apostrophe."""
     safe = table.copy(deep=False)
     for place, kind in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(place, table.iloc[:, place].map(_defused, na_action="ignore"))
-    header = [_defused(name) for name in table.columns]
+            safe.isetitem(place, table.iloc[:, place].map(_escape_formula, na_action="ignore"))
+    header = [_escape_formula(name) for name in table.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
 def csv_parts(table: pd.DataFrame) -> Iterator[str]:
     """Give the header, then the rows in pieces, so that a large table is never text all at once."""
-    header, step = to_csv(table.head(0)), max(1, _CELLS_A_PART // max(1, table.shape[1]))
+    header, step = to_csv(table.head(0)), max(1, _CELLS_PER_PART // max(1, table.shape[1]))
     yield header
     for start in range(0, len(table), step):
         yield to_csv(table.iloc[start : start + step]).removeprefix(header)
 
 
-def _defused(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def user_message(error: BaseException) -> str:
-    """An expected failure in its own words; any other as an id that leads to its traceback."""
+    """Give an expected error's message. Log any other, and give an id that finds it in the log."""
     if isinstance(error, MetricSpaceError):
         return str(error)
     if is_disk_full(error):

@@ -72,7 +72,7 @@ def why_fixed(problem: Problem) -> str:
     cause = (
         "keeps the predictions of only a few of its models, so the rest cannot be scored again"
         if problem.origin == "bundled"
-        else "was tuned, calibrated and mixed under its settings, which new scores would not undo"
+        else "was tuned and calibrated under its settings, which new scores would not undo"
     )
     return (
         f"The study {name} {cause}. Its features are its slices. For other settings, download "

@@ -52,7 +52,7 @@ def rescore(
     if versions := sum(each.predictions is not None for each in scored.values()):
         notices.append(f"Fitted {counted(versions, 'calibrated version')} to the new weights.")
     if any(each.origin == "ensemble" for each in scored.values()):
-        notices.append("A saved mix keeps its predictions. Mix again to choose anew.")
+        notices.append("A saved ensemble keeps its predictions. Build it again to refit it.")
     return notices
 
 

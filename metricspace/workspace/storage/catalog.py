@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +29,7 @@ from metricspace.study.folder import StudyFolder
 from metricspace.workspace.storage import encoding, files, scratch
 from metricspace.workspace.storage.change import Change
 from metricspace.workspace.storage.database import WAIT_SECONDS
+from metricspace.workspace.storage.matching import holds_rows, same_settings
 from metricspace.workspace.storage.migrations import change_problem_id
 from metricspace.workspace.storage.names import checked_name, checked_note, new_problem_id
 from metricspace.workspace.storage.reader import CatalogReader, find_problem, stored_problem
@@ -67,7 +67,7 @@ class Catalog(CatalogReader):
         return catalog
 
     def snapshot(self) -> AbstractContextManager[None]:
-        """Within it, this thread sees what its first read saw, until it writes."""
+        """Make this thread's reads see one state of the workspace, until it writes."""
         return self._database.held()
 
     @property
@@ -92,7 +92,7 @@ class Catalog(CatalogReader):
     ) -> list[str]:
         """Add to the problem of this id or name, or make a new `Problem` with its `rows`.
 
-        Returns an id a model. One with the name and content of a stored model is that model.
+        Returns one id per model. One with the name and content of a stored model is that model.
         A new problem's id gets a suffix if it is taken, so read it from the models' ids.
         `warnings` stay with the problem, unless it is a bundled one. Models that join a problem
         are refused unless they were scored under its present `settings_version`.
@@ -264,7 +264,7 @@ class Catalog(CatalogReader):
             change.describe("", f"deleted the metric {metric_id!r}")
 
     def scratch(self) -> AbstractContextManager[Path]:
-        """A private folder for a file on its way in. Not even a killed process leaves it behind."""
+        """Make a private temporary folder. If the process is killed, the next start removes it."""
         self.require_writable()
         return scratch.folder(self.workspace)
 
@@ -309,11 +309,11 @@ class Catalog(CatalogReader):
     def _make_problem(self, change: Change, problem: Problem, rows: pd.DataFrame | None) -> str:
         """Store a new problem and give its id, or that of a stored one with its name and rows."""
         if existing := self._problem_named(change.db, problem.name):
-            if existing.origin != problem.origin or not _scores_alike(existing, problem):
+            if existing.origin != problem.origin or not same_settings(existing, problem):
                 raise ProblemExistsError(existing)
             if file := stored_problem(change.db, existing.id)["rows_file"]:
                 stored = files.read_rows(self._files / file, existing.name)
-                if rows is None or not _holds_rows(stored, rows):
+                if rows is None or not holds_rows(stored, rows):
                     raise ProblemExistsError(existing)
             return existing.id
         problem_id = new_problem_id(problem.id or problem.name, self._taken_ids(change.db))
@@ -324,7 +324,7 @@ class Catalog(CatalogReader):
     def _unshadow_names(self, db: sqlite3.Connection) -> None:
         """Give a new id to any problem whose id has become another problem's name.
 
-        A renamed problem keeps its id, which would else be found first under its old name.
+        A renamed problem keeps its id, and ids are looked up before names.
         """
         query = """
             SELECT old.id, old.name FROM problems AS old JOIN problems AS new ON new.name = old.id
@@ -349,19 +349,3 @@ class Catalog(CatalogReader):
         if problem_id in self._bundled:
             raise ForbiddenError("A bundled problem cannot be renamed or deleted.")
         return stored_problem(db, problem_id)
-
-
-def _scores_alike(one: Problem, other: Problem) -> bool:
-    """Whether two problems give the same predictions on the same rows the same scores."""
-    settings = attrgetter("positive", "classes", "rules", "prevalence", "has_rows")
-    return settings(one) == settings(other) and bool(one.weight) == bool(other.weight)
-
-
-def _holds_rows(stored: pd.DataFrame, rows: pd.DataFrame) -> bool:
-    """Whether the stored table has these rows in this order. It may have further columns."""
-    rows = rows.reset_index(drop=True)
-    if rows["id"].tolist() == [f"row-{number}" for number in range(1, len(rows) + 1)]:
-        rows = rows.drop(columns="id")  # they came without ids
-    if not set(rows) <= set(stored):
-        return False
-    return stored[rows.columns].astype(object).equals(rows.astype(object))

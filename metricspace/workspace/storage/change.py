@@ -80,7 +80,7 @@ class Change:
         )
 
     def update(self, table: Literal["problems", "models"], key: str, **columns: object) -> bool:
-        """Returns whether there is such a record."""
+        """Set a record's columns, and tell whether there is such a record."""
         assignments = ", ".join(f"{column} = ?" for column in columns)
         statement = f"UPDATE {table} SET {assignments} WHERE id = ?"
         return self.db.execute(statement, [*columns.values(), key]).rowcount > 0

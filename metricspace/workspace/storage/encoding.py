@@ -37,7 +37,7 @@ to_json = json.JSONEncoder(default=lambda x: x.tolist() if hasattr(x, "tolist") 
 
 
 def encode_problem(problem: Problem) -> str:
-    """All but the id and the name, which have columns of their own."""
+    """Write a problem as JSON, without its id and name, which have columns of their own."""
     return to_json({key: x for key, x in asdict(problem).items() if key not in ("id", "name")})
 
 
@@ -46,7 +46,7 @@ def decode_problem(row: sqlite3.Row) -> Problem:
 
 
 def encode_model(model: NewModel) -> dict[str, Any]:
-    """The columns that depend on the model alone."""
+    """Give the values of the columns that depend on the model alone."""
     metrics = list(dict.fromkeys(key for scores in model.scores.values() for key in scores))
     row: dict[str, Any] = {
         "name": checked_name(model.name, "model's name"),
@@ -82,7 +82,7 @@ def decode_model(row: sqlite3.Row) -> Model:
 
 
 def decode_table(answer: sqlite3.Cursor) -> ScoreTable:
-    """The answer to TABLE_QUERY as a table."""
+    """Build a table from the rows of TABLE_QUERY."""
     names, rows = [name for name, *_ in answer.description], answer.fetchall()
     stored = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
     index = pd.Index(stored["id"], dtype="str", name="model")
@@ -107,7 +107,7 @@ def decode_table(answer: sqlite3.Cursor) -> ScoreTable:
 
 
 def _content_digest(model: NewModel, row: dict[str, Any]) -> str:
-    """Tells a model that is sent again from a new one of the same name."""
+    """Hash a model's content, to tell one that is sent again from a new one of the same name."""
     digest = hashlib.sha256()
     if model.predictions:
         for split in sorted(model.predictions):

@@ -16,7 +16,7 @@ _RESERVED_IDS = {"all"}  # the selectors' word for the bundled problems together
 
 
 def checked_name(text: str, what: str = "name") -> str:
-    """One line of text, neither empty nor endless."""
+    """Make a name one line of text, and refuse one that is empty or too long."""
     name = _bounded(_CONTROL_CHARACTERS.sub(" ", text), what, MAX_NAME_LENGTH)
     if not name:
         raise InputError(f"The {what} is empty.")
@@ -32,7 +32,7 @@ def same_name(one: str, other: str) -> bool:
 
 
 def new_problem_id(name: str, taken: Container[str] = ()) -> str:
-    """A readable id of ASCII letters, digits, hyphens and underscores."""
+    """Make a free, readable id of ASCII letters, digits, hyphens and underscores."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     stem = re.sub(r"[^a-z0-9_]+", "-", plain)[:60].strip("-")
     stem = stem or f"problem-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"

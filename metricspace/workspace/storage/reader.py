@@ -18,7 +18,6 @@ import pandas as pd
 from metricspace.errors import ForbiddenError, NotFoundError
 from metricspace.locations import DATA_FOLDER
 from metricspace.metrics.curves import Summary, summary_from_bytes
-from metricspace.metrics.rows import Rows
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.problems.records import (
     BinEntry,
@@ -30,7 +29,7 @@ from metricspace.problems.records import (
     problem_of,
 )
 from metricspace.study.folder import StudyFolder, bundled_folders
-from metricspace.workspace.storage import encoding, files
+from metricspace.workspace.storage import encoding, files, loading
 from metricspace.workspace.storage.database import Database, read_revision
 from metricspace.workspace.storage.memory import ProblemMemory
 from metricspace.workspace.storage.names import new_problem_id, same_name
@@ -67,13 +66,13 @@ class CatalogReader:
         self._read_shipped = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
 
     def acting_as(self, user: User) -> Self:
-        """The same catalog, and the same memory of what was read, with this user's rights."""
+        """Give a catalog with this user's rights, which shares the memory of what was read."""
         catalog = copy.copy(self)
         catalog.user = user
         return catalog
 
     def version(self) -> str:
-        """Changes with every write, from any process, and differs between workspaces."""
+        """Give a text that changes with every write, from any process, and with the workspace."""
         with self._reading() as db:
             return f"{self.identity}-{read_revision(db, '')}"
 
@@ -93,7 +92,7 @@ class CatalogReader:
             return all(self._note(db, scope) == revision for scope, revision in revisions.items())
 
     def problems(self) -> list[Problem]:
-        """The bundled problems, then the user's in the order they were added."""
+        """List the bundled problems, and then the user's in the order they were added."""
         with self._reading() as db:
             return list(self._listed(db))
 
@@ -107,7 +106,7 @@ class CatalogReader:
             return self._problem_named(db, name)
 
     def free_problem_id(self, name: str) -> str:
-        """An id for a new problem that no other has, not even one in the bin."""
+        """Make an id that no other problem has, not even one in the bin."""
         with self._reading() as db:
             return new_problem_id(name, self._taken_ids(db))
 
@@ -146,7 +145,7 @@ class CatalogReader:
             return replace(model, has_predictions=True) if _kept_file(db, model_id) else model
 
     def curves(self, model_id: str) -> Summary | None:
-        """None for a model that came as a row of scores."""
+        """Read a model's curves. A model that came as a row of scores has none."""
         with self._reading(problem_of(model_id)) as db:
             source = self._source(db, model_id)
         if isinstance(source, sqlite3.Row):
@@ -164,7 +163,7 @@ class CatalogReader:
         return source.predictions(model_id) if source.model(model_id).has_predictions else None
 
     def rows(self, problem_id: str) -> pd.DataFrame | None:
-        """None for a bundled problem and for a score table."""
+        """Read a problem's table of rows. A bundled problem and a score table have none here."""
         with self._reading(problem_id) as db:
             if study := self._study(db, problem_id):
                 return study.rows()
@@ -175,8 +174,7 @@ class CatalogReader:
         return self._frames.get(problem_id, revision, read).copy(deep=False)
 
     def every_prediction(self, problem_id: str) -> tuple[list[Model], Mapping[str, Predictions]]:
-        """A problem's added models, oldest first and with those in the bin, and their
-        predictions by id."""
+        """Give a problem's added models, oldest first and with the bin's, and their predictions."""
         with self._reading() as db:
             query = "SELECT * FROM models WHERE problem = ? ORDER BY rowid"
             rows = {row["id"]: row for row in db.execute(query, [problem_id])}
@@ -191,7 +189,7 @@ class CatalogReader:
     def added_models(
         self, search: str = "", offset: int = 0, limit: int = 15
     ) -> tuple[int, list[Model]]:
-        """How many added models match, and one page of them, newest first.
+        """Count the added models that match, and give one page of them, newest first.
 
         The rows of imported tables would bury the rest, so only a search finds them.
         """
@@ -211,13 +209,13 @@ class CatalogReader:
         return len(matches), [encoding.decode_model(row) for row in page if row]
 
     def metric_definitions(self) -> dict[str, dict[str, Any]]:
-        """Saved blends and imported metrics, by id, in the order they were added."""
+        """Read the saved blends and imported metrics, by id, in the order they were added."""
         with self._database.reading() as db:
             rows = db.execute("SELECT id, definition FROM metrics ORDER BY rowid")
             return {metric: json.loads(definition) for metric, definition in rows}
 
     def bin_entries(self) -> list[BinEntry]:
-        """What can be restored, newest first. A binned problem stands for all its models."""
+        """List what can be restored, newest first. A deleted problem stands for all its models."""
         with self._reading() as db:
             names = {problem.id: problem.name for problem in self._read_problems(db)}
             problems = db.execute("SELECT id, name, binned_at FROM problems WHERE binned_at > ''")
@@ -303,13 +301,13 @@ class CatalogReader:
         return None
 
     def _read_problems(self, db: sqlite3.Connection) -> list[Problem]:
-        """Their counts leave out the added models."""
+        """Read the problems, without counting their added models."""
         rows = db.execute("SELECT * FROM problems WHERE binned_at IS NULL ORDER BY rowid")
         bundled = (study.problem() for study in self._bundled.values())
         return [*bundled, *map(encoding.decode_problem, rows)]
 
     def _counted_problems(self, db: sqlite3.Connection) -> list[Problem]:
-        """One by one, so that an upload does not count another problem's huge table again."""
+        """Read the problems with their numbers of models. Only changed ones are counted again."""
         query = "SELECT count(*) FROM models WHERE problem = ? AND binned_at IS NULL"
 
         def added(key: str) -> int:
@@ -320,7 +318,7 @@ class CatalogReader:
         return [replace(each, models=each.models + added(each.id)) for each in problems]
 
     def _study(self, db: sqlite3.Connection, problem_id: str) -> StudyFolder | None:
-        """The study behind a problem, if it has one. An unknown problem is an error."""
+        """Open the study behind a problem, if it has one. An unknown problem is an error."""
         if problem_id in self._bundled:
             return self._bundled[problem_id]
         if not (folder := stored_problem(db, problem_id)["study_folder"]):
@@ -329,7 +327,7 @@ class CatalogReader:
         return self._studies.get(problem_id, read_revision(db, problem_id), read)
 
     def _source(self, db: sqlite3.Connection, model_id: str) -> sqlite3.Row | StudyFolder:
-        """An added model's row, or else the study to ask for it."""
+        """Find an added model's row, or else the study that should have the model."""
         unknown = NotFoundError(f'There is no model "{model_id}".')
         try:
             study = self._study(db, problem_of(model_id))
@@ -343,79 +341,26 @@ class CatalogReader:
         raise unknown
 
     def _table(self, db: sqlite3.Connection, problem_id: str) -> ScoreTable:
-        read = partial(self._read_table, db, problem_id, self._study(db, problem_id))
+        read = partial(loading.read_table, db, problem_id, self._study(db, problem_id))
         return self._tables.get(problem_id, read_revision(db, problem_id), read)
-
-    def _study_data(self, study: StudyFolder, dataset_rows: DatasetRows) -> ProblemData:
-        problem, table = study.problem(), study.table()
-
-        def frame() -> pd.DataFrame:
-            rows = study.rows()
-            return dataset_rows(problem.id, self.downloads) if rows is None else rows
-
-        ids = table.models.index
-        return ProblemData(
-            problem,
-            table,
-            _by_split(problem, frame),
-            OnDemand(ids[table.models["has_predictions"]], study.predictions),
-            OnDemand(ids, study.curves),
-            drawn_winners=study.robustness,
-        )
 
     def _read_data(
         self, db: sqlite3.Connection, problem: Problem, dataset_rows: DatasetRows
     ) -> ProblemData:
         """Note every file now, so that the result never needs the database again."""
         table, revision = self._table(db, problem.id), read_revision(db, problem.id)
+        data = ProblemData(problem, table, {}, {}, {})
         if study := self._study(db, problem.id):
-            base = self._study_data(study, dataset_rows)
-        else:
-            rows: Mapping[str, Rows] = {}
-            if file := stored_problem(db, problem.id)["rows_file"]:
-                read = partial(files.read_rows, self._files / file, problem.name)
-                rows = _by_split(problem, partial(self._frames.get, problem.id, revision, read))
-            base = ProblemData(problem, table, rows, {}, {})
-        query = """
-            SELECT id, predictions_file, curves FROM models
-            WHERE problem = :id AND binned_at IS NULL AND origin != 'import'
-            UNION ALL SELECT model, file, NULL FROM kept_predictions WHERE problem = :id
-        """
-        added = db.execute(query, {"id": problem.id}).fetchall()
-        paths = {key: self._files / file for key, file, _ in added if file}
-        curves = {key: stored for key, _, stored in added if stored}
-        names = table.models["name"]
-        own_predictions = OnDemand(
-            paths, lambda key: files.read_predictions(paths[key], names[key])
-        )
-        own_curves = OnDemand(curves, lambda key: summary_from_bytes(curves[key]))
-        return replace(
-            base,
-            problem=problem,
-            table=table,
-            predictions=own_predictions.over(base.predictions),
-            curves=own_curves.over(base.curves),
-            revision=f"{self.identity}-{revision}",
-        )
+            data = replace(self._study_data(study, dataset_rows), problem=problem, table=table)
+        elif file := stored_problem(db, problem.id)["rows_file"]:
+            read = partial(files.read_rows, self._files / file, problem.name)
+            frame = partial(self._frames.get, problem.id, revision, read)
+            data = replace(data, rows=loading.rows_by_split(problem, frame))
+        data = loading.with_added_models(db, data, self._files)
+        return replace(data, revision=f"{self.identity}-{revision}")
 
-    def _read_table(
-        self, db: sqlite3.Connection, problem_id: str, study: StudyFolder | None
-    ) -> ScoreTable:
-        added = encoding.decode_table(db.execute(encoding.TABLE_QUERY, [problem_id]))
-        if study is None:
-            return added
-        table = study.table()
-        query = "SELECT model FROM kept_predictions WHERE problem = ?"
-        if kept := [model for (model,) in db.execute(query, [problem_id])]:
-            at_hand = table.models["has_predictions"] | table.models.index.isin(kept)
-            table = replace(table, models=table.models.assign(has_predictions=at_hand))
-        if added.models.empty:
-            return table
-        return ScoreTable(
-            pd.concat([table.models, added.models]),
-            pd.concat([table.test, added.test]),
-            pd.concat([table.validation, added.validation]),
-        )
+    def _study_data(self, study: StudyFolder, dataset_rows: DatasetRows) -> ProblemData:
+        return loading.study_data(study, partial(dataset_rows, study.problem().id, self.downloads))
 
 
 def find_problem(problems: list[Problem], id_or_name: str) -> Problem:
@@ -432,10 +377,6 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
     if row := db.execute(query, [problem_id]).fetchone():
         return row
     raise NotFoundError(f'There is no problem "{problem_id}".')
-
-
-def _by_split(problem: Problem, frame: Callable[[], pd.DataFrame]) -> OnDemand[Rows]:
-    return OnDemand(problem.sizes, cache(lambda split: problem.rows_of(frame(), split)))
 
 
 def _model_row(db: sqlite3.Connection, model_id: str) -> sqlite3.Row | None:

@@ -11,13 +11,13 @@ from metricspace.workspace.jobs import Report, start_job
 
 
 def retrainable(explorer: Explorer, model_ids: Sequence[str]) -> list[Model]:
-    """Those of the models that lack predictions, and can get them this way."""
+    """Select the models that lack predictions, and can get them by being trained again."""
     models = map(explorer.catalog.model, model_ids)
     return [model for model in models if model.origin == "study" and not model.has_predictions]
 
 
 def start_retraining(explorer: Explorer, model_ids: Sequence[str]) -> str:
-    """The job's result has `reproduced`, a flag, and `message`."""
+    """Start a job that retrains these models. Its result has `reproduced` and `message`."""
     models = retrainable(explorer, model_ids)
 
     def work(report: Report) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def start_retraining(explorer: Explorer, model_ids: Sequence[str]) -> str:
 
 
 def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
-    """Returns how the new scores depart from the recorded ones, or nothing."""
+    """Retrain a model, store its predictions, and say how its scores differ, if they do."""
     from metricspace.study.retrain import retrain  # imports scikit-learn
 
     data = explorer.load(model.problem)

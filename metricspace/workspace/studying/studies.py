@@ -118,7 +118,7 @@ def _part_of(report: Report, position: int, parts: int, name: str) -> Report:
 
 
 def _as_local(explorer: Explorer, problem: Problem, size: StudySize) -> Problem:
-    """A bundled problem run here becomes a problem of its own, beside the shipped one."""
+    """Give a local run of a bundled problem its own id and name, beside the bundled one."""
     if problem.origin != "bundled":
         return problem
     name = f"{problem.name} ({size} run)"

@@ -1,0 +1,23 @@
+"""Tell whether a problem that is being saved is one that is stored already."""
+
+from operator import attrgetter
+
+import pandas as pd
+
+from metricspace.problems.records import Problem
+
+
+def same_settings(one: Problem, other: Problem) -> bool:
+    """Whether two problems give the same predictions on the same rows the same scores."""
+    settings = attrgetter("positive", "classes", "rules", "prevalence", "has_rows")
+    return settings(one) == settings(other) and bool(one.weight) == bool(other.weight)
+
+
+def holds_rows(stored: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Whether the stored table has these rows in this order. It may have further columns."""
+    rows = rows.reset_index(drop=True)
+    if rows["id"].tolist() == [f"row-{number}" for number in range(1, len(rows) + 1)]:
+        rows = rows.drop(columns="id")  # they came without ids
+    if not set(rows) <= set(stored):
+        return False
+    return stored[rows.columns].astype(object).equals(rows.astype(object))
