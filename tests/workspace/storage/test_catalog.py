@@ -10,6 +10,7 @@ import pytest
 
 from metricspace.errors import ForbiddenError, InputError, NotFoundError, StorageError
 from metricspace.problems.records import NewModel, Problem, User, problem_of
+from metricspace.study.datasets import problem_rows
 from metricspace.study.folder import StudyFolder
 from metricspace.workspace.storage.catalog import Catalog, ProblemExistsError
 from tests.workspace.storage.examples import CHURN, ROWS, upload, write_small_study
@@ -278,7 +279,7 @@ def test_a_models_output_and_rule_are_stored_and_kept_when_it_is_sent_again(cata
     assert catalog.add_models("churn", [upload()]) == [full]
 
     reopened = open_catalog()
-    [data], [study] = reopened.load("churn", None), reopened.load("toy", None)
+    [data], [study] = (reopened.load(name, problem_rows) for name in ("churn", "toy"))
     for model in (reopened.model(full), data.model(full)):
         assert (model.output, model.rule) == (output, rule)
     for model in (data.model(plain), study.model("toy.dt-0"), reopened.model("toy.dt-0")):
