@@ -132,7 +132,8 @@ def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
 
     far = models.loc[models["x"].idxmax()]
     tab.press("Light or dark").click_point("models-overview", far["x"], far["y"])
-    assert "/model/adult." in tab.page.url and tab.query == {"problem": "adult"}
+    tab.page.wait_for_url("**/model/adult.*")
+    assert tab.settle().query == {"problem": "adult"}
     tab.page.go_back()
     assert f"{len(caught):,} models within the lasso" in tab.settle().text("#models-table")
     assert f"{len(models):,} models" in tab.press("Clear the lasso").text("#models-table")

@@ -11,7 +11,8 @@ from metricspace.analyses.scope import Selection
 def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     found = explorer.run(findings.run, Selection(), FindingsParams())
     tab.open("/findings")
-    assert tab.text("#findings-answer") == f"{found.headline} {found.close_calls} {found.agreement}"
+    assert tab.text("#findings-answer") == found.headline
+    assert found.close_calls in tab.text("#findings-verdicts")
     assert found.against_chance in tab.text("#findings-control")
     for each in found.claims:
         verdict = each.verdict + " close" * each.is_close
