@@ -75,7 +75,7 @@ def diagnosis(explorer: Explorer, selection: Selection, model: str, _: str) -> V
     return View(report_cards.diagnosis_text(found, cure=versions.id))
 
 
-@page.panel("Test scores", *ROWS, graph=False, downloads=("csv", "latex"))
+@page.panel("Scores", *ROWS, graph=False, downloads=("csv", "latex"))
 def scores(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     found = _diagnosis(explorer, selection, model)
     notes = [each.explanation for each in (found.standings, found.intervals) if each]

@@ -112,7 +112,7 @@ def table(
         " that the filters leave" * bool(arranged.conditions),
     ]
     caption = (
-        f"{counted(len(rows), 'model')}{''.join(narrowing)}. Raw test scores, with the scaled ones "
+        f"{counted(len(rows), 'model')}{''.join(narrowing)}. Raw scores, with the scaled ones "
         "below. Tick models to see their curves, compare them or build an ensemble."
     )
     return View(None, rows.reset_index(names="model"), caption)

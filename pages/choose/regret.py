@@ -90,7 +90,7 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
         for row in table.itertuples()
     ]
     header = ["Problem", f"Chosen by {by}", f"Its {on}", f"Best on {on}", f"Its {on}", "Regret"]
-    caption = "Raw test scores. Models that tie when chosen share the result equally."
+    caption = "Raw scores. Models that tie when chosen share the result equally."
     return View(text_table(header, rows, numeric=[2, 4, 5]), table, caption)
 
 
