@@ -30,8 +30,9 @@ def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     assert 0 <= tab.page.locator("#claim-11").bounding_box()["y"] + 1 < 300
 
     tab.choose("Problem", "Telescope")
-    assert f"CAL {bagging(explorer.load('telescope')).models['CAL'].iloc[0]:.3f}" in tab.text(
-        "#findings-bagged"
+    assert (
+        f"calibration error {bagging(explorer.load('telescope')).models['CAL'].iloc[0]:.3f}"
+        in tab.text("#findings-bagged")
     )
     tab.press("2006, with calibration")
     assert "SVM + Platt" in tab.text("#findings-learners")
