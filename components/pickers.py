@@ -21,7 +21,7 @@ from metricspace.server.context import current_explorer
 from metricspace.study.claims.evidence import ORIGINAL_LEARNERS
 from metricspace.wording import listed
 from metricspace.workspace.explorer import Explorer
-from metricspace.workspace.model_search import MOST_FOUND, find_models
+from metricspace.workspace.model_search import MAX_MATCHES, find_models
 
 ALL_BUNDLED = "all"
 USUAL_METRICS = "The ten"  # stands for the metrics that a problem opens with
@@ -179,7 +179,7 @@ class ModelPick(Pick):
     def _offer(self, problem: str, picked: list[str], search: str = "") -> tuple[list, Any]:
         data, value = super()._offer(problem, picked, search)
         more = {"value": "more", "label": "Type to find others", "disabled": True}
-        return [*data, more] if len(data) >= MOST_FOUND else data, value
+        return [*data, more] if len(data) >= MAX_MATCHES else data, value
 
     def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
         explorer, found = current_explorer(), {}

@@ -96,6 +96,7 @@ class JobQueue:
         self._lock = threading.Lock()
         self._runs: dict[str, Run] = {}  # by job id, oldest first
         self._cpu_seconds: dict[str, float] = {}  # by kind, of its last job
+        self._sweep = threading.Timer(0, self._advance)
 
     def result(self, job: Job, work: Work, timeout: float = inf) -> Any:
         """Submit a job, unless one with its id is there already, and wait for its result.
@@ -141,12 +142,18 @@ class JobQueue:
     def _start_next(self) -> None:
         for run in self._runs.values():
             if run.job.state == "queued" and self._has_room(run.job.kind):
-                run.start(then=self._after_job)
+                run.start(then=self._advance)
 
-    def _after_job(self) -> None:
+    def _advance(self) -> None:
+        """Start the next jobs. Come back for ended ones, which hold their problems in memory."""
         with self._lock:
             self._drop_abandoned()
             self._start_next()
+            self._sweep.cancel()
+            if any(run.polled_at > -inf for run in self._runs.values()):
+                self._sweep = threading.Timer(ABANDONED_SECONDS, self._advance)
+                self._sweep.daemon = True
+                self._sweep.start()
 
     def _has_room(self, kind: str) -> bool:
         running = [run.job.kind for run in self._running()]

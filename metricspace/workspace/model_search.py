@@ -14,7 +14,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.wording import quoted
 from metricspace.workspace.explorer import Explorer
 
-MOST_FOUND = 60
+MAX_MATCHES = 60
 
 
 def find_models(
@@ -32,7 +32,7 @@ def find_models(
     matches = offered[holds_words(offered["words"], search)]
     # A name that holds the search as it was typed comes before one that has its words apart.
     is_apart = ~matches["name"].str.lower().str.contains(search.strip().lower(), regex=False)
-    first = is_apart.sort_values(kind="stable").index[:MOST_FOUND]
+    first = is_apart.sort_values(kind="stable").index[:MAX_MATCHES]
     return names[first].to_dict() | names[names.index.isin(picked)].to_dict()
 
 

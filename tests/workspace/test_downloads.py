@@ -2,6 +2,9 @@ import pytest
 
 from metricspace.errors import ForbiddenError
 from metricspace.problems.records import User
+from metricspace.server.flask_app import create_server
+from metricspace.server.settings import Settings
+from metricspace.server.tokens import create_token
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.downloads import is_downloadable, prediction_rows
 from metricspace.workspace.explorer import Explorer
@@ -21,6 +24,11 @@ def test_a_viewer_gets_a_bundled_models_predictions_but_not_a_colleagues(explore
     assert offered == [True, False]
     with pytest.raises(ForbiddenError):
         prediction_rows(viewer, added)
+    client = create_server(Settings(workspace=explorer.catalog.workspace)).test_client()
+    token = create_token(explorer.catalog.workspace, "guest", view_only=True)
+    for file in ("predictions.csv", "rule.json"):
+        path = f"/api/v1/models/{added}/{file}"
+        assert client.get(path, headers={"Authorization": f"Bearer {token}"}).status_code == 403
 
     job = finished(viewer, start_mix(viewer, [added, bundled], "RMS"))
     ensemble = mixed(viewer, job.id)

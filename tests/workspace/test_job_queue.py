@@ -95,6 +95,13 @@ def test_a_result_that_was_delivered_is_not_kept(queue):
     assert [queue.result(Job("key", "a"), lambda report, n=n: n) for n in (1, 2)] == [1, 2]
 
 
+def test_an_idle_queue_lets_go_of_a_result_that_no_page_came_back_for(queue, monkeypatch):
+    monkeypatch.setattr(job_queue, "ABANDONED_SECONDS", 0.2)
+    with running(queue, "a"):
+        pass
+    wait_until(lambda: not queue._runs)
+
+
 def test_only_so_many_requests_wait(queue, monkeypatch):
     monkeypatch.setattr(job_queue, "MAX_WAITING_REQUESTS", 1)
     job = Job("running a", "a")

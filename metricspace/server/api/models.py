@@ -109,7 +109,7 @@ def download_predictions(model: str) -> Response:
 def download_rule(model: str) -> Response:
     """Download the rule that deploys a calibrated model or a saved ensemble."""
     explorer, stored = current_explorer(), current_explorer().catalog.model(model)
-    explorer.catalog.require_rows_visible(stored.problem)  # an isotonic knot is a row's own score
+    explorer.catalog.require_predictions_visible(stored.id)  # an isotonic knot is a row's score
     response = as_json(stored_rule(explorer.load(stored.problem), stored))
     response.headers.set(
         "Content-Disposition", "attachment", filename=f"{file_name(stored.name, 'rule')}.json"
