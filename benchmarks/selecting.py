@@ -22,11 +22,12 @@ from metricspace.metrics.decisions import confusion
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import interpret, score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.stats.tie_set import resampled_sums, tie_set
+from metricspace.stats.bootstrap import draw
+from metricspace.stats.tie_set import tie_set
 from metricspace.tasks.calibration import sigmoid
-from metricspace.tasks.calibration_choice import CalibratorChooser, row_bits
+from metricspace.tasks.task import TWO_CLASS
 from metricspace.workspace.notebook import shipped_study
 from tests.made_up import noisy_models
 
@@ -66,11 +67,11 @@ def speed():
             seconds, peak = pool.apply(whole_pick, [models])
         print(f"evaluate and select, {models} models: {seconds:.2f} CPU s, {peak:.0f} MB")
     labels, predictions = sweep(200)
-    losses = row_bits(labels, np.array(list(predictions.values())))
+    losses = TWO_CLASS.row_bits(Rows(labels), np.array(list(predictions.values())))
 
     def ours():
-        merits = -resampled_sums(Rows(labels), losses)
-        return tie_set(merits[0], merits[1:], len(labels))
+        models = [interpret(each, Rules()) for each in predictions.values()]
+        return tie_set(draw(Rows(labels), models, [STANDARD["MXE"]])[:, 0] * -1)
 
     peer = MCS(losses.T, 0.05, reps=1000, block_size=1, seed=0)
     mine, theirs = min(cpu_seconds(ours) for _ in range(3)), cpu_seconds(peer.compute)
@@ -78,38 +79,22 @@ def speed():
     print(f"it holds {ours().sum()} models, and arch's {len(peer.included)}")
 
 
-class Remembering(CalibratorChooser):
-    """Every goal calibrates the same scores."""
-
-    def __init__(self, rows):
-        super().__init__(rows)
-        self.known = {}
-
-    def choose(self, scores, is_probability):
-        if (key := scores.tobytes()) not in self.known:
-            self.known[key] = super().choose(scores, is_probability)
-        return self.known[key]
-
-
 def shortfalls(found, choosing, reporting):
     """For each goal and way to select, the pick's test merit."""
-    chooser, merits = Remembering(choosing), {}
+    merits, models = {}, list(found.each(found.test))
     for stated, by in ((stated, by) for stated in GOALS for by in ("MXE", "goal")):
-        objective, judge = objectives(Goal.of(**stated, by=by), STANDARD, Rules())
-        ready = [
-            make_ready(found, n, choosing, chooser, objective, judge)
-            for n in range(len(found.models))
-        ]
+        objective, judge = objectives(Goal.of(**stated, by=by), STANDARD, found.problem)
+        ready = [make_ready("", each, choosing, objective, judge) for each in models]
         model = int(np.argmax([merit for _, merit, _ in ready]))
-        rule, scores = ready[model][0], reporting.pick(found.scores["test"][model])
+        rule, scores = ready[model][0], reporting.pick(models[model].scores)
         if objective.goal.bound:  # at the bound, or a lax threshold would count as a gain
             value = objective.tune(reporting, scores)[1]
-        elif objective.judges_calls:
-            value = objective.of_counts(confusion(reporting, scores, rule.raw_threshold))
+        elif objective.judged == "labels":
+            value = objective.metric(confusion(reporting, scores, rule.raw_threshold))
         else:
-            judged = scores if objective.judges_order else rule.predict_proba(scores)
+            judged = scores if objective.judged == "scores" else rule.predict_proba(scores)
             value = score_models(reporting, judged[None], [objective.metric], Rules()).values.item()
-        merits[" ".join(map(str, *stated.items())), by] = objective.sign * float(value)
+        merits[" ".join(map(str, *stated.items())), by] = objective.metric.sign * float(value)
     return merits
 
 
@@ -118,10 +103,10 @@ def defaults(draws=6):
     for data in (each for each in shipped_study() if each.problem.id in PROBLEMS):
         scope = Scope((data,), STANDARD, shipped_study, Selection(data.problem.id))
         found = gather_predictions(data, candidates_of(scope)[0])
-        for size, draw in ((size, draw) for size in (300, 2000) for draw in range(draws)):
-            choosing = found.test.sample(size, draw)
+        for size, seed in ((size, seed) for size in (300, 2000) for seed in range(draws)):
+            choosing = found.test.sample(size, seed)
             rest = np.setdiff1d(np.arange(len(found.test)), choosing.positions)
-            trials[size, data.problem.id, draw] = shortfalls(found, choosing, found.test.take(rest))
+            trials[size, data.problem.id, seed] = shortfalls(found, choosing, found.test.take(rest))
     table = pd.DataFrame(trials).T
     lead = table.xs("MXE", axis=1, level=1) - table.xs("goal", axis=1, level=1)
     print("What selecting by MXE gains over selecting by the goal, in the goal's units:")

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import metricspace
 from benchmarks.intervals import predictions
-from metricspace.stats.intervals import RESAMPLES, TAILS
+from metricspace.stats.resamples import RESAMPLES
 
 
 def cpu_seconds(work: Callable[[], object]) -> tuple[float, object]:
@@ -26,7 +26,7 @@ def main() -> None:
 
     def theirs() -> object:
         given = {"y_true": labels, "y_pred": scores, "sensitive_features": site}
-        drawn = {"n_boot": RESAMPLES, "ci_quantiles": list(TAILS), "random_state": 0}
+        drawn = {"n_boot": RESAMPLES, "ci_quantiles": [0.025, 0.975], "random_state": 0}
         return MetricFrame(metrics=roc_auc_score, **given, **drawn)
 
     (took, found), (peer, frame) = cpu_seconds(ours), cpu_seconds(theirs)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
 
 from metricspace.analyses.blends import find_best_blend, verdict
 from metricspace.analyses.compare import compare
@@ -29,8 +31,6 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.tasks.calibration import sigmoid
 from metricspace.workspace.notebook import shipped_study
 from tests.many_classes import class_scope
-
-RESAMPLES = 300  # for Compare, which itself takes 1,000
 
 
 def equal_models(
@@ -90,9 +90,28 @@ def equal_class_models(
     return class_scope(labelled, named, validation, metrics=tuple(metrics))
 
 
+def equal_trees(seed: int, trees: int, rows: int = 500, metrics: Sequence[str] = ()) -> Scope:
+    """Make out-of-fold predictions of trees, each on its own noisy view of the same features."""
+    random, folds = np.random.default_rng(seed), np.arange(rows) % 5
+    features = random.normal(size=(rows, 4))
+    labels = random.random(rows) < sigmoid(features.sum(axis=1))
+    named = {
+        f"m{place}": cross_val_predict(
+            DecisionTreeClassifier(min_samples_leaf=20, random_state=place),
+            features + random.normal(size=features.shape),
+            labels,
+            cv=PredefinedSplit(folds),
+            method="predict_proba",
+        )[:, 1]
+        for place in range(trees)
+    }
+    data = from_arrays(labels, named, None, Rules(), {"fold": folds}, None).data
+    return Scope((data,), STANDARD, tuple, Selection("yours", metrics=tuple(metrics)))
+
+
 def _differences(scope: Scope) -> pd.DataFrame:
     found = gather_predictions(scope.data, list(scope.data.predictions))
-    return compare(found, scope.metrics, RESAMPLES).differences
+    return compare(found, scope.metrics).differences
 
 
 def names_a_winner(scope: Scope) -> bool:
@@ -148,6 +167,7 @@ def blend_differs(scope: Scope) -> bool:
 def count(claim: Callable[[Scope], bool], trials: int, **world: Any) -> int:
     """Count the seeded problems of which the claim is made."""
     make: Callable[..., Scope] = equal_class_models if "classes" in world else equal_models
+    make = equal_trees if "trees" in world else make
     return sum(claim(make(seed, **world)) for seed in range(trials))
 
 
@@ -160,6 +180,8 @@ CASES: dict[str, tuple[Callable[[Scope], bool], int, dict[str, Any]]] = {
     "compare: 60 groups of 8": (names_a_winner, 100, GROUPS),
     "compare: 3% positive": (names_a_winner, 100, RARE),
     "compare: nearly the same scores": (names_a_winner, 100, {"noise": 0.02}),
+    "compare: out-of-fold trees": (names_a_winner, 400, {"trees": 2}),
+    "compare: out-of-fold trees, AUC": (names_a_winner, 400, {"trees": 2, "metrics": ["AUC"]}),
     "gate: better on AUC": (passes_as_better, 200, {"metrics": ["AUC"]}),
     "choose: pure noise": (advises_a_metric, 40, {"models": 12, "signal": 0}),
     "choose: equal models": (advises_a_metric, 60, {"models": 12}),

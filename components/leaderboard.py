@@ -75,7 +75,7 @@ def outcome_tables(outcome: Outcome, costs: Costs | None) -> Component:
         (name.capitalize(), html.B(value), f"{low} to {high}")
         for name, (value, low, high) in figures.items()
     ]
-    rates += [("Cost a row", html.B(f"{costs.a_row(counts):.4g}"), "")] if costs else []
+    rates += [("Cost a row", html.B(f"{costs.per_row(counts):.4g}"), "")] if costs else []
     matrix = html.Table([html.Thead(header), html.Tbody(body)], className="matrix")
     return html.Div([matrix, text_table(["Rate", "Value", "95% interval"], rates, numeric=(1, 2))])
 

@@ -61,7 +61,7 @@ def differences(
         "so it takes more than an interval that leaves out zero.",
         found.caption,
     ]
-    more = found.comparison.differences[["p", "reach", "rows_needed"]]
+    more = found.comparison.differences[["p", "margin", "rows_needed"]]
     return View(found.figure(width), found.table.join(more), " ".join(filter(None, sentences)))
 
 

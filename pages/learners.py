@@ -8,13 +8,12 @@ from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import learner_key
-from metricspace.analyses.learners import calibration_effect, one_metric, spreads
+from metricspace.analyses.learners import calibration_effect, one_metric, rank_shares, spreads
 from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.scope import Selection
 from metricspace.plots.heatmaps import heatmap, least_width
 from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
 from metricspace.plots.palette import SEQUENTIAL
-from metricspace.space.rankings import rank_shares
 from metricspace.workspace.explorer import Explorer
 
 page = Page(
@@ -89,12 +88,13 @@ def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
 
 @page.panel("The ranks that each learner takes", tab=CERTAINTY)
 def ranks(explorer: Explorer, selection: Selection) -> View:
-    shares = rank_shares(explorer.run(LearnersResult, selection).ranking.scores)
+    shares = explorer.run(rank_shares, selection)
     figure = heatmap(
         shares.where(shares >= 0.005), SEQUENTIAL, (0, 1), form=".0%", titles=("Rank", "")
     )
     caption = (
-        "How often each learner takes each rank in 1,000 resamples of the problems and metrics."
+        f"How often each learner takes each rank in 1,000 resamples of the "
+        f"{'test rows' if selection.problem else 'problems'}, the same that test the lead above."
     )
     return View(figure, shares.reset_index(), caption, least_width(shares))
 

@@ -61,7 +61,7 @@ class Reliability:
 
 def is_rare(problem: Problem) -> bool:
     size = problem.sizes.get("test")
-    return size is not None and not problem.classes and size.positive_rate < RARE
+    return size is not None and problem.task.has_threshold and size.positive_rate < RARE
 
 
 def gives_calls(model: Model) -> bool:
@@ -81,8 +81,9 @@ def facts(data: ProblemData, model: Model) -> Facts:
 
     expected, slope, why_no_slope = math.nan, math.nan, "needs probabilities"
     if summary.is_probability and (found := predictions_if_any(data, model.id)):
-        expected = float(np.average(found.scores["test"][0], weights=found.test.relative_weights))
-        slope = calibration_slope(found.test, found.scores["test"][0])
+        probabilities = found.model(0, found.test).scores
+        expected = float(np.average(probabilities, weights=found.test.relative_weights))
+        slope = calibration_slope(found.test, probabilities)
         why_no_slope = "the classes' scores do not overlap"
     elif summary.is_probability:
         expected = float(np.average(summary.bin_means, weights=summary.bin_rows))
@@ -113,9 +114,10 @@ def reliability(data: ProblemData, model: Model) -> Reliability:
     summary = data.curves[model.id]
     if not summary.is_probability:
         raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
-    if data.problem.classes or (found := predictions_if_any(for_curves(data), model.id)) is None:
+    has_curve = isinstance(summary, CurveSummary)
+    if not has_curve or (found := predictions_if_any(for_curves(data), model.id)) is None:
         return Reliability(summary.reliability()[["predicted", "observed"]], None)
-    test, (scores,) = found.test, found.on(found.test)
+    test, scores = found.test, found.model(0, found.test).scores
     return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))
 
 
@@ -124,10 +126,11 @@ def margins(data: ProblemData, model: Model) -> tuple[pd.DataFrame, float]:
     summary = summary_of(data, model)
     if (found := predictions_if_any(for_curves(data), model.id)) is None:
         return summary_margins(summary), 0.5
-    (rules,) = found.rules
+    own = found.model(0, found.test)
+    rules = own.rules
     if rules.threshold is None and not summary.is_probability:
         raise UnavailableError(
             "Margins are measured from a threshold, and these scores have none.",
             needs="probabilities",
         )
-    return margin_histogram(found.test, found.scores["test"][0], rules.cut), rules.cut
+    return margin_histogram(found.test, own.scores, rules.cut), rules.cut

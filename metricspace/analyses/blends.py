@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.luck import UNTESTED, Luck, luck_of
 from metricspace.analyses.metric_map import DEFAULT_SCALING, oriented_map
 from metricspace.analyses.parameters import Parameters
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
+from metricspace.analyses.sampling_error import UNTESTED, SamplingError, sampling_error
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
 from metricspace.metrics.blends import blend, can_blend, lift_positives, to_unit
@@ -23,6 +23,8 @@ from metricspace.space.population import Population, oriented
 from metricspace.space.regret import regret
 from metricspace.space.scaling import scale
 from metricspace.space.trials import chosen_by, trial
+from metricspace.stats.draws import Draws
+from metricspace.stats.verdicts import judge
 from metricspace.wording import number, significant
 
 DRAFT = "Your blend"  # no saved metric's id has a space
@@ -50,7 +52,7 @@ class Search:
     weights: Weights
     regrets: pd.DataFrame  # the found blend and its rivals × metrics, on problems left out
     how: str
-    luck: Luck | None  # its choices are the blend and SAR
+    error: SamplingError | None  # its choices are the blend and SAR
     judges: tuple[str, ...]
 
 
@@ -129,7 +131,7 @@ def find_best_blend(scope: Scope) -> Search:
         else "each problem judged by the blend found on the others"
     )
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
-    luck = None
+    error = None
     if "SAR" in rivals.index:
         found = scored_rounds(own)
         choices = [
@@ -138,15 +140,15 @@ def find_best_blend(scope: Scope) -> Search:
                 found.populations, scored_rounds(_with_rivals(own, ())).populations, strict=True
             )
         ]
-        luck = luck_of(own, found, choices)
+        error = sampling_error(own, found, choices)
     return Search(
-        tuple((part.id, weight) for part, weight in best if weight), table, how, luck, ids
+        tuple((part.id, weight) for part, weight in best if weight), table, how, error, ids
     )
 
 
 def verdict(search: Search) -> str:
     """Say whether the found blend's worst regret is shown to be lower than SAR's."""
-    worst, luck = search.regrets.max(axis=1), search.luck
+    worst, error = search.regrets.max(axis=1), search.error
     sentence = (
         f"On problems left out of the search ({search.how}), its worst regret is "
         f"{number(worst.iloc[0])}"
@@ -156,16 +158,17 @@ def verdict(search: Search) -> str:
     lead = sar - worst.iloc[0]
     if abs(lead) < 1e-9:
         return f"{sentence}, a tie with SAR."
-    if luck is None:
+    if error is None:
         return f"{sentence}, against SAR's {sar:.3f}; {UNTESTED}."
     own = search.regrets.loc[[worst.index[0], "SAR"]].reindex(columns=search.judges).to_numpy()
-    draws = np.fmax.reduce(own - luck.deviations, axis=2)
-    found = luck.judge(np.array([lead]), np.diff(draws))
-    if found.shown[0] and luck.beats_chance:
+    worst_draws = np.fmax.reduce(own[..., None] - error.draws.centred, axis=1)
+    units = error.draws.units.min()
+    found = judge(Draws(np.array([lead]), np.diff(worst_draws, axis=0) - lead, units))
+    if found.significant[0] and error.beats_chance:
         return f"{sentence}, which {'beats' if lead > 0 else 'loses to'} SAR's {sar:.3f}."
     return (
         f"{sentence}, against SAR's {sar:.3f}. The data cannot tell them apart: the gap may be up "
-        f"to {significant(abs(lead) + found.reach[0])}{luck.to_settle(found.growth[0])}."
+        f"to {significant(abs(lead) + found.margin[0])}{error.to_settle(found.growth[0])}."
     )
 
 

@@ -1,7 +1,7 @@
 """Is one model really better than another?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -11,21 +11,17 @@ from metricspace.analyses.memo import per_problem
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.multiclass.calls import Calls
-from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import why_undefined
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import problem_of
-from metricspace.stats.intervals import RESAMPLES, Bootstrap, bootstrap
-from metricspace.stats.objective import Progress
+from metricspace.stats.bootstrap import draw
+from metricspace.stats.draws import LEVEL, ROUNDING, Draws
 from metricspace.stats.significance import delong, holm, mcnemar
-from metricspace.stats.small_classes import allow_for_small_classes
-from metricspace.stats.verdicts import LEVEL, judge, lower_bounds, paired
+from metricspace.stats.verdicts import judge, lower_bounds
 
 MOST_MODELS = 8
-FEW = 50  # groups, or rows of a class
-FEW_OF_MANY = 10  # rows of one of many classes
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class Comparison:
     # A row a pair and metric: first, second, metric, source (its standard id), higher_is_better,
     # difference (raw, first minus second), low and high (its own interval), reason (for a NaN), and
     #   p, winner      corrected for all the rows; an id, or "" if the data cannot tell
-    #   tied, reach    whether it is 0 in every resample; how far from it the truth may lie
+    #   tied, margin   whether it is 0 in every resample; how far from it the truth may lie
     #   rows_needed    to show a true difference of this size, where there is no winner
     #   least_gain     the one-sided 95% bound on how much better the first is
     differences: pd.DataFrame
@@ -46,33 +42,31 @@ class Comparison:
 def compare(
     found: PredictionSet,
     metrics: Sequence[Metric],
-    resamples: int = RESAMPLES,
-    progress: Progress = lambda part: None,
+    progress: Callable[[float], None] = lambda part: None,
 ) -> Comparison:
     """Compare every pair of the models on the test rows: paired 95% intervals, and one verdict."""
     ids, test = list(found.models.index), found.test
     if not 2 <= len(ids) <= MOST_MODELS:
         raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(ids)}.")
-    resampled = bootstrap(
-        test, found.on(test), metrics, found.problem.rules, resamples=resamples, progress=progress
-    )
-    resampled = allow_for_small_classes(resampled, test)
+    draws = draw(test, found.each(test), metrics, on_model=lambda done: progress(done / len(ids)))
     pairs = list(combinations(range(len(ids)), 2))
     notices = [
-        f"“{name}”: {notice}"
-        for name, own in zip(found.models["name"], resampled.scored.notices, strict=True)
-        for notice in own
+        f"“{name}”: {kind.notice}"
+        for name, kind in zip(found.models["name"], found.kinds, strict=True)
+        if kind.notice
     ]
     tests = _tests(found, [] if why_no_tests(test) else pairs)
+    gaps = [_difference(found, draws, *pair) for pair in pairs]
     differences = pd.concat(
-        [_differences(resampled, ids, *pair) for pair in pairs], ignore_index=True
+        [_tabulated(found, metrics, pair, gap) for pair, gap in zip(pairs, gaps, strict=True)],
+        ignore_index=True,
     )
     return Comparison(
         told_apart(found.models),
-        pd.DataFrame(resampled.scored.values, ids, [metric.id for metric in metrics]),
-        _with_verdicts(differences, tests, [paired(resampled, *pair) for pair in pairs], test),
+        pd.DataFrame(draws.value, ids, [metric.id for metric in metrics], copy=True),
+        _with_verdicts(differences, tests, Draws.concatenate(gaps), test),
         tests,
-        [*notices, *few_rows(test), *found.problem.warnings],
+        [*notices, *found.problem.warnings],
     )
 
 
@@ -116,70 +110,79 @@ def default_pair(data: ProblemData) -> tuple[str, ...]:
     return tuple(chosen)[:2]
 
 
-def _differences(found: Bootstrap, ids: Sequence[str], first: int, second: int) -> pd.DataFrame:
-    gap, scored = found.difference(first, second), found.scored
-    undefined = scored.undefined[second] | scored.undefined[first]
-    unstable = "undefined in too many resamples for an interval"
+def _difference(found: PredictionSet, draws: Draws, first: int, second: int) -> Draws:
+    """Subtract two models' draws. Copies of one model cannot differ on unseen rows either."""
+    gap = draws[first] - draws[second]
+    if np.nan_to_num(gap.spread).any():
+        return gap
+    one, other = (found.model(each, found.test).scores for each in (first, second))
+    # Two sets of predicted labels can agree on every row by chance. Two sets of scores cannot.
+    is_copy = np.allclose(one, other, ROUNDING, 0) and len(np.unique(one)) > 2
+    return replace(gap, step=0) if is_copy else gap
+
+
+def _tabulated(
+    found: PredictionSet, metrics: Sequence[Metric], pair: tuple[int, int], gap: Draws
+) -> pd.DataFrame:
+    interval, kinds = gap.interval(), [found.kinds[each] for each in pair]
+
+    def reason(metric: Metric, value: float, low: float) -> str:
+        if np.isnan(value):
+            return why_undefined(metric, found.test, max(kinds, key=lambda k: k.lacks(metric)))
+        return "undefined in too many resamples for an interval" if np.isnan(low) else ""
+
     return pd.DataFrame(
         {
-            "first": ids[first],
-            "second": ids[second],
-            "metric": [metric.id for metric in found.metrics],
-            "source": [metric.source or metric.id for metric in found.metrics],
-            "higher_is_better": [metric.higher_is_better for metric in found.metrics],
-            "difference": gap.value,
-            "low": gap.low,
-            "high": gap.high,
-            "reason": [
-                undefined.get(metric.id, unstable if np.isnan(low) else "")
-                for metric, low in zip(found.metrics, gap.low, strict=True)
-            ],
+            "first": found.models.index[pair[0]],
+            "second": found.models.index[pair[1]],
+            "metric": [metric.id for metric in metrics],
+            "source": [metric.base_id for metric in metrics],
+            "higher_is_better": [metric.higher_is_better for metric in metrics],
+            "difference": interval.value,
+            "low": interval.low,
+            "high": interval.high,
+            "reason": list(map(reason, metrics, interval.value, interval.low)),
         }
     )
 
 
 def _with_verdicts(
-    table: pd.DataFrame, tests: pd.DataFrame, gaps: Sequence[tuple[Floats, Floats]], test: Rows
+    table: pd.DataFrame, tests: pd.DataFrame, gaps: Draws, test: Rows
 ) -> pd.DataFrame:
-    """Judge all the differences together. No winner is named against its interval or its test."""
-    signs = np.where(table["higher_is_better"], 1, -1)
-    gains, draws = (signs * np.hstack(part) for part in zip(*gaps, strict=True))
-    verdicts = judge(gains, draws, test.minority_units)
+    """Judge all the differences together. No winner is named against its own test."""
+    gains = gaps * np.where(table["higher_is_better"], 1, -1)
+    verdicts = judge(gains)
 
     keys = ["first", "second", "metric"]
     tested = table.assign(metric=table["source"]).merge(tests, "left", keys)["p_holm"]
-    spans_zero = (table["low"] <= 0) & (table["high"] >= 0)
-    p = np.maximum(verdicts.p, np.fmax(tested.to_numpy(np.float64), LEVEL * spans_zero))
-    leader = table["first"].where(gains > 0, table["second"])
+    p = np.maximum(verdicts.p, np.nan_to_num(tested.to_numpy(np.float64)))
+    leader = table["first"].where(gains.value > 0, table["second"])
     # Where only the exact test withholds the verdict, few rows differ, and twice as many should do.
-    needed = test.size.rows * np.where(verdicts.shown, 2, verdicts.growth)
+    needed = test.size.rows * np.where(verdicts.significant, 2, verdicts.growth)
     return table.assign(
         p=p,
         winner=leader.where(p < LEVEL, ""),
         tied=verdicts.tied,
-        reach=verdicts.reach,
+        margin=verdicts.margin,
         rows_needed=np.where((p >= LEVEL) & np.isfinite(needed), np.ceil(needed), np.nan),
-        least_gain=lower_bounds(gains, draws, test.minority_units),
+        least_gain=lower_bounds(gains),
     )
 
 
 def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
-    rows, scores = found.test.counted, found.on(found.test.counted)
+    rows, task, results = found.test.counted, found.problem.task, []
     credit = {
-        model: Calls.of(own).credit(rows.targets)
-        if rows.classes
-        else (own.astype(np.float64) >= rules.cut) == rows.labels
-        for model, (own, rules) in enumerate(zip(scores, found.rules, strict=True))
-        if rows.classes or found.is_probability[model] or rules.threshold is not None
+        place: task.is_correct(rows, found.model(place, rows))
+        for place, kind in enumerate(found.kinds)
+        if pairs and not kind.lacks(task.standard["ACC"])
     }
-    results = []
     for first, second in pairs:
         ids = found.models.index[[first, second]]
-        if not rows.classes:
-            p = delong(rows.labels, scores[first], scores[second])
+        if task.has_threshold:
+            p = delong(rows.labels, *(found.model(each, rows).scores for each in (first, second)))
             results.append((*ids, "DeLong", "AUC", p))
         if first in credit and second in credit:
-            # A call that classes share is partly right, and the larger share counts as right.
+            # Where classes tie a prediction is partly right, and the larger share counts as right.
             p = mcnemar(credit[first] > credit[second], credit[second] > credit[first])
             results.append((*ids, "McNemar", "ACC", p))
     table = pd.DataFrame(results, columns=["first", "second", "test", "metric", "p"])
@@ -198,23 +201,9 @@ def why_no_tests(test: Rows) -> str:
             "DeLong's and McNemar's tests assume that all rows count alike, and these are "
             "weighted. Rely on the intervals, which resample rows with their weights."
         )
+    if test.is_out_of_fold:
+        return (
+            "DeLong's and McNemar's tests assume one fitted model, and these predictions come from "
+            "one per fold. Rely on the intervals, which allow for retraining."
+        )
     return ""
-
-
-def few_rows(test: Rows) -> list[str]:
-    """Warn where one class is too rare for the bootstrap."""
-    unit, rare = "rows" if test.groups is None else "groups", test.minority_units
-    if rare >= FEW:
-        return _small_classes(test)
-    holds = "is in" if test.weights is None else "has, with these weights, the precision of"
-    which = "The commonest class, or the rest together," if test.classes else "One class"
-    return [f"{which} {holds} only {rare} of the {unit}, so the intervals are likely too narrow."]
-
-
-def _small_classes(test: Rows) -> list[str]:
-    small = sum(0 < rows < FEW_OF_MANY for rows in test.size.class_rows)
-    notice = (
-        f"With under {FEW_OF_MANY} test rows in {small:,} of the classes, the intervals of means "
-        "over the classes are rough."
-    )
-    return [notice] if small else []

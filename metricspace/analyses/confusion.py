@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
+from scipy.special import ndtri
 
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.multiclass.hierarchy import fold
@@ -13,8 +14,9 @@ from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Floats
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
-from metricspace.stats.class_rates import class_rates, unit_weights, wilson
-from metricspace.stats.verdicts import LEVEL
+from metricspace.stats.bootstrap import OUT_OF_FOLD_VARIANCE
+from metricspace.stats.class_rates import class_rates
+from metricspace.stats.draws import LEVEL, wilson
 from metricspace.wording import cited, counted, listing
 
 MOST_NAMED = 3
@@ -80,8 +82,11 @@ def confusions(data: ProblemData, model: Model, level: int | None = None) -> Con
     problem, size = data.problem, data.problem.sizes["test"]
     cells, names = _matrix(data, model)
     rows = np.array(size.class_rows or (size.rows - size.positives, size.positives))
-    units = unit_weights(data.rows["test"])[:, None] if data.has_labels else 1.0
-    lumps, paths = cells * np.minimum(units, np.maximum(cells, 1)), list(problem.rules.hierarchy)
+    lumps, paths = cells, list(problem.rules.hierarchy)
+    if data.has_labels:
+        test = data.rows["test"]
+        lumps = cells * np.minimum(test.class_unit_weights[:, None], np.maximum(cells, 1))
+        lumps *= OUT_OF_FOLD_VARIANCE if test.is_out_of_fold else 1
     if level is not None:
         if not paths:
             raise UnavailableError(f"The classes of “{problem.name}” have no hierarchy to fold.")
@@ -120,9 +125,9 @@ def _matrix(data: ProblemData, model: Model) -> tuple[Floats, list[str]]:
 def _is_weak(cells: Floats, lumps: Floats) -> np.ndarray:
     """Test each recall against that of all other rows, by Newcombe's interval and Bonferroni."""
     right, actual, lump = cells.diagonal(), cells.sum(axis=1), lumps.sum(axis=1)
-    level = 2 * LEVEL / np.count_nonzero(actual)  # one side counts
+    critical = -ndtri(LEVEL / np.count_nonzero(actual))
     rest_right, rest, rest_lump = (each.sum() - each for each in (right, actual, lump))
     own, others = right / actual, rest_right / rest
-    high = wilson(own, np.maximum(actual**2 / lump, 1), level)[1]
-    low = wilson(others, np.maximum(rest**2 / rest_lump, 1), level)[0]
+    high = wilson(own, np.maximum(actual**2 / lump, 1), critical)[1]
+    low = wilson(others, np.maximum(rest**2 / rest_lump, 1), critical)[0]
     return others - own > np.hypot(high - own, others - low)

@@ -213,7 +213,7 @@ def _find_class(data: ProblemData, name: str, model_id: str) -> int:
 def against_rest(data: ProblemData, model_id: str, index: int) -> CurveSummary | None:
     """Summarize one class against the rest. None for a model that gives only labels."""
     found = gather_predictions(data, [model_id])
-    if np.isnan(found.scores["test"][0, :, 0]).any():
+    if np.isnan(found.kinds[0].scores).any():
         return None
-    scores = class_scores(data, found.test, found.scores["test"][0, index])
+    scores = class_scores(data, found.test, found.model(0, found.test).scores[index])
     return summarize_curves(found.test.against_rest(index), scores, found.is_probability[0])

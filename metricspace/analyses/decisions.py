@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.analyses.leaderboard import Outcome, outcome_of
+from metricspace.analyses.leaderboard import Outcome
 from metricspace.analyses.rules import ClassRule, Rule
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.select import final_rule, gather_contestants, objectives
+from metricspace.analyses.select import as_labels, final_rule, gather_contestants, objectives
 from metricspace.errors import InputError
 from metricspace.metrics.decisions import (
     Costs,
@@ -21,7 +21,6 @@ from metricspace.metrics.decisions import (
 )
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import Rows, require_two_classes
-from metricspace.stats.objective import resampled_confusion
 from metricspace.wording import exact
 
 CURVE_POINTS = 200
@@ -45,7 +44,7 @@ def by_threshold(rows: Rows, scores: NDArray, costs: Costs | None = None) -> pd.
     ]
     counts = confusion(rows, scores, thresholds)
     table = pd.DataFrame({"threshold": thresholds, **rates(counts)})
-    return table.assign(cost=costs.a_row(counts)) if costs else table
+    return table.assign(cost=costs.per_row(counts)) if costs else table
 
 
 def decision_curve(rows: Rows, probabilities: NDArray) -> pd.DataFrame:
@@ -73,7 +72,7 @@ class OperatingPoint:
 def class_rule(scope: Scope, goal: Goal, model: str) -> ClassRule:
     """Make a model of many classes ready for a goal."""
     problem = scope.data.problem
-    judged = objectives(goal, scope.registry, problem.rules, problem.classes)
+    judged = objectives(goal, scope.registry, problem)
     rule = final_rule(gather_contestants(scope, [model]), 0, *judged)
     assert isinstance(rule, ClassRule)
     return rule
@@ -86,9 +85,9 @@ def operating_point(
     data = scope.data
     require_two_classes(data.problem.classes)
     found = gather_contestants(scope, [model])
-    rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem.rules))
+    rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem))
     assert isinstance(rule, Rule)
-    test, (scores,) = found.test, found.on(found.test)
+    test, scores = found.test, found.model(0, found.test).scores
     if threshold is not None:
         if found.is_probability[0] and not 0 <= threshold <= 1:
             raise InputError(
@@ -98,7 +97,7 @@ def operating_point(
         rule = replace(rule, raw_threshold=threshold)
     return OperatingPoint(
         rule,
-        outcome_of(resampled_confusion(test, rule.predict(scores)[None]), 0),
+        Outcome.of(test, as_labels(rule.predict(scores))),
         by_threshold(test, scores, goal.costs if goal.kind == "cost" else None),
         decision_curve(test, rule.predict_proba(scores)),
         test.positive_rate,

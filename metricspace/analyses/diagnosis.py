@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from metricspace.analyses.behaviour import gives_calls, is_rare
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.confusion import confusions
-from metricspace.analyses.faults import auc_luck, beats_chance, calibration_faults
+from metricspace.analyses.faults import auc_interval, beats_chance, calibration_faults
 from metricspace.analyses.recalibration import independent_rows, recalibration
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import Standings, standings
@@ -15,6 +15,7 @@ from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics import scoring
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, Problem
+from metricspace.stats.draws import Interval
 from metricspace.tasks.calibration_choice import is_clearly_lower
 from metricspace.wording import exact, listing, ordinal, significant
 
@@ -37,25 +38,25 @@ def diagnose(scope: Scope, model: Model) -> Diagnosis:
     if not problem.has_rows:
         return Diagnosis(_imported(found), [], list(problem.warnings))
 
-    if problem.classes:
+    if not problem.task.has_threshold:
         return _of_many_classes(data, model, found)
 
     warnings = [*_rare_outcome(problem), *problem.warnings]
-    auc = found.table.at["AUC", "score"]
-    luck, rows, calibration, recommends = math.nan, problem.sizes["test"].effective_size, "", False
+    auc = Interval(found.table.at["AUC", "score"], math.nan, math.nan)
+    rows, calibration, recommends = problem.sizes["test"].effective_size, "", False
     try:
-        luck, rows = auc_luck(data, model), independent_rows(data, model)
-        calibration, recommends = _calibration(data, model, is_reversed=auc < 0.5 - luck)
+        auc, rows = auc_interval(data, model), independent_rows(data, model)
+        calibration, recommends = _calibration(data, model, is_reversed=auc.high < 0.5)
     except StorageError as damage:
         warnings.insert(0, str(damage))
     remarks = [
-        *_against_chance(auc, luck, problem),
+        *_against_chance(auc, problem),
         *([] if gives_calls(model) else _against_constant(found, rows, "positive rate")),
         *_one_sided(model, problem),
         *_uneven(found),
         *filter(None, [problem.weighting]),
     ]
-    return Diagnosis(f"{_ordering(found, luck, data)}{calibration}.", remarks, warnings, recommends)
+    return Diagnosis(f"{_ordering(found, auc, data)}{calibration}.", remarks, warnings, recommends)
 
 
 def _of_many_classes(data: ProblemData, model: Model, found: Standings) -> Diagnosis:
@@ -83,13 +84,13 @@ def _of_many_classes(data: ProblemData, model: Model, found: Standings) -> Diagn
     return Diagnosis(headline, remarks, warnings, recommends)
 
 
-def _ordering(found: Standings, luck: float, data: ProblemData) -> str:
+def _ordering(found: Standings, interval: Interval, data: ProblemData) -> str:
     auc, rank = found.table.loc["AUC", ["score", "percentile"]]
-    if math.isnan(luck):
+    if math.isnan(interval.low):
         return f"Orders cases with an AUC of {auc:.3f}"
-    if auc < 0.5 - luck:
+    if interval.high < 0.5:
         return f"Orders cases worse than chance (AUC {auc:.3f})"
-    if auc <= 0.5 + luck:
+    if interval.low <= 0.5:
         size = data.problem.sizes["test"]
         rows = f"{size.rows:,}{' weighted' * size.is_weighted} rows"
         if data.has_labels and (groups := data.rows["test"].group_count):
@@ -134,8 +135,8 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> tuple[st
     if not faults.possible_gap < 1:
         return "", False
     return (
-        "; these rows show no clear fault in its probabilities, which could still be off by "
-        f"{significant(faults.possible_gap)} in places"
+        ". No significant miscalibration, though in some band of its scores, tails included, it "
+        f"could be off by {significant(faults.possible_gap)}"
     ), False
 
 
@@ -150,11 +151,11 @@ def _effect(version: Model, parent: Model) -> str:
     return f"; {method} has {'cut' if now < was else 'raised'} its MXE from {before} to {after}"
 
 
-def _against_chance(auc: float, luck: float, problem: Problem) -> list[str]:
-    if auc < 0.5 - luck:
+def _against_chance(auc: Interval, problem: Problem) -> list[str]:
+    if auc.high < 0.5:
         return [f"The classes may be swapped: the scores should be high for “{problem.positive}”."]
-    if auc <= 0.5 + luck and auc + luck < 1:
-        return [f"Its true AUC could still be as high as {auc + luck:.2f}."]
+    if auc.low <= 0.5 and auc.high < 1:
+        return [f"Its true AUC could still be as high as {auc.high:.2f}."]
     return []
 
 

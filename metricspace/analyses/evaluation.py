@@ -272,8 +272,8 @@ class Evaluation:
         '“model” is really worse for site = east (ROC area 0.56 against 0.93 elsewhere).'
         >>> found.table.round(2)
           column value  model metric  rows  score   low  high
-        0   site  east  model    AUC  1022   0.56  0.51  0.59
-        1   site  west  model    AUC   978   0.93  0.92  0.95
+        0   site  east  model    AUC  1022   0.56  0.52  0.60
+        1   site  west  model    AUC   978   0.93  0.91  0.94
         """
         try:
             return self._run(SlicesResult, metrics, as_names(by), as_names(models))

@@ -1,7 +1,6 @@
 """What the test rows show to be wrong with a model, beyond luck."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,22 +11,26 @@ from metricspace.analyses.confusion import Confusions
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.analyses.recalibration import independent_rows
 from metricspace.metrics.multiclass.summary import ClassSummary
-from metricspace.metrics.ranking import Floats, Ranking, Rules
-from metricspace.metrics.registry import Metric
+from metricspace.metrics.ranking import Floats, Labels
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
-from metricspace.stats.class_rates import wilson
-from metricspace.stats.verdicts import LEVEL, Verdicts, deviations_of, judge
+from metricspace.stats.bootstrap import draw, draw_means
+from metricspace.stats.draws import LEVEL, Draws, Interval, wilson
+from metricspace.stats.verdicts import Verdicts, judge
 from metricspace.tasks.calibration import logit, sigmoid
 
+CRITICAL = ndtri(1 - LEVEL / 2)
 # How far a calibration slope, or observed over expected positives, may be from 1 and pass unnamed.
 TOLERATED_RATIO = 1.15
 # Likewise for the gap between the observed and the predicted rate, in a band of the scores.
 TOLERATED_GAP = 0.05
 TOLERATED_GAP_IN_CALLS = 0.02  # over all the calls of many classes
 BANDS = 5
+# Decisions are made in the tails, where a fifth of the rows would hide a fault.
+TAILS = (0.05, 0.01, 0.002)
+FEWEST_TAIL_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,13 @@ class Faults:
     possible_gap: float  # the largest in any band that the rows leave possible; NaN with too few
 
 
-def auc_luck(data: ProblemData, model: Model) -> float:
-    """Measure how far from 0.5 luck takes the AUC of scores that know nothing, 95% of the time."""
-    size = data.problem.sizes["test"]
-    # Resamples of a perfect order do not vary, however few its rows.
-    least = size.chance_auc_error
-    if (found := predictions_if_any(data, model.id)) is None:
-        return ndtri(1 - LEVEL / 2) * least * math.sqrt(rows_a_group(data))
-    draws = deviations_of(found.test, found.scores["test"], [STANDARD["AUC"]], data.problem.rules)
-    (reach,) = judge(np.zeros(1), draws[:, 0], found.test.minority_units, least).reach
-    return math.inf if math.isnan(reach) else float(reach)
+def auc_interval(data: ProblemData, model: Model) -> Interval:
+    """Give a model's ROC AUC with its interval; without predictions, one as wide as chance's."""
+    if found := predictions_if_any(data, model.id):
+        return draw(found.test, found.each(found.test), [STANDARD["AUC"]])[0, 0].interval()
+    auc = model.scores["test"]["AUC"]
+    margin = CRITICAL * data.problem.sizes["test"].chance_auc_error * math.sqrt(rows_a_group(data))
+    return Interval(auc, max(auc - margin, 0), min(auc + margin, 1))
 
 
 def rows_a_group(data: ProblemData) -> float:
@@ -65,8 +65,9 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
     ratio = found.observed_over_expected
     rows, scores, widening = _test_rows(data, model)
     grouping = data.problem.sizes["test"].effective_size / independent_rows(data, model)
-    verdicts, shares = _surpluses(rows, scores, widening, grouping)
-    total, tilt, *in_bands = np.sign(verdicts.value) * verdicts.shown
+    bands = _bands(rows, scores)
+    verdicts = _surpluses(rows, scores, list(bands.values()), widening, grouping)
+    total, tilt, *in_bands = np.sign(verdicts.value) * verdicts.significant
     signs = {
         "points the wrong way": is_reversed,
         "is overconfident": tilt < 0 and slope < 1 / TOLERATED_RATIO and not is_reversed,
@@ -75,17 +76,25 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
         "expects too few positives": total > 0 and ratio > TOLERATED_RATIO,
     }
     named = [fault for fault, shows in signs.items() if shows]
-    gaps = np.abs(verdicts.value[2:]) / shares
-    if not named and (largest := (gaps * np.abs(in_bands)).max()) > TOLERATED_GAP:
-        named.append(f"is off by {largest:.2f} in part of its range")
-    return Faults(named, float((gaps + verdicts.reach[2:] / shares).max()))
+    gaps = np.abs(verdicts.value[2:])
+    shown = gaps * np.abs(in_bands)
+    if not named and shown.max() > TOLERATED_GAP:
+        where, flags = list(bands.items())[shown.argmax()]
+        predicted, observed = (
+            np.average(each[flags], weights=rows.relative_weights[flags])
+            for each in (scores, rows.labels)
+        )
+        named.append(
+            f"is miscalibrated in {where} (predicted {predicted:.2f}, observed {observed:.2f})"
+        )
+    return Faults(named, float((gaps + verdicts.margin[2:]).max()))
 
 
 def beats_chance(found: Confusions, rows: float) -> bool:
     """Whether the calls are right more often than the same calls would be, dealt out at random."""
     shares = found.matrix.to_numpy() / found.matrix.to_numpy().sum()
     chance = shares.sum(axis=0) @ shares.sum(axis=1)
-    return bool(wilson(np.array(found.accuracy), np.array(rows))[0] > chance)
+    return bool(wilson(found.accuracy, rows, CRITICAL)[0] > chance)
 
 
 def _faults_of_calls(summary: ClassSummary, rows: float) -> Faults:
@@ -93,7 +102,7 @@ def _faults_of_calls(summary: ClassSummary, rows: float) -> Faults:
     right, sure = (
         each.sum() / summary.bin_rows.sum() for each in (summary.bin_right, summary.bin_confidence)
     )
-    low, high = wilson(right, np.array(rows))
+    low, high = wilson(right, rows, CRITICAL)
     if low <= sure <= high or abs(sure - right) <= TOLERATED_GAP_IN_CALLS:
         return Faults([], math.nan)
     fault = f"is {'over' if sure > right else 'under'}confident ({sure:.1%} sure on average)"
@@ -101,65 +110,55 @@ def _faults_of_calls(summary: ClassSummary, rows: float) -> Faults:
 
 
 def _test_rows(data: ProblemData, model: Model) -> tuple[Rows, Floats, float]:
-    """Give the rows and probabilities, or those of the stored bins with how much to widen for
-    the groups that the bins have lost."""
+    """Give the rows and probabilities, or those of the stored bins with a factor on the
+    variance, for the groups that the bins have lost."""
     if found := predictions_if_any(data, model.id):
         rows = found.test.counted
-        return replace(rows, positions=None), found.on(rows)[0].astype(np.float64), 1.0
+        return replace(rows, positions=None), found.model(0, rows).scores.astype(np.float64), 1.0
     summary = summary_of(data, model)
     counts = np.rint([summary.bin_positives, summary.bin_rows - summary.bin_positives]).astype(int)
     labels = np.repeat([True, False], counts.sum(axis=1))
     scores = np.repeat(np.tile(summary.bin_means, 2), counts.ravel())
-    return Rows(labels), scores, math.sqrt(rows_a_group(data))
+    return Rows(labels), scores, rows_a_group(data)
+
+
+def _bands(rows: Rows, scores: Floats) -> dict[str, Labels]:
+    """Name and flag the fifths of the scores, and both their tails."""
+    edges = np.unique(np.quantile(scores, np.arange(1, BANDS) / BANDS))
+    fifth, bands = np.searchsorted(edges, scores), {}
+    for each in np.unique(fifth):
+        own = scores[fifth == each]
+        bands[f"its scores from {own.min():.3g} to {own.max():.3g}"] = fifth == each
+    for share in (each for each in TAILS if each * len(rows) >= FEWEST_TAIL_ROWS):
+        low, high = np.quantile(scores, [share, 1 - share])
+        bands[f"the lowest {100 * share:g}% of its scores"] = scores <= low
+        bands[f"the highest {100 * share:g}% of its scores"] = scores >= high
+    return bands
 
 
 def _surpluses(
-    rows: Rows, scores: Floats, widening: float, grouping: float
-) -> tuple[Verdicts, Floats]:
-    """Test the observed less the expected positives: in all, along the log-odds, and in each band.
+    rows: Rows, scores: Floats, bands: list[Labels], widening: float, grouping: float
+) -> Verdicts:
+    """Test the observed less the predicted rate: in all, along the log-odds, and in each band.
 
-    Also gives each band's share of the rows. `grouping` is the groups' design effect.
+    `grouping` is the groups' design effect.
     """
     weights, half_row = rows.relative_weights, 0.5 / len(rows)
-    edges = np.unique(np.quantile(scores, np.arange(1, BANDS) / BANDS))
-    bands = np.unique(np.searchsorted(edges, scores))
-
-    def log_odds(probabilities: Floats) -> Floats:
-        return logit(probabilities.clip(half_row, 1 - half_row))
-
+    log_odds = logit(scores.clip(half_row, 1 - half_row))
     # The tilt is taken about the right mean, so that a mere shift does not pass for one.
-    shift = _shift(rows, log_odds(scores))
+    shifted = sigmoid(log_odds + _shift(rows, log_odds))
+    centre = np.average(log_odds, weights=weights * shifted * (1 - shifted))
+    terms = [(scores, np.ones(len(rows))), (shifted, log_odds - centre)]
+    terms += [(scores, flags / np.mean(weights * flags)) for flags in bands]
 
-    def shifted(probabilities: Floats) -> Floats:
-        return sigmoid(log_odds(probabilities) + shift)
-
-    centre = np.average(log_odds(scores), weights=weights * shifted(scores) * (1 - shifted(scores)))
-    terms: list[tuple[Callable[..., Floats], Callable[..., Floats]]] = [
-        (np.asarray, np.ones_like),
-        (shifted, lambda each: log_odds(each) - centre),
-        *(
-            (np.asarray, lambda each, band=band: np.searchsorted(edges, each) == band)
-            for band in bands
-        ),
-    ]
-    values, least = [], []
+    parts, least = [], []
     for expected, factor in terms:
-        rates, factors = expected(scores), weights * factor(scores)
-        values.append(np.mean((rows.labels - rates) * factors))
+        draws, shares = draw_means(rows, (rows.labels - expected) * factor), weights * factor
         # Resamples of a band without positives do not vary, though true probabilities would.
-        least.append(math.sqrt(grouping * rates * (1 - rates) @ factors**2) / len(rows))
-    metrics = [_surplus(*term) for term in terms]
-    draws = widening * deviations_of(rows, scores[None], metrics, Rules())[:, 0]
-    shares = np.array([np.mean(weights * factor(scores)) for _, factor in terms[2:]])
-    return judge(np.array(values), draws, rows.minority_units, least), shares
-
-
-def _surplus(expected: Callable[..., Floats], factor: Callable[..., Floats]) -> Metric:
-    def compute(ranking: Ranking) -> Floats:
-        surplus = ranking.weigh(ranking.labels - expected(ranking.scores))
-        return (surplus * factor(ranking.scores)).mean(axis=1)
-
-    return Metric("surplus", "Surplus of positives", "custom", compute=compute)
+        least.append(math.sqrt(grouping * expected * (1 - expected) @ shares**2) / len(rows))
+        one_row = shares @ shares / np.abs(shares).sum() / len(rows) if shares.any() else 0
+        parts.append(replace(draws, step=one_row, units=rows.minority_units))
+    return judge(Draws.stack(parts).with_variance_times(widening), least)
 
 
 def _shift(rows: Rows, log_odds: Floats) -> float:

@@ -20,7 +20,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import oriented
 from metricspace.space.regret import regret
 from metricspace.space.trials import trial
-from metricspace.stats.intervals import TAILS
+from metricspace.stats.draws import TAILS
 from metricspace.wording import listing, number
 
 RESAMPLES = 200

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.luck import Luck, luck_of
 from metricspace.analyses.populations import as_guests, population
 from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis
+from metricspace.analyses.sampling_error import SamplingError, sampling_error
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
 from metricspace.metrics.multiclass.summary import ClassSummary
@@ -20,7 +20,8 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
 from metricspace.space.trials import Trial, chosen_by, trial
-from metricspace.stats.verdicts import Verdicts
+from metricspace.stats.draws import Draws
+from metricspace.stats.verdicts import ranks_taken
 from metricspace.tasks.calibration_choice import LEAST_RELATIVE_GAIN
 
 QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
@@ -109,23 +110,36 @@ def learner_table(scope: Scope) -> LearnerTable:
     return LearnerTable(own, guests[everywhere], names, rests_on, chosen)
 
 
-def first_lead(scope: Scope, ranked: pd.DataFrame) -> tuple[Verdicts, Luck] | None:
-    """Judge the first learner's lead over the second in mean score, if luck can be measured."""
-    found, ids, means = _on_one_scale(scope), list(scope.legend), ranked.mean(axis=1)
+def mean_scores(scope: Scope, ranked: pd.DataFrame) -> SamplingError | None:
+    """Resample the mean scores of these learners. None if their predictions are not at hand."""
+    found, ids = _on_one_scale(scope), list(scope.legend)
     choices = []
     for each in found.trials(scope.metrics, scope.selection):
         validation, learners = each.validation.reindex(columns=ids), each.models["learner"]
-        own = [
-            chosen_by(validation.where(learners == learner, axis=0)) for learner in ranked.index[:2]
-        ]
+        own = [chosen_by(validation.where(learners == learner, axis=0)) for learner in ranked.index]
         choices.append(pd.concat(own, axis=1, ignore_index=True))
-    if (luck := luck_of(scope, found, choices)) is None:
+    if (error := sampling_error(scope, found, choices)) is None:
         return None
     # Each metric judges the model that it chose itself.
-    own_metric = luck.deviations.reshape(-1, 2, len(ids), len(ids)).diagonal(axis1=2, axis2=3)
-    scored = ranked.iloc[:2].reindex(columns=ids).notna().to_numpy()
-    draws = np.where(scored, own_metric, 0).sum(axis=2) / scored.sum(axis=1)
-    return luck.judge(np.array([means.iloc[0] - means.iloc[1]]), -np.diff(draws)), luck
+    firsts = np.arange(len(ranked)) * len(ids)
+    by_metric = Draws.stack([error.draws[firsts + each, each] for each in range(len(ids))])
+    return replace(
+        error, draws=replace(by_metric, value=ranked.reindex(columns=ids).to_numpy().T).mean()
+    )
+
+
+def rank_shares(scope: Scope) -> pd.DataFrame:
+    """Give how often each learner takes each rank, in the resamples that test the first one's lead.
+
+    Learners at the bottom whose predictions are not stored are left out.
+    """
+    ranked = rank_learners(learner_table(scope).scores)
+    for count in range(len(ranked), 1, -1):
+        if error := mean_scores(scope, ranked[:count]):
+            return pd.DataFrame(ranks_taken(error.draws), ranked.index[:count], range(1, count + 1))
+    raise UnavailableError(
+        "This needs the predictions of the two best learners' selected models.", "retraining"
+    )
 
 
 def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:

@@ -14,18 +14,14 @@ from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import ModelScores, score_models
 from metricspace.problems.records import Predictions
 from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
-from metricspace.stats.intervals import bootstrap, percentile_interval
-from metricspace.stats.small_classes import allow_for_small_classes
-from metricspace.stats.verdicts import judge, paired
-from metricspace.tasks.calibration_choice import (
-    as_probabilities,
-    gives_calls,
-    simplest_calibrator,
-)
+from metricspace.stats.bootstrap import draw
+from metricspace.stats.draws import Draws
+from metricspace.stats.verdicts import judge
+from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
 from metricspace.wording import counted
 
 # Selection scores thousands of mixes, so it takes a sample of a large table's rows.
@@ -186,45 +182,46 @@ def _gains(
     rules: Rules,
 ) -> list[Gain]:
     """Measure round by round: pooling different folds' winners would spoil their order."""
-    rivals, gains, deviations = [], [], []
-    for seed, (each, own) in enumerate(zip(rounds, contests, strict=True)):
-        found = [bootstrap(each.reporting, scores, [metric], rules, seed=seed) for scores in own]
-        found = [allow_for_small_classes(one, each.reporting) for one in found]
-        rivals.append([one.scored.values[1:].mean() for one in found])
-        by_rival = [
-            [paired(one, 0, rival) for rival in range(1, one.draws.shape[1])] for one in found
+    rivals, gains = [], []
+    for each, own in zip(rounds, contests, strict=True):
+        flags = each.reporting.flags_within(test)
+        by_contest = [
+            draw(test, (_on_all_rows(x, flags, rules) for x in scores), [metric], flags)[:, 0]
+            for scores in own
         ]
-        values, draws = (
-            metric.sign
-            * np.hstack([np.mean([pair[part] for pair in pairs], axis=0) for pairs in by_rival])
-            for part in (0, 1)
-        )
-        gains.append(values)
-        deviations.append(draws - values)
-    values = np.mean(gains, axis=0)
-    draws = values + np.mean(deviations, axis=0)
-    interval, verdicts = (
-        percentile_interval(values, draws),
-        judge(values, draws, test.minority_units),
-    )
-    shown = verdicts.shown & ((interval.low > 0) | (interval.high < 0))
-    needed = len(test) * np.where(values == 0, np.nan, np.maximum(verdicts.growth, 1.5))
-    columns = (np.mean(rivals, axis=0), values, interval.low, interval.high, shown, needed)
+        rivals.append([draws.value[1:].mean() for draws in by_contest])
+        gains.append(Draws.stack([draws[0] - draws[1:].mean() for draws in by_contest]))
+    gain = Draws.stack(gains).mean(independent=True) * metric.sign
+    interval, verdicts = gain.interval(), judge(gain)
+    needed = len(test) * np.where(gain.value == 0, np.nan, np.maximum(verdicts.growth, 1.5))
+    ends = (np.where(verdicts.tied, 0, end) for end in (interval.low, interval.high))
+    columns = (np.mean(rivals, axis=0), gain.value, *ends, verdicts.significant, needed)
     return [Gain(*fields) for fields in zip(*(each.tolist() for each in columns), strict=True)]
+
+
+def _on_all_rows(probabilities: NDArray, flags: NDArray, rules: Rules) -> ModelScores:
+    scores = np.zeros((*probabilities.shape[:-1], len(flags)), probabilities.dtype)
+    scores[..., flags] = probabilities
+    return ModelScores(scores, rules, is_probability=True)
 
 
 def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:
     """Calibrate the models that need it, since only probabilities can be averaged."""
     if found.is_probability.all():
         return found
-    scores = {split: each.copy() for split, each in found.scores.items()}
-    for model in np.flatnonzero(~found.is_probability):
-        calibrator = simplest_calibrator(
-            choosing, choosing.pick(found.scores[choosing.split][model])
-        )
-        for each in scores.values():
-            each[model] = as_probabilities(each[model], calibrator)
-    return replace(found, scores=scores)
+
+    def read(place: int) -> Predictions:
+        own = found.read(place)
+        if found.is_probability[place]:
+            return own
+        task = found.problem.task
+        calibrator = task.simplest_calibrator(choosing, choosing.pick(own[choosing.split]))
+        return {
+            split: as_probabilities(each, calibrator).astype(each.dtype)
+            for split, each in own.items()
+        }
+
+    return replace(found, read=read)
 
 
 def _sample(rows: Rows) -> Rows:
@@ -246,9 +243,9 @@ def _notes(found: PredictionSet, rounds: Sequence[Round]) -> list[str]:
         notes.append(
             f"With so many classes and rows, the search takes the best {searched} candidates."
         )
-    votes = sum(map(gives_calls, found.on(found.test)))
+    votes = sum(gives_calls(kind.scores) for kind in found.kinds)
     if margins := int((~found.is_probability).sum()) - votes:
-        method = "Temperature" if found.test.classes else "Platt"
+        method = found.problem.task.calibrators[0].capitalize()
         scaled = counted(margins, "candidate")
         notes.append(f"{method} scaling first turned the scores of {scaled} into probabilities.")
     if votes:

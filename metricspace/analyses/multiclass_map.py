@@ -25,8 +25,7 @@ from metricspace.plots.many_classes import moved_map_figure
 from metricspace.space.correlation import between_pairs
 from metricspace.space.scaling import SCALINGS
 from metricspace.space.two_samples import permutation_p
-from metricspace.stats.intervals import TAILS
-from metricspace.stats.verdicts import LEVEL
+from metricspace.stats.draws import LEVEL, TAILS
 from metricspace.wording import counted, number
 
 TASKS = ("Two classes", "Many classes")

@@ -1,22 +1,23 @@
-"""Several models' predictions on the same rows: what comparing and mixing start from."""
+"""Several models' predictions on the same rows, read one model at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError, TooLargeError, UnavailableError
-from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rounds import Round, make_rounds
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import interpret
+from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Predictions, Problem
 from metricspace.wording import listing
 
+# So many scores are kept in memory. The models after those are read again whenever they are needed.
 MOST_SCORES = 50_000_000
 
 
@@ -24,18 +25,30 @@ MOST_SCORES = 50_000_000
 class PredictionSet:
     problem: Problem
     models: pd.DataFrame  # by model id
-    rules: list[Rules]  # each model's own: a margin is cut at 0
-    is_probability: NDArray[np.bool_]
-    scores: Mapping[str, NDArray[np.floating]]  # by split, models × rows or models × classes × rows
+    kinds: list[ModelScores]  # what each model's scores are, without the scores
+    read: Callable[[int], Predictions]  # by the model's place
     test: Rows
     validation: Rows | None  # only if every model has predictions there
 
-    def on(self, rows: Rows) -> NDArray[np.floating]:
-        """Give the models × rows scores of some rows."""
-        return rows.pick(self.scores[rows.split])
+    @cached_property
+    def is_probability(self) -> NDArray[np.bool_]:
+        return np.array([kind.is_probability for kind in self.kinds])
 
-    def every_score(self, model: int) -> NDArray[np.floating]:
-        return np.concatenate([each[model] for each in self.scores.values()], axis=-1)
+    def model(self, place: int, rows: Rows) -> ModelScores:
+        """Give one model's scores on some rows."""
+        return replace(self.kinds[place], scores=rows.pick(self.read(place)[rows.split]))
+
+    def each(self, rows: Rows) -> Iterator[ModelScores]:
+        return (self.model(place, rows) for place in range(len(self.models)))
+
+    def on(self, rows: Rows) -> NDArray[np.floating]:
+        """Give all the models' scores on some rows as one array, whose first axis is the models."""
+        return rows.pick(self._stacked[rows.split])
+
+    def every_score(self, place: int) -> NDArray[np.floating]:
+        """Join one model's scores on the validation rows, if they are used, and the test rows."""
+        own = self.read(place)
+        return np.concatenate([own[split] for split in self._splits], axis=-1)
 
     def rounds(self) -> tuple[list[Round], str]:
         rounds, note = make_rounds(self.test, self.validation)
@@ -43,36 +56,48 @@ class PredictionSet:
             note = f"Not every model has predictions for the validation rows. {note}"
         return rounds, note
 
+    @property
+    def _splits(self) -> tuple[str, ...]:
+        return ("test",) if self.validation is None else ("validation", "test")
+
+    @cached_property
+    def _stacked(self) -> Mapping[str, NDArray[np.floating]]:
+        count = len(self.models)
+        if count > 2 and count * self.read(0)["test"].size > 2 * MOST_SCORES:
+            raise TooLargeError(
+                f"These {count:,} models have more than {2 * MOST_SCORES:,} test scores between "
+                "them, and an ensemble needs them all at once. Choose fewer."
+            )
+        everyone = list(map(self.read, range(count)))
+        return {split: np.stack([own[split] for own in everyone]) for split in self._splits}
+
 
 def gather_predictions(data: ProblemData, names_or_ids: Sequence[str]) -> PredictionSet:
-    """Read these models' predictions into one array a split."""
+    """Check that these models have predictions, and tell what kind of scores each gives."""
     data.require_rows()
     problem, models = data.problem, data.table.models.loc[list(map(data.find, names_or_ids))]
     if not models.index.is_unique:
         raise InputError("The same model is named twice. Choose different ones.")
-    test = data.rows["test"]
-    cells = len(test) * (len(test.classes) or 1)
-    if len(models) > 2 * bool(test.classes) and len(models) * cells > MOST_SCORES:
-        raise TooLargeError(
-            f"These {len(models):,} models have more than {MOST_SCORES:,} test scores between "
-            "them. Choose fewer."
-        )
+    test, ids = data.rows["test"], list(models.index)
     if lacking := [f"“{name}”" for name in models.loc[~models["has_predictions"], "name"]]:
         raise UnavailableError(
             f"No predictions are stored for {listing(lacking)}.", needs="retraining"
         )
-    predictions = [data.predictions[model_id] for model_id in models.index]
-    kinds = [interpret(_telling(own), problem.rules) for own in predictions]
-    is_probability = np.array([kind.is_probability for kind in kinds])
+    kinds, kept, is_validated = [], {}, True
+    for place, model_id in enumerate(ids):
+        own = data.predictions[model_id]
+        kinds.append(replace(interpret(_telling(own), problem.rules), scores=_like(own["test"])))
+        is_validated &= "validation" in own
+        if (place + 1) * own["test"].size <= MOST_SCORES:
+            kept[place] = own
 
-    validated = all("validation" in own for own in predictions)
-    splits = ("validation", "test") if validated else ("test",)
-    scores = {split: np.stack([own[split] for own in predictions]) for split in splits}
-    for stacked in () if problem.classes else scores.values():
-        np.clip(stacked, 0, 1, out=stacked, where=is_probability[:, None])
-    validation = data.rows["validation"] if validated else None
-    rules = [kind.rules for kind in kinds]
-    return PredictionSet(problem, models, rules, is_probability, scores, test, validation)
+    def read(place: int) -> Predictions:
+        own = kept[place] if place in kept else data.predictions[ids[place]]
+        is_clipped = kinds[place].is_probability and kinds[place].notice
+        return {split: each.clip(0, 1) for split, each in own.items()} if is_clipped else own
+
+    validation = data.rows["validation"] if is_validated else None
+    return PredictionSet(problem, models, kinds, read, test, validation)
 
 
 def predictions_if_any(data: ProblemData, model_id: str) -> PredictionSet | None:
@@ -87,3 +112,8 @@ def _telling(predictions: Predictions) -> NDArray[np.floating]:
     if predictions["test"].ndim == 2:
         return predictions["test"]
     return np.array([end for each in predictions.values() for end in (each.min(), each.max())])
+
+
+def _like(scores: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Keep the first row, which shows whether a model gives only predicted labels."""
+    return scores[..., :1].copy()

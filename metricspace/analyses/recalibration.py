@@ -11,15 +11,13 @@ from metricspace.analyses.model_map import ModelMap
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.predictions import PredictionSet, gather_predictions, predictions_if_any
 from metricspace.analyses.scope import Scope
-from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
-from metricspace.tasks.calibration import fit_platt
-from metricspace.tasks.calibration_choice import is_clearly_lower
+from metricspace.tasks.calibration_choice import as_probabilities, is_clearly_lower
 
 
 @dataclass(frozen=True)
@@ -90,14 +88,11 @@ def independent_rows(data: ProblemData, model: Model) -> float:
     test, found = data.rows["test"], predictions_if_any(data, model.id)
     if found is None:
         return min(test.group_count, rows)
-    scores = found.on(test)[0]
-    if test.classes:
-        calls = Calls.of(scores)
-        errors = calls.credit(test.targets) - (calls.confidence if found.is_probability[0] else 0)
-    else:
-        errors = test.labels - (
-            scores if found.is_probability[0] else fit_platt(test, scores)(scores)
-        )
+    own, task = found.model(0, test), data.problem.task
+    if not own.is_probability:
+        calibrator = task.simplest_calibrator(test, own.scores)
+        own = replace(own, scores=as_probabilities(own.scores, calibrator))
+    errors = np.subtract(*task.confidence(test, own))
     weights = test.relative_weights
     errors = weights * (errors - np.average(errors, weights=weights))
     # The design effect: how much more the mean error varies with whole groups than with rows.

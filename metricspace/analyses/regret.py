@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.luck import Luck, luck_of
 from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
+from metricspace.analyses.sampling_error import SamplingError, sampling_error
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.space.correlation import disagreement
@@ -21,19 +21,19 @@ TOP_SHARE = 0.1
 class Regrets:
     matrix: pd.DataFrame  # rows choose, columns judge
     basis: Basis
-    luck: Luck | None  # its choices are the scope's metrics
+    error: SamplingError | None  # its choices are the scope's metrics
     lacking: pd.Series  # by metric, the candidates that have no score to be chosen on
 
 
 def regrets(scope: Scope) -> Regrets:
-    """Measure what choosing by each metric loses on each, and how far luck moves that."""
+    """Measure what choosing by each metric loses on each, with its sampling error."""
     found, ids = scored_rounds(scope), list(scope.legend)
     trials = found.trials(scope.metrics, scope.selection)
     choices = [chosen_by(each.validation.reindex(columns=ids)) for each in trials]
     # A problem's folds share their candidates.
     by_problem = {each.problem: each.validation.isna() for each in trials}.values()
     lacking = pd.concat([each.sum() for each in by_problem]).groupby(level=0, sort=False).sum()
-    return Regrets(regret(trials), found.basis, luck_of(scope, found, choices), lacking)
+    return Regrets(regret(trials), found.basis, sampling_error(scope, found, choices), lacking)
 
 
 def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:

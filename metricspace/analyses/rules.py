@@ -18,7 +18,7 @@ from metricspace.metrics.ranking import Floats, Labels
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, Problem
 from metricspace.tasks.calibration import CALIBRATORS, Calibrator, Platt, to_json
-from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE, simplest_calibrator
+from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE
 from metricspace.tasks.temperature import Temperature
 from metricspace.version import __version__
 
@@ -163,7 +163,7 @@ def mix_rule(data: ProblemData, name: str, weights: Mapping[str, float]) -> dict
         found.models["name"], weights.values(), found.is_probability, found.on(rows), strict=True
     ):
         member = {"model": model, "weight": weight / sum(weights.values())}
-        calibrator = None if is_probability else simplest_calibrator(rows, scores)
+        calibrator = None if is_probability else data.problem.task.simplest_calibrator(rows, scores)
         if rows.classes:
             member["input"] = INPUTS[kind_of(scores)]
         vote = {"method": "vote", "formula": VOTE}

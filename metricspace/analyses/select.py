@@ -1,6 +1,6 @@
 """Which model do I ship? Each is made ready on the choosing rows, and judged on the test rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,15 +12,18 @@ from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.metrics.decisions import NO_ROW, confusion, shortest_threshold
 from metricspace.metrics.goals import BY_GOAL, Goal
-from metricspace.metrics.multiclass.kinds import Scores, kind_of
+from metricspace.metrics.multiclass.kinds import kind_of
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.registry import Registry
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import interpret, score_models
+from metricspace.metrics.scoring import ModelScores, interpret, score_models, why_undefined
+from metricspace.problems.records import Problem
 from metricspace.space.scaling import midranks
-from metricspace.stats.objective import Objective, Outputs, Progress
-from metricspace.tasks.calibration_choice import CalibratorChooser, as_probabilities, gives_calls
+from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
+from metricspace.tasks.objective import Judged, Objective
+
+Progress = Callable[[float], None]
 
 CALIBRATION_METRICS = ("CAL", "ECE", "MCB")
 # Of the largest variance of any candidate's probabilities. Below it, a model is near-constant.
@@ -37,46 +40,43 @@ class Contest:
     objective: Objective
     by: Objective
     rounds: list[Round]
-    rules: list[list[Rule | ClassRule]]  # rounds × models
+    rules: list[list[Rule | ClassRule]]  # models × rounds
     merits: Floats  # on the choosing rows, higher better
     is_unfit: Labels  # near-constant or unscored in most rounds
     picks: list[int]  # by round
     note: str
 
-    def outputs(self) -> Outputs:
-        """Apply the rules of two classes to the test rows. One more row at the end is that of the
-        pick as each round made it, which no test row had a say in."""
-        raw = self.found.on(self.found.test)
-        shape = (len(raw) + 1, raw.shape[1])
-        outputs = Outputs(np.vstack([raw, raw[:1]]), np.empty(shape), np.empty(shape, dtype=bool))
-        for each, rules, pick in zip(self.rounds, self.rules, self.picks, strict=True):
-            places = each.reporting.pick(np.arange(raw.shape[1]))
-            for model, rule in enumerate(rules):
-                scores = each.reporting.pick(raw[model])
-                outputs.probabilities[model, places] = rule.predict_proba(scores)
-                outputs.calls[model, places] = rule.predict(scores)
-            for array in (outputs.scores, outputs.probabilities, outputs.calls):
-                array[-1, places] = array[pick, places]
-            if len(set(self.picks)) > 1:  # different models' scores share no scale, but ranks do
-                own = outputs.scores[-1, places]
-                outputs.scores[-1, places] = midranks(own, own) / len(own)
-        return outputs
-
-    def shipped(self, models: Sequence[int]) -> Scores:
-        """Give the classes × test rows that the goal judges, given a model for each round."""
-        raw, parts = self.found.on(self.found.test), []
-        for each, rules, model in zip(self.rounds, self.rules, models, strict=True):
-            calibrator = None if self.objective.judges_order else rules[model].calibrator
-            scores = each.reporting.pick(raw[model])
-            parts.append(as_probabilities(scores, calibrator) if calibrator else scores)
-        if len(parts) == 1:
-            return parts[0]
-        pooled = np.empty(raw.shape[1:], raw.dtype)
-        for each, scores in zip(self.rounds, parts, strict=True):
-            pooled[:, each.reporting.positions] = scores
-        if any(map(gives_calls, parts)):  # all the rows must be of one kind
+    def output(self, models: Sequence[int], judged: Judged | None = None) -> ModelScores:
+        """Give what is judged of the test rows, each round's by its own model and rule."""
+        found, judged = self.found, judged or self.objective.judged
+        raw = {model: found.model(model, found.test) for model in set(models)}
+        has_threshold = self.objective.task.has_threshold
+        if (
+            len(raw) == 1
+            and judged != "probabilities"
+            and (judged == "scores" or not has_threshold)
+        ):
+            return raw[models[0]]
+        shape, dtype = raw[models[0]].scores.shape, raw[models[0]].scores.dtype
+        pooled = np.empty(shape, np.float64 if has_threshold else dtype)
+        for number, (each, model) in enumerate(zip(self.rounds, models, strict=True)):
+            rule, scores = self.rules[model][number], each.reporting.pick(raw[model].scores)
+            if judged == "probabilities" and rule.calibrator:
+                scores = as_probabilities(scores, rule.calibrator)
+            elif judged == "labels" and isinstance(rule, Rule):
+                scores = rule.predict(scores)
+            elif judged == "scores" and has_threshold:  # models share no scale, but ranks do
+                scores = midranks(scores, scores) / len(scores)
+            pooled[..., each.reporting.flags_within(found.test)] = scores
+        if any(gives_calls(each.scores) for each in raw.values()):  # all rows must be of one kind
             pooled[pooled < np.fmax.reduce(pooled)] = np.nan
-        return pooled
+        is_labels = judged == "labels" and has_threshold
+        return as_labels(pooled) if is_labels else interpret(pooled, self.objective.rules)
+
+
+def as_labels(predicted: Labels | Floats) -> ModelScores:
+    """View predicted binary labels as a model's scores."""
+    return ModelScores(predicted.astype(np.float32), Rules(threshold=0.5), is_probability=False)
 
 
 def candidates_of(scope: Scope) -> tuple[list[str], list[str]]:
@@ -103,62 +103,49 @@ def gather_contestants(scope: Scope, models: Sequence[str]) -> PredictionSet:
     if every candidate does."""
     found = gather_predictions(for_curves(scope.data), models)
     if scope.data.table.validation.loc[candidates_of(scope)[0]].isna().all(axis=1).any():
-        return replace(found, validation=None, scores={"test": found.scores["test"]})
+        return replace(found, validation=None)
     return found
 
 
-def objectives(
-    goal: Goal, registry: Registry, rules: Rules, classes: tuple[str, ...] = ()
-) -> tuple[Objective, Objective]:
+def objectives(goal: Goal, registry: Registry, problem: Problem) -> tuple[Objective, Objective]:
     """Resolve what is to be best, and what the model is selected by."""
-    goal.require_applies(classes)
-    rules = rules.for_probabilities()
-
-    def of_metric(name: str) -> Objective:
-        (metric,) = registry.select([name])
-        return Objective(Goal(metric=metric.id), rules, metric, bool(classes))
-
-    objective = of_metric(goal.metric) if goal.kind == "metric" else Objective(goal, rules)
-    # Calls at a tuned threshold are a noisy thing to select by: MXE picks better models.
+    goal.require_applies(problem.classes)
+    objective = Objective.of(goal, registry, problem.rules, problem.task)
+    # Labels at a tuned threshold are a noisy thing to select by: log loss picks better models.
     # See benchmarks/selecting.py.
     by = goal.by or ("MXE" if objective.tunes_threshold else BY_GOAL)
-    return objective, objective if by == BY_GOAL else of_metric(by)
+    if by == BY_GOAL:
+        return objective, objective
+    return objective, Objective.of(Goal(metric=by), registry, problem.rules, problem.task)
 
 
 def hold_contest(
     found: PredictionSet, objective: Objective, by: Objective, progress: Progress
 ) -> Contest:
     rounds, note = found.rounds()
-    count, by_round, merits, unfit = len(found.models), [], [], []
-    for number, each in enumerate(rounds):
-        chooser, rules, own, spreads = CalibratorChooser(each.choosing), [], [], []
-        for model in range(count):
-            progress((number + model / count) / len(rounds))
-            rule, merit, spread = make_ready(found, model, each.choosing, chooser, objective, by)
-            rules.append(rule)
-            own.append(merit)
-            spreads.append(spread)
-        unfit.append(np.isnan(own) | cannot_bear(found, objective))
-        if unfit[-1].all():
+    count, by_model = len(found.models), []
+    for model, name in enumerate(found.models["name"]):
+        progress(model / count)
+        whole = found.model(model, found.validation or found.test)
+        by_model.append([make_ready(name, whole, each.choosing, objective, by) for each in rounds])
+    rules = [[rule for rule, _, _ in own] for own in by_model]
+    merits, variances = np.transpose([[each[1:] for each in own] for own in by_model])
+    unfit = np.isnan(merits) | cannot_bear(found, objective)
+    for each, own, flags in zip(rounds, merits, unfit, strict=True):
+        if flags.all():
             raise _undefined(found, each.choosing, by if np.isnan(own).all() else objective)
-        if _judges_calibration(objective, by):
-            unfit[-1] |= np.array(spreads) < LEAST_VARIANCE * max(spreads)
-        flags_none = [bool(objective.goal.bound) and flags_no_row(rule) for rule in rules]
-        merits.append(np.nan_to_num(own) - HANDICAP * (unfit[-1] | flags_none))
-        by_round.append(rules)
-    picks = [int(each.argmax()) for each in merits]
-    standing = np.mean(merits, axis=0), np.mean(unfit, axis=0) > 0.5
-    return Contest(found, objective, by, rounds, by_round, *standing, picks, note)
+    if _judges_calibration(objective, by):
+        unfit |= variances < LEAST_VARIANCE * variances.max(axis=1, keepdims=True)
+    flags_none = np.transpose([list(map(flags_no_row, own)) for own in rules])
+    merits = np.nan_to_num(merits) - HANDICAP * (unfit | flags_none & bool(objective.goal.bound))
+    standing = merits.mean(axis=0), unfit.mean(axis=0) > 0.5
+    return Contest(found, objective, by, rounds, rules, *standing, merits.argmax(1).tolist(), note)
 
 
 def cannot_bear(found: PredictionSet, objective: Objective) -> Labels:
-    """Flag the models that give only calls, where the objective takes more."""
-    metric, rules = objective.metric, objective.rules
+    """Flag the models that give only predicted labels, where the objective takes more."""
     return np.array(
-        [
-            bool(metric and gives_calls(each) and interpret(each[:, :1], rules).lacks(metric))
-            for each in found.on(found.test)
-        ]
+        [gives_calls(each.scores) and bool(each.lacks(objective.metric)) for each in found.kinds]
     )
 
 
@@ -167,49 +154,44 @@ def flags_no_row(rule: Rule | ClassRule) -> bool:
 
 
 def make_ready(
-    found: PredictionSet,
-    model: int,
-    rows: Rows,
-    chooser: CalibratorChooser,
-    objective: Objective,
-    by: Objective,
+    name: str, whole: ModelScores, rows: Rows, objective: Objective, by: Objective
 ) -> tuple[Rule | ClassRule, float, float]:
-    """Calibrate a model and set any threshold. Give its merit, and its variance if that counts."""
-    scores = rows.pick(found.scores[rows.split][model])
-    scores = scores if rows.classes else scores.astype(np.float64)
-    calibrator, probabilities = chooser.choose(scores, found.is_probability[model])
-    goal, name = objective.goal, found.models["name"].iloc[model]
-    # Where probabilities are selected for, they are trusted to say when flagging pays.
+    """Calibrate a model on some rows of a split, and set any threshold.
+
+    Also gives its merit there, and the variance of its probabilities if that counts.
+    """
+    scores, task, goal = rows.pick(whole.scores), objective.task, objective.goal
+    calibrator, probabilities = task.choose_calibrator(rows, scores, whole.is_probability)
+    # Where probabilities are selected for, they are trusted to say when a positive label pays.
     break_even = goal.costs.break_even if goal.kind == "cost" else 0.5
-    is_priced = goal.kind == "cost" or objective.standard_id == "ACC"
+    is_priced = goal.kind == "cost" or objective.metric.base_id == "ACC"
     rule: Rule | ClassRule
-    if rows.classes:
+    if not task.has_threshold:
         rule = ClassRule(name, calibrator, rows.classes, kind_of(scores))
-    elif is_priced and not by.judges_calls:
+    elif is_priced and by.judged != "labels":
         rule = rule_at(name, calibrator, break_even)
     elif objective.tunes_threshold:
         rule = Rule(name, calibrator, objective.tune(rows, scores)[0])
     else:
         rule = rule_at(name, calibrator, objective.rules.cut)
 
-    if isinstance(rule, Rule) and (by.metric is None or by.judges_calls):
-        counts = confusion(rows, scores, [rule.raw_threshold])
-        merit = by.sign * by.of_counts(counts).item()
+    if isinstance(rule, Rule) and by.judged == "labels":
+        merit = by.metric(confusion(rows, scores, [rule.raw_threshold])).item()
     else:
-        assert by.metric
-        judged = scores if by.judges_order else probabilities
-        merit = by.sign * score_models(rows, judged[None], [by.metric], by.rules).values.item()
-    if not _judges_calibration(objective, by):
-        return rule, merit, np.nan
-    return rule, merit, float(as_probabilities(probabilities, None).var(axis=-1).sum())
+        judged = probabilities if by.judged == "probabilities" else scores
+        merit = score_models(rows, judged[None], [by.metric], by.rules).values.item()
+    variance = np.nan
+    if _judges_calibration(objective, by):
+        variance = float(as_probabilities(probabilities, None).var(axis=-1).sum())
+    return rule, by.metric.sign * merit, variance
 
 
 def final_rule(
     found: PredictionSet, model: int, objective: Objective, by: Objective
 ) -> Rule | ClassRule:
     """Fit a model's rule on the validation rows, or without any on all the rows."""
-    rows = found.validation or found.test
-    rule = make_ready(found, model, rows, CalibratorChooser(rows), objective, by)[0]
+    rows, name = found.validation or found.test, found.models["name"].iloc[model]
+    rule = make_ready(name, found.model(model, rows), rows, objective, by)[0]
     if isinstance(rule, ClassRule):
         return rule
     return replace(
@@ -218,7 +200,7 @@ def final_rule(
 
 
 def _judges_calibration(*both: Objective) -> bool:
-    return any(each.standard_id in CALIBRATION_METRICS for each in both)
+    return any(each.metric.base_id in CALIBRATION_METRICS for each in both)
 
 
 def _undefined(found: PredictionSet, rows: Rows, objective: Objective) -> UnavailableError:
@@ -227,10 +209,8 @@ def _undefined(found: PredictionSet, rows: Rows, objective: Objective) -> Unavai
             f"These models give only calls, and {objective.name} takes a score for each class. "
             "Choose a metric of the calls, such as ACC or FSC."
         )
-    why = ""
-    if metric := objective.metric:
-        even = np.full((1, *found.on(rows).shape[1:]), 1 / (len(rows.classes) or 2), np.float32)
-        why = score_models(rows, even, [metric], objective.rules).undefined[0].get(metric.id, "")
+    even = ModelScores(objective.task.constant_model(rows), objective.rules, is_probability=True)
     return UnavailableError(
-        f"{objective.name} is undefined on the rows to choose on{': ' * bool(why)}{why}."
+        f"{objective.metric.name} is undefined on the rows to choose on: "
+        f"{why_undefined(objective.metric, rows, even)}."
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,26 +12,29 @@ from scipy.special import ndtri
 from metricspace.analyses.compare import MOST_MODELS, default_pair, told_apart
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.errors import InputError, NotFoundError, UnavailableError
-from metricspace.metrics.multiclass.calls import Calls
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.metrics.ranking import Labels
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import make_rounds
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import ModelScores
-from metricspace.metrics.standard import STANDARD
+from metricspace.metrics.scoring import ModelScores, why_undefined
 from metricspace.problems.problem_data import ProblemData
+from metricspace.stats.draws import LEVEL, Draws
 from metricspace.stats.significance import holm
-from metricspace.stats.slice_scores import Estimate, Measure, estimate_parts, gap, lead
+from metricspace.stats.slice_scores import (
+    FEWEST_UNITS,
+    draw_rest,
+    draw_slice,
+    gap,
+    lead,
+    pairwise,
+    size_effect,
+)
 from metricspace.stats.slice_search import flags_of, weakest_slices
 from metricspace.stats.slicing import Cut, cut_column
-from metricspace.stats.verdicts import LEVEL, POWER
+from metricspace.stats.verdicts import POWER
 from metricspace.wording import counted, listed
 
-DEFAULT_METRICS = ("AUC", "REC", "MXE")  # one of each family
-# A mean over the classes would say more of a slice's mix of them than of the model.
-DEFAULT_OF_MANY_CLASSES = ("ACC", "MXE")
 FEWEST_FOR_VIEWERS = 20  # rows of a slice that a view-only token may see
 MOST_SEARCHED_ROWS = 30_000
 # What takes probabilities or a threshold, which a model may lack.
@@ -70,10 +73,6 @@ class _Slice:
     def flags(self, rows: Rows) -> Labels:
         codes = [rows.pick(cut.codes[rows.split]) for cut, _ in self.cuts]
         return flags_of(tuple(enumerate(code for _, code in self.cuts)), codes)
-
-
-def default_metrics(data: ProblemData) -> tuple[str, ...]:
-    return DEFAULT_OF_MANY_CLASSES if data.problem.classes else DEFAULT_METRICS
 
 
 def slice_columns(data: ProblemData) -> list[str]:
@@ -159,12 +158,6 @@ def _visible(sizes: np.ndarray, fewest: int) -> list[int]:
     return sorted(map(int, shown))
 
 
-def _measures(found: PredictionSet, rows: Rows, metrics: Sequence[Metric]) -> list[Measure]:
-    """Pair each model with each metric."""
-    models = map(ModelScores, found.on(rows), found.rules, found.is_probability)
-    return [Measure(metric, model, rows.targets) for model in models for metric in metrics]
-
-
 def _search(
     found: PredictionSet, metrics: Sequence[Metric], cuts: Sequence[Cut]
 ) -> tuple[Rows, list[_Slice], str]:
@@ -173,21 +166,21 @@ def _search(
     # One fold of many would be too few rows to report on, so halves are used in their place.
     first = make_rounds(replace(_weighty(found.test), folds=None), validation)[0][0]
     choosing = first.choosing.sample(MOST_SEARCHED_ROWS)
-    for metric in [*metrics, MANY_CLASSES["ACC"] if choosing.classes else STANDARD["AUC"]]:
-        measures = _measures(found, choosing, [metric])
-        if all(each.is_quick and not each.model.lacks(metric) for each in measures):
-            break
+    metric, task = metrics[0], found.problem.task
+    losses = np.array([task.row_losses(choosing, each, metric) for each in found.each(choosing)])
     codes = [choosing.pick(cut.codes[choosing.split]) for cut in cuts]
     weakest = [
         _Slice.of(*((cuts[column], code) for column, code in terms))
-        for terms in weakest_slices(choosing, measures, codes)
+        for terms in weakest_slices(losses, choosing.relative_weights, codes)
     ]
     where = (
         "one half of the test rows, and reported on the other"
         if validation is None
         else "the validation rows, and reported on the test rows"
     )
-    return first.reporting, weakest, f"Columns and pairs were searched by {metric.id} on {where}."
+    folds = None if found.test.folds is None else first.reporting.pick(found.test.folds)
+    note = f"Columns and pairs were searched by {metric.in_sentence} on {where}."
+    return replace(first.reporting, folds=folds), weakest, note
 
 
 class _Tables:
@@ -195,7 +188,7 @@ class _Tables:
 
     def __init__(self, found: PredictionSet, metrics: Sequence[Metric]) -> None:
         self.found, self.metrics = found, metrics
-        self.keys = list(product(found.models.index, metrics))
+        self.signs = np.array([metric.sign for metric in metrics])
         self.scores: list[dict[str, Any]] = []
         self.errors: list[dict[str, Any]] = []
         self.reversals: list[dict[str, Any]] = []
@@ -203,21 +196,21 @@ class _Tables:
     def add(self, rows: Rows, slices: Sequence[_Slice], searched: bool) -> None:
         if not slices:
             return
-        flags = (each.flags(rows) for each in slices)
-        parts = chain.from_iterable(((own, True), (~own, False)) for own in flags)
-        everything = (np.ones(len(rows), bool), False)
-        measures = _measures(self.found, rows, self.metrics)
-        estimates = estimate_parts(rows, measures, chain([everything], parts))
-        whole = next(estimates)
-        for each, inside, outside in zip(slices, estimates, estimates, strict=True):
-            own = rows.take(each.flags(rows))
+        models, rows_alone = list(self.found.each(rows)), replace(rows, positions=None)
+        whole = draw_slice(rows_alone, models, self.metrics, np.ones(len(rows), bool))
+        leads = pairwise(whole)
+        for each in slices:
+            flags = each.flags(rows)
+            own = rows_alone.take(flags)
             number = len(self.errors) // len(self.found.models)
             about: dict[str, Any] = {"slice": number, "searched": searched}
             about |= {"column": each.column, "value": each.value, "name": each.name}
             about |= {"rows": len(own), "positives": np.nan if own.classes else own.positives}
-            self.scores += [about | line for line in self._scores(own, inside, outside, whole)]
-            self.errors += [about | line for line in self._errors(own)]
-            self.reversals += [about | line for line in self._reversals(inside, whole)]
+            inside = draw_slice(rows_alone, models, self.metrics, flags)
+            lines = self._scores(rows_alone, models, flags, inside, whole)
+            self.scores += [about | line for line in lines]
+            self.errors += [about | line for line in self._errors(own, models)]
+            self.reversals += [about | line for line in self._reversals(inside, leads)]
 
     def judged(self, search: str, notices: list[str]) -> Slices:
         """Holm's correction covers each kind of claim, and two kinds share the 5% evenly."""
@@ -235,83 +228,92 @@ class _Tables:
         errors = errors.assign(**{name: np.nan for name in _NEED_MORE if name not in errors})
         return Slices(models, scores, errors, reversals, search, notices)
 
-    def _scores(self, own: Rows, *estimates: Sequence[Estimate]) -> Iterator[dict[str, Any]]:
-        rules = self.found.problem.rules
-        for (model, metric), inside, outside, whole in zip(self.keys, *estimates, strict=True):
-            difference, (low, high) = gap(inside, outside, whole), inside.interval
-            reason = inside.reason or ("its resamples do not vary" if np.isnan(low) else "")
-            yield {
-                "model": model,
-                "metric": metric.id,
-                "score": inside.value,
-                "low": np.maximum(low, metric.range[0]),
-                "high": np.minimum(high, metric.range[1]),
-                "constant": reference_score(metric, "constant", own.size, rules),
-                "others": outside.value,
-                "gap": difference.value,
-                **dict(zip(("gap_low", "gap_high"), difference.interval, strict=True)),
-                "overall": whole.value,
-                "reason": reason,
-                "p": difference.p(-metric.sign),
-                "ratio": difference.ratio(-metric.sign),
-                "error": difference.error,
-            }
-
-    def _errors(self, own: Rows) -> Iterator[dict[str, Any]]:
-        if own.classes:
-            yield from self._errors_in_calls(own)
-            return
-        labels, weights = own.labels, own.relative_weights
-
-        def share(part: Labels, of: Labels) -> float:
-            return weights[part].sum() / weights[of].sum() if of.any() else np.nan
-
-        recalls = _measures(self.found, own, [STANDARD["REC"]])
-        for model, measure in zip(self.found.models.index, recalls, strict=True):
-            line: dict[str, Any] = {"model": model, "observed": own.positive_rate}
-            if measure.model.is_probability:
-                line["predicted"] = np.average(measure.model.scores, weights=weights)
-            if not measure.model.lacks(measure.metric):
-                missed, alarms = labels & ~measure.calls, ~labels & measure.calls
-                line |= {"missed": missed.sum(), "miss_rate": share(missed, labels)}
-                line |= {"false_alarms": alarms.sum(), "false_alarm_rate": share(alarms, ~labels)}
-            yield line
-
-    def _errors_in_calls(self, own: Rows) -> Iterator[dict[str, Any]]:
-        """With many classes, what is observed and predicted is that a call is right."""
-        for model, measure in zip(
-            self.found.models.index, _measures(self.found, own, [MANY_CLASSES["ECE"]]), strict=True
-        ):
-            calls = Calls.of(measure.model.scores)
-            credit = calls.credit(own.targets)
-            right = np.average(credit, weights=own.relative_weights)
-            line = {
-                "model": model,
-                "observed": right,
-                "missed": len(own) - credit.sum(),
-                "miss_rate": 1 - right,
-            }
-            if not measure.model.lacks(measure.metric):
-                line["predicted"] = np.average(calls.confidence, weights=own.relative_weights)
-            yield line
-
-    def _reversals(
-        self, inside: Sequence[Estimate], whole: Sequence[Estimate]
+    def _scores(
+        self, rows: Rows, models: list[ModelScores], flags: Labels, inside: Draws, whole: Draws
     ) -> Iterator[dict[str, Any]]:
-        """Test each pair's lead overall, and its loss here. The claim needs both."""
-        for pair in combinations(range(len(self.keys)), 2):
-            if (metric := self.keys[pair[0]][1]) is not self.keys[pair[1]][1]:
-                continue
-            winner, loser = sorted(pair, key=lambda place: -metric.sign * whole[place].value)
-            here, overall = ([each[winner], each[loser]] for each in (inside, whole))
-            p = np.maximum(
-                lead(overall, overall).p(metric.sign), lead(here, overall).p(-metric.sign)
-            )
-            yield {
-                "winner": self.keys[winner][0],
-                "loser": self.keys[loser][0],
+        metrics, own = self.metrics, rows.take(flags)
+        outside = draw_rest(rows, models, metrics, flags, inside, whole)
+        effects = [size_effect(rows, models, metrics, int(x.sum())) for x in (flags, ~flags)]
+        difference = gap(inside, outside, whole, effects[0] - effects[1])
+        interval, of_gap = inside.interval(), difference.draws.interval()
+        columns = {
+            "score": interval.value,
+            "low": interval.low,
+            "high": interval.high,
+            "others": outside.value,
+            "gap": of_gap.value,
+            "gap_low": of_gap.low,
+            "gap_high": of_gap.high,
+            "overall": whole.value,
+            "p": difference.p(-self.signs),
+            "ratio": -self.signs * difference.ratio,
+            "error": difference.error,
+        }
+        for (place, model), (column, metric) in product(enumerate(models), enumerate(metrics)):
+            line = {name: values[place, column] for name, values in columns.items()}
+            yield line | {
+                "model": self.found.models.index[place],
                 "metric": metric.id,
-                "winner_score": here[0].value,
-                "loser_score": here[1].value,
-                "p": 2 * p,  # either model could have been the winner
+                "constant": reference_score(metric, "constant", own.size, self.found.problem.rules),
+                "reason": _reason(line, metric, own, model),
             }
+
+    def _errors(self, own: Rows, models: list[ModelScores]) -> Iterator[dict[str, Any]]:
+        """Count each model's errors. With many classes, the outcome is that a label is right."""
+        task, weights = self.found.problem.task, own.relative_weights
+
+        def mean(values: np.ndarray, among: Labels | slice = slice(None)) -> float:
+            return (
+                np.average(values[among], weights=weights[among])
+                if weights[among].any()
+                else np.nan
+            )
+
+        for model_id, whole in zip(self.found.models.index, models, strict=True):
+            model = replace(whole, scores=own.pick(whole.scores))
+            outcomes, predicted = task.confidence(own, model)
+            line: dict[str, Any] = {"model": model_id, "observed": mean(outcomes)}
+            if not model.lacks(task.standard["ECE"]):
+                line["predicted"] = mean(predicted)
+            if not model.lacks(task.standard["ACC"]):
+                wrong = 1 - task.is_correct(own, model)
+                missable = own.labels if task.has_threshold else np.ones(len(own), bool)
+                line |= {"missed": _count(wrong[missable]), "miss_rate": mean(wrong, missable)}
+                if task.has_threshold:
+                    line["false_alarms"] = _count(wrong[~missable])
+                    line["false_alarm_rate"] = mean(wrong, ~missable)
+            yield line
+
+    def _reversals(self, inside: Draws, leads: Draws) -> Iterator[dict[str, Any]]:
+        """Test each pair's lead overall, and its loss here. The claim needs both."""
+        first, second = (each.tolist() for each in np.triu_indices(len(self.found.models), 1))
+        overall, here = lead(leads, leads), lead(pairwise(inside), leads)
+        side = np.where(overall.draws.value < 0, -1, 1)
+        p = 2 * np.maximum(overall.p(side), here.p(-side))  # either model could have won
+        ids = self.found.models.index.tolist()
+        for pair, column in np.ndindex(p.shape):
+            first_wins = side[pair, column] * self.signs[column] > 0
+            winner, loser = [first[pair], second[pair]][:: 1 if first_wins else -1]
+            yield {
+                "winner": ids[winner],
+                "loser": ids[loser],
+                "metric": self.metrics[column].id,
+                "winner_score": inside.value[winner, column],
+                "loser_score": inside.value[loser, column],
+                "p": p[pair, column],
+            }
+
+
+def _count(shares: np.ndarray) -> float:
+    total = shares.sum()
+    return int(total) if total == int(total) else total
+
+
+def _reason(line: dict[str, Any], metric: Metric, own: Rows, model: ModelScores) -> str:
+    """Say why a slice has no score, or no interval."""
+    if np.isnan(line["score"]):
+        return why_undefined(metric, own, model) if len(own) else "there are no rows"
+    units = "rows" if own.groups is None else "groups"
+    in_effect = ", in effect" * (own.weights is not None or own.groups is not None)
+    too_few = f"fewer than {FEWEST_UNITS} {units} of a kind that it counts{in_effect}"
+    return too_few if np.isnan(line["low"]) else ""

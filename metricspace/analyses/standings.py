@@ -14,20 +14,18 @@ from metricspace.analyses.scope import Scope
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
-from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, ModelScores, score_rows
+from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, score_rows
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
 from metricspace.space.population import oriented
 from metricspace.space.scaling import scale
-from metricspace.stats.intervals import bootstrap
-from metricspace.stats.objective import Progress
+from metricspace.stats.bootstrap import describe_resampling, draw
 from metricspace.wording import counted
 
 BARS = 24
 # The worst few are often far out, and would squeeze all the others into one bar.
 WORST_SHARE = 0.05
 MOST_FOLDS = 100
-FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -72,14 +70,7 @@ class Standings:
 class Intervals:
     table: pd.DataFrame  # by metric id: low and high, and with folds, fold_low and fold_high
     folds: int
-    groups: int
-
-    @property
-    def explanation(self) -> str:
-        if not self.groups:
-            return "The intervals come from resampling the test rows."
-        few = " With so few groups, they are too narrow." if self.groups < FEW_GROUPS else ""
-        return f"The intervals come from resampling {counted(self.groups, 'whole group')}.{few}"
+    explanation: str
 
 
 def standings(scope: Scope, model: Model) -> Standings:
@@ -111,20 +102,17 @@ def standings(scope: Scope, model: Model) -> Standings:
     return Standings(table, spreads, scaling, len(others))
 
 
-def intervals(
-    found: PredictionSet, metrics: Sequence[Metric], progress: Progress = lambda part: None
-) -> Intervals:
+def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
     """Compute one model's 95% intervals, and the range of its scores over the user's folds."""
-    test, scores = found.test, found.on(found.test)
-    interval = bootstrap(test, scores, metrics, found.rules[0], progress=progress).interval()
+    test, model = found.test, found.model(0, found.test)
+    interval = draw(test, [model], metrics)[0].interval()
     table = pd.DataFrame({"low": interval.low, "high": interval.high}, [m.id for m in metrics])
     folds = 0 if test.folds is None else int(test.folds.max()) + 1
-    if test.folds is None or not 1 < folds <= MOST_FOLDS:
-        return Intervals(table, 0, test.group_count)
-    model = ModelScores(scores[0], found.rules[0], found.is_probability[0])
+    if test.folds is None or folds > MOST_FOLDS:
+        return Intervals(table, 0, describe_resampling(test))
     by_fold = [score_rows(test.take(test.folds == n), [model], metrics)[0] for n in range(folds)]
     table["fold_low"], table["fold_high"] = np.fmin.reduce(by_fold), np.fmax.reduce(by_fold)
-    return Intervals(table, folds, test.group_count)
+    return Intervals(table, folds, describe_resampling(test))
 
 
 def best_rival(data: ProblemData, model_id: str) -> tuple[str, str] | None:

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
-from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.metrics.ranking import Confusion, Floats, Ranking
+from metricspace.metrics.registry import Compute, Metric
 from metricspace.metrics.rows import Rows
+from metricspace.metrics.standard import STANDARD
 
 # Thresholds that flag no row and every row. Unlike infinity, JSON and float32 can hold them.
 NO_ROW, EVERY_ROW = 1e38, -1e38
@@ -31,9 +33,37 @@ class Costs:
         """The true probability above which calling a row positive is the cheaper choice."""
         return self.false_positive / (self.false_positive + self.false_negative)
 
-    def a_row(self, counts: Confusion) -> Floats:
-        total = self.false_positive * counts.fp + self.false_negative * counts.fn
-        return total / (counts.tp + counts.fp + counts.fn + counts.tn)
+    def per_row(self, ranking: Ranking | Confusion) -> Floats:
+        counts = ranking.confusion
+        return (self.false_positive * counts.fp + self.false_negative * counts.fn) / ranking.rows
+
+    @property
+    def metric(self) -> Metric:
+        worst = max(self.false_positive, self.false_negative)
+        return _of_labels("cost", "Cost per row", self.per_row, worst)
+
+
+def _of_labels(metric_id: str, name: str, compute: Compute, worst: float = 1.0) -> Metric:
+    return Metric(
+        metric_id, name, "threshold", False, (0.0, worst), needs=("threshold",), compute=compute
+    )
+
+
+def _false_positive_rate(ranking: Ranking) -> Floats:
+    return ranking.confusion.fp / ranking.negatives
+
+
+def _share_flagged(ranking: Ranking) -> Floats:
+    return (ranking.confusion.tp + ranking.confusion.fp) / ranking.rows
+
+
+# The rates that a goal can bound, by the names that results give them.
+RATES = {
+    "precision": STANDARD["PRE"],
+    "recall": STANDARD["REC"],
+    "false-positive rate": _of_labels("FPR", "False positive rate", _false_positive_rate),
+    "share flagged": _of_labels("flagged", "Share predicted positive", _share_flagged),
+}
 
 
 def confusion(rows: Rows, scores: NDArray, thresholds: ArrayLike) -> Confusion:
@@ -56,15 +86,7 @@ def confusion(rows: Rows, scores: NDArray, thresholds: ArrayLike) -> Confusion:
 
 
 def rates(counts: Confusion) -> dict[str, Floats]:
-    """Give the rates that a goal can bound. With no row flagged, precision is 0."""
-    flagged = counts.tp + counts.fp
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return {
-            "precision": counts.tp / np.where(flagged > 0, flagged, 1),
-            "recall": counts.tp / (counts.tp + counts.fn),
-            "false-positive rate": counts.fp / (counts.fp + counts.tn),
-            "share flagged": flagged / (flagged + counts.fn + counts.tn),
-        }
+    return {name: metric(counts) for name, metric in RATES.items()}
 
 
 def distinct_thresholds(scores: NDArray) -> Floats:

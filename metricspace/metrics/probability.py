@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.metrics.ranking import Floats, Ranking, running_sum
+from metricspace.metrics.ranking import Floats, Labels, Ranking, running_sum
 
 # float64's epsilon. With it, MXE equals scikit-learn's log loss over ln 2.
 SMALLEST_PROBABILITY = 2.0**-52
@@ -18,21 +18,17 @@ def root_mean_squared_error(ranking: Ranking) -> Floats:
 
 
 def mean_absolute_error(ranking: Ranking) -> Floats:
-    return ranking.weigh(np.abs(ranking.scores - ranking.labels)).mean(axis=1)
+    return ranking.total(np.abs(ranking.scores - ranking.labels)) / ranking.rows
 
 
 def cross_entropy(ranking: Ranking) -> Floats:
-    of_true_class = ranking.scores - ~ranking.labels
-    np.abs(of_true_class, out=of_true_class)
-    np.maximum(of_true_class, SMALLEST_PROBABILITY, out=of_true_class)
-    if ranking.weights is not None:
-        return np.abs(ranking.weigh(np.log2(of_true_class)).mean(axis=1))
+    return np.abs(ranking.total_log2(of_true_class(ranking.scores, ranking.labels))) / ranking.rows
 
-    # A product of sixteen cannot underflow, and takes one logarithm in place of sixteen.
-    models, whole = len(of_true_class), ranking.rows // 16 * 16
-    products = of_true_class[:, :whole].reshape(models, 16, -1).prod(axis=1)
-    bits = np.log2(products).sum(axis=1) + np.log2(of_true_class[:, whole:]).sum(axis=1)
-    return np.abs(bits) / ranking.rows
+
+def of_true_class(probabilities: NDArray[np.floating], labels: Labels) -> Floats:
+    """Give the probability that each row's own class was given, kept above 0."""
+    own = probabilities - ~labels
+    return np.maximum(np.abs(own, out=own), SMALLEST_PROBABILITY, out=own)
 
 
 def windowed_calibration_error(ranking: Ranking) -> Floats:
@@ -41,29 +37,24 @@ def windowed_calibration_error(ranking: Ranking) -> Floats:
         steps = np.arange(ranking.rows + 1.0)
         curves = zip(ranking.depth, surplus, strict=True)
         surplus = np.stack([np.interp(steps, *curve) for curve in curves])
-    return mean_window_gap(surplus, ranking.rules.window)
-
-
-def mean_window_gap(surplus: NDArray, window: int) -> Floats:
-    """CAL, from the running sums of label minus score."""
+    window = ranking.rules.window
     gaps = surplus[:, window:] - surplus[:, :-window]
     return np.abs(gaps, out=gaps).mean(axis=1) / window
 
 
 def expected_calibration_error(ranking: Ranking) -> Floats:
     bins = ranking.rules.ece_bins
-    errors = ranking.weigh(ranking.labels - ranking.scores)
-    surplus = _bin_sums(bin_of(ranking.scores, bins), bins, errors)
-    return np.abs(surplus).sum(axis=1) / ranking.rows
+    surplus = ranking.sums(bin_of(ranking.scores, bins), bins, ranking.labels - ranking.scores)
+    return np.abs(surplus).sum(axis=-1) / ranking.rows
 
 
 def slac_q(ranking: Ranking) -> Floats:
     bins = ranking.rules.slq_bins
     # PERF's bin edges: a hair above the round ones, so that each bin is closed on the right.
     in_bin = (ranking.scores / (1 / bins + 1e-10)).astype(np.intp)
-    rows = _bin_sums(in_bin, bins, ranking.weights)
-    lead = 2 * _bin_sums(in_bin, bins, ranking.weigh(ranking.labels)) - rows
-    return (lead**2 / np.where(rows > 0, rows, 1)).sum(axis=1) / ranking.rows
+    rows = ranking.sums(in_bin, bins)
+    lead = 2 * ranking.sums(in_bin, bins, ranking.labels) - rows
+    return (lead**2 / np.where(rows > 0, rows, 1)).sum(axis=-1) / ranking.rows
 
 
 def miscalibration(ranking: Ranking) -> Floats:
@@ -78,11 +69,3 @@ def miscalibration(ranking: Ranking) -> Floats:
 def bin_of(probabilities: Floats, bins: int) -> NDArray[np.intp]:
     """Equal-width bins, closed on the right as scikit-learn's are."""
     return np.searchsorted(np.arange(1, bins) / bins, probabilities)
-
-
-def _bin_sums(in_bin: NDArray[np.intp], bins: int, values: NDArray | None) -> Floats:
-    """Models × bins: the sum of the values in each, or its number of rows."""
-    models = len(in_bin)
-    cells = (in_bin + bins * np.arange(models)[:, None]).ravel()
-    weights = None if values is None else values.ravel()
-    return np.bincount(cells, weights, models * bins).reshape(models, bins).astype(np.float64)

@@ -1,5 +1,6 @@
 """One sort per model, and the running counts that every metric is read from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor, isfinite
@@ -13,6 +14,8 @@ Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 Counts = NDArray[np.intp]
 Hierarchy = tuple[tuple[str, ...], ...]  # each class's ancestors, from the top down
+
+SMALLEST_SHARE = 1e-9  # of the rows; less is no row of any table, and overflows
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Rules:
         object.__setattr__(self, "hierarchy", tuple(map(tuple, self.hierarchy)))  # JSON has lists
         if self.threshold is not None and not isfinite(self.threshold):
             raise InputError(f"The threshold must be a finite number, not {self.threshold}.")
-        if not 0 < self.top <= 1:
+        if not SMALLEST_SHARE <= self.top <= 1:
             raise InputError(f"The top fraction must be above 0 and at most 1, not {self.top}.")
 
     @property
@@ -76,10 +79,41 @@ class TiedRows:
 
 @dataclass(frozen=True)
 class Confusion:
+    """Binary confusion matrices. A metric of the predicted labels takes one for a `Ranking`."""
+
     tp: Floats
     fp: Floats
     fn: Floats
     tn: Floats
+
+    @property
+    def confusion(self) -> "Confusion":
+        return self
+
+    @property
+    def positives(self) -> Floats:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> Floats:
+        return self.fp + self.tn
+
+    @property
+    def rows(self) -> Floats:
+        return self.positives + self.negatives
+
+    def proportion_sizes(self) -> dict[str, Floats]:
+        """Count, by metric id, the rows that it is a proportion of. For F1, that is the number
+        which gives a proportion its variance."""
+        either = self.tp + self.fp + self.fn
+        return {
+            "ACC": self.rows,
+            "PRE": self.tp + self.fp,
+            "REC": self.positives,
+            "SPC": self.negatives,
+            "FPR": self.negatives,
+            "FSC": (either + self.tp) ** 2 / np.where(either > 0, 2 * either, 1),
+        }
 
 
 @dataclass(frozen=True)
@@ -105,11 +139,11 @@ class Ranking:
 
     @cached_property
     def positives(self) -> Floats:
-        return self._total(self.labels)
+        return self.total(self.labels)
 
     @cached_property
     def negatives(self) -> Floats:
-        return self.rows - self.positives if self.weights is None else self._total(~self.labels)
+        return self.rows - self.positives if self.weights is None else self.total(~self.labels)
 
     @cached_property
     def starts_run(self) -> Labels:
@@ -180,10 +214,10 @@ class Ranking:
     @cached_property
     def confusion(self) -> Confusion:
         called = self.scores >= self.rules.cut
-        tp = self._total(called & self.labels)
+        tp = self.total(called & self.labels)
         if self.weights is not None:  # by subtraction, an empty cell would not be exactly 0
             cells = called & ~self.labels, ~called & self.labels, ~called & ~self.labels
-            return Confusion(tp, *map(self._total, cells))
+            return Confusion(tp, *map(self.total, cells))
         fp = _count(called) - tp
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
 
@@ -197,10 +231,34 @@ class Ranking:
         """Multiply each row's value by its weight."""
         return values if self.weights is None else values * self.weights
 
-    def _total(self, flags: Labels) -> Floats:
-        if self.weights is None:
-            return _count(flags)
-        return np.einsum("mr,mr->m", self.weights, flags)
+    def total(self, values: NDArray) -> Floats:
+        """Sum each model's weighted values."""
+        if self.weights is not None:
+            return np.einsum("mr,mr->m", self.weights, values)
+        return _count(values) if values.dtype == bool else values.sum(axis=1)
+
+    def total_log2(self, values: Floats) -> Floats:
+        """Sum the logarithms of values from 2**-52 to 1."""
+        if self.weights is not None:
+            return self.total(np.log2(values))
+        # A product of sixteen cannot underflow, and takes one logarithm in place of sixteen.
+        whole = self.rows // 16 * 16
+        products = values[:, :whole].reshape(len(values), 16, -1).prod(axis=1)
+        return np.log2(products).sum(axis=1) + np.log2(values[:, whole:]).sum(axis=1)
+
+    def sums(self, bins: Counts, count: int, values: NDArray | None = None) -> Floats:
+        """Sum the weighted values in each of models × bins, or the weights."""
+        weighted = self.weights if values is None else self.weigh(values)
+        cells = (bins + count * np.arange(self.batch)[:, None]).ravel()
+        sums = np.bincount(
+            cells, weighted if weighted is None else weighted.ravel(), self.batch * count
+        )
+        return sums.reshape(self.batch, count).astype(np.float64)
+
+    def apply(self, formula: Callable[["Ranking"], Floats]) -> Floats:
+        """Evaluate a metric's formula. Formulas call each other through this, since the resampled
+        stand-in for a `Ranking` treats those that need the order apart."""
+        return formula(self)
 
 
 def rank(

@@ -44,4 +44,4 @@ def _many_class_reference(model: Reference, size: Size, rules: Rules) -> ClassTa
         scores = (np.arange(len(counts))[:, None] == targets).astype(np.float64)
     else:
         scores = np.repeat(shares[:, None], len(targets), axis=1)
-    return ClassTally.of(ClassScores(scores, targets, rules, weights))
+    return ClassTally(ClassScores(scores, targets, rules, weights))

@@ -7,8 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricspace.errors import InputError
-from metricspace.metrics.multiclass.class_scores import ClassTally
-from metricspace.metrics.ranking import Floats, Ranking, Rules
+from metricspace.metrics.ranking import Confusion, Floats, Rules
 from metricspace.metrics.sklearn_names import SKLEARN_NAMES, Names
 
 Family = Literal["threshold", "ordering", "probability", "combined", "hierarchical", "custom"]
@@ -51,16 +50,29 @@ class Metric:
         """The factor that makes higher better."""
         return 1 if self.higher_is_better else -1
 
-    def __call__(self, ranking: Ranking | ClassTally) -> Floats:
-        """One value a model, or a weighting; NaN where the metric is undefined."""
+    @property
+    def base_id(self) -> str:
+        """The standard id, also where the metric goes by scikit-learn's name."""
+        return self.source or self.id
+
+    @property
+    def reads_confusion(self) -> bool:
+        """Whether the predicted labels are all that it depends on."""
+        of_labels = (("threshold", ("threshold",)), ("hierarchical", ("hierarchy",)))
+        return (self.family, self.needs) in of_labels
+
+    def __call__(self, ranking: Any) -> Floats:
+        """Score each model of a `Ranking`, a `ClassTally` or their like; NaN if undefined."""
+        if isinstance(ranking, Confusion) and self.compute:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return self.compute(ranking)
         too_few = self.fewest_rows is not None and ranking.rows < self.fewest_rows(ranking.rules)
-        weights = ranking.model.weights if isinstance(ranking, ClassTally) else ranking.weights
-        unweighable = weights is not None and not self.takes_weights
+        unweighable = ranking.weights is not None and not self.takes_weights
         no_tree = "hierarchy" in self.needs and not ranking.rules.hierarchy
         if self.compute is None or too_few or unweighable or no_tree:
             return np.full(ranking.batch, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = self.compute(ranking)
+            values = ranking.apply(self.compute)
         return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -71,7 +83,7 @@ class _Scaled:
     metric: Metric
     factor: float
 
-    def __call__(self, ranking: Ranking | ClassTally) -> Floats:
+    def __call__(self, ranking: Any) -> Floats:
         return self.factor * self.metric(ranking)
 
 

@@ -9,6 +9,8 @@ from metricspace.metrics.ranking import Counts
 from metricspace.metrics.rows import Rows
 
 MOST_FOLDS = 20
+# Each round fits every model anew, and more rounds than this would hardly change what is chosen.
+MOST_ROUNDS = 5
 ON_VALIDATION = "Chosen on validation rows and reported on test rows."
 
 
@@ -22,9 +24,10 @@ def make_rounds(test: Rows, validation: Rows | None = None) -> tuple[list[Round]
     """Make one round with validation rows, or else one a fold; and a sentence that says which."""
     if validation is not None:
         return [Round(validation, test)], ON_VALIDATION
-    if (folds := own_folds(test)) is not None:
-        note = f"Reported on each of {folds.max() + 1} folds, chosen on the others."
-        return fold_rounds(test, folds), note
+    if test.folds is not None and _are_usable(test, merged := test.folds % MOST_ROUNDS):
+        folds = f"{test.folds.max() + 1:,} folds"
+        parts = folds if test.folds.max() < MOST_ROUNDS else f"{MOST_ROUNDS} sets of the {folds}"
+        return fold_rounds(test, merged), f"Reported on each of {parts}, chosen on the others."
     if not _are_usable(test, halves := test.stratified_folds(2)):
         raise UnavailableError(
             "A choice must be made on some rows and reported on others, and these rows cannot "
@@ -33,7 +36,7 @@ def make_rounds(test: Rows, validation: Rows | None = None) -> tuple[list[Round]
     kept = "" if test.groups is None else ", keeping groups whole"
     note = f"Chosen on one half of the rows and reported on the other, both ways{kept}."
     if test.folds is not None:
-        note += f" The file's folds are not 2 to {MOST_FOLDS} with both classes and whole groups."
+        note += " The file's folds lack a class, or split a group."
     return fold_rounds(test, halves), note
 
 

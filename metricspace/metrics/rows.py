@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.ranking import Counts, Floats, Labels, Ranking, Rules, rank
+from metricspace.metrics.ranking import SMALLEST_SHARE, Counts, Floats, Labels, Ranking, Rules, rank
 
 EQUAL_WEIGHTS = 1e-12  # weights that differ by less than this share differ by rounding
 NOT_FEATURES = ("id", "split", "label", "fold", "group")  # of a study's table of rows
@@ -108,6 +108,7 @@ class Rows:
 
         targets = own["label"].to_numpy(np.intp if classes else bool)
         groups, folds = numbered("group", sort=True), numbered("fold", sort=False)
+        folds = folds if folds is not None and folds.any() else None
         weights = own["weight"].to_numpy(np.float64) if "weight" in own else None
         return cls(targets, groups, folds, split, weights=weights, classes=classes)
 
@@ -202,7 +203,7 @@ class Rows:
         """Reweight the two classes so that positives make this share. None changes nothing."""
         if prevalence is None:
             return self
-        if not 0 < prevalence < 1:
+        if not SMALLEST_SHARE <= prevalence <= 1 - SMALLEST_SHARE:
             raise InputError(
                 f"The prevalence must be a share above 0 and below 1, not {prevalence}."
             )
@@ -223,18 +224,41 @@ class Rows:
     def group_count(self) -> int:
         return 0 if self.groups is None else int(self.units.max()) + 1
 
+    @property
+    def is_out_of_fold(self) -> bool:
+        """Whether the predictions come from cross-validation, each fold's from another fit."""
+        return self.folds is not None
+
+    def effective_units(self, among: Labels | None = None) -> float:
+        """Give Kish's effective number of the independent rows or groups, or of some of them."""
+        own = slice(None) if among is None else among
+        if self.groups is None and self.weights is None:
+            return len(self) if among is None else int(np.count_nonzero(among))
+        return round(_effective_size(np.bincount(self.units[own], self.relative_weights[own])), 6)
+
+    def typical_weight(self, among: Labels) -> float:
+        """Give the weight of the row that a random unit of these rows' weight lies in."""
+        weights = self.relative_weights[among]
+        return float(weights @ weights / weights.sum()) if weights.any() else 0.0
+
+    @cached_property
+    def class_unit_weights(self) -> Floats:
+        """By class, the weight of the row or group that a typical row of it lies in. A class's
+        total weight over this is its effective size."""
+        classes = len(self.classes) or 2
+        cells, cell_of_row = np.unique(self.units * classes + self.targets, return_inverse=True)
+        totals = np.bincount(cell_of_row, self.relative_weights)
+        squares, sums = (np.bincount(cells % classes, x, classes) for x in (totals**2, totals))
+        return np.divide(squares, sums, out=np.ones(classes), where=sums > 0)
+
     @cached_property
     def minority_units(self) -> int:
-        """The number of units that hold the class which fewest hold; if weighted, in effect.
+        """The effective number of rows or groups of the class that has fewer.
 
         With many classes, the two are the commonest class and all the others.
         """
         one = self.targets == np.argmax(self.size.class_rows) if self.classes else self.labels
-        classes = (one, ~one)
-        if self.weights is None:
-            return min(int(np.count_nonzero(np.bincount(self.units[own]))) for own in classes)
-        totals = (np.bincount(self.units[own], self.relative_weights[own]) for own in classes)
-        return round(min(map(_effective_size, totals)))
+        return round(min(self.effective_units(one), self.effective_units(~one)))
 
     def take(self, rows: NDArray) -> "Rows":
         """Select rows by flags or by position."""
@@ -255,6 +279,12 @@ class Rows:
     def pick(self, values: NDArray) -> NDArray:
         """Select these rows from an array whose last axis covers their whole split."""
         return values if self.positions is None else values[..., self.positions]
+
+    def flags_within(self, whole: "Rows") -> Labels:
+        """Flag these rows among those of their whole split."""
+        flags = np.zeros(len(whole), dtype=bool)
+        flags[self.pick(np.arange(len(whole)))] = True
+        return flags
 
     def stratified_folds(self, count: int, seed: int = 0) -> Counts:
         """Give each row a fold from 0 to count − 1, keeping each class's share."""

@@ -178,7 +178,7 @@ def _score_alike(
     kind = readings[models[0]]
     ranking: Ranking | ClassTally
     if rows.classes:
-        ranking = ClassTally.of(ClassScores(kind.scores, rows.targets, kind.rules, rows.weights))
+        ranking = ClassTally(ClassScores(kind.scores, rows.targets, kind.rules, rows.weights))
         if tied := ranking.model.calls.tied_rows:
             into.notices[models[0]].append(
                 f"Classes tie for the highest score in {counted(tied, 'row')}, and share the call. "
@@ -194,11 +194,14 @@ def _score_alike(
     into.values[models] = values
     for row, column in np.argwhere(np.isnan(values)):
         metric = metrics[column]
-        reason = kind.lacks(metric) or _why_undefined(metric, rows, kind.rules)
-        into.undefined[models[row]][metric.id] = reason
+        into.undefined[models[row]][metric.id] = why_undefined(metric, rows, kind)
 
 
-def _why_undefined(metric: Metric, rows: Rows, rules: Rules) -> str:
+def why_undefined(metric: Metric, rows: Rows, model: ModelScores) -> str:
+    """Give the reason why a model has no score on these rows."""
+    rows, rules = rows.counted, model.rules
+    if reason := model.lacks(metric):
+        return reason
     if metric.compute is None:
         return "it was imported as a number, and cannot be computed from predictions"
     if rows.weights is not None and not metric.takes_weights:

@@ -9,7 +9,7 @@ from metricspace.metrics.registry import Metric, Registry
 
 def sar(ranking: Ranking) -> Floats:
     error = probability.root_mean_squared_error(ranking)
-    return (threshold.accuracy(ranking) + ordering.roc_area(ranking) + 1 - error) / 3
+    return (threshold.accuracy(ranking) + ranking.apply(ordering.roc_area) + 1 - error) / 3
 
 
 _ORIGINAL = (

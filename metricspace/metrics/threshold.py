@@ -56,4 +56,4 @@ def kappa(ranking: Ranking) -> Floats:
 
 
 def ratio_or_zero(part: Floats, whole: Floats) -> Floats:
-    return np.where(whole > 0, part / whole, 0.0)
+    return np.where(whole > 0, part / whole, 0.0)[()]

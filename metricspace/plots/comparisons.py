@@ -114,9 +114,9 @@ def _forest_rows(differences: pd.DataFrame, models: pd.DataFrame) -> pd.DataFram
 
 def _unsettled(row: Any) -> str:
     """Say on hover how large a difference without a winner may be, and what would show it."""
-    if row.winner or row.tied or np.isnan(row.reach):
+    if row.winner or row.tied or np.isnan(row.margin):
         return ""
-    largest = significant(abs(row.difference) + row.reach)
+    largest = significant(abs(row.difference) + row.margin)
     size = f"<br>Cannot tell: a gap of up to {largest} is possible"
     if np.isnan(row.rows_needed):
         return size

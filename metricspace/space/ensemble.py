@@ -136,7 +136,7 @@ def _merit(rows: Rows, metric: Metric, rules: Rules) -> Merit:
 
     def tally(scores: NDArray) -> ClassTally:
         own = np.ascontiguousarray(counted.pick(scores))
-        return ClassTally.of(ClassScores(own, counted.targets, rules, counted.weights))
+        return ClassTally(ClassScores(own, counted.targets, rules, counted.weights))
 
     def merit(scores: NDArray) -> Floats:
         batches = (scores[start : start + batch] for start in range(0, len(scores), batch))

@@ -41,23 +41,3 @@ def rank_learners(scores: pd.DataFrame) -> pd.DataFrame:
     """Learners × metrics, the mean over problems; the best on average comes first."""
     means = scores.groupby("learner", sort=False).mean()
     return means.loc[means.mean(axis=1).sort_values(ascending=False, kind="stable").index]
-
-
-def rank_shares(scores: pd.DataFrame, draws: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """Learners × ranks: how often each takes each, with problems and metrics resampled."""
-    learners, problems = rank_learners(scores).index, scores.index.unique("problem")
-    cube = scores.reindex(pd.MultiIndex.from_product([problems, learners])).to_numpy()
-    cube = cube.reshape(len(problems), len(learners), -1)
-    random = np.random.default_rng(seed)
-    by_problem, by_metric = (
-        random.multinomial(count, np.full(count, 1 / count), draws) for count in cube.shape[::2]
-    )
-    sums, counts = (
-        np.einsum("dp,dm,plm->dl", by_problem, by_metric, values, optimize=True)
-        for values in (np.nan_to_num(cube), (~np.isnan(cube)).astype(np.float64))
-    )
-    means = np.where(counts > 0, sums / np.maximum(counts, 1), -np.inf).round(12)
-    # Tied learners take their ranks in a random order.
-    order = np.lexsort((random.random(means.shape), -means))
-    shares = [np.bincount(holders, minlength=len(learners)) / draws for holders in order.T]
-    return pd.DataFrame(np.transpose(shares), learners, range(1, len(learners) + 1))

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.rows import Rows
-from metricspace.stats.intervals import TAILS
+from metricspace.stats.bootstrap import for_folds
+from metricspace.stats.draws import Draws
+from metricspace.stats.resamples import Resamples
 from metricspace.tasks.calibration import fit_isotonic, fit_sigmoid, logit
 
-BAND_RESAMPLES = 400
-# The band is resampled from sums over cells of scores and bundles of rows, so that its cost does
-# not grow with the rows.
+# The band is resampled from sums over cells of scores, so its cost does not grow with the rows.
 BAND_CELLS = 300
-BAND_BUNDLES = 1000
 
 
 @dataclass(frozen=True)
@@ -63,25 +62,27 @@ def reliability_band(rows: Rows, probabilities: NDArray[np.floating]) -> pd.Data
     """A pointwise 95% bootstrap band for the isotonic curve. Groups are resampled whole."""
     from scipy.optimize import isotonic_regression  # slow to import
 
-    random = np.random.default_rng(0)
-    rows = rows.counted
-    probabilities, weights, unit = rows.pick(probabilities), rows.relative_weights, rows.units
+    resamples = Resamples.of(rows)
+    own, probabilities = resamples.rows, resamples.rows.pick(probabilities)
     cell = _cells(probabilities)
-    bundle = (random.permutation(unit.max() + 1) % BAND_BUNDLES)[unit]
-    shape = (bundle.max() + 1, cell.max() + 1)
-    draws = random.multinomial(shape[0], np.full(shape[0], 1 / shape[0]), BAND_RESAMPLES)
-    sizes, positives = (
-        draws @ np.bincount(bundle * shape[1] + cell, each, math.prod(shape)).reshape(shape)
-        for each in (weights, weights * rows.labels)
+    sizes, positives, sums = (
+        resamples.sums(cell, cell.max() + 1, each) for each in (None, own.labels, probabilities)
     )
-    predicted = np.bincount(cell, weights * probabilities) / np.bincount(cell, weights)
+    predicted = sums[0] / sizes[0]
 
     def curve(rows: Floats, positives: Floats) -> Floats:
         held = rows > 0
         fit = isotonic_regression(positives[held] / rows[held], weights=rows[held]).x
         return np.interp(predicted, predicted[held], fit)
 
-    low, high = np.quantile(list(map(curve, sizes, positives)), TAILS, axis=0)
+    curves = np.transpose(list(map(curve, sizes, positives)))
+    block = np.unique(curves[:, 0], return_inverse=True)[1]  # the cells that the fit pools
+    step = len(own) / own.effective_units() / np.bincount(block, sizes[0])[block]
+    noise = curves[:, 1:] - curves[:, :1]
+    draws = Draws(curves[:, 0], noise, own.effective_units(), step, lowest=0, highest=1)
+    band = for_folds(rows, draws).interval()
+    # The true curve never falls, so each bound holds for the cells on one side of it too.
+    low, high = np.maximum.accumulate(band.low), np.minimum.accumulate(band.high[::-1])[::-1]
     return pd.DataFrame({"predicted": predicted, "low": low, "high": high})
 
 

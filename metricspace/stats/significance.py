@@ -6,21 +6,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
-from metricspace.metrics.ranking import Floats, Labels
+from metricspace.metrics.ordering import roc_area
+from metricspace.metrics.ranking import Floats, Labels, Rules, rank
+from metricspace.tasks.binary.influence import SortedModel
 
 
 def delong(labels: Labels, first: NDArray, second: NDArray) -> float:
     """The two-sided p-value of DeLong's test for equal AUC; NaN without two rows of each class."""
     if min(labels.sum(), (~labels).sum()) < 2:
         return math.nan
-    positives, negatives = (
-        _share_below(first[rows], first[~rows]) - _share_below(second[rows], second[~rows])
-        for rows in (labels, ~labels)
-    )
-    difference = positives.mean()
-    variance = positives.var(ddof=1) / len(positives) + negatives.var(ddof=1) / len(negatives)
-    if variance == 0:
-        return 1.0 if difference == 0 else 0.0
+    models = [SortedModel(each, labels, np.ones(len(labels)), Rules()) for each in (first, second)]
+    influence = models[0].influence(roc_area) - models[1].influence(roc_area)
+    difference = np.subtract(*roc_area(rank(labels, np.stack([first, second]), Rules())))
+    variance = sum(len(own) * own.var(ddof=1) for own in (influence[labels], influence[~labels]))
+    if variance < 1e-24:
+        return 1.0 if abs(difference) < 1e-12 else 0.0
     return math.erfc(abs(difference) / math.sqrt(2 * variance))
 
 
@@ -38,10 +38,3 @@ def holm(p_values: ArrayLike) -> Floats:
     order = np.argsort(adjusted)[:count]
     adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(count, 0, -1))
     return np.minimum(adjusted, 1.0)
-
-
-def _share_below(scores: NDArray, others: NDArray) -> Floats:
-    """For each score, the share of the others below it. A tie counts a half."""
-    others = np.sort(others)
-    below = np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")
-    return below / (2 * len(others))

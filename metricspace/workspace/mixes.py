@@ -88,7 +88,7 @@ def _predict(data: ProblemData, found: EnsembleResult) -> Predictions:
     weights = pd.DataFrame(found.mix.weights, columns=found.mix.candidates)[members]
     gathered = gather_predictions(data, members)
     if len(weights) > 1:  # it was chosen in folds, as some candidate had no validation rows
-        gathered = replace(gathered, validation=None, scores={"test": gathered.scores["test"]})
+        gathered = replace(gathered, validation=None)
     return mixed_predictions(gathered, weights.to_numpy().tolist())
 
 

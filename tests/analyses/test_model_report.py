@@ -50,7 +50,7 @@ def bits(labels, scores):
         (sigmoid(logit(TRUE) / 3), "but is underconfident.*; Platt scaling would cut MXE"),
         (sigmoid(logit(TRUE) + 1.5), "but expects too many positives; Platt"),
         (sigmoid(logit(TRUE) - 1.5), "but expects too few positives; Platt"),
-        (TRUE, "show no clear fault in its probabilities, which could still be off by 0.0"),
+        (TRUE, "No significant miscalibration, .* could be off by 0.0"),
         (logit(TRUE), "not probabilities; Platt scaling would make them so"),
         (1.0 * (TRUE > 0.5), r"0.5\), but its scores are only the calls 0 and 1, not prob"),
         (1 - TRUE, "^Orders cases worse than chance"),

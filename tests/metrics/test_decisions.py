@@ -7,15 +7,18 @@ from metricspace.metrics.decisions import EVERY_ROW, NO_ROW, Costs, confusion, n
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
-from metricspace.stats.objective import Objective
 from metricspace.tasks.calibration import CALIBRATORS
+from metricspace.tasks.objective import Objective
+from metricspace.tasks.task import TWO_CLASS
 
 LABELS = np.array([0, 0, 1, 0, 0, 1, 1, 1], dtype=bool)
 SCORES = np.array([0.1, 0.2, 0.3, 0.5, 0.5, 0.5, 0.8, 0.9])
 
 
 def cheapest_threshold(labels, scores, costs):
-    return Objective(Goal("cost", costs=costs), Rules()).tune(Rows(labels), scores)[0]
+    return Objective(Goal("cost", costs=costs), costs.metric, Rules(), TWO_CLASS).tune(
+        Rows(labels), scores
+    )[0]
 
 
 @pytest.mark.parametrize("threshold", [-np.inf, 0.3, 0.5, 0.51, np.inf])

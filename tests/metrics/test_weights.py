@@ -25,7 +25,6 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import select_ensemble
-from metricspace.stats.intervals import bootstrap
 from metricspace.stats.reliability import calibration_slope, reliability_band
 from metricspace.study.learners.linear import logistic_regression
 from tests.metrics.test_common import ALL, cases, score
@@ -260,15 +259,6 @@ def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations
     assert calibration_slope(rows, own) == pytest.approx(fit.coef_.item(), abs=1e-4)
     band = reliability_band(rows, own)
     assert band["predicted"].between(band["low"], band["high"]).mean() > 0.7
-
-
-def test_a_resample_draws_rows_with_their_weights():
-    _, scores, rows = undersampled(1500)
-    own = np.array([rows.pick(scores), rows.pick(scores).round(1)])
-    draws = bootstrap(rows, own, METRICS, Rules(), resamples=3).draws
-    picks = np.random.default_rng([0, 0]).integers(len(rows), size=(3, len(rows)))
-    for draw, drawn in zip(draws, picks, strict=True):
-        assert_close(draw, values(rows.labels[drawn], own[:, drawn], rows.weights[drawn]))
 
 
 def test_an_ensemble_is_selected_for_the_weighted_rows():

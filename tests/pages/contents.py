@@ -16,7 +16,11 @@ WORDS = {
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
     "/compare": ["” beats “", "DeLong, AUC", "14,020 test rows"],
-    "/errors": ["is really worse for", "searched by AUC on the validation rows", "False alarms"],
+    "/errors": [
+        "is really worse for",
+        "searched by ROC AUC on the validation rows",
+        "False alarms",
+    ],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],

@@ -42,8 +42,9 @@ def field(screen, label):
 @pytest.mark.parametrize("path", [*WITH_SELECTORS, "/model/frogs.nb-0003"])
 def test_a_bundled_problem_is_drawn_on_every_page(show, path):
     explained = explained_panels(show(f"{path}?problem=frogs"))
-    # The classical tests assume independent rows, and these come in recordings.
-    assert explained <= {"select-prevalence", "compare-tests"}
+    # The classical tests assume independent rows, and these come in recordings. The second best
+    # learner has a selected model without stored predictions.
+    assert explained <= {"select-prevalence", "compare-tests", "learners-ranks"}
 
 
 @pytest.mark.parametrize("path", ["/?tab=problems&", "/correlations?", "/learners?", "/choose?"])

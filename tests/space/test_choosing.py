@@ -7,7 +7,7 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.blend_search import blend_regrets, candidate_weights, least_worst
-from metricspace.space.rankings import learner_scores, rank_learners, rank_shares
+from metricspace.space.rankings import learner_scores, rank_learners
 from metricspace.space.regret import best_to_select_by, regret, regret_of_draws
 from metricspace.space.robustness import drawn_winners
 from metricspace.space.trials import trial
@@ -46,14 +46,6 @@ def test_the_advice_follows_what_is_cared_for():
 def test_each_draw_counts_once_however_many_tie_in_it():
     drawn = pd.DataFrame({"rows": 100, "metric": "AUC", "draw": [0, 1, 1], "model": [0, 1, 3]})
     assert regret_of_draws(TRIAL, drawn).at[(100, "AUC"), "AUC"] == pytest.approx(0.625 / 2)
-
-
-def test_rank_shares_are_certain_only_where_the_problems_agree():
-    index = pd.MultiIndex.from_product([["p", "q"], ["A", "B", "C"]], names=["problem", "learner"])
-    shares = rank_shares(pd.DataFrame({"AUC": [1, 0.5, 0, 0.5, 1, 0]}, index))
-    assert shares.at["C", 3] == 1
-    assert shares.at["A", 1] == pytest.approx(0.5, abs=0.05)
-    assert_allclose(shares.sum(axis=1), 1)
 
 
 def test_all_tied_winners_of_each_draw_are_kept():

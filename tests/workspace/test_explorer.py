@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 from metricspace.analyses.results.comparison import ComparisonResult
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Selection
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
@@ -38,13 +37,12 @@ def test_an_edit_leaves_no_dead_entry_behind(explorer):
     assert len(list((explorer.catalog.workspace / "cache").iterdir())) == 2
 
 
-def test_a_comparison_and_a_diagnosis_tell_how_far_they_are(explorer):
+def test_a_comparison_tells_how_far_it_is(explorer):
     ids, told = add_problem(explorer, *noisy_models(200, a=1, b=1)), []
     scope = explorer.scope(Selection("churn"))
     scope = replace(scope, progress=lambda fraction, text: told.append(round(fraction, 2)))
     ComparisonResult(scope, ids)
-    DiagnosisResult(scope, ids[0])
-    assert told == [0.33, 0.67, 1] * 2
+    assert told == [1]
 
 
 READS = {

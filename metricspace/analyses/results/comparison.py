@@ -7,13 +7,15 @@ import pandas as pd
 from metricspace.analyses.compare import Comparison, compare, why_no_tests
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.results.result import WIDTH, Result, describe
-from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.problems.problem_data import ProblemData
+from metricspace.stats.bootstrap import describe_resampling
 from metricspace.study.departure import departure
 from metricspace.wording import about, listing, significant
+
+COVERS_RETRAINING = "These are out-of-fold predictions, so this covers new rows and retraining."
 
 
 class ComparisonResult(Result):
@@ -30,8 +32,10 @@ class ComparisonResult(Result):
             ["first", "second", "metric", "difference", "low", "high", "winner"]
         ]
         self.verdicts = [*_verdicts(self.comparison), *_still_possible(self.comparison)]
+        if found.test.is_out_of_fold:
+            self.verdicts.append(COVERS_RETRAINING)
         self.summary = " ".join(self.verdicts)
-        self.rests_on = f"{describe(scope, len(models))} {how_resampled(found.test)}"
+        self.rests_on = f"{describe(scope, len(models))} {describe_resampling(found.test)}"
         undefined = differences.query("reason != ''").groupby("reason")["metric"].unique()
         self.notices = [
             *self.comparison.notices,
@@ -119,7 +123,7 @@ def _still_possible(comparison: Comparison) -> Iterator[str]:
     ahead, behind = _in_quotes(models)[[row["first"], row["second"]][:: 1 if gain >= 0 else -1]]
     possible = (
         f"On {row['metric']}{', the closest call,' if len(undecided) > 1 else ''} {ahead} may "
-        f"still be up to {significant(abs(gain) + row['reach'])} better than {behind}"
+        f"still be up to {significant(abs(gain) + row['margin'])} better than {behind}"
     )
     if pd.isna(row["rows_needed"]):
         yield f"{possible}, or as much worse."

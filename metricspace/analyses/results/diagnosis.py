@@ -8,13 +8,13 @@ from metricspace.analyses.behaviour import is_rare, reliability
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.results.result import WIDTH, Result, describe
-from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.standings import intervals, standings
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.plots.base import Drawn
 from metricspace.plots.model_report import reliability_figure
 from metricspace.plots.scores import scores_figure
+from metricspace.stats.bootstrap import describe_resampling
 
 
 class DiagnosisResult(Result):
@@ -24,7 +24,7 @@ class DiagnosisResult(Result):
         self.diagnosis, self.standings = diagnose(scope, model), standings(scope, model)
         with suppress(UnavailableError, StorageError):  # the diagnosis says what is missing
             found = gather_predictions(data, [model.id])
-        self.intervals = intervals(found, scope.metrics, scope.resampling) if found else None
+        self.intervals = intervals(found, scope.metrics) if found else None
         self.reliability = None
         with suppress(UnavailableError, StorageError):
             self.reliability = reliability(data, model)
@@ -32,7 +32,9 @@ class DiagnosisResult(Result):
             self._positive_rate = data.problem.sizes["test"].positive_rate if self._is_rare else 0
         self._name, self.title = model.name, f"How good is “{model.name}”?"
         self.table, self.summary = self._tabulate(), self.diagnosis.headline
-        self.rests_on = describe(scope, 1) + (f" {how_resampled(found.test)}" if found else "")
+        self.rests_on = describe(scope, 1) + (
+            f" {describe_resampling(found.test)}" if found else ""
+        )
         self.notices = [*self.diagnosis.remarks, *self.diagnosis.warnings]
 
     def figure(self, width: int = WIDTH) -> Drawn:

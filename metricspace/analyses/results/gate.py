@@ -9,7 +9,8 @@ from scipy.special import ndtri
 
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.errors import InputError
-from metricspace.stats.verdicts import LEVEL, POWER
+from metricspace.stats.draws import LEVEL
+from metricspace.stats.verdicts import POWER
 from metricspace.wording import about, listed, listing, quoted, significant
 
 REQUIREMENTS = ("better", "not-worse")

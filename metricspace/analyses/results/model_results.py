@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from metricspace.analyses.learners import first_lead, learner_table
-from metricspace.analyses.luck import UNTESTED
+from metricspace.analyses.learners import learner_table, mean_scores
 from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.rounds import OPTIMISTIC
+from metricspace.analyses.sampling_error import UNTESTED
 from metricspace.analyses.scope import Scope
 from metricspace.plots.base import Figure, metric_names
 from metricspace.plots.learners import score_heatmap
 from metricspace.plots.palette import LEARNERS
 from metricspace.space.rankings import rank_learners
+from metricspace.stats.verdicts import judge
 from metricspace.wording import (
     listing,
     number,
@@ -63,20 +64,20 @@ class LearnersResult(Result):
             return f"{listing(tied)} tie, with a mean normalized score of {mean:.3f}."
         second, behind = means.index[1], means.iloc[1]
         figures = f"a mean normalized score of {number(mean)} against {number(behind)}"
-        if (found := first_lead(scope, table)) is None:
+        if (error := mean_scores(scope, table[:2])) is None:
             return f"{first} scores above {second}, with {figures}; but {UNTESTED}."
-        lead, luck = found
-        if not luck.beats_chance:
+        lead = judge(error.draws[:1] - error.draws[1:])
+        if not error.beats_chance:
             return (
                 f"The data cannot tell which learner is best: not even {first} or {second}, which "
                 "score highest, is shown to order the rows better than chance."
             )
-        if lead.shown[0]:
+        if lead.significant[0]:
             return f"{first} leads {second} by more than noise, with {figures}."
         return (
             f"The data cannot tell {first} from {second}, which score highest, with {figures}. "
             f"That lead is within noise, and may be up to "
-            f"{significant(lead.value[0] + lead.reach[0])}{luck.to_settle(lead.growth[0])}."
+            f"{significant(lead.value[0] + lead.margin[0])}{error.to_settle(lead.growth[0])}."
         )
 
     def _caveats(self) -> Iterator[str]:

@@ -1,20 +1,23 @@
 """The result of measuring what selecting by one metric loses on another."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.luck import UNTESTED, Luck
 from metricspace.analyses.regret import regrets
 from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.rounds import OPTIMISTIC
+from metricspace.analyses.sampling_error import UNTESTED, SamplingError
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.metrics.spoken import spell_out
 from metricspace.plots.base import Figure
 from metricspace.plots.regrets import regret_heatmap
 from metricspace.space.regret import best_to_select_by
+from metricspace.stats.draws import Draws
+from metricspace.stats.verdicts import judge
 from metricspace.wording import listing, significant
 
 SAME_REGRET = 1e-9
@@ -57,7 +60,7 @@ class RegretResult(Result):
 
     def _verdict(self, ranked: pd.DataFrame, judges: list[str], goal: str) -> str:
         """Advise only against metrics that are shown to lose more than the best one."""
-        luck, means, best = self._found.luck, ranked["mean"], ranked.iloc[0]
+        error, means, best = self._found.error, ranked["mean"], ranked.iloc[0]
         tied = list(means.index[means - best["mean"] < SAME_REGRET])
         loss = f"{best['mean']:.3f}"
         if len(judges) > 1:
@@ -67,23 +70,23 @@ class RegretResult(Result):
             least = f"{listing(tied)} tie for the least loss: {loss}"
         unsure = f"The data cannot tell which metric to select by, to do well on {goal}"
 
-        if luck and not luck.beats_chance:
+        if error and not error.beats_chance:
             return f"{unsure}: no chosen model is shown to order the rows better than chance."
         if len(ranked) == 1:
             return f"To do well on {goal}, only {best.name} can select here; it loses {loss}."
         if len(tied) == len(ranked):
             return f"To do well on {goal}, it is a tie: {listing(tied)} each lose {loss}."
-        if luck is None:
+        if error is None:
             return f"To do well on {goal}, {least}. But {UNTESTED}."
 
-        leads = self._leads(luck, means, judges).drop(tied[1:])
+        leads = self._leads(error, means, judges).drop(tied[1:])
         close = list(leads.index[~leads["shown"]])
         if len(close) == len(leads):
             widest = leads.iloc[-1]
             return (
                 f"{unsure}. {least}. The lead of {significant(widest['lead'])} over {widest.name} "
                 f"is within noise, and may be up to {significant(widest['possible'])}"
-                f"{luck.to_settle(widest['growth'])}."
+                f"{error.to_settle(widest['growth'])}."
             )
         if len(tied) == 1 and not close:
             return f"To do well on {goal}, select by {best.name}: you lose {loss}."
@@ -91,24 +94,25 @@ class RegretResult(Result):
             worse = listing(list(leads.index[leads["shown"]]))
             return (
                 f"To do well on {goal}, do not select by {worse}. {least}. The lead over the other "
-                f"{len(close)} is within noise on {luck.size:,} {luck.unit}."
+                f"{len(close)} is within noise on {error.size:,} {error.unit}."
             )
         *others, last = [*tied, *close]
         within = f" The lead over {listing(close)} is within noise." if close else ""
         return f"To do well on {goal}, select by {', '.join(others)} or {last}. {least}.{within}"
 
-    def _leads(self, luck: Luck, means: pd.Series, judges: list[str]) -> pd.DataFrame:
+    def _leads(self, error: SamplingError, means: pd.Series, judges: list[str]) -> pd.DataFrame:
         """Judge the first metric's leads among all pairs, since any might have come first."""
         ids = pd.Index(self.metrics)
-        draws = luck.deviations[:, ids.get_indexer(means.index)][..., ids.get_indexer(judges)]
-        draws, losses = draws.mean(axis=2), means.to_numpy()
+        chosen = error.draws[ids.get_indexer(means.index)]
+        scores = Draws.stack([chosen[:, each] for each in ids.get_indexer(judges)]).mean()
         first, second = np.triu_indices(len(means), 1)
-        found = luck.judge(losses[second] - losses[first], draws[:, first] - draws[:, second])
+        losses = means.to_numpy()
+        found = judge(replace(scores[first] - scores[second], value=losses[second] - losses[first]))
         table = pd.DataFrame(
             {
                 "lead": found.value,
-                "shown": found.shown,
-                "possible": found.value + found.reach,
+                "shown": found.significant,
+                "possible": found.value + found.margin,
                 "growth": found.growth,
             }
         )

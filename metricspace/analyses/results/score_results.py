@@ -7,18 +7,16 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.compare import few_rows
 from metricspace.analyses.populations import is_study_ensemble, population
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.results.latex import with_intervals
 from metricspace.analyses.results.result import WIDTH, Result, describe
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, undefined_notices
+from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, undefined_notices, why_undefined
 from metricspace.plots.base import Figure
 from metricspace.plots.scores import scores_figure
-from metricspace.stats.intervals import RESAMPLES, bootstrap
+from metricspace.stats.bootstrap import describe_resampling, draw
 from metricspace.wording import counted, number
 
 MOST_IN_A_PAPER = 100
@@ -71,7 +69,7 @@ class ScoresResult(Result):
 
 
 class IntervalsResult(Result):
-    title = "Test scores, with 95% bootstrap intervals"
+    title = "Test scores, with 95% confidence intervals"
 
     def __init__(self, scope: Scope, models: Sequence[str] = ()) -> None:
         data, self.metrics, self.notices = scope.data, scope.legend, []
@@ -82,36 +80,27 @@ class IntervalsResult(Result):
             if lacking := len(everyone) - len(models):
                 self.notices.append(f"Left out: {counted(lacking, 'model')} without predictions.")
         found = gather_predictions(data, models)
-        resampled = bootstrap(found.test, found.on(found.test), scope.metrics, data.problem.rules)
-        self.table = pd.concat(
-            [
-                pd.DataFrame(
-                    {"model": name, "metric": list(self.metrics), **vars(resampled.interval(place))}
-                )
-                for place, name in enumerate(found.models["name"])
-            ],
-            ignore_index=True,
-        )
-        self.rests_on = f"{describe(scope, len(models))} {how_resampled(found.test)}"
-        self.notices += [
-            *undefined_notices(resampled.scored.undefined, scope.metrics),
-            *few_rows(found.test),
+        test, names, ids = found.test, found.models["name"], list(self.metrics)
+        draws = draw(test, found.each(test), scope.metrics)
+        index = pd.MultiIndex.from_product([names, ids], names=["model", "metric"])
+        self.table = pd.DataFrame(vars(draws.flattened().interval()), index).reset_index()
+        self.rests_on = f"{describe(scope, len(models))} {describe_resampling(test)}"
+        undefined = [
+            {ids[metric]: why_undefined(scope.metrics[metric], test, found.kinds[model])}
+            for model, metric in np.argwhere(np.isnan(draws.value))
         ]
+        self.notices += undefined_notices(undefined, scope.metrics)
         first = self.table[self.table["metric"] == scope.metrics[0].id]
         self.summary = _range_of(first.set_index("model")["value"].rename(scope.metrics[0].id))
-        if not np.isnan(reach := (first["high"] - first["low"]).max() / 2):
-            self.summary += f" The luck of the test rows can move it by up to {reach:.2g}."
+        margins = np.maximum(first["high"] - first["value"], first["value"] - first["low"])
+        if not np.isnan(margins.max()):
+            self.summary += f" The margin of error is up to {margins.max():.2g}."
 
     def figure(self, width: int = WIDTH) -> Figure:
         return scores_figure(self.table, self.metrics, MOST_DRAWN)
 
     def _for_paper(self) -> pd.DataFrame:
         return with_intervals(self.table)
-
-
-def how_resampled(test: Rows) -> str:
-    units = f"{test.group_count:,} whole groups" if test.group_count else "the rows"
-    return f"Intervals from {RESAMPLES:,} resamples of {units}."
 
 
 def _range_of(scores: pd.Series) -> str:

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.coarsened import for_curves
-from metricspace.analyses.compare import few_rows
 from metricspace.analyses.leaderboard import leaderboard
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.results.new_scores import class_calls, class_probabilities, own_scores
@@ -54,7 +53,7 @@ class SelectionResult(Result):
     def __init__(self, scope: Scope, goal: Goal = Goal()) -> None:  # noqa: B008
         # Pooled throughout, if at all: a change of goal would move a threshold a row at a time.
         data, (ids, absent) = for_curves(scope.data), candidates_of(scope)
-        objective, by = objectives(goal, scope.registry, data.problem.rules, data.problem.classes)
+        objective, by = objectives(goal, scope.registry, data.problem)
         found = gather_predictions(data, ids)
         contest = hold_contest(
             found,
@@ -63,12 +62,11 @@ class SelectionResult(Result):
             lambda part: scope.progress(0.6 * part, f"Calibrating {counted(len(ids), 'model')}"),
         )
         self.board = leaderboard(
-            found,
             contest,
             lambda part: scope.progress(0.6 + 0.4 * part, "Resampling the test rows"),
         )
         place = int(contest.merits.argmax())
-        self.goal, self.measure, self.sign = objective.goal, objective.name, objective.sign
+        self.goal, self.measure, self.sign = objective.goal, objective.name, objective.metric.sign
         self.model_id, self.deployed = ids[place], final_rule(found, place, objective, by)
         self.model, self.rule = (
             self.deployed.model,
@@ -88,12 +86,11 @@ class SelectionResult(Result):
             absent.append(f"{only_calls:,} with only calls")
         if unfit := int(contest.is_unfit.sum()) - only_calls:
             absent.append(f"{unfit:,} near-constant or unscored")
-        self.judges_calls = objective.judges_calls
+        self.judges_calls = objective.judged == "labels"
         self.summary = self._summarize(absent)
         self.rests_on = f"{describe(scope, len(ids))} {contest.note}"
         self.notices = [
             *self._explain(found, contest),
-            *few_rows(found.test),
             *data.problem.warnings,
         ]
 
@@ -168,8 +165,8 @@ class SelectionResult(Result):
         """Put the pick first, and the others in the order of their test values."""
         models = found.models
         rules = [
-            self.deployed if key == self.model_id else rule
-            for key, rule in zip(models.index, contest.rules[-1], strict=True)
+            self.deployed if key == self.model_id else own[-1]
+            for key, own in zip(models.index, contest.rules, strict=True)
         ]
         table = pd.concat([models["name"].rename("model"), self.board.table], axis=1).assign(
             picked=models.index == self.model_id,
@@ -267,7 +264,7 @@ class SelectionResult(Result):
                 f"The rounds picked {picks}. The answer gives what their picks attained; the "
                 "pick's own row is flattered by its having been chosen on all the rows."
             )
-        if not self.board.is_useful and self.board.gain.low > 0 and found.test.classes:
+        if not self.board.is_useful and self.board.gain.low > 0 and not self.goal.bound:
             yield (
                 f"Guessing at random can beat the constant model on {self.measure}, and the pick "
                 "is not shown to beat guessing."

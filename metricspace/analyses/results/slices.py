@@ -8,11 +8,11 @@ import pandas as pd
 
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.results.result import WIDTH, Result, describe
-from metricspace.analyses.results.score_results import how_resampled
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.slices import Slices, default_metrics, default_models, slice_models
+from metricspace.analyses.slices import Slices, default_models, slice_models
 from metricspace.plots.base import Figure
 from metricspace.plots.slices import slices_figure
+from metricspace.stats.bootstrap import describe_resampling
 from metricspace.wording import counted, listing, number
 
 COLUMNS = ["column", "value", "model", "metric", "rows", "score", "low", "high"]
@@ -31,7 +31,7 @@ class SlicesResult(Result):
     def __init__(
         self, scope: Scope, by: Sequence[str] = (), models: Sequence[str] = (), fewest_rows: int = 1
     ) -> None:
-        scope = scope.but(metrics=scope.selection.metrics or default_metrics(scope.data))
+        scope = scope.but(metrics=scope.selection.metrics or scope.task.slice_metrics)
         data, self.metrics = scope.data, scope.legend
         predictions = gather_predictions(data, models or default_models(data))
         found = slice_models(predictions, scope.metrics, by, fewest_rows)
@@ -46,7 +46,9 @@ class SlicesResult(Result):
         self.sliced_errors = found.errors
 
         self.summary = _summary(found)
-        self.rests_on = f"{describe(scope, len(self.models))} {how_resampled(predictions.test)}"
+        self.rests_on = (
+            f"{describe(scope, len(self.models))} {describe_resampling(predictions.test)}"
+        )
         self.notices = [*found.notices, *_reasons(self.details), *data.problem.warnings]
         if not models and (count := data.table.models["has_predictions"].sum()) > len(self.models):
             self.notices.append(f"Of {count:,} models one stands in, since none was named.")

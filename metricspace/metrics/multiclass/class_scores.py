@@ -111,19 +111,12 @@ class ClassScores:
 
 @dataclass(frozen=True, eq=False)
 class ClassTally:
-    """A model's scores under a batch of weightings of its rows: as they are, or resampled.
+    """The sums that the multiclass metrics are read from, as the binary ones are from a `Ranking`.
 
-    It is to many classes what a `Ranking` is to two: a metric reads one value a weighting from it.
+    Their first axis has one entry here, and one for each resample in `ResampledTally`.
     """
 
     model: ClassScores
-    weights: Floats  # weightings × rows, each of which averages 1
-
-    @classmethod
-    def of(cls, model: ClassScores) -> "ClassTally":
-        return cls(
-            model, np.ones((1, model.rows)) if model.weights is None else model.weights[None]
-        )
 
     @property
     def rows(self) -> int:
@@ -131,7 +124,11 @@ class ClassTally:
 
     @property
     def batch(self) -> int:
-        return len(self.weights)
+        return 1
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.model.weights
 
     @property
     def rules(self) -> Rules:
@@ -139,7 +136,7 @@ class ClassTally:
 
     @cached_property
     def actual(self) -> Floats:
-        """Weightings × classes: the weight of each class's rows."""
+        """The weight of each class's rows."""
         return self.sums(self.model.targets, self.model.classes)
 
     @cached_property
@@ -152,17 +149,21 @@ class ClassTally:
     def tp(self) -> Floats:
         return self.sums(self.model.targets, self.model.classes, self.model.credit)
 
+    def apply(self, formula: Callable[["ClassTally"], Floats]) -> Floats:
+        return formula(self)
+
     def mean(self, values: Floats) -> Floats:
-        """Average a value a row."""
-        return self.weights @ values / self.rows
+        """Average a value per row."""
+        return np.average(values, weights=self.weights, keepdims=True)
 
     def sums(self, bins: Counts, count: int, values: Floats | None = None) -> Floats:
-        """Weightings × bins: the weighted sum of the rows' values in each, or of the rows."""
-        weighted = self.weights if values is None else self.weights * values
-        return np.stack([np.bincount(bins, each, count) for each in weighted])
+        """Sum the rows' weighted values in each bin, or their weights."""
+        weights = np.ones(self.rows) if self.weights is None else self.weights
+        sums = np.bincount(bins, weights if values is None else weights * values, count)
+        return np.array([sums], dtype=np.float64)
 
     def over_classes(self, values: Floats) -> Floats:
-        """Average weightings × classes over the classes that have rows."""
+        """Average values by class over the classes that have rows."""
         present = self.actual > 0
         return np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
 

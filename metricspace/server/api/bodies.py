@@ -23,13 +23,6 @@ def _reading_options(*names: str) -> Any:
     return create_model("Options", __config__={"use_attribute_docstrings": True}, **fields)
 
 
-class Shares(Parameters):
-    """Refuses a share that is less than one row of any table, and would overflow."""
-
-    top: float | None = Field(default=None, ge=1e-9)
-    prevalence: float | None = Field(default=None, ge=1e-9)
-
-
 class ModelChanges(Parameters):
     model_config = ConfigDict(coerce_numbers_to_str=False)
 

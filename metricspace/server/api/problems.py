@@ -162,7 +162,6 @@ def change_settings(problem: str) -> Response:
         raise InputError(f"Send a JSON object with any of {listed([*SETTINGS, 'hierarchy'])}.")
     stored = explorer.catalog.problem(problem)
     settings = checked_settings(changes)
-    bodies.Shares(top=settings.get("top"), prevalence=settings.get("prevalence"))
     return _job(start_change(explorer, stored, settings), 202)
 
 
@@ -216,9 +215,7 @@ def _received(*fields: str) -> Iterator[dict[str, Path]]:
 
 
 def _reading_options() -> ReadingOptions:
-    options = ReadingOptions.from_fields(request.form.to_dict(flat=False))
-    bodies.Shares(top=options.top, prevalence=options.prevalence)
-    return options
+    return ReadingOptions.from_fields(request.form.to_dict(flat=False))
 
 
 def _filename(field: str) -> str | None:

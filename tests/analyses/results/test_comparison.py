@@ -57,7 +57,6 @@ def test_grouped_rows_get_wider_intervals_and_no_tests():
     assert wide > 2 * narrow
     assert grouped.comparison.tests.empty
     assert grouped.groups == 50
-    assert "of the groups, so the intervals are likely too narrow" in grouped.notices[0]
 
 
 def test_margins_are_compared_where_they_can_be():

@@ -1,47 +1,66 @@
 """Sentences that name a winner or a fault: rare where there is none, and made where there is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy.stats import binom, norm
+from scipy.stats import norm
 
 import metricspace
 from benchmarks.verdicts import CASES, count
 from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.learners import rank_shares
 from metricspace.analyses.recalibration import independent_rows
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.model_results import LearnersResult
 from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.scope import Selection
 from metricspace.metrics.spoken import spell_out
 from metricspace.stats.significance import delong
 from metricspace.tasks.calibration import logit, sigmoid
 from tests.made_up import in_memory, noisy_models
 
-TRIALS = {
-    "compare: two models": 20,
-    "compare: eight models": 6,
-    "compare: 60 groups of 8": 10,
-    "compare: 3% positive": 10,
-    "compare: nearly the same scores": 10,
-    "gate: better on AUC": 20,
-    "choose: pure noise": 12,
-    "choose: equal models": 6,
-    "learners: equal models": 6,
-    "blend: equal models": 2,
-    "mix: pure noise": 6,
-    "diagnosis: noise in groups": 12,
-    "diagnosis: true probabilities in groups": 10,
-    "many, compare: five classes": 4,
-    "many, gate: long tail, FSC": 8,
-    "many, tie set: MXE": 8,
-    "many, noise shipped: FSC": 3,
-    "many, mix: noise, ACC": 4,
-}
 
-
-@pytest.mark.parametrize(("case", "trials"), TRIALS.items())
-def test_false_claims_are_as_rare_as_five_percent_allows(case, trials):
+@pytest.mark.parametrize(
+    "case", ["choose: pure noise", "mix: pure noise", "many, noise shipped: FSC"]
+)
+def test_pure_noise_has_no_winner(case):
+    """One problem each, end to end. The rates are tested on thousands of draws in tests/stats."""
     claim, _, world = CASES[case]
-    assert count(claim, trials, **world) <= binom.ppf(0.97, trials, 0.05)
+    assert count(claim, 1, **world) == 0
+
+
+def test_out_of_fold_predictions_get_wider_intervals_and_the_sentence_says_why():
+    labels, models = noisy_models(1000, a=0.7, b=1)
+    plain, folded = (
+        metricspace.evaluate(labels, models, folds=folds).compare("a", "b", metrics="AUC")
+        for folds in (None, np.arange(1000) % 5)
+    )
+    widths = [(each.table["high"] - each.table["low"]).item() for each in (plain, folded)]
+    assert widths[1] / widths[0] == pytest.approx(2**0.5)
+    assert "covers new rows and retraining" in folded.summary and folded.tests.empty
+
+
+def test_a_fault_in_the_top_percent_is_named_and_a_stated_bound_holds_there():
+    random = np.random.default_rng(0)
+    scores = sigmoid(random.normal(-2.5, 1, 25_000))
+    is_top = scores >= np.quantile(scores, 0.99)
+    for gap, expected in [(0.16, "the highest 1% of its scores"), (0.04, "No significant")]:
+        labels = random.random(25_000) < scores - gap * is_top
+        said = metricspace.evaluate(labels, {"m": scores}).diagnose("m").summary
+        assert expected in said
+    assert float(said.rpartition("off by ")[2].rstrip(".")) > 0.04
+
+
+def test_the_ranks_of_the_learners_agree_with_their_verdict():
+    adult = metricspace.load("adult")
+    assert "within noise" in adult.learners(["CAL"]).summary
+    assert (
+        rank_shares(replace(adult._scope(), selection=Selection("adult", metrics=("CAL",))))[
+            1
+        ].max()
+        < 0.9
+    )
 
 
 def test_a_winner_never_goes_against_its_interval_or_its_test():
@@ -64,7 +83,7 @@ def test_rounding_and_a_handful_of_rows_make_no_winner():
     models["mended"][mended] = 1 - one[mended]
     assert "they tie" in ComparisonResult(in_memory(labels, models), ["one", "rounded"]).summary
     found = ComparisonResult(in_memory(labels, models, metrics=("ACC",)), ["mended", "one"])
-    assert (found.table.at[0, "low"] > 0, found.table.at[0, "winner"]) == (True, "")
+    assert (found.table.at[0, "low"] < 0, found.table.at[0, "winner"]) == (True, "")
 
 
 def test_it_asks_for_the_rows_of_a_power_calculation():

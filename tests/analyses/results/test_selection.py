@@ -20,7 +20,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.tasks.calibration import Isotonic, logit, sigmoid
-from metricspace.tasks.calibration_choice import CalibratorChooser
+from metricspace.tasks.task import TWO_CLASS
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.mixes import mixed, save_mix, start_mix
 from tests.made_up import add_problem, finished, in_memory, noisy_models
@@ -152,7 +152,7 @@ def test_a_calibrator_that_was_lucky_on_few_rows_never_claims_certainty():
     # Three steps, of which the outer two happen to be pure: isotonic beats any sigmoid.
     scores = np.repeat([0.1, 0.11, 0.5, 0.89, 0.9], 100)
     labels = (scores == 0.9) | (scores > 0.1) & (np.arange(500) % 2 == 0)
-    calibrator, _ = CalibratorChooser(Rows(labels)).choose(scores, is_probability=True)
+    calibrator, _ = TWO_CLASS.choose_calibrator(Rows(labels), scores, is_probability=True)
     assert isinstance(calibrator, Isotonic)
     assert calibrator(np.array([0.1, 0.9])) == pytest.approx([1 / 500, 499 / 500])
 

@@ -1,0 +1,130 @@
+"""What a kind of prediction task must answer, so that no analysis has to ask which kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.ranking import Counts, Floats, Rules
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import ModelScores
+from metricspace.metrics.standard import TEN
+from metricspace.tasks.calibration import Calibrator
+from metricspace.tasks.calibration_choice import is_clearly_lower
+
+
+class Resampler(Protocol):
+    """Sums over bootstrap resamples, as `stats.resamples.Resamples` gives them."""
+
+    @property
+    def rows(self) -> Rows: ...
+    def total(self, values: NDArray) -> Floats: ...
+    def sums(self, bins: Counts, count: int, values: NDArray | None = None) -> Floats: ...
+    def shifts(self, influence: Floats) -> Floats: ...
+    def rescored(self, score: Callable[[Counts], float], order: Counts, enough: int) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """One metric of a few models. See `stats.draws.Draws` for the fields after the first two."""
+
+    value: Floats  # by model
+    samples: Floats  # (1 + resamples) × models
+    units: ArrayLike = 0.0
+    step: ArrayLike = 0.0
+    is_count: bool = False
+    range: tuple[float, float] | None = None  # if these rows allow less than the metric's own
+    size: ArrayLike | None = None
+
+    @classmethod
+    def undefined(cls, samples: int, models: int) -> "Resampled":
+        return cls(np.full(models, np.nan), np.full((samples, models), np.nan))
+
+    @staticmethod
+    def side_by_side(parts: Sequence["Resampled"]) -> "Resampled":
+        """Join the results of single models, whose other fields depend on the rows alone."""
+        values, samples = zip(*((each.value, each.samples) for each in parts), strict=True)
+        defined = max(parts, key=lambda each: bool(np.isfinite(each.value).all()))
+        return replace(defined, value=np.hstack(values), samples=np.hstack(samples))
+
+
+class Task(ABC):
+    """The metrics, calibrators and decisions of one kind of problem. One model's scores are an
+    array whose last axis is the rows."""
+
+    name: str
+    standard: Registry  # the metrics that are stored with every model
+    calibrators: tuple[str, ...]  # the first is the simplest, and the one that SVMs get
+    has_threshold: bool  # a positive class, and so thresholds, costs, bounds and a prevalence
+    main_metric: str  # the one number that describes any model, even one without probabilities
+    slice_metrics: tuple[str, ...]
+
+    @abstractmethod
+    def metrics(self, known: Registry) -> Registry:
+        """Give the standard metrics, and those of the user's own that apply to this task."""
+
+    def chosen(
+        self, known: Registry, ids: Iterable[str] | str | None, rules: Rules
+    ) -> list[Metric]:
+        """Find the metrics asked for, or "all". By default, the ten and any of a hierarchy."""
+        registry = self.metrics(known)
+        if ids is None:
+            of_tree = [m.id for m in self.standard.values() if "hierarchy" in m.needs]
+            return registry.select([*TEN, *(of_tree if rules.hierarchy else ())])
+        if isinstance(ids, str) and ids == "all":
+            return [m for m in registry.values() if rules.hierarchy or "hierarchy" not in m.needs]
+        return registry.select([ids] if isinstance(ids, str) else ids)
+
+    @abstractmethod
+    def scores_per_row(self, classes: Sequence[str]) -> int:
+        """Count the numbers that a model gives for one row."""
+
+    @abstractmethod
+    def resample(
+        self, resamples: Resampler, models: Sequence[ModelScores], metrics: Sequence[Metric]
+    ) -> list[Resampled]:
+        """Score models, whose scores are of one kind, on each metric in every resample."""
+
+    @abstractmethod
+    def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
+        """Give 1 for each row whose predicted label is right, 0 if not, or a share for a tie."""
+
+    @abstractmethod
+    def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
+        """Give the outcomes that a reliability diagram plots, and their predicted probabilities."""
+
+    @abstractmethod
+    def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
+        """Give each row's cross-entropy, whose mean is MXE."""
+
+    @abstractmethod
+    def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
+        """Give how much each row worsens a metric, or one like it; NaN for a row it ignores."""
+
+    @abstractmethod
+    def constant_model(self, rows: Rows) -> Scores:
+        """Give the scores of the model that always predicts the class shares."""
+
+    @abstractmethod
+    def simplest_calibrator(self, rows: Rows, scores: Scores) -> Calibrator | None:
+        """Fit the first of `calibrators`. Predicted labels alone have nothing to fit."""
+
+    @abstractmethod
+    def choose_calibrator(
+        self, rows: Rows, scores: Scores, is_probability: bool
+    ) -> tuple[Calibrator | None, Scores]:
+        """Fit the calibrator that clearly lowers log loss, if any does, and give probabilities
+        for these same rows whose loss is not optimistic."""
+
+    def loss(self, rows: Rows, probabilities: Scores) -> float:
+        return float(np.average(self.row_bits(rows, probabilities), weights=rows.weights))
+
+    def clearly_beats(self, rows: Rows, probabilities: Scores, losses: Sequence[float]) -> bool:
+        """Whether these probabilities have a clearly lower loss than each of some others."""
+        loss = self.loss(rows, probabilities)
+        return all(is_clearly_lower(loss, each, rows.effective_size) for each in losses)

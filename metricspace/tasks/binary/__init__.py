@@ -1,0 +1,1 @@
+"""Binary classification: one score per row, for the positive class."""

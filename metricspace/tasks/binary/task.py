@@ -1,0 +1,108 @@
+"""The binary task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metricspace.metrics.decisions import confusion
+from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.ordering import roc_area
+from metricspace.metrics.probability import of_true_class
+from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.rounds import fold_rounds
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import ModelScores
+from metricspace.metrics.standard import STANDARD
+from metricspace.tasks.base import Resampled, Resampler, Task
+from metricspace.tasks.binary.influence import SortedModel
+from metricspace.tasks.binary.resampled import ResampledRanking
+from metricspace.tasks.calibration import Calibrator, Isotonic, cross_fit, fit_isotonic, fit_platt
+
+FOLDS = 5
+
+
+class Binary(Task):
+    name = "binary"
+    standard = STANDARD
+    calibrators = ("platt", "isotonic")
+    has_threshold = True
+    main_metric = "AUC"
+    slice_metrics = ("AUC", "REC", "MXE")  # one of each family
+
+    def metrics(self, known: Registry) -> Registry:
+        return known
+
+    def scores_per_row(self, classes: Sequence[str]) -> int:
+        return 1
+
+    def resample(
+        self, resamples: Resampler, models: Sequence[ModelScores], metrics: Sequence[Metric]
+    ) -> list[Resampled]:
+        return list(map(ResampledRanking(resamples, models).score, metrics))
+
+    def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
+        predicted = model.scores.astype(np.float64) >= model.rules.cut
+        return (predicted == rows.labels).astype(np.float64)
+
+    def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
+        return rows.labels.astype(np.float64), model.scores.astype(np.float64)
+
+    def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
+        return -np.log2(of_true_class(probabilities, rows.labels))
+
+    def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
+        if metric.reads_confusion and not model.lacks(metric):
+            seen = confusion(rows, model.scores, model.rules.cut)
+            cells = np.array([[seen.tp], [seen.fp], [seen.fn], [seen.tn]])
+            gains = metric(Confusion(*(cells + np.eye(4)))) - metric(seen)  # of one more in each
+            cell = 2 * (model.scores.astype(np.float64) < model.rules.cut) + ~rows.labels
+            return np.where(gains == 0, np.nan, -metric.sign * gains)[cell]
+        if metric.family == "probability" and model.is_probability:
+            return self.row_bits(rows, model.scores)
+        counted = rows.counted
+        ranked = SortedModel(
+            counted.pick(model.scores), counted.labels, counted.relative_weights, model.rules
+        )
+        losses = np.full(len(rows), np.nan)
+        losses[rows.relative_weights > 0] = -ranked.influence(roc_area)
+        return losses
+
+    def constant_model(self, rows: Rows) -> Scores:
+        return np.full(len(rows), rows.positive_rate)
+
+    def simplest_calibrator(self, rows: Rows, scores: Scores) -> Calibrator:
+        return fit_platt(rows, scores)
+
+    def choose_calibrator(
+        self, rows: Rows, scores: Scores, is_probability: bool
+    ) -> tuple[Calibrator | None, Scores]:
+        rows, scores = replace(rows, positions=None, columns=None), scores.astype(np.float64)
+        platt = fit_platt(rows, scores)
+        if platt.slope < 0:  # a rule takes high scores for positive, so these know nothing
+            platt = fit_platt(rows, np.zeros(len(rows)))
+        options: list[tuple[Calibrator | None, Scores]] = [(platt, platt(scores))]
+        if is_probability:
+            options.insert(0, (None, scores))
+        losses = [self.loss(rows, each) for _, each in options]
+        isotonic = _cautious_isotonic(rows, scores)
+        # Its loss on the rows that it was fitted to is optimistic, and far quicker to get.
+        if self.clearly_beats(rows, isotonic(scores), losses) and rows.minority_units > 1:
+            rounds = fold_rounds(rows, rows.stratified_folds(FOLDS))
+            cross_fitted = cross_fit(_cautious_isotonic, rounds, scores)
+            if self.clearly_beats(rows, cross_fitted, losses):
+                return isotonic, cross_fitted
+        return options[-1 if self.clearly_beats(rows, options[-1][1], losses[:-1]) else 0]
+
+
+def _cautious_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
+    """Fit an isotonic calibrator that stays one row's share away from 0 and 1.
+
+    Among many candidates, one whose certainty went unpunished here would win, and then lose 52
+    bits on every new row that it is wrong about.
+    """
+    fitted, rate, labels = fit_isotonic(rows, scores), rows.positive_rate, rows.counted.labels
+    ends = rate / max(labels.sum(), 1), 1 - (1 - rate) / max((~labels).sum(), 1)
+    return replace(fitted, probabilities=tuple(np.clip(fitted.probabilities, *ends).tolist()))

@@ -1,0 +1,1 @@
+"""Multiclass classification: one score per class and row."""

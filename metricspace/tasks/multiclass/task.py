@@ -1,0 +1,102 @@
+"""The multiclass task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from metricspace.metrics.blends import blend
+from metricspace.metrics.custom import PerModel
+from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.class_scores import ClassScores
+from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.multiclass.standard import MANY_CLASSES, class_mean
+from metricspace.metrics.ranking import Floats, Rules
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import ModelScores
+from metricspace.tasks.base import Resampled, Resampler, Task
+from metricspace.tasks.calibration import Calibrator
+from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
+from metricspace.tasks.multiclass.resampled import ResampledTally
+from metricspace.tasks.temperature import fit_temperature
+
+# Of classes × rows. A temperature is one number, which more rows would hardly change.
+ENOUGH_CELLS = 500_000
+ENOUGH_ROWS = 2_000
+
+
+class Multiclass(Task):
+    name = "multiclass"
+    standard = MANY_CLASSES
+    calibrators = ("temperature",)
+    has_threshold = False
+    main_metric = "ACC"
+    # A mean over the classes would say more of a slice's mix of them than of the model.
+    slice_metrics = ("ACC", "MXE")
+
+    def metrics(self, known: Registry) -> Registry:
+        """Give the standard metrics and the user's own. A binary one stands for its class mean."""
+        return _with_custom(tuple(m for m in known.values() if m.id not in self.standard))
+
+    def scores_per_row(self, classes: Sequence[str]) -> int:
+        return len(classes)
+
+    def resample(
+        self, resamples: Resampler, models: Sequence[ModelScores], metrics: Sequence[Metric]
+    ) -> list[Resampled]:
+        rows, by_model = resamples.rows, []
+        for model in models:
+            scores = ClassScores(model.scores, rows.targets, model.rules, rows.counted.weights)
+            tally = ResampledTally(scores, resamples, shares_sorts=len(metrics) > 2)
+            undefined = Resampled.undefined(tally.batch, 1)
+            by_model.append([undefined if model.lacks(m) else tally.score(m) for m in metrics])
+        return list(map(Resampled.side_by_side, zip(*by_model, strict=True)))
+
+    def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
+        return Calls.of(model.scores).credit(rows.targets)
+
+    def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
+        calls = Calls.of(model.scores)
+        return calls.credit(rows.targets), calls.confidence
+
+    def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
+        return ClassScores(probabilities, rows.targets, Rules()).bits
+
+    def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
+        if metric.family == "probability" and model.is_probability:
+            return self.row_bits(rows, model.scores)
+        return 1 - self.is_correct(rows, model)
+
+    def constant_model(self, rows: Rows) -> Scores:
+        shares = np.array(rows.size.class_shares, np.float32)
+        return np.broadcast_to(shares[:, None], (len(shares), len(rows)))
+
+    def simplest_calibrator(self, rows: Rows, scores: Scores) -> Calibrator | None:
+        if gives_calls(scores):
+            return None
+        rows = replace(rows, positions=None, columns=None)
+        if scores.size > ENOUGH_CELLS:
+            rows = rows.sample(rows.enough(max(ENOUGH_CELLS // len(scores), ENOUGH_ROWS), 0))
+        return fit_temperature(rows, rows.pick(scores))
+
+    def choose_calibrator(
+        self, rows: Rows, scores: Scores, is_probability: bool
+    ) -> tuple[Calibrator | None, Scores]:
+        if temperature := self.simplest_calibrator(rows, scores):
+            scaled = as_probabilities(scores, temperature)
+            if not is_probability or self.clearly_beats(rows, scaled, [self.loss(rows, scores)]):
+                return temperature, scaled
+        return None, scores
+
+
+@lru_cache(maxsize=8)
+def _with_custom(others: tuple[Metric, ...]) -> Registry:
+    single = MANY_CLASSES.extend(class_mean(m) for m in others if isinstance(m.compute, PerModel))
+    recipes = {each: {part.id: w for part, w in each.parts} for each in others if each.parts}
+    return single.extend(
+        blend(each.id, each.name, weights, single)
+        for each, weights in recipes.items()
+        if all(part in single for part in weights)
+    )

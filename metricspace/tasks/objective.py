@@ -1,0 +1,76 @@
+"""A goal as a metric: what it judges of a model's output, and the best threshold for it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.metrics.decisions import NO_ROW, RATES, confusion, distinct_thresholds
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.ranking import Rules
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.metrics.rows import Rows
+from metricspace.tasks.base import Task
+
+# Predicting positive for every row, or for none, is perfect on these, so no threshold is tuned.
+ONE_SIDED = ("PRE", "REC", "SPC")
+
+Judged = Literal["labels", "scores", "probabilities"]
+
+
+@dataclass(frozen=True)
+class Objective:
+    goal: Goal
+    metric: Metric  # what is to be best: the goal's own, the cost, or the rate that a bound frees
+    rules: Rules
+    task: Task
+
+    @classmethod
+    def of(cls, goal: Goal, registry: Registry, rules: Rules, task: Task) -> "Objective":
+        rules = rules.for_probabilities()
+        if goal.kind == "metric":
+            (metric,) = registry.select([goal.metric])
+            return cls(Goal(metric=metric.id), metric, rules, task)
+        return cls(
+            goal, RATES[goal.bound.maximized] if goal.bound else goal.costs.metric, rules, task
+        )
+
+    @property
+    def name(self) -> str:
+        """The metric's id, or "cost", "recall" or "precision"."""
+        return self.goal.bound.maximized if self.goal.bound else self.metric.id
+
+    @property
+    def judged(self) -> Judged:
+        """What it reads of a model. Where that is the raw scores, calibration could only harm."""
+        metric = self.metric
+        if metric.reads_confusion:
+            return "labels"
+        # A temperature keeps the order within a row, but not between rows.
+        of_order = metric.base_id == "TOP" or (metric.family != "custom" and not metric.needs)
+        return "scores" if of_order else "probabilities"
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.judged == "labels" and self.task.has_threshold and not self.is_one_sided
+
+    @property
+    def is_one_sided(self) -> bool:
+        is_unbounded = self.goal.kind == "metric" and self.task.has_threshold
+        return is_unbounded and self.metric.base_id in ONE_SIDED
+
+    def tune(self, rows: Rows, scores: NDArray) -> tuple[float, float]:
+        """Find the best threshold on these rows, and its merit. Of equals, it is the middle one.
+
+        Where no threshold keeps the bound, no row is predicted positive.
+        """
+        thresholds = distinct_thresholds(scores)
+        counts = confusion(rows, scores, thresholds)
+        merits = np.where(
+            self.goal.slack(counts) >= 0, self.metric.sign * self.metric(counts), -np.inf
+        )
+        if (best := np.nan_to_num(merits, nan=-np.inf, neginf=-np.inf).max()) == -np.inf:
+            return NO_ROW, 0.0
+        equals = thresholds[np.isclose(merits, best, rtol=1e-12, atol=0)]
+        return float(equals[len(equals) // 2]), float(best)
