@@ -84,7 +84,7 @@ def test_add_waits_for_the_network_and_a_revoked_token_leads_back_through_sign_i
         page.locator("input[name=token]").fill(create_token(workspace, "bob"))
         page.keyboard.press("Enter")
         page.wait_for_url("**/curves?problem=telescope")
-        assert "The ROC areas" in tab.settle().text(".answer") and not is_greyed(tab)
+        assert "highest test ROC AUC" in tab.settle().text(".answer") and not is_greyed(tab)
 
 
 def test_one_failed_request_greys_the_page_only_until_a_later_one_succeeds(tab):
