@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import metricspace
 from metricspace.cli.import_table import _how_to_answer
 from metricspace.errors import InputError
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS
@@ -106,3 +107,8 @@ def test_every_answer_that_is_offered_works(read, text):
     column, roles = re.search(r'"(.+)=ROLE", where ROLE can be (.+?)\.', advice).groups()
     for role in roles.split(" or "):
         assert len(read(text, {column: role}).models)
+
+
+def test_validation_scores_are_not_captioned_as_test_scores(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("name,val_auc\na,0.8\nb,0.7")
+    assert metricspace.read(path).scores().title == "Imported scores"

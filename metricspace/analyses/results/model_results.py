@@ -86,7 +86,7 @@ class LearnersResult(Result):
             learners, metrics = (list(gaps.axes[n][gaps.any(axis=1 - n)]) for n in (0, 1))
             yield f"{listing(learners)} could not compete on some of {listing(metrics)}."
         if OPTIMISTIC in self.ranking.basis.notes:
-            yield "Each learner's best was picked on the test scores, which favours many tries."
+            yield "Each learner's best was picked on these same scores, which favours many tries."
 
 
 def _spoken(learner: str) -> str:

@@ -137,7 +137,7 @@ class RegretResult(Result):
             by = "any metric" if len(own) == len(ranked) else listing(list(own.index))
             yield f"{count:,} of the {models:,} models had no score to be chosen on by {by}."
         if OPTIMISTIC in self.basis.notes:
-            yield "The models were picked on the test scores, which flatters every metric."
+            yield "The models were picked on these same scores, which flatters every metric."
 
     def figure(self, width: int = WIDTH) -> Figure:
         return regret_heatmap(self.matrix, self.metrics)

@@ -39,6 +39,8 @@ class ScoresResult(Result):
                 undefined += [
                     {m.id: TAKES_NO_WEIGHTS} for m in scope.metrics if not m.takes_weights
                 ]
+        if not all(each.problem.has_rows for each in scope.problems):
+            self.title = "Imported scores"  # validation scores may stand in for test scores
         several = not scope.selection.problem
         self.table = pd.concat(tables, names=["problem"]) if several else tables[data.problem.name]
         self.rests_on, self.notices = (

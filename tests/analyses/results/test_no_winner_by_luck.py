@@ -119,7 +119,7 @@ def test_choose_says_what_could_not_compete():
     assert "1 of the 3 models had no score to be chosen on" in said
 
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
-    assert "picked on the test scores" in metricspace.read(table).regret().summary
+    assert "picked on these same scores" in metricspace.read(table).regret().summary
     validated = metricspace.read(table | {"val_auc": [0.7, 0.9, 0.8]}).regret().summary
     assert "F1 could not compete (no model has a validation score)" in validated
 
