@@ -1,6 +1,9 @@
 // The address is the dashboard's state: controls write to it, and Back and links read from it.
 (() => {
   const CARRIED = ["scaling", "metrics", "learners", "calibration", "floor"];
+  // The keys of GOAL in components/goal.py.
+  const GOAL = ["goal", "best-on", "fp", "fn", "select-by", "confidence"];
+  GOAL.push("min_precision", "min_recall", "max_fpr", "budget");
   const DOUBLE_CLICK_MS = 300; // as in Plotly
   let visits = 0;
   let lastPress = -Infinity;
@@ -29,7 +32,7 @@
     (document.getElementById(`metric-${id}`) ?? document.getElementById(id))?.scrollIntoView();
   }
 
-  // Opens a page of the app. The selector bar's choices go along.
+  // Opens a page of the app. The selector bar's choices and the goal go along.
   function go(href) {
     const url = new URL(href, location.href);
     addCarried(url);
@@ -48,8 +51,8 @@
     const current = new URL(location.href);
     const [from, to] = [problemOf(current), problemOf(url)];
     if (to ?? from) url.searchParams.set("problem", to ?? from);
-    // The learners and metrics that were picked for one problem need not be another's.
-    const carried = from && to && from !== to ? [] : CARRIED;
+    // The learners, metrics and goal that were picked for one problem need not be another's.
+    const carried = from && to && from !== to ? [] : [...CARRIED, ...GOAL];
     for (const key of carried) {
       const value = current.searchParams.get(key);
       if (value !== null && !url.searchParams.has(key)) url.searchParams.set(key, value);

@@ -1,4 +1,8 @@
-"""The controls that state a goal. Only those of the chosen kind are shown."""
+"""The controls that state a goal. Only those of the chosen kind are shown.
+
+A page lists `*GOAL` among a panel's controls, lays them out with `goal_fields`, and turns their
+values into a `Goal` with `read_goal`. They travel from page to page with the problem.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,45 +21,53 @@ KIND = Choice(
     "goal",
     "Goal",
     {
-        "probabilities": "The best probabilities",
-        "cost": "The least cost",
-        "metric": "The best on a metric",
+        "probabilities": "Lowest log loss",
+        "cost": "Lowest cost",
+        "metric": "Best on a metric",
         "min_precision": "Precision at least…",
         "min_recall": "Recall at least…",
-        "max_fpr": "False positives at most…",
-        "budget": "A budget of rows to flag",
+        "max_fpr": "False positive rate at most…",
+        "budget": "Share predicted positive at most…",
     },
     dropdown=True,
 )
 METRIC = Pick("best-on", "Metric", metric_options, default="AUC")
 FP, FN = Typed("fp", "Cost of a false positive", "1"), Typed("fn", "Cost of a false negative", "1")
 LEVELS = {
-    "min_precision": Typed("min_precision", "Least precision", "0.8"),
-    "min_recall": Typed("min_recall", "Least recall", "0.8"),
-    "max_fpr": Typed("max_fpr", "Highest false-positive rate", "0.05"),
-    "budget": Typed("budget", "Share of rows to flag", "0.1"),
+    "min_precision": Typed("min_precision", "Minimum precision", "0.8"),
+    "min_recall": Typed("min_recall", "Minimum recall", "0.8"),
+    "max_fpr": Typed("max_fpr", "Maximum false positive rate", "0.05"),
+    "budget": Typed("budget", "Maximum share", "0.1"),
 }
+CONFIDENCE = Typed("confidence", "Confidence", "0.95")
 BY = Pick(
     "select-by",
     "Select by",
     lambda explorer, problem: {BY_GOAL: "The goal itself", **metric_options(explorer, problem)},
-    placeholder="What suits the goal",
+    placeholder="Automatic",
 )
 METRIC.follow_problem()
 BY.follow_problem()
-GOAL = (KIND, METRIC, FP, FN, BY, *LEVELS.values())
-_OWN: dict[str, Sequence[Control]] = {"cost": (FP, FN), "metric": (METRIC,)}
-_OWN |= {kind: (level,) for kind, level in LEVELS.items()}
+GOAL = (KIND, METRIC, FP, FN, BY, CONFIDENCE, *LEVELS.values())  # see assets/address.js
+# The kinds of goal that each control is shown for.
+_SHOWN_FOR: dict[str, tuple[list[str], Sequence[Control]]] = {
+    "cost": (["cost"], (FP, FN)),
+    "metric": (["metric"], (METRIC,)),
+    **{kind: ([kind], (level,)) for kind, level in LEVELS.items()},
+    "bound": (list(LEVELS), (CONFIDENCE,)),
+}
 
 
-def read_goal(kind: str, metric: str, fp: str, fn: str, by: str, *levels: str) -> Goal:
+def read_goal(
+    kind: str, metric: str, fp: str, fn: str, by: str, confidence: str, *levels: str
+) -> Goal:
     """Make a goal of the values of `GOAL`."""
     if kind == "cost":
         return SelectParams(fp_cost=FP.number(fp), fn_cost=FN.number(fn), by=by).goal
     if kind in LEVELS:
         level = LEVELS[kind].number(levels[list(LEVELS).index(kind)])
         bound: dict[str, Any] = {kind: level}
-        return SelectParams(by=by, **bound).goal
+        return SelectParams(by=by, confidence=CONFIDENCE.number(confidence), **bound).goal
     return SelectParams(metric=metric if kind == "metric" else None, by=by).goal
 
 
@@ -63,17 +75,17 @@ def goal_fields(query: Mapping[str, str]) -> list[Component]:
     slots = [
         html.Div(
             [each.field(query) for each in own],
-            id=f"goal-{kind}",
+            id=f"goal-{slot}",
             className="slot",
-            hidden=kind != KIND.of(query),
+            hidden=KIND.of(query) not in kinds,
         )
-        for kind, own in _OWN.items()
+        for slot, (kinds, own) in _SHOWN_FOR.items()
     ]
     kind: Any = KIND.field(query)
     kind.data = _kinds(query.get(PROBLEM.key))
     why = html.P(
-        "Costs, bounds and thresholds take a positive class, so they are not offered for many "
-        "classes. A row is called the class with the highest score.",
+        "Costs, bounds and thresholds need a positive class. A multiclass model predicts the "
+        "class with the highest score.",
         className="caption whole-row",
     )
     return [kind, *slots, BY.field(query), for_many_classes("goal", query, why)]
@@ -87,8 +99,8 @@ def _kinds(problem: Any) -> list[dict[str, Any]]:
 
 
 clientside_callback(
-    f"kind => {list(_OWN)}.map(each => each !== kind)",
-    *(Output(f"goal-{kind}", "hidden") for kind in _OWN),
+    f"kind => {[kinds for kinds, _ in _SHOWN_FOR.values()]}.map(each => !each.includes(kind))",
+    *(Output(f"goal-{slot}", "hidden") for slot in _SHOWN_FOR),
     KIND.input,
     prevent_initial_call=True,
 )

@@ -41,6 +41,7 @@ class Goal:
     costs: Costs = field(default_factory=Costs)
     level: float = 0.0  # of a bound
     by: str = ""  # the metric to select by, or BY_GOAL; none means the goal's default
+    confidence: float = 0.95  # that a bound holds on new data
 
     @classmethod
     def of(
@@ -49,6 +50,7 @@ class Goal:
         fp_cost: float | None = None,
         fn_cost: float | None = None,
         by: str | None = None,
+        confidence: float = 0.95,
         **bounds: float | None,
     ) -> "Goal":
         """Make a goal from the arguments of `select`, of which one kind at most may be given."""
@@ -70,7 +72,7 @@ class Goal:
             if not (0 < level <= 1 or (level == 0 and kind == "max_fpr")):
                 name = BOUNDS[kind].limited
                 raise InputError(f"The bound on the {name} is a share from 0 to 1, not {level:g}.")
-            return cls(cast(Kind, kind), level=level, by=by)
+            return cls(cast(Kind, kind), level=level, by=by, confidence=confidence)
         return cls(metric=metric or cls.metric, by=by)
 
     @property
