@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.analyses.memo import per_problem
+from metricspace.analyses.populations import is_study_ensemble
 from metricspace.metrics.curves import CurveSummary, Summary, summarize
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.probability import bin_of
@@ -22,8 +23,8 @@ from metricspace.problems.records import Predictions
 
 STEP_ROWS = 20
 POOLED = (
-    f"As you may not see single rows, scores are pooled in steps of {STEP_ROWS} rows or more. "
-    "The pick and its figures may differ a little from those that the problem's owner sees."
+    f"With a view-only token, added models are pooled in steps of {STEP_ROWS} rows or more, "
+    "so the figures may differ a little from the owner's."
 )
 
 
@@ -32,11 +33,13 @@ class CoarseCurves(OnDemand[Summary]):
 
     def __init__(self, exact: ProblemData) -> None:
         super().__init__(exact.curves, self._summarize)
-        self._exact = exact
+        self._exact, self.private = exact, private_models(exact)
         self.predictions = OnDemand(exact.predictions, self._pool)
 
     def _pool(self, model_id: str) -> Predictions:
         exact = self._exact
+        if model_id not in self.private:
+            return exact.predictions[model_id]
         return {
             split: pool(exact.rows[split], own, interpret(own, exact.problem.rules).rules.cut)
             for split, own in exact.predictions[model_id].items()
@@ -44,9 +47,11 @@ class CoarseCurves(OnDemand[Summary]):
 
     def _summarize(self, model_id: str) -> Summary:
         exact = self._exact
+        if model_id not in self.private:
+            return exact.curves[model_id]
         if model_id not in exact.predictions:
             return coarse_summary(exact.curves[model_id])
-        if not exact.problem.classes:
+        if exact.problem.task.has_threshold:
             return summarize(exact.rows["test"], self.predictions[model_id]["test"])
         summary, counted = exact.curves[model_id], exact.rows["test"].counted
         if counted.weights is None or not summary.is_probability:
@@ -56,6 +61,14 @@ class CoarseCurves(OnDemand[Summary]):
         bins = len(summary.bin_rows)
         sizes = np.bincount(bin_of(confidence.astype(np.float64), bins), minlength=bins)
         return coarse_summary(summary, sizes)
+
+
+@per_problem
+def private_models(data: ProblemData) -> frozenset[str]:
+    """List the models that users added: all but those of a bundled study."""
+    models = data.table.models
+    is_public = (models["origin"] == "study") | is_study_ensemble(models)
+    return frozenset(models.index[~is_public] if data.problem.origin == "bundled" else models.index)
 
 
 @per_problem
@@ -70,17 +83,18 @@ def for_curves(data: ProblemData) -> ProblemData:
 
     Those of many classes stay exact. Their rule has no threshold and no knots, only a temperature.
     """
-    if data.problem.classes or not isinstance(data.curves, CoarseCurves):
+    if not data.problem.task.has_threshold or not isinstance(data.curves, CoarseCurves):
         return data
     problem = replace(data.problem, warnings=(POOLED, *data.problem.warnings))
     return replace(data, problem=problem, predictions=data.curves.predictions)
 
 
 def class_scores(
-    data: ProblemData, rows: Rows, scores: NDArray[np.floating]
+    data: ProblemData, model_id: str, rows: Rows, scores: NDArray[np.floating]
 ) -> NDArray[np.floating]:
     """Give one class's scores to draw a curve from: pooled, if the problem is coarsened."""
-    return pool(rows, scores, 0.5) if isinstance(data.curves, CoarseCurves) else scores
+    is_pooled = isinstance(data.curves, CoarseCurves) and model_id in data.curves.private
+    return pool(rows, scores, 0.5) if is_pooled else scores
 
 
 def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[np.floating]:

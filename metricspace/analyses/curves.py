@@ -215,5 +215,7 @@ def against_rest(data: ProblemData, model_id: str, index: int) -> CurveSummary |
     found = gather_predictions(data, [model_id])
     if np.isnan(found.kinds[0].scores).any():
         return None
-    scores = class_scores(data, found.test, found.model(0, found.test).scores[index])
+    scores = class_scores(
+        data, found.models.index[0], found.test, found.model(0, found.test).scores[index]
+    )
     return summarize_curves(found.test.against_rest(index), scores, found.is_probability[0])

@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
-from metricspace.analyses.coarsened import coarsened
+from metricspace.analyses.coarsened import coarsened, private_models
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import InputError, NotFoundError
 from metricspace.locations import APP_FOLDER
@@ -59,7 +59,7 @@ class Explorer:
         problems = self.catalog.load(selection.problem, problem_rows, selection.many_classes)
         selection = replace(selection, problem=selection.problem and problems[0].problem.id)
         scope = Scope(problems, self.registry, self.shipped, selection)
-        return replace(scope, as_seen=coarsened) if self._hides_rows(selection.problem) else scope
+        return replace(scope, as_seen=coarsened) if self._hides_rows(scope) else scope
 
     def scope_of(self, model_id: str) -> Scope:
         return self.scope(Selection(problem_of(model_id)))
@@ -86,7 +86,7 @@ class Explorer:
 
     def load(self, problem: str) -> ProblemData:
         data = self.catalog.load(problem, problem_rows)[0]
-        return coarsened(data) if self._hides_rows(data.problem.id) else data
+        return coarsened(data) if self._is_private(data) else data
 
     def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
         return self.catalog.load_shipped(problem_rows, many_classes)
@@ -105,7 +105,7 @@ class Explorer:
         scope = self.scope(selection)
         if (cache := self.cache) is None:
             return analysis(scope, *args, **kwargs)
-        hides_rows = self._hides_rows(scope.selection.problem)
+        hides_rows = self._hides_rows(scope)
         name = analysis.__module__, analysis.__qualname__
         call = name, scope.selection, args, kwargs, hides_rows
         metrics = [(m.id, m.sign, [(p.id, w) for p, w in m.parts]) for m in scope.registry.values()]
@@ -154,8 +154,14 @@ class Explorer:
         """Give a key and a version. A new version takes the outdated one's place in the cache."""
         return _digest((self.catalog.workspace, what)), _digest((self._version(), state))
 
-    def _hides_rows(self, problem_id: str) -> bool:
-        return bool(problem_id) and not self.catalog.may_see_rows(problem_id)
+    def _hides_rows(self, scope: Scope) -> bool:
+        return bool(scope.selection.problem) and self._is_private(scope.stored[0])
+
+    def _is_private(self, data: ProblemData) -> bool:
+        """Whether it has rows, or predictions that were added to it, that the user may not see."""
+        if not self.catalog.may_see_rows(data.problem.id):
+            return True
+        return self.catalog.user.view_only and bool(private_models(data))
 
     def _version(self) -> object:
         unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)

@@ -3,14 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metricspace.analyses.coarsened import coarse_summary, coarsened, pool
+from metricspace.analyses.coarsened import coarse_summary, coarsened, for_curves, pool
 from metricspace.analyses.curves import against_rest
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.rules import mix_rule
+from metricspace.analyses.scope import Selection
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.multiclass.kinds import from_calls
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
+from metricspace.problems.records import User
+from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.new_models import scored_model, store_model
 from tests.made_up import noisy_models
 from tests.many_classes import class_probabilities, class_rows, class_scope
 
@@ -83,3 +87,15 @@ def test_a_mix_of_many_classes_has_the_same_rule_for_everyone():
     models = {"a": class_probabilities(rows), "b": np.log(class_probabilities(rows, seed=2)) + 3}
     data, weights = class_scope(rows, models).data, {"a": 1, "b": 2}
     assert mix_rule(coarsened(data), "Mix", weights) == mix_rule(data, "Mix", weights)
+
+
+def test_on_a_bundled_problem_a_viewer_gets_only_the_added_models_pooled(explorer):
+    data = explorer.load("adult")
+    scores = {"test": np.random.default_rng(0).random(len(data.rows["test"]))}
+    model = scored_model("colleague's", "upload", scores, data.rows, data.problem.rules)
+    added, bundled = store_model(explorer, data.problem, model), next(iter(data.predictions))
+
+    viewer = Explorer(explorer.catalog.acting_as(User("guest", view_only=True)))
+    seen = for_curves(viewer.scope(Selection("adult")).data).predictions
+    assert np.unique(seen[added]["test"], return_counts=True)[1].min() >= 20
+    np.testing.assert_array_equal(seen[bundled]["test"], data.predictions[bundled]["test"])
