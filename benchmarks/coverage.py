@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from metricspace.metrics import clinical
 from metricspace.metrics.multiclass.kinds import Scores, softmax
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
@@ -95,7 +96,7 @@ def coverage(
     """Give the share of intervals that cover, for the first model and for the difference."""
     random = np.random.default_rng(0)
     everyone, scores = world.population().draw(random)
-    metrics = task_of(everyone.classes).standard.select(ids)
+    metrics = task_of(everyone.classes).standard.select(ids, to_rank=False)
     first, second = score_models(everyone, scores, metrics, Rules()).values
     covered = np.zeros((2, len(ids)))
     for _ in range(trials):
@@ -110,7 +111,7 @@ def coverage(
 
 
 def main(trials: int) -> None:
-    binary = [*TEN, "PRE", "REC", "MCC", "ECE"]
+    binary = [*TEN, "PRE", "REC", "MCC", "ECE", *(metric.id for metric in clinical.METRICS)]
     cases = {
         "1,000 rows": (World(1000), binary),
         "200 groups of 8": (World(1600, rows_per_group=8), binary),

@@ -12,6 +12,7 @@ import pandas as pd
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.predictions import predictions_if_any
 from metricspace.errors import UnavailableError
+from metricspace.metrics.clinical import calibration_slope
 from metricspace.metrics.curves import CurveSummary
 from metricspace.metrics.margins import margin_histogram, summary_margins
 from metricspace.metrics.rows import Size
@@ -20,7 +21,6 @@ from metricspace.problems.records import Model, Problem
 from metricspace.stats.reliability import (
     BrierParts,
     brier_parts,
-    calibration_slope,
     isotonic_reliability,
     reliability_band,
 )
@@ -83,7 +83,7 @@ def facts(data: ProblemData, model: Model) -> Facts:
     if summary.is_probability and (found := predictions_if_any(data, model.id)):
         probabilities = found.model(0, found.test).scores
         expected = float(np.average(probabilities, weights=found.test.relative_weights))
-        slope = calibration_slope(found.test, probabilities)
+        slope = float(calibration_slope(found.test.rank(probabilities[None], problem.rules))[0])
         why_no_slope = "the classes' scores do not overlap"
     elif summary.is_probability:
         expected = float(np.average(summary.bin_means, weights=summary.bin_rows))

@@ -1,4 +1,4 @@
-"""From a problem's table of scores to populations, with any blends and plugin metrics filled in."""
+"""From a problem's table of scores to populations, with the scores that are not stored added."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -55,8 +55,8 @@ def population(
                 return blend_scores(metric.parts, column, *counts, problem.rules)
             if metric.source:
                 return metric.factor * column(problem.task.standard[metric.source])
-            if metric.family == "custom" and metric.compute and data.has_labels:
-                computed = _plugin_scores(data, metric)[split]
+            if metric.id not in problem.task.standard and metric.compute and data.has_labels:
+                computed = _unstored_scores(data, metric)[split]
                 return computed.reindex(models.index).to_numpy(np.float64)
             return by_id[metric.id][rows] if metric.id in by_id else np.full(len(rows), np.nan)
 
@@ -78,7 +78,7 @@ def is_study_ensemble(models: pd.DataFrame) -> pd.Series:
 
 
 @per_problem
-def _plugin_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
+def _unstored_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
     """Score each model that has predictions: models × splits."""
     found = {
         model_id: {

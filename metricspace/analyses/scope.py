@@ -54,10 +54,15 @@ class Scope:
     selection: Selection
     progress: Callable[[float, str], None] = lambda fraction, text: None
     as_seen: Callable[[ProblemData], ProblemData] = lambda data: data  # by whoever asks
+    ranks: bool = True  # the analysis orders models, so each metric needs a direction
 
     def but(self, **changes: Any) -> "Scope":
         """Change some fields of the selection."""
         return replace(self, selection=replace(self.selection, **changes))
+
+    def describing(self) -> "Scope":
+        """Also allow metrics that are best at 0 or 1, for an analysis that ranks nothing."""
+        return replace(self, ranks=False)
 
     def with_default_scaling(self, scaling: str) -> "Scope":
         """Use this scaling, unless the user has selected one."""
@@ -112,7 +117,7 @@ class Scope:
         ids = self.selection.metrics
         if not ids:
             ids = TEN if not self._imported or set(TEN) <= set(self._imported) else self._imported
-        return self.registry.select(ids)
+        return self.registry.select(ids, to_rank=self.ranks)
 
     @property
     def available_metrics(self) -> list[Metric]:

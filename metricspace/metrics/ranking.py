@@ -109,6 +109,7 @@ class Confusion:
         return {
             "ACC": self.rows,
             "PRE": self.tp + self.fp,
+            "npv": self.tn + self.fn,
             "REC": self.positives,
             "SPC": self.negatives,
             "FPR": self.negatives,

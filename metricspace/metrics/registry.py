@@ -35,6 +35,7 @@ class Metric:
     source: str = ""  # under a scikit-learn name: the standard id whose scores it is read from
     factor: float = 1.0  # times the source's score
     takes_weights: bool = True
+    ideal: float | None = None  # its best value, if that is neither its highest nor its lowest
 
     @property
     def in_sentence(self) -> str:
@@ -110,11 +111,18 @@ def _renamed(metric: Metric, name: str, factor: float) -> Metric:
 class Registry(Mapping[str, Metric]):
     """Metrics by id, in the order in which they are shown.
 
-    scikit-learn's names can be looked up too, but are not members: an own metric may take one.
+    scikit-learn's names and the metrics `on_request` can be looked up too, but are not members:
+    they are not stored with a model, and an own metric may take one's name.
     """
 
-    def __init__(self, metrics: Iterable[Metric], names: Names = SKLEARN_NAMES) -> None:
+    def __init__(
+        self,
+        metrics: Iterable[Metric],
+        names: Names = SKLEARN_NAMES,
+        on_request: Iterable[Metric] = (),
+    ) -> None:
         self._names = names
+        self.on_request = {metric.id: metric for metric in on_request}
         self._metrics: dict[str, Metric] = {}
         for metric in metrics:
             if metric.id in self._metrics:
@@ -124,6 +132,8 @@ class Registry(Mapping[str, Metric]):
     def __getitem__(self, metric_id: str) -> Metric:
         if metric_id in self._metrics:
             return self._metrics[metric_id]
+        if metric_id in self.on_request:
+            return self.on_request[metric_id]
         source, factor = self._names[metric_id]
         return _renamed(self._metrics[source], metric_id, factor)
 
@@ -137,10 +147,13 @@ class Registry(Mapping[str, Metric]):
         return len(self._metrics)
 
     def extend(self, metrics: Iterable[Metric]) -> "Registry":
-        return Registry([*self.values(), *metrics], self._names)
+        return Registry([*self.values(), *metrics], self._names, self.on_request.values())
 
-    def select(self, ids: Iterable[str]) -> list[Metric]:
-        """The named metrics, each once. An id in another letter case is found too."""
+    def select(self, ids: Iterable[str], *, to_rank: bool = True) -> list[Metric]:
+        """The named metrics, each once. An id in another letter case is found too.
+
+        One with an `ideal` has no direction, and is refused unless `to_rank` is off.
+        """
         by_folded_id = {metric.id.casefold(): metric for metric in self.values()}
         chosen = {}
         for metric_id in ids:
@@ -150,6 +163,11 @@ class Registry(Mapping[str, Metric]):
                 raise InputError(
                     f'There is no metric "{metric_id}". Choose from {", ".join(self)}, '
                     "or use scikit-learn's name for one, such as roc_auc."
+                )
+            if to_rank and metric.ideal is not None:
+                raise InputError(
+                    f"{metric.name} is best at {metric.ideal:g}, so it cannot rank models. "
+                    "Report it with its interval, and rank by log loss or the Brier score."
                 )
             chosen[metric.id] = metric
         return list(chosen.values())

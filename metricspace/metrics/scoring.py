@@ -216,6 +216,8 @@ def why_undefined(metric: Metric, rows: Rows, model: ModelScores) -> str:
         return "no call is wrong"
     if rows.size.classes_present == 1:
         return "the rows hold one class only"
+    if metric.ideal is not None:
+        return "the scores are constant, only 0 and 1, or separate the classes completely"
     return "its function gave no finite number"
 
 

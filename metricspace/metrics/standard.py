@@ -1,8 +1,9 @@
 """The 24 metrics that come with Metric Space: the ten of 2004, and fourteen more."""
 
+from dataclasses import replace
 from math import ceil, inf
 
-from metricspace.metrics import ordering, probability, threshold
+from metricspace.metrics import clinical, ordering, probability, threshold
 from metricspace.metrics.ranking import Floats, Ranking
 from metricspace.metrics.registry import Metric, Registry
 
@@ -247,5 +248,16 @@ _FURTHER = (
     ),
 )
 
-STANDARD = Registry([*_ORIGINAL, *_FURTHER])
+_CLINICAL_NAMES = {
+    "PRE": ("ppv", "Positive predictive value"),
+    "REC": ("sensitivity", "Sensitivity"),
+    "SPC": ("specificity", "Specificity"),
+}
+_RENAMED = [
+    replace(metric, id=named[0], name=named[1], source=metric.id)
+    for metric in _FURTHER
+    if (named := _CLINICAL_NAMES.get(metric.id))
+]
+
+STANDARD = Registry([*_ORIGINAL, *_FURTHER], on_request=[*_RENAMED, *clinical.METRICS])
 TEN = tuple(metric.id for metric in _ORIGINAL)

@@ -29,6 +29,11 @@ def precision(ranking: Ranking) -> Floats:
     return ratio_or_zero(counts.tp, counts.tp + counts.fp)
 
 
+def negative_predictive_value(ranking: Ranking) -> Floats:
+    counts = ranking.confusion
+    return ratio_or_zero(counts.tn, counts.tn + counts.fn)
+
+
 def recall(ranking: Ranking) -> Floats:
     return ranking.confusion.tp / ranking.positives
 

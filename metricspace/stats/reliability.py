@@ -1,6 +1,5 @@
 """How far a model's probabilities can be taken at their word."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.stats.bootstrap import for_folds
 from metricspace.stats.draws import Draws
 from metricspace.stats.resamples import Resamples
-from metricspace.tasks.calibration import fit_isotonic, fit_sigmoid, logit
+from metricspace.tasks.calibration import fit_isotonic
 
 # The band is resampled from sums over cells of scores, so its cost does not grow with the rows.
 BAND_CELLS = 300
@@ -33,23 +32,6 @@ class BrierParts:
 
 def brier_parts(brier: float, miscalibration: float, positive_rate: float) -> BrierParts:
     return BrierParts(brier, miscalibration, positive_rate * (1 - positive_rate))
-
-
-def calibration_slope(rows: Rows, probabilities: NDArray[np.floating]) -> float:
-    """The slope of the outcomes on the predicted log-odds. Below 1, a model is overconfident.
-
-    NaN where no slope fits best: the scores are constant, or part the classes completely.
-    """
-    rows = rows.counted
-    labels, probabilities = rows.labels, rows.pick(probabilities)
-    positives, negatives = probabilities[labels], probabilities[~labels]
-    if positives.min() >= negatives.max() or positives.max() <= negatives.min():
-        return math.nan
-    # Certainty has infinite log-odds. It counts as being half a row short of certain.
-    half_row = 0.5 / len(labels)
-    values = probabilities.astype(np.float64)
-    values = np.select([values == 0, values == 1], [half_row, 1 - half_row], values)
-    return fit_sigmoid(labels.astype(np.float64), logit(values), rows.weights)[0]
 
 
 def isotonic_reliability(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:

@@ -78,7 +78,7 @@ class Task(ABC):
             return registry.select([*TEN, *(of_tree if rules.hierarchy else ())])
         if isinstance(ids, str) and ids == "all":
             return [m for m in registry.values() if rules.hierarchy or "hierarchy" not in m.needs]
-        return registry.select([ids] if isinstance(ids, str) else ids)
+        return registry.select([ids] if isinstance(ids, str) else ids, to_rank=False)
 
     @abstractmethod
     def scores_per_row(self, classes: Sequence[str]) -> int:

@@ -25,7 +25,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.space.ensemble import select_ensemble
-from metricspace.stats.reliability import calibration_slope, reliability_band
+from metricspace.stats.reliability import reliability_band
 from metricspace.study.learners.linear import logistic_regression
 from tests.metrics.test_common import ALL, cases, score
 
@@ -256,7 +256,8 @@ def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations
 
     fit = logistic_regression(np.inf, tol=1e-9)
     fit.fit(np.log(own / (1 - own))[:, None], rows.labels, sample_weight=rows.weights)
-    assert calibration_slope(rows, own) == pytest.approx(fit.coef_.item(), abs=1e-4)
+    slope = STANDARD["calibration_slope"](rows.rank(own[None], Rules()))[0]
+    assert slope == pytest.approx(fit.coef_.item(), abs=1e-4)
     band = reliability_band(rows, own)
     assert band["predicted"].between(band["low"], band["high"]).mean() > 0.7
 

@@ -7,33 +7,16 @@ from metricspace.metrics.margins import margin_histogram, summary_margins
 from metricspace.metrics.rows import Rows
 from metricspace.stats.reliability import (
     brier_parts,
-    calibration_slope,
     isotonic_reliability,
     reliability_band,
 )
-from metricspace.study.learners.linear import logistic_regression
-from metricspace.tasks.calibration import logit, sigmoid
+from metricspace.tasks.calibration import sigmoid
 
 
 def calibrated(rows, seed=0):
     random = np.random.default_rng(seed)
     truth = sigmoid(random.normal(0, 1.5, rows))
     return random.random(rows) < truth, truth
-
-
-def test_slope_is_that_of_a_logistic_regression_on_the_log_odds():
-    labels, truth = calibrated(5000)
-    overconfident = sigmoid(2 * logit(truth))
-    fit = logistic_regression(np.inf, tol=1e-9).fit(logit(overconfident)[:, None], labels)
-    assert calibration_slope(Rows(labels), overconfident) == pytest.approx(
-        fit.coef_.item(), abs=1e-4
-    )
-    assert fit.coef_.item() == pytest.approx(0.5, abs=0.03)
-
-
-@pytest.mark.parametrize("scores", [[0.3] * 4, [0.1, 0.2, 0.7, 0.9], [0.9, 0.7, 0.2, 0.1]])
-def test_slope_is_undefined_where_none_fits_best(scores):
-    assert np.isnan(calibration_slope(Rows(np.array([False, False, True, True])), np.array(scores)))
 
 
 def test_curve_and_brier_parts_agree_with_scikit_learn():

@@ -1,4 +1,4 @@
-"""The influence functions of the ranking metrics: their derivatives by each row's weight.
+"""The influence functions of metrics that are not sums: their derivatives by each row's weight.
 
 Ranking every resample anew would take minutes. A resample instead moves a metric by the sum of its
 rows' influences (the infinitesimal jackknife, which for ROC AUC is DeLong's method).
@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.metrics import ordering, probability, threshold
+from metricspace.metrics import clinical, ordering, probability, threshold
+from metricspace.metrics.logistic import sigmoid
 from metricspace.metrics.multiclass.class_scores import TwoClass
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.rows import Rows
@@ -136,6 +137,21 @@ def _window_bias(model: SortedModel, rows: Rows) -> float:
     return float(gaps.mean() - evenly / np.sqrt(design_effect)) / window
 
 
+def _calibration_intercept(model: SortedModel) -> Floats:
+    log_odds = clinical.log_odds(model.scores)
+    fitted = sigmoid(log_odds + clinical.fit_intercept(model.labels, model.scores, model.weights))
+    return (model.labels - fitted) / (model.weights @ (fitted * (1 - fitted)))
+
+
+def _calibration_slope(model: SortedModel) -> Floats:
+    log_odds = clinical.log_odds(model.scores)
+    slope, intercept = clinical.fit_line(model.labels, model.scores, model.weights)
+    fitted = sigmoid(slope * log_odds + intercept)
+    information = model.weights * fitted * (1 - fitted)
+    centred = log_odds - information @ log_odds / information.sum()
+    return (model.labels - fitted) * centred / (information @ centred**2)
+
+
 INFLUENCES: Mapping[TwoClass, Callable[[SortedModel], Floats]] = {
     threshold.lift: _lift,
     ordering.roc_area: _roc_area,
@@ -143,6 +159,8 @@ INFLUENCES: Mapping[TwoClass, Callable[[SortedModel], Floats]] = {
     ordering.average_precision: _average_precision,  # the two differ only within ties
     ordering.break_even_point: _break_even_point,
     probability.windowed_calibration_error: _calibration_error,
+    clinical.calibration_intercept: _calibration_intercept,
+    clinical.calibration_slope: _calibration_slope,
 }
 
 

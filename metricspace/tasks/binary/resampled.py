@@ -79,6 +79,9 @@ class ResampledRanking:
         value, samples, rows = metric(self._observed), metric(self), self._rows
         if metric.reads_confusion:
             return self._of_confusion(metric, value, samples)
+        if metric.ideal is not None:  # the rarer class limits what is known of calibration
+            step = 1 / max(rows.size.effective_minority, 1)
+            return Resampled(value, samples, rows.minority_units, step)
         if metric.family == "probability":
             return Resampled(value, samples, rows.effective_units(), 1 / rows.effective_size)
         step = 1 / max(rows.size.effective_minority, 1)
@@ -105,6 +108,7 @@ class ResampledRanking:
         bases: dict[str, list] = {"ACC": [None], "REC": [labels], "SPC": [~labels]}
         bases["FPR"] = bases["SPC"]
         bases["PRE"] = list(self.scores >= self.rules.cut)
+        bases["npv"] = list(self.scores < self.rules.cut)
         units = [rows.effective_units(each) for each in bases.get(metric.base_id, ())]
         size = seen.proportion_sizes().get(metric.base_id)
         return Resampled(value, samples, units or rows.minority_units, step, True, size=size)
