@@ -13,14 +13,15 @@ import pandas as pd
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from metricspace.analyses.blends import find_best_blend, verdict
+from metricspace.analyses.blends import find_best_blend
 from metricspace.analyses.compare import compare
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.from_arrays import from_arrays
+from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.mixing import mix
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.results.model_results import LearnersResult
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.metrics.goals import Goal
@@ -123,11 +124,11 @@ def passes_as_better(scope: Scope) -> bool:
 
 
 def advises_a_metric(scope: Scope) -> bool:
-    return " select by " in RegretResult(scope).summary
+    return " select by " in regret_matrix.run(scope, MatrixParams()).summary
 
 
 def names_a_learner(scope: Scope) -> bool:
-    return "by more than noise" in LearnersResult(scope).summary
+    return "is significantly better" in learner_ranking.run(scope).summary
 
 
 def _headline(scope: Scope) -> str:
@@ -160,8 +161,8 @@ def is_shipped(scope: Scope) -> bool:
 
 
 def blend_differs(scope: Scope) -> bool:
-    said = verdict(find_best_blend(replace(scope, study=shipped_study)))
-    return "which beats" in said or "which loses" in said
+    said = find_best_blend(replace(scope, study=shipped_study)).summary
+    return ", significantly " in said
 
 
 def count(claim: Callable[[Scope], bool], trials: int, **world: Any) -> int:

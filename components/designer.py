@@ -55,7 +55,7 @@ def sliders(metrics: Sequence[Metric], weights: Weights) -> list[Component]:
                     step=0.05,
                     size="sm",
                     updatemode="drag",
-                    thumbLabel=f"Weight of {metric.id}",
+                    thumbLabel=f"Weight of {metric.name}",
                 ),
             ],
             className="weight",

@@ -16,7 +16,8 @@ from components.widgets import link, text_table
 from metricspace.analyses import findings, hierarchy, multiclass_map
 from metricspace.analyses.findings import FindingsParams
 from metricspace.analyses.multiclass_map import MulticlassMapParams
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.plots.regrets import advice_figure
 from metricspace.study.claims.verdicts import Finding
@@ -88,8 +89,8 @@ def hierarchies(explorer: Explorer, selection: Selection) -> View:
 
 
 def select_by(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(RegretResult, Selection(ALL_MANY_CLASS))
-    ranked = found.advice()
+    found = explorer.run(regret_matrix.run, Selection(ALL_MANY_CLASS), MatrixParams())
+    ranked = found.advice
     key = f"Mean regret on all ten metrics, in colour, and the worst, in grey. {found.rests_on} "
     more = link("Say which you care about.", "/choose", problem=ALL_MANY_CLASS)
     table = ranked.reset_index(names="Select by")

@@ -8,8 +8,13 @@ from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import learner_key
-from metricspace.analyses.learners import calibration_effect, one_metric, rank_shares, spreads
-from metricspace.analyses.results.model_results import LearnersResult
+from metricspace.analyses.learners import ranking as learner_ranking
+from metricspace.analyses.learners.scores import (
+    calibration_effect,
+    one_metric,
+    rank_shares,
+    spreads,
+)
 from metricspace.analyses.scope import Selection
 from metricspace.plots.heatmaps import heatmap, least_width
 from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
@@ -36,12 +41,12 @@ METRICS.take_from(JUDGE, EFFECT_ON)
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    return explorer.run(LearnersResult, selection).summary
+    return explorer.run(learner_ranking.run, selection).summary
 
 
 @page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(LearnersResult, selection)
+    found = explorer.run(learner_ranking.run, selection)
     scale = (
         "Normalized: 0 is a baseline model and 1 the best single model. Point at a cell to see its "
         f"model. {found.caption}"
@@ -54,7 +59,7 @@ def ranking(explorer: Explorer, selection: Selection) -> View:
 
 @page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"), tab=IN_DETAIL)
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
-    found = explorer.run(LearnersResult, selection).ranking
+    found = explorer.run(learner_ranking.run, selection).ranking
     table = found.by_problem(judge)
     cells = found.cells("problem", judge) if judge else None
     figure = score_heatmap(table, {}, len(table) - len(found.learners), cells)
@@ -69,7 +74,7 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
 @page.panel("All of a learner's models", JUDGE, tab=IN_DETAIL)
 def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     table = spreads(explorer.scope(selection), judge).reindex(
-        explorer.run(LearnersResult, selection).ranking.learners
+        explorer.run(learner_ranking.run, selection).ranking.learners
     )
     caption = (
         f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds "
@@ -81,7 +86,7 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
 @page.panel("What calibration does", EFFECT_ON, tab=CALIBRATING)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
-    table = effect.reindex(explorer.run(LearnersResult, selection).ranking.learners)
+    table = effect.reindex(explorer.run(learner_ranking.run, selection).ranking.learners)
     caption = "Each learner's best model without calibration and with each kind, on one scale."
     return View(calibration_figure(table, _title(judge)), table.reset_index(), caption)
 

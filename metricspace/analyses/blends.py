@@ -51,9 +51,7 @@ class Design:
 class Search:
     weights: Weights
     regrets: pd.DataFrame  # the found blend and its rivals × metrics, on problems left out
-    how: str
-    error: SamplingError | None  # its choices are the blend and SAR
-    judges: tuple[str, ...]
+    summary: str
 
 
 def blendable(scope: Scope) -> list[Metric]:
@@ -125,11 +123,6 @@ def find_best_blend(scope: Scope) -> Search:
     )
     rivals = run(own, BlendParams(weights=((parts[0].id, 1.0),))).regrets.drop(DRAFT)
     best = zip(parts, weights[best_without(selected)].tolist(), strict=True)
-    how = (
-        "searched on the other bundled problems, and judged on this one"
-        if selected
-        else "each problem judged by the blend found on the others"
-    )
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
     error = None
     if "SAR" in rivals.index:
@@ -141,18 +134,16 @@ def find_best_blend(scope: Scope) -> Search:
             )
         ]
         error = sampling_error(own, found, choices)
-    return Search(
-        tuple((part.id, weight) for part, weight in best if weight), table, how, error, ids
-    )
+    used = tuple((part.id, weight) for part, weight in best if weight)
+    return Search(used, table, _compare_with_sar(table, error, ids))
 
 
-def verdict(search: Search) -> str:
-    """Say whether the found blend's worst regret is shown to be lower than SAR's."""
-    worst, error = search.regrets.max(axis=1), search.error
-    sentence = (
-        f"On problems left out of the search ({search.how}), its worst regret is "
-        f"{number(worst.iloc[0])}"
-    )
+def _compare_with_sar(
+    regrets: pd.DataFrame, error: SamplingError | None, judges: Sequence[str]
+) -> str:
+    """Say whether the blend's worst regret is significantly lower than SAR's."""
+    worst = regrets.max(axis=1)
+    sentence = f"On data left out of the search, its worst regret is {number(worst.iloc[0])}"
     if pd.isna(sar := worst.get("SAR", np.nan)):
         return f"{sentence}. SAR has no scores here."
     lead = sar - worst.iloc[0]
@@ -160,14 +151,14 @@ def verdict(search: Search) -> str:
         return f"{sentence}, a tie with SAR."
     if error is None:
         return f"{sentence}, against SAR's {sar:.3f}; {UNTESTED}."
-    own = search.regrets.loc[[worst.index[0], "SAR"]].reindex(columns=search.judges).to_numpy()
+    own = regrets.loc[[worst.index[0], "SAR"]].reindex(columns=judges).to_numpy()
     worst_draws = np.fmax.reduce(own[..., None] - error.draws.centred, axis=1)
     units = error.draws.units.min()
     found = judge(Draws(np.array([lead]), np.diff(worst_draws, axis=0) - lead, units))
     if found.significant[0] and error.beats_chance:
-        return f"{sentence}, which {'beats' if lead > 0 else 'loses to'} SAR's {sar:.3f}."
+        return f"{sentence}, significantly {'below' if lead > 0 else 'above'} SAR's {sar:.3f}."
     return (
-        f"{sentence}, against SAR's {sar:.3f}. The data cannot tell them apart: the gap may be up "
+        f"{sentence}, against SAR's {sar:.3f}. The difference is not significant, and could be up "
         f"to {significant(abs(lead) + found.margin[0])}{error.to_settle(found.growth[0])}."
     )
 

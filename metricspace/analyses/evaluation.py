@@ -9,18 +9,19 @@ from metricspace.analyses import correlations, curves, metric_map, model_map
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.ensembles import candidates
+from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.mixing import mix
 from metricspace.analyses.parameters import as_names
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
 from metricspace.analyses.result import Result, describe
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.ensemble import EnsembleResult
-from metricspace.analyses.results.model_results import LearnersResult
-from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.results.score_results import IntervalsResult, ScoresResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.results.slices import SlicesResult
@@ -423,7 +424,7 @@ class Evaluation:
         >>> list(metricspace.load("adult").learners("AUC").table.columns)
         ['Learner', 'AUC', 'Mean']
         """
-        return self._run(LearnersResult, metrics, calibration=calibration)
+        return self._run(learner_ranking.run, metrics, calibration=calibration)
 
     def regret(self, metrics: Names = None, *, calibration: str = "default") -> Result:
         """Measure what selecting a model by one metric loses on each of the others.
@@ -445,7 +446,7 @@ class Evaluation:
         >>> list(ev.regret(["AUC", "RMS"]).table.columns)
         ['Select by', 'AUC', 'RMS']
         """
-        return self._run(RegretResult, metrics, calibration=calibration)
+        return self._run(regret_matrix.run, metrics, MatrixParams(), calibration=calibration)
 
     def diagnose(self, model: str | None = None, metrics: Names = None) -> Result:
         """Say what is good and what is wrong with a model, and what would help.

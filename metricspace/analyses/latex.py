@@ -26,6 +26,7 @@ _ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "−": "$-$",
+    "†": r"$\dagger$",
     "×": r"$\times$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",

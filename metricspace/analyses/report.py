@@ -9,12 +9,13 @@ import jinja2
 
 from metricspace.analyses import correlations, metric_map, model_map
 from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.result import Result, describe_rows
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.model_results import LearnersResult
-from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.results.score_results import IntervalsResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
@@ -41,9 +42,9 @@ def html_report(
             correlations.run, params=CorrelationParams(method=method)
         ),
         mapping: model_map.run,
-        "Which method wins on which metric?": LearnersResult,
+        "Which method wins on which metric?": learner_ranking.run,
         "If I select by one metric, what do I lose on another?": partial(
-            RegretResult, cared_for=cared_for
+            regret_matrix.run, params=MatrixParams(cared_for=tuple(cared_for))
         ),
     }
     problems, selection = [each.problem for each in scope.problems], scope.selection

@@ -85,7 +85,7 @@ class Result(ABC):
         >>> print(metricspace.load("adult").learners(["AUC"]).to_latex())
         \begin{table}
         ...
-        Learner & AUC & Mean \\
+        Learner & ROC AUC & Mean \\
         ...
         """
         return to_latex(self._for_paper(), f"{self.title}. {self.rests_on}")

@@ -1,4 +1,4 @@
-"""Every model's scores on the rows that choose, and on those that report."""
+"""Every model's validation and test scores, on each problem or on each fold of one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
 
-OPTIMISTIC = "Optimistic: chosen and reported on the same scores."
+OPTIMISTIC = "Optimistic: the models were selected and reported on the same scores."
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,14 @@ def _by_round(
 
 def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:
     lacking = np.isnan(everyone.validation.to_numpy()[selected]).all(axis=1).sum()
-    return [f"{lacking:,} lack scores to be chosen on, and cannot win."] if lacking else []
+    return [f"{lacking:,} have no validation scores, and cannot be selected."] if lacking else []
 
 
 @per_problem
 def _round_scores(
     data: ProblemData, metrics: tuple[Metric, ...]
 ) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Score every model on each fold's choosing rows, and on its reporting rows."""
+    """Score every model on each fold's validation rows, and on its test rows."""
 
     def score(round_: Round) -> tuple[pd.DataFrame, pd.DataFrame]:
         rules, ids = data.problem.rules, [metric.id for metric in metrics]

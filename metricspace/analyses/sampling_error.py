@@ -17,6 +17,7 @@ from metricspace.space.regret import shortfall
 from metricspace.space.scaling import FLOOR, scale
 from metricspace.stats.bootstrap import draw, draw_problems
 from metricspace.stats.draws import Draws
+from metricspace.stats.ranks import ranks_behind
 from metricspace.stats.verdicts import judge
 from metricspace.tasks.calibration_choice import gives_calls
 from metricspace.wording import about
@@ -58,6 +59,28 @@ def sampling_error(
         return _of_rows(scope, rounds, choices)
     except (UnavailableError, StorageError):
         return None
+
+
+def against_best(losses: Draws) -> pd.DataFrame:
+    """Give each loss's excess over the least: regret, low, high, and whether it is significant.
+
+    The test covers all pairs, since any of them might have come first.
+    """
+    best, count = int(np.nanargmin(losses.value)), len(losses.value)
+    first, second = np.triu_indices(count, 1)
+    differs = np.zeros((count, count), dtype=bool)
+    if count > 1:
+        differs[first, second] = judge(losses[first] - losses[second]).significant
+    excess = (losses - losses[np.full(count, best)]).interval()
+    table = pd.DataFrame({"regret": excess.value, "low": excess.low, "high": excess.high})
+    table.loc[best] = 0.0
+    return table.assign(significant=(differs | differs.T)[best])
+
+
+def over_problems(losses: pd.DataFrame) -> pd.DataFrame:
+    """Do as `against_best` for problems × choices, whose losses are tested by their ranks."""
+    table = against_best(draw_problems(losses.to_numpy())).set_axis(losses.columns)
+    return table.assign(significant=ranks_behind(losses.to_numpy()) & (table["regret"] > 0))
 
 
 def _of_problems(

@@ -36,10 +36,11 @@ def findings(
 def _answers(scope: "Scope") -> list[str]:
     from metricspace.analyses import hierarchy, multiclass_map
     from metricspace.analyses.multiclass_map import MulticlassMapParams, bundled
-    from metricspace.analyses.results.regret import RegretResult
+    from metricspace.analyses.regret import matrix as regret_matrix
+    from metricspace.analyses.regret.matrix import MatrixParams
 
     moved = multiclass_map.run(scope, MulticlassMapParams())
-    results = moved, hierarchy.run(scope), RegretResult(bundled(scope, True))
+    results = moved, hierarchy.run(scope), regret_matrix.run(bundled(scope, True), MatrixParams())
     return [each.summary for each in results]
 
 

@@ -83,11 +83,11 @@ def blend(metric_id: str, name: str, weights: Mapping[str, float], registry: Reg
     metrics = [registry[metric.source or metric.id] for metric in registry.select(used)]
     for metric in metrics:
         if not can_blend(metric):
-            raise InputError(f"{metric.id} has no fixed range, so it cannot be blended.")
+            raise InputError(f"{metric.name} has no fixed range, so it cannot be blended.")
 
     total = sum(used.values())
     parts = tuple((m, w / total) for m, w in zip(metrics, used.values(), strict=True))
-    recipe = ", ".join(f"{weight:.0%} {metric.id}" for metric, weight in parts)
+    recipe = ", ".join(f"{weight:.0%} {metric.in_sentence}" for metric, weight in parts)
     return Metric(
         metric_id,
         name,

@@ -89,5 +89,9 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
+def learner_name(learner: str) -> str:
+    return LEARNERS[learner].name if learner in LEARNERS else learner
+
+
 def learner_label(learner: str) -> str:
     return f"{learner} · {LEARNERS[learner].name}" if learner in LEARNERS else learner

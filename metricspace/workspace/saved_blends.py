@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain, count
 from typing import Any
 
 from metricspace.errors import ConflictError, InputError, NotFoundError
 from metricspace.metrics.blends import blend
-from metricspace.metrics.registry import Metric
+from metricspace.metrics.registry import Metric, Registry
+from metricspace.wording import quoted
 from metricspace.workspace.explorer import Explorer, blend_parts
 from metricspace.workspace.storage.names import checked_name
 
@@ -18,10 +20,8 @@ def save_blend(explorer: Explorer, name: str, weights: Mapping[str, float]) -> M
     if not name.strip():
         raise InputError("Give the blend a name first.")
     name = checked_name(name)
-    metric_id = _id_of(name)
     metrics = blend_parts(explorer.registry)
-    if metric_id.casefold() in map(str.casefold, metrics):
-        raise ConflictError(f"There is already a metric {metric_id}. Choose another name.")
+    metric_id = _free_id(name, metrics)
     metric = blend(metric_id, name, weights, metrics)
     shares = {part.id: weight for part, weight in metric.parts}
     explorer.catalog.save_metric(metric_id, {"kind": "blend", "name": name, "weights": shares})
@@ -40,6 +40,16 @@ def delete_blend(explorer: Explorer, metric_id: str) -> dict[str, Any]:
     definition = explorer.catalog.metric_definitions()[metric_id]
     explorer.catalog.delete_metric(metric_id)
     return definition
+
+
+def _free_id(name: str, metrics: Registry) -> str:
+    """Make an id that no metric has. Long names that begin alike get a number."""
+    whole, taken = _id_of(name), {key.casefold() for key in metrics}
+    names = {metric.name.casefold() for metric in metrics.values()}
+    if name.casefold() in names or (whole.casefold() in taken and len(whole) < LONGEST_ID - 1):
+        raise ConflictError(f"There is already a metric named {quoted(name)}. Choose another name.")
+    numbered = (f"{whole[: LONGEST_ID - 1 - len(str(n))]}-{n}" for n in count(2))
+    return next(each for each in chain([whole], numbered) if each.casefold() not in taken)
 
 
 def _id_of(name: str) -> str:

@@ -50,7 +50,7 @@ def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width:
     return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
 
 
-@page.panel("Your blend beside SAR and RMS", WEIGHTS, graph=False, tab=TAB)
+@page.panel("Your blend beside SAR and root mean squared error", WEIGHTS, graph=False, tab=TAB)
 def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
     found = explorer.run(blends.run, selection, BlendParams(weights=weights))
     regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
@@ -65,7 +65,10 @@ def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> 
 
 def _table(known: Registry, title: str, table: pd.DataFrame) -> Any:
     header = [title, *(metric_label(known[each]) if each in known else each for each in table)]
-    rows = [(name, *map(number, values)) for name, *values in table.itertuples()]
+    rows = [
+        (known[key].name if key in known else key, *map(number, values))
+        for key, *values in table.itertuples()
+    ]
     return text_table(header, rows, numeric=range(1, len(header)))
 
 
@@ -111,7 +114,7 @@ def search(clicks: Any, before: Any, *values: Any) -> Any:
     except MetricSpaceError as error:
         return [no_update] * len(shown), failure(error), [before, *values]
     weights = [dict(found.weights).get(metric, 0) for metric in shown]
-    return weights, message(blends.verdict(found)), [weights, *values]
+    return weights, message(found.summary), [weights, *values]
 
 
 # The verdict is of those weights on that selection, and shows only beside them.
@@ -144,7 +147,9 @@ def save_or_delete(
     try:
         if ctx.triggered_id == "blend-save":
             saved = save_blend(explorer, read_text(name), dict(WEIGHTS.read(weights)))
-            outcome = message(f"Saved. {saved.id} is now in every list of metrics.", "success")
+            outcome = message(
+                f"Saved. {quoted(saved.name)} is now in every list of metrics.", "success"
+            )
         elif ctx.triggered_id == "blend-undo":
             saved = save_blend(explorer, deleted["name"], deleted["weights"])
             outcome = message(f"{quoted(saved.name)} is back.", "success")

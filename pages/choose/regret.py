@@ -9,13 +9,15 @@ from components.panels import View
 from components.pickers import CARED_FOR, METRICS, Pick, metric_options
 from components.tabs import Tab
 from components.widgets import link, message, metric_label, model_link, score, text_table
-from metricspace.analyses import correlations, robustness
+from metricspace.analyses import correlations
 from metricspace.analyses.correlations import (
     CorrelationParams,
     metrics_to_report,
 )
-from metricspace.analyses.regret import chosen_and_best, disagreements
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret import robustness
+from metricspace.analyses.regret.details import chosen_and_best, disagreements
+from metricspace.analyses.regret.matrix import MatrixParams, require_among
 from metricspace.analyses.scope import Selection
 from metricspace.plots.base import metric_names
 from metricspace.plots.heatmaps import heatmap, least_width, with_marked_cell
@@ -42,12 +44,12 @@ Ids = tuple[str, ...]
 
 @page.answer(CARED_FOR)
 def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
-    return explorer.run(RegretResult, selection).summary_for(cared_for)
+    return explorer.run(regret_matrix.run, selection, MatrixParams(cared_for=cared_for)).summary
 
 
 @page.panel("Regret", BY, ON, span=7, leads=True, downloads=("csv", "latex"))
 def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
-    found = explorer.run(RegretResult, selection)
+    found = explorer.run(regret_matrix.run, selection, MatrixParams())
     caption = (
         "How far the chosen model falls short of the best one; at 1 it is no better than a "
         f"baseline. Even a metric's own choice loses a little, by luck. {found.caption}"
@@ -58,8 +60,8 @@ def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
 
 @page.panel("The best metric to select by", CARED_FOR, span=5)
 def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
-    found = explorer.run(RegretResult, selection)
-    ranked = found.advice(cared_for)
+    found = explorer.run(regret_matrix.run, selection, MatrixParams(cared_for=cared_for))
+    ranked = found.advice
     caption = (
         "Mean regret on the metrics you care about, in colour, and the worst, in grey. The "
         "headline says how much of this order is more than luck."
@@ -71,10 +73,11 @@ def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
 
 @page.panel("The chosen model and the best one", BY, ON, graph=False, tab=CHOSEN)
 def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
-    found = explorer.run(RegretResult, selection)
-    first = found.advice()
+    found = explorer.run(regret_matrix.run, selection, MatrixParams())
+    first = found.advice
     by, on = by or first.index[0], on or first["worst_on"].iloc[0]
-    table = chosen_and_best(explorer.scope(selection), *found.cared_for([by, on]))
+    scope = explorer.scope(selection)
+    table = chosen_and_best(scope, *require_among(found.matrix, [by, on], scope))
     rows = [
         (
             row.where,

@@ -11,7 +11,8 @@ from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.metric_map import (
     MetricMapParams,
 )
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError
 from metricspace.metrics import custom, plugins
@@ -48,7 +49,9 @@ def test_a_saved_blend_is_a_metric_like_any_other(explorer, problem):
     ).regrets.loc[DRAFT]
     save_blend(explorer, "My mix", weights)
     assert explorer.scope(Selection(problem)).available_metrics[-1].id == "My-mix"
-    saved = explorer.run(RegretResult, Selection(problem, metrics=(*TEN, "My-mix"))).matrix
+    saved = explorer.run(
+        regret_matrix.run, Selection(problem, metrics=(*TEN, "My-mix")), MatrixParams()
+    ).matrix
     assert_allclose(saved.loc["My-mix", drafted.index], drafted)
     delete_blend(explorer, "My-mix")
     assert "My-mix" not in explorer.registry
@@ -58,6 +61,14 @@ def test_a_saved_blend_is_a_metric_like_any_other(explorer, problem):
 def test_a_blend_needs_a_free_name(explorer, name):
     with pytest.raises(InputError):
         save_blend(explorer, name, {"ACC": 1})
+
+
+def test_long_names_that_begin_alike_do_not_collide(explorer):
+    names = [f"Mostly accuracy with a little of {each}" for each in ("AUC", "RMS", "lift")]
+    saved = [save_blend(explorer, name, {"ACC": 1}) for name in names]
+    assert [explorer.registry[each.id].name for each in saved] == names
+    with pytest.raises(InputError, match="already"):
+        save_blend(explorer, names[1], {"ACC": 1})
 
 
 @pytest.mark.parametrize(
@@ -86,7 +97,7 @@ def test_the_best_blend_is_judged_by_its_true_regret_on_the_problem_left_out(exp
         explorer.run(blends.run, selection, BlendParams(weights=found.weights)).regrets.loc[DRAFT],
     )
     worst = found.regrets.max(axis=1)
-    assert blends.verdict(found).endswith("a tie with SAR.") == (worst.iloc[0] == worst["SAR"])
+    assert found.summary.endswith("a tie with SAR.") == (worst.iloc[0] == worst["SAR"])
 
 
 @pytest.fixture

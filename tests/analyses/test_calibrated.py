@@ -8,7 +8,7 @@ from sklearn.isotonic import IsotonicRegression
 
 import metricspace
 from metricspace.analyses.calibrated import calibrated, round_predictions
-from metricspace.analyses.learners import calibration_effect, learner_table
+from metricspace.analyses.learners.scores import calibration_effect, learner_table
 from metricspace.analyses.rounds import problem_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import StorageError

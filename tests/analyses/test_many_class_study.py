@@ -10,7 +10,8 @@ from metricspace.analyses import findings, hierarchy, multiclass_map
 from metricspace.analyses.findings import FindingsParams
 from metricspace.analyses.hierarchy import _against_accuracy
 from metricspace.analyses.multiclass_map import MulticlassMapParams
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.scope import Selection
 from metricspace.locations import APP_FOLDER
 from metricspace.space.two_samples import permutation_p
@@ -68,7 +69,7 @@ def test_the_manual_gives_the_computed_answer(explorer):
             for each in ("normalized", "rank")
         ),
         explorer.run(hierarchy.run, Selection()),
-        explorer.run(RegretResult, Selection("all.many")),
+        explorer.run(regret_matrix.run, Selection("all.many"), MatrixParams()),
     ]
     claims = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
     for sentence in (claims.headline, claims.close_calls, *(each.summary for each in results)):

@@ -7,18 +7,20 @@ from numpy.testing import assert_allclose
 from scipy.linalg import orthogonal_procrustes
 
 import metricspace
-from metricspace.analyses import correlations, curves, metric_map, placement, robustness
+from metricspace.analyses import correlations, curves, metric_map, placement
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
-from metricspace.analyses.learners import calibration_effect, learner_table
+from metricspace.analyses.learners.scores import calibration_effect, learner_table
 from metricspace.analyses.metric_map import (
     MetricMapParams,
 )
 from metricspace.analyses.model_map import front, model_map
 from metricspace.analyses.model_table import Condition, model_table, narrowed
 from metricspace.analyses.placement import PlacementParams
-from metricspace.analyses.regret import chosen_and_best
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret import robustness
+from metricspace.analyses.regret.details import chosen_and_best
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
@@ -81,7 +83,9 @@ def test_a_regret_follows_from_the_raw_scores(explorer):
     test, validation = (metricspace.load_scores("adult", split=s) for s in ("test", "validation"))
     chosen = test["AUC"][validation["MXE"] == validation["MXE"].min()].mean()
     expected = (test["AUC"].max() - chosen) / (test["AUC"].max() - 0.5)
-    assert explorer.run(RegretResult, ADULT).matrix.at["MXE", "AUC"] == pytest.approx(expected)
+    assert explorer.run(regret_matrix.run, ADULT, MatrixParams()).matrix.at[
+        "MXE", "AUC"
+    ] == pytest.approx(expected)
     (row,) = explorer.run(chosen_and_best, ADULT, "MXE", "AUC").itertuples()
     assert (row.regret, row.chosen_score) == pytest.approx((expected, chosen))
 

@@ -1,4 +1,5 @@
-from metricspace.analyses.results.regret import RegretResult
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.standard import TEN
 from tests.browser.tab import Tab
@@ -7,7 +8,7 @@ from tests.made_up import add_problem, noisy_models
 
 
 def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explorer):
-    matrix = explorer.run(RegretResult, Selection()).matrix
+    matrix = explorer.run(regret_matrix.run, Selection(), MatrixParams()).matrix
     tab.open("/choose").click_point("choose-a-metric-matrix", TEN.index("RMS"), TEN.index("AUC"))
     assert "Chosen by AUC" in tab.text("#choose-a-metric-cell")
     assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7

@@ -10,9 +10,10 @@ from pydantic import create_model
 from metricspace.analyses import correlations, curves, metric_map
 from metricspace.analyses.compare_params import CompareParams
 from metricspace.analyses.parameters import one_of
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.gate import Gate, as_answer, requirement
-from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.select_params import SelectParams
 from metricspace.analyses.slices_params import SlicesParams
@@ -68,7 +69,11 @@ class RegretQuery(Clipped, Population):
 @described(answers.MetricMatrix)
 def get_regret(query: RegretQuery) -> Response:
     """Measure what selecting a model by one metric loses on each of the others."""
-    return as_json(answers.MetricMatrix.of(current_explorer().run(RegretResult, query.selection)))
+    return as_json(
+        answers.MetricMatrix.of(
+            current_explorer().run(regret_matrix.run, query.selection, MatrixParams())
+        )
+    )
 
 
 class CompareQuery(CompareParams, Calibrated, Metrics):

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from metricspace.analyses.correlations import CorrelationResult
 from metricspace.analyses.metric_map import MetricMapResult
+from metricspace.analyses.regret.matrix import MatrixResult
 from metricspace.analyses.result import Result
-from metricspace.analyses.results.regret import RegretResult
 from metricspace.server.api.answers import Answer, Matrix, Number
 
 
@@ -62,7 +62,7 @@ class MetricMatrix(ByMetric):
     """Correlations have the sign of losses flipped. In regret, rows select and columns judge."""
 
     @classmethod
-    def of(cls, result: CorrelationResult | RegretResult) -> Self:
+    def of(cls, result: CorrelationResult | MatrixResult) -> Self:
         metrics = list(result.matrix.index)
         return cls(
             metrics=metrics,

@@ -11,9 +11,9 @@ from sklearn import metrics as sk
 
 import metricspace
 from benchmarks.verdicts import equal_class_models
-from metricspace.analyses import robustness
 from metricspace.analyses.compare import compare
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.regret import robustness
 from metricspace.analyses.rule_code import as_python
 from metricspace.cli.main import main
 from metricspace.errors import InputError, UnavailableError

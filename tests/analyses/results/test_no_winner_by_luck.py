@@ -9,13 +9,13 @@ from scipy.stats import norm
 import metricspace
 from benchmarks.verdicts import CASES, count
 from metricspace.analyses.diagnosis import diagnose
-from metricspace.analyses.learners import rank_shares
+from metricspace.analyses.learners import ranking as learner_ranking
+from metricspace.analyses.learners.scores import rank_shares
 from metricspace.analyses.recalibration import independent_rows
+from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.results.comparison import ComparisonResult
-from metricspace.analyses.results.model_results import LearnersResult
-from metricspace.analyses.results.regret import RegretResult
 from metricspace.analyses.scope import Selection
-from metricspace.metrics.spoken import spell_out
 from metricspace.stats.significance import delong
 from metricspace.tasks.calibration import logit, sigmoid
 from tests.made_up import in_memory, noisy_models
@@ -54,7 +54,7 @@ def test_a_fault_in_the_top_percent_is_named_and_a_stated_bound_holds_there():
 
 def test_the_ranks_of_the_learners_agree_with_their_verdict():
     adult = metricspace.load("adult")
-    assert "within noise" in adult.learners(["CAL"]).summary
+    assert "not significantly different" in adult.learners(["CAL"]).summary
     assert (
         rank_shares(replace(adult._scope(), selection=Selection("adult", metrics=("CAL",))))[
             1
@@ -102,38 +102,44 @@ def timid_and_blurred():
 
 def test_choose_advises_where_metrics_differ_and_names_ties():
     scope = in_memory(*timid_and_blurred(), validation=1000, metrics=("AUC", "APR", "RMS"))
-    found = RegretResult(scope)
-    assert found.summary_for(["RMS"]) == spell_out(
-        "To do well on RMS, select by RMS: you lose 0.000."
+
+    def said(*cared_for, metrics=scope.selection.metrics):
+        params = MatrixParams(cared_for=cared_for)
+        return regret_matrix.run(scope.but(metrics=metrics), params).summary
+
+    assert said("RMS").startswith(
+        "To do well on root mean squared error, select by root mean squared error (regret 0.000)."
     )
-    assert "ROC area and average precision tie" in found.summary_for(["AUC"])
-    tied = RegretResult(scope.but(metrics=("AUC", "APR"))).summary
-    assert "both metrics, it is a tie: ROC area (AUC) and average precision (APR) each" in tied
+    assert "select by ROC AUC or average precision (PERF)" in said("AUC")
+    assert said(metrics=("AUC", "APR")).startswith("The metrics tie")
+    assert said(metrics=("AUC",)).endswith("Its regret on ROC AUC is 0.000.")
 
 
 def test_choose_says_what_could_not_compete():
     labels, models = noisy_models(900, margin=0, fair=2, poor=3)
     models["margin"] = logit(models["margin"])
-    said = RegretResult(in_memory(labels, models, validation=300, metrics=("AUC", "RMS"))).summary
-    assert "could not compete (the chosen model has no score" in said
-    assert "1 of the 3 models had no score to be chosen on" in said
+    said = regret_matrix.run(
+        in_memory(labels, models, validation=300, metrics=("AUC", "RMS")), MatrixParams()
+    ).summary
+    assert "(the selected model lacks a test score)" in said
+    assert "1 of the 3 models have no validation score" in said
 
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
-    assert "picked on these same scores" in metricspace.read(table).regret().summary
+    assert "on the same scores" in metricspace.read(table).regret().summary
     validated = metricspace.read(table | {"val_auc": [0.7, 0.9, 0.8]}).regret().summary
-    assert "F1 could not compete (no model has a validation score)" in validated
+    assert "Excluded: F1 (no model has a validation score)" in validated
 
 
 def by_learner(labels, models):
     scope = in_memory(labels, models, validation=1000, metrics=("AUC", "CAL"))
     scope.data.table.models["learner"] = [name[0].upper() for name in models]
-    return LearnersResult(scope)
+    return learner_ranking.run(scope)
 
 
 def test_learners_lead_or_tie_and_each_cell_names_its_model():
     labels, models = noisy_models(3000, good=0.2, bad=9)
     found = by_learner(labels, models | {"base <rate>": np.full(3000, labels.mean())})
-    assert found.summary.startswith("G leads B by more than noise")
+    assert found.summary.startswith("G is significantly better than B")
     assert found.table_with_models.set_index("Learner").loc["B", "AUC model":].tolist() == [
         "bad",
         "base <rate> (constant, or nearly)",
@@ -141,6 +147,7 @@ def test_learners_lead_or_tie_and_each_cell_names_its_model():
     (cells,) = found.figure()["data"]
     assert [text.endswith("†") for text in cells["text"][1]] == [False, True, False]
     assert "base &lt;rate&gt;" in cells["hovertext"][1][1]
+    assert found.to_latex().count("dag") == 2  # in the cell, and explained in the caption
     twins = {"good": models["good"], "twin": models["good"], "bad": models["bad"]}
     assert by_learner(labels, twins).summary.startswith("G and T tie")
 

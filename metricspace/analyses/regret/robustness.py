@@ -16,7 +16,7 @@ from metricspace.space.robustness import SIZES, drawn_winners
 from metricspace.space.trials import Trial
 
 STUDY_LIMITS = (
-    "A study's draws cover the ten metrics and all its learners, calibrated as by default, "
+    "For a study this covers the ten metrics, all learners and the default calibration, "
     "whatever is selected."
 )
 

@@ -1,4 +1,4 @@
-"""Which method wins on which metric?"""
+"""Each learner's best model on each metric, and how sure their order is."""
 
 import json
 from collections import defaultdict
@@ -89,7 +89,7 @@ def learner_table(scope: Scope) -> LearnerTable:
     scores = learner_scores(trials)
     is_guest = ~scores.index.get_level_values("learner").isin(learners)
     if is_guest.all():
-        raise UnavailableError("None of the selected models has the scores to be chosen on.")
+        raise UnavailableError("None of the selected models has validation scores.")
     names = {each.problem.id: each.problem.name for each in scope.problems}
 
     # A mean over some of the problems could not stand beside means over all.
@@ -200,7 +200,7 @@ def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
     if not metric:
         return scores.mean(axis=1)
     if metric not in scores:
-        raise UnavailableError(f"{metric} is not among the selected metrics.", needs="metric")
+        raise UnavailableError("That metric is not among the selected ones.", needs="metric")
     return scores[metric]
 
 

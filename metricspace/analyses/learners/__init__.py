@@ -1,0 +1,1 @@
+"""Which learner is best on which metric?"""

@@ -1,0 +1,1 @@
+"""Which metric should I select by, and what does selecting by another lose?"""
