@@ -8,6 +8,7 @@ import pandas as pd
 from metricspace.analyses.parameters import Names, Parameters
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds, scored_rounds
+from metricspace.analyses.samples import Basis
 from metricspace.analyses.sampling_error import (
     UNTESTED,
     against_best,
@@ -37,6 +38,7 @@ class MatrixResult(Result):
     matrix: pd.DataFrame  # the metric that selects × the metric that judges
     advice: pd.DataFrame  # by selecting metric, the best first: mean, worst and worst_on
     metrics: dict[str, Metric]
+    basis: Basis
 
     def figure(self, width: int = WIDTH) -> Figure:
         return regret_heatmap(self.matrix, self.metrics)
@@ -74,6 +76,7 @@ def run(scope: Scope, params: MatrixParams) -> MatrixResult:
         matrix=matrix,
         advice=advice,
         metrics=metrics,
+        basis=found.basis,
     )
 
 
