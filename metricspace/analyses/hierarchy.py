@@ -8,8 +8,8 @@ from scipy.stats import rankdata
 
 from metricspace.analyses.multiclass_map import bundled
 from metricspace.analyses.populations import population
+from metricspace.analyses.regret.matrix import SAME_REGRET
 from metricspace.analyses.result import WIDTH, Result, with_names
-from metricspace.analyses.results.regret import SAME_REGRET
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
