@@ -11,15 +11,14 @@ from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace import client_tables as tables
 from metricspace import errors
-from metricspace.inputs.arrays import as_frame, has_many_classes, in_other_order, to_pandas
-from metricspace.inputs.class_arrays import Inputs
-from metricspace.inputs.class_spelling import in_order
+from metricspace.inputs.arrays import Columns, class_names
+from metricspace.inputs.containers import as_frame
+from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.multiclass.hierarchy import as_paths
 
@@ -90,15 +89,15 @@ class Client:
             A problem's id or name. A new name makes a new problem.
         predictions : array-like, DataFrame, dict or path
             One model's scores or its `predict_proba`, a dict of those by name, a rows × models
-            array, or a pandas or Polars table or a file with columns as in any upload. With
-            many classes, a model may give its calls in place of a column a class.
+            array, or a pandas or Polars table or a file with columns as in any upload. A model
+            may also give logits, log-probabilities or predicted labels, as for `evaluate`.
         labels, ids, splits, folds, groups, sample_weight : array-like, optional
             Further columns, matched by position.
         columns : DataFrame or dict, optional
             Columns to keep with the problem and slice by, matched by position.
         classes : array-like, optional
-            The class of each column, if there are more than two. The default is the sorted labels,
-            or without labels the problem's classes.
+            The class of each column of a model's output. The default is the sorted labels, or
+            without labels the problem's classes.
         hierarchy : dict, DataFrame or path, optional
             How a new problem's classes are grouped, as for `evaluate`.
         **fields
@@ -121,39 +120,19 @@ class Client:
         given["weight"] = sample_weight
         roles = {role: values for role, values in given.items() if values is not None}
         if classes is not None:
-            fields["classes"] = classes = ReadingOptions(classes=classes).classes
+            fields["classes"] = ReadingOptions(
+                classes=classes if isinstance(classes, str) else class_names(classes)
+            ).classes
         files = {} if hierarchy is None else {"hierarchy": hierarchy}
         if not isinstance(hierarchy, str | PathLike | None):
-            files["hierarchy"] = tables.hierarchy_table(hierarchy)
+            files["hierarchy"] = tables.table_columns(tables.hierarchy_table(hierarchy))
         if isinstance(predictions, str | PathLike):
             if roles or columns is not None:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
             return self._send(problem, "models", predictions, fields, **files)
-        found = self._of_many_classes(problem, predictions, labels, classes, fields.get("positive"))
-        if found:
-            table = tables.with_roles(pd.DataFrame(index=range(found.scores.shape[-1])), roles)
-        else:
-            table = tables.prediction_table(predictions, roles, fields.get("positive"))
-        slices = tables.slice_columns(columns)
-        table, names = tables.with_slices(table, slices, roles)
-        if slices:
-            fields["slice"] = [*_as_fields(fields).get("slice", []), *slices]
-        if found:
-            is_named = isinstance(predictions, Mapping) or len(found.names) > 1
-            table = tables.with_models(table, found, is_named)
-            names |= {"model": tables.MODEL} if is_named else {}
-            # The columns are named by now, so only the classes themselves are news.
-            fields["classes"] = classes and in_order(found.classes)
-            for notice in found.notices:
-                log.warning("%s", notice)
-        elif isinstance(predictions, Mapping):  # each is a model, whatever it is called
-            fields = {"score": list(predictions)} | fields
-        if in_other_order(predictions, dict(enumerate([*roles.values(), *slices.values()]))):
-            log.warning(
-                "The arguments have the same index in different orders, and were paired by "
-                "position. To pair them by index, reorder them with .loc."
-            )
-        return self._send(problem, "models", table, names | fields, **files)
+        table, told = tables.prediction_table(predictions, roles, columns, fields.get("classes"))
+        slices = [name for each in (fields, told) for name in _as_fields(each).get("slice", [])]
+        return self._send(problem, "models", table, told | fields | {"slice": slices}, **files)
 
     def import_scores(
         self,
@@ -187,9 +166,9 @@ class Client:
         """
         answers = [f"{column}={role}" for column, role in (columns or {}).items()]
         if not isinstance(table, str | PathLike):
-            table = as_frame(table)
-            if not pd.api.types.is_integer_dtype(table.index):
-                table = table.reset_index()
+            frame = as_frame(table)
+            is_counted = pd.api.types.is_integer_dtype(frame.index)
+            table = tables.table_columns(frame.reset_index(drop=is_counted))
         return self._send(problem, "scores", table, {"column": answers})
 
     def add_columns(
@@ -224,8 +203,7 @@ class Client:
         ['site']
         """
         if not isinstance(table, str | PathLike):
-            table = as_frame(table)
-            table = table.reset_index(drop=table.index.name in (None, *table))
+            table = tables.table_columns(as_frame(table))
         return self._finish(self._send(problem, "columns", table, fields))
 
     def change_settings(self, problem: str, **settings: Any) -> dict[str, Any]:
@@ -256,8 +234,6 @@ class Client:
             name: None if each is None else str(each) for name, each in settings.items()
         }
         if (given := settings.get("hierarchy")) is not None:
-            from metricspace.analyses.from_files import hierarchy_from  # slow to import
-
             if (classes := self._classes_of(problem)) is not None:
                 texts["hierarchy"] = as_paths(hierarchy_from(given, classes), classes)
             else:
@@ -625,24 +601,6 @@ class Client:
         """
         return self._get("slices", problem=problem, by=by, metrics=metrics, model=models)
 
-    def _of_many_classes(
-        self, problem: str, predictions: object, labels: Any, classes: Any, positive: object
-    ) -> Inputs | None:
-        """Read arrays if they are of many classes. A table is left for the server to read."""
-        given = to_pandas(predictions)
-        has_ids = isinstance(given, pd.Series) and given.index.name is not None
-        if positive is not None or has_ids or isinstance(given, pd.DataFrame):
-            return None
-        if classes:
-            return tables.class_models(given, labels, classes)
-        if labels is None:
-            stored = self._classes_of(problem)
-            return tables.class_models(given, None, stored) if stored else None
-        # A problem of one class against the rest has its positive class already.
-        if _has_many_classes(labels) and self._classes_of(problem) != []:
-            return tables.class_models(given, labels, None)
-        return None
-
     def _classes_of(self, problem: str) -> list[str] | None:
         """Get a problem's classes, of which one of two lists none. None if it does not exist."""
         own = [
@@ -680,15 +638,15 @@ class Client:
         self,
         problem: str,
         kind: str,
-        table: pd.DataFrame | str | PathLike[str],
+        table: Columns | str | PathLike[str],
         fields: Mapping[str, object],
-        **others: pd.DataFrame | str | PathLike[str],
+        **others: Columns | str | PathLike[str],
     ) -> dict[str, Any]:
         files: dict[str, tuple[str, IO[bytes]]] = {}
         titles = {"file": "predictions" if kind == "models" else "table"}
         with ExitStack() as stack:
             for field, each in {"file": table, **others}.items():
-                if isinstance(each, pd.DataFrame):
+                if isinstance(each, dict):
                     files[field] = titles.get(field, field), tables.as_parquet(each)
                 else:
                     files[field] = Path(each).name, stack.enter_context(Path(each).open("rb"))
@@ -711,13 +669,6 @@ class Client:
         unexpected = f"{url} answered {response.status_code}, and not as Metric Space's API does."
         message = response.json().get("error", unexpected) if "json" in media_type else unexpected
         raise _ERRORS.get(response.status_code, errors.MetricSpaceError)(message)
-
-
-def _has_many_classes(labels: object) -> bool:
-    """Gaps are left for the server, which may be told to drop them."""
-    values = np.ravel(to_pandas(labels))
-    given = values[pd.notna(values)]
-    return len(pd.unique(given)) > 2 and has_many_classes(given)
 
 
 def _part(text: str) -> str:

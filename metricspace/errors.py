@@ -35,7 +35,7 @@ class InputError(MetricSpaceError, ValueError):
     ...     metricspace.score([1, 1], [0.2, 0.9])
     ... except InputError as error:
     ...     print(error)
-    y_true holds one class only (1). Scoring needs both.
+    The predictions: "label" has only one class, "1". Scoring needs at least two.
     """
 
 

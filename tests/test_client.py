@@ -100,9 +100,9 @@ def test_the_positive_class_picks_its_column(client):
     assert aucs(added) == {"a": AUC}
 
 
-def test_a_shuffled_index_is_pointed_out(client, caplog):
-    client.add("order", pd.Series(SCORES), labels=pd.Series(LABELS, np.arange(200)[::-1]))
-    assert "paired by position" in caplog.text
+def test_a_shuffled_index_is_refused(client):
+    with pytest.raises(InputError, match="different orders"):
+        client.add("order", pd.Series(SCORES), labels=pd.Series(LABELS, np.arange(200)[::-1]))
 
 
 @pytest.mark.parametrize("name", ["", *(name for name in vars(Client) if name[0] != "_")])
@@ -149,9 +149,9 @@ def test_analyses_take_the_selection(client):
 
 
 def test_failures_name_their_cause(client):
-    with pytest.raises(InputError, match="200 rows of predictions, but 199 labels"):
+    with pytest.raises(InputError, match="199 rows in the labels and 200 in the model"):
         client.add("x", SCORES, labels=LABELS[1:])
-    with pytest.raises(InputError, match="every class"):
+    with pytest.raises(InputError, match="no label column"):
         client.add("x", BOTH_CLASSES, positive=False)
     with pytest.raises(InputError, match="labels="):
         client.add("x", {"label": LABELS, "a": SCORES})

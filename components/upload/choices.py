@@ -24,7 +24,7 @@ _ANSWERS = {
     "ignore": "Leave out {}",
     "group": "Group by {}",
     "model": "One model for each {}",
-    "weight": "Weigh the rows by {}",
+    "weight": "Use {} as sample weights",
 }
 
 # `sets` is a field of the draft, or "role" for that of `column`.
@@ -83,6 +83,8 @@ def question(asked: Question) -> Component:
         buttons = [button("Make it a new problem", "problem", NEW)]
     elif asked.option == "drop_missing":
         buttons = [button("Drop them", "drop_missing", "true")]
+    elif asked.option == "same_rows":
+        buttons = [button("They are the same rows", "same_rows", "true")]
     elif asked.option == "classes":
         buttons = [button(_order(each), "classes", each) for each in asked.choices]
     elif asked.option in ROLES:

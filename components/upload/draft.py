@@ -30,10 +30,12 @@ class Draft:
     kind: str = "predictions"
     problem: str = NEW  # empty while the user has yet to choose
     candidates: list[str] = field(default_factory=list)  # the problems to choose from then
+    has_labels: str = ""  # set if it has, and fits several problems
     sheet: str = ""
     positive: str = ""
     classes: str = ""  # those of numbered columns, between commas
     drop_missing: str = ""
+    same_rows: str = ""
     roles: dict[str, str] = field(default_factory=dict)  # the user's corrections, by column
 
     @classmethod
@@ -45,7 +47,7 @@ class Draft:
 
     @property
     def is_corrected(self) -> bool:
-        said = self.roles, self.positive, self.classes, self.drop_missing
+        said = self.roles, self.positive, self.classes, self.drop_missing, self.same_rows
         return any([*said, self.labels, self.hierarchy])
 
     @property
@@ -55,7 +57,7 @@ class Draft:
     def options(self, typed: Sequence[Any]) -> ReadingOptions:
         """`typed` are a new problem's threshold, top fraction and prevalence."""
         told = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
-        told["classes"] = "" if self.positive else self.classes
+        told |= {"classes": self.classes, "same_rows": self.same_rows}
         if self.problem == NEW:
             told |= dict(zip(("threshold", "top", "prevalence"), map(_as_text, typed), strict=True))
         options = ReadingOptions.from_fields({name: [value] for name, value in told.items()})
@@ -91,6 +93,7 @@ def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "")
         likely = likely_problems(explorer, table, chosen, upload_limits())
         if likely is not None:
             ids = [problem.id for problem in likely.problems]
+            draft = replace(draft, has_labels="true" * likely.has_labels)
             return replace(draft, problem=ids[0] if likely.is_certain else "", candidates=ids)
     return draft
 

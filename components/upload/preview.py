@@ -102,7 +102,7 @@ def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list
         chosen = choices.EVERY_CLASS if preview.many_classes else preview.positive
         fields.append(choices.select("Positive class", "positive", classes, chosen))
     is_asked = any("--classes" in str(each) for each in (preview.refusal, *preview.notices))
-    if (is_asked or draft.classes) and not draft.positive:
+    if is_asked or draft.classes:
         fields.append(choices.class_order(draft))
     return fields
 
@@ -143,6 +143,10 @@ def _refusal(refusal: MetricSpaceError) -> Component:
 
 def _which_problem(explorer: Explorer, draft: Draft) -> Component:
     likely = [each for each in draft.problems(explorer) if each.id in draft.candidates]
+    buttons = [choices.button(each.name, "problem", each.id) for each in likely]
+    if draft.has_labels:
+        text = "The file's rows and labels fit several problems. Choose the one that it is for."
+        return choices.ask(text, [*buttons, choices.button("A new problem", "problem", NEW)])
     text = (
         "The file has no labels, and as many rows as the problems below. Choose the one that it "
         "is for, or give its labels in a second file below."
@@ -150,7 +154,7 @@ def _which_problem(explorer: Explorer, draft: Draft) -> Component:
         else "The file has no labels. Choose the problem that it is for under “Add it to”, or "
         "give its labels in a second file below."
     )
-    return choices.ask(text, [choices.button(each.name, "problem", each.id) for each in likely])
+    return choices.ask(text, buttons)
 
 
 def _summary(preview: Preview) -> str:

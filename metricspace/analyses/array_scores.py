@@ -11,22 +11,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
-from metricspace.inputs.arrays import (
-    Scores,
-    as_labels,
-    as_weights,
-    in_other_order,
-    to_pandas,
-)
-from metricspace.inputs.class_arrays import as_hierarchy, as_inputs
+from metricspace.inputs.arrays import read_arrays, sample_weights
+from metricspace.inputs.containers import as_array, to_pandas
+from metricspace.inputs.hierarchy_file import hierarchy_from
+from metricspace.inputs.roles.labels import class_name
 from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import Scored, score_models
+from metricspace.metrics.scoring import Scored, require_reachable, score_models
+from metricspace.tasks.conversion import Conversion
 from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, require_no_threshold, task_of
+from metricspace.wording import as_keywords
 
 log = logging.getLogger("metricspace")
 
@@ -100,15 +99,17 @@ def score(
     """
     load_plugins()
     predictions = to_pandas(y_score)
-    given = as_inputs(y_true, predictions, positive, classes)
+    roles = {"label": y_true, "weight": sample_weight}
+    given = read_arrays(predictions, roles, positive, classes)
     names, scores, task = given.names, given.scores, task_of(given.classes)
-    rules = Rules(threshold, top, hierarchy=as_hierarchy(hierarchy, given.classes))
+    rules = Rules(threshold, top, hierarchy=hierarchy_from(hierarchy, given.classes))
     require_no_threshold(given.classes, rules)
+    require_reachable(threshold, scores)
     chosen = task.chosen(known_metrics(), metrics, rules)
-    weights = as_weights(sample_weight, len(given.targets))
-    rows = Rows(given.targets, weights=weights, classes=given.classes)
-    notices = [*given.notices, *_check_order(y_true, y_score, "y_score")]
-    notices += _check_order(y_true, sample_weight, "sample_weight")
+    targets = given.rows["label"].to_numpy(np.intp if given.classes else bool)
+    weights = given.rows["weight"].to_numpy() if "weight" in given.rows else None
+    rows = Rows(targets, weights=weights, classes=given.classes)
+    notices = list(map(as_keywords, given.notices))
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
@@ -124,10 +125,10 @@ def score(
     ids, values = [metric.id for metric in chosen], scored.values[:, : len(chosen)]
     if isinstance(predictions, Mapping) and names == list(map(str, predictions)):
         result = pd.DataFrame(values, list(predictions), ids)
-    elif given.classes:
-        result = pd.DataFrame(values, names, ids) if len(names) > 1 else pd.Series(values[0], ids)
-    elif len(names) > 1 or np.shape(predictions)[1:] == (1,):
-        result = pd.DataFrame(values, getattr(predictions, "columns", None), ids)
+    elif len(names) > 1 or (np.shape(predictions)[1:] == (1,) and not given.classes):
+        headers = getattr(predictions, "columns", None)
+        is_wide = np.shape(predictions)[1:] == (len(names),) and not given.classes
+        result = pd.DataFrame(values, headers if is_wide else names, ids)
     else:
         name = predictions.name if isinstance(predictions, pd.Series) else None
         result = pd.Series(values[0], ids, name=name)
@@ -164,7 +165,8 @@ class Scorer:
                 "positive=... as one of them."
             )
         scores, rules = self._predict(estimator, X, classes, positive)
-        rows = Rows(as_labels(y, positive)[0], weights=as_weights(sample_weight, len(scores)))
+        labels = as_array(y).ravel() == positive
+        rows = Rows(labels, weights=sample_weights(sample_weight, len(labels)))
         return _signed_score(self.metric, rows, scores[None], rules)
 
     def _of_many_classes(
@@ -188,12 +190,15 @@ class Scorer:
             raise InputError('A score a class is needed: set decision_function_shape="ovr".')
         else:
             predictions = estimator.decision_function(X)
-        given = as_inputs(y, predictions, classes=[*classes, *unseen])
-        rules = replace(self.rules, hierarchy=as_hierarchy(self.hierarchy, given.classes))
-        require_no_threshold(given.classes, rules)
-        weights = as_weights(sample_weight, len(given.targets))
-        rows = Rows(given.targets, weights=weights, classes=given.classes)
-        return _signed_score(metric, rows, given.scores, rules)
+        names = tuple(map(class_name, np.array([*classes, *unseen], dtype=object)))
+        conversion = Conversion("label" if predictions.ndim == 1 else "scores", classes=names)
+        if predictions.ndim == 2 and hasattr(estimator, "predict_proba"):
+            conversion = replace(conversion, scale="probability")
+        rules = replace(self.rules, hierarchy=hierarchy_from(self.hierarchy, names))
+        require_no_threshold(names, rules)
+        targets = pd.Index([*classes, *unseen]).get_indexer(as_array(y).ravel())
+        rows = Rows(targets, weights=sample_weights(sample_weight, len(targets)), classes=names)
+        return _signed_score(metric, rows, conversion.apply(predictions)[None], rules)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
         """Say whether scikit-learn's metadata routing is to pass weights, or under which name."""
@@ -295,19 +300,6 @@ def _no_probabilities(metric: Metric) -> InputError:
         f"{metric.id} needs probabilities, and the estimator has no predict_proba. "
         "Wrap it in CalibratedClassifierCV."
     )
-
-
-def _check_order(y_true: object, other: object, name: str) -> list[str]:
-    """Rows pair by position. Refuse that where the indexes contradict it, or warn if they may."""
-    if not in_other_order(y_true, other):
-        return []
-    cause = f"y_true and {name} have the same index in different orders"
-    remedy = f"Pass {name}.loc[y_true.index] to pair by index, or arrays to pair by position."
-    # A default index may be an accident of wrapping an array that is in the right order.
-    indexes = [getattr(each, "index", None) for each in (y_true, other)]
-    if all(isinstance(i, pd.Index) and not isinstance(i, pd.RangeIndex) for i in indexes):
-        raise InputError(f"{cause}. {remedy}")
-    return [f"{cause}, and were paired by position. {remedy}"]
 
 
 def _why_undefined(scored: Scored, prefixes: list[str]) -> list[str]:

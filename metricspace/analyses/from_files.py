@@ -1,5 +1,6 @@
 """Make a problem in memory from a file or a table, as the commands read it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -10,24 +11,24 @@ import pandas as pd
 
 from metricspace.analyses.in_memory import InMemory, from_predictions, from_score_table
 from metricspace.inputs.alignment import Alignment, as_new_problem
-from metricspace.inputs.arrays import as_frame
-from metricspace.inputs.class_arrays import as_hierarchy
+from metricspace.inputs.containers import as_frame
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.loading import load_table, table_from_frame
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.hierarchy_file import read_hierarchy
+from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.inputs.label_file import join_labels
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.predictions import PredictionFile, read_predictions
+from metricspace.inputs.predictions import Predictions, read_predictions
 from metricspace.inputs.score_tables.columns import understand_columns
 from metricspace.inputs.score_tables.layouts import models_in_rows
 from metricspace.inputs.score_tables.reading import read_score_table
 from metricspace.inputs.score_tables.table_kind import looks_like_score_table
 from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.ranking import Hierarchy
 from metricspace.metrics.rows import in_rows
+from metricspace.metrics.scoring import require_reachable
 from metricspace.problems.problem_data import new_problem
-from metricspace.problems.records import Problem
+from metricspace.problems.records import NewModel, Problem
+from metricspace.tasks.task import require_no_threshold
 
 Source = str | PathLike[str] | Any
 
@@ -60,48 +61,54 @@ def from_file(
     if labels is not None:
         table, options = join_labels(table, _as_table(labels, "The labels", limits), options)
     file = read_predictions(table, options, limits=limits)
-    alignment = as_new_problem(file)
-    source = table.source
     del table  # a large file's cells need not be held while its models are scored
-    scores = {split: in_rows(file.scores, cases) for split, cases in alignment.cases.items()}
-    problem = problem_from_file(source, file, alignment, options, hierarchy)
-    found = from_predictions(problem, alignment.rows, pd.DataFrame({"name": file.names}), scores)
-    notices = [*file.notices, *alignment.notices, *found.notices]
-    return replace(found, notices=notices, how_read=file.how_read)
+    alignment = as_new_problem(file)
+    problem = problem_from_file(file.origin.source, file, alignment, options, hierarchy)
+    return replace(scored_in_memory(problem, file, alignment), how_read=file.how_read)
+
+
+def scored_in_memory(
+    problem: Problem,
+    file: Predictions,
+    alignment: Alignment,
+    details: Sequence[Mapping[str, Any]] | None = None,
+) -> InMemory:
+    """Score the models of a new problem. `details` replace the file's learners and params."""
+    details = details or [model.details for model in file.models]
+    models = pd.DataFrame(
+        {
+            "name": file.names,
+            "learner": [each.get("learner", NewModel.learner) for each in details],
+            "params": [each.get("params", {}) for each in details],
+            "output": [json.dumps(model.conversion.to_dict()) for model in file.models],
+        }
+    )
+    scores = {split: in_rows(alignment.scores, cases) for split, cases in alignment.cases.items()}
+    in_memory = from_predictions(problem, alignment.rows, models, scores)
+    return replace(in_memory, notices=[*file.notices, *alignment.notices, *in_memory.notices])
 
 
 def problem_from_file(
     name: str,
-    file: PredictionFile,
+    file: Predictions,
     alignment: Alignment,
     options: ReadingOptions,
     hierarchy: Source = None,
 ) -> Problem:
     """Describe the new problem that a file's rows make."""
-    roles, tested = (
-        file.layout.roles,
-        (scores[..., alignment.cases["test"]] for scores in file.scores),
-    )
+    require_no_threshold(file.classes, options.rules, options.prevalence)
+    require_reachable(options.threshold, file.scores)
     problem = new_problem(
         name,
         file.positive,
         replace(options.rules, hierarchy=hierarchy_from(hierarchy, file.classes)),
         alignment.rows,
-        tested,
-        roles.weight or "",
+        (scores[..., alignment.cases["test"]] for scores in file.scores),
+        file.roles.weight or "",
         options.prevalence,
         file.classes,
     )
-    return replace(problem, slices=roles.slices)
-
-
-def hierarchy_from(source: Source, classes: Sequence[str]) -> Hierarchy:
-    """Read a hierarchy from a file, a table or a dict."""
-    if isinstance(source, str | PathLike):
-        source = load_table(Path(source))
-    if isinstance(source, Table):
-        return read_hierarchy(source, classes)
-    return as_hierarchy(source, classes)
+    return replace(problem, slices=file.roles.slices)
 
 
 def _as_table(source: Source, name: str, limits: Limits, sheet: str | None = None) -> Table:

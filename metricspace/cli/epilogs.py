@@ -9,26 +9,27 @@ _ROLES = {
     "Score": names.SCORE,
     "Score or predicted class, by its values": names.PREDICTION,
     "Id": names.ID,
-    "Id, failing those": names.SUBJECT,
+    "Subject, also with _id: the group if it repeats, or else the id": names.SUBJECT,
     "Row numbers": names.INDEX,
     "Split": names.SPLIT,
     "Fold": names.FOLD,
     "Group": names.GROUP,
     "Model, in a long table": names.MODEL,
-    "Weight, which is only offered": names.WEIGHT,
+    "Sample weights": names.SAMPLE_WEIGHT,
+    "Sample weights or a feature, which is asked": names.WEIGHT,
 }
 
 PREDICTION_FILES = "\n\n".join(
     [
         "These names are evidence of a column's role, in any letter case and punctuation.",
         *(f"{role}: {', '.join(known.words)}." for role, known in _ROLES.items()),
-        "So are a unique column named like PassengerId or filename (an id), a first column without "
-        "a name (row numbers), and a name that ends in _weight and is not a learner's (a weight).",
-        "With three or more classes and no --positive, all are scored. A model is then a column a "
-        "class, named after it with any prefix or suffix (p_cat, rf_cat); numbered columns or a "
-        "vector in a cell, in the order of --classes or else of the sorted labels; or a column of "
-        "predicted classes, perhaps beside one of confidence. Log-probabilities, and columns with "
-        "logit in their names, go through a softmax.",
+        "So are a unique column named like PassengerId or filename (an id), and a first column "
+        "without a name (row numbers).",
+        "With three or more classes and no --positive, all are scored. A model is then one column "
+        "per class, named after it with any prefix or suffix (p_cat, rf_cat); numbered columns or "
+        "a vector in a cell, in the order of --classes or else of the sorted labels; or a column "
+        "of predicted labels, perhaps beside their confidence. Log-probabilities, and columns "
+        "with logit in their names, go through a softmax.",
     ]
 )
 

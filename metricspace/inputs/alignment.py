@@ -7,15 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.inputs.ids import positions_in
+from metricspace.inputs.ids import are_row_numbers, positions_in
 from metricspace.inputs.known_rows import MADE_UP_ID, KnownRows
-from metricspace.inputs.predictions import PredictionFile
+from metricspace.inputs.predictions import Predictions
 from metricspace.inputs.questions import OtherProblemError, OtherWeightsError, Question
-from metricspace.inputs.roles.evidence import Separation, separation
-from metricspace.inputs.roles.layout import Layout
-from metricspace.inputs.roles.multiclass.layout import ClassLayout
-from metricspace.inputs.roles.multiclass.order import check_order
-from metricspace.inputs.roles.row_columns import differing_weights
+from metricspace.inputs.roles.profile import TELLING_ROWS, Separation, agreement, separation
+from metricspace.inputs.row_columns import differing_weights
+from metricspace.metrics.labels import are_conventional
 from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.wording import counted, listed, quoted
 
@@ -23,12 +21,14 @@ Positions = NDArray[np.intp]
 SCORED_SPLITS = ("validation", "test")
 _MOST_CASES_RANKED = 20_000
 _MOST_MODELS_RANKED = 3
+_MOST_MODELS_TRIED = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
     rows: pd.DataFrame  # the problem's: id, split, label, and whatever else it keeps
     cases: dict[str, Positions]  # by split, the file's case for each of the problem's rows
+    scores: NDArray[np.floating]  # as the file's, with failed answers counted as wrong
     notices: list[str]
     how_read: str
     # Whether ids or labels show that these are the problem's rows, and not only as many.
@@ -36,7 +36,7 @@ class Alignment:
     matched_by: str = ""
 
 
-def as_new_problem(file: PredictionFile) -> Alignment:
+def as_new_problem(file: Predictions) -> Alignment:
     rows = file.rows.drop(columns="index", errors="ignore")
     notices = []
     if "id" not in rows:
@@ -50,7 +50,7 @@ def as_new_problem(file: PredictionFile) -> Alignment:
         rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
     cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
     columns = [name for name in ROW_COLUMNS if name in rows]
-    columns += [SLICE_PREFIX + name for name in file.layout.roles.slices]
+    columns += [SLICE_PREFIX + name for name in file.roles.slices]
     cases = {split: each for split, each in cases.items() if len(each)}
     for split, each in cases.items():
         if np.ptp(rows["label"].to_numpy()[each]) == 0:
@@ -59,17 +59,16 @@ def as_new_problem(file: PredictionFile) -> Alignment:
                 f"{file.origin.source}: the {split} rows have only one class. "
                 f"Scoring needs {needs}."
             )
-    notices += _check_order(file, rows["label"].to_numpy())
-    return Alignment(rows[columns], cases, notices, file.how_read)
+    return Alignment(rows[columns], cases, file.scores, notices, file.how_read)
 
 
-def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) -> Alignment:
+def align(file: Predictions, known: KnownRows, may_have_more: bool = False) -> Alignment:
     """The file must cover every test row, and either all validation rows or none."""
     targets, key = _find_targets(file, known)
     by_position = f"The rows were matched to those of {known.name} by position, for want of ids."
     notices = [] if key else [by_position]
     if (unknown := targets < 0).any():
-        if not drop_missing:
+        if not (may_have_more or file.reading.options.drop_missing):
             raise _unknown_ids(file, known, targets)
         notices.append(f"Dropped {counted(int(unknown.sum()), 'row')} with an unknown id.")
     case_of_row = np.full(len(known.rows), -1)
@@ -85,30 +84,59 @@ def align(file: PredictionFile, known: KnownRows, drop_missing: bool = False) ->
     for split, cases in reversed(by_split.items()):
         if (cases < 0).any():
             raise _refusal(known, _missing_ids(file, known, split, cases < 0))
-    if "label" in file.rows:
+    is_confirmed = "label" in file.rows
+    if is_confirmed:
         _check_labels(file, known, targets)
-    agrees = "label" in file.rows or _check_possible_truths(file, known, targets)
-    labels = np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets])
-    notices += _check_order(file, labels)
+    else:
+        labels = np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets])
+        is_confirmed = _check_possible_truths(file, known, targets)
+        file, doubts = file.against(labels)
+        notices += doubts
+        if not is_confirmed:
+            is_confirmed = _check_same_rows(file, known, labels, bool(key))
     if known.weight and "weight" in file.rows:
         _check_weights(file, known, by_split)
-    how_read = file.describe(known.name, key or "position")
-    return Alignment(
-        known.rows, by_split, notices, how_read, agrees or bool(key), key or "position"
+    key = key or "position"
+    how_read = file.describe(known.name, key)
+    return Alignment(known.rows, by_split, file.scores, notices, how_read, is_confirmed, key)
+
+
+def _check_same_rows(
+    file: Predictions, known: KnownRows, labels: NDArray[np.intp], has_key: bool
+) -> bool:
+    """Whether more than their numbering shows unlabelled rows to be the problem's.
+
+    Any new rows can be numbered from 0. If the scores are then unrelated to the labels, ask.
+    """
+    if not known.is_uploaded or (has_key and not are_row_numbers(known.rows["id"])):
+        return has_key
+    if len(labels) < TELLING_ROWS or file.reading.options.same_rows:
+        return has_key
+    rows = np.flatnonzero(labels >= 0)[:: max(1, len(labels) // _MOST_CASES_RANKED)]
+    fits = []
+    for scores in file.scores[:_MOST_MODELS_TRIED, ..., rows]:
+        values = np.nanargmax(scores, axis=0) if file.classes else scores
+        if np.ptp(values) and file.classes:
+            fits.append(agreement(labels[rows], values))
+        elif np.ptp(values):
+            fit = separation(labels[rows] == 1, values)
+            fits.append(np.inf if fit.strength > 0.2 else abs(fit.z))
+    if not fits or max(fits) > 3:
+        return has_key
+    raise Question(
+        f"{file.origin.source} has no labels, and only row numbers tie it to {known.name}, whose "
+        "labels its scores predict no better than chance. If these are new rows, add their labels "
+        "and make a new problem. If they are the same rows, say so with --same-rows.",
+        "same_rows",
     )
 
 
-def _check_order(file: PredictionFile, labels: NDArray[np.integer]) -> list[str]:
-    if not isinstance(file.layout, ClassLayout):
-        return []
-    source, models = file.origin.source, file.layout.models
-    return check_order(source, models, file.scores, file.classes, labels.astype(np.intp))
-
-
-def _find_targets(file: PredictionFile, known: KnownRows) -> tuple[Positions, str]:
+def _find_targets(file: Predictions, known: KnownRows) -> tuple[Positions, str]:
     """Each case's position among the known rows, or -1; and the column that tells, if one does."""
-    roles = file.layout.roles
+    roles = file.roles
     has_real_ids = not known.rows["id"].iloc[0].startswith(MADE_UP_ID)
+    if "label" in file.rows and known.is_uploaded:  # the labels will check a match by position
+        has_real_ids = has_real_ids and not are_row_numbers(known.rows["id"])
     if "id" in file.rows:
         targets = _by_id(file, known, file.rows["id"])
         if roles.is_id_guessed:  # it may be some other id, such as an order's
@@ -136,7 +164,7 @@ def _is_in_order(index: pd.Series) -> bool:
     return bool(np.isfinite(numbers).all() and (np.diff(numbers) <= 0).sum() <= len(numbers) / 50)
 
 
-def _by_id(file: PredictionFile, known: KnownRows, ids: pd.Series) -> Positions:
+def _by_id(file: Predictions, known: KnownRows, ids: pd.Series) -> Positions:
     known_ids = known.rows["id"]
     if not (ids.is_unique and known_ids.is_unique):
         # Each split numbers its rows from the start.
@@ -145,7 +173,7 @@ def _by_id(file: PredictionFile, known: KnownRows, ids: pd.Series) -> Positions:
     return positions_in(known_ids, ids)
 
 
-def _by_position(file: PredictionFile, known: KnownRows) -> Positions:
+def _by_position(file: Predictions, known: KnownRows) -> Positions:
     splits = known.rows["split"]
     wanted = {split: np.flatnonzero(splits == split) for split in SCORED_SPLITS}
     count = len(file.rows)
@@ -170,7 +198,7 @@ def _refusal(known: KnownRows, message: str) -> InputError:
 
 
 def _wrong_count(
-    file: PredictionFile, known: KnownRows, count: int, split: str, wanted: int
+    file: Predictions, known: KnownRows, count: int, split: str, wanted: int
 ) -> InputError:
     return _refusal(
         known,
@@ -181,7 +209,7 @@ def _wrong_count(
 
 
 def _missing_ids(
-    file: PredictionFile, known: KnownRows, split: str, missing: NDArray[np.bool_]
+    file: Predictions, known: KnownRows, split: str, missing: NDArray[np.bool_]
 ) -> str:
     ids = known.rows["id"][known.rows["split"] == split][missing]
     return (
@@ -190,7 +218,7 @@ def _missing_ids(
     )
 
 
-def _unknown_ids(file: PredictionFile, known: KnownRows, targets: Positions) -> InputError:
+def _unknown_ids(file: Predictions, known: KnownRows, targets: Positions) -> InputError:
     ids = file.rows["id"][targets < 0]
     message = (
         f"{file.origin.where(int(targets.argmin()))}: {counted(len(ids), 'id')} unknown to "
@@ -202,19 +230,18 @@ def _unknown_ids(file: PredictionFile, known: KnownRows, targets: Positions) -> 
     return Question(f"{message} Remove them, or drop them with --drop-missing.", "drop_missing")
 
 
-def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) -> None:
+def _check_labels(file: Predictions, known: KnownRows, targets: Positions) -> None:
     matched = targets >= 0
     differs = matched & (file.rows["label"].to_numpy() != known.rows["label"].to_numpy()[targets])
     if not differs.any():
         return
-    column = file.layout.roles.label or ""
-    if differs.sum() == matched.sum() and isinstance(file.layout, Layout):
-        target = file.layout.target
+    column = file.roles.label or ""
+    if differs.sum() == matched.sum() and file.positive:
         raise Question(
-            f"{file.origin.source}: with {quoted(target.name)} as the positive class, every label "
-            f"is the opposite of the one in {known.name}. Name the other with --positive.",
+            f"{file.origin.source}: with {quoted(file.positive)} as the positive class, every "
+            f"label is the opposite of the one in {known.name}. Name the other with --positive.",
             "positive",
-            target.classes.names,
+            [name for name in file.reading.classes if name != file.positive],
         )
     row = int(differs.argmax())
     which = f" of id {quoted(file.rows['id'].iloc[row])}" if "id" in file.rows else ""
@@ -225,8 +252,8 @@ def _check_labels(file: PredictionFile, known: KnownRows, targets: Positions) ->
     )
 
 
-def _check_weights(file: PredictionFile, known: KnownRows, by_split: dict[str, Positions]) -> None:
-    column = file.layout.roles.weight or ""
+def _check_weights(file: Predictions, known: KnownRows, by_split: dict[str, Positions]) -> None:
+    column = file.roles.weight or ""
     for split, cases in by_split.items():
         theirs = known.rows["weight"][known.rows["split"] == split].to_numpy()
         differs = differing_weights(file.rows["weight"].to_numpy()[cases], theirs)
@@ -241,15 +268,16 @@ def _check_weights(file: PredictionFile, known: KnownRows, by_split: dict[str, P
             )
 
 
-def _check_possible_truths(file: PredictionFile, known: KnownRows, targets: Positions) -> bool:
+def _check_possible_truths(file: Predictions, known: KnownRows, targets: Positions) -> bool:
     """Whether an unnamed label column agrees with the problem's. One that does not is refused."""
-    if not file.possible_truths:
+    truths = file.reading.possible_truths
+    if not truths or file.classes:
         return False
     cases = np.flatnonzero(targets >= 0)
     labels = known.rows["label"].to_numpy()[targets[cases]] == 1
     members = {
         column: [classes.codes[cases] == code for code in range(len(classes.names))]
-        for column, classes in file.possible_truths.items()
+        for column, classes in truths.items()
     }
     if any(np.array_equal(rows, labels) for each in members.values() for rows in each):
         return True
@@ -261,14 +289,14 @@ def _check_possible_truths(file: PredictionFile, known: KnownRows, targets: Posi
         return max(fits, key=lambda fit: fit.strength if fit.is_beyond_chance else 0)
 
     fit = best_fit([labels])
-    for column, classes in file.possible_truths.items():
+    for column, classes in truths.items():
         own_fit = best_fit(members[column] if len(classes.names) > 2 else members[column][:1])
         is_truth = own_fit.is_beyond_chance and abs(own_fit.z) > max(4, abs(fit.z))
         if len(classes.names) == 2:
             # A flag among the features is no label, if the scores are plainly for the problem's.
             likeness = separation(labels, members[column][0].astype(float)).strength
             is_truth |= own_fit.is_beyond_chance and own_fit.strength > fit.strength
-            is_truth |= likeness > 0.25 or (classes.are_conventional and abs(fit.z) < 4)
+            is_truth |= likeness > 0.25 or (are_conventional(classes.names) and abs(fit.z) < 4)
         if is_truth:
             raise OtherProblemError(
                 f"{file.origin.source}: {quoted(column)} looks like the file's own labels, and "

@@ -1,296 +1,189 @@
-"""What a Python user holds (NumPy, lists, pandas, Polars, dicts), as checked arrays."""
+"""Lay a Python user's arrays out as a table, so that they are read as a file of them would be."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from metricspace.errors import InputError
-from metricspace.metrics.labels import (
-    MISSING_TEXT,
-    are_conventional,
-    class_key,
-    missing_keys,
-    polarity,
+from metricspace.inputs.containers import (
+    as_array,
+    as_cells,
+    as_frame,
+    require_same_order,
+    to_pandas,
 )
-from metricspace.metrics.ranking import Floats, Labels
-from metricspace.wording import quoted
+from metricspace.inputs.formats.limits import Limits
+from metricspace.inputs.formats.table import Table
+from metricspace.inputs.known_rows import KnownRows
+from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.predictions import Predictions, predictions_of
+from metricspace.inputs.questions import Question
+from metricspace.inputs.roles.inference import infer_roles
+from metricspace.inputs.roles.labels import class_name
+from metricspace.inputs.row_columns import read_weights
+from metricspace.wording import as_keywords, listed, quoted
 
-Scores = NDArray[np.floating]
+Columns = dict[str, pa.Array]
 
-# Half-precision probabilities, or ones rounded to three decimals, sum to 1 only this nearly.
-_SUM_TOLERANCE = 2e-3
+NAMELESS = "model"
+_ARGUMENTS = {
+    "label": "the labels",
+    "id": "ids",
+    "split": "split",
+    "fold": "folds",
+    "group": "groups",
+    "weight": "sample_weight",
+}
+# Arrays are in memory already, so the limits on files do not apply.
+_NO_LIMITS = Limits(**dict.fromkeys(("rows", "models", "scores", "columns", "cells"), sys.maxsize))
 
 
-@dataclass(frozen=True)
-class _Classes:
-    names: list[str]  # sorted by value, as the columns of predict_proba are
-    positive: int  # a position in `names`
-    labels: Labels
+def read_arrays(
+    predictions: object,
+    roles: Mapping[str, object],
+    positive: object = None,
+    classes: object = None,
+    known: KnownRows | None = None,
+) -> Predictions:
+    """Read models' outputs, with arrays by role such as "label". Rows pair by position."""
+    require_same_order([predictions, *roles.values()])
+    models = model_columns(predictions, classes)
+    columns, told = with_roles(models, roles)
+    table = _as_table(columns)
+    options = ReadingOptions(score=list(models), positive=positive, **told)
+    if classes is not None:
+        options = replace(options, classes=tuple(class_names(classes)))
+    try:
+        return predictions_of(infer_roles(table, options, known, _NO_LIMITS), _NO_LIMITS)
+    except InputError as error:
+        message = str(error)
+        if isinstance(error, Question) and error.option not in ("positive", "classes"):
+            # There is no such argument to advise.
+            message = f"{error.cause} Correct it or remove the row." if error.cause else message
+        error.args = (as_keywords(message),)
+        raise
 
 
-def as_labels(y_true: object, positive: object = None) -> tuple[Labels, str]:
-    """Whether each row is positive, and the name of the positive class.
+def model_columns(predictions: Any, classes: object = None) -> Columns:
+    """One model's output, a dict of those by name, or a table, as columns by name.
 
-    With more than two classes, `positive` stands against the rest.
+    A dict's matrix is one model, and so is one with a column for each of `classes`. Any other may
+    be one model or several: its values will tell.
     """
-    classes = _read_classes(y_true, positive)
-    return classes.labels, classes.names[classes.positive]
-
-
-def as_models(
-    predictions: object, y_true: object, positive: object = None
-) -> tuple[list[str], Scores]:
-    """The models' names, and their scores as models × rows. Rows pair with `y_true` by position.
-
-    `predictions` is one model's scores or `predict_proba`, a dict of those by name, or a table
-    with a column a model. Models without a name are "model", or "model 1", "model 2" and so on.
-    """
-    classes = _read_classes(y_true, positive)
+    predictions = to_pandas(predictions)
     if isinstance(predictions, Mapping):
-        names = [str(name) for name in predictions]
-        models = [_one_model(each, classes, name) for name, each in predictions.items()]
-        scores = np.array(models)
+        named = [pair for name, each in predictions.items() for pair in _one_model(name, each)]
+    elif is_named_table(predictions):
+        named = [(class_name(name), as_cells(each)) for name, each in predictions.items()]
     else:
-        names, scores = _models_of_table(to_pandas(predictions), classes)
-    if not names:
+        values, name = _values(predictions, "y_score"), getattr(predictions, "name", None)
+        if values.ndim == 3:
+            return model_columns({f"{NAMELESS} {n + 1}": each for n, each in enumerate(values)})
+        if values.ndim == 2 and (classes is None or len(class_names(classes)) != values.shape[1]):
+            named = [(f"{NAMELESS} {n + 1}", as_cells(each)) for n, each in enumerate(values.T)]
+        else:
+            named = _one_model(NAMELESS if name in (None, "") else name, values)
+    if not named:
         raise InputError("The predictions hold no model.")
-    return names, scores
+    names = pd.Index([name for name, _ in named])
+    if names.has_duplicates:
+        repeated = listed(names[names.duplicated()].unique())
+        raise InputError(f"Several models are named {repeated}. Give each its own name.")
+    return dict(named)
 
 
-def as_weights(sample_weight: object, rows: int) -> Floats | None:
-    """A weight a row, each finite and not negative."""
-    if sample_weight is None:
+def with_roles(
+    columns: Columns, roles: Mapping[str, object], taken: Any = ()
+) -> tuple[Columns, dict[str, str]]:
+    """Add arrays by role to the columns, and give the name of each role's column."""
+    added, names = {}, {}
+    for role, given in roles.items():
+        if given is not None:
+            is_taken = role in columns or role in taken
+            names[role] = f"{role} (given)" if is_taken else role
+            added[names[role]] = _role_cells(role, given)
+    titles = {name: _ARGUMENTS[role] for role, name in names.items()}
+    columns = added | columns
+    first, *others = columns
+    for name in others:
+        if len(columns[name]) != len(columns[first]):
+            one, other = (titles.get(n, f"the model {quoted(n)}") for n in (first, name))
+            raise InputError(
+                f"There are {len(columns[first]):,} rows in {one} and {len(columns[name]):,} in "
+                f"{other}. Give one row per case."
+            )
+    if not len(columns[first]):
+        raise InputError("There are no rows to score.")
+    return columns, names
+
+
+def sample_weights(given: object, rows: int) -> np.ndarray | None:
+    """Check weights that come without predictions, as a scorer's do."""
+    if given is None:
         return None
-    values = np.asarray(to_pandas(sample_weight))
-    if values.shape not in ((rows,), (rows, 1)):
-        raise InputError(
-            f"sample_weight needs a value for each of {rows:,} rows; its shape is {values.shape}."
-        )
-    given = pd.Series(values.ravel())
-    if values.dtype.kind not in "biufOU":
-        raise InputError(f"sample_weight must hold numbers, not {values.dtype}.")
-    weights = pd.to_numeric(given, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if isinstance(sample_weight, np.ma.MaskedArray):
-        given = given.mask(np.ma.getmaskarray(sample_weight).ravel())
-    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)) | given.isna())[:1]:
-        value = "missing" if pd.isna(given[row]) else quoted(str(given[row]))
-        raise InputError(
-            f"The weight at position {row} is {value}. A weight is a finite number of 0 or more."
-        )
-    if not weights.any():
-        raise InputError("Every weight is 0, which leaves no rows to score.")
-    return weights
+    cells = _role_cells("weight", given)
+    if len(cells) != rows:
+        raise InputError(f"y_true has {rows:,} rows and sample_weight has {len(cells):,}.")
+    return read_weights(_as_table({"weight": cells}), "weight")
 
 
-def as_frame(table: object) -> pd.DataFrame:
-    """A pandas or Polars table, or a dict of columns, as a pandas table."""
-    table = to_pandas(table)
-    if isinstance(table, pd.DataFrame):
-        return table
-    if isinstance(table, Mapping):
-        table = {name: to_pandas(column) for name, column in table.items()}
-    try:
-        return pd.DataFrame(table)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"This {type(table).__name__} is not a table: {error}") from None
+def _as_table(columns: Columns) -> Table:
+    cells = {name: pa.chunked_array([each]) for name, each in columns.items()}
+    return Table("The predictions", cells, np.arange(len(next(iter(cells.values())))), "position")
 
 
-def to_pandas(data: Any) -> Any:
-    """Another library's table or column as pandas, with its names. Anything else as it is."""
-    if isinstance(data, pd.Series | pd.DataFrame):
-        return data
-    wrapped = nw.from_native(data, pass_through=True, allow_series=True)
-    if isinstance(wrapped, nw.LazyFrame):
-        wrapped = wrapped.collect()
-    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else data
+def class_names(classes: object) -> list[str]:
+    """Spell the user's list of classes, such as `estimator.classes_`."""
+    values = np.asarray(to_pandas(classes), dtype=object)
+    if values.ndim != 1 or len(values) < 2:
+        raise InputError("classes must be a list of the classes, in the order of the columns.")
+    return list(map(class_name, values))
 
 
-def in_other_order(first: object, second: object) -> bool:
-    """Whether two pandas objects, or a dict's values, have one index in different orders."""
-    indexes = [
-        each.index
-        for given in (first, second)
-        for each in (given.values() if isinstance(given, Mapping) else [given])
-        if isinstance(each, pd.Series | pd.DataFrame)
-    ]
-    distinct: list[pd.Index] = []
-    for index in indexes:
-        if not any(index.equals(seen) for seen in distinct):
-            if any(_hold_the_same(index, seen) for seen in distinct):
-                return True
-            distinct.append(index)
-    return False
+def _one_model(name: object, output: Any) -> list[tuple[str, pa.Array]]:
+    name = class_name(name)
+    output = as_frame(output) if isinstance(output, Mapping) else to_pandas(output)
+    if not is_named_table(output):
+        output = _values(output, f"The model {quoted(name)}")
+        if output.ndim == 3:
+            raise InputError(f"The model {quoted(name)} has the shape {output.shape}.")
+        if output.ndim == 1 and len(output) and isinstance(output[0], Mapping):
+            output = pd.DataFrame(list(output))
+    if not isinstance(output, pd.DataFrame):
+        return [(name, as_cells(output))]
+    if output.shape[1] == 1:
+        return [(name, as_cells(output.iloc[:, 0]))]
+    return [(f"{name}[{class_name(part)}]", as_cells(each)) for part, each in output.items()]
 
 
-def _hold_the_same(first: pd.Index, second: pd.Index) -> bool:
-    if len(first) != len(second) or first.nlevels != second.nlevels:
-        return False
-    return bool(first.isin(second).all() and second.isin(first).all())
-
-
-def has_many_classes(y_true: object) -> bool:
-    codes, classes = label_codes(y_true)
-    return len(classes) > 2 and len(_merge_spellings(codes, classes, None)[1]) > 2
-
-
-def class_name(label: object) -> str:
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def _read_classes(y_true: object, positive: object) -> _Classes:
-    codes, classes = label_codes(y_true, positive)
-    if len(classes) > 2:
-        codes, classes = _merge_spellings(codes, classes, positive)
-    position = _find_positive(classes, positive)
-    return _Classes(list(map(class_name, classes)), position, codes == position)
-
-
-def label_codes(y_true: object, positive: object = None) -> tuple[NDArray[np.intp], list[Any]]:
-    """Give each row's place among the distinct labels, and those labels sorted."""
-    values = np.asarray(to_pandas(y_true))
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1 or not values.size:
-        order = " The labels come first, then the predictions." * (values.ndim != 1)
-        raise InputError(
-            f"y_true must be one column of labels; its shape is {values.shape}.{order}"
-        )
-    codes, uniques = pd.factorize(values, sort=True)
-    if codes.min() < 0:
-        raise InputError(f"The label at position {codes.argmin()} is missing.")
-    classes = uniques.tolist()
-    if positive not in classes and any(isinstance(each, float) and each % 1 for each in classes):
-        raise InputError(
-            f"y_true holds numbers such as {classes[len(classes) // 2]}, which look like scores. "
-            "Are the arguments swapped? The labels come first, then the predictions."
-        )
-    return codes, classes
-
-
-def _merge_spellings(
-    codes: NDArray[np.intp], classes: list[Any], positive: object
-) -> tuple[NDArray[np.intp], list[Any]]:
-    """Make one class of "Yes" and "yes", and refuse labels that spell a gap, as in a file."""
-    keys = [class_key(str(each)) for each in classes]
-    missing = missing_keys(keys) - {class_key(str(positive)) if positive is not None else None}
-    if positive is None and len(set(keys) - missing) > 2:
-        missing &= set(MISSING_TEXT)  # among many classes, "none" is one
-    is_missing = np.array([key in missing for key in keys])[codes]
-    if is_missing.any():
-        row = int(is_missing.argmax())
-        raise InputError(f"The label at position {row} is missing: {classes[codes[row]]!r}.")
-    merged, _ = pd.factorize(np.array(keys, dtype=object))
-    firsts = np.unique(merged, return_index=True)[1]
-    return merged[codes], [classes[first] for first in firsts]
-
-
-def _find_positive(classes: list[Any], positive: object) -> int:
-    shown = ", ".join(map(repr, classes[:6])) + ", …" * (len(classes) > 6)
-    if len(classes) == 1:
-        raise InputError(f"y_true holds one class only ({shown}). Scoring needs both.")
-    if positive is not None:
-        if positive in classes:
-            return classes.index(positive)
-        keys = [class_key(str(each)) for each in classes]
-        if class_key(str(positive)) in keys:
-            return keys.index(class_key(str(positive)))
-        raise InputError(f"positive={positive!r} is not one of the labels: {shown}.")
-    if len(classes) > 2:
-        raise InputError(
-            f"y_true holds {len(classes):,} classes ({shown}). Say which one to score against "
-            "the rest: positive=..."
-        )
-    if are_conventional(map(str, classes)):
-        return [polarity(str(each)) for each in classes].index(True)
-    raise InputError(f"The labels are {shown}. Say which one the scores are for: positive=...")
-
-
-def _models_of_table(table: object, classes: _Classes) -> tuple[list[str], Scores]:
-    scores = as_scores(table, len(classes.labels), "y_score")
-    if scores.ndim == 1:
-        name = getattr(table, "name", None)
-        return ["model" if name in (None, "") else str(name)], scores[None]
-    if (column := _positive_column(table, scores, classes)) is not None:
-        return ["model"], column[None]
-    if isinstance(table, pd.DataFrame):
-        return [str(name) for name in table.columns], scores.T
-    return [f"model {n + 1}" for n in range(scores.shape[1])], scores.T
-
-
-def _one_model(predictions: object, classes: _Classes, name: object) -> Scores:
-    table, whose = to_pandas(predictions), f"The model {quoted(name)}"
-    scores = as_scores(table, len(classes.labels), whose)
-    if scores.ndim == 1 or scores.shape[1] == 1:
-        return scores.ravel()
-    if (column := _positive_column(table, scores, classes)) is None:
-        raise InputError(
-            f"{whose} has {scores.shape[1]} columns, which are not plainly the probabilities of "
-            f"the {len(classes.names)} classes. Pass the scores of the class "
-            f"{quoted(classes.names[classes.positive])} alone."
-        )
-    return column
-
-
-def as_scores(predictions: object, rows: int, whose: str) -> Scores:
-    try:
-        scores = np.asarray(predictions)
-        if scores.dtype == object:
-            scores = np.where(pd.isna(scores), np.nan, scores).astype(np.float64)
-        elif scores.dtype not in (np.float32, np.float64):
-            scores = scores.astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{whose} must hold numbers only{_why_not(predictions, error)}") from None
-    if scores.ndim not in (1, 2):
-        raise InputError(f"{whose} must be a column or rows × models; its shape is {scores.shape}.")
-    if len(scores) != rows:
-        raise InputError(
-            f"y_true has {rows:,} rows and {whose[0].lower()}{whose[1:]} has {len(scores):,}. "
-            "Give one row a case, and one column a model."
-        )
-    return scores
-
-
-def _why_not(predictions: object, error: Exception) -> str:
-    """The end of the sentence that refuses predictions which are not numbers."""
-    if hasattr(predictions, "fit"):
-        return ", and this is an estimator. Pass its predict_proba(X)."
-    cells = np.asarray(predictions, dtype=object).flat
-    word = next((cell for cell in cells if isinstance(cell, str)), None)
-    if word is None:
-        return f": {error}"
-    return (
-        f", and has text such as {quoted(word)}. If these are predicted classes, pass "
-        "predict_proba(X) in place of predict(X), or y_pred == the_positive_class."
+def is_named_table(data: Any) -> bool:
+    """Whether it is a table whose columns have more than pandas' or Polars' default names."""
+    return isinstance(data, pd.DataFrame) and not all(
+        name in (n, f"column_{n}") for n, name in enumerate(data.columns)
     )
 
 
-def _positive_column(table: object, scores: Scores, classes: _Classes) -> Scores | None:
-    """The positive class's probabilities, if the columns are the classes' and not models."""
-    if scores.shape[1] != len(classes.names):
-        return None
-    probabilities = np.exp(scores) if (scores <= 0).all() else scores  # predict_log_proba
-    # A row with a gap is refused later, by its position.
-    if (probabilities < 0).any() or (np.abs(probabilities.sum(axis=1) - 1) > _SUM_TOLERANCE).any():
-        return None
-    headers = [str(name) for name in getattr(table, "columns", ())]
-    if all(header in (str(n), f"column_{n}") for n, header in enumerate(headers)):
-        return probabilities[:, classes.positive]
-    position = _column_named(headers, classes.names, classes.positive)
-    return None if position is None else probabilities[:, position]
+def _values(data: Any, whose: str) -> np.ndarray:
+    if hasattr(data, "fit"):
+        raise InputError(f"{whose} is an estimator. Pass its predict_proba(X).")
+    values = as_array(data)
+    if values.ndim not in (1, 2, 3):
+        raise InputError(f"{whose} must be a column or a matrix; its shape is {values.shape}.")
+    return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def _column_named(headers: Sequence[str], classes: Sequence[str], wanted: int) -> int | None:
-    """The wanted class's column, if each header names a class, as "yes" or "P(yes)" does."""
-    keys = [class_key(name) for name in classes]
-    named = []
-    for header in map(class_key, headers):
-        # The longest, since "not_spam" also ends in "spam".
-        ends = [key for key in keys if re.search(rf"(^|[\W_]|^p){re.escape(key)}\W?$", header)]
-        named.append(max(ends, key=len, default=None))
-    return named.index(keys[wanted]) if set(named) == set(keys) else None
+def _role_cells(role: str, given: object) -> pa.Array:
+    values = as_array(given)
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    is_one_hot = role == "label" and values.ndim == 2 and np.isin(values, (0, 1)).all()
+    if values.ndim != 1 and not is_one_hot:
+        order = " The labels come first, then the predictions." * (role == "label")
+        raise InputError(
+            f"Give one value per row in {_ARGUMENTS[role]}; the shape is {values.shape}.{order}"
+        )
+    return as_cells(values.astype(np.int8) if is_one_hot else values)

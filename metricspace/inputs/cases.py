@@ -1,6 +1,7 @@
 """From a file's rows to its cases: in a long table, each case has a row for every model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from metricspace.inputs.formats.table import Table
 from metricspace.inputs.ids import codes_of, combined, read_ids
 from metricspace.inputs.questions import Question
 from metricspace.inputs.roles import names
-from metricspace.inputs.roles.roles import Roles
+from metricspace.inputs.roles.reading import Roles
+from metricspace.inputs.roles.runs import joint_codes
 from metricspace.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
 class Cases:
-    models: list[str]  # the values of the model column; one empty name without it
+    models: list[str]  # the names of a long table's models; otherwise one empty name
+    details: list[dict[str, Any]]  # the learner and params of each, as far as the table says
     rows: NDArray[np.intp]  # models × cases: the position of each score's row, or -1
 
     @property
@@ -28,7 +31,10 @@ class Cases:
 
 def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -> Cases:
     """`rows` has the table's ids, splits and labels, as far as it has them."""
-    model_of_row, models = _find_models(table, roles)
+    if not (roles.model_names or roles.id):
+        return Cases([""], [{}], np.arange(len(table))[None])
+    model_of_row = joint_codes(table, roles.model_names)
+    models, details = _describe_models(table, roles, model_of_row)
     keys = codes_of(table, roles.key) if roles.key else None
     case_of_row = _number_cases(rows, model_of_row, keys)
     count = int(case_of_row.max()) + 1
@@ -42,27 +48,38 @@ def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -
     if roles.id and (positions >= 0).sum() < len(table):
         repeated = pd.Index(model_of_row * count + case_of_row).duplicated()
         raise _repeated_ids(table, roles.id, rows["id"], repeated)
-    cases = Cases(models, positions)
+    cases = Cases(models, details, positions)
     if roles.model_names and roles.label:
         _check_labels_agree(table, rows["label"].to_numpy(), cases.first_rows[case_of_row])
     return cases
 
 
-def _find_models(table: Table, roles: Roles) -> tuple[NDArray[np.intp], list[str]]:
-    """Each row's model, and the models' names, such as "forest" or "forest, seed=2"."""
-    model_of_row = np.zeros(len(table), dtype=np.intp)
+def _describe_models(
+    table: Table, roles: Roles, model_of_row: NDArray[np.intp]
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """Name each model, as in "forest, seed=2", and give its learner and parameters."""
     if not roles.model_names:
-        return model_of_row, [""]
-    for column in roles.model_names:
-        model_of_row = combined(model_of_row, codes_of(table, column))
+        return [""], [{}]
     first_rows = table.take(np.unique(model_of_row, return_index=True)[1])
-    parts = []
+    parts, params = [], {}
     for column in roles.model_names:
         values = read_ids(first_rows, column).fillna("")
-        is_name = column in names.MODEL or (values.all() and not first_rows.is_numeric(column))
+        is_numeric = first_rows.is_numeric(column)
+        is_name = column in names.MODEL or (values.all() and not is_numeric)
         is_bare = is_name or roles.model_names == (roles.model,)
         parts.append(values if is_bare else f"{column}=" + values)
-    return model_of_row, list(map(", ".join, zip(*parts, strict=True)))
+        key = "seed" if "seed" in names.words_of(column) else column
+        numbers = first_rows.numbers(column) if is_numeric else ()
+        params[key] = [int(n) if n % 1 == 0 else float(n) for n in numbers if np.isfinite(n)]
+        params[key] = params[key] if len(params[key]) == len(values) else values.tolist()
+    # Beside its settings, the column of model names holds the method.
+    learners = params.pop(roles.model) if roles.model and roles.model in names.MODEL else None
+    details: list[dict[str, Any]] = [
+        {"params": {key: values[n] for key, values in params.items()}}
+        | ({"learner": str(learners[n])} if learners and params else {})
+        for n in range(len(first_rows))
+    ]
+    return list(map(", ".join, zip(*parts, strict=True))), details
 
 
 def _number_cases(
@@ -77,10 +94,8 @@ def _number_cases(
     elif keys is not None:
         repeat = rows.groupby([model_of_row, split, keys]).cumcount().to_numpy()
         within = combined(repeat, keys)
-    elif model_of_row.any():
-        within = rows.groupby(model_of_row * 3 + split).cumcount().to_numpy()
     else:
-        return np.arange(len(rows))
+        within = rows.groupby(model_of_row * 3 + split).cumcount().to_numpy()
     return pd.factorize(within * 3 + split)[0]
 
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from metricspace.metrics.labels import class_key
+from metricspace.metrics.labels import are_conventional, class_key, polarity
 
 _PIECE = re.compile(r"\d+(?:\.0(?!\d))?|[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![^\W\d_A-Z])|.")
 _MOST_PIECES = 40
+_NUMBERED = re.compile(r"(?i)(?:label|class)[ _]?(\d+)")  # as Hugging Face names classes by default
 
 
 class ClassIndex:
@@ -32,6 +33,24 @@ class ClassIndex:
                 return place
         return None
 
+    def match(self, names: Sequence[str]) -> list[int]:
+        """The class of each predicted label, or -1.
+
+        "LABEL_1" is class 1, and "yes" is too unless another of `names` already is.
+        """
+        plain = [self.find(name) for name in names]
+        places = [
+            self.find(found[1]) if at is None and (found := _NUMBERED.fullmatch(name)) else at
+            for name, at in zip(names, plain, strict=True)
+        ]
+        if len(self.classes) == 2 and are_conventional(self.classes):
+            sides = {polarity(name): n for n, name in enumerate(self.classes) if n not in places}
+            places = [
+                sides.get(polarity(_NUMBERED.sub(r"\1", name))) if at is None else at
+                for name, at in zip(names, places, strict=True)
+            ]
+        return [-1 if place is None else place for place in places]
+
     def lacking(self, names: Iterable[str]) -> list[str]:
         """List the names that are not among these classes."""
         return [name for name in names if self.find(name) is None]
@@ -52,10 +71,6 @@ class Family:
         return "_".join(filter(None, (part.strip("_.,([)]=:-'\" ") for part in parts)))
 
     @property
-    def says_logits(self) -> bool:
-        return "logit" in f"{self.prefix} {self.suffix}".casefold()
-
-    @property
     def is_numbered(self) -> bool:
         """Whether the columns count up from 0 or from 1."""
         count, keys = len(self.columns), set(map(class_key, self.columns))
@@ -63,18 +78,15 @@ class Family:
 
 
 def named_families(headers: Sequence[str], classes: Iterable[str]) -> list[Family]:
-    """Group the columns that are named after two or more of the classes."""
-    classes = list(classes)
+    """Every way to group columns by the class in their names. A column may be in several."""
     known = {_loose(name) or name for name in classes}
     found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for header in headers:
         for prefix, name, suffix in _cuts(header):
-            if (_loose(name) or name) in known:
+            is_negative_number = prefix.endswith("-") and f"-{name}" in known
+            if (_loose(name) or name) in known and not is_negative_number:
                 found[prefix, suffix][name] = header
-    families = [Family(*around, columns) for around, columns in found.items() if len(columns) > 1]
-    # Of "P(cat)", "(cat)" is the class too, loosely. The reading that shares most is the right one.
-    families.sort(key=lambda each: (-len(each.columns), -len(each.prefix + each.suffix)))
-    return _apart(families, headers)
+    return [Family(*around, columns) for around, columns in found.items()]
 
 
 def numbered_families(headers: Sequence[str]) -> list[Family]:
@@ -87,7 +99,7 @@ def numbered_families(headers: Sequence[str]) -> list[Family]:
         Family(*around, {key: columns[key] for key in sorted(columns, key=int)})
         for around, columns in found.items()
     ]
-    return [each for each in families if len(each.columns) > 2 and each.is_numbered]
+    return [each for each in families if len(each.columns) > 1 and each.is_numbered]
 
 
 def with_siblings(family: Family, headers: Iterable[str]) -> Family:
@@ -128,6 +140,11 @@ def _loose(name: str) -> str:
 _SPELLINGS: tuple[Callable[[str], str], ...] = (str, class_key, _loose)
 
 
+def name_parts(header: str) -> set[str]:
+    """Every part of a column's name that could be a class."""
+    return {name for _, name, _ in _cuts(header)}
+
+
 def _cuts(header: str) -> Iterator[tuple[str, str, str]]:
     """Cut a name in three at the edges of its words and numbers, in every way."""
     edges = [0, *(piece.end() for piece in _PIECE.finditer(header))]
@@ -135,14 +152,3 @@ def _cuts(header: str) -> Iterator[tuple[str, str, str]]:
     for place, start in enumerate(edges):
         for end in edges[place + 1 :]:
             yield header[:start], header[start:end], header[end:]
-
-
-def _apart(families: Iterable[Family], headers: Sequence[str]) -> list[Family]:
-    """Give each column to the first family that claims it, and keep the order of the headers."""
-    kept, taken = [], set[str]()
-    for family in families:
-        if taken.isdisjoint(family.columns.values()):
-            kept.append(family)
-            taken.update(family.columns.values())
-    place = {header: number for number, header in enumerate(headers)}
-    return sorted(kept, key=lambda each: min(map(place.__getitem__, each.columns.values())))

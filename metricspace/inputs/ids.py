@@ -1,5 +1,7 @@
 """Row ids, spelled so that two files' ids can be matched."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,14 +13,16 @@ from metricspace.inputs.formats.table import Table
 
 def read_ids(table: Table, column: str) -> pd.Series:
     """A spreadsheet or a join turns 12 into 12.0; both are the same id."""
-    ids = table.text(column)
-    if not ids.str.isascii().all():
-        ids = ids.str.normalize("NFC")
-    if ids.str.startswith("'").any():  # our own downloads defuse formulas
-        ids = ids.str.replace(r"^'([-=+@])", r"\1", regex=True)
-    if ids.str.contains(".", regex=False).any():
-        return ids.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    return ids
+    ids = table.cells(column)
+    if not pa.types.is_integer(table.columns[column].type):
+        if not pc.all(pc.string_is_ascii(ids)).as_py():
+            composed = [unicodedata.normalize("NFC", each) for each in ids.to_pylist()]
+            ids = pa.chunked_array([composed], pa.string())
+        if pc.any(pc.starts_with(ids, "'")).as_py():  # our own downloads defuse formulas
+            ids = pc.replace_substring_regex(ids, r"^'([-=+@])", r"\1")
+        if pc.any(pc.match_substring(ids, ".")).as_py():
+            ids = pc.replace_substring_regex(ids, r"^(-?\d+)\.0+$", r"\1")
+    return pc.if_else(pc.equal(ids, ""), None, ids).to_pandas().rename(column)
 
 
 def is_unique(table: Table, column: str) -> bool:
@@ -44,3 +48,16 @@ def codes_of(table: Table, column: str) -> NDArray[np.intp]:
 def combined(first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.intp]:
     """The pairs of two columns' codes, numbered from 0 as they first appear."""
     return pd.factorize(first * (second.max() + 1) + second)[0] if first.any() else second
+
+
+def count_of(codes: NDArray[np.intp]) -> int:
+    """The number of distinct codes, which are numbered from 0."""
+    return int(codes.max()) + 1
+
+
+def are_row_numbers(ids: pd.Series) -> bool:
+    """Whether the ids only count the rows from 0 or 1, as those of any other file may."""
+    if not ids.iloc[:100].str.fullmatch(r"\d{1,9}", na=False).all():
+        return False
+    numbers = pd.to_numeric(ids, errors="coerce")
+    return bool(numbers.min() in (0, 1) and numbers.max() - numbers.min() + 1 == numbers.nunique())

@@ -17,6 +17,6 @@ class KnownRows:
     # Whether the rows came from a file of the user's, whose order and columns they may repeat.
     is_uploaded: bool = False
     weight: str = ""  # the user's name for the rows' weights
-    takes_weights: bool = False  # it has none, and could be given some
     classes: tuple[str, ...] = ()  # if there are more than two; a label is then a place here
+    label_names: tuple[str, ...] = ()  # with a positive class: all classes, if they are known
     settled: tuple[str, ...] = ()  # columns known to be neither its weights nor a model's scores

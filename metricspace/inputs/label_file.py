@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError
-from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.ids import is_unique, positions_in, read_ids
-from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
+from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.questions import Question
 from metricspace.inputs.roles import names
+from metricspace.inputs.roles.keys import find_keys
 from metricspace.inputs.roles.kinds import Kind, kind_of
-from metricspace.inputs.roles.roles import Roles, find_roles
-from metricspace.inputs.roles.tidying import tidied
+from metricspace.inputs.roles.reading import Roles
+from metricspace.inputs.roles.tidying import without_totals
 from metricspace.wording import Caution, counted, listed, quoted
 
 Positions = NDArray[np.intp]
@@ -24,11 +24,10 @@ _KEY_KINDS = (Kind.WHOLE, Kind.TEXT)
 
 
 def join_labels(
-    table: Table, labels: Table, options: ReadingOptions, limits: Limits = DEFAULT_LIMITS
+    table: Table, labels: Table, options: ReadingOptions
 ) -> tuple[Table, ReadingOptions]:
     """`table` with the columns of `labels`, and the options with the label's name among them."""
-    table, options = tidied(table, options, limits)
-    labels, _ = tidied(labels, NO_OPTIONS, limits)
+    table, labels = without_totals(table), without_totals(labels)
     ours, theirs = _keys(table, options), _keys(labels, options)
     notices: list[str] = []
     if pair := _key_columns(table, ours, labels, theirs, options):
@@ -69,7 +68,7 @@ def _keys(table: Table, options: ReadingOptions) -> Roles:
         is_here = name and name.casefold() in map(str.casefold, table.names)
         return name if is_here else None
 
-    return find_roles(table, ReadingOptions(id=here(options.id), model=here(options.model)))
+    return find_keys(table, ReadingOptions(id=here(options.id), model=here(options.model)))
 
 
 def _shared(table: Table, labels: Table, options: ReadingOptions) -> list[tuple[str, str]]:
@@ -93,7 +92,10 @@ def _key_columns(
     table: Table, ours: Roles, labels: Table, theirs: Roles, options: ReadingOptions
 ) -> tuple[str, str] | None:
     """The column of each file that names the cases, whatever it is called."""
-    if ours.id and theirs.id and not (ours.is_id_guessed or theirs.is_id_guessed):
+    # A subject may have several rows, and then names a case only together with other columns.
+    is_subject = theirs.id and names.is_subject(theirs.id) and not is_unique(labels, theirs.id)
+    is_guessed = ours.is_id_guessed or theirs.is_id_guessed or (is_subject and not options.id)
+    if ours.id and theirs.id and not is_guessed:
         return ours.id, theirs.id
     for column, their_column in _shared(table, labels, options):
         if kind_of(table, column) in _KEY_KINDS and is_unique(labels, their_column):

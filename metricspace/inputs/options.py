@@ -40,14 +40,21 @@ class ReadingOptions:
     fold: str | None = _option("The column of cross-validation folds.")
     split: str | None = _option("The column that says train, validation or test.")
     model: str | None = _option("In a long table, the column of model names.")
-    weight: str | None = _option("The column of weights: how many rows each stands for.")
+    weight: str | None = _option("The column of sample weights.")
     slice: tuple[str, ...] = _option("A column to slice by. Repeat it for several.", default=())
     ignore: tuple[str, ...] = _option("A column to leave out. Repeat it for several.", default=())
     sheet: str | None = _option("The sheet of a workbook.", "NAME")
     drop_missing: bool = _option("Drop rows without a label or a score.", None, default=False)
+    same_rows: bool = _option(
+        "Rows without labels are the problem's own, though only their order says so.",
+        None,
+        default=False,
+    )
     threshold: float | None = _option("Scores from here up count as positive. Default: 0.5.", "T")
     top: float | None = _option("The share of rows that lift looks at. Default: 0.25.", "FRACTION")
-    prevalence: float | None = _option("The share of positives in use, such as 0.02.", "SHARE")
+    prevalence: float | None = _option(
+        "The share of positives in deployment, such as 0.02.", "SHARE"
+    )
 
     def __init__(self, **given: object) -> None:
         for name, value in given.items():
@@ -107,6 +114,6 @@ def _class_list(given: list[str]) -> tuple[str, ...]:
     if len(given) == 1:
         given = next(csv.reader([" ".join(given[0].split())], skipinitialspace=True))
     classes = tuple(name.strip() for name in given)
-    if classes and (len(set(classes) - {""}) < len(classes) or len(classes) < 3):
-        raise InputError(f"classes must list three or more, each once, not {listed(classes)}.")
+    if classes and (len(set(classes) - {""}) < len(classes) or len(classes) < 2):
+        raise InputError(f"classes must list two or more, each once, not {listed(classes)}.")
     return classes

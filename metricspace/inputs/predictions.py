@@ -1,8 +1,10 @@
-"""A table in, checked predictions out."""
+"""A table in, checked predictions out: the one reader behind files, arrays and uploads."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from metricspace.errors import InputError
 from metricspace.inputs.cases import Cases, find_cases
+from metricspace.inputs.column_order import check_order
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.loading import load_table
 from metricspace.inputs.formats.table import Table
@@ -17,43 +20,64 @@ from metricspace.inputs.ids import read_ids
 from metricspace.inputs.known_rows import KnownRows
 from metricspace.inputs.label_file import join_labels
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.questions import Question
+from metricspace.inputs.outputs import OutputValues
+from metricspace.inputs.questions import Question, with_workable_advice
+from metricspace.inputs.roles.inference import infer_roles
 from metricspace.inputs.roles.labels import Classes
-from metricspace.inputs.roles.layout import Layout, find_layout
-from metricspace.inputs.roles.model_columns import read_scores
-from metricspace.inputs.roles.multiclass.layout import ClassLayout
-from metricspace.inputs.roles.multiclass.values import ClassValues
-from metricspace.inputs.roles.roles import find_roles
-from metricspace.inputs.roles.row_columns import (
-    check_models_agree,
-    read_row_columns,
-    two_groups_notices,
-    weight_offer,
-)
+from metricspace.inputs.roles.reading import Output, Reading, Roles
 from metricspace.inputs.roles.splits import read_splits
-from metricspace.inputs.roles.tidying import tidied
-from metricspace.metrics.rows import in_rows
-from metricspace.wording import counted, listed, listing, quoted
+from metricspace.inputs.row_columns import check_models_agree, read_row_columns, two_groups_notices
+from metricspace.metrics.rows import label_type
+from metricspace.tasks.conversion import Conversion, Mask, count_as_wrong
+from metricspace.wording import Caution, counted, listed, listing, quoted
+
+Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
-class PredictionFile:
-    names: list[str]
+class ModelInfo:
+    name: str
+    conversion: Conversion
+    output: Output
+    details: Mapping[str, Any] = field(default_factory=dict)  # any learner and params
+    failed: Mask | None = None  # the cases whose predicted label is missing or is no class
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    models: list[ModelInfo]
     scores: NDArray[np.floating]  # models × cases, or models × classes × cases
-    rows: pd.DataFrame  # a case a row; any of index, ROW_COLUMNS and the slice columns
-    origin: Table  # without its values; it tells each case's line
-    layout: Layout | ClassLayout
+    rows: pd.DataFrame  # one per case; any of index, ROW_COLUMNS and the slice columns
+    reading: Reading  # its table has no values left, and tells each case's line
     notices: list[str]
-    possible_truths: dict[str, Classes]  # the layout's, a code a case
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        """The classes, if there are many and none is the positive one."""
-        return self.layout.classes if isinstance(self.layout, ClassLayout) else ()
+    def names(self) -> list[str]:
+        return [model.name for model in self.models]
+
+    @property
+    def roles(self) -> Roles:
+        return self.reading.roles
+
+    @property
+    def origin(self) -> Table:
+        return self.reading.table
 
     @property
     def positive(self) -> str:
-        return self.layout.target.name if isinstance(self.layout, Layout) else ""
+        return self.reading.positive
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes of a multiclass problem, and otherwise none."""
+        return () if self.positive else self.reading.classes
+
+    @property
+    def is_nameless(self) -> bool:
+        """Whether the file holds one model, and does not say what it is called."""
+        output = self.models[0].output
+        is_generic = output.is_nameless or output.columns[0] in self.origin.unnamed
+        return len(self.models) == 1 and is_generic and not self.roles.model_names
 
     @property
     def how_read(self) -> str:
@@ -62,29 +86,35 @@ class PredictionFile:
 
     def describe(self, problem: str = "", matched_by: str = "") -> str:
         """`how_read` for a file whose rows were matched to a problem's."""
-        roles, matches = self.layout.roles, list(self.origin.matches)
-        truth = quoted(roles.label) if roles.label else f"the labels of {problem}"
-        if len(self.names) > len(self.layout.models):
+        roles, matches = self.roles, list(self.origin.matches)
+        if len(self.models) > len(self.reading.outputs):
             key = roles.id or roles.key
             matches.append(f"across models by {quoted(key) if key else 'position'}")
         if problem:
             matches.append(f"to {problem} by {matched_by}")
-        about = f"Positive class: {quoted(self.positive)}"
-        if self.classes:
-            about = f"{len(self.classes):,} classes: {listed(self.classes, most=5)}"
-        return (
-            f"Truth: {truth}. {about}. "
-            f"Model{'s' * (len(self.names) > 1)}: {listed(self.names, most=4)}. "
-            f"{f'Weights: {quoted(roles.weight)}. ' if roles.weight else ''}"
-            f"{f'Slices: {listed(roles.slices, most=4)}. ' if roles.slices else ''}"
-            f"Rows: {f'matched {listing(matches)}' if matches else 'as in the file'}."
-        )
+        parts = [
+            f"Truth: {quoted(roles.label) if roles.label else f'the labels of {problem}'}",
+            f"{len(self.classes):,} classes: {listed(self.classes, most=5)}"
+            if self.classes
+            else f"Positive class: {quoted(self.positive)}",
+            f"Model{'s' * (len(self.models) > 1)}: {listed(self.names, most=4)}",
+            roles.group and not problem and f"Groups: {quoted(roles.group)}",
+            roles.weight and f"Weights: {quoted(roles.weight)}",
+            roles.slices and f"Slices: {listed(roles.slices, most=4)}",
+            f"Rows: {f'matched {listing(matches)}' if matches else 'as in the file'}",
+        ]
+        return " ".join(f"{part}." for part in parts if part)
 
-    @property
-    def is_nameless(self) -> bool:
-        """Whether the file holds one model, and does not say what it is called."""
-        models = self.layout.models
-        return len(models) == 1 and models[0].is_nameless and not self.layout.roles.model_names
+    def against(self, labels: NDArray[np.integer]) -> tuple["Predictions", list[str]]:
+        """Count failed answers as wrong, and check the columns' order. Also gives any warnings."""
+        classes, scores = self.reading.classes, self.scores
+        for place, model in enumerate(self.models):
+            if model.failed is not None:
+                scores = scores.copy() if scores is self.scores else scores
+                scores[place] = count_as_wrong(scores[place], model.failed, labels, classes)
+        outputs = [model.output for model in self.models]
+        doubts = check_order(self.origin.source, outputs, scores, classes, labels.astype(np.intp))
+        return replace(self, scores=scores), doubts
 
 
 def load_with_labels(
@@ -96,11 +126,11 @@ def load_with_labels(
     labels_filename: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[Table, ReadingOptions]:
+    """Load a file, joined to any second file that holds its labels."""
     table = load_table(path, name=filename, limits=limits, sheet=options.sheet)
     if labels_path is None:
-        return tidied(table, options, limits)
-    labels = load_table(labels_path, name=labels_filename, limits=limits)
-    return join_labels(table, labels, options, limits)
+        return table, options
+    return join_labels(table, load_table(labels_path, name=labels_filename, limits=limits), options)
 
 
 def read_predictions(
@@ -108,163 +138,192 @@ def read_predictions(
     options: ReadingOptions,
     known: KnownRows | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> PredictionFile:
+) -> Predictions:
     """Without `known` rows to take them from, the table must have labels."""
-    table, options = tidied(table, options, limits)
-    table = without_training_rows(table, options, known)
-    layout = find_layout(table, options, known)
-    if known and known.weight and not layout.roles.weight and len(layout.roles.weights) == 1:
-        # It is read only to be held against the problem's weights.
-        roles = replace(layout.roles, weight=layout.roles.weights[0], weights=())
-        layout = replace(layout, roles=roles)
-    roles, columns = layout.roles, len(layout.models)
-    cells = columns * len(table) * (len(layout.classes) if isinstance(layout, ClassLayout) else 1)
-    limits.check_models(table.source, columns, cells)
-
-    rows = _read_rows(table, layout)
-    values = (
-        ClassValues(table, layout) if isinstance(layout, ClassLayout) else _Scores(table, layout)
+    return with_workable_advice(
+        lambda told: predictions_of(infer_roles(table, told, known, limits), limits), options
     )
-    gaps = _find_gaps(table, layout, rows, values.gaps(), options.drop_missing)
-    cases = find_cases(table, roles, rows, limits)
-    limits.check_models(table.source, columns * len(cases.models), cells)
-    complete = _complete_cases(table, rows, cases, gaps, options.drop_missing)
 
-    notices = [*table.notices, *layout.notices]
-    if not complete.all():
-        notices.append(f"Dropped {counted(int((~complete).sum()), 'row')} with a missing value.")
-    kept = cases.rows[:, complete]
+
+def predictions_of(reading: Reading, limits: Limits = DEFAULT_LIMITS) -> Predictions:
+    """Read the values of a table whose roles are known, or raise its reading's doubt."""
+    if reading.doubt:
+        raise reading.doubt
+    table, roles, outputs = reading.table, reading.roles, reading.outputs
+    cells = len(outputs) * len(table) * (1 if reading.positive else len(reading.classes))
+    limits.check_models(table.source, len(outputs), cells)
+    rows, values = _read_rows(reading), OutputValues(reading)
+    cases = find_cases(table, roles, rows, limits)
+    limits.check_models(table.source, len(outputs) * len(cases.models), cells)
+    complete, dropped = _complete_cases(reading, rows, values, cases)
+
+    kept = cases.rows if complete.all() else cases.rows[:, complete]
+    first = cases.first_rows[complete] if roles.model_names else kept[0]
     if roles.model_names:
-        check_models_agree(table, roles, rows, kept)
+        check_models_agree(table, roles, rows, np.where(kept < 0, first, kept))
+    models, scores = _convert(reading, values, cases, kept)
+    notices = [*_model_notices(models, len(first)), *table.notices, *reading.notices, *dropped]
     if roles.group:
         notices += two_groups_notices(rows["group"], roles.group)
-    if roles.weights and not roles.weight and not known:
-        notices.append(weight_offer(roles.weights))
-    elif roles.weights:
-        notices.append(f"{listed(roles.weights)} went unused, and changed no score.")
+    origin = replace(table, columns={})
     if roles.model_names or not complete.all():
-        rows = rows.iloc[kept[0]].reset_index(drop=True)
-    model_names = _model_names(layout, cases)
-    scores, conversions = values.by_model(model_names, kept)
-    truths = layout.possible_truths if isinstance(layout, Layout) else {}
-    return PredictionFile(
-        model_names,
-        scores,
-        rows,
-        replace(table, columns={}).take(kept[0]),
-        layout,
-        conversions + notices,
-        {
-            column: replace(classes, codes=classes.codes[kept[0]])
-            for column, classes in truths.items()
-        },
-    )
+        rows, origin = rows.iloc[first].reset_index(drop=True), origin.take(first)
+    truths = {c: Classes(t.names, t.codes[first]) for c, t in reading.possible_truths.items()}
+    reading = replace(reading, table=origin, truth=None, possible_truths=truths)
+    predictions = Predictions(models, scores, rows, reading, notices)
+    if "label" not in rows:
+        return predictions
+    predictions, doubts = predictions.against(rows["label"].to_numpy())
+    return replace(predictions, notices=notices + doubts)
 
 
-class _Scores:
-    """Each model's score for the positive class, on every row of the table."""
-
-    def __init__(self, table: Table, layout: Layout) -> None:
-        self.models, self.scores = layout.models, np.empty((len(layout.models), len(table)))
-        for position, model in enumerate(layout.models):
-            self.scores[position] = read_scores(table, model, layout.target)
-
-    def gaps(self) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-        for model, values in zip(self.models, self.scores, strict=True):
-            if not (finite := np.isfinite(values)).all():
-                yield model.column, ~finite
-
-    def by_model(self, names: list[str], kept: NDArray[np.intp]) -> tuple[NDArray, list[str]]:
-        return in_rows(self.scores, kept.ravel()).reshape(len(names), -1), []
-
-
-def without_training_rows(table: Table, options: ReadingOptions, known: KnownRows | None) -> Table:
-    column = find_roles(table, options, known).split
-    if column is None:
-        return table
-    trained = (read_splits(table, column) == "train").to_numpy()
-    if trained.all():
-        raise InputError(f"{table.source} has only training rows. Add validation or test rows.")
-    if not trained.any():
-        return table
-    return table.take(~trained).noting(f"Left out {counted(int(trained.sum()), 'training row')}.")
+def _read_rows(reading: Reading) -> pd.DataFrame:
+    table, roles, truth = reading.table, reading.roles, reading.truth
+    columns: dict[str, Any] = {
+        role: read_ids(table, column)
+        for role in ("id", "index", "fold", "group")
+        if (column := getattr(roles, role))
+    }
+    if roles.group and not reading.options.group and columns["group"].hasnans:
+        # A row without a subject is a group of its own.
+        own = pd.Series(np.arange(len(table))).astype("str").radd("(none) ")
+        columns["group"] = columns["group"].fillna(own)
+    if roles.split:
+        columns["split"] = read_splits(table, roles.split)
+    if truth and reading.positive:
+        is_positive = [name == reading.positive for name in truth.names]
+        columns["label"] = np.array([*is_positive, -1], dtype=np.int8)[truth.codes]
+    elif truth:
+        columns["label"] = truth.codes.astype(label_type(truth.names))
+    return pd.DataFrame(columns | read_row_columns(table, roles), pd.RangeIndex(len(table)))
 
 
-def _read_rows(table: Table, layout: Layout | ClassLayout) -> pd.DataFrame:
-    rows = pd.DataFrame(index=pd.RangeIndex(len(table)))
-    for role in ("id", "index", "fold", "group"):
-        if column := getattr(layout.roles, role):
-            rows[role] = read_ids(table, column)
-    if layout.roles.split:
-        rows["split"] = read_splits(table, layout.roles.split)
-    if (targets := layout.targets) is not None:
-        rows["label"] = targets
-    return rows.assign(**read_row_columns(table, layout.roles))
-
-
-def _find_gaps(
-    table: Table,
-    layout: Layout | ClassLayout,
-    rows: pd.DataFrame,
-    unscored: Iterable[tuple[str, NDArray[np.bool_]]],
-    drop_missing: bool,
-) -> NDArray[np.bool_]:
-    """Which rows lack a value. Unless they may be dropped, the first is refused."""
+def _complete_cases(
+    reading: Reading, rows: pd.DataFrame, values: OutputValues, cases: Cases
+) -> tuple[Mask, list[str]]:
+    """Flag the cases that lack nothing. Unless the others may be dropped, they are refused."""
+    table, roles, may_drop = reading.table, reading.roles, reading.options.drop_missing
     lacking = [
-        (role, getattr(layout.roles, role), rows[role].isna().to_numpy())
+        (role, getattr(roles, role), np.flatnonzero(rows[role].isna()))
         for role in ("id", "fold", "group")
         if role in rows
     ]
     if "label" in rows:
-        lacking.append(("label", layout.roles.label, rows["label"].to_numpy() < 0))
-    for column, where in unscored:
-        what = "score" if column.casefold() == "score" else f"score in {quoted(column)}"
-        lacking.append((what, column, where))
-
+        lacking.append(("label", roles.label, np.flatnonzero(rows["label"].to_numpy() < 0)))
+    unscored: dict[str, set[int]] = defaultdict(set)
+    for run, positions in zip(cases.models, cases.rows, strict=True):
+        positions = positions[positions >= 0]
+        for output in reading.outputs:
+            for column, where in values.gaps(values.form(output, positions), positions):
+                what = "score" if column.casefold() == "score" else f"score in {quoted(column)}"
+                lacking.append((what, column, where))
+                unscored[run or output.name].update(where.tolist())
     gaps = np.zeros(len(table), dtype=bool)
     for _, _, where in lacking:
-        gaps |= where
-    if gaps.any() and not drop_missing:
-        row = int(gaps.argmax())
-        what, column = next((what, column) for what, column, where in lacking if where[row])
-        cell = table.cell(row, column)
-        cause = f"{table.where(row, column)}: the {what} is {quoted(cell) if cell else 'missing'}."
-        if gaps.all():
-            raise InputError(f"{cause} No row is complete: fill them in, or leave that column out.")
-        count = counted(int(gaps.sum()), "incomplete row")
-        advice = f"Fill it in, or drop {count} with --drop-missing."
-        raise Question(f"{cause} {advice}", "drop_missing", cause=cause)
-    return gaps
-
-
-def _complete_cases(
-    table: Table, rows: pd.DataFrame, cases: Cases, gaps: NDArray[np.bool_], drop_missing: bool
-) -> NDArray[np.bool_]:
-    absent = cases.rows < 0
-    if absent.any() and not drop_missing:
-        model = int(absent.any(axis=1).argmax())
-        others = cases.first_rows[absent[model]]
-        ids = rows["id"].iloc[others] if "id" in rows else table.lines[others]
-        cause = (
-            f"{table.where(others[0])}: the model {quoted(cases.models[model])} has no score for "
-            f"{listed(ids)}."
-        )
-        count = counted(int(absent.any(axis=0).sum()), "case")
-        advice = f"Add them, or drop {count} with --drop-missing."
-        raise Question(f"{cause} {advice}", "drop_missing", cause=cause)
-    complete = (absent | gaps[cases.rows]).sum(axis=0) == 0
+        gaps[where] = True
+    # A model that gives only labels is wrong where it has no row.
+    absent = (cases.rows < 0) & any(not output.label for output in reading.outputs)
+    if not may_drop and gaps.any():
+        raise _gap(table, gaps, lacking)
+    if not may_drop and absent.any():
+        raise _absent_rows(table, rows, cases, absent)
+    if not (gaps.any() or absent.any()):
+        return np.ones(cases.rows.shape[1], dtype=bool), []
+    complete = (absent | (gaps[cases.rows] & (cases.rows >= 0))).sum(axis=0) == 0
     if not complete.any():
         raise InputError(f"{table.source} has no rows left once those with a gap are dropped.")
-    return complete
+    notices = [f"Dropped {counted(int((~complete).sum()), 'row')} with a missing value."]
+    counts = {name: len(where) for name, where in unscored.items()}
+    for run, count in zip(cases.models, absent.sum(axis=1), strict=True):
+        counts |= {run: counts.get(run, 0) + int(count)} if count else {}
+    if counts and len(reading.outputs) * len(cases.models) > 1:
+        each = listing([f"{quoted(name)} on {n:,}" for name, n in list(counts.items())[:8]])
+        text = f"Scores were missing for {each}. If those rows are hard, dropping them favours "
+        notices.append(Caution(text + "the models that lack them."))
+    return complete, notices
 
 
-def _model_names(layout: Layout | ClassLayout, cases: Cases) -> list[str]:
-    own = [model.name for model in layout.models]
-    if isinstance(layout, ClassLayout) and len(set(own)) < len(own):
-        own = [model.title or model.name for model in layout.models]
-        own = own if len(set(own)) == len(own) else [model.columns[0] for model in layout.models]
-    if not layout.roles.model_names:
-        return own
-    if len(layout.models) == 1:
-        return cases.models
-    return [f"{name} ({each})" for each in own for name in cases.models]
+def _gap(table: Table, gaps: Mask, lacking: list[tuple[str, Any, Positions]]) -> InputError:
+    row = int(gaps.argmax())
+    what, column = next((what, column) for what, column, where in lacking if row in where)
+    cell = table.cell(row, column)
+    cause = f"{table.where(row, column)}: the {what} is {quoted(cell) if cell else 'missing'}."
+    if gaps.all():
+        return InputError(f"{cause} No row is complete: fill them in, or leave that column out.")
+    count = counted(int(gaps.sum()), "incomplete row")
+    advice = f"Fill it in, or drop {count} with --drop-missing."
+    return Question(f"{cause} {advice}", "drop_missing", cause=cause)
+
+
+def _absent_rows(table: Table, rows: pd.DataFrame, cases: Cases, absent: Mask) -> Question:
+    model = int(absent.any(axis=1).argmax())
+    others = cases.first_rows[absent[model]]
+    ids = rows["id"].iloc[others] if "id" in rows else table.lines[others]
+    cause = (
+        f"{table.where(others[0])}: the model {quoted(cases.models[model])} has no score for "
+        f"{listed(ids)}."
+    )
+    count = counted(int(absent.any(axis=0).sum()), "case")
+    advice = f"Add them, or drop {count} with --drop-missing."
+    return Question(f"{cause} {advice}", "drop_missing", cause=cause)
+
+
+def _convert(
+    reading: Reading, values: OutputValues, cases: Cases, kept: Positions
+) -> tuple[list[ModelInfo], NDArray[np.floating]]:
+    """Convert every model. The scores are single precision if all of theirs are."""
+    models: list[ModelInfo] = []
+    count = len(reading.outputs) * len(kept)
+    scores: NDArray[np.floating] = np.empty(0)
+    for output in reading.outputs:
+        for run, details, rows in zip(cases.models, cases.details, kept, strict=True):
+            form = values.form(output, rows)
+            conversion, own, failed = values.convert(form, rows)
+            if count == 1:
+                scores = own[None]
+            else:
+                if not models:
+                    scores = np.empty((count, *own.shape), own.dtype)
+                scores = scores.astype(np.result_type(scores, own), copy=False)
+                scores[len(models)] = own
+            name = run or output.name
+            if run and len(reading.outputs) > 1:
+                name = f"{run} ({output.name})"
+            models.append(
+                ModelInfo(name, conversion, form, details, failed if failed.any() else None)
+            )
+        values.release(output)
+    return models, scores
+
+
+def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
+    """Say what was converted, which answers failed, and which models are only guesses."""
+    converted = defaultdict(list)
+    for model in models:
+        conversion = model.conversion
+        is_plain = conversion.scale in ("raw", "probability") and conversion.form == "scores"
+        is_plain = is_plain and not conversion.is_complement
+        is_plain_label = conversion.form != "scores" and not conversion.positive
+        is_zero_or_one = conversion.form == "label" and conversion.classes == ("0", "1")
+        if not (is_plain or is_plain_label or is_zero_or_one):
+            converted[conversion.describe()].append(model.name)
+    notices = [f"The output of {listed(names)} is {how}." for how, names in converted.items()]
+    failed = [
+        f"{quoted(model.name)} on {int(model.failed.sum()):,}"
+        for model in models
+        if model.failed is not None
+    ]
+    if failed:
+        failed[8:] = [f"{len(failed) - 8:,} more models"] * (len(failed) > 8)
+        notices.append(
+            Caution(
+                "A predicted label that is missing or is no class counts as wrong: "
+                f"{listing(failed)} of {cases:,} rows."
+            )
+        )
+    if guessed := [model.name for model in models if model.conversion.is_guessed]:
+        notices.append(
+            f"No name marks {listed(guessed)} as a model's output. Leave out any feature with "
+            "--ignore."
+        )
+    return notices

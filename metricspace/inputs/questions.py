@@ -1,8 +1,15 @@
 """Refusals that an option settles. The command line prints them; the page offers the choice."""
 
-from collections.abc import Iterable
+import csv
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from metricspace.errors import ConflictError, InputError
+from metricspace.inputs.options import ReadingOptions
+
+T = TypeVar("T")
 
 
 class Question(InputError):
@@ -50,3 +57,32 @@ class OtherProblemError(Question, ConflictError):
 
 class OtherWeightsError(Question, ConflictError):
     """The file's weights are not those of the problem that it was to join."""
+
+
+def with_workable_advice(read: Callable[[ReadingOptions], T], options: ReadingOptions) -> T:
+    """Call `read`. A question is passed on only if answering it does not end in a refusal."""
+    try:
+        return read(options)
+    except Question as asked:
+        answers: dict[str, Any] = {"drop_missing": True}
+        if asked.choices:
+            answers |= dict.fromkeys(("positive", "group"), asked.choices[0])
+            answers["ignore"] = (*options.ignore, asked.choices[0])
+        if asked.option not in answers or isinstance(asked, ConflictError):
+            raise
+        try:
+            read(replace(options, **{asked.option: answers[asked.option]}))
+        except InputError as refusal:
+            if isinstance(refusal, Question) and not isinstance(refusal, OtherProblemError):
+                raise asked from None
+            if asked.cause:
+                raise InputError(f"{asked.cause} Correct the file.") from None
+            raise refusal from None
+        raise
+
+
+def class_list(classes: Iterable[str]) -> str:
+    """Write classes as the option `classes` takes them."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(classes)
+    return line.getvalue()

@@ -37,6 +37,7 @@ def evaluate(
     positive: object = None,
     threshold: float | None = None,
     top: float = 0.25,
+    ids: Any = None,
     split: Any = None,
     folds: Any = None,
     groups: Any = None,
@@ -64,6 +65,8 @@ def evaluate(
         The score from which a row is called positive: by default 0.5, or 0 for margins.
     top : float, default 0.25
         The share of rows on which lift is measured.
+    ids : array-like of shape (rows,), optional
+        Each row's id, by which it is listed and later files are matched. Default: its position.
     split : array-like of shape (rows,), optional
         "validation" or "test". Whatever is chosen is chosen on the validation rows. Without any,
         the folds take turns, or else two halves do.
@@ -96,7 +99,7 @@ def evaluate(
     >>> ev.scores("AUC").table["AUC"].to_dict()
     {'forest': 0.75, 'net': 1.0}
     """
-    roles = {"split": split, "fold": folds, "group": groups, "weight": sample_weight}
+    roles = {"id": ids, "split": split, "fold": folds, "group": groups, "weight": sample_weight}
     rules = Rules(threshold, top)
     return _evaluation(
         from_arrays(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.from_files import hierarchy_from
 from metricspace.errors import InputError, UnavailableError
+from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import SLICE_PREFIX

@@ -66,15 +66,15 @@ def test_too_few_rows_give_nan_and_the_reason():
     ("labels", "scores", "options", "cause"),
     [
         ([1, 1], [0.1, 0.2], {}, "one class"),
-        ([0, 1, 2], [0.1, 0.2, 0.3], {}, "3 classes"),
+        ([0, 1, 2], [0.1, 0.2, 0.3], {}, "one column per class"),
         ([1, 2], [0.1, 0.2], {}, "positive="),
-        ([0, 1], [0.1, 0.2], {"positive": "yes"}, "not one of the labels"),
-        ([0, 1, None], [0.1, 0.2, 0.3], {}, "position 2 is missing"),
-        ([0, 1], [0.1, np.nan], {}, "position 1 is nan"),
-        ([0, 1], [np.inf, 0.1], {}, "position 0 is inf"),
-        ([0, 1], ["a", "b"], {}, "numbers only"),
-        ([0, 1], [0.1, 0.2, 0.3], {}, "2 rows and y_score has 3"),
-        ([], [], {}, "one column of labels"),
+        ([0, 1], [0.1, 0.2], {"positive": "ill"}, 'no class "ill"'),
+        ([0, 1, None], [0.1, 0.2, 0.3], {}, "position 2: the label is missing"),
+        ([0, 1], [0.1, np.nan], {}, 'position 1: .* is "nan"'),
+        ([0, 1], [np.inf, 0.1], {}, 'position 0: .* is "inf"'),
+        ([0, 1], ["a", "b"], {}, "Spell predicted classes"),
+        ([0, 1], [0.1, 0.2, 0.3], {}, "2 rows in the labels and 3 in"),
+        ([], [], {}, "no rows"),
         ([0, 1], [0.1, 0.2], {"metrics": ["ROC"]}, 'no metric "ROC"'),
         ([0, 1], [0.1, 0.2], {"top": 25}, "top fraction"),
         (pd.Series([0, 1], ["a", "b"]), pd.Series([0.9, 0.1], ["b", "a"]), {}, "different orders"),
@@ -126,12 +126,16 @@ def test_swapped_classes_and_hard_predictions_are_pointed_out():
     assert swapped.endswith("See positive=.")
 
 
-def test_a_shuffled_index_pairs_by_position_with_a_warning(caplog):
+def test_a_shuffled_index_is_refused_beside_a_default_one():
     shuffled = pd.Series(LABELS).sample(frac=1, random_state=0)
-    result = metricspace.score(shuffled, pd.Series(SCORES[shuffled.index]))
-    assert result["AUC"] == metricspace.score(LABELS, SCORES)["AUC"]
-    assert "paired by position" in result.attrs["notices"][0]
-    assert "paired by position" in caplog.text
+    with pytest.raises(ValueError, match="different orders"):
+        metricspace.score(shuffled, pd.Series(SCORES))
+
+
+@pytest.mark.parametrize("function", [metricspace.score, metricspace.evaluate])
+def test_a_threshold_in_percent_is_refused(function):
+    with pytest.raises(ValueError, match=r"For 50%, give 0\.5"):
+        function(LABELS, SCORES, threshold=50)
 
 
 @pytest.mark.parametrize("estimator", [LogisticRegression(), LinearSVC()])

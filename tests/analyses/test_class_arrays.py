@@ -9,7 +9,8 @@ from sklearn.svm import LinearSVC
 
 import metricspace
 from metricspace import InputError, evaluate, score, scorer
-from metricspace.inputs.class_arrays import as_hierarchy, as_inputs
+from metricspace.inputs.arrays import read_arrays
+from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.study.learners.linear import logistic_regression
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 
@@ -70,26 +71,27 @@ def test_several_models_by_prefix_and_calls():
 
 
 def test_classes_that_differ_only_in_case_stay_apart_if_each_has_a_column():
-    given = as_inputs(["a", "A", "b", "c"], pd.DataFrame(np.eye(4), columns=["a", "A", "b", "c"]))
+    labels = {"label": ["a", "A", "b", "c"]}
+    given = read_arrays(pd.DataFrame(np.eye(4), columns=["a", "A", "b", "c"]), labels)
     assert given.classes == ("A", "a", "b", "c")
-    assert (given.scores[0].argmax(axis=0) == given.targets).all()
-    assert as_inputs(["a", "A", "b", "c"], ["a", "a", "b", "c"]).classes == ("A", "b", "c")
+    assert (given.scores[0].argmax(axis=0) == given.rows["label"]).all()
+    assert read_arrays(["a", "a", "b", "c"], labels).classes == ("A", "b", "c")
 
 
 def test_single_precision_is_kept():
-    assert as_inputs(Y, P.astype(np.float32)).scores.dtype == np.float32
+    assert read_arrays(P.astype(np.float32), {"label": Y}).scores.dtype == np.float32
 
 
 @pytest.mark.parametrize(
     ("y_true", "predictions", "options", "message"),
     [
         (Y, named("p_{}").drop(columns="p_fox"), {}, 'no column for "fox"'),
-        (Y, P[:, :4], {}, "4 columns for the 5 classes"),
-        (Y, pd.DataFrame(P, columns=list("vwxyz")), {}, '"v", .* cannot be matched'),
+        (Y, P[:, :4], {}, "4 columns .* 5 classes"),
+        (Y, pd.DataFrame(P[:, ::-1], columns=list("vwxyz")), {}, '"v", .* cannot be matched'),
         (Y, P[:, 0], {}, "positive="),
         (Y, ROWS.targets, {}, "Spell predicted classes as the labels are"),
         (ROWS.targets + 1, ROWS.targets, {}, 'holds "0"'),
-        (Y, P, {"classes": list("abcde")}, "which classes does not list"),
+        (Y, P, {"classes": list("abcde")}, "the classes that were listed"),
         (Y, P, {"threshold": 0.3}, "about a positive class"),
         (Y, P, {"hierarchy": {"cat": "pet"}}, 'leaves out "dog"'),
         (Y, P, {"hierarchy": PARENTS, "positive": "cat"}, "three or more classes"),
@@ -112,7 +114,7 @@ def test_forms_of_a_hierarchy():
         pd.DataFrame(PARENTS.items(), columns=["child", "parent"]).iloc[:, ::-1],
         pd.DataFrame(PARENTS.items(), columns=["node", "above"]),
     ):
-        assert as_hierarchy(given, CLASSES) == HIERARCHY
+        assert hierarchy_from(given, CLASSES) == HIERARCHY
 
 
 @pytest.mark.parametrize("name", ["accuracy", "f1_macro", "neg_log_loss", "roc_auc_ovo"])

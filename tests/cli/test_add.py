@@ -32,13 +32,15 @@ def test_a_bad_file_makes_no_problem(explorer):
     assert "Dropped 1 row" in add("gap.csv", "--problem", "Donors", "--drop-missing").stderr
 
 
-def test_weights_are_offered_and_settings_are_changed_later(explorer, tmp_path):
+def test_weights_are_asked_about_and_settings_are_changed_later(explorer, tmp_path):
     def run(*arguments):
         return CliRunner().invoke(app, list(arguments), catch_exceptions=False)
 
     file = tmp_path / "survey.csv"
     file.write_text("id,label,p,w,sex\n1,0,0.2,9,f\n2,1,0.6,1,m\n3,0,0.7,3,f\n4,1,0.9,1,m\n")
-    assert 'Use it with --weight "w"' in run("add", str(file), "--problem", "Survey").stderr
+    with pytest.raises(InputError, match='Use them with --weight "w"'):
+        run("add", str(file), "--problem", "Survey")
+    run("add", str(file), "--problem", "Survey", "--ignore", "w")
     scored = run("score", str(file), "--weight", "w", "--prevalence", "0.5", "--format", "json")
     assert json.loads(scored.stdout)["models"]["p"]["ACC"] == pytest.approx(7 / 8)
 

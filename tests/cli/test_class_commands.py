@@ -40,6 +40,6 @@ def test_add_then_settings_select_and_the_gate(run):
     assert "Added 2 models" in run("add FILE --problem zoo")[1]
     assert "2 levels" in run("settings zoo --hierarchy tree.csv")[1]
     rule = json.loads(run("select --problem zoo --metric HFS --format json")[1])["rule"]
-    assert (rule["model"], rule["classes"]) == ("good", list(CLASSES))
+    assert (rule["model"], sorted(rule["classes"])) == ("good", list(CLASSES))
     gate = "compare --problem zoo --metrics DST --require better --candidate {} --baseline {}"
     assert [run(gate.format(*pair))[0] for pair in (("good", "poor"), ("poor", "good"))] == [0, 1]

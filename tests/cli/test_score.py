@@ -23,7 +23,7 @@ ANSWERS = {
 NOTICES = {
     "pandas_index.csv": ['"y_pred" was not used'],
     "with_features.csv": ['"age", "smoker", "ratio" and "predicted_class" were not used'],
-    "confidence_of_predicted.csv": ["the score was turned into the probability of yes"],
+    "confidence_of_predicted.csv": ['turn them into the probability of "yes"'],
     "just_above_one.csv": ["1 score clipped"],
     "margins.csv": ["threshold 0", "probability metrics need calibration"],
 }

@@ -44,6 +44,7 @@ def write_random_file(folder, seed):
     labels = numbers.permutation(np.arange(rows) < rows * chance.choice([0.2, 0.4, 0.7]))
     classes, truth = chance.choice(CLASSES), chance.choice(TRUTHS)
     written = Written(labels, answers={"label": truth, "positive": str(classes[1])})
+    written.answers["classes"] = list(map(str, classes))
 
     def model():
         margins = chance.uniform(1.2, 2.5) * (labels - 0.5) + numbers.normal(size=rows)

@@ -5,11 +5,44 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from metricspace.errors import InputError
-from metricspace.inputs.arrays import as_frame, as_labels, as_models, in_other_order
+from metricspace.inputs.arrays import read_arrays
+from metricspace.inputs.containers import as_frame, require_same_order
 
 Y = [1, 0, 0, 1]
 P = np.array([0.9, 0.2, 0.4, 0.7])
 BOTH = np.column_stack([1 - P, P])
+
+
+class Tensor:
+    """As PyTorch's: it gives NumPy nothing while it has gradients, or is in bfloat16."""
+
+    def __init__(self, values, has_gradients=True, size=2):
+        self.values, self.has_gradients, self.size = values, has_gradients, size
+
+    def detach(self):
+        return Tensor(self.values, False, self.size)
+
+    def cpu(self):
+        return self
+
+    def is_floating_point(self):
+        return True
+
+    def element_size(self):
+        return self.size
+
+    def float(self):
+        return Tensor(self.values, self.has_gradients, 4)
+
+    def numpy(self):
+        if self.has_gradients or self.size == 2:
+            raise RuntimeError("Cannot be converted.")
+        return self.values
+
+
+def as_models(predictions, y_true, positive=None):
+    read = read_arrays(predictions, {"label": y_true}, positive)
+    return read.names, read.scores
 
 
 @pytest.mark.parametrize(
@@ -28,14 +61,14 @@ BOTH = np.column_stack([1 - P, P])
     ],
 )
 def test_labels_in_any_container_and_spelling(y_true, positive, name):
-    labels, positive_name = as_labels(y_true, positive)
-    assert (labels.tolist(), positive_name) == ([True, False, False, True], name)
+    read = read_arrays(P, {"label": y_true}, positive)
+    assert (read.rows["label"].tolist(), read.positive) == (Y, name)
 
 
 @pytest.mark.parametrize("gap", [None, "None", "-", "?", np.nan])
 def test_a_missing_label_is_not_a_negative(gap):
-    with pytest.raises(InputError, match="position 2 is missing"):
-        as_labels(["yes", "no", gap], "yes")
+    with pytest.raises(InputError, match="position 2: the label is "):
+        as_models(P[:3], ["yes", "no", gap], "yes")
 
 
 @pytest.mark.parametrize(
@@ -44,6 +77,8 @@ def test_a_missing_label_is_not_a_negative(gap):
         (list(P), ["model"]),
         (pl.Series("forest", P), ["forest"]),
         (BOTH, ["model"]),
+        (Tensor(BOTH), ["model"]),
+        ([Tensor(row) for row in BOTH], ["model"]),
         (np.log(BOTH), ["model"]),
         (pd.DataFrame(BOTH), ["model"]),
         (pl.DataFrame(BOTH), ["model"]),
@@ -78,9 +113,9 @@ def test_the_positive_class_picks_its_column_of_predict_proba(classes):
     [
         (P, Y, "swapped"),
         (BOTH, Y, "labels come first"),
-        (Y, ["yes", "no", "no", "yes"], r'text such as "yes".*predict_proba'),
+        (Y, ["cat", "dog", "dog", "cat"], "Spell predicted classes as the labels are"),
         (Y, {"a": P, "b": P[1:]}, 'the model "b" has 3'),
-        (Y, {"a": BOTH * 3}, "2 columns"),
+        (Y, {"a": np.tile(BOTH, 2)}, "do not name the classes"),
         (Y, {"a": LogisticRegression()}, "an estimator"),
         (Y, {}, "no model"),
     ],
@@ -98,11 +133,10 @@ def test_a_table_keeps_its_column_names():
         as_frame({"a": [1], "b": [1, 2]})
 
 
-def test_only_one_index_in_two_orders_is_another_order():
+def test_only_one_index_in_two_orders_is_refused():
     plain, shuffled = pd.Series(P), pd.Series(P, [2, 0, 3, 1])
-    assert in_other_order(plain, shuffled.to_frame())
-    assert in_other_order(plain, {"a": P, "b": shuffled})
-    assert in_other_order(Y, {"a": plain, "b": shuffled})
-    assert not in_other_order(shuffled, shuffled.copy())
-    assert not in_other_order(plain, pd.Series(P, [7, 0, 3, 1]))
-    assert not in_other_order(Y, shuffled)
+    for arguments in ([plain, shuffled.to_frame()], [Y, {"a": plain, "b": shuffled}]):
+        with pytest.raises(InputError, match="different orders"):
+            require_same_order(arguments)
+    for others in (shuffled.copy(), pd.Series(P, [7, 0, 3, 1]), Y):
+        require_same_order([shuffled, others])

@@ -84,6 +84,9 @@ READ_AT_ONCE = {
     ),
     "scaled features": ({"y": Y, "a": NOISE, "b": OFFSET - Y, "RiskScore": MARGIN}, [MARGIN]),
     "a model named after weights": ({"y": Y, "xgb": P, "xgb_pos_weight": Q}, [P, Q]),
+    "a feature called a score": ({"y": Y, "credit_score": 600 + 50 * NOISE, "xgb_prob": P}, [P]),
+    "classes in words that the labels confirm": ({"y": Y, "p_well": 1 - P, "p_ill": P}, [P]),
+    "a confidence in percent": ({"y": Y, "pred": CALLED, "confidence": 100 * SURE}, [P]),
     "verdicts": ({"y": Y, "gpt": np.take(["no", "yes"], CALLED), "tokens": AGE}, [CALLED]),
     "printed arrays": ({"y": Y, "out": [f"tensor([{a:.6f}, {b:.6f}])" for a, b in PAIRS]}, [P]),
     "a record a class": (
@@ -129,13 +132,8 @@ ASKED = {
     "a model named like a weight": ({"y": Y, "a": Q, "a_weight": P}, {"score": "a_weight"}, [P]),
     "components": ({"y": Y, "V1": NOISE, "V2": OFFSET + Y, "mine": P}, {"score": "mine"}, [P]),
     "logits of unknown classes": (
-        {"y": Y, "logit_a": OFFSET, "logit_b": OFFSET + MARGIN},
-        {"score": "logit_b"},
-        [P],
-    ),
-    "a feature called a score": (
-        {"y": Y, "credit_score": 600 + 50 * NOISE, "xgb_prob": P},
-        {"score": "xgb_prob"},
+        {"y": Y, "logit_a": OFFSET + MARGIN, "logit_b": OFFSET},
+        {"score": "logit_a"},
         [P],
     ),
     "a parameter": (stacked("depth", [2, 4], id=IDS), {"model": "depth"}, [P, Q]),
@@ -165,8 +163,10 @@ def test_logits_of_many_classes_become_a_softmax(read):
 
 def test_numbered_logits_in_another_order_than_the_classes_are_asked_about(read):
     columns = {"y": WORDS[Y], "logit_0": OFFSET + MARGIN, "logit_1": OFFSET}
-    with pytest.raises(Question, match="scores for each class"):
+    with pytest.raises(Question, match="speak against") as asked:
         read(columns, positive="spam")
+    answered = read(columns, positive="spam", classes=asked.value.choices[0])
+    np.testing.assert_allclose(answered.scores, [P])
     np.testing.assert_allclose(read(columns, positive="spam", score="logit_0").scores, [P])
 
 

@@ -82,7 +82,7 @@ def try_reading(folder, make, seed):
     with suppress(InputError):
         loaded = load_with_labels(path, options, labels_path=chance.choice([None] * 4 + [labels]))
         file = read_predictions(*loaded, known)
-        aligned = align(file, known, options.drop_missing) if known else as_new_problem(file)
+        aligned = align(file, known) if known else as_new_problem(file)
         # A model of many classes may give no more than its call.
         given = ~np.isnan(file.scores).all(axis=1) if file.classes else np.isfinite(file.scores)
         assert given.all()

@@ -145,7 +145,7 @@ def test_a_matrix_without_a_header(tmp_path, place):
 
 def test_a_stray_label_beside_calls_is_pointed_out():
     (caution,) = cautions(understood({"label": [*Y[:-1], "dgo"], "pred": CALLS}))
-    assert 'row 150: hardly a row has "dgo"' in caution
+    assert 'row 150: the label "dgo" is on only 1' in caution
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_numbers_sorted_as_text_get_a_caution_and_a_stump_none():
 
     def warned(values):
         table = table_from_frame(pd.DataFrame({"label": rows.targets, "probs": [*values]}), "f")
-        notices = as_new_problem(read_predictions(table, ReadingOptions())).notices
+        notices = read_predictions(table, ReadingOptions()).notices
         return [notice for notice in notices if isinstance(notice, Caution)]
 
     (caution,) = warned(scores[:, sorted(range(12), key=str)])
@@ -210,17 +210,19 @@ def test_classes_may_be_called_as_roles_and_gaps_are():
     [
         ({"label": Y, **spread("p_{}", classes=CLASSES[:4])}, r'row \d+: .* no column for "rose"'),
         ({"label": Y, **spread("p_{}", classes=[*CLASSES[:4], "rsoe"])}, '"rose" .* "rsoe"'),
-        ({"label": Y, "pred": CALLS, **spread("{}", classes="vwxyz")}, '"v", .* cannot be matched'),
+        (
+            {"label": Y, "pred": CALLS, **spread("{}", classes="zyxwv", values=P[:, ::-1])},
+            "cannot be matched",
+        ),
         ({"label": NAMES[T % 4], **numbered("p{}")}, "5 columns .* 4 classes"),
         ({"label": Y, "pred": T}, "Spell predicted classes as the labels are"),
         ({"label": T + 1, "pred": T}, 'holds "0"'),
         ({"label": Y, "score": P[:, 0]}, "Name the positive class"),
-        ({"label": T, **numbered("x{}", NOISE)}, "Name the positive class"),
+        ({"label": T, **numbered("x{}", NOISE)}, "neither a column for each class"),
         ({"label": [7, *T[1:] % 2], "pred": T % 2, "score": SURE}, "looks like a typo"),
         ({"label": CALLS, "species": Y, **spread("{}")}, "looks like the predicted class"),
         ({"label": CALLS, "score": SURE, "species": Y}, "looks like the predicted class"),
-        ({"label": Y, **spread("count_{}", NOISE + 3 * P)}, "a model's, or a feature"),
-        ({"label": Y, **numbered("p{}", class_probabilities(ROWS, 0).T)}, "cannot confirm"),
+        ({"label": Y, **spread("count_{}", NOISE + 3 * P)}, "a model's output or a feature"),
         ({"label": np.minimum(T, 3) + 1, **numbered("p{}")}, "speak against"),
         ({"label": Y, **spread("{}", np.where(NOISE > 2.5, np.nan, P))}, "is missing"),
     ],
@@ -235,9 +237,15 @@ def test_numbered_columns_in_another_order_are_asked_about():
     with pytest.raises(Question) as asked:
         understood(columns)
     assert asked.value.choices[0] == "cat,dog,oak,rose,fox"
-    assert understood(columns, classes=asked.value.choices[0]).scores[0] == pytest.approx(P.T)
+    file = understood(columns, classes=asked.value.choices[0])
+    assert file.scores[0, list(map(file.classes.index, CLASSES))] == pytest.approx(P.T)
     calls = understood({"label": Y, "pred": 4 - T}, classes=CLASSES[::-1])
-    assert (np.nanargmax(calls.scores[0], axis=0) == T).all()
+    assert (np.nanargmax(calls.scores[0], axis=0) == calls.rows["label"]).all()
+
+
+def test_an_order_that_the_labels_cannot_confirm_gets_a_warning():
+    file = understood({"label": Y, **numbered("p{}", class_probabilities(ROWS, 0).T)})
+    assert "cannot confirm" in cautions(file)[0]
 
 
 def test_a_positive_class_gives_two_classes_as_before():

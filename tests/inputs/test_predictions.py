@@ -114,31 +114,27 @@ def test_predicted_classes_alone_are_scored_with_a_notice(read):
         {"y": spelled("a", "b"), "pred": spelled("a", "b", CALLED), "age": AGE}, positive="A"
     )
     assert file.scores.tolist() == [CALLED]
-    assert "predicted classes" in file.notices[0]
+    assert "a predicted label" in file.notices[0]
 
 
 ANIMALS = ["cat", "dog", "cat", "eel", "dog", "cat", "eel", "eel", "cat"]
 QUESTIONS = {
     "two labels": ({"label": Y, "target": SMOKER, "p": P}, "label", ("label", "target")),
     "two unnamed labels": ({"smoker": SMOKER, "sick": Y, "p": P}, "label", ("smoker", "sick")),
-    "no label": ({"id": IDS, "score": P}, "label", ("score",)),
-    "features": ({"label": Y, "age": AGE, "xgb": P}, "score", ("age", "xgb")),
+    "no label": ({"id": IDS, "score": P}, "label", ()),
+    "features": ({"label": Y, "age": AGE, "mine": P}, "score", ("age", "mine")),
     "unnamed classes": ({"label": Y, "a": NOT_P, "b": P}, "score", ("a", "b")),
     "a class and a feature": ({"y": Y, "pred": CALLED, "ratio": Q}, "score", ("pred", "ratio")),
     "a bare confidence": ({"y": Y, "confidence": SURE}, "score", ("confidence",)),
-    "confidence in percent": (
-        {"y": Y, "pred": CALLED, "score": [round(100 * each) for each in SURE]},
-        "ignore",
-        ("pred",),
-    ),
     "one and two": ({"y": spelled(1, 2), "p": P}, "positive", ("1", "2")),
     "both classes named": (
         {"y": spelled(">50K", "<=50K"), "P(<=50K)": NOT_P, "P(>50K)": P},
         "positive",
-        (">50K", "<=50K"),
+        ("<=50K", ">50K"),
     ),
     "three classes": ({"y": ANIMALS, "p": P}, "positive", ("cat", "dog", "eel")),
     "repeated ids": ({"id": [1, 1, 2, 2, 3, 3, 4, 4, 5], "y": Y, "p": P}, "group", ("id",)),
+    "weights or a feature": ({"y": Y, "Weight": Q, "p": P}, "weight", ("Weight",)),
     "a gap": ({"y": Y, "p": ["NaN", *P[1:]]}, "drop_missing", ()),
     "a feature called model": ({"model": list("aabbbcccd"), "y": Y, "p": P}, "ignore", ("model",)),
     "an odd split": ({"split": ["test"] * 8 + ["x"], "y": Y, "p": P}, "ignore", ("split",)),
@@ -188,18 +184,8 @@ def test_refusals(read, columns, words):
 def test_dropped_rows_are_counted(read):
     file = read({"y": ["NA", *Y[1:]], "rf": P, "nb": [*Q[:8], ""]}, drop_missing=True)
     assert models(file) == {"rf": P[1:8], "nb": Q[1:8]}
-    assert file.notices == ["Dropped 2 rows with a missing value."]
-
-
-def test_a_column_that_looks_like_weights_is_offered_and_not_used(read):
-    file = read({"y": Y, "Weight": Q, "p": P})
-    assert "weight" not in file.rows
-    assert '--weight "Weight"' in file.notices[-1]
-
-
-def test_a_subject_with_several_rows_is_pointed_out(read):
-    file = read({"id": IDS, "patient_id": SMOKER, "y": Y, "p": P})
-    assert "--group" in file.notices[-1]
+    assert file.notices[0] == "Dropped 2 rows with a missing value."
+    assert 'missing for "nb" on 1' in file.notices[1]
 
 
 LONG = {"model": ["rf"] * 9 + ["nb"] * 9, "id": IDS + IDS[::-1], "y": Y + Y[::-1], "p": P + Q[::-1]}

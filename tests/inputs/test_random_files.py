@@ -71,7 +71,7 @@ def by_class(labels, scores):
 
 
 def used_columns(file):
-    return {model.column for model in file.layout.models}
+    return file.reading.output_columns
 
 
 def warnings(file, labels):

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from metricspace.analyses.rules import ClassRule
 from metricspace.errors import InputError, UnavailableError
-from metricspace.inputs.arrays import to_pandas
-from metricspace.inputs.class_arrays import as_inputs
+from metricspace.inputs.arrays import read_arrays
+from metricspace.inputs.containers import to_pandas
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.ranking import Floats
 from metricspace.wording import listed, quoted
@@ -69,7 +69,13 @@ def _class_scores(rule: ClassRule, scores: ArrayLike) -> tuple[Scores, bool]:
             f"{listed(rule.classes)}; the shape is {shape}."
         )
     any_labels = np.resize(rule.classes, shape[0])
-    read = as_inputs(any_labels, given, classes=rule.classes)
+    read = read_arrays(given, {"label": any_labels}, classes=rule.classes)
     if len(read.names) > 1:
         raise InputError(f"Give the scores of one model. These hold {listed(read.names)}.")
-    return read.scores[0], bool(read.notices)
+    (model,) = read.models
+    if model.failed is not None:
+        raise InputError(
+            f"The predicted label at position {model.failed.argmax()} is none of "
+            f"{listed(rule.classes)}."
+        )
+    return read.scores[0], model.conversion.scale not in ("raw", "probability")

@@ -1,242 +1,317 @@
-"""One model's columns for each class, such as "P(no)" and "P(yes)", or "logit_0" and "logit_1"."""
+"""Detect models with one column per class, such as "P(no)" and "P(yes)", or "logit_0" to 9."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Literal
+from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from metricspace.inputs.class_spelling import (
+    ClassIndex,
+    Family,
+    named_families,
+    numbered_families,
+    with_siblings,
+)
 from metricspace.inputs.roles import names
-from metricspace.inputs.roles.evidence import Evidence, Separation
 from metricspace.inputs.roles.kinds import Kind
-from metricspace.inputs.roles.labels import Classes
-from metricspace.metrics.labels import class_key, polarity
+from metricspace.inputs.roles.profile import Profile, Separation
+from metricspace.inputs.roles.reading import Output, Reading, Tier
+from metricspace.inputs.roles.scales import scale_of_sum
+from metricspace.metrics.labels import are_conventional
+from metricspace.metrics.multiclass.kinds import softmax
+from metricspace.tasks.conversion import NO_CLASS, Scale
 
-Scale = Literal["probability", "percent", "log", "logit"]
-
-_SYNONYMS = {
-    True: ("1", "1_0", "+1", "true", "yes", "pos", "positive"),
-    False: ("0", "0_0", "-1", "false", "no", "neg", "negative"),
-}
+_SIDES = ("1", "true", "yes", "pos", "positive", "0", "false", "no", "neg", "negative")
 _PROBABILITY_WORD = names.Names("p pr class " + " ".join(names.PROBABILITY_WORD.words))
-_MODEL_WORD = names.Names("model seed run fold epoch")
+_SUMMARY_WORD = names.Names("max top best min mean sum total margin entropy true conf confidence")
+_ROUNDING = 0.02
+_CLASSES_CHECKED = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class ClassColumns:
-    stem: str  # what their names share
-    by_class: dict[int, str]
-    scale: Scale = "probability"
+    """The detector. `columns` are those that it may use."""
 
-    @property
-    def columns(self) -> list[str]:
-        return list(self.by_class.values())
+    reading: Reading
+    profile: Profile
+    columns: Sequence[str]
 
+    def __post_init__(self) -> None:
+        self.classes = [name for name in self.reading.classes if name != NO_CLASS]
+        self.index, self.told = ClassIndex(self.classes), set(self.reading.told)
+        self.is_binary = bool(self.reading.positive) or len(self.classes) == 2
+        self.vector_of = {c: name for name, own in self.profile.vectors.items() for c in own}
+        self.numeric = [column for column in self.columns if self.profile.is_numeric(column)]
 
-@dataclass(frozen=True)
-class Target:
-    """The classes that the scores are about."""
+    def find(self) -> list[Output]:
+        """The groups of columns that share none. One without `classes` fits no list of classes."""
+        found = [*self._named(), *self._numbered()]
+        # Of "rf_1_prob_2", either number may count the classes. They add up along the right one.
+        found.sort(key=lambda o: (not self._scale(o.scores), -len(o.scores), not self._is_whole(o)))
+        outputs: list[Output] = []
+        taken: set[str] = set()
+        for output in found:
+            if taken.isdisjoint(output.scores):
+                outputs.append(output)
+                taken.update(output.scores)
+        for output in self._unmatched([c for c in self.numeric if c not in taken]):
+            if taken.isdisjoint(output.scores):
+                outputs.append(output)
+                taken.update(output.scores)
+        return outputs
 
-    classes: Classes
-    positive: int  # a position in `classes.names`
-    class_columns: Sequence[ClassColumns]
+    def _is_whole(self, output: Output) -> bool:
+        return set(self.classes) <= set(output.classes)
 
-    @property
-    def name(self) -> str:
-        return self.classes.names[self.positive]
+    def _scale(self, columns: Sequence[str]) -> Scale | None:
+        if len(columns) < 2:
+            return None
+        return scale_of_sum(self.profile.matrix(columns)[:, :: 1 + len(self.profile.rows) // 300])
 
-    def own_column(self, columns: ClassColumns) -> str | None:
-        """The positive class's column, or else the one that it follows from."""
-        other = columns.by_class.get(1 - self.positive) if len(self.classes.names) == 2 else None
-        return columns.by_class.get(self.positive, other)
+    def _named(self) -> Iterator[Output]:
+        """Columns that are named after the classes."""
+        headers = [column for column in self.numeric if column not in self.profile.table.unnamed]
+        is_sided = len(self.classes) == 2 and are_conventional(self.classes)
+        families = named_families(headers, [*filter(None, self.classes), *_SIDES * is_sided])
+        # Of "P(cat)", "(cat)" is the class too, loosely. The reading that shares most is right.
+        families.sort(key=lambda each: (-len(each.columns), -len(each.prefix + each.suffix)))
+        for family in families:
+            is_numbered = all(name.isdecimal() for name in family.columns)
+            # Such numbers may be places: in the user's list, or among labels such as + and -.
+            counts_up = is_numbered and family.is_numbered and len(family.columns) > 1
+            if counts_up and (self.reading.options.classes or self.index.lacking(family.columns)):
+                continue
+            whole = self._with_other_classes(family, headers)
+            places = self.index.match(list(whole.columns))
+            pairs = zip(places, whole.columns, strict=True)
+            classes = [self.classes[place] if place >= 0 else name for place, name in pairs]
+            if len(set(classes)) < len(classes):
+                continue
+            output = Output(whole.stem, Tier.NOTHING, (*whole.columns.values(),), (*classes,))
+            output = replace(output, order="numbered" if is_numbered else "named")
+            if judged := self._judged(output, whole):
+                yield judged
 
+    def _with_other_classes(self, family: Family, headers: Sequence[str]) -> Family:
+        """Add the columns of classes that no row has: those named alike that complete the sum."""
+        own = list(family.columns.values())
+        if self._scale(own) and self.is_binary:
+            return family
+        are_numbers = all(name.isdecimal() for name in family.columns)
+        others = {
+            name: column
+            for name, column in with_siblings(family, headers).columns.items()
+            if name not in family.columns
+            and (name.isdecimal() if are_numbers else self.profile.kind(column).is_fractional)
+        }
+        if not others or (len(own) == 1 and not are_numbers and "" not in self.classes):
+            return family
+        whole = replace(family, columns=family.columns | others)
+        if are_numbers or self._scale(list(whole.columns.values())):
+            return whole
+        left = 1 - self.profile.matrix(own).sum(axis=0)
+        fitting = {
+            name: column
+            for name, column in others.items()
+            if not (np.abs(self.profile.raw(column) - left / 2) > left / 2 + _ROUNDING).any()
+        }
+        if self._scale([*own, *fitting.values()]):
+            return replace(family, columns=family.columns | fitting)
+        if self.is_binary or not family.stem:
+            return family
+        scores = {name: c for name, c in others.items() if not _SUMMARY_WORD.occur_in(name)}
+        return replace(family, columns=family.columns | scores)
 
-def find_class_columns(
-    evidence: Evidence, columns: Sequence[str], classes: Classes
-) -> list[ClassColumns]:
-    """The sets of columns whose names end in the classes, and whose values agree."""
-    fractional = [column for column in columns if evidence.kind(column).is_fractional]
-    found = []
-    for stem, by_class in _by_stem(fractional, _endings(classes)).items():
-        first = min(by_class.values())
-        if len(by_class) == 1:
-            is_probability = evidence.kind(first) is Kind.PROBABILITY
-            if is_probability and _stands_alone(stem, first, columns):
-                scale: Scale = "log" if evidence.is_log(first) else "probability"
-                found.append(ClassColumns(stem, by_class, scale))
-        elif each := _checked(evidence, stem, by_class, classes, fractional):
-            found.append(each)
-    taken = {column for each in found for column in each.columns}
-    # scikit-learn orders its columns as the classes sort. Other tools do not, so check.
-    order = sorted(range(len(classes.names)), key=lambda code: _sort_key(classes.names[code]))
-    for stem, numbered in numbered_columns([c for c in fractional if c not in taken], len(order)):
-        each = _checked(
-            evidence, stem, dict(zip(order, numbered, strict=True)), classes, fractional
-        )
-        if each and all(_fit(evidence, each, code).is_above_chance for code in order):
-            found.append(each)
-    return [replace(each, stem=_trimmed(each.stem)) for each in found]
+    def _numbered(self) -> Iterator[Output]:
+        """Columns that count up, which stand for the classes in order."""
+        unnamed = [c for c in self.numeric if c in self.profile.table.unnamed]
+        families = numbered_families([column for column in self.numeric if column not in unnamed])
+        if len(unnamed := [c for c in unnamed if self.profile.kind(c) is not Kind.WHOLE]) > 1:
+            families.append(Family("", "", {str(n): column for n, column in enumerate(unnamed)}))
+        for family in families:
+            columns = tuple(family.columns.values())
+            classes = self._in_order(columns)
+            is_told = bool(self.reading.options.classes) or self._told_positive(columns) is not None
+            output = Output(family.stem, Tier.NOTHING, columns, classes)
+            output = replace(output, order="named" if is_told else "assumed")
+            if judged := self._judged(output, family):
+                yield judged
 
+    def _in_order(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """The class of each column, as listed or sorted; or none, if they are not as many."""
+        listed = self.reading.options.classes
+        places = self.index.match(listed)
+        classes = [self.classes[n] for n in places] if listed and min(places) >= 0 else self.classes
+        if len(classes) == len(columns):
+            if (own := self._told_positive(columns)) is None:
+                return tuple(classes)
+            others = [name for name in classes if name != self.reading.positive]
+            return (*others[:own], self.reading.positive, *others[own:])
+        # Labels 0, 2 and 3 beside four columns leave the second without rows.
+        numbers = tuple(map(str, range(len(columns))))
+        is_subset = "0" in self.classes and set(self.classes) < set(numbers) and not listed
+        return numbers if is_subset else ()
 
-def numbered_columns(columns: Sequence[str], count: int) -> list[tuple[str, list[str]]]:
-    """The stems that are followed by exactly the numbers 0 to `count` − 1, with their columns."""
-    stems: dict[str, dict[int, str]] = defaultdict(dict)
-    for column in columns:
-        if match := re.fullmatch(r"(.*?)([0-9]{1,4})", _simplified(column)):
-            stems[match[1]][int(match[2])] = column
-    return [
-        (stem, [numbered[number] for number in range(count)])
-        for stem, numbered in stems.items()
-        if sorted(numbered) == list(range(count))
-    ]
+    def _told_positive(self, columns: Sequence[str]) -> int | None:
+        """Naming just one of a model's columns says that it is the positive class's."""
+        told = [place for place, column in enumerate(columns) if column in self.told]
+        return told[0] if self.reading.positive and len(told) == 1 else None
 
+    def _judged(self, output: Output, family: Family) -> Output | None:
+        """Give the candidate its tier and name, or None if its values veto it."""
+        columns, stem = output.scores, family.stem
+        if len(columns) == 1:
+            return self._alone(output, family)
+        vector = self.vector_of.get(columns[0], "")
+        if vector and set(columns) != set(self.profile.vectors[vector]):
+            return None
+        scale, kinds = self._scale(columns), {self.profile.kind(column) for column in columns}
+        is_named = names.SCORE_WORD.occur_in(stem) or names.OUTPUT_WORD.occur_in(stem)
+        is_named = is_named or names.says_output(stem) or stem in names.SCORE
+        says_logits = names.LOGIT_WORD.occur_in(stem) and kinds != {Kind.PROBABILITY}
+        output = replace(output, name=self._name(stem, vector), are_logits=says_logits)
+        is_listed = bool(self.reading.options.classes and output.classes) and family.is_numbered
+        is_one_model = bool(vector) or (is_listed and is_named)
+        if not any(kind.is_fractional for kind in kinds) and not is_one_model:
+            return self._of_whole_numbers(output, is_named, scale)
+        if not scale and output.classes and Kind.MARGIN in kinds:
+            output = replace(output, are_logits=says_logits or self._needs_softmax(output))
+        if len(self.classes) == 2 < len(columns) and not scale:
+            output = replace(output, classes=())
+        if scale or is_one_model:
+            return replace(output, tier=Tier.NAME_AND_VALUES)
+        is_told = self.told.issuperset(columns)
+        is_feature = any(map(names.is_numbered_feature, columns))
+        if self.is_binary:
+            is_alone = len(columns) == sum(self.profile.kind(c).is_fractional for c in self.numeric)
+            is_marked = (is_named or is_alone or says_logits) and not is_feature
+            is_one = is_marked and self._is_one_binary_model(output, says_logits)
+            return replace(output, tier=Tier.NAME_AND_VALUES) if is_one else None
+        if not output.classes:  # several models' scores for one class are numbered too
+            return replace(output, tier=Tier.NAME) if says_logits or is_told else None
+        if is_named or not (names.owner(stem) or is_feature):
+            return replace(output, tier=Tier.NAME_AND_VALUES)
+        is_ranking = all(fit.is_above_chance for fit in self._fits(output))
+        return replace(output, tier=Tier.VALUES if is_ranking else Tier.NOTHING)
 
-def scale_of_sum(evidence: Evidence, columns: Sequence[str]) -> Scale | None:
-    """The scale on which the columns add up to 1, if there is one."""
-    if len(columns) < 2:
-        return None
-    values = np.array([evidence.raw(column) for column in columns])
-    values = values[:, ~np.isnan(values).any(axis=0)]
-    if not values.size or not np.ptp(values[0]):
-        return None
-    scales: dict[Scale, NDArray[np.float64]] = {
-        "probability": values,
-        "percent": values / 100,
-        "log": np.exp(values.clip(max=1)),
-    }
-    for scale, shares in scales.items():
-        # Each may be rounded to two decimals.
-        close = np.abs(shares.sum(axis=0) - 1) <= 0.0051 * min(len(columns), 10)
-        if (close & (shares.min(axis=0) > -0.001)).mean() > 0.95:
-            return scale
-    return None
+    def _name(self, stem: str, vector: str) -> str:
+        if vector and self.told.issuperset(self.profile.vectors[vector]):
+            return vector
+        own = names.owner(vector or stem)
+        if not own and self.told.issuperset(self.numeric):
+            return "model"
+        return own if own and not own.isdecimal() else vector or stem or "model"
 
+    def _alone(self, output: Output, family: Family) -> Output | None:
+        """ "prob_spam" is a class's probability; "model_1" or "yes_count" is not."""
+        (column,), stem = output.scores, family.stem
+        if not self.is_binary or self.profile.kind(column) is not Kind.PROBABILITY:
+            return None
+        words = names.words_of(family.prefix)[-1:] or names.words_of(family.suffix)
+        if output.order == "numbered":
+            is_marked = not family.suffix and bool(words) and words[0] in _PROBABILITY_WORD
+        else:
+            is_marked = all(word in _PROBABILITY_WORD or word in names.SCORE_WORD for word in words)
+            is_marked &= not (names.words_of(family.prefix) and names.words_of(family.suffix))
+        if not is_marked or (len(self.classes) > 2 and output.classes != (self.reading.positive,)):
+            return None
+        name = names.owner(stem) if column not in self.told else ""
+        return replace(output, name=name or column, tier=Tier.NAME_AND_VALUES, order="named")
 
-def class_score(values: NDArray[np.float64], own: int, scale: Scale) -> NDArray[np.float64]:
-    """The probability of class `own`, from classes × rows of values."""
-    if scale == "logit":
-        margins = (values - values[own]).clip(-700, 700)
-        return 1 / np.exp(margins).sum(axis=0)
-    if scale == "log":
-        return np.exp(values[own].clip(max=1))
-    return values[own] / 100 if scale == "percent" else values[own]
+    def _of_whole_numbers(
+        self, output: Output, is_named: bool, scale: Scale | None
+    ) -> Output | None:
+        """Votes and a tree's probabilities are a model. Dummies and predicted labels are not."""
+        values = self.profile.matrix(output.scores)
+        if len(np.unique(values.sum(axis=0))) > 1 and not scale:
+            is_label = len(np.unique(values)) <= len(self.classes) + 1
+            is_multi = is_named and not is_label and not self.is_binary and bool(output.classes)
+            return replace(output, tier=Tier.NAME_AND_VALUES) if is_multi else None
+        top = values.argmax(axis=0)
+        is_truth = len({*zip(top, self.profile.labels, strict=True)}) == len(set(top))
+        is_tree = self.profile.is_float_zero_or_one(output.scores[0]) or output.name == "model"
+        is_model = is_named or self.told >= set(output.scores) or (is_tree and not is_truth)
+        return replace(output, tier=Tier.NAME_AND_VALUES if is_model else Tier.NOTHING)
 
+    def _fits(self, output: Output, after_softmax: bool = False) -> list[Separation]:
+        """How well each of the first columns ranks its own class."""
+        values = self.profile.matrix(output.scores)
+        if after_softmax:
+            values = np.asarray(softmax(values), dtype=np.float64)
+        truth = self.profile.truth
+        own = [
+            (truth.names.index(name), column)
+            for name, column in zip(output.classes, values, strict=True)
+            if truth and name in truth.names
+        ]
+        return [self.profile.ranks(*each) for each in own[:_CLASSES_CHECKED]] or [Separation()]
 
-def _checked(
-    evidence: Evidence,
-    stem: str,
-    by_class: dict[int, str],
-    classes: Classes,
-    fractional: Sequence[str],
-) -> ClassColumns | None:
-    """Columns that do not add up to 1 may be logits, or may be models or features of their own."""
-    columns = list(by_class.values())
-    if scale := scale_of_sum(evidence, columns):
-        return ClassColumns(stem, by_class, scale)
-    is_numbered = all(column[-1].isdigit() for column in columns)
-    if len(by_class) < len(classes.names) or (is_numbered and _MODEL_WORD.occur_in(stem)):
-        return None
-    if is_numbered and _siblings(stem, fractional) - set(columns):
-        return None
-    are_shares = all(evidence.kind(column) is Kind.PROBABILITY for column in columns)
-    each = ClassColumns(stem, by_class, "probability" if are_shares else "logit")
-    alone = [evidence.ranks_class(code, evidence.raw(c)) for code, c in by_class.items()]
-    is_confirmed = all(fit.is_above_chance for fit in alone)
-    # Two models rank the same class on top, and two logits opposite ones.
-    is_refuted = len(alone) == 2 and any(fit.is_below_chance for fit in alone)
-    if names.LOGIT_WORD.occur_in(stem) and not are_shares:
-        together = _fit(evidence, each, min(by_class))
-        is_refuted &= not together.is_beyond_chance or together.strength < max(
-            fit.strength for fit in alone
-        )
-        return None if is_refuted else each
-    is_marked = names.has_score_word(stem) or len(fractional) == len(columns)
-    if not is_marked or any(map(names.is_numbered_feature, columns)):
-        return None
-    if not is_numbered:
-        return None if is_refuted and stem else each
-    if is_confirmed or (not are_shares and _is_better_together(evidence, each, alone)):
-        return each
-    return None
+    def _needs_softmax(self, output: Output) -> bool:
+        """Logits may share an offset that hides the class in each alone. Softmax removes it."""
+        if len(output.scores) == 2:
+            return True
+        values = np.nan_to_num(self.profile.matrix(output.scores))
+        offset, spread = values.mean(axis=0).var(), values.var(axis=0).mean()
+        return self.profile.rows.size >= 30 and bool(offset > spread)
 
+    def _is_one_binary_model(self, output: Output, says_logits: bool) -> bool:
+        """Two models rank the same class on top, and one model's two columns opposite ones."""
+        if not output.classes or (len(self.classes) == 2 and {*output.classes} != {*self.classes}):
+            return False
+        alone, together = self._fits(output), self._fits(output, after_softmax=True)
+        gain = min(each.auc for each in together) - max(each.auc for each in alone)
+        is_refuted = any(fit.is_below_chance for fit in alone)
+        if says_logits:
+            return not is_refuted or together[0].strength >= max(fit.strength for fit in alone)
+        if output.order == "named" and not output.scores[0][-1].isdigit():
+            return not (is_refuted and names.owner(output.name))
+        first, second = np.nan_to_num(self.profile.matrix(output.scores[:2]))
+        is_mirrored = bool(np.ptp(first)) and np.std(first + second) < 0.3 * np.std(first)
+        is_better = output.are_logits and gain > -0.005 and together[0].is_above_chance
+        is_better = is_better and together[0].auc > max(fit.strength for fit in alone) + 0.495
+        is_confirmed = all(fit.is_above_chance for fit in alone)
+        return is_confirmed or is_better or (is_mirrored and output.are_logits)
 
-def _is_better_together(evidence: Evidence, each: ClassColumns, alone: list[Separation]) -> bool:
-    """Logits may share an offset that hides the class in each alone. Their softmax removes it."""
-    together = [_fit(evidence, each, code) for code in each.by_class]
-    gain = min(both.auc - one.auc for both, one in zip(together, alone, strict=True))
-    return gain > 0.02 and all(fit.is_above_chance for fit in together)
+    def _unmatched(self, numeric: Sequence[str]) -> Iterator[Output]:
+        """Columns that are one model's, though their names are not the classes'."""
+        fractional = [column for column in numeric if self.profile.kind(column).is_fractional]
+        by_stem = defaultdict(list)
+        for column in fractional:
+            if column in self.vector_of:
+                by_stem[self.vector_of[column]].append(column)
+            elif first_word := re.match(r"[\W_]*[^\W_]+(?=[\W_])", column):
+                by_stem[first_word[0]].append(column)
+        groups = list(by_stem.items())
+        if not (self.is_binary and self.told.issuperset(fractional)):
+            shares = [c for c in fractional if self.profile.kind(c) is Kind.PROBABILITY]
+            unnamed = [column for column in shares if column not in names.SCORE]
+            pairs = combinations(unnamed, 2) if self.is_binary and len(unnamed) <= 6 else ()
+            groups += [("", list(each)) for each in (unnamed, *pairs)]
+        for stem, columns in groups:
+            scale = self._scale(columns)
+            if not scale and self.is_binary and names.LOGIT_WORD.occur_in(stem):
+                # Another model's logits would rank the positives too.
+                fits = [self.profile.ranks(0, self.profile.raw(column)) for column in columns]
+                if len(columns) != 2 or (
+                    all(f.is_beyond_chance for f in fits) and fits[0].z * fits[1].z > 0
+                ):
+                    continue
+            elif not scale or not np.ptp(np.nan_to_num(self.profile.raw(columns[0]))):
+                continue
+            output = Output(self._name(stem, ""), Tier.NAME_AND_VALUES, (*columns,))
+            yield self._matched_by_values(replace(output, are_logits=not scale))
 
-
-def _fit(evidence: Evidence, each: ClassColumns, code: int) -> Separation:
-    values = np.array([evidence.raw(column) for column in each.columns])
-    own = list(each.by_class).index(code)
-    return evidence.ranks_class(code, class_score(values, own, each.scale))
-
-
-def _by_stem(columns: Sequence[str], endings: list[tuple[str, int]]) -> dict[str, dict[int, str]]:
-    stems: dict[str, dict[int, str]] = defaultdict(dict)
-    for column in columns:
-        if found := _split_name(column, endings):
-            stems[found[0]].setdefault(found[1], column)
-    return stems
-
-
-def _endings(classes: Classes) -> list[tuple[str, int]]:
-    """How a name may end for each class; the longest first, so "not spam" is not "spam"."""
-    endings = {_simplified(class_key(name)): code for code, name in enumerate(classes.names)}
-    if classes.are_conventional:
-        for code, name in enumerate(classes.names):
-            endings |= dict.fromkeys(_SYNONYMS[bool(polarity(name))], code)
-    return sorted(endings.items(), key=lambda item: -len(item[0]))
-
-
-def _sort_key(name: str) -> tuple[int, str]:
-    return (int(name), "") if re.fullmatch(r"-?[0-9]{1,15}", name) else (0, name)
-
-
-@lru_cache(maxsize=32_768)
-def _simplified(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name)).casefold()
-    return re.sub(r"[\s_.]+", "_", spaced).rstrip(")]'\"")
-
-
-def _trimmed(stem: str) -> str:
-    """A model's name. Of "P (churn=" it keeps "p"."""
-    return re.sub(r"[(\[][^)\]]*$", "", stem).strip("_([=:- ")
-
-
-def _split_name(column: str, endings: list[tuple[str, int]]) -> tuple[str, int] | None:
-    """The stem and the class. The class ends the name, or starts it as in "spam_prob"."""
-    name = _simplified(column)
-    for ending, code in endings:
-        if ending and name.endswith(ending):
-            stem = name.removesuffix(ending)
-            if not stem[-1:].isalnum() or (stem[-1].isalpha() and ending[0].isdigit()):
-                return stem, code
-    start, _, last = name.rpartition("_")
-    if last in names.SCORE_WORD and not start.isdigit():
-        for ending, code in endings:
-            if ending and start.removeprefix("class_") == ending:
-                return f"{last}_", code
-    return None
-
-
-def _stands_alone(stem: str, column: str, columns: Sequence[str]) -> bool:
-    """ "prob_spam" is a class's probability; "model_1", or "p1" beside "p2", is a model's."""
-    last_word = names.normalize(stem).rpartition("_")[2]
-    if column[-1].isdigit():
-        is_marked = last_word in _PROBABILITY_WORD
-    else:
-        is_marked = not stem or last_word in _PROBABILITY_WORD or last_word in names.SCORE_WORD
-    return is_marked and _siblings(stem, columns) <= {column}
-
-
-def _siblings(stem: str, columns: Sequence[str]) -> set[str]:
-    """The columns that are called `stem` and a number."""
-    numbered = re.compile(re.escape(stem) + r"\d+")
-    return {column for column in columns if numbered.fullmatch(_simplified(column))}
+    def _matched_by_values(self, output: Output) -> Output:
+        """Take the classes as told, or in the columns' order if the labels bear that out."""
+        columns = output.scores
+        if len(columns) != len(self.classes):
+            return output
+        assumed = replace(output, classes=self._in_order(columns))
+        if self.reading.options.classes or self._told_positive(columns) is not None:
+            return assumed
+        fits = self._fits(assumed, after_softmax=output.are_logits)
+        is_confirmed = self.profile.is_telling and all(fit.is_above_chance for fit in fits)
+        return replace(assumed, order="assumed") if is_confirmed else output

@@ -1,14 +1,12 @@
 """A role for each column, as the Upload page shows them and lets the user correct them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.roles.model_columns import ModelColumn
-from metricspace.inputs.roles.multiclass.model import ClassModel
-from metricspace.inputs.roles.roles import SINGLE_ROLES, Roles
+from metricspace.inputs.questions import Question
+from metricspace.inputs.roles.reading import SINGLE_ROLES, Output, Reading
 
 ROLES = {
     "score": "A model's scores",
@@ -29,12 +27,8 @@ _MEANINGS = {
     "fold": "Of cross-validation",
     "group": "Its rows are kept together",
     "model": "One model for each name",
-    "weight": "How many rows it stands for",
+    "weight": "Sample weights",
     "slice": "Kept with the problem",
-    "score": "Higher means positive",
-    "complement": "For the other class: turned round",
-    "confidence": "Confidence in the predicted class",
-    "class": "The predicted class",
 }
 
 
@@ -45,34 +39,34 @@ class ColumnRole:
     meaning: str = ""
 
 
-def describe_columns(
-    table: Table, roles: Roles | None, models: Sequence[ModelColumn | ClassModel] | None
-) -> list[ColumnRole]:
-    """As far as the file has been understood."""
-    if roles is None:
-        return [ColumnRole(name, "unknown") for name in table.names]
-    found = {name: ("unknown", "") for name in roles.free if models is None}
-    found |= dict.fromkeys(roles.weights, ("ignore", "Looks like weights"))
+def describe_columns(reading: Reading) -> list[ColumnRole]:
+    """Each column's role, as far as the file has been understood."""
+    roles, doubt = reading.roles, reading.doubt
+    found = {name: ("unknown", "") for name in roles.free if doubt and not reading.outputs}
     found |= dict.fromkeys(roles.slices, ("slice", _MEANINGS["slice"]))
-    if roles.index:
-        found[roles.index] = "ignore", "Row numbers"
-    if roles.key:
-        found[roles.key] = "ignore", "Pairs the models' rows"
     found |= dict.fromkeys(roles.settings, ("model", "One model for each value"))
-    single = [model for model in models or () if isinstance(model, ModelColumn)]
-    for model in single:
-        found |= dict.fromkeys(model.companions, ("ignore", f"Goes with {model.column}"))
-    found |= {model.column: ("score", _MEANINGS[model.holds]) for model in single}
-    for each in (f for model in models or () if isinstance(model, ClassModel) for f in model.forms):
-        found |= {
-            column: ("score", f"For the class {name}") for name, column in each.by_class.items()
-        }
-        found[each.called] = "score", _MEANINGS["class"]
-        found[each.confidence] = "score", _MEANINGS["confidence"]
+    keys = {roles.index: "Row numbers", roles.key: "Pairs the models' rows"}
+    keys[roles.repeat] = "Repeats of cross-validation"
+    found |= {name: ("ignore", meaning) for name, meaning in keys.items() if name}
+    for output in reading.outputs:
+        for each in filter(None, (output, output.fallback)):
+            found |= {name: ("score", meaning) for name, meaning in _meanings(each).items()}
     found |= {
         name: (role, _MEANINGS[role]) for role in SINGLE_ROLES if (name := getattr(roles, role))
     }
-    return [ColumnRole(name, *found.get(name, ("ignore", ""))) for name in table.names]
+    if isinstance(doubt, Question) and doubt.option in ("label", "weight"):
+        found |= dict.fromkeys(doubt.choices, ("unknown", ""))
+    return [ColumnRole(name, *found.get(name, ("ignore", ""))) for name in reading.table.names]
+
+
+def _meanings(output: Output) -> dict[str, str]:
+    if output.label:
+        confidence = dict.fromkeys(output.scores, "Confidence in the predicted class")
+        return {output.label: "The predicted class"} | confidence
+    if not output.classes:
+        return dict.fromkeys(output.scores, "Higher means positive")
+    pairs = zip(output.scores, output.classes, strict=True)
+    return {column: f"For the class {name}" if name else "" for column, name in pairs}
 
 
 def corrected(

@@ -27,20 +27,16 @@ class Names:
         return not self._bare.isdisjoint(words_of(header))
 
 
-def words_of(header: str) -> list[str]:
+@lru_cache(maxsize=32_768)
+def words_of(header: str) -> tuple[str, ...]:
     """ "XGBScore2" has the words "xgb", "score" and "2"."""
     spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", header)
-    return re.findall(r"\d+|[^\d_]+", normalize(spaced))
-
-
-def pieces_of(header: str) -> list[str]:
-    """Part a name into its words, as they are written, and what lies between them."""
-    return re.findall(r"[^\W_]+|[\W_]+", header)
+    return tuple(re.findall(r"\d+|[^\d_]+", normalize(spaced)))
 
 
 LABEL = Names(
-    "label labels y y_true y_test true truth ground_truth gt gold true_label true_class target "
-    "actual actual_class actual_label obs observed class outcome"
+    "label labels y y_true y_test y_val true truth ground_truth gt gold true_label true_labels "
+    "true_class target targets actual actuals actual_class actual_label obs observed class outcome"
 )
 SCORE = Names(
     "score scores p prob probs proba probability probabilities y_score y_scores y_prob y_proba "
@@ -54,16 +50,28 @@ PREDICTION = Names(
     "predicted_class predicted_label prediction_label"
 )
 ID = Names("id ids row_id case_id sample_id record_id example_id instance_id uid uuid")
-# The id when there is no other, though one of these may well have several rows.
-SUBJECT = Names("patient patient_id subject subject_id customer_id user_id person_id")
+# The id if it is unique and there is no other, and the group if it repeats. Also with "_id".
+SUBJECT = Names(
+    "patient subject participant person individual customer client user member student speaker "
+    "author donor household account session encounter admission stay recording mrn pid subj"
+)
 INDEX = Names("index idx row row_index row_number row_names inst instance unnamed_0 level_0")
 SPLIT = Names("split set subset partition")
 FOLD = Names("fold folds cv_fold k_fold fold_id resample")
 GROUP = Names("group groups group_id cluster_id")
 MODEL = Names("model model_name model_id classifier estimator algorithm learner method")
-WEIGHT = Names("weight weights w wt wgt sample_weight")
+SAMPLE_WEIGHT = Names(
+    "sample_weight sample_weights sample_wt sampling_weight sampling_weights survey_weight "
+    "case_weight case_weights row_weight instance_weight example_weight obs_weight design_weight "
+    "importance_weight population_weight ipw ipw_weight iptw pweight"
+)
+# Sample weights, or a feature such as a patient's weight.
+WEIGHT = Names("weight weights w wt wgt")
 
-RECOGNISED = (LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX, SPLIT, FOLD, GROUP, MODEL, WEIGHT)
+RECOGNISED = (
+    *(LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX),
+    *(SPLIT, FOLD, GROUP, MODEL, SAMPLE_WEIGHT, WEIGHT),
+)
 
 # The words below are hints inside longer names. Where values can confirm a hint, they must.
 PROBABILITY_WORD = Names("prob probs proba probas probability probabilities logprob logprobs")
@@ -75,13 +83,24 @@ SCORE_WORD = Names(
     "score scores p pr pred preds prediction predictions logit logits conf confidence certainty "
     + " ".join(PROBABILITY_WORD.words)
 )
-# These label names cannot mean the predicted class, as "label" and "class" can.
-TRUTH_WORD = Names("true truth actual gold gt obs observed test")
+CONFIDENCE_WORD = Names("conf confidence certainty")
+LABEL_WORD = Names("label labels target class y")
+# These cannot mean the predicted class, as "label" and "class" can.
+TRUTH_WORD = Names("true truth groundtruth actual actuals gold gt obs observed real expected")
+# How a class is written, as in "pred_name".
+FORM_WORDS = frozenset(("name", "idx", "id", "index", "code", "text", "str"))
+# Whether a prediction was right.
+CORRECTNESS = Names(
+    "correct is_correct was_correct correctness correct_prediction prediction_correct right wrong "
+    "incorrect misclassified error is_error match exact_match em acc acc_norm accuracy hit passed"
+)
 # What tells one run of a model from another.
 RUN_WORD = Names("seed config checkpoint ckpt wflow workflow")
 _LEARNER_WORD = Names(
     "rf xgb xgboost lgb lgbm lightgbm catboost gbm gbt gbdt hgb adaboost logreg glm glmnet svm svc "
-    "knn mlp cnn lstm bert resnet lda qda gnb iforest dtree classifier clf"
+    "knn mlp cnn lstm bert resnet lda qda gnb iforest dtree classifier clf rnn gru vit vgg roberta "
+    "ann stmp bst "
+    "distilbert densenet efficientnet mobilenet tabnet randomforest extratrees ai llm gpt llama"
 )
 # Features have these words too, as in "tree_cover" and "net_income".
 _LEARNER_PHRASE = Names(
@@ -92,16 +111,36 @@ _QUALIFIER = Names(
     "random decision naive neural regression gradient extra linear deep new old my best tuned"
 )
 _ID_WORD = Names("id uuid guid key file filename path image")
+OUTPUT_WORD = Names("raw output outputs out decision function softmax distribution column")
+# The "log" of "log_prob", and not that of "log_reg".
+_LOG_PREFIX = re.compile(r"(?i)(?<![a-z])log[\W_]*(?=(p|prob\w*|softmax)(?![a-z]))")
 
 
 def is_recognised(header: str) -> bool:
-    return any(header in names for names in RECOGNISED)
+    return any(header in names for names in RECOGNISED) or is_subject(header)
+
+
+def is_subject(header: str) -> bool:
+    """Whether it names someone or something that may have several rows, as "PatientID" does."""
+    return re.sub(r"_?(id|uid|uuid|key|code|no|nr|num|number)$", "", normalize(header)) in SUBJECT
+
+
+def says_truth(header: str) -> bool:
+    is_held_out = normalize(header) in ("y_test", "y_val")
+    return is_held_out or (TRUTH_WORD.occur_in(header) and not says_output(header))
+
+
+def says_output(header: str) -> bool:
+    """Whether the name marks the column as a model's output, and so not as the truth."""
+    is_worded = says_predicted(header) or PROBABILITY_WORD.occur_in(header)
+    return header in SCORE or is_worded or mentions_learner(header)
 
 
 def is_weight(header: str) -> bool:
     """ "rf_class_weight" is a forest's column, not a weight."""
     is_suffixed = normalize(header).endswith(("_weight", "_weights"))
-    return header in WEIGHT or (is_suffixed and not mentions_learner(header))
+    is_listed = header in WEIGHT or header in SAMPLE_WEIGHT
+    return is_listed or (is_suffixed and not mentions_learner(header))
 
 
 def has_score_word(header: str) -> bool:
@@ -127,11 +166,14 @@ def is_learner(header: str) -> bool:
         for word in words_of(header)
         if not (word in SCORE_WORD or word in _QUALIFIER or word.isdigit() or len(word) == 1)
     ]
-    return bool(words) and all(word in _LEARNER_WORD or word in _LEARNER_PHRASE for word in words)
+    is_worded = all(word in _LEARNER_WORD or word in _LEARNER_PHRASE for word in words)
+    return bool(words) and (is_worded or "".join(words) in _LEARNER_WORD)  # as in "XGBoost"
 
 
 def mentions_learner(header: str) -> bool:
-    return _LEARNER_WORD.occur_in(header) or is_learner(header)
+    is_described = is_learner(re.split("[,(]", header)[0])  # as in "Tree (depth 3)"
+    is_abbreviated = re.search(r"\b(DT|NB|LR|NN)\b", header) is not None
+    return _LEARNER_WORD.occur_in(header) or is_learner(header) or is_described or is_abbreviated
 
 
 def is_numbered_feature(header: str) -> bool:
@@ -143,10 +185,23 @@ def hints_at_id(header: str) -> bool:
     return any(word in _ID_WORD for word in words_of(header)[-1:])
 
 
-def stem(header: str) -> frozenset[str]:
-    """The words that say whose column it is: "rf" for both "rf_prob" and "pred_class_rf"."""
-    return frozenset(
-        word
-        for word in words_of(header)
-        if not (word in SCORE_WORD or word in PREDICTION_WORD or word in LABEL)
+def owner(header: str) -> str:
+    """The part of a name that says whose column it is: "rf" of "rf_prob" and "pred_class_rf"."""
+    if bracketed := re.fullmatch(r"(.+)\[[^\[\]]*\]", header):
+        return bracketed[1] if owner(bracketed[1]) else ""
+    pieces = re.findall(r"[^\W_]+|[\W_]+", _LOG_PREFIX.sub("", header))
+    own = [n for n, piece in enumerate(pieces) if piece[0].isalnum() and not _is_generic(piece)]
+    kept = "".join(pieces[own[0] : own[-1] + 1]) if own else ""
+    return kept + ")" * (kept.count("(") - kept.count(")"))
+
+
+def owner_words(header: str) -> frozenset[str]:
+    """The words of `owner`, by which "RiskScore" and "risk_pred" are one model's columns."""
+    return frozenset(word for word in words_of(owner(header)) if not _is_generic(word))
+
+
+def _is_generic(piece: str) -> bool:
+    return all(
+        word in SCORE_WORD or word in PREDICTION_WORD or word in OUTPUT_WORD or word in LABEL_WORD
+        for word in words_of(piece)
     )

@@ -1,14 +1,18 @@
-"""Make a prediction table a row a case and a value a cell, before its columns are judged."""
+"""Make a table one row per case, with its label in one column, before its columns are judged."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.roles.vectors import unpack_vectors
-from metricspace.wording import quoted
+from metricspace.inputs.roles import names
+from metricspace.inputs.roles.kinds import Kind, kind_of
+from metricspace.inputs.roles.truth import multi_label
+from metricspace.wording import listed, quoted
 
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|avg|median|std|min|max|count|all|overall|gesamt|summe):?",
@@ -18,16 +22,33 @@ _MOST_ROWS = 6
 _MOST_COLUMNS = 10
 
 
-def tidied(table: Table, options: ReadingOptions, limits: Limits) -> tuple[Table, ReadingOptions]:
-    """Drop a "Total" row and unpack vectors. The options follow the columns' new names."""
-    return unpack_vectors(_without_totals(table), options, limits)
+def with_one_hot_as_label(table: Table, options: ReadingOptions) -> Table:
+    """Join columns such as "true_cat" and "true_dog" into one, and refuse multi-label ones."""
+    if options.label or any(column in names.LABEL for column in table.names):
+        return table
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for column in table.names:
+        found = re.fullmatch(r"(?i)((?:y_)?[a-z]+)[\W_]+(.+)", column)
+        is_named = found and found[1] in names.LABEL and not names.says_output(column)
+        if found and is_named and kind_of(table, column) is Kind.BINARY:
+            by_prefix[found[1]][found[2]] = column
+    for prefix, columns in by_prefix.items():
+        ones = np.array([table.parse(column)[0] == 1 for column in columns.values()])
+        if len(columns) > 1 and (ones.sum(axis=0) == 1).all():
+            labels = pa.chunked_array([pa.array(list(columns)).take(ones.argmax(axis=0))])
+            others = {c: cells for c, cells in table.columns.items() if c not in columns.values()}
+            return replace(table, columns={prefix: labels, **others})
+        if len(columns) > 2:
+            raise multi_label(table.source, f"a row may have several of {listed(columns.values())}")
+    return table
 
 
-def _without_totals(table: Table) -> Table:
+def without_totals(table: Table) -> Table:
     """Leaves out the last rows if a word marks each as a summary, and one's numbers bear it out."""
     words: list[str] = []
+    texts = [name for name, cells in table.columns.items() if pa.types.is_string(cells.type)]
     while len(words) < min(_MOST_ROWS, len(table) - 2):
-        cells = (table.cell(len(table) - len(words) - 1, name) for name in table.names)
+        cells = (table.cell(len(table) - len(words) - 1, name) for name in texts)
         word = next(filter(_SUMMARY.fullmatch, cells), None)
         if word is None or word in words:
             break

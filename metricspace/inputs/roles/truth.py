@@ -1,135 +1,329 @@
-"""Checks that the label is the truth, and that the scores are not a bare confidence."""
+"""Find the column of true classes, and refuse by name the tasks that have none."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from metricspace.inputs.questions import Question
+from metricspace.errors import InputError, TooLargeError
+from metricspace.inputs.class_spelling import ClassIndex, name_parts, named_families
+from metricspace.inputs.questions import NoLabelsError, OtherProblemError, Question
 from metricspace.inputs.roles import names
-from metricspace.inputs.roles.class_columns import Target
-from metricspace.inputs.roles.evidence import Evidence
-from metricspace.inputs.roles.labels import Classes
-from metricspace.inputs.roles.model_columns import ModelColumn
-from metricspace.inputs.roles.predicted_class import confidence_scale, holds_classes, sampled_calls
-from metricspace.inputs.roles.roles import Roles, says_output
-from metricspace.wording import Caution, listed, quoted
+from metricspace.inputs.roles.kinds import Kind
+from metricspace.inputs.roles.labels import Classes, find_classes, too_few_classes, which_positive
+from metricspace.inputs.roles.profile import Profile
+from metricspace.inputs.roles.reading import Reading
+from metricspace.metrics.labels import are_conventional, polarity
+from metricspace.metrics.multiclass.kinds import MOST_CLASSES
+from metricspace.wording import counted, listed, quoted
 
-_MOST_MODELS_CHECKED = 20
-# On fewer rows, a sound model may well be perfect, or never below 0.5.
-_FEWEST_ROWS = 20
+FEW_CLASSES = 20
+_IGNORE_INDEX = "-100"  # PyTorch's and Hugging Face's mark of a row without a label
+_NAME_IT = "Name the column of true classes with --label"
 
 
-def possible_truths(
-    evidence: Evidence, roles: Roles, models: Sequence[ModelColumn], target: Target
-) -> dict[str, Classes]:
-    """The unused columns with a few classes that are not a model's, by name or by value."""
-    scores = {model.column for model in models}
-    found = {}
-    for column in roles.free:
-        if column in scores or says_output(column) or not (classes := evidence.classes(column)):
-            continue
-        is_few = 1 < len(classes.names) <= max(2, len(evidence.table) // 3)
-        if is_few and not _is_decided_by(evidence, classes, models, target):
-            found[column] = classes
+def with_truth(reading: Reading, profile: Profile) -> Reading:
+    """Choose the label column. Only a file that joins a known problem may do without one."""
+    table, roles = reading.table, reading.roles
+    candidates = [roles.label] if roles.label else _candidates(reading, profile)
+    if len(candidates) > 1:
+        return reading.doubting(_which_label(reading, candidates))
+    if not candidates:
+        return _of_known_classes(reading) if reading.known else _without_truth(reading, profile)
+    label = candidates[0]
+    reading = replace(reading, roles=roles.claiming("label", label))
+    truth = find_classes(table, label, attested=lambda: _attested(reading, profile))
+    if doubt := _other_task(reading, profile, truth):
+        return reading.doubting(doubt)
+    assert truth is not None
+    if _IGNORE_INDEX in truth.names and all(
+        name.isdecimal() for name in truth.names if name != _IGNORE_INDEX
+    ):
+        is_kept = truth.codes != truth.names.index(_IGNORE_INDEX)
+        truth = truth.renamed([None if n == _IGNORE_INDEX else n for n in truth.names])
+        truth = Classes(truth.names, truth.codes[is_kept])
+        left_out = counted(int((~is_kept).sum()), "row")
+        reading = replace(reading, table=table.take(is_kept)).noting(
+            f"Left out {left_out} with the label {_IGNORE_INDEX}, which marks a row to ignore."
+        )
+    return _with_classes(replace(reading, truth=truth), truth)
+
+
+def could_be_truth(profile: Profile, column: str) -> bool:
+    """Whether the column holds classes that repeat, and no name marks it as something else."""
+    is_other = names.says_output(column) or names.RUN_WORD.occur_in(column)
+    if is_other or column in names.CORRECTNESS or names.is_weight(column):
+        return False
+    sample = profile.spellings(column)
+    if sample is None or len(sample.names) > max(2, len(profile.rows) // 2):
+        return False
+    classes = profile.classes(column)
+    return classes is not None and 0 < len(classes.names) < len(profile.table)
+
+
+def _candidates(reading: Reading, profile: Profile) -> list[str]:
+    """The columns in the best tier that has any, without those that repeat another."""
+    table = reading.table
+    free = [c for c in reading.roles.free if c in table.borrowed or not table.borrowed]
+    named = [c for c in free if _is_named(c) and not profile.kind(c).is_fractional]
+    named = [c for c in named if profile.kind(c) is not Kind.EMPTY or c in names.LABEL]
+    # Beside a label of letters, "Y" is a class's column.
+    is_class = {c for c in named for other in named if _has_class(profile, other, c)}
+    named = [column for column in named if column not in is_class]
+    listed_names = [column for column in named if column in names.LABEL]
+    sure = [c for c in named if names.says_truth(c) and names.LABEL_WORD.occur_in(c)]
+    tiers = (
+        [column for column in listed_names if names.says_truth(column)],
+        sure,
+        listed_names,
+        [c for c in named if names.says_truth(c) and _fits_an_output(reading, profile, c)],
+    )
+    best = next(filter(None, tiers), None) or _by_values(reading, profile, free)
+    kept: list[str] = []
+    for column in best:
+        own = profile.classes(column) if len(best) > 1 else None
+        others = filter(None, map(profile.classes, kept))
+        if len(best) == 1 or (own and own.names and not any(map(own.is_relabelling, others))):
+            kept.append(column)
+    return kept or best
+
+
+def _is_named(column: str) -> bool:
+    return column in names.LABEL or names.says_truth(column)
+
+
+def _has_class(profile: Profile, column: str, name: str) -> bool:
+    classes = profile.classes(column) if column != name else None
+    return classes is not None and len(classes.names) > FEW_CLASSES and name in classes.names
+
+
+def _by_values(reading: Reading, profile: Profile, free: Sequence[str]) -> list[str]:
+    """The columns of classes that the models' outputs fit best."""
+    known, is_alone = reading.known, len(reading.roles.free) == 1 and not reading.options.score
+    is_joining = known is not None and not reading.table.borrowed
+    if known and is_joining and (is_alone or not (known.is_uploaded or known.classes)):
+        return []
+    found = {c: profile.classes(c) for c in free if could_be_truth(profile, c)}
+    classes = {column: each for column, each in found.items() if each}
+    varied = [column for column in classes if len(classes[column].names) > 1]
+    positive = reading.options.positive or (known.positive if known else "")
+    if known and known.classes:
+        index = ClassIndex(known.classes)
+        varied = [c for c in varied if not index.lacking(classes[c].names)]
+        is_flag = {c for c in varied if is_joining and profile.kind(c) is Kind.BINARY}
+        return [column for column in varied if column not in is_flag]
+    fitting = [c for c in varied if positive and classes[c].find(positive) is not None]
+    if is_joining:
+        return fitting or [c for c in varied if are_conventional(classes[c].names)]
+    varied = fitting or varied
+    matched = [column for column in varied if _fits_an_output(reading, profile, column)]
+    few = [c for c in varied if len(classes[c].names) <= FEW_CLASSES and not names.hints_at_id(c)]
+    pool = matched or few
+    # "churn" beside "churn_prob", and then a name such as "churn_label".
+    owners = {names.owner_words(c) for c in _output_named(reading)} - {frozenset()}
+    is_predicted = [column for column in pool if names.owner_words(column) in owners]
+    is_worded = [c for c in pool if names.LABEL_WORD.occur_in(c) or names.says_truth(c)]
+    constant = [c for c in classes if not varied and profile.kind(c) is Kind.BINARY]
+    return is_predicted or is_worded or pool or constant
+
+
+def _output_named(reading: Reading) -> list[str]:
+    return [*reading.told, *filter(names.says_output, reading.roles.free)]
+
+
+def _fits_an_output(reading: Reading, profile: Profile, column: str) -> bool:
+    """Whether some model predicts this column's classes, or has a column for each."""
+    classes = profile.classes(column)
+    if classes is None or len(classes.names) < 2:
+        return False
+    index, count = ClassIndex(classes.names), len(classes.names)
+    for other in _output_named(reading):
+        if (predicted := profile.spellings(other)) and predicted.names:
+            places = np.array(index.match(predicted.names))
+            is_known = predicted.counts[places >= 0].sum() >= 0.8 * predicted.counts.sum()
+            if is_known and len(set(places) - {-1}) > count / 2:
+                return True
+    scores = [c for c in [*reading.told, *reading.roles.free] if profile.kind(c).is_fractional]
+    families = named_families(scores, classes.names)
+    return any(
+        len(family.columns) >= max(2, 0.8 * count)
+        and not any(map(names.is_numbered_feature, family.columns.values()))
+        for family in families
+    )
+
+
+def _attested(reading: Reading, profile: Profile) -> set[str]:
+    """The spellings that the user, the problem or a model gives to classes."""
+    options, known = reading.options, reading.known
+    found = {*options.classes, *(known.classes if known else ()), options.positive or ""}
+    for column in [*reading.told, *reading.roles.free]:
+        if profile.is_numeric(column):
+            found |= name_parts(column) - {"-"}
+        elif column in reading.told or names.says_output(column):
+            predicted = profile.spellings(column)
+            found |= {name for name in predicted.names if name != "NA"} if predicted else set()
     return found
 
 
-def check_truth(
-    evidence: Evidence, roles: Roles, models: Sequence[ModelColumn], target: Target
-) -> list[str]:
-    """Ask for the label if it looks like the predicted class and another column could be it."""
-    label, source = roles.label or "", evidence.table.source
-    is_decided = _is_decided_by(evidence, target.classes, models, target)
-    is_confident = any(_may_be_confidence(evidence, model, target) for model in models[:1])
-    if not (is_decided or is_confident):
-        return []
-    rivals = [
-        column
-        for column, classes in possible_truths(evidence, roles, models, target).items()
-        if _resembles_label(evidence, column, classes, target, needs_agreement=not is_decided)
-    ]
-    reason = "the scores give it exactly" if is_decided else "the score may be a confidence in it"
-    if rivals and not names.TRUTH_WORD.occur_in(label):
-        raise Question(
-            f"{source}: {quoted(label)} looks like the predicted class, since {reason}. The truth "
-            f"could be {listed(rivals)}. Name the column of true classes with --label.",
-            "label",
-            [*rivals, label],
-        )
-    if is_decided and len(evidence.table) >= _FEWEST_ROWS:
-        text = f"The scores give {quoted(label)} exactly. Check that it is not the predicted class."
-        return [Caution(text, "label")]
-    return []
+def _with_classes(reading: Reading, truth: Classes) -> Reading:
+    """List the classes, and choose the positive one if the user, the problem or the labels do."""
+    table, options, known = reading.table, reading.options, reading.known
+    label = reading.roles.label or ""
+    listed_classes = known.classes if known and known.classes else options.classes
+    if len(truth.names) < (1 if listed_classes else 2):
+        return reading.doubting(too_few_classes(table, label, truth))
+    if listed_classes:
+        places = ClassIndex(listed_classes).match(truth.names)
+        if strangers := [name for name, at in zip(truth.names, places, strict=True) if at < 0]:
+            return reading.doubting(_unknown_labels(reading, truth, strangers, listed_classes))
+        truth = Classes(listed_classes, np.array([*places, -1])[truth.codes])
+    reading = replace(reading, truth=truth, classes=truth.names)
+    if known and known.classes:
+        return reading
+    wanted = options.positive
+    if wanted is None and known and truth.find(known.positive) is not None:
+        wanted = known.positive
+    if wanted is None and len(truth.names) == 2 and are_conventional(truth.names):
+        wanted = "1"
+    if wanted is None:
+        return reading
+    if (code := truth.find(wanted)) is None:
+        return reading.doubting(which_positive(table, label, truth, wanted))
+    return replace(reading, positive=truth.names[code])
 
 
-def check_confidences(
-    evidence: Evidence, models: Sequence[ModelColumn], target: Target
-) -> list[str]:
-    """A score that is never below 0.5 may be the confidence in a class that is not in the file."""
-    doubtful = []
-    for model in models[:_MOST_MODELS_CHECKED]:
-        if model.holds != "score" or model.companions:
-            continue
-        if confidence_scale(evidence, model.column, 2) != 1:
-            continue
-        values = evidence.numbers(model.column)
-        is_telling = len(values) >= _FEWEST_ROWS and np.nanmax(values) > 0.75
-        ranks = evidence.ranks_class(target.positive, values).is_above_chance
-        is_named = "confidence" in names.words_of(model.column)
-        if is_named or (is_telling and evidence.truth and not ranks and len(models) == 1):
-            raise Question(
-                f"{evidence.table.source}: {quoted(model.column)} is never below 0.5, so it may be "
-                "the confidence in a predicted class: then add that class, spelled as the labels "
-                "are. If it is the score of the positive class, say so with --score.",
-                "score",
-                [model.column],
+def _of_known_classes(reading: Reading) -> Reading:
+    known = reading.known
+    assert known is not None
+    if known.classes:
+        return replace(reading, classes=known.classes)
+    classes = reading.options.classes or known.label_names
+    if not classes and polarity(known.positive) is not None:
+        classes = ("0", "1")
+    places = ClassIndex(classes).match([known.positive])
+    if places[0] < 0:  # only the positive class's name is known
+        return replace(reading, classes=("", known.positive), positive=known.positive)
+    return replace(reading, classes=classes, positive=classes[places[0]])
+
+
+def _other_task(reading: Reading, profile: Profile, truth: Classes | None) -> InputError | None:
+    """Refuse labels that are quantities, sets of tags, or too many to be classes."""
+    table, label = reading.table, reading.roles.label or ""
+    if truth and not reading.options.classes and _are_tag_sets(truth.names):
+        return multi_label(table.source, f"{quoted(label)} holds several tags per row")
+    count, kind = len(truth.names) if truth else len(table), profile.kind(label)
+    if count <= 2 or (truth and reading.options.classes):
+        return None
+    outputs = _output_named(reading)
+    is_quantity = kind.is_fractional and (count > FEW_CLASSES or count > len(table) / 2)
+    if kind is Kind.WHOLE and len(outputs) < count and not reading.options.positive:
+        kinds = [profile.kind(column) for column in outputs if names.says_predicted(column)]
+        is_quantity = bool(kinds) and all(each in (Kind.MEASURE, Kind.MARGIN) for each in kinds)
+    if is_quantity:
+        return _regression(reading, profile, label)
+    if truth is None or (count > FEW_CLASSES and count > 0.9 * len(table)):
+        if truth is None and _fits_limit_only(profile, label):
+            return TooLargeError(f"{table.source} has more than {MOST_CLASSES:,} classes.")
+        if truth is None or not _fits_an_output(reading, profile, label):
+            others = [column for column in reading.roles.free if could_be_truth(profile, column)]
+            cause = (
+                f"{table.source}: {quoted(label)} has too many different values to be the label."
             )
-        if is_telling:
-            doubtful.append(model.column)
-    text = (
-        f"No score in {listed(doubtful)} is below 0.5. If it is the confidence in a predicted "
-        "class, add that class to the file: until then the results are wrong."
+            advice = Question(f"{cause} {_NAME_IT}.", "label", others, cause=cause)
+            return only_correctness(reading, profile) or (advice if others else InputError(cause))
+    return None
+
+
+def _fits_limit_only(profile: Profile, label: str) -> bool:
+    """Whether the labels repeat as classes do, and are merely more than the limit."""
+    return 2 * len(profile.table.columns[label].unique()) < len(profile.table)
+
+
+def _are_tag_sets(classes: Sequence[str]) -> bool:
+    """Whether the labels combine a smaller stock of tags, as "a", "a|b" and "b|c" do."""
+    if any(re.match(r"\(\w*list<", name) for name in classes[:1]):  # a table's mark of such cells
+        return True
+    for separator in (r"[|;]", ",", r"\+| "):
+        sets = [
+            {tag.strip("[](){}'\" ") for tag in re.split(separator, name)} - {""}
+            for name in classes
+        ]
+        uses = Counter(tag for tags in sets for tag in tags)
+        mixed = [tags for tags in sets if len(tags) > 1 and all(uses[tag] > 1 for tag in tags)]
+        # Ordinary class names have spaces and commas too, so those must show more.
+        needed = 1 if separator == r"[|;]" or classes[0].startswith("[") else 3
+        if len(mixed) >= needed and len(uses) < len(sets) and len(set(map(len, sets))) > 1:
+            return True
+    return False
+
+
+def multi_label(source: str, sign: str) -> InputError:
+    return InputError(
+        f"{source}: {sign}, so this is multi-label classification, which is not supported. "
+        "Score each tag as a binary problem of its own."
     )
-    return [Caution(text)] if doubtful else []
 
 
-def _is_decided_by(
-    evidence: Evidence, classes: Classes, models: Sequence[ModelColumn], target: Target
-) -> bool:
-    """Whether the classes are some model's score cut at a threshold, or its argmax."""
-    for each in target.class_columns[:_MOST_MODELS_CHECKED]:
-        if len(each.columns) > 1:
-            values = np.array([evidence.raw(column) for column in each.columns])
-            codes = [classes.find(target.classes.names[code]) for code in each.by_class]
-            is_own = np.equal.outer(np.array(codes), classes.codes[evidence.rows]).astype(bool)
-            if (is_own & (values == values.max(axis=0))).any(axis=0).all():
-                return True
-    return any(
-        evidence.is_cut(classes, evidence.numbers(model.column))
-        for model in models[:_MOST_MODELS_CHECKED]
-        if model.holds in ("score", "complement")
+def only_correctness(reading: Reading, profile: Profile) -> InputError | None:
+    """Refuse a file that says whether each answer was right, but not what the classes were."""
+    marked = [c for c in reading.roles.free if c in names.CORRECTNESS or "correct" in c.casefold()]
+    if not (columns := [column for column in marked if profile.kind(column) is not Kind.EMPTY]):
+        return None
+    return InputError(
+        f"{reading.table.source}: {quoted(columns[0])} says only whether each answer was correct. "
+        "Per-item correctness is not supported: give the true class and the predicted class or "
+        "its score."
     )
 
 
-def _may_be_confidence(evidence: Evidence, model: ModelColumn, target: Target) -> bool:
-    if model.holds == "confidence":
-        return not names.says_predicted(model.companions[0])
-    is_bare = model.holds == "score" and not model.companions
-    return is_bare and confidence_scale(evidence, model.column, len(target.classes.names)) == 1
-
-
-def _resembles_label(
-    evidence: Evidence, column: str, classes: Classes, target: Target, needs_agreement: bool
-) -> bool:
-    """Whether it has the label's classes, or as many classes and goes with the label."""
-    if holds_classes(evidence, column, target):
-        fit = evidence.ranks_class(target.positive, sampled_calls(evidence, column, target))
-        is_short = len(evidence.table) < _FEWEST_ROWS
-        return not needs_agreement or fit.is_above_chance or (is_short and fit.auc > 0.5)
-    if len(classes.names) != len(target.classes.names):
-        return False
-    codes = classes.codes[evidence.rows]
-    return any(
-        evidence.ranks_class(target.positive, (codes == code).astype(float)).z > 3
-        for code in range(len(classes.names))
+def _regression(reading: Reading, profile: Profile, label: str) -> InputError:
+    is_swapped = any(profile.kind(column) is Kind.BINARY for column in reading.told)
+    hint = " Are the labels and the scores swapped?" * is_swapped
+    return InputError(
+        f"{reading.table.source}: {quoted(label)} holds quantities, not classes. This looks like "
+        f"regression, which is not supported.{hint}"
     )
+
+
+def _without_truth(reading: Reading, profile: Profile) -> Reading:
+    table, free = reading.table, reading.roles.free
+    outputs = [column for column in _output_named(reading) if profile.kind(column).is_fractional]
+    for column in free:
+        is_quantity = _is_named(column) and profile.kind(column).is_fractional
+        # A Kaggle submission calls its probabilities "target".
+        if is_quantity and (outputs or profile.kind(column) is not Kind.PROBABILITY):
+            return reading.doubting(_regression(reading, profile, column))
+    if not outputs and (doubt := only_correctness(reading, profile)):
+        return reading.doubting(doubt)
+    possible = [
+        column
+        for column in free
+        if (classes := profile.classes(column)) and 1 < len(classes.names) <= len(table) / 2
+    ]
+    advice = f"{_NAME_IT}, or a file that holds them" if possible else "Give a file of true classes"
+    message = f"{table.source} has no label column among {listed(table.names)}. {advice}"
+    return reading.doubting(NoLabelsError(f"{message} with --labels.", "label", possible))
+
+
+def _which_label(reading: Reading, candidates: list[str]) -> Question:
+    owners = {names.owner_words(column) for column in _output_named(reading)} - {frozenset()}
+    is_multi = all(names.owner_words(column) in owners for column in candidates)
+    cause = f"the label could be any of {listed(candidates)}."
+    if is_multi:
+        cause += " Multi-label classification is not supported, but each can be scored alone."
+    return Question(f"{reading.table.source}: {cause} {_NAME_IT}.", "label", candidates)
+
+
+def _unknown_labels(
+    reading: Reading, truth: Classes, strangers: Sequence[str], classes: Sequence[str]
+) -> InputError:
+    known, label = reading.known, reading.roles.label or ""
+    row = int((truth.codes == truth.names.index(strangers[0])).argmax())
+    whose = f"the classes of {known.name}" if known else "the classes that were listed"
+    message = (
+        f"{reading.table.where(row, label)}: {quoted(label)} holds {listed(strangers, most=4)}, "
+        f"and {whose} are {listed(classes)}."
+    )
+    return OtherProblemError(message) if known and known.is_uploaded else InputError(message)

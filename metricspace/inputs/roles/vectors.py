@@ -1,4 +1,4 @@
-"""Cells that hold a number for each class, such as "[0.9, 0.1]", as a column a class."""
+"""Cells that hold a number for each class, such as "[0.9, 0.1]", as one column per class."""
 
 import re
 from dataclasses import replace
@@ -14,6 +14,7 @@ from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.roles import names
 from metricspace.inputs.roles.kinds import kind_of
+from metricspace.inputs.roles.truth import multi_label
 from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.wording import quoted
 
@@ -35,27 +36,44 @@ Parts = dict[str, pa.ChunkedArray]
 
 def unpack_vectors(
     table: Table, options: ReadingOptions, limits: Limits
-) -> tuple[Table, ReadingOptions]:
-    """The table with such columns spread out, and the options with their new names.
+) -> tuple[Table, ReadingOptions, dict[str, list[str]]]:
+    """The table with such columns spread out, the options with the new names, and those names.
 
     Other vectors, such as embeddings, stay as they are.
     """
-    told = {names.normalize(name) for name in options.score}
-    first_rows = {name: values[:_SAMPLE_ROWS] for name, values in table.columns.items()}
+    first_rows = {
+        name: values[:_SAMPLE_ROWS]
+        for name, values in table.columns.items()
+        if pa.types.is_string(values.type) or pa.types.is_nested(values.type)
+    }
     head = Table(table.source, first_rows, table.lines[:_SAMPLE_ROWS])
+    labels = (
+        [options.label] if options.label else list(filter(names.LABEL.__contains__, first_rows))
+    )
     samples = {
         column: parts
-        for column in table.names
+        for column in first_rows
         if _starts_with_vector(head, column)
         and (parts := _parts(head, column, limits))
         and not any(name in table.columns for name in {*parts} - {column})
     }
-    wanted = [c for c in samples if names.normalize(c) in told or _is_about_classes(c, samples[c])]
-    if samples and not wanted and not any(kind_of(head, c).is_fractional for c in head.names):
+    for column in labels:
+        if _has_varying_lengths(table.columns.get(column)):
+            raise multi_label(table.source, f"{quoted(column)} holds several labels per row")
+    if not samples:
+        return table, options, {}
+    told = {names.normalize(name) for name in (*options.score, *labels)}
+    wanted = [
+        column
+        for column, parts in samples.items()
+        if not told.isdisjoint(map(names.normalize, [column, *parts]))
+        or _is_about_classes(column, parts)
+    ]
+    if not wanted and not any(kind_of(table, column).is_fractional for column in table.names):
         wanted = list(samples)  # the scores can be nowhere else
-    unpacked = {c: _one_hot_as_class(c, _parts(table, c, limits, strict=True)) for c in wanted}
-    if not unpacked:
-        return table, options
+    unpacked = {column: _parts(table, column, limits, strict=True) for column in wanted}
+    for column in set(labels) & set(unpacked):
+        unpacked[column] = _as_label(table.source, column, unpacked[column])
     if not options.positive and any(len(parts) > 2 for parts in unpacked.values()):
         unpacked |= _first_of_ranked_labels(table)
     columns: Parts = {}
@@ -66,11 +84,17 @@ def unpack_vectors(
         tuple(new for name in given for new in new_names.get(names.normalize(name), [name]))
         for given in (options.score, options.ignore)
     )
-    return replace(table, columns=columns), replace(options, score=score, ignore=ignore)
+    vectors = {column: list(parts) for column, parts in unpacked.items() if len(parts) > 1}
+    return replace(table, columns=columns), replace(options, score=score, ignore=ignore), vectors
+
+
+def _has_varying_lengths(cells: pa.ChunkedArray | None) -> bool:
+    is_list = cells is not None and pa.types.is_nested(cells.type)
+    return is_list and len(pc.unique(pc.list_value_length(cells).drop_null())) > 1
 
 
 def _first_of_ranked_labels(table: Table) -> dict[str, Parts]:
-    """Take the call from a zero-shot pipeline's "labels", which are in the order of its scores."""
+    """Take the predicted label from a zero-shot pipeline's "labels", sorted by score."""
     if "labels" not in table.columns or "labels_0" in table.columns:
         return {}
     first = pc.struct_field(pc.extract_regex(table.cells("labels"), _FIRST_NAME), "name")
@@ -160,9 +184,11 @@ def _entries(cell: str) -> dict[str, str]:
     return entries
 
 
-def _one_hot_as_class(column: str, parts: Parts) -> Parts:
-    if column in names.LABEL and len(parts) > 1:
-        matrix = _as_matrix(parts)
-        if np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=0) == 1).all():
-            return {column: pa.chunked_array([matrix.argmax(axis=0)])}
-    return parts
+def _as_label(source: str, column: str, parts: Parts) -> Parts:
+    """Make one-hot vectors a column of class numbers, and refuse multi-hot ones."""
+    matrix = _as_matrix(parts)
+    if len(parts) == 1 or not np.isin(matrix, (0, 1)).all():
+        return parts
+    if (matrix.sum(axis=0) != 1).any():
+        raise multi_label(source, f"{quoted(column)} marks several labels per row, or none")
+    return {column: pa.chunked_array([matrix.argmax(axis=0)])}

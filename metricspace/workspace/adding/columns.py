@@ -13,9 +13,9 @@ from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.loading import load_table
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.predictions import PredictionFile, read_predictions
+from metricspace.inputs.predictions import Predictions, read_predictions
 from metricspace.inputs.roles import names
-from metricspace.inputs.roles.roles import find_roles
+from metricspace.inputs.roles.keys import find_keys
 from metricspace.metrics.rows import SLICE_PREFIX
 from metricspace.problems.records import Problem
 from metricspace.wording import listed, quoted
@@ -54,15 +54,16 @@ def check_columns(
             f"{table.source} has {listed(table.names, most=20)}."
         )
     # These weights replace the problem's, so they need not agree with them.
-    known = replace(known_rows(explorer, problem), weight="", takes_weights=False)
-    roles = find_roles(table, options, known)
+    known = replace(known_rows(explorer, problem), weight="")
+    roles = find_keys(table, options, known)
     # Without ids, a column of labels is the only check that these are the problem's rows.
     others = [each for each in roles.free if roles.id and each not in names.LABEL]
-    told = replace(options, score=(_NO_SCORE,), ignore=(*options.ignore, *others))
+    ignored = (*options.ignore, *others)
+    told = replace(options, score=(_NO_SCORE,), ignore=ignored)
     no_score = pa.chunked_array([pa.repeat(known.classes[0] if known.classes else 0.5, len(table))])
     table = replace(table, columns={**table.columns, _NO_SCORE: no_score})
     file = read_predictions(table, told, known, limits)
-    alignment = align(file, known, drop_missing=True)
+    alignment = align(file, known, may_have_more=True)
     columns = columns_of(file, alignment, problem, with_weights=True)
     how_read = (
         f"Columns: {listed([*columns.weights, *columns.slices])}. "
@@ -77,16 +78,16 @@ def holds_only_columns(
     """Whether columns to keep are named, and none is left that could be a model's scores."""
     if options.score or not (options.weight or options.slice):
         return False
-    roles = find_roles(table, options, known_rows(explorer, problem))
+    roles = find_keys(table, options, known_rows(explorer, problem))
     most = len(problem.classes) or 2
     return all(each in names.LABEL and table.text(each).nunique() <= most for each in roles.free)
 
 
 def columns_of(
-    file: PredictionFile, alignment: Alignment, problem: Problem, with_weights: bool
+    file: Predictions, alignment: Alignment, problem: Problem, with_weights: bool
 ) -> NewColumns:
     """Put a file's slice columns, and perhaps its weights, in the order of the problem's rows."""
-    roles = file.layout.roles
+    roles = file.roles
     weight = roles.weight if with_weights else None
     if (weight or roles.slices) and alignment.cases.keys() != problem.sizes.keys():
         raise InputError(

@@ -1,9 +1,12 @@
-"""What the readers are told of the problem that a file is to join."""
+"""What the reader is told of the problem that a file is to join."""
+
+import json
 
 from metricspace.inputs.known_rows import KnownRows
 from metricspace.inputs.questions import OtherProblemError
 from metricspace.metrics.rows import NOT_FEATURES, ROW_COLUMNS
 from metricspace.problems.records import Problem
+from metricspace.tasks.conversion import Conversion
 from metricspace.wording import quoted
 from metricspace.workspace.explorer import Explorer
 
@@ -25,7 +28,16 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
         problem.positive,
         is_uploaded=True,
         weight=problem.weight,
-        takes_weights=not problem.weight,
         classes=problem.classes,
+        label_names=_label_names(explorer, problem),
         settled=(*problem.slices, *problem.spare_weights),
     )
+
+
+def _label_names(explorer: Explorer, problem: Problem) -> tuple[str, ...]:
+    """The classes of a binary problem's labels, which its first models' conversions name."""
+    for output in explorer.catalog.table(problem.id).models["output"]:
+        conversion = Conversion.from_dict(json.loads(output))
+        if conversion.positive == problem.positive != "" and all(conversion.classes):
+            return conversion.classes
+    return ()

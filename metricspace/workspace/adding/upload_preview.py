@@ -7,27 +7,24 @@ from enum import Enum, auto
 from metricspace.errors import DataMissingError, InputError, MetricSpaceError
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.ids import positions_in, read_ids
+from metricspace.inputs.ids import are_row_numbers, positions_in, read_ids
 from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
-from metricspace.inputs.predictions import read_predictions
-from metricspace.inputs.questions import NoLabelsError, Question
+from metricspace.inputs.predictions import predictions_of
+from metricspace.inputs.questions import NoLabelsError
 from metricspace.inputs.roles.corrections import ColumnRole, describe_columns
-from metricspace.inputs.roles.evidence import Evidence
-from metricspace.inputs.roles.labels import read_classes
-from metricspace.inputs.roles.layout import Layout, find_layout, find_target
-from metricspace.inputs.roles.model_columns import find_model_columns
-from metricspace.inputs.roles.multiclass.layout import ClassLayout
-from metricspace.inputs.roles.roles import find_roles, with_label
-from metricspace.inputs.roles.stacking import with_stacks
+from metricspace.inputs.roles.inference import infer_roles
+from metricspace.inputs.roles.keys import find_keys
+from metricspace.inputs.roles.reading import Reading
 from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import Size, in_rows
-from metricspace.metrics.scoring import require_reachable, score_models
+from metricspace.metrics.scoring import score_models
 from metricspace.problems.records import Problem
 from metricspace.workspace.adding.columns import check_columns, holds_only_columns
 from metricspace.workspace.adding.imports import PREVIEW_ROWS
 from metricspace.workspace.adding.known_rows import known_rows
-from metricspace.workspace.adding.uploads import check_upload
+from metricspace.workspace.adding.uploads import check_upload, model_names
+from metricspace.workspace.adding.versions import ModelVersions
 from metricspace.workspace.explorer import Explorer
 
 
@@ -55,6 +52,7 @@ class Candidates:
 
     problems: list[Problem]
     is_certain: bool = False  # there is one, and more than its number of rows says so
+    has_labels: bool = False
 
 
 class _Fit(Enum):
@@ -77,58 +75,55 @@ def preview_predictions(
     limits: Limits,
     hierarchy: Table | None = None,
 ) -> Preview:
+    """Check and score the file. If it is refused, the preview has as much as was understood."""
+    known = None
+    with suppress(MetricSpaceError):  # such a refusal is given below
+        known = None if isinstance(problem, str) else known_rows(explorer, problem)
+    reading = infer_roles(table, options, known, limits)
+    understood = _of_reading(reading)
     try:
         if isinstance(problem, Problem) and holds_only_columns(explorer, table, problem, options):
             only = check_columns(explorer, table, problem, options, limits)
             return replace(
-                _as_far_as_understood(explorer, table, problem, options),
+                understood,
                 notices=list(only.notices),
                 how_read=only.how_read,
                 only_columns=(*only.weights, *only.slices),
             )
-        upload = check_upload(explorer, table, problem, options, limits, hierarchy)
-        if upload.is_new:
-            require_reachable(options.threshold, upload.file.scores)
-        scored, frame = replace(upload.problem, slices=()), upload.alignment.rows
-        for name, weights in upload.columns.weights.items():
-            frame = frame.assign(weight=weights)
-            scored = replace(scored, weight=name).sized(frame)
+        upload = check_upload(explorer, table, problem, options, limits, hierarchy, reading)
     except MetricSpaceError as refusal:
-        so_far = _as_far_as_understood(explorer, table, problem, options)
-        in_doubt: tuple[str, ...] = ()
-        if isinstance(refusal, Question) and refusal.option == "label":
-            in_doubt = refusal.choices
-        columns = [
-            ColumnRole(c.name, "unknown") if c.name in in_doubt else c for c in so_far.columns
-        ]
-        return replace(so_far, columns=columns, refusal=refusal)
-    file, cases = upload.file, upload.alignment.cases
-    layout, test_scores = file.layout, in_rows(file.scores, cases["test"])
-    rows, rules = scored.rows_of(frame, "test"), scored.rules
-    metric = scored.task.standard["ACC" if file.classes else "AUC"]  # calls alone have no AUC
-    found = score_models(rows, test_scores, [metric], rules)
-    scores = found.values[:, 0].tolist()
-    return Preview(
-        describe_columns(table, layout.roles, layout.models),
-        table.head(PREVIEW_ROWS),
-        _class_choices(layout),
-        file.positive,
+        return replace(understood, refusal=refusal)
+    file, cases, scored = upload.file, upload.alignment.cases, replace(upload.problem, slices=())
+    test_scores = in_rows(upload.alignment.scores, cases["test"])
+    rows, rules = scored.rows_of(upload.alignment.rows, "test"), scored.rules
+    metric = scored.task.standard["ACC" if file.classes else "AUC"]  # labels alone have no AUC
+    result = score_models(rows, test_scores, [metric], rules)
+    scores = result.values[:, 0].tolist()
+    versions = ModelVersions(explorer, None if upload.is_new else upload.problem)
+    for name, own in zip(model_names(file, None), upload.alignment.scores, strict=True):
+        versions.name_for(name, {split: in_rows(own, each) for split, each in cases.items()})
+    doubts = score_notices(rows, test_scores, file.names, scores, rules, file.positive, result)
+    return replace(
+        understood,
         scores=dict(zip(file.names, scores, strict=True)),
-        many_classes=len(file.classes),
         levels=count_levels(rules.hierarchy),
         rows={split: len(each) for split, each in cases.items()},
         positives=0 if file.classes else rows.positives,
-        notices=upload.notices
-        + score_notices(rows, test_scores, file.names, scores, rules, file.positive, found),
+        notices=[*upload.notices, *versions.notices, *doubts],
         how_read=upload.alignment.how_read,
         weighting=scored.weighting,
     )
 
 
-def _class_choices(layout: Layout | ClassLayout) -> tuple[str, ...]:
-    if layout.targets is None:
-        return ()
-    return layout.classes if isinstance(layout, ClassLayout) else layout.target.classes.names
+def _of_reading(reading: Reading) -> Preview:
+    is_multiclass = reading.is_multiclass and bool(reading.outputs) and not reading.doubt
+    return Preview(
+        describe_columns(reading),
+        reading.table.head(PREVIEW_ROWS),
+        reading.classes if reading.truth else (),
+        reading.positive,
+        many_classes=len(reading.classes) * is_multiclass,
+    )
 
 
 def likely_problems(
@@ -138,11 +133,10 @@ def likely_problems(
 
     `chosen` is the id of the problem that the user came with, if any.
     """
-    count, lacks_labels = len(table), False
-    try:
-        count = len(read_predictions(table, NO_OPTIONS, limits=limits).rows)
-    except InputError as refusal:
-        lacks_labels = isinstance(refusal, NoLabelsError)
+    reading, count = infer_roles(table, NO_OPTIONS, limits=limits), len(table)
+    lacks_labels = isinstance(reading.doubt, NoLabelsError)
+    with suppress(InputError):
+        count = len(predictions_of(reading, limits).rows)
 
     def is_of_that_size(problem: Problem) -> bool:
         test, validation = (
@@ -161,7 +155,8 @@ def likely_problems(
         if named := [problem for problem in likely if problem.id == chosen]:
             return Candidates(named, is_certain=True)
         if likely:
-            return Candidates(likely, is_certain=len(likely) == 1 and fit in _BY_EVIDENCE)
+            is_certain = len(likely) == 1 and fit in _BY_EVIDENCE
+            return Candidates(likely, is_certain, has_labels=not lacks_labels)
     return Candidates([]) if lacks_labels else None
 
 
@@ -173,41 +168,10 @@ def _fit(explorer: Explorer, table: Table, problem: Problem, limits: Limits) -> 
     except MetricSpaceError:
         with suppress(MetricSpaceError):
             known = known_rows(explorer, problem)
-            column = find_roles(table, NO_OPTIONS, known).id
-            if (
-                column
-                and (positions_in(known.rows["id"], read_ids(table, column)) >= 0).mean() > 0.9
-            ):
-                return _Fit.SAME_IDS
+            column = find_keys(table, NO_OPTIONS, known).id
+            is_any_rows = known.is_uploaded and are_row_numbers(known.rows["id"])
+            if column and not is_any_rows:
+                is_known = positions_in(known.rows["id"], read_ids(table, column)) >= 0
+                return _Fit.SAME_IDS if is_known.mean() > 0.9 else _Fit.REFUSED
         return _Fit.REFUSED
     return _Fit.CONFIRMED if upload.alignment.is_confirmed else _Fit.SAME_SIZE
-
-
-def _as_far_as_understood(
-    explorer: Explorer, table: Table, problem: Problem | str, options: ReadingOptions
-) -> Preview:
-    known = roles = models = None
-    classes: tuple[str, ...] = ()
-    positive = ""
-    with suppress(MetricSpaceError):
-        known = None if isinstance(problem, str) else known_rows(explorer, problem)
-    with suppress(InputError):
-        if isinstance(layout := find_layout(table, options, known), ClassLayout):
-            columns = describe_columns(table, layout.roles, layout.models)
-            head, count = table.head(PREVIEW_ROWS), len(layout.classes)
-            return Preview(columns, head, _class_choices(layout), many_classes=count)
-    with suppress(InputError):
-        roles = find_roles(table, options, known)
-        roles = with_label(table, roles, options, known)
-        evidence = Evidence(table, read_classes(table, roles.label) if roles.label else None)
-        classes = evidence.truth.names if evidence.truth else ()
-        roles, _ = with_stacks(evidence, roles, options)
-        try:
-            roles, _, target = find_target(evidence, roles, options, known)
-            positive = target.name
-        except Question:  # the scores can be found before the positive class is
-            any_class = replace(options, positive=classes[0])
-            roles, _, target = find_target(evidence, roles, any_class, known)
-        models = find_model_columns(evidence, roles, options, target)
-    columns = describe_columns(table, roles, models)
-    return Preview(columns, table.head(PREVIEW_ROWS), classes, positive)

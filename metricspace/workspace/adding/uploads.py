@@ -4,21 +4,21 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from metricspace.analyses.from_files import problem_from_file
 from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
-from metricspace.errors import ConflictError, InputError, NotFoundError
+from metricspace.errors import ConflictError, NotFoundError
 from metricspace.inputs.alignment import Alignment, align, as_new_problem
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.hierarchy_file import load_hierarchy, read_hierarchy
-from metricspace.inputs.known_rows import KnownRows
+from metricspace.inputs.hierarchy_file import hierarchy_from, load_hierarchy
 from metricspace.inputs.options import NO_OPTIONS, ReadingOptions
-from metricspace.inputs.predictions import PredictionFile, load_with_labels, read_predictions
-from metricspace.inputs.questions import Question
+from metricspace.inputs.predictions import Predictions, load_with_labels, predictions_of
+from metricspace.inputs.questions import with_workable_advice
+from metricspace.inputs.roles.inference import infer_roles
+from metricspace.inputs.roles.reading import Reading
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.rows import in_rows
 from metricspace.problems.records import NewModel, Problem, problem_of
@@ -26,6 +26,7 @@ from metricspace.tasks.task import require_no_threshold
 from metricspace.wording import quoted
 from metricspace.workspace.adding.columns import check_columns, columns_of, holds_only_columns
 from metricspace.workspace.adding.known_rows import known_rows
+from metricspace.workspace.adding.versions import ModelVersions
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.jobs import Report
 from metricspace.workspace.new_models import scored_model
@@ -55,7 +56,7 @@ class CheckedUpload:
 
     problem: Problem
     is_new: bool
-    file: PredictionFile
+    file: Predictions
     alignment: Alignment
     notices: list[str]
     columns: NewColumns = NO_COLUMNS  # that it brings to a problem that exists
@@ -156,57 +157,40 @@ def check_upload(
     options: ReadingOptions,
     limits: Limits,
     hierarchy: Table | None = None,
+    reading: Reading | None = None,
 ) -> CheckedUpload:
-    """`problem` is one to join, or the name of a new one."""
+    """`problem` is one to join, or the name of a new one. `reading` saves inferring it again."""
+    known = None
+    if isinstance(problem, Problem):
+        _require_same_settings(problem, options, hierarchy)
+        known = known_rows(explorer, problem)
+
+    def read(told: ReadingOptions) -> tuple[Predictions, Alignment]:
+        own = reading if reading and told is options else infer_roles(table, told, known, limits)
+        file = predictions_of(own, limits)
+        return file, align(file, known) if known else as_new_problem(file)
+
+    file, alignment = with_workable_advice(read, options)
     if isinstance(problem, str):
-        file = read_predictions(table, options, limits=limits)
-        alignment = as_new_problem(file)
         new = replace(
             problem_from_file(problem, file, alignment, options, hierarchy),
             description=f"Predictions first added from {file.origin.source}.",
         )
         return CheckedUpload(new, True, file, alignment, [*file.notices, *alignment.notices])
 
-    _require_same_settings(problem, options, hierarchy)
-    known = known_rows(explorer, problem)
-    file, alignment = _read_for(known, table, options, limits)
-    weight = "" if problem.weight else file.layout.roles.weight
-    if weight:
-        raise _other_setting(problem, "no weights", quoted(weight))
+    if file.roles.weight and not problem.weight:
+        raise _other_setting(problem, "no weights", quoted(file.roles.weight))
     columns = columns_of(file, alignment, problem, with_weights=False)
     notices = [*file.notices, *problem.warnings, *alignment.notices]
     notices += [
         f"The file's {role}s were not used: the problem was made without any."
         for role in ("fold", "group")
-        if role in file.rows and role not in known.rows
+        if role in file.rows and role not in alignment.rows
     ]
     return CheckedUpload(problem, False, file, alignment, notices, columns)
 
 
-def _read_for(
-    known: KnownRows, table: Table, options: ReadingOptions, limits: Limits
-) -> tuple[PredictionFile, Alignment]:
-    """Read and align a file. Advice to drop or to group rows is given only if it would work."""
-
-    def read(options: ReadingOptions) -> tuple[PredictionFile, Alignment]:
-        file = read_predictions(table, options, known, limits)
-        return file, align(file, known, options.drop_missing)
-
-    try:
-        return read(options)
-    except Question as asked:
-        if not asked.cause:
-            raise
-        answer: dict[str, Any] = {asked.option: asked.choices[0] if asked.choices else True}
-        try:
-            read(replace(options, **answer))
-        except InputError:
-            needs = f"{known.name} needs exactly one score for each of its rows: correct the file."
-            raise InputError(f"{asked.cause} {needs}") from None
-        raise
-
-
-def model_names(file: PredictionFile, name: str | None) -> list[str]:
+def model_names(file: Predictions, name: str | None) -> list[str]:
     if len(file.names) > 1:
         return [f"{name}: {each}" if name else each for each in file.names]
     return [name or (file_stem(file.origin.source) if file.is_nameless else file.names[0])]
@@ -223,7 +207,7 @@ def _require_same_settings(
     problem: Problem, options: ReadingOptions, hierarchy: Table | None
 ) -> None:
     require_no_threshold(problem.classes, options.rules, options.prevalence)
-    if hierarchy and read_hierarchy(hierarchy, problem.classes) != problem.rules.hierarchy:
+    if hierarchy and hierarchy_from(hierarchy, problem.classes) != problem.rules.hierarchy:
         present = "another hierarchy" if problem.rules.hierarchy else "no hierarchy"
         raise _other_setting(problem, present, f"the one in {hierarchy.source}")
     for what, told, kept in (
@@ -268,10 +252,19 @@ def _store(
     bare = replace(problem, slices=())  # scoring needs no slices
     rows = {split: bare.rows_of(alignment.rows, split) for split in alignment.cases}
     models: list[NewModel] = []
-    for number, (name, scores) in enumerate(zip(names, upload.file.scores, strict=True)):
+    notices, versions = (
+        list(upload.notices),
+        ModelVersions(explorer, None if upload.is_new else problem),
+    )
+    for number, (model, scores) in enumerate(
+        zip(upload.file.models, alignment.scores, strict=True)
+    ):
         report(0.3 + 0.5 * number / len(names), f"Scoring model {number + 1:,} of {len(names):,}")
         predictions = {split: in_rows(scores, cases) for split, cases in alignment.cases.items()}
-        models.append(scored_model(name, "upload", predictions, rows, problem.rules, **described))
+        name = versions.name_for(names[number], predictions)
+        fields = {**model.details, **described, "output": model.conversion.to_dict()}
+        models.append(scored_model(name, "upload", predictions, rows, problem.rules, **fields))
+    names, notices = [model.name for model in models], notices + versions.notices
 
     report(0.8, "Storing")
     if upload.is_new:
@@ -281,10 +274,8 @@ def _store(
             problem.id, models, settings_version=problem.settings_version
         )
     aucs = [model.scores["test"]["AUC"] for model in models]
-    tested = (in_rows(scores, alignment.cases["test"]) for scores in upload.file.scores)
-    notices = upload.notices + score_notices(
-        rows["test"], tested, names, aucs, problem.rules, upload.file.positive
-    )
+    tested = (in_rows(scores, alignment.cases["test"]) for scores in alignment.scores)
+    notices += score_notices(rows["test"], tested, names, aucs, problem.rules, upload.file.positive)
     stored = explorer.catalog.problem(problem_of(ids[0]))
     if is_lone(stored):
         notices.append(

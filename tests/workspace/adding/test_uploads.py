@@ -137,7 +137,7 @@ def test_rows_that_the_problem_needs_are_not_offered_for_dropping(add, rows):
     def with_gap(split):
         return rows[["id"]].assign(p=rows["mine"].mask(rows["split"].eq(split).cumsum() == 1))
 
-    with pytest.raises(InputError, match="needs exactly one score") as refusal:
+    with pytest.raises(InputError, match="Correct the file") as refusal:
         add(with_gap("test"), BUNDLED)
     assert not isinstance(refusal.value, Question)
     with pytest.raises(Question, match="--drop-missing"):
@@ -166,7 +166,6 @@ def test_a_new_problem_keeps_its_rules_splits_folds_and_groups(explorer, add, ow
     assert (problem.name, problem.models) == ("Churn 2025", 2)
     assert (problem.rules.threshold, problem.rules.top) == (0.2, 0.1)
     assert problem.sizes["test"].positives == own["label"][50:].sum()
-    assert "unweighted" in problem.warnings[0]
     assert explorer.rows(problem.id)[["fold", "group"]].nunique().tolist() == [2, 50]
     accuracy = ((own["forest"] >= 0.2) == own["label"])[50:].mean()
     assert explorer.catalog.model(added.models[0]).scores["test"]["ACC"] == pytest.approx(accuracy)
@@ -280,12 +279,39 @@ def test_a_damaged_model_is_named_before_a_problems_download_starts(explorer, ad
         all_predictions(explorer, added.problem)
 
 
-def test_a_later_files_weights_leave_a_lasting_warning(explorer, add):
+def test_a_later_file_does_not_ask_about_weights_again(explorer, add):
     labels, models = noisy_models(200, first=1, second=2)
-    add(pd.DataFrame({"label": labels, "score": models["first"]}), "Churn")
-    add(pd.DataFrame({"label": labels, "score": models["second"], "weight": 2.5}), "Churn")
-    (warning,) = explorer.catalog.problem("Churn").warnings
-    assert "unweighted" in warning
+    table = pd.DataFrame({"label": labels, "score": models["first"], "weight": 1 + labels})
+    add(table, "Churn", ignore="weight")
+    added = add(table.assign(score=models["second"]), "Churn")
+    assert 'The column "weight" was not used.' in added.notices
+
+
+def test_a_retrained_model_gets_a_version_and_a_resent_one_does_not(explorer, add):
+    labels, models = noisy_models(200, first=1, second=2, third=3)
+    for each in ("first", "second", "second", "third", "first"):
+        add(pd.DataFrame({"label": labels, "xgb": models[each]}), "Churn")
+    assert sorted(explorer.catalog.table("churn").models["name"]) == ["xgb", "xgb v2", "xgb v3"]
+
+
+@pytest.mark.parametrize("columns", [["id", "score"], ["score"]])
+def test_new_rows_that_are_only_numbered_alike_are_asked_about(add, columns):
+    labels, models = noisy_models(300, first=1, second=1)
+    table = pd.DataFrame({"id": range(300), "label": labels, "score": models["first"]})
+    add(table, "Churn")
+    add(table.assign(score=models["second"])[columns], "Churn")
+    next_week = table.assign(score=models["second"][::-1])[columns]
+    with pytest.raises(Question, match="--same-rows"):
+        add(next_week, "Churn")
+    assert len(add(next_week, "Churn", same_rows=True).models) == 1
+
+
+def test_failed_answers_are_wrong_against_the_problems_labels(explorer, add):
+    truth = np.resize(["ham", "spam", "spam"], 60)
+    add(pd.DataFrame({"label": truth, "pred": truth[::-1]}), "Mail", positive="spam")
+    answers = np.where(np.arange(60) < 15, "I cannot say", truth)
+    (model,) = add(pd.DataFrame({"llm_pred": answers}), "Mail").models
+    assert explorer.catalog.model(model).scores["test"]["ACC"] == 0.75
 
 
 def test_a_threshold_on_points_does_not_cut_their_calibrated_version(explorer, add):

@@ -1,6 +1,6 @@
-"""The columns that are kept beside the labels when named: weights, and columns to slice by."""
+"""The columns that are kept beside the labels: weights, and columns to slice by."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.ids import read_ids
-from metricspace.inputs.roles.roles import Roles
+from metricspace.inputs.roles.reading import Roles
 from metricspace.metrics.rows import SLICE_PREFIX
-from metricspace.wording import Caution, listed, quoted
+from metricspace.wording import Caution, quoted
 
 _LARGEST_EXACT = 2**53
 _ROUNDING = 1e-3  # two files' weights may differ by this share, as if written with fewer digits
@@ -23,7 +23,7 @@ def read_row_columns(table: Table, roles: Roles) -> dict[str, NDArray | pd.Serie
     columns: dict[str, NDArray | pd.Series] = {
         SLICE_PREFIX + column: _read_slice(table, column) for column in roles.slices
     }
-    return columns | ({"weight": _read_weights(table, roles.weight)} if roles.weight else {})
+    return columns | ({"weight": read_weights(table, roles.weight)} if roles.weight else {})
 
 
 def check_models_agree(table: Table, roles: Roles, rows: pd.DataFrame, cases: NDArray) -> None:
@@ -46,17 +46,6 @@ def differing_weights(ours: NDArray[np.float64], theirs: NDArray[np.float64]) ->
     return ~np.isclose(ours * scale, theirs, rtol=_ROUNDING, atol=0)
 
 
-def weight_offer(columns: Sequence[str]) -> Caution:
-    first = quoted(columns[0])
-    verb, it = ("looks", "it") if len(columns) == 1 else ("look", first)
-    return Caution(
-        f"{listed(columns)} {verb} like weights, but every score is unweighted, and calibration "
-        f"advice waits for your answer. Use {it} with --weight {first}, or leave it out with "
-        f"--ignore {first}.",
-        "weight",
-    )
-
-
 def two_groups_notices(groups: pd.Series, column: str) -> list[str]:
     """Point to slices, which is what a user who groups by a column of two values has in mind."""
     if groups.nunique() != 2:
@@ -71,7 +60,7 @@ def two_groups_notices(groups: pd.Series, column: str) -> list[str]:
     ]
 
 
-def _read_weights(table: Table, column: str) -> NDArray[np.float64]:
+def read_weights(table: Table, column: str) -> NDArray[np.float64]:
     weights = table.numbers(column)
     for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         cell = table.cell(row, column)
@@ -79,17 +68,36 @@ def _read_weights(table: Table, column: str) -> NDArray[np.float64]:
             f"{table.where(row, column)}: the weight is {quoted(cell) if cell else 'missing'}. "
             "A weight is a finite number of 0 or more."
         )
+    if not weights.any():
+        raise InputError(f"{table.source}: every weight is 0, which leaves no rows to score.")
     return weights
 
 
+def _as_dates(text: pd.Series) -> pd.Series | None:
+    """The column as dates, if exactly one order of day and month reads all of it."""
+    first = str(text.dropna().iloc[0])
+    if re.match(r"\d{4}[-/]\d\d?[-/]\d\d?", first):
+        formats = ["ISO8601"]
+    elif found := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d)?(:\d\d)?", first):
+        time = " %H:%M" * bool(found[2]) + ":%S" * bool(found[3])
+        orders = [("%d", "%m", "%Y"), ("%m", "%d", "%Y")][: 1 if found[1] == "." else 2]
+        formats = [found[1].join(order) + time for order in orders]
+    else:
+        return None
+    parsed = [pd.to_datetime(text, format=each, errors="coerce", utc=True) for each in formats]
+    whole = [dates for dates in parsed if dates.count() == text.count()]
+    return whole[0].dt.tz_localize(None) if len(whole) == 1 else None
+
+
 def _read_slice(table: Table, column: str) -> pd.Series:
-    """Numbers where all are, and otherwise the text as it is: "None" or "NA" may be a value."""
+    """Numbers or dates where all are, and otherwise text, in which "NA" may be a value."""
     text = read_ids(table, column)
     if text.isna().all():
         raise InputError(f"{table.source}: {quoted(column)} has no values to slice by.")
     is_code = pa.types.is_boolean(table.columns[column].type) or text.str.match(r"0\d+$").any()
     if is_code or not table.is_numeric(column):
-        return text
+        dates = _as_dates(text)
+        return text if dates is None else dates
     values = table.numbers(column)
     if np.isinf(values).any():
         return text

@@ -1,0 +1,380 @@
+"""Choose the models among the detectors' candidates: the best tier wins, or the user is asked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from metricspace.errors import InputError
+from metricspace.inputs.questions import Question, WhichModels
+from metricspace.inputs.roles import names
+from metricspace.inputs.roles.class_columns import ClassColumns
+from metricspace.inputs.roles.kinds import Kind
+from metricspace.inputs.roles.mismatches import misfit, no_model
+from metricspace.inputs.roles.predicted_labels import PredictedLabels
+from metricspace.inputs.roles.profile import Profile, Separation
+from metricspace.inputs.roles.reading import Output, Reading, Tier
+from metricspace.inputs.roles.truth import could_be_truth
+from metricspace.wording import Caution, listed
+
+_SCORE_KINDS = (Kind.PROBABILITY, Kind.MARGIN)
+_MOST_CHECKED = 60
+_MOST_RIVALS = 3
+
+
+def with_outputs(reading: Reading, profile: Profile) -> Reading:
+    """Find each model's columns."""
+    return _Choice(reading, profile).made()
+
+
+class _Choice:
+    def __init__(self, reading: Reading, profile: Profile) -> None:
+        self.reading, self.profile, self.source = reading, profile, reading.table.source
+        table, self.told = reading.table, set(reading.told)
+        self.ignored = set(map(table.find, reading.options.ignore))
+        usable = {*self.told, *reading.roles.free} - set(table.borrowed)
+        # Leaving out one of a multiclass model's columns leaves out the model.
+        usable |= self.ignored if reading.is_multiclass else set()
+        columns = [column for column in table.names if column in usable]
+        self.labels = PredictedLabels(reading, profile, columns)
+        self.is_binary = self.labels.is_binary
+
+        found = list(self.labels.top_k())
+        found += ClassColumns(reading, profile, _without(columns, found)).find()
+        sure = [each for each in found if each.tier is not Tier.NOTHING]
+        found += self.labels.find([c for c in _without(columns, sure) if c not in self.ignored])
+        self.rest = [c for c in _without(columns, found) if c not in self.ignored]
+        singles = [self._single(column) for column in self.rest if self._could_be_score(column)]
+        found = [each for each in found if self.ignored.isdisjoint(each.columns)]
+        # A single score cannot rank three classes.
+        self.found, self.singles = [*found, *singles * self.is_binary], singles
+
+    def made(self) -> Reading:
+        if self.told:
+            chosen, doubt = self._as_told()
+        else:
+            self.found = self._without_repeats(self._promoted(self.found))
+            chosen, doubt = self._by_tier()
+        usable = [each for each in chosen if not misfit(self.reading, each)]
+        if not doubt and not usable:
+            doubt = misfit(self.reading, chosen[0]) if chosen else self._no_model()
+        elif not doubt and len(usable) < len(chosen):
+            # Beside predicted labels alone, scores are too valuable to leave out.
+            is_needed = self.told or all(each.label for each in usable)
+            unusable = next(each for each in chosen if each not in usable)
+            doubt = misfit(self.reading, unusable) if is_needed else None
+        if doubt:
+            return self.reading.doubting(doubt)
+        place = {column: number for number, column in enumerate(self.reading.table.names)}
+        usable.sort(key=lambda each: min(map(place.__getitem__, each.columns)))
+        if len({each.name for each in usable}) < len(usable):
+            usable = [replace(each, name=each.columns[0]) for each in usable]
+        return replace(self.reading, outputs=tuple(usable)).noting(*self._cautions(usable))
+
+    def _no_model(self, told: Sequence[str] = ()) -> InputError:
+        scores = [o.name for o in self.singles if o.name in told or o.tier <= Tier.VALUES]
+        predicted = told or list(filter(names.says_predicted, self.rest))
+        return no_model(self.labels, predicted, scores)
+
+    def _could_be_score(self, column: str) -> bool:
+        if column in self.told or column in names.SCORE or column in names.PREDICTION:
+            # A few words among numbers are refused by line later.
+            return self.profile.kind(column) is not Kind.TEXT or self._is_free_text(column)
+        is_whole = not self.profile.kind(column).is_fractional
+        is_key = names.hints_at_id(column) or column in names.INDEX or names.is_subject(column)
+        is_weight = column in names.WEIGHT or column in names.SAMPLE_WEIGHT
+        return self.profile.is_numeric(column) and not (is_weight or (is_whole and is_key))
+
+    def _is_free_text(self, column: str) -> bool:
+        cells = self.profile.spellings(column)
+        return cells is not None and len(cells.names) > max(20, 2 * len(self.reading.classes))
+
+    def _single(self, column: str) -> Output:
+        """One column as the positive class's score."""
+        output, kind = Output(column, Tier.NOTHING, (column,)), self.profile.kind(column)
+        if column in self.told:
+            return output
+        if column in names.SCORE or column in names.PREDICTION:
+            is_code = kind in (Kind.WHOLE, Kind.TEXT, Kind.EMPTY)
+            return replace(output, tier=Tier.NAME if is_code else Tier.NAME_AND_VALUES)
+        is_worded = names.has_score_word(column)
+        if kind is Kind.BINARY:
+            is_named = names.PROBABILITY_WORD.occur_in(column) or names.is_learner(column)
+            is_tree = (
+                self.profile.is_float_zero_or_one(column) and self._fit(output).is_above_chance
+            )
+            tier = Tier.VALUES if is_tree else Tier.NOTHING
+            return replace(output, tier=Tier.NAME_AND_VALUES if is_named else tier)
+        if kind not in _SCORE_KINDS:
+            is_named = is_worded or names.is_learner(column)
+            return replace(output, tier=Tier.NAME if is_named else Tier.NOTHING)
+        if is_worded or names.is_learner(column):
+            return replace(output, tier=Tier.NAME_AND_VALUES)
+        if names.mentions_learner(column) and self._fit(output).is_above_chance:
+            return replace(output, tier=Tier.NAME_AND_VALUES)
+        return replace(output, tier=Tier.NOTHING if names.is_weight(column) else Tier.VALUES)
+
+    def _as_told(self) -> tuple[list[Output], InputError | None]:
+        chosen = [each for each in self.found if self.told & {*each.columns, *each.spare}]
+        if self.is_binary:  # a confidence is used only if it is named
+            chosen = [
+                replace(o, scores=()) if o.label and self.told.isdisjoint(o.scores) else o
+                for o in chosen
+            ]
+        chosen = [self._named_as_told(each) for each in chosen]
+        astray = _without(self.reading.told, chosen)
+        return chosen, self._no_model(astray) if astray else None
+
+    def _named_as_told(self, output: Output) -> Output:
+        """A dict's table has columns such as "forest[cat]", and is called "forest"."""
+        keys = {column.rpartition("[")[0] for column in output.columns if column.endswith("]")}
+        if len(keys) == 1 and len(output.columns) > 1 and all(keys):
+            return replace(output, name=keys.pop())
+        is_by_score = output.label and output.scores and output.label not in self.told
+        return replace(output, name=output.scores[0]) if is_by_score else output
+
+    def _promoted(self, outputs: list[Output]) -> list[Output]:
+        """A score of any name is a model's if the predicted labels are its cut."""
+        predicted = [
+            o for o in outputs if o.label and not o.scores and names.says_predicted(o.label)
+        ]
+        codes = [self.labels.codes(each) for each in predicted[:_MOST_RIVALS]]
+
+        def judged(output: Output) -> Output:
+            if not (codes and output.is_single_score and not output.classes):
+                return output
+            if any(self.labels.follows(each, output) for each in codes):
+                is_flag = len(np.unique(self.profile.raw(output.scores[0]))) <= 2
+                return output if is_flag else replace(output, tier=Tier.NAME_AND_VALUES)
+            # "credit_score" beside "y_pred" is a feature, if it does not explain the predictions.
+            is_unrelated = not any(self.labels.follows(each, output, 0.15) for each in codes)
+            is_probability = self.profile.kind(output.scores[0]) is Kind.PROBABILITY
+            if is_unrelated and self.profile.is_telling and output.tier is Tier.NAME_AND_VALUES:
+                is_sure = is_probability or names.says_output(output.scores[0])
+                return output if is_sure else replace(output, tier=Tier.NAME)
+            return output
+
+        return list(map(judged, outputs))
+
+    def _without_repeats(self, outputs: list[Output]) -> list[Output]:
+        """Leave out what only restates another model: its labels, logits or confidence."""
+        scored = [o for o in outputs if not o.label and o.tier is Tier.NAME_AND_VALUES]
+        scored = [each for each in scored if not misfit(self.reading, each)][:_MOST_CHECKED]
+        other_truths = {
+            names.owner_words(column)
+            for column in self.reading.roles.free
+            if self.reading.options.label and could_be_truth(self.profile, column)
+        } - {frozenset()}
+        kept: list[Output] = []
+        for output in sorted(outputs, key=lambda each: (bool(each.label), bool(each.aliases))):
+            original = next((each for each in scored if self._restates(output, each)), None)
+            if original and output.label and self._has_gaps(original) and original in kept:
+                kept[kept.index(original)] = replace(original, fallback=output)
+            elif original or (not output.label and names.owner_words(output.name) in other_truths):
+                continue
+            elif not any(self._is_same_labels(output, each) for each in kept):
+                kept.append(output)
+        return kept
+
+    def _has_gaps(self, output: Output) -> bool:
+        is_long = bool(self.reading.roles.model_names)
+        return is_long and bool(np.isnan(self.reading.table.parse(output.scores[0])[0]).any())
+
+    def _restates(self, output: Output, original: Output) -> bool:
+        if output is original:
+            return False
+        own, other = (self._owner(each) for each in (output, original))
+        if output.label:
+            if own == other or not own:
+                return True
+            is_cut = self.labels.follows(self.labels.codes(output), original, 0.02)
+            return is_cut and not (names.is_learner(output.label) and other)
+        if self._is_probability(original) and not self._is_probability(output):
+            return own == other and len(output.scores) > 1
+        if not (output.is_single_score and self.labels.could_be_confidence(output.scores[0])):
+            return False
+        values = self.profile.matrix(original.scores)
+        highest = values.max(axis=0) if len(values) > 1 else abs(values[0] - 0.5) + 0.5
+        is_highest = np.allclose(self.profile.values(output.scores[0]), highest, atol=0.006)
+        return is_highest and bool((values < 0.5).any())
+
+    def _owner(self, output: Output) -> frozenset[str]:
+        """Whose columns they are. The label's name, as in "churn_pred", is nobody's."""
+        if output.is_nameless:
+            return frozenset()
+        label = names.words_of(self.reading.roles.label or "")
+        classes = {word for name in output.classes[:1] for word in names.words_of(name)}
+        return names.owner_words(output.name) - {*label, *classes}
+
+    def _is_probability(self, output: Output) -> bool:
+        is_raw = "raw" in names.words_of(output.scores[0]) or self.profile.is_log(output.scores[0])
+        values = self.profile.raw(output.scores[0])
+        return not is_raw and not ((values < 0) | (values > 1)).any()
+
+    def _is_same_labels(self, output: Output, other: Output) -> bool:
+        """Whether two columns, such as a code and a name, are one model's predictions."""
+        if not (output.label and other.label) or output.scores or other.tier > output.tier:
+            return False
+        is_named = all(names.is_learner(each.label) for each in (output, other))
+        is_related = self._owner(output) <= self._owner(other) | names.FORM_WORDS
+        is_same = np.array_equal(self.labels.codes(output), self.labels.codes(other))
+        return is_same and is_related and not is_named
+
+    def _by_tier(self) -> tuple[list[Output], InputError | None]:
+        named, by_values, by_name, others = (
+            [each for each in self.found if each.tier is tier] for tier in Tier
+        )
+        numeric = [o for o in [*by_values, *by_name, *others] if o.is_single_score]
+        numeric = [o for o in numeric if self.profile.kind(o.scores[0]) is not Kind.BINARY]
+        weights = [o for o in numeric if names.is_weight(o.name)]
+        numeric = [o for o in numeric if o not in weights]
+        has_features = self._has_features(numeric, bool(named))
+        rivals = [o for o in [*by_values, *weights] if self._could_be_model(o, has_features)]
+        rivals = rivals if len(rivals) <= _MOST_RIVALS or not has_features else []
+        if named:
+            return self._beside_named(named, by_values, rivals, has_features)
+        scores = [each for each in by_values if not each.label]
+        labels = [each for each in by_values if each.label]
+        if by_name and not rivals and (has_features or not scores):
+            return _guessed(by_name, len(by_name) > 1), None
+        if not self.is_binary and scores:
+            return [], self._which(by_values, "a feature")
+        if any(each in rivals for each in weights):
+            return [], self._which([*scores, *rivals], "sample weights")
+        if scores and not (has_features and len(numeric) > 1):
+            return _guessed(list(filter(self._is_scored, by_values)), len(by_values) > 1), None
+        flags = [o for o in others if o.label and not self._is_copy(o)]
+        flags += [o for o in others if o.is_single_score and o not in [*numeric, *weights]]
+        words = [o for o in labels if o.scores or self.profile.kind(o.label) is Kind.TEXT]
+        if words and not any(self._fit(each).is_above_chance for each in numeric):
+            return _guessed(words, len(words) > 1), None
+        has_numbers = bool(numeric or (self.singles and not self.is_binary))
+        if not has_numbers and (labels or (flags and (self.is_binary or len(flags) == 1))):
+            chosen = labels if self.profile.is_telling and labels else [*labels, *flags]
+            return _guessed(chosen, len(chosen) > 1), None
+        if len(numeric) == 1 and not labels:
+            return numeric, None
+        return [], self._which([*numeric, *labels], "a feature") if numeric or labels else None
+
+    def _beside_named(
+        self, named: list[Output], by_values: list[Output], rivals: list[Output], has_features: bool
+    ) -> tuple[list[Output], InputError | None]:
+        """A name such as "score" marks the only model. Beside "rf_prob", "ours" may be another."""
+        scores = [each for each in named if each.scores]
+        if any(not self._owner(each) for each in scores):
+            sure = [o for o in named if not self._is_weakly_named(o) or not self._owner(o)]
+            return sure, None
+        if scores and not has_features and all(map(_is_only_learner, scores)):
+            # Where the learners need no word such as "prob", other models need none either.
+            return [*named, *_guessed([o for o in by_values if self._is_scored(o)], True)], None
+        if not scores and not self.profile.is_telling:
+            rivals = [each for each in by_values if each.is_single_score]
+        if rivals := [each for each in rivals if each.is_single_score]:
+            return [], self._which([*named, *rivals], "a feature", rivals)
+        chosen = [replace(o, is_guessed=len(named) > 1 and self._is_weakly_named(o)) for o in named]
+        if not scores and all(map(self._owner, named)):
+            labels = [o for o in by_values if o.label and o.label not in names.LABEL]
+            is_text = [o for o in labels if self.profile.kind(o.label) is Kind.TEXT]
+            has_numbers = has_features or bool(self.singles)
+            chosen += _guessed(is_text if has_numbers else labels, True)
+        return chosen, None
+
+    def _is_weakly_named(self, output: Output) -> bool:
+        """Whether only a word that features have too, as in "risk_score", marks it."""
+        return output.is_single_score and not (output.classes or names.says_output(output.name))
+
+    def _is_scored(self, output: Output) -> bool:
+        """Whether it gives scores, if only 0.0 and 1.0 as a full-grown tree does."""
+        return bool(output.scores) or self.profile.is_float_zero_or_one(output.label)
+
+    def _is_copy(self, output: Output) -> bool:
+        return bool((self.labels.codes(output) == self.profile.labels).all())
+
+    def _fit(self, output: Output) -> Separation:
+        """How well a single score ranks the positive class, or either if none is chosen yet."""
+        fit = self.profile.ranks(self.labels.positive, self.profile.values(output.scores[0]))
+        return fit if self.reading.positive else Separation(0.5 + fit.strength, abs(fit.z))
+
+    def _could_be_model(self, output: Output, among_features: bool = False) -> bool:
+        """Whether it is a probability that ranks the labels. Among features it must stand out."""
+        if not output.is_single_score:
+            return False
+        values = self.profile.values(output.scores[0])
+        if self.profile.kind(output.scores[0]) is not Kind.PROBABILITY or len(set(values)) <= 2:
+            return False
+        fit, is_wide = self._fit(output), (values < 0.3).any() and (values > 0.7).any()
+        return fit.is_above_chance and (not among_features or bool(is_wide and fit.auc > 0.7))
+
+    def _has_features(self, numeric: Sequence[Output], has_named: bool) -> bool:
+        """Whether some of these unmarked columns cannot be models, by kind, name or ranking."""
+        kinds = [self.profile.kind(each.scores[0]) for each in numeric]
+        margins = kinds.count(Kind.MARGIN)
+        if not set(kinds) <= set(_SCORE_KINDS) or (1 < margins < len(kinds)):
+            return True
+        numbered = sum(names.is_numbered_feature(each.name) for each in numeric)
+        if (margins and has_named) or 1 < numbered < len(numeric):
+            return True
+        if not self.profile.is_telling:
+            return False
+        fits = list(map(self._fit, numeric[:_MOST_CHECKED]))
+        best = max(fits, key=lambda fit: abs(fit.z), default=Separation())
+        # With the wrong class as the positive one, every model ranks backwards.
+        idle = [n for n, fit in enumerate(fits) if np.sign(best.z) * (fit.auc - 0.5) < 0.05]
+        if any(kinds[n] is Kind.MARGIN or names.is_numbered_feature(numeric[n].name) for n in idle):
+            return True
+        idle = [n for n in idle if len(set(self.profile.raw(numeric[n].scores[0]))) > 2]
+        return abs(best.z) > 4 and len(idle) >= max(2, len(fits) / 2)
+
+    def _which(
+        self, outputs: Sequence[Output], other: str, doubtful: Sequence[Output] = ()
+    ) -> Question:
+        def first_columns(some: Sequence[Output]) -> list[str]:
+            columns = {each.columns[-1 if self.is_binary else 0] for each in some}
+            return [column for column in self.reading.table.names if column in columns]
+
+        columns, unsure = first_columns(outputs), first_columns(doubtful or outputs)
+        each = "each " * (len(unsure) > 1)
+        reason = f"{self.source}: {listed(unsure)} could {each}be a model's output or {other}."
+        if certain := [column for column in columns if column not in unsure]:
+            reason += f" The file also has predictions in {listed(certain)}."
+        return WhichModels(reason, columns)
+
+    def _cautions(self, chosen: Sequence[Output]) -> list[str]:
+        """Warn of candidates that were left out, and could be a model or the truth."""
+        if self.told:
+            return []
+        used = {column for each in chosen for column in each.columns}
+        left = [each for each in self.found if used.isdisjoint(each.columns)][:_MOST_CHECKED]
+        is_crowded = sum(each.is_single_score for each in left) > 5
+        truths: list[str] = []
+        models: list[str] = []
+        for each in left:
+            if each.label and each.tier <= Tier.VALUES:
+                is_truth = not (self.reading.options.label or names.says_output(each.label))
+                (truths if is_truth and self.profile.truth else models).append(each.label)
+            elif not each.is_single_score or each.tier is Tier.NAME_AND_VALUES:
+                models += each.columns[:1] * (each.tier <= Tier.NAME)
+            elif self._could_be_model(each, is_crowded) or (
+                each.tier <= Tier.NAME
+                and not (is_crowded or names.is_numbered_feature(each.name))
+                and self._fit(each).is_above_chance
+            ):
+                models.append(each.name)
+        text = "{} could be {}, and was not used."
+        return [
+            *[Caution(text.format(listed(truths), "the truth or a model"), "label")] * bool(truths),
+            *[Caution(text.format(listed(models), "a model's output"), "score")] * bool(models),
+        ]
+
+
+def _without(columns: Sequence[str], outputs: Sequence[Output]) -> list[str]:
+    taken = {column for each in outputs for column in (*each.columns, *each.spare)}
+    return [column for column in columns if column not in taken]
+
+
+def _is_only_learner(output: Output) -> bool:
+    return output.is_single_score and not names.has_score_word(output.name)
+
+
+def _guessed(outputs: Sequence[Output], is_guessed: bool) -> list[Output]:
+    return [replace(each, is_guessed=is_guessed) for each in outputs]
