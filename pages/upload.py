@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from dash import html
-
 from components.page import Page, Query
 from components.upload.drop import drop_card
 from components.upload.editing import CHANGES
 from components.upload.holdings import holdings_card
-from components.upload.review import REVIEW
+from components.upload.review import review_place
 from components.upload.rows import rows_card
 from metricspace.analyses.scope import Selection
 from metricspace.server.context import current_explorer
@@ -34,4 +32,4 @@ def answer(explorer: Explorer, selection: Selection, version: str) -> str:
 def layout(query: Query) -> list[Any]:
     explorer = current_explorer()
     # A file under review goes first, where it is seen without scrolling.
-    return [html.Div(id=REVIEW), drop_card(explorer), rows_card(explorer, query), holdings_card()]
+    return [review_place(), drop_card(explorer), rows_card(explorer, query), holdings_card()]

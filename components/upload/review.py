@@ -25,6 +25,7 @@ from components.upload.draft import NEW, Draft
 from components.upload.picker import file_picker
 from components.upload.preview import show_preview
 from components.widgets import address, message, toolbar
+from metricspace.errors import ForbiddenError, NotFoundError
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted
 from metricspace.workspace.adding.imports import import_scores
@@ -35,6 +36,7 @@ from metricspace.workspace.jobs import Job, Report, start_job
 from metricspace.workspace.storage.catalog import ProblemExistsError
 
 REVIEW = "upload-review"
+KEPT = "upload-kept"  # the draft, in the browser tab's own storage
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,25 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
     )
 
 
+def review_place() -> Component:
+    """Where a file under review is shown, and shown again after a reload."""
+    stores = [dcc.Store(KEPT, storage_type="session"), dcc.Store("upload-restore")]
+    return html.Div([html.Div(id=REVIEW), *stores], style={"display": "contents"})
+
+
+@callback(
+    Output(REVIEW, "children", allow_duplicate=True),
+    Input("upload-restore", "data"),
+    prevent_initial_call=True,
+)
+def restore(stored: Any) -> Any:
+    draft = Draft.read(stored)
+    try:
+        return html.Div(review_card(current_explorer(), draft), key=draft.file)
+    except (NotFoundError, ForbiddenError):  # it has been added or discarded since
+        return no_update
+
+
 def _free_name(explorer: Explorer, wanted: str) -> str:
     name, number = wanted, 1
     while find_problem(explorer, name):
@@ -134,6 +155,7 @@ def draw(stored: Any, *values: Any) -> tuple[Any, ...]:
     shown = show_preview(current_explorer(), draft, typed)
     label = f"{shown.verb} {counted(shown.models, shown.noun)}" if shown.models else "Add"
     set_props(f"{ADDING.key}-start", {"children": label})
+    set_props(KEPT, {"data": vars(draft)})
     # assets/upload.css shows the fields that apply.
     states = {
         "predictions": draft.kind == "predictions" and shown.noun == "model",
@@ -248,4 +270,11 @@ clientside_callback(
     "(card) => { if (card) window.scrollTo(0, 0); }",
     Input(REVIEW, "children"),
     prevent_initial_call=True,
+)
+clientside_callback(
+    """(_, draft) =>
+        draft && !document.getElementById("upload-card") ? draft : dash_clientside.no_update""",
+    Output("upload-restore", "data"),
+    Input(KEPT, "modified_timestamp"),
+    State(KEPT, "data"),
 )

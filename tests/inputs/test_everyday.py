@@ -178,3 +178,9 @@ def test_only_a_column_that_no_name_marks_is_a_guessed_model():
     file = read({"y": Y, "xgb": P, "alpha": Q})
     assert [model.conversion.is_guessed for model in file.models] == [False, True]
     assert not read({"y": Y, "xgb": P, "alpha": Q}, score="alpha").models[0].conversion.is_guessed
+
+
+def test_select_says_so_when_it_ships_a_guessed_model():
+    table = pd.DataFrame({"y": Y, "xgb": P, "alpha": (Q + Y) / 2})
+    assert "“alpha” was only guessed" in metricspace.read(table).select().summary
+    assert "guessed" not in metricspace.read(table, score=["xgb", "alpha"]).select().summary

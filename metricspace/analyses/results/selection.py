@@ -88,6 +88,11 @@ class SelectionResult(Result):
             absent.append(f"{unfit:,} near-constant or unscored")
         self.judges_calls = objective.judged == "labels"
         self.summary = self._summarize(absent)
+        if data.model(self.model_id).output.get("is_guessed"):
+            self.summary += (
+                f" The column “{self.model}” was only guessed to be a model, from its values: "
+                "check that it is not a feature."
+            )
         self.rests_on = f"{describe(scope, len(ids))} {contest.note}"
         self.notices = [
             *self._explain(found, contest),
