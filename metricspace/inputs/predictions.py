@@ -27,6 +27,7 @@ from metricspace.inputs.roles.labels import Classes
 from metricspace.inputs.roles.reading import Output, Reading, Roles
 from metricspace.inputs.roles.splits import read_splits
 from metricspace.inputs.row_columns import check_models_agree, read_row_columns, two_groups_notices
+from metricspace.metrics.labels import are_conventional
 from metricspace.metrics.rows import label_type
 from metricspace.tasks.conversion import Conversion, Mask, count_as_wrong
 from metricspace.wording import Caution, counted, listed, listing, quoted
@@ -304,7 +305,7 @@ def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
         is_plain = conversion.scale in ("raw", "probability") and conversion.form == "scores"
         is_plain = is_plain and not conversion.is_complement
         is_plain_label = conversion.form != "scores" and not conversion.positive
-        is_zero_or_one = conversion.form == "label" and conversion.classes == ("0", "1")
+        is_zero_or_one = conversion.form == "label" and are_conventional(conversion.classes)
         if not (is_plain or is_plain_label or is_zero_or_one):
             converted[conversion.describe()].append(model.name)
     notices = [f"The output of {listed(names)} is {how}." for how, names in converted.items()]

@@ -114,7 +114,7 @@ def test_the_positive_class_picks_its_column_of_predict_proba(classes):
         (P, Y, "swapped"),
         (BOTH, Y, "labels come first"),
         (Y, ["cat", "dog", "dog", "cat"], "Spell predicted classes as the labels are"),
-        (Y, {"a": P, "b": P[1:]}, 'the model "b" has 3'),
+        (Y, {"a": P, "b": P[1:]}, '3 in the model "b"'),
         (Y, {"a": np.tile(BOTH, 2)}, "do not name the classes"),
         (Y, {"a": LogisticRegression()}, "an estimator"),
         (Y, {}, "no model"),

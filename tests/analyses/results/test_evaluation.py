@@ -141,11 +141,11 @@ SHUFFLED = pd.Series(MODELS["noise 0"]).sample(frac=1, random_state=0)
     [
         ({"predictions": SHUFFLED}, r"x.loc\[y_true.index\].*to_numpy"),
         ({"groups": SHUFFLED}, "different orders"),
-        ({"predictions": {"a": np.append(np.nan, LABELS[1:])}}, '"a" at position 0 is nan'),
-        ({"split": ["train"] * 600}, 'not "train"'),
+        ({"predictions": {"a": np.append(np.nan, SHUFFLED[1:])}}, 'position 0: .* "a" is "nan"'),
+        ({"split": ["train"] * 600}, "only training rows"),
         ({"split": np.where(LABELS, "test", "validation")}, "only one class"),
-        ({"folds": [1, 2]}, "each of 600 rows"),
-        ({"groups": [None] * 600}, "no value at position 0"),
+        ({"folds": [1, 2]}, "600 rows in the labels and 2 in folds"),
+        ({"groups": [None] * 600}, "position 0: the group is missing"),
         ({"models": {"noise 0": {"learner": "A"}}}, 'no row for "noise 1"'),
     ],
 )
