@@ -284,7 +284,7 @@ def _convert(
                 scores = own[None]
             else:
                 if not models:
-                    scores = np.empty((count, *own.shape), own.dtype)
+                    scores = np.zeros((count, *own.shape), own.dtype)
                 scores = scores.astype(np.result_type(scores, own), copy=False)
                 scores[len(models)] = own
             name = run or output.name

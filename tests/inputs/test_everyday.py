@@ -184,3 +184,9 @@ def test_select_says_so_when_it_ships_a_guessed_model():
     table = pd.DataFrame({"y": Y, "xgb": P, "alpha": (Q + Y) / 2})
     assert "“alpha” was only guessed" in metricspace.read(table).select().summary
     assert "guessed" not in metricspace.read(table, score=["xgb", "alpha"]).select().summary
+
+
+def test_features_that_happen_to_cut_as_the_predictions_do_are_not_models():
+    features = {f"size {n}": [1.5 + n, 9.5 + n, 2.5, 3.5, 1.2] for n in range(3)}
+    columns = {"y": [0, 1, 0, 1, 0], "pred": [0, 1, 0, 0, 0], "prob_ill": [0.1, 0.9, 0.2, 0.3, 0.1]}
+    assert read(features | columns).names == ["prob_ill"]

@@ -276,7 +276,7 @@ def test_settings_and_columns_are_changed_by_a_job(client):
 
 
 def test_a_view_only_token_gets_no_slice_column_and_changes_no_setting(client, tmp_path):
-    (model,) = upload(client, "Survey", SURVEY, slice="sex").json["models"]
+    (model,) = upload(client, "Survey", SURVEY, slice="sex", ignore="w").json["models"]
     guest = {"Authorization": f"Bearer {create_token(tmp_path, 'guest', view_only=True)}"}
     answers = [
         client.get("/api/v1/problems/Survey/data/test.csv", headers=guest),

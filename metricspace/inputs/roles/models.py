@@ -1,5 +1,6 @@
 """Choose the models among the detectors' candidates: the best tier wins, or the user is asked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -140,12 +141,19 @@ class _Choice:
         ]
         codes = [self.labels.codes(each) for each in predicted[:_MOST_RIVALS]]
 
+        singles = [o for o in outputs if o.is_single_score and not o.classes]
+        promoted: list[Output] = []
+        for each in codes:
+            cut = [o for o in singles if self.labels.follows(each, o) and self._varies(o)]
+            # On few rows many features give the same cut, and then none of them stands out.
+            if len(cut) == 1:
+                promoted += cut
+
         def judged(output: Output) -> Output:
             if not (codes and output.is_single_score and not output.classes):
                 return output
-            if any(self.labels.follows(each, output) for each in codes):
-                is_flag = len(np.unique(self.profile.raw(output.scores[0]))) <= 2
-                return output if is_flag else replace(output, tier=Tier.NAME_AND_VALUES)
+            if output in promoted:
+                return replace(output, tier=Tier.NAME_AND_VALUES)
             # "credit_score" beside "y_pred" is a feature, if it does not explain the predictions.
             is_unrelated = not any(self.labels.follows(each, output, 0.15) for each in codes)
             is_probability = self.profile.kind(output.scores[0]) is Kind.PROBABILITY
@@ -155,6 +163,10 @@ class _Choice:
             return output
 
         return list(map(judged, outputs))
+
+    def _varies(self, output: Output) -> bool:
+        """Whether it has more values than a flag, or than a weight for each class."""
+        return len(np.unique(self.profile.raw(output.scores[0]))) > 2
 
     def _without_repeats(self, outputs: list[Output]) -> list[Output]:
         """Leave out what only restates another model: its labels, logits or confidence."""
@@ -281,7 +293,8 @@ class _Choice:
 
     def _is_weakly_named(self, output: Output) -> bool:
         """Whether only a word that features have too, as in "risk_score", marks it."""
-        return output.is_single_score and not (output.classes or names.says_output(output.name))
+        is_marked = names.says_output(output.name) or re.match(r"(?i)p_(?!val)", output.name)
+        return output.is_single_score and not (output.classes or is_marked)
 
     def _is_scored(self, output: Output) -> bool:
         """Whether it gives scores, if only 0.0 and 1.0 as a full-grown tree does."""
@@ -300,7 +313,7 @@ class _Choice:
         if not output.is_single_score:
             return False
         values = self.profile.values(output.scores[0])
-        if self.profile.kind(output.scores[0]) is not Kind.PROBABILITY or len(set(values)) <= 2:
+        if self.profile.kind(output.scores[0]) is not Kind.PROBABILITY or not self._varies(output):
             return False
         fit, is_wide = self._fit(output), (values < 0.3).any() and (values > 0.7).any()
         return fit.is_above_chance and (not among_features or bool(is_wide and fit.auc > 0.7))
@@ -322,7 +335,7 @@ class _Choice:
         idle = [n for n, fit in enumerate(fits) if np.sign(best.z) * (fit.auc - 0.5) < 0.05]
         if any(kinds[n] is Kind.MARGIN or names.is_numbered_feature(numeric[n].name) for n in idle):
             return True
-        idle = [n for n in idle if len(set(self.profile.raw(numeric[n].scores[0]))) > 2]
+        idle = [n for n in idle if self._varies(numeric[n])]
         return abs(best.z) > 4 and len(idle) >= max(2, len(fits) / 2)
 
     def _which(
