@@ -163,15 +163,15 @@ def test_baselines_are_the_trivial_models_scores(case):
 @pytest.mark.parametrize(
     ("weights", "cause"),
     [
-        ([1, 1, -2, 1], "position 2 is .-2"),
-        ([1, np.nan, 1, 1], "position 1 is missing"),
-        ([1, 1, 1, None], "position 3 is missing"),
-        (pd.array([pd.NA, 1, 1, 1], "Int64"), "position 0 is missing"),
-        (np.ma.array([1, 1, 1, 1], mask=[0, 1, 0, 0]), "position 1 is missing"),
-        ([np.inf, 1, 1, 1], "position 0 is .inf"),
-        (["1", "heavy", "1", "1"], "position 1 is .heavy"),
-        ([1, 1, 1], "each of 4 rows"),
-        ([0, 0, 0, 0], "Every weight is 0"),
+        ([1, 1, -2, 1], "position 2: .*weight.* is .-2"),
+        ([1, np.nan, 1, 1], "position 1: .*weight.* is (missing|.nan)"),
+        ([1, 1, 1, None], "position 3: .*weight.* is (missing|.nan)"),
+        (pd.array([pd.NA, 1, 1, 1], "Int64"), "position 0: .*weight.* is (missing|.nan)"),
+        (np.ma.array([1, 1, 1, 1], mask=[0, 1, 0, 0]), "position 1: .*weight.* is (missing|.nan)"),
+        ([np.inf, 1, 1, 1], "position 0: .*weight.* is .inf"),
+        (["1", "heavy", "1", "1"], "position 1: .*weight.* is .heavy"),
+        ([1, 1, 1], "4 rows in the labels"),
+        ([0, 0, 0, 0], "every weight is 0"),
     ],
 )
 @pytest.mark.parametrize("function", [metricspace.score, metricspace.evaluate])
@@ -182,7 +182,7 @@ def test_a_bad_weight_is_refused(function, weights, cause):
 
 def test_weights_in_another_order_than_the_labels_are_refused():
     labels = pd.Series([0, 1, 1], index=list("abc"))
-    with pytest.raises(InputError, match="sample_weight have the same index in different orders"):
+    with pytest.raises(InputError, match="the same index in different orders"):
         metricspace.score(labels, [0.1, 0.9, 0.4], sample_weight=(labels + 1)[::-1])
 
 

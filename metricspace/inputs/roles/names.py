@@ -87,6 +87,8 @@ CONFIDENCE_WORD = Names("conf confidence certainty")
 LABEL_WORD = Names("label labels target class y")
 # These cannot mean the predicted class, as "label" and "class" can.
 TRUTH_WORD = Names("true truth groundtruth actual actuals gold gt obs observed real expected")
+# Their unparsable answers are often coded as -1.
+LANGUAGE_MODEL_WORD = Names("llm gpt llama claude gemini mistral qwen prompt answer")
 # How a class is written, as in "pred_name".
 FORM_WORDS = frozenset(("name", "idx", "id", "index", "code", "text", "str"))
 # Whether a prediction was right.

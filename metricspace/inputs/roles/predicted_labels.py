@@ -173,7 +173,8 @@ class PredictedLabels:
         if not is_coded and are_shifted(self.classes, cells.names):
             return False
         if self.is_binary and (len(self.classes) == 2 or not is_predicted):
-            is_failure = len(strangers) == 1 and (is_predicted or strangers[0].startswith("-"))
+            is_code = strangers == ["-1"] and names.LANGUAGE_MODEL_WORD.occur_in(column)
+            is_failure = is_code or (len(strangers) == 1 and is_predicted)
             is_score = names.has_score_word(column) and not is_predicted
             return not is_score and (not strangers or (is_failure and share >= 0.5))
         return bool(share >= (0.5 if is_marked or names.LABEL_WORD.occur_in(column) else _MOSTLY))
