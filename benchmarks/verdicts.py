@@ -13,8 +13,8 @@ import pandas as pd
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+from metricspace.analyses import compare
 from metricspace.analyses.blends import find_best_blend
-from metricspace.analyses.compare import compare
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.learners import ranking as learner_ranking
@@ -111,8 +111,8 @@ def equal_trees(seed: int, trees: int, rows: int = 500, metrics: Sequence[str] =
 
 
 def _differences(scope: Scope) -> pd.DataFrame:
-    found = gather_predictions(scope.data, list(scope.data.predictions))
-    return compare(found, scope.metrics).differences
+    params = compare.CompareParams(models=tuple(scope.data.predictions))
+    return compare.run(scope, params).measured.differences
 
 
 def names_a_winner(scope: Scope) -> bool:

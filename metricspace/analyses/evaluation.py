@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from metricspace.analyses import correlations, curves, metric_map, model_map
+from metricspace.analyses import compare, correlations, curves, metric_map, model_map
+from metricspace.analyses.compare import CompareParams
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.ensembles import candidates
@@ -18,7 +19,6 @@ from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
 from metricspace.analyses.result import Result, describe
-from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.ensemble import EnsembleResult
@@ -128,12 +128,13 @@ class Evaluation:
     def compare(
         self, first: str, *others: str, metrics: Names = None, calibration: str = "default"
     ) -> Result:
-        """Find on which metrics one model is really better than others.
+        """Find on which metrics one model or method is significantly better than others.
 
         Parameters
         ----------
         first, *others : str
-            Two to eight models.
+            Two to eight models. A learner whose models differ only by a `seed` parameter can be
+            named too: its score is the mean over the seeds, which are resampled with the rows.
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         calibration : str, default "default"
@@ -150,9 +151,8 @@ class Evaluation:
         >>> ev.compare("sharp", "blunt", metrics="AUC").table["winner"].tolist()
         ['sharp']
         """
-        return self._run(
-            ComparisonResult, metrics, as_names([first, *others]), calibration=calibration
-        )
+        params = CompareParams(models=as_names([first, *others]))
+        return self._run(compare.run, metrics, params, calibration=calibration)
 
     def select(
         self,

@@ -20,8 +20,11 @@ class Format(StrEnum):
 @reading.with_reading_options
 def compare(
     told: reading.Told,
-    baseline: Annotated[str, typer.Option(metavar="NAME", help="The model to compare with.")],
-    candidate: Annotated[str, typer.Option(metavar="NAME", help="The model to judge.")],
+    baseline: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="The model or method to compare with."),
+    ],
+    candidate: Annotated[str, typer.Option(metavar="NAME", help="The model or method to judge.")],
     file: Annotated[
         Path | None, typer.Argument(help="Labels and both models' predictions.")
     ] = None,
@@ -29,7 +32,8 @@ def compare(
         str | None, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
     ] = None,
     metrics: Annotated[
-        str, typer.Option(metavar="IDS", help='Ids between commas, or "all". Default: the ten.')
+        str,
+        typer.Option(metavar="IDS", help='Comma-separated, or "all". Default: the ten of 2004.'),
     ] = "",
     require: Annotated[
         str | None,
@@ -48,27 +52,25 @@ def compare(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Compare a candidate with a baseline, and gate on the result. Nothing is stored."""
-    from metricspace.analyses.results.comparison import ComparisonResult
-    from metricspace.analyses.results.gate import Gate, as_answer, requirement
+    from metricspace.analyses.compare import CompareParams, run
     from metricspace.cli.compare_output import as_markdown, as_text
     from metricspace.cli.source import open_source
 
-    required = requirement(require, margin)
+    params = CompareParams(models=(candidate, baseline), require=require, margin=margin)
     scope, how_read, notices = open_source(file, problem, told, (candidate, baseline))
     ids = metrics.replace(",", " ").split()
     if metrics == "all":
         ids = [metric.id for metric in scope.available_metrics]
-    found = ComparisonResult(scope.but(metrics=tuple(ids)), [candidate, baseline])
+    found = run(scope.but(metrics=tuple(ids)), params)
     # Reading and comparing both remark on a model's scores, each with its own quotation marks.
     own = (notice.replace("“", '"').replace("”", '"') for notice in found.notices)
     found.notices = list(dict.fromkeys(filter(None, [how_read, *notices, *own])))
-    gate = Gate(found, required) if required else None
     if output is Format.json:
-        print(json.dumps(as_answer(found, gate)))
+        print(json.dumps(found.as_json()))
     elif output is Format.markdown:
-        print(as_markdown(found, gate))
+        print(as_markdown(found))
     else:
         reading.print_notices(found.notices)
-        print(as_text(found, gate))
-    if gate and not gate.passed:
+        print(as_text(found))
+    if found.gate and not found.gate.passed:
         raise typer.Exit(1)

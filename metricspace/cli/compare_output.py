@@ -4,36 +4,36 @@ import re
 
 import pandas as pd
 
-from metricspace.analyses.results.comparison import ComparisonResult
-from metricspace.analyses.results.gate import Gate
+from metricspace.analyses.compare import ComparisonResult
 from metricspace.wording import printable, significant
 
 LEAST_GAIN = "Least gain is the one-sided 95% bound on how much better the candidate is."
+CORRECTED = "Winners are corrected for the number of metrics."
 
 
-def as_text(found: ComparisonResult, gate: Gate | None) -> str:
-    table = _cells(found, gate).to_string(index=False)
-    return "\n\n".join([printable((gate or found).summary), table, _footnote(found, gate)])
+def as_text(found: ComparisonResult) -> str:
+    table = _cells(found).to_string(index=False)
+    return "\n\n".join([printable(found.summary), table, _footnote(found)])
 
 
-def as_markdown(found: ComparisonResult, gate: Gate | None) -> str:
-    cells = _cells(found, gate)
+def as_markdown(found: ComparisonResult) -> str:
+    cells = _cells(found)
     cells["Metric"] = cells["Metric"].map(_inert)
     rows = [list(cells), [":--", *["--:"] * (cells.shape[1] - 2), ":--"], *cells.to_numpy()]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    summary = (gate or found).summary
-    for name in sorted(found.comparison.models["name"], key=len, reverse=True):
+    summary = found.summary
+    for name in sorted(found.sides["name"], key=len, reverse=True):
         summary = summary.replace(f"“{name}”", f"\0{printable(name)}\0")
     # Every other piece is a name. As code, it cannot mention a person or become a link.
     pieces = enumerate(summary.split("\0"))
     headline = "".join(_code(piece) if place % 2 else _inert(piece) for place, piece in pieces)
     notices = "\n".join(f"- {_code(notice)}" for notice in found.notices)
-    return "\n\n".join(filter(None, [headline, table, _footnote(found, gate), notices]))
+    return "\n\n".join(filter(None, [headline, table, _footnote(found), notices]))
 
 
-def _cells(found: ComparisonResult, gate: Gate | None) -> pd.DataFrame:
-    differences = found.comparison.differences.set_index("metric")
-    candidate, baseline = (scores for _, scores in found.comparison.scores.iterrows())
+def _cells(found: ComparisonResult) -> pd.DataFrame:
+    differences = found.measured.differences.set_index("metric")
+    candidate, baseline = (scores for _, scores in found.measured.scores.iterrows())
     low, high = (differences[end].map(_figure) for end in ("low", "high"))
     columns = {
         "Baseline": baseline.map(_figure),
@@ -41,18 +41,19 @@ def _cells(found: ComparisonResult, gate: Gate | None) -> pd.DataFrame:
         "Difference": differences["difference"].map(_figure),
         "95% interval": (low + " to " + high).where(differences["low"].notna(), "-"),
     }
-    if gate:
+    if gate := found.gate:
         columns["Least gain"] = gate.table["least_gain"].map(_figure)
         outcome, words = "Gate", gate.table["passed"].map({True: "pass", False: "fail"})
     else:
-        roles = {candidate.name: "candidate", baseline.name: "baseline", "": "cannot tell"}
+        roles = {candidate.name: "candidate", baseline.name: "baseline", "": "not significant"}
         outcome, words = "Winner", differences["winner"].map(roles).mask(differences["tied"], "tie")
     columns[outcome] = words.mask(differences["reason"] != "", "undefined")
-    return pd.DataFrame(columns).reset_index(names="Metric")
+    names = {key: metric.name for key, metric in found.metrics.items()}
+    return pd.DataFrame(columns).rename(index=names).reset_index(names="Metric")
 
 
-def _footnote(found: ComparisonResult, gate: Gate | None) -> str:
-    return f"{found.rests_on} {LEAST_GAIN if gate else 'A winner allows for all these metrics.'}"
+def _footnote(found: ComparisonResult) -> str:
+    return f"{found.rests_on} {LEAST_GAIN if found.gate else CORRECTED}"
 
 
 def _figure(value: float) -> str:

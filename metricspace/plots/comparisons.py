@@ -1,6 +1,7 @@
 """The forest plot of a comparison."""
 
 from collections.abc import Mapping
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import plotly.graph_objects as go
 from metricspace.plots.base import GRID, NARROW, RULE, figure, plain, short_apart
 from metricspace.plots.curves import LEGEND_ROW
 from metricspace.plots.palette import model_lines
-from metricspace.wording import about, number, significant
+from metricspace.wording import about, listing, number, significant
 
 LEGEND = {"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}}
 
@@ -18,7 +19,7 @@ LEGEND = {"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"siz
 def forest_plot(
     differences: pd.DataFrame, models: pd.DataFrame, names: Mapping[str, str], width: int
 ) -> go.Figure:
-    """The first model against each other one. Every metric has a scale of its own."""
+    """Draw the first model against each other one. Every metric has a scale of its own."""
     rows = _forest_rows(differences, models)
     metrics, rivals = rows.drop_duplicates("metric"), len(models) - 1
     lines, traces = _lines(models), []
@@ -51,14 +52,16 @@ def forest_plot(
         "fixedrange": True,
     }
     labels = [
-        plain(m) + ("" if up else " ↓")
+        "<br>".join(map(plain, wrap(names[m], 26 if is_wide else 15))) + ("" if up else " ↓")
         for m, up in metrics[["metric", "higher_is_better"]].to_numpy()
     ]
     right, left, *_ = short_apart(models["name"], 40 if is_wide else 14)
     left = left if rivals == 1 else "the other"
     drawn = figure(
         *traces,
-        height=100 + LEGEND_ROW * rivals * (2 - is_wide) + len(metrics) * (25 + 14 * rivals),
+        height=100
+        + LEGEND_ROW * rivals * (2 - is_wide)
+        + len(metrics) * (40 - 15 * is_wide + 14 * rivals),
         xaxis={
             "range": [-1.08, 1.08],
             "showgrid": False,
@@ -117,10 +120,10 @@ def _unsettled(row: Any) -> str:
     if row.winner or row.tied or np.isnan(row.margin):
         return ""
     largest = significant(abs(row.difference) + row.margin)
-    size = f"<br>Cannot tell: a gap of up to {largest} is possible"
-    if np.isnan(row.rows_needed):
-        return size
-    return f"{size}<br>About {about(row.rows_needed)} rows would show the gap seen"
+    counts = {"seeds": row.seeds_needed, "rows": row.rows_needed}
+    lacking = [f"{about(count)} {noun}" for noun, count in counts.items() if not np.isnan(count)]
+    advice = f"<br>Detecting the observed one would take about {listing(lacking)}" * bool(lacking)
+    return f"<br>Not significant: a difference of up to {largest} is possible{advice}"
 
 
 def _band(place: int) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def visits(explorer):
 def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     tab.open("/compare")
     assert "“" in tab.text(".answer")
-    assert "DeLong, AUC" in tab.text("#compare-tests")
+    assert "DeLong" in tab.text("#compare-tests")
     table = pd.read_csv(
         io.BytesIO(tab.download("Download Differences, with paired 95% intervals as CSV"))
     )
@@ -31,7 +31,7 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
     assert table.eval("low <= difference <= high").all()
 
     tab.choose("Problem", "Visits")
-    assert f"“{ODD_NAME}” beats “blurred”" in tab.text(".answer")
+    assert f"“{ODD_NAME}” is significantly better than “blurred”" in tab.text(".answer")
     assert ODD_NAME in tab.page.locator("#compare-differences .legend").text_content()
     assert "these come in groups" in tab.text("#compare-tests")
     assert "200 whole groups" in tab.text("#compare-differences")
@@ -40,8 +40,8 @@ def test_it_opens_on_two_models_and_follows_the_problem(tab, visits):
 def test_a_third_model_joins_every_view(tab, visits):
     tab.open("/compare?problem=visits")
     for name in ("worst", "blurred", "sharp"):
-        tab.choose("Two to eight models; the first is set against the others", name)
-    assert f"“{ODD_NAME}” beats “worst” on" in tab.text(".answer")
+        tab.choose("Models (the first is compared with the others)", name)
+    assert f"“{ODD_NAME}” is significantly better than “worst” on" in tab.text(".answer")
     first, second = (trace["name"] for trace in tab.traces("compare-differences")[:2])
     assert first == "worst against blurred" and "sharp" in second
 
@@ -56,7 +56,7 @@ def test_a_model_outside_the_shortlist_is_retrained_and_then_compared(tab, explo
 
     tab.page.get_by_role("button", name="Retrain").click()
     tab.page.get_by_text("gives its recorded scores").wait_for()
-    assert "” beats “DT" in tab.settle().text(".answer")
+    assert "” is significantly better than “DT" in tab.settle().text(".answer")
     assert not tab.page.get_by_role("button", name="Retrain").is_visible()
     assert "was retrained" in tab.text()
     assert "was retrained" not in tab.choose("Problem", "Adult").text()

@@ -15,7 +15,7 @@ WORDS = {
     "/learners": ["cannot tell Random forest (RF) from", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
-    "/compare": ["” beats “", "DeLong, AUC", "14,020 test rows"],
+    "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],
     "/errors": [
         "is really worse for",
         "searched by ROC AUC on the validation rows",

@@ -76,7 +76,7 @@ def test_compare_takes_the_metrics_of_many_classes(show, things):
     assert len(scores.columns.drop(["model", "learner"])) == 20
     expected = log_loss(LABELS[200:], MODELS["weak"][200:]) / np.log(2)
     assert scores.at["weak", "MXE"] == pytest.approx(expected)
-    assert "TOP" in screen.text("compare-scores-body")
+    assert "Top-3 accuracy" in screen.text("compare-scores-body")
     assert "DeLong's takes two classes" in screen.text("compare-tests")
 
 

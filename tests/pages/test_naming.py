@@ -11,9 +11,9 @@ from tests.made_up import add_problem, noisy_models
 def test_compare_names_the_models_in_every_view(show, explorer):
     ids = add_problem(explorer, *noisy_models(400, worst=5, blurred=2, sharp=0.1))
     screen = show(f"/compare?problem=churn&models={','.join(ids)}")
-    assert "“sharp” beats “worst” on" in screen.text("compare-answer")
+    assert "“sharp” is significantly better than “worst” on" in screen.text("compare-answer")
     assert "“sharp” beats “blurred”." in screen.text("compare-answer")
-    assert "worst sharp DeLong, AUC <0.001 <0.001 sharp" in screen.text("compare-tests-body")
+    assert "worst sharp DeLong <0.001 <0.001 sharp" in screen.text("compare-tests-body")
     assert re.findall("[a-z]{5,}", screen.text("compare-scores-body"))[-3:] == [
         "worst",
         "blurred",

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses import compare
 from metricspace.analyses.scope import Selection
 from metricspace.server.cache import Cache
 from metricspace.server.settings import Settings
@@ -41,7 +41,7 @@ def test_a_comparison_tells_how_far_it_is(explorer):
     ids, told = add_problem(explorer, *noisy_models(200, a=1, b=1)), []
     scope = explorer.scope(Selection("churn"))
     scope = replace(scope, progress=lambda fraction, text: told.append(round(fraction, 2)))
-    ComparisonResult(scope, ids)
+    compare.run(scope, compare.CompareParams(models=ids))
     assert told == [1]
 
 

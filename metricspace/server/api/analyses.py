@@ -7,13 +7,11 @@ from typing import Annotated, Any, get_type_hints
 from flask import Blueprint, Response
 from pydantic import create_model
 
-from metricspace.analyses import correlations, curves, metric_map
-from metricspace.analyses.compare_params import CompareParams
+from metricspace.analyses import compare, correlations, curves, metric_map
+from metricspace.analyses.compare import CompareParams, GateParams
 from metricspace.analyses.parameters import one_of
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.results.comparison import ComparisonResult
-from metricspace.analyses.results.gate import Gate, as_answer, requirement
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.select_params import SelectParams
 from metricspace.analyses.slices_params import SlicesParams
@@ -76,7 +74,11 @@ def get_regret(query: RegretQuery) -> Response:
     )
 
 
-class CompareQuery(CompareParams, Calibrated, Metrics):
+class CompareQuery(GateParams, Calibrated, Metrics):
+    a: str
+    """The candidate: a model's id or name, or a method that was run with several seeds."""
+    b: str
+    """The baseline."""
     problem: str = ""
     """Needed only if several problems have models of these names."""
 
@@ -87,9 +89,8 @@ def get_comparison(query: CompareQuery) -> Response:
     """Compare two models of one problem."""
     explorer, pair = current_explorer(), (query.a, query.b)
     selection = replace(query.selection, problem=query.problem or explorer.problem_with(pair))
-    required = requirement(query.require, query.margin)
-    found = explorer.run(ComparisonResult, selection, pair)
-    return as_json(as_answer(found, Gate(found, required) if required else None))
+    params = CompareParams(models=pair, **query.model_dump(include=set(GateParams.model_fields)))
+    return as_json(explorer.run(compare.run, selection, params).as_json())
 
 
 class SelectQuery(SelectParams, Learners, OneProblem):

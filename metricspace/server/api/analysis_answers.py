@@ -193,6 +193,8 @@ class Comparison(Summarized):
     """By metric, the winner's name or "". Corrected for the number of metrics."""
     tests: list[PairedTest]
     rows: int
+    seeds: list[int]
+    """How many runs of a and of b are averaged."""
     passed: bool | None
     """Whether the requirement is met. Null without one."""
     gate: Gate | None

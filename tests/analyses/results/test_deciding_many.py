@@ -11,7 +11,7 @@ from sklearn import metrics as sk
 
 import metricspace
 from benchmarks.verdicts import equal_class_models
-from metricspace.analyses.compare import compare
+from metricspace.analyses.compare.differences import measure
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret import robustness
 from metricspace.analyses.rule_code import as_python
@@ -165,7 +165,7 @@ def test_intervals_are_as_wide_as_luck_on_a_long_tail_of_classes():
     for seed in range(30):
         scope = equal_class_models(seed, 24, rows=80, metrics=["AUC"])
         found = gather_predictions(scope.data, ["m0", "m1"])
-        gap = compare(found, scope.metrics, resamples=60).differences.iloc[0]
+        gap = measure(found, [["m0"], ["m1"]], scope.metrics).differences.iloc[0]
         ratios.append(gap["difference"] / (gap["high"] - gap["low"]) * 2 * 1.96)
     assert 0.7 < np.std(ratios) < 1.25
 

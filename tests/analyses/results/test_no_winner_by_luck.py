@@ -8,13 +8,13 @@ from scipy.stats import norm
 
 import metricspace
 from benchmarks.verdicts import CASES, count
+from metricspace.analyses import compare
 from metricspace.analyses.diagnosis import diagnose
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.learners.scores import rank_shares
 from metricspace.analyses.recalibration import independent_rows
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.results.comparison import ComparisonResult
 from metricspace.analyses.scope import Selection
 from metricspace.stats.significance import delong
 from metricspace.tasks.calibration import logit, sigmoid
@@ -38,7 +38,7 @@ def test_out_of_fold_predictions_get_wider_intervals_and_the_sentence_says_why()
     )
     widths = [(each.table["high"] - each.table["low"]).item() for each in (plain, folded)]
     assert widths[1] / widths[0] == pytest.approx(2**0.5)
-    assert "covers new rows and retraining" in folded.summary and folded.tests.empty
+    assert "to cover retraining" in folded.rests_on and folded.tests.empty
 
 
 def test_a_fault_in_the_top_percent_is_named_and_a_stated_bound_holds_there():
@@ -63,13 +63,17 @@ def test_the_ranks_of_the_learners_agree_with_their_verdict():
     )
 
 
+def compared(scope, models):
+    return compare.run(scope, compare.CompareParams(models=models))
+
+
 def test_a_winner_never_goes_against_its_interval_or_its_test():
     labels, models = noisy_models(700, **{f"m{n}": 0.5 + n / 8 for n in range(6)})
-    found = ComparisonResult(in_memory(labels, models), list(models))
+    found = compared(in_memory(labels, models), list(models))
     won, excludes_zero = found.table["winner"] != "", found.table.eval("low > 0 or high < 0")
     assert 0 < won.sum() < excludes_zero.sum()
     assert excludes_zero[won].all()
-    others = ComparisonResult(in_memory(labels, models, metrics=("RMS",)), ["m2", "m0", "m5"])
+    others = compared(in_memory(labels, models, metrics=("RMS",)), ["m2", "m0", "m5"])
     assert "Among the others, on at least one metric: “m0” beats “m5”." in others.summary
     assert (found.tests["p_corrected"] < 0.05).equals(found.tests["winner"] != "")
     assert (found.tests["p_corrected"] >= found.tests["p_holm"]).all()
@@ -81,17 +85,17 @@ def test_rounding_and_a_handful_of_rows_make_no_winner():
     mended = np.flatnonzero((one >= 0.5) != labels)[:5]
     models |= {"rounded": one * (1 - 1e-8), "mended": one.copy()}
     models["mended"][mended] = 1 - one[mended]
-    assert "they tie" in ComparisonResult(in_memory(labels, models), ["one", "rounded"]).summary
-    found = ComparisonResult(in_memory(labels, models, metrics=("ACC",)), ["mended", "one"])
+    assert "ties with" in compared(in_memory(labels, models), ["one", "rounded"]).summary
+    found = compared(in_memory(labels, models, metrics=("ACC",)), ["mended", "one"])
     assert (found.table.at[0, "low"] < 0, found.table.at[0, "winner"]) == (True, "")
 
 
 def test_it_asks_for_the_rows_of_a_power_calculation():
     labels, models = noisy_models(400, 1, a=0.8, b=1)
-    found = ComparisonResult(in_memory(labels, models, metrics=("AUC",)), ["a", "b"])
-    assert "may still be up to" in found.summary and "test rows would show it" in found.summary
+    found = compared(in_memory(labels, models, metrics=("AUC",)), ["a", "b"])
+    assert "could still be up to" in found.summary and "test rows." in found.summary
     z = norm.isf(delong(labels, *models.values()) / 2)
-    needed = found.comparison.differences.at[0, "rows_needed"]
+    needed = found.measured.differences.at[0, "rows_needed"]
     assert needed == pytest.approx(400 * (2.8 / z) ** 2, rel=0.2)
 
 

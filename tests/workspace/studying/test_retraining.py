@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from metricspace.analyses.compare import default_pair
-from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.compare import CompareParams, default_pair, run
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.workspace.studying.retraining import (
@@ -15,7 +14,7 @@ from tests.made_up import finished
 
 
 def compare(explorer, pair):
-    return explorer.run(ComparisonResult, Selection("telescope", metrics=("ACC",)), pair)
+    return explorer.run(run, Selection("telescope", metrics=("ACC",)), CompareParams(models=pair))
 
 
 @pytest.fixture

@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from metricspace.analyses.compare import default_pair
-from metricspace.analyses.results.comparison import ComparisonResult
+from metricspace.analyses.compare import CompareParams, default_pair, run
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.spoken import spell_out
 from metricspace.stats.significance import holm, mcnemar
 from metricspace.tasks.calibration import logit
 from metricspace.workspace.new_models import scored_model
@@ -16,7 +14,7 @@ from tests.made_up import add_problem, in_memory, noisy_models, stored_labels
 
 
 def compare(labels, models, metrics=(), **columns):
-    return ComparisonResult(in_memory(labels, models, metrics=metrics, **columns), list(models))
+    return run(in_memory(labels, models, metrics=metrics, **columns), CompareParams(models=models))
 
 
 def test_each_model_wins_where_it_is_better():
@@ -28,20 +26,22 @@ def test_each_model_wins_where_it_is_better():
     assert found.rows == 1200
     assert found.table.at[0, "difference"] == pytest.approx(auc[0] - auc[1])
     assert found.table.at[1, "low"] > 0  # raw: a higher error
-    assert found.summary == spell_out("“timid” wins on AUC; “blurred” on RMS and MXE.")
+    assert found.summary == (
+        "“blurred” is significantly better than “timid” on root mean squared error and "
+        "cross-entropy (bits), and worse on ROC AUC."
+    )
 
 
 def test_a_copy_cannot_be_told_from_its_original():
     labels, models = noisy_models(300, one=1)
     found = compare(labels, models | {"copy": models["one"]})
-    assert found.summary.startswith("The data cannot tell “one” from “copy” on")
-    assert found.summary.endswith("they tie.")
-    assert found.comparison.tests["p_holm"].tolist() == [1, 1]
+    assert found.summary == "“one” ties with “copy” on these metrics."
+    assert found.measured.tests["p_holm"].tolist() == [1, 1]
 
 
 def test_every_pair_is_tested_at_the_problems_threshold_and_corrected_together():
     labels, models = noisy_models(400, a=0.5, b=1, c=2)
-    tests = compare(labels, models, ("ACC",), rules=Rules(threshold=0.2)).comparison.tests
+    tests = compare(labels, models, ("ACC",), rules=Rules(threshold=0.2)).measured.tests
     assert tests["test"].tolist() == ["DeLong", "McNemar"] * 3
     assert tests.at[1, "p"] == mcnemar(*((models[name] >= 0.2) == labels for name in "ab"))
     np.testing.assert_allclose(tests["p_holm"], holm(tests["p"]))
@@ -55,14 +55,14 @@ def test_grouped_rows_get_wider_intervals_and_no_tests():
     naive = compare(*rows, ("AUC",))
     wide, narrow = (each.table.eval("high - low")[0] for each in (grouped, naive))
     assert wide > 2 * narrow
-    assert grouped.comparison.tests.empty
-    assert grouped.groups == 50
+    assert grouped.measured.tests.empty
+    assert "50 whole groups" in grouped.rests_on
 
 
 def test_margins_are_compared_where_they_can_be():
     labels, models = noisy_models(300, plain=1)
     found = compare(labels, models | {"margin": logit(models["plain"])}, ("ACC", "RMS"))
-    accuracy, error = found.comparison.differences.to_dict("records")
+    accuracy, error = found.measured.differences.to_dict("records")
     assert accuracy["difference"] == 0
     assert np.isnan(error["difference"])
     assert "not probabilities" in error["reason"]
@@ -74,7 +74,7 @@ def test_what_cannot_be_compared_is_refused(explorer):
     (lone,) = add_problem(explorer, *noisy_models(50, c=1), name="Other")
     for ids, cause in [((a,), "2 to 8"), ((a, b, a), "twice"), ((a, lone), "different problems")]:
         with pytest.raises(InputError, match=cause):
-            explorer.run(ComparisonResult, Selection(explorer.problem_with(ids)), ids)
+            explorer.run(run, Selection(explorer.problem_with(ids)), CompareParams(models=ids))
     with pytest.raises(UnavailableError, match="needs two models, and “Other” has 1"):
         default_pair(explorer.load("other"))
 

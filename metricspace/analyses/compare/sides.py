@@ -1,0 +1,99 @@
+"""The sides of a comparison: single models, or methods that were run with several seeds."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from metricspace.analyses.memo import per_problem
+from metricspace.analyses.methods import methods
+from metricspace.analyses.populations import population
+from metricspace.errors import InputError, UnavailableError
+from metricspace.problems.problem_data import ProblemData
+from metricspace.problems.records import problem_of
+from metricspace.wording import listed, quoted
+
+MOST_MODELS = 8
+
+
+def find_sides(data: ProblemData, names: Sequence[str], all_seeds: bool = False) -> pd.DataFrame:
+    """List each side's name, learner and `runs` (model ids), indexed by its first run.
+
+    With `all_seeds` a model stands for its method, unless another side is of the same method.
+    """
+    if not 2 <= len(names) <= MOST_MODELS:
+        raise InputError(f"Choose 2 to {MOST_MODELS} models to compare, not {len(names)}.")
+    sides = [_find(data, name) for name in names]
+    if all_seeds:
+        named = [runs[0] for _, runs in sides]
+        for method, runs in methods(data).items():
+            if len(places := [n for n, model in enumerate(named) if model in runs]) == 1:
+                sides[places[0]] = method, runs
+    firsts = data.table.models.loc[[runs[0] for _, runs in sides]]
+    table = told_apart(firsts.assign(name=[name for name, _ in sides]))
+    return table.assign(runs=[runs for _, runs in sides])
+
+
+def _find(data: ProblemData, name: str) -> tuple[str, list[str]]:
+    """Look for a model of this id or name, then for a method, then for a learner's only model."""
+    models = data.table.models
+    if name not in models.index and not models["name"].eq(name).any():
+        if name in methods(data):
+            return name, methods(data)[name]
+        own = models[models["learner"] == name]
+        if len(own) > 1:
+            choices = [each for each, runs in methods(data).items() if runs[0] in own.index]
+            raise InputError(
+                f"The models of {quoted(name)} differ by more than their seed. "
+                f"Choose from {listed(choices or own['name'])}."
+            )
+        name = next(iter(own.index), name)
+    model_id = data.find(name)
+    return models.at[model_id, "name"], [model_id]
+
+
+def single_run_notices(data: ProblemData, sides: pd.DataFrame) -> list[str]:
+    """Point out that a verdict on single runs of different methods is none on the methods."""
+    alone = {runs[0] for runs in sides["runs"] if len(runs) == 1}
+    named = [name for name, runs in methods(data).items() if len(alone.intersection(runs)) == 1]
+    advice = f"This compares single runs. To allow for seeds, compare the methods: {listed(named)}."
+    return [advice] if named else []
+
+
+def told_apart(models: pd.DataFrame) -> pd.DataFrame:
+    """Keep the models' names and learners. A name that two of them share gains each one's id."""
+    names = models["name"]
+    unique = names.mask(names.duplicated(keep=False), names + " (" + models.index + ")")
+    return models.assign(name=unique)[["name", "learner"]]
+
+
+def to_compare(data: ProblemData, picked: Sequence[str]) -> tuple[str, ...]:
+    """Keep the picked models of this problem, and make them up to two from its default pair."""
+    own = tuple(model_id for model_id in picked if problem_of(model_id) == data.problem.id)
+    return own if len(own) >= 2 else tuple(dict.fromkeys([*own, *default_pair(data)]))[:2]
+
+
+def is_picked_on_test(data: ProblemData, picked: Sequence[str]) -> bool:
+    """Whether `to_compare` adds a model that has no validation score to be picked by."""
+    added = [model_id for model_id in to_compare(data, picked) if model_id not in picked]
+    everyone = population(data, data.problem.task.standard.select(["AUC"]))
+    unvalidated = everyone.validation["AUC"].isna() & everyone.members
+    return bool(everyone.members.sum() > 2 and unvalidated[added].any())
+
+
+@per_problem
+def default_pair(data: ProblemData) -> tuple[str, ...]:
+    """Give a study's newest upload and its best model by ROC AUC, or else the best two models."""
+    data.require_rows()
+    everyone = population(data, data.problem.task.standard.select(["AUC"]))
+    merit = everyone.validation["AUC"].fillna(everyone.test["AUC"])
+    models = everyone.models.assign(merit=merit).query("has_predictions")
+    best = models[models["member"]].sort_values("merit", ascending=False, kind="stable")
+    newest = models.query("origin == 'upload' and not member").index[-1:]
+    # Two models of one learner are often all but the same.
+    chosen = dict.fromkeys([*newest, *best.drop_duplicates("learner").index, *best.index])
+    if len(chosen) < 2:
+        raise UnavailableError(
+            f"A comparison needs two models, and “{data.problem.name}” has {len(chosen)}.",
+            needs="models",
+        )
+    return tuple(chosen)[:2]
