@@ -28,11 +28,13 @@ def save(tab):
     return tab.settle()
 
 
-def test_the_offer_of_weights_is_taken_and_a_slice_is_ticked(tab, explorer):
+def test_the_question_of_weights_is_answered_and_a_slice_is_ticked(tab, explorer):
     drop(tab.open("/upload"), TABLE)
-    assert '"weight" looks like weights' in tab.text("#upload-preview")
-    click(tab, "Weigh the rows by weight")
+    assert '"weight" may hold sample weights' in tab.text("#upload-preview")
+    click(tab, "Use weight as sample weights")
     tab.page.get_by_role("checkbox", name="site").click()
+    tab.settle().page.reload()
+    tab.page.locator(".how-read").wait_for()
     assert 'Weights: "weight". Slices: "site".' in tab.settle().text("#upload-preview")
     confirm(tab, "Add 1 model", "**/model/mine.*")
     assert 'Rows are weighted by "weight"' in tab.text()
@@ -40,16 +42,17 @@ def test_the_offer_of_weights_is_taken_and_a_slice_is_ticked(tab, explorer):
     assert list(explorer.rows("mine")) == ["id", "split", "label", "weight", "slice:site"]
 
 
-def test_the_offer_is_answered_later_and_a_prevalence_is_set(tab, explorer):
+def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
     drop(tab.open("/upload"), TABLE)
+    click(tab, "Leave out weight")
     confirm(tab, "Add 1 model", "**/model/mine.*")
-    assert "Calibration is not judged" in tab.text()
 
     click(tab.open("/upload"), "Settings of the problem mine")
     tab.page.locator("#settings-columns-picker input").set_input_files(
         {"name": "people.csv", "mimeType": "text/csv", "buffer": PEOPLE[::-1].to_csv().encode()}
     )
     tab.page.get_by_text('Keep to slice by, from "people.csv"').wait_for()
+    tab.choose("Weights", "weight, from the file")
     assert "Scored 1 model again." in save(tab).text("body")
     assert explorer.catalog.table("mine").test["APR"].item() == WEIGHTED
 

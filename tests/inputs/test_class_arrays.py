@@ -4,9 +4,10 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import confusion_matrix, log_loss
 
 from metricspace.errors import InputError, UnavailableError
+from metricspace.inputs.arrays import read_arrays
 from metricspace.metrics.curves import summarize, summary_from_bytes
 from metricspace.metrics.multiclass.hierarchy import fold, from_levels, from_parents
-from metricspace.metrics.multiclass.kinds import from_calls, from_columns, kind_of, softmax
+from metricspace.metrics.multiclass.kinds import from_calls, kind_of, softmax
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
 from metricspace.tasks.calibration import from_json, to_json
@@ -19,31 +20,35 @@ PARENTS = {"cat": "pet", "dog": "pet", "pet": "animal", "fox": "animal"}
 PARENTS |= {"oak": "plant", "rose": "plant"}
 
 
+def converted(written):
+    read = read_arrays(written.T, {"label": ROWS.targets})
+    return read.scores[0], read.models[0].conversion.scale
+
+
 @pytest.mark.parametrize(
-    ("written", "notice"),
+    ("written", "scale"),
     [
-        (SCORES.round(2), ""),
-        (SCORES.astype(np.float16).astype(np.float32), ""),
-        ((100 * SCORES).round(), "percentages"),
-        (np.log(SCORES).round(3), "log-probabilities"),
+        (SCORES.round(2), "probability"),
+        (SCORES.astype(np.float16).astype(np.float32), "probability"),
+        ((100 * SCORES).round(), "percent"),
+        (np.log(SCORES).round(3), "log_probability"),
     ],
 )
-def test_probabilities_are_known_however_they_are_written(written, notice):
-    scores, said = from_columns(written)
+def test_probabilities_are_known_however_they_are_written(written, scale):
+    scores, said = converted(written)
     assert kind_of(scores) == "probability"
     assert scores == pytest.approx(SCORES, abs=0.02)
-    assert notice in said
-    assert bool(notice) == bool(said)
+    assert said == scale
 
 
 @pytest.mark.parametrize("written", [np.log(SCORES) + 1, SCORES**0.9, (SCORES > 0.3) * 1.0])
 def test_other_scores_have_only_an_order(written):
-    assert kind_of(from_columns(written)[0]) == "order"
+    assert kind_of(converted(written)[0]) == "order"
 
 
 def test_a_missing_score_is_refused_by_its_position():
-    with pytest.raises(InputError, match="position 7 "):
-        from_columns(np.where(np.arange(len(ROWS)) == 7, np.nan, SCORES))
+    with pytest.raises(InputError, match="position 7:"):
+        converted(np.where(np.arange(len(ROWS)) == 7, np.nan, SCORES))
 
 
 def test_the_temperature_is_the_one_with_the_least_log_loss():

@@ -58,6 +58,11 @@ PROBABILITIES = {
     "vector": {"label": T, "probs": list(P), "embedding": list(NOISE)},
     "one-hot truth": {"y_true": list(np.eye(5)[T]), "y_pred": list(P)},
     "dummies": {"label": Y, **spread("is_{}", np.eye(5, dtype=int)[T]), **spread("p_{}")},
+    "other words, beside the predicted label": {
+        "label": Y,
+        "pred": CALLS,
+        **spread("p_{}", P[:, ::-1], "zyxwv"),
+    },
     "features": {**numbered("x{}", NOISE), "target": T, **numbered("prob_{}")},
     "caret": {"pred": CALLS, "obs": Y, **spread("{}"), "rowIndex": range(len(Y)), "mtry": 2},
     "tidymodels": {".pred_class": CALLS, **spread(".pred_{}"), "species": Y, "site": T[::-1] % 2},
@@ -211,7 +216,7 @@ def test_classes_may_be_called_as_roles_and_gaps_are():
         ({"label": Y, **spread("p_{}", classes=CLASSES[:4])}, r'row \d+: .* no column for "rose"'),
         ({"label": Y, **spread("p_{}", classes=[*CLASSES[:4], "rsoe"])}, '"rose" .* "rsoe"'),
         (
-            {"label": Y, "pred": CALLS, **spread("{}", classes="zyxwv", values=P[:, ::-1])},
+            {"label": Y, **spread("{}", classes="zyxwv", values=P[:, ::-1])},
             "cannot be matched",
         ),
         ({"label": NAMES[T % 4], **numbered("p{}")}, "5 columns .* 4 classes"),

@@ -305,13 +305,29 @@ class ClassColumns:
             yield self._matched_by_values(replace(output, are_logits=not scale))
 
     def _matched_by_values(self, output: Output) -> Output:
-        """Take the classes as told, or in the columns' order if the labels bear that out."""
+        """Take the classes as told, as predicted, or in an order that the labels bear out."""
         columns = output.scores
         if len(columns) != len(self.classes):
             return output
         assumed = replace(output, classes=self._in_order(columns))
         if self.reading.options.classes or self._told_positive(columns) is not None:
             return assumed
+        if predicted := self._classes_by_prediction(columns):
+            return replace(output, classes=predicted)
         fits = self._fits(assumed, after_softmax=output.are_logits)
         is_confirmed = self.profile.is_telling and all(fit.is_above_chance for fit in fits)
         return replace(assumed, order="assumed") if is_confirmed else output
+
+    def _classes_by_prediction(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """The class of each column, if a predicted label says which class the highest one is."""
+        highest = np.nan_to_num(self.profile.matrix(columns)).argmax(axis=0)
+        for column in filter(names.says_predicted, self.columns):
+            cells = self.profile.spellings(column)
+            if cells is None or len(cells.names) != len(columns):
+                continue
+            places = self.index.match(cells.names)
+            pairs = sorted(set(zip(highest, cells.codes, strict=True)))
+            is_complete = sorted(places) == list(range(len(columns))) and cells.codes.min() >= 0
+            if is_complete and len(pairs) == len(set(highest)) == len(columns):
+                return tuple(self.classes[places[code]] for _, code in pairs)
+        return ()

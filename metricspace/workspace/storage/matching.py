@@ -16,7 +16,9 @@ def same_settings(one: Problem, other: Problem) -> bool:
 def holds_rows(stored: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """Whether the stored table has these rows in this order. It may have further columns."""
     rows = rows.reset_index(drop=True)
-    if rows["id"].tolist() == [f"row-{number}" for number in range(1, len(rows) + 1)]:
+    # The ids that a file, or `evaluate`, gives to rows that have none.
+    from_file = [f"row-{number}" for number in range(1, len(rows) + 1)]
+    if rows["id"].tolist() in (from_file, list(map(str, range(len(rows))))):
         rows = rows.drop(columns="id")  # they came without ids
     if not set(rows) <= set(stored):
         return False
