@@ -227,7 +227,8 @@ class ClassColumns:
         """Votes and a tree's probabilities are a model. Dummies and predicted labels are not."""
         values = self.profile.matrix(output.scores)
         if len(np.unique(values.sum(axis=0))) > 1 and not scale:
-            is_label = len(np.unique(values)) <= len(self.classes) + 1
+            is_label = 2 < len(np.unique(values)) <= len(self.classes) + 1
+            is_named = is_named or self.told >= set(output.scores)
             is_multi = is_named and not is_label and not self.is_binary and bool(output.classes)
             return replace(output, tier=Tier.NAME_AND_VALUES) if is_multi else None
         top = values.argmax(axis=0)
