@@ -1,4 +1,4 @@
-"""What do ROC, precision-recall, lift and calibration look like, side by side?"""
+"""What do the models' curves look like, side by side?"""
 
 from typing import Any
 
@@ -40,6 +40,7 @@ CLASS.follow_problem()
 RETRAIN = RetrainOffer("curves-retraining", MODELS)
 RETRAIN.wire()
 CHOICES = (MODELS, CLASS, RETRAIN.finished)
+CHANCE = "The dotted line is chance."
 
 
 @page.answer(*CHOICES)
@@ -60,48 +61,61 @@ def legend(*chosen: Any) -> View:
 
 
 @page.panel("Test scores", *CHOICES, graph=False)
-def scores(*chosen: Any) -> View:
-    found = _curves("roc", *chosen)
+def scores(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
+    found = _curves("roc", explorer, selection, *chosen)
     table = found.models[["name", *TEN]]
     rows = [
         (["★ " * (model in found.starred), model_link(model, name)], *map(score, TEN, values))
         for model, name, *values in table.itertuples()
     ]
-    names = (code(each.name, each.summary) for each in found.metrics.values())
+    names = (
+        code(each.name, each.summary) for each in explorer.scope(selection).registry.select(TEN)
+    )
     header = ["Model", *(html.Span(name, style={"whiteSpace": "normal"}) for name in names)]
     content = text_table(header, rows, numeric=range(1, len(header)))
-    caption = f"{found.caption} Curves join about 40 exact points."
-    caption += " Your models are starred." * bool(found.starred)
-    return View(content, table.reset_index(names="model"), caption)
+    return View(content, table.reset_index(names="model"), found.caption)
 
 
 @page.panel(KINDS["roc"].title, *CHOICES, span=6)
 def roc(*chosen: Any) -> View:
-    return _view(chosen, "roc", "Nearer the top left is better.")
+    return _view(chosen, "roc", f"Nearer the top left is better. {CHANCE}")
 
 
 @page.panel(KINDS["precision_recall"].title, *CHOICES, span=6)
 def precision_recall(*chosen: Any) -> View:
-    return _view(chosen, "precision_recall", "Nearer the top right is better.")
+    return _view(chosen, "precision_recall", f"Nearer the top right is better. {CHANCE}")
 
 
 @page.panel(KINDS["lift"].title, *CHOICES, span=6)
 def lift(*chosen: Any) -> View:
-    return _view(chosen, "lift", "Precision among the top rows, divided by the prevalence.")
+    return _view(
+        chosen, "lift", f"Precision among the top rows, divided by the prevalence. {CHANCE}"
+    )
 
 
 @page.panel(KINDS["reliability"].title, *CHOICES, span=6)
 def calibration(*chosen: Any) -> View:
-    hint = "A calibrated model follows the diagonal. Below is the histogram of the scores."
+    hint = "A calibrated model follows the diagonal. Bands are 95% intervals; below are the scores."
     return _view(chosen, "reliability", hint)
+
+
+@page.panel("Decision curves", *CHOICES, span=6)
+def decision(*chosen: Any) -> View:
+    hint = "A model is useful where it lies above treating all (solid grey) and none (dotted grey)."
+    return _view(chosen, "decision", hint)
+
+
+@page.panel("If the model may abstain", *CHOICES, span=6)
+def coverage(*chosen: Any) -> View:
+    hint = "The error rate when only the most confident rows are answered. Lower is better."
+    return _view(chosen, "coverage", hint)
 
 
 def _view(chosen: tuple[Any, ...], kind: str, hint: str) -> View:
     found = _curves(kind, *chosen)
-    chance = [] if kind == "reliability" else ["The dotted line is chance."]
     which = [f"{found.title}."] * (found.title != f"{KINDS[kind].title} curves")
-    caption = " ".join([*which, hint, *chance, *found.notices])
-    return View(without_legend(found.figure()), found.table, caption)
+    caption = " ".join([*which, hint, *found.notices])
+    return View(without_legend(found.figure()), found.table, caption, result=found)
 
 
 def _curves(
@@ -115,7 +129,7 @@ def _curves(
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    plots = (roc, precision_recall, lift, calibration)
+    plots = (roc, precision_recall, lift, calibration, decision, coverage)
     picker = html.Div([MODELS.field(query), CLASS.field(query)], className="toolbar")
     # A class's curves are drawn from the predictions; those of two classes are stored.
     retrain = for_many_classes("retraining", query, RETRAIN.field(query))

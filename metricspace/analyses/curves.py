@@ -1,4 +1,4 @@
-"""ROC, precision-recall, lift and calibration curves of a few models."""
+"""ROC, precision-recall, lift, calibration, decision and coverage curves of a few models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,29 +7,31 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses import curve_points
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.coarsened import class_scores
 from metricspace.analyses.parameters import Names, Parameters, one_of
 from metricspace.analyses.populations import STUDY_ENSEMBLES, is_study_ensemble
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.result import WIDTH, Result, describe, name_highest
+from metricspace.analyses.result import WIDTH, Result, describe, describe_settings, name_highest
 from metricspace.analyses.samples import samples
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.curves import CurveSummary, Summary, summarize_curves
+from metricspace.metrics.decision_curves import TREAT_ALL, default_strategies, threshold_grid
 from metricspace.metrics.labels import class_key
 from metricspace.metrics.multiclass.summary import ClassSummary
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.registry import Metric
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.plots.base import PlotlyFigure
 from metricspace.plots.curves import KINDS, curve_figure
 from metricspace.problems.problem_data import ProblemData
-from metricspace.wording import cited, listed, listing, number, quoted
+from metricspace.wording import cited, counted, listed, listing, number, quoted
 
 MOST_MODELS = 8
 MOST_OWN_BY_DEFAULT = 3
+HEADLINE_COVERAGE = 0.8
 
 
 class CurvesParams(Parameters):
@@ -48,7 +50,6 @@ class CurvesResult(Result):
     starred: list[str]  # the user's models, among a study's
     positive_rate: float
     histogram: pd.DataFrame | None  # of the scores, under a calibration curve
-    metrics: dict[str, Metric]
 
     def figure(self, width: int = WIDTH) -> PlotlyFigure:
         return curve_figure(
@@ -59,9 +60,10 @@ class CurvesResult(Result):
 @dataclass(frozen=True)
 class _Curves:
     by_model: dict[str, Summary]
-    areas: pd.Series | None  # None for the calibration of the predicted class
+    areas: pd.Series | None  # None for the curves of the predicted class
     positive: str = ""  # the class that is drawn against the rest, if any
     positive_rate: float = 0.0
+    index: int | None = None  # of that class
 
 
 def run(scope: Scope, params: CurvesParams) -> CurvesResult:
@@ -71,14 +73,18 @@ def run(scope: Scope, params: CurvesParams) -> CurvesResult:
     ids, how = _named_models(scope, params.models) if params.models else _default_models(scope)
     drawn = data.table.models.loc[ids]
     names, curves = drawn["name"], _curves(data, ids, params)
-    table = _points(curves.by_model, names, kind)
-    if table.empty:
-        raise UnavailableError("These scores are not probabilities.", needs="probabilities")
-
     notices = list(data.problem.warnings)
+    if kind in curve_points.KINDS:
+        table, binned = _probability_points(data, curves, names, kind)
+        if binned and kind != "reliability":
+            notices.append(f"Drawn from binned scores for {counted(binned, 'model')}.")
+    else:
+        table = _points(curves.by_model, names, kind)
     if labels_only := list(names.drop(list(curves.by_model))):
         notices.append(f"Left out, as they give only predicted labels: {listing(labels_only)}.")
-    if unbounded := list(names[list(curves.by_model)].drop(table["model"].unique())):
+    if unbounded := list(
+        names[list(curves.by_model)].drop(table["model"].unique(), errors="ignore")
+    ):
         notices.append(f"Left out, as their scores are not probabilities: {listing(unbounded)}.")
     title = f"{KINDS[kind].title} curves"
     if curves.positive:
@@ -87,18 +93,20 @@ def run(scope: Scope, params: CurvesParams) -> CurvesResult:
         title += " of the predicted class's probability"
     models = drawn[["name", "learner"]].join(data.table.test)
     is_added = (drawn["origin"] != "study") & ~is_study_ensemble(drawn)
+    starred = list(drawn.index[is_added & data.problem.is_study])
+    bands = " Bands are pointwise 95% confidence intervals." * (kind == "reliability")
     return CurvesResult(
         title=title,
-        summary=_summarize(curves, models, is_hardest=not params.positive),
+        summary=_summarize(table, curves, models, params),
         table=table,
-        rests_on=f"{describe(scope, len(ids))} {how}".strip(),
-        notices=notices,
+        rests_on=f"{describe(scope, len(ids))} {how}".strip() + bands,
+        notices=notices + ["★ marks your models."] * bool(starred),
         kind=kind,
         models=models,
-        starred=list(drawn.index[is_added & data.problem.is_study]),
+        starred=starred,
         positive_rate=curves.positive_rate,
         histogram=_points(curves.by_model, names, "histogram") if kind == "reliability" else None,
-        metrics=scope.legend,
+        settings=_settings(scope, kind),
     )
 
 
@@ -144,7 +152,7 @@ def _default_models(scope: Scope) -> tuple[list[str], str]:
 
 
 def _curves(data: ProblemData, ids: list[str], params: CurvesParams) -> _Curves:
-    if data.problem.classes and (params.positive or params.kind != "reliability"):
+    if data.problem.classes and (params.positive or params.kind not in ("reliability", "coverage")):
         return _class_curves(data, ids, _find_class(data, params.positive, ids[0]))
     if params.positive:
         raise InputError(f"“{data.problem.name}” has two classes, and its positive one is set.")
@@ -167,7 +175,7 @@ def _class_curves(data: ProblemData, ids: list[str], index: int) -> _Curves:
     scores = np.stack([data.predictions[model]["test"][index] for model in curves])
     areas = score_models(rows, scores, [STANDARD["AUC"]], Rules()).values[:, 0]
     rate = data.problem.sizes["test"].class_shares[index]
-    return _Curves(curves, pd.Series(areas, list(curves)), data.problem.classes[index], rate)
+    return _Curves(curves, pd.Series(areas, list(curves)), data.problem.classes[index], rate, index)
 
 
 def _points(curves: Mapping[str, Summary], names: pd.Series, kind: str) -> pd.DataFrame:
@@ -179,11 +187,43 @@ def _points(curves: Mapping[str, Summary], names: pd.Series, kind: str) -> pd.Da
     return pd.concat(tables, ignore_index=True)
 
 
-def _summarize(curves: _Curves, models: pd.DataFrame, is_hardest: bool) -> str:
-    if curves.areas is None:
+def _probability_points(
+    data: ProblemData, curves: _Curves, names: pd.Series, kind: str
+) -> tuple[pd.DataFrame, int]:
+    """List the points of the models that give probabilities, and count those drawn from bins."""
+    tables, binned = [], 0
+    for model, summary in curves.by_model.items():
+        if summary.is_probability:
+            given = curve_points.forecasts(data, model, summary, curves.index)
+            points = curve_points.points(kind, given, summary)
+            tables.append(points.assign(model=model, name=names[model]))
+            binned += given.is_binned
+    if not tables:
+        raise UnavailableError("These scores are not probabilities.", needs="probabilities")
+    if kind == "decision":
+        rate = curves.positive_rate
+        tables.append(default_strategies(rate, threshold_grid(rate)))
+    return pd.concat(tables, ignore_index=True), binned
+
+
+def _settings(scope: Scope, kind: str) -> str:
+    """Of the curves, only coverage depends on the threshold."""
+    return describe_settings(scope, {"ACC": STANDARD["ACC"]} if kind == "coverage" else {})
+
+
+def _summarize(
+    table: pd.DataFrame, curves: _Curves, models: pd.DataFrame, params: CurvesParams
+) -> str:
+    if params.kind == "decision":
+        return _summarize_benefit(table)
+    if params.kind == "coverage":
+        return _summarize_coverage(table)
+    if curves.areas is None or (params.kind == "reliability" and not curves.positive):
         errors = models["ECE"].dropna()
         span = " to ".join(dict.fromkeys(map(number, (errors.min(), errors.max()))))
-        return f"The expected calibration error of the predicted class is {span}."
+        of_what = " of the predicted class" * (curves.areas is None)
+        return f"The expected calibration error{of_what} is {span}."
+    is_hardest = not params.positive
     areas, names, of_class = curves.areas.dropna(), models["name"], ""
     if curves.positive:
         of_class = f" for {'the hardest class, ' * is_hardest}{cited(curves.positive)}"
@@ -191,6 +231,34 @@ def _summarize(curves: _Curves, models: pd.DataFrame, is_hardest: bool) -> str:
         return f"“{names[areas.idxmax()]}” has a ROC AUC of {areas.max():.3f}{of_class}."
     highest = name_highest(areas, names, f"test ROC AUC{of_class}")
     return f"{highest} The lowest of the {len(areas)} models has {areas.min():.3f}."
+
+
+def _summarize_benefit(table: pd.DataFrame) -> str:
+    """Give the widest range of thresholds over which one model beats both default strategies."""
+    treat_all = table[(table["model"] == "") & (table["name"] == TREAT_ALL)]
+    ranges = []
+    for _, curve in table[table["model"] != ""].groupby("model", sort=False):
+        bar = np.interp(curve["threshold"], treat_all["threshold"], treat_all["net_benefit"])
+        is_useful = curve["net_benefit"] > bar.clip(min=0) + 1e-9
+        for _, run in curve[is_useful].groupby((~is_useful).cumsum()):
+            ranges.append((run["threshold"].min(), run["threshold"].max(), run["name"].iloc[0]))
+    if not ranges:
+        return "On these rows, no model has more net benefit than treating all or treating none."
+    low, high, name = max(ranges, key=lambda each: each[1] - each[0])
+    return (
+        f"On these rows, “{name}” has more net benefit than treating all or treating none at "
+        f"thresholds from {low:.3g} to {high:.3g}."
+    )
+
+
+def _summarize_coverage(table: pd.DataFrame) -> str:
+    by_model = table[table["coverage"] >= HEADLINE_COVERAGE - 1e-9].groupby("model", sort=False)
+    part = by_model.first().sort_values("error", kind="stable").iloc[0]
+    whole = by_model.last().at[part.name, "error"]
+    return (
+        f"“{part['name']}” has an error rate of {number(whole)} on all rows, and of "
+        f"{number(part['error'])} on its most confident {part['coverage']:.0%}."
+    )
 
 
 def _find_class(data: ProblemData, name: str, model_id: str) -> int:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from metricspace.analyses import compare, correlations, curves, metric_map, model_map
+from metricspace.analyses import compare, correlations, curves, metric_map, model_map, scores
 from metricspace.analyses.compare import CompareParams
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
@@ -18,14 +18,14 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
-from metricspace.analyses.result import Result, describe
+from metricspace.analyses.result import Result, describe, run_analysis
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.ensemble import EnsembleResult
-from metricspace.analyses.results.score_results import IntervalsResult, ScoresResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Scope
+from metricspace.analyses.scores import IntervalsParams
 from metricspace.analyses.select_params import SelectParams
 from metricspace.errors import InputError, UnavailableError
 from metricspace.wording import listed, printable
@@ -83,20 +83,22 @@ class Evaluation:
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            A binary problem also has "sensitivity", "specificity", "ppv", "npv",
+            "calibration_intercept", "calibration_slope" and "observed_over_expected".
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
         Returns
         -------
         Result
-            A row a model, indexed by name, and a column a metric. Its LaTeX has the intervals.
+            One row per model, indexed by name, and one column per metric. Its LaTeX has the intervals.
 
         Examples
         --------
         >>> ev.scores(["AUC", "log_loss"]).table.round(2).loc["blunt"].to_dict()
         {'AUC': 0.56, 'log_loss': 0.77}
         """
-        return self._run(ScoresResult, metrics, calibration=calibration)
+        return self._run(scores.run, metrics, calibration=calibration)
 
     def intervals(
         self, metrics: Names = None, models: Names = None, *, calibration: str = "default"
@@ -123,7 +125,8 @@ class Evaluation:
            model metric  value   low  high
         0  blunt    AUC   0.56  0.52   0.6
         """
-        return self._run(IntervalsResult, metrics, as_names(models), calibration=calibration)
+        params = IntervalsParams(models=as_names(models))
+        return self._run(scores.run_intervals, metrics, params, calibration=calibration)
 
     def compare(
         self, first: str, *others: str, metrics: Names = None, calibration: str = "default"
@@ -383,10 +386,13 @@ class Evaluation:
         ----------
         models : str or list of str, optional
             Default: up to eight, each learner's best by AUC.
-        kind : {"roc", "precision_recall", "lift", "reliability"}, default "roc"
+        kind : {"roc", "precision_recall", "lift", "reliability", "decision", "coverage"}
+            Default: "roc". "reliability" has 95% bands. "decision" is the net benefit by threshold
+            probability, with treat-all and treat-none. "coverage" is the error rate against the
+            share of rows answered, for a model that abstains where it is least confident.
         positive : label, optional
             In a multiclass problem, the class to draw against the rest. The default is the first
-            model's weakest class, or for "reliability" each row's predicted class.
+            model's weakest class, or for "reliability" and "coverage" the predicted class.
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
 
@@ -557,6 +563,6 @@ class Evaluation:
         )
         scope = scope.but(metrics=as_names(ids), **selection)
         warnings = [each for data in scope.problems for each in data.problem.warnings]
-        result = analysis(scope, *args)
+        result = run_analysis(analysis, scope, *args)
         result.notices = list(dict.fromkeys([*self.notices, *result.notices, *warnings]))
         return result

@@ -1,6 +1,7 @@
 """Tables as LaTeX that needs only the booktabs package."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ _ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "×": r"$\times$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "†": r"$\dagger$",
+    "★": r"$\star$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
 }
@@ -43,13 +46,18 @@ class Raw(str):
     """A cell that is LaTeX already."""
 
 
-def to_latex(table: pd.DataFrame, caption: str) -> str:
-    """Write a table without its index. The caption ends with the version that made it."""
+def to_latex(table: pd.DataFrame, caption: str, marked: Iterable[tuple[int, int]] = ()) -> str:
+    """Write a table without its index. The caption ends with the version that made it.
+
+    The cells `marked`, by row and column number, get a dagger.
+    """
     digits = [decimals(table.iloc[:, place]) for place in range(table.shape[1])]
-    header, *rows = (
-        " & ".join(map(_cell, row, digits)) + r" \\"
-        for row in [table.columns, *table.itertuples(index=False)]
-    )
+    cells = [
+        list(map(_cell, row, digits)) for row in [table.columns, *table.itertuples(index=False)]
+    ]
+    for row, column in marked:
+        cells[1 + row][column] += r"\rlap{$^\dagger$}"
+    header, *rows = (" & ".join(row) + r" \\" for row in cells)
     is_text = [any(type(cell) is str for cell in column) for _, column in table.items()]
     alignment = "".join("l" if each else "r" for each in is_text)
     caption = escape(f"{caption} Metric Space {__version__}.".strip())
@@ -85,6 +93,11 @@ def with_intervals(long: pd.DataFrame) -> pd.DataFrame:
     by_metric = dict(iter(long.groupby("metric", sort=False)))
     names = next(iter(by_metric.values()))["model"].tolist()
     columns = {metric: pd.Series(cells(own), dtype=object) for metric, own in by_metric.items()}
+    if len(names) < WIDE - 1 <= len(columns):  # a few models read best as columns
+        cells_by_model = pd.DataFrame(
+            list(map(list, columns.values())), columns=names, dtype=object
+        )
+        return pd.concat([pd.Series(list(columns), name="Metric"), cells_by_model], axis=1)
     return pd.concat([pd.Series(names, name="Model"), pd.DataFrame(columns)], axis=1)
 
 

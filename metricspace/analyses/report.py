@@ -16,9 +16,9 @@ from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.result import Result, describe_rows
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.score_results import IntervalsResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
+from metricspace.analyses.scores import IntervalsParams, run_intervals
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
 from metricspace.plots.base import CONFIG, as_json, plotly_script
@@ -88,7 +88,9 @@ def _own_results(scope: Scope) -> dict[str, Callable[[Scope], Result]]:
     sections: dict[str, Callable[[Scope], Result]] = {}
     if len(models) == 1:
         sections["How good is this model?"] = partial(DiagnosisResult, name_or_id=models.index[0])
-    return sections | {"What are the test scores?": IntervalsResult}
+    return sections | {
+        "What are the test scores?": partial(run_intervals, params=IntervalsParams())
+    }
 
 
 def _or_reason(analysis: Callable[[Scope], Result], scope: Scope) -> Result | str:

@@ -4,22 +4,31 @@ import html
 import math
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.calibrated import CalibratedData
+from metricspace.analyses.calibrated import METHODS, CalibratedData
 from metricspace.analyses.latex import to_latex
 from metricspace.analyses.scope import Scope
+from metricspace.analyses.spreadsheet import to_csv
+from metricspace.errors import InputError
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
-from metricspace.plots.base import Drawn, PlotlyFigure, standalone
-from metricspace.wording import counted, number, printable
+from metricspace.plots.base import CONFIG, Drawn, PlotlyFigure, standalone
+from metricspace.plots.images import IMAGE_FORMATS, to_image
+from metricspace.wording import counted, exact, number, printable, quoted
 
 WIDTH = 860  # pixels
 ROWS_SHOWN = 30
+MARK = "†"
+
+Value = TypeVar("Value")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -49,6 +58,7 @@ class Result(ABC):
     table: pd.DataFrame
     notices: list[str]
     rests_on: str  # the models and the rows
+    settings: str = ""  # what a page's controls show, and an export must say; see `run_analysis`
 
     @abstractmethod
     def figure(self, width: int = WIDTH) -> Drawn:
@@ -57,6 +67,11 @@ class Result(ABC):
     @property
     def caption(self) -> str:
         return " ".join([self.rests_on, *self.notices])
+
+    @property
+    def full_caption(self) -> str:
+        """Everything that a table or figure must say when it stands alone."""
+        return " ".join(filter(None, [self.rests_on, self.settings, *self.notices]))
 
     def plot(self) -> PlotlyFigure:
         """Draw the result as a figure that can stand alone.
@@ -70,7 +85,7 @@ class Result(ABC):
         >>> metricspace.load("adult").regret().plot().layout.xaxis.title.text
         'Lose this much on'
         """
-        return standalone(self.figure(), self.title, self.rests_on, WIDTH)
+        return standalone(self.figure(), self.title, self.full_caption, WIDTH)
 
     def to_latex(self) -> str:
         r"""Write the table for a paper. The document needs the booktabs package.
@@ -78,7 +93,7 @@ class Result(ABC):
         Returns
         -------
         str
-            A `table` environment, whose caption gives the rows and the version.
+            A `table` environment, whose caption gives the rows, settings, notices and version.
 
         Examples
         --------
@@ -88,7 +103,61 @@ class Result(ABC):
         Learner & ROC AUC & Mean \\
         ...
         """
-        return to_latex(self._for_paper(), f"{self.title}. {self.rests_on}")
+        return to_latex(self._for_paper(), f"{self.title}. {self.full_caption}", self._marked())
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the figure or the table to a file, in the format that its suffix names.
+
+        Parameters
+        ----------
+        path : str or path
+            A figure as .pdf, .svg or .png, which needs Chrome or Chromium and
+            `pip install "metricspace-explorer[images]"`; the table as .csv or .tex; or both as
+            .html, which opens offline.
+
+        Returns
+        -------
+        pathlib.Path
+
+        Examples
+        --------
+        >>> metricspace.load("adult").curves().save("roc.html").name
+        'roc.html'
+        """
+        path = Path(path)
+        texts = {"html": self._to_html, "csv": self._to_csv, "tex": self.to_latex}
+        if (suffix := path.suffix[1:].lower()) in IMAGE_FORMATS:
+            path.write_bytes(to_image(self.plot(), suffix))
+        elif suffix in texts:
+            path.write_bytes(texts[suffix]().encode())
+        else:
+            suffixes = ", ".join(f".{each}" for each in (*IMAGE_FORMATS, *texts))
+            raise InputError(
+                f"Cannot save {quoted(path.name)}. End its name with one of {suffixes}."
+            )
+        return path
+
+    def _to_csv(self) -> str:
+        return to_csv(self.table.reset_index() if any(self.table.index.names) else self.table)
+
+    def _to_html(self) -> str:
+        figure = self.plot().to_html(config=CONFIG, include_plotlyjs=True, full_html=False)
+        return (
+            f'<!DOCTYPE html><meta charset="utf-8"><title>{html.escape(self.title)}</title>'
+            f'<body style="font: 14px system-ui">{figure}{self._repr_html_(None)}</body>'
+        )
+
+    def _marked(self) -> list[tuple[int, int]]:
+        """List the row and column numbers of the cells that get a †, which a notice explains."""
+        return []
+
+    def _printed(self) -> pd.DataFrame:
+        table = self._for_reading()
+        if marked := self._marked():
+            table = table.astype(object)
+            for row, column in marked:
+                table.iat[row, column] = f"{table.iat[row, column]:.4f}{MARK}"
+        return table
 
     def _for_reading(self) -> pd.DataFrame:
         """The table as it is printed. Override it to show metrics by name, with `with_names`."""
@@ -98,21 +167,41 @@ class Result(ABC):
         return self._for_reading()
 
     def __repr__(self) -> str:
-        table = self._for_reading().to_string(max_rows=ROWS_SHOWN, float_format="{:.4f}".format)
-        lines = [self.summary, self.rests_on, *(f"Notice: {each}" for each in self.notices)]
+        table = self._printed().to_string(max_rows=ROWS_SHOWN, float_format="{:.4f}".format)
+        basis = f"{self.rests_on} {self.settings}".strip()
+        lines = [self.summary, basis, *(f"Notice: {each}" for each in self.notices)]
         summary, *notes = (textwrap.fill(printable(line), 100) for line in lines)
         return "\n".join([summary, "", *map(printable, table.splitlines()), "", *notes])
 
-    def _repr_html_(self) -> str:
-        table = self._for_reading().to_html(
-            max_rows=ROWS_SHOWN, float_format="{:.4f}".format, border=0
-        )
-        notes = "<br>".join(map(html.escape, [self.rests_on, *self.notices]))
+    def _repr_html_(self, rows: int | None = ROWS_SHOWN) -> str:
+        table = self._printed().to_html(max_rows=rows, float_format="{:.4f}".format, border=0)
+        notes = "<br>".join(map(html.escape, [f"{self.rests_on} {self.settings}", *self.notices]))
         # The classes keep MathJax off names with dollar signs.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(self.summary)}</b></p>'
             f"{table}<p><small>{notes}</small></p></div>"
         )
+
+
+def run_analysis(analysis: Callable[..., Value], scope: Scope, *args: Any, **kwargs: Any) -> Value:
+    """Run an analysis, and note on its result the settings that its numbers depend on."""
+    result = analysis(scope, *args, **kwargs)
+    if isinstance(result, Result) and not result.settings:
+        result.settings = describe_settings(scope, getattr(result, "metrics", {}))
+    return result
+
+
+def describe_settings(scope: Scope, metrics: Mapping[str, Metric]) -> str:
+    """State a study's calibration, and the threshold if any of these metrics uses it."""
+    problems, calibration = [each.problem for each in scope.stored], scope.selection.calibration
+    sentences = []
+    if calibration != "default" and any(each.is_study for each in problems):
+        sentences.append(f"Calibration: {METHODS.get(calibration, calibration)}.")
+    cuts = {each.rules.cut for each in problems if each.has_rows and each.task.has_threshold}
+    if len(cuts) == 1 and any("threshold" in each.needs for each in metrics.values()):
+        margins = "" if problems[0].rules.threshold is not None else " for probabilities"
+        sentences.append(f"Threshold {exact(cuts.pop())}{margins}.")
+    return " ".join(sentences)
 
 
 def with_names(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.DataFrame:
@@ -129,7 +218,7 @@ def describe(scope: Scope, models: int) -> str:
     if not scope.selection.problem:
         kind = "multiclass problem" if scope.selection.many_classes else "problem"
         return f"{counts} on {counted(len(scope.problems), kind)}."
-    if isinstance(scope.data, CalibratedData):  # a figure or a LaTeX table goes without notices
+    if isinstance(scope.data, CalibratedData):
         counts += f", with {scope.data.calibration.replace('platt', 'Platt')} calibration,"
     if (size := scope.data.problem.sizes.get("test")) is None:
         return f"{counts}, from a table of scores."

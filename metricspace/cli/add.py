@@ -56,8 +56,9 @@ def add(
     scores = pd.DataFrame([model.scores["test"] for model in shown], [m.name for m in shown])
     print(f"Added {counted(len(added.models), 'model')} to {quoted(stored.name)}.")
     print(f"{stored.weighting}\n" if stored.weighting else "")
-    metrics = stored.task.chosen(stored.task.standard, None, stored.rules)
-    print_scores(scores.reindex(columns=[metric.id for metric in metrics]).astype(float))
+    metrics = stored.task.chosen(stored.task.standard, "reported", stored.rules)
+    scores = scores.reindex(columns=[metric.base_id for metric in metrics]).astype(float)
+    print_scores(scores * [metric.factor for metric in metrics], metrics)
     if len(added.models) > _MOST_SHOWN:
         print(f"… and {len(added.models) - _MOST_SHOWN:,} more")
     page = f"model/{added.models[0]}" if len(shown) == 1 else f"select?problem={added.problem}"

@@ -22,7 +22,11 @@ def score(
     told: reading.Told,
     metrics: Annotated[
         str | None,
-        typer.Option(metavar="IDS", help='Ids between commas, or "all". Default: the ten.'),
+        typer.Option(
+            metavar="IDS",
+            help='Ids between commas, "all", or "ten" for those of the 2004 paper. Default: the '
+            "eight that are most often reported, or in CSV and JSON the ten.",
+        ),
     ] = None,
     output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
 ) -> None:
@@ -30,8 +34,9 @@ def score(
     from metricspace.cli.score_output import print_scores
     from metricspace.workspace.adding.file_scores import score_file
 
+    chosen = metrics or ("reported" if output is Format.table else "ten")
     found = score_file(
-        file, told.options, _metric_ids(metrics), told.labels, told.limits, told.hierarchy
+        file, told.options, _metric_ids(chosen), told.labels, told.limits, told.hierarchy
     )
     problem, size = found.problem, found.problem.sizes["test"]
     if output is Format.json:
@@ -59,14 +64,14 @@ def score(
         )
         print(f"{size.rows:,} rows, {kinds}")
         print(f"{problem.weighting}\n" if problem.weighting else "")
-        print_scores(found.scores)
+        print_scores(found.scores, found.metrics)
 
 
-def _metric_ids(ids: str | None) -> list[str] | str | None:
+def _metric_ids(ids: str) -> list[str] | str:
     from metricspace.metrics.plugins import load_plugins
     from metricspace.server.settings import load_settings
 
-    if not ids:
-        return None
+    if ids in ("ten", "reported"):
+        return ids
     load_plugins(load_settings().plugins)
     return ids if ids == "all" else ids.replace(",", " ").split()

@@ -228,5 +228,5 @@ def undefined_notices(
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     for reasons, metric in product(undefined, metrics):
         if reason := reasons.get(metric.id) or reasons.get(metric.source):
-            concerned[reason][metric.id] = None
-    return [f"Undefined: {', '.join(ids)} ({reason})." for reason, ids in concerned.items()]
+            concerned[reason][metric.name] = None
+    return [f"Undefined: {', '.join(names)} ({reason})." for reason, names in concerned.items()]

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -18,7 +19,8 @@ GRID = "rgba(128,136,150,0.18)"
 RULE = "rgba(128,136,150,0.6)"
 CLEAR = "rgba(0,0,0,0)"
 NARROW = 520  # pixels
-HEADING_HEIGHT = 82
+HEADING_HEIGHT = 82  # with one line of subtitle
+LINE_HEIGHT, LETTER_WIDTH = 15, 6.4  # of a subtitle
 
 # A figure of many points or cells is a plain dict: checking them takes longer than drawing them.
 Figure = dict[str, Any]
@@ -132,11 +134,14 @@ def standalone(drawn: Drawn, title: str, subtitle: str, width: int) -> go.Figure
         t.showlegend is not False for t in whole.data
     )
     above = 50 if whole.layout.xaxis.side == "top" else 19 * legend or 24
-    top = HEADING_HEIGHT + (whole.layout.margin.t or above)
-    heading = {"text": plain(title), "subtitle": {"text": plain(subtitle)}, "font": {"size": 15}}
+    lines = textwrap.wrap(subtitle, int(width / LETTER_WIDTH))
+    heading_height = HEADING_HEIGHT + LINE_HEIGHT * len(lines[1:])
+    top = heading_height + (whole.layout.margin.t or above)
+    caption = {"text": "<br>".join(map(plain, lines)), "font": {"size": 11}}
+    heading = {"text": plain(title), "subtitle": caption, "font": {"size": 15}}
     place = {
         "x": 0.01,
-        "y": 1 - 22 / (height := whole.layout.height + HEADING_HEIGHT),
+        "y": 1 - 22 / (height := whole.layout.height + heading_height),
         "yanchor": "top",
     }
     return whole.update_layout(title=heading | place, height=height, margin_t=top)

@@ -1,6 +1,6 @@
-"""ROC, precision-recall, lift and calibration curves of a few models."""
+"""ROC, precision-recall, lift, calibration, decision and coverage curves of a few models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.plots.base import RULE, figure, plain, short_apart
-from metricspace.plots.palette import model_lines
+from metricspace.plots.palette import GREY, model_lines, translucent
 
 UNIT = [-0.01, 1.01]
 HEIGHT, LEGEND_ROW = 390, 19  # pixels
@@ -28,14 +28,18 @@ KINDS = {
         "ROC",
         "false_positive_rate",
         "true_positive_rate",
-        "False-positive rate",
-        "True-positive rate",
+        "False positive rate",
+        "True positive rate",
     ),
     "precision_recall": Kind("Precision-recall", "recall", "precision", "Recall", "Precision"),
     "lift": Kind("Lift", "fraction", "lift", "Top fraction of rows", "Lift"),
     "reliability": Kind(
         "Calibration", "predicted", "observed", "Predicted probability", "Observed rate"
     ),
+    "decision": Kind(
+        "Decision", "threshold", "net_benefit", "Threshold probability", "Net benefit"
+    ),
+    "coverage": Kind("Coverage", "coverage", "error", "Share of rows answered", "Error rate"),
 }
 
 
@@ -51,16 +55,12 @@ def curve_figure(
     axes = KINDS[kind]
     lines = dict(zip(models.index, model_lines(models["learner"]), strict=True))
     labels = dict(zip(models.index, short_apart(models["name"], 44), strict=True))
-    chance_y = {"precision_recall": [positive_rate] * 2, "lift": [1, 1]}.get(kind, [0, 1])
-    chance = {"color": RULE, "width": 1, "dash": "dot"}
-    traces = [
-        go.Scatter(
-            x=[0, 1], y=chance_y, mode="lines", line=chance, hoverinfo="skip", showlegend=False
-        )
-    ]
-    for model, curve in curves.groupby("model", sort=False):
+    traces = list(_references(curves, kind, positive_rate))
+    for model, curve in curves[curves["model"].isin(models.index)].groupby("model", sort=False):
         name = models.at[model, "name"]
         rows = "<br>%{customdata:,.0f} rows" if "rows" in curve else ""
+        if "low" in curve:
+            traces.append(_band(curve, lines[model]["color"]).update(legendgroup=model))
         traces.append(
             go.Scatter(
                 x=curve[axes.x],
@@ -74,12 +74,12 @@ def curve_figure(
                 hovertemplate=f"{plain(name)}<br>%{{x:.3f}}, %{{y:.3f}}{rows}<extra></extra>",
             )
         )
-    y_range: dict[str, Any] = {"rangemode": "tozero"} if kind == "lift" else {"range": UNIT}
+    x_range, y_range = _ranges(curves, kind, positive_rate)
     drawn = figure(
         *traces,
-        height=HEIGHT + LEGEND_ROW * (len(traces) - 1),
-        xaxis={"title": {"text": axes.x_title}, "range": UNIT},
-        yaxis={"title": {"text": axes.y_title}, **y_range},
+        height=HEIGHT + LEGEND_ROW * sum(each.showlegend is not False for each in traces),
+        xaxis={"title": {"text": axes.x_title}, "range": x_range},
+        yaxis={"title": {"text": axes.y_title}, "range": y_range, "rangemode": "tozero"},
         legend={"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}},
         showlegend=True,
     )
@@ -95,6 +95,46 @@ def without_legend(drawn: go.Figure) -> go.Figure:
     """
     meta = {"legendHeight": drawn.layout.height - HEIGHT}
     return drawn.update_layout(showlegend=False, height=HEIGHT, meta=meta)
+
+
+def _references(curves: pd.DataFrame, kind: str, positive_rate: float) -> Iterator[go.Scatter]:
+    """Draw what a model must beat: chance, or treating all rows or none."""
+    if kind == "decision":
+        defaults = curves[curves["model"] == ""].groupby("name")
+        for (name, curve), dash in zip(defaults, ("solid", "dot"), strict=True):
+            yield go.Scatter(
+                x=curve["threshold"],
+                y=curve["net_benefit"],
+                mode="lines",
+                line={"color": GREY, "width": 1.2, "dash": dash},
+                name=name,
+                hovertemplate=f"{name}<br>%{{x:.3f}}, %{{y:.3f}}<extra></extra>",
+            )
+    elif kind != "coverage":
+        y = {"precision_recall": [positive_rate] * 2, "lift": [1, 1]}.get(kind, [0, 1])
+        line = {"color": RULE, "width": 1, "dash": "dot"}
+        yield go.Scatter(x=[0, 1], y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+
+
+def _band(curve: pd.DataFrame, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=[*curve["predicted"], *curve["predicted"][::-1]],
+        y=[*curve["low"], *curve["high"][::-1]],
+        mode="lines",
+        line={"width": 0},
+        fill="toself",
+        fillcolor=translucent(colour, 0.12),
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def _ranges(
+    curves: pd.DataFrame, kind: str, positive_rate: float
+) -> tuple[list[float], list[float] | None]:
+    if kind == "decision":  # no net benefit exceeds the prevalence, and treating all falls far
+        return [0, curves["threshold"].max()], [-0.15 * positive_rate, 1.05 * positive_rate]
+    return UNIT, None if kind in ("lift", "coverage") else UNIT
 
 
 def _add_histogram(drawn: go.Figure, histogram: pd.DataFrame, lines: dict[str, Any]) -> None:

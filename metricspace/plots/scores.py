@@ -1,17 +1,19 @@
 """Models' scores as dots with whiskers, in a small plot for each metric."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import Figure, plain, short_apart
+from metricspace.plots.base import Figure, plain, rule, short_apart
 from metricspace.plots.palette import FAMILIES
 
-ACROSS = 5
+ACROSS = 4
+TITLE_LETTERS = 24
 ROW_HEIGHT = 20
-GAP = 64  # pixels under a row of plots, for their axes
+GAP = 76  # pixels under a row of plots, for their axes
 
 
 def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int) -> Figure:
@@ -20,7 +22,7 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
     rows, models = -(-len(metrics) // columns), min(len(scores) // len(metrics), most)
     height = rows * (band := GAP + ROW_HEIGHT * (models + 1))
     traces = []
-    layout: dict[str, Any] = {"height": height + 30, "showlegend": False}
+    layout: dict[str, Any] = {"height": height + 30, "showlegend": False, "shapes": []}
     for place, metric in enumerate(metrics.values()):
         own, suffix = (
             scores[scores["metric"] == metric.id].head(most),
@@ -45,7 +47,7 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
         )
         layout[f"xaxis{suffix}"] = {
             "domain": [column / columns, (column + 0.9) / columns],
-            "title": {"text": plain(metric.name) + ("" if metric.higher_is_better else " ↓")},
+            "title": {"text": _title(metric), "font": {"size": 12}},
             "anchor": y,
             "nticks": 4,
             "zeroline": False,
@@ -62,4 +64,12 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
             "anchor": x,
             "zeroline": False,
         }
+        if metric.ideal is not None:
+            line = rule("x", metric.ideal, dash="dot", width=1)
+            layout["shapes"].append(line | {"xref": x, "yref": f"{y} domain"})
     return {"data": traces, "layout": layout}
+
+
+def _title(metric: Metric) -> str:
+    lines = textwrap.wrap(metric.name + " ↓" * (not metric.higher_is_better), TITLE_LETTERS)
+    return "<br>".join(map(plain, lines))

@@ -1,18 +1,21 @@
-"""How far a model's probabilities can be taken at their word."""
+"""Calibration curves with their bands, and the parts of the Brier score."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
+from metricspace.metrics.probability import bin_of
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.rows import Rows
 from metricspace.stats.bootstrap import for_folds
-from metricspace.stats.draws import Draws
+from metricspace.stats.draws import LEVEL, Draws, wilson
 from metricspace.stats.resamples import Resamples
 from metricspace.tasks.calibration import fit_isotonic
 
+BINS = 10
 # The band is resampled from sums over cells of scores, so its cost does not grow with the rows.
 BAND_CELLS = 300
 
@@ -32,6 +35,32 @@ class BrierParts:
 
 def brier_parts(brier: float, miscalibration: float, positive_rate: float) -> BrierParts:
     return BrierParts(brier, miscalibration, positive_rate * (1 - positive_rate))
+
+
+def binned_reliability(rows: Rows, outcomes: Floats, probabilities: Floats) -> pd.DataFrame:
+    """Tabulate the mean prediction, and the observed rate with its 95% interval, in equal bins."""
+    resamples = Resamples.of(rows)
+    own = resamples.rows
+    outcomes, probabilities = own.pick(outcomes), own.pick(probabilities)
+    held, cell = np.unique(bin_of(probabilities, BINS), return_inverse=True)
+    sizes, events, sums = (
+        resamples.sums(cell, len(held), x) for x in (None, outcomes, probabilities)
+    )
+    rates = (events / np.where(sizes > 0, sizes, np.nan)).T
+    units = np.array([own.effective_units(cell == place) for place in range(len(held))])
+    is_plain = own.groups is None and own.weights is None
+    noise = np.nan_to_num(rates[:, 1:] - rates[:, :1])  # some resamples miss a small bin
+    size = units if is_plain else np.nan
+    draws = Draws(rates[:, 0], noise, units, 1 / units, lowest=0, highest=1, size=size)
+    band = for_folds(rows, draws).interval()
+    table = {"predicted": sums[0] / sizes[0], "observed": band.value, "rows": sizes[0]}
+    return pd.DataFrame(table | {"low": band.low, "high": band.high})
+
+
+def with_wilson_band(bins: pd.DataFrame) -> pd.DataFrame:
+    """Add 95% intervals to stored bins, whose rows are not at hand to be resampled."""
+    low, high = wilson(bins["observed"], bins["rows"].to_numpy(), -ndtri(LEVEL / 2))
+    return bins.assign(low=low, high=high)
 
 
 def isotonic_reliability(rows: Rows, probabilities: NDArray[np.floating]) -> pd.DataFrame:

@@ -63,6 +63,7 @@ class Task(ABC):
     has_threshold: bool  # a positive class, and so thresholds, costs, bounds and a prevalence
     main_metric: str  # the one number that describes any model, even one without probabilities
     slice_metrics: tuple[str, ...]
+    reported_metrics: tuple[str, ...]  # those that most papers give, which a person is shown first
 
     @abstractmethod
     def metrics(self, known: Registry) -> Registry:
@@ -71,11 +72,13 @@ class Task(ABC):
     def chosen(
         self, known: Registry, ids: Iterable[str] | str | None, rules: Rules
     ) -> list[Metric]:
-        """Find the metrics asked for, or "all". By default, the ten and any of a hierarchy."""
+        """Find the metrics asked for, or "all", "reported" or by default "ten". The last two
+        include those of a hierarchy."""
         registry = self.metrics(known)
-        if ids is None:
+        if ids is None or (isinstance(ids, str) and ids in ("ten", "reported")):
+            first = self.reported_metrics if ids == "reported" else TEN
             of_tree = [m.id for m in self.standard.values() if "hierarchy" in m.needs]
-            return registry.select([*TEN, *(of_tree if rules.hierarchy else ())])
+            return registry.select([*first, *(of_tree if rules.hierarchy else ())])
         if isinstance(ids, str) and ids == "all":
             return [m for m in registry.values() if rules.hierarchy or "hierarchy" not in m.needs]
         return registry.select([ids] if isinstance(ids, str) else ids, to_rank=False)

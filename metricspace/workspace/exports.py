@@ -1,20 +1,18 @@
 """Scores as tables for other programs: DataFrames and CSV."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
 
 from metricspace.analyses.populations import is_study_ensemble, population
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.spreadsheet import to_csv
 from metricspace.errors import InputError
 from metricspace.locations import default_workspace
 from metricspace.metrics.plugins import load_plugins
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog
 
-# What a spreadsheet takes for the start of a formula. A plain number is none.
-_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
 _CELLS_PER_PART = 100_000
 
 
@@ -73,23 +71,9 @@ def score_table(
     return pd.concat(tables, ignore_index=True)
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    """Write CSV without the index. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = table.copy(deep=False)
-    for place, kind in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(place, table.iloc[:, place].map(_escape_formula, na_action="ignore"))
-    header = [_escape_formula(name) for name in table.columns]
-    return safe.to_csv(index=False, header=header, lineterminator="\r\n")
-
-
 def csv_parts(table: pd.DataFrame) -> Iterator[str]:
     """Give the header, then the rows in pieces, so that a large table is never text all at once."""
     header, step = to_csv(table.head(0)), max(1, _CELLS_PER_PART // max(1, table.shape[1]))
     yield header
     for start in range(0, len(table), step):
         yield to_csv(table.iloc[start : start + step]).removeprefix(header)
-
-
-def _escape_formula(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

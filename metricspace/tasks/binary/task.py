@@ -31,6 +31,7 @@ class Binary(Task):
     has_threshold = True
     main_metric = "AUC"
     slice_metrics = ("AUC", "REC", "MXE")  # one of each family
+    reported_metrics = ("AUC", "AP", "log_loss", "BRI", "ACC", "PRE", "REC", "FSC")
 
     def metrics(self, known: Registry) -> Registry:
         return known

@@ -35,6 +35,8 @@ class Multiclass(Task):
     main_metric = "ACC"
     # A mean over the classes would say more of a slice's mix of them than of the model.
     slice_metrics = ("ACC", "MXE")
+    # Balanced accuracy is the mean recall of the classes.
+    reported_metrics = ("AUC", "AP", "log_loss", "BRI", "ACC", "PRE", "BAC", "FSC")
 
     def metrics(self, known: Registry) -> Registry:
         """Give the standard metrics and the user's own. A binary one stands for its class mean."""

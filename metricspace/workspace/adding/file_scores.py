@@ -13,6 +13,7 @@ from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import load_with_labels, read_predictions
 from metricspace.metrics.custom import known_metrics
 from metricspace.metrics.plausibility import score_notices
+from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import in_rows
 from metricspace.metrics.scoring import score_models, undefined_notices
 from metricspace.problems.records import Problem
@@ -23,6 +24,7 @@ from metricspace.wording import counted
 class FileScores:
     problem: Problem
     scores: pd.DataFrame  # models × metric ids
+    metrics: list[Metric]
     notices: list[str]
     how_read: str
 
@@ -56,4 +58,4 @@ def score_file(
     notices += score_notices(rows, scores, file.names, aucs, rules, file.positive, scored)
     notices += undefined_notices(scored.undefined, metrics)
     table = pd.DataFrame(scored.values[:, :-1], file.names, [metric.id for metric in metrics])
-    return FileScores(problem, table, notices, file.how_read)
+    return FileScores(problem, table, metrics, notices, file.how_read)
