@@ -43,7 +43,7 @@ def forecasts(data: ProblemData, model: str, summary: Summary, positive: int | N
     scores = predictions.model(0, rows)
     if positive is None:
         return Forecasts(rows, *task.confidence(rows, scores), threshold)
-    probabilities = class_scores(data, rows, scores.scores[positive]).astype(np.float64)
+    probabilities = class_scores(data, model, rows, scores.scores[positive]).astype(np.float64)
     rows = rows.against_rest(positive)
     return Forecasts(rows, rows.labels.astype(np.float64), probabilities, threshold)
 
@@ -74,10 +74,10 @@ def _threshold(data: ProblemData) -> float:
 def _from_bins(summary: Summary, threshold: float | None) -> Forecasts:
     """Let two weighted rows stand for each bin: its events, and the rest."""
     sizes = summary.bin_rows
-    if isinstance(summary, CurveSummary):
-        events, means = summary.bin_positives, summary.bin_means
-    else:
-        events, means = summary.bin_right, summary.bin_confidence / np.where(sizes > 0, sizes, 1)
+    events = summary.bin_positives if isinstance(summary, CurveSummary) else summary.bin_right
+    centres = summary.histogram()["score"].to_numpy()
     labels = np.repeat([True, False], len(sizes))
     rows = Rows(labels, weights=np.append(events, sizes - events).clip(min=0).astype(np.float64))
-    return Forecasts(rows, labels.astype(np.float64), np.tile(means, 2), threshold, is_binned=True)
+    return Forecasts(
+        rows, labels.astype(np.float64), np.tile(centres, 2), threshold, is_binned=True
+    )

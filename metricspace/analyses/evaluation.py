@@ -91,7 +91,7 @@ class Evaluation:
         Returns
         -------
         Result
-            One row per model, indexed by name, and one column per metric. Its LaTeX has the intervals.
+            One row per model, by name, and one column per metric. Its LaTeX has the intervals.
 
         Examples
         --------

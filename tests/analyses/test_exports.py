@@ -38,7 +38,7 @@ def test_exports_state_the_threshold_the_calibration_and_the_notices(ev):
     assert "Threshold" not in ev.scores("AUC").to_latex()
     study = metricspace.load("adult")
     assert "Platt scaling" in study.learners("AUC", calibration="platt").to_latex()
-    assert "Platt scaling" in study.curves(calibration="platt").plot().to_json()
+    assert "Platt scaling" in study.curves(calibration="platt").full_caption
 
 
 def test_saving_text_formats(ev, tmp_path):

@@ -88,7 +88,7 @@ def test_the_first_line_says_how_the_file_was_read(run, monkeypatch):
 def test_the_table_goes_to_standard_output_and_notices_to_standard_error(run):
     _, out, err = run(INPUTS / "margins.csv")
     lines = [line.split() for line in out.splitlines()]
-    assert ["AUC", "0.8841"] in lines
+    assert ["ROC", "AUC", "0.8841"] in lines
     assert ["RMS", "-"] in lines
     assert "Undefined: RMS, MXE, CAL, SAR" in err
 

@@ -26,7 +26,7 @@ def test_a_papers_table_has_the_intervals_the_rows_and_the_version():
     labels, models = noisy_models(1200, forest=1, net=2)
     ev = metricspace.evaluate(labels, models)
     latex = ev.scores(["AUC", "log_loss"]).to_latex()
-    assert r"Model & AUC & log\_loss \\" in latex
+    assert r"Model & ROC AUC & Log loss \\" in latex
     for row in ev.intervals(["AUC", "log_loss"]).table.itertuples():
         (line,) = [line for line in latex.splitlines() if line.startswith(row.model)]
         assert f"${row.value:.3f}$" in line

@@ -142,7 +142,7 @@ def test_a_class_has_the_curves_of_two_classes():
     of_calls = ev.curves("m", kind="reliability")
     right = np.average(of_calls.table["observed"], weights=of_calls.table["rows"])
     assert right == pytest.approx(ev.scores("ACC").table.at["m", "ACC"])
-    assert len(of_calls.plot().data) == 3
+    assert len(of_calls.plot().data) == 4
 
 
 def test_slices_find_where_the_calls_are_worse():
