@@ -15,7 +15,8 @@ from components.selector_bar import PROBLEM, SELECTORS, read_selection
 from components.tabs import TABS, Tab
 from components.widgets import attributes, link, message, toolbar
 from metricspace.analyses.latex import to_latex
-from metricspace.analyses.result import Result, with_names
+from metricspace.analyses.result import Result, describe_settings, with_names
+from metricspace.analyses.scope import Selection
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.plots.base import BLANK, CONFIG, template
@@ -206,9 +207,20 @@ class Panel:
             raise MetricSpaceError("This view has no table to download.")
         if ctx.triggered_id == f"{self.id}-latex":
             named = with_names(view.table, {**MANY_CLASSES, **current_explorer().registry})
-            latex = view.result.to_latex() if view.result else to_latex(named, f"{self.title}.")
+            latex = (
+                view.result.to_latex()
+                if view.result
+                else to_latex(named, self._caption(view, arguments[0]))
+            )
             return dcc.send_string(latex, f"{self.id}.tex")
         return dcc.send_string(to_csv(view.table), f"{self.id}.csv", "text/csv")
+
+    def _caption(self, view: View, selection: Selection) -> str:
+        """Say in an export what the caption and the selectors say on the page."""
+        scope = current_explorer().scope(selection)
+        parts = view.caption if isinstance(view.caption, list) else [view.caption]
+        texts = [f"{self.title}.", *parts, describe_settings(scope, scope.legend)]
+        return " ".join(each for each in texts if isinstance(each, str))
 
     def _view(self, arguments: tuple[Any, ...], width: int) -> View:
         sizes = {"width": width} if self.sized else {}

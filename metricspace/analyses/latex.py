@@ -31,7 +31,6 @@ _ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "×": r"$\times$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
-    "†": r"$\dagger$",
     "★": r"$\star$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",

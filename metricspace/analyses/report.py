@@ -6,24 +6,29 @@ from functools import partial
 from pathlib import Path
 
 import jinja2
+import pandas as pd
 
-from metricspace.analyses import correlations, metric_map, model_map
+from metricspace.analyses import correlations, metric_map, model_map, scores
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.result import Result, describe_rows
+from metricspace.analyses.result import Result, describe_rows, run_analysis, with_names
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.scores import IntervalsParams, run_intervals
+from metricspace.analyses.scores import IntervalsParams
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
 from metricspace.plots.base import CONFIG, as_json, plotly_script
 from metricspace.plots.palette import LEARNERS
 from metricspace.version import __version__
+from metricspace.wording import number
+
+SCORES = "What are the test scores?"
+MOST_WITH_INTERVALS = 20  # models
 
 
 def html_report(
@@ -51,8 +56,11 @@ def html_report(
     if selection.problem:
         sections[picking] = partial(SelectionResult, goal=goal or Goal())
     if selection.problem and is_lone(problems[0]):  # its map is of other problems' models
-        own = _own_results(scope) | {each: sections[each] for each in (picking, mapping)}
+        own = _diagnosis(scope) | {each: sections[each] for each in (picking, mapping)}
         sections = own | sections
+    reported = _reported_metrics(scope)
+    if reported:
+        sections = {SCORES: partial(_scores, metrics=reported)} | sections
     settings = {
         "Scaling of the maps": selection.scaling
         or f"{metric_map.DEFAULT_SCALING} for metrics, {model_map.DEFAULT_SCALING} for models",
@@ -68,14 +76,15 @@ def html_report(
         del settings["Calibration"]
     kind = "multiclass " * selection.many_classes
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"figure": as_json, "rows": describe_rows}
+    environment.filters |= {"figure": as_json, "rows": describe_rows, "number": number}
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return environment.from_string(source).render(
         title=problems[0].name if selection.problem else f"The bundled {kind}problems",
         problems=problems,
         settings=settings,
         sections={question: _or_reason(result, scope) for question, result in sections.items()},
-        metrics=scope.metrics,
+        tables={SCORES: _score_tables(scope, reported)} if reported else {},
+        metrics=scope.registry.select([*reported, *(each.id for each in scope.metrics)]),
         learners=LEARNERS if problems[0].is_study else {},
         made=f"Metric Space {__version__}, {date.today()}",
         plotly=plotly_script(),
@@ -83,18 +92,42 @@ def html_report(
     )
 
 
-def _own_results(scope: Scope) -> dict[str, Callable[[Scope], Result]]:
-    models = scope.data.table.models.query("parent == ''")
-    sections: dict[str, Callable[[Scope], Result]] = {}
-    if len(models) == 1:
-        sections["How good is this model?"] = partial(DiagnosisResult, name_or_id=models.index[0])
-    return sections | {
-        "What are the test scores?": partial(run_intervals, params=IntervalsParams())
+def _reported_metrics(scope: Scope) -> tuple[str, ...]:
+    """List the metrics that a user's own problem leads with: those selected, or the usual ones."""
+    if not scope.selection.problem or scope.data.problem.is_study:
+        return ()
+    available = {each.id for each in scope.available_metrics}
+    usual = scope.registry.select(scope.task.reported_metrics)
+    ids = scope.selection.metrics or [each.id for each in usual if each.base_id in available]
+    return tuple(ids or (each.id for each in scope.metrics))
+
+
+def _scores(scope: Scope, metrics: tuple[str, ...]) -> Result:
+    scope, problem = scope.but(metrics=metrics), scope.data.problem
+    if problem.has_rows and problem.models <= MOST_WITH_INTERVALS:
+        return scores.run_intervals(scope, IntervalsParams())
+    return scores.run(scope)
+
+
+def _score_tables(scope: Scope, reported: tuple[str, ...]) -> dict[str, pd.DataFrame]:
+    """Tabulate the scores by metric name: the reported ones, and then any of the 2004 paper."""
+    scopes = {"": scope.but(metrics=reported)}
+    if not scope.selection.metrics and scope.data.problem.has_rows:
+        scopes["The ten metrics of the 2004 paper"] = scope
+    return {
+        title: with_names(scores.run(each).table, each.legend) for title, each in scopes.items()
     }
+
+
+def _diagnosis(scope: Scope) -> dict[str, Callable[[Scope], Result]]:
+    models = scope.data.table.models.query("parent == ''")
+    if len(models) != 1:
+        return {}
+    return {"How good is this model?": partial(DiagnosisResult, name_or_id=models.index[0])}
 
 
 def _or_reason(analysis: Callable[[Scope], Result], scope: Scope) -> Result | str:
     try:
-        return analysis(scope)
+        return run_analysis(analysis, scope)
     except UnavailableError as reason:
         return str(reason)

@@ -13,7 +13,7 @@ def report(
     problem: Annotated[str, typer.Option(help="Its name or id. Default: the bundled seven.")] = "",
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write a problem's maps, rankings and regret as one HTML file, without any of its rows."""
+    """Write a problem's scores, maps, rankings and regret as one HTML file, without its rows."""
     from metricspace.analyses.report import html_report
     from metricspace.analyses.scope import Selection
 

@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 import pandas as pd
 
 from metricspace.analyses.coarsened import coarsened, private_models
+from metricspace.analyses.result import run_analysis
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import InputError, NotFoundError
 from metricspace.locations import APP_FOLDER
@@ -104,7 +105,7 @@ class Explorer:
         """
         scope = self.scope(selection)
         if (cache := self.cache) is None:
-            return analysis(scope, *args, **kwargs)
+            return run_analysis(analysis, scope, *args, **kwargs)
         hides_rows = self._hides_rows(scope)
         name = analysis.__module__, analysis.__qualname__
         call = name, scope.selection, args, kwargs, hides_rows
@@ -113,7 +114,7 @@ class Explorer:
 
         def work(report: Report) -> tuple[Value]:
             if not (entry := cache.get(key, version=version)):  # another worker may have been first
-                entry = (analysis(replace(scope, progress=report), *args, **kwargs),)
+                entry = (run_analysis(analysis, replace(scope, progress=report), *args, **kwargs),)
                 cache.set(key, entry, version=version)
             return entry
 

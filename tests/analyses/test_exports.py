@@ -69,3 +69,24 @@ def test_saving_an_image(ev, tmp_path, suffix, start):
     saved = ev.curves().save(tmp_path / f"roc.{suffix}").read_bytes()
     assert saved.startswith(start)
     assert suffix != "svg" or b">=a $x$<" in saved
+
+
+def test_latex_keeps_the_mark_of_a_constant_model():
+    models = {"a": SCORES, "flat": SCORES * 0 + 0.3}
+    ev = metricspace.evaluate(
+        LABELS, models, models={"a": {"learner": "good"}, "flat": {"learner": "prior"}}
+    )
+    result = ev.learners(["AUC", "RMS"])
+    (row,) = (line for line in result.to_latex().splitlines() if line.startswith("prior"))
+    assert row.count(r"$^\dagger$") == 2
+    assert r"$\dagger$ " in result.to_latex()  # the caption explains it
+    assert "†" in repr(result).splitlines()[4]
+
+
+def test_the_report_leads_with_the_metrics_that_people_report(tmp_path):
+    ev = metricspace.evaluate(LABELS, {"a": SCORES, "b": SCORES**2})
+    first = ev.report(tmp_path / "report.html").read_text("utf-8").split("<body>")[-1]
+    shown, _, folded = first.split("<section>")[1].partition("<details>")
+    assert "<th>ROC AUC</th><th>Average precision</th><th>Log loss</th><th>Brier score" in shown
+    assert f"<td>{metricspace.score(LABELS, SCORES, metrics='log_loss').iloc[0]:.3f}</td>" in shown
+    assert "Break-even point" in folded and "Break-even point" not in shown

@@ -1,11 +1,10 @@
 """Rank the learners by their best models, and test the lead of the first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
-from metricspace.analyses.latex import Raw
 from metricspace.analyses.learners.scores import LearnerTable, learner_table, mean_scores
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.rounds import OPTIMISTIC
@@ -41,19 +40,17 @@ class LearnersResult(Result):
         return score_heatmap(table, metric_names(self.metrics), guests, self.cells)
 
     def _for_reading(self) -> pd.DataFrame:
-        return self._marked(lambda value: f"{value:.4f}†")
+        table = self.table.assign(Learner=self.table["Learner"].map(learner_name))
+        return with_names(table, self.metrics)
 
-    def _for_paper(self) -> pd.DataFrame:
-        return self._marked(lambda value: Raw(rf"${value:z.3f}^\dagger$"))
-
-    def _marked(self, mark: Callable[[float], str]) -> pd.DataFrame:
-        """Name the learners and the metrics, and mark the scores of constant models."""
-        table = self.table.set_index("Learner")
-        for learner, metric in self.cells.index[self.cells["constant"]]:
-            if learner in table.index and pd.notna(value := table.at[learner, metric]):
-                table = table.astype({metric: object})
-                table.at[learner, metric] = mark(value)
-        return with_names(table.rename(index=learner_name).reset_index(), self.metrics)
+    def _marked(self) -> list[tuple[int, int]]:
+        """Mark the scores of constant models."""
+        learners, columns = list(self.table["Learner"]), list(self.table.columns)
+        return [
+            (learners.index(learner), columns.index(metric))
+            for learner, metric in self.cells.index[self.cells["constant"]]
+            if learner in learners and pd.notna(self.table[metric].iloc[learners.index(learner)])
+        ]
 
 
 def run(scope: Scope) -> LearnersResult:
