@@ -78,7 +78,7 @@ def test_latex_keeps_the_mark_of_a_constant_model():
     )
     result = ev.learners(["AUC", "RMS"])
     (row,) = (line for line in result.to_latex().splitlines() if line.startswith("prior"))
-    assert row.count(r"$^\dagger$") == 2
+    assert row.startswith(r"prior & $0.000$ & $-0.013$\rlap{$^\dagger$} &")
     assert r"$\dagger$ " in result.to_latex()  # the caption explains it
     assert "†" in repr(result).splitlines()[4]
 

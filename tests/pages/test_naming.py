@@ -54,8 +54,8 @@ def test_a_lone_models_reports_show_its_own_results_before_the_map(show, explore
 
     questions = re.findall("<h2>(.*?)</h2>", show("/select?problem=churn").download("report"))
     assert questions[:4] == [
-        "How good is this model?",
         "What are the test scores?",
+        "How good is this model?",
         "Which model do I ship?",
         "Where does each model lie?",
     ]
