@@ -49,15 +49,21 @@ def population(
     def scores(split: str, stored: pd.DataFrame) -> pd.DataFrame:
         by_id = dict(zip(stored.columns.tolist(), stored.to_numpy(np.float64).T, strict=True))
 
+        def computed(metric: Metric, otherwise: Floats | float) -> Floats:
+            values = _from_predictions(data, metric)[split].reindex(models.index).to_numpy()
+            return np.where(np.isnan(values), otherwise, values)
+
         def column(metric: Metric) -> Floats:
             if metric.parts:
                 counts = sizes[split].rows, lift_positives(sizes[split], problem.rules)
                 return blend_scores(metric.parts, column, *counts, problem.rules)
             if metric.source:
-                return metric.factor * column(problem.task.standard[metric.source])
-            if metric.id not in problem.task.standard and metric.compute and data.has_labels:
-                computed = _unstored_scores(data, metric)[split]
-                return computed.reindex(models.index).to_numpy(np.float64)
+                kept = metric.factor * column(problem.task.standard[metric.source])
+                # Under scikit-learn's name, ties and clipping may give it another value.
+                may_differ = metric.reads_confusion or metric.source == "MXE"
+                return computed(metric, kept) if may_differ and data.has_labels else kept
+            if metric.compute and metric.id not in problem.task.standard and data.has_labels:
+                return computed(metric, np.nan)
             return by_id[metric.id][rows] if metric.id in by_id else np.full(len(rows), np.nan)
 
         values = np.array([column(metric) for metric in metrics]).reshape(len(metrics), len(models))

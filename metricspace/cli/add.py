@@ -27,8 +27,8 @@ def add(
     """Add a file's predictions to a bundled problem or to your own."""
     import pandas as pd
 
-    from metricspace.cli.progress import progress_bar
     from metricspace.cli.score_output import print_scores
+    from metricspace.progress import progress_bar
     from metricspace.wording import counted, quoted
     from metricspace.workspace.adding.uploads import add_predictions
 

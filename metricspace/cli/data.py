@@ -19,7 +19,7 @@ def fetch(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Download a data set from its publisher, and keep the study's rows in the workspace."""
-    from metricspace.cli.progress import progress_bar
+    from metricspace.progress import progress_bar
     from metricspace.workspace.studying.datasets import fetch_dataset
 
     with progress_bar() as report:

@@ -33,8 +33,8 @@ def import_table(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add a table of scores: cv_results_, MLflow runs, a leaderboard, or our own export."""
-    from metricspace.cli.progress import progress_bar
     from metricspace.inputs.score_tables.columns import parse_roles
+    from metricspace.progress import progress_bar
     from metricspace.wording import counted, quoted
     from metricspace.workspace.adding.imports import import_scores
 

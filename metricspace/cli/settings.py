@@ -35,10 +35,10 @@ def settings(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show a problem's settings, or change them and score its models again."""
-    from metricspace.cli.progress import progress_bar
     from metricspace.errors import InputError
     from metricspace.inputs.options import ReadingOptions
     from metricspace.metrics.multiclass.hierarchy import count_levels
+    from metricspace.progress import progress_bar
     from metricspace.wording import counted, listed, quoted
     from metricspace.workspace.adding.columns import read_columns
     from metricspace.workspace.problem_settings import NO_COLUMNS, change_settings, checked_settings

@@ -72,7 +72,7 @@ def run(
     from joblib import cpu_count
 
     from metricspace.analyses.scope import ALL_MANY_CLASS
-    from metricspace.cli.progress import progress_bar
+    from metricspace.progress import progress_bar
     from metricspace.study.datasets import bundled_ids
     from metricspace.study.workers import ClusterWorkers, LocalWorkers
     from metricspace.workspace.studying import studies

@@ -129,6 +129,7 @@ class Ranking:
     labels: Labels
     rules: Rules
     weights: Floats | None = None
+    epsilon: float = 2.0**-52  # of the type that the scores came in
 
     @property
     def rows(self) -> int:
@@ -268,17 +269,17 @@ def rank(
     """Sort a models × rows array of finite scores. The labels are shared, or models × rows too."""
     width = np.float32 if scores.dtype == np.float32 else np.float64
     scores = np.ascontiguousarray(scores, dtype=width)
-    labels = np.asarray(labels, dtype=bool)
+    labels, epsilon = np.asarray(labels, dtype=bool), float(np.finfo(width).eps)
     if weights is not None:
         order = np.argsort(-scores, axis=1)
         ranked = np.stack([row.take(own) for row, own in zip(scores, order, strict=True)])
         labels = labels.take(order) if labels.ndim == 1 else np.take_along_axis(labels, order, 1)
-        return Ranking(ranked.astype(np.float64), labels, rules, weights.take(order))
+        return Ranking(ranked.astype(np.float64), labels, rules, weights.take(order), epsilon)
     if scores.min() >= 0:
-        return Ranking(*_sort_by_magnitude(labels, scores), rules)
+        return Ranking(*_sort_by_magnitude(labels, scores), rules, epsilon=epsilon)
     models = map(_sort_signed, np.broadcast_to(labels, scores.shape), scores)
     ranked_scores, ranked_labels = zip(*models, strict=True)
-    return Ranking(np.stack(ranked_scores), np.stack(ranked_labels), rules)
+    return Ranking(np.stack(ranked_scores), np.stack(ranked_labels), rules, epsilon=epsilon)
 
 
 def running_sum(values: NDArray) -> NDArray:

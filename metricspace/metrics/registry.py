@@ -8,14 +8,15 @@ import numpy as np
 
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Confusion, Floats, Rules
-from metricspace.metrics.sklearn_names import SKLEARN_NAMES, Names
+from metricspace.metrics.sklearn_formulas import Averaged, OfPredictedLabels, TopK, cross_entropy
+from metricspace.metrics.sklearn_names import AVERAGED, SKLEARN_NAMES, TOP_K, Names
 
 Family = Literal["threshold", "ordering", "probability", "combined", "hierarchical", "custom"]
 Need = Literal["threshold", "probability", "order", "confidence", "hierarchy"]
 Zero = Literal["constant", "all-positive", "population"]
 Compute = Callable[[Any], Floats]  # of a Ranking, or for many classes of a ClassTally
 
-_SURNAMES = ("Brier", "Cohen", "Kolmogorov", "Matthews")
+_SURNAMES = ("Brier", "Cohen", "Jaccard", "Kolmogorov", "Matthews")
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Metric:
     compute: Compute | None = None  # an imported metric has stored values only
     fewest_rows: Callable[[Rules], int] | None = None
     parts: tuple[tuple["Metric", float], ...] = ()  # a blend's metrics, with weights that sum to 1
-    source: str = ""  # under a scikit-learn name: the standard id whose scores it is read from
-    factor: float = 1.0  # times the source's score
+    source: str = ""  # under a scikit-learn name: the standard id that stands for the same
+    factor: float = 1.0  # times the source's score, which it equals unless there are ties
     takes_weights: bool = True
     ideal: float | None = None  # its best value, if that is neither its highest nor its lowest
 
@@ -88,12 +89,33 @@ class _Scaled:
         return self.factor * self.metric(ranking)
 
 
+def _averaged(name: str) -> Compute | None:
+    """Give the formula for a name such as "f1_macro". Plain "f1" is macro for many classes."""
+    match = AVERAGED.fullmatch(name)
+    return match and OfPredictedLabels(Averaged(match["rate"], match["average"] or "binary"))
+
+
+def _only_in_sklearn(name: str, standard: Mapping[str, Metric]) -> Metric:
+    """Make a metric that no standard one stands for, such as "top_5_accuracy"."""
+    bare: dict[str, Any] = {"id": name, "summary": f"scikit-learn's {name}.", "formula": ""}
+    if match := TOP_K.fullmatch(name):
+        k = int(match["k"] or 2)
+        return replace(standard["TOP"], name=f"Top-{k} accuracy", compute=TopK(k), **bare)
+    if match := AVERAGED.fullmatch(name):
+        rate = {"f1": "F1", "jaccard": "Jaccard index"}.get(match["rate"], match["rate"])
+        title = f"{match['average'].title()} {rate}" if match["average"] else rate
+        return replace(standard["ACC"], name=title, compute=_averaged(name), **bare)
+    raise KeyError(name)
+
+
 def _renamed(metric: Metric, name: str, factor: float) -> Metric:
-    """A standard metric under scikit-learn's name for it, and with scikit-learn's value."""
+    """Give a standard metric scikit-learn's name for it, and scikit-learn's value."""
     low, high = sorted(factor * end + 0.0 for end in metric.range)
     source = metric.name
     if metric.id == "MXE":
-        metric = replace(metric, name="Log loss")  # in nats
+        metric = replace(metric, name="Log loss", compute=cross_entropy)  # in nats
+    elif metric.reads_confusion and metric.compute:
+        metric = replace(metric, compute=_averaged(name) or OfPredictedLabels(metric.compute))
     return replace(
         metric,
         id=name,
@@ -134,6 +156,8 @@ class Registry(Mapping[str, Metric]):
             return self._metrics[metric_id]
         if metric_id in self.on_request:
             return self.on_request[metric_id]
+        if metric_id not in self._names:
+            return _only_in_sklearn(metric_id, self._metrics)
         source, factor = self._names[metric_id]
         return _renamed(self._metrics[source], metric_id, factor)
 

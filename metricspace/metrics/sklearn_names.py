@@ -1,6 +1,12 @@
 """What scikit-learn calls the standard metrics, as scorers and as functions."""
 
+import re
 from math import log
+
+AVERAGED = re.compile(
+    r"(?P<rate>f1|precision|recall|jaccard)(_score|_(?P<average>macro|micro|weighted))?"
+)
+TOP_K = re.compile(r"top_(k|(?P<k>[1-9]\d{0,5}))_accuracy(_score)?")
 
 # By name: the standard id, and the factor that turns our value into scikit-learn's.
 Names = dict[str, tuple[str, float]]

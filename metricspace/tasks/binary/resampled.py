@@ -30,7 +30,7 @@ class ResampledRanking:
         self._raw = np.stack([each.scores for each in models])
         self.scores, self.labels = self._raw.astype(np.float64), self._rows.labels[None]
         self.rules, self.rows = self._kind.rules, len(self._rows)
-        self.weights = self._rows.counted.weights
+        self.weights, self.epsilon = self._rows.counted.weights, self._observed.epsilon
         self.total, self.sums = resamples.total, resamples.sums
         self.batch = (len(self.positives), len(models))
         self._applied: dict[Compute, Floats] = {}

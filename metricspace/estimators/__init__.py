@@ -1,0 +1,1 @@
+"""scikit-learn's estimators: cross-validating them, and deploying the selected one."""

@@ -1,0 +1,46 @@
+"""Ask a fitted estimator for the scores that are evaluated, and that its rule is applied to."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metricspace.errors import InputError
+from metricspace.wording import listed
+
+
+def scores_of(estimator: Any, X: Any, classes: NDArray, positive: int | None) -> NDArray:
+    """Give `predict_proba`, or else `decision_function`, or else `predict`.
+
+    With the place of a `positive` class there is one score per row. Without, there is one column
+    for each of `classes`, or the predicted label.
+    """
+    has_probabilities = hasattr(estimator, "predict_proba")
+    if not has_probabilities and not hasattr(estimator, "decision_function"):
+        labels = np.asarray(estimator.predict(X)).ravel()
+        _places(np.unique(labels), classes)
+        return labels if positive is None else (labels == classes[positive]).astype(np.float64)
+    places = _places(np.asarray(estimator.classes_), classes)
+    if has_probabilities:
+        values, absent = np.asarray(estimator.predict_proba(X)), 0
+    else:
+        shapes = [v for k, v in estimator.get_params().items() if k.endswith("function_shape")]
+        if len(places) > 2 and "ovo" in shapes:
+            raise InputError('One score per class is needed: set decision_function_shape="ovr".')
+        values = np.asarray(estimator.decision_function(X))
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
+        absent = values.min(axis=1, keepdims=True) - 1
+    if not np.isfinite(values).all():
+        raise InputError("Some of its scores are not finite numbers.")
+    # A fold's training rows may lack a class, which is then never predicted.
+    scores = np.empty((len(values), len(classes)), np.result_type(values, np.float32))
+    scores[:] = absent
+    scores[:, places] = values
+    return scores if positive is None else scores[:, positive]
+
+
+def _places(own: NDArray, classes: NDArray) -> NDArray[np.intp]:
+    place_of = {label: place for place, label in enumerate(classes.tolist())}
+    if strangers := [label for label in own.tolist() if label not in place_of]:
+        raise InputError(f"It predicts {listed(strangers)}, but the classes are {listed(classes)}.")
+    return np.array([place_of[label] for label in own.tolist()])
