@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from metricspace.version import __version__
 
 if TYPE_CHECKING:
-    from metricspace.analyses.array_scores import score, scorer
+    from metricspace.analyses.array_scores import score
     from metricspace.analyses.evaluation import Evaluation
     from metricspace.analyses.result import Result
+    from metricspace.analyses.scorer import scorer
     from metricspace.client import Client
     from metricspace.errors import InputError
     from metricspace.metrics.custom import register_metric
+    from metricspace.workspace.estimators import evaluate_estimators
     from metricspace.workspace.exports import load_scores
     from metricspace.workspace.notebook import evaluate, load, read
 
@@ -22,6 +24,7 @@ __all__ = [
     "Result",
     "__version__",
     "evaluate",
+    "evaluate_estimators",
     "load",
     "load_scores",
     "read",
@@ -39,7 +42,9 @@ _HOMES = {
     "load_scores": "workspace.exports",
     "register_metric": "metrics.custom",
     **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),
-    **dict.fromkeys(["score", "scorer"], "analyses.array_scores"),
+    "score": "analyses.array_scores",
+    "scorer": "analyses.scorer",
+    "evaluate_estimators": "workspace.estimators",
 }
 
 

@@ -1,9 +1,7 @@
-"""`score` and `scorer`: the metrics for arrays and estimators in a user's own program."""
+"""`score`: the metrics of arrays, in a user's own program."""
 
 import logging
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from metricspace.errors import InputError
-from metricspace.inputs.arrays import read_arrays, sample_weights
-from metricspace.inputs.containers import as_array, to_pandas
+from metricspace.inputs.arrays import read_arrays
+from metricspace.inputs.containers import to_pandas
 from metricspace.inputs.hierarchy_file import hierarchy_from
-from metricspace.inputs.roles.labels import class_name
 from metricspace.metrics.custom import known_metrics
-from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, require_reachable, score_models
-from metricspace.tasks.conversion import Conversion
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, require_no_threshold, task_of
+from metricspace.tasks.task import require_no_threshold, task_of
 from metricspace.wording import as_keywords
 
 log = logging.getLogger("metricspace")
@@ -137,169 +131,6 @@ def score(
     for notice in result.attrs["notices"]:
         log.warning("%s", notice)
     return result
-
-
-@dataclass(unsafe_hash=True)
-class Scorer:
-    """A metric as scikit-learn calls a scorer: with a fitted estimator, features and labels."""
-
-    metric: Metric  # for two classes, unless it has a meaning only for many
-    positive: object
-    rules: Rules
-    for_many: Metric | None = None
-    hierarchy: Any = field(default=None, compare=False)
-    weight_request: bool | str | None = field(default=True, compare=False)
-
-    def __call__(
-        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        classes = np.asarray(estimator.classes_).tolist()
-        if len(classes) > 2 and self.positive is None:
-            return self._of_many_classes(estimator, X, y, sample_weight)
-        if self.metric is self.for_many:
-            raise InputError(f"{self.metric.id} needs more than two classes, and no positive one.")
-        positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
-        if len(classes) < 2 or positive not in classes:
-            raise InputError(
-                f"The estimator's classes are {classes}. It needs two classes, or more with "
-                "positive=... as one of them."
-            )
-        scores, rules = self._predict(estimator, X, classes, positive)
-        labels = as_array(y).ravel() == positive
-        rows = Rows(labels, weights=sample_weights(sample_weight, len(labels)))
-        return _signed_score(self.metric, rows, scores[None], rules)
-
-    def _of_many_classes(
-        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: object
-    ) -> float:
-        if (metric := self.for_many) is None:
-            raise InputError(
-                f"{self.metric.id} is for two classes, and the estimator has "
-                f"{len(estimator.classes_)}. Say which one to score against the rest: positive=..."
-            )
-        classes = list(estimator.classes_)
-        unseen = [each for each in pd.unique(np.ravel(to_pandas(y))) if each not in classes]
-        if set(metric.needs) <= {"threshold", "hierarchy"} and metric.needs:
-            predictions = estimator.predict(X)
-        elif hasattr(estimator, "predict_proba"):
-            # A fold may hold a class that its training rows lacked.
-            predictions = np.pad(estimator.predict_proba(X), [(0, 0), (0, len(unseen))])
-        elif {"probability", "confidence"}.intersection(metric.needs):
-            raise _no_probabilities(metric)
-        elif getattr(estimator, "decision_function_shape", "") == "ovo":
-            raise InputError('A score a class is needed: set decision_function_shape="ovr".')
-        else:
-            predictions = estimator.decision_function(X)
-        names = tuple(map(class_name, np.array([*classes, *unseen], dtype=object)))
-        conversion = Conversion("label" if predictions.ndim == 1 else "scores", classes=names)
-        if predictions.ndim == 2 and hasattr(estimator, "predict_proba"):
-            conversion = replace(conversion, scale="probability")
-        rules = replace(self.rules, hierarchy=hierarchy_from(self.hierarchy, names))
-        require_no_threshold(names, rules)
-        targets = pd.Index([*classes, *unseen]).get_indexer(as_array(y).ravel())
-        rows = Rows(targets, weights=sample_weights(sample_weight, len(targets)), classes=names)
-        return _signed_score(metric, rows, conversion.apply(predictions)[None], rules)
-
-    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
-        """Say whether scikit-learn's metadata routing is to pass weights, or under which name."""
-        self.weight_request = sample_weight
-        return self
-
-    def get_metadata_routing(self) -> Any:
-        from sklearn.utils.metadata_routing import MetadataRequest  # slow to import
-
-        request = MetadataRequest(owner=repr(self))
-        request.score.add_request(param="sample_weight", alias=self.weight_request)
-        return request
-
-    def _accept_sample_weight(self) -> bool:
-        """What a search asks, without metadata routing, before it hands on its fit's weights."""
-        return True
-
-    def _predict(
-        self, estimator: Any, X: Any, classes: list[Any], positive: object
-    ) -> tuple[Scores, Rules]:
-        """The estimator's scores for the positive class, and the rules that fit them."""
-        metric, rules, column = self.metric, self.rules, classes.index(positive)
-        # Under scikit-learn's names, ask for what its scorers do: they differ on ties.
-        if metric.source and metric.needs == ("threshold",) and rules.threshold is None:
-            return (np.asarray(estimator.predict(X)) == positive).astype(float), rules
-        by_margin = metric.source and not metric.needs and hasattr(estimator, "decision_function")
-        if hasattr(estimator, "predict_proba") and not (by_margin and len(classes) == 2):
-            return np.asarray(estimator.predict_proba(X))[:, column], rules
-        if "probability" in metric.needs:
-            raise _no_probabilities(metric)
-        margins = np.asarray(estimator.decision_function(X))
-        margins = margins[:, column] if margins.ndim == 2 else margins * (1 if column else -1)
-        return margins, Rules(rules.threshold or 0.0, rules.top)
-
-    def __repr__(self) -> str:
-        return f"metricspace.scorer({self.metric.id!r})"
-
-
-def scorer(
-    metric: str,
-    *,
-    positive: object = None,
-    threshold: float | None = None,
-    top: float = 0.25,
-    hierarchy: Mapping[Any, Any] | pd.DataFrame | None = None,
-) -> Scorer:
-    """Make a metric into a scorer for scikit-learn's `scoring=`.
-
-    Parameters
-    ----------
-    metric : str
-        An id such as "SAR", or scikit-learn's name for a metric.
-    positive : label, optional
-        The positive class. The default is the last of the estimator's two, as in scikit-learn.
-        Without one, more than two classes are scored as they are.
-    threshold : float, optional
-        The score from which a row is called positive: by default 0.5, or 0 for margins.
-    top : float, default 0.25
-        The share of rows on which lift is measured.
-    hierarchy : dict or DataFrame, optional
-        The parent of each class and of each inner node, for HFS, DST and SEV.
-
-    Returns
-    -------
-    callable
-        A function of `(estimator, X, y, sample_weight=None)`. Higher must be better there, so a
-        loss is negated. Under metadata routing it asks for `sample_weight`, which
-        `set_score_request(sample_weight=...)` changes.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import make_classification
-    >>> from sklearn.model_selection import GridSearchCV
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> search = GridSearchCV(GaussianNB(), {"var_smoothing": [0.1, 100]}, scoring=scorer("SAR"))
-    >>> search.fit(*make_classification(random_state=0)).best_params_
-    {'var_smoothing': 0.1}
-    """
-    load_plugins()
-    found = {}
-    for task in (TWO_CLASS, MANY_CLASS):
-        with suppress(InputError):
-            found[task] = task.metrics(known_metrics()).select([metric])[0]
-    first = next(iter(found.values()), None) or known_metrics().select([metric])[0]
-    if "hierarchy" in first.needs and hierarchy is None:
-        raise InputError(f"{first.id} needs hierarchy=..., the parent of each class.")
-    return Scorer(first, positive, Rules(threshold, top), found.get(MANY_CLASS), hierarchy)
-
-
-def _signed_score(metric: Metric, rows: Rows, scores: Scores, rules: Rules) -> float:
-    scored = score_models(rows, scores, [metric], rules)
-    for notice in _why_undefined(scored, [""]):
-        log.warning("%s", notice)
-    return metric.sign * float(scored.values[0, 0])
-
-
-def _no_probabilities(metric: Metric) -> InputError:
-    return InputError(
-        f"{metric.id} needs probabilities, and the estimator has no predict_proba. "
-        "Wrap it in CalibratedClassifierCV."
-    )
 
 
 def _why_undefined(scored: Scored, prefixes: list[str]) -> list[str]:

@@ -50,7 +50,7 @@ def population(
         by_id = dict(zip(stored.columns.tolist(), stored.to_numpy(np.float64).T, strict=True))
 
         def computed(metric: Metric, otherwise: Floats | float) -> Floats:
-            values = _from_predictions(data, metric)[split].reindex(models.index).to_numpy()
+            values = _unstored_scores(data, metric)[split].reindex(models.index).to_numpy()
             return np.where(np.isnan(values), otherwise, values)
 
         def column(metric: Metric) -> Floats:

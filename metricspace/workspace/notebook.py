@@ -101,7 +101,7 @@ def evaluate(
     """
     roles = {"id": ids, "split": split, "fold": folds, "group": groups, "weight": sample_weight}
     rules = Rules(threshold, top)
-    return _evaluation(
+    return evaluation_of(
         from_arrays(
             y_true,
             predictions,
@@ -155,7 +155,7 @@ def read(
     load_plugins()
     try:
         told = ReadingOptions(**options)
-        return _evaluation(from_file(file_or_table, told, labels, columns, hierarchy=hierarchy))
+        return evaluation_of(from_file(file_or_table, told, labels, columns, hierarchy=hierarchy))
     except InputError as error:
         error.args = (as_keywords(str(error)),)
         raise
@@ -195,9 +195,9 @@ def scope_in_memory(found: InMemory) -> Scope:
     return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
 
 
-def _evaluation(found: InMemory) -> Evaluation:
+def evaluation_of(found: InMemory) -> Evaluation:
+    """Log the notices on a problem in memory, and wrap it for the user."""
     load_plugins()
-
     notices = [as_keywords(notice) for notice in found.notices]
     for notice in notices:
         log.warning("%s", notice)

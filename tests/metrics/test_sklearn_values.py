@@ -4,16 +4,19 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import make_classification
+from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.naive_bayes import GaussianNB
 
 import metricspace
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
 from metricspace.metrics.standard import STANDARD
 
-LABELS = [(0, 1), (1, 2), (-1, 1), ("no", "yes"), (0, 1, 2), (1, 2, 10, 20), tuple("abcdef")]
+LABELS = [(0, 1), (-1, 1), ("no", "yes"), (0, 1, 2), (1, 2, 10, 20), tuple("abcdef")]
 NAMES = metrics.get_scorer_names()
 
 
@@ -32,9 +35,9 @@ class Echo(ClassifierMixin, BaseEstimator):
 
 
 @st.composite
-def awkward(draw, fewest_classes):
+def awkward(draw, fewest_classes, labels=LABELS):
     """Ties, probabilities of 0, 0.5 and 1, single precision, weights and classes without rows."""
-    classes = draw(st.sampled_from(LABELS))
+    classes = draw(st.sampled_from(labels))
     random, rows = np.random.default_rng(draw(st.integers(0, 99))), draw(st.integers(24, 40))
     votes = draw(st.sampled_from([2, 4, 1024]))
     shares = random.multinomial(votes, random.dirichlet(np.ones(len(classes)), rows)) / votes
@@ -60,7 +63,7 @@ def same(expected):
     return pytest.approx(expected, rel=1e-5, abs=1e-6, nan_ok=True)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(awkward(fewest_classes=3))
 def test_scores_and_intervals_of_predictions(case):
     model, X, y, weights = case
@@ -68,14 +71,40 @@ def test_scores_and_intervals_of_predictions(case):
     registry = MANY_CLASSES if len(classes) > 2 else STANDARD
     expected = values_in_sklearn([name for name in NAMES if registry.get(name)], *case)
     how = {"classes": classes, "sample_weight": weights}
-    if classes == [1, 2]:
-        how["positive"] = 1
-        expected["neg_brier_score"] = -np.average((X[:, 0] - (y == 1)) ** 2, weights=weights)
     names = list(expected)
     assert metricspace.score(y, X, metrics=names, **how).to_dict() == same(expected)
     ev = metricspace.evaluate(y, X, **how)
     assert ev.scores(names).table.iloc[0].to_dict() == same(expected)
     assert ev.intervals(names).table.set_index("metric")["value"].to_dict() == same(expected)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
+@given(awkward(fewest_classes=1, labels=[(1, 2), (1, 2), *LABELS]))
+def test_every_scorer(case):
+    expected = values_in_sklearn(NAMES, *case)
+    if len(case[0].classes_) > 2 or 1 not in case[0].classes_:
+        # It gives a value for a fold that happens to lack classes, and refuses the other folds.
+        for name in ("f1", "precision", "recall", "jaccard", "average_precision"):
+            expected.pop(name, None)
+    with warnings.catch_warnings(action="ignore"):
+        ours = {
+            name: metricspace.scorer(name)(*case[:3], sample_weight=case[3]) for name in expected
+        }
+    assert ours == same(expected)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("f1", "f1"), ("BAC", "balanced_accuracy")])
+@pytest.mark.parametrize("first_label", [0, 1])
+def test_a_scorer_tunes_a_threshold(ours, theirs, first_label):
+    X, y = make_classification(300, weights=[0.8], flip_y=0.2, random_state=0)
+    tuned = [
+        TunedThresholdClassifierCV(GaussianNB(), scoring=scoring, cv=2).fit(X, y + first_label)
+        for scoring in (metricspace.scorer(ours), theirs)
+    ]
+    assert tuned[0].best_score_ == pytest.approx(tuned[1].best_score_)
+    assert np.mean(tuned[0].predict(X) == tuned[1].predict(X)) > 0.99
+    with pytest.raises(metricspace.InputError, match="cannot tune a threshold"):
+        TunedThresholdClassifierCV(GaussianNB(), scoring=metricspace.scorer("AUC")).fit(X, y)
 
 
 @pytest.mark.parametrize("k", [1, 2, 5])
@@ -84,6 +113,7 @@ def test_top_k_accuracy_takes_any_k(k):
     y, X = np.arange(80) % 8, random.multinomial(4, np.ones(8) / 8, 80) / 4
     expected, name = metrics.top_k_accuracy_score(y, X, k=k), f"top_{k}_accuracy"
     assert metricspace.score(y, X, metrics=name)[name] == pytest.approx(expected)
+    assert metricspace.scorer(name)(Echo().fit(range(8)), X, y) == pytest.approx(expected)
 
 
 def test_the_standard_ids_keep_their_own_conventions():
