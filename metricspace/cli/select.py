@@ -49,8 +49,8 @@ def select(
     from metricspace.analyses.result import json_ready
     from metricspace.analyses.results.selection import SelectionResult
     from metricspace.analyses.select_params import SelectParams
+    from metricspace.cli.progress import progress_bar
     from metricspace.cli.source import open_source
-    from metricspace.progress import progress_bar
     from metricspace.wording import printable
 
     goal = SelectParams(

@@ -20,14 +20,13 @@ def scores_of(estimator: Any, X: Any, classes: NDArray, positive: int | None) ->
         labels = np.asarray(estimator.predict(X)).ravel()
         _places(np.unique(labels), classes)
         return labels if positive is None else (labels == classes[positive]).astype(np.float64)
-    places = _places(np.asarray(estimator.classes_), classes)
     if has_probabilities:
         values, absent = np.asarray(estimator.predict_proba(X)), 0
     else:
-        shapes = [v for k, v in estimator.get_params().items() if k.endswith("function_shape")]
-        if len(places) > 2 and "ovo" in shapes:
-            raise InputError('One score per class is needed: set decision_function_shape="ovr".')
         values = np.asarray(estimator.decision_function(X))
+        shapes = [v for k, v in estimator.get_params().items() if k.endswith("function_shape")]
+        if values.ndim == 2 and "ovo" in shapes:
+            raise InputError('One score per class is needed: set decision_function_shape="ovr".')
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
         absent = values.min(axis=1, keepdims=True) - 1
     if not np.isfinite(values).all():
@@ -35,7 +34,7 @@ def scores_of(estimator: Any, X: Any, classes: NDArray, positive: int | None) ->
     # A fold's training rows may lack a class, which is then never predicted.
     scores = np.empty((len(values), len(classes)), np.result_type(values, np.float32))
     scores[:] = absent
-    scores[:, places] = values
+    scores[:, _places(np.asarray(estimator.classes_), classes)] = values
     return scores if positive is None else scores[:, positive]
 
 

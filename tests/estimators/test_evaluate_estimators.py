@@ -1,3 +1,5 @@
+import json
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -42,8 +44,9 @@ def test_a_search_gives_the_scores_of_cross_val_predict_with_its_parameters():
 
     table = metricspace.load_scores(ev.save("Sweep"))
     assert table["learner"].tolist() == ["logistic", "logistic", "GaussianNB"]
-    assert table["logisticregression__C"].tolist()[:2] == [0.01, 1]
-    assert (table[["fit_seconds", "predict_seconds", "size_bytes"]] > 0).all(axis=None)
+    params = pd.DataFrame(map(json.loads, table["params"]))
+    assert params["logisticregression__C"].tolist()[:2] == [0.01, 1]
+    assert (params[["fit_seconds", "predict_seconds", "size_bytes"]] > 0).all(axis=None)
     assert not hasattr(PIPELINE[-1], "coef_")
 
 
