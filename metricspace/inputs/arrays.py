@@ -19,18 +19,20 @@ from metricspace.inputs.containers import (
 )
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.known_rows import KnownRows
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import Predictions, predictions_of
 from metricspace.inputs.questions import Question
 from metricspace.inputs.roles.inference import infer_roles
 from metricspace.inputs.roles.labels import class_name
+from metricspace.inputs.roles.scales import scale_of_sum
 from metricspace.inputs.row_columns import read_weights
+from metricspace.metrics.rows import in_rows
 from metricspace.wording import as_keywords, listed, quoted
 
 Columns = dict[str, pa.Array]
 
 NAMELESS = "model"
+_MANY_MODELS = 20
 _ARGUMENTS = {
     "label": "the labels",
     "id": "ids",
@@ -48,10 +50,11 @@ def read_arrays(
     roles: Mapping[str, object],
     positive: object = None,
     classes: object = None,
-    known: KnownRows | None = None,
 ) -> Predictions:
     """Read models' outputs, with arrays by role such as "label". Rows pair by position."""
     require_same_order([predictions, *roles.values()])
+    if classes is None and _is_wide_matrix(predictions, roles.get("label")):
+        return _read_wide_matrix(np.asarray(predictions), roles, positive)
     models = model_columns(predictions, classes)
     columns, told = with_roles(models, roles)
     table = _as_table(columns)
@@ -59,7 +62,7 @@ def read_arrays(
     if classes is not None:
         options = replace(options, classes=tuple(class_names(classes)))
     try:
-        return predictions_of(infer_roles(table, options, known, _NO_LIMITS), _NO_LIMITS)
+        return predictions_of(infer_roles(table, options, None, _NO_LIMITS), _NO_LIMITS)
     except InputError as error:
         message = str(error)
         if isinstance(error, Question) and error.option not in ("positive", "classes"):
@@ -67,6 +70,29 @@ def read_arrays(
             message = f"{error.cause} Correct it or remove the row." if error.cause else message
         error.args = (as_keywords(message),)
         raise
+
+
+def _is_wide_matrix(predictions: object, labels: object) -> bool:
+    """Whether it is plainly many models' finite scores for two classes, as a search gives."""
+    if type(predictions) is not np.ndarray or predictions.dtype not in (np.float32, np.float64):
+        return False
+    if labels is None or predictions.ndim != 2 or min(predictions.shape) <= _MANY_MODELS:
+        return False
+    head = predictions[:_MANY_MODELS].T
+    if not (np.isfinite(predictions.sum()) and (head % 1).any(axis=1).all()):
+        return False
+    return scale_of_sum(head) is None and len(pd.unique(as_array(labels).ravel())) == 2
+
+
+def _read_wide_matrix(
+    matrix: np.ndarray, roles: Mapping[str, object], positive: object
+) -> Predictions:
+    """Read the first column as usual, and take the others as they stand, without a copy."""
+    first = read_arrays(matrix[:, 0], roles, positive)
+    names = [f"{NAMELESS} {n + 1}" for n in range(matrix.shape[1])]
+    conversion = replace(first.models[0].conversion, columns=())
+    models = [replace(first.models[0], name=name, conversion=conversion) for name in names]
+    return replace(first, models=models, scores=in_rows(matrix.T, first.origin.lines))
 
 
 def model_columns(predictions: Any, classes: object = None) -> Columns:

@@ -14,8 +14,8 @@ from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ranking import Counts
 from metricspace.wording import Caution, listed
 
-_MOST_CELLS = 1_000_000
-_FEWEST_ROWS = 10_000
+_MOST_CELLS = 2_000_000
+_MOST_ROWS = 20_000
 _MOST_MODELS = 5
 _CONFIRMING_Z = 3
 
@@ -42,7 +42,7 @@ def check_order(
         return []
     rows = np.flatnonzero(labels >= 0)
     # Spread over the classes, so that the order of the rows matters little.
-    step = 1 + len(rows) // max(_FEWEST_ROWS, _MOST_CELLS // len(classes) // 10)
+    step = 1 + len(rows) // min(_MOST_ROWS, _MOST_CELLS // len(classes))
     rows = rows[np.argsort(labels[rows], kind="stable")][::step]
     has_rowless = len(np.unique(labels[rows])) < len(classes)
     fit_of = _binary_fit if is_binary else _fit

@@ -140,3 +140,11 @@ def test_only_one_index_in_two_orders_is_refused():
             require_same_order(arguments)
     for others in (shuffled.copy(), pd.Series(P, [7, 0, 3, 1]), Y):
         require_same_order([shuffled, others])
+
+
+def test_a_wide_matrix_is_not_copied_and_is_read_as_its_table_is():
+    matrix, labels = np.random.default_rng(0).random((60, 30)), np.arange(60) % 2
+    names, scores = as_models(matrix, labels)
+    assert np.shares_memory(scores, matrix)
+    same_names, same_scores = as_models(pd.DataFrame(matrix), labels)
+    assert (names, scores.tolist()) == (same_names, same_scores.tolist())

@@ -15,7 +15,7 @@ from metricspace.inputs.roles.mismatches import misfit, no_model
 from metricspace.inputs.roles.predicted_labels import PredictedLabels
 from metricspace.inputs.roles.profile import Profile, Separation
 from metricspace.inputs.roles.reading import Output, Reading, Tier
-from metricspace.inputs.roles.truth import could_be_truth
+from metricspace.inputs.roles.repeats import Repeats, owner_of
 from metricspace.wording import Caution, listed
 
 _SCORE_KINDS = (Kind.PROBABILITY, Kind.MARGIN)
@@ -54,7 +54,7 @@ class _Choice:
         if self.told:
             chosen, doubt = self._as_told()
         else:
-            self.found = self._without_repeats(self._promoted(self.found))
+            self.found = Repeats(self.labels).without_repeats(self._promoted(self.found))
             chosen, doubt = self._by_tier()
         usable = [each for each in chosen if not misfit(self.reading, each)]
         if not doubt and not usable:
@@ -168,70 +168,6 @@ class _Choice:
         """Whether it has more values than a flag, or than a weight for each class."""
         return len(np.unique(self.profile.raw(output.scores[0]))) > 2
 
-    def _without_repeats(self, outputs: list[Output]) -> list[Output]:
-        """Leave out what only restates another model: its labels, logits or confidence."""
-        scored = [o for o in outputs if not o.label and o.tier is Tier.NAME_AND_VALUES]
-        scored = [each for each in scored if not misfit(self.reading, each)][:_MOST_CHECKED]
-        other_truths = {
-            names.owner_words(column)
-            for column in self.reading.roles.free
-            if self.reading.options.label and could_be_truth(self.profile, column)
-        } - {frozenset()}
-        kept: list[Output] = []
-        for output in sorted(outputs, key=lambda each: (bool(each.label), bool(each.aliases))):
-            original = next((each for each in scored if self._restates(output, each)), None)
-            if original and output.label and self._has_gaps(original) and original in kept:
-                kept[kept.index(original)] = replace(original, fallback=output)
-            elif original or (not output.label and names.owner_words(output.name) in other_truths):
-                continue
-            elif not any(self._is_same_labels(output, each) for each in kept):
-                kept.append(output)
-        return kept
-
-    def _has_gaps(self, output: Output) -> bool:
-        is_long = bool(self.reading.roles.model_names)
-        return is_long and bool(np.isnan(self.reading.table.parse(output.scores[0])[0]).any())
-
-    def _restates(self, output: Output, original: Output) -> bool:
-        if output is original:
-            return False
-        own, other = (self._owner(each) for each in (output, original))
-        if output.label:
-            if own == other or not own:
-                return True
-            is_cut = self.labels.follows(self.labels.codes(output), original, 0.02)
-            return is_cut and not (names.is_learner(output.label) and other)
-        if self._is_probability(original) and not self._is_probability(output):
-            return own == other and len(output.scores) > 1
-        if not (output.is_single_score and self.labels.could_be_confidence(output.scores[0])):
-            return False
-        values = self.profile.matrix(original.scores)
-        highest = values.max(axis=0) if len(values) > 1 else abs(values[0] - 0.5) + 0.5
-        is_highest = np.allclose(self.profile.values(output.scores[0]), highest, atol=0.006)
-        return is_highest and bool((values < 0.5).any())
-
-    def _owner(self, output: Output) -> frozenset[str]:
-        """Whose columns they are. The label's name, as in "churn_pred", is nobody's."""
-        if output.is_nameless:
-            return frozenset()
-        label = names.words_of(self.reading.roles.label or "")
-        classes = {word for name in output.classes[:1] for word in names.words_of(name)}
-        return names.owner_words(output.name) - {*label, *classes}
-
-    def _is_probability(self, output: Output) -> bool:
-        is_raw = "raw" in names.words_of(output.scores[0]) or self.profile.is_log(output.scores[0])
-        values = self.profile.raw(output.scores[0])
-        return not is_raw and not ((values < 0) | (values > 1)).any()
-
-    def _is_same_labels(self, output: Output, other: Output) -> bool:
-        """Whether two columns, such as a code and a name, are one model's predictions."""
-        if not (output.label and other.label) or output.scores or other.tier > output.tier:
-            return False
-        is_named = all(names.is_learner(each.label) for each in (output, other))
-        is_related = self._owner(output) <= self._owner(other) | names.FORM_WORDS
-        is_same = np.array_equal(self.labels.codes(output), self.labels.codes(other))
-        return is_same and is_related and not is_named
-
     def _by_tier(self) -> tuple[list[Output], InputError | None]:
         named, by_values, by_name, others = (
             [each for each in self.found if each.tier is tier] for tier in Tier
@@ -273,8 +209,10 @@ class _Choice:
     ) -> tuple[list[Output], InputError | None]:
         """A name such as "score" marks the only model. Beside "rf_prob", "ours" may be another."""
         scores = [each for each in named if each.scores]
-        if any(not self._owner(each) for each in scores):
-            sure = [o for o in named if not self._is_weakly_named(o) or not self._owner(o)]
+        if any(not owner_of(self.reading, each) for each in scores):
+            sure = [
+                o for o in named if not self._is_weakly_named(o) or not owner_of(self.reading, o)
+            ]
             return sure, None
         if scores and not has_features and all(map(_is_only_learner, scores)):
             # Where the learners need no word such as "prob", other models need none either.
@@ -284,7 +222,7 @@ class _Choice:
         if rivals := [each for each in rivals if each.is_single_score]:
             return [], self._which([*named, *rivals], "a feature", rivals)
         chosen = [replace(o, is_guessed=len(named) > 1 and self._is_weakly_named(o)) for o in named]
-        if not scores and all(map(self._owner, named)):
+        if not scores and all(owner_of(self.reading, each) for each in named):
             labels = [o for o in by_values if o.label and o.label not in names.LABEL]
             is_text = [o for o in labels if self.profile.kind(o.label) is Kind.TEXT]
             has_numbers = has_features or bool(self.singles)
