@@ -32,4 +32,4 @@ def answer(explorer: Explorer, selection: Selection, version: str) -> str:
 def layout(query: Query) -> list[Any]:
     explorer = current_explorer()
     # A file under review goes first, where it is seen without scrolling.
-    return [review_place(), drop_card(explorer), rows_card(explorer, query), holdings_card()]
+    return [*review_place(), drop_card(explorer), rows_card(explorer, query), holdings_card()]

@@ -114,10 +114,13 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
     )
 
 
-def review_place() -> Component:
+def review_place() -> list[Component]:
     """Where a file under review is shown, and shown again after a reload."""
-    stores = [dcc.Store(KEPT, storage_type="session"), dcc.Store("upload-restore")]
-    return html.Div([html.Div(id=REVIEW), *stores], style={"display": "contents"})
+    return [
+        html.Div(id=REVIEW),
+        dcc.Store(KEPT, storage_type="session"),
+        dcc.Store("upload-restore"),
+    ]
 
 
 @callback(

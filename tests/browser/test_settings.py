@@ -52,7 +52,8 @@ def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
         {"name": "people.csv", "mimeType": "text/csv", "buffer": PEOPLE[::-1].to_csv().encode()}
     )
     tab.page.get_by_text('Keep to slice by, from "people.csv"').wait_for()
-    tab.choose("Weights", "weight, from the file")
+    tab.field("Weights").click(force=True)
+    tab.page.get_by_role("option", name="weight, from the file").click()
     assert "Scored 1 model again." in save(tab).text("body")
     assert explorer.catalog.table("mine").test["APR"].item() == WEIGHTED
 

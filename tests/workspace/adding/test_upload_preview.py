@@ -10,6 +10,7 @@ from metricspace.inputs.roles.corrections import corrected, with_corrections
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.adding.sample_files import sample_table
 from metricspace.workspace.adding.upload_preview import likely_problems, preview_predictions
+from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.exports import to_csv
 from metricspace.workspace.rescoring import with_threshold
 from tests.made_up import add_problem, noisy_models
@@ -121,3 +122,12 @@ def test_a_typed_threshold_must_be_within_reach_of_probabilities(explorer, loade
     add_problem(explorer, labels, models)
     with pytest.raises(InputError, match="run from 0 to 1"):
         with_threshold(explorer, explorer.catalog.problem("churn"), 50)
+
+
+def test_a_labelled_file_that_fits_two_problems_is_not_said_to_lack_labels(explorer, tmp_path):
+    table = pd.DataFrame({"label": [0, 1, 1, 0] * 10, "score": [0.2, 0.7, 0.4, 0.5] * 10})
+    table.to_csv(path := tmp_path / "p.csv", index=False)
+    for name in ("One", "Two"):
+        add_predictions(explorer, path, name)
+    likely = likely_problems(explorer, load_table(path), "", Limits())
+    assert (len(likely.problems), likely.is_certain, likely.has_labels) == (2, False, True)
