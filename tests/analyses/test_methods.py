@@ -71,5 +71,5 @@ def test_single_runs_point_to_their_methods():
 def test_the_gate_takes_the_methods_of_a_stored_problem(tmp_path):
     metricspace.read(runs(1, lead=1.4, rows=500)).save("Runs")
     client = create_server(Settings(workspace=tmp_path / "workspace")).test_client()
-    answer = client.get("/api/v1/compare?problem=Runs&a=A&b=B&metrics=AUC&require=better").json
+    answer = client.get("/api/v1/compare?a=A&b=B&metrics=AUC&require=better").json
     assert (answer["passed"], answer["seeds"], answer["tests"]) == (True, [5, 5], [])
