@@ -8,7 +8,7 @@ import sys
 # `coverage`, `fuzzing`, `slice_verdicts`, `study`, `verdicts` and `wide` are run by name.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
-TOPICS += ["estimators", "crowding"]
+TOPICS += ["crowding"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 import pandas as pd
 
 from metricspace.analyses.coarsened import coarsened, private_models
+from metricspace.analyses.methods import find_methods
 from metricspace.analyses.result import run_analysis
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import InputError, NotFoundError
@@ -66,15 +67,20 @@ class Explorer:
         return self.scope(Selection(problem_of(model_id)))
 
     def problem_with(self, models: Sequence[str]) -> str:
-        """Find the one problem that has models of these ids or names."""
+        """Find the one problem that has models or methods of these ids or names."""
         problems = [each.id for each in self.catalog.problems()]
         if all("." in model and problem_of(model) in problems for model in models):
             homes = [{self.catalog.model(model).problem} for model in models]
         else:
-            tables = {key: self.catalog.table(key).models["name"] for key in problems}
+            tables = {key: self.catalog.table(key).models for key in problems}
             homes = [
-                {key for key, names in tables.items() if model in names or names.eq(model).any()}
-                for model in models
+                {
+                    key
+                    for key, own in tables.items()
+                    if name in own.index or name in own["name"].array
+                }
+                or {key for key, own in tables.items() if name in find_methods(own)}
+                for name in models
             ]
         for model, own in zip(models, homes, strict=True):
             if not own:
