@@ -11,6 +11,7 @@ from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
+from components.tabs import TABS, Tab
 from components.widgets import model_link, score, text_table
 from metricspace.analyses import curves
 from metricspace.analyses.curves import CurvesParams, CurvesResult
@@ -40,6 +41,8 @@ CLASS.follow_problem()
 RETRAIN = RetrainOffer("curves-retraining", MODELS)
 RETRAIN.wire()
 CHOICES = (MODELS, CLASS, RETRAIN.finished)
+CALIBRATED = Tab("calibration", "Calibration and lift")
+DECIDING = Tab("decisions", "Net benefit and abstaining")
 CHANCE = "The dotted line is chance."
 
 
@@ -86,26 +89,26 @@ def precision_recall(*chosen: Any) -> View:
     return _view(chosen, "precision_recall", f"Nearer the top right is better. {CHANCE}")
 
 
-@page.panel(KINDS["lift"].title, *CHOICES, span=6)
+@page.panel(KINDS["lift"].title, *CHOICES, span=6, tab=CALIBRATED)
 def lift(*chosen: Any) -> View:
     return _view(
         chosen, "lift", f"Precision among the top rows, divided by the prevalence. {CHANCE}"
     )
 
 
-@page.panel(KINDS["reliability"].title, *CHOICES, span=6)
+@page.panel(KINDS["reliability"].title, *CHOICES, span=6, tab=CALIBRATED)
 def calibration(*chosen: Any) -> View:
     hint = "A calibrated model follows the diagonal. Bands are 95% intervals; below are the scores."
     return _view(chosen, "reliability", hint)
 
 
-@page.panel("Decision curves", *CHOICES, span=6)
+@page.panel("Decision curves", *CHOICES, span=6, tab=DECIDING)
 def decision(*chosen: Any) -> View:
     hint = "A model is useful where it lies above treating all (solid grey) and none (dotted grey)."
     return _view(chosen, "decision", hint)
 
 
-@page.panel("If the model may abstain", *CHOICES, span=6)
+@page.panel("If the model may abstain", *CHOICES, span=6, tab=DECIDING)
 def coverage(*chosen: Any) -> View:
     hint = "The error rate when only the most confident rows are answered. Lower is better."
     return _view(chosen, "coverage", hint)
@@ -129,8 +132,12 @@ def _curves(
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    plots = (roc, precision_recall, lift, calibration, decision, coverage)
     picker = html.Div([MODELS.field(query), CLASS.field(query)], className="toolbar")
     # A class's curves are drawn from the predictions; those of two classes are stored.
     retrain = for_many_classes("retraining", query, RETRAIN.field(query))
-    return [picker, retrain, legend.card(), *(plot.card() for plot in plots), scores.card()]
+    further = {
+        CALIBRATED: [calibration.card(), lift.card()],
+        DECIDING: [decision.card(), coverage.card()],
+    }
+    plots = [roc.card(), precision_recall.card(), TABS.holding(query, further)]
+    return [picker, retrain, legend.card(), *plots, scores.card()]
