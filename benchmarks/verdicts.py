@@ -13,16 +13,15 @@ import pandas as pd
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from metricspace.analyses import compare
+from metricspace.analyses import compare, select
 from metricspace.analyses.blends import find_best_blend
 from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.ensemble.search import search
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.learners import ranking as learner_ranking
-from metricspace.analyses.mixing import mix
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import softmax
@@ -143,13 +142,15 @@ def names_a_fault(scope: Scope) -> bool:
     return ", but" in _headline(scope)
 
 
-def mix_differs(scope: Scope) -> bool:
+def ensemble_differs(scope: Scope) -> bool:
     found = gather_predictions(scope.data, list(scope.data.predictions))
-    return mix(found, scope.registry[(*scope.selection.metrics, "AUC")[0]]).over_best_single.shown
+    return search(
+        found, scope.registry[(*scope.selection.metrics, "AUC")[0]]
+    ).over_best_single.shown
 
 
-def _selected(scope: Scope) -> SelectionResult:
-    return SelectionResult(scope, Goal.of(*scope.selection.metrics))
+def _selected(scope: Scope) -> select.SelectionResult:
+    return select.run(scope, select.SelectParams.of(Goal.of(*scope.selection.metrics)))
 
 
 def leaves_the_tie_set(scope: Scope) -> bool:
@@ -157,7 +158,7 @@ def leaves_the_tie_set(scope: Scope) -> bool:
 
 
 def is_shipped(scope: Scope) -> bool:
-    return _selected(scope).board.is_useful
+    return _selected(scope).outlook.beats_no_model
 
 
 def blend_differs(scope: Scope) -> bool:
@@ -188,7 +189,7 @@ CASES: dict[str, tuple[Callable[[Scope], bool], int, dict[str, Any]]] = {
     "choose: equal models": (advises_a_metric, 60, {"models": 12}),
     "learners: equal models": (names_a_learner, 40, {"models": 6}),
     "blend: equal models": (blend_differs, 20, {"models": 12}),
-    "mix: pure noise": (mix_differs, 60, {"models": 3, "signal": 0}),
+    "mix: pure noise": (ensemble_differs, 60, {"models": 3, "signal": 0}),
     "diagnosis: noise in groups": (differs_from_chance, 60, {"models": 1, "signal": 0, **GROUPS}),
     "diagnosis: true probabilities": (names_a_fault, 60, CALIBRATED),
     "diagnosis: true probabilities in groups": (names_a_fault, 60, CALIBRATED | GROUPS),
@@ -218,8 +219,12 @@ CASES |= {
         100,
         NOISE | LONG_TAIL | {"metrics": ["AP"]},
     ),
-    "many, mix: noise, ACC": (mix_differs, 200, NOISE | {"metrics": ["ACC"]}),
-    "many, mix: noise in halves, AUC": (mix_differs, 100, NOISE | {"validation": 0, "models": 3}),
+    "many, mix: noise, ACC": (ensemble_differs, 200, NOISE | {"metrics": ["ACC"]}),
+    "many, mix: noise in halves, AUC": (
+        ensemble_differs,
+        100,
+        NOISE | {"validation": 0, "models": 3},
+    ),
 }
 
 

@@ -14,7 +14,7 @@ from components.by_task import for_many_classes, has_many_classes
 from components.controls import Choice, Control, Typed
 from components.pickers import Pick, metric_options
 from components.selector_bar import PROBLEM
-from metricspace.analyses.select_params import SelectParams
+from metricspace.analyses.select import SelectParams
 from metricspace.metrics.goals import BY_GOAL, Goal
 
 KIND = Choice(
@@ -71,7 +71,8 @@ def read_goal(
     return SelectParams(metric=metric if kind == "metric" else None, by=by).goal
 
 
-def goal_fields(query: Mapping[str, str]) -> list[Component]:
+def goal_fields(query: Mapping[str, str], selects: bool = True) -> list[Component]:
+    """Lay out the controls. A page that `selects` no model hides what it is selected by."""
     slots = [
         html.Div(
             [each.field(query) for each in own],
@@ -88,7 +89,8 @@ def goal_fields(query: Mapping[str, str]) -> list[Component]:
         "class with the highest score.",
         className="caption whole-row",
     )
-    return [kind, *slots, BY.field(query), for_many_classes("goal", query, why)]
+    by = html.Div(BY.field(query), className="slot", hidden=not selects)
+    return [kind, *slots, by, for_many_classes("goal", query, why)]
 
 
 @callback(Output(KIND.id, "data"), PROBLEM.input, prevent_initial_call=True)

@@ -1,4 +1,4 @@
-"""The leaderboard, and what a rule does on the test rows, as tables."""
+"""The leaderboard, and a rule with what it does on the test rows."""
 
 from typing import Any
 
@@ -8,86 +8,145 @@ from dash import html
 from dash.development.base_component import Component
 
 from components.widgets import attributes, model_link, score, text_table
-from metricspace.analyses.leaderboard import Outcome
-from metricspace.analyses.results.selection import SelectionResult
-from metricspace.metrics.decisions import Costs
-from metricspace.wording import number, with_precision
+from metricspace.analyses.rule_code import as_python
+from metricspace.analyses.rules import Rule
+from metricspace.analyses.select import SelectionResult
+from metricspace.metrics.decisions import RATES
+from metricspace.metrics.ranking import Confusion
+from metricspace.metrics.registry import Metric
+from metricspace.stats.draws import Interval
+from metricspace.wording import number, significant, with_precision
 
-MOST_LISTED = 500
+MOST_PARAMETERS = 30
 
 
-def leaderboard_table(found: SelectionResult) -> Component:
-    table, limited = found.ranked.head(MOST_LISTED), found.goal.bound and found.goal.bound.limited
+def leaderboard_table(result: SelectionResult, order: str, most: int) -> Component:
+    """List the first models. `order` is a column's name, after "+" for ascending or "-"."""
+    ranked, goal = result.ranked, result.goal
+    table, estimate = _sorted(ranked, order).head(most), result.outlook.estimate
+    digits = len(with_precision(*vars(estimate).values())[0].partition(".")[2])
+    has_intervals = ranked["low"].notna().any()
+    digits = digits if has_intervals else max(digits, 4)
     # A few far worse models must not squeeze the contenders into a corner.
-    near = table[
-        table["tied"] | table["picked"] | (np.arange(len(table)) < max(3, 0.75 * len(table)))
-    ]
+    near = ranked[ranked["tied"] | (np.arange(len(ranked)) < max(3, 0.75 * len(ranked)))]
     ends = near[["value", "low", "high"]].stack().agg(["min", "max"]).tolist()
-    pick = found.board.pick
-    digits = len(with_precision(pick.value, pick.low, pick.high)[0].partition(".")[2])
 
-    def cells(model: str, row: pd.Series, parameters: pd.Series) -> list[Any]:
-        low, high = (number(row[each], digits) for each in ("low", "high"))
-        standing = "Pick" if row["picked"] else "Tied" if row["tied"] else ""
-        return [
-            model_link(model, row["model"]),
-            html.Span(standing, className=f"standing {standing.lower()}"),
-            html.B(score(found.measure, row["value"], digits)),
-            "" if np.isnan(row["low"]) else f"{low} to {high}",
-            *([number(row[limited])] if limited else []),
-            "" if np.isnan(row["value"]) else _whisker(row, ends, standing.lower()),
-            row["calibration"].replace("none", "–").capitalize(),
-            html.Span(
-                ", ".join(f"{key}={_setting(each)}" for key, each in parameters.dropna().items()),
-                className="dim",
-            ),
-        ]
+    def heading(label: str, column: str) -> Component:
+        is_sorted = order[1:] == column
+        arrow = {"+": " ↑", "-": " ↓"}.get(order[:1], "") * is_sorted
+        following = ("-" if is_sorted and order[0] == "+" else "+") + column
+        return html.Button(label + arrow, title="Sort", **attributes(data_sort=following))
 
-    parameters = found.parameters
-    header = ["Model", "Standing", found.axis_title.partition(" on the")[0], "95% interval"]
-    header += [limited.capitalize()] if limited else []
-    rest = ["← better" if found.sign < 0 else "better →", "Calibration", "Parameters"]
-    rows = [cells(str(model), row, parameters.loc[model]) for model, row in table.iterrows()]
-    last = None if parameters.shape[1] else -1
-    listed = text_table(
-        [*header, *rest][:last], [each[:last] for each in rows], numeric=range(2, len(header))
-    )
+    rows = [row for _, row in table.iterrows()]
+    values = [html.B(score(result.measure, row["value"], digits)) for row in rows]
+    columns: list[tuple[Any, list[Any], bool]] = [  # heading, cells, and whether they are numbers
+        (heading("Model", "model"), [model_link(str(x.name), x["model"]) for x in rows], False),
+        ("Status", [_status(row, result) for row in rows], False),
+        (heading(result.measure_name, "value"), values, True),
+    ]
+    if has_intervals:
+        columns.append(("95% CI", [_interval(row, digits) for row in rows], True))
+        if goal.bound and (limited := goal.bound.limited) in table:
+            name = RATES[limited].name
+            columns.append((heading(name, limited), list(map(number, table[limited])), True))
+        direction = "← better" if result.sign < 0 else "better →"
+        columns.append((direction, [_whisker(row, ends) for row in rows], False))
+        methods = table["calibration"].replace("none", "–").str.capitalize()
+        columns.append((heading("Calibration", "calibration"), list(methods), False))
+    for name, own in list(result.parameters.items())[:MOST_PARAMETERS]:
+        is_number = pd.api.types.is_numeric_dtype(own)
+        columns.append((heading(str(name), str(name)), list(map(_setting, table[name])), is_number))
+    header, cells, are_numbers = zip(*columns, strict=True)
+    listed = text_table(header, zip(*cells, strict=True), numeric=np.flatnonzero(are_numbers))
     return html.Div(listed, className="leaderboard")
 
 
-def outcome_tables(outcome: Outcome, costs: Costs | None) -> Component:
-    """Show the confusion matrix beside its rates."""
-    counts = outcome.counts
-
+def confusion_table(counts: Confusion) -> Component:
     def row(truth: str, *cells: tuple[Any, str]) -> Component:
         shown = (html.Td(f"{count:,.0f}", className=kind) for count, kind in cells)
         return html.Tr([html.Th(truth, scope="row"), *shown])
 
-    header = html.Tr(
-        [html.Td(), html.Th("Flagged", scope="col"), html.Th("Not flagged", scope="col")]
-    )
+    predicted = (html.Th(f"Predicted {each}", scope="col") for each in ("positive", "negative"))
     body = [
         row("Positive", (counts.tp, "right"), (counts.fn, "wrong")),
         row("Negative", (counts.fp, "wrong"), (counts.tn, "right")),
     ]
-    figures = {name: with_precision(*vars(each).values()) for name, each in outcome.rates.items()}
-    rates = [
-        (name.capitalize(), html.B(value), f"{low} to {high}")
-        for name, (value, low, high) in figures.items()
+    head = html.Thead(html.Tr([html.Td(), *predicted]))
+    return html.Table([head, html.Tbody(body)], className="matrix")
+
+
+def estimates_table(title: str, estimates: dict[str, Interval]) -> Component:
+    figures = {name: with_precision(*vars(each).values()) for name, each in estimates.items()}
+    rows = [
+        (name, html.B(value), f"{low} to {high}") for name, (value, low, high) in figures.items()
     ]
-    rates += [("Cost a row", html.B(f"{costs.per_row(counts):.4g}"), "")] if costs else []
-    matrix = html.Table([html.Thead(header), html.Tbody(body)], className="matrix")
-    return html.Div([matrix, text_table(["Rate", "Value", "95% interval"], rates, numeric=(1, 2))])
+    return text_table([title, "Value", "95% CI"], rows, numeric=(1, 2))
 
 
-def _whisker(row: pd.Series, ends: list[float], standing: str) -> Component:
-    low, value, high = np.interp(
-        row[["low", "value", "high"]].fillna(row["value"]).astype(float), ends, [0, 100]
-    )
+def expectations_table(rule: Rule, metrics: list[Metric]) -> Component:
+    known = rule.expected.by_measure if rule.expected else {}
+    estimates = {each.name: known[each.id].interval for each in metrics if each.id in known}
+    return estimates_table("Expected on new data", estimates)
+
+
+def rule_view(rule: Rule, *beside: Component) -> Component:
+    """Show a rule's steps in words, beside the whole of its Python and its JSON."""
+    conversion = rule.conversion.describe()
+    facts = {"Input": "The members' outputs" if len(rule.inputs) > 1 else "The model's output"}
+    if not rule.members:
+        facts["Input"] = conversion[0].upper() + conversion[1:]
+    if rule.classes:
+        facts["Classes"] = ", ".join(rule.classes)
+    if temperature := getattr(rule.calibrator, "temperature", None):
+        facts["Temperature"] = f"{significant(temperature, 3)}, which changes no predicted label"
+    lines = [html.P([html.B(f"{name}: "), f"{text}."]) for name, text in facts.items()]
+    as_json = html.Details([html.Summary("As JSON"), html.Pre(rule.to_json(), tabIndex=0)])
+    words = html.Div([html.Div(lines, className="rule-facts"), *beside])
+    return html.Div([words, html.Div([html.Pre(as_python(rule)), as_json])], className="rule")
+
+
+def _sorted(table: pd.DataFrame, order: str) -> pd.DataFrame:
+    if order[1:] not in table:
+        return table
+    column = table[order[1:]]
+    numbers = pd.to_numeric(column, errors="coerce")
+    keys = pd.DataFrame({"number": numbers, "text": column.dropna().astype(str).str.casefold()})
+    keys = keys.loc[table.index].sort_values(["number", "text"], ascending=order[0] != "-")
+    return table.loc[keys.index]
+
+
+def _standing(row: pd.Series) -> str:
+    return "pick" if row["picked"] else "tied" if row["tied"] else ""
+
+
+def _status(row: pd.Series, result: SelectionResult) -> Component:
+    if result.goal.bound and np.isnan(row["value"]):
+        return html.Span("Not certified", className="dim nowrap")
+    text = {"pick": "Selected", "tied": "Tied", "": ""}[_standing(row)]
+    return html.Span(text, className=f"standing {_standing(row)}")
+
+
+def _interval(row: pd.Series, digits: int) -> str:
+    low, high = (number(row[end], digits) for end in ("low", "high"))
+    return "" if np.isnan(row["low"]) else f"{low} to {high}"
+
+
+def _whisker(row: pd.Series, ends: list[float]) -> Component | None:
+    if np.isnan(row["value"]):
+        return None
+    points = [
+        row["value"] if np.isnan(row[each]) else row[each] for each in ("low", "value", "high")
+    ]
+    low, value, high = np.interp(points, ends, [0, 100])
     line = html.I(style={"left": f"{low:.1f}%", "width": f"{high - low:.1f}%"})
     dot = html.B(style={"left": f"{value:.1f}%"})
-    return html.Span([line, dot], className=f"whisker {standing}", **attributes(aria_hidden="true"))
+    hidden = attributes(aria_hidden="true")
+    return html.Span([line, dot], className=f"whisker {_standing(row)}", **hidden)
 
 
-def _setting(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+def _setting(value: Any) -> Any:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e12 else f"{value:.4g}"
+    return html.Span(str(value), className="setting", title=str(value))

@@ -1,32 +1,36 @@
-"""How much better is a mix of these models?"""
+"""How much better is an ensemble of these models?"""
 
-import json
 from typing import Any
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import Input, Output, State, callback, dcc, html, no_update
+from dash import Input, Output, State, callback, ctx, dcc, html, no_update
 
 from components.clicks import open_model_on_click
+from components.goal import GOAL, goal_fields, read_goal
 from components.jobs import JobButton
+from components.leaderboard import confusion_table, expectations_table
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick, metric_options
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import card, learner_key, message, model_link, score, text_table, toolbar
-from metricspace.analyses import ensembles
+from metricspace.analyses.ensemble import EnsembleResult
+from metricspace.analyses.ensemble import candidates as offered
+from metricspace.analyses.expectations import measures_of
 from metricspace.analyses.placement import map_starring
-from metricspace.analyses.results.ensemble import EnsembleResult
-from metricspace.analyses.rules import mix_rule
+from metricspace.analyses.rule_code import as_python
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.select.summary import at_threshold
 from metricspace.errors import MetricSpaceError, UnavailableError
+from metricspace.metrics.goals import DEFAULT_GOAL, Goal
 from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
 from metricspace.plots.model_points import model_map_figure, thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
 from metricspace.wording import file_name
-from metricspace.workspace import mixes
+from metricspace.workspace import ensembles
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.exports import to_csv
 from metricspace.workspace.model_search import require_models
@@ -34,7 +38,7 @@ from metricspace.workspace.model_search import require_models
 page = Page(
     "/ensemble",
     "Ensemble",
-    "How much better is a mix of these models?",
+    "How much better is an ensemble of these models?",
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
     mixes=True,
@@ -75,21 +79,22 @@ def start(
 ) -> str:
     selection = Selection(problem, learners=learners, calibration=calibration)
     table = _candidates(explorer, selection, target, picked)
-    in_question = in_question or ensembles.newest_upload(explorer.load(problem), table)
-    return mixes.start_mix(explorer, table.index.tolist(), target, in_question)
+    in_question = in_question or offered.newest_upload(explorer.load(problem), table)
+    return ensembles.start_search(explorer, table.index.tolist(), target, in_question)
 
 
 SEARCH.wire(start, *SEARCHED)
 
 
-@page.answer(*ASKED, SEARCH.finished)
-def answer(explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str) -> str:
+@page.answer(*ASKED, SEARCH.finished, *GOAL)
+def answer(
+    explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str, *goal: str
+) -> str:
     if job:
-        return mixes.mixed(explorer, job).summary
-    return ensembles.outlook(
-        explorer.load(selection.problem),
-        _candidates(explorer, selection, target, picked),
-        target,
+        return ensembles.search_result(explorer, job, read_goal(*goal)).summary
+    table, scope = _candidates(explorer, selection, target, picked), explorer.scope(selection)
+    return offered.outlook(
+        explorer.load(selection.problem), table, *scope.registry.select([target])
     )
 
 
@@ -102,7 +107,8 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
         (model_link(model, name), *(score(target, each, 4) for each in scores))
         for model, name, *scores in listed[["name", *splits]].itertuples()
     ]
-    header = ["Model", *(f"{split.capitalize()} {target}" for split in splits)]
+    (metric,) = explorer.scope(selection).registry.select([target])
+    header = ["Model", *(f"{split.capitalize()} {metric.in_sentence}" for split in splits)]
     content = html.Div(text_table(header, rows, numeric=(1, 2)), className="short-list")
     caption = f"{len(table):,} candidates."
     if len(table) >= LIBRARY:
@@ -112,23 +118,40 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
 
 @page.panel("Step by step", SEARCH.finished, span=7)
 def steps(explorer: Explorer, selection: Selection, job: str) -> View:
-    found = _result(explorer, job)
-    (metric,) = explorer.scope(Selection(found.problem)).registry.select([found.mix.metric])
-    figure = steps_figure(found.steps, found.mix.over_best_single.rival, metric)
-    caption = "The mix, had the search stopped at each step. Its validation score flatters it."
-    return View(figure, found.steps, " ".join([caption, *found.mix.notes]))
+    result = _result(explorer, job)
+    (metric,) = explorer.scope(Selection(result.problem)).registry.select([result.search.metric])
+    figure = steps_figure(result.steps, result.search.over_best_single.rival, metric)
+    caption = "The ensemble after each step. Its validation score is optimistic."
+    return View(figure, result.steps, " ".join([caption, *result.notices]))
 
 
 @page.panel("Members and weights", SEARCH.finished, span=5)
 def weights(explorer: Explorer, selection: Selection, job: str) -> View:
-    found = _result(explorer, job)
+    result = _result(explorer, job)
     members, caption = (
-        found.members,
-        f"{len(found.members)} of {len(found.names)} candidates have weight.",
+        result.members,
+        f"{len(result.members)} of {len(result.search.candidates)} candidates have weight.",
     )
     if len(members) > MOST_BARS:
-        caption += f" The heaviest {MOST_BARS} are drawn; the CSV has all."
-    return View(found.figure(), found.table, caption)
+        caption += f" The largest {MOST_BARS} are drawn; the CSV has all."
+    return View(result.figure(), result.table, caption)
+
+
+@page.panel("The threshold and the rule", SEARCH.finished, *GOAL, graph=False)
+def rule(explorer: Explorer, selection: Selection, job: str, *goal: str) -> View:
+    result = _result(explorer, job, read_goal(*goal))
+    if (shown := result.decision_rule) is None:
+        raise UnavailableError("There is no rule, because the bound cannot be certified.")
+    registry = explorer.scope(Selection(result.problem)).registry
+    parts = [expectations_table(shown, measures_of(shown, registry))]
+    table, caption = None, "The ensemble predicts the class with the highest mean probability."
+    if result.counts:
+        parts.insert(0, html.Div(confusion_table(result.counts)))
+        table = pd.DataFrame([vars(result.counts)]).assign(threshold=shown.threshold)
+        caption = f"The counts are the rule's own on the test rows: {at_threshold(shown)}."
+    elif shown.expected:
+        table = pd.DataFrame(map(vars, shown.expected.estimates))
+    return View(html.Div(parts, className="rule"), table, caption)
 
 
 @page.panel("On the map", *ASKED, SEARCH.finished, sized=True)
@@ -136,20 +159,22 @@ def on_map(
     explorer: Explorer, selection: Selection, target: str, picked: Picked, job: str, width: int
 ) -> View:
     if job:
-        found = mixes.mixed(explorer, job)
-        around = ensembles.map_with_mix(
-            explorer.scope(Selection(found.problem)), found.members.index.tolist(), found.scores
+        result = ensembles.search_result(explorer, job)
+        around = offered.map_with_ensemble(
+            explorer.scope(Selection(result.problem)),
+            result.members.index.tolist(),
+            ensembles.search_scores(explorer, job),
         )
-        ringed, kind = found.members.index, "Members"
-        moves = [(found.mix.best_single[0], ensembles.MIX)]
-        caption = "The arrow runs from the best single model to the mix."
+        ringed, kind = result.members.index, "Members"
+        moves = [(result.search.best_single[0], offered.UNSAVED)]
+        caption = "The arrow runs from the best single model to the ensemble."
     else:
-        offered = _candidates(explorer, selection, target, picked)
+        table = _candidates(explorer, selection, target, picked)
         around = map_starring(
-            explorer.scope(selection), list(offered.index[offered["guest"]]), list(offered.index)
+            explorer.scope(selection), list(table.index[table["guest"]]), list(table.index)
         )
-        ringed, kind, moves = offered.index, "Candidates", []
-        caption = "Better models lie to the right. The mix will be starred here."
+        ringed, kind, moves = table.index, "Candidates", []
+        caption = "Better models lie to the right. The ensemble will be starred here."
     drawn, thinning = thinned(around.models)
     metrics = explorer.scope(selection).registry
     figure = model_map_figure(drawn, around.axes, metrics, width, moves=moves, arrows=False)
@@ -165,11 +190,11 @@ open_model_on_click(weights)
 @callback(
     Output("ensemble-results", "hidden"),
     Output("ensemble-keep", "hidden"),
-    Output("ensemble-predictions", "display"),
+    Output("ensemble-downloads", "hidden"),
     Output("ensemble-saved", "children"),
     SEARCH.finished.input,
 )
-def reveal(job: Any) -> tuple[bool, bool, str, None]:
+def reveal(job: Any) -> tuple[bool, bool, bool, None]:
     """Show a search's results, and offer only what can be done with them."""
     explorer = current_explorer()
     try:
@@ -177,15 +202,15 @@ def reveal(job: Any) -> tuple[bool, bool, str, None]:
             map(explorer.catalog.may_see_predictions, _result(explorer, job).members.index)
         )
     except MetricSpaceError:  # the panels say why
-        return not job, True, "none", None
-    return False, False, "block" if sees_rows else "none", None
+        return not job, True, True, None
+    return False, False, not sees_rows, None
 
 
 @callback(
     Output(SEARCH.job.id, "value"), *(each.input for each in SEARCHED), prevent_initial_call=True
 )
 def forget_search(*_: Any) -> str:
-    """Drop a mix once anything that it was searched for changes. Back finds it again."""
+    """Drop an ensemble once anything that it was searched for changes. Back finds it again."""
     return ""
 
 
@@ -194,15 +219,16 @@ def forget_search(*_: Any) -> str:
     Input("ensemble-save", "n_clicks"),
     State("ensemble-name", "value"),
     SEARCH.finished.state,
+    *(each.state for each in GOAL),
     running=[(Output("ensemble-save", "loading"), True, False)],
     prevent_initial_call=True,
 )
-def save(clicks: int | None, name: Any, job: Any) -> Any:
+def save(clicks: int | None, name: Any, job: Any, *goal: Any) -> Any:
     if not clicks:
         return no_update
     explorer = current_explorer()
     saved = explorer.catalog.model(
-        mixes.save_mix(explorer, mixes.mixed(explorer, job), str(name or ""))
+        ensembles.save_ensemble(explorer, job, _goal(goal), str(name or ""))
     )
     return message(["Saved as ", model_link(saved.id, saved.name), "."], "success")
 
@@ -217,25 +243,29 @@ def download_predictions(clicks: int | None, job: Any) -> Any:
     if not clicks:
         return no_update
     explorer = current_explorer()
-    table = mixes.predictions_table(explorer, mixes.mixed(explorer, job))
+    table = ensembles.predictions_table(explorer, ensembles.search_result(explorer, job))
     return dcc.send_string(to_csv(table), "ensemble-predictions.csv", "text/csv")
 
 
 @callback(
     Output("download", "data", allow_duplicate=True),
     Input("ensemble-rule", "n_clicks"),
+    Input("ensemble-python", "n_clicks"),
     State("ensemble-name", "value"),
     SEARCH.finished.state,
+    *(each.state for each in GOAL),
     prevent_initial_call=True,
 )
-def download_rule(clicks: int | None, name: Any, job: Any) -> Any:
-    if not clicks:
+def download_rule(json_clicks: Any, python_clicks: Any, name: Any, job: Any, *goal: Any) -> Any:
+    if not (json_clicks or python_clicks):
         return no_update
     explorer = current_explorer()
-    found = mixes.mixed(explorer, job)
-    name = found.name(str(name or ""))
-    rule = mix_rule(explorer.load(found.problem), name, found.members["weight"].to_dict())
-    return dcc.send_string(json.dumps(rule, indent=2), f"{file_name(name, 'rule')}.json")
+    result = ensembles.search_result(explorer, job, _goal(goal), str(name or ""))
+    explorer.catalog.require_predictions_visible(*result.members.index)
+    shown, stem = result.require_rule(), file_name(result.name, "rule")
+    if ctx.triggered_id == "ensemble-python":
+        return dcc.send_string(as_python(shown), f"{stem}.py")
+    return dcc.send_string(shown.to_json(), f"{stem}.json")
 
 
 @page.layout
@@ -243,7 +273,8 @@ def layout(query: Query) -> list[Any]:
     run = html.Div([RETRAIN.field(query), SEARCH.progress(query)], className="whole-row")
     fields = (pick.field(query) for pick in (TARGET, MODELS, IN_QUESTION))
     keep = html.Div(_keep_card(), id="ensemble-keep", className="cards", hidden=True)
-    results = [steps.card(), weights.card(), keep]
+    goal = html.Div(goal_fields(query, selects=False), className="toolbar goal")
+    results = [steps.card(), weights.card(), rule.card(goal), keep]
     return [
         candidates.card(*fields, SEARCH.button("Run ensemble selection"), run),
         html.Div(results, id="ensemble-results", className="cards", hidden=True),
@@ -262,14 +293,18 @@ def _keep_card() -> Any:
         className="field",
         w=260,
     )
+    labels = {"predictions": "predictions", "rule": "the rule", "python": "the rule as Python"}
+    downloads = [
+        dmc.Button(f"Download {label}", id=f"ensemble-{key}", size="xs", variant="default")
+        for key, label in labels.items()
+    ]
     buttons = [
         dmc.Button("Save as a model", id="ensemble-save", size="xs", disabled=locked),
-        dmc.Button("Download predictions", id="ensemble-predictions", size="xs", variant="default"),
-        dmc.Button("Download the rule", id="ensemble-rule", size="xs", variant="default"),
+        html.Div(downloads, id="ensemble-downloads", className="slot"),
     ]
     why = html.P("Saving needs the right to change this workspace.", className="caption")
     return card(
-        "Keep the mix",
+        "Keep the ensemble",
         toolbar(name, *buttons),
         why if locked else None,
         html.Div(id="ensemble-saved"),
@@ -280,10 +315,14 @@ def _candidates(
     explorer: Explorer, selection: Selection, target: str, picked: Picked
 ) -> pd.DataFrame:
     require_models(explorer, selection.problem, picked)
-    return ensembles.candidates(explorer.scope(selection), target, picked)
+    return offered.candidates(explorer.scope(selection), target, picked)
 
 
-def _result(explorer: Explorer, job: str) -> EnsembleResult:
+def _goal(values: tuple[Any, ...]) -> Goal:
+    return read_goal(*(each.read(value) for each, value in zip(GOAL, values, strict=True)))
+
+
+def _result(explorer: Explorer, job: str, goal: Goal = DEFAULT_GOAL) -> EnsembleResult:
     if not job:
         raise UnavailableError("Run ensemble selection to see this.")
-    return mixes.mixed(explorer, job)
+    return ensembles.search_result(explorer, job, goal)

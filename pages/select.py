@@ -1,35 +1,43 @@
 """Which model do I ship, and at what threshold?"""
 
-import json
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 import pandas as pd
 from dash import Input, Output, callback, clientside_callback, ctx, dcc, html, no_update, set_props
-from dash.development.base_component import Component
 
 from components.by_task import for_many_classes, for_two_classes
 from components.clicks import open_model_on_click
-from components.controls import Typed
+from components.controls import Noted, Switch, Typed
 from components.goal import GOAL, goal_fields, read_goal
-from components.leaderboard import MOST_LISTED, leaderboard_table, outcome_tables
+from components.leaderboard import (
+    confusion_table,
+    estimates_table,
+    expectations_table,
+    leaderboard_table,
+    rule_view,
+)
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
-from metricspace.analyses.decisions import OperatingPoint, class_rule, operating_point
-from metricspace.analyses.prevalence import by_prevalence
+from metricspace.analyses import select
+from metricspace.analyses.decisions import OperatingPoint, operating_point, tried_rule
+from metricspace.analyses.expectations import measures_of
 from metricspace.analyses.results.confusion import ConfusionResult
-from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.rule_code import as_python
-from metricspace.analyses.rules import INPUTS, ClassRule, Rule
+from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Selection
-from metricspace.analyses.select import candidates_of
+from metricspace.analyses.select import SelectionResult, SelectParams
+from metricspace.analyses.select.candidates import candidates_of, numeric_parameters, parameters_of
+from metricspace.analyses.select.prevalence import by_prevalence
+from metricspace.analyses.select.summary import at_threshold
 from metricspace.errors import UnavailableError
-from metricspace.metrics.decisions import EVERY_ROW, NO_ROW
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.rows import require_two_classes
 from metricspace.plots.heatmaps import least_width
 from metricspace.plots.selection import (
     decision_figure,
@@ -39,10 +47,11 @@ from metricspace.plots.selection import (
 )
 from metricspace.server.context import current_explorer
 from metricspace.study.grading import NAME_SUFFIXES
-from metricspace.tasks.temperature import Temperature
-from metricspace.wording import counted, exact, file_name, quoted, significant, with_precision
+from metricspace.wording import cited, counted, file_name, quoted
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.model_search import require_models
+
+FIRST_LISTED, MOST_LISTED = 10, 500
 
 page = Page("/select", "Select", "Which model do I ship?", (PROBLEM, LEARNERS), one_problem=True)
 
@@ -51,113 +60,114 @@ def _candidates(explorer: Explorer, problem: str) -> Sequence[str]:
     return candidates_of(explorer.scope(Selection(problem)))[0]
 
 
+def _models(explorer: Explorer, problem: str) -> pd.DataFrame:
+    return explorer.load(problem).table.models.loc[_candidates(explorer, problem)]
+
+
 def _parameter_options(explorer: Explorer, problem: str) -> dict[str, str]:
-    scope = explorer.scope(Selection(problem))
-    settings = scope.data.table.models.loc[candidates_of(scope)[0], "params"].map(json.loads)
-    return {key: key for key in ("learner", *chain.from_iterable(settings))}
+    return {key: key for key in ("learner", *parameters_of(_models(explorer, problem)))}
 
 
-MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The pick", among=_candidates)
-THRESHOLD = Typed("threshold", "Threshold", placeholder="The goal's")
+def _preference_options(explorer: Explorer, problem: str) -> dict[str, str]:
+    if not explorer.load(problem).problem.has_rows:
+        return {}
+    return {key: key for key in numeric_parameters(_models(explorer, problem))}
+
+
+CANDIDATES = ModelPick("select-among", "Candidates", most=200, placeholder="All", among=_candidates)
+PREFER = Pick("prefer", "Of tied models, the lowest", _preference_options, hides=True)
+ORDER = Noted("board-order")  # set by assets/select.js
+SHOW_ALL = Switch("board-all", "Show all models")
+MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The selected one", among=_candidates)
+THRESHOLD = Typed("threshold", "Try a threshold", placeholder="The goal's")
 PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
-MODEL.follow_problem()
-PARAMETER.follow_problem()
-DEPLOYING = Tab("deploy", "What it does, and its rule")
-TUNING = Tab("parameters", "Which parameters matter")
+for pick in (CANDIDATES, PREFER, MODEL, PARAMETER):
+    pick.follow_problem()
+DEPLOYING = Tab("deploy", "The rule")
+TUNING = Tab("parameters", "Parameters")
 SHIFTING = Tab("prevalence", "Other costs and prevalences")
-TRIED = (MODEL, THRESHOLD, *GOAL)
+ASKED = (CANDIDATES, PREFER, *GOAL)
+TRIED = (MODEL, THRESHOLD, *ASKED)
 
 
-def _selected(explorer: Explorer, selection: Selection, *goal: str) -> SelectionResult:
-    return explorer.run(SelectionResult, selection, read_goal(*goal))
+def _selected(
+    explorer: Explorer, selection: Selection, models: Any, prefer: str, *goal: str
+) -> SelectionResult:
+    require_models(explorer, selection.problem, models)
+    params = SelectParams.of(read_goal(*goal), models=models, prefer=prefer or None)
+    return explorer.run(select.run, selection, params)
 
 
-@page.answer(*GOAL)
-def answer(explorer: Explorer, selection: Selection, *goal: str) -> str:
-    return _selected(explorer, selection, *goal).summary
+@page.answer(*ASKED)
+def answer(explorer: Explorer, selection: Selection, *asked: Any) -> str:
+    return _selected(explorer, selection, *asked).summary
 
 
-@page.panel("Leaderboard", *GOAL, graph=False, leads=True, downloads=("csv", "latex"))
-def board(explorer: Explorer, selection: Selection, *goal: str) -> View:
-    found = _selected(explorer, selection, *goal)
-    gain, low, high = with_precision(*vars(found.board.gain).values())
+@page.panel(
+    "Leaderboard", ORDER, SHOW_ALL, *ASKED, graph=False, leads=True, downloads=("csv", "latex")
+)
+def board(
+    explorer: Explorer, selection: Selection, order: str, everyone: bool, *asked: Any
+) -> View:
+    result, most = _selected(explorer, selection, *asked), MOST_LISTED if everyone else FIRST_LISTED
     caption = [
-        "Tied models cannot be shown to be worse than the best; they hold the truly best one 95% "
-        f"of the time. The pick's gain over no model is {gain} ({low} to {high}).",
-        f"The first {MOST_LISTED} are listed; the CSV has all." * (len(found.table) > MOST_LISTED),
-        found.caption,
+        f"Showing {most} of {len(result.table):,} models." * (len(result.table) > most),
+        "Tied models are not significantly worse than the best." * bool(result.tied),
+        result.caption,
     ]
-    return View(leaderboard_table(found), found.table, " ".join(caption), result=found)
+    content = leaderboard_table(result, order, most)
+    return View(content, result.table, " ".join(caption), result=result)
 
 
-@page.panel("At this threshold", *TRIED, span=5, graph=False, tab=DEPLOYING)
-def outcome(explorer: Explorer, selection: Selection, model: str, typed: str, *asked: str) -> View:
-    found, point = _tried(explorer, selection, model, typed, *asked)
-    # Without validation rows, the answer's figures come from rules that never saw their rows.
-    is_own = point.rule == found.deployed
-    shown = (is_own and found.board.outcome) or point.outcome
-    which = {NO_ROW: "no row", EVERY_ROW: "every row"}.get(point.rule.raw_threshold)
-    caption = (
-        f"“{point.rule.model}” flags {which or f'scores from {exact(point.rule.raw_threshold)}'}."
-    )
+@page.panel("At this threshold", *TRIED, span=5, graph=False, leads=True, tab=DEPLOYING)
+def outcome(explorer: Explorer, selection: Selection, *tried: Any) -> View:
+    result, point = _operating_point(explorer, selection, *tried)
+    rule = point.rule
+    caption = f"{cited(rule.model)} on the test rows: {at_threshold(rule)}."
     if explorer.catalog.problem(selection.problem).sizes["test"].is_weighted:
         caption += " The counts are weighted, and scaled to add up to the rows."
-    if not is_own:
-        caption += " You chose this with the test rows in view, so these figures may flatter it."
-    table = pd.DataFrame([vars(shown.counts) | {k: each.value for k, each in shown.rates.items()}])
-    costs = found.goal.costs if found.goal.kind == "cost" else None
-    return View(
-        outcome_tables(shown, costs),
-        table.assign(model=point.rule.model, threshold=point.rule.raw_threshold),
-        caption,
-    )
+    if rule != result.decision_rule:
+        caption += " You chose this with the test rows in view, so these figures are optimistic."
+    elif result.is_fitted_on_test:
+        caption += " The rule was fitted on these rows; what to expect on new data is below."
+    rates = {name: each.value for name, each in point.rates.items()}
+    table = pd.DataFrame([vars(point.counts) | rates])
+    content = [confusion_table(point.counts), estimates_table("On the test rows", point.rates)]
+    return View(content, table.assign(model=rule.model, threshold=rule.threshold), caption)
 
 
-@page.panel("At every threshold", *TRIED, span=7, sized=True, tab=DEPLOYING)
-def thresholds(explorer: Explorer, selection: Selection, *tried: str, width: int) -> View:
-    _, point = _tried(explorer, selection, *tried)
-    marked = point.outcome.rates["share flagged"].value
-    figure = threshold_figure(point.by_threshold, marked, point.positive_rate, width)
+@page.panel("At every threshold", *TRIED, span=7, tab=DEPLOYING)
+def thresholds(explorer: Explorer, selection: Selection, *tried: Any) -> View:
+    _, point = _operating_point(explorer, selection, *tried)
+    assert point.rule.threshold is not None
+    figure = threshold_figure(point.by_threshold, point.rule.threshold)
     return View(figure, point.by_threshold, "On the test rows. Click a curve to try its threshold.")
 
 
-@page.panel("What it calls each class", MODEL, *GOAL, tab=DEPLOYING)
-def calls(explorer: Explorer, selection: Selection, model: str, *goal: str) -> View:
-    if not explorer.catalog.problem(selection.problem).classes:
-        raise UnavailableError("This applies to many classes.")
-    found = explorer.run(ConfusionResult, selection, _chosen(explorer, selection, model, *goal))
+@page.panel("Confusion matrix", MODEL, *ASKED, tab=DEPLOYING)
+def calls(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> View:
+    if explorer.catalog.problem(selection.problem).task.has_threshold:
+        raise UnavailableError("This applies to multiclass problems.")
+    require_models(explorer, selection.problem, [model] if model else [])
+    chosen = model or _selected(explorer, selection, *asked).model_id
+    found = explorer.run(ConfusionResult, selection, chosen)
     table = found.table.reset_index(names="True class", allow_duplicates=True)
     width = least_width(found.table, cell=28) if found.fits_a_matrix else 0
     return View(found.figure(), table, " ".join([found.summary, *found.notices]), width)
 
 
 @page.panel("The rule to deploy", *TRIED, graph=False, downloads=(), tab=DEPLOYING)
-def rule(explorer: Explorer, selection: Selection, *tried: str) -> View:
-    found, ready = _rule(explorer, selection, *tried)
-    files = _rule_files(explorer, selection, found, ready)
-    blocks = html.Div([html.Pre(text, tabIndex=0) for text in files.values()], className="rule")
-    caption = "Apply it to the model's own scores. Neither form needs Metric Space."
-    return View(
-        [_in_words(ready) if isinstance(ready, ClassRule) else None, blocks], caption=caption
-    )
+def rule(explorer: Explorer, selection: Selection, *tried: Any) -> View:
+    _, _, shown = _tried(explorer, selection, *tried)
+    expected = expectations_table(shown, measures_of(shown, explorer.scope(selection).registry))
+    caption = "Apply it to the model's own output. Neither form needs Metric Space."
+    return View(rule_view(shown, expected), caption=caption)
 
 
-def _in_words(ready: ClassRule) -> Component:
-    facts = {"Input": f"For each row, {INPUTS[ready.kind]}."}
-    facts["Classes" if ready.takes_calls else "Order of the classes"] = ", ".join(ready.classes)
-    if isinstance(ready.calibrator, Temperature):
-        value = significant(ready.calibrator.temperature, 3)
-        facts["Temperature"] = f"{value}. It changes the probabilities, and no call."
-    elif not ready.takes_calls:
-        facts["Temperature"] = "None: the probabilities are used as they are."
-    lines = [html.P([html.B(f"{name}. "), text]) for name, text in facts.items()]
-    return html.Div(lines, className="rule-facts")
-
-
-@page.panel("The goal against a parameter", PARAMETER, *GOAL, tab=TUNING)
-def parameter(explorer: Explorer, selection: Selection, name: str, *goal: str) -> View:
-    found = _selected(explorer, selection, *goal)
-    settings = pd.concat([found.parameters, found.ranked["learner"]], axis=1)
+@page.panel("The goal against a parameter", PARAMETER, *ASKED, tab=TUNING)
+def parameter(explorer: Explorer, selection: Selection, name: str, *asked: Any) -> View:
+    result = _selected(explorer, selection, *asked)
+    settings = pd.concat([result.parameters, result.ranked["learner"]], axis=1)
     varied = settings.nunique()
     if not name and varied.max() < 2:
         raise UnavailableError(
@@ -168,36 +178,34 @@ def parameter(explorer: Explorer, selection: Selection, name: str, *goal: str) -
     if column not in settings:
         raise UnavailableError(f"None of these models has the parameter {quoted(name)}.")
     values = settings[column].dropna()
-    figure = parameter_figure(found.ranked, values, found.axis_title.partition(" (")[0])
+    figure = parameter_figure(result.ranked, values, result.measure_name)
     caption = f"{counted(len(values), 'model')} with this parameter; click one to open it."
-    return View(figure, found.ranked.loc[values.index, ["model", column, "value"]], caption)
+    return View(figure, result.ranked.loc[values.index, ["model", column, "value"]], caption)
 
 
 @page.panel("Decision curve", *TRIED, span=5, tab=SHIFTING)
-def decision(explorer: Explorer, selection: Selection, *tried: str) -> View:
-    _, point = _tried(explorer, selection, *tried)
-    probability = float(point.rule.predict_proba(point.rule.raw_threshold))
+def decision(explorer: Explorer, selection: Selection, *tried: Any) -> View:
+    _, point = _operating_point(explorer, selection, *tried)
+    probability = float(point.rule.probabilities(np.array([point.rule.threshold]))[0])
     caption = (
-        "True positives a test row, less false ones weighed by the threshold's odds; higher is "
-        f"better. The rule flags from a calibrated probability of {probability:.3g}."
+        "Net benefit on the test rows; higher is better. The rule's threshold is a calibrated "
+        f"probability of {probability:.3g}."
     )
-    return View(
-        decision_figure(point.decision_curve, point.rule.model, probability),
-        point.decision_curve,
-        caption,
-    )
+    figure = decision_figure(point.decision_curve, point.rule.model, probability)
+    return View(figure, point.decision_curve, caption)
 
 
-@page.panel("If positives were more or less common", *GOAL, span=7, leads=True, tab=SHIFTING)
-def prevalence(explorer: Explorer, selection: Selection, *goal: str) -> View:
-    found = _selected(explorer, selection, *goal)
-    table = explorer.run(by_prevalence, selection, read_goal(*goal), found.finalists)
+@page.panel("At other prevalences", *ASKED, span=7, leads=True, tab=SHIFTING)
+def prevalence(explorer: Explorer, selection: Selection, *asked: Any) -> View:
+    result = _selected(explorer, selection, *asked)
+    goal = result.require_rule().goal or result.goal
+    table = explorer.run(by_prevalence, selection, goal, result.finalists)
     own = explorer.load(selection.problem).rows["test"].positive_rate
     caption = (
-        "The finalists, calibrated and given a threshold anew for each prevalence. A star marks "
-        "the one that would be picked there; between tied models that can change by luck."
+        "The best few models, with the calibrator and threshold fitted again at each prevalence. "
+        "A star marks the one that would be selected there."
     )
-    return View(prevalence_figure(table, found.axis_title.partition(" (")[0], own), table, caption)
+    return View(prevalence_figure(table, result.measure_name, own), table, caption)
 
 
 open_model_on_click(parameter)
@@ -213,7 +221,7 @@ def try_threshold(click: Any) -> None:
 clientside_callback(
     "() => ''",
     Output(THRESHOLD.id, "value"),
-    *(each.input for each in (PROBLEM, LEARNERS, MODEL, *GOAL)),
+    *(each.input for each in (PROBLEM, LEARNERS, MODEL, *ASKED)),
     prevent_initial_call=True,
 )
 
@@ -229,9 +237,11 @@ def download_rule(json_clicks: Any, python_clicks: Any, *values: Any) -> Any:
     if not (json_clicks or python_clicks):
         return no_update
     explorer, (selection, *tried) = current_explorer(), rule.source.arguments(values)
-    files = _rule_files(explorer, selection, *_rule(explorer, selection, *tried))
-    name, text = list(files.items())[ctx.triggered_id == "rule-py"]
-    return dcc.send_string(text, name)
+    _, _, shown = _tried(explorer, selection, *tried)
+    name = file_name(shown.model + NAME_SUFFIXES[shown.calibration], "rule")
+    if ctx.triggered_id == "rule-py":
+        return dcc.send_string(as_python(shown), f"{name}.py")
+    return dcc.send_string(shown.to_json(), f"{name}.json")
 
 
 @page.layout
@@ -241,6 +251,7 @@ def layout(query: Query) -> list[Any]:
         for kind, name in (("json", "JSON"), ("py", "Python"))
     ]
 
+    narrowing = [PREFER.field(query), CANDIDATES.field(query)]
     trial = [MODEL.field(query), for_two_classes("threshold", query, THRESHOLD.field(query))]
     at_thresholds = html.Div([outcome.card(), thresholds.card()], className="cards")
     further = {
@@ -253,50 +264,36 @@ def layout(query: Query) -> list[Any]:
         SHIFTING: [prevalence.card(), decision.card()],
     }
     return [
-        html.Div(goal_fields(query), className="card toolbar goal"),
-        board.card(),
+        html.Div([*goal_fields(query), *narrowing], className="card toolbar goal"),
+        board.card(fixed=html.Div([SHOW_ALL.field(query), ORDER.field(query)], className="more")),
         html.Div(trial, className="toolbar trial"),
         TABS.holding(query, further),
     ]
 
 
-def _chosen(explorer: Explorer, selection: Selection, model: str, *goal: str) -> str:
-    """Give the id of the model that the user tries, or else of the pick."""
-    require_models(explorer, selection.problem, [model] if model else [])
-    return model or _selected(explorer, selection, *goal).model_id
-
-
 def _tried(
-    explorer: Explorer, selection: Selection, model: str, typed: str, *goal: str
+    explorer: Explorer, selection: Selection, model: str, typed: str, *asked: Any
+) -> tuple[SelectionResult, str, Rule]:
+    """Give the selection, and the id and the rule of the model that the user tries, if any."""
+    require_models(explorer, selection.problem, [model] if model else [])
+    result, data = _selected(explorer, selection, *asked), explorer.load(selection.problem)
+    data.require_rows()
+    chosen = model or result.model_id
+    threshold = THRESHOLD.number(typed) if typed and data.problem.task.has_threshold else None
+    if not result.is_met and threshold is None:
+        raise UnavailableError("There is no rule, because the bound is not met.")
+    if chosen == result.model_id and threshold is None:
+        return result, chosen, result.require_rule()
+    if (own := result.rules.get(chosen)) is None:
+        # A typed threshold needs only the calibrator, which any goal gives.
+        goal = result.goal if threshold is None else Goal()
+        (own,) = explorer.run(select.rules_for, selection, goal, (chosen,))
+    return result, chosen, explorer.run(tried_rule, selection, chosen, own, threshold)
+
+
+def _operating_point(
+    explorer: Explorer, selection: Selection, *tried: Any
 ) -> tuple[SelectionResult, OperatingPoint]:
-    found, chosen = (
-        _selected(explorer, selection, *goal),
-        _chosen(explorer, selection, model, *goal),
-    )
-    threshold = THRESHOLD.number(typed) if typed else None
-    return found, explorer.run(operating_point, selection, read_goal(*goal), chosen, threshold)
-
-
-def _rule(
-    explorer: Explorer, selection: Selection, model: str, typed: str, *goal: str
-) -> tuple[SelectionResult, Rule | ClassRule]:
-    if not explorer.catalog.problem(selection.problem).classes:
-        found, point = _tried(explorer, selection, model, typed, *goal)
-        return found, point.rule
-    found, chosen = (
-        _selected(explorer, selection, *goal),
-        _chosen(explorer, selection, model, *goal),
-    )
-    return found, explorer.run(class_rule, selection, read_goal(*goal), chosen)
-
-
-def _rule_files(
-    explorer: Explorer, selection: Selection, found: SelectionResult, ready: Rule | ClassRule
-) -> dict[str, str]:
-    own = ready.as_dict(explorer.catalog.problem(selection.problem))
-    described = found.rule if ready == found.deployed else own
-    name = file_name(ready.model + NAME_SUFFIXES[ready.calibration], "rule")
-    return {
-        f"{name}.json": json.dumps(described, indent=2, ensure_ascii=False),
-        f"{name}.py": as_python(ready),
-    }
+    require_two_classes(explorer.catalog.problem(selection.problem).classes)
+    result, model_id, shown = _tried(explorer, selection, *tried)
+    return result, explorer.run(operating_point, selection, model_id, shown)

@@ -9,8 +9,8 @@ from dash.development.base_component import Component
 from components.model_report.cards import download_link
 from components.widgets import address, link, message, model_link
 from metricspace.analyses.calibrated import METHODS
-from metricspace.analyses.rules import has_rule
 from metricspace.analyses.standings import best_rival
+from metricspace.analyses.stored_rules import has_rule
 from metricspace.errors import NotFoundError
 from metricspace.plots.palette import LEARNERS
 from metricspace.problems.records import Model

@@ -86,7 +86,9 @@ def for_curves(data: ProblemData) -> ProblemData:
     if not data.problem.task.has_threshold or not isinstance(data.curves, CoarseCurves):
         return data
     problem = replace(data.problem, warnings=(POOLED, *data.problem.warnings))
-    return replace(data, problem=problem, predictions=data.curves.predictions)
+    # A stored rule's isotonic knots are single rows' scores.
+    table = replace(data.table, models=data.table.models.assign(rule="{}"))
+    return replace(data, problem=problem, table=table, predictions=data.curves.predictions)
 
 
 def class_scores(

@@ -1,4 +1,4 @@
-"""One model made ready for a goal, and what it does at each threshold."""
+"""What a rule does on the test rows, and what it would do at each other threshold."""
 
 from dataclasses import dataclass, replace
 
@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.analyses.leaderboard import Outcome
-from metricspace.analyses.rules import ClassRule, Rule
+from metricspace.analyses.coarsened import for_curves
+from metricspace.analyses.expectations import Expectations, draw_measures, measures_of, outputs_of
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.select import as_labels, final_rule, gather_contestants, objectives
 from metricspace.errors import InputError
 from metricspace.metrics.decisions import (
+    RATES,
     Costs,
     confusion,
     distinct_thresholds,
@@ -19,9 +21,10 @@ from metricspace.metrics.decisions import (
     rates,
     shortest_threshold,
 )
-from metricspace.metrics.goals import Goal
+from metricspace.metrics.ranking import Confusion
 from metricspace.metrics.rows import Rows, require_two_classes
-from metricspace.wording import exact
+from metricspace.stats.draws import Interval
+from metricspace.wording import cited, exact
 
 CURVE_POINTS = 200
 
@@ -60,45 +63,46 @@ def decision_curve(rows: Rows, probabilities: NDArray) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """One model at one threshold, on the test rows."""
+    """A binary rule on the test rows."""
 
     rule: Rule
-    outcome: Outcome
+    counts: Confusion
+    rates: dict[str, Interval]  # by name
     by_threshold: pd.DataFrame
     decision_curve: pd.DataFrame
     positive_rate: float
 
 
-def class_rule(scope: Scope, goal: Goal, model: str) -> ClassRule:
-    """Make a model of many classes ready for a goal."""
-    problem = scope.data.problem
-    judged = objectives(goal, scope.registry, problem)
-    rule = final_rule(gather_contestants(scope, [model]), 0, *judged)
-    assert isinstance(rule, ClassRule)
-    return rule
-
-
-def operating_point(
-    scope: Scope, goal: Goal, model: str, threshold: float | None = None
-) -> OperatingPoint:
-    """Make a model ready for a goal, and apply it at its own threshold or at the one given."""
-    data = scope.data
-    require_two_classes(data.problem.classes)
-    found = gather_contestants(scope, [model])
-    rule = final_rule(found, 0, *objectives(goal, scope.registry, data.problem))
-    assert isinstance(rule, Rule)
-    test, scores = found.test, found.model(0, found.test).scores
+def tried_rule(scope: Scope, model_id: str, rule: Rule, threshold: float | None = None) -> Rule:
+    """Give a candidate's rule, perhaps at another threshold, with its measures on the test rows."""
+    predictions = gather_predictions(for_curves(scope.data), [model_id])
     if threshold is not None:
-        if found.is_probability[0] and not 0 <= threshold <= 1:
+        if predictions.is_probability[0] and not 0 <= threshold <= 1:
             raise InputError(
-                f"The scores of “{rule.model}” run from 0 to 1, "
+                f"The scores of {cited(rule.model)} run from 0 to 1, "
                 f"and the threshold is {exact(threshold)}."
             )
-        rule = replace(rule, raw_threshold=threshold)
+        is_bounded = rule.goal and rule.goal.bound  # and this threshold is not certified
+        rule = replace(rule, threshold=threshold, goal=None if is_bounded else rule.goal)
+    test, rules = predictions.test, predictions.problem.rules.for_probabilities()
+    outputs = outputs_of(rule, predictions.model(0, test).scores, rules)
+    return replace(rule, expected=Expectations.of(test, outputs, measures_of(rule, scope.registry)))
+
+
+def operating_point(scope: Scope, model_id: str, rule: Rule) -> OperatingPoint:
+    """Apply a model's binary rule to the test rows, and tabulate the other thresholds."""
+    require_two_classes(scope.data.problem.classes)
+    predictions = gather_predictions(for_curves(scope.data), [model_id])
+    test, scores = predictions.test, predictions.model(0, predictions.test).scores
+    costs = rule.goal.costs if rule.goal and rule.goal.kind == "cost" else None
+    metrics = [*RATES.values(), *([costs.metric] if costs else [])]
+    draws = draw_measures(test, outputs_of(rule, scores), metrics)
+    assert rule.threshold is not None
     return OperatingPoint(
         rule,
-        Outcome.of(test, as_labels(rule.predict(scores))),
-        by_threshold(test, scores, goal.costs if goal.kind == "cost" else None),
-        decision_curve(test, rule.predict_proba(scores)),
+        confusion(test, scores, rule.threshold),
+        {metric.name: draws[metric.id].interval() for metric in metrics},
+        by_threshold(test, scores, costs),
+        decision_curve(test, rule.probabilities(scores)),
         test.positive_rate,
     )

@@ -3,30 +3,36 @@
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from metricspace.analyses import compare, correlations, curves, metric_map, model_map, scores
+from metricspace.analyses import (
+    compare,
+    correlations,
+    curves,
+    ensemble,
+    metric_map,
+    model_map,
+    scores,
+    select,
+)
 from metricspace.analyses.compare import CompareParams
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
-from metricspace.analyses.ensembles import candidates
+from metricspace.analyses.ensemble import EnsembleParams, EnsembleResult
+from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
-from metricspace.analyses.mixing import mix
 from metricspace.analyses.parameters import as_names
-from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
 from metricspace.analyses.result import Result, describe, run_analysis
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.ensemble import EnsembleResult
-from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.scores import IntervalsParams
-from metricspace.analyses.select_params import SelectParams
+from metricspace.analyses.select import SelectionResult, SelectParams
 from metricspace.errors import InputError, UnavailableError
 from metricspace.wording import listed, printable
 
@@ -168,15 +174,19 @@ class Evaluation:
         max_fpr: float | None = None,
         budget: float | None = None,
         by: str | None = None,
+        confidence: float = 0.95,
+        models: Names = None,
+        prefer: str | None = None,
     ) -> SelectionResult:
-        """Pick the model to ship for one goal. With none, it is the best probabilities.
+        """Select the model to ship for one goal. The default goal is the lowest log loss.
 
-        Each model is calibrated and given its threshold on some rows, and judged on others.
+        Each model gets its calibrator and threshold on the validation set, and is judged on the
+        test set. Without a validation set all rows are used, and the selection is cross-validated.
 
         Parameters
         ----------
         metric : str, optional
-            The metric to be best on.
+            The metric to be best on. A table of scores can be selected from by this alone.
         fp_cost, fn_cost : float, optional
             The costs of a false positive and a false negative. One that is left out is 1.
         min_precision, max_fpr : float, optional
@@ -184,17 +194,25 @@ class Evaluation:
         min_recall : float, optional
             A bound, within which precision is to be highest.
         budget : float, optional
-            The share of the rows that may be flagged.
+            A bound on the share of rows predicted positive, within which recall is to be highest.
         by : str, optional
-            The metric to select by, or "goal" for the goal itself. The default is whichever did
-            better in our trials: MXE wherever a threshold is set.
+            The metric to select by, or "goal" for the goal itself. The default is log loss where
+            the goal sets a threshold, and otherwise the goal.
+        confidence : float, default 0.95
+            The probability with which a bound must hold on new data.
+        models : list of str, optional
+            The candidates. Default: all.
+        prefer : str, optional
+            A numeric parameter, such as "predict_seconds". Of the models tied for the best, the
+            one with its lowest value is selected.
 
         Returns
         -------
         Result
             The leaderboard: model, value, low, high, tied, picked, calibration, learner and the
-            parameters. It also has `model` (the pick), `tied` (names), `rule` (a dict fit for
-            JSON), and `predict(scores)` and `predict_proba(scores)`, which apply that rule.
+            parameters. It also has `model` (the selected one), `tied` (names), `is_met`, `rule` (a
+            dict ready for JSON, or None if a bound cannot be certified), and `predict(scores)` and
+            `predict_proba(scores)`, which apply that rule to the model's own output.
 
         Examples
         --------
@@ -203,6 +221,8 @@ class Evaluation:
         ('sharp', ['sharp'])
         >>> picked.predict([0.1, 0.9]).tolist()
         [False, True]
+        >>> ev.select(min_recall=0.9999).is_met
+        False
         """
         params = SelectParams(
             metric=metric,
@@ -213,8 +233,11 @@ class Evaluation:
             max_fpr=max_fpr,
             budget=budget,
             by=by,
+            confidence=confidence,
+            models=as_names(models),
+            prefer=prefer,
         )
-        return self._run(SelectionResult, None, params.goal)
+        return self._run(select.run, None, params)
 
     def confusion(self, model: str | None = None, *, level: int | None = None) -> Result:
         """Count a model's calls of each class, and name the classes on which it is really weak.
@@ -476,31 +499,39 @@ class Evaluation:
         """
         return self._run(DiagnosisResult, metrics, self._one_model(model))
 
-    def ensemble(self, metric: str = "AUC", models: Names = None) -> Result:
-        """Search for the mix of models that is best on a metric, and measure what it gains.
+    def ensemble(
+        self, metric: str = "AUC", models: Names = None, *, confidence: float = 0.95, **goal: Any
+    ) -> EnsembleResult:
+        """Search for the weighted mean of models that is best on a metric, and measure its gain.
 
         Parameters
         ----------
         metric : str, default "AUC"
+            The metric that the weights are fitted for.
         models : list of str, optional
             The candidates. Default: all that have predictions.
+        confidence : float, default 0.95
+            The probability with which a bound must hold on new data.
+        **goal
+            Costs or a bound, as in `select`. The threshold is set for them, on rows that had no
+            part in the weights.
 
         Returns
         -------
         Result
-            The members: model, name, learner and weight.
+            The members: model, name, learner and weight. Like that of `select`, it has `is_met`,
+            `rule`, `predict` and `predict_proba`, which take a dict of the members' outputs.
 
         Examples
         --------
-        >>> ev.ensemble("RMS").table.at[0, "name"]
+        >>> ev.ensemble("RMS", fn_cost=5).table.at[0, "name"]
         'sharp'
         """
-
-        def search(scope: Scope) -> Result:
-            ids = candidates(scope, metric, as_names(models)).index.tolist()
-            return EnsembleResult(scope, mix(gather_predictions(scope.data, ids), scope.metrics[0]))
-
-        return self._run(search, [metric])
+        stated = GoalParams(**goal)
+        params = EnsembleParams(
+            metric=metric, models=as_names(models), goal=stated, confidence=confidence
+        )
+        return self._run(ensemble.run, [metric], params)
 
     def report(self, path: str | PathLike[str], *, calibration: str = "default") -> Path:
         """Write the maps, rankings and regret as one HTML file, which holds no row of data.

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from metricspace.analyses import correlations, metric_map, model_map, scores
+from metricspace.analyses import correlations, metric_map, model_map, scores, select
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
@@ -17,7 +17,6 @@ from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.result import Result, describe_rows, run_analysis, with_names
 from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.selection import SelectionResult
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.scores import IntervalsParams
 from metricspace.errors import UnavailableError
@@ -54,7 +53,7 @@ def html_report(
     }
     problems, selection = [each.problem for each in scope.problems], scope.selection
     if selection.problem:
-        sections[picking] = partial(SelectionResult, goal=goal or Goal())
+        sections[picking] = partial(select.run, params=select.SelectParams.of(goal or Goal()))
     if selection.problem and is_lone(problems[0]):  # its map is of other problems' models
         own = _diagnosis(scope) | {each: sections[each] for each in (picking, mapping)}
         sections = own | sections

@@ -1,186 +1,245 @@
-"""A rule is all that it takes to deploy a model: its calibrator, and its threshold or classes."""
+"""A decision rule: all that it takes to get from a model's own output to predictions."""
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import pandas as pd
+from numpy.typing import NDArray
 
-from metricspace.analyses.coarsened import for_curves
-from metricspace.analyses.predictions import gather_predictions
-from metricspace.errors import UnavailableError
-from metricspace.metrics.decisions import shortest_threshold
-from metricspace.metrics.multiclass.kinds import Kind, kind_of
+from metricspace.analyses.expectations import Expectations
+from metricspace.analyses.rule_input import convert
+from metricspace.errors import InputError, UnavailableError
+from metricspace.inputs.containers import to_pandas
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.multiclass.kinds import Kind, Scores
 from metricspace.metrics.ranking import Floats, Labels
-from metricspace.problems.problem_data import ProblemData
-from metricspace.problems.records import Model, Problem
-from metricspace.tasks.calibration import CALIBRATORS, Calibrator, Platt, to_json
-from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE
-from metricspace.tasks.temperature import Temperature
+from metricspace.tasks.calibration import Calibrator, from_json
+from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE, as_probabilities
+from metricspace.tasks.conversion import Conversion
 from metricspace.version import __version__
+from metricspace.wording import listed, quoted
 
-FORMULAS = {
+FORMAT = 2  # the rules of release 1 have no number
+CALIBRATOR_FORMULAS = {
     "none": "probability = score",
     "platt": "probability = 1 / (1 + exp(-(slope * x + intercept))), where x is the score, or "
     "with on_logit log(score / (1 - score)) of the score clipped to 2**-52 from 0 and 1",
     "isotonic": "probability = linear interpolation of probabilities over scores, level beyond",
     "temperature": "probabilities = softmax(x / temperature), where x is the row's scores, or "
     "with on_log log(max(score, 2**-52)) of each",
+    "vote": f"probability = max(confidence, {LEAST_CONFIDENCE} / the number of classes) for the "
+    "predicted class, or 1 if there is no confidence; the other classes share the rest equally",
 }
-CALL = "call = the class with the highest score, or of several the first"
-# What a model of many classes gives for a row.
-INPUTS = {
-    "probability": "a probability a class; put logits or log-probabilities through a softmax first",
-    "order": "a score a class, as the model gives it",
-    "confidence": "a call and its confidence",
-    "calls": "a call",
-}
-VOTE = (
-    f"probability = max(confidence, {LEAST_CONFIDENCE} / the number of classes) for the class "
-    "called, or 1 if there is no confidence; the other classes share the rest equally"
-)
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A model's conversion, calibrator and threshold, with what it is expected to attain.
+
+    The model's output is converted to scores. An ensemble's scores are the weighted mean of its
+    members' probabilities. A binary rule predicts positive when score ≥ `threshold`, and a
+    multiclass rule predicts the class with the highest score. The calibrator turns scores into
+    probabilities, and changes no prediction.
+
+    It names its models and holds no ids, so it outlives them and their problem.
+    """
+
     model: str
-    calibrator: Calibrator | None
-    raw_threshold: float  # on the model's own score
+    conversion: Conversion = Conversion()  # noqa: RUF009
+    kind: Kind = "order"  # of the scores
+    calibrator: Calibrator | None = None
+    threshold: float | None = None  # None for multiclass, and for a member
+    members: tuple["Rule", ...] = ()
+    weight: float = 1.0  # as a member
+    positive: str = ""
+    classes: tuple[str, ...] = ()  # only for multiclass, in the order of the scores
+    goal: Goal | None = None
+    expected: Expectations | None = None
 
     @property
     def calibration(self) -> str:
-        return method_of(self.calibrator)
-
-    def predict(self, scores: ArrayLike) -> Labels:
-        return np.asarray(scores, dtype=np.float64) >= self.raw_threshold
-
-    def predict_proba(self, scores: ArrayLike) -> Floats:
-        values = np.asarray(scores, dtype=np.float64)
-        return np.asarray(self.calibrator(values) if self.calibrator else values.clip(0, 1))
-
-    def as_dict(self, problem: Problem) -> dict[str, Any]:
-        described = {"model": self.model, "raw_threshold": self.raw_threshold}
-        return described | {"calibrator": describe_calibrator(self.calibrator)} | _origin(problem)
-
-
-@dataclass(frozen=True)
-class ClassRule:
-    """The rule of a model of many classes. A temperature changes its probabilities, and no call."""
-
-    model: str
-    calibrator: Calibrator | None
-    classes: tuple[str, ...]
-    kind: Kind  # of the model's own scores
+        return type(self.calibrator).__name__.lower() if self.calibrator else "none"
 
     @property
-    def calibration(self) -> str:
-        return method_of(self.calibrator)
-
-    @property
-    def takes_calls(self) -> bool:
+    def gives_only_labels(self) -> bool:
         return self.kind in ("calls", "confidence")
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the models whose output it takes."""
+        names = [name for member in self.members for name in member.inputs]
+        return tuple(dict.fromkeys(names)) or (self.model,)
+
+    @property
     def labels(self) -> list[str] | list[int]:
-        """The classes as calls name them: as whole numbers, if all of them are."""
+        """The classes as `predict` gives them: as integers, if all of them are."""
         are_numbers = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
         return list(map(int, self.classes)) if are_numbers else list(self.classes)
 
-    def predict(self, scores: ArrayLike) -> NDArray:
-        """Call each of rows × classes."""
-        return np.array(self.labels)[np.nanargmax(np.asarray(scores), axis=1)]
+    def predict(self, output: Any) -> NDArray:
+        """Predict from the model's own output: True for positive, or for multiclass the class.
 
-    def predict_proba(self, scores: ArrayLike) -> Floats:
-        values = np.asarray(scores, dtype=np.float64)
-        return np.asarray(self.calibrator(values.T).T if self.calibrator else values)
+        An ensemble takes a dict or a table of its members' outputs, by their names.
+        """
+        decided = self.decide(self.scores(output))
+        return np.array(self.labels)[decided] if self.classes else decided
 
-    def as_dict(self, problem: Problem) -> dict[str, Any]:
-        described: dict[str, Any] = {"model": self.model, "input": INPUTS[self.kind]}
-        if self.takes_calls:
-            return described | {"calibrator": {"method": "none"}} | _origin(problem)
-        described |= {"calibrator": describe_calibrator(self.calibrator), "formula": CALL}
-        return described | _origin(problem)
+    def predict_proba(self, output: Any) -> Floats:
+        """Give the calibrated probability of the positive class, or rows × classes."""
+        if self.gives_only_labels:
+            raise UnavailableError(
+                f"{quoted(self.model)} gives only predicted labels, so it has no probabilities.",
+                "probabilities",
+            )
+        return self.probabilities(self.scores(output).astype(np.float64)).T.astype(np.float64)
 
+    def scores(self, output: Any, y_true: Any = None) -> Scores:
+        """Convert the output to scores, of shape (rows,) or (classes, rows).
 
-def rule_at(model: str, calibrator: Calibrator | None, probability: float) -> Rule:
-    """Make the rule that flags a row from this calibrated probability up."""
-    assert not isinstance(calibrator, Temperature)  # many classes have no threshold
-    return Rule(
-        model, calibrator, calibrator.threshold_for(probability) if calibrator else probability
-    )
-
-
-def method_of(calibrator: Calibrator | None) -> str:
-    return type(calibrator).__name__.lower() if calibrator else "none"
-
-
-def describe_calibrator(calibrator: Calibrator | None) -> dict[str, Any]:
-    numbers, method = json.loads(to_json(calibrator)) if calibrator else {}, method_of(calibrator)
-    return {"method": method, **numbers, "formula": FORMULAS[method]}
-
-
-def has_rule(data: ProblemData, model: Model) -> bool:
-    """Whether this is a calibrated version or a saved mix, and what it was made from is kept."""
-    is_mix = model.origin == "ensemble" and "weights" in model.params
-    sources = model.params["weights"] if is_mix else [model.parent]
-    return all(each in data.table.models.index for each in sources)
-
-
-def stored_rule(data: ProblemData, model: Model) -> dict[str, Any]:
-    """Give the rule of a calibrated version, or of a saved mix."""
-    if model.origin == "ensemble" and "weights" in model.params:
-        return mix_rule(data, model.name, model.params["weights"])
-    if not model.parent:
-        raise UnavailableError("Only a calibrated version or a saved mix has a rule of its own.")
-    found = gather_predictions(for_curves(data), [model.parent])
-    rows = found.validation if "validation" in model.scores and found.validation else found.test
-    calibrator = CALIBRATORS[model.calibration](rows, found.on(rows)[0])
-    if rows.classes:
-        own = ClassRule(
-            found.models["name"].iloc[0], calibrator, rows.classes, kind_of(found.on(rows)[0])
+        `y_true` is as in `Conversion.apply`.
+        """
+        output = to_pandas(output)
+        if not self.members:
+            return convert(self.model, self.conversion, self.kind, output, y_true)
+        is_bare = len(self.inputs) == 1
+        return self.average(
+            [
+                member.scores(output if is_bare else member._part_of(output), y_true)
+                for member in self.members
+            ]
         )
-        return {"name": model.name} | own.as_dict(data.problem)
-    if isinstance(calibrator, Platt) and calibrator.slope < 0:
-        raise UnavailableError("Its low scores are the positive ones, and a rule flags high ones.")
-    rule = rule_at(
-        found.models["name"].iloc[0], calibrator, data.problem.rules.for_probabilities().cut
-    )
-    rule = replace(rule, raw_threshold=shortest_threshold(rule.raw_threshold, found.every_score(0)))
-    return {"name": model.name} | rule.as_dict(data.problem)
 
+    def average(self, member_scores: list[Scores]) -> Scores:
+        """Give an ensemble's scores, from those of its members."""
+        if len({each.shape for each in member_scores}) > 1:
+            raise InputError("The members' outputs must all have the same number of rows.")
+        parts = zip(self.members, member_scores, strict=True)
+        total = np.zeros(member_scores[0].shape)
+        for member, scores in parts:
+            total += member.weight * member.probabilities(scores.astype(np.float64))
+        # The weights sum to 1 only up to rounding, which must not move a score across a threshold.
+        return total.round(12)
 
-def mix_rule(data: ProblemData, name: str, weights: Mapping[str, float]) -> dict[str, Any]:
-    """List a mix's members by name, with their weights and the calibrators of their margins."""
-    if not set(weights) <= set(data.table.models.index):
-        raise UnavailableError("A member of this mix has been deleted. Its rule needs them all.")
-    found = gather_predictions(for_curves(data), list(weights))
-    rows = found.validation or found.test
-    members = []
-    for model, weight, is_probability, scores in zip(
-        found.models["name"], weights.values(), found.is_probability, found.on(rows), strict=True
-    ):
-        member = {"model": model, "weight": weight / sum(weights.values())}
-        calibrator = None if is_probability else data.problem.task.simplest_calibrator(rows, scores)
-        if rows.classes:
-            member["input"] = INPUTS[kind_of(scores)]
-        vote = {"method": "vote", "formula": VOTE}
-        member["calibrator"] = (
-            describe_calibrator(calibrator) if calibrator or is_probability else vote
+    def decide(self, scores: Scores) -> Labels | NDArray[np.intp]:
+        """Flag the rows that are predicted positive, or give each row's place in `classes`."""
+        if self.classes:
+            return np.nanargmax(scores, axis=0)
+        assert self.threshold is not None
+        return scores.astype(np.float64) >= self.threshold
+
+    def probabilities(self, scores: Scores) -> Scores:
+        """Calibrate scores. A predicted label counts as a vote."""
+        probabilities = as_probabilities(scores, self.calibrator)
+        return probabilities if self.classes else probabilities.clip(0, 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Write the rule as plain values for JSON, with the formula of each step."""
+        fields: dict[str, Any] = {"format": FORMAT, **self._steps()}
+        if self.classes:
+            fields["classes"] = list(self.classes)
+            fields["decision"] = "the class with the highest score, or of several the first"
+        else:
+            fields |= {"positive": self.positive, "raw_threshold": self.threshold}
+            fields["decision"] = "predict positive when score >= raw_threshold"
+        if self.goal:
+            fields |= {"goal": str(self.goal), "goal_arguments": self.goal.arguments}
+        if self.expected:
+            fields["expected"] = self.expected.to_dict()
+        return fields | {"made_by": f"Metric Space {__version__}"}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Rule":
+        """Read what `to_dict` wrote."""
+        if not isinstance(fields, Mapping) or "made_by" not in fields:
+            raise InputError("This is not a rule. Write one with select, or download one.")
+        if "format" not in fields:
+            raise InputError(
+                f"This rule was written by {quoted(fields['made_by'])}. It does not say how the "
+                "model's output is converted, or what to expect of it. Select the model again."
+            )
+        if fields["format"] != FORMAT:
+            raise InputError(
+                f"This rule was written by {quoted(fields['made_by'])}, in a newer format. "
+                "Upgrade Metric Space."
+            )
+        try:
+            classes = tuple(map(str, fields.get("classes", ())))
+            rule = cls._from_steps(fields, str(fields.get("positive", "")), classes)
+            goal, expected = fields.get("goal_arguments"), fields.get("expected")
+            threshold = None if classes else float(fields["raw_threshold"])
+            rule = replace(
+                rule,
+                threshold=threshold,
+                goal=Goal.of(**goal) if goal else None,
+                expected=Expectations.from_dict(expected) if expected else None,
+            )
+            rule.to_json()  # refuses NaN and infinity
+        except KeyError as error:
+            raise InputError(f"The rule is damaged: it lacks {quoted(error.args[0])}.") from None
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"The rule is damaged: {error}") from None
+        return rule
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Rule":
+        try:
+            fields = json.loads(text)
+        except ValueError as error:
+            raise InputError(f"A rule is a JSON file, and this is not: {error}") from None
+        return cls.from_dict(fields)
+
+    def _steps(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"model": self.model}
+        if self.members:
+            fields["members"] = [each._steps() | {"weight": each.weight} for each in self.members]
+            fields["formula"] = "score = the sum over the members of weight * probability"
+        else:
+            given = {key: each for key, each in self.conversion.to_dict().items() if each}
+            given.pop("is_guessed", None)
+            fields |= {"input": self.conversion.describe(), "conversion": given}
+        method = "vote" if self.gives_only_labels else self.calibration
+        numbers = json.loads(json.dumps(asdict(self.calibrator))) if self.calibrator else {}
+        calibrator = {"method": method, **numbers, "formula": CALIBRATOR_FORMULAS[method]}
+        return fields | {"score_kind": self.kind, "calibrator": calibrator}
+
+    @classmethod
+    def _from_steps(
+        cls, fields: Mapping[str, Any], positive: str, classes: tuple[str, ...]
+    ) -> "Rule":
+        numbers = {k: v for k, v in fields["calibrator"].items() if k not in ("method", "formula")}
+        members = [cls._from_steps(each, positive, classes) for each in fields.get("members", ())]
+        return cls(
+            str(fields["model"]),
+            Conversion() if members else Conversion.from_dict(fields["conversion"]),
+            fields["score_kind"],
+            from_json(json.dumps(numbers)) if numbers else None,
+            members=tuple(members),
+            weight=float(fields.get("weight", 1)),
+            positive=positive,
+            classes=classes,
         )
-        members.append(member)
-    formula = "score = the sum over the members of weight * probability"
-    rule: dict[str, Any] = {"name": name, "members": members, "formula": formula}
-    if rows.classes:
-        return rule | {"formula": f"{formula}; {CALL}"} | _origin(data.problem)
-    cut = data.problem.rules.for_probabilities().cut
-    return rule | {"raw_threshold": cut} | _origin(data.problem)
 
-
-def _origin(problem: Problem) -> dict[str, Any]:
-    named = (
-        {"classes": list(problem.classes)} if problem.classes else {"positive": problem.positive}
-    )
-    return named | {"made_by": f"Metric Space {__version__}"}
+    def _part_of(self, outputs: Any) -> Any:
+        """Take a member's own output from those of the whole ensemble."""
+        if len(self.inputs) > 1:
+            return outputs
+        if self.members:
+            return self.members[0]._part_of(outputs)
+        names = list(outputs) if isinstance(outputs, Mapping | pd.DataFrame) else []
+        columns = list(self.conversion.columns)
+        if isinstance(outputs, pd.DataFrame) and columns and set(columns) <= set(names):
+            return outputs[columns]
+        if self.model not in names:
+            given = f" These are {listed(names)}." if names else ""
+            raise InputError(
+                "An ensemble takes a dict or a table of its members' outputs by name, and "
+                f"{quoted(self.model)} is missing.{given}"
+            )
+        return outputs[self.model]

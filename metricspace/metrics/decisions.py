@@ -12,7 +12,7 @@ from metricspace.metrics.registry import Compute, Metric
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 
-# Thresholds that flag no row and every row. Unlike infinity, JSON and float32 can hold them.
+# Thresholds that make no row and every row positive. Unlike infinity, JSON can hold them.
 NO_ROW, EVERY_ROW = 1e38, -1e38
 
 
@@ -30,7 +30,7 @@ class Costs:
 
     @property
     def break_even(self) -> float:
-        """The true probability above which calling a row positive is the cheaper choice."""
+        """The true probability above which predicting positive is the cheaper choice."""
         return self.false_positive / (self.false_positive + self.false_negative)
 
     def per_row(self, ranking: Ranking | Confusion) -> Floats:
@@ -62,12 +62,12 @@ RATES = {
     "precision": STANDARD["PRE"],
     "recall": STANDARD["REC"],
     "false-positive rate": _of_labels("FPR", "False positive rate", _false_positive_rate),
-    "share flagged": _of_labels("flagged", "Share predicted positive", _share_flagged),
+    "share flagged": _of_labels("PPR", "Share predicted positive", _share_flagged),
 }
 
 
 def confusion(rows: Rows, scores: NDArray, thresholds: ArrayLike) -> Confusion:
-    """Count or weigh the rows at each threshold, calling a score at or above it positive."""
+    """Count or weigh the rows at each threshold, predicting positive at or above it."""
     sides = []
     for of_class in (rows.labels, ~rows.labels):
         own = scores[of_class].astype(np.float64)
@@ -99,22 +99,30 @@ def distinct_thresholds(scores: NDArray) -> Floats:
     )
 
 
+@np.errstate(over="ignore")
 def shortest_threshold(threshold: float, scores: NDArray) -> float:
-    """Round a threshold as far as it can be and still make the same calls on these scores."""
-    values = scores.astype(np.float64)
-    below, above = (
-        values.max(where=values < threshold, initial=-np.inf),
-        values.min(where=values >= threshold, initial=np.inf),
-    )
+    """Round a threshold as far as it can be without changing a prediction for these scores.
+
+    NumPy and PyTorch compare float16 or float32 scores with a threshold in that precision, so it
+    must make the same predictions there too.
+    """
     if not EVERY_ROW < threshold < NO_ROW:
         return float(np.clip(threshold, EVERY_ROW, NO_ROW))
+    values = scores.astype(np.float64)
+    below = values.max(where=values < threshold, initial=-np.inf)
+    above = values.min(where=values >= threshold, initial=np.inf)
     if np.isfinite(above) and (values == values.round()).all() and np.ptp(values) > 1:
-        return float(above)  # of ratings, the lowest that is flagged
-    # NumPy compares float32 scores with a threshold in float32.
-    is_narrow = np.array_equal(values, values.clip(EVERY_ROW, NO_ROW).astype(np.float32))
+        return float(above)  # of ratings, the lowest that is positive
+    is_half, is_single = (
+        np.array_equal(values, values.astype(t)) for t in (np.float16, np.float32)
+    )
     for digits in range(3, 17):
         rounded = float(f"{threshold:.{digits}g}")
-        if below < rounded <= above and (not is_narrow or below < float(np.float32(rounded))):
+        if is_half and float(np.float16(rounded)) < rounded:
+            # A new score could well equal that float16, so the next one up is taken.
+            threshold = float(np.nextafter(np.float16(rounded), np.float16(np.inf)))
+            threshold = min(threshold, float(above))
+        elif below < rounded <= above and (not is_single or below < float(np.float32(rounded))):
             return rounded
     return float(above if np.isfinite(above) else threshold)
 

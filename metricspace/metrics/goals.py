@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.decisions import Costs, rates
+from metricspace.metrics.decisions import RATES, Costs, rates
 from metricspace.metrics.ranking import Confusion, Floats
 from metricspace.wording import listing, quoted
 
@@ -37,7 +37,7 @@ GOAL_ARGUMENTS = ("metric", "fp_cost", "fn_cost", *BOUNDS, "by")
 @dataclass(frozen=True)
 class Goal:
     kind: Kind = "metric"
-    metric: str = "MXE"
+    metric: str = "log_loss"
     costs: Costs = field(default_factory=Costs)
     level: float = 0.0  # of a bound
     by: str = ""  # the metric to select by, or BY_GOAL; none means the goal's default
@@ -70,8 +70,8 @@ class Goal:
             return cls("cost", costs=costs, by=by)
         for kind, level in levels.items():
             if not (0 < level <= 1 or (level == 0 and kind == "max_fpr")):
-                name = BOUNDS[kind].limited
-                raise InputError(f"The bound on the {name} is a share from 0 to 1, not {level:g}.")
+                name = RATES[BOUNDS[kind].limited].in_sentence
+                raise InputError(f"A bound on {name} is a share from 0 to 1, not {level:g}.")
             return cls(cast(Kind, kind), level=level, by=by, confidence=confidence)
         return cls(metric=metric or cls.metric, by=by)
 
@@ -81,31 +81,53 @@ class Goal:
 
     def require_applies(self, classes: tuple[str, ...]) -> None:
         if classes and self.kind != "metric":
-            what = f"A bound on the {self.bound.limited}" if self.bound else "Pricing the errors"
+            what = "A bound" if self.bound else "A cost per error"
             raise UnavailableError(
-                f"{what} takes a positive class, and this problem has {len(classes):,} classes. "
+                f"{what} needs a positive class, and this problem has {len(classes):,} classes. "
                 "Make a metric the goal, or score one class against the rest.",
                 needs="two classes",
             )
 
     def slack(self, counts: Confusion) -> Floats:
-        """Measure how far within the bound these calls lie. Below 0 they break it."""
+        """Measure how far within the bound these counts lie. Below 0 they break it."""
         if self.bound is None:
             return np.zeros_like(counts.tp)
         excess = rates(counts)[self.bound.limited] - self.level
         return (excess if self.bound.is_floor else -excess).round(12)
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The keywords of `select` that state this goal."""
+        own: dict[str, Any] = {"metric": self.metric}
+        if self.bound:
+            own = {self.kind: self.level, "confidence": self.confidence}
+        elif self.kind == "cost":
+            own = {"fp_cost": self.costs.false_positive, "fn_cost": self.costs.false_negative}
+        return own | ({"by": self.by} if self.by else {})
+
+    @property
+    def limit(self) -> str:
+        """The bound in words, as in "precision ≥ 0.9"."""
+        assert self.bound
+        name = RATES[self.bound.limited].in_sentence
+        return f"{name} {'≥' if self.bound.is_floor else '≤'} {self.level:g}"
+
+    @property
+    def at_confidence(self) -> str:
+        return f"with {100 * self.confidence:g}% confidence"
+
     def __str__(self) -> str:
         if self.bound:
-            side = "at least" if self.bound.is_floor else "at most"
-            limit = f"{self.bound.limited} of {side} {self.level:g}"
-            return f"the highest {self.bound.maximized} with a {limit}"
+            return f"the highest {self.bound.maximized} at {self.limit}"
         if self.kind == "metric":
             return f"the best {self.metric}"
         return (
-            f"the least cost, at {self.costs.false_positive:g} a false positive and "
-            f"{self.costs.false_negative:g} a false negative"
+            f"the lowest cost, at {self.costs.false_positive:g} per false positive and "
+            f"{self.costs.false_negative:g} per false negative"
         )
+
+
+DEFAULT_GOAL = Goal()
 
 
 def as_number(name: str, value: Any) -> float:

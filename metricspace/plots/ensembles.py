@@ -1,4 +1,4 @@
-"""How a mix improves as models are added, and who is in it."""
+"""How an ensemble improves as models are added, and who is in it."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -32,11 +32,11 @@ def steps_figure(steps: pd.DataFrame, best_single: float, metric: Metric) -> go.
             hovertemplate=hover,
         )
         for split, axis, colour, name in [
-            ("validation", "y2", GREY, "Mix, on validation"),
-            ("test", "y", ACCENT, "Mix, on test"),
+            ("validation", "y2", GREY, "Ensemble, on validation"),
+            ("test", "y", ACCENT, "Ensemble, on test"),
         ]
     ]
-    title = plain(metric.id) + ("" if metric.higher_is_better else " ↓")
+    title = plain(metric.name) + ("" if metric.higher_is_better else " ↓")
     return figure(
         *curves,
         rival,

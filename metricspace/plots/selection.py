@@ -1,4 +1,4 @@
-"""Figures for picking a model: the leaderboard, a parameter's effect, and each threshold's."""
+"""Figures for selecting a model: the leaderboard, a parameter's effect, and each threshold's."""
 
 from collections.abc import Iterator
 from numbers import Real
@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import NARROW, RULE, figure, plain, rule, short, short_apart
+from metricspace.metrics.decisions import EVERY_ROW, NO_ROW, RATES
+from metricspace.plots.base import RULE, figure, plain, rule, short, short_apart
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
 from metricspace.tasks.calibration import logit
 from metricspace.wording import exact
 
 ROW_HEIGHT = 22
 FEW_THRESHOLDS = 12
-RARE = 0.1
 STANDINGS = {
-    "The pick": Style("", STAR, "star"),
-    "Cannot be told from the best": Style("", ACCENT, "circle"),
-    "Shown to be worse": Style("", GREY, "circle-open"),
+    "Selected": Style("", STAR, "star"),
+    "Tied with the best": Style("", ACCENT, "circle"),
+    "Other models": Style("", GREY, "circle-open"),
 }
-RATES = {
+RATE_LINES = {
     "precision": {"color": ACCENT},
     "recall": {"color": FAMILIES["threshold"].colour, "dash": "dash"},
     "false-positive rate": {"color": FAMILIES["probability"].colour, "dash": "dot"},
@@ -47,10 +47,11 @@ def leaderboard_figure(
         )
     names = {"tickvals": shown["place"], "ticktext": short_apart(shown["model"])}
     rest = f"; the first {most} of {len(table):,}" * (len(table) > most)
+    rest += f". With no model: {without_model:.3g}" * bool(np.isfinite(without_model))
     return figure(
         *traces,
         height=110 + ROW_HEIGHT * len(shown),
-        xaxis={"title": {"text": plain(f"{title}{rest}. With no model: {without_model:.3g}")}},
+        xaxis={"title": {"text": plain(f"{title}{rest}")}},
         yaxis=names | {"range": [len(shown) - 0.5, -0.5], "zeroline": False},
         showlegend=True,
     )
@@ -82,64 +83,37 @@ def parameter_figure(table: pd.DataFrame, values: pd.Series, title: str) -> go.F
     )
 
 
-def threshold_figure(
-    table: pd.DataFrame, marked: float, positive_rate: float, width: int
-) -> go.Figure:
-    """Draw the rates by threshold. The axis is the share of rows flagged, on a log scale for a
-    rare class, and is labelled with the thresholds. A point's customdata is its threshold."""
-    few, log = len(table) <= FEW_THRESHOLDS, positive_rate < RARE and len(table) > FEW_THRESHOLDS
-    across, labels = table["share flagged"], [exact(each) for each in table["threshold"]]
-    if few:  # ratings stand evenly, the highest first
-        across, marked = across.rank(), float((across <= marked + 1e-12).sum())
-    shared = {"x": across, "customdata": labels, "mode": "lines+markers" if few else "lines"}
-    hover = "%{y:.3g}, from %{customdata}<extra>%{fullData.name}</extra>"
+def threshold_figure(table: pd.DataFrame, marked: float) -> go.Figure:
+    """Draw the rates, and any cost, by threshold. A point's customdata is its threshold."""
+    across, is_few = table["threshold"], len(table) <= FEW_THRESHOLDS
+    shared = {"x": across, "customdata": list(map(exact, across))}
+    shared |= {"mode": "lines+markers" if is_few else "lines"}
+    shared |= {"hovertemplate": "%{y:.3g} at %{customdata}<extra>%{fullData.name}</extra>"}
     traces = [
-        go.Scatter(y=table[rate], name=rate.capitalize(), line=line, hovertemplate=hover, **shared)
-        for rate, line in RATES.items()
+        go.Scatter(y=table[rate], name=RATES[rate].name, line=line, **shared)
+        for rate, line in RATE_LINES.items()
     ]
     layout: dict[str, Any] = {"yaxis": {"title": {"text": "Rate"}, "range": [0, 1.02]}}
     if "cost" in table:
-        traces.append(
-            go.Scatter(
-                y=table["cost"],
-                name="Cost a row",
-                line={"color": STAR},
-                yaxis="y2",
-                hovertemplate=hover,
-                **shared,
-            )
-        )
+        cost, title = table["cost"], "Cost per row"
+        traces.append(go.Scatter(y=cost, name=title, line={"color": STAR}, yaxis="y2", **shared))
         # With unequal costs, one end of the curve would flatten all that matters.
-        top = min(table["cost"].max(), 2.5 * table["cost"].min()) or table["cost"].max()
+        span = [0.9 * cost.min(), min(cost.max(), 2.5 * cost.min()) or cost.max()]
         layout["yaxis"]["domain"] = [0.42, 1]
-        layout["yaxis2"] = {
-            "title": {"text": "Cost a row"},
-            "domain": [0, 0.35],
-            "range": [0.9 * table["cost"].min(), top],
-        }
+        layout["yaxis2"] = {"title": {"text": title}, "domain": [0, 0.35], "range": span}
 
-    lowest = max(across[across > 0].min(), positive_rate / 30) if log else 0
-    count = 3 if width < NARROW else 6
-    wanted = np.geomspace(lowest, 0.7, count) if log else np.linspace(0.04, 0.9, count)
-    ticks = (
-        table
-        if few
-        else table.iloc[sorted({int((across - each).abs().argmin()) for each in wanted})]
-    )
-    axis = {
-        "title": {"text": "Threshold, and share flagged"},
-        "type": "log" if log else "linear",
-        "range": [np.log10(lowest), 0] if log else None if few else [0, 1.02],
-        "tickvals": across[ticks.index],
-        "tickangle": 0,
-        "ticktext": [
-            f"{exact(cut)}<br>{100 * share:.3g}%"
-            for cut, share in ticks[["threshold", "share flagged"]].to_numpy()
-        ],
-        "anchor": "y2" if "cost" in table else "y",
-    }
-    line = rule("x", max(marked, lowest), width=1.5) | {"yref": "paper"}
-    return figure(*traces, height=420, xaxis=axis, shapes=[line], **layout)
+    # The scores of a rare class crowd near 0, where the threshold is.
+    is_log = not is_few and 0 <= across.min() <= marked < across.max() / 20 and marked > 0
+    axis: dict[str, Any] = {"title": {"text": "Threshold"}, "anchor": traces[-1].yaxis or "y"}
+    if is_log:
+        span = np.log10([marked / 30, across.max()]).tolist()
+        axis |= {"type": "log", "range": span, "dtick": 1, "tickformat": "~g"}
+    if EVERY_ROW < marked < NO_ROW:
+        layout["shapes"] = [rule("x", marked, width=1.5) | {"yref": "paper"}]
+        place = {"x": np.log10(marked) if is_log else marked, "y": 1, "yref": "paper"}
+        look = {"yanchor": "top", "xanchor": "left", "showarrow": False}
+        layout["annotations"] = [{"text": exact(marked), **place, **look}]
+    return figure(*traces, height=420, xaxis=axis, **layout)
 
 
 def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
@@ -154,7 +128,7 @@ def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
         go.Scatter(y=curve["model"], name=short(name, 28), line={"color": ACCENT}, **line),
         go.Scatter(
             y=curve["flagging every row"],
-            name="Flag every row",
+            name="Predict all positive",
             line={"color": GREY, "dash": "dash"},
             **line,
         ),
@@ -201,7 +175,7 @@ def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:
         *traces,
         trace(picks, mode="markers", marker=stars, showlegend=False),
         height=420,
-        xaxis={"title": {"text": "Share of rows that are positive"}, "zeroline": False, **ticks},
+        xaxis={"title": {"text": "Prevalence"}, "zeroline": False, **ticks},
         yaxis={"title": {"text": plain(title)}},
         shapes=[rule("x", float(logit(own)), width=1.5)],
         showlegend=True,

@@ -22,7 +22,7 @@ STEPS = 50
 RUNS = 20
 # With fewer models, the five that start a run would be most of its half, however poor they are.
 SMALLEST_HALVED_LIBRARY = 20
-# A mix of many classes takes as many times longer to score, so a search tries only so many scores.
+# A multiclass ensemble takes longer to score, so a search tries only so many scores.
 MOST_CLASS_SCORES = 300_000_000
 FEWEST_RUNS = 4
 
@@ -63,8 +63,8 @@ def select_ensemble(
     library = np.argsort(-alone, kind="stable")[:size]
     if len(library) < 2:
         raise UnavailableError(
-            f"A mix needs two candidates with a score on {metric.id}, and on the {len(rows):,} "
-            f"rows to choose on there are {len(library)}. Choose another metric."
+            f"An ensemble needs two candidates with a score on {metric.in_sentence}, and on these "
+            f"{len(rows):,} rows there are {len(library)}. Choose another metric."
         )
 
     if len(library) < SMALLEST_HALVED_LIBRARY:

@@ -96,7 +96,7 @@ class Conversion:
         A predicted label that is missing or is no class is refused, unless `y_true` is given:
         then it counts as wrong. `y_true` is boolean, or for multiclass positions in `classes`.
         """
-        columns = self._split(output)
+        columns = self.split(output)
         if self.form == "scores":
             if self.positive or not self.classes:
                 return self._finite(self._binary_scores(columns))
@@ -130,7 +130,8 @@ class Conversion:
             self.positive not in self.column_classes
         )
 
-    def _split(self, output: Any) -> list[Any]:
+    def split(self, output: Any) -> list[Any]:
+        """List the output's columns, in the order in which they were evaluated."""
         if isinstance(output, Mapping):
             output = pd.DataFrame(output)
         if isinstance(output, pd.DataFrame):

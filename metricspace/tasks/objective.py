@@ -1,6 +1,6 @@
 """A goal as a metric: what it judges of a model's output, and the best threshold for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,15 @@ ONE_SIDED = ("PRE", "REC", "SPC")
 Judged = Literal["labels", "scores", "probabilities"]
 
 
+def judged_by(metric: Metric) -> Judged:
+    """Say what a metric reads of a model. Where that is the scores, calibration could only harm."""
+    if metric.reads_confusion:
+        return "labels"
+    # A temperature keeps the order within a row, but not between rows.
+    of_order = metric.base_id == "TOP" or (metric.family != "custom" and not metric.needs)
+    return "scores" if of_order else "probabilities"
+
+
 @dataclass(frozen=True)
 class Objective:
     goal: Goal
@@ -31,7 +40,7 @@ class Objective:
         rules = rules.for_probabilities()
         if goal.kind == "metric":
             (metric,) = registry.select([goal.metric])
-            return cls(Goal(metric=metric.id), metric, rules, task)
+            return cls(replace(goal, metric=metric.id), metric, rules, task)
         return cls(
             goal, RATES[goal.bound.maximized] if goal.bound else goal.costs.metric, rules, task
         )
@@ -42,14 +51,15 @@ class Objective:
         return self.goal.bound.maximized if self.goal.bound else self.metric.id
 
     @property
+    def in_words(self) -> str:
+        """The goal, with its metric by name."""
+        if self.goal.kind != "metric":
+            return str(self.goal)
+        return f"the {'highest' if self.metric.sign > 0 else 'lowest'} {self.metric.in_sentence}"
+
+    @property
     def judged(self) -> Judged:
-        """What it reads of a model. Where that is the raw scores, calibration could only harm."""
-        metric = self.metric
-        if metric.reads_confusion:
-            return "labels"
-        # A temperature keeps the order within a row, but not between rows.
-        of_order = metric.base_id == "TOP" or (metric.family != "custom" and not metric.needs)
-        return "scores" if of_order else "probabilities"
+        return judged_by(self.metric)
 
     @property
     def tunes_threshold(self) -> bool:

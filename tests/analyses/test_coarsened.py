@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from metricspace.analyses.coarsened import coarse_summary, coarsened, for_curves, pool
 from metricspace.analyses.curves import against_rest
 from metricspace.analyses.from_arrays import from_arrays
-from metricspace.analyses.rules import mix_rule
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.curves import summarize
 from metricspace.metrics.multiclass.kinds import from_calls
@@ -16,7 +15,7 @@ from metricspace.problems.records import User
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.new_models import scored_model, store_model
 from tests.made_up import noisy_models
-from tests.many_classes import class_probabilities, class_rows, class_scope
+from tests.many_classes import class_rows, class_scope
 
 
 def test_a_row_gets_the_mean_of_its_twenty_and_stays_on_its_side_of_the_threshold():
@@ -80,13 +79,6 @@ def test_a_heavy_row_gets_no_bin_of_its_own():
     pooled = np.average(confidence[:51], weights=rows.weights[:51])
     shown = coarsened(data).curves["a"].reliability()["predicted"]
     assert shown.min() == pytest.approx(pooled, abs=0.003)
-
-
-def test_a_mix_of_many_classes_has_the_same_rule_for_everyone():
-    rows = class_rows()
-    models = {"a": class_probabilities(rows), "b": np.log(class_probabilities(rows, seed=2)) + 3}
-    data, weights = class_scope(rows, models).data, {"a": 1, "b": 2}
-    assert mix_rule(coarsened(data), "Mix", weights) == mix_rule(data, "Mix", weights)
 
 
 def test_on_a_bundled_problem_a_viewer_gets_only_the_added_models_pooled(explorer):

@@ -4,9 +4,8 @@ import json
 import pandas as pd
 import pytest
 
-from metricspace.analyses.results.selection import SelectionResult
+from metricspace.analyses import select
 from metricspace.analyses.scope import Selection
-from metricspace.metrics.goals import Goal
 from metricspace.tasks.calibration import logit, sigmoid
 from tests.made_up import add_problem, noisy_models
 
@@ -25,13 +24,13 @@ def sweep(explorer):
 def test_a_goal_is_answered_repriced_and_survives_a_reload(tab, sweep, explorer):
     tab.open("/select?problem=trials")
     assert f"Ship “{ODD_NAME}”, with Platt scaling" in tab.text(".answer")
-    tab.choose("Goal", "The least cost")
+    tab.choose("Goal", "Lowest cost")
     tab.field("Cost of a false positive").fill("200")
     tab.field("Cost of a false negative").fill("1,000")
     tab.page.wait_for_url("**fn=1,000*")
     tab.settle().page.reload()
     expected = explorer.run(
-        SelectionResult, Selection("trials"), Goal.of(fp_cost=200, fn_cost=1000)
+        select.run, Selection("trials"), select.SelectParams(fp_cost=200, fn_cost=1000)
     )
     assert tab.settle().text(".answer") == expected.summary
     assert json.loads(tab.download("Download JSON")) == expected.rule
@@ -47,7 +46,7 @@ def test_any_model_can_be_tried_at_a_typed_threshold_which_a_new_goal_forgets(ta
     tab.field("Try a model").fill("99 trial")
     tab.page.get_by_role("option", name="trial 99").click()
     tab.settle()
-    tab.field("Threshold").fill("0,3")
+    tab.field("Try a threshold").fill("0,3")
     tab.page.wait_for_url("**threshold=0,3*")
     row = pd.read_csv(io.BytesIO(tab.settle().download("Download At this threshold as CSV"))).iloc[
         0
@@ -56,16 +55,18 @@ def test_any_model_can_be_tried_at_a_typed_threshold_which_a_new_goal_forgets(ta
         "trial 99",
         (LABELS & (MODELS["trial 99"] >= 0.3))[600:].sum(),
     )
-    assert "may flatter it" in tab.text("#select-outcome")
-    assert "score >= 0.3\n" in tab.text("#select-rule")
+    assert "are optimistic" in tab.text("#select-outcome")
+    assert "score(output) >= 0.3\n" in tab.text("#select-rule")
 
     tab.choose("Goal", "Recall at least")
     assert "threshold" not in tab.query
-    assert "so the bound of 0.8" in tab.text(".answer")
+    assert "Recall ≥ 0.8 holds with 95% confidence" in tab.text(".answer")
 
 
 def test_an_old_address_of_compare_leads_to_its_threshold_and_costs(tab, sweep):
     tab.open(f"/compare?problem=trials&models={sweep[5]},{sweep[0]}&fn=9&threshold=0.25")
     tab.page.locator("main").get_by_role("link", name="Select").click()
-    assert "“trial 4” flags scores from 0.25." in tab.settle().text("#select-outcome")
+    assert "“trial 4” on the test rows: predict positive when score ≥ 0.25." in tab.settle().text(
+        "#select-outcome"
+    )
     assert tab.field("Cost of a false negative").input_value() == "9"

@@ -41,8 +41,8 @@ def test_select_gives_the_rule_and_the_calls_of_any_model(show, things):
     screen = show("/select?problem=things")
     rule = json.loads(screen.download("rule-json"))
     assert screen.text("select-answer").startswith("Ship “too sure”, with temperature scaling")
-    assert f"Order of the classes. {', '.join(CLASSES)}" in screen.text("select-rule")
-    assert f"Temperature. {rule['calibrator']['temperature']:.2f}" in screen.text("select-rule")
+    assert f"Classes: {', '.join(CLASSES)}" in screen.text("select-rule")
+    assert f"Temperature: {rule['calibrator']['temperature']:.2f}" in screen.text("select-rule")
     assert screen.text("select-board-body").endswith("said – –")
 
     screen.set(select.MODEL.id, value=things["said"])
@@ -54,7 +54,7 @@ def test_select_gives_the_rule_and_the_calls_of_any_model(show, things):
 def test_what_takes_a_positive_class_comes_and_goes_with_the_problem(show, explorer, things):
     add_problem(explorer, *noisy_models(200, a=1, b=2))
     screen = show("/select?problem=things&goal=cost")
-    assert "takes a positive class, and this problem has 5" in screen.text("select-board-state")
+    assert "needs a positive class, and this problem has 5" in screen.text("select-board-state")
     screen.set(goal.KIND.id, value="metric")
     for problem in ("things", "churn", "things"):
         is_many = problem == "things"
@@ -62,7 +62,7 @@ def test_what_takes_a_positive_class_comes_and_goes_with_the_problem(show, explo
         assert panels & {*OF_TWO_CLASSES, "select-calls"} == (
             {"select-calls"} if is_many else OF_TWO_CLASSES
         )
-        assert ("not offered for many classes" in screen.text()) == is_many
+        assert ("need a positive class" in screen.text()) == is_many
         assert (offered(screen, goal.KIND) == {"probabilities", "metric"}) == is_many
         assert offered(screen, goal.METRIC) & {"TOP", "KS"} == {"TOP" if is_many else "KS"}
         assert screen.with_class("error") == []
@@ -81,7 +81,7 @@ def test_compare_takes_the_metrics_of_many_classes(show, things):
 
 
 @pytest.mark.slow
-def test_a_mix_is_made_for_a_metric_of_many_classes_and_kept(show, explorer, things):
+def test_an_ensemble_is_made_for_a_metric_of_many_classes_and_kept(show, explorer, things):
     screen = show("/ensemble?problem=things&target=FSW")
     finished(explorer, screen.set("mix-start", n_clicks=1)[ensemble.SEARCH.job.id]["value"])
     screen.set("mix-poll", n_intervals=1)
@@ -90,7 +90,7 @@ def test_a_mix_is_made_for_a_metric_of_many_classes_and_kept(show, explorer, thi
     saved = pd.read_csv(io.StringIO(screen.download("ensemble-predictions")))
     assert list(saved["label"]) == list(LABELS)
     assert saved.iloc[:, -len(CLASSES) :].sum(axis=1).to_numpy() == pytest.approx(1)
-    assert "Saved as Mix of" in screen.set("ensemble-save", n_clicks=1).text()
+    assert "Saved as Ensemble of" in screen.set("ensemble-save", n_clicks=1).text()
 
 
 @pytest.mark.slow

@@ -21,8 +21,8 @@ from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
 from metricspace.workspace.calibrated_versions import add_calibrated
+from metricspace.workspace.ensembles import save_ensemble, start_search
 from metricspace.workspace.jobs import start_job
-from metricspace.workspace.mixes import mixed, save_mix, start_mix
 from pages import PAGES
 from tests.made_up import add_problem, finished, noisy_models
 from tests.many_classes import CLASSES
@@ -199,8 +199,8 @@ def refusals(client, address, tried):
 
 def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
     ids = add_problem(explorer, *noisy_models(400, a=1, b=1, c=2), validation=200)
-    job = finished(explorer, start_mix(explorer, ids[:2], "RMS")).id
-    made = save_mix(explorer, mixed(explorer, job), ""), add_calibrated(explorer, ids[0], "platt")
+    job = finished(explorer, start_search(explorer, ids[:2], "RMS")).id
+    made = save_ensemble(explorer, job, name=""), add_calibrated(explorer, ids[0], "platt")
     explorer.catalog.delete_model(ids[2])
     explorer.catalog.save_metric("mine", {"kind": "blend", "name": "Mine", "weights": {"AUC": 1}})
     addresses = [f"/ensemble?problem=churn&mix={job}"]
@@ -226,8 +226,8 @@ def test_cancel_of_anothers_job_is_offered_only_to_those_who_may(client_of, expl
 
 def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explorer):
     ids = add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
-    job = finished(explorer, start_mix(explorer, ids, "RMS")).id
-    saved, client = save_mix(explorer, mixed(explorer, job), ""), client_of(view_only=False)
+    job = finished(explorer, start_search(explorer, ids, "RMS")).id
+    saved, client = save_ensemble(explorer, job, name=""), client_of(view_only=False)
     search, report = f"/ensemble?problem=churn&mix={job}", f"/model/{saved}"
     assert "Download predictions" in Screen(client, search).text()
     assert "Download the rule" in Screen(client, report).text()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from metricspace.errors import UnavailableError
-from metricspace.workspace import mixes
+from metricspace.workspace import ensembles
 from metricspace.workspace.adding.holdings import all_predictions
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.storage.catalog import Catalog
@@ -68,10 +68,10 @@ def test_a_file_sent_again_brings_its_new_note_and_learner_and_blanks_neither(ex
 def test_a_mix_needs_its_members_and_no_other_candidate(explorer, validation):
     labels, models = noisy_models(400, a=1, b=1)
     ids = add_problem(explorer, labels, models | {"c": ~labels * 1.0}, validation=validation)
-    job = finished(explorer, mixes.start_mix(explorer, ids, "RMS")).id
+    job = finished(explorer, ensembles.start_search(explorer, ids, "RMS")).id
 
     def predictions():
-        return mixes.predictions_table(explorer, mixes.mixed(explorer, job))
+        return ensembles.predictions_table(explorer, ensembles.search_result(explorer, job))
 
     before = predictions()
     explorer.catalog.delete_model(ids[2])

@@ -7,8 +7,8 @@ from metricspace.server.settings import Settings
 from metricspace.server.tokens import create_token
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.downloads import is_downloadable, prediction_rows
+from metricspace.workspace.ensembles import predictions_table, search_result, start_search
 from metricspace.workspace.explorer import Explorer
-from metricspace.workspace.mixes import mixed, predictions_table, start_mix
 from tests.made_up import finished
 
 
@@ -30,8 +30,8 @@ def test_a_viewer_gets_a_bundled_models_predictions_but_not_a_colleagues(explore
         path = f"/api/v1/models/{added}/{file}"
         assert client.get(path, headers={"Authorization": f"Bearer {token}"}).status_code == 403
 
-    job = finished(viewer, start_mix(viewer, [added, bundled], "RMS"))
-    ensemble = mixed(viewer, job.id)
+    job = finished(viewer, start_search(viewer, [added, bundled], "RMS"))
+    ensemble = search_result(viewer, job.id)
     assert added in ensemble.members.index
     with pytest.raises(ForbiddenError):
         predictions_table(viewer, ensemble)

@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, log_loss
 from metricspace.errors import InputError, StorageError, UnavailableError
 from metricspace.workspace.adding.uploads import add_predictions
 from metricspace.workspace.calibrated_versions import add_calibrated
-from metricspace.workspace.mixes import mixed, save_mix, start_mix
+from metricspace.workspace.ensembles import save_ensemble, start_search
 from metricspace.workspace.problem_settings import change_settings
 from metricspace.workspace.storage.catalog import SettingsChangedError
 from tests.made_up import add_problem, finished, noisy_models
@@ -49,8 +49,8 @@ def at(prevalence):
 
 def test_every_kind_of_model_is_scored_again_even_in_the_bin(explorer, ids):
     version = add_calibrated(explorer, ids[1], "platt")
-    search = finished(explorer, start_mix(explorer, ids, "RMS"))
-    save_mix(explorer, mixed(explorer, search.id), "Mix")
+    search = finished(explorer, start_search(explorer, ids, "RMS"))
+    save_ensemble(explorer, search.id, name="Mix")
     explorer.catalog.delete_model(ids[1])
     assert change(explorer, prevalence=0.3, threshold=0.2)[0] == "Scored 4 models again."
     explorer.catalog.restore_model(ids[1])

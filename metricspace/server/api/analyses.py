@@ -7,13 +7,11 @@ from typing import Annotated, Any, get_type_hints
 from flask import Blueprint, Response
 from pydantic import create_model
 
-from metricspace.analyses import compare, correlations, curves, metric_map
+from metricspace.analyses import compare, correlations, curves, metric_map, select
 from metricspace.analyses.compare import CompareParams, GateParams
 from metricspace.analyses.parameters import one_of
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.results.selection import SelectionResult
-from metricspace.analyses.select_params import SelectParams
 from metricspace.analyses.slices_params import SlicesParams
 from metricspace.server.api import analysis_answers as answers
 from metricspace.server.api.answers import as_json
@@ -93,15 +91,7 @@ def get_comparison(query: CompareQuery) -> Response:
     return as_json(explorer.run(compare.run, selection, params).as_json())
 
 
-class SelectQuery(SelectParams, Learners, OneProblem):
-    pass
-
-
-@routes.get("/select")
-@described(answers.Selection)
-def get_selection(query: SelectQuery) -> Response:
-    """Select the model to ship for one goal, and give its decision rule."""
-    return as_json(current_explorer().run(SelectionResult, query.selection, query.goal).as_json())
+add_route("select", select.run, Learners, OneProblem, answer=answers.Selection)
 
 
 class SlicesQuery(SlicesParams, Metrics, OneProblem):

@@ -105,12 +105,18 @@ class Selection(Estimate, Summarized):
     without_model: Number
     gain: Estimate
     beats_no_model: bool
-    bound: Literal["held", "missed", "broken"] | None
+    bound: Literal["certified", "uncertified", "broken"] | None
     confusion: Counts | None
     tied: list[str]
     """The models that are not significantly worse than the best."""
-    rule: Rule
+    is_met: bool
+    """False if a bound was asked for and no model can be shipped with it."""
+    rule: Rule | None
     leaderboard: list[Candidate]
+
+    @classmethod
+    def of(cls, result: Any) -> dict[str, Any]:
+        return result.as_json()
 
 
 class Slice(Answer):

@@ -11,8 +11,8 @@ from pydantic import Field
 from metricspace.analyses import placement
 from metricspace.analyses.placement import Placement, PlacementParams
 from metricspace.analyses.results.confusion import MOST_LISTED, ConfusionResult
-from metricspace.analyses.rules import stored_rule
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.stored_rules import stored_rule
 from metricspace.errors import InputError
 from metricspace.problems import records
 from metricspace.server.api import bodies
@@ -110,7 +110,8 @@ def download_rule(model: str) -> Response:
     """Download the rule that deploys a calibrated model or a saved ensemble."""
     explorer, stored = current_explorer(), current_explorer().catalog.model(model)
     explorer.catalog.require_predictions_visible(stored.id)  # an isotonic knot is a row's score
-    response = as_json(stored_rule(explorer.load(stored.problem), stored))
+    rule = stored_rule(explorer.load(stored.problem), stored)
+    response = as_json({"name": stored.name} | rule.to_dict())
     response.headers.set(
         "Content-Disposition", "attachment", filename=f"{file_name(stored.name, 'rule')}.json"
     )

@@ -74,7 +74,7 @@ class Database:
                 backup = make_folder(self.workspace / "backups") / f"format-{version}.sqlite"
                 self.copy_to(backup)
                 with closing(_connect(self.path)) as db:
-                    migrate(db)
+                    migrate(db, self.workspace)
                 log.info("Upgraded the workspace from format %d, saved as %s", version, backup)
 
     def stored_format(self) -> int:
@@ -88,7 +88,7 @@ class Database:
         draft = self.path.with_suffix(".new")
         draft.unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as db:
-            migrate(db)
+            migrate(db, self.workspace)
             db.execute("PRAGMA journal_mode = WAL")
         draft.replace(self.path)
         sync(self.workspace)
@@ -116,7 +116,7 @@ class _MemoryCopy:
         if path:
             with closing(_connect_to_read(path)) as db:
                 db.backup(keeper)
-        migrate(keeper)
+        migrate(keeper, path.parent if path else Path())
 
     def connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._uri, uri=True, isolation_level=None, check_same_thread=False)

@@ -1,15 +1,18 @@
 """The workspace's formats. Migration n takes a database from format n to format n + 1.
 
-Append to `MIGRATIONS`, and never change one that was released. A migration touches only the
-database and always gives the same result, since a reader applies it to a copy in memory.
+Append to `MIGRATIONS`, and never change one that was released. A migration writes only to
+the database and always gives the same result, since a reader applies it to a copy in memory.
 """
 
 import json
 import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 
 from metricspace.problems.upgrade import upgrade_problem
+from metricspace.workspace.storage.files import FILES_FOLDER
 from metricspace.workspace.storage.names import new_problem_id, same_name
+from metricspace.workspace.storage.release_1_rules import add_rules
 
 _FORMAT_1_TABLES = """
     -- A random value per problem, replaced by each write to it. The scope '' covers everything.
@@ -71,9 +74,9 @@ def change_problem_id(db: sqlite3.Connection, old: str, new: str) -> None:
     ensembles = "SELECT id, params FROM models WHERE problem = ? AND origin = 'ensemble'"
     for model_id, text in db.execute(ensembles, [old]).fetchall():
         params = json.loads(text)
-        weights = params.get("weights", {})
-        params["weights"] = {new + key.removeprefix(old): value for key, value in weights.items()}
-        db.execute("UPDATE models SET params = ? WHERE id = ?", [json.dumps(params), model_id])
+        if weights := params.get("weights"):  # by id, in an ensemble that has no stored rule
+            params["weights"] = {new + key.removeprefix(old): w for key, w in weights.items()}
+            db.execute("UPDATE models SET params = ? WHERE id = ?", [json.dumps(params), model_id])
     for statement in (
         "UPDATE problems SET id = :new WHERE id = :old",
         "UPDATE OR REPLACE revisions SET scope = :new WHERE scope = :old",
@@ -97,10 +100,13 @@ def format_of(db: sqlite3.Connection) -> int:
     return db.execute("PRAGMA user_version").fetchone()[0]
 
 
-def migrate(db: sqlite3.Connection) -> None:
-    """Bring a database to the newest format, in one transaction."""
+def migrate(db: sqlite3.Connection, workspace: Path) -> None:
+    """Bring a workspace's database, or a copy of it, to the newest format in one transaction."""
     db.execute("BEGIN IMMEDIATE")
-    for migration in MIGRATIONS[format_of(db) :]:
+    old_format = format_of(db)
+    for migration in MIGRATIONS[old_format:]:
         migration(db)
+    if old_format in (1, 2):  # last, because it reads the records with today's code
+        add_rules(db, workspace / FILES_FOLDER)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     db.execute("COMMIT")

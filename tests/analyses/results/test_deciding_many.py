@@ -22,7 +22,7 @@ from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.space.ensemble import MOST_CLASS_SCORES, STEPS, extent
 from metricspace.workspace.calibrated_versions import add_calibrated
-from metricspace.workspace.mixes import mixed, save_mix, start_mix
+from metricspace.workspace.ensembles import save_ensemble, search_result, start_search
 from tests.made_up import finished
 from tests.many_classes import CLASSES, class_probabilities, class_rows, class_scope
 
@@ -69,16 +69,16 @@ def test_the_rule_gives_our_calls_and_probabilities_without_us(scores, method):
     rule, ours = json.loads(json.dumps(found.rule)), found.predict_proba(scores)
     assert (found.model, found.tied, rule["classes"]) == ("good", ["good"], list(CLASSES))
     assert rule["calibrator"]["method"] == method
-    assert found.board.pick.value == pytest.approx(sk.log_loss(LABELS[TEST], ours[TEST]))
+    assert found.outlook.estimate.value == pytest.approx(sk.log_loss(LABELS[TEST], ours[TEST]))
     assert ours == pytest.approx(model(), abs=0.08)
     assert probabilities_by(rule["calibrator"], scores) == pytest.approx(ours)
 
     program = {}
-    exec(as_python(found.deployed), program)
-    assert "metricspace" not in as_python(found.deployed)
-    assert list(map(program["call"], scores.tolist())) == found.predict(scores).tolist()
+    exec(as_python(found.decision_rule), program)
+    assert "metricspace" not in as_python(found.decision_rule)
+    assert list(map(program["predict"], scores.tolist())) == found.predict(scores).tolist()
     assert found.predict(scores).tolist() == calls(scores).tolist()
-    assert np.array(list(map(program["probabilities"], scores.tolist()))) == pytest.approx(ours)
+    assert np.array(list(map(program["predict_proba"], scores.tolist()))) == pytest.approx(ours)
 
 
 @pytest.mark.parametrize("metric", ["f1_macro", "AUC", "TOP", "DST", "RMS"])
@@ -88,8 +88,8 @@ def test_the_leaderboard_scores_what_the_rule_gives_under_the_weights(metric):
     found = metricspace.evaluate(LABELS, {"good": scores, "weak": WEAK}, **told).select(metric)
     shipped = metricspace.evaluate(LABELS, found.predict_proba(scores), **told).scores(metric)
     assert found.summary.startswith("Ship “good”")
-    assert found.board.pick.value == pytest.approx(shipped.table[metric].item(), abs=1e-6)
-    assert found.board.pick.low < found.board.pick.value < found.board.pick.high
+    assert found.outlook.estimate.value == pytest.approx(shipped.table[metric].item(), abs=1e-6)
+    assert found.outlook.estimate.low < found.outlook.estimate.value < found.outlook.estimate.high
 
 
 def test_new_scores_are_matched_to_the_classes_and_never_misread():
@@ -98,13 +98,13 @@ def test_new_scores_are_matched_to_the_classes_and_never_misread():
     expected = found.predict_proba(scores)
     assert found.predict_proba(table.iloc[:, ::-1].add_prefix("p_")) == pytest.approx(expected)
     assert found.predict_proba(np.log(scores[:1])) == pytest.approx(expected[:1])
-    with pytest.raises(InputError, match="softmax"):
+    with pytest.raises(InputError, match="on another scale"):
         found.predict_proba(np.log(scores) + 3)
-    with pytest.raises(InputError, match="one column for each of the 5 classes"):
+    with pytest.raises(InputError, match="has 5 columns"):
         found.predict(scores[:, :4])
-    with pytest.raises(InputError, match='no column for "cat"'):
+    with pytest.raises(InputError, match='a column for each of "cat"'):
         found.predict(table.drop(columns="cat"))
-    with pytest.raises(InputError, match="read as probabilities"):
+    with pytest.raises(InputError, match="on another scale"):
         evaluate(good=DISGUISES["margins"][0]).select().predict_proba(scores)
 
     numbered = metricspace.evaluate(10 - ROWS.targets, scores, classes=[10, 9, 8, 7, 6]).select()
@@ -116,13 +116,13 @@ def test_calls_compete_on_what_they_can_bear():
     ev = evaluate(None, said=said, weak=WEAK)
     by_calls, by_default = ev.select("ACC"), ev.select()
     assert by_calls.model == "said"
-    assert by_calls.board.pick.value == pytest.approx(sk.accuracy_score(LABELS, said))
+    assert by_calls.outlook.estimate.value == pytest.approx(sk.accuracy_score(LABELS, said))
     assert by_calls.predict(said).tolist() == said.tolist()
-    with pytest.raises(UnavailableError, match="only calls"):
+    with pytest.raises(UnavailableError, match="only predicted labels"):
         by_calls.predict_proba(said)
     assert by_default.tied == ["weak"]
-    assert by_default.summary.endswith("Could not compete: 1 with only calls.")
-    with pytest.raises(UnavailableError, match="Choose a metric of the calls"):
+    assert "Excluded: 1 model with only predicted labels." in by_default.notices
+    with pytest.raises(UnavailableError, match="Choose a metric such as"):
         evaluate(said=said).select()
 
 
@@ -131,12 +131,12 @@ def test_folds_that_pick_models_of_different_kinds_are_pooled():
     scores = np.where(first[:, None], good, WEAK)
     said = calls(np.where(first[:, None], WEAK, good))
     found = metricspace.evaluate(LABELS, {"a": scores, "b": said}, folds=first).select("ACC")
-    assert found.board.pick.value == pytest.approx(sk.accuracy_score(LABELS, calls(WEAK)))
+    assert found.outlook.estimate.value == pytest.approx(sk.accuracy_score(LABELS, calls(WEAK)))
 
 
 @pytest.mark.parametrize("goal", [{"fn_cost": 5}, {"min_recall": 0.8}, {"budget": 0.1}])
 def test_goals_that_take_a_positive_class_say_so(goal):
-    with pytest.raises(UnavailableError, match="takes a positive class, and this problem has 5"):
+    with pytest.raises(UnavailableError, match="needs a positive class, and this problem has 5"):
         evaluate(weak=WEAK).select(**goal)
 
 
@@ -147,8 +147,8 @@ def test_a_metric_that_the_problem_cannot_have_says_why():
 
 def test_guessing_is_not_shipped_for_beating_the_constant_model():
     found = evaluate(noise=model(0)).select("FSC")
-    assert found.board.gain.low > 0
-    assert found.summary.startswith("No model is shown to be better than none.")
+    assert found.outlook.gain.low > 0
+    assert found.summary.startswith("No model is significantly better")
 
 
 def test_a_comparison_has_mcnemars_test_alone():
@@ -231,8 +231,12 @@ def test_the_commands_the_routes_and_stored_rules_agree(explorer, tmp_path, caps
     assert "An undefined metric cannot pass" in capsys.readouterr().out
 
     ids = list(explorer.load("Things").table.models.index)
-    found = mixed(explorer, finished(explorer, start_mix(explorer, ids, "MXE")).id)
-    for stored in (add_calibrated(explorer, ids[1], "temperature"), save_mix(explorer, found, "")):
+    job = finished(explorer, start_search(explorer, ids, "MXE")).id
+    found = search_result(explorer, job)
+    for stored in (
+        add_calibrated(explorer, ids[1], "temperature"),
+        save_ensemble(explorer, job),
+    ):
         rule = client.get(f"/api/v1/models/{stored}/rule.json").json
         members = rule.get("members", [rule | {"weight": 1}])
         theirs = sum(
@@ -244,4 +248,6 @@ def test_the_commands_the_routes_and_stored_rules_agree(explorer, tmp_path, caps
             explorer.catalog.predictions(stored)["test"].T, abs=1e-5
         )
     assert len(members) == 3
-    assert sk.log_loss(LABELS[TEST], theirs[TEST]) == pytest.approx(found.mix.test[-1] * np.log(2))
+    assert sk.log_loss(LABELS[TEST], theirs[TEST]) == pytest.approx(
+        found.search.test[-1] * np.log(2)
+    )

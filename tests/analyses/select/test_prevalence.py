@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metricspace.analyses.prevalence import by_prevalence
+from metricspace.analyses.select.prevalence import by_prevalence
 from metricspace.metrics.goals import Goal
 from tests.made_up import in_memory
 

@@ -1,4 +1,4 @@
-"""Run ensemble selection on some models, and measure on held-out rows what the mix gains."""
+"""Run ensemble selection on some models, and measure on held-out rows what the ensemble gains."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,30 +24,30 @@ from metricspace.stats.verdicts import judge
 from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
 from metricspace.wording import counted
 
-# Selection scores thousands of mixes, so it takes a sample of a large table's rows.
+# Selection scores thousands of ensembles, so it takes a sample of a large table's rows.
 ENOUGH_ROWS = 5_000
 ENOUGH_RARE_ROWS = 500
 
 
 @dataclass(frozen=True)
 class Gain:
-    """The mix's test score less a rival's, turned so that above 0 is better."""
+    """How much better the ensemble's test score is than a rival's."""
 
     rival: float
     gain: float
     low: float
     high: float
-    shown: bool = False  # allowing for the other gain of the same mix
+    shown: bool = False  # allowing for the other gain of the same ensemble
     rows_needed: float = math.nan  # to show a true gain or loss of this size
 
 
 @dataclass(frozen=True)
-class Mix:
-    """The outcome of a selection, in values fit for JSON. Scores are means over the rounds."""
+class EnsembleSearch:
+    """The outcome of a selection, in values fit for JSON. Scores are means over the folds."""
 
     metric: str
     candidates: list[str]
-    weights: list[list[float]]  # rounds × candidates
+    weights: list[list[float]]  # folds × candidates
     validation: list[float]  # by step
     test: list[float]
     best_single: list[str]  # several if they tie, or differ between rounds
@@ -55,10 +55,9 @@ class Mix:
     in_question: str  # the candidate whose contribution was measured, if any
     over_the_others: Gain | None
     notes: list[str]  # the first says on which rows it was chosen
-    pooled: float = math.nan  # the score on all the test rows at once, as a saved mix has it
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Mix":
+    def from_dict(cls, fields: dict[str, Any]) -> "EnsembleSearch":
         keys = ("over_best_single", "over_the_others")
         gains: dict[str, Any] = {key: Gain(**fields[key]) for key in keys if fields[key]}
         return cls(**fields | gains)
@@ -70,29 +69,29 @@ class Mix:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """One round's. Each contest holds test rows' scores: the mix's first, then its rivals'."""
+    """The ensemble of one fold. Each comparison holds test scores: its own, then its rivals'."""
 
     weights: Floats
     validation: Floats
     test: Floats
     best_single: list[int]
-    contests: list[NDArray[np.floating]]
+    comparisons: list[NDArray[np.floating]]
 
 
-def mix(
-    found: PredictionSet,
+def search(
+    predictions: PredictionSet,
     metric: Metric,
     in_question: str = "",
     report: Callable[[float, str], None] = lambda fraction, text: None,
-) -> Mix:
+) -> EnsembleSearch:
     """Select an ensemble for the metric, both with and without any model `in_question`."""
-    ids, rules = list(found.models.index), found.problem.rules.for_probabilities()
-    rounds, note = found.rounds()
+    ids, rules = list(predictions.models.index), predictions.problem.rules.for_probabilities()
+    rounds, note = predictions.rounds()
     withheld = [None, ids.index(in_question)] if in_question else [None]
     searches, started = len(rounds) * len(withheld), count()
 
-    def search(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
-        done, text = next(started), f"Mixing {len(ids)} candidates for {metric.id}"
+    def climb(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
+        done, text = next(started), f"Fitting the weights of {len(ids)} candidates"
         return select_ensemble(
             rows,
             probabilities.on(rows),
@@ -104,16 +103,13 @@ def mix(
 
     outcomes = []
     for each in rounds:
-        probabilities = _as_probabilities(found, each.choosing)
-        mixes = [search(probabilities, _sample(each.choosing), without) for without in withheld]
-        outcomes.append(_judge(mixes, probabilities, each, metric, rules))
+        probabilities = _as_probabilities(predictions, each.choosing)
+        ensembles = [climb(probabilities, _sample(each.choosing), without) for without in withheld]
+        outcomes.append(_judge(ensembles, probabilities, each, metric, rules))
 
     report(0.9, "Resampling the test rows")
-    gains = _gains(found.test, rounds, [each.contests for each in outcomes], metric, rules)
-    pooled = np.empty(found.on(found.test)[:1].shape, np.float32)
-    for each, outcome in zip(rounds, outcomes, strict=True):
-        pooled[0][..., each.reporting.pick(np.arange(len(found.test)))] = outcome.contests[0][0]
-    return Mix(
+    gains = _gains(predictions.test, rounds, [each.comparisons for each in outcomes], metric, rules)
+    return EnsembleSearch(
         metric.id,
         ids,
         [each.weights.tolist() for each in outcomes],
@@ -123,36 +119,47 @@ def mix(
         gains[0],
         in_question,
         gains[1] if in_question else None,
-        [note, *_notes(found, rounds), *found.problem.warnings],
-        float(score_models(found.test, pooled, [metric], rules).values[0, 0]),
+        [note, *_notes(predictions, rounds), *predictions.problem.warnings],
     )
 
 
-def mixed_predictions(found: PredictionSet, weights: Sequence[Sequence[float]]) -> Predictions:
-    """Each test row is predicted by the weights that were chosen without it."""
-    predictions = {
+def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -> Predictions:
+    """Predict each test row by the weights that were fitted without it."""
+    places = [searched.candidates.index(each) for each in predictions.models.index]
+    averaged = {
         "test": np.empty(
-            found.on(found.test).shape[1:], np.float32 if found.test.classes else float
+            predictions.on(predictions.test).shape[1:],
+            np.float32 if predictions.test.classes else float,
         )
     }
-    for each, own in zip(found.rounds()[0], np.array(weights), strict=True):
-        probabilities, rows = _as_probabilities(found, each.choosing), each.reporting
-        predictions["test"][..., rows.pick(np.arange(len(found.test)))] = average(
+    for each, own in zip(
+        predictions.rounds()[0], np.array(searched.weights)[:, places], strict=True
+    ):
+        probabilities, rows = _as_probabilities(predictions, each.choosing), each.reporting
+        averaged["test"][..., rows.pick(np.arange(len(predictions.test)))] = average(
             own, probabilities.on(rows)
         )
-        if found.validation is not None:
-            predictions["validation"] = average(own, probabilities.on(found.validation))
-    return predictions
+        if predictions.validation is not None:
+            averaged["validation"] = average(own, probabilities.on(predictions.validation))
+    return averaged
 
 
 def _judge(
-    mixes: Sequence[Ensemble], found: PredictionSet, round_: Round, metric: Metric, rules: Rules
+    ensembles: Sequence[Ensemble],
+    predictions: PredictionSet,
+    round_: Round,
+    metric: Metric,
+    rules: Rules,
 ) -> _Outcome:
-    """Score one round's mix. Any mix after the first is its rival, as the best single model is."""
-    (full, *partial), choosing, reported = mixes, round_.choosing, found.on(round_.reporting)
+    """Score one fold's ensemble. Any after the first is its rival, as the best single model is."""
+    (full, *partial), choosing, reported = (
+        ensembles,
+        round_.choosing,
+        predictions.on(round_.reporting),
+    )
 
-    def score(rows: Rows, predictions: NDArray[np.floating]) -> Floats:
-        return score_models(rows, predictions, [metric], rules).values[:, 0]
+    def score(rows: Rows, scores: NDArray[np.floating]) -> Floats:
+        return score_models(rows, scores, [metric], rules).values[:, 0]
 
     def by_step(rows: Rows, scores: NDArray[np.floating]) -> Floats:
         # Most steps find nothing better, and keep their weights.
@@ -160,37 +167,37 @@ def _judge(
         values = [score(rows, average(same[0], scores)[None]) for same in repeats]
         return np.repeat(values, list(map(len, repeats)))
 
-    best = np.flatnonzero(winners(metric.sign * score(choosing, found.on(choosing))))
+    best = np.flatnonzero(winners(metric.sign * score(choosing, predictions.on(choosing))))
     validation, test = (
-        by_step(_sample(choosing), found.on(_sample(choosing))),
+        by_step(_sample(choosing), predictions.on(_sample(choosing))),
         by_step(round_.reporting, reported),
     )
-    mixed = average(full.weights, reported)
+    averaged = average(full.weights, reported)
     rivals = [
         [reported[model] for model in best],
         *([average(each.weights, reported)] for each in partial),
     ]
-    contests = [np.stack([mixed, *rival]) for rival in rivals]
-    return _Outcome(full.weights, validation, test, best.tolist(), contests)
+    comparisons = [np.stack([averaged, *rival]) for rival in rivals]
+    return _Outcome(full.weights, validation, test, best.tolist(), comparisons)
 
 
 def _gains(
     test: Rows,
     rounds: Sequence[Round],
-    contests: Sequence[Sequence[NDArray]],
+    comparisons: Sequence[Sequence[NDArray]],
     metric: Metric,
     rules: Rules,
 ) -> list[Gain]:
-    """Measure round by round: pooling different folds' winners would spoil their order."""
+    """Measure fold by fold: pooling different folds' winners would spoil their order."""
     rivals, gains = [], []
-    for each, own in zip(rounds, contests, strict=True):
+    for each, own in zip(rounds, comparisons, strict=True):
         flags = each.reporting.flags_within(test)
-        by_contest = [
+        by_comparison = [
             draw(test, (_on_all_rows(x, flags, rules) for x in scores), [metric], flags)[:, 0]
             for scores in own
         ]
-        rivals.append([draws.value[1:].mean() for draws in by_contest])
-        gains.append(Draws.stack([draws[0] - draws[1:].mean() for draws in by_contest]))
+        rivals.append([draws.value[1:].mean() for draws in by_comparison])
+        gains.append(Draws.stack([draws[0] - draws[1:].mean() for draws in by_comparison]))
     gain = Draws.stack(gains).mean(independent=True) * metric.sign
     interval, verdicts = gain.interval(), judge(gain)
     needed = len(test) * np.where(gain.value == 0, np.nan, np.maximum(verdicts.growth, 1.5))
@@ -205,23 +212,23 @@ def _on_all_rows(probabilities: NDArray, flags: NDArray, rules: Rules) -> ModelS
     return ModelScores(scores, rules, is_probability=True)
 
 
-def _as_probabilities(found: PredictionSet, choosing: Rows) -> PredictionSet:
+def _as_probabilities(predictions: PredictionSet, choosing: Rows) -> PredictionSet:
     """Calibrate the models that need it, since only probabilities can be averaged."""
-    if found.is_probability.all():
-        return found
+    if predictions.is_probability.all():
+        return predictions
 
     def read(place: int) -> Predictions:
-        own = found.read(place)
-        if found.is_probability[place]:
+        own = predictions.read(place)
+        if predictions.is_probability[place]:
             return own
-        task = found.problem.task
+        task = predictions.problem.task
         calibrator = task.simplest_calibrator(choosing, choosing.pick(own[choosing.split]))
         return {
             split: as_probabilities(each, calibrator).astype(each.dtype)
             for split, each in own.items()
         }
 
-    return replace(found, read=read)
+    return replace(predictions, read=read)
 
 
 def _sample(rows: Rows) -> Rows:
@@ -229,27 +236,23 @@ def _sample(rows: Rows) -> Rows:
     return rows.sample(size) if 2 * size <= rows.size.rows else rows
 
 
-def _notes(found: PredictionSet, rounds: Sequence[Round]) -> list[str]:
+def _notes(predictions: PredictionSet, rounds: Sequence[Round]) -> list[str]:
     notes = []
     if len(rounds) > 1:
-        notes.append("Scores and weights are the means of those rounds.")
+        notes.append("Scores and weights are the means over the folds.")
     used, available = _sample(rounds[0].choosing).size.rows, rounds[0].choosing.size.rows
     if used < available:
-        notes.append(
-            f"The search uses a sample of {used:,} of the {available:,} rows to choose on."
-        )
-    searched = extent(_sample(rounds[0].choosing), len(found.models))[0]
-    if found.test.classes and searched < len(found.models):
+        notes.append(f"The search uses a sample of {used:,} of the {available:,} rows.")
+    searched = extent(_sample(rounds[0].choosing), len(predictions.models))[0]
+    if predictions.test.classes and searched < len(predictions.models):
         notes.append(
             f"With so many classes and rows, the search takes the best {searched} candidates."
         )
-    votes = sum(gives_calls(kind.scores) for kind in found.kinds)
-    if margins := int((~found.is_probability).sum()) - votes:
-        method = found.problem.task.calibrators[0].capitalize()
+    votes = sum(gives_calls(kind.scores) for kind in predictions.kinds)
+    if margins := int((~predictions.is_probability).sum()) - votes:
+        method = predictions.problem.task.calibrators[0].capitalize()
         scaled = counted(margins, "candidate")
         notes.append(f"{method} scaling first turned the scores of {scaled} into probabilities.")
     if votes:
-        notes.append(
-            f"The calls of {counted(votes, 'candidate')} count as votes, by any confidence."
-        )
+        notes.append(f"The predicted labels of {counted(votes, 'candidate')} count as votes.")
     return notes

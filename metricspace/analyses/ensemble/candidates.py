@@ -1,4 +1,4 @@
-"""The candidates for a mix, what there is to beat, and where a mix lands on the map."""
+"""The candidates for an ensemble, what there is to beat, and where an ensemble lands on the map."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,12 +12,14 @@ from metricspace.analyses.placement import map_starring
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
+from metricspace.metrics.registry import Metric
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.ensemble import LIBRARY
 from metricspace.space.scaling import scale
+from metricspace.wording import cited
 
 LEARNER = "Ensemble"
-MIX = "mix"  # stands in for the id of a mix that is not stored
+UNSAVED = "ensemble"  # stands in for the id of an ensemble that is not stored
 
 
 def candidates(scope: Scope, metric_id: str, chosen: Sequence[str] = ()) -> pd.DataFrame:
@@ -25,7 +27,7 @@ def candidates(scope: Scope, metric_id: str, chosen: Sequence[str] = ()) -> pd.D
 
     With none chosen: the selected members whose predictions are at hand, and all uploads.
     """
-    data, selection = scope.by_default().data, scope.selection  # mixes are of stored models
+    data, selection = scope.by_default().data, scope.selection  # ensembles are of stored models
     (metric,) = scope.registry.select([metric_id])
     data.require_rows()
     chosen = tuple(dict.fromkeys(map(data.find, chosen)))
@@ -45,47 +47,50 @@ def candidates(scope: Scope, metric_id: str, chosen: Sequence[str] = ()) -> pd.D
     table = table[(np.arange(len(table)) < LIBRARY) | table["validation"].isna() | table["guest"]]
     if len(table) < 2:
         raise UnavailableError(
-            f"A mix needs at least two models with predictions, not {len(table)}.",
+            f"An ensemble needs at least two models with predictions, not {len(table)}.",
             needs="models",
         )
     return table[["name", "learner", "guest", "validation", "test"]]
 
 
 def newest_upload(data: ProblemData, table: pd.DataFrame) -> str:
-    """Of the `candidates` that were uploaded to a study, the last; or nothing."""
+    """Give the last of the `candidates` that was uploaded to a study, or nothing."""
     added = data.table.models.index
     return next(iter(added[added.isin(table.index[table["guest"]])][-1:]), "")
 
 
-def outlook(data: ProblemData, table: pd.DataFrame, metric_id: str) -> str:
-    """What there is to beat, from a table of `candidates`."""
-    sentences = [f"Run ensemble selection to see what a mix of these {len(table)} models gains."]
+def outlook(data: ProblemData, table: pd.DataFrame, metric: Metric) -> str:
+    """Say what there is to beat, from a table of `candidates`."""
+    sentences = [f"Run ensemble selection to see what these {len(table)} models gain together."]
     if table["validation"].notna().any():
         best = table.iloc[0]
         sentences.append(
-            f"The best alone, “{best['name']}”, has a test {metric_id} of {best['test']:.4f}."
+            f"The best single model, {cited(best['name'])}, has a test {metric.in_sentence} of "
+            f"{best['test']:.4f}."
         )
     stored = data.table
     for model_id, params in stored.models.query("origin == 'ensemble' and learner == 'ENS-SEL'")[
         "params"
     ].items():
-        if json.loads(params)["metric"] == metric_id:
-            score = stored.test.at[model_id, metric_id]
-            sentences.append(f"The study's mix from its whole library has {score:.4f}.")
+        if json.loads(params)["metric"] == metric.id:
+            score = stored.test.at[model_id, metric.id]
+            sentences.append(f"The study's ensemble of its whole library has {score:.4f}.")
     return " ".join(sentences)
 
 
-def map_with_mix(scope: Scope, members: Sequence[str], scores: Mapping[str, float]) -> ModelMap:
-    """Draw the problem's map with the members on it. The mix, not yet stored, is starred as MIX."""
+def map_with_ensemble(
+    scope: Scope, members: Sequence[str], scores: Mapping[str, float]
+) -> ModelMap:
+    """Draw the problem's map with the members on it. The ensemble is starred."""
     scope = scope.by_default()
     around, everyone = map_starring(scope, [], members), population(scope.data, scope.metrics)
     joined = replace(
         everyone,
-        models=pd.concat([everyone.models, pd.DataFrame({"member": False}, [MIX])]),
-        test=pd.concat([everyone.test, pd.DataFrame(scores, [MIX])]),
+        models=pd.concat([everyone.models, pd.DataFrame({"member": False}, [UNSAVED])]),
+        test=pd.concat([everyone.test, pd.DataFrame(scores, [UNSAVED])]),
     )
     scaled = scale(joined, scope.metrics, around.scaling).values
-    point = around.axes.project(scaled.loc[[MIX]]).assign(
-        name="The mix", learner=LEARNER, problem_name=scope.data.problem.name, starred=True
+    point = around.axes.project(scaled.loc[[UNSAVED]]).assign(
+        name="The ensemble", learner=LEARNER, problem_name=scope.data.problem.name, starred=True
     )
     return replace(around, models=pd.concat([around.models, point]))
