@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from metricspace.analyses.evaluation import Evaluation
     from metricspace.analyses.result import Result
     from metricspace.analyses.scorer import scorer
+    from metricspace.classifier import RuleClassifier
     from metricspace.client import Client
     from metricspace.errors import InputError
     from metricspace.metrics.custom import register_metric
@@ -22,6 +23,7 @@ __all__ = [
     "Evaluation",
     "InputError",
     "Result",
+    "RuleClassifier",
     "__version__",
     "evaluate",
     "evaluate_estimators",
@@ -38,6 +40,7 @@ _HOMES = {
     "Client": "client",
     "Evaluation": "analyses.evaluation",
     "InputError": "errors",
+    "RuleClassifier": "classifier",
     "Result": "analyses.result",
     "load_scores": "workspace.exports",
     "register_metric": "metrics.custom",

@@ -48,7 +48,7 @@ def test_the_notebook_runs_in_a_kernel_on_the_wheel_and_stores_nothing(site, tmp
     notebook = nbformat.read(ROOT / "docs" / "notebook.ipynb", as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell("metricspace.__file__"))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    scores, figure, comparison, diagnosis, latex, where = (
+    scores, figure, comparison, diagnosis, latex, _, deployed, where = (
         cell.outputs[-1] for cell in notebook.cells if cell.get("outputs")
     )
     assert str(site) in where.data["text/plain"]
@@ -57,6 +57,7 @@ def test_the_notebook_runs_in_a_kernel_on_the_wheel_and_stores_nothing(site, tmp
     assert "“boosting”" in comparison.data["text/html"]
     assert "is overconfident" in diagnosis.data["text/html"]
     assert latex.text.count("scriptsize") == 12 * 3
+    assert float(deployed.text.split()[-1]) >= 0.9
     assert not (tmp_path / "workspace").exists()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from metricspace.analyses import (
     compare,
@@ -30,11 +30,15 @@ from metricspace.analyses.result import Result, describe, run_analysis
 from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.results.slices import SlicesResult
+from metricspace.analyses.rule_result import RuleResult
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.scores import IntervalsParams
 from metricspace.analyses.select import SelectionResult, SelectParams
 from metricspace.errors import InputError, UnavailableError
 from metricspace.wording import listed, printable
+
+if TYPE_CHECKING:
+    from metricspace.estimators.training import Training
 
 Names = str | Iterable[str] | None
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -69,10 +73,11 @@ class Evaluation:
         store: Callable[[str], str],
         notices: Sequence[str] = (),
         how_read: str = "",
+        training: "Training | None" = None,
     ) -> None:
         # Called for each analysis, so that a metric registered later is known too.
         self._scope, self._store, self._how_read = scope, store, how_read
-        self.notices = list(notices)
+        self.notices, self._training = list(notices), training
 
     def __repr__(self) -> str:
         scope = self._scope()
@@ -596,4 +601,7 @@ class Evaluation:
         warnings = [each for data in scope.problems for each in data.problem.warnings]
         result = run_analysis(analysis, scope, *args)
         result.notices = list(dict.fromkeys([*self.notices, *result.notices, *warnings]))
+        if isinstance(result, RuleResult) and scope.data.problem.has_rows:
+            result.training = self._training
+            result.is_out_of_fold = scope.data.rows["test"].is_out_of_fold
         return result

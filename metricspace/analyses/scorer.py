@@ -135,6 +135,8 @@ class Scorer:
         request.score.add_request(param="sample_weight", alias=self.weight_request)
         return request
 
+    _get_metadata_request = get_metadata_routing  # what scikit-learn 1.6 asks for
+
     def _accept_sample_weight(self) -> bool:
         """Tell a search without metadata routing to pass its weights on."""
         return True

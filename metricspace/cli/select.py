@@ -63,8 +63,8 @@ def select(
 
     from metricspace.analyses.result import json_ready
     from metricspace.analyses.select import SelectParams, run
-    from metricspace.cli.progress import progress_bar
     from metricspace.cli.source import open_source
+    from metricspace.progress import progress_bar
     from metricspace.wording import printable
 
     params = SelectParams(

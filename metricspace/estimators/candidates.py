@@ -56,7 +56,7 @@ def final_step(estimator: Any) -> tuple[str, Any]:
 
 def _named(estimators: Any) -> list[tuple[str, Any]]:
     if isinstance(estimators, Mapping):
-        return [(str(name), each) for name, each in estimators.items()]
+        return [(str(name).strip(), each) for name, each in estimators.items()]
     several = isinstance(estimators, list | tuple)
     return [("", each) for each in (estimators if several else [estimators])]
 
@@ -83,7 +83,7 @@ def _expand(name: str, given: Any, prefit: bool) -> Iterator[Candidate]:
         learner = name if name and has_one_learner else _learner(estimator)
         searched = {key: _plain(value) for key, value in setting.items()}
         parts = [f"{key.rpartition('__')[2]}={_short(value)}" for key, value in searched.items()]
-        title = ", ".join([name or learner, *parts])[:LONGEST_NAME]
+        title = ", ".join([name or learner, *parts])[:LONGEST_NAME].strip()
         yield Candidate(title, learner, _changed_params(estimator) | searched, _seeded(estimator))
 
 

@@ -8,19 +8,23 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.wording import listed
 
+METHODS = ("predict_proba", "decision_function", "predict")
 
-def scores_of(estimator: Any, X: Any, classes: NDArray, positive: int | None) -> NDArray:
-    """Give `predict_proba`, or else `decision_function`, or else `predict`.
+
+def scores_of(
+    estimator: Any, X: Any, classes: NDArray, positive: int | None, method: str = ""
+) -> NDArray:
+    """Call this method of the estimator, or the first of `METHODS` that it has.
 
     With the place of a `positive` class there is one score per row. Without, there is one column
     for each of `classes`, or the predicted label.
     """
-    has_probabilities = hasattr(estimator, "predict_proba")
-    if not has_probabilities and not hasattr(estimator, "decision_function"):
+    method = method or next(each for each in METHODS if hasattr(estimator, each))
+    if method == "predict":
         labels = np.asarray(estimator.predict(X)).ravel()
         _places(np.unique(labels), classes)
         return labels if positive is None else (labels == classes[positive]).astype(np.float64)
-    if has_probabilities:
+    if method == "predict_proba":
         values, absent = np.asarray(estimator.predict_proba(X)), 0
     else:
         values = np.asarray(estimator.decision_function(X))

@@ -1,8 +1,8 @@
-"""Fit candidates on each fold through joblib, and keep what is needed to fit them again."""
+"""Fit estimators on each fold through joblib, and keep what is needed to fit them again."""
 
 import pickle
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from metricspace.errors import InputError
-from metricspace.estimators.candidates import Candidate, final_step
+from metricspace.estimators.candidates import final_step
 from metricspace.estimators.outputs import scores_of
 
 Positions = NDArray[np.intp]
@@ -42,8 +42,9 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The data and the folds that the candidates were evaluated on."""
+    """Estimators, with the data and the folds that they are evaluated on."""
 
+    estimators: Mapping[str, Any]  # by model name
     X: Any
     y: NDArray
     weights: NDArray | None
@@ -52,17 +53,15 @@ class Training:
     folds: Sequence[Fold]
     n_jobs: int | None
 
-    def cross_validate(
-        self, candidates: Sequence[Candidate], report: Callable[[float, str], None]
-    ) -> list[Outcome]:
-        """Give each candidate's scores on the folds' test rows, joined in the folds' order."""
+    def cross_validate(self, report: Callable[[float, str], None]) -> list[Outcome]:
+        """Give each estimator's scores on the folds' test rows, joined in the folds' order."""
         count, data = len(self.folds), (self.X, self.y, self.weights)
         tasks = (
-            delayed(_try_fold)(each.estimator, *data, fold, self.classes, self.positive, n == 0)
-            for each in candidates
+            delayed(_try_fold)(each, *data, fold, self.classes, self.positive, n == 0)
+            for each in self.estimators.values()
             for n, fold in enumerate(self.folds)
         )
-        joined, own, total = [], [], count * len(candidates)
+        joined, own, total = [], [], count * len(self.estimators)
         for done, outcome in enumerate(Parallel(self.n_jobs, return_as="generator")(tasks), 1):
             report(done / total, f"Evaluated {done:,} of {total:,} fits")
             own.append(outcome)

@@ -1,5 +1,6 @@
 """What every figure shares: its frame, its two themes, and text that stays text."""
 
+import base64
 import html
 import json
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, TypeAlias
 
+import numpy as np
 import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 
@@ -128,6 +130,8 @@ def metric_names(metrics: Mapping[str, Metric]) -> dict[str, str]:
 
 def standalone(drawn: Drawn, title: str, subtitle: str, width: int) -> go.Figure:
     """Give a figure the heading, theme and size that a page would, for use outside one."""
+    if isinstance(drawn, dict):
+        drawn = drawn | {"data": list(map(_unpacked, drawn.get("data", ())))}
     whole = go.Figure(drawn).update_layout(template=template("light"), width=width)
     # A legend or an axis may sit above the plot, so the margin grows to hold them and the title.
     legend = whole.layout.legend.orientation == "v" and sum(
@@ -145,6 +149,15 @@ def standalone(drawn: Drawn, title: str, subtitle: str, width: int) -> go.Figure
         "yanchor": "top",
     }
     return whole.update_layout(title=heading | place, height=height, margin_t=top)
+
+
+def _unpacked(part: Any) -> Any:
+    """Turn a trace's binary arrays into NumPy's, which every version of Plotly takes."""
+    if not isinstance(part, dict):
+        return part
+    if "bdata" in part:
+        return np.frombuffer(base64.b64decode(part["bdata"]), f"<{part['dtype']}")
+    return {key: _unpacked(each) for key, each in part.items()}
 
 
 def as_json(drawn: Drawn) -> Figure:

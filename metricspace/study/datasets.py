@@ -243,4 +243,5 @@ def arrange_rows(dataset: Dataset, chosen: pd.DataFrame, splits: pd.Series) -> p
         label = dataset.is_positive(target).astype("int8").rename("label")
     else:
         label = pd.Series(pd.factorize(target.astype("str"), sort=True)[0], name="label")
-    return pd.concat([keys.astype("str"), features.astype(types), label], axis=1)
+    features = features.astype(types).where(features.notna())  # pandas 2 spells a gap "nan"
+    return pd.concat([keys.astype("str"), features, label], axis=1)

@@ -114,9 +114,10 @@ def evaluate_estimators(
     problem = evaluated(np.full((len(rows), len(classes)), 1 / len(classes))).data.problem
     keys = [class_key(class_name(each)) for each in classes.tolist()]
     place = keys.index(class_key(problem.positive)) if problem.task.has_threshold else None
-    training = Training(X, labels, roles.get("weight"), classes, place, folds, n_jobs)
+    named = {each.name: each.estimator for each in candidates}
+    training = Training(named, X, labels, roles.get("weight"), classes, place, folds, n_jobs)
     with progress_bar() if progress else nullcontext(lambda part, text: None) as report:
-        outcomes = training.cross_validate(candidates, report)
+        outcomes = training.cross_validate(report)
 
     pairs = list(zip(candidates, outcomes, strict=True))
     failures, fitted = _failures(pairs), [pair for pair in pairs if not pair[1].error]
@@ -127,7 +128,7 @@ def evaluate_estimators(
         {each.name: _details(each, outcome) for each, outcome in fitted},
     )
     notices = [*failures, *_notices(training, candidates, len(rows), repeats), *found.notices]
-    return evaluation_of(replace(found, notices=notices))
+    return evaluation_of(replace(found, notices=notices), training)
 
 
 def _checked(

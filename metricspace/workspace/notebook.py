@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
@@ -26,6 +26,9 @@ from metricspace.wording import as_keywords
 from metricspace.workspace.explorer import Explorer, imported_definitions
 from metricspace.workspace.storage.catalog import Catalog
 from metricspace.workspace.storage.names import checked_name
+
+if TYPE_CHECKING:
+    from metricspace.estimators.training import Training
 
 log = logging.getLogger("metricspace")
 
@@ -195,7 +198,7 @@ def scope_in_memory(found: InMemory) -> Scope:
     return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
 
 
-def evaluation_of(found: InMemory) -> Evaluation:
+def evaluation_of(found: InMemory, training: "Training | None" = None) -> Evaluation:
     """Log the notices on a problem in memory, and wrap it for the user."""
     load_plugins()
     notices = [as_keywords(notice) for notice in found.notices]
@@ -206,6 +209,7 @@ def evaluation_of(found: InMemory) -> Evaluation:
         functools.partial(_store, found),
         notices,
         found.how_read,
+        training,
     )
 
 

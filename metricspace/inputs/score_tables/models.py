@@ -65,8 +65,11 @@ def merge_folds(
         return models, scores
     firsts = models[~groups.duplicated()]
     shared = [_shared(params.tolist()) for _, params in models["params"].groupby(groups)]
-    means = {
-        split: frame.groupby(groups).mean(skipna=False).set_axis(firsts.index)
+    means = {  # undefined if any fold's score is
+        split: frame.groupby(groups)
+        .mean()
+        .mask(frame.isna().groupby(groups).any())
+        .set_axis(firsts.index)
         for split, frame in scores.items()
     }
     return firsts.assign(params=shared), means
