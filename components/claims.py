@@ -5,21 +5,25 @@ from dash.development.base_component import Component
 
 from components.codes import explained
 from components.widgets import attributes
-from metricspace.plots.base import CONFIG, template
+from metricspace.metrics.standard import STANDARD
+from metricspace.plots.base import CONFIG, metric_names, template
 from metricspace.plots.findings import claim_plot
+from metricspace.plots.palette import LEARNERS
 from metricspace.study.claims.claim import Result
 from metricspace.study.claims.verdicts import Finding
 from metricspace.study.datasets import DATASETS, bundled_ids
 from metricspace.wording import listing
 
 PROBLEM_NAMES = {key: DATASETS[key].name for key in bundled_ids()}
+NAMES = PROBLEM_NAMES | metric_names(STANDARD) | {key: s.name for key, s in LEARNERS.items()}
 MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
 
 
 def claim_card(finding: Finding, theme: str) -> Component:
     result = finding.result
-    figures = result.figures.rename(index=PROBLEM_NAMES)
-    plot = claim_plot(figures, result.measure, result.focus, result.limit).to_dict()
+    figures = result.figures.rename(index=NAMES, columns=NAMES)
+    focus = [NAMES.get(each, each) for each in result.focus]
+    plot = claim_plot(figures, result.measure, focus, result.limit).to_dict()
     plot["layout"]["template"] = template(theme)
     style = {"height": plot["layout"].pop("height")}
     head = [html.H2(explained(f"{finding.number}. {finding.claim}")), _downloads(finding.number)]

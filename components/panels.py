@@ -51,6 +51,7 @@ class View:
     caption: Any = ""
     min_width: int = 0  # in pixels; on a narrower screen the figure scrolls sideways
     result: Result | None = None  # writes its LaTeX
+    method: str = ""  # shown behind "How this is computed"
 
 
 @dataclass(frozen=True)
@@ -192,11 +193,15 @@ class Panel:
 
     def _drawn(self, arguments: tuple[Any, ...], width: int) -> tuple[Any, dict, Any]:
         view = self._view(arguments, width)
+        caption = explained(view.caption)
+        if view.method:
+            how = html.Details([html.Summary("How this is computed"), view.method], className="how")
+            caption = [*(caption if isinstance(caption, list) else [caption]), how]
         if not self.graph:
-            return view.content, {}, explained(view.caption)
+            return view.content, {}, caption
         figure = view.content if isinstance(view.content, dict) else view.content.to_dict()
         style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
-        return figure, style, explained(view.caption)
+        return figure, style, caption
 
     def _download(self, *values: Any) -> Any:
         if not any(values[: len(self.downloads)]):

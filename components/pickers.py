@@ -13,6 +13,7 @@ from components.controls import Choice, Control, read_text, read_texts
 from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
+from metricspace.metrics.goals import BY_GOAL
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
 from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES, SKLEARN_NAMES
 from metricspace.metrics.standard import STANDARD, TEN
@@ -226,7 +227,7 @@ class MetricsPick(Pick):
                 for pick, value in zip(picks, chosen, strict=True)
                 if pick.id in ctx.triggered_prop_ids.values()
                 for metric in pick._picked(value)
-                if metric and metric not in selected
+                if metric and metric not in (*selected, BY_GOAL)
             ]
             if new:
                 kept = self._picked(own) or [USUAL_METRICS]

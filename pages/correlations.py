@@ -1,17 +1,22 @@
 """How strongly do two metrics agree, and on which models not?"""
 
+from dataclasses import replace
 from typing import Any
 
 from components.clicks import open_model_on_click, pick_on_cell_click
 from components.controls import Switch
+from components.goal import GOAL
+from components.goal_slider import goal_with_slider, read_target
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, METHOD, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key
-from metricspace.analyses import correlations
+from metricspace.analyses import correlations, stand_ins
 from metricspace.analyses.correlations import CorrelationParams, CorrelationResult, metric_pair
+from metricspace.analyses.goal_scores import objective_of
 from metricspace.analyses.scope import Selection
+from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.plots.heatmaps import least_width, with_marked_cell
 from metricspace.plots.model_points import STRAYS_FROM, pair_scatter, thinned
 from metricspace.space.correlation import between_pairs
@@ -25,39 +30,65 @@ page = Page(
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION),
 )
 
+
+def _axes(explorer: Explorer, problem: str) -> dict[str, str]:
+    return {**metric_options(explorer, problem), BY_GOAL: "The goal"}
+
+
 CLUSTERED = Switch("clustered", "Clustered order")
-ACROSS = Pick("x", "Across", metric_options, placeholder="Click a cell")
-UP = Pick("y", "Up", metric_options, placeholder="Click a cell")
+ACROSS = Pick("x", "Across", _axes, placeholder="Click a cell")
+UP = Pick("y", "Up", _axes, placeholder="Click a cell")
 ACROSS.follow_problem()
 UP.follow_problem()
 METRICS.take_from(ACROSS, UP)
 
 
-@page.answer(METHOD)
-def answer(explorer: Explorer, selection: Selection, method: str) -> str:
-    return explorer.run(correlations.run, selection, CorrelationParams(method=method)).summary
+def _correlate(
+    explorer: Explorer, selection: Selection, method: str, goal: Goal
+) -> CorrelationResult:
+    """The default goal, log loss, has its row already."""
+    params = CorrelationParams(method=method)
+    if goal != Goal():
+        params = CorrelationParams.of(goal, method=method)
+    return explorer.run(correlations.run, selection, params)
 
 
-@page.panel("Every pair of metrics", METHOD, CLUSTERED, ACROSS, UP, span=7, leads=True)
+@page.answer(METHOD, *GOAL)
+def answer(explorer: Explorer, selection: Selection, method: str, *goal: str) -> str:
+    return _correlate(explorer, selection, method, read_target(*goal)).summary
+
+
+@page.panel("Every pair of metrics", METHOD, CLUSTERED, ACROSS, UP, *GOAL, span=7, leads=True)
 def matrix(
-    explorer: Explorer, selection: Selection, method: str, clustered: bool, across: str, up: str
+    explorer: Explorer,
+    selection: Selection,
+    method: str,
+    clustered: bool,
+    across: str,
+    up: str,
+    *goal: str,
 ) -> View:
-    found = explorer.run(correlations.run, selection, CorrelationParams(method=method))
+    found = _correlate(explorer, selection, method, read_target(*goal))
     averaged = "" if selection.problem else " Computed on each problem, then averaged."
     caption = f"The sign of losses is flipped.{averaged} {found.caption}"
-    width = least_width(found.matrix, 190 + 50 * clustered, cell=35)
+    width = least_width(found.matrix, 190 + 50 * clustered, cell=33)
     across, up = _pair(found, across, up)
     figure = with_marked_cell(found.figure(clustered=clustered), up, across)
     return View(figure, found.table, caption, width)
 
 
-@page.panel("One pair, model by model", METHOD, ACROSS, UP, span=5)
-def pair(explorer: Explorer, selection: Selection, method: str, across: str, up: str) -> View:
-    found = explorer.run(correlations.run, selection, CorrelationParams(method=method))
-    across, up = _pair(found, across, up)
-    scope = explorer.scope(selection)
-    x, y = scope.registry.select([across]) + scope.registry.select([up])
-    models = metric_pair(scope, x.id, y.id)
+@page.panel("One pair, model by model", METHOD, ACROSS, UP, *GOAL, span=5)
+def pair(
+    explorer: Explorer, selection: Selection, method: str, across: str, up: str, *values: str
+) -> View:
+    found = _correlate(explorer, selection, method, goal := read_target(*values))
+    scope, keys = explorer.scope(selection), _pair(found, across, up)
+    models = metric_pair(scope, *keys, goal)
+    as_metric = replace(
+        stand_ins.as_metric(goal, scope.registry),
+        higher_is_better=objective_of(scope, scope.problems[0], goal).metric.higher_is_better,
+    )
+    x, y = (as_metric if key == BY_GOAL else scope.registry.select([key])[0] for key in keys)
     drawn, thinning = thinned(models)
     if selection.problem:
         titles = [
@@ -71,8 +102,7 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
     if x.id in found.matrix and y.id in found.matrix:
         value = number(found.matrix.at[y.id, x.id], 2)
         turned = ", with the loss negated" * (x.sign != y.sign)
-        names = f"{y.name} and {x.in_sentence}"
-        caption = f"{names} correlate at {value} ({method.title()}{turned}). {caption}"
+        caption = f"They correlate at {value} ({method.title()}{turned}). {caption}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(
         pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]
@@ -80,8 +110,10 @@ def pair(explorer: Explorer, selection: Selection, method: str, across: str, up:
 
 
 def _pair(found: CorrelationResult, across: str, up: str) -> tuple[str, str]:
-    """Fill in what is not picked from the pair that agrees least."""
+    """Fill in what is not picked: the first metric and any goal, or the pair that agrees least."""
     weakest = between_pairs(found.matrix).idxmin()
+    if BY_GOAL in found.matrix:
+        weakest = found.matrix.index[0], BY_GOAL
     across = across or next(metric for metric in weakest if metric != up)
     return across, up or next(metric for metric in weakest if metric != across)
 
@@ -93,6 +125,7 @@ pick_on_cell_click(matrix, UP, ACROSS)
 @page.layout
 def layout(query: Query) -> list[Any]:
     return [
+        goal_with_slider(query),
         matrix.card(METHOD.field(query), CLUSTERED.field(query)),
         pair.card(ACROSS.field(query), UP.field(query)),
     ]

@@ -12,8 +12,8 @@ from components.many_classes import MANY_CLASSES, ManyClassPanels
 from components.page import Page, Query
 from components.panels import View, remember_shown
 from components.tabs import TABS, Tab
-from components.widgets import card, text_table
-from metricspace.analyses import findings
+from components.widgets import card, link, text_table
+from metricspace.analyses import findings, goal_findings
 from metricspace.analyses.findings import Findings, FindingsParams, bagging
 from metricspace.analyses.scope import Selection
 from metricspace.plots.base import metric_names
@@ -29,15 +29,19 @@ from metricspace.workspace.exports import to_csv
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 
 TWO_CLASSES = Tab("two", "Two classes, as in 2004")
+GOALS = Tab("goals", "Our finding: goals")
 MANY_CLASS_PANELS = ManyClassPanels(page)
 EXAMPLE = Choice("example", "Problem", PROBLEM_NAMES, dropdown=True)
 YEAR = Choice("year", "Published table", {"2004": "2004", "2006": "2006, with calibration"})
 
-ROW_NAMES = {key: style.name for key, style in LEARNERS.items()} | {"BEST": "Best single model"}
+ROW_NAMES = {key: style.name for key, style in LEARNERS.items()} | {
+    "BEST": "Best single model",
+    "MEAN": "Mean",
+}
 SOURCES = {
     "2004": "Caruana, Niculescu-Mizil, Crew and Ksikes, “Ensemble Selection from Libraries of "
-    "Models”, ICML 2004, Table 1. The mean leaves out SAR. ENS-SEL is ensemble selection, BEST "
-    "the best single model and AVG-ALL the average of all; ours draw on all eleven learners.",
+    "Models”, ICML 2004, Table 1. The mean leaves out SAR. Our ensembles and our best single "
+    "model draw on all eleven learners.",
     "2006": "Caruana and Niculescu-Mizil, “An Empirical Comparison of Supervised Learning "
     "Algorithms”, ICML 2006, Table 2, on eleven problems.",
 }
@@ -63,6 +67,8 @@ def _findings() -> Findings:
 
 @page.answer(TABS)
 def answer(explorer: Explorer, selection: Selection, tab: str) -> str:
+    if tab == GOALS.key:
+        return explorer.run(goal_findings.run, Selection()).summary
     if tab == MANY_CLASSES.key:
         again = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
         return again.headline
@@ -86,7 +92,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
             "number": each.number,
             "claim": each.claim,
             "verdict": each.verdict,
-            "without the floor": each.without_floor.verdict if each.without_floor else "",
+            "unclipped": each.without_floor.verdict if each.without_floor else "",
             "our figure": each.result.summary,
             "on rank": each.on_rank.verdict if each.on_rank else "",
             "shuffled": each.shuffled.verdict if each.shuffled else "",
@@ -108,7 +114,8 @@ def control(explorer: Explorer, selection: Selection) -> View:
     caption = (
         f"A point is a pair of metrics, on the line if nothing changes. {found.against_chance}"
     )
-    return View(control_figure(found.control), found.control.reset_index(), caption)
+    figure = control_figure(found.control, metric_names(explorer.registry))
+    return View(figure, found.control.reset_index(), caption)
 
 
 # One callback draws all the claims, once the answer is shown: as 17 panels they stall the browser.
@@ -162,7 +169,9 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
     tables = _findings().published[year]
     ours, theirs = tables.ours, tables.theirs
     names = metric_names(explorer.registry) | ROW_NAMES
-    by_column = ", ".join(f"{key} {number(value, 2)}" for key, value in tables.agreement.items())
+    by_column = ", ".join(
+        f"{names.get(key, key)} {number(value, 2)}" for key, value in tables.agreement.items()
+    )
     caption = [
         html.P([html.B("Rank correlation of the learners: "), f"{by_column}."]),
         f"{_findings().agreement} "
@@ -191,6 +200,42 @@ def best(explorer: Explorer, selection: Selection) -> View:
     return View(figure, scores, caption, LABEL_WIDTH + (PAIR_WIDTH + 14) * ours.shape[1])
 
 
+@page.panel("Which metric stands in for which goal?", tab=GOALS, downloads=("csv", "latex"))
+def goals(explorer: Explorer, selection: Selection) -> View:
+    found = explorer.run(goal_findings.run, Selection())
+    caption = (
+        "This finding is ours: the study of 2004 had no goals. Bold marks each goal's highest rank "
+        f"correlation, and ▾ one that is significantly lower. {found.rests_on}"
+    )
+    method = (
+        "Every model is Platt scaled. The correlation is computed on each problem and then "
+        "averaged, and the metrics' ranks over the problems are compared by Nemenyi's test. With "
+        f"seven problems, a metric without a ▾ may still be worse. {' '.join(found.notices)}"
+    )
+    return View(found.figure(), found.table, caption, 720, found, method=method)
+
+
+@page.panel("The best stand-in for each goal", graph=False, tab=GOALS)
+def stand_ins(explorer: Explorer, selection: Selection) -> View:
+    found = explorer.run(goal_findings.run, Selection())
+
+    def estimate(row: Any) -> str:
+        return f"{number(row.correlation, 2)} ({number(row.low, 2)} to {number(row.high, 2)})"
+
+    accuracy = found.table[found.table["metric"] == "ACC"]
+    rows = [
+        (best.goal, found.metrics[best.metric].name, estimate(best), estimate(own))
+        for best, own in zip(found.best.itertuples(), accuracy.itertuples(), strict=True)
+    ]
+    header = ["Goal", "Best stand-in", "Its correlation (95% CI)", "Accuracy's (95% CI)"]
+    caption = [
+        "The intervals come from resampling the problems. ",
+        link("Choose a metric", "/choose"),
+        " says what tuning on each would cost.",
+    ]
+    return View(text_table(header, rows, numeric=[2, 3]), found.best, caption)
+
+
 @page.layout
 def layout(query: Query) -> list[Any]:
     differences = [html.P([html.B(lead), " ", text]) for lead, text in DIFFERENCES.items()]
@@ -205,6 +250,9 @@ def layout(query: Query) -> list[Any]:
         learners.card(YEAR.field(query)),
         best.card(),
     ]
-    return [
-        TABS.holding(query, {TWO_CLASSES: of_2004, MANY_CLASSES: MANY_CLASS_PANELS.cards(query)})
-    ]
+    tabs = {
+        TWO_CLASSES: of_2004,
+        GOALS: [goals.card(), stand_ins.card()],
+        MANY_CLASSES: MANY_CLASS_PANELS.cards(query),
+    }
+    return [TABS.holding(query, tabs)]

@@ -7,7 +7,6 @@ from components.panels import View
 from components.pickers import LEARNERS, METRICS, Pick, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.tabs import TABS, Tab
-from components.widgets import learner_key
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.learners.scores import (
     calibration_effect,
@@ -47,13 +46,12 @@ def answer(explorer: Explorer, selection: Selection) -> str:
 @page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
     found = explorer.run(learner_ranking.run, selection)
-    scale = (
+    caption = (
         "Normalized: 0 is a baseline model and 1 the best single model. Point at a cell to see its "
         f"model. {found.caption}"
     )
-    caption = [scale, learner_key(found.table["Learner"])]
     return View(
-        found.figure(), found.table_with_models, caption, least_width(found.table, 130), found
+        found.figure(), found.table_with_models, caption, least_width(found.table, 170), found
     )
 
 
@@ -63,12 +61,11 @@ def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
     table = found.by_problem(judge)
     cells = found.cells("problem", judge) if judge else None
     figure = score_heatmap(table, {}, len(table) - len(found.learners), cells)
-    caption = (
-        f"{_title(judge)} of each learner's best model. The next view follows this metric too."
-    )
+    title = _title(explorer, selection, judge)
+    caption = f"{title} of each learner's best model. The next view follows this metric too."
     if cells is not None and cells["constant"].any():
         caption += " † That model predicts the same for every row, or nearly."
-    return View(figure, table.reset_index(names="Learner"), caption, 90 + 88 * table.shape[1])
+    return View(figure, table.reset_index(names="Learner"), caption, 170 + 88 * table.shape[1])
 
 
 @page.panel("All of a learner's models", JUDGE, tab=IN_DETAIL)
@@ -80,7 +77,11 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
         f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds "
         "half of a learner's models, and its whiskers nine in ten."
     )
-    return View(spread_figure(table, _title(judge)), table.reset_index(names="learner"), caption)
+    return View(
+        spread_figure(table, _title(explorer, selection, judge)),
+        table.reset_index(names="learner"),
+        caption,
+    )
 
 
 @page.panel("What calibration does", EFFECT_ON, tab=CALIBRATING)
@@ -88,7 +89,9 @@ def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
     table = effect.reindex(explorer.run(learner_ranking.run, selection).ranking.learners)
     caption = "Each learner's best model without calibration and with each kind, on one scale."
-    return View(calibration_figure(table, _title(judge)), table.reset_index(), caption)
+    return View(
+        calibration_figure(table, _title(explorer, selection, judge)), table.reset_index(), caption
+    )
 
 
 @page.panel("The ranks that each learner takes", tab=CERTAINTY)
@@ -104,8 +107,10 @@ def ranks(explorer: Explorer, selection: Selection) -> View:
     return View(figure, shares.reset_index(), caption, least_width(shares))
 
 
-def _title(metric: str) -> str:
-    return f"Normalized {metric}" if metric else "Mean normalized score"
+def _title(explorer: Explorer, selection: Selection, metric: str) -> str:
+    if not metric:
+        return "Mean normalized score"
+    return f"Normalized {explorer.scope(selection).registry[metric].in_sentence}"
 
 
 @page.layout

@@ -1,11 +1,15 @@
 """Which metrics are alike?"""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import Input, Output, callback, html, no_update
 from dash.development.base_component import Component
 
+from components.by_task import for_two_classes
 from components.controls import Choice, Switch
+from components.goal import GOAL
+from components.goal_slider import TITLES, goal_with_slider, read_target
 from components.many_classes import MANY_CLASSES, ManyClassPanels
 from components.page import Page, Query
 from components.panels import View
@@ -13,16 +17,21 @@ from components.pickers import METRICS, Pick, metric_options
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import link, metric_label, text_table
-from metricspace.analyses import metric_map
+from metricspace.analyses import metric_map, stand_ins
 from metricspace.analyses.metric_map import (
     FEWEST_GROUPS,
     GOOD_STRESS,
-    KEEP_LEVELS,
     MEASURES,
     MetricMapParams,
+    MetricMapResult,
     problem_maps,
+    with_goal,
 )
 from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
+from metricspace.analyses.stand_ins import STEPS
+from metricspace.errors import UnavailableError
+from metricspace.metrics.goals import BY_GOAL, Goal
+from metricspace.plots.goals import agreement_figure
 from metricspace.plots.metric_maps import (
     small_maps,
     stress_figure,
@@ -52,41 +61,87 @@ FOCUS.follow_problem()
 METRICS.take_from(FOCUS)
 
 
-@page.answer()
-def answer(explorer: Explorer, selection: Selection) -> str:
-    return explorer.run(metric_map.run, selection, MetricMapParams()).summary
+def _map(
+    explorer: Explorer, selection: Selection, goal: Goal, dimensions: int = 2
+) -> MetricMapResult:
+    """Run the map and the goal's place apart, so that moving the goal redoes only the latter."""
+    found = explorer.run(metric_map.run, selection, MetricMapParams(dimensions=dimensions))
+    try:
+        own = explorer.run(stand_ins.measure, selection, (goal,))
+        swept = explorer.run(stand_ins.sweep, selection, goal.kind) if goal.kind in STEPS else None
+    except UnavailableError as reason:
+        return replace(found, notices=[*found.notices, *[str(reason)] * (goal != Goal())])
+    placed = with_goal(found, goal, explorer.scope(selection).registry, own, swept)
+    return replace(placed, summary=found.summary) if goal == Goal() else placed
 
 
-@page.panel("The map", DIMENSIONS, REGIONS, FOCUS, span=8, sized=True, leads=True)
+@page.answer(*GOAL)
+def answer(explorer: Explorer, selection: Selection, *goal: str) -> str:
+    return _map(explorer, selection, read_target(*goal)).summary
+
+
+@page.panel("The map", DIMENSIONS, REGIONS, FOCUS, *GOAL, span=8, sized=True, leads=True)
 def overview(
-    explorer: Explorer, selection: Selection, dimensions: str, regions: bool, focus: str, width: int
+    explorer: Explorer,
+    selection: Selection,
+    dimensions: str,
+    regions: bool,
+    focus: str,
+    *goal: str,
+    width: int,
 ) -> View:
-    found = explorer.run(metric_map.run, selection, MetricMapParams(dimensions=int(dimensions)))
-    caption = "" if found.scaling in KEEP_LEVELS else MEASURES[found.scaling]  # else it is a notice
+    found = _map(explorer, selection, read_target(*goal), int(dimensions))
+    caption = "Metrics that score the models alike lie close together."
+    if found.path is not None and dimensions == "2":
+        caption += " The red line is the goal's path as the slider moves."
     if dimensions == "3":
         caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
     elif regions and found.regions is not None:
         caption += " Shading: 95% regions, from resampling each problem's learners."
     elif regions:
         caption += f" Uncertainty needs at least {FEWEST_GROUPS} learners to resample."
-    return View(
-        found.figure(width, regions, focus), found.table, f"{caption} {found.caption}".strip()
+    method = (
+        f"{MEASURES[found.scaling]} The map is a multidimensional scaling of these distances. The "
+        "goal is added afterwards, so it moves no metric. It may lie above the map, and is drawn "
+        "at its foot: Neighbours has the exact distances."
     )
+    figure = found.figure(width, regions, focus)
+    return View(figure, found.table, f"{caption} {found.caption}", method=method)
 
 
-@page.panel("Neighbours", FOCUS, graph=False)
-def neighbours(explorer: Explorer, selection: Selection, focus: str) -> View:
-    found = explorer.run(metric_map.run, selection, MetricMapParams())
+@page.panel("Which metric stands in for the goal?", *GOAL)
+def agreement(explorer: Explorer, selection: Selection, *values: str) -> View:
+    goal = read_target(*values)
+    shown = goal if goal.kind in STEPS else stand_ins.goal_at("cost", 1)
+    steps, swept = STEPS[shown.kind], explorer.run(stand_ins.sweep, selection, shown.kind)
+    labels = [stand_ins.step_label(shown.kind, step) for step in steps]
+    table = swept.correlations.set_axis(labels).dropna(how="all", axis=1)
+    marked = stand_ins.step_of(goal) if goal == shown else None
+    registry = explorer.scope(selection).registry
+    figure = agreement_figure(table, registry, steps, TITLES[shown.kind], marked)
+    caption = (
+        "The higher its line, the better a metric orders the models as the goal does. The thick "
+        "line is accuracy. Double-click to see any line that lies below the axis."
+    )
+    return View(figure, table.reset_index(names="goal"), caption, 520, method=" ".join(swept.notes))
+
+
+@page.panel("Neighbours", FOCUS, *GOAL, graph=False)
+def neighbours(explorer: Explorer, selection: Selection, focus: str, *values: str) -> View:
+    found = _map(explorer, selection, goal := read_target(*values))
     distances, registry = found.distances, found.metrics
-    metric = registry[focus if focus in distances else distances.index[0]]
+    first = distances.index[0 if goal == Goal() or BY_GOAL not in distances else -1]
+    metric = registry[focus if focus in distances else first]
     rows = [
         (metric_label(registry[other], named=True), number(distance))
-        for other, distance in found.neighbours(metric.id).items()
+        for other, distance in found.neighbours(metric.id).dropna().items()
+        if other != BY_GOAL
     ]
-    table = text_table([f"From {metric.in_sentence} to", "Distance"], rows, numeric=[1])
-    absent = f"{focus} is not on this map. " if focus and focus != metric.id else ""
+    origin = "the goal" if metric.id == BY_GOAL else metric.in_sentence
+    table = text_table([f"From {origin} to", "Distance"], rows, numeric=[1])
+    absent = "That metric is not on this map. " if focus and focus != metric.id else ""
     glossary = link("All definitions", "/metrics", anchor=f"metric-{metric.id}")
-    caption = [f"{absent}{metric.name}: {metric.summary} ", glossary]
+    caption = [f"{absent}{metric.name}. {metric.summary} ", glossary]
     return View(
         html.Div(table, className="short-list"), distances.reset_index(names="metric"), caption
     )
@@ -110,7 +165,8 @@ def problems(explorer: Explorer, selection: Selection, width: int) -> View:
 
 @callback(Output(FOCUS.id, "value"), Input(overview.body, "clickData"), prevent_initial_call=True)
 def focus_on_click(click: Any) -> Any:
-    return click["points"][0].get("customdata", no_update) if click else no_update
+    clicked = click["points"][0].get("customdata", no_update) if click else no_update
+    return None if clicked == BY_GOAL else clicked
 
 
 @callback(Output(REGIONS.id, "disabled"), DIMENSIONS.input)
@@ -121,10 +177,15 @@ def offer_regions(dimensions: Any) -> bool:
 @page.layout
 def layout(query: Query) -> list[Any]:
     beside = [neighbours.card(FOCUS.field(query)), stress.card()]
-    further = {BY_PROBLEM: [problems.card()], MANY_CLASSES: MANY_CLASS_PANELS.cards(query)}
+    further = {
+        BY_PROBLEM: [problems.card()],
+        MANY_CLASSES: MANY_CLASS_PANELS.cards(query),
+    }
     is_many = PROBLEM.of(query) == ALL_MANY_CLASS
     return [
+        goal_with_slider(query),
         overview.card(DIMENSIONS.field(query), REGIONS.field(query)),
         html.Div(beside, className="stack span-4"),
+        for_two_classes("agreement", query, html.Div(agreement.card(), className="cards")),
         TABS.holding(query, further, MANY_CLASSES if is_many else BY_PROBLEM),
     ]

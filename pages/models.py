@@ -85,7 +85,7 @@ def overview(
     front_metrics = explorer.scope(selection).registry.select(front_of)
     front_names = listing([metric.in_sentence for metric in front_metrics])
     sentences = [
-        "An arrow points to where its metric is better." if arrows else "",
+        "An arrow points to where its metric is better." if arrows and width > NARROW else "",
         "Click a model to open it; draw around some to list them below.",
         "Your models are starred." if models["starred"].any() else "",
         "" if ringed is None else f"Ringed: the {len(ringed):,} best trade-offs of {front_names}.",

@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 
-from metricspace.analyses.parameters import Parameters, one_of
+from metricspace.analyses import stand_ins
+from metricspace.analyses.goal import GoalParams, goal_name
+from metricspace.analyses.goal_scores import goal_notes, goal_population
+from metricspace.analyses.parameters import one_of
+from metricspace.analyses.populations import population
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
+from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure, metric_names
 from metricspace.plots.heatmaps import correlation_heatmap
@@ -23,10 +29,11 @@ from metricspace.space.correlation import (
     smallest_cover,
 )
 from metricspace.space.population import oriented
+from metricspace.space.scaling import scale
 from metricspace.wording import number
 
 
-class CorrelationParams(Parameters):
+class CorrelationParams(GoalParams):
     method: Annotated[str, one_of(METHODS)] = "spearman"
     """The correlation coefficient."""
 
@@ -47,52 +54,67 @@ class CorrelationResult(Result):
 
 
 def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
-    """Correlate the metrics over the models. The sign of losses is flipped."""
+    """Correlate the metrics, and any goal, over the models. The sign of losses is flipped."""
     found = samples(scope.but(scaling="std", floor=True))
     require_metrics(found, 2)
     tables = [
         oriented(each.population.test, scope.registry.select(each.scaled.values))[each.selected]
         for each in found
     ]
+    metrics, notes, goal = scope.legend, [], params.goal
+    if params.has_goal:
+        for table, data in zip(tables, scope.problems, strict=True):
+            everyone, metric = goal_population(scope, data, goal, scope.selection.calibration)
+            table[BY_GOAL] = metric.sign * everyone.test[metric.id]
+        metrics[BY_GOAL], notes = stand_ins.as_metric(goal, scope.registry), goal_notes(scope, goal)
     matrix = correlate(tables, params.method)
     if between_pairs(matrix).empty:
         raise UnavailableError("The selected models do not differ on any two of these metrics.")
-    means, rests_on = mean_with_others(matrix), basis(found, scaled=False)
+    means, rests_on = mean_with_others(matrix), basis(found, scaled=False).noting(*notes)
+    summary = _summarize(between_pairs(matrix), metrics)
+    if params.has_goal:
+        summary = stand_ins.summarize(
+            goal_name(goal, scope.registry), matrix[BY_GOAL].drop(BY_GOAL), metrics
+        )
     return CorrelationResult(
         title=f"{params.method.title()} correlations of the metrics, with losses negated",
-        summary=_summarize(between_pairs(matrix), scope.legend),
+        summary=summary,
         table=matrix.assign(Mean=means).reset_index(names="metric"),
         rests_on=describe(scope, rests_on.models),
         notices=list(rests_on.notes),
         matrix=matrix,
         means=means,
-        metrics=scope.legend,
+        metrics=metrics,
         basis=rests_on,
     )
 
 
 def metrics_to_report(matrix: pd.DataFrame, level: float) -> pd.DataFrame:
     """Find each metric's stand-in among the fewest that cover all, and their correlation."""
-    stand_ins = smallest_cover(matrix, level)
-    agreement = [matrix.at[pair] for pair in stand_ins.items()]
-    return pd.DataFrame({"stand_in": stand_ins, "correlation": agreement})
+    cover = smallest_cover(matrix, level)
+    agreement = [matrix.at[pair] for pair in cover.items()]
+    return pd.DataFrame({"stand_in": cover, "correlation": agreement})
 
 
-def metric_pair(scope: Scope, x: str, y: str) -> pd.DataFrame:
-    """List each selected model's name, learner, problem, x and y.
+def metric_pair(scope: Scope, x: str, y: str, goal: Goal) -> pd.DataFrame:
+    """List each selected model's name, learner, problem, x and y. Either may be the goal.
 
     The scores are raw on one problem. Several problems share no raw scale, so there they are
     normalized.
     """
-    found = samples(scope.but(scaling="normalized", metrics=(x, y)))
-    tables = []
-    for sample in found:
-        scores = sample.population.test if len(found) == 1 else sample.scaled.values
-        first, second = scores.reindex(columns=[x, y]).to_numpy().T
-        models = sample.population.models[["name", "learner"]]
-        tables.append(
-            models.assign(problem_name=sample.problem.name, x=first, y=second)[sample.selected]
-        )
+    selection, tables = scope.selection, []
+    for data in scope.problems:
+        values = {}
+        for axis, key in {"x": x, "y": y}.items():
+            if key == BY_GOAL:
+                everyone, metric = goal_population(scope, data, goal, selection.calibration)
+            else:
+                (metric,) = scope.registry.select([key])
+                everyone = population(data, [metric], selection.calibration)
+            scores = everyone.test if selection.problem else scale(everyone, [metric]).values
+            values[axis] = scores.get(metric.id, np.nan)
+        models = everyone.models[["name", "learner"]].assign(problem_name=data.problem.name)
+        tables.append(models.assign(**values)[everyone.of_learners(selection.learners)])
     return pd.concat(tables).dropna(subset=["x", "y"])
 
 

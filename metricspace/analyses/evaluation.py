@@ -321,6 +321,8 @@ class Evaluation:
         scaling: str = "rank",
         dimensions: int = 2,
         calibration: str = "default",
+        goal: str | None = None,
+        **costs_or_bound: float | None,
     ) -> Result:
         """Map the metrics, so that those which score these models alike lie close.
 
@@ -334,22 +336,35 @@ class Evaluation:
             From 1 to 5.
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        goal : str, optional
+            A metric to be best on, which is placed on the map. It moves no other point.
+        **costs_or_bound
+            Or a goal as `select` takes it, such as `fn_cost=5` or `min_precision=0.8`.
 
         Returns
         -------
         Result
-            The columns metric, x and y, and one more for each further dimension.
+            The columns metric, x and y, and one more for each further dimension. A goal adds a
+            row whose metric is "goal".
 
         Examples
         --------
         >>> ev.metric_map(["ACC", "AUC", "RMS"]).table.shape
         (3, 3)
+        >>> ev.metric_map(["ACC", "AUC"], fn_cost=5).table["metric"].tolist()
+        ['ACC', 'AUC', 'goal']
         """
-        params = MetricMapParams(dimensions=dimensions)
+        params = MetricMapParams(dimensions=dimensions, metric=goal, **costs_or_bound)
         return self._run(metric_map.run, metrics, params, scaling=scaling, calibration=calibration)
 
     def correlations(
-        self, metrics: Names = None, *, method: str = "spearman", calibration: str = "default"
+        self,
+        metrics: Names = None,
+        *,
+        method: str = "spearman",
+        calibration: str = "default",
+        goal: str | None = None,
+        **costs_or_bound: float | None,
     ) -> Result:
         """Correlate the metrics over the models, with the sign of losses flipped.
 
@@ -360,6 +375,8 @@ class Evaluation:
         method : {"spearman", "pearson", "kendall"}, default "spearman"
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        goal, **costs_or_bound
+            A goal, as in `metric_map`. It gets a row and a column.
 
         Returns
         -------
@@ -371,7 +388,7 @@ class Evaluation:
         >>> ev.correlations(["AUC", "RMS"]).summary
         'ROC AUC and root mean squared error correlate at 1.00.'
         """
-        params = CorrelationParams(method=method)
+        params = CorrelationParams(method=method, metric=goal, **costs_or_bound)
         return self._run(correlations.run, metrics, params, calibration=calibration)
 
     def model_map(

@@ -1,12 +1,13 @@
 """The parameters that state a goal. An analysis that takes a goal inherits them."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from metricspace.analyses.parameters import Parameters
 from metricspace.errors import InputError
 from metricspace.metrics.goals import Goal
+from metricspace.metrics.registry import Registry
 
 # Beyond these, sums of squared costs and the rows that a bound needs overflow.
 SMALLEST, LARGEST = 1e-12, 1e12
@@ -46,7 +47,29 @@ class GoalParams(Parameters):
     def goal(self) -> Goal:
         return Goal.of(**self.model_dump(include=set(GoalParams.model_fields)))
 
+    @property
+    def has_goal(self) -> bool:
+        """Whether a goal was given, and is not merely the default."""
+        return any(getattr(self, name) is not None for name in GoalParams.model_fields)
+
+    @classmethod
+    def of(cls, goal: Goal, **others: Any) -> Self:
+        if goal.kind == "cost":
+            costs = goal.costs
+            return cls(fp_cost=costs.false_positive, fn_cost=costs.false_negative, **others)
+        return cls(**others | {goal.kind: goal.level if goal.bound else goal.metric})
+
     @model_validator(mode="after")
     def _states_one_goal(self) -> Self:
         _ = self.goal
         return self
+
+
+def goal_name(goal: Goal, metrics: Registry) -> str:
+    """Name a goal in a few words, as in "costs 1:5" or "recall at precision ≥ 0.8"."""
+    if bound := goal.bound:
+        side = "≥" if bound.is_floor else "≤"
+        return f"{bound.maximized} at {bound.limited} {side} {goal.level:g}"
+    if goal.kind == "cost":
+        return f"costs {goal.costs.false_positive:g}:{goal.costs.false_negative:g}"
+    return "log loss" if goal.metric == "MXE" else metrics.select([goal.metric])[0].in_sentence

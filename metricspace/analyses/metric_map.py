@@ -2,26 +2,37 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from metricspace.analyses.parameters import Parameters
+from metricspace.analyses import stand_ins
+from metricspace.analyses.goal import GoalParams, goal_name
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
+from metricspace.analyses.stand_ins import LABELLED, STEPS, StandIns, step_label
 from metricspace.errors import UnavailableError
-from metricspace.metrics.registry import Metric
+from metricspace.metrics.goals import BY_GOAL, Goal
+from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import STANDARD
 from metricspace.plots.base import Drawn
 from metricspace.plots.metric_maps import metric_map_3d, metric_map_figure
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space import distances as space
 from metricspace.space.correlation import between_pairs, mean_with_others
-from metricspace.space.embedding import AXES, align, embed, regions, stress, stress_by_dimension
+from metricspace.space.embedding import (
+    AXES,
+    align,
+    embed,
+    place,
+    regions,
+    stress,
+    stress_by_dimension,
+)
 from metricspace.space.scaling import ROUNDING
 from metricspace.wording import counted, listing
 
@@ -47,7 +58,7 @@ MEASURES = {
 }
 
 
-class MetricMapParams(Parameters):
+class MetricMapParams(GoalParams):
     dimensions: int = Field(default=2, ge=1, le=len(AXES))
     """The number of dimensions of the map."""
 
@@ -62,6 +73,7 @@ class MetricMapResult(Result):
     scaling: str
     metrics: dict[str, Metric]
     basis: Basis
+    path: pd.DataFrame | None = None  # the goal's places as its cost ratio or bound changes
 
     def neighbours(self, metric: str) -> pd.Series:
         return self.distances[metric].drop(metric).sort_values(kind="stable")
@@ -71,7 +83,10 @@ class MetricMapResult(Result):
             return metric_map_3d(self.points[["x", "y", "z"]], self.metrics, width)
         flat = self.points.reindex(columns=["x", "y"], fill_value=0.0)
         outlines = self.regions if regions else None
-        return metric_map_figure(flat, self.metrics, width, regions=outlines, ringed=ringed)
+        path = None if self.path is None else self.path.reindex(columns=["x", "y"], fill_value=0.0)
+        return metric_map_figure(
+            flat, self.metrics, width, regions=outlines, ringed=ringed, path=path
+        )
 
     def _for_reading(self) -> pd.DataFrame:
         return with_names(self.table, self.metrics)
@@ -95,11 +110,48 @@ class Control:
 
 
 def run(scope: Scope, params: MetricMapParams) -> MetricMapResult:
-    """Map the metrics, so that those which score the models alike lie close together."""
+    """Map the metrics, so that those which score the models alike lie close together.
+
+    A goal is placed among them, and moves none.
+    """
+    found = _map_metrics(scope, params.dimensions)
+    if not params.has_goal:
+        return found
+    goal = params.goal
+    swept = stand_ins.sweep(scope, goal.kind) if goal.kind in STEPS else None
+    return with_goal(found, goal, scope.registry, stand_ins.measure(scope, [goal]), swept)
+
+
+def with_goal(
+    found: MetricMapResult, goal: Goal, metrics: Registry, own: StandIns, swept: StandIns | None
+) -> MetricMapResult:
+    """Add a goal to a map, and the path of the goals of its kind."""
+    to_metrics = own.distances[found.points.index].set_axis([BY_GOAL])
+    points = pd.concat([found.points, place(found.points, to_metrics)])
+    distances = pd.concat([found.distances, to_metrics])
+    distances[BY_GOAL] = [*to_metrics.iloc[0], 0.0]
+    path = None
+    if swept:
+        kind = goal.kind
+        labels = [step_label(kind, each) * (each in LABELLED[kind]) for each in STEPS[kind]]
+        path = place(found.points, swept.distances.set_axis(labels)).dropna()
+    return replace(
+        found,
+        summary=stand_ins.summarize(goal_name(goal, metrics), own.correlations.iloc[0], metrics),
+        table=points.reset_index(names="metric"),
+        notices=[*found.notices, *own.notes],
+        distances=distances,
+        points=points,
+        metrics=found.metrics | {BY_GOAL: stand_ins.as_metric(goal, metrics)},
+        path=path,
+    )
+
+
+def _map_metrics(scope: Scope, dimensions: int) -> MetricMapResult:
     scaling = scope.selection.scaling or DEFAULT_SCALING
     found = measure_distances(scope)
     control = shuffled_control(found)
-    points = oriented_map(scope, found.distances, params.dimensions)
+    points = oriented_map(scope, found.distances, dimensions)
     rests_on = found.basis
     if scaling in KEEP_LEVELS:
         rests_on = rests_on.noting(_caution(scaling, control))
@@ -111,7 +163,7 @@ def run(scope: Scope, params: MetricMapParams) -> MetricMapResult:
         notices=list(rests_on.notes),
         distances=found.distances,
         points=points,
-        regions=uncertainty(found.by_group, points) if params.dimensions == 2 else None,
+        regions=uncertainty(found.by_group, points) if dimensions == 2 else None,
         stress=stress(found.distances, points),
         stresses=stress_by_dimension(found.distances),
         scaling=scaling,

@@ -30,7 +30,13 @@ def findings(
     if format == "json":
         print(json.dumps([_as_json(each) for each in found.claims], indent=2, allow_nan=False))
     else:
-        _print_table(found, _answers(scope) if many_classes else [found.agreement])
+        _print_table(found, _answers(scope) if many_classes else _ours(scope, found))
+
+
+def _ours(scope: "Scope", found: "Findings") -> list[str]:
+    from metricspace.analyses import goal_findings
+
+    return [found.agreement, f"Our own finding, on goals: {goal_findings.run(scope).summary}"]
 
 
 def _answers(scope: "Scope") -> list[str]:

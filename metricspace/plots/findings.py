@@ -66,7 +66,7 @@ def claim_plot(
     return drawn
 
 
-def control_figure(control: pd.DataFrame) -> go.Figure:
+def control_figure(control: pd.DataFrame, names: Mapping[str, str]) -> go.Figure:
     """Plot each pair's shuffled distance against its real one, a series a scaling."""
     traces = [
         go.Scatter(
@@ -75,7 +75,7 @@ def control_figure(control: pd.DataFrame) -> go.Figure:
             mode="markers",
             name=str(scaling),
             marker={"color": color, "symbol": symbol, "size": 7, "opacity": 0.75},
-            hovertext=[f"{first} and {second}" for _, first, second in pairs.index],
+            hovertext=[f"{names[first]} and {names[second]}" for _, first, second in pairs.index],
             hovertemplate="%{hovertext}: %{x:.2f}, shuffled %{y:.2f}",
         )
         for (scaling, pairs), (color, symbol) in zip(

@@ -12,8 +12,9 @@ from metricspace.plots.palette import DIVERGING, STAR
 from metricspace.space.correlation import Dendrogram
 
 CELL_WIDTH = 40
-LABEL_WIDTH = 90
+LABEL_WIDTH = 190
 HEADER_HEIGHT = 50
+SLANTED = {"tickangle": -50, "ticklabeloverflow": "allow"}
 
 
 def heatmap(
@@ -26,7 +27,7 @@ def heatmap(
     titles: tuple[str, str] = ("", ""),
     row_height: int = 30,
 ) -> Figure:
-    """Each cell's number on its colour. `names` spells out ids on hover; `titles` are the columns'
+    """Each cell's number on its colour. `names` stand in for ids; `titles` are the columns'
     and the rows'. A click's customdata is the cell's [row, column]."""
     names = names or {}
     rows, columns = list(map(str, table.index)), list(map(str, table.columns))
@@ -53,11 +54,14 @@ def heatmap(
         "xgap": 2,
         "ygap": 2,
     }
-    across = _axis(columns, titles[0], 14) | {"side": "top", "range": [-0.5, len(columns) - 0.5]}
+    down, along = ([names.get(each, each) for each in ids] for ids in (rows, columns))
+    slants = along != columns and max(map(len, along)) > 10
+    across = _axis(along, titles[0], 26 if slants else 14)
+    across |= {"side": "top", "range": [-0.5, len(columns) - 0.5]}
     layout = {
-        "height": HEADER_HEIGHT + 24 * bool(titles[0]) + row_height * len(rows),
-        "xaxis": across,
-        "yaxis": _axis(rows, titles[1], 30) | {"range": [len(rows) - 0.5, -0.5]},
+        "height": HEADER_HEIGHT + 90 * slants + 24 * bool(titles[0]) + row_height * len(rows),
+        "xaxis": across | (SLANTED if slants else {}),
+        "yaxis": _axis(down, titles[1], 38) | {"range": [len(rows) - 0.5, -0.5]},
     }
     return {"data": [cells], "layout": layout}
 
@@ -83,14 +87,8 @@ def correlation_heatmap(
 ) -> Figure:
     order = tree.order if tree else list(matrix.index)
     table = pd.concat([matrix.loc[order, order], means[order].rename("Mean")], axis=1)
-    names = {**names, "Mean": "Mean with the other metrics"}
     rows = 42 if len(order) <= 12 else 28
     drawn = heatmap(table, DIVERGING, (-1, 1), names=names, row_height=rows)
-    labels = short_apart([names.get(each, each) for each in order], 26)
-    drawn["layout"]["yaxis"]["ticktext"] = labels
-    slanted = {"tickangle": -50, "ticklabeloverflow": "allow"}
-    drawn["layout"]["xaxis"] |= {"ticktext": [*labels, "Mean"], **slanted}
-    drawn["layout"]["height"] += 90
     drawn["layout"]["shapes"] = [rule("x", len(order) - 0.5, width=2)]
     if tree:
         forks = {

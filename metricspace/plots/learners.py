@@ -12,7 +12,7 @@ from metricspace.plots.heatmaps import heatmap
 from metricspace.plots.palette import (
     CALIBRATIONS,
     SEQUENTIAL,
-    learner_label,
+    learner_name,
     learner_styles,
     translucent,
 )
@@ -29,7 +29,7 @@ def score_heatmap(
     """
     values = table.stack().dropna()
     span = (values.quantile(0.05), values.max()) if len(values) > 1 else (0, 1)
-    names = names | {learner: learner_label(learner) for learner in table.index}
+    names = names | {learner: learner_name(learner) for learner in table.index}
     drawn = heatmap(table, SEQUENTIAL, span, form=".3f", names=names, row_height=ROW_HEIGHT)
     drawn["layout"]["shapes"] = [rule("y", guests - 0.5, width=2)] if guests else []
     (trace,), described = drawn["data"], {} if cells is None else cells.to_dict("index")
@@ -81,7 +81,7 @@ def calibration_figure(effect: pd.DataFrame, title: str) -> go.Figure:
             mode="markers",
             name=style.name,
             marker={"color": style.colour, "symbol": style.symbol, "size": 10, "opacity": 0.9},
-            text=[plain(learner_label(learner)) for learner in effect.index],
+            text=[plain(learner_name(learner)) for learner in effect.index],
             hovertemplate=f"%{{text}}<br>{style.name}: %{{x:.3f}}<extra></extra>",
         )
         for calibration, style in CALIBRATIONS.items()
@@ -91,7 +91,7 @@ def calibration_figure(effect: pd.DataFrame, title: str) -> go.Figure:
 
 
 def _rows(learners: Iterable[str], title: str) -> dict[str, Any]:
-    labels = short_apart(learners, 20)
+    labels = short_apart(map(learner_name, learners), 24)
     ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "ticks": ""}
     return {
         "height": 90 + ROW_HEIGHT * len(labels),

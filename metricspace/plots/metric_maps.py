@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from metricspace.metrics.goals import BY_GOAL
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import GRID, NARROW, Figure, figure, plain, rule, short
-from metricspace.plots.labels import Frame, label_annotations
-from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, translucent
+from metricspace.plots.labels import NO_POINTS, Frame, label_annotations
+from metricspace.plots.palette import ACCENT, FAMILIES, GOAL, GREY, STAR, Style, translucent
 
 Metrics = Mapping[str, Metric]
-SYMBOLS_IN_3D = {"hexagram": "cross", "cross": "x"}
+SYMBOLS_IN_3D = {"hexagram": "cross", "cross": "x", "star": "diamond"}
 TILT = 0.45  # radians
 BOX = {
     "showticklabels": False,
@@ -37,9 +38,13 @@ def metric_map_figure(
     ringed: str = "",
     height: int = 560,
     also_framed: pd.DataFrame | None = None,
+    path: pd.DataFrame | None = None,
 ) -> Figure:
-    """A point's customdata is its metric's id."""
-    extent = pd.concat([points, regions, also_framed]).to_numpy()
+    """Draw a point per metric, whose customdata is its id.
+
+    `path` is the line that a goal follows. Its points are labelled by its index, unless blank.
+    """
+    extent = pd.concat([points, regions, also_framed, path]).to_numpy()
     frame = Frame.around(extent, width - 74, height if width > NARROW else 340)
     traces = [
         UNLISTED
@@ -48,13 +53,23 @@ def metric_map_figure(
         | {"fillcolor": translucent(FAMILIES[metrics[metric].family].colour, 0.11)}
         for metric, outline in (() if regions is None else regions.groupby(level=0))
     ]
+    if path is not None:
+        line = {"line": {"color": STAR, "width": 1.5}, "marker": {"color": STAR, "size": 4}}
+        traces.append(UNLISTED | path.to_dict("list") | line | {"mode": "lines+markers"})
     traces += _markers(points, metrics, 12)
     if ringed in points.index:
         ring = {"symbol": "circle-open", "size": 22, "color": STAR, "line": {"width": 1.5}}
         x, y = points.loc[ringed]
         traces.append(UNLISTED | {"x": [x], "y": [y], "marker": ring})
-    clearance = [12 if metric == ringed else 8 for metric in points.index]
-    labels = label_annotations(points.to_numpy(), points.index, frame, clearance=clearance)
+    # The goal has no label to make room for, so the other labels stay still when it moves.
+    named = points.drop(BY_GOAL, errors="ignore")
+    stops = named[:0] if path is None else path[path.index != ""]
+    clearance = [12 if metric == ringed else 8 for metric in named.index] + [3] * len(stops)
+    both = pd.concat([named, stops])
+    crowd = NO_POINTS if path is None else path.to_numpy()
+    labels = label_annotations(both.to_numpy(), both.index, frame, clearance=clearance, crowd=crowd)
+    for label in labels[len(named) :]:
+        label["font"] = {"size": 11, "color": STAR}
     layout = {
         "height": frame.height + (84 if width > NARROW else 104),
         "xaxis": {"range": frame.x_range, "zeroline": False, "title": {"text": "First dimension"}},
@@ -151,17 +166,21 @@ def stress_figure(stress: pd.Series, shown: int, good: float) -> go.Figure:
 
 
 def _markers(points: pd.DataFrame, metrics: Metrics, size: int) -> Iterator[dict[str, Any]]:
-    families: dict[Style, list[str]] = {style: [] for style in FAMILIES.values()}
+    families: dict[Style, list[str]] = {style: [] for style in (*FAMILIES.values(), GOAL)}
     places = points.to_dict("index")
     for metric in places:
-        families[FAMILIES[metrics[metric].family]].append(metric)
+        families[GOAL if metric == BY_GOAL else FAMILIES[metrics[metric].family]].append(metric)
     for style, ids in families.items():
         if ids:
             yield {
                 **{axis: [places[metric][axis] for metric in ids] for axis in places[ids[0]]},
                 "mode": "markers",
                 "name": style.name,
-                "marker": {"color": style.colour, "symbol": style.symbol, "size": size},
+                "marker": {
+                    "color": style.colour,
+                    "symbol": style.symbol,
+                    "size": size * (1.6 if style is GOAL else 1),
+                },
                 "customdata": ids,
                 "hovertext": [f"<b>{plain(each)}</b> {plain(metrics[each].name)}" for each in ids],
                 "hovertemplate": HOVER,

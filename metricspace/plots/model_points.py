@@ -9,8 +9,8 @@ import pandas as pd
 
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import NARROW, RULE, Figure, plain, short
-from metricspace.plots.labels import Frame, label_annotations
-from metricspace.plots.palette import ACCENT, STAR, learner_styles
+from metricspace.plots.labels import PADDING, Frame, label_annotations
+from metricspace.plots.palette import ACCENT, SHADES, STAR, learner_styles
 from metricspace.space.model_map import Axes, thin
 
 MOST_POINTS = 25_000
@@ -19,6 +19,7 @@ MOST_LEGEND_ENTRIES = 16
 # Below this SVG is quick enough, and exports as vectors.
 WEBGL_FROM = 3_000
 STRAYS_FROM = 1_000
+HALO = {"shadow": "auto"}  # in the colour that contrasts with the theme's ink
 HEAD = 8  # an arrow's, in pixels
 
 
@@ -68,7 +69,10 @@ def model_map_figure(
     """
     hover = "%{text}<extra></extra>"
     crowd, stars = models[~models["starred"]], models[models["starred"]]
-    traces = _by_learner(crowd, hover) if shade is None else [_by_shade(crowd, shade)]
+    traces = _by_learner(crowd, hover) if shade is None else [_by_shade(crowd, shade, width)]
+    if width <= NARROW:
+        for trace in traces:
+            trace["marker"]["size"] *= 0.6
     if ringed is not None:
         ring = {"symbol": "circle-open", "size": 13, "color": STAR, "line": {"width": 1.5}}
         traces.append(
@@ -82,11 +86,13 @@ def model_map_figure(
         )
 
     places = models[["x", "y"]].to_numpy()
-    tips = _arrow_tips(axes, places) if arrows else axes.loadings.iloc[:0]
-    left, right = 56, 8 if shade is None else 96
-    size = width - left - right, 500 if width > NARROW else 300
-    frame = Frame.around(np.vstack([places, tips]), *size)
-    named = stars.tail(MOST_NAMED_STARS)
+    # On a phone, labels and margins would leave the points no room.
+    is_wide = width > NARROW
+    tips = _arrow_tips(axes, places) if arrows and is_wide else axes.loadings.iloc[:0]
+    left, right = 56 if is_wide else 40, 96 if shade is not None and is_wide else 8
+    size = width - left - right, 500 if is_wide else 300
+    frame = Frame.around(np.vstack([places, tips]), *size, padding=PADDING if is_wide else 8)
+    named = stars.tail(MOST_NAMED_STARS if is_wide else 1)
     labels = label_annotations(
         np.vstack([named[["x", "y"]].to_numpy(), tips.to_numpy()]),
         [f"{name[:24]}…" if len(name) > 25 else name for name in (*named["name"], *tips.index)],
@@ -106,6 +112,7 @@ def model_map_figure(
     entries = entries if 1 < len(entries) <= MOST_LEGEND_ENTRIES else []
     entry_width = 7 * max(map(len, entries), default=0) + 6
     legend_rows = -(-len(entries) // max(frame.width // (entry_width + 46), 1))
+    legend_rows += shade is not None and not is_wide  # the colour bar's
     # Margins that Plotly had to find for itself would make it draw every point twice.
     margin = {"l": left, "r": right, "t": 20 + 19 * legend_rows, "b": 46, "autoexpand": False}
     x_axis = {"title": {"text": f"First axis, {first:.0%} of the variance"}, "range": frame.x_range}
@@ -116,7 +123,7 @@ def model_map_figure(
         "xaxis": x_axis | {"automargin": False},
         "yaxis": y_axis | {"automargin": False, "scaleanchor": "x"},
         "shapes": [_compass(tips.to_numpy(), frame)] if len(tips) else [],
-        "annotations": [*pointers, *(each | _on_white(each) for each in labels)],
+        "annotations": [*pointers, *(each | {"font": each["font"] | HALO} for each in labels)],
         "legend": {"itemsizing": "constant", "entrywidth": entry_width, "maxheight": 400},
         "showlegend": bool(entries),
     }
@@ -163,7 +170,7 @@ def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:
     ]
 
 
-def _by_shade(models: pd.DataFrame, shade: pd.Series) -> dict[str, Any]:
+def _by_shade(models: pd.DataFrame, shade: pd.Series, width: int) -> dict[str, Any]:
     values = shade.reindex(models.index)
     low, high = np.nan_to_num(values.quantile([0.02, 0.98]).to_numpy())
     bar = {
@@ -171,7 +178,9 @@ def _by_shade(models: pd.DataFrame, shade: pd.Series) -> dict[str, Any]:
         "thickness": 10,
         "outlinewidth": 0,
     }
-    marker = {"color": _packed(values), "colorscale": "Viridis", "cmin": low, "cmax": high}
+    if width <= NARROW:
+        bar |= {"orientation": "h", "y": 1, "yanchor": "bottom", "title": {"text": ""}}
+    marker = {"color": _packed(values), "colorscale": SHADES, "cmin": low, "cmax": high}
     hover = f"%{{text}}<br>{plain(shade.name)}: %{{marker.color:.4f}}<extra></extra>"
     trace = _points(models, hover, _dot(models) | marker | {"colorbar": bar}, "", models)
     return trace | {"showlegend": False}
@@ -213,10 +222,6 @@ def _arrow_tips(axes: Axes, places: np.ndarray) -> pd.DataFrame:
     lengths = np.linalg.norm(axes.loadings, axis=1)
     directions = axes.loadings[lengths > 1e-9] / lengths[lengths > 1e-9, None]
     return directions * 0.38 * np.ptp(places, axis=0).max()
-
-
-def _on_white(label: dict[str, Any]) -> dict[str, Any]:
-    return {"bgcolor": "rgba(255,255,255,0.85)", "font": label["font"] | {"color": "#1d222b"}}
 
 
 def _compass(tips: np.ndarray, frame: Frame) -> dict[str, Any]:

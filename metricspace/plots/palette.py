@@ -4,10 +4,13 @@ The colours are Okabe and Ito's and Paul Tol's, which readers with colour blindn
 and are of middle lightness so that they show on both themes.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
+
+from metricspace.metrics.registry import Metric
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ FAMILIES = {
     "hierarchical": Style("Hierarchical", "#8c6d31", "triangle-down"),
     "custom": Style("Custom", GREY, "cross"),
 }
+GOAL = Style("Your goal", STAR, "star")
 LEARNERS = {
     "DT": Style("Decision tree", "#e69f00", "triangle-up"),
     "KNN": Style("Nearest neighbours", "#56b4e9", "square"),
@@ -55,6 +59,8 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 # For heatmaps: light enough throughout for dark numbers to be read on them.
 Scale = list[list[Any]]  # places from 0 to 1, and their colours
 SEQUENTIAL: Scale = [[0, "#f7f9fb"], [0.6, "#bcdaee"], [1, "#3f97d3"]]
+# For points: of middle lightness throughout, so that both ends show on both themes.
+SHADES: Scale = [[0, "#3a6fd0"], [0.35, "#44bbaa"], [0.7, "#e6c229"], [1, "#d55e00"]]
 LOSSES: Scale = [[0, "#fdfaf5"], [0.5, "#f7cb8e"], [1, "#e0762a"]]
 DIVERGING: Scale = [[0, "#e0762a"], [0.5, "#f7f9fb"], [0.8, "#bcdaee"], [1, "#3f97d3"]]
 
@@ -82,6 +88,17 @@ def model_lines(learners: Iterable[str]) -> list[dict[str, str]]:
         {"color": next(spare) if owner in owners[:place] else styles[owner].colour, "dash": dash}
         for place, (owner, dash) in enumerate(zip(owners, cycle(DASHES), strict=False))
     ]
+
+
+def metric_lines(metrics: Iterable[Metric]) -> dict[str, dict[str, str]]:
+    """Give each metric a line, by id: its family's colour, and a dash of its own within that."""
+    seen: Counter[str] = Counter()
+    lines = {}
+    for metric in metrics:
+        dash = DASHES[seen[metric.family] % len(DASHES)]
+        lines[metric.id] = {"color": FAMILIES[metric.family].colour, "dash": dash}
+        seen[metric.family] += 1
+    return lines
 
 
 def translucent(colour: str, opacity: float) -> str:

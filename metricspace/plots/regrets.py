@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import GRID, Figure, figure, metric_names, plain, short
 from metricspace.plots.heatmaps import heatmap
-from metricspace.plots.palette import DASHES, FAMILIES, LOSSES, Style
+from metricspace.plots.palette import FAMILIES, LOSSES, metric_lines
 
 Metrics = Mapping[str, Metric]
 
@@ -50,10 +50,13 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
         text=[f"{row.mean:.3f} · worst {row.worst:.3f}" for row in advice.itertuples()],
         textposition="outside",
         textfont={"size": 11},
-        customdata=[plain(metric) for metric in advice["worst_on"]],
+        customdata=[plain(metrics[metric].name) for metric in advice["worst_on"]],
         hovertemplate="Worst %{x:.3f}, on %{customdata}<extra></extra>",
     )
-    ticks = {"tickvals": places, "ticktext": [short(metric, 14) for metric in advice.index]}
+    ticks = {
+        "tickvals": places,
+        "ticktext": [short(metrics[each].name, 26) for each in advice.index],
+    }
     return figure(
         worst,
         means,
@@ -77,23 +80,18 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
 
 def robustness_figure(regrets: pd.DataFrame, metrics: Metrics) -> go.Figure:
     """From validation rows × choosing metrics."""
-    lines = []
-    seen: list[Style] = []
-    for metric in regrets:
-        style = FAMILIES[metrics[metric].family]
-        dash = DASHES[seen.count(style) % len(DASHES)]
-        seen.append(style)
-        lines.append(
-            go.Scatter(
-                x=regrets.index,
-                y=regrets[metric],
-                name=short(metric, 14),
-                mode="lines+markers",
-                line={"color": style.colour, "dash": dash, "width": 1.8},
-                marker={"symbol": style.symbol, "size": 6},
-                hovertemplate=f"{plain(metric)}, %{{x:,}} rows: %{{y:.3f}}<extra></extra>",
-            )
+    lines = [
+        go.Scatter(
+            x=regrets.index,
+            y=regrets[key],
+            name=short(metrics[key].name, 26),
+            mode="lines+markers",
+            line=line | {"width": 1.8},
+            marker={"symbol": FAMILIES[metrics[key].family].symbol, "size": 6},
+            hovertemplate=f"{plain(metrics[key].name)}, %{{x:,}} rows: %{{y:.3f}}<extra></extra>",
         )
+        for key, line in metric_lines(metrics[each] for each in regrets).items()
+    ]
     rows = {"title": {"text": "Validation rows"}, "type": "log", "autorange": "reversed"}
     return figure(
         *lines,

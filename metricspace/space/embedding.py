@@ -46,6 +46,27 @@ def align(points: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(moved, points.index, points.columns)
 
 
+def place(points: pd.DataFrame, distances: pd.DataFrame) -> pd.DataFrame:
+    """Add points to a map without moving it, from new points × their distances to the map's.
+
+    A new point may lie above the map, and is drawn at its foot. Held within the map, one that is
+    far from all the others would be pushed to whichever edge has room. Each misfit counts relative
+    to its distance, so the nearest points matter most.
+    """
+    fixed = np.pad(points.to_numpy(), ((0, 0), (0, 1)))
+    wanted = distances[points.index].to_numpy()
+    weights = np.nan_to_num(1 / np.maximum(wanted, 1e-9) ** 2)
+    totals = weights.sum(axis=1, keepdims=True)
+    weights, wanted = weights / np.where(totals > 0, totals, np.nan), np.nan_to_num(wanted)
+    new = weights @ fixed
+    new[:, -1] = (weights * wanted).sum(axis=1)
+    for _ in range(MOST_STEPS):
+        offsets = new[:, None] - fixed
+        stretch = wanted / np.maximum(np.linalg.norm(offsets, axis=-1), 1e-12)
+        new = (weights[..., None] * (fixed + offsets * stretch[..., None])).sum(axis=1)
+    return pd.DataFrame(new[:, :-1], distances.index, points.columns)
+
+
 def regions(resampled: Floats, points: pd.DataFrame, corners: int = 48) -> pd.DataFrame:
     """The outline of each metric's 95% ellipse, from draws × metrics × metrics distances."""
     centre = points.to_numpy()

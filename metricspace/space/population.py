@@ -1,6 +1,6 @@
 """The models of one problem that are measured against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -30,6 +30,8 @@ class Population:
     validation_size: Size = NO_ROWS
     # Others' raw test scores, to be normalized by in place of the members' own.
     yardstick: pd.DataFrame | None = None
+    # For a table of one goal's scores: the trivial models', which no metric's formula gives.
+    references: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -43,6 +45,8 @@ class Population:
 
     def reference(self, metric: Metric, model: Reference) -> float:
         """A trivial model's test score; NaN where the labels' counts are unknown."""
+        if model in self.references:
+            return self.references[model]
         if not self.size.rows:
             return np.nan
         return reference_score(metric, model, self.size, self.rules)

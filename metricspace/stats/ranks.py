@@ -1,5 +1,7 @@
 """A test for a few problems whose losses are skewed, and share no scale."""
 
+from functools import cache
+
 import numpy as np
 from scipy.stats import rankdata, studentized_range
 
@@ -19,6 +21,9 @@ def ranks_behind(losses: Floats) -> Labels:
         return np.zeros(choices, dtype=bool)
     ranks = rankdata(complete.round(12), axis=1).mean(axis=0)
     error = np.sqrt(choices * (choices + 1) / (12 * problems))
-    return ranks - ranks.min() - 1 / problems > error * studentized_range.isf(
-        LEVEL, choices, np.inf
-    )
+    return ranks - ranks.min() - 1 / problems > error * _critical_range(choices)
+
+
+@cache
+def _critical_range(choices: int) -> float:
+    return float(studentized_range.isf(LEVEL, choices, np.inf))

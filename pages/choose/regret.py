@@ -55,7 +55,7 @@ def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
         f"baseline. Even a metric's own choice loses a little, by luck. {found.caption}"
     )
     figure = with_marked_cell(found.figure(), by, on)
-    return View(figure, found.table, caption, least_width(found.matrix, 110), found)
+    return View(figure, found.table, caption, least_width(found.matrix, 200), found)
 
 
 @page.panel("The best metric to select by", CARED_FOR, span=5)
@@ -127,7 +127,7 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
         f"The share of pairs, among {counted(models, 'model')}, in which two metrics prefer "
         f"different models. A tie is no disagreement, and a coin would give 50%.{top}"
     )
-    return View(figure, shares.reset_index(names="metric"), caption, least_width(shares, 60))
+    return View(figure, shares.reset_index(names="metric"), caption, least_width(shares))
 
 
 @page.panel("The fewest metrics to report", LEVEL, graph=False, tab=REPORTING)

@@ -73,3 +73,17 @@ def test_the_gate_takes_the_methods_of_a_stored_problem(tmp_path):
     client = create_server(Settings(workspace=tmp_path / "workspace")).test_client()
     answer = client.get("/api/v1/compare?a=A&b=B&metrics=AUC&require=better").json
     assert (answer["passed"], answer["seeds"], answer["tests"]) == (True, [5, 5], [])
+
+
+def test_learners_averages_the_seeds_and_allows_for_them():
+    table = runs(1)
+    by_run = table.groupby(["method", "seed"])[["label", "score"]].apply(
+        lambda run: roc_auc_score(run["label"], run["score"])
+    )
+    found = metricspace.read(table).learners("AUC")
+    expected = (by_run.groupby("method").mean() - 0.5) / (by_run.max() - 0.5)
+    scores = found.table.set_index("Learner")["AUC"]
+    assert scores[["A", "B"]].tolist() == pytest.approx(expected.tolist(), abs=0.005)
+    assert "not significantly different" in found.summary and "more seeds" in found.summary
+    better = metricspace.read(runs(1, lead=1.2)).learners("AUC")
+    assert better.summary.startswith("A is significantly better than B")

@@ -12,7 +12,7 @@ WORDS = {
     "/correlations": ["Accuracy and F1 agree most (0.99)", "2,137 models"],
     "/models": ["highest mean score on the test set", "2,148 models on"],
     "/curves": ["models has 0.877", "BST-DT 128 steps entropy leaf 8"],
-    "/learners": ["cannot tell Random forest (RF) from", "2,137 models"],
+    "/learners": ["are not significantly different", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
     "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
     "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],

@@ -61,7 +61,7 @@ def test_a_page_gives_its_answer_and_draws_every_panel(show, path):
 def test_the_first_page_opens_on_all_problems(show):
     screen = show("/")
     points = [trace for trace in screen.traces("metric-space-overview") if "customdata" in trace]
-    assert len({metric for trace in points for metric in trace["customdata"]}) == 10
+    assert len({metric for trace in points for metric in trace["customdata"]} - {"goal"}) == 10
     assert "7 problems" in screen.text("metric-space-overview")
 
 

@@ -187,7 +187,11 @@ def test_distances_are_those_of_the_map_of_the_original_learners(bundled, floor)
         MetricMapParams(),
     ).distances
     finding = bundled.run(findings.run, Selection(), FindingsParams()).claims[3]
-    to_cal = (finding.result if floor else finding.without_floor).figures["to CAL"].dropna()
+    to_cal = (
+        (finding.result if floor else finding.without_floor)
+        .figures["to calibration error"]
+        .dropna()
+    )
     assert to_cal.to_numpy() == pytest.approx(shown["CAL"][to_cal.index].to_numpy())
 
 
@@ -198,7 +202,7 @@ def test_the_verdicts_on_rank_read_the_map_on_rank(bundled):
     to_cal = (
         bundled.run(findings.run, Selection(), FindingsParams())
         .claims[3]
-        .on_rank.figures["to CAL"]
+        .on_rank.figures["to calibration error"]
         .dropna()
     )
     assert to_cal.to_numpy() == pytest.approx(shown.distances["CAL"][to_cal.index].to_numpy())

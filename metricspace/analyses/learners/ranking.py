@@ -15,6 +15,7 @@ from metricspace.plots.base import Figure, metric_names
 from metricspace.plots.learners import score_heatmap
 from metricspace.plots.palette import learner_name
 from metricspace.space.rankings import rank_learners
+from metricspace.stats.draws import Draws
 from metricspace.stats.verdicts import judge
 from metricspace.wording import listing, number, significant
 
@@ -83,20 +84,23 @@ def _compare_best_two(scope: Scope, ranking: LearnerTable) -> str:
         return f"{listing(list(tied))} tie, with a mean normalized score of {mean:.3f}."
     second = means.index[1]
     figures = f"mean normalized score {number(mean)} against {number(means.iloc[1])}"
-    if (error := mean_scores(scope, table[:2])) is None:
+    if (found := mean_scores(scope, table[:2])) is None:
         return f"{first} scores above {second} ({figures}), but {UNTESTED}."
+    (best, next_best), error = found
     if not error.beats_chance:
         return (
             f"{first} and {second} score highest, but neither ranks the rows significantly better "
             "than chance."
         )
-    lead = judge(error.draws[:1] - error.draws[1:])
+    gap, share_of_seeds = best.minus(next_best)
+    lead = judge(Draws.stack([gap]))
+    remedy = "; more seeds would narrow that" if share_of_seeds > 0.5 else ""
     if lead.significant[0]:
         return f"{first} is significantly better than {second}, which is next ({figures})."
     return (
         f"{first} and {second} score highest, and are not significantly different ({figures}). "
         f"The difference could be up to {significant(lead.value[0] + lead.margin[0])}"
-        f"{error.to_settle(lead.growth[0])}."
+        f"{remedy or error.to_settle(lead.growth[0])}."
     )
 
 

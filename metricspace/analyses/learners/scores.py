@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.methods import methods
 from metricspace.analyses.populations import as_guests, population
 from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis
@@ -21,6 +22,7 @@ from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
 from metricspace.space.trials import Trial, chosen_by, trial
 from metricspace.stats.draws import Draws
+from metricspace.stats.seeds import SeedMean
 from metricspace.stats.verdicts import ranks_taken
 from metricspace.tasks.calibration_choice import LEAST_RELATIVE_GAIN
 
@@ -28,6 +30,7 @@ QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 MOST_LEARNERS = 40
 FLAT = 0.02  # the standard deviation of a nearly constant model's probabilities, at most
 CONSTANT = " (constant, or nearly)"
+SEEDS_AVERAGED = "A method that was run with several seeds has their mean score."
 ONE_SCALE = "The scale stays that of the default calibration, so a score can pass 1."
 
 
@@ -110,22 +113,34 @@ def learner_table(scope: Scope) -> LearnerTable:
     return LearnerTable(own, guests[everywhere], names, rests_on, chosen)
 
 
-def mean_scores(scope: Scope, ranked: pd.DataFrame) -> SamplingError | None:
-    """Resample the mean scores of these learners. None if their predictions are not at hand."""
+def mean_scores(scope: Scope, ranked: pd.DataFrame) -> tuple[list[SeedMean], SamplingError] | None:
+    """Resample the mean scores of these learners, over the rows and any seeds.
+
+    None if their predictions are not at hand.
+    """
     found, ids = _on_one_scale(scope), list(scope.legend)
+    trials = found.trials(scope.metrics, scope.selection)
+    runs = pd.concat(map(_runs, scope.problems))
+    most = runs.groupby("learner")["seeds"].max()
+    seeds = [int(most.get(learner, 1)) for learner in ranked.index]
     choices = []
-    for each in found.trials(scope.metrics, scope.selection):
+    for each in trials:
         validation, learners = each.validation.reindex(columns=ids), each.models["learner"]
-        own = [chosen_by(validation.where(learners == learner, axis=0)) for learner in ranked.index]
-        choices.append(pd.concat(own, axis=1, ignore_index=True))
+        own, by_seed = runs.loc[each.models.index], []
+        for learner, count in zip(ranked.index, seeds, strict=True):
+            chosen = chosen_by(validation.where(learners == learner, axis=0))
+            by_seed += [chosen.mul(own["run"] == n % own["seeds"], axis=0) for n in range(count)]
+        choices.append(pd.concat(by_seed, axis=1, ignore_index=True))
     if (error := sampling_error(scope, found, choices)) is None:
         return None
-    # Each metric judges the model that it chose itself.
-    firsts = np.arange(len(ranked)) * len(ids)
-    by_metric = Draws.stack([error.draws[firsts + each, each] for each in range(len(ids))])
-    return replace(
-        error, draws=replace(by_metric, value=ranked.reindex(columns=ids).to_numpy().T).mean()
-    )
+    # Each metric judges the model that it selected itself.
+    firsts = np.arange(sum(seeds)) * len(ids)
+    by_run = Draws.stack([error.draws[firsts + each, each] for each in range(len(ids))]).mean()
+    means = []
+    for place, end in enumerate(np.cumsum(seeds)):
+        mean = SeedMean.of(by_run[end - seeds[place] : end], place)
+        means.append(replace(mean, draws=replace(mean.draws, value=ranked.iloc[place].mean())))
+    return means, error
 
 
 def rank_shares(scope: Scope) -> pd.DataFrame:
@@ -135,8 +150,9 @@ def rank_shares(scope: Scope) -> pd.DataFrame:
     """
     ranked = rank_learners(learner_table(scope).scores)
     for count in range(len(ranked), 1, -1):
-        if error := mean_scores(scope, ranked[:count]):
-            return pd.DataFrame(ranks_taken(error.draws), ranked.index[:count], range(1, count + 1))
+        if found := mean_scores(scope, ranked[:count]):
+            shares = ranks_taken(Draws.stack([each.draws for each in found[0]]))
+            return pd.DataFrame(shares, ranked.index[:count], range(1, count + 1))
     raise UnavailableError(
         "This needs the predictions of the two best learners' selected models.", "retraining"
     )
@@ -179,7 +195,7 @@ def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
     hosts, tables = _on_one_scale(scope).populations, {}
     for calibration in ("none", *scope.task.calibrators):
         trials = []
-        visitors = scored_rounds(scope.but(calibration=calibration)).populations
+        visitors = _rounds_by_method(scope.but(calibration=calibration)).populations
         for host, own in zip(hosts, visitors, strict=True):
             competes = own.of_learners(scope.selection.learners)
             competes = competes & in_calibration(own.models, calibration)
@@ -204,10 +220,33 @@ def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
     return scores[metric]
 
 
+def _runs(data: ProblemData) -> pd.DataFrame:
+    """Give each model its learner, its `method`, that method's `seeds`, and its `run` of them."""
+    models = data.table.models
+    seeded = {} if data.problem.is_study else methods(data)
+    first_runs = {run: runs[0] for runs in seeded.values() for run in runs}
+    table = models[["learner"]].assign(method=[first_runs.get(each, each) for each in models.index])
+    by_method = table.groupby("method")
+    return table.assign(seeds=by_method.transform("size"), run=by_method.cumcount())
+
+
+def _rounds_by_method(scope: Scope) -> ScoredRounds:
+    """Give a method's runs their mean validation score. They then tie, so that selecting one
+    selects all, and the test score is their mean and not the luckiest seed's."""
+    found, runs = scored_rounds(scope), _runs(scope.problems[0])
+    if runs["seeds"].max() == 1:
+        return found
+    populations = [
+        replace(each, validation=each.validation.groupby(runs["method"]).transform("mean"))
+        for each in found.populations
+    ]
+    return ScoredRounds(populations, found.whole, found.basis.noting(SEEDS_AVERAGED))
+
+
 def _on_one_scale(scope: Scope) -> ScoredRounds:
     """Normalize by the models in their default calibration, whichever is selected. On a scale of
     its own, a calibration that helps the best model most would seem to harm all the others."""
-    found = scored_rounds(scope)
+    found = _rounds_by_method(scope)
     if scope.selection.calibration == "default":
         return found
     try:

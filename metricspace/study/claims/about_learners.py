@@ -4,7 +4,7 @@ import pandas as pd
 
 from metricspace.metrics.standard import TEN
 from metricspace.study.claims.about_metrics import SMALL_GAP
-from metricspace.study.claims.claim import Result, claim
+from metricspace.study.claims.claim import NAMES, Result, claim
 from metricspace.study.claims.evidence import Evidence
 
 MARGIN_METHODS = ("SVM", "BST-DT", "BST-STMP")
@@ -22,10 +22,11 @@ def none_dominates(evidence: Evidence) -> Result:
     )
     wins = wins.reindex(evidence.learners.index).fillna(0).astype(int)
     most, total = wins.max(), wins.sum()
+    winners = wins.idxmax().replace(NAMES)
     return Result(
-        f"{wins['metrics'].idxmax()} wins the most metrics, {most['metrics']} of "
-        f"{total['metrics']}, and {wins['problems'].idxmax()} the most problems, "
-        f"{most['problems']} of {total['problems']}.",
+        f"The most wins are {most['metrics']} of the {total['metrics']} metrics, by "
+        f"{winners['metrics']}, and {most['problems']} of the {total['problems']} problems, by "
+        f"{winners['problems']}.",
         {f"none wins all {kind}": most[kind] < total[kind] for kind in wins},
         wins,
         "Wins",
@@ -35,16 +36,17 @@ def none_dominates(evidence: Evidence) -> Result:
 @claim(
     12,
     "Boosted trees order well and give poor probabilities",
-    "they win at least five of the first six metrics, and are not in the top three on RMS or MXE",
+    "they win at least five of the six threshold and ordering metrics, and are not in the top "
+    "three on root mean squared error or cross-entropy",
 )
 def boosting_orders(evidence: Evidence) -> Result:
     places = evidence.learners.rank(ascending=False, method="min").astype(int).loc["BST-DT"]
     won = int((places[list(TEN[:6])] == 1).sum())
     return Result(
         f"They win {won} of the six threshold and ordering metrics, and take place "
-        f"{places['RMS']} on RMS and {places['MXE']} on MXE.",
+        f"{places['RMS']} on root mean squared error and {places['MXE']} on cross-entropy.",
         {"they win five of the six": won >= 5}
-        | {f"not in the top three on {metric}": places[metric] > 3 for metric in ("RMS", "MXE")},
+        | {f"not in the top three on {NAMES[m]}": places[m] > 3 for m in ("RMS", "MXE")},
         places.to_frame("place"),
         "Place of boosted trees among the seven",
     )
@@ -59,11 +61,11 @@ def boosting_orders(evidence: Evidence) -> Result:
 def svms_and_nets_lead(evidence: Evidence) -> Result:
     means = evidence.learners.mean(axis=1)
     gap = abs(means["SVM"] - means["ANN"])
-    leaders = ", ".join(f"{learner} ({mean:.3f})" for learner, mean in means.head(3).items())
+    leaders = ", ".join(f"{NAMES[key]} ({mean:.3f})" for key, mean in means.head(3).items())
     return Result(
-        f"The top three are {leaders}. SVM and ANN are {gap:.3f} apart.",
+        f"The top three are {leaders}. SVMs and neural nets are {gap:.3f} apart.",
         {
-            "SVM and ANN are the top two": set(means.index[:2]) == {"SVM", "ANN"},
+            "SVMs and neural nets are the top two": set(means.index[:2]) == {"SVM", "ANN"},
             f"they are within {SMALL_GAP}": gap <= SMALL_GAP,
             "bagged trees are third": means.index[2] == "BAG-DT",
         },
@@ -75,18 +77,18 @@ def svms_and_nets_lead(evidence: Evidence) -> Result:
 
 @claim(
     14,
-    "Boosted stumps trail boosted trees; KNN and single trees are not competitive",
-    "in the mean over metrics, stumps are below boosted trees, and neither KNN nor DT is in the "
-    "top three",
+    "Boosted stumps trail boosted trees; nearest neighbours and single trees are not competitive",
+    "in the mean over metrics, stumps are below boosted trees, and neither nearest neighbours "
+    "nor single trees are in the top three",
 )
 def stragglers(evidence: Evidence) -> Result:
     means = evidence.learners.mean(axis=1)
     places = {learner: means.index.get_loc(learner) + 1 for learner in ("KNN", "DT")}
     return Result(
-        f"Stumps score {means['BST-STMP']:.3f} and boosted trees {means['BST-DT']:.3f}. KNN takes "
-        f"place {places['KNN']} and single trees place {places['DT']}.",
+        f"Stumps score {means['BST-STMP']:.3f} and boosted trees {means['BST-DT']:.3f}. Nearest "
+        f"neighbours take place {places['KNN']} and single trees place {places['DT']}.",
         {"stumps trail boosted trees": means["BST-STMP"] < means["BST-DT"]}
-        | {f"{learner} is not in the top three": place > 3 for learner, place in places.items()},
+        | {f"{NAMES[key]} are not in the top three": place > 3 for key, place in places.items()},
         means.to_frame("score"),
         "Mean normalized score",
         focus=("BST-STMP", "BST-DT", "KNN", "DT"),
@@ -96,8 +98,8 @@ def stragglers(evidence: Evidence) -> Result:
 @claim(
     15,
     "Bagging calibrates a tree tenfold and lifts its Q-score",
-    "100 bagged unpruned trees beat one on CAL and SLQ on every problem, and the median CAL "
-    "factor is 10 or more",
+    "100 bagged unpruned trees beat one on calibration error and Q-score on every problem, and "
+    "divide the calibration error by a median of 10 or more",
 )
 def bagging_calibrates(evidence: Evidence) -> Result:
     gains = {}
@@ -108,10 +110,10 @@ def bagging_calibrates(evidence: Evidence) -> Result:
     factors = pd.DataFrame(gains).T
     better, median = (factors > 1).sum(), factors["CAL"].median()
     return Result(
-        f"Bagging improves CAL on {better['CAL']} of {len(factors)} problems and SLQ on "
-        f"{better['SLQ']}. It divides CAL by a median of {median:.1f}.",
-        {f"better {metric} on every problem": better[metric] == len(factors) for metric in factors}
-        | {"the median CAL factor is 10 or more": median >= TENFOLD},
+        f"Bagging improves calibration error on {better['CAL']} of {len(factors)} problems, by a "
+        f"median factor of {median:.1f}, and the Q-score on {better['SLQ']}.",
+        {f"better {NAMES[m]} on every problem": better[m] == len(factors) for m in factors}
+        | {"the median factor is 10 or more": median >= TENFOLD},
         factors,
         "Times better than one tree",
         limit=TENFOLD,
@@ -121,13 +123,14 @@ def bagging_calibrates(evidence: Evidence) -> Result:
 @claim(
     16,
     "Platt scaling repairs margin methods",
-    "it improves RMS and MXE of the chosen SVM, boosted trees and boosted stumps",
+    "it improves root mean squared error and cross-entropy of the selected SVM, boosted trees and "
+    "boosted stumps",
 )
 def platt_repairs(evidence: Evidence) -> Result:
     chosen = evidence.learners_by_calibration
     scores = pd.DataFrame(
         {
-            f"{learner} {metric}": {
+            f"{NAMES[learner]}: {NAMES[metric]}": {
                 "uncalibrated": chosen.at[("none", learner), metric],
                 "with Platt": chosen.at[("platt", learner), metric],
             }

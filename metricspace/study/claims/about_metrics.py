@@ -7,7 +7,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.space.correlation import between_pairs, mean_with_others
 from metricspace.space.embedding import stress_by_dimension
 from metricspace.space.regret import regret
-from metricspace.study.claims.claim import Result, claim
+from metricspace.study.claims.claim import NAMES, Result, claim
 from metricspace.study.claims.evidence import Evidence
 
 ORDERING = ["AUC", "APR", "BEP"]
@@ -75,11 +75,13 @@ def consistent(evidence: Evidence) -> Result:
 def ordering_clusters(evidence: Evidence) -> Result:
     within = _within_ordering(evidence)
     outward = evidence.distances.loc[ORDERING].drop(columns=ORDERING).mean(axis=1)
-    figures = {"among the three": within} | {f"{m} to the rest": d for m, d in outward.items()}
+    figures = {"among the three": within} | {
+        f"{NAMES[m]} to the rest": d for m, d in outward.items()
+    }
     return Result(
         f"They lie {within:.2f} apart on average, and {outward.min():.2f} to {outward.max():.2f} "
         "from the other seven.",
-        {f"{metric} is nearer to its family": within < far for metric, far in outward.items()},
+        {f"{NAMES[m]} is nearer to its family": within < far for m, far in outward.items()},
         pd.Series(figures).to_frame("distance"),
         "Mean distance",
         focus=("among the three",),
@@ -90,21 +92,22 @@ def ordering_clusters(evidence: Evidence) -> Result:
     4,
     "Calibration error is far from the ordering metrics, and nearest to root mean squared error "
     "and cross-entropy",
-    "it has the largest mean distance to those three, and its nearest metric is RMS or MXE",
+    "it has the largest mean distance to those three, and its nearest metric is one of those two",
 )
 def cal_is_apart(evidence: Evidence) -> Result:
     to_ordering = evidence.distances[ORDERING].drop(index=ORDERING).mean(axis=1)
     to_cal = _neighbors(evidence, "CAL")
     return Result(
-        f"{to_ordering.idxmax()} is farthest from the ordering metrics, at "
-        f"{to_ordering.max():.2f}. CAL's nearest is {to_cal.index[0]}, at {to_cal.iloc[0]:.2f}.",
+        f"The farthest from the ordering metrics is {NAMES[to_ordering.idxmax()]}, at "
+        f"{to_ordering.max():.2f}. The nearest to calibration error is {NAMES[to_cal.index[0]]}, "
+        f"at {to_cal.iloc[0]:.2f}.",
         {
-            "CAL is farthest from the ordering metrics": to_ordering.idxmax() == "CAL",
-            "its nearest is RMS or MXE": to_cal.index[0] in ("RMS", "MXE"),
+            "it is farthest from the ordering metrics": to_ordering.idxmax() == "CAL",
+            "its nearest is one of those two": to_cal.index[0] in ("RMS", "MXE"),
         },
-        pd.DataFrame({"to CAL": to_cal, "to the ordering metrics": to_ordering}).reindex(
-            ["CAL", *to_cal.index]
-        ),
+        pd.DataFrame(
+            {"to calibration error": to_cal, "to the ordering metrics": to_ordering}
+        ).reindex(["CAL", *to_cal.index]),
         "Distance",
         focus=("CAL", "RMS", "MXE"),
     )
@@ -113,18 +116,19 @@ def cal_is_apart(evidence: Evidence) -> Result:
 @claim(
     5,
     "Root mean squared error is close to cross-entropy, but more central",
-    "RMS is among MXE's two nearest, and has the smaller mean distance to the rest",
+    "it is among cross-entropy's two nearest, and has the smaller mean distance to the rest",
 )
 def rms_is_central(evidence: Evidence) -> Result:
     to_mxe, to_rest = _neighbors(evidence, "MXE"), mean_with_others(evidence.distances)
     return Result(
-        f"MXE's nearest are {' and '.join(to_mxe.index[:2])}. The mean distance to the rest is "
-        f"{to_rest['RMS']:.2f} for RMS and {to_rest['MXE']:.2f} for MXE.",
+        f"The nearest to cross-entropy are {' and '.join(to_mxe.index[:2].map(NAMES))}. Its mean "
+        f"distance to the rest is {to_rest['MXE']:.2f}, against {to_rest['RMS']:.2f} for root mean "
+        "squared error.",
         {
-            "RMS is among MXE's two nearest": "RMS" in to_mxe.index[:2],
-            "RMS is more central": to_rest["RMS"] < to_rest["MXE"],
+            "it is among cross-entropy's two nearest": "RMS" in to_mxe.index[:2],
+            "it is more central": to_rest["RMS"] < to_rest["MXE"],
         },
-        pd.DataFrame({"to MXE": to_mxe, "to the rest, on average": to_rest}).reindex(
+        pd.DataFrame({"to cross-entropy": to_mxe, "to the rest, on average": to_rest}).reindex(
             ["MXE", *to_mxe.index]
         ),
         "Distance",
@@ -142,22 +146,25 @@ def threshold_is_loose(evidence: Evidence) -> Result:
     return Result(
         f"They lie {apart:.2f} apart, against {within:.2f} among the ordering metrics.",
         {"they are farther apart than the ordering metrics": apart > within},
-        pd.Series({"ACC to FSC": apart, "among AUC, APR, BEP": within}).to_frame("distance"),
+        pd.Series({"accuracy to F1": apart, "among the ordering metrics": within}).to_frame(
+            "distance"
+        ),
         "Distance",
-        focus=("ACC to FSC",),
+        focus=("accuracy to F1",),
     )
 
 
 @claim(
     7,
     "Lift behaves like an ordering metric",
-    "it is closer on average to AUC, APR and BEP than to ACC and FSC",
+    "it is closer on average to the three ordering metrics than to accuracy and F1",
 )
 def lift_orders(evidence: Evidence) -> Result:
     to_lift = _neighbors(evidence, "LFT")
     ordering, threshold = to_lift[ORDERING].mean(), to_lift[["ACC", "FSC"]].mean()
     return Result(
-        f"Lift lies {ordering:.2f} from the ordering metrics and {threshold:.2f} from ACC and FSC.",
+        f"Lift lies {ordering:.2f} from the ordering metrics and {threshold:.2f} from accuracy "
+        "and F1.",
         {"it is closer to the ordering metrics": ordering < threshold},
         to_lift[to_lift.index.isin([*ORDERING, "ACC", "FSC"])].to_frame("distance"),
         "Distance to lift",
@@ -175,9 +182,10 @@ def representatives(evidence: Evidence) -> Result:
     means = evidence.mean_correlations
     families = means.groupby(lambda metric: STANDARD[metric].family)
     best = families.idxmax()
+    leaders = ", ".join(f"{NAMES[best[family]]} ({family})" for family in expected)
     return Result(
-        f"The best of each family: {', '.join(f'{best[name]} ({name})' for name in expected)}.",
-        {f"{metric} leads its family": best[name] == metric for name, metric in expected.items()},
+        f"The best of each family: {leaders}.",
+        {f"{NAMES[m]} leads its family": best[name] == m for name, m in expected.items()},
         pd.concat(families.get_group(name) for name in expected).to_frame("correlation"),
         "Mean rank correlation",
         focus=tuple(expected.values()),
@@ -189,8 +197,8 @@ def sar_correlates(evidence: Evidence) -> Result:
     means = evidence.mean_correlations
     rival = means.drop("SAR").idxmax()
     return Result(
-        f"SAR's mean rank correlation is {means['SAR']:.3f}; the best of the others is {rival}, "
-        f"at {means[rival]:.3f}.",
+        f"SAR's mean rank correlation is {means['SAR']:.3f}; the best of the others is "
+        f"{NAMES[rival]}, at {means[rival]:.3f}.",
         {"SAR's is the highest": means.idxmax() == "SAR"},
         means.to_frame("correlation"),
         "Mean rank correlation",
@@ -206,7 +214,8 @@ def sar_correlates(evidence: Evidence) -> Result:
 def sar_chooses(evidence: Evidence) -> Result:
     means = regret(evidence.trials).mean(axis=1).sort_values()
     return Result(
-        f"Choosing by SAR loses {means['SAR']:.3f} on average, and by RMS {means['RMS']:.3f}.",
+        f"Selecting by SAR loses {means['SAR']:.3f} on average, and by root mean squared error "
+        f"{means['RMS']:.3f}.",
         {f"they differ by less than {SMALL_GAP}": abs(means["SAR"] - means["RMS"]) < SMALL_GAP},
         means.to_frame("regret"),
         "Mean regret",

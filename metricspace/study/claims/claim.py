@@ -6,7 +6,19 @@ from typing import Literal
 
 import pandas as pd
 
+from metricspace.metrics.standard import STANDARD
 from metricspace.study.claims.evidence import Evidence
+
+# How metrics and learners are written inside a sentence.
+NAMES = {key: metric.in_sentence for key, metric in STANDARD.items()} | {
+    "SVM": "SVMs",
+    "ANN": "neural nets",
+    "DT": "single trees",
+    "KNN": "nearest neighbours",
+    "BAG-DT": "bagged trees",
+    "BST-DT": "boosted trees",
+    "BST-STMP": "boosted stumps",
+}
 
 Verdict = Literal["holds", "partly", "fails"]
 

@@ -53,7 +53,7 @@ class Finding:
 
     @property
     def checks(self) -> dict[str, Result | None]:
-        return {"No floor": self.without_floor, "On rank": self.on_rank, "Shuffled": self.shuffled}
+        return {"Unclipped": self.without_floor, "On rank": self.on_rank, "Shuffled": self.shuffled}
 
 
 def judge_claims(evidence: Evidence, claims: Sequence[Claim] = CLAIMS) -> list[Finding]:
