@@ -5,10 +5,10 @@ import platform
 import subprocess
 import sys
 
-# `coverage`, `fuzzing`, `slice_verdicts`, `study`, `verdicts` and `wide` are run by name.
+# These are run by name: coverage, fuzzing, likeness, slice_verdicts, study, verdicts and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
-TOPICS += ["crowding"]
+TOPICS += ["crowding", "goal"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

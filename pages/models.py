@@ -31,7 +31,7 @@ from components.pickers import METRICS, MODELS, Pick, metric_options, metrics_pi
 from components.selector_bar import PROBLEM, SELECTORS
 from components.widgets import learner_key, link
 from metricspace.analyses import model_map
-from metricspace.analyses.model_map import front, is_lone, shades_by
+from metricspace.analyses.model_map import front, is_lone, is_placed_by_shares, shades_by
 from metricspace.analyses.model_table import Outline, model_table, narrowed
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
@@ -75,13 +75,17 @@ def overview(
     width: int,
 ) -> View:
     found, ringed = explorer.run(model_map.run, selection), _front(explorer, selection, front_of)
-    models = found.map.models
-    shades = shades_by(explorer.scope(selection), shade) if shade else None
+    models, by_shares = found.map.models, found.map.shows_shares
+    shades = shades_by(explorer.scope(selection), shade) if shade and not by_shares else None
     figure = found.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
     figure = with_lasso(figure, lasso, hidden) if lasso else figure
     # While `uirevision` stays, so do the user's zoom and the entries hidden in the legend.
     kept = {"uirevision": repr(selection), "selectionrevision": repr(lasso)}
     figure["layout"] |= kept | {"dragmode": "lasso" if width > NARROW else False}
+    if by_shares:
+        remarks = html.Ul([html.Li(each) for each in models["remark"]], className="remarks")
+        caption = [remarks, f"{found.map.key} {found.caption}"]
+        return View(figure, found.table, caption, method=found.map.method)
     front_metrics = explorer.scope(selection).registry.select(front_of)
     front_names = listing([metric.in_sentence for metric in front_metrics])
     sentences = [
@@ -93,7 +97,7 @@ def overview(
         thinned(models, ringed)[1],
     ]
     caption = [" ".join(filter(None, sentences)), learner_key(models["learner"].unique())]
-    return View(figure, found.table, caption)
+    return View(figure, found.table, caption, method=found.map.method)
 
 
 @page.panel("The models", FRONT, LASSO, HIDDEN, ARRANGED, graph=False)
@@ -215,15 +219,26 @@ def _columns(problem: Any, metrics: Any, narrow: bool = False) -> list[dict[str,
     explorer = current_explorer()
     selection = Selection(PROBLEM.read(problem), metrics=METRICS.on(problem, metrics))
     try:
-        several = not selection.problem or is_lone(explorer.catalog.problem(selection.problem))
+        problem = explorer.catalog.problem(selection.problem) if selection.problem else None
+        several = not problem or (is_lone(problem) and not is_placed_by_shares(problem))
         return columns(explorer.scope(selection).metrics, several, narrow)
     except MetricSpaceError:  # the panel says why
         return []
 
 
+@callback(Output("score-map-controls", "hidden"), PROBLEM.input)
+def hide_score_controls(problem: Any) -> bool:
+    """They apply only to a map of scores."""
+    try:
+        return is_placed_by_shares(current_explorer().catalog.problem(PROBLEM.read(problem)))
+    except MetricSpaceError:  # several problems, or none of this name
+        return False
+
+
 @page.layout
 def layout(query: Query) -> list[Any]:
-    fields = [control.field(query) for control in (SHADE, FRONT, ARROWS)]
+    controls = [control.field(query) for control in (SHADE, FRONT, ARROWS)]
+    fields = html.Div(controls, id="score-map-controls", className="part")
     clear = html.Button("Clear the lasso", id="lasso-clear", className="quiet", hidden=True)
     # The filters and the order of the address need their columns from the start.
     first_columns = _columns(query.get(PROBLEM.key), query.get(METRICS.key))
@@ -231,7 +246,7 @@ def layout(query: Query) -> list[Any]:
     untick = html.Button("Untick all", id="ticked-clear", className="quiet", hidden=True)
     ticked = html.Div([html.Span(id="ticked-links"), untick], className="ticked-models")
     return [
-        overview.card(*fields, clear, tools=("lasso2d", "zoom2d", "pan2d", "resetScale2d")),
+        overview.card(fields, clear, tools=("lasso2d", "zoom2d", "pan2d", "resetScale2d")),
         table.card(fixed=html.Div([grid, ticked])),
         *(control.field(query) for control in (LASSO, HIDDEN, ARRANGED, TICKED)),
     ]

@@ -394,7 +394,10 @@ class Evaluation:
     def model_map(
         self, metrics: Names = None, *, scaling: str = "normalized", calibration: str = "default"
     ) -> Result:
-        """Map the models by their scores. Fewer than ten are placed among the bundled ones.
+        """Map the models by their scores.
+
+        Fewer than ten binary models are placed instead by the share of what their ranking allows
+        that they attain in calibration (x) and at the threshold (y).
 
         Parameters
         ----------
@@ -408,7 +411,8 @@ class Evaluation:
         Returns
         -------
         Result
-            The columns model, name, problem, learner, x and y.
+            The columns model, name, problem, learner, x and y. With shares there are also auc,
+            a remark, and to_x and to_y, which are the shares after calibration.
 
         Examples
         --------

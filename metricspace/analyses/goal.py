@@ -57,7 +57,8 @@ class GoalParams(Parameters):
         if goal.kind == "cost":
             costs = goal.costs
             return cls(fp_cost=costs.false_positive, fn_cost=costs.false_negative, **others)
-        return cls(**others | {goal.kind: goal.level if goal.bound else goal.metric})
+        others[goal.kind] = goal.level if goal.bound else goal.metric
+        return cls(**others)
 
     @model_validator(mode="after")
     def _states_one_goal(self) -> Self:

@@ -1,19 +1,22 @@
 """Where does each model lie?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses import attainment
 from metricspace.analyses.populations import as_guests, is_study_ensemble
 from metricspace.analyses.result import WIDTH, Result, describe, name_highest
 from metricspace.analyses.samples import Basis, Sample, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
+from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
+from metricspace.plots.attainment import attainment_figure
 from metricspace.plots.base import Figure
-from metricspace.plots.model_points import model_map_figure, thinned
+from metricspace.plots.model_points import MOST_POINTS, model_map_figure, thinned
 from metricspace.problems.records import Problem
 from metricspace.space.model_map import Axes, fit_axes
 from metricspace.space.pareto import pareto_front
@@ -43,6 +46,39 @@ class ModelMap:
     scaling: str
     among_bundled: bool
     basis: Basis
+    # By learner. With these, x and y are the shares of `attainment`, whose columns are added.
+    regions: dict[str, Floats] | None = None
+
+    @property
+    def shows_shares(self) -> bool:
+        return self.regions is not None
+
+    def figure(
+        self, metrics: Mapping[str, Metric], width: int, most: int = MOST_POINTS, **marks: Any
+    ) -> Figure:
+        drawn, _ = thinned(self.models, marks.get("ringed"), most)
+        if self.regions is not None:
+            return attainment_figure(drawn, self.regions, width)
+        return model_map_figure(drawn, self.axes, metrics, width, **marks)
+
+    @property
+    def key(self) -> str:
+        """How to read the map, in a sentence or two."""
+        if self.shows_shares:
+            return (
+                "How much of what its ranking allows each model attains; the top right is best. An "
+                "arrow leads to where calibration, and the threshold that follows from it, would "
+                "take a model. The regions are the study's learners."
+            )
+        return "Models with similar scores lie close together, and better ones to the right."
+
+    @property
+    def method(self) -> str:
+        return (
+            attainment.METHOD
+            if self.shows_shares
+            else "The axes are the first two principal components of the scaled scores."
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -51,8 +87,7 @@ class ModelMapResult(Result):
     metrics: dict[str, Metric]
 
     def figure(self, width: int = WIDTH, most: int = MOST_POINTS_ALONE, **marks: Any) -> Figure:
-        drawn, _ = thinned(self.map.models, marks.get("ringed"), most)
-        return model_map_figure(drawn, self.map.axes, self.metrics, width, **marks)
+        return self.map.figure(self.metrics, width, most, **marks)
 
 
 def run(scope: Scope) -> ModelMapResult:
@@ -62,10 +97,17 @@ def run(scope: Scope) -> ModelMapResult:
         rests_on = f"{counted(len(found.models), 'model')}, yours and the bundled study's."
     else:
         rests_on = describe(scope, len(found.models))
+    title, columns = (
+        "The models, close together where their scores are alike",
+        ["name", "problem", "learner", "x", "y"],
+    )
+    if found.shows_shares:
+        title = "How much of what its ranking allows each model attains"
+        columns += ["auc", "to_x", "to_y", "remark"]
     return ModelMapResult(
-        title="The models, close together where their scores are alike",
-        summary=_summarize(found),
-        table=found.models[["name", "problem", "learner", "x", "y"]].reset_index(names="model"),
+        title=title,
+        summary=_summarize_shares(found.models) if found.shows_shares else _summarize(found),
+        table=found.models[columns].reset_index(names="model"),
         rests_on=rests_on,
         notices=list(found.basis.notes),
         map=found,
@@ -75,6 +117,27 @@ def run(scope: Scope) -> ModelMapResult:
 
 def model_map(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     """Map the selected members and every guest. The user's own, and `also`, are starred."""
+    if scope.selection.problem and is_placed_by_shares(scope.data.problem):
+        return _by_shares(scope, also)
+    return by_scores(scope, also)
+
+
+def is_placed_by_shares(problem: Problem) -> bool:
+    return is_lone(problem) and problem.task.has_threshold
+
+
+def _by_shares(scope: Scope, also: Sequence[str]) -> ModelMap:
+    (own,) = samples(scope.but(scaling="skill"), also)
+    models, raw, scaled = _shown(own, scope.selection, also)
+    models = models.join(attainment.place_models(scope.data, models.index)).assign(starred=True)
+    models["remark"] = [attainment.remark(each, scope.study()) for _, each in models.iterrows()]
+    rests_on = Basis(len(models), 1, own.problem.warnings)
+    regions = attainment.learner_regions(scope.study())
+    return ModelMap(models, raw, scaled, fit_axes(scaled), "skill", False, rests_on, regions)
+
+
+def by_scores(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
+    """Map the models by their scaled scores. A problem with few joins the bundled models."""
     scope = scope.with_default_scaling(DEFAULT_SCALING)
     among_bundled = bool(scope.selection.problem) and is_lone(scope.data.problem)
     if among_bundled:
@@ -142,6 +205,17 @@ def _shown(
         problem=sample.problem.id, problem_name=sample.problem.name, starred=starred
     )
     return described[shown], sample.population.test[shown], sample.scaled.values[shown]
+
+
+def _summarize_shares(models: pd.DataFrame) -> str:
+    """Describe the model with the most to gain from calibration, or else the best at ranking."""
+    gains = (models["to_x"] - models["x"]).dropna()
+    said = models.at[gains.idxmax() if len(gains) else models["auc"].idxmax(), "remark"]
+    if len(models) == 1:
+        return said
+    if models["x"].isna().all():
+        return "No model ranks the rows significantly better than chance, so none can be placed."
+    return f"Calibration helps {len(gains) or 'none'} of the {len(models)} models. {said}"
 
 
 def _summarize(found: ModelMap) -> str:

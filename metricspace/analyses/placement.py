@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.model_map import ModelMap, is_lone, model_map
+from metricspace.analyses.attainment import place_models
+from metricspace.analyses.model_map import (
+    ModelMap,
+    by_scores,
+    is_lone,
+    is_placed_by_shares,
+)
 from metricspace.analyses.parameters import Names, Parameters
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
@@ -45,10 +51,12 @@ def run(scope: Scope, params: PlacementParams) -> list[Placement]:
     everyone = population(scope.data, scope.metrics, also=model_ids)
     ranks = percentiles(scope, everyone, model_ids).to_dict("records")
     try:
-        found = model_map(scope, model_ids)
+        found = by_scores(scope, model_ids)
     except UnavailableError:
         return [Placement(row, (np.nan, np.nan), []) for row in ranks]
-    positions = found.models.loc[list(model_ids), ["x", "y"]].to_numpy().tolist()
+    by_shares = is_placed_by_shares(scope.data.problem)
+    placed = place_models(scope.data, model_ids) if by_shares else found.models
+    positions = placed.loc[list(model_ids), ["x", "y"]].to_numpy().tolist()
     return [
         Placement(row, (x, y), near)
         for row, (x, y), near in zip(ranks, positions, _neighbours(found, model_ids), strict=True)
@@ -67,7 +75,7 @@ def percentiles(scope: Scope, everyone: Population, model_ids: Sequence[str]) ->
 def map_starring(scope: Scope, starred: Sequence[str], also: Sequence[str] = ()) -> ModelMap:
     """Draw the default map with only these models starred. All given are on it, however they
     are calibrated."""
-    found = model_map(scope.by_default(), [*starred, *also])
+    found = by_scores(scope.by_default(), [*starred, *also])
     return replace(found, models=found.models.assign(starred=found.models.index.isin(starred)))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import ConvexHull
 
 from metricspace.metrics.ranking import Floats
 
@@ -34,6 +35,14 @@ class Axes:
             known = offsets[np.ix_(models, ~gap)]
             offsets[np.ix_(models, gap)] = known @ inverse @ self.covariance[np.ix_(~gap, gap)]
         return offsets
+
+
+def outline(points: Floats, share: float) -> Floats:
+    """Give the closed convex hull of this share of the points, those nearest to their median."""
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    inner = points[distances <= np.quantile(distances, share)]
+    corners = ConvexHull(inner, qhull_options="QJ").vertices  # QJ allows points on one line
+    return inner[np.append(corners, corners[0])]
 
 
 def fit_axes(scaled: pd.DataFrame) -> Axes:
