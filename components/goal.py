@@ -89,7 +89,8 @@ def goal_fields(query: Mapping[str, str], selects: bool = True) -> list[Componen
         "class with the highest score.",
         className="caption whole-row",
     )
-    by = html.Div(BY.field(query), className="slot", hidden=not selects)
+    # The last slot is the confidence, which only a selection has too.
+    by = html.Div([slots.pop(), BY.field(query)], className="slot", hidden=not selects)
     return [kind, *slots, by, for_many_classes("goal", query, why)]
 
 

@@ -54,11 +54,9 @@ class GoalParams(Parameters):
 
     @classmethod
     def of(cls, goal: Goal, **others: Any) -> Self:
-        if goal.kind == "cost":
-            costs = goal.costs
-            return cls(fp_cost=costs.false_positive, fn_cost=costs.false_negative, **others)
-        others[goal.kind] = goal.level if goal.bound else goal.metric
-        return cls(**others)
+        """State a goal, without what these parameters have no field for."""
+        own = {key: value for key, value in goal.arguments.items() if key in cls.model_fields}
+        return cls(**own, **others)
 
     @model_validator(mode="after")
     def _states_one_goal(self) -> Self:
@@ -69,8 +67,7 @@ class GoalParams(Parameters):
 def goal_name(goal: Goal, metrics: Registry) -> str:
     """Name a goal in a few words, as in "costs 1:5" or "recall at precision ≥ 0.8"."""
     if bound := goal.bound:
-        side = "≥" if bound.is_floor else "≤"
-        return f"{bound.maximized} at {bound.limited} {side} {goal.level:g}"
+        return f"{bound.maximized} at {goal.limit}"
     if goal.kind == "cost":
         return f"costs {goal.costs.false_positive:g}:{goal.costs.false_negative:g}"
-    return "log loss" if goal.metric == "MXE" else metrics.select([goal.metric])[0].in_sentence
+    return metrics.select([goal.metric])[0].in_sentence

@@ -61,7 +61,7 @@ def heatmap(
     layout = {
         "height": HEADER_HEIGHT + 90 * slants + 24 * bool(titles[0]) + row_height * len(rows),
         "xaxis": across | (SLANTED if slants else {}),
-        "yaxis": _axis(down, titles[1], 38) | {"range": [len(rows) - 0.5, -0.5]},
+        "yaxis": _axis(down, titles[1], 40) | {"range": [len(rows) - 0.5, -0.5]},
     }
     return {"data": [cells], "layout": layout}
 

@@ -157,11 +157,10 @@ def test_learners_keep_one_scale_in_every_calibration(explorer, calibration):
     assert_allclose(table.loc[effect.index, list(TEN)], effect)
 
 
-def test_a_lone_model_is_placed_among_the_bundled_ones_without_percentiles(explorer):
+def test_a_lone_model_is_placed_without_percentiles(explorer):
     (lone,) = add_problem(explorer, *noisy_models(300, only=1))
     found = explorer.run(model_map, CHURN)
-    assert (found.scaling, found.models["problem"].nunique()) == ("skill", 8)
-    assert "how hard" in str(found.basis)
+    assert found.shows_shares and list(found.models.index) == [lone]
     assert np.isfinite(
         placement.run(explorer.scope(CHURN), PlacementParams(models=[lone]))[0].position
     ).all()
