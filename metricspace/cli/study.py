@@ -27,7 +27,7 @@ def run(
     problem: Annotated[
         list[str] | None,
         typer.Option(
-            help='Bundled problems; "all" for those of two classes, "all.many" for those of many.',
+            help='Bundled problems; "all" for the binary ones, "all.many" for the multiclass.',
             metavar="ID...",
         ),
     ] = None,
@@ -37,13 +37,28 @@ def run(
     positive: Annotated[
         str | None, _table_option("Predict this class against the rest.", "VALUE")
     ] = None,
-    group: Annotated[str | None, _table_option("Keep these rows in one split.", "COL")] = None,
+    group: Annotated[
+        str | None, _table_option("Keep rows that share this column's value in one split.", "COL")
+    ] = None,
+    time: Annotated[
+        str | None, _table_option("Train on the earliest rows and test on the latest.", "COL")
+    ] = None,
+    random_split: Annotated[
+        bool,
+        typer.Option(
+            "--random-split", help="Split at random despite a date.", rich_help_panel=_TABLE
+        ),
+    ] = False,
+    keep: Annotated[
+        list[str] | None, _table_option("A feature, though it looks like a leak or an id.", "COL")
+    ] = None,
+    ignore: Annotated[list[str] | None, _table_option("A column to leave out.", "COL")] = None,
     hierarchy: Annotated[
         Path | None, _table_option("How three or more classes are grouped.", "FILE")
     ] = None,
     size: Annotated[
         Literal["quick", "full"],
-        typer.Option(help="About 150 models a problem, or over 2,000 (750 of many classes)."),
+        typer.Option(help="About 150 models per problem, or over 2,000 (750 if multiclass)."),
     ] = "quick",
     jobs: Annotated[
         int | None, typer.Option(help="Worker processes.", min=1, show_default="one a core")
@@ -57,13 +72,14 @@ def run(
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Study bundled problems or your own table. A run that was stopped goes on where it was."""
+    """Study bundled problems or your own table. An interrupted run resumes."""
     if context.args and not problem:
         raise InputError(f'"{context.args[0]}" follows no option. Name problems with --problem.')
     if bool(problem) == bool(data):
         raise InputError("Give either --problem ID..., or --data FILE --target COL --name NAME.")
-    if problem and (target or name or positive or group or hierarchy):
-        raise InputError("--target, --name, --positive, --group and --hierarchy go with --data.")
+    table_options = (target, name, positive, group, time, random_split, keep, ignore, hierarchy)
+    if problem and any(table_options):
+        raise InputError("--target and the other options for your own table go with --data.")
     if data and not (target and name):
         raise InputError("--data needs --target, the column to predict, and --name.")
     if scheduler and jobs:
@@ -74,12 +90,14 @@ def run(
     from metricspace.analyses.scope import ALL_MANY_CLASS
     from metricspace.progress import progress_bar
     from metricspace.study.datasets import bundled_ids
+    from metricspace.study.own_table import TableOptions
     from metricspace.study.workers import ClusterWorkers, LocalWorkers
     from metricspace.workspace.studying import studies
 
     explorer = open_explorer()
     if data and target and name:
-        subjects = [studies.table_subject(explorer, data, target, name, positive, group, hierarchy)]
+        told = TableOptions(target, positive, group, time, random_split, keep or (), ignore or ())
+        subjects = [studies.table_subject(explorer, data, name, told, hierarchy)]
         for warning in subjects[0].problem.warnings:
             print(f"Warning: {warning}", file=sys.stderr)
     else:
@@ -92,7 +110,7 @@ def run(
             for finished in studies.run_studies(explorer, subjects, size, workers, report, output):
                 _announce(finished, output)
     except KeyboardInterrupt:
-        print("Stopped. Finished fits are kept: run the same command to go on.", file=sys.stderr)
+        print("Stopped. Finished fits are kept: run the same command to resume.", file=sys.stderr)
         raise typer.Exit(130) from None
 
 

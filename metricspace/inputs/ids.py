@@ -61,3 +61,8 @@ def are_row_numbers(ids: pd.Series) -> bool:
         return False
     numbers = pd.to_numeric(ids, errors="coerce")
     return bool(numbers.min() in (0, 1) and numbers.max() - numbers.min() + 1 == numbers.nunique())
+
+
+def with_own_groups(groups: pd.Series) -> pd.Series:
+    """Make each row that has no subject a group of its own."""
+    return groups.fillna(pd.Series(np.arange(len(groups))).astype("str").radd("(none) "))

@@ -16,7 +16,7 @@ from metricspace.inputs.column_order import check_order
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.loading import load_table
 from metricspace.inputs.formats.table import Table
-from metricspace.inputs.ids import read_ids
+from metricspace.inputs.ids import read_ids, with_own_groups
 from metricspace.inputs.known_rows import KnownRows
 from metricspace.inputs.label_file import join_labels
 from metricspace.inputs.options import ReadingOptions
@@ -186,9 +186,7 @@ def _read_rows(reading: Reading) -> pd.DataFrame:
         if (column := getattr(roles, role))
     }
     if roles.group and not reading.options.group and columns["group"].hasnans:
-        # A row without a subject is a group of its own.
-        own = pd.Series(np.arange(len(table))).astype("str").radd("(none) ")
-        columns["group"] = columns["group"].fillna(own)
+        columns["group"] = with_own_groups(columns["group"])
     if roles.split:
         columns["split"] = read_splits(table, roles.split)
     if truth and reading.positive:

@@ -55,15 +55,25 @@ def text_warnings(column: pd.Series) -> list[str]:
 
 
 def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> float:
-    """How well this one column orders the rows that were not used to fit it; with many
-    classes, the class mean."""
-    if not pd.api.types.is_numeric_dtype(column):
-        rates = pd.Series(labels[is_train]).groupby(column[is_train].to_numpy()).mean()
-        column = column.map(rates).astype(float)
+    """The ROC AUC of this one column on the rows that were not used to fit it (macro-averaged)."""
+    fits = [_class_shares]
+    if pd.api.types.is_numeric_dtype(column):
+        # Numbers that repeat may be codes, such as a patient's, whose order means nothing.
+        fits = [_small_tree, *fits] if column.nunique() <= len(column) / 2 else [_small_tree]
+    truth = np.eye(int(labels.max()) + 1)[labels[~is_train]]
+    return max(float(roc_auc_score(truth, fit(column, labels, is_train))) for fit in fits)
+
+
+def _small_tree(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> NDArray:
     ranks = column.rank().to_numpy()[:, None]  # finite whatever the values; gaps stay gaps
-    classes = int(labels.max()) + 1
-    tree = DecisionTreeClassifier(max_leaf_nodes=4 * classes, random_state=0)
-    tree.fit(ranks[is_train], labels[is_train])
-    scores = tree.predict_proba(ranks[~is_train])
-    scores = scores if classes > 2 else scores[:, 1]
-    return float(roc_auc_score(labels[~is_train], scores, multi_class="ovr"))
+    tree = DecisionTreeClassifier(max_leaf_nodes=4 * (int(labels.max()) + 1), random_state=0)
+    return tree.fit(ranks[is_train], labels[is_train]).predict_proba(ranks[~is_train])
+
+
+def _class_shares(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> NDArray:
+    """Predict each class's share among the training rows that have the same value."""
+    codes = pd.factorize(column, use_na_sentinel=False)[0]
+    prior = np.bincount(labels[is_train]) / is_train.sum()
+    counts = np.tile(prior, (codes.max() + 1, 1))
+    np.add.at(counts, (codes[is_train], labels[is_train]), 1)
+    return (counts / counts.sum(axis=1, keepdims=True))[codes[~is_train]]

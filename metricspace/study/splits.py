@@ -1,5 +1,7 @@
 """Split a user's rows as the study splits its own, in proportion where there are fewer."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -35,3 +37,29 @@ def draw_split(labels: NDArray, groups: ArrayLike | None = None) -> dict[str, ND
         split[name] = np.sort(queue[:size])
         queue = queue[~np.isin(units[queue], units[split[name]])]
     return split
+
+
+def split_by_time(
+    times: NDArray[np.float64], classes: int, groups: ArrayLike | None = None
+) -> dict[str, NDArray[np.intp]]:
+    """Each split's row numbers: the earliest rows train, and the latest test.
+
+    No moment is in two splits. Nor is a group, whose rows after its first split are left out.
+    """
+    sizes = split_sizes(len(times), classes)
+    shares = np.cumsum(list(sizes.values())) / sum(sizes.values())
+    _, moments, counts = np.unique(times, return_inverse=True, return_counts=True)
+    reached = np.cumsum(counts) / len(times)
+    # The last moment of training and of validation. Each leaves a moment for the later splits.
+    first = min(int(np.abs(reached - shares[0]).argmin()), len(counts) - 3)
+    second = np.clip(np.abs(reached - shares[1]).argmin(), first + 1, len(counts) - 2)
+    period = np.searchsorted([first, second], moments)
+    if groups is not None:
+        earliest = pd.Series(period).groupby(np.asarray(groups)).transform("min")
+        period = np.where(period == earliest, period, -1)
+
+    random = np.random.default_rng(_SEED)
+    return {
+        name: np.sort(random.permutation(np.flatnonzero(period == number))[:most])
+        for number, (name, most) in enumerate(split_sizes(sys.maxsize, classes).items())
+    }

@@ -1,9 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 
 from metricspace.errors import InputError
 from metricspace.inputs.formats.loading import load_table
-from metricspace.study.own_table import prepare_table
+from metricspace.study.encoding import encode
+from metricspace.study.own_table import TableOptions, prepare_table
 from metricspace.study.splits import draw_split, split_sizes
 from tests.study.tables import graded_patients, patients
 
@@ -12,7 +16,7 @@ from tests.study.tables import graded_patients, patients
 def prepare(tmp_path):
     def prepare(table, target="relapse", **options):
         table.to_csv(tmp_path / "patients.csv", index=False)
-        return prepare_table(load_table(tmp_path / "patients.csv"), target, **options)
+        return prepare_table(load_table(tmp_path / "patients.csv"), TableOptions(target, **options))
 
     return prepare
 
@@ -52,8 +56,8 @@ def test_many_classes_are_numbered_in_order_and_shared_out(prepare):
 
     against_rest = prepare(table, "grade", positive="12")
     assert (against_rest.classes, against_rest.rows["label"].sum()) == ((), 50)
-    [leak] = prepare(table.assign(code=table["grade"].astype(str) + "x"), "grade").warnings
-    assert leak.startswith('"code" alone predicts')
+    with pytest.raises(InputError, match='"code" alone predicts'):
+        prepare(table.assign(code=table["grade"].astype(str) + "x"), "grade")
     assert split_sizes(10**6, classes=100)["test"] == 4000
 
 
@@ -80,14 +84,14 @@ def test_a_clean_table_keeps_every_row_and_gets_no_warning(prepare):
         ("number", np.arange(300)[::-1]),
         ("stamp", np.arange(300) ** 2),
         ("note", [f"seen on day {day}" for day in range(300)]),
-        ("patientId", np.arange(300) // 3 * 7),
+        ("order_key", np.arange(300) // 3 * 7),
     ],
 )
 def test_ids_are_named_and_left_out(prepare, name, values):
     prepared = prepare(patients().assign(**{name: values}))
     [warning] = prepared.warnings
     assert warning.startswith(f'"{name}" looks like an id')
-    assert ("--group" in warning) == (name == "patientId")
+    assert ("--group" in warning) == (name == "order_key")
     assert name not in prepared.rows
 
 
@@ -96,7 +100,7 @@ def test_the_tables_own_ids_name_the_rows(prepare):
     assert set(prepare(patients().assign(case_id=ids)).rows["id"]) == set(ids)
 
 
-def test_leaks_are_named_be_they_numbers_words_or_gaps(prepare):
+def test_leaks_stop_the_run_be_they_numbers_words_or_gaps(prepare):
     table = patients()
     relapsed = table["relapse"] == "yes"
     noise = np.random.default_rng(0).random(300)
@@ -105,9 +109,92 @@ def test_leaks_are_named_be_they_numbers_words_or_gaps(prepare):
         letter=relapsed.map({True: "sent", False: "unsent"}),
         days=np.where(relapsed, noise, np.nan),
     )
-    warnings = prepare(table).warnings
-    assert [text.split('"')[1] for text in warnings] == ["bill", "letter", "days"]
-    assert all("leak" in text for text in warnings)
+    with pytest.raises(InputError, match='--ignore "bill" --ignore "letter" --ignore "days"'):
+        prepare(table)
+    prepared = prepare(table, keep=["bill"], ignore=["letter", "days"])
+    assert list(prepared.rows.columns[-2:]) == ["bill", "label"]
+    [warning] = prepared.warnings
+    assert warning.startswith('"bill" alone predicts')
+
+
+def held_out_auc(rows):
+    examples = encode(rows)
+    model = KNeighborsClassifier(3).fit(examples.train, examples.labels)
+    scores = model.predict_proba(examples.unseen)[:, 1]
+    return roc_auc_score(rows["label"][rows["split"] != "train"], scores)
+
+
+def visits(subject="patient_id"):
+    """100 patients with six similar rows each, whose labels are coin tosses."""
+    random, patient = np.random.default_rng(0), np.arange(600) // 6
+    labs = random.normal(size=(100, 8))[patient] + random.normal(size=(600, 8)) / 10
+    relapse = random.integers(0, 2, 100)[patient]
+    return pd.DataFrame(labs).add_prefix("lab").assign(**{subject: patient}, relapse=relapse)
+
+
+@pytest.mark.parametrize("subject", ["patient_id", "MRN", "patient_nbr", "device_id"])
+def test_a_repeating_subject_is_the_group(prepare, subject):
+    prepared = prepare(visits(subject))
+    assert prepared.warnings[0].startswith(f'The rows are grouped by "{subject}"')
+    assert prepared.rows.groupby("group")["split"].nunique().max() == 1
+    assert held_out_auc(prepared.rows) < 0.65
+    assert held_out_auc(prepare(visits(subject), keep=[subject]).rows) > 0.85
+
+
+def test_a_subject_under_an_unknown_name_stops_the_run(prepare):
+    with pytest.raises(InputError, match=r'"pt" alone predicts.*--group'):
+        prepare(visits("pt"))
+    assert held_out_auc(prepare(visits("pt"), group="pt").rows) < 0.65
+
+
+def drifting(form="%Y-%m-%d"):
+    """The features tell only a row's week, and each week has a prevalence of its own."""
+    random = np.random.default_rng(0)
+    day = random.integers(0, 280, 900)
+    features = random.normal(size=(40, 3))[day // 7] + random.normal(size=(900, 3)) / 20
+    relapse = random.random(900) < random.choice([0.15, 0.85], 40)[day // 7]
+    seen = (pd.Timestamp("2023-09-01") + pd.to_timedelta(day, "D")).strftime(form)
+    return pd.DataFrame(features).add_prefix("lab").assign(seen=seen, relapse=relapse), day
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y"]
+)
+def test_a_table_with_a_date_is_split_by_time(prepare, form):
+    table, day = drifting(form)
+    prepared = prepare(table)
+    rows = prepared.rows
+    assert prepared.warnings[0].startswith('The rows are split by "seen"')
+    days = pd.Series(day[rows["id"].astype(int) - 1]).groupby(rows["split"])
+    assert days.max()["train"] < days.min()["validation"]
+    assert days.max()["validation"] < days.min()["test"]
+    assert len(rows) == 900 and "seen" not in rows
+    assert held_out_auc(rows) < 0.65 < held_out_auc(prepare(table, random_split=True).rows)
+
+
+def test_a_doubtful_date_is_asked_about(prepare):
+    table, day = drifting()
+    with pytest.raises(InputError, match='"seen" and "billed" may date the rows'):
+        prepare(table.assign(billed=table["seen"]))
+    assert "split by" in prepare(table.assign(birth_date=table["seen"])).warnings[0]
+    yearly = table.drop(columns="seen").assign(year=2015 + day // 50)
+    with pytest.raises(InputError, match='--time "year"'):
+        prepare(yearly)
+    rows = prepare(yearly, time="year").rows
+    assert day[rows["id"][rows["split"] == "test"].astype(int) - 1].min() == 150
+    with pytest.raises(InputError, match="the day or the month first"):
+        prepare(table.assign(seen=[f"{1 + n % 12}/{1 + n % 11}/2024" for n in range(900)]))
+
+
+def test_groups_and_time_are_both_respected_or_the_user_chooses(prepare):
+    table, day = drifting()
+    rows = prepare(table.assign(patient=day // 9)).rows
+    assert rows.groupby("group")["split"].nunique().max() == 1
+    panel = table.assign(patient=np.arange(900) % 60)
+    with pytest.raises(InputError, match='cannot be split both by "seen" and by "patient"'):
+        prepare(panel)
+    assert "group" in prepare(panel, random_split=True).rows
+    assert "split by" in prepare(panel, ignore=["patient"]).warnings[0]
 
 
 def test_untidy_categories_are_named(prepare):

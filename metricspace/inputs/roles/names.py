@@ -124,7 +124,9 @@ def is_recognised(header: str) -> bool:
 
 def is_subject(header: str) -> bool:
     """Whether it names someone or something that may have several rows, as "PatientID" does."""
-    return re.sub(r"_?(id|uid|uuid|key|code|no|nr|num|number)$", "", normalize(header)) in SUBJECT
+    return (
+        re.sub(r"_?(id|uid|uuid|key|code|no|nr|nbr|num|number)$", "", normalize(header)) in SUBJECT
+    )
 
 
 def says_truth(header: str) -> bool:

@@ -16,7 +16,7 @@ from metricspace.metrics.ranking import Rules
 from metricspace.problems.records import Problem
 from metricspace.study.datasets import find_dataset, problem_rows
 from metricspace.study.learners.learner import StudySize
-from metricspace.study.own_table import prepare_table
+from metricspace.study.own_table import TableOptions, prepare_table
 from metricspace.study.runner import for_shipping, run_folder, run_study
 from metricspace.study.workers import Workers
 from metricspace.study.writer import Study, require_replaceable, write_study
@@ -49,22 +49,20 @@ def bundled_subject(explorer: Explorer, problem_id: str) -> Subject:
 def table_subject(
     explorer: Explorer,
     path: Path,
-    target: str,
     name: str,
-    positive: str | None = None,
-    group: str | None = None,
+    options: TableOptions,
     hierarchy: Path | None = None,
 ) -> Subject:
     name = checked_name(name, "problem's name")
     if explorer.catalog.problem_named(name):
         raise ConflictError(f'There is already a problem "{name}". Choose another name.')
-    table = prepare_table(load_table(path), target, positive, group)
+    table = prepare_table(load_table(path), options)
     tree = read_hierarchy(load_table(hierarchy), table.classes) if hierarchy else ()
     problem = Problem(
         id=explorer.catalog.free_problem_id(name),
         name=name,
         origin="study",
-        description=f"Predict {target} from the other columns of {path.name}.",
+        description=f"Predict {options.target} from the other columns of {path.name}.",
         positive=table.positive,
         rules=Rules(hierarchy=tree),
         warnings=table.warnings,
