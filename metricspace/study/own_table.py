@@ -64,7 +64,10 @@ def prepare_table(table: Table, options: TableOptions) -> OwnTable:
     warnings = [*table.notices, *labels.notices]
     for column, is_missing in ((target, labels.missing), (time, np.isnan(times))):
         if is_missing.any():
-            count, first = counted(int(is_missing.sum()), "row"), table.where(is_missing.argmax())
+            count, first = (
+                counted(int(is_missing.sum()), "row"),
+                table.where(int(is_missing.argmax())),
+            )
             warnings.append(f"Left out {count} without {quoted(column)}, the first at {first}.")
     usable = np.flatnonzero(~labels.missing & ~np.isnan(times))
     table, targets, times = table.take(usable), labels.values[usable], times[usable]
