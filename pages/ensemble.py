@@ -61,7 +61,7 @@ for pick in (TARGET, MODELS, IN_QUESTION):
     pick.follow_problem()
 RETRAIN = RetrainOffer("ensemble-retraining", MODELS)
 RETRAIN.wire()
-SEARCH = JobButton("mix")
+SEARCH = JobButton("search")
 ASKED = (TARGET, MODELS)
 SEARCHED = (PROBLEM, LEARNERS, CALIBRATION, *ASKED, IN_QUESTION)
 

@@ -180,9 +180,10 @@ class Rule:
                 goal=Goal.of(**goal) if goal else None,
                 expected=Expectations.from_dict(expected) if expected else None,
             )
-            rule.to_json()  # refuses NaN and infinity
+            rule.to_json()  # refuses NaN, infinity and unknown names
         except KeyError as error:
-            raise InputError(f"The rule is damaged: it lacks {quoted(error.args[0])}.") from None
+            missing = quoted(error.args[0])
+            raise InputError(f"The rule is damaged: {missing} is missing or unknown.") from None
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The rule is damaged: {error}") from None
         return rule

@@ -123,7 +123,8 @@ def derived_rule(data: ProblemData, model: Model) -> Rule | None:
         return None
     members = gather_predictions(data, sources)
     if model.parent:
-        return calibrated_rule(members, model.calibration, own)
+        is_version = model.calibration in CALIBRATORS
+        return calibrated_rule(members, model.calibration, own) if is_version else None
     members = members if "validation" in own else replace(members, validation=None)
     rule = ensemble_rule(data, members, list(model.params["weights"].values()), model.name)
     if members.validation:

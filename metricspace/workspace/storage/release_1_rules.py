@@ -6,7 +6,6 @@ import sqlite3
 from pathlib import Path
 
 from metricspace.analyses.stored_rules import derived_rule, describe_members
-from metricspace.errors import MetricSpaceError
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.workspace.storage import encoding, files, loading
 
@@ -30,7 +29,7 @@ def add_rules(db: sqlite3.Connection, folder: Path) -> None:
             model = data.model(model_id)
             try:
                 rule = derived_rule(data, model)
-            except MetricSpaceError as error:  # a damaged file costs only its own model's rule
+            except Exception as error:  # the workspace must open even if a rule is lost
                 log.warning("Could not recover the rule of %r: %s", model.name, error)
                 continue
             if rule is None:
