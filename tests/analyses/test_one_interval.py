@@ -69,7 +69,7 @@ def test_an_ensembles_gain_has_the_interval_of_a_comparison(seed):
     ensemble = metricspace.evaluate(y, models, **how).ensemble("AUC")
     weights = ensemble.table.set_index("name")["weight"]
     models["ensemble"] = sum(weight * models[name] for name, weight in weights.items())
-    best = ensemble.names[ensemble.mix.best_single[0]]
+    best = ensemble.search.best_single[0]
     compared = metricspace.evaluate(y, models, **how).compare("ensemble", best, metrics="AUC")
-    gain = ensemble.mix.over_best_single
+    gain = ensemble.search.over_best_single
     assert [gain.low, gain.high] == ends(compared.table.iloc[0])

@@ -83,8 +83,8 @@ def test_compare_takes_the_metrics_of_many_classes(show, things):
 @pytest.mark.slow
 def test_an_ensemble_is_made_for_a_metric_of_many_classes_and_kept(show, explorer, things):
     screen = show("/ensemble?problem=things&target=FSW")
-    finished(explorer, screen.set("mix-start", n_clicks=1)[ensemble.SEARCH.job.id]["value"])
-    screen.set("mix-poll", n_intervals=1)
+    finished(explorer, screen.set("search-start", n_clicks=1)[ensemble.SEARCH.job.id]["value"])
+    screen.set("search-poll", n_intervals=1)
     assert screen.traces("ensemble-steps") and screen.with_class("error") == []
     assert json.loads(screen.download("ensemble-rule"))["classes"] == list(CLASSES)
     saved = pd.read_csv(io.StringIO(screen.download("ensemble-predictions")))

@@ -71,9 +71,9 @@ def test_a_metric_that_a_link_names_in_vain_is_reported(show, churn, address):
 
 def test_a_mix_is_dropped_with_the_target_that_it_was_made_for(show, explorer, churn):
     screen = show(f"/ensemble?problem=churn&target=RMS&candidates={churn[0]},{churn[5]}")
-    finished(explorer, screen.set("mix-start", n_clicks=1)[ensemble.SEARCH.job.id]["value"])
-    assert "Keep the mix" in screen.set("mix-poll", n_intervals=1).text()
-    assert "Keep the mix" not in screen.set(ensemble.TARGET.id, value="ACC").text()
+    finished(explorer, screen.set("search-start", n_clicks=1)[ensemble.SEARCH.job.id]["value"])
+    assert "Keep the ensemble" in screen.set("search-poll", n_intervals=1).text()
+    assert "Keep the ensemble" not in screen.set(ensemble.TARGET.id, value="ACC").text()
 
 
 def test_the_lists_of_problems_follow_a_change(show, explorer, churn):

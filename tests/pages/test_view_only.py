@@ -203,7 +203,7 @@ def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
     made = save_ensemble(explorer, job, name=""), add_calibrated(explorer, ids[0], "platt")
     explorer.catalog.delete_model(ids[2])
     explorer.catalog.save_metric("mine", {"kind": "blend", "name": "Mine", "weights": {"AUC": 1}})
-    addresses = [f"/ensemble?problem=churn&mix={job}"]
+    addresses = [f"/ensemble?problem=churn&search={job}"]
     addresses += [f"{page.path}?problem=churn" for page in PAGES if "<" not in page.path]
     addresses += [f"/model/{each}" for each in (ids[0], *made)]
     client, pressed = client_of(view_only=True), set()
@@ -216,25 +216,25 @@ def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
 def test_cancel_of_anothers_job_is_offered_only_to_those_who_may(client_of, explorer, view_only):
     add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
     seen_running = threading.Event()
-    job = start_job(explorer, "mix", lambda report: {"waited": seen_running.wait(60)})
-    screen = Screen(client_of(view_only), f"/ensemble?problem=churn&mix={job}")
+    job = start_job(explorer, "search", lambda report: {"waited": seen_running.wait(60)})
+    screen = Screen(client_of(view_only), f"/ensemble?problem=churn&search={job}")
     seen_running.set()
     finished(explorer, job)
-    assert not screen["mix-running"]["hidden"]
-    assert screen["mix-cancel"]["hidden"] == view_only
+    assert not screen["search-running"]["hidden"]
+    assert screen["search-cancel"]["hidden"] == view_only
 
 
 def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explorer):
     ids = add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
     job = finished(explorer, start_search(explorer, ids, "RMS")).id
     saved, client = save_ensemble(explorer, job, name=""), client_of(view_only=False)
-    search, report = f"/ensemble?problem=churn&mix={job}", f"/model/{saved}"
+    search, report = f"/ensemble?problem=churn&search={job}", f"/model/{saved}"
     assert "Download predictions" in Screen(client, search).text()
     assert "Download the rule" in Screen(client, report).text()
 
     explorer.catalog.delete_model(ids[0])
     text = Screen(client, search).text()
-    assert "rests on 1 model deleted since" in text and "Keep the mix" not in text
+    assert "rests on 1 model deleted since" in text and "Keep the ensemble" not in text
     screen = Screen(client, report)
     assert "Download the rule" not in screen.text() and screen.with_class("error") == []
 
