@@ -170,7 +170,7 @@ def test_stored_rules_outlive_their_sources_and_a_change_of_settings(explorer):
         stored = explorer.catalog.predictions(model)["test"]
         assert rule_of(model).predict_proba(output)[400:] == pytest.approx(stored, abs=1e-6)
 
-    # Without its parent a calibrated version competes, and its rule still takes the parent's output.
+    # Without its parent a calibrated version competes, and still takes the parent's output.
     scope = explorer.scope(Selection("Churn"))
     selected = run(scope, SelectParams(fn_cost=50))
     weights = scope.data.rows["test"].relative_weights

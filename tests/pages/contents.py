@@ -21,7 +21,7 @@ WORDS = {
         "searched by ROC AUC on the validation rows",
         "False alarms",
     ],
-    "/ensemble": ["these 63 models", "RF 192 trees gini features=4"],
+    "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],
     "/metrics": ["the ten of the 2004 study", "Cross-entropy (bits)"],
