@@ -8,7 +8,7 @@ import sys
 # These are run by name: coverage, fuzzing, likeness, slice_verdicts, study, verdicts and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
-TOPICS += ["crowding", "goal"]
+TOPICS += ["crowding", "goal", "rows"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses import diagnosis
+from metricspace.analyses.diagnosis import DiagnosisParams
 from metricspace.analyses.recalibration import family_map
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog
@@ -33,7 +34,7 @@ def measure(path):
     explorer, times = Explorer(Catalog(path.parent / "workspace")), [time.process_time()]
     model = import_scores(explorer, path, "Search").models[0]
     times.append(time.process_time())
-    DiagnosisResult(explorer.scope_of(model), model)
+    diagnosis.run(explorer.scope_of(model), DiagnosisParams(model=model))
     family_map(explorer.scope_of(model), model)
     times.append(time.process_time())
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]

@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from metricspace.analyses import diagnosis
 from metricspace.analyses.behaviour import margins, reliability
+from metricspace.analyses.diagnosis import DiagnosisParams
 from metricspace.analyses.recalibration import family_map
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog
@@ -28,8 +29,8 @@ def of_model(analysis):
 
 
 PARTS = {
-    "diagnosis and intervals": lambda explorer, model: DiagnosisResult(
-        explorer.scope_of(model), model
+    "diagnosis and intervals": lambda explorer, model: diagnosis.run(
+        explorer.scope_of(model), DiagnosisParams(model=model)
     ),
     "reliability": of_model(reliability),
     "margins": of_model(margins),

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from metricspace.analyses import compare, select
 from metricspace.analyses.blends import find_best_blend
-from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.diagnosis_text import diagnose
 from metricspace.analyses.ensemble.search import search
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.learners import ranking as learner_ranking
@@ -135,11 +135,11 @@ def _headline(scope: Scope) -> str:
 
 
 def differs_from_chance(scope: Scope) -> bool:
-    return "no better than luck" not in _headline(scope)
+    return "not significantly better than chance" not in _headline(scope)
 
 
 def names_a_fault(scope: Scope) -> bool:
-    return ", but" in _headline(scope)
+    return ". It " in _headline(scope)
 
 
 def ensemble_differs(scope: Scope) -> bool:

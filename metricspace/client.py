@@ -1,6 +1,7 @@
 """The HTTP API from Python."""
 
 import io
+import json
 import logging
 import time
 from collections.abc import Mapping, Sequence
@@ -354,21 +355,25 @@ class Client:
         """
         return self._table(f"models/{_part(model_id)}/predictions.csv")
 
-    def confusion(self, model_id: str, *, level: int | None = None) -> dict[str, Any]:
-        """Count a model's calls of each class, as `Evaluation.confusion` does.
+    def confusion(
+        self, model_id: str, *, level: int | None = None, **goal: object
+    ) -> dict[str, Any]:
+        """Get a model's confusion matrix, as `Evaluation.confusion` does.
 
         Parameters
         ----------
         model_id : str
             The model's id.
         level : int, optional
-            Fold the classes to this level of their hierarchy, where 1 is the top.
+            Merge the classes to this level of their hierarchy, where 1 is the top.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
 
         Returns
         -------
         dict
             "matrix", of true × predicted classes; "classes", with the precision, recall and F1 of
-            each; "worst", the commonest mistakes; and "summary".
+            each; "worst", the most common errors; "threshold"; and "summary".
 
         Examples
         --------
@@ -377,7 +382,7 @@ class Client:
         >>> client.confusion(added["models"][0]["id"])["matrix"]
         [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
         """
-        return self._get(f"models/{_part(model_id)}/confusion", level=level)
+        return self._get(f"models/{_part(model_id)}/confusion", level=level, **goal)
 
     def update(self, model_id: str, **changes: str) -> dict[str, Any]:
         """Edit an added model.
@@ -574,6 +579,7 @@ class Client:
         by: str | Sequence[str] | None = None,
         metrics: str | Sequence[str] | None = None,
         models: str | Sequence[str] | None = None,
+        **goal: object,
     ) -> dict[str, Any]:
         """Score models on slices of a problem's rows, as `Evaluation.slices` does.
 
@@ -587,6 +593,8 @@ class Client:
             The default is AUC, REC and MXE.
         models : str or list of str, optional
             One to eight ids or names. The default is all, or of more than eight the best by AUC.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
 
         Returns
         -------
@@ -599,7 +607,45 @@ class Client:
         >>> [(each["value"], each["worse"]) for each in answer["slices"]]
         [('Female', True), ('Male', False)]
         """
-        return self._get("slices", problem=problem, by=by, metrics=metrics, model=models)
+        return self._get("slices", problem=problem, by=by, metrics=metrics, model=models, **goal)
+
+    def rows(
+        self,
+        problem: str,
+        model: str | None = None,
+        *,
+        kind: str = "errors",
+        against: str | None = None,
+        top: int = 100,
+        where: Mapping[str, object] | None = None,
+        **query: object,
+    ) -> dict[str, Any]:
+        """List the worst errors or other rows of a problem, as `Evaluation.rows` does.
+
+        Parameters
+        ----------
+        problem : str
+            Its id or name.
+        model, kind, against, top, where
+            As in `Evaluation.rows`. `top` is at most 10,000.
+        **query
+            A goal, as in `select`; or `offset`, the number of rows to skip.
+
+        Returns
+        -------
+        dict
+            The records "rows"; "total", the number of rows that qualify; and "summary".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> _ = client.add("mail", [0.9, 0.2, 0.8], labels=[0, 0, 1], ids=["a", "b", "c"])
+        >>> [row["id"] for row in client.rows("mail")["rows"]]
+        ['a']
+        """
+        pairs = json.dumps([(column, str(value)) for column, value in (where or {}).items()])
+        query |= {"model": model, "kind": kind, "against": against, "top": top, "where": pairs}
+        return self._get("rows", problem=problem, **query)
 
     def _classes_of(self, problem: str) -> list[str] | None:
         """Get a problem's classes, of which one of two lists none. None if it does not exist."""

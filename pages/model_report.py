@@ -11,6 +11,7 @@ from dash.exceptions import PreventUpdate
 
 from components.clicks import open_model_on_click
 from components.controls import Given
+from components.goal import GOAL, goal_fields, read_goal
 from components.model_report import cards as report_cards
 from components.model_report.heading import report_heading
 from components.page import Page, Query
@@ -19,15 +20,17 @@ from components.pickers import METRICS
 from components.retraining import RetrainOffer
 from components.selector_bar import selector_bar
 from components.widgets import address, learner_key, link, message, model_link, text_table
-from metricspace.analyses import behaviour, curves, placement
+from metricspace.analyses import behaviour, confusion, curves, placement
+from metricspace.analyses import diagnosis as diagnosing
+from metricspace.analyses.confusion import ConfusionParams
 from metricspace.analyses.curves import CurvesParams
+from metricspace.analyses.diagnosis import DiagnosisParams, DiagnosisResult
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
-from metricspace.analyses.results.confusion import ConfusionResult
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.standings import best_rival, standings
+from metricspace.analyses.thresholds import stated, with_threshold
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.plots import model_report as figures
 from metricspace.plots.confusion import worst_figure
@@ -46,6 +49,7 @@ ADDED = Given("added")  # the address of the predictions of the version that was
 RETRAIN = RetrainOffer("retraining", MODEL)
 RETRAIN.wire()
 ROWS = (MODEL, RETRAIN.finished)  # for the panels that use predictions where there are any
+JUDGED = (*ROWS, *GOAL)  # for those that also depend on the threshold
 MOST_MISTAKES = 12
 
 
@@ -69,22 +73,23 @@ class ReportPage(Page):
 page = ReportPage("/model/<model>", "Model report", "How good is this model?", (METRICS,))
 
 
-@page.panel("Diagnosis", *ROWS, graph=False, downloads=())
-def diagnosis(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    found = _diagnosis(explorer, selection, model).diagnosis
+@page.panel("Diagnosis", *JUDGED, graph=False, downloads=())
+def diagnosis(*chosen: Any) -> View:
+    found = _diagnosis(*chosen).diagnosis
     return View(report_cards.diagnosis_text(found, cure=versions.id))
 
 
-@page.panel("Scores", *ROWS, graph=False, downloads=("csv", "latex"))
-def scores(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    found = _diagnosis(explorer, selection, model)
-    notes = [each.explanation for each in (found.standings, found.intervals) if each]
-    notes += report_cards.undefined_notes(found.standings.table)
+@page.panel("Scores", *JUDGED, graph=False, downloads=("csv", "latex"))
+def scores(*chosen: Any) -> View:
+    found = _diagnosis(*chosen)
+    notes = [found.settings, *report_cards.undefined_notes(found.standings.table, found.metrics)]
+    method = " ".join(each.explanation for each in (found.standings, found.intervals) if each)
     content = report_cards.score_table(found.standings, found.intervals, found.metrics)
-    return View(content, found.table, " ".join(notes), result=found)
+    table = with_threshold(found.table, found.threshold)
+    return View(content, table, " ".join(notes), result=found, method=method)
 
 
-@page.panel("On the test rows", *ROWS, graph=False, downloads=())
+@page.panel("On the test set", *ROWS, graph=False, downloads=())
 def facts(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
     return View(report_cards.fact_tiles(behaviour.facts(*_load(model))))
 
@@ -97,7 +102,7 @@ def position(explorer: Explorer, selection: Selection, model: str, _: str, width
     figure = model_map_figure(models, found.axes, scope.registry, width, moves=moves, arrows=False)
     arrows = "Arrows show what calibration does." if moves else ""
     caption = (
-        f"Models with like scores lie together, better ones to the right. {arrows} {found.basis}"
+        f"Models with similar scores lie together, better ones to the right. {arrows} {found.basis}"
     )
     table = found.models[["name", "learner", "problem", "x", "y"]].reset_index(names="model")
     return View(figure, table, [f"{caption} {thinning}", learner_key(models["learner"].unique())])
@@ -115,9 +120,9 @@ def versions(explorer: Explorer, selection: Selection, model_id: str, added: str
     )
     done = message("Added as a new model. The arrow on the map shows how it moved.", "success")
     how = (
-        "There are no validation predictions, so each row is calibrated by a fit to other rows."
+        "With no validation set, the calibrators are cross-validated on the test set."
         if found.cross_fitted
-        else "Fitted on the validation rows, and judged on the test rows."
+        else "Fitted on the validation set, and scored on the test set."
     )
     return View([table, done if added else None], caption=f"{how} {found.reason}")
 
@@ -134,7 +139,7 @@ def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> Vie
         )
         for each in found.neighbours
     ]
-    caption = "By all the scaled scores, and not by the picture."
+    caption = "Distances use all the scaled scores, not only the map's two dimensions."
     return View(
         text_table(["Model", "Distance"], rows, numeric=[1]),
         pd.DataFrame(found.neighbours),
@@ -181,33 +186,41 @@ def reliability(explorer: Explorer, selection: Selection, model: str, _: str) ->
     log = behaviour.is_rare(problem)
     rate = problem.sizes["test"].positive_rate if log else 0.0
     figure = figures.reliability_figure(found.curve, found.band, rate, log=log)
-    caption = "Where the band leaves the diagonal, the probabilities do not mean what they say."
-    if problem.classes:
-        caption = "The probability of the call, against how often it is right. Below the diagonal "
-        caption += "the model is too sure."
+    caption = "Where the band leaves the diagonal, the model is miscalibrated."
+    if not problem.task.has_threshold:
+        caption = "For the predicted class. Below the diagonal, the model is overconfident."
     elif found.band is None:
-        caption = "From stored bins. With the predictions, this is an isotonic curve with a band."
+        caption = "From ten stored bins. A band needs the predictions."
     return View(figure, found.table, caption)
 
 
-@page.panel("The commonest mistakes", MODEL, span=8)
+@page.panel("The most common errors", MODEL, span=8)
 def mistakes(explorer: Explorer, selection: Selection, model: str) -> View:
-    worst = explorer.run(ConfusionResult, Selection(problem_of(model)), model, None).worst
+    worst = explorer.run(
+        confusion.run, Selection(problem_of(model)), ConfusionParams(model=model)
+    ).worst
     if worst.empty:
-        raise UnavailableError("It calls every test row rightly.")
+        raise UnavailableError("It classifies every test row correctly.")
     whole = link("Errors", "/errors", problem=problem_of(model), models=model)
-    caption = ["True class → call. ", whole, " has the whole matrix, and each class's scores."]
+    caption = ["True class → predicted class. ", whole, " has the whole matrix, and the rows."]
     return View(worst_figure(worst.head(MOST_MISTAKES)), worst, caption)
 
 
-@page.panel("Margins", *ROWS, span=4)
-def margins(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    table, threshold = behaviour.margins(*_load(model))
-    caption = (
-        f"How far each score lies from the threshold of {exact(threshold)}. "
-        "Rows far to the left are confident errors."
-    )
-    return View(figures.margin_figure(table, log=_is_rare(explorer, model)), table, caption)
+@page.panel("Margins", *JUDGED, span=4)
+def margins(explorer: Explorer, selection: Selection, model: str, *asked: str) -> View:
+    threshold = _diagnosis(explorer, selection, model, *asked).threshold
+    table, threshold = behaviour.margins(*_load(model), threshold)
+    data, stored = _load(model)
+    errors: Any = "confident errors"
+    if stored.has_predictions and data.has_labels and not explorer.catalog.user.view_only:
+        errors = link(errors, "/errors", "errors-rows", problem=stored.problem, models=model)
+    figure = figures.margin_figure(table, threshold, log=_is_rare(explorer, model))
+    caption = [
+        f"Each score's distance from the threshold of {exact(threshold)}. Far left are ",
+        errors,
+        ".",
+    ]
+    return View(figure, with_threshold(table, threshold), caption)
 
 
 @page.panel("Brier score", MODEL, span=4)
@@ -215,8 +228,8 @@ def brier(explorer: Explorer, selection: Selection, model: str) -> View:
     parts = behaviour.brier_split(*_load(model))
     table = pd.DataFrame([vars(parts) | {"discrimination": parts.discrimination}])
     caption = (
-        "Uncertainty is the constant model's score. Discrimination is what the model's ordering "
-        "takes off it, and miscalibration is what its wrong probabilities add back."
+        "Uncertainty is the constant model's score. Discrimination lowers it, and miscalibration "
+        "raises it again."
     )
     return View(figures.brier_figure(parts), table, caption)
 
@@ -227,8 +240,11 @@ def parameters(explorer: Explorer, selection: Selection, model: str) -> View:
     return View(report_cards.parameter_list(table), table)
 
 
-def _diagnosis(explorer: Explorer, selection: Selection, model: str) -> DiagnosisResult:
-    return explorer.run(DiagnosisResult, replace(selection, problem=problem_of(model)), model)
+def _diagnosis(
+    explorer: Explorer, selection: Selection, model: str, _: str, *asked: str
+) -> DiagnosisResult:
+    selection, goal = replace(selection, problem=problem_of(model)), stated(read_goal(*asked))
+    return explorer.run(diagnosing.run, selection, DiagnosisParams(model=model), goal)
 
 
 def _load(model_id: str) -> tuple[ProblemData, Model]:
@@ -244,7 +260,10 @@ def _is_rare(explorer: Explorer, model: str) -> bool:
 def layout(query: Query) -> list[Any]:
     explorer = current_explorer()
     model = explorer.catalog.model(MODEL.of(query))
-    score_card = scores.card(selector_bar(query, page.selectors, one_problem=True))
+    problem = explorer.catalog.problem(model.problem)
+    has_rule = problem.task.has_threshold and model.origin != "import"
+    goal = html.Div(goal_fields(query), className="toolbar goal report-goal", hidden=not has_rule)
+    score_card = scores.card(selector_bar(query, page.selectors, one_problem=True), goal)
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):
         metrics = METRICS.on(model.problem, query.get(METRICS.key))
@@ -254,12 +273,12 @@ def layout(query: Query) -> list[Any]:
 
     tiles, curves = [facts], [roc, precision_recall, lift, reliability, margins, brier]
     cures = [versions] if model.calibration == "none" else []
-    if explorer.catalog.problem(model.problem).classes:
+    if not problem.task.has_threshold:
         tiles, curves = [mistakes, reliability], []
     described = [parameters] if model.params else []
     if model.origin == "import":
         tiles, curves, cures = [], [], []
-    if is_lone(explorer.catalog.problem(model.problem)):  # its map is of other problems' models
+    if is_lone(problem):  # its map is of other problems' models
         before_map, beside_map, after_map = [*tiles, *curves, *cures], [nearest, *described], []
     elif cures:
         before_map, beside_map, after_map = tiles, [*cures, nearest], [*curves, *described]

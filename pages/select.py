@@ -24,10 +24,10 @@ from components.panels import View
 from components.pickers import LEARNERS, ModelPick, Pick
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
-from metricspace.analyses import select
+from metricspace.analyses import confusion, select
+from metricspace.analyses.confusion import ConfusionParams
 from metricspace.analyses.decisions import OperatingPoint, operating_point, tried_rule
 from metricspace.analyses.expectations import measures_of
-from metricspace.analyses.results.confusion import ConfusionResult
 from metricspace.analyses.rule_code import as_python
 from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Selection
@@ -150,7 +150,7 @@ def calls(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> 
         raise UnavailableError("This applies to multiclass problems.")
     require_models(explorer, selection.problem, [model] if model else [])
     chosen = model or _selected(explorer, selection, *asked).model_id
-    found = explorer.run(ConfusionResult, selection, chosen)
+    found = explorer.run(confusion.run, selection, ConfusionParams(model=chosen))
     table = found.table.reset_index(names="True class", allow_duplicates=True)
     width = least_width(found.table, cell=28) if found.fits_a_matrix else 0
     return View(found.figure(), table, " ".join([found.summary, *found.notices]), width)

@@ -40,8 +40,8 @@ def planted_pair(seed, rows=8000, columns=6):
 
 
 def claims_anything(result):
-    return " is really worse for " in result.summary or "yet loses to it" in result.summary
+    return " is significantly worse for " in result.summary or "yet loses to it" in result.summary
 
 
 def names_the_pair(result):
-    return "is really worse for c0 = a & c1 = b (" in result.summary
+    return "is significantly worse for c0 = a & c1 = b (" in result.summary

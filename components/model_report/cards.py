@@ -9,23 +9,20 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from components.codes import explained
 from components.widgets import (
     address,
     attributes,
     message,
-    metric_label,
     model_link,
     score,
     text_table,
 )
 from metricspace.analyses.behaviour import Facts
 from metricspace.analyses.calibrated import METHODS
-from metricspace.analyses.diagnosis import Diagnosis
-from metricspace.analyses.recalibration import Recalibration, Version
+from metricspace.analyses.diagnosis_text import Diagnosis
+from metricspace.analyses.recalibration import Recalibration, Version, log_loss
 from metricspace.analyses.standings import Intervals, Spread, Standings
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.spoken import spell_out
 from metricspace.plots.palette import FAMILIES
 from metricspace.problems.records import Model
 from metricspace.wording import number, ordinal
@@ -35,12 +32,12 @@ ADD_BUTTON = "add-calibrated"
 
 def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
     """`cure` is the id of the card in which a recommended calibration is added."""
-    headline: list[Any] = [spell_out(found.headline)]
+    headline: list[Any] = [found.headline]
     if found.recommends:
         headline += [" ", html.A("See the calibrated versions ↓", href=f"#{cure}")]
     return [
-        html.P(explained(headline), className="headline"),
-        *(html.P(explained(spell_out(remark)), className="aside") for remark in found.remarks),
+        html.P(headline, className="headline"),
+        *(html.P(remark, className="aside") for remark in found.remarks),
         *(message(warning, "warning") for warning in found.warnings),
     ]
 
@@ -62,7 +59,7 @@ def score_table(
         return ["–" if missing else f"{start} to {end}" for missing, start, end in pairs]
 
     columns: dict[str, list[Any]] = {
-        "Metric": [metric_label(metrics[metric], named=True) for metric in table.index],
+        "Metric": [_name(metrics[metric]) for metric in table.index],
         "Score": [html.B(score(key, value, digits[key])) for key, value in table["score"].items()],
     }
     if intervals is not None:
@@ -87,9 +84,12 @@ def score_table(
     return html.Div(text_table(list(columns), rows, numeric=numeric), className="score-table")
 
 
-def undefined_notes(table: pd.DataFrame) -> list[str]:
+def undefined_notes(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> list[str]:
     lacking = table[table["undefined"] != ""].groupby("undefined", sort=False).groups
-    return [f"No {', '.join(metrics)}: {reason}." for reason, metrics in lacking.items()]
+    return [
+        f"No {', '.join(metrics[key].in_sentence for key in ids)}: {reason}."
+        for reason, ids in lacking.items()
+    ]
 
 
 def fact_tiles(found: Facts) -> Component:
@@ -116,7 +116,7 @@ def fact_tiles(found: Facts) -> Component:
         (
             "Calibration slope",
             number(found.slope, 2),
-            found.why_no_slope or "1 is right; below 1 is overconfident",
+            found.why_no_slope or "1 is ideal; below 1 is overconfident",
         ),
     ]
     return html.Dl(
@@ -151,11 +151,11 @@ def version_list(
         return [METHODS[version.calibration], badge if version == found.recommended else None]
 
     rows = [
-        (name(each), score("MXE", each.loss), html.Div(actions(each), className="actions"))
+        (name(each), log_loss(each.loss), html.Div(actions(each), className="actions"))
         for each in found.versions
     ]
     header = ["Version", "Held-out log loss", html.Span("Actions", className="unseen")]
-    return text_table(header, [("As it is", score("MXE", loss), ""), *rows], numeric=[1])
+    return text_table(header, [("Uncalibrated", log_loss(loss), ""), *rows], numeric=[1])
 
 
 def download_link(model_id: str, label: str, text: str = "Download") -> Component:
@@ -177,6 +177,11 @@ def parameter_list(table: pd.DataFrame) -> Component:
     return html.Dl(items, className="tiles settings")
 
 
+def _name(metric: Metric) -> Component:
+    dot = html.Span(className="dot", style={"background": FAMILIES[metric.family].colour})
+    return html.Span([dot, metric.name], title=metric.summary)
+
+
 def _digits(row: pd.Series, spread: Spread | None) -> int:
     """Enough decimals to show the score itself, and the differences between the models."""
     sizes = [abs(row["score"]) / 10, *([abs(spread.best - spread.worst) / 5] if spread else [])]
@@ -188,7 +193,7 @@ def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | st
     if spread is None:
         return ""
     tallest, colour = max(spread.counts), FAMILIES[metric.family].colour
-    # One clipped shape, since an element a bar would come to 600 for 24 metrics.
+    # One clipped shape, since one element per bar would come to 600 for 24 metrics.
     width = 100 / len(spread.counts)
     corners = ", ".join(
         f"{width * (bar + side):.1f}% {100 - (8 + 92 * count / tallest if count else 0):.0f}%"
@@ -203,7 +208,9 @@ def _strip(spread: Spread | None, metric: Metric, digits: int) -> Component | st
         [html.I(style=shape), html.Span("★", style={"left": f"{spread.place:.1%}"})],
         className="bars",
         role="img",
-        **attributes(aria_label=f"The other models' {metric.id} runs from {worst} to {best}"),
+        **attributes(
+            aria_label=f"The other models' {metric.in_sentence} runs from {worst} to {best}"
+        ),
     )
     return html.Span([html.Span(worst), bars, html.Span(best)], className="strip")
 

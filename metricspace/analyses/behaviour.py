@@ -4,7 +4,7 @@ Each view is exact where predictions and labels are at hand, and else read from 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from metricspace.analyses.predictions import predictions_if_any
 from metricspace.errors import UnavailableError
 from metricspace.metrics.clinical import calibration_slope
 from metricspace.metrics.curves import CurveSummary
+from metricspace.metrics.decisions import NO_ROW
 from metricspace.metrics.margins import margin_histogram, summary_margins
 from metricspace.metrics.rows import Size
 from metricspace.problems.problem_data import ProblemData
@@ -64,7 +65,7 @@ def is_rare(problem: Problem) -> bool:
     return size is not None and problem.task.has_threshold and size.positive_rate < RARE
 
 
-def gives_calls(model: Model) -> bool:
+def gives_labels(model: Model) -> bool:
     """Whether every score is 0 or 1: only then is each absolute error also a squared one."""
     scores = model.scores["test"]
     return math.isclose(scores.get("MAE", math.nan), scores.get("BRI", math.nan), rel_tol=1e-7)
@@ -88,7 +89,7 @@ def facts(data: ProblemData, model: Model) -> Facts:
     elif summary.is_probability:
         expected = float(np.average(summary.bin_means, weights=summary.bin_rows))
         why_no_slope = "needs predictions and labels"
-    if gives_calls(model):
+    if gives_labels(model):
         slope, why_no_slope = math.nan, "the scores are only 0 and 1"
     return Facts(
         size,
@@ -109,7 +110,7 @@ def brier_split(data: ProblemData, model: Model) -> BrierParts:
 
 
 def reliability(data: ProblemData, model: Model) -> Reliability:
-    """Set the probabilities against what is observed. With many classes, those of the calls."""
+    """Compare probabilities with observed rates: in multiclass, those of the predicted class."""
     data.require_rows()
     summary = data.curves[model.id]
     if not summary.is_probability:
@@ -121,13 +122,17 @@ def reliability(data: ProblemData, model: Model) -> Reliability:
     return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))
 
 
-def margins(data: ProblemData, model: Model) -> tuple[pd.DataFrame, float]:
-    """The rows of each class by margin, and the threshold that the margins are measured from."""
+def margins(
+    data: ProblemData, model: Model, threshold: float = math.nan
+) -> tuple[pd.DataFrame, float]:
+    """Count each class's rows by margin, and give the threshold: by default the problem's."""
     summary = summary_of(data, model)
     if (found := predictions_if_any(for_curves(data), model.id)) is None:
         return summary_margins(summary), 0.5
     own = found.model(0, found.test)
-    rules = own.rules
+    rules = own.rules if math.isnan(threshold) else replace(own.rules, threshold=threshold)
+    if abs(rules.cut) == NO_ROW:
+        raise UnavailableError("This rule predicts one class for every row, so it has no margins.")
     if rules.threshold is None and not summary.is_probability:
         raise UnavailableError(
             "Margins are measured from a threshold, and these scores have none.",

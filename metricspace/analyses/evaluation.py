@@ -1,19 +1,23 @@
 """`Evaluation`: the dashboard's analyses of a set of models, from Python."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from metricspace.analyses import (
     compare,
+    confusion,
     correlations,
     curves,
+    diagnosis,
     ensemble,
     metric_map,
     model_map,
+    rows,
     scores,
     select,
+    slices,
 )
 from metricspace.analyses.compare import CompareParams
 from metricspace.analyses.correlations import CorrelationParams
@@ -27,13 +31,11 @@ from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
 from metricspace.analyses.result import Result, describe, run_analysis
-from metricspace.analyses.results.confusion import ConfusionResult
-from metricspace.analyses.results.diagnosis import DiagnosisResult
-from metricspace.analyses.results.slices import SlicesResult
 from metricspace.analyses.rule_result import RuleResult
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.scores import IntervalsParams
 from metricspace.analyses.select import SelectionResult, SelectParams
+from metricspace.analyses.thresholds import stated_goal
 from metricspace.errors import InputError, UnavailableError
 from metricspace.wording import listed, printable
 
@@ -244,35 +246,98 @@ class Evaluation:
         )
         return self._run(select.run, None, params)
 
-    def confusion(self, model: str | None = None, *, level: int | None = None) -> Result:
-        """Count a model's calls of each class, and name the classes on which it is really weak.
+    def confusion(
+        self, model: str | None = None, *, level: int | None = None, **goal: object
+    ) -> Result:
+        """Give a model's confusion matrix, and name the classes with a significantly low recall.
 
         Parameters
         ----------
         model : str, optional
-            It may be left out where there is only one.
+            It may be left out where there is only one, or a goal to select one for.
         level : int, optional
-            Fold the classes to this level of their hierarchy, where 1 is the top.
+            Merge the classes to this level of their hierarchy, where 1 is the top.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
 
         Returns
         -------
         Result
             True classes × predicted classes. Its `classes` have each class's precision, recall
-            and F1 with 95% intervals, and `worst` lists the mistakes, commonest first.
+            and F1 with 95% intervals, and `worst` lists the errors, most common first.
 
         Examples
         --------
         >>> ev.confusion("sharp").table.shape
         (2, 2)
         """
-        return self._run(ConfusionResult, None, self._one_model(model), level)
+        stated = stated_goal(**goal)
+        named = "" if stated and model is None else self._one_model(model)
+        params = confusion.ConfusionParams(model=named, level=level)
+        return self._run(confusion.run, None, params, stated)
 
-    def slices(self, by: Names = None, metrics: Names = None, models: Names = None) -> Result:
-        """Score models on each slice of the rows, and say where they are really worse.
+    def rows(
+        self,
+        model: str | None = None,
+        *,
+        kind: str = "errors",
+        against: str | None = None,
+        top: int | None = 100,
+        where: Mapping[str, object] | None = None,
+        **goal: object,
+    ) -> Result:
+        """List the worst errors, the suspect labels, or the rows on which two models disagree.
+
+        Parameters
+        ----------
+        model : str, optional
+            Default: the model selected for the goal, or with none the best by ROC AUC. Suspect
+            labels are by default those that the best few models agree on.
+        kind : {"errors", "labels", "disagreements", "all"}, default "errors"
+        against : str, optional
+            The other model, for "disagreements". Default: the best other one.
+        top : int or None, default 100
+            How many rows to list. None lists all.
+        where : dict, optional
+            Only the rows of a slice, such as `{"site": "east"}`, with values as `slices` has them.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
+
+        Returns
+        -------
+        Result
+            The columns id, label, predicted, score and loss, then the kept columns, with the
+            highest loss first. In a multiclass problem the score is the predicted class's.
+            Disagreements also have against_predicted and against_score. Its `total` counts all
+            the rows that qualify.
+
+        Examples
+        --------
+        >>> small = metricspace.evaluate([0, 1, 0, 1], [0.9, 0.4, 0.2, 0.8], ids=list("abcd"))
+        >>> small.rows().table.round(2)
+          id  label  predicted  score  loss
+        0  a      0          1    0.9  2.30
+        1  b      1          0    0.4  0.92
+        """
+        if not isinstance(where, Mapping | None):
+            raise InputError('where must be a dict, such as {"site": "east"}.')
+        params = rows.RowsParams(
+            model="" if model is None else model,
+            kind=kind,
+            against="" if against is None else against,
+            top=top,
+            where=tuple((column, str(value)) for column, value in (where or {}).items()),
+        )
+        return self._run(rows.run, None, params, stated_goal(**goal))
+
+    def slices(
+        self, by: Names = None, metrics: Names = None, models: Names = None, **goal: object
+    ) -> Result:
+        """Score models on each slice of the rows, and say where they are significantly worse.
 
         A slice is the rows with one value of a column, or one quartile of its numbers. Single
         columns and pairs are also searched for the weakest slices, which are found on the
-        choosing rows and reported on others.
+        validation set and tested on other rows.
 
         Parameters
         ----------
@@ -282,7 +347,9 @@ class Evaluation:
             Ids such as "AUC", or scikit-learn's names such as "recall". Default: AUC, REC and MXE,
             or with many classes ACC and MXE.
         models : str or list of str, optional
-            One to eight. Default: all, or of more than eight the best by AUC.
+            One to eight. Default: all, or of more than eight the best by ROC AUC.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
 
         Returns
         -------
@@ -301,14 +368,15 @@ class Evaluation:
         >>> by_site = metricspace.evaluate(y_true, y_score, columns={"site": site})
         >>> found = by_site.slices(metrics="AUC")
         >>> found.summary
-        '“model” is really worse for site = east (ROC area 0.56 against 0.93 elsewhere).'
+        '“model” is significantly worse for site = east (ROC AUC 0.56 against 0.93 elsewhere).'
         >>> found.table.round(2)
           column value  model metric  rows  score   low  high
         0   site  east  model    AUC  1022   0.56  0.52  0.60
         1   site  west  model    AUC   978   0.93  0.91  0.94
         """
         try:
-            return self._run(SlicesResult, metrics, as_names(by), as_names(models))
+            params = slices.SlicesParams(by=as_names(by), model=as_names(models))
+            return self._run(slices.run, metrics, params, stated_goal(**goal))
         except UnavailableError as error:
             if error.needs == "columns":
                 error.args = (f"{error} Give them to evaluate, as columns=...",)
@@ -503,7 +571,7 @@ class Evaluation:
         """
         return self._run(regret_matrix.run, metrics, MatrixParams(), calibration=calibration)
 
-    def diagnose(self, model: str | None = None, metrics: Names = None) -> Result:
+    def diagnose(self, model: str | None = None, metrics: Names = None, **goal: object) -> Result:
         """Say what is good and what is wrong with a model, and what would help.
 
         Parameters
@@ -512,18 +580,21 @@ class Evaluation:
             It may be left out where there is only one.
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+        **goal
+            A goal, as in `select`. Models are then judged at their rules' thresholds.
 
         Returns
         -------
         Result
-            A row a metric: the score, its interval, and where it stands.
+            One row per metric: the score, its interval, and where it stands.
 
         Examples
         --------
         >>> "underconfident" in ev.diagnose("sharp").summary
         True
         """
-        return self._run(DiagnosisResult, metrics, self._one_model(model))
+        params = diagnosis.DiagnosisParams(model=self._one_model(model))
+        return self._run(diagnosis.run, metrics, params, stated_goal(**goal))
 
     def ensemble(
         self, metric: str = "AUC", models: Names = None, *, confidence: float = 0.95, **goal: Any

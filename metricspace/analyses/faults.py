@@ -1,4 +1,4 @@
-"""What the test rows show to be wrong with a model, beyond luck."""
+"""A model's significant faults on the test set: no better than chance, or miscalibrated."""
 
 import math
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ CRITICAL = ndtri(1 - LEVEL / 2)
 TOLERATED_RATIO = 1.15
 # Likewise for the gap between the observed and the predicted rate, in a band of the scores.
 TOLERATED_GAP = 0.05
-TOLERATED_GAP_IN_CALLS = 0.02  # over all the calls of many classes
+TOLERATED_CONFIDENCE_GAP = 0.02  # between a multiclass model's confidence and its accuracy
 BANDS = 5
 # Decisions are made in the tails, where a fifth of the rows would hide a fault.
 TAILS = (0.05, 0.01, 0.002)
@@ -44,12 +44,22 @@ def auc_interval(data: ProblemData, model: Model) -> Interval:
     if found := predictions_if_any(data, model.id):
         return draw(found.test, found.each(found.test), [STANDARD["AUC"]])[0, 0].interval()
     auc = model.scores["test"]["AUC"]
-    margin = CRITICAL * data.problem.sizes["test"].chance_auc_error * math.sqrt(rows_a_group(data))
+    margin = (
+        CRITICAL * data.problem.sizes["test"].chance_auc_error * math.sqrt(rows_per_group(data))
+    )
     return Interval(auc, max(auc - margin, 0), min(auc + margin, 1))
 
 
-def rows_a_group(data: ProblemData) -> float:
-    """At worst, so many test rows say no more than one."""
+def slope_interval(data: ProblemData, model: Model) -> Interval:
+    """Give a model's calibration slope with its interval, or NaN without predictions."""
+    if found := predictions_if_any(data, model.id):
+        slope = STANDARD["calibration_slope"]
+        return draw(found.test, found.each(found.test), [slope])[0, 0].interval()
+    return Interval(math.nan, math.nan, math.nan)
+
+
+def rows_per_group(data: ProblemData) -> float:
+    """Give the largest design effect that the groups could have."""
     if not data.has_labels or not data.rows["test"].group_count:
         return 1.0
     sizes = np.bincount(data.rows["test"].units)
@@ -57,9 +67,9 @@ def rows_a_group(data: ProblemData) -> float:
 
 
 def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Faults:
-    """Name the faults of a model's probabilities that are both large and shown."""
+    """Name the faults of a model's probabilities that are both large and significant."""
     if isinstance(summary := data.curves[model.id], ClassSummary):
-        return _faults_of_calls(summary, independent_rows(data, model))
+        return _confidence_faults(summary, independent_rows(data, model))
     found = facts(data, model)
     slope = _binned_slope(data, model) if math.isnan(found.slope) else found.slope
     ratio = found.observed_over_expected
@@ -91,21 +101,21 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
 
 
 def beats_chance(found: Confusions, rows: float) -> bool:
-    """Whether the calls are right more often than the same calls would be, dealt out at random."""
+    """Whether the accuracy is significantly above that of the same predictions, shuffled."""
     shares = found.matrix.to_numpy() / found.matrix.to_numpy().sum()
     chance = shares.sum(axis=0) @ shares.sum(axis=1)
     return bool(wilson(found.accuracy, rows, CRITICAL)[0] > chance)
 
 
-def _faults_of_calls(summary: ClassSummary, rows: float) -> Faults:
-    """Set the mean probability of a model's calls against the share of them that is right."""
+def _confidence_faults(summary: ClassSummary, rows: float) -> Faults:
+    """Compare the mean probability of the predicted class with the accuracy."""
     right, sure = (
         each.sum() / summary.bin_rows.sum() for each in (summary.bin_right, summary.bin_confidence)
     )
     low, high = wilson(right, rows, CRITICAL)
-    if low <= sure <= high or abs(sure - right) <= TOLERATED_GAP_IN_CALLS:
+    if low <= sure <= high or abs(sure - right) <= TOLERATED_CONFIDENCE_GAP:
         return Faults([], math.nan)
-    fault = f"is {'over' if sure > right else 'under'}confident ({sure:.1%} sure on average)"
+    fault = f"is {'over' if sure > right else 'under'}confident (mean confidence {sure:.1%})"
     return Faults([fault], math.nan)
 
 
@@ -119,7 +129,7 @@ def _test_rows(data: ProblemData, model: Model) -> tuple[Rows, Floats, float]:
     counts = np.rint([summary.bin_positives, summary.bin_rows - summary.bin_positives]).astype(int)
     labels = np.repeat([True, False], counts.sum(axis=1))
     scores = np.repeat(np.tile(summary.bin_means, 2), counts.ravel())
-    return Rows(labels), scores, rows_a_group(data)
+    return Rows(labels), scores, rows_per_group(data)
 
 
 def _bands(rows: Rows, scores: Floats) -> dict[str, Labels]:

@@ -18,6 +18,7 @@ from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
 from metricspace.tasks.calibration_choice import as_probabilities, is_clearly_lower
+from metricspace.wording import number
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Recalibration:
 
     @property
     def needs_reason(self) -> bool:
-        """Whether a reader would wonder: the choice is not the simpler, or not the lower."""
+        """Whether the recommended version is not the simpler one, or not the one with less loss."""
         if len(self.versions) == 1:
             return False
         best, (platt, isotonic) = self.recommended, self.versions
@@ -68,14 +69,14 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     loss = constant if math.isnan(_loss(model)) else _loss(model)
     rows = independent_rows(data, model)
     helpful = [each for each in offered if is_clearly_lower(each.loss, loss, rows)]
-    # Of two that help, the simpler is kept unless the rows for choosing clearly favour the other.
+    # Of two that help, the simpler is kept unless the validation set clearly favours the other.
     if cross_fitted:
         favoured = is_clearly_lower(freest.loss, simplest.loss, rows)
     else:
         rows *= problem.sizes["validation"].effective_size / test.effective_size
         favoured = is_clearly_lower(freest.validation_loss, simplest.validation_loss, rows)
     recommended = helpful[-1 if favoured else 0] if helpful else None
-    to_beat = f"the {'constant ' * math.isnan(_loss(model))}model's {loss:.3f}"
+    to_beat = f"the {'constant ' * math.isnan(_loss(model))}model's {log_loss(loss)}"
     reason = _reason(offered, helpful, favoured, to_beat)
     return Recalibration(offered, recommended, cross_fitted, reason)
 
@@ -102,27 +103,32 @@ def independent_rows(data: ProblemData, model: Model) -> float:
 
 
 def _reason(offered: list[Version], helpful: list[Version], favoured: bool, to_beat: str) -> str:
+    """Explain the recommendation by the log losses that decided it."""
     if len(offered) == 1:
-        return f"Its held-out MXE is {'' if helpful else 'not '}clearly below {to_beat}."
+        return f"Its log loss is {'' if helpful else 'not '}clearly below {to_beat}."
     platt, isotonic = offered
     if not helpful:
-        return f"Neither version's held-out MXE is clearly below {to_beat}."
+        return f"Neither version's log loss is clearly below {to_beat}."
     if len(helpful) == 1:
         other = isotonic if helpful[0] is platt else platt
-        return f"{METHODS[other.calibration]}, at {other.loss:.3f}, is not clearly below {to_beat}."
-    on_test = f"{isotonic.loss:.3f} against {platt.loss:.3f}"
+        loss = log_loss(other.loss)
+        return f"{METHODS[other.calibration]}, at {loss}, is not clearly below {to_beat}."
+    on_test = f"{log_loss(isotonic.loss)} against {log_loss(platt.loss)}"
     if math.isnan(platt.validation_loss):
-        figures = f"on the cross-fitted rows (MXE {on_test})"
+        figures = f"in cross-validation (log loss {on_test})"
     else:
-        figures = (
-            f"on the validation rows, which choose (MXE {isotonic.validation_loss:.3f} against "
-            f"{platt.validation_loss:.3f})"
-        )
+        losses = f"{log_loss(isotonic.validation_loss)} against {log_loss(platt.validation_loss)}"
+        figures = f"on the validation set (log loss {losses})"
         if (isotonic.loss < platt.loss) != favoured:
-            figures += f", though on the test rows it has {on_test}"
+            figures += f", though on the test set it has {on_test}"
     if favoured:
-        return f"Isotonic regression is clearly lower than Platt scaling {figures}."
-    return f"Isotonic regression is not clearly lower than the simpler Platt scaling {figures}."
+        return f"Isotonic regression clearly beats Platt scaling {figures}."
+    return f"Isotonic regression does not clearly beat the simpler Platt scaling {figures}."
+
+
+def log_loss(bits: float) -> str:
+    """Write a cross-entropy in bits as a log loss, which is in nats."""
+    return number(bits * math.log(2))
 
 
 def stored_versions(data: ProblemData, model: Model) -> list[str]:

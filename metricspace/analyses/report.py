@@ -8,15 +8,15 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from metricspace.analyses import correlations, metric_map, model_map, scores, select
+from metricspace.analyses import correlations, diagnosis, metric_map, model_map, scores, select
 from metricspace.analyses.correlations import CorrelationParams
+from metricspace.analyses.diagnosis import DiagnosisParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.model_map import is_lone
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.result import Result, describe_rows, run_analysis, with_names
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.scores import IntervalsParams
 from metricspace.errors import UnavailableError
@@ -122,7 +122,11 @@ def _diagnosis(scope: Scope) -> dict[str, Callable[[Scope], Result]]:
     models = scope.data.table.models.query("parent == ''")
     if len(models) != 1:
         return {}
-    return {"How good is this model?": partial(DiagnosisResult, name_or_id=models.index[0])}
+    return {
+        "How good is this model?": partial(
+            diagnosis.run, params=DiagnosisParams(model=models.index[0])
+        )
+    }
 
 
 def _or_reason(analysis: Callable[[Scope], Result], scope: Scope) -> Result | str:

@@ -1,7 +1,7 @@
-"""A model's score on each metric, how sure that score is, and where it falls among the others."""
+"""A model's score on each metric, with its interval and its place among the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.scope import Scope
 from metricspace.metrics.ranking import Floats
+from metricspace.metrics.references import reference_score
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Size
 from metricspace.metrics.scoring import TAKES_NO_WEIGHTS, score_rows
@@ -37,6 +38,7 @@ class Spread:
     best: float
     has_worse: bool  # the first bar also holds models that are worse still
     place: float  # the model's own, from 0 at `worst` to 1 at `best`
+    rank: int  # the model's own, where 1 is the best
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,12 @@ class Standings:
     @property
     def explanation(self) -> str:
         if self.scaling == "skill":
-            return (
-                "With fewer than ten models on this problem, this one is compared with the "
-                "constant model: a skill of 0 is that model's, and 1 is a perfect one's."
-            )
+            return "Skill is 0 for the constant model, and 1 for a perfect one."
         if not self.others:
             return "There is no other model to compare this one with."
         zero = "the baseline" if self.table["constant"].notna().any() else "the mean model"
-        return (
-            f"Among {counted(self.others, 'other model')} of this problem. Normalized, {zero} has "
-            "0 and the best has 1, however small the raw difference between them."
-        )
+        others = counted(self.others, "other model")
+        return f"Compared with {others}. Normalized scores are 0 for {zero} and 1 for the best."
 
 
 @dataclass(frozen=True)
@@ -102,6 +99,29 @@ def standings(scope: Scope, model: Model) -> Standings:
     return Standings(table, spreads, scaling, len(others))
 
 
+def rescored(placed: Standings, found: PredictionSet, metrics: Sequence[Metric]) -> Standings:
+    """Score the threshold metrics at the model's own threshold.
+
+    The other models were scored at another, so these metrics lose their place among them.
+    """
+    changed = [metric for metric in metrics if _needs_threshold(metric)]
+    table, model, ids = placed.table.copy(), found.model(0, found.test), [m.id for m in changed]
+    rules = model.rules if model.is_probability else found.problem.rules
+    if changed:
+        table.loc[ids, "score"] = score_rows(found.test, [model], changed)[0]
+        table.loc[ids, "constant"] = [
+            reference_score(metric, "constant", found.test.size, rules) for metric in changed
+        ]
+        table.loc[ids, ["validation", "scaled", "percentile"]] = np.nan
+        table["undefined"] = table["undefined"].where(table["score"].isna(), "")
+    spreads = {key: each for key, each in placed.spreads.items() if key not in ids}
+    return replace(placed, table=table, spreads=spreads)
+
+
+def _needs_threshold(metric: Metric) -> bool:
+    return "threshold" in metric.needs or any(_needs_threshold(part) for part, _ in metric.parts)
+
+
 def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
     """Compute one model's 95% intervals, and the range of its scores over the user's folds."""
     test, model = found.test, found.model(0, found.test)
@@ -117,12 +137,13 @@ def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
 
 def best_rival(data: ProblemData, model_id: str) -> tuple[str, str] | None:
     """Find the best other model, and say what makes it the best."""
-    everyone = population(data, data.problem.task.standard.select(["SAR", "AUC"]))
+    standard = data.problem.task.standard
+    everyone = population(data, standard.select(["SAR", "AUC"]))
     rivals = everyone.members & (everyone.models.index != model_id)
     for split in ("validation", "test"):
         for metric, scores in getattr(everyone, split)[rivals].items():
             if scores.notna().any():
-                return scores.idxmax(), f"the highest {metric} on {split} rows"
+                return scores.idxmax(), f"the highest {split} {standard[str(metric)].in_sentence}"
     return None
 
 
@@ -147,5 +168,6 @@ def _spread(others: Floats, own: float, sign: int) -> Spread:
         worst = min(others.min(), own)
     places = np.interp(np.append(own, others), [worst, best], [0, 1])
     counts = np.histogram(places[1:], BARS, (0, 1))[0]
+    rank = 1 + int(np.count_nonzero(others > own))
     has_worse = bool(min(others.min(), own) < worst)
-    return Spread(counts.tolist(), sign * worst, sign * best, has_worse, float(places[0]))
+    return Spread(counts.tolist(), sign * worst, sign * best, has_worse, float(places[0]), rank)

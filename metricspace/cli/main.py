@@ -16,6 +16,7 @@ from metricspace.cli import (
     import_table,
     perf,
     report,
+    rows,
     score,
     select,
     serve,
@@ -40,6 +41,7 @@ app.command()(serve.serve)
 app.command(epilog=epilogs.PREDICTION_FILES)(score.score)
 app.command()(select.select)
 app.command()(compare.compare)
+app.command()(rows.rows)
 app.command()(add.add)
 app.command()(settings.settings)
 app.command("import", epilog=epilogs.SCORE_TABLES)(import_table.import_table)

@@ -32,19 +32,23 @@ class Told:
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees the reading options in place of the command's parameter `told`."""
+    """Typer sees the reading options in place of the command's parameter `told`.
+
+    An option whose name the command uses for something else is left out.
+    """
+    own = inspect.signature(command).parameters
+    offered = {name: option for name, option in OPTIONS.items() if name not in own}
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        options = ReadingOptions(**{name: arguments.pop(name) for name in OPTIONS})
+        options = ReadingOptions(**{name: arguments.pop(name) for name in offered})
         told = Told(options, arguments.pop("labels"), DEFAULT_LIMITS, arguments.pop("hierarchy"))
         command(told=told, **arguments)
 
-    own = inspect.signature(command).parameters
-    flags = [_flag(name, option.type, **option.metadata) for name, option in OPTIONS.items()]
+    flags = [_flag(name, option.type, **option.metadata) for name, option in offered.items()]
     labels = _flag("labels", Path, "A second file, which holds the labels.", "FILE")
     hierarchy = _flag("hierarchy", Path, HIERARCHY_HELP, "FILE")
-    place = list(OPTIONS).index("sheet")
+    place = list(offered).index("sheet")
     flags[place:place] = labels, hierarchy
     parameters = [*(own[name] for name in own if name != "told"), *flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.ranking import SMALLEST_SHARE, Counts, Floats, Labels, Ranking, Rules, rank
@@ -95,6 +96,7 @@ class Rows:
     weights: Floats | None = None  # finite and not negative; only their ratios matter
     columns: pd.DataFrame | None = None  # to slice by; its rows pair with these by position
     classes: tuple[str, ...] = ()  # their names, if there are more than two
+    ids: ExtensionArray | None = None  # the user's; only a whole split has them
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, split: str, classes: tuple[str, ...] = ()) -> "Rows":

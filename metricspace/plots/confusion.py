@@ -1,4 +1,4 @@
-"""A confusion matrix, its commonest mistakes, and each class's scores."""
+"""A confusion matrix, its most common errors, each class's scores, and the losses of rows."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -17,28 +17,33 @@ LETTER_WIDTH, CELL_WIDTH = 7, 24  # pixels
 RATES = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 
 
-def confusion_figure(matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = ()) -> Figure:
-    """Write the counts, and colour each by its share of the true class. Rules part the branches."""
+def confusion_figure(
+    matrix: pd.DataFrame, paths: Sequence[tuple[str, ...]] = (), at_threshold: str = ""
+) -> Figure:
+    """Draw the counts, coloured by their share of the true class, with lines between branches."""
     counts, classes = matrix.to_numpy(np.float64), len(matrix)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    # Right calls run from 0 up and mistakes from 0 down. The root lets small mistakes show.
+    # Correct cells run from 0 up and errors from 0 down. The root lets rare errors show.
     colours = pd.DataFrame(np.where(np.eye(classes), shares, -np.sqrt(shares)))
     scale = [[(1 - at) / 2, colour] for at, colour in LOSSES[:0:-1]]
     scale += [[(1 + at) / 2, colour] for at, colour in SEQUENTIAL]
     height = int(np.clip(560 // classes, 21, 64))
-    drawn = heatmap(colours, scale, (-1, 1), titles=("Called", "True class"), row_height=height)
+    titles = f"Predicted class{at_threshold}", "True class"
+    drawn = heatmap(colours, scale, (-1, 1), titles=titles, row_height=height)
     names = [short(name, 60) for name in matrix.index]
     drawn["data"][0] |= {
         "text": [[_count(each) for each in row] for row in counts],
         "textfont": {"size": 11 if classes <= 16 else 10, "color": "#0d1218"},
         "hovertext": [
             [
-                f"<b>{true}</b> called <b>{called}</b><br>{_count(count) or 0} rows, {share:.1%}"
+                f"<b>{true}</b> predicted as <b>{called}</b><br>"
+                f"{_count(count) or 0} rows, {share:.1%}"
                 for called, count, share in zip(names, *row, strict=True)
             ]
             for true, *row in zip(names, counts, shares, strict=True)
         ],
         "hovertemplate": "%{hovertext}<extra></extra>",
+        "meta": {"classes": list(matrix.index)},  # for a click, in the order drawn
         "xgap": 1,
         "ygap": 1,
     }
@@ -64,7 +69,7 @@ def least_width(names: pd.Index, columns: int) -> int:
 
 
 def worst_figure(mistakes: pd.DataFrame) -> Figure:
-    """A bar a mistake, from a table with true, called, rows and share."""
+    """Draw one bar per kind of error, from a table with true, called, rows and share."""
     pairs = zip(mistakes["true"], mistakes["called"], strict=True)
     labels = [f"{short(true, 20)} → {short(called, 20)}" for true, called in pairs]
     bars = {
@@ -76,6 +81,7 @@ def worst_figure(mistakes: pd.DataFrame) -> Figure:
         "textposition": "outside",
         "cliponaxis": False,
         "hovertext": labels,
+        "customdata": mistakes[["true", "called"]].to_numpy().tolist(),
         "hovertemplate": "%{hovertext}<br>%{x:,.0f} rows, %{text} of the class<extra></extra>",
         "marker": {"color": MISTAKE},
     }
@@ -84,10 +90,11 @@ def worst_figure(mistakes: pd.DataFrame) -> Figure:
     return {"data": [bars], "layout": layout | {"margin": {"r": 40}}}
 
 
-def classes_figure(classes: pd.DataFrame) -> Figure:
-    """A row a class and a panel a rate. A recall's mark is filled where it is really low."""
+def classes_figure(classes: pd.DataFrame, at_threshold: str = "") -> Figure:
+    """Draw each class's rates. A recall's marker is filled where it is significantly low."""
     labels = short_apart(classes.index, LONGEST_LABEL)
     layout: dict[str, Any] = {"height": 80 + 21 * len(labels), "yaxis": _down(labels)}
+    layout |= footnote(at_threshold and f"Judged{at_threshold}", layout["height"])
     traces = []
     for place, (rate, title) in enumerate(RATES.items()):
         value, low, high = (classes[rate + end] for end in ("", "_low", "_high"))
@@ -126,6 +133,30 @@ def classes_figure(classes: pd.DataFrame) -> Figure:
             }
         )
     return {"data": traces, "layout": layout}
+
+
+def loss_figure(rows: pd.DataFrame) -> Figure:
+    """Draw the loss of each listed row, in the order of the list."""
+    text = [
+        f"<b>{short(key, 60)}</b><br>Label {short(label)}, predicted {short(predicted)}"
+        for key, label, predicted in zip(rows["id"], rows["label"], rows["predicted"], strict=True)
+    ]
+    points = {"mode": "markers", "x": list(range(1, len(rows) + 1)), "y": rows["loss"].tolist()}
+    hover = {"text": text, "hovertemplate": "%{text}<br>Loss %{y:.3g}<extra></extra>"}
+    axes = {"xaxis": {"title": {"text": "Place in the list"}}, "yaxis": {"title": {"text": "Loss"}}}
+    return {
+        "data": [points | hover | {"marker": {"color": MISTAKE}}],
+        "layout": axes | {"height": 320},
+    }
+
+
+def footnote(text: str, height: int) -> dict[str, Any]:
+    """Give the layout that puts a line of text under a figure, so that a saved image keeps it."""
+    if not text:
+        return {}
+    note = {"text": text, "xref": "paper", "yref": "paper", "x": 1, "y": 0, "showarrow": False}
+    note |= {"xanchor": "right", "yanchor": "top", "font": {"size": 11}}
+    return {"annotations": [note], "margin": {"b": 22}, "height": height + 22}
 
 
 def _down(labels: list[str]) -> dict[str, Any]:

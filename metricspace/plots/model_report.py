@@ -10,6 +10,7 @@ from metricspace.plots.base import RULE, figure, rule
 from metricspace.plots.curves import KINDS, UNIT, curve_figure
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, translucent
 from metricspace.stats.reliability import BrierParts
+from metricspace.wording import exact
 
 ORANGE, GREEN = FAMILIES["threshold"].colour, FAMILIES["probability"].colour
 CHANCE = {"color": RULE, "width": 1, "dash": "dot"}
@@ -108,7 +109,7 @@ def brier_figure(parts: BrierParts) -> go.Figure:
     )
 
 
-def margin_figure(margins: pd.DataFrame, *, log: bool) -> go.Figure:
+def margin_figure(margins: pd.DataFrame, threshold: float, *, log: bool) -> go.Figure:
     """From a table of margin, positives and negatives."""
     bars = [
         go.Bar(
@@ -125,7 +126,7 @@ def margin_figure(margins: pd.DataFrame, *, log: bool) -> go.Figure:
         height=340,
         barmode="group" if log else "stack",
         bargap=0.08,
-        xaxis={"title": {"text": "← wrong  ·  Margin  ·  right →"}},
+        xaxis={"title": {"text": f"← wrong · Margin from {exact(threshold)} · right →"}},
         yaxis={"title": {"text": "Rows"}, **({"type": "log", "dtick": 1} if log else {})},
         legend={"traceorder": "normal"},
     )

@@ -75,9 +75,11 @@ class Problem:
         """Take a split from the problem's table of rows, with its weights and its columns."""
         columns = {name: name for name in frame if self.is_study and name not in NOT_FEATURES}
         columns |= {SLICE_PREFIX + name: name for name in self.slices}
-        own = frame.loc[frame["split"] == split, list(columns)].rename(columns=columns)
+        is_own = frame["split"] == split
+        own = frame.loc[is_own, list(columns)].rename(columns=columns)
         frame = frame if self.weight else frame.drop(columns="weight", errors="ignore")
-        rows = Rows.from_frame(frame, split, self.classes)
+        ids = frame.loc[is_own, "id"].array if "id" in frame else None
+        rows = replace(Rows.from_frame(frame, split, self.classes), ids=ids)
         return rows.with_columns(own).at_prevalence(self.prevalence)
 
     @property

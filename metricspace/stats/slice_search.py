@@ -14,8 +14,9 @@ MOST_FOUND = 5
 MOST_PAIRED = 30  # columns; of more, those with the weakest slices of their own
 MOST_EXAMINED = 500
 LARGEST_OVERLAP = 0.5
+CLEAR_EXCESS = 2  # standard errors
 
-Terms = tuple[tuple[int, int], ...]  # of a slice: the place of a column, and a code in it
+Terms = tuple[tuple[int, int], ...]  # of a slice: the index of a column, and a code in it
 
 
 @dataclass(frozen=True, order=True)
@@ -24,11 +25,14 @@ class _Candidate:
     terms: Terms
 
 
-def weakest_slices(losses: Floats, weights: Floats, codes: Sequence[NDArray]) -> list[Terms]:
+def weakest_slices(
+    losses: Floats, weights: Floats, codes: Sequence[NDArray], paired: int
+) -> list[Terms]:
     """Find a few slices that overlap little, the most clearly weak first.
 
     `losses` is models × rows, NaN for a row that the metric ignores, and `codes` has a code per
-    row for each column. Finding a slice proves nothing of it: that takes other rows.
+    row for each column. Pairs are made of the first `paired` columns. The slices must be tested
+    on other rows.
     """
     counted = np.where(np.isnan(losses), 0, weights)
     losses = np.nan_to_num(losses)
@@ -60,7 +64,7 @@ def weakest_slices(losses: Floats, weights: Floats, codes: Sequence[NDArray]) ->
 
     singles = sorted((each for c in range(len(codes)) for each in candidates(c)), reverse=True)
     by_weakness = dict.fromkeys([*(each.terms[0][0] for each in singles), *range(len(codes))])
-    pairs = combinations(sorted(islice(by_weakness, MOST_PAIRED)), 2)
+    pairs = combinations(sorted(islice((c for c in by_weakness if c < paired), MOST_PAIRED)), 2)
     everyone = [*singles, *(each for pair in pairs for each in candidates(*pair))]
 
     found: dict[Terms, Labels] = {}
@@ -78,3 +82,44 @@ def flags_of(terms: Terms, codes: Sequence[NDArray]) -> Labels:
 
 def overlap(first: Labels, second: Labels) -> bool:
     return bool((first & second).sum() > LARGEST_OVERLAP * min(first.sum(), second.sum()))
+
+
+def explaining_slices(
+    members: Sequence[Counts], losses: Floats, failed: Labels, weights: Floats
+) -> list[int]:
+    """Give, for each weak slice, the index of the slice that explains it, which may be its own.
+
+    The clearest slice's rows are removed first. It explains each slice that thereby loses half of
+    its excess loss, or nearly all of its rows. Then the clearest of the others is removed.
+
+    `members` has each slice's row numbers, `losses` is metrics × rows, and `failed` flags slices ×
+    metrics.
+    """
+    is_left = np.ones(len(weights), bool)
+    gaps, ratios = _excesses(members, losses, weights)
+    # A metric's row losses need not show its weakness within a slice, and then they are not used.
+    telling = failed & (ratios > CLEAR_EXCESS)
+    causes: dict[int, int] = {}
+    while pending := [each for each in range(len(members)) if each not in causes]:
+        clearest = max(pending, key=lambda each: ratios[each, failed[each]].max())
+        before = [np.count_nonzero(is_left[members[each]]) for each in pending]
+        is_left[members[clearest]] = False
+        gaps_left, ratios = _excesses(members, losses, weights * is_left)
+        for each, rows in zip(pending, before, strict=True):
+            left, own = np.count_nonzero(is_left[members[each]]), telling[each]
+            is_halved = own.any() and (gaps_left[each, own] < gaps[each, own] / 2).all()
+            if left <= len(members[each]) / 5 or (left < rows and is_halved):
+                causes[each] = clearest
+    return [causes[each] for each in range(len(members))]
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _excesses(members: Sequence[Counts], losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Give each slice's mean loss less that of the other rows, and that over its standard error."""
+    counted, losses = np.where(np.isnan(losses), 0, weights), np.nan_to_num(losses)
+    total = counted.sum(axis=1)
+    excess = counted * (losses - ((counted * losses).sum(axis=1) / total)[:, None])
+    sums, sizes = (np.array([x[:, own].sum(axis=1) for own in members]) for x in (excess, counted))
+    scarcity = 1 / sizes + 1 / (total - sizes)
+    ratios = sums * np.sqrt(scarcity * total / np.square(excess).sum(axis=1))
+    return np.nan_to_num(sums * scarcity, posinf=0, neginf=0), np.nan_to_num(ratios, posinf=0)

@@ -1,45 +1,92 @@
-"""Cut a column into slices: its values, or the quartiles of its numbers."""
+"""Cut a column into slices: its values, or the quartiles of its numbers or dates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-MOST_VALUES = 20
-# So few different numbers are codes, ratings or months, and each is a slice.
-MOST_CODES = 12
-_RANGES = ("up to ", "over ")
+COMMON_VALUES = 20  # these are slices however few their rows are
+ENOUGH_ROWS = 20  # for any other value to be a slice
+MOST_VALUES = 200
+MOST_CODES = 12  # so few distinct numbers are codes or ratings, and each is a slice
+MOST_PERIODS = 60
+_PERIOD = r"\d{4}(?:[-/]\d\d|-?[QW]\d\d?)"
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d(?:[ T]\d.*)?"
 
 
 @dataclass(frozen=True)
 class Cut:
     column: str
-    values: list[str]  # one a slice
-    codes: dict[str, NDArray[np.int8]]  # by split, each row's place among the values
-    has_ranges: bool = False
+    values: list[str]  # one per slice
+    codes: dict[str, NDArray[np.int32]]  # by split, each row's index in `values`
+    ranges: int = 0  # so many of the first values are ranges
+    is_time: bool = False
 
     def name(self, code: int) -> str:
-        """Word a slice, as in "sex = Female" or "age up to 28"."""
-        value = self.values[code]
-        is_range = self.has_ranges and value.startswith(_RANGES)
-        return f"{self.column} {value}" if is_range else f"{self.column} = {value}"
+        """Name a slice, as in "sex = Female" or "age up to 28"."""
+        return f"{self.column} {'' if code < self.ranges else '= '}{self.values[code]}"
+
+    def without_edges(self) -> "Cut":
+        """Number the ranges, since an edge is the value of one row."""
+        kind = "quartile" if self.ranges == 4 else "range"
+        numbered = [f"{kind} {number + 1}" for number in range(self.ranges)]
+        return replace(self, values=[*numbered, *self.values[self.ranges :]])
 
 
-def cut_column(name: str, by_split: dict[str, pd.Series], counted: NDArray | None = None) -> Cut:
-    """Cut a column alike in every split, where the first split's rows say: all, or the flagged."""
+def is_free_text(column: pd.Series) -> bool:
+    """Whether most rows have a text of their own, as with messages or file names."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    distinct = column.cat.categories
+    is_varied = len(distinct) > max(COMMON_VALUES, column.count() / 2)
+    return is_varied and not _all_match(distinct[:COMMON_VALUES], f"{_PERIOD}|{_DATE}")
+
+
+def cut_column(
+    name: str,
+    by_split: dict[str, pd.Series],
+    counted: NDArray | None = None,
+    every_value: bool = False,
+) -> Cut:
+    """Cut a column alike in every split, by the first split's rows: all, or those `counted`.
+
+    With `every_value` there are no ranges, and no limit on the number of slices.
+    """
     sizes = [len(each) for each in by_split.values()]
     column = pd.concat(by_split.values(), ignore_index=True)
-    codes, distinct = pd.factorize(column, sort=True)
+    codes, uniques = pd.factorize(column, sort=True)
+    distinct = pd.Index(np.asarray(uniques) if column.dtype == "category" else uniques)
     counts = np.bincount(codes[: sizes[0]] + 1, counted, len(distinct) + 1)[1:]
-    has_ranges = column.dtype.kind in "iufmM" and int(np.count_nonzero(counts)) > MOST_CODES
-    values, places = (_quartiles if has_ranges else _commonest)(pd.Index(distinct), counts)
+
+    is_period = _are_periods(distinct)
+    is_time = is_period or column.dtype.kind == "M" or _all_match(distinct, _DATE)
+    is_ordered = is_time or column.dtype.kind in "iufm"
+    few = MOST_PERIODS if is_period else MOST_CODES
+    has_ranges = is_ordered and not every_value and int(np.count_nonzero(counts)) > few
+    if has_ranges:
+        values, places = _quartiles(distinct, counts)
+    else:
+        common = MOST_PERIODS if is_time else COMMON_VALUES * (not every_value)
+        values, places = _values(distinct, counts, common, None if every_value else MOST_VALUES)
+    ranges = len(values) * has_ranges
     values.append(_unused("missing", values))
-    places = np.append(places, len(values) - 1).astype(np.int8)  # a missing value's code is −1
+    places = np.append(places, len(values) - 1).astype(np.int32)  # a missing value's code is −1
     parts = np.split(places[codes], np.cumsum(sizes)[:-1])
-    return Cut(name, values, dict(zip(by_split, parts, strict=True)), has_ranges)
+    return Cut(name, values, dict(zip(by_split, parts, strict=True)), ranges, is_time)
+
+
+def _are_periods(distinct: pd.Index) -> bool:
+    """Whether the values are months, quarters or weeks. A month may be given by its first day."""
+    if isinstance(distinct, pd.DatetimeIndex):
+        return bool((distinct.is_month_start | distinct.is_month_end).all())
+    return _all_match(distinct, _PERIOD)
+
+
+def _all_match(distinct: pd.Index, pattern: str) -> bool:
+    return distinct.inferred_type == "string" and bool(distinct.str.fullmatch(pattern).all())
 
 
 def _quartiles(distinct: pd.Index, counts: NDArray) -> tuple[list[str], NDArray]:
@@ -54,15 +101,19 @@ def _quartiles(distinct: pd.Index, counts: NDArray) -> tuple[list[str], NDArray]
     return values, np.searchsorted(edges, np.arange(len(distinct)))
 
 
-def _commonest(distinct: pd.Index, counts: NDArray) -> tuple[list[str], NDArray]:
-    """Name the commonest values and "other", and give the place of each distinct value."""
-    words = np.array(_words(distinct), dtype=object)
-    is_blank = np.array([not word.strip() for word in words], dtype=bool)
+def _values(
+    distinct: pd.Index, counts: NDArray, common: int, most: int | None
+) -> tuple[list[str], NDArray]:
+    """Name the values that are slices, then "other", and give each distinct value's slice."""
+    is_blank = np.zeros(len(distinct), bool)
+    if distinct.inferred_type == "string":
+        is_blank = np.asarray(distinct.str.strip() == "")
     counts = np.where(is_blank, 0, counts)
-    kept = np.argsort(-counts, kind="stable")[: min(MOST_VALUES, np.count_nonzero(counts))]
-    values = words[np.sort(kept)].tolist()
+    count = max(min(common, np.count_nonzero(counts)), np.count_nonzero(counts >= ENOUGH_ROWS))
+    kept = np.sort(np.argsort(-counts, kind="stable")[:count][:most])
+    values = _words(distinct[kept])
     places = np.where(is_blank, len(kept) + 1, len(kept))
-    places[np.sort(kept)] = np.arange(len(kept))
+    places[kept] = np.arange(len(kept))
     return [*values, _unused("other", values)], places
 
 

@@ -94,6 +94,14 @@ class Task(ABC):
         """Score models, whose scores are of one kind, on each metric in every resample."""
 
     @abstractmethod
+    def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
+        """Give each row's predicted class by its number, and the score that decided it."""
+
+    @abstractmethod
+    def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
+        """Give how far each row's score is from predicting its label, or 0 if it does."""
+
+    @abstractmethod
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
         """Give 1 for each row whose predicted label is right, 0 if not, or a share for a tie."""
 

@@ -1,5 +1,6 @@
 """On which slices of the rows does a model fail?"""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,18 +13,18 @@ from components import pickers
 from components.page import Query
 from components.panels import View
 from components.tabs import Tab
-from components.widgets import metric_label
-from metricspace.analyses.results.slices import SlicesResult
+from components.widgets import message
 from metricspace.analyses.scope import Selection
-from metricspace.analyses.slices import default_models, slice_columns
-from metricspace.errors import UnavailableError
+from metricspace.analyses.slices import COLUMNS, SlicesParams, SlicesResult
+from metricspace.analyses.slices.definitions import slice_columns
+from metricspace.server.context import current_explorer
 from metricspace.wording import counted, number
+from metricspace.workspace.error_analysis import run_slices
 from metricspace.workspace.explorer import Explorer
-from metricspace.workspace.model_search import require_models
-from metricspace.workspace.slices import run_slices
-from pages.errors.heading import MODELS, RETRAIN, page
+from pages.errors import rows
+from pages.errors.heading import SUBJECT, page, read_subject
 
-TAB = Tab("slices", "By slice of the rows")
+TAB = Tab("slices", "By slice")
 BY = pickers.Pick(
     "slice",
     "Slice by",
@@ -31,13 +32,13 @@ BY = pickers.Pick(
     most=8,
     placeholder="All columns",
 )
-METRICS = replace(pickers.metrics_pick("judged", "Judge by", "The usual ones"), most=4)
+METRICS = replace(pickers.metrics_pick("judged", "Judge by", "Default metrics"), most=4)
 BY.follow_problem()
 METRICS.follow_problem()
-CHOICES = (MODELS, BY, METRICS, RETRAIN.finished)
+CHOICES = (BY, METRICS, *SUBJECT)
 
 MOST_LINES = 400
-LABELS_WIDTH, PANEL_WIDTH = 170, 150  # pixels
+LABELS_WIDTH, PANEL_WIDTH = 240, 150  # pixels
 
 
 @page.panel(
@@ -45,52 +46,55 @@ LABELS_WIDTH, PANEL_WIDTH = 170, 150  # pixels
 )
 def scores(*chosen: Any) -> View:
     found = sliced(*chosen)
-    key = (
-        "A mark is filled where the slice is really worse than the other rows, allowing for all "
-        "the slices, models and metrics, and faint where it has no interval. ↓ marks a loss, where "
-        "less is better."
+    caption = "A filled marker is significantly worse than the other rows. Click one for its rows."
+    drawn = found.shown(found.tables.scores)["column"].nunique()
+    if hidden := found.table["column"].nunique() - drawn:
+        caption += f" “Slice by” and the downloads have {counted(hidden, 'more column')}."
+    method = (
+        "Each slice is tested against the other rows, with Holm's correction over all slices, "
+        "models and metrics. A faint marker has too few rows for an interval, and ↓ marks a metric "
+        f"on which lower is better. {found.rests_on}"
     )
-    if hidden := found.table["column"].nunique() - len(found.drawn):
-        key += (
-            f" Shown are the columns with the clearest gaps; the answer and the downloads cover "
-            f"{counted(hidden, 'more column')}, which “Slice by” offers."
-        )
-    width = LABELS_WIDTH + PANEL_WIDTH * len(found.metrics)
-    return View(found.figure(), found.table, f"{key} {found.caption}", width, found)
+    width, table = (
+        LABELS_WIDTH + PANEL_WIDTH * len(found.metrics),
+        found.details[[*COLUMNS, "threshold"]],
+    )
+    caption = " ".join([caption, found.settings, *found.notices])
+    return View(found.figure(), table, caption, width, found, method=method)
 
 
-@page.panel("The weakest slices, found by search", *CHOICES, graph=False, tab=TAB)
+@page.panel("The weakest slices", *CHOICES, graph=False, tab=TAB)
 def weakest(*chosen: Any) -> View:
     found = sliced(*chosen)
-    if found.weakest.empty:
-        raise UnavailableError(f"No weak slice with enough rows was found. {found.search}")
-    searched = found.scores[found.scores["searched"]]
-    # The search's own metric tells of every slice, and the others only where they show something.
-    told = searched["metric"].eq(next(iter(found.metrics))) | searched["worse"]
-    lines = searched[told | (searched["loses_to"] != "")]
-    return View(_gaps_table(found, lines), found.weakest, found.search)
+    scores = found.tables.scores
+    is_main = (scores["worse"] & (scores["explained_by"] == "")) | (scores["loses_to"] != "")
+    # A slice that the search found is also scored on all its rows, if it is of one column.
+    lines = scores[is_main].sort_values("source").drop_duplicates(["name", "model", "metric"])
+    if lines.empty:
+        none = message("No slice is significantly worse than the other rows.")
+        return View(none, found.export(lines), method=found.search)
+    lines = lines.sort_values("ratio", ascending=False)
+    caption = f"Weak slices that overlap with these are left out. {found.settings}"
+    return View(_gaps_table(found, lines), found.export(lines), caption, method=found.search)
 
 
 @page.panel("Gaps to the other rows", *CHOICES, graph=False, tab=TAB)
 def gaps(*chosen: Any) -> View:
     found = sliced(*chosen)
-    lines = found.shown(found.scores)
+    lines = found.shown(found.tables.scores)
     caption = (
-        "The constant model gives each row its slice's shares of the classes. A slice whose own "
-        f"constant model scores worse is harder to begin with. {_cut_short(lines)}"
+        "The constant model predicts the slice's class shares, and shows how hard the slice is. "
+        f"{found.settings} {_cut_short(lines)}"
     )
     return View(_gaps_table(found, lines), found.details, caption)
 
 
-@page.panel("Calibration and mistakes", *CHOICES, graph=False, tab=TAB)
-def mistakes(*chosen: Any) -> View:
-    found = sliced(*chosen)
-    lines = found.shown(found.sliced_errors)
-
-    header = ["Share positive", "Mean prediction", "Positives missed", "False alarms"]
-    shares = "Errors are shares of the slice's positives and of its negatives. "
-    if lines["positives"].isna().all():  # there are many classes
-        header, shares = ["Calls that are right", "Their mean probability", "Wrong calls"], ""
+@page.panel("Calibration and errors", *CHOICES, graph=False, tab=TAB)
+def mistakes(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
+    found = sliced(explorer, selection, *chosen)
+    lines, header = found.shown(found.tables.errors), ["Accuracy", "Mean confidence", "Errors"]
+    if explorer.catalog.problem(selection.problem).task.has_threshold:
+        header = ["Prevalence", "Mean probability", "False negatives", "False positives"]
 
     def cells(row: Any) -> list[Any]:
         return [
@@ -101,16 +105,15 @@ def mistakes(*chosen: Any) -> View:
         ][: len(header)]
 
     caption = (
-        "For a calibrated model the first two columns are alike; to test that, judge by ECE. "
-        f"{shares}Shares follow any weights, and counts do not. {_cut_short(lines)}"
+        "For a calibrated model the first two columns agree. Rates follow any weights, and counts "
+        f"do not. {found.settings} {_cut_short(lines)}"
     )
     return View(_table(found, lines, header, cells), found.errors, caption)
 
 
 def cards(query: Query) -> list[Any]:
     fields = (control.field(query) for control in (BY, METRICS))
-    retrain = html.Div(RETRAIN.field(query), className="whole-row")
-    return [scores.card(*fields, retrain), weakest.card(), gaps.card(), mistakes.card()]
+    return [scores.card(*fields), weakest.card(), gaps.card(), mistakes.card()]
 
 
 def _columns(explorer: Explorer, problem: str) -> list[str]:
@@ -118,25 +121,21 @@ def _columns(explorer: Explorer, problem: str) -> list[str]:
 
 
 def sliced(
-    explorer: Explorer,
-    selection: Selection,
-    picked: tuple[str, ...],
-    by: tuple[str, ...],
-    metrics: tuple[str, ...],
-    _: str,
+    explorer: Explorer, selection: Selection, by: tuple[str, ...], metrics: Any, *asked: Any
 ) -> SlicesResult:
-    """Columns that were picked for another problem are passed over."""
-    data = explorer.load(selection.problem)
-    require_models(explorer, selection.problem, picked)
-    by = tuple(name for name in by if name in slice_columns(data))
-    selection = replace(selection, metrics=metrics)
-    return run_slices(explorer, selection, by, picked or default_models(data, most=2))
+    """Score the slices. Columns that were picked for another problem are ignored."""
+    subject = read_subject(explorer, selection.problem, asked, most=2)
+    by = tuple(name for name in by if name in _columns(explorer, selection.problem))
+    usual = explorer.catalog.problem(selection.problem).task.slice_metrics
+    metrics = metrics or tuple("log_loss" if each == "MXE" else each for each in usual)
+    params = SlicesParams(by=by, model=subject.models)
+    return run_slices(explorer, replace(subject.selection, metrics=metrics), params, subject.goal)
 
 
 def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
     def cells(row: Any) -> list[Any]:
         return [
-            metric_label(found.metrics[row.metric]),
+            found.metrics[row.metric].name,
             _verdict(row),
             _with(number(row.score), _span(row.low, row.high)),
             number(row.constant),
@@ -162,10 +161,15 @@ def _table(
 
     groups = []
     for _, own in lines.head(MOST_LINES).groupby("slice", sort=False):
-        name, rows, positives = own[["name", "rows", "positives"]].iloc[0]
+        name, count, positives = own[["name", "rows", "positives"]].iloc[0]
         of_them = "" if pd.isna(positives) else f", {positives:,.0f} positive"
-        size = html.Span(f" {counted(rows, 'row')}{of_them}", className="dim")
-        heading = html.Th(html.Span([name, size]), colSpan=len(header), scope="rowgroup")
+        held_out = ", not used by the search" * (own["source"].iloc[0] == "search")
+        size = html.Span(f" {counted(count, 'row')}{of_them}{held_out}", className="dim")
+        heading = html.Th(
+            html.Span([name, size, _rows_button(own.iloc[0])]),
+            colSpan=len(header),
+            scope="rowgroup",
+        )
         body = (
             line(html.Td, [html.Span(names[row.model], className="name")] * several + cells(row))
             for row in own.itertuples()
@@ -175,12 +179,21 @@ def _table(
     return html.Div(table, className="text-table slice-table", tabIndex=0)
 
 
+def _rows_button(line: pd.Series) -> Component | None:
+    if not line["where"] or current_explorer().catalog.user.view_only:
+        return None
+    only = json.dumps({"model": line["model"], "where": line["where"]})
+    return rows.button("Show rows", f"Show the rows with {line['name']}", rows="errors", only=only)
+
+
 def _verdict(row: Any) -> Any:
     shown = ["Worse"] * row.worse + [f"Loses to {row.loses_to}"] * bool(row.loses_to)
+    if row.explained_by and not row.loses_to:
+        return html.Span(f"Worse, explained by {row.explained_by}", className="name")
     if shown:
         return html.B("; ".join(shown), className="worse")
-    untested = row.reason.capitalize() or "Too few other rows"
-    return html.Span(untested if pd.isna(row.p) else "Not shown worse", className="dim")
+    untested = row.reason.capitalize() or "Not tested"
+    return html.Span(untested if pd.isna(row.p) else "Not significant", className="dim")
 
 
 def _with(value: str, detail: str) -> Any:
@@ -199,3 +212,6 @@ def _percent(share: float) -> str:
 
 def _cut_short(lines: pd.DataFrame) -> str:
     return f"The first {MOST_LINES} lines are shown." if len(lines) > MOST_LINES else ""
+
+
+rows.open_rows_on_click(scores, "openSlice")

@@ -7,11 +7,11 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
-from metricspace.analyses import behaviour, placement
-from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses import behaviour, diagnosis, placement
+from metricspace.analyses.diagnosis import DiagnosisParams
+from metricspace.analyses.diagnosis_text import diagnose
 from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
-from metricspace.analyses.results.diagnosis import DiagnosisResult
 from metricspace.analyses.standings import best_rival, standings
 from metricspace.errors import ForbiddenError, UnavailableError
 from metricspace.tasks.calibration import logit, sigmoid
@@ -46,15 +46,15 @@ def bits(labels, scores):
 @pytest.mark.parametrize(
     ("scores", "words"),
     [
-        (OVERCONFIDENT, "but is overconfident.*; Platt scaling would cut MXE"),
-        (sigmoid(logit(TRUE) / 3), "but is underconfident.*; Platt scaling would cut MXE"),
-        (sigmoid(logit(TRUE) + 1.5), "but expects too many positives; Platt"),
-        (sigmoid(logit(TRUE) - 1.5), "but expects too few positives; Platt"),
-        (TRUE, "No significant miscalibration, .* could be off by 0.0"),
+        (OVERCONFIDENT, "It is overconfident.*; Platt scaling would cut log loss"),
+        (sigmoid(logit(TRUE) / 3), "It is underconfident.*; Platt scaling would cut log loss"),
+        (sigmoid(logit(TRUE) + 1.5), "It expects too many positives; Platt"),
+        (sigmoid(logit(TRUE) - 1.5), "It expects too few positives; Platt"),
+        (TRUE, r"No significant miscalibration \(slope \S+, 95% CI 0.9\d to 1.\d\d\)"),
         (logit(TRUE), "not probabilities; Platt scaling would make them so"),
-        (1.0 * (TRUE > 0.5), r"0.5\), but its scores are only the calls 0 and 1, not prob"),
-        (1 - TRUE, "^Orders cases worse than chance"),
-        (np.random.default_rng(1).permutation(TRUE), "^Orders cases no better than luck"),
+        (1.0 * (TRUE > 0.5), "Its scores are only 0 and 1, not probabilities"),
+        (1 - TRUE, "^ROC AUC 0.1.., worse than chance"),
+        (np.random.default_rng(1).permutation(TRUE), "not significantly better than chance"),
     ],
 )
 def test_the_diagnosis_names_the_fault_that_was_put_in(explorer, scores, words):
@@ -114,7 +114,7 @@ def test_too_few_rows_or_no_right_to_write_refuse_a_version(explorer):
     model = lone(explorer, np.array([0.2, 0.7, 0.3]), np.array([False, True, False]))
     with pytest.raises(UnavailableError, match="two rows"):
         add_calibrated(explorer, model, "platt")
-    assert diagnose(*scoped(explorer, model)).headline.endswith("(AUC 1.000).")
+    assert diagnose(*scoped(explorer, model)).headline.startswith("ROC AUC 1.000")
     with pytest.raises(ForbiddenError):
         add_calibrated(
             Explorer(Catalog(explorer.catalog.workspace, read_only=True)), model, "platt"
@@ -131,7 +131,9 @@ def test_facts_and_folds_agree_with_plain_arithmetic(explorer):
     assert found.observed_over_expected == pytest.approx(LABELS.sum() / OVERCONFIDENT.sum())
     assert found.slope == pytest.approx(1 / 3, abs=0.02)
 
-    auc = DiagnosisResult(explorer.scope_of(model), model).intervals.table.loc["AUC"]
+    auc = diagnosis.run(explorer.scope_of(model), DiagnosisParams(model=model)).intervals.table.loc[
+        "AUC"
+    ]
     by_fold = [roc_auc_score(LABELS[folds == fold], TRUE[folds == fold]) for fold in range(4)]
     assert (auc["fold_low"], auc["fold_high"]) == pytest.approx((min(by_fold), max(by_fold)))
     assert auc["low"] < roc_auc_score(LABELS, TRUE) < auc["high"]
@@ -143,7 +145,7 @@ def test_a_lone_model_is_compared_with_the_constant_model_only(explorer):
     assert (found.others, found.spreads, best_rival(explorer.load("churn"), model)) == (0, {}, None)
     assert found.table.at["AUC", "scaled"] == pytest.approx(2 * roc_auc_score(LABELS, TRUE) - 1)
     assert found.table.at["MXE", "constant"] == pytest.approx(bits(LABELS, [LABELS.mean()] * 4000))
-    assert "percentile" not in diagnose(*scoped(explorer, model)).headline
+    assert "models" not in diagnose(*scoped(explorer, model)).headline
 
 
 def test_a_model_is_placed_among_the_others_of_its_problem(explorer):
@@ -157,18 +159,18 @@ def test_a_model_is_placed_among_the_others_of_its_problem(explorer):
     )
     assert sum(found.spreads["RMS"].counts) == 10
     assert found.spreads["RMS"].worst > found.table.at["RMS", "score"] > found.spreads["RMS"].best
-    assert "at the 77th percentile" in diagnose(*scoped(explorer, ids[2])).headline
+    assert ", 3rd of 11 models." in diagnose(*scoped(explorer, ids[2])).headline
     assert best_rival(explorer.load("churn"), ids[2]) == (
         ids[0],
-        "the highest SAR on validation rows",
+        "the highest validation SAR",
     )
 
 
 def test_a_rare_outcome_brings_its_warning(explorer):
     labels = LABELS & (np.arange(4000) % 20 == 0)
     found = diagnose(*scoped(explorer, lone(explorer, TRUE / 20, labels)))
-    assert "ACC, CAL and SAR say little" in found.warnings[0]
-    assert any("calls no row positive" in remark for remark in found.remarks)
+    assert "accuracy says little" in found.warnings[0]
+    assert any("predicts no row positive at threshold 0.5" in remark for remark in found.remarks)
 
 
 def test_a_bundled_model_without_predictions_is_read_from_its_summary(explorer):
@@ -194,7 +196,7 @@ def test_an_imported_row_has_raw_and_scaled_scores(explorer, tmp_path):
     assert table.at["FSC", "undefined"] == "the imported table has no value"
     assert (
         diagnose(*scoped(explorer, first)).headline
-        == "Among its problem's models it is at the 16th percentile on AUC."
+        == "Among the models it is at the 16th percentile on ROC AUC."
     )
 
 
@@ -206,6 +208,6 @@ def test_a_damaged_file_is_named_and_the_stored_scores_still_show(explorer):
     for file in before:
         file.write_bytes(b"damaged")
     found = diagnose(*scoped(explorer, model))
-    assert found.headline.startswith("Orders cases with an AUC of 0.8")
+    assert found.headline.startswith("ROC AUC 0.8")
     assert "mine" in found.warnings[0]
     assert diagnose(*scoped(explorer, version)).warnings == []

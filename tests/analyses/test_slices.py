@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn import metrics as sk
 
 from metricspace import InputError, evaluate
 from metricspace.errors import UnavailableError
+from metricspace.tasks.calibration import sigmoid
 from tests.made_up import noisy_models
 from tests.sliced import QUICK, claims_anything, equal_slices, names_the_pair, planted_pair
 
@@ -119,8 +121,7 @@ def test_a_candidate_that_wins_overall_is_shown_to_lose_in_a_slice():
     found = evaluate(labels, pair, columns={"rural": is_rural}).slices(metrics=["AUC"])
 
     assert (
-        "“new” beats “old” overall on ROC area (AUC), yet loses to it for rural = True ("
-        in found.summary
+        "“new” beats “old” overall on ROC AUC, yet loses to it for rural = True (" in found.summary
     )
     losing = found.details.query("loses_to != ''")
     assert losing[["value", "model", "loses_to"]].to_numpy().tolist() == [["True", "new", "old"]]
@@ -135,7 +136,7 @@ def test_what_a_slice_cannot_have_is_undefined_with_the_reason():
     details = found.details.set_index(["value", "metric"])
 
     assert np.isnan(details.at[("negative", "AUC"), "score"])
-    assert "Undefined for kind = negative: AUC (the rows hold one class only)." in found.notices
+    assert "Undefined for kind = negative: ROC AUC (the rows hold one class only)." in found.notices
     assert details.xs("RMS", level="metric")["reason"].str.contains("not probabilities").all()
     assert details.loc["tiny", "score"].tolist()[:2] == [0, 0.5]
     assert details.loc["tiny", "low"].isna().all() and not details.loc["tiny", "worse"].any()
@@ -144,9 +145,9 @@ def test_what_a_slice_cannot_have_is_undefined_with_the_reason():
 def test_without_a_finding_the_sentence_says_what_is_still_possible():
     ev = evaluate(LABELS, SHARP, columns={"site": SITE, "same": ["x"] * 1500})
     assert "could still be worse by 0.0" in ev.slices("site", "AUC").summary
-    assert ev.slices("same").summary.startswith("No slice can be judged")
+    assert ev.slices("same").summary.startswith("No slice can be tested")
     by_group = evaluate(LABELS, SHARP, groups=SITE, columns={"site": SITE}).slices()
-    assert by_group.summary.startswith("No slice can be judged")
+    assert by_group.summary.startswith("No slice can be tested")
     assert "fewer than 10 groups" in by_group.notices[0]
 
 
@@ -160,7 +161,8 @@ def test_a_missing_column_is_named():
 def test_values_stay_text_in_the_figure_and_the_notebook():
     odd = np.where(SITE == "a", "<b>%{x}", "_&")
     found = evaluate(LABELS, SHARP, columns={"<i>": odd}).slices(metrics="AUC")
-    assert found.plot().layout.yaxis.ticktext[:2] == ("<b>&lt;i&gt;</b>", "&lt;b&gt;%&#123;x}")
+    assert found.plot().layout.yaxis.ticktext[0] == "<b>&lt;i&gt;</b>"
+    assert found.plot().layout.yaxis.ticktext[1].startswith("&lt;b&gt;%&#123;x} ")
     assert "<i>" not in found._repr_html_() and r"\_\&" in found.to_latex()
 
 
@@ -168,3 +170,31 @@ def test_rows_of_weight_zero_do_not_move_the_quartiles():
     age = np.arange(1500)
     ev = evaluate(LABELS, SHARP, sample_weight=age < 400, columns={"age": age})
     assert ev.slices(metrics="ACC").table["rows"].tolist() == [100] * 4
+
+
+@pytest.mark.parametrize("name", ["site {}".format, int])
+def test_a_weak_site_among_thirty_is_found_and_the_others_are_pooled_only_in_the_figure(name):
+    random = np.random.default_rng(0)
+    site = np.append(random.integers(29, size=5872), [29] * 128)
+    labels = random.random(6000) < 0.3
+    scores = sigmoid(random.normal(size=6000) + np.where(site == 29, 0, 2.2) * (labels - 0.5))
+    found = evaluate(labels, scores, columns={"site": list(map(name, site))}).slices(metrics="AUC")
+
+    assert f"is significantly worse for site = {name(29)} (" in found.summary
+    if name is not int:  # whole numbers are listed by quartile, and searched by value
+        ticks = " | ".join(found.plot().layout.yaxis.ticktext)
+        assert len(found.table) == 30
+        assert "site 29  <i>n = 128, " in ticks and "10 other values" in ticks
+
+
+def test_of_overlapping_weak_slices_the_sentence_names_those_that_explain_the_rest():
+    random = np.random.default_rng(0)
+    labels, cause, other = random.random((3, 8000)) < [[0.3], [0.2], [0.1]]
+    columns = {f"echo {n}": cause ^ (random.random(8000) < 0.1) for n in range(6)}
+    scores = sigmoid(random.normal(size=8000) + np.where(cause | other, 0, 2.5) * (labels - 0.5))
+    columns |= {"cause": cause, "other": other}
+    found = evaluate(labels, scores, columns=columns).slices(metrics="AUC")
+
+    assert re.findall(r"(\w+) = True", found.summary) == ["cause", "other"]
+    echoes = found.details.query("worse and column.str.startswith('echo')")
+    assert echoes["explained_by"].tolist() == ["cause = True"] * 6

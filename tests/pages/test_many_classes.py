@@ -78,13 +78,13 @@ def test_errors_gives_scikit_learns_matrix_and_folds_the_hierarchy(show, add):
         return pd.read_csv(io.StringIO(screen.download("errors-matrix-csv")), index_col=0)
 
     assert (matrix().to_numpy() == confusion_matrix(LABELS, calls)).all()
-    screen.set(field(screen, "Fold to")["id"], value="1")
+    screen.set(field(screen, "Merge to")["id"], value="1")
     folded = [[KINGDOMS[each] for each in own] for own in (LABELS, calls)]
     assert (matrix().to_numpy() == confusion_matrix(*folded)).all()
     assert "at level 1" in screen.text("errors-answer")
 
     screen.set(field(screen, "Problem")["id"], value="beans")
-    assert field(screen, "Fold to") is None and matrix().shape == (7, 7)
+    assert field(screen, "Merge to") is None and matrix().shape == (7, 7)
 
 
 def test_with_too_many_classes_for_a_matrix_the_worst_confusions_are_listed(show, add):

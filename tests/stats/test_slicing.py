@@ -42,3 +42,20 @@ def test_past_twenty_values_the_rest_are_other_and_no_real_value_is_taken_for_it
     found = values_of([*common, *common, "rare", "rarer", None, " "])
     assert found[:20] == common
     assert found[40:] == ["(other)", "(other)", "(missing)", "(missing)"]
+
+
+def test_every_value_with_enough_rows_is_a_slice():
+    sites = [f"s{n}" for n in range(30)]
+    assert set(values_of([*sites * 20, "rare"])) == {*sites, "other"}
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", None])
+def test_each_month_is_a_slice_however_few_its_rows(form):
+    months = pd.date_range("2023-01-01", periods=24, freq="MS")
+    found = values_of(months.strftime(form) if form else months)
+    assert len(set(found)) == 24 and found[-1].startswith("2024-12")
+
+
+def test_days_written_as_text_are_cut_in_the_order_of_time():
+    days = pd.Categorical(pd.date_range("2024-01-01", periods=41).strftime("%Y-%m-%d"))
+    assert values_of(days)[::40] == ["up to 2024-01-11", "over 2024-01-31"]

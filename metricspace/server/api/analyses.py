@@ -12,7 +12,6 @@ from metricspace.analyses.compare import CompareParams, GateParams
 from metricspace.analyses.parameters import one_of
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.slices_params import SlicesParams
 from metricspace.server.api import analysis_answers as answers
 from metricspace.server.api.answers import as_json
 from metricspace.server.api.describe import described
@@ -27,7 +26,6 @@ from metricspace.server.api.queries import (
 )
 from metricspace.server.context import current_explorer
 from metricspace.space.scaling import SCALINGS
-from metricspace.workspace.slices import run_slices
 
 routes = Blueprint("analyses", __name__)
 
@@ -92,17 +90,3 @@ def get_comparison(query: CompareQuery) -> Response:
 
 
 add_route("select", select.run, Learners, OneProblem, answer=answers.Selection)
-
-
-class SlicesQuery(SlicesParams, Metrics, OneProblem):
-    pass
-
-
-@routes.get("/slices")
-@described(answers.Slices)
-def get_slices(query: SlicesQuery) -> Response:
-    """Score models on slices of the rows, and find where one is significantly worse."""
-    found = run_slices(current_explorer(), query.selection, query.by, query.model)
-    tables = {"slices": found.details, "weakest": found.weakest, "errors": found.errors}
-    answer = {name: table.to_dict("records") for name, table in tables.items()}
-    return as_json(answer | {"summary": found.summary, "notices": found.notices})

@@ -126,6 +126,8 @@ class Slice(Answer):
     rows: int
     positives: int | None
     """Null in a multiclass problem."""
+    threshold: Number
+    """The threshold that the model is judged at."""
 
 
 class SliceScore(Slice):
@@ -147,6 +149,8 @@ class SliceScore(Slice):
     """The models that this one beats overall, and loses to here."""
     reason: str
     """Why the score or its interval is null."""
+    explained_by: str
+    """Another weak slice whose rows account for this one's weakness."""
 
 
 class SliceErrors(Slice):
@@ -239,4 +243,13 @@ class Confusion(Summarized):
     matrix: Matrix
     """Rows are the true classes, and columns the predicted ones."""
     worst: list[Mistake]
-    """The most common mistakes."""
+    """The most common errors."""
+    threshold: Number
+    """The threshold of the predicted labels. Null in a multiclass problem."""
+
+
+class Rows(Summarized):
+    rows: list[dict[str, Any]]
+    """Each has id, label, predicted, score, loss, the kept columns and any threshold."""
+    total: int
+    """How many rows qualify."""

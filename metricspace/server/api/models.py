@@ -6,20 +6,16 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from flask import Blueprint, Response, request
-from pydantic import Field
 
 from metricspace.analyses import placement
 from metricspace.analyses.placement import Placement, PlacementParams
-from metricspace.analyses.results.confusion import MOST_LISTED, ConfusionResult
-from metricspace.analyses.scope import Selection
 from metricspace.analyses.stored_rules import stored_rule
 from metricspace.errors import InputError
 from metricspace.problems import records
 from metricspace.server.api import bodies
-from metricspace.server.api.analysis_answers import Confusion, Rule
+from metricspace.server.api.analysis_answers import Rule
 from metricspace.server.api.answers import Answer, Number, as_csv, as_json
 from metricspace.server.api.describe import CSV, described
-from metricspace.server.api.queries import Query
 from metricspace.server.context import app_url, current_explorer
 from metricspace.wording import file_name
 from metricspace.workspace.downloads import prediction_rows
@@ -59,11 +55,6 @@ class Model(Answer):
     """The nearest models, nearest first."""
     report: str
     """The path of its page in the dashboard."""
-
-
-class ConfusionQuery(Query):
-    level: int | None = Field(default=None, ge=1, le=1000)
-    """Merge the classes to this level of their hierarchy, where 1 is the top."""
 
 
 @routes.get("/models/<model>")
@@ -116,21 +107,6 @@ def download_rule(model: str) -> Response:
         "Content-Disposition", "attachment", filename=f"{file_name(stored.name, 'rule')}.json"
     )
     return response
-
-
-@routes.get("/models/<model>/confusion")
-@described(Confusion)
-def get_confusion(model: str, query: ConfusionQuery) -> Response:
-    """Get a model's confusion matrix on the test set, and each class's scores."""
-    explorer = current_explorer()
-    stored = explorer.catalog.model(model)
-    found = explorer.run(ConfusionResult, Selection(stored.problem), stored.id, query.level)
-    answer = {
-        "classes": found.classes.reset_index().to_dict("records"),
-        "matrix": found.table.to_numpy(),
-        "worst": found.worst.head(MOST_LISTED).to_dict("records"),
-    }
-    return as_json(answer | {"summary": found.summary, "notices": found.notices})
 
 
 def describe_models(explorer: Explorer, model_ids: Sequence[str]) -> list[dict[str, Any]]:

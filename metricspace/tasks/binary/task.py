@@ -10,7 +10,7 @@ from metricspace.metrics.decisions import confusion
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ordering import roc_area
 from metricspace.metrics.probability import of_true_class
-from metricspace.metrics.ranking import Confusion, Floats
+from metricspace.metrics.ranking import Confusion, Counts, Floats
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rounds import fold_rounds
 from metricspace.metrics.rows import Rows
@@ -43,6 +43,16 @@ class Binary(Task):
         self, resamples: Resampler, models: Sequence[ModelScores], metrics: Sequence[Metric]
     ) -> list[Resampled]:
         return list(map(ResampledRanking(resamples, models).score, metrics))
+
+    def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
+        scores = model.scores.astype(np.float64)
+        return (scores >= model.rules.cut).astype(np.intp), scores
+
+    def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
+        scores = model.scores.astype(np.float64)
+        # A threshold far outside the scores would round all their distances to one number.
+        above = scores - np.clip(model.rules.cut, scores.min(), scores.max())
+        return np.maximum(np.where(rows.labels, -above, above), 0)
 
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
         predicted = model.scores.astype(np.float64) >= model.rules.cut

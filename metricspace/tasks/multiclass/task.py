@@ -12,7 +12,7 @@ from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.multiclass.standard import MANY_CLASSES, class_mean
-from metricspace.metrics.ranking import Floats, Rules
+from metricspace.metrics.ranking import Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores
@@ -55,6 +55,20 @@ class Multiclass(Task):
             undefined = Resampled.undefined(tally.batch, 1)
             by_model.append([undefined if model.lacks(m) else tally.score(m) for m in metrics])
         return list(map(Resampled.side_by_side, zip(*by_model, strict=True)))
+
+    def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
+        highest = np.fmax.reduce(model.scores, axis=0)
+        # The first class of any that tie. `argmax` along this axis takes several times as long.
+        count = len(model.scores)
+        countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
+        classes = count - ((model.scores == highest) * countdown).max(axis=0).astype(np.intp)
+        return classes, np.where(np.isinf(highest), np.nan, highest).astype(np.float64)
+
+    def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
+        classes, highest = self.predict(model)
+        # A predicted label without a confidence counts as certain, and the other classes as 0.
+        own = np.nan_to_num(model.scores[rows.targets, np.arange(len(rows))])
+        return np.where(classes == rows.targets, 0, np.nan_to_num(highest, nan=1) - own)
 
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
         return Calls.of(model.scores).credit(rows.targets)

@@ -15,8 +15,8 @@ import pytest
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
 import metricspace
-from metricspace.analyses import evaluation, result
-from metricspace.analyses.results.diagnosis import DiagnosisResult
+from metricspace.analyses import diagnosis, evaluation, result
+from metricspace.analyses.diagnosis import DiagnosisParams
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.plots.base import plain
@@ -104,7 +104,7 @@ def test_saving_keeps_learners_and_parameters_and_can_be_repeated(ev, explorer):
 def test_an_analysis_never_opens_the_database(ev, explorer, monkeypatch):
     scope = explorer.scope(Selection(ev.save("Churn")))
     monkeypatch.setattr(sqlite3, "connect", lambda *_, **__: pytest.fail("opened the database"))
-    assert "Orders cases" in DiagnosisResult(scope, "noise 3").summary
+    assert "ROC AUC" in diagnosis.run(scope, DiagnosisParams(model="noise 3")).summary
 
 
 def test_a_figure_names_its_models_metrics_and_axes(ev):

@@ -10,7 +10,7 @@ from sklearn import metrics as sklearn
 
 import metricspace
 from metricspace.analyses.confusion import confusions
-from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.diagnosis_text import diagnose
 from metricspace.analyses.evaluation import Evaluation
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.multiclass.kinds import from_calls
@@ -76,7 +76,7 @@ def test_a_weak_class_is_named_with_what_it_is_taken_for():
     ev = evaluation({"m": weak_on_foxes()})
     for text in (ev.confusion().summary, " ".join(ev.diagnose().notices)):
         assert "weakest class is “fox”" in text
-        assert "most often called “dog”" in text
+        assert "mostly taken for “dog”" in text
 
 
 def test_equally_hard_classes_and_noise_are_seldom_called_weak_or_useful():
@@ -89,7 +89,7 @@ def test_equally_hard_classes_and_noise_are_seldom_called_weak_or_useful():
         }
         scope = class_scope(rows, models)
         weak += confusions(scope.data, scope.data.model("even")).classes["weak"].any()
-        useful += "luck" not in diagnose(scope, scope.data.model("noise")).headline
+        useful += "chance" not in diagnose(scope, scope.data.model("noise")).headline
     assert weak <= 4
     assert useful <= 4
 

@@ -9,7 +9,7 @@ from scipy.stats import norm
 import metricspace
 from benchmarks.verdicts import CASES, count
 from metricspace.analyses import compare
-from metricspace.analyses.diagnosis import diagnose
+from metricspace.analyses.diagnosis_text import diagnose
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.learners.scores import rank_shares
 from metricspace.analyses.recalibration import independent_rows
@@ -47,9 +47,9 @@ def test_a_fault_in_the_top_percent_is_named_and_a_stated_bound_holds_there():
     is_top = scores >= np.quantile(scores, 0.99)
     for gap, expected in [(0.16, "the highest 1% of its scores"), (0.04, "No significant")]:
         labels = random.random(25_000) < scores - gap * is_top
-        said = metricspace.evaluate(labels, {"m": scores}).diagnose("m").summary
-        assert expected in said
-    assert float(said.rpartition("off by ")[2].rstrip(".")) > 0.04
+        said = metricspace.evaluate(labels, {"m": scores}).diagnose("m")
+        assert expected in said.summary
+    assert float(said.notices[0].rpartition("off by ")[2].rstrip(".")) > 0.04
 
 
 def test_the_ranks_of_the_learners_agree_with_their_verdict():
@@ -168,7 +168,7 @@ def test_a_fault_is_named_even_without_a_cure():
     shifted = np.where(np.arange(4000) < 1000, models["true"], sigmoid(logit(models["true"]) + 1))
     scope = in_memory(labels, {"mine": shifted}, validation=1000)
     found = diagnose(scope, scope.data.model("mine"))
-    assert "but expects too many positives; no recalibration clearly lowers" in found.headline
+    assert "It expects too many positives; no recalibration clearly lowers" in found.headline
     assert not found.recommends
 
 
@@ -183,8 +183,8 @@ def test_copies_of_a_row_in_its_group_count_once_towards_a_recommendation():
 def test_the_figures_that_chose_isotonic_regression_are_given():
     adult = metricspace.load("adult")
     scores = metricspace.load_scores("adult", split="validation", calibration="all")
-    losses = scores.set_index("model")["MXE"].filter(like="adult.knn-0272")
+    losses = scores.set_index("model")["MXE"].filter(like="adult.knn-0272") * np.log(2)
     platt, isotonic = (losses.filter(like=kind).item() for kind in ("platt", "iso"))
-    said = adult.diagnose("adult.knn-0272").summary
-    assert f"validation rows, which choose (log loss {isotonic:.3f} against {platt:.3f})" in said
-    assert "on the test rows it has 0.547 against 0.503" in said
+    said = " ".join(adult.diagnose("adult.knn-0272").notices)
+    assert f"validation set (log loss {isotonic:.3f} against {platt:.3f})" in said
+    assert "on the test set it has 0.379 against 0.349" in said
