@@ -7,7 +7,6 @@ from dash import html
 from dash.development.base_component import Component
 
 from metricspace.metrics.multiclass.standard import MANY_CLASSES
-from metricspace.metrics.spoken import USERS_WORDS
 from metricspace.metrics.standard import STANDARD
 from metricspace.plots.palette import LEARNERS
 
@@ -16,6 +15,8 @@ MEANINGS = {
     **{key: f"{metric.name}. {metric.summary}" for key, metric in STANDARD.items()},
     **{key: style.name for key, style in LEARNERS.items()},
 }
+# Users' words stand in quotation marks, or around the sign of a slice, and are left unmarked.
+USERS_WORDS = r"“[^”]*”|\"[^\"]*\"|\S+ [=<>≤≥] \S+"
 _WORDS = re.compile(rf"{USERS_WORDS}|(?<![\w-])(?<!ROC )(?P<code>{'|'.join(MEANINGS)})(?![\w-])")
 
 

@@ -15,7 +15,6 @@ from components.selector_bar import PROBLEM, SELECTORS, selector_bar
 from components.widgets import attributes
 from metricspace.analyses.scope import ALL_MANY_CLASS
 from metricspace.errors import MetricSpaceError
-from metricspace.metrics.spoken import spell_out
 from metricspace.server.context import current_explorer
 from metricspace.workspace.job_queue import JobPending
 
@@ -62,7 +61,7 @@ class Page:
                         answer = remember_shown(
                             (self.id, arguments), lambda: function(current_explorer(), *arguments)
                         )
-                    shown = explained(spell_out(answer) if isinstance(answer, str) else answer)
+                    shown = explained(answer)
                 except JobPending:
                     return no_update, "answer pending", Poll.again(polls)
                 except MetricSpaceError:

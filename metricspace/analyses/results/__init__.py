@@ -1,1 +1,0 @@
-"""The result of each analysis, as every surface shows it."""
