@@ -58,8 +58,8 @@ def test_a_click_on_a_slice_or_a_cell_opens_its_rows(tab, explorer):
 
 def test_it_opens_on_the_selected_model_with_the_counts_of_select(tab, explorer):
     labels, models = noisy_models(3000, poor=6, sharp=0.5, fair=2)
-    add_problem(explorer, labels, models, validation=1000)
-    tab.open("/select?problem=churn&goal=cost&fn=5")
+    _, sharp, _ = add_problem(explorer, labels, models, name="Costs", validation=1000)
+    tab.open("/select?problem=costs&goal=cost&fn=5")
     shown = pd.read_csv(io.BytesIO(tab.download("Download At this threshold as CSV"))).iloc[0]
     counts = f"{shown['fn']:.0f} false negatives and {shown['fp']:.0f} false positives"
 
@@ -68,6 +68,4 @@ def test_it_opens_on_the_selected_model_with_the_counts_of_select(tab, explorer)
         answer.startswith("“sharp”") and f"threshold {shown['threshold']}, with {counts}" in answer
     )
     assert counts in tab.text("#errors-rows")
-    assert (
-        counts in tab.open(f"/model/{explorer.load('churn').find('sharp')}?goal=cost&fn=5").text()
-    )
+    assert counts in tab.open(f"/model/{sharp}?goal=cost&fn=5").text()
