@@ -179,7 +179,7 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
         f"blue where ours is higher. Each study has its own scale. Theirs: {SOURCES[year]}",
     ]
     figure = paired_heatmap(ours, theirs, ours - theirs, 0.3, names)
-    table = ours.join(theirs, suffixes=("", " published")).reset_index(names="learner")
+    table = ours.join(theirs, rsuffix=" published").reset_index(names="learner")
     return View(figure, table, caption, LABEL_WIDTH + PAIR_WIDTH * ours.shape[1])
 
 
