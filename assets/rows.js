@@ -34,11 +34,12 @@
       open({ rows: label === predicted ? "all" : "errors", only });
     },
     // Any change leads to the first page. A filter belongs to one problem's picked models.
+    // Returns whether to hide the button that clears the filter.
     startOver(_problem, _models, _kind, only) {
       const changed = dash_clientside.callback_context.triggered.map((each) => each.prop_id);
       const drops = changed.some((name) => /"key":"(problem|models)"/.test(name));
       set(drops && only ? { only: "", page: "" } : { page: "" });
-      dash_clientside.set_props("errors-clear", { hidden: drops || !only });
+      return drops || !only;
     },
   };
 })();

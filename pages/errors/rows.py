@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import pandas as pd
-from dash import ClientsideFunction, Input, State, clientside_callback, html
+from dash import ClientsideFunction, Input, Output, State, clientside_callback, html
 from dash.development.base_component import Component
 
 from components.controls import Choice, Noted
@@ -147,6 +147,7 @@ def _download(subject: Subject, chosen: dict[str, Any], total: int) -> Component
 
 clientside_callback(
     ClientsideFunction("rows", "startOver"),
+    Output("errors-clear", "hidden"),  # without an output, it would also run on other pages
     PROBLEM.input,
     MODELS.input,
     *(each.input for each in (KIND, FILTER, *GOAL)),
