@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from components import pickers
+from components.goal import GOAL, goal_fields, read_goal
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import METRICS, Pick
@@ -14,9 +16,10 @@ from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, model_link, score, text_table
 from metricspace.analyses import compare
 from metricspace.analyses.compare import CompareParams, ComparisonResult
-from metricspace.analyses.compare.sides import is_picked_on_test, to_compare
+from metricspace.analyses.default_pair import is_picked_on_test, to_compare
 from metricspace.analyses.methods import methods
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.thresholds import default_models, stated
 from metricspace.errors import UnavailableError
 from metricspace.wording import number
 from metricspace.workspace.explorer import Explorer
@@ -41,7 +44,13 @@ SEEDS = Pick("seeds", "Seeds", _seed_options, default="all", hides=True)
 SEEDS.follow_problem()
 RETRAIN = RetrainOffer("compare-retraining", MODELS)
 RETRAIN.wire()
-COMPARED = (MODELS, SEEDS, RETRAIN.finished)
+COMPARED = (MODELS, SEEDS, RETRAIN.finished, *GOAL)
+
+METHOD = (
+    "All the models are scored on the same bootstrap resamples of the test set. Each interval "
+    "stands alone, but significance is corrected for all the pairs and metrics, so it takes more "
+    "than an interval that excludes zero."
+)
 
 Picked = tuple[str, ...]
 
@@ -57,18 +66,25 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, *chosen: An
 @page.panel("Differences, with paired 95% intervals", *COMPARED, sized=True, leads=True)
 def differences(explorer: Explorer, selection: Selection, *chosen: Any, width: int) -> View:
     found = _comparison(explorer, selection, *chosen)
-    caption = (
-        "A filled dot marks a significant difference, corrected for all the pairs and metrics; "
-        f"↓ marks a loss. {found.caption}"
-    )
+    key = "A filled dot marks a significant difference, and ↓ a loss."
+    caption = f"{key} {found.settings} {found.caption}"
     more = found.measured.differences[["p", "margin", "rows_needed", "seeds_needed"]]
-    return View(found.figure(width), found.table.join(more), caption, result=found)
+    return View(
+        found.figure(width),
+        _with_thresholds(found.table.join(more), found),
+        caption,
+        result=found,
+        method=METHOD,
+    )
 
 
 @page.panel("Test scores", *COMPARED, graph=False)
 def scores(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
     found = _comparison(explorer, selection, *chosen)
-    models, table = found.sides[["name", "learner"]], found.measured.scores
+    models, table = (
+        found.sides[["name", "learner", "threshold"]].dropna(axis=1, how="all"),
+        found.measured.scores,
+    )
     rows = [
         (
             model_link(model, side.name) if len(side.runs) == 1 else side.name,
@@ -78,7 +94,7 @@ def scores(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
     ]
     header = ["Model", *(found.metrics[metric].name for metric in table)]
     content = text_table(header, rows, numeric=range(1, len(header)))
-    return View(content, models.join(table).reset_index(names="model"))
+    return View(content, models.join(table).reset_index(names="model"), found.settings)
 
 
 @page.panel("Significance tests", *COMPARED, graph=False)
@@ -91,7 +107,7 @@ def tests(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
         which = "McNemar's test is of accuracy; DeLong's takes two classes."
     if found.tests.empty:
         raise UnavailableError(which, needs="metric")
-    table = found.tests.drop(columns="p_holm")
+    table = _with_thresholds(found.tests.drop(columns="p_holm"), found)
     rows = [
         (
             row.first,
@@ -105,6 +121,7 @@ def tests(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
     ]
     header = ["Model", "Against", "Test", "p", "Corrected p", "Winner"]
     caption = f"{which} The verdict uses the p that is corrected for all the pairs and metrics."
+    caption = f"{caption} {found.settings}"
     return View(
         html.Div(text_table(header, rows, numeric=(3, 4)), className="tests"), table, caption
     )
@@ -115,7 +132,9 @@ def layout(query: Query) -> list[Any]:
     retrain = html.Div(RETRAIN.field(query), className="whole-row")
     select = link("Select", "/select")
     return [
-        differences.card(MODELS.field(query), SEEDS.field(query), retrain),
+        differences.card(
+            MODELS.field(query), SEEDS.field(query), *goal_fields(query, selects=False), retrain
+        ),
         scores.card(),
         tests.card(),
         message(["To select a model for a goal and get a rule to deploy, go to ", select, "."]),
@@ -123,11 +142,27 @@ def layout(query: Query) -> list[Any]:
 
 
 def _comparison(
-    explorer: Explorer, selection: Selection, picked: Picked, seeds: str, _retrained: str
+    explorer: Explorer,
+    selection: Selection,
+    picked: Picked,
+    seeds: str,
+    _retrained: str,
+    *asked: str,
 ) -> ComparisonResult:
     require_models(explorer, selection.problem, picked)
+    goal = stated(read_goal(*asked))
+    if goal and not picked:
+        picked = explorer.run(default_models, Selection(selection.problem), goal)
     ids = to_compare(explorer.load(selection.problem), picked)
-    return explorer.run(compare.run, selection, CompareParams(models=ids, all_seeds=seeds == "all"))
+    params = CompareParams(models=ids, all_seeds=seeds == "all")
+    return explorer.run(compare.run, selection, params, goal)
+
+
+def _with_thresholds(pairs: pd.DataFrame, found: ComparisonResult) -> pd.DataFrame:
+    """Name both models' thresholds in a download, unless they have none."""
+    own = found.sides.set_index("name")["threshold"].dropna()
+    columns = {f"{side}_threshold": pairs[side].map(own) for side in ("first", "second")}
+    return pairs.assign(**columns) if len(own) else pairs
 
 
 def _p(value: float) -> str:

@@ -142,7 +142,12 @@ class Evaluation:
         return self._run(scores.run_intervals, metrics, params, calibration=calibration)
 
     def compare(
-        self, first: str, *others: str, metrics: Names = None, calibration: str = "default"
+        self,
+        first: str,
+        *others: str,
+        metrics: Names = None,
+        calibration: str = "default",
+        **goal: object,
     ) -> Result:
         """Find on which metrics one model or method is significantly better than others.
 
@@ -155,6 +160,9 @@ class Evaluation:
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         calibration : str, default "default"
             Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        **goal
+            A goal as for `select`, such as `fn_cost=5`. Each model is then judged at the threshold
+            of its rule, and the goal's own measure joins the default metrics.
 
         Returns
         -------
@@ -168,7 +176,7 @@ class Evaluation:
         ['sharp']
         """
         params = CompareParams(models=as_names([first, *others]))
-        return self._run(compare.run, metrics, params, calibration=calibration)
+        return self._run(compare.run, metrics, params, stated_goal(**goal), calibration=calibration)
 
     def select(
         self,

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 from pydantic import Field
 
-from metricspace.analyses.compare.sides import default_pair
 from metricspace.analyses.confusion import class_groups
+from metricspace.analyses.default_pair import default_pair
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.parameters import Parameters, one_of
 from metricspace.analyses.predictions import gather_predictions

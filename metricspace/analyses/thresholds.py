@@ -14,7 +14,7 @@ from pydantic import Field
 
 from metricspace.analyses import select
 from metricspace.analyses.coarsened import for_curves
-from metricspace.analyses.compare.sides import default_pair
+from metricspace.analyses.default_pair import default_pair
 from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.scope import Scope

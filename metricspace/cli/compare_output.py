@@ -53,7 +53,7 @@ def _cells(found: ComparisonResult) -> pd.DataFrame:
 
 
 def _footnote(found: ComparisonResult) -> str:
-    return f"{found.rests_on} {LEAST_GAIN if found.gate else CORRECTED}"
+    return f"{found.rests_on} {found.settings} {LEAST_GAIN if found.gate else CORRECTED}"
 
 
 def _figure(value: float) -> str:

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from metricspace.analyses.compare import CompareParams, default_pair, run
+import metricspace
+from metricspace.analyses.compare import CompareParams, run
+from metricspace.analyses.default_pair import default_pair
 from metricspace.analyses.scope import Selection
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.ranking import Rules
@@ -90,3 +92,17 @@ def test_the_default_pair_is_two_learners_until_something_is_uploaded(explorer):
     )
     (uploaded,) = explorer.catalog.add_models("adult", [mine])
     assert default_pair(explorer.load("adult")) == (uploaded, best.id)
+
+
+def test_with_a_goal_each_model_is_judged_at_the_threshold_that_select_ships():
+    labels, models = noisy_models(1200, a=0.5, b=1)
+    ev = metricspace.evaluate(labels, models, split=["validation", "test"] * 600)
+    pick, found = ev.select(fn_cost=5), ev.compare("a", "b", fn_cost=5)
+    costs = pick.table.set_index("model")["value"]
+    assert found.table.at[0, "difference"] == pytest.approx(costs["a"] - costs["b"])
+    assert f"“{pick.model}” at threshold {pick.rule['raw_threshold']}" in found.settings
+    assert found.summary.endswith(", but not on cost per row.")
+    assert "at threshold 0.5." in ev.compare("a", "b").to_latex()
+    recall = ev.compare("a", "b", min_precision=0.7).table.iloc[0]
+    recalls = ev.select(min_precision=0.7).table.set_index("model")["value"]
+    assert recall["difference"] == pytest.approx(recalls["a"] - recalls["b"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metricspace.analyses.compare import default_pair
+from metricspace.analyses.default_pair import default_pair
 from metricspace.metrics.ranking import Rules
 from tests.made_up import add_problem, noisy_models
 

@@ -1,7 +1,7 @@
 """Is one model, or one method, significantly better than another?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -11,7 +11,6 @@ from metricspace.analyses.compare import gate
 from metricspace.analyses.compare.differences import Measured, measure, why_no_tests
 from metricspace.analyses.compare.sides import (
     MOST_MODELS,
-    default_pair,
     find_sides,
     single_run_notices,
     told_apart,
@@ -19,18 +18,28 @@ from metricspace.analyses.compare.sides import (
 from metricspace.analyses.compare.summary import name_metrics, summarize
 from metricspace.analyses.goal import LARGEST
 from metricspace.analyses.parameters import Names, Parameters, one_of
-from metricspace.analyses.predictions import PredictionSet, gather_predictions
-from metricspace.analyses.result import WIDTH, Result, describe, json_ready, with_names
+from metricspace.analyses.predictions import PredictionSet
+from metricspace.analyses.result import (
+    WIDTH,
+    Result,
+    describe,
+    describe_settings,
+    json_ready,
+    with_names,
+)
 from metricspace.analyses.scope import Scope
+from metricspace.analyses.thresholds import at_thresholds, describe_thresholds, thresholds_of
 from metricspace.errors import InputError
+from metricspace.metrics.goals import Goal
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.stats.bootstrap import describe_resampling
 from metricspace.study.departure import departure
+from metricspace.tasks.objective import Objective
 from metricspace.wording import listed, listing
 
-__all__ = ["MOST_MODELS", "CompareParams", "ComparisonResult", "default_pair", "run", "told_apart"]
+__all__ = ["MOST_MODELS", "CompareParams", "ComparisonResult", "run", "told_apart"]
 
 
 class GateParams(Parameters):
@@ -55,7 +64,7 @@ class CompareParams(GateParams):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ComparisonResult(Result):
-    sides: pd.DataFrame  # by the id of each one's first run: name, learner, runs
+    sides: pd.DataFrame  # by the id of each one's first run: name, learner, runs, threshold
     measured: Measured
     gate: gate.Gate | None
     metrics: dict[str, Metric]
@@ -84,6 +93,7 @@ class ComparisonResult(Result):
             "tests": self.measured.tests[["test", "metric", "p", "p_holm"]].to_dict("records"),
             "rows": self.rows,
             "seeds": [len(runs) for runs in self.sides["runs"]],
+            "thresholds": self.sides["threshold"].tolist(),
             "summary": self.summary,
             "passed": checked and checked.passed,
             "gate": None,
@@ -102,10 +112,19 @@ class ComparisonResult(Result):
         return with_names(self.table, self.metrics)
 
 
-def run(scope: Scope, params: CompareParams) -> ComparisonResult:
-    """Compare models or methods on the same test rows, with paired 95% intervals."""
+def run(scope: Scope, params: CompareParams, goal: Goal | None = None) -> ComparisonResult:
+    """Compare models or methods on the same test rows, with paired 95% intervals.
+
+    With a goal, each model is judged at the threshold of its rule, and on the goal itself too.
+    """
     sides = find_sides(scope.data, params.models, params.all_seeds)
-    found = gather_predictions(scope.data, [each for runs in sides["runs"] for each in runs])
+    found = at_thresholds(scope, [each for runs in sides["runs"] for each in runs], goal)
+    by_model = pd.Series(thresholds_of(found), found.models.index)
+    sides["threshold"] = [by_model[runs].median() for runs in sides["runs"]]
+    of_goal = ""
+    if goal and not scope.selection.metrics:
+        scope = _led_by_goal(scope, goal)
+        of_goal = scope.metrics[0].id
     measured = measure(found, list(sides["runs"]), scope.metrics, scope.resampling)
     differences, metrics, rows = measured.differences, scope.legend, found.test.size.rows
     checked = None
@@ -115,10 +134,11 @@ def run(scope: Scope, params: CompareParams) -> ComparisonResult:
     basis = [describe(scope, len(found.models)), describe_resampling(found.test), _seeds(sides)]
     return ComparisonResult(
         title="Differences in test scores, with paired 95% intervals",
-        summary=checked.summary if checked else summarize(sides, differences, metrics),
+        summary=checked.summary if checked else summarize(sides, differences, metrics, of_goal),
         table=_named(differences[columns], sides),
         rests_on=" ".join(filter(None, basis)),
-        notices=list(_notices(scope, found, sides, measured)),
+        settings=_settings(scope, sides, goal),
+        notices=list(_notices(scope, found, sides, measured, goal)),
         sides=sides,
         measured=measured,
         gate=checked,
@@ -126,6 +146,24 @@ def run(scope: Scope, params: CompareParams) -> ComparisonResult:
         rows=rows,
         why_no_tests=why_no_tests(found.test, len(found.models) > len(sides)),
     )
+
+
+def _led_by_goal(scope: Scope, goal: Goal) -> Scope:
+    """Put what the goal measures before the default metrics."""
+    own = Objective.of(goal, scope.registry, scope.data.problem.rules, scope.task).metric
+    first = [own.id, "PRE", "REC"] if goal.bound else [own.id]
+    known = scope.known if scope.registry.get(own.id) else scope.known.extend([own])
+    return replace(scope, known=known).but(metrics=(*first, *scope.legend))
+
+
+def _settings(scope: Scope, sides: pd.DataFrame, goal: Goal | None) -> str:
+    """State the calibration, and the thresholds if any metric uses them."""
+    sentences = [describe_settings(scope, {})]
+    if any("threshold" in metric.needs for metric in scope.metrics):
+        sentences.append(describe_thresholds(list(sides["name"]), list(sides["threshold"]), goal))
+        if goal and sides["threshold"].notna().any() and sides["runs"].map(len).max() > 1:
+            sentences.append("Each seed has its own threshold, and a method's is their median.")
+    return " ".join(filter(None, sentences))
 
 
 def _named(pairs: pd.DataFrame, sides: pd.DataFrame) -> pd.DataFrame:
@@ -141,16 +179,18 @@ def _seeds(sides: pd.DataFrame) -> str:
 
 
 def _notices(
-    scope: Scope, found: PredictionSet, sides: pd.DataFrame, measured: Measured
+    scope: Scope, found: PredictionSet, sides: pd.DataFrame, measured: Measured, goal: Goal | None
 ) -> Iterator[str]:
     for name, kind in zip(found.models["name"], found.kinds, strict=True):
         if kind.notice:
             yield f"“{name}”: {kind.notice}"
     yield from found.problem.warnings
+    if goal and scope.task.has_threshold and not found.validation:
+        yield "The thresholds were set on these rows, so the scores that use them are optimistic."
     yield from single_run_notices(scope.data, sides)
     for model_id, scores in measured.scores[sides["runs"].map(len) == 1].iterrows():
         model = scope.data.model(model_id)
-        if model.origin == "study" and (gap := departure(model, scores.to_dict())):
+        if model.origin == "study" and not goal and (gap := departure(model, scores.to_dict())):
             yield f"“{model.name}” was retrained, and {gap}."
     undefined = measured.differences.query("reason != ''").groupby("reason")["metric"].unique()
     for reason, ids in undefined.items():

@@ -8,8 +8,13 @@ from metricspace.metrics.registry import Metric
 from metricspace.wording import about, listed, listing, significant
 
 
-def summarize(sides: pd.DataFrame, differences: pd.DataFrame, metrics: Mapping[str, Metric]) -> str:
-    """Say where the first side wins or loses against each other one, or what would settle it."""
+def summarize(
+    sides: pd.DataFrame, differences: pd.DataFrame, metrics: Mapping[str, Metric], of_goal: str
+) -> str:
+    """Say where the first side wins or loses against each other one, or what would settle it.
+
+    The metric `of_goal`, if there is one, is named even where it has no winner.
+    """
     names, judged = "“" + sides["name"] + "”", differences.dropna(subset="p")
     own = judged[judged["first"] == sides.index[0]]
     if own.empty:
@@ -17,7 +22,7 @@ def summarize(sides: pd.DataFrame, differences: pd.DataFrame, metrics: Mapping[s
     is_open = own["winner"].eq("").groupby(own["second"]).transform("all")
     sentences = [
         *(
-            _verdict(pair, names, metrics)
+            _verdict(pair, names, metrics, of_goal)
             for _, pair in own[~is_open].groupby("second", sort=False)
         ),
         *_no_winner(own[is_open], names, metrics),
@@ -41,13 +46,19 @@ def what_is_needed(rows_needed: float, seeds_needed: float) -> str:
     return f"about {listing(lacking)}" if lacking else ""
 
 
-def _verdict(pair: pd.DataFrame, names: pd.Series, metrics: Mapping[str, Metric]) -> str:
+def _verdict(
+    pair: pd.DataFrame, names: pd.Series, metrics: Mapping[str, Metric], of_goal: str
+) -> str:
     both = pair.iloc[0][["first", "second"]]
     won = {side: pair.loc[pair["winner"] == side, "metric"] for side in both}
     ahead, behind = sorted(won, key=lambda side: -len(won[side]))
     wins, losses = (name_metrics(won[side], metrics) for side in (ahead, behind))
     verdict = f"{names[ahead]} is significantly better than {names[behind]} on {wins}"
-    return f"{verdict}, and worse on {losses}." if losses else f"{verdict}."
+    if losses:
+        verdict += f", and worse on {losses}"
+    if pair.loc[pair["metric"] == of_goal, "winner"].eq("").any():
+        verdict += f", but not on {metrics[of_goal].in_sentence}"
+    return f"{verdict}."
 
 
 def _no_winner(

@@ -12,6 +12,7 @@ from metricspace.analyses.compare import CompareParams, GateParams
 from metricspace.analyses.parameters import one_of
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
+from metricspace.analyses.thresholds import JudgedAt, stated
 from metricspace.server.api import analysis_answers as answers
 from metricspace.server.api.answers import as_json
 from metricspace.server.api.describe import described
@@ -70,7 +71,7 @@ def get_regret(query: RegretQuery) -> Response:
     )
 
 
-class CompareQuery(GateParams, Calibrated, Metrics):
+class CompareQuery(GateParams, JudgedAt, Calibrated, Metrics):
     a: str
     """The candidate: a model's id or name, or a method that was run with several seeds."""
     b: str
@@ -86,7 +87,7 @@ def get_comparison(query: CompareQuery) -> Response:
     explorer, pair = current_explorer(), (query.a, query.b)
     selection = replace(query.selection, problem=query.problem or explorer.problem_with(pair))
     params = CompareParams(models=pair, **query.model_dump(include=set(GateParams.model_fields)))
-    return as_json(explorer.run(compare.run, selection, params).as_json())
+    return as_json(explorer.run(compare.run, selection, params, stated(query.goal)).as_json())
 
 
 add_route("select", select.run, Learners, OneProblem, answer=answers.Selection)

@@ -205,6 +205,8 @@ class Comparison(Summarized):
     rows: int
     seeds: list[int]
     """How many runs of a and of b are averaged."""
+    thresholds: list[Number]
+    """Of a and of b: the problem's, or with a goal their rules'. Null for multiclass."""
     passed: bool | None
     """Whether the requirement is met. Null without one."""
     gate: Gate | None

@@ -110,7 +110,7 @@ def test_an_analysis_never_opens_the_database(ev, explorer, monkeypatch):
 def test_a_figure_names_its_models_metrics_and_axes(ev):
     forest = ANALYSES["compare"](ev).plot()
     assert forest.data[0].name == "noise 0 against noise 9"
-    assert list(forest.layout.yaxis.ticktext) == ["AUC", "RMS ↓"]
+    assert list(forest.layout.yaxis.ticktext) == ["ROC AUC", "Root mean squared error ↓"]
     for drawn in (forest, ev.metric_map().plot(), ev.model_map().plot(), ev.curves().plot()):
         assert drawn.layout.xaxis.title.text
     assert list(ev.scores("AUC").plot().layout.yaxis.ticktext) == list(MODELS)

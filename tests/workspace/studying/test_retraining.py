@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from metricspace.analyses.compare import CompareParams, default_pair, run
+from metricspace.analyses.compare import CompareParams, run
+from metricspace.analyses.default_pair import default_pair
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.workspace.studying.retraining import (
