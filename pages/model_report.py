@@ -262,7 +262,7 @@ def layout(query: Query) -> list[Any]:
     model = explorer.catalog.model(MODEL.of(query))
     problem = explorer.catalog.problem(model.problem)
     has_rule = problem.task.has_threshold and model.origin != "import"
-    goal = html.Div(goal_fields(query), className="toolbar goal report-goal", hidden=not has_rule)
+    goal = html.Div(goal_fields(query), className="toolbar goal own-row", hidden=not has_rule)
     score_card = scores.card(selector_bar(query, page.selectors, one_problem=True), goal)
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):

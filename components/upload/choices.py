@@ -105,7 +105,7 @@ def tick_slices(columns: Sequence[ColumnRole], draft: Draft) -> list[Component]:
         html.Div([dmc.Checkbox(label=c, value=c, size="xs") for c in shown], className="ticks"),
         id={"sets": "slices", "column": "", "was": ""},
         value=ticked,
-        label="Keep to slice by",
+        label="Keep to slice by, or to show beside the rows",
         description="To see where a model fails. No other column is stored.",
         size="xs",
         className="slice-ticks",

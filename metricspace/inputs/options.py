@@ -41,7 +41,9 @@ class ReadingOptions:
     split: str | None = _option("The column that says train, validation or test.")
     model: str | None = _option("In a long table, the column of model names.")
     weight: str | None = _option("The column of sample weights.")
-    slice: tuple[str, ...] = _option("A column to slice by. Repeat it for several.", default=())
+    slice: tuple[str, ...] = _option(
+        "A column to slice by, or text to show beside the rows. Repeat it for several.", default=()
+    )
     ignore: tuple[str, ...] = _option("A column to leave out. Repeat it for several.", default=())
     sheet: str | None = _option("The sheet of a workbook.", "NAME")
     drop_missing: bool = _option("Drop rows without a label or a score.", None, default=False)

@@ -36,9 +36,10 @@ def answer(
 @page.layout
 def layout(query: Query) -> list[Any]:
     cards = {classes.TAB: classes.cards(query), slices.TAB: slices.cards(query)}
+    goal = html.Div(goal_fields(query), className="toolbar goal own-row")
     retrain = html.Div(RETRAIN.field(query), className="whole-row")
     return [
-        toolbar(MODELS.field(query), *goal_fields(query), LEARNERS.field(query), retrain),
+        toolbar(MODELS.field(query), goal, LEARNERS.field(query), retrain),
         TABS.holding(query, cards, slices.TAB if _opens_on_slices(query) else classes.TAB),
         rows.card(query),
     ]

@@ -100,6 +100,8 @@ def _chosen(kind: str, only: str, subject: Subject) -> dict[str, Any]:
         raise InputError("The filter in this address cannot be read.")
     chosen = {key: given[key] for key in FILTERS if given.get(key)}
     model = chosen.pop("model", subject.models[0])
+    if subject.goal and model not in subject.models:  # the click was made under another goal
+        model = subject.models[0]
     if kind != "labels" or subject.are_picked:
         chosen["model"] = model
     if kind == "disagreements":

@@ -33,13 +33,13 @@ def test_one_click_adds_the_recommended_version_draws_its_move_and_downloads_it(
     assert arrows(tab) == []
 
     saved = pd.read_csv(io.BytesIO(tab.download("Add and download Platt scaling")))
-    loss = log_loss(saved["label"], saved["score"]) / np.log(2)
+    loss = log_loss(saved["label"], saved["score"])
     assert f"to {loss:.2f}." in tab.settle().text("#model-report-diagnosis")
     assert len(arrows(tab)) == 1
 
     tab.press("Report")
     assert f"{NAME} + Platt" in tab.text("h1")
-    assert "Platt scaling has cut its log loss" in tab.text("#model-report-diagnosis")
+    assert "Platt scaling cut its log loss" in tab.text("#model-report-diagnosis")
     tab.page.go_back()
     assert "+ Platt" not in tab.settle().text("h1")
     assert explorer.catalog.problem("churn").models == 2
@@ -50,7 +50,7 @@ def test_a_rare_outcome_gets_log_axes_and_a_warning(tab, explorer):
     labels &= np.arange(4000) % 10 == 0
     (model,) = add_problem(explorer, labels, {"rare": models["true"] / 10}, name="Fraud")
     tab.open(f"/model/{model}")
-    assert "ACC, CAL and SAR say little" in tab.text("#model-report-diagnosis")
+    assert "accuracy says little" in tab.text("#model-report-diagnosis")
     assert {layout(tab, each)["xaxis"]["type"] for each in ("roc", "lift", "reliability")} == {
         "log"
     }

@@ -17,7 +17,7 @@ WORDS = {
     "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
     "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],
     "/errors": [
-        "is really worse for",
+        "is significantly worse for",
         "searched by ROC AUC on the validation rows",
         "False alarms",
     ],
