@@ -1,6 +1,6 @@
-"""Picking a model: `python -m benchmarks.selecting [speed|defaults|rates]`.
+"""Selecting a model: `python -m benchmarks.selecting [speed|defaults|rates]`.
 
-speed     the tie set beside arch's model confidence set, and the whole pick
+speed     the tie set beside arch's model confidence set, and the whole selection
 defaults  for each goal, selecting by MXE against selecting by the goal itself
 rates     how often the tie set holds the best model, and how often noise is shipped
 """
@@ -16,8 +16,10 @@ import pandas as pd
 
 import metricspace
 from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.analyses.select import candidates_of, make_ready, objectives
+from metricspace.analyses.select.candidates import candidates_of
+from metricspace.analyses.select.fitting import fit_rule, objectives
 from metricspace.metrics.decisions import confusion
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Rules
@@ -53,7 +55,7 @@ def sweep(models):
     return noisy_models(20_000, **{f"trial {n}": 2 * n / models for n in range(models)})
 
 
-def whole_pick(models):
+def whole_selection(models):
     labels, predictions = sweep(models)
     seconds = cpu_seconds(lambda: metricspace.evaluate(labels, predictions).select(fn_cost=5))
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -64,7 +66,7 @@ def speed():
 
     for models in (20, 200, 2000):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            seconds, peak = pool.apply(whole_pick, [models])
+            seconds, peak = pool.apply(whole_selection, [models])
         print(f"evaluate and select, {models} models: {seconds:.2f} CPU s, {peak:.0f} MB")
     labels, predictions = sweep(200)
     losses = TWO_CLASS.row_bits(Rows(labels), np.array(list(predictions.values())))
@@ -80,19 +82,19 @@ def speed():
 
 
 def shortfalls(found, choosing, reporting):
-    """For each goal and way to select, the pick's test merit."""
+    """For each goal and way to select, the selected model's test merit."""
     merits, models = {}, list(found.each(found.test))
     for stated, by in ((stated, by) for stated in GOALS for by in ("MXE", "goal")):
         objective, judge = objectives(Goal.of(**stated, by=by), STANDARD, found.problem)
-        ready = [make_ready("", each, choosing, objective, judge) for each in models]
+        ready = [fit_rule(Rule(""), each, choosing, objective, judge) for each in models]
         model = int(np.argmax([merit for _, merit, _ in ready]))
         rule, scores = ready[model][0], reporting.pick(models[model].scores)
         if objective.goal.bound:  # at the bound, or a lax threshold would count as a gain
             value = objective.tune(reporting, scores)[1]
         elif objective.judged == "labels":
-            value = objective.metric(confusion(reporting, scores, rule.raw_threshold))
+            value = objective.metric(confusion(reporting, scores, rule.threshold))
         else:
-            judged = scores if objective.judged == "scores" else rule.predict_proba(scores)
+            judged = scores if objective.judged == "scores" else rule.probabilities(scores)
             value = score_models(reporting, judged[None], [objective.metric], Rules()).values.item()
         merits[" ".join(map(str, *stated.items())), by] = objective.metric.sign * float(value)
     return merits
@@ -127,7 +129,7 @@ def rates(trials=200):
             random = np.random.default_rng([seed, 1])  # not the stream that made the labels
             noise = {name: sigmoid(random.normal(size=1500)) for name in models}
             answer = metricspace.evaluate(labels, noise, split=split).select(**stated)
-            shipped.append(answer.board.is_useful)
+            shipped.append(answer.summary.startswith("Ship"))
         table[str(stated)] = {
             "one of eight equals is tied": np.mean(held),
             "noise is shipped": np.mean(shipped),

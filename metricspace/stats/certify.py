@@ -11,21 +11,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, ndtr, ndtri
 
 from metricspace.metrics.decisions import distinct_thresholds
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.rows import Rows
-from metricspace.stats.draws import student
+from metricspace.stats.draws import Draws, student
 
 # The few highest scores can never certify a precision, so its sequences start further down. Each
 # has a start, in predicted positives per positive, and a share of the error rate. The two early
 # ones serve a model that is precise only at a low recall.
 PRECISION_STARTS = ((1 / 4, 0.9), (1 / 16, 0.05), (0.0, 0.05))
 # A safe threshold makes too few errors to show how heavy or clustered errors are, so that is read
-# from this many more.
-ERRORS_AHEAD = 20
+# from this many more errors, and from the errors of this many more groups.
+ERRORS_AHEAD, GROUPS_AHEAD = 50, 20
 MOST_GROWTH = 1000
 
 
@@ -60,6 +60,17 @@ def certified_threshold(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -
     most. Predicting one class for every row does not count, except where it shows a precision.
     """
     return _last_passed(_sequence(rows, scores, goal), goal, alpha)
+
+
+def after_selection(alpha: float, merits: Draws) -> float:
+    """Lower a test's error rate for a model that was selected on the same rows, by these merits.
+
+    The winner's luck is estimated from the resamples, in standard errors, and the test's margin
+    grows by as many. With a clear winner, or among near copies, that is next to nothing.
+    """
+    winners = (merits.value[:, None] + merits.centred).argmax(axis=0)
+    luck = merits.centred[winners, np.arange(len(winners))] / merits.spread[winners].clip(1e-12)
+    return float(ndtr(ndtri(alpha) - max(np.nan_to_num(luck).mean(), 0)))
 
 
 def certifiable_level(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -> float | None:
@@ -149,11 +160,9 @@ def _sequence(rows: Rows, scores: NDArray, goal: Goal) -> _Sequence:
     total, wrong = initial.sum() + _running(added), _running(errors)
     error_rate = _ratio(wrong, total, 0).clip(max=1)
 
-    seen = _running(errors > 0)
-    ahead = np.searchsorted(seen, seen + ERRORS_AHEAD).clip(max=len(order))
     wrong_squares = _running(errors**2)
     other_squares = initial @ initial + _running(added**2) - wrong_squares
-    error_weight = _ratio(wrong_squares, wrong, 1)[ahead]
+    error_weight = _ratio(wrong_squares, wrong, 1)[_ahead(errors > 0, ERRORS_AHEAD)]
     other_weight = _ratio(other_squares, total - wrong, 1)
 
     effect, units = np.ones(len(total)), math.inf
@@ -163,7 +172,11 @@ def _sequence(rows: Rows, scores: NDArray, goal: Goal) -> _Sequence:
             for each in (rows.units[order], np.arange(len(order)))
         )
         effect = _ratio(by_group, by_row, np.nan)
-        effect = np.fmax(effect, effect[ahead])
+        erring = pd.Series(np.where(errors > 0, rows.units[order], -1))
+        ahead = _ahead((errors > 0) & ~erring.duplicated().to_numpy(), GROUPS_AHEAD)
+        # Past half of the errors, the design effect is that of the few rows that are left.
+        halfway = np.searchsorted(wrong, wrong[-1] / 2)
+        effect = np.fmax(effect, effect[ahead.clip(max=halfway)])
         # Where no error has been seen, whole groups may be at stake.
         whole_groups = rows.effective_size / rows.effective_units()
         effect = np.nan_to_num(effect, nan=whole_groups).clip(min=1)
@@ -196,6 +209,12 @@ def _squared_residuals(
         - 2 * rate * _running(wrong * total - wrong_before * total_before)
         + rate**2 * (starts @ starts + _running(total**2 - total_before**2))
     )
+
+
+def _ahead(is_counted: NDArray[np.bool_], more: int) -> Counts:
+    """From each place in the sequence, find the place by which so many more are counted."""
+    seen = _running(is_counted)
+    return np.searchsorted(seen, seen + more).clip(max=len(is_counted))
 
 
 def _running(values: NDArray) -> Floats:

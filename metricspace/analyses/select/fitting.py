@@ -19,7 +19,8 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret, score_models, why_undefined
 from metricspace.problems.records import Problem
 from metricspace.space.scaling import midranks
-from metricspace.stats.certify import certified_threshold
+from metricspace.stats.bootstrap import draw
+from metricspace.stats.certify import after_selection, certified_threshold
 from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
 from metricspace.tasks.objective import Judged, Objective
 from metricspace.tasks.temperature import Temperature
@@ -29,6 +30,7 @@ Progress = Callable[[float], None]
 CALIBRATION_METRICS = ("CAL", "ECE", "MCB")
 # Of the largest variance of any candidate's probabilities. Below it, a model is near-constant.
 LEAST_VARIANCE = 0.1
+MOST_CONTENDERS = 200  # a model further down hardly ever wins a resample
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Search:
     folds: list[Round]
     fold_fits: list[Fit]
     fold_selected: list[int]
-    tried: int = 0  # under a bound, the models that were tested for selection
+    first_alpha: float = 0.0  # under a bound, the error rate that the best model is tested at
+    tried: int = 0  # and the models that were tested for selection
 
     @property
     def rows(self) -> Rows:
@@ -79,12 +82,11 @@ class Search:
     def alpha(self, attempt: int = 1) -> float:
         """Give the error rate of a bound's test, for the first model tried, the second, and so on.
 
-        Among many models one passes by chance, so each further model must pass a stricter test.
-        Selecting by log loss hardly favours a lucky threshold, but other metrics do.
+        Among many models one passes by chance, so each further model must pass a stricter test,
+        up to Bonferroni's correction.
         """
-        models = len(self.fit.rules)
-        divisor = min(attempt**2, models) if self.by.metric.base_id == "MXE" else models
-        return (1 - self.objective.goal.confidence) / divisor
+        bonferroni = (1 - self.objective.goal.confidence) / len(self.fit.rules)
+        return max(self.first_alpha / attempt**2, bonferroni)
 
     def selecting(self, order: Sequence[int]) -> "Search":
         """Select the first of these models or, under a bound, the first that can be certified."""
@@ -203,6 +205,7 @@ def search(
     best = [each.order[0] for each in fold_fits]
     found = Search(predictions, objective, by, fit, fit.order[0], folds, fold_fits, best)
     if objective.goal.bound:
+        found = replace(found, first_alpha=_first_alpha(found))
         rules = [found._certified(place, found.alpha()) for place in range(count)]
     else:
         rules = [_rounded(rule, predictions, place) for place, rule in enumerate(fit.rules)]
@@ -237,6 +240,24 @@ def gives_too_little(predictions: PredictionSet, objective: Objective) -> Labels
     """Flag the models that give only predicted labels, where the objective takes more."""
     kinds, metric = predictions.kinds, objective.metric
     return np.array([gives_calls(each.scores) and bool(each.lacks(metric)) for each in kinds])
+
+
+def _first_alpha(found: Search) -> float:
+    """Allow for the luck of the model with the best log loss.
+
+    Any other metric can favour a lucky threshold itself, and gets Bonferroni's correction.
+    """
+    rows, contenders = found.rows, found.fit.order[:MOST_CONTENDERS]
+    if found.by.metric.base_id != "MXE" or len(found.fit.rules) == 1:
+        return 0.0
+    probabilities = (
+        found.fit.rules[place].probabilities(found.predictions.model(place, rows).scores)
+        for place in contenders
+    )
+    outputs = (ModelScores(each, found.by.rules, is_probability=True) for each in probabilities)
+    merits = draw(rows, outputs, [found.by.metric])[:, 0] * found.by.metric.sign
+    merits = replace(merits, value=found.fit.merits[contenders])
+    return after_selection(1 - found.objective.goal.confidence, merits)
 
 
 def _threshold(
