@@ -75,7 +75,13 @@ def _preference_options(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 CANDIDATES = ModelPick("select-among", "Candidates", most=200, placeholder="All", among=_candidates)
-PREFER = Pick("prefer", "Of tied models, the lowest", _preference_options, hides=True)
+PREFER = Pick(
+    "prefer",
+    "If tied, prefer the lowest",
+    _preference_options,
+    placeholder="No preference",
+    hides=True,
+)
 ORDER = Noted("board-order")  # set by assets/select.js
 SHOW_ALL = Switch("board-all", "Show all models")
 MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The selected one", among=_candidates)
@@ -111,12 +117,12 @@ def board(
 ) -> View:
     result, most = _selected(explorer, selection, *asked), MOST_LISTED if everyone else FIRST_LISTED
     caption = [
-        f"Showing {most} of {len(result.table):,} models." * (len(result.table) > most),
+        f"The first {most} of {len(result.table):,} are shown." * (len(result.table) > most),
         "Tied models are not significantly worse than the best." * bool(result.tied),
         result.caption,
     ]
     content = leaderboard_table(result, order, most)
-    return View(content, result.table, " ".join(caption), result=result)
+    return View(content, result.table, " ".join(caption), result=result, method=result.method)
 
 
 @page.panel("At this threshold", *TRIED, span=5, graph=False, leads=True, tab=DEPLOYING)

@@ -36,10 +36,11 @@ def base_rule(predictions: PredictionSet, place: int) -> Rule:
     if conversion == Conversion():  # it was stored without one
         conversion = Conversion(
             _FORMS.get(kind, "scores"),
-            "raw" if kind == "order" else "probability",
             classes=problem.classes or ("0", "1") * (problem.positive == "1"),
             positive=problem.positive,
         )
+    if conversion.scale == "raw" and kind != "order":
+        conversion = replace(conversion, scale="probability")
     return replace(rule, conversion=conversion)
 
 
