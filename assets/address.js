@@ -4,6 +4,7 @@
   // The keys of GOAL in components/goal.py.
   const GOAL = ["goal", "best-on", "fp", "fn", "select-by", "confidence"];
   GOAL.push("min_precision", "min_recall", "max_fpr", "budget");
+  GOAL.push("select-among", "prefer"); // with these, Validate checks the rule that Select shows
   const DOUBLE_CLICK_MS = 300; // as in Plotly
   let visits = 0;
   let lastPress = -Infinity;

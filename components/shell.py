@@ -16,7 +16,7 @@ from metricspace.server.context import app_url, current_settings, current_user
 NAVIGATION = {
     "Study metrics": ("/", "/correlations", "/choose", "/findings", "/metrics"),
     "Inspect models": ("/upload", "/models", "/learners", "/curves", "/errors"),
-    "Ship a model": ("/select", "/compare", "/ensemble"),
+    "Ship a model": ("/select", "/compare", "/ensemble", "/validate"),
 }
 THEME = {
     "primaryColor": "blue",

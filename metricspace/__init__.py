@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from metricspace.analyses.evaluation import Evaluation
     from metricspace.analyses.result import Result
     from metricspace.analyses.scorer import scorer
+    from metricspace.analyses.validation.analysis import validate
     from metricspace.classifier import RuleClassifier
     from metricspace.client import Client
     from metricspace.errors import InputError
@@ -33,6 +34,7 @@ __all__ = [
     "register_metric",
     "score",
     "scorer",
+    "validate",
 ]
 
 # Each name is imported on first use, so that the command line starts at once.
@@ -43,6 +45,7 @@ _HOMES = {
     "RuleClassifier": "classifier",
     "Result": "analyses.result",
     "load_scores": "workspace.exports",
+    "validate": "analyses.validation.analysis",
     "register_metric": "metrics.custom",
     **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),
     "score": "analyses.array_scores",

@@ -23,6 +23,9 @@ from metricspace.wording import Caution, counted, listed, listing, number, quote
 from metricspace.workspace.adding.imports import preview_import
 from metricspace.workspace.adding.upload_preview import Preview, preview_predictions
 from metricspace.workspace.explorer import Explorer
+from metricspace.workspace.validation import KnownModels, problems_with_models
+from metricspace.inputs.questions import OtherProblemError
+from components.widgets import link
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40
@@ -79,6 +82,7 @@ def _predictions(
             how_read,
             *_ready(_summary(preview), preview.notices),
         ]
+    verdict += _offer_validation(explorer, draft, preview, target)
     has_ticks = isinstance(preview.refusal, WhichModels) and len(preview.refusal.choices) > 1
     if not has_ticks and (isinstance(target, str) or not target.is_study):
         verdict += choices.tick_slices(preview.columns, draft)
@@ -90,6 +94,25 @@ def _predictions(
         noun="column" if preview.only_columns else "model",
         has_many_classes=bool(preview.many_classes),
     )
+
+
+def _offer_validation(
+    explorer: Explorer, draft: Draft, preview: Preview, target: Problem | str
+) -> list[Component]:
+    """Offer to check a rule, if the file holds new labelled rows for models that are known."""
+    known = []
+    if isinstance(target, str):
+        known = problems_with_models(explorer, list(preview.scores))
+    elif isinstance(preview.refusal, OtherProblemError) and preview.classes:
+        known = [KnownModels(target, ())]
+    if draft.labels:  # Validate takes one file
+        return []
+    offers = []
+    for each in known:
+        query = {"problem": each.problem.id, "rows": draft.file, "select-among": ",".join(each.ids)}
+        offer = link("Check whether its rule still holds", "/validate", **query)
+        offers.append(message([f"New rows for the models of {quoted(each.problem.name)}? ", offer, "."]))
+    return offers
 
 
 def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list[Component]:

@@ -42,7 +42,7 @@ def from_arrays(
 
     positions, count = file.origin.lines, len(as_array(y_true))  # without any training rows
     kept = {
-        SLICE_PREFIX + name: _slice_column(name, each, count).iloc[positions].reset_index(drop=True)
+        SLICE_PREFIX + name: slice_column(name, each, count).iloc[positions].reset_index(drop=True)
         for name, each in slices.items()
     }
     if not file.roles.id:
@@ -52,7 +52,7 @@ def from_arrays(
     return scored_in_memory(problem, file, alignment, _model_details(file.names, models))
 
 
-def _slice_column(name: str, given: Any, rows: int) -> pd.Series:
+def slice_column(name: str, given: Any, rows: int) -> pd.Series:
     """Keep numbers, truth values, times and ordered categories. The rest becomes text."""
     shape = np.shape(given) if hasattr(given, "shape") else np.array(given, dtype=object).shape
     if shape != (rows,):

@@ -23,7 +23,7 @@ from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import Predictions, predictions_of
 from metricspace.inputs.questions import Question
 from metricspace.inputs.roles.inference import infer_roles
-from metricspace.inputs.roles.labels import class_name
+from metricspace.inputs.roles.labels import Classes, class_name, find_classes
 from metricspace.inputs.roles.scales import scale_of_sum
 from metricspace.inputs.row_columns import read_weights
 from metricspace.metrics.rows import in_rows
@@ -156,6 +156,16 @@ def sample_weights(given: object, rows: int) -> np.ndarray | None:
     if len(cells) != rows:
         raise InputError(f"y_true has {rows:,} rows and sample_weight has {len(cells):,}.")
     return read_weights(_as_table({"weight": cells}), "weight")
+
+
+def true_classes(y_true: object) -> Classes:
+    """Read labels that come without predictions. One class will do, but none may be missing."""
+    classes = find_classes(_as_table({"label": _role_cells("label", y_true)}), "label")
+    if classes is None or not len(classes.codes):
+        raise InputError("y_true must hold one class per row.")
+    if classes.codes.min() < 0:
+        raise InputError(f"The label at position {classes.codes.argmin()} is missing.")
+    return classes
 
 
 def _as_table(columns: Columns) -> Table:

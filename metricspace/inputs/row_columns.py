@@ -73,7 +73,7 @@ def read_weights(table: Table, column: str) -> NDArray[np.float64]:
     return weights
 
 
-def _as_dates(text: pd.Series) -> pd.Series | None:
+def as_dates(text: pd.Series) -> pd.Series | None:
     """The column as dates, if exactly one order of day and month reads all of it."""
     first = str(text.dropna().iloc[0])
     if re.match(r"\d{4}[-/]\d\d?[-/]\d\d?", first):
@@ -96,7 +96,7 @@ def _read_slice(table: Table, column: str) -> pd.Series:
         raise InputError(f"{table.source}: {quoted(column)} has no values to slice by.")
     is_code = pa.types.is_boolean(table.columns[column].type) or text.str.match(r"0\d+$").any()
     if is_code or not table.is_numeric(column):
-        dates = _as_dates(text)
+        dates = as_dates(text)
         return text if dates is None else dates
     values = table.numbers(column)
     if np.isinf(values).any():

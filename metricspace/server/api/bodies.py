@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, create_model
 
 from metricspace.analyses.parameters import Parameters
+from metricspace.analyses.validation.analysis import ValidateParams
 from metricspace.inputs.options import OPTIONS
 from metricspace.workspace.problem_settings import SETTINGS
 
@@ -40,6 +41,22 @@ class PredictionsForm(_reading_options(*OPTIONS)):  # type: ignore[misc]
     name: str | None = None
     learner: str | None = None
     note: str = ""
+
+
+_OF_NEW_ROWS = (name for name in OPTIONS if name not in (*SETTINGS, "same_rows"))
+
+
+class ValidationForm(_reading_options(*_OF_NEW_ROWS), ValidateParams):  # type: ignore[misc]
+    rule: File
+    """The rule's JSON."""
+    file: File | None = None
+    """The new rows' labels and predictions."""
+    labels: File | None = None
+    """A second file that holds the labels."""
+    problem: tuple[str, ...] = ()
+    """In place of a file, the problems whose test rows are the new rows."""
+    period: str = ""
+    """The column of dates or periods. Without it, each of several problems is a period."""
 
 
 class ScoreTableForm(_reading_options("sheet")):  # type: ignore[misc]

@@ -19,6 +19,7 @@ from metricspace.server.api.describe import CSV, described
 from metricspace.server.api.models import describe_models
 from metricspace.server.api.problem_answers import Added, Imported, Job, Problem
 from metricspace.server.api.queries import Calibrated
+from metricspace.server.api.received import filename, reading_options, received
 from metricspace.server.context import current_explorer, current_settings
 from metricspace.wording import listed
 from metricspace.workspace.adding.columns import read_columns
@@ -31,7 +32,6 @@ from metricspace.workspace.problem_settings import SETTINGS, checked_settings, s
 
 routes = Blueprint("problems", __name__)
 
-_reading = threading.BoundedSemaphore(4)  # files at once, each of which may take a gigabyte
 
 
 @routes.get("/problems")
@@ -106,17 +106,17 @@ def add_models(problem: str) -> Response:
     explorer = current_explorer()
     if "hierarchy" in request.form:
         raise InputError("Send the hierarchy as a file: curl -F hierarchy=@tree.csv")
-    with _received("file", "labels", "hierarchy") as paths:
+    with received("file", "labels", "hierarchy") as paths:
         added = add_predictions(
             explorer,
             paths["file"],
             problem,
-            _reading_options(),
-            filename=_filename("file"),
+            reading_options(),
+            filename=filename("file"),
             labels_path=paths.get("labels"),
-            labels_filename=_filename("labels"),
+            labels_filename=filename("labels"),
             hierarchy_path=paths.get("hierarchy"),
-            hierarchy_filename=_filename("hierarchy"),
+            hierarchy_filename=filename("hierarchy"),
             name=request.form.get("name") or None,
             learner=request.form.get("learner") or None,
             note=request.form.get("note", ""),
@@ -131,13 +131,13 @@ def add_models(problem: str) -> Response:
 @described(Imported, 201, form=bodies.ScoreTableForm)
 def import_table(problem: str) -> Response:
     """Import a table of models × metrics. A new name makes a new problem."""
-    with _received("file") as paths:
+    with received("file") as paths:
         imported = import_scores(
             current_explorer(),
             paths["file"],
             problem,
             parse_roles(request.form.getlist("column")),
-            filename=_filename("file"),
+            filename=filename("file"),
             sheet=request.form.get("sheet") or None,
             limits=current_settings().limits,
         )
@@ -172,9 +172,9 @@ def add_columns(problem: str) -> Response:
     explorer, limits = current_explorer(), current_settings().limits
     explorer.catalog.require_writable()
     stored = explorer.catalog.problem(problem)
-    options = _reading_options()
-    with _received("file") as paths:
-        columns = read_columns(explorer, paths["file"], stored, options, _filename("file"), limits)
+    options = reading_options()
+    with received("file") as paths:
+        columns = read_columns(explorer, paths["file"], stored, options, filename("file"), limits)
     settings = {name: each for name in SETTINGS if (each := getattr(options, name)) is not None}
     return _job(start_change(explorer, stored, settings, columns), 202)
 
@@ -193,30 +193,3 @@ def _job(job_id: str, status: int) -> Response:
     return as_json(answer | {"error": job.error}, status)
 
 
-@contextmanager
-def _received(*fields: str) -> Iterator[dict[str, Path]]:
-    """The files of these fields on disk. The first is required."""
-    catalog = current_explorer().catalog
-    catalog.require_writable()
-    if fields[0] not in request.files:
-        raise InputError(
-            f'Send the table as a multipart field "{fields[0]}": curl -F {fields[0]}=@table.csv'
-        )
-    for field in request.files:
-        if field not in fields or len(request.files.getlist(field)) > 1:
-            raise InputError(f'The file sent as "{field}" would go unread. Send one at a time.')
-    with catalog.scratch() as folder:
-        paths = {field: folder / field for field in request.files}
-        with storage_errors(catalog.workspace, "written"):
-            for field, path in paths.items():
-                request.files[field].save(path)
-        with _reading:
-            yield paths
-
-
-def _reading_options() -> ReadingOptions:
-    return ReadingOptions.from_fields(request.form.to_dict(flat=False))
-
-
-def _filename(field: str) -> str | None:
-    return request.files[field].filename if field in request.files else None

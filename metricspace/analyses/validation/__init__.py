@@ -1,0 +1,1 @@
+"""Does a frozen rule still hold on new labelled rows? Nothing is refitted."""
