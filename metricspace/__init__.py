@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from metricspace.errors import InputError
     from metricspace.metrics.custom import register_metric
     from metricspace.workspace.estimators import evaluate_estimators
-    from metricspace.workspace.exports import load_scores
+    from metricspace.workspace.exports import load_data, load_scores
     from metricspace.workspace.notebook import evaluate, load, read
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "evaluate",
     "evaluate_estimators",
     "load",
+    "load_data",
     "load_scores",
     "read",
     "register_metric",
@@ -44,7 +45,7 @@ _HOMES = {
     "InputError": "errors",
     "RuleClassifier": "classifier",
     "Result": "analyses.result",
-    "load_scores": "workspace.exports",
+    **dict.fromkeys(["load_data", "load_scores"], "workspace.exports"),
     "validate": "analyses.validation.analysis",
     "register_metric": "metrics.custom",
     **dict.fromkeys(["evaluate", "load", "read"], "workspace.notebook"),

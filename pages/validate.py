@@ -61,8 +61,13 @@ RULE_FILE, ROWS_FILE = Noted("rule"), Noted("rows")  # the keys of staged files
 PROBLEMS = Pick("new", "Problems", _problems, most=120, placeholder="One or more")
 PROBLEMS.follow_problem()
 PERIOD = Column("period", "Date or period column", "None")
-LABEL, SCORE = Column("label", "Label column", "Automatic"), Column("score", "Score column", "Automatic")
-EVERY = Choice("every", "Dates by", {"auto": "Auto", "day": "Day", "week": "Week", "month": "Month"})
+LABEL, SCORE = (
+    Column("label", "Label column", "Automatic"),
+    Column("score", "Score column", "Automatic"),
+)
+EVERY = Choice(
+    "every", "Dates by", {"auto": "Auto", "day": "Day", "week": "Week", "month": "Month"}
+)
 CHOICES = (RULE_FILE, ROWS_FILE, PROBLEMS, PERIOD, EVERY, LABEL, SCORE, *ASKED)
 
 
@@ -108,7 +113,10 @@ def overview(*chosen: Any) -> View:
     result = _validated(*chosen)
     table = result.overview
     verdicts = [html.B(each, className=f"verdict {each}") for each in table["Verdict"]]
-    rows = [[*row[:3], verdict, *row[4:]] for row, verdict in zip(table.to_numpy(), verdicts, strict=True)]
+    rows = [
+        [*row[:3], verdict, *row[4:]]
+        for row, verdict in zip(table.to_numpy(), verdicts, strict=True)
+    ]
     caption = without_flags(f"{result.title}. {result.how_read} {result.full_caption}")
     return View(text_table(list(table), rows), result.table, caption, result=result, method=METHOD)
 
@@ -178,7 +186,12 @@ def _likely_period(columns: tuple[str, ...]) -> str:
 
 
 @callback(
-    ROWS_FILE.input, PROBLEMS.input, PERIOD.state, LABEL.state, SCORE.state, prevent_initial_call=True
+    ROWS_FILE.input,
+    PROBLEMS.input,
+    PERIOD.state,
+    LABEL.state,
+    SCORE.state,
+    prevent_initial_call=True,
 )
 def follow_rows(rows_file: Any, problems: Any, *values: Any) -> None:
     columns = _columns(ROWS_FILE.read(rows_file), PROBLEMS.read(problems))
@@ -194,7 +207,10 @@ def layout(query: Query) -> list[Any]:
     has_rule, has_rows = bool(RULE_FILE.of(query)), bool(ROWS_FILE.of(query))
     columns = _columns(ROWS_FILE.of(query), PROBLEMS.of(query))
     goal = toolbar(*goal_fields(query), CANDIDATES.field(query), PREFER.field(query))
-    from_select = [html.P("The rule that Select gives for this problem and goal.", className="dim"), goal]
+    from_select = [
+        html.P("The rule that Select gives for this problem and goal.", className="dim"),
+        goal,
+    ]
     rule = card(
         "The rule",
         html.Div(from_select, id="validate-rule-otherwise", hidden=has_rule),

@@ -10,11 +10,11 @@ from dash.development.base_component import Component
 from components.panels import failure
 from components.upload import choices, table_preview
 from components.upload.draft import KINDS, NEW, Draft
-from components.widgets import message, toolbar
+from components.widgets import link, message, toolbar
 from metricspace.errors import InputError, MetricSpaceError
 from metricspace.inputs.hierarchy_file import load_hierarchy
 from metricspace.inputs.predictions import load_with_labels
-from metricspace.inputs.questions import Question, WhichModels
+from metricspace.inputs.questions import OtherProblemError, Question, WhichModels
 from metricspace.inputs.roles import corrections
 from metricspace.inputs.score_tables import columns as score_columns
 from metricspace.metrics.standard import STANDARD
@@ -24,8 +24,6 @@ from metricspace.workspace.adding.imports import preview_import
 from metricspace.workspace.adding.upload_preview import Preview, preview_predictions
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.validation import KnownModels, problems_with_models
-from metricspace.inputs.questions import OtherProblemError
-from components.widgets import link
 
 FIT_ON_SCREEN = 6
 MOST_COLUMNS = 40
@@ -111,7 +109,9 @@ def _offer_validation(
     for each in known:
         query = {"problem": each.problem.id, "rows": draft.file, "select-among": ",".join(each.ids)}
         offer = link("Check whether its rule still holds", "/validate", **query)
-        offers.append(message([f"New rows for the models of {quoted(each.problem.name)}? ", offer, "."]))
+        offers.append(
+            message([f"New rows for the models of {quoted(each.problem.name)}? ", offer, "."])
+        )
     return offers
 
 

@@ -14,7 +14,9 @@ def validate(
     file: reading.File,
     told: reading.Told,
     rule: Annotated[Path, typer.Option(help="The JSON file that `select --output` wrote.")],
-    period: Annotated[str, typer.Option(metavar="COL", help="The column of dates or periods.")] = "",
+    period: Annotated[
+        str, typer.Option(metavar="COL", help="The column of dates or periods.")
+    ] = "",
     every: Annotated[
         Literal["auto", "day", "week", "month"], typer.Option(help="How dates are grouped.")
     ] = "auto",

@@ -10,6 +10,7 @@ from metricspace.analyses.spreadsheet import to_csv
 from metricspace.errors import InputError
 from metricspace.locations import default_workspace
 from metricspace.metrics.plugins import load_plugins
+from metricspace.workspace.downloads import split_rows
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog
 
@@ -48,6 +49,29 @@ def load_scores(
     explorer = Explorer(Catalog(default_workspace(), read_only=True))
     table = score_table(explorer, problem or "", split=split, calibration=calibration)
     return table[[*table.columns.drop("name"), "name"]]
+
+
+def load_data(problem: str, split: str = "train") -> pd.DataFrame:
+    """Load the rows of a bundled problem, to train your own models on.
+
+    Parameters
+    ----------
+    problem : str
+        Its name or id.
+    split : {"train", "validation", "test"}, default "train"
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns id, the features, and label.
+
+    Examples
+    --------
+    >>> import metricspace
+    >>> len(metricspace.load_data("adult", "test"))
+    20000
+    """
+    return split_rows(Explorer(Catalog(default_workspace(), read_only=True)), problem, split)
 
 
 def score_table(

@@ -1,14 +1,14 @@
 """Validate a rule on new rows that the workspace holds: stored problems, or an uploaded file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from metricspace.analyses.coarsened import STEP_ROWS, for_curves
 from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.analyses.validation import analysis
 from metricspace.analyses.validation.analysis import ValidateParams, ValidationResult
-from metricspace.analyses.validation.new_rows import NewRows, from_problems, from_table
+from metricspace.analyses.validation.new_rows import from_problems, from_table
 from metricspace.errors import ForbiddenError
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.loading import load_table

@@ -148,7 +148,12 @@ def test_bad_input_is_refused(rule, changes, message):
 
 @pytest.mark.parametrize(
     ("days", "rows", "unit", "count"),
-    [(14, 5000, "day", 14), (14, 500, "week", 2), (140, 5000, "week", 20), (728, 5000, "month", 24)],
+    [
+        (14, 5000, "day", 14),
+        (14, 500, "week", 2),
+        (140, 5000, "week", 20),
+        (728, 5000, "month", 24),
+    ],
 )
 def test_dates_are_grouped_as_suits(days, rows, unit, count):
     dates = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(rows) % days, "D"))

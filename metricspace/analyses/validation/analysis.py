@@ -1,9 +1,8 @@
 """Measure a frozen rule on new rows, period by period, against its bound and expected values."""
 
 import html
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -14,7 +13,6 @@ import pandas as pd
 
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.expectations import measures_of
-from metricspace.analyses.latex import with_intervals
 from metricspace.analyses.parameters import Names, Parameters, one_of
 from metricspace.analyses.result import WIDTH, Result, describe_rows
 from metricspace.analyses.rules import Rule
@@ -31,7 +29,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure
 from metricspace.plots.validation import validation_figure
 from metricspace.stats.bootstrap import describe_resampling
-from metricspace.stats.draws import LEVEL, Draws, Interval
+from metricspace.stats.draws import LEVEL, Interval
 from metricspace.stats.slicing import cut_column
 from metricspace.tasks.task import task_of
 from metricspace.wording import counted, exact, listed, number, printable
@@ -272,13 +270,15 @@ def _slices(measurer: Measurer, key: str, new: NewRows) -> pd.DataFrame:
 
 
 def _describe_rule(rule: Rule) -> str:
-    sentences = [f"Predicts positive when score ≥ {exact(rule.threshold)}."] if rule.threshold is not None else []
+    sentences = (
+        [f"Predicts positive when score ≥ {exact(rule.threshold)}."]
+        if rule.threshold is not None
+        else []
+    )
     return " ".join([*sentences, f"Calibration: {METHODS.get(rule.calibration, 'none')}."])
 
 
-def _notices(
-    rule: Rule, new: NewRows, periods: Periods | None
-) -> Iterator[str]:
+def _notices(rule: Rule, new: NewRows, periods: Periods | None) -> Iterator[str]:
     if periods and (missing := int((periods.codes < 0).sum())):
         yield f"{counted(missing, 'row')} without a period count only towards “{ALL}”."
     if new.rows.size.classes_present == 1:

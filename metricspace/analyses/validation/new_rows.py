@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from metricspace.analyses.from_arrays import slice_column
 from metricspace.analyses.rules import Rule
 from metricspace.errors import InputError
-from metricspace.inputs.arrays import true_classes, sample_weights
+from metricspace.inputs.arrays import sample_weights, true_classes
 from metricspace.inputs.class_spelling import ClassIndex
 from metricspace.inputs.containers import named_columns, require_same_order
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits

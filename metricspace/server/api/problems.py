@@ -1,16 +1,10 @@
 """Problems: list them, download their scores and rows, add to them, and change their settings."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Literal
 
 from flask import Blueprint, Response, request
 
-from metricspace.disk import storage_errors
 from metricspace.errors import InputError
-from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.score_tables.columns import parse_roles
 from metricspace.metrics.multiclass.hierarchy import as_paths
 from metricspace.server.api import bodies
@@ -31,7 +25,6 @@ from metricspace.workspace.jobs import job_status
 from metricspace.workspace.problem_settings import SETTINGS, checked_settings, start_change
 
 routes = Blueprint("problems", __name__)
-
 
 
 @routes.get("/problems")
@@ -191,5 +184,3 @@ def _job(job_id: str, status: int) -> Response:
     answer = {"id": job.id, "state": job.state, "fraction": job.fraction, "text": job.text}
     answer |= {"problem": job.result.get("problem"), "notices": job.result.get("notices", [])}
     return as_json(answer | {"error": job.error}, status)
-
-

@@ -8,8 +8,8 @@ from metricspace.analyses.rules import Rule
 from metricspace.analyses.validation import analysis, new_rows
 from metricspace.errors import InputError
 from metricspace.inputs.predictions import load_with_labels
-from metricspace.server.api.analysis_answers import Table
 from metricspace.server.api import bodies
+from metricspace.server.api.analysis_answers import Table
 from metricspace.server.api.answers import as_json
 from metricspace.server.api.describe import described
 from metricspace.server.api.received import filename, reading_options, received
@@ -53,5 +53,7 @@ def validate() -> Response:
             )
             new = new_rows.from_table(rule, table, options, period, limits)
     if problems:
-        return as_json(validate_problems(current_explorer(), rule, problems, period, params).as_json())
+        return as_json(
+            validate_problems(current_explorer(), rule, problems, period, params).as_json()
+        )
     return as_json(analysis.run(rule, new, params).as_json())
