@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 def test_it_makes_a_papers_table_and_figures_and_validates_a_rule(tmp_path, monkeypatch):
     pytest.importorskip("kaleido")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
+    for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR"):  # or a user's own kernel might be started
         monkeypatch.setenv(name, str(tmp_path / name))
     notebook = nbformat.read(ROOT / "docs" / "validation.ipynb", as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

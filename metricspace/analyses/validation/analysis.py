@@ -220,12 +220,13 @@ def run(
             interval = vars(own.interval()).values()
             lines.append([name, among.sum(), key, *interval, expected, str(verdicts[place][key])])
     table = pd.DataFrame(lines, columns=COLUMNS)
-    by_period = f" {counted(count, periods.unit)}." if periods else ""
+    size = describe_rows(new.rows.size, "new")
+    size += f" {counted(count, periods.unit)}." if periods else ""
     return ValidationResult(
         title=f"The rule of “{rule.model}” on new rows",
         summary=summarize(measurer, periods, verdicts, overall),
         table=table,
-        rests_on=f"{describe_rows(new.rows.size, 'new')}{by_period} {describe_resampling(new.rows)}",
+        rests_on=f"{size} {describe_resampling(new.rows)}",
         settings=_describe_rule(rule),
         notices=[*new.notices, *_notices(rule, new, periods)],
         is_met=not (table["verdict"] == "worse").any(),

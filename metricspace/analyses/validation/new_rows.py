@@ -18,7 +18,7 @@ from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import ModelInfo, read_predictions
-from metricspace.metrics.labels import are_conventional, polarity
+from metricspace.metrics.labels import are_conventional, class_key, polarity
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.rows import SLICE_PREFIX, Rows
 from metricspace.problems.problem_data import ProblemData
@@ -111,12 +111,16 @@ def _of_problem(rule: Rule, data: ProblemData) -> tuple[Rows, Scores]:
     problem, outputs = data.problem, {}
     if bool(problem.classes) != bool(rule.classes):
         raise InputError(f"The rule is {_task(rule.classes)}, and “{problem.name}” is not.")
-    if not rule.classes and ClassIndex([problem.positive]).match([rule.positive])[0] < 0:
-        if not (polarity(problem.positive) and polarity(rule.positive)):
-            raise InputError(
-                f"The rule's positive class is {quoted(rule.positive)}, and that of "
-                f"“{problem.name}” is {quoted(problem.positive)}."
-            )
+    positives = rule.positive, problem.positive
+    if (
+        not rule.classes
+        and len(set(map(class_key, positives))) > 1
+        and not all(map(polarity, positives))
+    ):
+        raise InputError(
+            f"The rule's positive class is {quoted(rule.positive)}, and that of "
+            f"“{problem.name}” is {quoted(problem.positive)}."
+        )
     names = data.table.models.query("has_predictions")["name"]
     originals = names[data.table.models.loc[names.index, "parent"] == ""]
     for model in _models(rule):

@@ -42,8 +42,8 @@ def group_periods(column: pd.Series, every: str = "") -> Periods:
         periods = _by_value(column)
     if len(periods.names) > MOST_PERIODS:
         raise InputError(
-            f"There are {len(periods.names):,} periods, and the limit is {MOST_PERIODS}. Use longer "
-            "periods, or give dates such as 2025-09-30, which are grouped."
+            f"There are {len(periods.names):,} periods, and the limit is {MOST_PERIODS}. Use "
+            "longer periods, or give dates such as 2025-09-30, which are grouped."
         )
     return periods
 

@@ -69,7 +69,7 @@ def _when(
     others, has_lasted = since & ~named, len(worse) > 1
     if measurer.rows.relative_weights[others].any():
         verdict = measurer.judge(others, measurer.measure(others, [key]), LEVEL)[key]
-        has_lasted = str(verdict) == "worse" or (len(worse) > 1 and worse[-1] == periods.codes.max())
+        has_lasted = (has_lasted and worse[-1] == periods.codes.max()) or str(verdict) == "worse"
     week = "the week of " * (periods.unit == "week")
     if has_lasted:
         return since, f", from {week}{periods.names[worse[0]]}"
