@@ -33,6 +33,7 @@ from pages.select import ASKED, CANDIDATES, PREFER, selected
 
 page = Page("/validate", "Validate", "Does it still hold?", (PROBLEM, LEARNERS), one_problem=True)
 
+_TONES = {"worse": "verdict fails", "better": "verdict holds"}
 _PERIOD_NAME = re.compile(r"(?<![a-z])(date|month|week|day|period|quarter|timestamp)(?![a-z])")
 
 
@@ -112,7 +113,7 @@ def answer(explorer: Explorer, selection: Selection, *chosen: Any) -> str:
 def overview(*chosen: Any) -> View:
     result = _validated(*chosen)
     table = result.overview
-    verdicts = [html.B(each, className=f"verdict {each}") for each in table["Verdict"]]
+    verdicts = [html.Span(each, className=_TONES.get(each, "")) for each in table["Verdict"]]
     rows = [
         [*row[:3], verdict, *row[4:]]
         for row, verdict in zip(table.to_numpy(), verdicts, strict=True)
@@ -206,7 +207,8 @@ def follow_rows(rows_file: Any, problems: Any, *values: Any) -> None:
 def layout(query: Query) -> list[Any]:
     has_rule, has_rows = bool(RULE_FILE.of(query)), bool(ROWS_FILE.of(query))
     columns = _columns(ROWS_FILE.of(query), PROBLEMS.of(query))
-    goal = toolbar(*goal_fields(query), CANDIDATES.field(query), PREFER.field(query))
+    fields = [*goal_fields(query), CANDIDATES.field(query), PREFER.field(query)]
+    goal = html.Div(fields, className="toolbar goal")
     from_select = [
         html.P("The rule that Select gives for this problem and goal.", className="dim"),
         goal,
@@ -225,7 +227,7 @@ def layout(query: Query) -> list[Any]:
         toolbar(
             PERIOD.field({"period": _likely_period(columns), **query}, columns),
             EVERY.field(query),
-            html.Div(reading, id="validate-reading", className="slot", hidden=not has_rows),
+            html.Div(reading, id="validate-reading", className="toolbar", hidden=not has_rows),
         ),
         span=6,
     )

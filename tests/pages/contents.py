@@ -22,6 +22,7 @@ WORDS = {
         "False alarms",
     ],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
+    "/validate": ["Check a rule on new labelled rows", "Choose the new rows"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],
     "/metrics": ["the ten of the 2004 study", "Cross-entropy (bits)"],
@@ -29,12 +30,12 @@ WORDS = {
 }
 WITHOUT_PANELS = ("/upload", "/metrics")
 # An ensemble's predictions are not shipped.
-UNAVAILABLE = {REPORT: ["model-report-versions"]}
+UNAVAILABLE = {REPORT: ["model-report-versions"], "/validate": ["validate-overview"]}
 
 # By problem of `add_every_kind_of_problem`, the pages that have something to draw.
 DRAWN = {
     "lone": {"/models", "/curves", "/select"},
-    "several": set(WITH_SELECTORS) - {"/errors"},
+    "several": set(WITH_SELECTORS) - {"/validate", "/errors"},
     "table": {"/", "/correlations", "/models", "/learners", "/choose"},
     "no-such-problem": set(),
 }
