@@ -6,7 +6,7 @@ from metricspace.analyses.rules import Rule
 from metricspace.analyses.validation.analysis import ValidateParams
 from metricspace.errors import ForbiddenError
 from metricspace.workspace.explorer import Explorer
-from metricspace.workspace.storage.catalog import Catalog, User
+from metricspace.workspace.storage.catalog import User
 from metricspace.workspace.validation import validate_problems
 from tests.cohorts import cohort, drifting
 from tests.live_server import serving
@@ -44,7 +44,7 @@ def test_a_viewer_sees_no_period_of_a_few_rows(rule, explorer):
     rows = ROWS.iloc[::4].reset_index()
     columns = {"slice:date": rows["date"].where(rows.index > 0, "2024-01-01")}
     add_problem(explorer, rows["label"].to_numpy(), {"model": rows["model"].to_numpy()}, **columns)
-    viewer = Explorer(Catalog(explorer.catalog.workspace, user=User("guest", view_only=True)))
+    viewer = Explorer(explorer.catalog.acting_as(User("guest", view_only=True)))
     arguments = Rule.from_dict(rule), ["churn"]
     assert len(validate_problems(viewer, *arguments, "", ValidateParams()).table)
     assert len(validate_problems(explorer, *arguments, "date", ValidateParams()).table)

@@ -157,11 +157,13 @@ def _options_for(rule: Rule, table: Table, options: ReadingOptions, period: str)
     columns = [column for model in models for column in model.conversion.columns]
     if columns and set(columns) <= set(table.names) and not options.score:
         told["score"] = columns
-    if rule.positive and options.positive is None:
-        told["positive"] = rule.positive
-    if rule.classes and not options.classes:
-        told["classes"] = models[0].conversion.column_classes or rule.classes
-        told["classes"] = told["classes"] if len(told["classes"]) == len(rule.classes) else None
+    if options.positive is None and not options.classes:
+        conversion = models[0].conversion
+        classes = rule.classes or conversion.classes
+        is_complete = len(conversion.column_classes) == len(classes)
+        told["positive"] = rule.positive or None
+        if rule.classes or len(classes) == 2:  # so the new rows need not hold every class
+            told["classes"] = conversion.column_classes if is_complete else classes
     return replace(options, slice=(*options.slice, *filter(None, [period])), **told)
 
 
