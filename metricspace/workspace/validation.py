@@ -1,5 +1,6 @@
 """Validate a rule on new rows that the workspace holds: stored problems, or an uploaded file."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,13 +73,16 @@ def staged_table(explorer: Explorer, key: str, limits: Limits) -> Table:
 
 
 def problems_with_models(explorer: Explorer, names: Sequence[str]) -> list[KnownModels]:
-    """Find the user's newest problems that have models of these names."""
+    """Find the user's newest problems that have models of these names, or from such columns."""
     known = []
     for problem in reversed(explorer.catalog.problems()):
         if problem.origin == "predictions" and len(known) < MOST_OFFERED:
             own = explorer.catalog.table(problem.id).models.query("origin == 'upload'")
-            own = own.loc[own["parent"] == "", "name"]
-            if (is_shared := own.isin(names)).any():
+            own = own[own["parent"] == ""]
+            # A file's only model is stored under the file's name, if its column is just "score".
+            columns = own["output"].map(lambda text: " ".join(json.loads(text).get("columns", ())))
+            is_shared = own["name"].isin(names) | (columns.isin(names) & (len(own) == 1))
+            if is_shared.any():
                 ids = () if is_shared.all() else tuple(own.index[is_shared])
                 known.append(KnownModels(problem, ids))
     return known

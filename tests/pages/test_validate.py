@@ -5,6 +5,8 @@ import pytest
 
 import metricspace
 from metricspace.workspace.adding.staging import stage
+from metricspace.inputs.options import ReadingOptions
+from metricspace.workspace.adding.uploads import add_predictions
 from tests.cohorts import cohort, drifting
 from tests.made_up import add_problem
 
@@ -63,3 +65,11 @@ def test_an_upload_of_new_rows_for_a_known_model_offers_validation(show, explore
     assert "600 new rows" in show(offer).text("validate-overview")
     other = staged(explorer, rows.rename(columns={"model": "xgb"}).to_csv(index=False), "x.csv")
     assert "still holds" not in show("/upload").set("upload-file", data=other).text()
+
+
+def test_a_nameless_model_is_known_by_its_column(show, explorer, tmp_path):
+    rows = drifting(600).drop(columns="date").rename(columns={"model": "risk"})
+    rows[:400].to_csv(tmp_path / "january.csv", index=False)
+    add_predictions(explorer, tmp_path / "january.csv", "Sepsis", ReadingOptions())
+    key = staged(explorer, rows[400:].to_csv(index=False), "february.csv")
+    assert 'models of "Sepsis"' in show("/upload").set("upload-file", data=key).text()
