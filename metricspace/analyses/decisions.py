@@ -12,12 +12,12 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.rules import Rule
 from metricspace.analyses.scope import Scope
 from metricspace.errors import InputError
+from metricspace.metrics.decision_curves import decision_curve, default_strategies, threshold_grid
 from metricspace.metrics.decisions import (
     RATES,
     Costs,
     confusion,
     distinct_thresholds,
-    net_benefit,
     rates,
     shortest_threshold,
 )
@@ -48,17 +48,6 @@ def by_threshold(rows: Rows, scores: NDArray, costs: Costs | None = None) -> pd.
     counts = confusion(rows, scores, thresholds)
     table = pd.DataFrame({"threshold": thresholds, **rates(counts)})
     return table.assign(cost=costs.per_row(counts)) if costs else table
-
-
-def decision_curve(rows: Rows, probabilities: NDArray) -> pd.DataFrame:
-    """Tabulate the net benefit of a model, and of flagging every row, by threshold probability."""
-    # Far above a rare outcome's rate there is nothing to see.
-    grid = np.linspace(0, min(1, 20 * rows.positive_rate), CURVE_POINTS + 1)[:-1]
-    benefits = {"model": probabilities, "flagging every row": np.ones(len(rows))}
-    return pd.DataFrame(
-        {"threshold": grid}
-        | {name: net_benefit(rows, each, grid) for name, each in benefits.items()}
-    )
 
 
 @dataclass(frozen=True)
@@ -98,11 +87,17 @@ def operating_point(scope: Scope, model_id: str, rule: Rule) -> OperatingPoint:
     metrics = [*RATES.values(), *([costs.metric] if costs else [])]
     draws = draw_measures(test, outputs_of(rule, scores), metrics)
     assert rule.threshold is not None
+    grid = threshold_grid(test.positive_rate)
+    curve = decision_curve(test, rule.probabilities(scores), grid)
+    curves = (
+        curve.assign(model=model_id, name=rule.model),
+        default_strategies(test.positive_rate, grid),
+    )
     return OperatingPoint(
         rule,
         confusion(test, scores, rule.threshold),
         {metric.name: draws[metric.id].interval() for metric in metrics},
         by_threshold(test, scores, costs),
-        decision_curve(test, rule.probabilities(scores)),
+        pd.concat(curves, ignore_index=True),
         test.positive_rate,
     )

@@ -9,7 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.decisions import EVERY_ROW, NO_ROW, RATES
-from metricspace.plots.base import RULE, figure, plain, rule, short, short_apart
+from metricspace.plots.base import figure, plain, rule, short_apart
+from metricspace.plots.curves import curve_figure
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, Style, model_lines
 from metricspace.tasks.calibration import logit
 from metricspace.wording import exact
@@ -117,29 +118,11 @@ def threshold_figure(table: pd.DataFrame, marked: float) -> go.Figure:
 
 
 def decision_figure(curve: pd.DataFrame, name: str, marked: float) -> go.Figure:
-    """Draw a table of threshold, model and flagging every row, which are net benefits."""
-    line = {
-        "x": curve["threshold"],
-        "mode": "lines",
-        "hovertemplate": "%{y:.4g} at %{x:.3g}<extra></extra>",
-    }
-    top = curve[["model", "flagging every row"]].max().max() or 1
-    return figure(
-        go.Scatter(y=curve["model"], name=short(name, 28), line={"color": ACCENT}, **line),
-        go.Scatter(
-            y=curve["flagging every row"],
-            name="Predict all positive",
-            line={"color": GREY, "dash": "dash"},
-            **line,
-        ),
-        xaxis={"title": {"text": "Threshold probability"}, "range": [0, curve["threshold"].max()]},
-        yaxis={
-            "title": {"text": "Net benefit"},
-            "range": [-0.15 * top, 1.05 * top],
-            "zerolinecolor": RULE,
-        },
-        shapes=[rule("x", marked, width=1.5)],
-    )
+    """Draw one model's decision curve, and mark its rule's threshold."""
+    models = pd.DataFrame({"name": name, "learner": ""}, curve["model"].iloc[:1])
+    prevalence = curve["net_benefit"].iloc[0]  # at a threshold of 0, every row is treated
+    drawn = curve_figure(curve, models, "decision", prevalence)
+    return drawn.update_layout(shapes=[rule("x", marked, width=1.5)])
 
 
 def prevalence_figure(table: pd.DataFrame, title: str, own: float) -> go.Figure:

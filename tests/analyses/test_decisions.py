@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metricspace.analyses.decisions import by_threshold, decision_curve, operating_point, tried_rule
+from metricspace.analyses.decisions import by_threshold, operating_point, tried_rule
 from metricspace.analyses.select import SelectParams, run
 from metricspace.errors import InputError
 from metricspace.metrics.decisions import distinct_thresholds, shortest_threshold
@@ -39,11 +39,6 @@ def test_a_typed_threshold_counts_the_test_rows_and_must_be_within_reach():
     assert vars(point.counts) == {"tp": 2, "fp": 1, "fn": 0, "tn": 1}
     with pytest.raises(InputError, match="run from 0 to 1, and the threshold is 50"):
         tried_rule(scope, "shifted", rule, 50)
-
-
-def test_a_decision_curve_stands_beside_flagging_every_row():
-    curve = decision_curve(Rows(LABELS[4:]), SHIFTED[4:]).set_index("threshold")
-    assert curve.loc[0.5].to_dict() == {"model": 0.25, "flagging every row": 0}
 
 
 def test_ratings_get_a_threshold_each_and_a_rare_class_gets_its_top_rows():

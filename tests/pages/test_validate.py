@@ -4,8 +4,8 @@ import json
 import pytest
 
 import metricspace
-from metricspace.workspace.adding.staging import stage
 from metricspace.inputs.options import ReadingOptions
+from metricspace.workspace.adding.staging import stage
 from metricspace.workspace.adding.uploads import add_predictions
 from tests.cohorts import cohort, drifting
 from tests.made_up import add_problem
