@@ -113,10 +113,9 @@ def answer(explorer: Explorer, selection: Selection, *chosen: Any) -> str:
 def overview(*chosen: Any) -> View:
     result = _validated(*chosen)
     table = result.overview
-    verdicts = [html.Span(each, className=_TONES.get(each, "")) for each in table["Verdict"]]
     rows = [
-        [*row[:3], verdict, *row[4:]]
-        for row, verdict in zip(table.to_numpy(), verdicts, strict=True)
+        [html.Span(cell, className=_TONES.get(cell, "nowrap")) for cell in row]
+        for row in table.to_numpy()
     ]
     caption = without_flags(f"{result.title}. {result.how_read} {result.full_caption}")
     return View(text_table(list(table), rows), result.table, caption, result=result, method=METHOD)
@@ -129,17 +128,18 @@ def over_time(*chosen: Any, width: int) -> View:
     return View(result.figure(width), result.table, caption, result=result)
 
 
-def _file_slot(control: Noted, query: Query, invitation: str) -> list[Any]:
-    """Lay out a place to drop a file, its name, and a button that removes it."""
+def _file_slot(control: Noted, query: Query, invitation: str, *otherwise: Any) -> list[Any]:
+    """Lay out a file's name, or without a file the other controls and a place to drop one."""
     name, key = _file_name(control.of(query)), control.key
     remove = html.Button("Remove", id=f"validate-{key}-remove", className="quiet")
     chosen = html.Div([html.B(name, id=f"validate-{key}-name"), remove], className="toolbar")
     picker = file_picker(f"validate-{key}-file", html.Span(invitation))
     catalog = current_explorer().catalog
+    offer = html.Div(picker, hidden=catalog.user.view_only or not catalog.writable)
     return [
         control.field(query),
         html.Div(chosen, id=f"validate-{key}-chosen", hidden=not name),
-        html.Div(picker, hidden=catalog.user.view_only or not catalog.writable),
+        html.Div([*otherwise, offer], id=f"validate-{key}-otherwise", hidden=bool(name)),
     ]
 
 
@@ -205,30 +205,22 @@ def follow_rows(rows_file: Any, problems: Any, *values: Any) -> None:
 
 @page.layout
 def layout(query: Query) -> list[Any]:
-    has_rule, has_rows = bool(RULE_FILE.of(query)), bool(ROWS_FILE.of(query))
     columns = _columns(ROWS_FILE.of(query), PROBLEMS.of(query))
     fields = [*goal_fields(query), CANDIDATES.field(query), PREFER.field(query)]
-    goal = html.Div(fields, className="toolbar goal")
-    from_select = [
+    rule = _file_slot(
+        RULE_FILE,
+        query,
+        "Or use a rule's JSON file…",
         html.P("The rule that Select gives for this problem and goal.", className="dim"),
-        goal,
+        html.Div(fields, className="toolbar goal"),
+    )
+    problems = toolbar(PROBLEMS.field(query))
+    rows = _file_slot(ROWS_FILE, query, "Or use a file of labels and predictions…", problems)
+    period = PERIOD.field({"period": _likely_period(columns), **query}, columns)
+    reading = toolbar(LABEL.field(query, columns), SCORE.field(query, columns))
+    rows += [
+        toolbar(period, EVERY.field(query)),
+        html.Div(reading, id="validate-reading", hidden=not ROWS_FILE.of(query)),
     ]
-    rule = card(
-        "The rule",
-        html.Div(from_select, id="validate-rule-otherwise", hidden=has_rule),
-        *_file_slot(RULE_FILE, query, "Or use a rule's JSON file…"),
-        span=6,
-    )
-    reading = [LABEL.field(query, columns), SCORE.field(query, columns)]
-    rows = card(
-        "The new rows",
-        html.Div(toolbar(PROBLEMS.field(query)), id="validate-rows-otherwise", hidden=has_rows),
-        *_file_slot(ROWS_FILE, query, "Or use a file of labels and predictions…"),
-        toolbar(
-            PERIOD.field({"period": _likely_period(columns), **query}, columns),
-            EVERY.field(query),
-            html.Div(reading, id="validate-reading", className="toolbar", hidden=not has_rows),
-        ),
-        span=6,
-    )
-    return [rule, rows, overview.card(), over_time.card()]
+    inputs = card("The rule", *rule, span=6), card("The new rows", *rows, span=6)
+    return [*inputs, overview.card(), over_time.card()]

@@ -20,9 +20,9 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
     """Draw a table of model, metric, value, low and high. Of many models, the first so many."""
     columns = min(len(metrics), ACROSS)
     rows, models = -(-len(metrics) // columns), min(len(scores) // len(metrics), most)
-    height = rows * (band := GAP + ROW_HEIGHT * (models + 1))
+    height = rows * (band := GAP + ROW_HEIGHT * (models + 1)) - GAP
     traces = []
-    layout: dict[str, Any] = {"height": height + 30, "showlegend": False, "shapes": []}
+    layout: dict[str, Any] = {"height": height + GAP, "showlegend": False, "shapes": []}
     for place, metric in enumerate(metrics.values()):
         own, suffix = (
             scores[scores["metric"] == metric.id].head(most),
@@ -54,7 +54,7 @@ def scores_figure(scores: pd.DataFrame, metrics: Mapping[str, Metric], most: int
         }
         layout[f"yaxis{suffix}"] = {
             "domain": [
-                1 - ((row + 1) * band - GAP * (row < rows - 1)) / height,
+                1 - ((row + 1) * band - GAP) / height,
                 1 - row * band / height,
             ],
             "range": [models - 0.5, -0.5],

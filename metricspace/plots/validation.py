@@ -12,7 +12,7 @@ from metricspace.stats.draws import Interval
 
 LEAST_WIDTH, ROW_HEIGHT = 270, 190  # pixels, of one plot with its title and ticks
 TITLE_HEIGHT, TICKS_HEIGHT, LEGEND_HEIGHT = 24, 40, 44
-GAP = 48  # pixels between two plots, for the ticks of the second
+GAP = 60  # pixels between two plots, for the ticks of the second
 MOST_TICKS = 4
 _MARKERS = {
     "": ("Value, with its 95% interval", ACCENT, "circle"),
@@ -44,7 +44,7 @@ def validation_figure(
         drawn = [*_references(span, metric, expected.get(key), bounds.get(key)), *_points(own)]
         traces += [each | {"xaxis": x, "yaxis": y} for each in drawn]
         layout[f"xaxis{suffix}"] = {
-            "domain": [column / across + GAP / width * bool(across > 1), (column + 1) / across],
+            "domain": [column / across, (column + 1) / across - GAP / width * (across > 1)],
             "anchor": y,
             "range": span,
             "tickvals": list(range(count))[::step] if count > 1 else [],

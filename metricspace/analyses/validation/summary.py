@@ -16,10 +16,10 @@ _OF_ONE_CLASS = ("REC", "FPR", "AUC")  # the prevalence does not move these
 
 
 def headline_measure(measurer: Measurer, verdicts: Verdicts) -> str:
-    """Choose the measure to speak of: one that is worse if any is, and a bounded one first."""
+    """Choose the measure to speak of: the bounded one if it is worse, else the most often worse."""
     keys = [*filter(None, [measurer.bounded]), *measurer.compared, *measurer.metrics]
-    worse = (key for key in keys if any(str(each[key]) == "worse" for each in verdicts.values()))
-    return next(worse, keys[0])
+    worse = {key: sum(str(each[key]) == "worse" for each in verdicts.values()) for key in keys}
+    return measurer.bounded if worse.get(measurer.bounded) else max(keys, key=worse.__getitem__)
 
 
 def summarize(
