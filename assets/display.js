@@ -3,6 +3,7 @@
   const system = matchMedia("(prefers-color-scheme: dark)");
   const WIDTH_STEP = 40; // coarse, so that figures are redrawn seldom and cached well
   const PRINT_SCALE = 3;
+  const [LINE_HEIGHT, LETTER_WIDTH] = [15, 6.4]; // of a saved figure's caption
   let width = 0;
 
   const theme = () => localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
@@ -20,6 +21,14 @@
     if (rounded !== width) dash_clientside.set_props("width", { data: (width = rounded) });
   }
 
+  // Plotly neither wraps text nor leaves it alone: it reads a little HTML.
+  function captionLines(panel, plot, width) {
+    const shown = [...panel.querySelector(":scope > .caption").childNodes].filter((each) => each.tagName !== "DETAILS");
+    const text = plot.layout.meta?.caption ?? shown.map((each) => each.textContent).join("");
+    const lines = text.match(new RegExp(`\\S.{0,${Math.floor(width / LETTER_WIDTH) - 4}}(?=\\s|$)|\\S+`, "g")) ?? [];
+    return lines.map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("%{", "%&#123;"));
+  }
+
   function saveImage(button) {
     const panel = button.closest(".panel");
     const plot = panel.querySelector(".js-plotly-plot");
@@ -29,6 +38,12 @@
     const template = JSON.parse(document.getElementById("theme-switch").dataset.light);
     const layout = { ...plot.layout, template }; // a saved figure goes on white paper
     if (legendHeight) layout.showlegend = true;
+    const lines = captionLines(panel, plot, size.width);
+    const below = LINE_HEIGHT * (lines.length + 1);
+    size.height += below;
+    layout.margin = { ...layout.margin, b: plot._fullLayout._size.b + below };
+    const place = { x: 0.01, y: (below - LINE_HEIGHT) / size.height, yanchor: "bottom", yref: "container" };
+    layout.title = { text: lines.join("<br>"), font: { size: 11 }, ...place };
     const figure = { data: plot.data, layout, config: { plotGlPixelRatio: PRINT_SCALE } };
     const scale = format === "png" ? PRINT_SCALE : 1;
     Plotly.downloadImage(figure, { format, filename: panel.id, scale, ...size });

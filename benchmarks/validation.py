@@ -11,7 +11,7 @@ import pandas as pd
 import metricspace
 from metricspace.metrics.logistic import sigmoid
 
-TRIALS = 100
+TRIALS = 60
 MONTHS, DRIFT_FROM = 24, 12
 SELECTION_ROWS = 4000
 

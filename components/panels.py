@@ -200,6 +200,9 @@ class Panel:
         if not self.graph:
             return view.content, {}, caption
         figure = view.content if isinstance(view.content, dict) else view.content.to_dict()
+        if view.result:  # assets/display.js writes it under a figure that is saved
+            saved = {"caption": f"{view.result.title}. {view.result.full_caption}"}
+            figure["layout"]["meta"] = figure["layout"].get("meta", {}) | saved
         style = {"height": figure["layout"].pop("height", 380), "minWidth": view.min_width}
         return figure, style, caption
 

@@ -647,6 +647,61 @@ class Client:
         query |= {"model": model, "kind": kind, "against": against, "top": top, "where": pairs}
         return self._get("rows", problem=problem, **query)
 
+    def validate(
+        self,
+        rule: Mapping[str, Any] | str | PathLike[str],
+        predictions: ArrayLike | Mapping[str, ArrayLike] | str | PathLike[str] | None = None,
+        *,
+        labels: ArrayLike | None = None,
+        periods: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        problems: str | Sequence[str] | None = None,
+        **fields: object,
+    ) -> dict[str, Any]:
+        """Check whether a rule still holds on new rows, as `metricspace.validate` does.
+
+        Parameters
+        ----------
+        rule : dict or path
+            The "rule" of `select`, or its JSON file.
+        predictions : array-like, DataFrame, dict or path, optional
+            The model's output on the new rows, as for `add`. It is not stored.
+        labels, periods, groups, sample_weight : array-like, optional
+            Further columns, matched by position.
+        problems : str or list of str, optional
+            In place of `predictions`, stored problems whose test rows are the new rows.
+        **fields
+            `period`, which names a column; `every`, `metrics`, and reading options.
+
+        Returns
+        -------
+        dict
+            "is_met", "summary", "markdown", "notices", and the records "table" and "slices".
+
+        Examples
+        --------
+        >>> client, labels = Client("http://localhost:8050"), [0, 0, 1, 1] * 50
+        >>> _ = client.add("loans", [0.1, 0.4, 0.3, 0.8] * 50, labels=labels)
+        >>> rule = client.select("loans")["rule"]
+        >>> client.validate(rule, [0.8, 0.3, 0.4, 0.1] * 50, labels=labels)["is_met"]
+        False
+        """
+        given = {"label": labels, "group": groups, "weight": sample_weight}
+        roles = {role: values for role, values in given.items() if values is not None}
+        files: dict[str, Any] = {"rule": rule}
+        if isinstance(rule, Mapping):
+            files["rule"] = json.dumps(rule).encode()
+        if isinstance(predictions, str | PathLike) and not roles and periods is None:
+            files["file"] = predictions
+        elif isinstance(predictions, str | PathLike):
+            raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
+        elif predictions is not None:
+            columns = None if periods is None else {"period": periods}
+            files["file"], told = tables.prediction_table(predictions, roles, columns, None)
+            fields = told | ({"period": "period"} if columns else {}) | fields
+        return self._post("validate", files, fields | {"problem": problems})
+
     def _classes_of(self, problem: str) -> list[str] | None:
         """Get a problem's classes, of which one of two lists none. None if it does not exist."""
         own = [
@@ -688,20 +743,32 @@ class Client:
         fields: Mapping[str, object],
         **others: Columns | str | PathLike[str],
     ) -> dict[str, Any]:
-        files: dict[str, tuple[str, IO[bytes]]] = {}
-        titles = {"file": "predictions" if kind == "models" else "table"}
-        with ExitStack() as stack:
-            for field, each in {"file": table, **others}.items():
-                if isinstance(each, dict):
-                    files[field] = titles.get(field, field), tables.as_parquet(each)
-                else:
-                    files[field] = Path(each).name, stack.enter_context(Path(each).open("rb"))
-            path = f"problems/{_part(problem)}/{kind}"
-            response = self._request("POST", path, files=files, data=_as_fields(fields))
-        answer = response.json()
+        title = "predictions" if kind == "models" else "table"
+        answer = self._post(
+            f"problems/{_part(problem)}/{kind}", {"file": table, **others}, fields, title
+        )
         for notice in answer["notices"] if kind != "columns" else ():  # a job's come at its end
             log.warning("%s", notice)
         return answer
+
+    def _post(
+        self,
+        path: str,
+        contents: Mapping[str, Columns | bytes | str | PathLike[str]],
+        fields: Mapping[str, object],
+        title: str = "predictions",
+    ) -> dict[str, Any]:
+        """Send tables, bytes and files as a form. Messages call the main table `title`."""
+        files: dict[str, tuple[str, IO[bytes]]] = {}
+        with ExitStack() as stack:
+            for field, each in contents.items():
+                if isinstance(each, dict):
+                    files[field] = title if field == "file" else field, tables.as_parquet(each)
+                elif isinstance(each, bytes):
+                    files[field] = field, io.BytesIO(each)
+                else:
+                    files[field] = Path(each).name, stack.enter_context(Path(each).open("rb"))
+            return self._request("POST", path, files=files, data=_as_fields(fields)).json()
 
     def _request(self, method: str, path: str, **parts: Any) -> httpx.Response:
         url = f"{self.url}/api/v1/{path}"

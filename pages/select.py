@@ -96,7 +96,7 @@ ASKED = (CANDIDATES, PREFER, *GOAL)
 TRIED = (MODEL, THRESHOLD, *ASKED)
 
 
-def _selected(
+def selected(
     explorer: Explorer, selection: Selection, models: Any, prefer: str, *goal: str
 ) -> SelectionResult:
     require_models(explorer, selection.problem, models)
@@ -106,7 +106,7 @@ def _selected(
 
 @page.answer(*ASKED)
 def answer(explorer: Explorer, selection: Selection, *asked: Any) -> str:
-    return _selected(explorer, selection, *asked).summary
+    return selected(explorer, selection, *asked).summary
 
 
 @page.panel(
@@ -115,7 +115,7 @@ def answer(explorer: Explorer, selection: Selection, *asked: Any) -> str:
 def board(
     explorer: Explorer, selection: Selection, order: str, everyone: bool, *asked: Any
 ) -> View:
-    result, most = _selected(explorer, selection, *asked), MOST_LISTED if everyone else FIRST_LISTED
+    result, most = selected(explorer, selection, *asked), MOST_LISTED if everyone else FIRST_LISTED
     caption = [
         f"The first {most} of {len(result.table):,} are shown." * (len(result.table) > most),
         "Tied models are not significantly worse than the best." * bool(result.tied),
@@ -155,7 +155,7 @@ def calls(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> 
     if explorer.catalog.problem(selection.problem).task.has_threshold:
         raise UnavailableError("This applies to multiclass problems.")
     require_models(explorer, selection.problem, [model] if model else [])
-    chosen = model or _selected(explorer, selection, *asked).model_id
+    chosen = model or selected(explorer, selection, *asked).model_id
     found = explorer.run(confusion.run, selection, ConfusionParams(model=chosen))
     table = found.table.reset_index(names="True class", allow_duplicates=True)
     width = least_width(found.table, cell=28) if found.fits_a_matrix else 0
@@ -172,7 +172,7 @@ def rule(explorer: Explorer, selection: Selection, *tried: Any) -> View:
 
 @page.panel("The goal against a parameter", PARAMETER, *ASKED, tab=TUNING)
 def parameter(explorer: Explorer, selection: Selection, name: str, *asked: Any) -> View:
-    result = _selected(explorer, selection, *asked)
+    result = selected(explorer, selection, *asked)
     settings = pd.concat([result.parameters, result.ranked["learner"]], axis=1)
     varied = settings.nunique()
     if not name and varied.max() < 2:
@@ -203,7 +203,7 @@ def decision(explorer: Explorer, selection: Selection, *tried: Any) -> View:
 
 @page.panel("At other prevalences", *ASKED, span=7, leads=True, tab=SHIFTING)
 def prevalence(explorer: Explorer, selection: Selection, *asked: Any) -> View:
-    result = _selected(explorer, selection, *asked)
+    result = selected(explorer, selection, *asked)
     goal = result.require_rule().goal or result.goal
     table = explorer.run(by_prevalence, selection, goal, result.finalists)
     own = explorer.load(selection.problem).rows["test"].positive_rate
@@ -282,7 +282,7 @@ def _tried(
 ) -> tuple[SelectionResult, str, Rule]:
     """Give the selection, and the id and the rule of the model that the user tries, if any."""
     require_models(explorer, selection.problem, [model] if model else [])
-    result, data = _selected(explorer, selection, *asked), explorer.load(selection.problem)
+    result, data = selected(explorer, selection, *asked), explorer.load(selection.problem)
     data.require_rows()
     chosen = model or result.model_id
     threshold = THRESHOLD.number(typed) if typed and data.problem.task.has_threshold else None

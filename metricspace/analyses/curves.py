@@ -145,7 +145,8 @@ def _default_models(scope: Scope) -> tuple[list[str], str]:
     if ranked["learner"].nunique() > 1:
         best, how = ranked.drop_duplicates("learner"), f"Each learner's best {by_metric}"
     else:
-        best, how = ranked, f"The best {by_metric}"
+        is_cut = len(own) + len(ranked) > MOST_MODELS
+        best, how = ranked, f"{'The best' if is_cut else 'Ordered'} {by_metric}"
     how += ", with your newest" if own else ""
     how += f"; the first {MOST_MODELS}." if len(own) + len(best) > MOST_MODELS else "."
     return [*own, *best.index][:MOST_MODELS], how

@@ -23,6 +23,7 @@ from metricspace.cli import (
     settings,
     study,
     token,
+    validate,
 )
 from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import MetricSpaceError
@@ -40,6 +41,7 @@ app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 app.command()(serve.serve)
 app.command(epilog=epilogs.PREDICTION_FILES)(score.score)
 app.command()(select.select)
+app.command()(validate.validate)
 app.command()(compare.compare)
 app.command()(rows.rows)
 app.command()(add.add)

@@ -37,7 +37,7 @@ def validate(
 
     load_plugins(load_settings().plugins)
     frozen = analysis.as_rule(rule)
-    params = analysis.ValidateParams(every=every, metrics=metrics.replace(",", " ").split())
+    params = analysis.ValidateParams(every=every, metrics=tuple(metrics.replace(",", " ").split()))
     loaded = load_with_labels(file, told.options, labels_path=told.labels, limits=told.limits)
     new = new_rows.from_table(frozen, *loaded, period, told.limits)
     result = analysis.run(frozen, new, params)

@@ -68,8 +68,8 @@ def validation_figure(
 def _references(
     span: list[float], metric: Metric, expected: Interval | None, bound: float | None
 ) -> list[dict[str, Any]]:
-    line = {"mode": "lines", "hoverinfo": "skip", "x": span}
-    traces = []
+    line: dict[str, Any] = {"mode": "lines", "hoverinfo": "skip", "x": span}
+    traces: list[dict[str, Any]] = []
     if expected:
         corners = {"x": span + span[::-1], "y": [expected.low] * 2 + [expected.high] * 2}
         look = {"fill": "toself", "fillcolor": _BAND, "line": {"width": 0}}

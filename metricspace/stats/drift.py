@@ -33,7 +33,7 @@ def _exact_limits(draws: Draws, alpha: float) -> Interval:
     share, size = float(draws.value), float(draws.size)
     if not math.isfinite(size):  # weights or groups
         variance = share * (1 - share)
-        size = min(float(draws.units), variance / draws.error**2 if variance else math.inf)
+        size = min(float(draws.units), variance / float(draws.error) ** 2 if variance else math.inf)
     if not size > 0:
         return Interval(share, -math.inf, math.inf)
     hits, misses = share * size, (1 - share) * size

@@ -74,7 +74,7 @@ def staged_table(explorer: Explorer, key: str, limits: Limits) -> Table:
 
 def problems_with_models(explorer: Explorer, names: Sequence[str]) -> list[KnownModels]:
     """Find the user's newest problems that have models of these names, or from such columns."""
-    known = []
+    known: list[KnownModels] = []
     for problem in reversed(explorer.catalog.problems()):
         if problem.origin == "predictions" and len(known) < MOST_OFFERED:
             own = explorer.catalog.table(problem.id).models.query("origin == 'upload'")

@@ -1,9 +1,10 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
 import metricspace
 from metricspace.cli.main import main
@@ -75,3 +76,33 @@ def test_bad_input_has_status_2(run, names, flags, words):
     new = pd.DataFrame({"label": labels, "p1": scores, "p2": scores**2, "margin": logit(scores)})
     status, _, err = run(f"validate new.csv --rule rule.json {flags}", new=new[["label", *names]])
     assert status == 2 and words in err
+
+
+def test_a_multiclass_file_may_have_its_columns_in_another_order(run):
+    random, classes = np.random.default_rng(0), np.array(["cat", "dog", "fox"])
+    targets = random.integers(3, size=2000)
+    logits = random.normal(size=(2000, 3)) + 2 * np.eye(3)[targets]
+    rows = pd.DataFrame(logits, columns=classes).add_prefix("logit_").assign(label=classes[targets])
+    run("select old.csv --output rule.json", old=rows[:1000])
+    status, out, _ = run(
+        "validate new.csv --rule rule.json --format json", new=rows.iloc[1000:, ::-1]
+    )
+    values = {each["measure"]: each["value"] for each in json.loads(out)["table"]}
+    assert status == 0
+    assert values["ACC"] == pytest.approx(np.mean(logits[1000:].argmax(axis=1) == targets[1000:]))
+
+
+def test_an_ensemble_takes_its_members_columns(run):
+    labels, scores = cohort(4000, seed=2)
+    noise = np.random.default_rng(0).normal(0, 1.5, (2, 4000))
+    rows = pd.DataFrame(dict(zip(("p1", "p2"), expit(logit(scores) + noise), strict=True)))
+    ensemble = metricspace.evaluate(labels[:2000], rows[:2000]).ensemble("log_loss")
+    Path("rule.json").write_text(json.dumps(ensemble.rule))
+    new = rows[2000:].assign(label=labels[2000:])
+    answer = json.loads(run("validate new.csv --rule rule.json --format json", new=new)[1])
+    recall = ensemble.predict(rows[2000:])[labels[2000:]].mean()
+    assert len(ensemble.rule["members"]) == 2 and answer["is_met"]
+    assert next(x["value"] for x in answer["table"] if x["measure"] == "REC") == pytest.approx(
+        recall
+    )
+    assert metricspace.validate(ensemble, labels[2000:], rows[2000:]).summary == answer["summary"]

@@ -73,3 +73,14 @@ def test_nothing_ranks_models_by_a_metric_that_is_best_at_0_or_1(metric):
     for attempt in attempts:
         with pytest.raises(metricspace.InputError, match="cannot rank models"):
             attempt()
+
+
+def test_slices_give_them_with_intervals_and_no_verdict():
+    site = np.arange(2000) % 2
+    scores = np.where(site, sigmoid(4 * TRUTH), sigmoid(TRUTH))
+    ev = metricspace.evaluate(LABELS, scores, columns={"site": site})
+    result = ev.slices(metrics=[*CALIBRATION, "observed_over_expected"])
+    slopes = result.table.query("metric == 'calibration_slope'")
+    assert (slopes["low"] < [1, 0.25]).all() and (slopes["high"] > [1, 0.25]).all()
+    assert not result.details["worse"].any()
+    assert ev.slices(metrics="npv").table["low"].notna().all()

@@ -29,7 +29,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure
 from metricspace.plots.validation import validation_figure
 from metricspace.stats.bootstrap import describe_resampling
-from metricspace.stats.draws import LEVEL, Interval
+from metricspace.stats.draws import LEVEL, Draws, Interval
 from metricspace.stats.slicing import cut_column
 from metricspace.tasks.task import task_of
 from metricspace.wording import counted, exact, listed, number, printable
@@ -207,7 +207,7 @@ def run(
     every = "" if params.every == "auto" else params.every
     periods = None if new.periods is None else group_periods(new.periods, every)
     count = len(periods.names) if periods else 0
-    lines, verdicts, overall = [], {}, {}
+    lines, verdicts, overall = [], {}, dict[str, Draws]()
     for place, name, among in _parts(new, periods):
         progress((place or 0) / max(count, 1), "Resampling each period")
         draws = measurer.measure(among)

@@ -58,7 +58,7 @@ class Measurer:
 
     def measure(self, among: Labels, ids: Sequence[str] = ()) -> dict[str, Draws]:
         metrics = [self.metrics[each] for each in ids or self.metrics]
-        draws = {}
+        draws: dict[str, Draws] = {}
         for output in dict.fromkeys(judged_by(each) for each in metrics if each is not PREVALENCE):
             alike = [m for m in metrics if m is not PREVALENCE and judged_by(m) == output]
             drawn = draw(self.rows, [self._outputs(output)], alike, among)[0]

@@ -17,7 +17,8 @@ from metricspace.inputs.containers import named_columns, require_same_order
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
-from metricspace.inputs.predictions import ModelInfo, read_predictions
+from metricspace.inputs.predictions import ModelInfo, Predictions, read_predictions
+from metricspace.inputs.roles.inference import infer_roles
 from metricspace.metrics.labels import are_conventional, class_key, polarity
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.rows import SLICE_PREFIX, Rows
@@ -70,7 +71,7 @@ def from_table(
     if options.threshold is not None or options.prevalence is not None:
         raise InputError("A rule is validated as it is, with no other threshold or prevalence.")
     period = period and table.find(period)
-    file = read_predictions(table, _options_for(rule, table, options, period), limits=limits)
+    file = _read(rule, table, _options_for(rule, table, options, period), limits)
     if bool(file.classes) != bool(rule.classes):
         raise InputError(f"The rule is {_task(rule.classes)}, and {table.source} is not.")
     frame, notices = file.rows.assign(split=file.rows.get("split", "test")), list(file.notices)
@@ -111,7 +112,7 @@ def _of_problem(rule: Rule, data: ProblemData) -> tuple[Rows, Scores]:
     problem, outputs = data.problem, {}
     if bool(problem.classes) != bool(rule.classes):
         raise InputError(f"The rule is {_task(rule.classes)}, and “{problem.name}” is not.")
-    positives = rule.positive, problem.positive
+    positives = rule.positive or "1", problem.positive or "1"
     if (
         not rule.classes
         and len(set(map(class_key, positives))) > 1
@@ -162,9 +163,18 @@ def _options_for(rule: Rule, table: Table, options: ReadingOptions, period: str)
         classes = rule.classes or conversion.classes
         is_complete = len(conversion.column_classes) == len(classes)
         told["positive"] = rule.positive or None
-        if rule.classes or len(classes) == 2:  # so the new rows need not hold every class
+        if rule.classes or len(conversion.column_classes) > 1:
             told["classes"] = conversion.column_classes if is_complete else classes
     return replace(options, slice=(*options.slice, *filter(None, [period])), **told)
+
+
+def _read(rule: Rule, table: Table, options: ReadingOptions, limits: Limits) -> Predictions:
+    """Read predictions. A short period may hold one class only, and then the rule lists both."""
+    truth = infer_roles(table, options, limits=limits).truth
+    classes = _models(rule)[0].conversion.classes
+    if truth and len(truth.names) == 1 and not options.classes and len(classes) > 1:
+        options = replace(options, classes=classes)
+    return read_predictions(table, options, limits=limits)
 
 
 def _find_model(rule: Rule, model: Rule, candidates: Sequence[ModelInfo], source: str) -> int:

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, current_app, request
 from werkzeug.exceptions import MethodNotAllowed
 
 from metricspace.errors import NotFoundError
-from metricspace.server.api import analyses, error_analysis, models, problems
+from metricspace.server.api import analyses, error_analysis, models, problems, validation
 from metricspace.server.api.answers import Answer, as_json
 from metricspace.server.api.describe import described, openapi_document
 from metricspace.server.context import app_url
@@ -12,7 +12,13 @@ from metricspace.server.context import app_url
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 api = Blueprint("api", __name__, url_prefix="/api")
-for _routes in (problems.routes, models.routes, analyses.routes, error_analysis.routes):
+for _routes in (
+    problems.routes,
+    models.routes,
+    analyses.routes,
+    error_analysis.routes,
+    validation.routes,
+):
     api.register_blueprint(_routes, url_prefix="/v1")
 
 

@@ -38,7 +38,7 @@ def validate() -> Response:
         rule, period = Rule.from_json(paths["rule"].read_bytes()), form.get("period", "")
         params = analysis.ValidateParams(
             every=form.get("every") or "auto",
-            metrics=",".join(form.getlist("metrics")).replace(",", " ").split(),
+            metrics=tuple(",".join(form.getlist("metrics")).replace(",", " ").split()),
         )
         if ("file" in paths) == bool(problems := form.getlist("problem")):
             raise InputError('Give the new rows either as "file" or as one or more of "problem".')
