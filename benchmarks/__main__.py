@@ -5,7 +5,8 @@ import platform
 import subprocess
 import sys
 
-# Run by name only: bounds, coverage, fuzzing, likeness, slice_verdicts, study, validation, verdicts and wide.
+# Run by name only: bounds, coverage, fuzzing, likeness, slice_verdicts, study, validation,
+# verdicts and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
 TOPICS += ["crowding", "goal", "rows"]

@@ -32,7 +32,7 @@ def is_drawn(screen, panel):
 
 
 def unavailable(screen):
-    return [props["id"] for props in screen.with_class("unavailable")]
+    return [x["id"] for x in screen.with_class("unavailable") if x["id"] in screen.panels()]
 
 
 def assert_no_fault(screen):
