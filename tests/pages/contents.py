@@ -18,15 +18,15 @@ WORDS = {
     "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],
     "/errors": [
         "is significantly worse for",
-        "searched by ROC AUC on the validation rows",
-        "False alarms",
+        "searched by ROC AUC on the validation set",
+        "False positives",
     ],
     "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
     "/validate": ["Check a rule on new labelled rows", "Choose the new rows"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],
     "/metrics": ["the ten of the 2004 study", "Cross-entropy (bits)"],
-    REPORT: ["Ensemble selected for AUC", "(ROC area 0.931)", "14,020"],
+    REPORT: ["Ensemble selected for AUC", "ROC AUC 0.931, ", "14,020"],
 }
 WITHOUT_PANELS = ("/upload", "/metrics")
 # An ensemble's predictions are not shipped.

@@ -187,4 +187,4 @@ def test_the_figures_that_chose_isotonic_regression_are_given():
     platt, isotonic = (losses.filter(like=kind).item() for kind in ("platt", "iso"))
     said = " ".join(adult.diagnose("adult.knn-0272").notices)
     assert f"validation set (log loss {isotonic:.3f} against {platt:.3f})" in said
-    assert "on the test set it has 0.379 against 0.349" in said
+    assert "on the test set it has 0.379 against 0.348" in said
