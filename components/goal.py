@@ -71,8 +71,11 @@ def read_goal(
     return SelectParams(metric=metric if kind == "metric" else None, by=by).goal
 
 
-def goal_fields(query: Mapping[str, str], selects: bool = True) -> list[Component]:
-    """Lay out the controls. A page that `selects` no model hides what it is selected by."""
+def goal_fields(
+    query: Mapping[str, str], selects: bool = True, certifies: bool = True
+) -> list[Component]:
+    """Lay out the controls. A page that `selects` no model hides what it is selected by, and one
+    that `certifies` no bound hides the confidence."""
     slots = [
         html.Div(
             [each.field(query) for each in own],
@@ -89,8 +92,8 @@ def goal_fields(query: Mapping[str, str], selects: bool = True) -> list[Componen
         "class with the highest score.",
         className="caption whole-row",
     )
-    # The last slot is the confidence, which only a selection has too.
-    by = html.Div([slots.pop(), BY.field(query)], className="slot", hidden=not selects)
+    slots[-1] = html.Div(slots[-1], className="slot", hidden=not certifies)
+    by = html.Div(BY.field(query), className="slot", hidden=not selects)
     return [kind, *slots, by, for_many_classes("goal", query, why)]
 
 

@@ -52,7 +52,10 @@ def goal_with_slider(query: Mapping[str, str]) -> Component:
         dcc.Store({"goal-scales": 0}, data={"scales": scales, "ids": ids}),
     ]
     labelled = html.Div(parts, className="labelled goal-slider")
-    fields = [*goal_fields(query, selects=False), for_two_classes("goal-slider", query, labelled)]
+    fields = [
+        *goal_fields(query, selects=False, certifies=False),
+        for_two_classes("goal-slider", query, labelled),
+    ]
     return html.Div(fields, className="card toolbar goal")
 
 

@@ -35,7 +35,7 @@ from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.plots import model_report as figures
 from metricspace.plots.confusion import worst_figure
 from metricspace.plots.curves import KINDS
-from metricspace.plots.model_points import model_map_figure, thinned
+from metricspace.plots.model_points import thinned
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model, problem_of
 from metricspace.server.context import current_explorer
@@ -96,16 +96,16 @@ def facts(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
 
 @page.panel("Position among the models", MODEL, ADDED, span=7, sized=True)
 def position(explorer: Explorer, selection: Selection, model: str, _: str, width: int) -> View:
-    scope = explorer.scope_of(model)
-    found, moves = family_map(scope, model)
-    models, thinning = thinned(found.models)
-    figure = model_map_figure(models, found.axes, scope.registry, width, moves=moves, arrows=False)
-    arrows = "Arrows show what calibration does." if moves else ""
-    caption = (
-        f"Models with similar scores lie together, better ones to the right. {arrows} {found.basis}"
-    )
+    found, moves = explorer.run(family_map, Selection(problem_of(model)), model)
+    figure = found.figure(explorer.scope_of(model).registry, width, moves=moves, arrows=False)
     table = found.models[["name", "learner", "problem", "x", "y"]].reset_index(names="model")
-    return View(figure, table, [f"{caption} {thinning}", learner_key(models["learner"].unique())])
+    if found.shows_shares:
+        caption = [html.P(found.models.at[model, "remark"], className="finding"), found.key]
+    else:
+        arrows = "Arrows show what calibration does." if moves else ""
+        said = f"{found.key} {arrows} {found.basis} {thinned(found.models)[1]}"
+        caption = [said, learner_key(found.models["learner"].unique())]
+    return View(figure, table, caption, method=found.method)
 
 
 @page.panel("Calibrated versions", MODEL, ADDED, graph=False, downloads=())
@@ -134,7 +134,7 @@ def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> Vie
         raise UnavailableError("There is no other model to measure a distance to.")
     rows = [
         (
-            [model_link(each.id, each.name), *_elsewhere(explorer, each.problem, model)],
+            model_link(each.id, each.name),
             number(each.distance),
         )
         for each in found.neighbours
@@ -145,12 +145,6 @@ def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> Vie
         pd.DataFrame(found.neighbours),
         caption,
     )
-
-
-def _elsewhere(explorer: Explorer, problem: str, model: str) -> list[Component]:
-    if problem == problem_of(model):
-        return []
-    return [html.Span(f" on {explorer.catalog.problem(problem).name}", className="dim")]
 
 
 @page.panel(KINDS["roc"].title, MODEL, span=4)
@@ -278,8 +272,8 @@ def layout(query: Query) -> list[Any]:
     described = [parameters] if model.params else []
     if model.origin == "import":
         tiles, curves, cures = [], [], []
-    if is_lone(problem):  # its map is of other problems' models
-        before_map, beside_map, after_map = [*tiles, *curves, *cures], [nearest, *described], []
+    if is_lone(problem):  # its nearest models would be other problems'
+        before_map, beside_map, after_map = [*tiles, *curves], [*cures, *described], []
     elif cures:
         before_map, beside_map, after_map = tiles, [*cures, nearest], [*curves, *described]
     else:

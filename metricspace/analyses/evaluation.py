@@ -27,7 +27,9 @@ from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.parameters import as_names
+from metricspace.analyses.regret import advice
 from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.advice import AdviceParams
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.report import html_report
 from metricspace.analyses.result import Result, describe, run_analysis
@@ -557,27 +559,50 @@ class Evaluation:
         """
         return self._run(learner_ranking.run, metrics, calibration=calibration)
 
-    def regret(self, metrics: Names = None, *, calibration: str = "default") -> Result:
-        """Measure what selecting a model by one metric loses on each of the others.
+    def regret(
+        self,
+        metrics: Names = None,
+        *,
+        calibration: str = "default",
+        goal: str | None = None,
+        **costs_or_bound: float | None,
+    ) -> Result:
+        """Find which metric to tune on for a goal or, with none, what each loses on each other.
+
+        Your models compete as `select` would ship them. With fewer than five, the answer for a
+        goal is the bundled study's.
 
         Parameters
         ----------
         metrics : str or list of str, optional
             Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
         calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            Without a goal: "none" takes the models as they are, and "platt", "isotonic" or
+            "temperature" calibrates all of them in that way.
+        goal : str, optional
+            A metric to be best on.
+        **costs_or_bound
+            Or a goal as `select` takes it, such as `fn_cost=5` or `min_precision=0.8`. For the
+            study's answer, `prevalence` names your share of positives.
 
         Returns
         -------
         Result
-            A row for each metric that selects, and a column for each that judges.
+            With a goal: the columns by, model, value, regret, low and high, and also `by` (the
+            advised metric), `code` (to paste into a search) and `source` ("own" or "study").
+            Without: one row per metric that selects, and one column per metric that judges.
 
         Examples
         --------
         >>> list(ev.regret(["AUC", "RMS"]).table.columns)
         ['Select by', 'AUC', 'RMS']
+        >>> ev.regret(fp_cost=1, fn_cost=5).source
+        'study'
         """
-        return self._run(regret_matrix.run, metrics, MatrixParams(), calibration=calibration)
+        if goal is None and all(each is None for each in costs_or_bound.values()):
+            return self._run(regret_matrix.run, metrics, MatrixParams(), calibration=calibration)
+        given: dict[str, Any] = {"metric": goal, **costs_or_bound}
+        return self._run(advice.run, metrics, AdviceParams(**given))
 
     def diagnose(self, model: str | None = None, metrics: Names = None, **goal: object) -> Result:
         """Say what is good and what is wrong with a model, and what would help.

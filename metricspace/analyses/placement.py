@@ -1,6 +1,6 @@
 """Where one model stands: its percentiles, its position and its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,10 +72,15 @@ def percentiles(scope: Scope, everyone: Population, model_ids: Sequence[str]) ->
     )
 
 
-def map_starring(scope: Scope, starred: Sequence[str], also: Sequence[str] = ()) -> ModelMap:
-    """Draw the default map with only these models starred. All given are on it, however they
+def map_starring(
+    scope: Scope,
+    starred: Sequence[str],
+    also: Sequence[str] = (),
+    draw: Callable[[Scope, Sequence[str]], ModelMap] = by_scores,
+) -> ModelMap:
+    """Draw a map with only these models starred. All given are on it, however they
     are calibrated."""
-    found = by_scores(scope.by_default(), [*starred, *also])
+    found = draw(scope.by_default(), [*starred, *also])
     return replace(found, models=found.models.assign(starred=found.models.index.isin(starred)))
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from metricspace.analyses.calibrated import METHODS, calibrated_predictions
-from metricspace.analyses.model_map import ModelMap
+from metricspace.analyses.model_map import ModelMap, model_map
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.predictions import PredictionSet, gather_predictions, predictions_if_any
 from metricspace.analyses.scope import Scope
@@ -144,7 +144,7 @@ def family_map(scope: Scope, model_id: str) -> tuple[ModelMap, list[tuple[str, s
     if model.parent in data.table.models.index:
         moves = [(model.parent, model.id)]
     family = list(dict.fromkeys([model.id, *chain(*moves)]))
-    found = map_starring(scope, family)
+    found = map_starring(scope, family, draw=model_map)
     models = found.models[found.models["member"] | found.models["starred"]]
     return replace(found, models=models), moves
 

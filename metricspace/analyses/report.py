@@ -54,7 +54,7 @@ def html_report(
     problems, selection = [each.problem for each in scope.problems], scope.selection
     if selection.problem:
         sections[picking] = partial(select.run, params=select.SelectParams.of(goal or Goal()))
-    if selection.problem and is_lone(problems[0]):  # its map is of other problems' models
+    if selection.problem and is_lone(problems[0]):  # most comparisons need more models
         own = _diagnosis(scope) | {each: sections[each] for each in (picking, mapping)}
         sections = own | sections
     reported = _reported_metrics(scope)

@@ -1,6 +1,6 @@
 """Every model's validation and test scores, on each problem or on each fold of one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import ON_VALIDATION, Round, make_rounds
-from metricspace.metrics.scoring import interpret, score_rows
+from metricspace.metrics.scoring import ModelScores, interpret, score_rows
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
@@ -28,6 +28,9 @@ class ScoredRounds:
     populations: list[Population]
     whole: list[Population]  # one a problem, on all its rows
     basis: Basis
+    # Where the scores are not of the stored predictions: some models' outputs on all the test
+    # rows, as they were fitted in a round for a metric.
+    outputs: Callable[[int, Sequence[str], Metric], list[ModelScores]] | None = None
 
     def trials(self, metrics: Sequence[Metric], selection: Selection) -> list[Trial]:
         """Give the selected members of each round, as candidates."""

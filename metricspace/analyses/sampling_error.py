@@ -66,7 +66,7 @@ def against_best(losses: Draws) -> pd.DataFrame:
 
     The test covers all pairs, since any of them might have come first.
     """
-    best, count = int(np.nanargmin(losses.value)), len(losses.value)
+    best, count = int(np.nanargmin(losses.value.round(12))), len(losses.value)
     first, second = np.triu_indices(count, 1)
     differs = np.zeros((count, count), dtype=bool)
     if count > 1:
@@ -100,14 +100,21 @@ def _of_rows(scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
     test = data.rows["test"]
     parts = [test] if len(choices) == 1 else [each.reporting for each in make_rounds(test)[0]]
     scores, skills = [], []
-    for part, everyone, chosen in zip(parts, rounds.populations, choices, strict=True):
+    for number, (part, everyone, chosen) in enumerate(
+        zip(parts, rounds.populations, choices, strict=True)
+    ):
         flags = _with_predictions(chosen, everyone)
         models = gather_predictions(data, list(flags.index))
         # Predicted labels have no order. Kappa is to them what ROC AUC is to an order.
         only_labels = any(gives_calls(kind.scores) for kind in models.kinds)
         skill, chance = ("KAP", 0) if only_labels else ("AUC", 0.5)
         metrics = [*scope.metrics, scope.task.standard[skill]]
-        raw = draw(test, models.each(test), metrics, part.flags_within(test))
+        among, ids = part.flags_within(test), list(flags.index)
+        if outputs := rounds.outputs:
+            each = [draw(test, outputs(number, ids, m), [m], among)[:, 0] for m in metrics]
+            raw = Draws.stack(each, axis=1)
+        else:
+            raw = draw(test, models.each(test), metrics, among)
         scores.append(_by_choice(_normalized(scope, everyone, flags.index, raw[:, :-1]), flags))
         skills.append(_by_choice(raw[:, -1] - chance, flags))
     draws, skill_draws = (Draws.stack(each).mean(independent=True) for each in (scores, skills))

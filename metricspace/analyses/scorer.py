@@ -12,20 +12,26 @@ from numpy.typing import ArrayLike
 from sklearn import metrics as sklearn_metrics
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from metricspace.analyses.goal import GoalParams
+from metricspace.analyses.rules import Rule
+from metricspace.analyses.select.fitting import fit_rule, objectives
 from metricspace.errors import InputError
 from metricspace.inputs.arrays import sample_weights
 from metricspace.inputs.containers import as_array, to_pandas
 from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.inputs.roles.labels import class_name
 from metricspace.metrics.custom import known_metrics
+from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.plugins import load_plugins
 from metricspace.metrics.ranking import Confusion, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import score_models
+from metricspace.metrics.scoring import interpret, score_models
 from metricspace.metrics.sklearn_names import TOP_K
+from metricspace.problems.records import Problem
 from metricspace.tasks.conversion import Conversion
+from metricspace.tasks.objective import Objective
 from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, require_no_threshold
 
 log = logging.getLogger("metricspace")
@@ -58,16 +64,20 @@ class Scorer:
             return self._of_many_classes(estimator, X, y, sample_weight)
         if self.metric is self.for_many:
             raise InputError(f"{self.metric.id} needs more than two classes, and no positive one.")
+        positive = self._positive_class(classes)
+        scores, rules = self._predict(estimator, X, classes, positive)
+        labels = as_array(y).ravel() == positive
+        rows = Rows(labels, weights=sample_weights(sample_weight, len(labels)))
+        return _signed_score(self.metric, rows, scores[None], rules)
+
+    def _positive_class(self, classes: list[Any]) -> object:
         positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
         if len(classes) < 2 or positive not in classes:
             raise InputError(
                 f"The estimator's classes are {classes}. It needs two classes, or more with "
                 "positive=... as one of them."
             )
-        scores, rules = self._predict(estimator, X, classes, positive)
-        labels = as_array(y).ravel() == positive
-        rows = Rows(labels, weights=sample_weights(sample_weight, len(labels)))
-        return _signed_score(self.metric, rows, scores[None], rules)
+        return positive
 
     def _in_sklearn(self, classes: list[Any]) -> Any:
         """Give scikit-learn's own scorer, if the metric has its name and nothing else was set."""
@@ -190,19 +200,62 @@ class Scorer:
         return f"metricspace.scorer({self.metric.id!r})"
 
 
+@dataclass(unsafe_hash=True)
+class GoalScorer(Scorer):
+    """A goal as a scorer: the merit by which `select` would rank the estimator on these rows."""
+
+    goal: Goal = field(default_factory=Goal)
+
+    def __call__(
+        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        classes, labels = np.asarray(estimator.classes_).tolist(), as_array(y).ravel()
+        weights = sample_weights(sample_weight, len(labels))
+        has_probabilities = hasattr(estimator, "predict_proba")
+        scores = np.asarray(
+            (estimator.predict_proba if has_probabilities else estimator.decision_function)(X)
+        ).T
+        if len(classes) > 2 and self.positive is None:
+            names = tuple(map(str, classes))
+            rows = Rows(pd.Index(classes).get_indexer(labels), weights=weights, classes=names)
+            if rows.targets.min() < 0:
+                raise InputError("These rows have a class that the estimator was not trained on.")
+        else:
+            positive = self._positive_class(classes)
+            rows, column = Rows(labels == positive, weights=weights), classes.index(positive)
+            scores = scores[column] if scores.ndim == 2 else scores * (1 if column else -1)
+        if len(np.unique(labels)) < 2:
+            log.warning("A goal is undefined on rows of one class.")
+            return np.nan
+        problem = Problem("", "", "predictions", rules=self.rules, classes=rows.classes)
+        objective, by = objectives(self.goal, problem.task.metrics(known_metrics()), problem)
+        return fit_rule(Rule(""), interpret(scores, self.rules), rows, objective, by)[1]
+
+    def _score_func(self, *args: Any, **kwargs: Any) -> float:
+        if self.goal.bound or self.goal.by != BY_GOAL:
+            raise InputError("This scorer sets its own threshold, so it cannot tune one.")
+        return super()._score_func(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{key}={value!r}" for key, value in self.goal.arguments.items())
+        return f"metricspace.scorer({given})"
+
+
 def scorer(
-    metric: str,
+    metric: str | None = None,
     *,
     positive: object = None,
     threshold: float | None = None,
     top: float = 0.25,
     hierarchy: Mapping[Any, Any] | pd.DataFrame | None = None,
+    by: str | None = None,
+    **costs_or_bound: float | None,
 ) -> Any:
-    """Make a metric into a scorer for scikit-learn's `scoring=`.
+    """Make a metric or a goal into a scorer for scikit-learn's `scoring=`.
 
     Parameters
     ----------
-    metric : str
+    metric : str, optional
         An id such as "SAR", or scikit-learn's name for a metric, which gives the value that its
         own scorer would. "top_5_accuracy" works for any k.
     positive : label, optional
@@ -214,6 +267,12 @@ def scorer(
         The share of rows on which lift is measured.
     hierarchy : dict or DataFrame, optional
         The parent of each class and of each inner node, for HFS, DST and SEV.
+    by : str, optional
+        Score as `select(by=...)` does: by this metric, after the estimator is calibrated and given
+        the goal's threshold on the scored rows. For costs or a bound the default is "goal", which
+        is the goal's own value at its best threshold there.
+    **costs_or_bound
+        A goal as `select` takes it, such as `fp_cost=1, fn_cost=5` or `min_precision=0.8`.
 
     Returns
     -------
@@ -232,6 +291,12 @@ def scorer(
     {'var_smoothing': 0.1}
     """
     load_plugins()
+    params = GoalParams(metric=metric, **costs_or_bound)
+    if not params.has_goal:
+        raise InputError('Give a metric, such as "roc_auc", or a goal, such as fn_cost=5.')
+    if by or metric is None:
+        goal, rules = replace(params.goal, by=by or BY_GOAL), Rules(threshold, top)
+        return GoalScorer(_metric_of(goal, rules), positive, rules, goal=goal)
     found = {}
     for task in (TWO_CLASS, MANY_CLASS):
         with suppress(InputError):
@@ -243,6 +308,19 @@ def scorer(
     if "hierarchy" in first.needs and hierarchy is None:
         raise InputError(f"{first.id} needs hierarchy=..., the parent of each class.")
     return Scorer(first, positive, Rules(threshold, top), found.get(MANY_CLASS), hierarchy)
+
+
+def _metric_of(goal: Goal, rules: Rules) -> Metric:
+    """Find what a goal measures. An unknown name fails here, since a search would swallow that."""
+    binary, multiclass = known_metrics(), MANY_CLASS.metrics(known_metrics())
+    found = {}
+    for name in {goal.metric, goal.by} - {BY_GOAL}:
+        with suppress(InputError):
+            (found[name],) = binary.select([name])
+        found[name] = found.get(name) or multiclass.select([name])[0]
+    if goal.kind == "metric":
+        return found[goal.metric]
+    return Objective.of(goal, binary, rules, TWO_CLASS).metric
 
 
 def _signed_score(metric: Metric, rows: Rows, scores: Scores, rules: Rules) -> float:

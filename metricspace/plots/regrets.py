@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import GRID, Figure, figure, metric_names, plain, short
+from metricspace.plots.base import GRID, Figure, figure, metric_names, plain, rule, short
 from metricspace.plots.heatmaps import heatmap
-from metricspace.plots.palette import FAMILIES, LOSSES, metric_lines
+from metricspace.plots.palette import ACCENT, FAMILIES, LOSSES, metric_lines
 
 Metrics = Mapping[str, Metric]
+WORSE = "#e0762a"
 
 
 def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> Figure:
@@ -25,6 +27,46 @@ def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> Figure:
         names=metric_names(metrics),
         titles=titles,
         row_height=34,
+    )
+
+
+def goal_regret_figure(table: pd.DataFrame, measure: str) -> go.Figure:
+    """Draw each row's `regret` with its interval, labelled by `by`. The best comes first."""
+    # One reckless metric must not squeeze the others against the axis.
+    reach = min(table["high"].max(), 4 * table["high"].quantile(0.75)) or table["high"].max()
+    reach = max(np.nan_to_num(reach), 1e-6)
+    labels = [short(name, 26) for name in table["by"]]
+    traces = [
+        go.Scatter(
+            x=own["regret"].clip(upper=reach),
+            y=own.index,
+            mode="markers+text",
+            text=[f"{each:.3g} →" if each > reach else "" for each in own["regret"]],
+            textposition="top left",
+            marker={"color": WORSE if is_worse else ACCENT, "size": 9},
+            error_x={
+                "array": own["high"] - own["regret"].clip(upper=reach),
+                "arrayminus": (own["regret"].clip(upper=reach) - own["low"]).clip(lower=0),
+                "width": 0,
+            },
+            customdata=own[["regret", "low", "high"]],
+            hovertemplate="%{customdata[0]:.4f} (%{customdata[1]:.4f} to %{customdata[2]:.4f})"
+            "<extra></extra>",
+        ).update(marker_symbol="square" if is_worse else "circle")
+        for is_worse, own in table.reset_index(drop=True).groupby("significant")
+    ]
+    lowest = max(np.nan_to_num(table["low"].min()), -reach / 2)
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "zeroline": False}
+    return figure(
+        *traces,
+        height=70 + 30 * len(labels),
+        showlegend=False,
+        shapes=[rule("x", 0, width=1)],
+        xaxis={
+            "title": {"text": f"{plain(measure)}: loss"},
+            "range": [lowest - reach / 30, 1.05 * reach],
+        },
+        yaxis=ticks | {"range": [len(labels) - 0.5, -0.7], "ticklabelstandoff": 6},
     )
 
 

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from metricspace.metrics.decisions import NO_ROW, RATES, confusion, distinct_thresholds
 from metricspace.metrics.goals import Goal
+from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
 from metricspace.tasks.base import Task
+from metricspace.tasks.calibration import Calibrator
 
 # Predicting positive for every row, or for none, is perfect on these, so no threshold is tuned.
 ONE_SIDED = ("PRE", "REC", "SPC")
@@ -69,6 +71,12 @@ class Objective:
     def is_one_sided(self) -> bool:
         is_unbounded = self.goal.kind == "metric" and self.task.has_threshold
         return is_unbounded and self.metric.base_id in ONE_SIDED
+
+    def calibrate(
+        self, rows: Rows, scores: Scores, is_probability: bool
+    ) -> tuple[Calibrator | None, Scores]:
+        """Fit the calibrator that a shipped model gets. See `Task.choose_calibrator`."""
+        return self.task.choose_calibrator(rows, scores, is_probability)
 
     def tune(self, rows: Rows, scores: NDArray) -> tuple[float, float]:
         """Find the best threshold on these rows, and its merit. Of equals, it is the middle one.

@@ -60,7 +60,11 @@ def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> 
     known = explorer.scope(selection).registry
     content = [_table(known, title, table) for title, table in tables.items()]
     whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
-    return View(html.Div(content, className="stack"), whole, str(found.basis))
+    return View(
+        html.Div(content, className="stack"),
+        whole,
+        f"The models are scored as they are stored. {found.basis}",
+    )
 
 
 def _table(known: Registry, title: str, table: pd.DataFrame) -> Any:

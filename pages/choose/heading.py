@@ -1,4 +1,4 @@
-"""The page that both halves of Choose a metric put their panels on."""
+"""The page that the parts of Choose a metric put their panels on."""
 
 from components.page import Page
 from components.pickers import LEARNERS, METRICS
@@ -7,6 +7,7 @@ from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 page = Page(
     "/choose",
     "Choose a metric",
-    "If I select by one metric, what do I lose on another?",
+    "Which metric should I tune on?",
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION, FLOOR),
+    mixes=True,
 )

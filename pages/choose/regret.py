@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from dash import html
+
 from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
 from components.page import Query
@@ -35,6 +37,7 @@ for pick in (CARED_FOR, BY, ON):
     pick.follow_problem()
 METRICS.take_from(CARED_FOR, BY, ON)
 
+MATRIX = Tab("matrix", "The matrix")
 STEADINESS = Tab("steadiness", "Less data, and disagreement")
 REPORTING = Tab("reporting", "Which metrics to report")
 CHOSEN = Tab("chosen", "The models behind a cell")
@@ -42,42 +45,38 @@ CHOSEN = Tab("chosen", "The models behind a cell")
 Ids = tuple[str, ...]
 
 
-@page.answer(CARED_FOR)
-def answer(explorer: Explorer, selection: Selection, cared_for: Ids) -> str:
-    return explorer.run(regret_matrix.run, selection, MatrixParams(cared_for=cared_for)).summary
-
-
-@page.panel("Regret", BY, ON, span=7, leads=True, downloads=("csv", "latex"))
+@page.panel("Regret", BY, ON, downloads=("csv", "latex"), tab=MATRIX)
 def matrix(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
     found = explorer.run(regret_matrix.run, selection, MatrixParams())
     caption = (
-        "How far the chosen model falls short of the best one; at 1 it is no better than a "
-        f"baseline. Even a metric's own choice loses a little, by luck. {found.caption}"
+        "How far the selected model falls short of the best one; at 1 it is no better than a "
+        f"baseline. The diagonal is above 0 by sampling error. {found.caption}"
     )
     figure = with_marked_cell(found.figure(), by, on)
     return View(figure, found.table, caption, least_width(found.matrix, 200), found)
 
 
-@page.panel("The best metric to select by", CARED_FOR, span=5)
+@page.panel("The best metric to select by", CARED_FOR, tab=MATRIX)
 def advice(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     found = explorer.run(regret_matrix.run, selection, MatrixParams(cared_for=cared_for))
     ranked = found.advice
-    caption = (
-        "Mean regret on the metrics you care about, in colour, and the worst, in grey. The "
-        "headline says how much of this order is more than luck."
-    )
+    caption = [
+        html.P(found.summary, className="finding"),
+        "The mean regret on the metrics you care about is in colour, and the worst in grey.",
+    ]
     return View(
         advice_figure(ranked, found.metrics), ranked.reset_index(names="Select by"), caption
     )
 
 
-@page.panel("The chosen model and the best one", BY, ON, graph=False, tab=CHOSEN)
+@page.panel("The selected model and the best one", BY, ON, graph=False, tab=CHOSEN)
 def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
     found = explorer.run(regret_matrix.run, selection, MatrixParams())
     first = found.advice
     by, on = by or first.index[0], on or first["worst_on"].iloc[0]
     scope = explorer.scope(selection)
-    table = chosen_and_best(scope, *require_among(found.matrix, [by, on], scope))
+    table = explorer.run(chosen_and_best, selection, *require_among(found.matrix, [by, on], scope))
+    selects, judges = (found.metrics[each].in_sentence for each in (by, on))
     rows = [
         (
             row.where,
@@ -92,28 +91,37 @@ def cell(explorer: Explorer, selection: Selection, by: str, on: str) -> View:
         )
         for row in table.itertuples()
     ]
-    header = ["Problem", f"Chosen by {by}", f"Its {on}", f"Best on {on}", f"Its {on}", "Regret"]
-    caption = "Raw scores. Models that tie when chosen share the result equally."
+    header = [
+        "Problem",
+        f"Selected by {selects}",
+        "Its score",
+        f"Best on {judges}",
+        "Its score",
+        "Regret",
+    ]
+    caption = f"The scores are {judges} on the test rows. Models that tie share the result."
     return View(text_table(header, rows, numeric=[2, 4, 5]), table, caption)
 
 
 pick_on_cell_click(matrix, BY, ON)
 
 
-@page.panel("With fewer validation rows", CARED_FOR, span=5, tab=STEADINESS)
+@page.panel("With fewer validation rows", CARED_FOR, tab=STEADINESS)
 def shrinking(explorer: Explorer, selection: Selection, cared_for: Ids) -> View:
     found = explorer.run(robustness.run, selection)
-    means = found.means(cared_for)
-    judges = listing([metric for metric in cared_for if metric in means]) or "all the metrics"
-    caption = f"Regret on {judges}, over 20 draws of each size. {found.basis}"
-    return View(
-        robustness_figure(means, explorer.scope(selection).registry), means.reset_index(), caption
+    means, registry = found.means(cared_for), explorer.scope(selection).registry
+    judges = (
+        listing([registry[m].in_sentence for m in cared_for if m in means]) or "all the metrics"
     )
+    caption = (
+        f"Regret on {judges}, over 20 draws of each size, with no tuned thresholds. {found.basis}"
+    )
+    return View(robustness_figure(means, registry), means.reset_index(), caption)
 
 
-@page.panel("How often two metrics disagree", AMONG, span=7, tab=STEADINESS)
+@page.panel("How often two metrics disagree", AMONG, tab=STEADINESS)
 def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
-    shares, models = disagreements(explorer.scope(selection), among == "top")
+    shares, models = explorer.run(disagreements, selection, among == "top")
     figure = heatmap(
         shares,
         LOSSES,
@@ -122,7 +130,7 @@ def disagreement(explorer: Explorer, selection: Selection, among: str) -> View:
         names=metric_names(explorer.scope(selection).registry),
         row_height=34,
     )
-    top = " The top tenth is by mean rank on the rows to choose on." if among == "top" else ""
+    top = " The top tenth is by mean rank on the validation set." if among == "top" else ""
     caption = (
         f"The share of pairs, among {counted(models, 'model')}, in which two metrics prefer "
         f"different models. A tie is no disagreement, and a coin would give 50%.{top}"
@@ -135,11 +143,12 @@ def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
     table = metrics_to_report(
         explorer.run(correlations.run, selection, CorrelationParams()).matrix, level
     )
+    registry = explorer.scope(selection).registry
     rows = [
         (
-            metric_label(explorer.scope(selection).registry[reported], named=True),
+            metric_label(registry[reported], named=True),
             ", ".join(
-                f"{metric} ({value:.2f})"
+                f"{registry[metric].name} ({value:.2f})"
                 for metric, value in own["correlation"].drop(reported).items()
             )
             or "Only itself",
@@ -154,13 +163,13 @@ def fewest(explorer: Explorer, selection: Selection, level: float) -> View:
     )
 
 
-def cards(query: Query) -> list[Any]:
-    return [matrix.card(BY.field(query), ON.field(query)), advice.card(CARED_FOR.field(query))]
-
-
 def tabs(query: Query) -> dict[Tab, list[Any]]:
     select = link("Select", "/select", goal="metric")
     return {
+        MATRIX: [
+            matrix.card(BY.field(query), ON.field(query)),
+            advice.card(CARED_FOR.field(query)),
+        ],
         CHOSEN: [
             cell.card(),
             message(["For the model to ship by one metric, go to ", select, "."]),

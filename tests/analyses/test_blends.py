@@ -48,9 +48,12 @@ def test_a_saved_blend_is_a_metric_like_any_other(explorer, problem):
         blends.run, Selection(problem), BlendParams(weights=tuple(weights.items()))
     ).regrets.loc[DRAFT]
     save_blend(explorer, "My mix", weights)
+    as_stored = "default" if problem == "adult" else "none"
     assert explorer.scope(Selection(problem)).available_metrics[-1].id == "My-mix"
     saved = explorer.run(
-        regret_matrix.run, Selection(problem, metrics=(*TEN, "My-mix")), MatrixParams()
+        regret_matrix.run,
+        Selection(problem, metrics=(*TEN, "My-mix"), calibration=as_stored),
+        MatrixParams(),
     ).matrix
     assert_allclose(saved.loc["My-mix", drafted.index], drafted)
     delete_blend(explorer, "My-mix")

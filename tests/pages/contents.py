@@ -14,7 +14,7 @@ WORDS = {
     "/curves": ["models has 0.877", "BST-DT 128 steps entropy leaf 8"],
     "/learners": ["are not significantly different", "2,137 models"],
     "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
-    "/choose": ["select by accuracy", "reduce 10 metrics to 4"],
+    "/choose": ["For log loss, tune on", "scoring = ", "reduce 10 metrics to 4"],
     "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],
     "/errors": [
         "is significantly worse for",

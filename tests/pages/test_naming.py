@@ -50,7 +50,7 @@ def test_curves_has_one_legend_and_it_is_true_of_every_figure(show, explorer):
 def test_a_lone_models_reports_show_its_own_results_before_the_map(show, explorer):
     (model,) = add_problem(explorer, *noisy_models(300, only=1))
     panels = [each.removeprefix("model-report-") for each in show(f"/model/{model}").panels()]
-    assert panels[-2:] == ["position", "nearest"] and {"roc", "versions"} <= set(panels)
+    assert "nearest" not in panels and {"position", "roc", "versions"} <= set(panels)
 
     questions = re.findall("<h2>(.*?)</h2>", show("/select?problem=churn").download("report"))
     assert questions[:4] == [

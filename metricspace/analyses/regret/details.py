@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.rounds import scored_rounds
+from metricspace.analyses.regret.shipped import rounds_as_shipped
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.space.correlation import disagreement
@@ -16,7 +16,7 @@ TOP_SHARE = 0.1
 
 def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
     """List each problem's or fold's model selected by `by`, and its best on test by `on`."""
-    found, selection = scored_rounds(scope), scope.selection
+    found, selection = rounds_as_shipped(scope), scope.selection
     candidates = found.trials(scope.registry.select([by, on]), selection)
     problems = {each.problem.id: each.problem.name for each in scope.problems}
     rows = []
@@ -47,7 +47,7 @@ def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
 def disagreements(scope: Scope, top_only: bool) -> tuple[pd.DataFrame, int]:
     """Measure how often two metrics order two models oppositely, and count the models."""
     selection = replace(scope.selection, floor=False)
-    candidates = scored_rounds(scope).trials(scope.metrics, selection)
+    candidates = rounds_as_shipped(scope).trials(scope.metrics, selection)
     tables = [_top(each) if top_only else each.test for each in candidates]
     if max(map(len, tables)) < 2:
         raise UnavailableError("This needs at least two models.")

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from metricspace.analyses.parameters import Names, Parameters
+from metricspace.analyses.regret.shipped import rounds_as_shipped
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
-from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds, scored_rounds
+from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.sampling_error import (
     UNTESTED,
@@ -50,7 +51,7 @@ class MatrixResult(Result):
 
 def run(scope: Scope, params: MatrixParams) -> MatrixResult:
     """Measure what selecting a model by one metric loses on each of the others."""
-    found, metrics = scored_rounds(scope), scope.legend
+    found, metrics = rounds_as_shipped(scope), scope.legend
     trials = found.trials(scope.metrics, scope.selection)
     matrix = regret(trials)
     judges = require_among(matrix, params.cared_for, scope)
@@ -169,7 +170,7 @@ def _excluded(
     partly = lacking[(lacking > 0) & lacking.index.isin(ranked)]
     for count, own in partly.groupby(partly):
         on = "any metric" if len(own) == len(ranked) else _names(list(own.index), metrics)
-        yield f"{count:,} of the {models:,} models have no validation score on {on}."
+        yield f"{count:,} of the {models:,} models cannot be selected by {on}."
 
 
 def _names(ids: Sequence[str], metrics: Mapping[str, Metric], joined_by: str = "and") -> str:

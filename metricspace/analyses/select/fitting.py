@@ -220,7 +220,7 @@ def fit_rule(
     Also gives its merit there, and the variance of its probabilities if that counts.
     """
     scores, task, goal = rows.pick(whole.scores), objective.task, objective.goal
-    calibrator, probabilities = task.choose_calibrator(rows, scores, whole.is_probability)
+    calibrator, probabilities = objective.calibrate(rows, scores, whole.is_probability)
     rule = replace(base, calibrator=calibrator, goal=goal)
     if task.has_threshold:
         rule = replace(rule, threshold=_threshold(rule, rows, scores, objective, by))

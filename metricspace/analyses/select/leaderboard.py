@@ -81,7 +81,7 @@ def outlook(search: Search) -> Outlook:
     gain = ((draws[0] - (without if goal.bound else draws[1])) * metric.sign).interval()
     # Using no model is best on these, and a lax threshold gains within a bound by itself.
     is_gameable = goal.bound or metric.base_id in CALIBRATION_METRICS or objective.is_one_sided
-    is_useful = bool(is_gameable or gain.low > 0) and _beats_chance(search)
+    is_useful = bool(is_gameable or gain.low > 0) and beats_chance(search)
     return Outlook(draws[0].interval(), without, gain, is_useful)
 
 
@@ -94,7 +94,7 @@ def contradiction(goal: Goal, test: Rows, predicted: Labels) -> Interval | None:
     return rate.interval() if is_broken and slack.interval(CONTRADICTION_LEVEL).high < 0 else None
 
 
-def _beats_chance(search: Search) -> bool:
+def beats_chance(search: Search) -> bool:
     """Whether the selected model knows anything: on some metrics, guessing beats a constant."""
     objective = search.objective
     # A certified threshold can be so strict that few test rows pass it.

@@ -10,7 +10,9 @@ from pydantic import create_model
 from metricspace.analyses import compare, correlations, curves, metric_map, select
 from metricspace.analyses.compare import CompareParams, GateParams
 from metricspace.analyses.parameters import one_of
+from metricspace.analyses.regret import advice
 from metricspace.analyses.regret import matrix as regret_matrix
+from metricspace.analyses.regret.advice import AdviceParams
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.thresholds import JudgedAt, stated
 from metricspace.server.api import analysis_answers as answers
@@ -56,19 +58,20 @@ add_route("correlations", correlations.run, Population, answer=answers.MetricMat
 add_route("curves", curves.run, Calibrated, OneProblem)
 
 
-class RegretQuery(Clipped, Population):
+class RegretQuery(AdviceParams, Clipped, Population):
     pass
 
 
 @routes.get("/regret")
-@described(answers.MetricMatrix)
+@described(answers.Regret)
 def get_regret(query: RegretQuery) -> Response:
-    """Measure what selecting a model by one metric loses on each of the others."""
-    return as_json(
-        answers.MetricMatrix.of(
-            current_explorer().run(regret_matrix.run, query.selection, MatrixParams())
-        )
-    )
+    """Find which metric to tune on for a goal or, with none, what each loses on each other."""
+    explorer = current_explorer()
+    if query.has_goal:
+        params = AdviceParams(**query.model_dump(include=set(AdviceParams.model_fields)))
+        return as_json(answers.Regret.for_goal(explorer.run(advice.run, query.selection, params)))
+    found = explorer.run(regret_matrix.run, query.selection, MatrixParams())
+    return as_json(answers.Regret(summary=found.summary, **dict(answers.MetricMatrix.of(found))))
 
 
 class CompareQuery(GateParams, JudgedAt, Calibrated, Metrics):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from metricspace.analyses.correlations import CorrelationResult
 from metricspace.analyses.metric_map import MetricMapResult
+from metricspace.analyses.regret.advice import AdviceResult
 from metricspace.analyses.regret.matrix import MatrixResult
 from metricspace.analyses.result import Result
 from metricspace.server.api.answers import Answer, Matrix, Number
@@ -70,6 +71,28 @@ class MetricMatrix(ByMetric):
             notices=list(result.basis.notes),
             matrix=result.matrix.reindex(columns=metrics).to_numpy().tolist(),
         )
+
+
+class Regret(Answer):
+    summary: str
+    notices: list[str]
+    metrics: list[str] | None = None
+    """Without a goal: the order of the matrix's rows, which select, and columns, which judge."""
+    models: int | None = None
+    matrix: Matrix | None = None
+    table: list[dict[str, Any]] | None = None
+    """With a goal: by, model, value, regret, low and high, for each way of selecting."""
+    by: str | None = None
+    """The metric to tune on."""
+    code: str | None = None
+    """The lines to paste into a search."""
+    source: str | None = None
+    """Whose models the advice rests on: "own" or "study"."""
+
+    @classmethod
+    def for_goal(cls, result: AdviceResult) -> Self:
+        table = dict(Table.of(result))
+        return cls(**table, by=result.by, code=result.code, source=result.source)
 
 
 class Estimate(Answer):

@@ -109,7 +109,7 @@ def test_choose_advises_where_metrics_differ_and_names_ties():
 
     def said(*cared_for, metrics=scope.selection.metrics):
         params = MatrixParams(cared_for=cared_for)
-        return regret_matrix.run(scope.but(metrics=metrics), params).summary
+        return regret_matrix.run(scope.but(metrics=metrics, calibration="none"), params).summary
 
     assert said("RMS").startswith(
         "To do well on root mean squared error, select by root mean squared error (regret 0.000)."
@@ -123,10 +123,11 @@ def test_choose_says_what_could_not_compete():
     labels, models = noisy_models(900, margin=0, fair=2, poor=3)
     models["margin"] = logit(models["margin"])
     said = regret_matrix.run(
-        in_memory(labels, models, validation=300, metrics=("AUC", "RMS")), MatrixParams()
+        in_memory(labels, models, validation=300, metrics=("AUC", "RMS")).but(calibration="none"),
+        MatrixParams(),
     ).summary
     assert "(the selected model lacks a test score)" in said
-    assert "1 of the 3 models have no validation score" in said
+    assert "1 of the 3 models cannot be selected" in said
 
     table = {"name": list("abc"), "test_auc": [0.7, 0.8, 0.9], "test_f1": [0.6, 0.5, 0.4]}
     assert "on the same scores" in metricspace.read(table).regret().summary

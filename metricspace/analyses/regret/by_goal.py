@@ -1,0 +1,106 @@
+"""What a goal attains when each metric selects the model: on one problem, or in the study."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.coarsened import for_curves
+from metricspace.analyses.goal_scores import goal_population
+from metricspace.analyses.populations import population
+from metricspace.analyses.predictions import gather_predictions
+from metricspace.analyses.regret.shipped import CalibratingOnce
+from metricspace.analyses.sampling_error import SHARED_ROUNDS_VARIANCE, against_best
+from metricspace.analyses.scope import Scope
+from metricspace.analyses.select.choice import choose
+from metricspace.analyses.select.fitting import Search, is_certified, objectives
+from metricspace.analyses.select.leaderboard import beats_chance
+from metricspace.errors import UnavailableError
+from metricspace.metrics.goals import BY_GOAL, Goal
+from metricspace.metrics.rows import Rows
+from metricspace.space.population import oriented
+from metricspace.space.trials import outcomes, winners
+from metricspace.stats.bootstrap import draw
+from metricspace.stats.draws import Draws
+
+FAMILIAR = ("MXE", "AUC", "AP", "APR", "RMS")
+
+
+def familiar_first(ids: Collection[str]) -> list[str]:
+    """Order metrics so that, of those that tie, one that people know is advised."""
+    return list(dict.fromkeys([*(each for each in FAMILIAR if each in ids), *ids]))
+
+
+@dataclass(frozen=True)
+class Selections:
+    table: pd.DataFrame  # by metric id, or "goal": model, value, regret, low, high, significant
+    beats_chance: bool
+    is_cross_validated: bool
+
+
+def select_by_each(scope: Scope, goal: Goal, models: Sequence[str]) -> Selections:
+    """Run `select` by each metric and by the goal itself. Each model is calibrated only once."""
+    predictions = gather_predictions(for_curves(scope.data), models)
+    keys, fitted = [*familiar_first(scope.legend), BY_GOAL], dict[bytes, Any]()
+    searches, reason = (
+        {},
+        f"No model has a threshold that certifies this bound {goal.at_confidence}.",
+    )
+    for done, key in enumerate(keys):
+        scope.progress(done / len(keys), "Selecting a model by each metric")
+        objective, by = objectives(replace(goal, by=key), scope.registry, predictions.problem)
+        try:
+            found = choose(predictions, CalibratingOnce.sharing(objective, fitted), by).search
+        except UnavailableError as error:
+            reason = str(error)
+            continue
+        if is_certified(found.rule):
+            searches[key] = found
+    if not searches:
+        raise UnavailableError(reason)
+
+    values = Draws.stack([_attained(each, predictions.test) for each in searches.values()])
+    if np.isnan(values.value).all():
+        raise UnavailableError(f"{objective.metric.name} is undefined on the test rows.")
+    has_folds = any(each.folds for each in searches.values())
+    losses = values * -objective.metric.sign
+    if has_folds and not predictions.test.is_out_of_fold:  # those have theirs doubled already
+        losses = losses.with_variance_times(SHARED_ROUNDS_VARIANCE)
+    names = [each.rule.model for each in searches.values()]
+    table = pd.DataFrame({"model": names, "value": values.value}).join(against_best(losses))
+    table = table.set_axis(list(searches))
+    best = searches[table["regret"].idxmin()]
+    return Selections(table.reindex(keys), beats_chance(best), has_folds)
+
+
+def _attained(found: Search, test: Rows) -> Draws:
+    """Resample what a selection attains on rows that had no part in it."""
+    metric, rows = found.objective.metric, found.predictions.test
+    output = found.held_out_output(found.objective.judged)
+    own = draw(rows, [output], [metric])[0, 0]
+    if len(rows) == len(test):
+        return own
+    # It was made again on all labelled rows. The last are the test rows, which pair it with others.
+    on_test = replace(output, scores=output.scores[..., -len(test) :])
+    return replace(draw(test, [on_test], [metric])[0, 0], value=own.value)
+
+
+def in_study(study: Scope, goal: Goal) -> pd.DataFrame:
+    """Give problems × metrics: the goal's test value for the calibrated model that is best on each
+    metric on the validation set."""
+    calibration, values = study.task.calibrators[0], {}
+    for data in study.problems:
+        everyone, metric = goal_population(study, data, goal, calibration)
+        candidates = population(data, study.metrics, calibration)
+        chosen = winners(
+            oriented(candidates.validation, study.metrics)[candidates.members].to_numpy()
+        )
+        test = everyone.test[[metric.id]][everyone.members].to_numpy()
+        values[data.problem.name] = outcomes(chosen, test)[:, 0]
+    table = pd.DataFrame(values, list(study.legend)).T[familiar_first(study.legend)]
+    table = table.dropna(axis=1, how="all")
+    if table.empty:
+        raise UnavailableError("The bundled models have no scores on this goal.")
+    return table

@@ -1,0 +1,112 @@
+"""Score a user's models as `select` would ship them: calibrated, and with a tuned threshold."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricspace.analyses.coarsened import for_curves
+from metricspace.analyses.goal_scores import objective_of
+from metricspace.analyses.predictions import MOST_SCORES, gather_predictions
+from metricspace.analyses.rounds import ScoredRounds, scored_rounds
+from metricspace.analyses.samples import Basis, samples
+from metricspace.analyses.scope import Scope
+from metricspace.analyses.select.candidates import candidates_of
+from metricspace.analyses.select.fitting import Search, search
+from metricspace.errors import UnavailableError
+from metricspace.metrics.goals import Goal
+from metricspace.metrics.multiclass.kinds import Scores
+from metricspace.metrics.registry import Metric
+from metricspace.metrics.rows import Rows
+from metricspace.metrics.scoring import ModelScores, score_rows
+from metricspace.tasks.calibration import Calibrator
+from metricspace.tasks.objective import Objective
+
+AS_SHIPPED = "Each model is calibrated and given its threshold, as on Select."
+
+
+@dataclass(frozen=True)
+class CalibratingOnce(Objective):
+    """An objective that shares its calibrators with the others that have the same `fitted`."""
+
+    fitted: dict[bytes, Any] = field(compare=False)
+
+    @classmethod
+    def sharing(cls, objective: Objective, fitted: dict[bytes, Any]) -> "CalibratingOnce":
+        return cls(objective.goal, objective.metric, objective.rules, objective.task, fitted)
+
+    def calibrate(
+        self, rows: Rows, scores: Scores, is_probability: bool
+    ) -> tuple[Calibrator | None, Scores]:
+        key = hashlib.blake2b(scores.tobytes() + rows.targets.tobytes()).digest()
+        if key in self.fitted:
+            return self.fitted[key]
+        found = super().calibrate(rows, scores, is_probability)
+        if len(self.fitted) * scores.size <= MOST_SCORES:
+            self.fitted[key] = found
+        return found
+
+
+def rounds_as_shipped(scope: Scope) -> ScoredRounds:
+    """Score uploaded models as they would be shipped for each metric, unless a calibration is
+    selected. A study and a table of scores are taken as they are."""
+    is_uploaded = scope.problems[0].problem.origin == "predictions"
+    if is_uploaded and scope.selection.calibration == "default":
+        with suppress(UnavailableError):  # the scores as they are may do, or will say why not
+            return _shipped(scope)
+    return scored_rounds(scope)
+
+
+def _shipped(scope: Scope) -> ScoredRounds:
+    ids, excluded = candidates_of(scope)
+    if len(ids) < 2:
+        raise UnavailableError("This needs at least two models.", "models")
+    predictions = gather_predictions(for_curves(scope.data), ids)
+    rounds, note = predictions.rounds()
+    fitted: dict[bytes, Any] = {}
+    searches: dict[str, Search] = {}
+
+    def outputs(round_: int, models: Sequence[str], metric: Metric) -> list[ModelScores]:
+        if metric.id not in searches:  # it is not selected, or is undefined
+            return [predictions.model(ids.index(each), predictions.test) for each in models]
+        found = searches[metric.id]
+        one = replace(found, fit=(found.fold_fits or [found.fit])[round_], folds=[])
+        return [one.candidate_output(ids.index(each)) for each in models]
+
+    empty = pd.DataFrame(np.nan, ids, list(scope.legend))
+    tables = [(empty.copy(), empty.copy()) for _ in rounds]
+    for done, metric in enumerate(scope.metrics):
+        scope.progress(done / len(scope.metrics), "Fitting each model for each metric")
+        with suppress(UnavailableError):
+            plain = objective_of(scope, scope.data, Goal(metric=metric.id))
+            objective = CalibratingOnce.sharing(plain, fitted)
+            searches[metric.id] = found = search(predictions, objective, objective)
+            for number, fit in enumerate(found.fold_fits or [found.fit]):
+                validation, test = tables[number]
+                validation[metric.id] = np.where(fit.is_excluded, np.nan, metric.sign * fit.merits)
+                test[metric.id] = [
+                    score_rows(
+                        rounds[number].reporting, outputs(number, [each], metric), [metric]
+                    ).item()
+                    for each in ids
+                ]
+
+    (sample,) = samples(scope)
+    whole = sample.population
+    populations = [
+        replace(
+            whole,
+            models=whole.models.loc[ids],
+            validation=validation,
+            test=test,
+            size=each.reporting.size,
+            validation_size=each.choosing.size,
+        )
+        for each, (validation, test) in zip(rounds, tables, strict=True)
+    ]
+    notes = AS_SHIPPED, note, *excluded, *predictions.problem.warnings
+    return ScoredRounds(populations, [whole], Basis(len(ids), 1, notes), outputs)
