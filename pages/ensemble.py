@@ -111,6 +111,7 @@ def candidates(explorer: Explorer, selection: Selection, target: str, picked: Pi
     header = ["Model", *(f"{split.capitalize()} {metric.in_sentence}" for split in splits)]
     content = html.Div(text_table(header, rows, numeric=(1, 2)), className="short-list")
     caption = f"{len(table):,} candidates."
+    caption += " Scroll the list for the rest." * (len(table) > 10)
     if len(table) >= LIBRARY:
         caption += f" The search uses the best {LIBRARY}."
     return View(content, table.drop(columns="guest").reset_index(names="model"), caption)
@@ -138,7 +139,7 @@ def weights(explorer: Explorer, selection: Selection, job: str) -> View:
 
 
 @page.panel("The threshold and the rule", SEARCH.finished, *GOAL, graph=False)
-def rule(explorer: Explorer, selection: Selection, job: str, *goal: str) -> View:
+def threshold(explorer: Explorer, selection: Selection, job: str, *goal: str) -> View:
     result = _result(explorer, job, read_goal(*goal))
     if (shown := result.decision_rule) is None:
         raise UnavailableError("There is no rule, because the bound cannot be certified.")
@@ -274,7 +275,7 @@ def layout(query: Query) -> list[Any]:
     fields = (pick.field(query) for pick in (TARGET, MODELS, IN_QUESTION))
     keep = html.Div(_keep_card(), id="ensemble-keep", className="cards", hidden=True)
     goal = html.Div(goal_fields(query, selects=False), className="toolbar goal")
-    results = [steps.card(), weights.card(), rule.card(goal), keep]
+    results = [steps.card(), weights.card(), threshold.card(goal), keep]
     return [
         candidates.card(*fields, SEARCH.button("Run ensemble selection"), run),
         html.Div(results, id="ensemble-results", className="cards", hidden=True),

@@ -13,7 +13,7 @@ WORDS = {
     "/models": ["highest mean score on the test set", "2,148 models on"],
     "/curves": ["models has 0.877", "BST-DT 128 steps entropy leaf 8"],
     "/learners": ["are not significantly different", "2,137 models"],
-    "/select": ["Ship “", "with no model", "raw_threshold", "Not flagged"],
+    "/select": ["Ship “", "with no model", "raw_threshold", "Predicted negative"],
     "/choose": ["For log loss, tune on", "scoring = ", "reduce 10 metrics to 4"],
     "/compare": ["” is significantly better than “", "DeLong", "14,020 test rows"],
     "/errors": [
@@ -21,7 +21,7 @@ WORDS = {
         "searched by ROC AUC on the validation set",
         "False positives",
     ],
-    "/ensemble": ["a mix of these 63 models", "RF 192 trees gini features=4"],
+    "/ensemble": ["these 63 models", "RF 192 trees gini features=4"],
     "/validate": ["Check a rule on new labelled rows", "Choose the new rows"],
     "/upload": ["Drop a file here", "14,020 rows"],
     "/findings": ["of the 17 claims hold in full", "Accuracy and F1 cluster loosely"],
@@ -36,6 +36,6 @@ UNAVAILABLE = {REPORT: ["model-report-versions"], "/validate": ["validate-overvi
 DRAWN = {
     "lone": {"/models", "/curves", "/select"},
     "several": set(WITH_SELECTORS) - {"/validate", "/errors"},
-    "table": {"/", "/correlations", "/models", "/learners", "/choose"},
+    "table": {"/", "/correlations", "/models", "/learners", "/choose", "/select"},
     "no-such-problem": set(),
 }
