@@ -149,10 +149,7 @@ def _calibration_slope(model: SortedModel) -> Floats:
     fitted = sigmoid(slope * log_odds + intercept)
     information = model.weights * fitted * (1 - fitted)
     centred = log_odds - information @ log_odds / information.sum()
-    spread = information @ centred**2
-    # A heavy or extreme row pulls the line towards itself, which hides some of its error (HC3).
-    leverage = information * (1 / information.sum() + centred**2 / spread)
-    return (model.labels - fitted) * centred / (spread * (1 - leverage.clip(max=0.9)))
+    return (model.labels - fitted) * centred / (information @ centred**2)
 
 
 INFLUENCES: Mapping[TwoClass, Callable[[SortedModel], Floats]] = {
