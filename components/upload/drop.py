@@ -56,7 +56,7 @@ def _samples(can_try: bool) -> Component:
             [html.B(sample.title), html.Span(f" {sample.description}", className="dim")]
         )
         rows.append(html.Li([about, try_it if can_try else None, download]))
-    return html.Div([html.H3("No file at hand? Take a sample"), html.Ul(rows, className="samples")])
+    return html.Div([html.H3("Sample files"), html.Ul(rows, className="samples")])
 
 
 @callback(

@@ -86,7 +86,7 @@ def show_rows(problem_id: Any, *_: Any) -> tuple[Any, bool]:
             f"{len(problem.classes):,} classes, named after it; or only the predicted class."
         )
     if "validation" in sizes:
-        advice += " With the validation rows too, your model can be calibrated and mixed on them."
+        advice += " With the validation rows too, your model can be calibrated and ensembled."
     parts = [html.P(problem.description), html.Div(links, className="splits")]
     return [*parts, html.Div(advice, className="caption")], True
 

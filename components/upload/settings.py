@@ -45,7 +45,7 @@ class Several(Entry):
 PROBLEM, FILE = Given("settings-problem"), Given("settings-file")
 THRESHOLD = Entry("settings-threshold", "Threshold")
 TOP = Entry("settings-top", "Top fraction, for lift")
-PREVALENCE = Entry("settings-prevalence", "Positives in use")
+PREVALENCE = Entry("settings-prevalence", "Prevalence in deployment")
 WEIGHT = Entry("settings-weight", "Weights")
 SLICES = Several("settings-slices", "Keep to slice by")
 HIERARCHY = Entry("settings-hierarchy", "Hierarchy")

@@ -59,7 +59,7 @@ class CoarseCurves(OnDemand[Summary]):
         # Its bins hold sums of weights, and one heavy row can make a step's worth.
         confidence = np.fmax.reduce(counted.pick(exact.predictions[model_id]["test"]))
         bins = len(summary.bin_rows)
-        sizes = np.bincount(bin_of(confidence.astype(np.float64), bins), minlength=bins)
+        sizes = np.bincount(bin_of(np.abs(confidence, dtype=np.float64), bins), minlength=bins)
         return coarse_summary(summary, sizes)
 
 

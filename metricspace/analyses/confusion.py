@@ -37,6 +37,7 @@ from metricspace.problems.records import Model, Problem
 from metricspace.stats.bootstrap import OUT_OF_FOLD_VARIANCE
 from metricspace.stats.class_rates import class_rates
 from metricspace.stats.draws import LEVEL, wilson
+from metricspace.tasks.conversion import NO_CLASS
 from metricspace.wording import cited, counted, listed, listing
 
 MOST_NAMED = 3
@@ -213,11 +214,17 @@ def confusions(
     cells = _stored_cells(data, model) if cells is None else cells
     rows = np.array(size.class_rows or (size.rows - size.positives, size.positives))
     lumps, paths = cells, list(problem.rules.hierarchy)
+    extra = len(cells) - len(rows)  # a last class holds any predicted labels that are no class
     if data.has_labels:
         test = data.rows["test"]
-        lumps = cells * np.minimum(test.class_unit_weights[:, None], np.maximum(cells, 1))
+        lumps = cells * np.minimum(
+            np.pad(test.class_unit_weights, (0, extra))[:, None], np.maximum(cells, 1)
+        )
         lumps *= OUT_OF_FOLD_VARIANCE if test.is_out_of_fold else 1
     names, group_of_class = class_groups(problem, level)
+    if extra:
+        rows, group_of_class = np.append(rows, 0), np.append(group_of_class, len(names))
+        names, paths = [*names, NO_CLASS], paths and [*paths, ()]
     if level is not None:
         member = np.eye(len(names))[group_of_class]
         cells, lumps, rows = member.T @ cells @ member, member.T @ lumps @ member, rows @ member
@@ -236,7 +243,7 @@ def confusions(
 
 def _stored_cells(data: ProblemData, model: Model) -> Floats:
     if isinstance(summary := data.curves[model.id], ClassSummary):
-        return summary.confusion
+        return summary.whole_confusion()
     size, scores = data.problem.sizes["test"], model.scores["test"]
     if reason := model.undefined.get("REC"):
         raise UnavailableError(f"This needs predicted labels, but {reason}.", "probabilities")

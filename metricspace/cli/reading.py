@@ -20,7 +20,9 @@ File = Annotated[
         help="CSV, TSV or whitespace-separated text, Parquet, xlsx, JSON Lines or .npz."
     ),
 ]
-HIERARCHY_HELP = "How the classes are grouped: a column a level, or the columns child and parent."
+HIERARCHY_HELP = (
+    "How the classes are grouped: one column per level, or the columns child and parent."
+)
 
 
 @dataclass(frozen=True)

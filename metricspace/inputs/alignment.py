@@ -65,7 +65,7 @@ def as_new_problem(file: Predictions) -> Alignment:
 def align(file: Predictions, known: KnownRows, may_have_more: bool = False) -> Alignment:
     """The file must cover every test row, and either all validation rows or none."""
     targets, key = _find_targets(file, known)
-    by_position = f"The rows were matched to those of {known.name} by position, for want of ids."
+    by_position = f"The rows were matched to those of {known.name} by position, without ids."
     notices = [] if key else [by_position]
     if (unknown := targets < 0).any():
         if not (may_have_more or file.reading.options.drop_missing):

@@ -18,6 +18,7 @@ _MOST_CELLS = 2_000_000
 _MOST_ROWS = 20_000
 _MOST_MODELS = 5
 _CONFIRMING_Z = 3
+_FEW_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def check_order(
     for model, fit in fits.items():
         if fit.better is not None:
             favoured = {name: classes[n] for name, n in zip(classes, fit.better, strict=True)}
-            asked = _question(source, outputs[model], "speak against", favoured)
+            asked = _question(source, outputs[model], "contradict", favoured)
             # Labels 1 to 3 beside the columns 0 to 3 may as well be the first three as the last.
             if outputs[model].order == "assumed" or has_rowless:
                 raise asked
@@ -76,7 +77,9 @@ def _fit(scores: Scores, labels: Counts) -> _Fit:
         ranks = (ties.cumsum() - ties / 2)[places]
         standard = (ranks - np.mean(ranks)) / (np.std(ranks) or 1)
         lift[column] = np.bincount(labels, standard, count) / np.sqrt(sizes.clip(1))
-    best = lift.argmax(axis=1)
+    best, least_gain = lift.argmax(axis=1), (4 * math.log(count)) ** 0.5 + 0.5**0.5
+    if count > _FEW_CLASSES and (lift.max(axis=0) - lift.diagonal()).max() <= least_gain:
+        best = np.arange(count)  # no other order could be clearly better
     if (best != np.arange(count)).any():
         from scipy.optimize import linear_sum_assignment  # slow to import
 
@@ -85,8 +88,8 @@ def _fit(scores: Scores, labels: Counts) -> _Fit:
     taken, favoured = lift.diagonal(), lift[best.argsort(), np.arange(count)]
     # The best of all orders beats chance by this much even on noise.
     is_telling = favoured.sum() / count**0.5 > (2 * math.lgamma(count + 1)) ** 0.5 + 1
-    is_plain = (favoured - taken).max() / 2**0.5 > (2 * math.log(count)) ** 0.5 + 0.5
-    is_close = taken.sum() >= 0.9 * favoured.sum() or count > 20
+    is_plain = (favoured - taken).max() > least_gain
+    is_close = taken.sum() >= 0.9 * favoured.sum() or count > _FEW_CLASSES
     is_confirmed = is_close and not is_plain and taken.sum() / count**0.5 > _CONFIRMING_Z
     return _Fit(bool(is_confirmed), best.tolist() if is_telling and is_plain else None)
 

@@ -71,7 +71,9 @@ def as_array(data: Any) -> np.ndarray:
         if values.dtype == object and values.ndim == 1 and len(values) and np.ndim(values[0]):
             values = np.stack(list(values))
     except ValueError:
-        raise InputError("The rows of the predictions differ in length.") from None
+        raise InputError(
+            "The rows of the predictions differ in length. If they are batches, concatenate them."
+        ) from None
     if values.dtype == np.float16 or values.dtype.name == "bfloat16":
         return values.astype(np.float32)
     if values.dtype.kind == "c":

@@ -82,6 +82,7 @@ def _shared(table: Table, labels: Table, options: ReadingOptions) -> list[tuple[
         for column in table.names
         if (name := names.normalize(column)) in theirs
         and name not in skipped
+        and not name.isdecimal()  # as the columns of two arrays are numbered
         and not (column in table.unnamed or column in names.LABEL or column in names.INDEX)
         and kind_of(table, column) is not Kind.BINARY
         and read_ids(labels, theirs[name]).nunique() > 2

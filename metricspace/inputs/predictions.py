@@ -301,7 +301,10 @@ def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
     for model in models:
         conversion = model.conversion
         is_plain = conversion.scale in ("raw", "probability") and conversion.form == "scores"
-        is_plain = is_plain and not conversion.is_complement
+        is_one_of_several = (
+            conversion.scale == "raw" and conversion.positive and len(conversion.columns) > 1
+        )
+        is_plain = is_plain and not (conversion.is_complement or is_one_of_several)
         is_plain_label = conversion.form != "scores" and not conversion.positive
         is_zero_or_one = conversion.form == "label" and are_conventional(conversion.classes)
         if not (is_plain or is_plain_label or is_zero_or_one):
@@ -322,7 +325,7 @@ def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
         )
     if guessed := [model.name for model in models if model.conversion.is_guessed]:
         notices.append(
-            f"No name marks {listed(guessed)} as a model's output. Leave out any feature with "
-            "--ignore."
+            f"Only the values suggest that {listed(guessed)} came from a model. Leave out any "
+            "feature with --ignore."
         )
     return notices

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Spreadsheets translate TRUE and FALSE.
 POSITIVE = ("1", "true", "t", "yes", "y", "positive", "pos", "+", "wahr", "vrai", "verdadero")
@@ -11,6 +12,7 @@ MISSING_TEXT = ("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _MISSING_OR_CLASS = ("none", "-", "–")
 
 
+@lru_cache(maxsize=8_192)
 def class_key(name: str) -> str:
     """One spelling for "1", "+1" and "1.0", and for "Yes" and "yes"."""
     key = unicodedata.normalize("NFKC", without_weka_number(name)).strip().casefold()

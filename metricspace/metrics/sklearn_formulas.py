@@ -99,5 +99,4 @@ def cross_entropy(ranking: Any) -> Floats:
 class _FirstOfTies(ClassScores):
     @cached_property
     def calls(self) -> Calls:
-        highest = np.fmax.reduce(self.scores, axis=0)
-        return Calls((self.scores == highest).argmax(axis=0), np.eye(self.classes), highest)
+        return Calls.of(self.scores, split_ties=False)

@@ -226,7 +226,7 @@ class Conversion:
 
 
 def count_as_wrong(scores: Scores, failed: Mask, y_true: NDArray, classes: Sequence[str]) -> Scores:
-    """Make the failed rows of one model's scores predict a class other than the true one."""
+    """Make the failed rows of one model's scores wrong: the other class of two, or no class."""
     if not failed.any() or NO_CLASS in classes:
         return scores
     scores, rows = scores.copy(), np.flatnonzero(failed)
@@ -234,9 +234,9 @@ def count_as_wrong(scores: Scores, failed: Mask, y_true: NDArray, classes: Seque
         sure = np.maximum(scores[rows], 1 - scores[rows])
         scores[rows] = np.where(y_true[rows] == 1, 1 - sure, sure)
     else:
-        sure = np.nanmax(scores[:, rows], axis=0)
+        sure = np.abs(np.nanmax(scores[:, rows], axis=0))
         scores[:, rows] = np.nan
-        scores[(y_true[rows] == 0).astype(np.intp), rows] = sure
+        scores[(y_true[rows] == 0).astype(np.intp), rows] = -sure  # see `unanswered`
     return scores
 
 

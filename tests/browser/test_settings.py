@@ -58,7 +58,7 @@ def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
     assert explorer.catalog.table("mine").test["APR"].item() == WEIGHTED
 
     click(tab.open("/upload"), "Settings of the problem mine")
-    tab.field("Positives in use").fill("2%")
+    tab.field("Prevalence in deployment").fill("2%")
     save(tab)
     assert "In use, 2% are positive" in tab.open("/curves?problem=mine").text()
     assert "In use" not in tab.choose("Problem", "Adult").text()

@@ -163,7 +163,7 @@ def test_logits_of_many_classes_become_a_softmax(read):
 
 def test_numbered_logits_in_another_order_than_the_classes_are_asked_about(read):
     columns = {"y": WORDS[Y], "logit_0": OFFSET + MARGIN, "logit_1": OFFSET}
-    with pytest.raises(Question, match="speak against") as asked:
+    with pytest.raises(Question, match="contradict") as asked:
         read(columns, positive="spam")
     answered = read(columns, positive="spam", classes=asked.value.choices[0])
     np.testing.assert_allclose(answered.scores, [P])
@@ -225,7 +225,7 @@ def test_lists_and_structs_in_memory():
         (saved(np.savez, y=Y, p=np.array([print] * ROWS)), "never unpickled"),
         (saved(np.save, P)[:-9], "cut short"),
         ({"y": Y, "probs": [*PAIRS[1:].tolist(), [0.5]]}, "line 201: .* other rows have 2 numbers"),
-        ({"y": Y, "score": [f"about {p}" for p in P]}, "200 rows are so"),
+        ({"y": Y, "score": [f"about {p}" for p in P]}, "as in 200 rows"),
         ({"y": Y, "pred": WORDS[CALLED]}, "Spell predicted classes as the labels are"),
     ],
     ids=["objects", "cut", "ragged", "words", "other classes"],

@@ -228,7 +228,7 @@ def test_a_choice_of_sheets_is_asked_for(load):
 @pytest.mark.parametrize(
     ("content", "limits", "words"),
     [
-        (CLEAN, Limits(file_mb=1e-5), "MB a file"),
+        (CLEAN, Limits(file_mb=1e-5), "MB per file"),
         (gzip.compress(b"1,0.5\n" * 10**6), Limits(memory_mb=1), "unpacks"),
         (zipped(inner="1,0.5\n" * 10**6), Limits(memory_mb=1), "unpacks"),
         (pd.DataFrame({"a": ["x" * 999] * 9999}).to_parquet(), Limits(text_mb=1), "of text"),

@@ -228,7 +228,7 @@ def test_classes_may_be_called_as_roles_and_gaps_are():
         ({"label": CALLS, "species": Y, **spread("{}")}, "looks like the predicted class"),
         ({"label": CALLS, "score": SURE, "species": Y}, "looks like the predicted class"),
         ({"label": Y, **spread("count_{}", NOISE + 3 * P)}, "a model's output or a feature"),
-        ({"label": np.minimum(T, 3) + 1, **numbered("p{}")}, "speak against"),
+        ({"label": np.minimum(T, 3) + 1, **numbered("p{}")}, "contradict"),
         ({"label": Y, **spread("{}", np.where(NOISE > 2.5, np.nan, P))}, "is missing"),
     ],
 )

@@ -29,7 +29,7 @@ class Limits:
     def check_file(self, source: str, size: int) -> None:
         if size > self.file_mb * MEGABYTE:
             raise TooLargeError(
-                f"{source} is larger than the limit of {self.file_mb:g} MB a file. "
+                f"{source} is larger than the limit of {self.file_mb:g} MB per file. "
                 "Leave out the columns that are not needed, or split it."
             )
 

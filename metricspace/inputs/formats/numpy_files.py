@@ -35,7 +35,7 @@ def read_npz(members: Mapping[str, bytes], source: str) -> Table:
     kept = [name for name, array in arrays.items() if len(array) == rows]
     table = typed_table(source, kept, [_as_column(arrays[name]) for name in kept])
     if others := [name for name in arrays if name not in kept]:
-        return table.noting(f"Left out {listed(others)}, for not having {rows:,} rows.")
+        return table.noting(f"Left out {listed(others)}, whose length is not {rows:,}.")
     return table
 
 

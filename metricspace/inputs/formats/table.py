@@ -1,5 +1,6 @@
 """A user's table, whatever its format, in which every cell knows where it came from."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,8 @@ from metricspace.inputs.formats.cells import is_ambiguous, is_among, parse_numbe
 from metricspace.inputs.roles.names import normalize
 from metricspace.metrics.labels import MISSING_TEXT
 from metricspace.wording import listed, quoted
+
+_LONG_MANTISSA = re.compile(r"^(-?\d\.\d{8})\d+(?=[eE][-+]?\d+$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ class Table:
             if is_ambiguous(cell):
                 cause = "whose mark may be a decimal point or separate thousands. Write it plainly"
             elif (count := int(unreadable.sum())) > max(1, len(self) // 10):
-                cause = f"which is not a number. {count:,} rows are so: write one number a cell"
+                cause = f"which is not a number, as in {count:,} rows. Write one number per cell"
             raise InputError(f"{self.where(row, name)}: {quoted(name)} is {quoted(cell)}, {cause}.")
         return values
 
@@ -109,8 +112,11 @@ class Table:
         return pd.DataFrame(typed).set_axis(pd.Index(self.lines))
 
     def head(self, count: int) -> list[list[str]]:
-        rows = range(min(count, len(self)))
-        return [[self.cell(row, name) for name in self.columns] for row in rows]
+        """The first rows, for display. A long number loses digits, and never its exponent."""
+        return [
+            [_LONG_MANTISSA.sub(r"\1…", self.cell(row, name)) for name in self.columns]
+            for row in range(min(count, len(self)))
+        ]
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_] | Sequence[int]) -> "Table":
         """The rows at these positions, or where this mask is true."""

@@ -125,9 +125,12 @@ def with_classes(reading: Reading, profile: Profile) -> Reading:
     extra = list(dict.fromkeys(ClassIndex(truth.names).lacking(scored)))
     predicted, has_failures = _predicted_classes(reading)
     strays = ClassIndex({*scored, *predicted}).lacking(rare_classes(truth))
+    if all(each.label for each in reading.outputs) and _count_up(truth.names):
+        strays = []  # the last of 0, 1 and 2 is a rare class that no model predicts
     if not scored:  # a model with one column per class could not score any others
         extra = ClassIndex(truth.names).lacking(predicted)
-    if reading.known or (len(truth.names) - len(strays) <= 2 and not extra):
+    has_single = any(each.is_single_score for each in reading.outputs)
+    if reading.known or has_single or (len(truth.names) - len(strays) <= 2 and not extra):
         if len(truth.names) == 2 and (positive := _implied_positive(reading)):
             return replace(reading, positive=positive)
         return reading.doubting(which_positive(table, label, truth))
@@ -141,6 +144,10 @@ def with_classes(reading: Reading, profile: Profile) -> Reading:
         reading = reading.noting(Caution(typo, "label"))
     places = np.array([*ClassIndex(classes).match(truth.names), -1])
     return replace(reading, classes=classes, truth=Classes(classes, places[truth.codes]))
+
+
+def _count_up(classes: tuple[str, ...]) -> bool:
+    return any(classes == tuple(map(str, range(n, n + len(classes)))) for n in (0, 1))
 
 
 def _predicted_classes(reading: Reading) -> tuple[list[str], bool]:

@@ -68,7 +68,10 @@ def find_subject(
         is_named = names.is_subject(column)
         words = names.words_of(column)
         is_an_id = len(words) > 1 and words[-1] == "id" and not _NO_SUBJECT.occur_in(column)
-        if not (is_named or is_an_id) or kind_of(table, column) not in (Kind.WHOLE, Kind.TEXT):
+        # "days_since_admission" is a number, so a mere hint counts only for text.
+        kinds = (Kind.WHOLE, Kind.TEXT) if is_named or is_an_id else (Kind.TEXT,)
+        is_candidate = is_named or is_an_id or names.hints_at_subject(column)
+        if not is_candidate or kind_of(table, column) not in kinds:
             continue
         codes = codes_of(table, column)
         repeats = count_of(codes if within is None else combined(within, codes)) < len(table)

@@ -25,11 +25,6 @@ class Kind(Enum):
         return self in (Kind.PROBABILITY, Kind.MARGIN, Kind.MEASURE)
 
 
-def sample_numbers(table: Table, column: str) -> NDArray[np.float64]:
-    """The numbers of rows spread over the whole table, NaN for anything else."""
-    return _sample(table, column).parse(column)[0]
-
-
 def kind_of(table: Table, column: str) -> Kind:
     """A few bad cells do not change the kind, so that they are later refused by line."""
     kind = _kind(*_sample(table, column).parse(column))
@@ -38,7 +33,9 @@ def kind_of(table: Table, column: str) -> Kind:
 
 
 def _sample(table: Table, column: str) -> Table:
-    rows = np.unique(np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(np.intp))
+    if len(table) <= _SAMPLE_ROWS:
+        return table
+    rows = np.linspace(0, len(table) - 1, _SAMPLE_ROWS).astype(np.intp)
     return Table(table.source, {column: table.columns[column].take(rows)}, table.lines[rows])
 
 

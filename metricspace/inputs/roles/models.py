@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from metricspace.errors import InputError
+from metricspace.inputs.class_spelling import ClassIndex
 from metricspace.inputs.questions import Question, WhichModels
 from metricspace.inputs.roles import names
 from metricspace.inputs.roles.class_columns import ClassColumns
@@ -36,7 +38,7 @@ class _Choice:
         usable = {*self.told, *reading.roles.free} - set(table.borrowed)
         # Leaving out one of a multiclass model's columns leaves out the model.
         usable |= self.ignored if reading.is_multiclass else set()
-        columns = [column for column in table.names if column in usable]
+        columns = [c for c in table.names if c in usable and not self._is_of_true_class(c)]
         self.labels = PredictedLabels(reading, profile, columns)
         self.is_binary = self.labels.is_binary
 
@@ -47,8 +49,9 @@ class _Choice:
         self.rest = [c for c in _without(columns, found) if c not in self.ignored]
         singles = [self._single(column) for column in self.rest if self._could_be_score(column)]
         found = [each for each in found if self.ignored.isdisjoint(each.columns)]
-        # A single score cannot rank three classes.
-        self.found, self.singles = [*found, *singles * self.is_binary], singles
+        # A single score cannot rank three classes, even if one of them has no rows.
+        has_more = not reading.positive and any(len(each.classes) > 2 for each in sure)
+        self.found, self.singles = [*found, *singles * (self.is_binary and not has_more)], singles
 
     def made(self) -> Reading:
         if self.told:
@@ -71,6 +74,24 @@ class _Choice:
         if len({each.name for each in usable}) < len(usable):
             usable = [replace(each, name=each.columns[0]) for each in usable]
         return replace(self.reading, outputs=tuple(usable)).noting(*self._cautions(usable))
+
+    def _is_of_true_class(self, column: str) -> bool:
+        """Whether it is the probability of each row's true class, which is made from the labels."""
+        is_named = names.TRUTH_WORD.occur_in(column) or "correct" in names.words_of(column)
+        if not is_named or column in self.told or self.profile.kind(column) is not Kind.PROBABILITY:
+            return False
+        classes = self.reading.classes
+        (true,) = ClassIndex(classes).match(["true"])
+        if true < 0:  # it is, unless it is named after a class such as "real"
+            return not any(set(names.words_of(column)) & {*names.words_of(c)} for c in classes)
+        # "p_true" may be the positive class's, but that is not high for the negatives.
+        is_negative = (self.profile.labels >= 0) & (self.profile.labels != true)
+        is_high = self.profile.values(column)[is_negative] > 0.5
+        return is_high.sum() > len(is_high) / 2 and not self._has_complement(column)
+
+    def _has_complement(self, column: str) -> bool:
+        others = (self.profile.raw(c) for c in self.reading.roles.free[:_MOST_CHECKED])
+        return any(np.allclose(each + self.profile.raw(column), 1, atol=0.01) for each in others)
 
     def _no_model(self, told: Sequence[str] = ()) -> InputError:
         scores = [o.name for o in self.singles if o.name in told or o.tier <= Tier.VALUES]
@@ -232,7 +253,14 @@ class _Choice:
     def _is_weakly_named(self, output: Output) -> bool:
         """Whether only a word that features have too, as in "risk_score", marks it."""
         is_marked = names.says_output(output.name) or re.match(r"(?i)p_(?!val)", output.name)
-        return output.is_single_score and not (output.classes or is_marked)
+        # "svm_score" is marked by "svm_pred" beside it.
+        own, predicted = names.owner_words(output.name), self._predicted_owners
+        return output.is_single_score and not (output.classes or is_marked or own in predicted)
+
+    @cached_property
+    def _predicted_owners(self) -> set[frozenset[str]]:
+        predicted = filter(names.says_predicted, self.reading.roles.free)
+        return set(map(names.owner_words, predicted)) - {frozenset()}
 
     def _is_scored(self, output: Output) -> bool:
         """Whether it gives scores, if only 0.0 and 1.0 as a full-grown tree does."""

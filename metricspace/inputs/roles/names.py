@@ -63,10 +63,10 @@ MODEL = Names("model model_name model_id classifier estimator algorithm learner 
 SAMPLE_WEIGHT = Names(
     "sample_weight sample_weights sample_wt sampling_weight sampling_weights survey_weight "
     "case_weight case_weights row_weight instance_weight example_weight obs_weight design_weight "
-    "importance_weight population_weight ipw ipw_weight iptw pweight"
+    "importance_weight population_weight pop_weight samp_weight ipw ipw_weight iptw pweight"
 )
 # Sample weights, or a feature such as a patient's weight.
-WEIGHT = Names("weight weights w wt wgt")
+WEIGHT = Names("weight weights w wt wts wgt wgts wght weighting")
 
 RECOGNISED = (
     *(LABEL, SCORE, PREDICTION, ID, SUBJECT, INDEX),
@@ -127,6 +127,13 @@ def is_subject(header: str) -> bool:
     return (
         re.sub(r"_?(id|uid|uuid|key|code|no|nr|nbr|num|number)$", "", normalize(header)) in SUBJECT
     )
+
+
+def hints_at_subject(header: str) -> bool:
+    """Whether a longer name ends as a subject's does: "study_participant" or "case_number"."""
+    *start, last = words_of(header) or ("",)
+    is_numbered = last in ("name", "number", "no") and bool(start)
+    return last in SUBJECT or (is_numbered and (start[-1] in SUBJECT or start[-1] == "case"))
 
 
 def says_truth(header: str) -> bool:

@@ -28,6 +28,10 @@ def with_truth(reading: Reading, profile: Profile) -> Reading:
     """Choose the label column. Only a file that joins a known problem may do without one."""
     table, roles = reading.table, reading.roles
     candidates = [roles.label] if roles.label else _candidates(reading, profile)
+    if not (roles.label or any(map(_is_named, candidates))) and (
+        quantity := _quantity(reading, profile)
+    ):
+        return reading.doubting(_regression(reading, profile, quantity))
     if len(candidates) > 1:
         return reading.doubting(_which_label(reading, candidates))
     if not candidates:
@@ -236,6 +240,17 @@ def _other_task(reading: Reading, profile: Profile, truth: Classes | None) -> In
     return None
 
 
+def _quantity(reading: Reading, profile: Profile) -> str | None:
+    """A measurement that is called the truth, where every prediction is a measurement too."""
+    outputs = list(filter(names.says_predicted, reading.roles.free))
+    if reading.known or {profile.kind(column) for column in _output_named(reading)} != {
+        Kind.MEASURE
+    }:
+        return None
+    truths = filter(names.says_truth, reading.roles.free if outputs else ())
+    return next((column for column in truths if profile.kind(column) is Kind.MEASURE), None)
+
+
 def _fits_limit_only(profile: Profile, label: str) -> bool:
     """Whether the labels repeat as classes do, and are merely more than the limit."""
     return 2 * len(profile.table.columns[label].unique()) < len(profile.table)
@@ -268,7 +283,9 @@ def multi_label(source: str, sign: str) -> InputError:
 
 def only_correctness(reading: Reading, profile: Profile) -> InputError | None:
     """Refuse a file that says whether each answer was right, but not what the classes were."""
-    marked = [c for c in reading.roles.free if c in names.CORRECTNESS or "correct" in c.casefold()]
+    pattern = r"correct|_(ok|passed|solved)$"
+    free = reading.roles.free
+    marked = [c for c in free if c in names.CORRECTNESS or re.search(pattern, names.normalize(c))]
     if not (columns := [column for column in marked if profile.kind(column) is not Kind.EMPTY]):
         return None
     return InputError(

@@ -136,9 +136,9 @@ def _transposed(table: Table) -> Table:
     are_splits = not any(parse_metric_name(name).stem for name in models)
     header = ["split" if are_splits else "name", *headers.fillna("")]
     turned = build_table(table.source, header, columns, np.arange(len(models)) + 2, "column")
-    notice = "The table has a column a model, and was transposed."
+    notice = "The table has one column per model, and was transposed."
     if remarks := [name for name in others if name not in models]:
-        notice += f" Left out for want of a number: {listed(remarks)}."
+        notice += f" Left out, because they hold no number: {listed(remarks)}."
     return turned.noting(*table.notices, notice)
 
 

@@ -127,7 +127,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     # Tools that only maximize negate a loss, and those that only minimize negate the others.
     negated = metric.range[0] == 0 and (finite <= 0).all() and (finite < 0).any()
     if negated:
-        factor, changes = -1.0, ["with the sign turned back"]
+        factor, changes = -1.0, ["with the sign flipped"]
     # The tools that negate a log loss all give it in nats.
     if role == LOG_LOSS or (role == "MXE" and negated):
         factor *= BITS_PER_NAT

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.multiclass.kinds import Kind, Scores, kind_of
+from metricspace.metrics.multiclass.kinds import Kind, Scores, kind_of, unanswered
 
 
 def column_names(kinds: Iterable[Kind], classes: Sequence[str]) -> list[str]:
@@ -25,5 +25,6 @@ def as_columns(scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
     if kind in ("probability", "order"):
         return pd.DataFrame(scores.T, columns=names)
     calls = np.isnan(scores).argmin(axis=0)
-    confidence = scores[calls, np.arange(len(calls))]
-    return pd.DataFrame({"predicted": np.array(classes)[calls], "confidence": confidence})[names]
+    confidence = np.abs(scores[calls, np.arange(len(calls))])
+    predicted = np.where(unanswered(scores), "", np.array(classes)[calls])
+    return pd.DataFrame({"predicted": predicted, "confidence": confidence})[names]

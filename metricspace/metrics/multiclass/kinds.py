@@ -27,6 +27,13 @@ def kind_of(scores: Scores) -> Kind:
     return "probability" if _sum_to_one(scores, SUM_ALLOWANCE) else "order"
 
 
+def unanswered(scores: Scores) -> NDArray[np.bool_]:
+    """Flag the rows whose predicted label is no class. Their one score is negative."""
+    if not np.isnan(scores[:, 0]).any():
+        return np.zeros(scores.shape[1], dtype=bool)
+    return np.fmax.reduce(scores, axis=0) < 0
+
+
 def from_calls(calls: Counts, classes: int, confidence: Floats | None = None) -> Scores:
     """Make the scores of a model that gives each row a class's number, and perhaps a confidence."""
     scores = np.full((classes, len(calls)), np.nan, np.float32 if confidence is None else float)

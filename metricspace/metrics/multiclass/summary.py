@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.metrics.multiclass.calls import Calls
-from metricspace.metrics.multiclass.kinds import Scores, kind_of
+from metricspace.metrics.multiclass.kinds import Scores, kind_of, unanswered
 from metricspace.metrics.probability import bin_of
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rows import Rows
@@ -27,6 +27,7 @@ class ClassSummary:
     bin_rows: Floats  # by the call's probability; empty if the model gives none
     bin_right: Floats
     bin_confidence: Floats  # summed
+    unanswered: Floats | None = None  # by true class, if some predicted labels are no class
 
     @classmethod
     def of(cls, rows: Rows, scores: Scores) -> "ClassSummary":
@@ -39,11 +40,19 @@ class ClassSummary:
             sums = np.array(
                 [np.bincount(in_bin, weights * x, BINS) for x in (1, values, calls.confidence)]
             )
-        return cls(calls.confusion(counted.targets, weights), *sums)
+        failed = np.bincount(counted.targets, weights * unanswered(scores), len(scores))
+        cells = calls.confusion(counted.targets, weights)
+        return cls(cells, *sums, unanswered=failed if failed.any() else None)
 
     @property
     def is_probability(self) -> bool:
         return len(self.bin_rows) > 0
+
+    def whole_confusion(self) -> Floats:
+        """The confusion matrix, with one more class for any predicted labels that are none."""
+        if self.unanswered is None:
+            return self.confusion
+        return np.pad(np.column_stack([self.confusion, self.unanswered]), ((0, 1), (0, 0)))
 
     def reliability(self) -> pd.DataFrame:
         """The calls' mean probability against the share that is right, in bins that hold rows."""
@@ -57,8 +66,9 @@ class ClassSummary:
         return pd.DataFrame({"score": centres, "rows": self.bin_rows})
 
     def to_bytes(self) -> bytes:
-        cells = np.flatnonzero(self.confusion)
-        sums = [self.confusion.flat[cells], self.bin_rows, self.bin_right, self.bin_confidence]
+        counts = np.append(self.confusion, [] if self.unanswered is None else self.unanswered)
+        cells = np.flatnonzero(counts)
+        sums = [counts[cells], self.bin_rows, self.bin_right, self.bin_confidence]
         header = _HEADER.pack(MARK, len(self.confusion), len(cells), len(self.bin_rows))
         steps = np.diff(cells, prepend=0).astype("<u4")  # small numbers compress well
         return header + steps.tobytes() + np.concatenate(sums).astype("<f4").tobytes()
@@ -68,6 +78,7 @@ class ClassSummary:
         _, classes, filled, bins = _HEADER.unpack_from(stored)
         steps = np.frombuffer(stored, "<u4", filled, _HEADER.size)
         sums = np.frombuffer(stored, "<f4", offset=_HEADER.size + steps.nbytes).astype(np.float64)
-        confusion = np.zeros((classes, classes))
-        confusion.flat[steps.cumsum()] = sums[:filled]
-        return cls(confusion, *sums[filled:].reshape(3, bins))
+        counts = np.zeros((classes + 1, classes))  # the last row has the unanswered
+        counts.flat[steps.cumsum()] = sums[:filled]
+        failed = counts[-1] if counts[-1].any() else None
+        return cls(counts[:-1], *sums[filled:].reshape(3, bins), unanswered=failed)

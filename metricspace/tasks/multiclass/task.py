@@ -62,7 +62,7 @@ class Multiclass(Task):
         count = len(model.scores)
         countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
         classes = count - ((model.scores == highest) * countdown).max(axis=0).astype(np.intp)
-        return classes, np.where(np.isinf(highest), np.nan, highest).astype(np.float64)
+        return classes, np.where(np.isinf(highest), np.nan, np.abs(highest)).astype(np.float64)
 
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
         classes, highest = self.predict(model)

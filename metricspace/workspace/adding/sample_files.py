@@ -97,9 +97,9 @@ SAMPLES = {
         "A problem of its own", "Labels, and a column for each of 12 models.", _own_problem
     ),
     "beans.csv": Sample(
-        "Many classes", "Ids, and a column a kind of bean.", _many_classes, "beans"
+        "Many classes", "Ids, and one column per variety of bean.", _many_classes, "beans"
     ),
     "letter-leaderboard.csv": Sample(
-        "A score table", "A row a model, a column a metric.", _leaderboard
+        "A score table", "One row per model, one column per metric.", _leaderboard
     ),
 }

@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from metricspace.analyses.from_files import problem_from_file
-from metricspace.analyses.model_map import FEWEST_FOR_OWN_MAP, is_lone
 from metricspace.errors import ConflictError, NotFoundError
 from metricspace.inputs.alignment import Alignment, align, as_new_problem
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS, Limits
@@ -276,10 +275,4 @@ def _store(
     aucs = [model.scores["test"]["AUC"] for model in models]
     tested = (in_rows(scores, alignment.cases["test"]) for scores in alignment.scores)
     notices += score_notices(rows["test"], tested, names, aucs, problem.rules, upload.file.positive)
-    stored = explorer.catalog.problem(problem_of(ids[0]))
-    if is_lone(stored):
-        notices.append(
-            f"With fewer than {FEWEST_FOR_OWN_MAP} models, this problem's are placed among the "
-            "bundled ones on the skill scaling, where position also reflects how hard it is."
-        )
-    return Added(stored.id, ids, notices, alignment.how_read)
+    return Added(problem_of(ids[0]), ids, notices, alignment.how_read)

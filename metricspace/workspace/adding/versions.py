@@ -39,7 +39,7 @@ class ModelVersions:
 
     @property
     def notices(self) -> list[str]:
-        text = f"Named {listed(self._renamed)}, since the plain name has other predictions."
+        text = f"Added as {listed(self._renamed)}, because an earlier model has the same name."
         return [text] if self._renamed else []
 
     def _has(self, model_id: str, predictions: Predictions) -> bool:

@@ -368,7 +368,7 @@ def find_problem(problems: list[Problem], id_or_name: str) -> Problem:
     matches = [problem for problem in problems if problem.id == id_or_name]
     matches += [problem for problem in problems if same_name(problem.name, id_or_name)]
     if not matches:
-        raise NotFoundError(f'There is no problem "{id_or_name}".')
+        raise _no_problem(id_or_name)
     return matches[0]
 
 
@@ -376,7 +376,13 @@ def stored_problem(db: sqlite3.Connection, problem_id: str) -> sqlite3.Row:
     query = "SELECT * FROM problems WHERE id = ? AND binned_at IS NULL"
     if row := db.execute(query, [problem_id]).fetchone():
         return row
-    raise NotFoundError(f'There is no problem "{problem_id}".')
+    raise _no_problem(problem_id)
+
+
+def _no_problem(name: str) -> NotFoundError:
+    return NotFoundError(
+        f'There is no problem "{name}". If it was deleted, restore it from the bin on Upload.'
+    )
 
 
 def _model_row(db: sqlite3.Connection, model_id: str) -> sqlite3.Row | None:

@@ -169,7 +169,6 @@ def test_a_new_problem_keeps_its_rules_splits_folds_and_groups(explorer, add, ow
     assert explorer.rows(problem.id)[["fold", "group"]].nunique().tolist() == [2, 50]
     accuracy = ((own["forest"] >= 0.2) == own["label"])[50:].mean()
     assert explorer.catalog.model(added.models[0]).scores["test"]["ACC"] == pytest.approx(accuracy)
-    assert "skill scaling" in added.notices[-1]
 
 
 def test_later_files_join_by_id_or_by_position(explorer, add, own):
