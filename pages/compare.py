@@ -57,8 +57,9 @@ Picked = tuple[str, ...]
 
 @page.answer(*COMPARED)
 def answer(explorer: Explorer, selection: Selection, picked: Picked, *chosen: Any) -> str:
-    summary = _comparison(explorer, selection, picked, *chosen).summary
-    if is_picked_on_test(explorer.load(selection.problem), picked):
+    found = _comparison(explorer, selection, picked, *chosen)
+    summary, are_single = found.summary, found.sides["runs"].map(len).max() == 1
+    if are_single and is_picked_on_test(explorer.load(selection.problem), picked):
         return f"{summary} The default models were selected on this test set, which favours them."
     return summary
 

@@ -103,6 +103,6 @@ def test_with_a_goal_each_model_is_judged_at_the_threshold_that_select_ships():
     assert f"“{pick.model}” at threshold {pick.rule['raw_threshold']}" in found.settings
     assert found.summary.endswith(", but not on cost per row.")
     assert "at threshold 0.5." in ev.compare("a", "b").to_latex()
-    recall = ev.compare("a", "b", min_precision=0.7).table.iloc[0]
-    recalls = ev.select(min_precision=0.7).table.set_index("model")["value"]
+    recall = ev.compare("a", "b", max_fpr=0.2).table.iloc[0]
+    recalls = ev.select(max_fpr=0.2).table.set_index("model")["value"]
     assert recall["difference"] == pytest.approx(recalls["a"] - recalls["b"])

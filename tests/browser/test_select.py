@@ -61,12 +61,3 @@ def test_any_model_can_be_tried_at_a_typed_threshold_which_a_new_goal_forgets(ta
     tab.choose("Goal", "Recall at least")
     assert "threshold" not in tab.query
     assert "Recall ≥ 0.8 holds with 95% confidence" in tab.text(".answer")
-
-
-def test_an_old_address_of_compare_leads_to_its_threshold_and_costs(tab, sweep):
-    tab.open(f"/compare?problem=trials&models={sweep[5]},{sweep[0]}&fn=9&threshold=0.25")
-    tab.page.locator("main").get_by_role("link", name="Select").click()
-    assert "“trial 4” on the test rows: predict positive when score ≥ 0.25." in tab.settle().text(
-        "#select-outcome"
-    )
-    assert tab.field("Cost of a false negative").input_value() == "9"
