@@ -13,7 +13,7 @@ from components.panels import View
 from components.pickers import METRICS, Pick
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
-from components.widgets import link, message, model_link, score, text_table
+from components.widgets import link, message, model_link, score, text_table, toolbar
 from metricspace.analyses import compare
 from metricspace.analyses.compare import CompareParams, ComparisonResult
 from metricspace.analyses.default_pair import is_picked_on_test, to_compare
@@ -36,7 +36,7 @@ page = Page(
 
 def _seed_options(explorer: Explorer, problem: str) -> dict[str, str]:
     has_seeds = problem and methods(explorer.load(problem))
-    return {"all": "Average over seeds", "single": "Compare single runs"} if has_seeds else {}
+    return {"all": "Averaged", "single": "Single runs"} if has_seeds else {}
 
 
 MODELS = replace(pickers.MODELS, label="Models (the first is compared with the others)")
@@ -68,7 +68,7 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, *chosen: An
 def differences(explorer: Explorer, selection: Selection, *chosen: Any, width: int) -> View:
     found = _comparison(explorer, selection, *chosen)
     key = "A filled dot marks a significant difference, and ↓ a loss."
-    caption = f"{key} {found.settings} {found.caption}"
+    caption = f"{key} {found.caption} {found.settings}"
     more = found.measured.differences[["p", "margin", "rows_needed", "seeds_needed"]]
     return View(
         found.figure(width),
@@ -133,9 +133,8 @@ def layout(query: Query) -> list[Any]:
     retrain = html.Div(RETRAIN.field(query), className="whole-row")
     select = link("Select", "/select")
     return [
-        differences.card(
-            MODELS.field(query), SEEDS.field(query), *goal_fields(query, selects=False), retrain
-        ),
+        toolbar(*goal_fields(query, selects=False)),
+        differences.card(MODELS.field(query), SEEDS.field(query), retrain),
         scores.card(),
         tests.card(),
         message(["To select a model for a goal and get a rule to deploy, go to ", select, "."]),

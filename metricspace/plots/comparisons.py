@@ -55,8 +55,8 @@ def forest_plot(
         "<br>".join(map(plain, wrap(names[m], 26 if is_wide else 15))) + ("" if up else " ↓")
         for m, up in metrics[["metric", "higher_is_better"]].to_numpy()
     ]
-    right, left, *_ = short_apart(models["name"], 40 if is_wide else 14)
-    left = left if rivals == 1 else "the other"
+    right, left, *_ = short_apart(models["name"], 40) if is_wide else ("First", "Other")
+    left = left if rivals == 1 else "Other"
     drawn = figure(
         *traces,
         height=100
@@ -67,7 +67,7 @@ def forest_plot(
             "showgrid": False,
             "zerolinecolor": RULE,
             "fixedrange": True,
-            "title": {"text": "Difference, each metric on its own scale"},
+            "title": {"text": "Difference" + ", each metric on its own scale" * is_wide},
         },
         xaxis_tickvals=[-0.6, 0, 0.6],
         xaxis_ticktext=[f"{left}<br>← is better", "0" * is_wide, f"{right}<br>is better →"],

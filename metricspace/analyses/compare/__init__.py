@@ -120,7 +120,7 @@ def run(scope: Scope, params: CompareParams, goal: Goal | None = None) -> Compar
     sides = find_sides(scope.data, params.models, params.all_seeds)
     found = at_thresholds(scope, [each for runs in sides["runs"] for each in runs], goal)
     by_model = pd.Series(thresholds_of(found), found.models.index)
-    sides["threshold"] = [by_model[runs].median() for runs in sides["runs"]]
+    sides["threshold"] = [by_model[runs].quantile(0.5, "lower") for runs in sides["runs"]]
     of_goal = ""
     if goal and not scope.selection.metrics:
         scope = _led_by_goal(scope, goal)
@@ -162,7 +162,7 @@ def _settings(scope: Scope, sides: pd.DataFrame, goal: Goal | None) -> str:
     if any("threshold" in metric.needs for metric in scope.metrics):
         sentences.append(describe_thresholds(list(sides["name"]), list(sides["threshold"]), goal))
         if goal and sides["threshold"].notna().any() and sides["runs"].map(len).max() > 1:
-            sentences.append("Each seed has its own threshold, and a method's is their median.")
+            sentences.append("Each seed has its own threshold, of which the middle one is given.")
     return " ".join(filter(None, sentences))
 
 
