@@ -432,7 +432,7 @@ class Client:
         problem : str, optional
             A problem's id or name. The default is the seven bundled ones together.
         **query
-            `metrics`, `learners`, `calibration`, `scaling`, `dimensions` and `floor`.
+            `metrics`, `learners`, `calibration`, `scaling`, `dimensions`, `floor`, and a goal.
 
         Returns
         -------
@@ -471,19 +471,20 @@ class Client:
         return self._get("correlations", problem=problem, **query)
 
     def regret(self, problem: str | None = None, **query: object) -> dict[str, Any]:
-        """Get what is lost by choosing a model on one metric and judging it on another.
+        """Get the metric to tune on for a goal or, with none, what each loses on each other.
 
         Parameters
         ----------
         problem : str, optional
             A problem's id or name. The default is the seven bundled ones together.
         **query
-            `metrics`, `learners`, `calibration`, and `floor`.
+            `metrics`, `learners`, `calibration`, `floor`, and a goal as `select` takes it.
 
         Returns
         -------
         dict
-            "metrics" and their "matrix", whose rows choose and whose columns judge.
+            "metrics" and their "matrix", whose rows select and whose columns judge. With a goal:
+            "summary", "by", "code" and "table", as in `Evaluation.regret`.
 
         Examples
         --------

@@ -10,19 +10,36 @@ from tests.made_up import add_problem, noisy_models
 def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explorer):
     matrix = explorer.run(regret_matrix.run, Selection(), MatrixParams()).matrix
     tab.open("/choose").click_point("choose-a-metric-matrix", TEN.index("RMS"), TEN.index("AUC"))
-    assert "Chosen by AUC" in tab.text("#choose-a-metric-cell")
-    assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
     tab.choose("I care about", "Cross-entropy")
-    answer = tab.text(".answer")
-    assert "to do well on log loss" in answer.lower()
-    assert f"loses least: {matrix['MXE'].min():.3f}" in answer and matrix["MXE"].idxmin() in answer
+    advice = tab.text("#choose-a-metric-advice")
+    assert "cross-entropy (bits)" in advice and f"{matrix['MXE'].min():.3f})" in advice
+    assert "Selected by ROC AUC" in tab.press("The models behind a cell").text(
+        "#choose-a-metric-cell"
+    )
+    assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
+
+
+def test_the_slider_moves_only_the_goal_which_then_travels_to_choose(tab):
+    def points():
+        traces = [each for each in tab.traces("metric-space-overview") if "customdata" in each]
+        return {
+            key: x for each in traces for key, x in zip(each["customdata"], each["x"], strict=True)
+        }
+
+    tab.open("/?problem=telescope&goal=cost&fn=3")
+    before = points()
+    tab.page.get_by_label("Move the goal").press("ArrowRight")
+    assert "For costs 1:5" in tab.settle().text(".answer")
+    assert [key for key, x in points().items() if x != before[key]] == ["goal"]
+    assert tab.press("Choose a metric").text(".answer").startswith("For costs 1:5, tune on")
+    assert "scoring = " in tab.text("#choose-a-metric-code")
 
 
 def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
     tab.open("/choose?problem=adult&tab=design")
-    assert "33% ACC, 33% AUC, 33% RMS" in tab.text("#choose-a-metric-blend-map")
-    tab.page.get_by_label("Weight of MXE").press("End")
-    assert "40% MXE" in tab.settle().text("#choose-a-metric-blend-map")
+    assert "33% accuracy, 33% ROC AUC, 33% root mean" in tab.text("#choose-a-metric-blend-map")
+    tab.page.get_by_label("Weight of Cross-entropy (bits)").press("End")
+    assert "40% cross-entropy" in tab.settle().text("#choose-a-metric-blend-map")
     assert tab.query["blend"] == "ACC:0.5,AUC:0.5,RMS:0.5,MXE:1"
 
     assert "left out of the search" in tab.press("Find the best blend").text("#blend-verdict")
@@ -33,7 +50,7 @@ def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
     tab.field("Name").fill("Ours")
     assert "Saved" in tab.press("Save blend").text("#blend-outcome")
     assert tab.choose("Metrics", "Ours").query["metrics"] == "The ten,Ours"
-    assert "Ours" in tab.text("#choose-a-metric-matrix")
+    assert "Ours" in tab.press("The matrix").text("#choose-a-metric-matrix")
     tab.open("/choose?problem=adult&tab=design").page.get_by_label("Delete Ours").click()
     assert not tab.settle().text("#blend-saved")
 
