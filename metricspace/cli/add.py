@@ -13,7 +13,7 @@ _MOST_SHOWN = 20
 @reading.with_reading_options
 def add(
     file: reading.File,
-    told: reading.Told,
+    file_options: reading.FileOptions,
     problem: Annotated[
         str, typer.Option(metavar="NAME", help="A problem's id or name. A new name makes one.")
     ],
@@ -38,13 +38,13 @@ def add(
             explorer,
             file,
             problem,
-            told.options,
-            labels_path=told.labels,
-            hierarchy_path=told.hierarchy,
+            file_options.options,
+            labels_path=file_options.labels,
+            hierarchy_path=file_options.hierarchy,
             name=name,
             learner=learner,
             note=note,
-            limits=told.limits,
+            limits=file_options.limits,
             report=report,
         )
     print(added.how_read, flush=True)

@@ -26,33 +26,41 @@ HIERARCHY_HELP = (
 
 
 @dataclass(frozen=True)
-class Told:
+class FileOptions:
+    """What the command line says about how to read a prediction file."""
+
     options: ReadingOptions
     labels: Path | None
     limits: Limits
     hierarchy: Path | None = None
 
 
+Told = FileOptions
+
+
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees the reading options in place of the command's parameter `told`.
+    """Typer sees the reading options in place of the command's parameter `file_options`.
 
     An option whose name the command uses for something else is left out.
     """
     own = inspect.signature(command).parameters
+    target = "told" if "told" in own else "file_options"
     offered = {name: option for name, option in OPTIONS.items() if name not in own}
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         options = ReadingOptions(**{name: arguments.pop(name) for name in offered})
-        told = Told(options, arguments.pop("labels"), DEFAULT_LIMITS, arguments.pop("hierarchy"))
-        command(told=told, **arguments)
+        file_options = FileOptions(
+            options, arguments.pop("labels"), DEFAULT_LIMITS, arguments.pop("hierarchy")
+        )
+        command(**{target: file_options}, **arguments)
 
     flags = [_flag(name, option.type, **option.metadata) for name, option in offered.items()]
     labels = _flag("labels", Path, "A second file, which holds the labels.", "FILE")
     hierarchy = _flag("hierarchy", Path, HIERARCHY_HELP, "FILE")
     place = list(offered).index("sheet")
     flags[place:place] = labels, hierarchy
-    parameters = [*(own[name] for name in own if name != "told"), *flags]
+    parameters = [*(own[name] for name in own if name != target), *flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

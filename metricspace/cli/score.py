@@ -19,7 +19,7 @@ class Format(StrEnum):
 @reading.with_reading_options
 def score(
     file: reading.File,
-    told: reading.Told,
+    file_options: reading.FileOptions,
     metrics: Annotated[
         str | None,
         typer.Option(
@@ -36,7 +36,12 @@ def score(
 
     chosen = metrics or ("reported" if output is Format.table else "ten")
     found = score_file(
-        file, told.options, _metric_ids(chosen), told.labels, told.limits, told.hierarchy
+        file,
+        file_options.options,
+        _metric_ids(chosen),
+        file_options.labels,
+        file_options.limits,
+        file_options.hierarchy,
     )
     problem, size = found.problem, found.problem.sizes["test"]
     if output is Format.json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from metricspace.analyses.from_files import from_file
 from metricspace.analyses.scope import Scope, Selection
-from metricspace.cli.reading import Told
+from metricspace.cli.reading import FileOptions
 from metricspace.cli.workspace import open_explorer
 from metricspace.errors import InputError
 from metricspace.inputs.options import NO_OPTIONS
@@ -15,17 +15,22 @@ from metricspace.workspace.notebook import scope_in_memory
 
 
 def open_source(
-    file: Path | None, problem: str | None, told: Told, models: Sequence[str] = ()
+    file: Path | None, problem: str | None, file_options: FileOptions, models: Sequence[str] = ()
 ) -> tuple[Scope, str, list[str]]:
     """Load them, and give how any file was read and the notices on it. A file is not stored."""
     if bool(file) == bool(problem):
         raise InputError("Give either a file or --problem, which holds the models.")
     if problem:
-        if told.labels or told.hierarchy or told.options != NO_OPTIONS:
+        if file_options.labels or file_options.hierarchy or file_options.options != NO_OPTIONS:
             raise InputError("The reading options apply to a file, and not to a stored problem.")
         return open_explorer().scope(Selection(problem)), "", []
     load_plugins(load_settings().plugins)
     found = from_file(
-        file, told.options, told.labels, limits=told.limits, models=models, hierarchy=told.hierarchy
+        file,
+        file_options.options,
+        file_options.labels,
+        limits=file_options.limits,
+        models=models,
+        hierarchy=file_options.hierarchy,
     )
     return scope_in_memory(found), found.how_read, found.notices
