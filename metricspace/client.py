@@ -14,6 +14,7 @@ from urllib.parse import quote
 import httpx
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import is_list_like
 
 from metricspace import client_tables as tables
 from metricspace import errors
@@ -40,9 +41,10 @@ _POLL_SECONDS = 0.2
 
 
 class Client:
-    """A running Metric Space server.
+    """A client for a running Metric Space server: add models to it, and run its analyses.
 
-    A refusal is raised with the server's own message, and bad input as `InputError`.
+    Errors carry the server's message. Bad input raises `InputError`, which is a `ValueError`, and
+    a server that cannot be reached raises `ConnectionError`.
 
     Parameters
     ----------
@@ -82,7 +84,7 @@ class Client:
         hierarchy: Any = None,
         **fields: object,
     ) -> dict[str, Any]:
-        """Score, store and place one or more models.
+        """Upload the predictions of one or more models, which the server scores and stores.
 
         Parameters
         ----------
@@ -93,7 +95,7 @@ class Client:
             array, or a pandas or Polars table or a file with columns as in any upload. A model
             may also give logits, log-probabilities or predicted labels, as for `evaluate`.
         labels, ids, splits, folds, groups, sample_weight : array-like, optional
-            Further columns, matched by position.
+            One value per row, matched to the predictions by position, as for `evaluate`.
         columns : DataFrame or dict, optional
             Columns to keep with the problem and slice by, matched by position.
         classes : array-like, optional
@@ -130,10 +132,10 @@ class Client:
         if isinstance(predictions, str | PathLike):
             if roles or columns is not None:
                 raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
-            return self._send(problem, "models", predictions, fields, **files)
-        table, told = tables.prediction_table(predictions, roles, columns, fields.get("classes"))
-        slices = [name for each in (fields, told) for name in _as_fields(each).get("slice", [])]
-        return self._send(problem, "models", table, told | fields | {"slice": slices}, **files)
+            return self._upload(problem, "models", predictions, fields, **files)
+        table, options = tables.prediction_table(predictions, roles, columns, fields.get("classes"))
+        slices = [name for each in (fields, options) for name in _as_fields(each).get("slice", [])]
+        return self._upload(problem, "models", table, options | fields | {"slice": slices}, **files)
 
     def import_scores(
         self,
@@ -146,12 +148,12 @@ class Client:
         Parameters
         ----------
         problem : str
-            A new name, or a table imported before. On a problem with predictions, the table gives
-            its learners and parameters to the models of the same names.
+            A new name, or a problem that was imported before. On a problem with predictions, the
+            table sets the learners and parameters of the models with the same names.
         table : DataFrame, dict or path
-            A row a model, and a column a metric or a parameter.
+            One row per model, and one column per metric or parameter.
         columns : dict, optional
-            What a column is, where its name does not say: {"mean_test_score": "AUC"}.
+            The meaning of columns whose names are not recognized: {"mean_test_score": "AUC"}.
 
         Returns
         -------
@@ -170,7 +172,7 @@ class Client:
             frame = as_frame(table)
             is_counted = pd.api.types.is_integer_dtype(frame.index)
             table = tables.table_columns(frame.reset_index(drop=is_counted))
-        return self._send(problem, "scores", table, {"column": answers})
+        return self._upload(problem, "scores", table, {"column": answers})
 
     def add_columns(
         self,
@@ -178,7 +180,7 @@ class Client:
         table: pd.DataFrame | Mapping[str, ArrayLike] | str | PathLike[str],
         **fields: object,
     ) -> dict[str, Any]:
-        """Add columns to slice by, or weights, to a problem. New weights score its models again.
+        """Add columns to slice by, or sample weights, to a problem. Weights rescore its models.
 
         Parameters
         ----------
@@ -187,8 +189,8 @@ class Client:
         table : DataFrame, dict or path
             The rows' ids, and the columns. It may hold other rows too.
         **fields
-            `slice`, a column's name or a list of them; `weight`; and `id`, if its name is unusual.
-            No other column is stored.
+            `slice` names the columns to slice by, `weight` the column of weights, and `id` the
+            column of ids if that is not recognized. No other column is stored.
 
         Returns
         -------
@@ -205,10 +207,10 @@ class Client:
         """
         if not isinstance(table, str | PathLike):
             table = tables.table_columns(as_frame(table))
-        return self._finish(self._send(problem, "columns", table, fields))
+        return self._wait_for_job(self._upload(problem, "columns", table, fields))
 
     def change_settings(self, problem: str, **settings: Any) -> dict[str, Any]:
-        """Change a problem's settings, and wait until its models are scored again: all, or none.
+        """Change a problem's settings, and wait until all its models are rescored.
 
         Parameters
         ----------
@@ -216,8 +218,7 @@ class Client:
             A problem's id or name.
         **settings
             `threshold`, `top`, `prevalence`, and `weight`, which names a stored column; and
-            `hierarchy`, as for `add`. None is the default: no weights, no prevalence, the usual
-            threshold.
+            `hierarchy`, as for `add`. None restores a setting's default.
 
         Returns
         -------
@@ -235,12 +236,12 @@ class Client:
             name: None if each is None else str(each) for name, each in settings.items()
         }
         if (given := settings.get("hierarchy")) is not None:
-            if (classes := self._classes_of(problem)) is not None:
-                texts["hierarchy"] = as_paths(hierarchy_from(given, classes), classes)
-            else:
-                raise errors.NotFoundError(f'There is no problem "{problem}".')
-        job = self._request("PATCH", f"problems/{_part(problem)}/settings", json=texts).json()
-        return self._finish(job)
+            classes = self._classes_of(problem)
+            texts["hierarchy"] = as_paths(hierarchy_from(given, classes), classes)
+        job = self._request(
+            "PATCH", f"problems/{_path_segment(problem)}/settings", json=texts
+        ).json()
+        return self._wait_for_job(job)
 
     def problems(self) -> list[dict[str, Any]]:
         """List the problems, bundled and added.
@@ -271,12 +272,12 @@ class Client:
         split : {"test", "validation"}, default "test"
             The rows on which they were measured.
         calibration : str, default "default"
-            Which versions of a study's models to take.
+            As for `metricspace.load_scores`.
 
         Returns
         -------
         pandas.DataFrame
-            A row a model: its id, name, learner and parameters, and a column a metric.
+            One row per model, with its id, name, learner, parameters and one column per metric.
 
         Examples
         --------
@@ -284,8 +285,8 @@ class Client:
         >>> round(float(client.scores("adult")["AUC"].max()), 1)
         0.9
         """
-        path = f"problems/{_part(problem)}/scores.csv"
-        return self._table(path, split=split, calibration=calibration)
+        path = f"problems/{_path_segment(problem)}/scores.csv"
+        return self._get_csv(path, split=split, calibration=calibration)
 
     def data(self, problem: str, split: str) -> pd.DataFrame:
         """Get a problem's rows, to train or predict on.
@@ -295,7 +296,7 @@ class Client:
         problem : str
             A problem's id or name.
         split : {"train", "validation", "test"}
-            Which rows.
+            The split to get.
 
         Returns
         -------
@@ -308,7 +309,7 @@ class Client:
         >>> client.data("adult", "test").shape[0]
         20000
         """
-        return self._table(f"problems/{_part(problem)}/data/{_part(split)}.csv")
+        return self._get_csv(f"problems/{_path_segment(problem)}/data/{_path_segment(split)}.csv")
 
     def model(self, model_id: str) -> dict[str, Any]:
         """Get one model.
@@ -330,7 +331,7 @@ class Client:
         >>> client.model(added["id"])["scores"]["ACC"]
         0.5
         """
-        return self._get(f"models/{_part(model_id)}")
+        return self._get(f"models/{_path_segment(model_id)}")
 
     def predictions(self, model_id: str) -> pd.DataFrame:
         """Get a model's predictions.
@@ -343,8 +344,8 @@ class Client:
         Returns
         -------
         pandas.DataFrame
-            `id`, `split`, any `fold`, `group` and `weight`, `label` and `score`. With many classes,
-            `score_<class>` for each; or `predicted`, and any `confidence`.
+            `id`, `split`, any `fold`, `group` and `weight`, `label` and `score`. A multiclass
+            model has one `score_<class>` per class, or else `predicted` and any `confidence`.
 
         Examples
         --------
@@ -353,7 +354,7 @@ class Client:
         >>> client.predictions(added["id"])["score"].tolist()
         [0.1, 0.7, 0.4, 0.8]
         """
-        return self._table(f"models/{_part(model_id)}/predictions.csv")
+        return self._get_csv(f"models/{_path_segment(model_id)}/predictions.csv")
 
     def confusion(
         self, model_id: str, *, level: int | None = None, **goal: object
@@ -367,7 +368,7 @@ class Client:
         level : int, optional
             Merge the classes to this level of their hierarchy, where 1 is the top.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
@@ -382,7 +383,7 @@ class Client:
         >>> client.confusion(added["models"][0]["id"])["matrix"]
         [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
         """
-        return self._get(f"models/{_part(model_id)}/confusion", level=level, **goal)
+        return self._get(f"models/{_path_segment(model_id)}/confusion", level=level, **goal)
 
     def update(self, model_id: str, **changes: str) -> dict[str, Any]:
         """Edit an added model.
@@ -406,7 +407,7 @@ class Client:
         >>> client.update(added["id"], learner="Forest")["learner"]
         'Forest'
         """
-        return self._request("PATCH", f"models/{_part(model_id)}", json=changes).json()
+        return self._request("PATCH", f"models/{_path_segment(model_id)}", json=changes).json()
 
     def delete(self, model_id: str) -> None:
         """Move an added model to the bin, from which the Upload page restores it.
@@ -422,17 +423,18 @@ class Client:
         >>> (added,) = client.add("demo", [0.1, 0.7, 0.4, 0.8], labels=[0, 0, 1, 1])["models"]
         >>> client.delete(added["id"])
         """
-        self._request("DELETE", f"models/{_part(model_id)}")
+        self._request("DELETE", f"models/{_path_segment(model_id)}")
 
     def space(self, problem: str | None = None, **query: object) -> dict[str, Any]:
-        """Get the metric map.
+        """Get the metric map, as `Evaluation.metric_map` does.
 
         Parameters
         ----------
         problem : str, optional
-            A problem's id or name. The default is the seven bundled ones together.
+            A problem's id or name. Default: the seven bundled binary problems together.
         **query
-            `metrics`, `learners`, `calibration`, `scaling`, `dimensions`, `floor`, and a goal.
+            `metrics`, `learners`, `calibration`, `scaling`, `dimensions`, `floor`, and a goal as
+            for `select`.
 
         Returns
         -------
@@ -448,14 +450,14 @@ class Client:
         return self._get("space", problem=problem, **query)
 
     def correlations(self, problem: str | None = None, **query: object) -> dict[str, Any]:
-        """Get the correlations between metrics, with losses turned so that agreement is positive.
+        """Get the correlations between metrics, with the sign of losses flipped.
 
         Parameters
         ----------
         problem : str, optional
-            A problem's id or name. The default is the seven bundled ones together.
+            A problem's id or name. Default: the seven bundled binary problems together.
         **query
-            `metrics`, `learners`, `calibration`, and `method`.
+            `metrics`, `learners`, `calibration`, `method`, and a goal as for `select`.
 
         Returns
         -------
@@ -471,20 +473,20 @@ class Client:
         return self._get("correlations", problem=problem, **query)
 
     def regret(self, problem: str | None = None, **query: object) -> dict[str, Any]:
-        """Get the metric to tune on for a goal or, with none, what each loses on each other.
+        """Find which metric to tune on for a goal. Without a goal, get the regret matrix.
 
         Parameters
         ----------
         problem : str, optional
-            A problem's id or name. The default is the seven bundled ones together.
+            A problem's id or name. Default: the seven bundled binary problems together.
         **query
-            `metrics`, `learners`, `calibration`, `floor`, and a goal as `select` takes it.
+            `metrics`, `learners`, `calibration`, `floor`, and a goal as for `select`.
 
         Returns
         -------
         dict
-            "metrics" and their "matrix", whose rows select and whose columns judge. With a goal:
-            "summary", "by", "code" and "table", as in `Evaluation.regret`.
+            With a goal: "summary", "by", "code" and "table", as in `Evaluation.regret`. Without:
+            "metrics" and "matrix", the loss on the column's metric from selecting by the row's.
 
         Examples
         --------
@@ -494,21 +496,166 @@ class Client:
         """
         return self._get("regret", problem=problem, **query)
 
-    def select(self, problem: str, metric: str | None = None, **goal: object) -> dict[str, Any]:
-        """Pick the model to ship.
+    def model_map(self, problem: str | None = None, **query: object) -> dict[str, Any]:
+        """Map the models by their scores, as `Evaluation.model_map` does.
+
+        Parameters
+        ----------
+        problem : str, optional
+            A problem's id or name. Default: the seven bundled binary problems together.
+        **query
+            `metrics`, `learners`, `calibration`, `scaling` and `floor`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices" and the records "table".
+
+        Examples
+        --------
+        >>> {"x", "y"} <= set(Client("http://localhost:8050").model_map("adult")["table"][0])
+        True
+        """
+        return self._get("model-map", problem=problem, **query)
+
+    def learners(self, problem: str | None = None, **query: object) -> dict[str, Any]:
+        """Rank the learners by their best models, as `Evaluation.learners` does.
+
+        Parameters
+        ----------
+        problem : str, optional
+            A problem's id or name. Default: the seven bundled binary problems together.
+        **query
+            `metrics`, `learners`, `calibration` and `floor`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices" and the records "table".
+
+        Examples
+        --------
+        >>> list(Client("http://localhost:8050").learners("adult", metrics="AUC")["table"][0])
+        ['Learner', 'AUC', 'Mean']
+        """
+        return self._get("learners", problem=problem, **query)
+
+    def intervals(self, problem: str, **query: object) -> dict[str, Any]:
+        """Give each score its 95% confidence interval, as `Evaluation.intervals` does.
 
         Parameters
         ----------
         problem : str
-            Its id or name.
+            A problem's id or name.
+        **query
+            `metrics`, `models` and `calibration`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices" and the records "table".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> _ = client.add("spam", [0.1, 0.7, 0.4, 0.8] * 20, labels=[0, 0, 1, 1] * 20)
+        >>> list(client.intervals("spam", metrics="AUC")["table"][0])
+        ['model', 'metric', 'value', 'low', 'high']
+        """
+        return self._get("intervals", problem=problem, **query)
+
+    def curves(self, problem: str, **query: object) -> dict[str, Any]:
+        """Get the points of ROC or other curves, as `Evaluation.curves` does.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        **query
+            `models`, `kind`, `positive` and `calibration`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices" and the records "table".
+
+        Examples
+        --------
+        >>> list(Client("http://localhost:8050").curves("adult", kind="lift")["table"][0])
+        ['fraction', 'lift', 'model', 'name']
+        """
+        return self._get("curves", problem=problem, **query)
+
+    def diagnose(self, problem: str, model: str, **query: object) -> dict[str, Any]:
+        """Report a model's scores and significant faults, as `Evaluation.diagnose` does.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        model : str
+            The model's id or name.
+        **query
+            `metrics`, and a goal as for `select`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices" and the records "table".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> _ = client.add("ads", [0.1, 0.7, 0.4, 0.8] * 20, labels=[0, 0, 1, 1] * 20, name="net")
+        >>> client.diagnose("ads", "net", metrics="AUC")["table"][0]["Test score"]
+        0.75
+        """
+        return self._get("diagnosis", problem=problem, model=model, **query)
+
+    def ensemble(self, problem: str, metric: str = "AUC", **query: object) -> dict[str, Any]:
+        """Find the best weighted mean of models, as `Evaluation.ensemble` does. It is not stored.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
+        metric : str, default "AUC"
+            The metric that the weights are fitted for.
+        **query
+            `models`, `confidence`, and costs or a bound as for `select`.
+
+        Returns
+        -------
+        dict
+            "summary", "notices", "is_met", "rule", and the members in "table".
+
+        Examples
+        --------
+        >>> client = Client("http://localhost:8050")
+        >>> models = {"sharp": [0.1, 0.9] * 50, "blunt": [0.4, 0.4] * 50}
+        >>> _ = client.add("returns", models, labels=[0, 1] * 50)
+        >>> client.ensemble("returns", "RMS")["table"][0]["name"]
+        'sharp'
+        """
+        return self._get("ensemble", problem=problem, metric=metric, **query)
+
+    def select(self, problem: str, metric: str | None = None, **goal: object) -> dict[str, Any]:
+        """Select the model to ship, as `Evaluation.select` does.
+
+        Parameters
+        ----------
+        problem : str
+            A problem's id or name.
         metric : str, optional
+            The metric to optimize.
         **goal
             The keywords of `Evaluation.select`, such as `fn_cost=5` or `min_precision=0.9`.
 
         Returns
         -------
         dict
-            "model", "summary", "tied", "rule", "leaderboard", and the pick's test figures.
+            "model", "summary", "tied", "is_met", "rule", "leaderboard", and the expected "value"
+            with its 95% confidence interval from "low" to "high".
 
         Examples
         --------
@@ -530,15 +677,16 @@ class Client:
         require: str | None = None,
         margin: float | None = None,
         calibration: str | None = None,
+        **goal: object,
     ) -> dict[str, Any]:
-        """Compare two models on the same rows.
+        """Compare two models on the same rows, as `Evaluation.compare` does.
 
         Parameters
         ----------
         a, b : str
-            Each model's id or name.
+            Each model's id or name, or a method that was run with several seeds.
         metrics : list of str, optional
-            The default is the ten of 2004.
+            Default: the ten metrics of the 2004 study.
         problem : str, optional
             Where to look for the names. It is needed if several problems have a model of that name.
         require : {"better", "not-worse"}, optional
@@ -547,6 +695,8 @@ class Client:
             How much better it must be, or worse it may be, in each metric's own units. Default: 0.
         calibration : {"platt", "isotonic", "temperature"}, optional
             Calibrate an uploaded problem's models first.
+        **goal
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
@@ -572,6 +722,7 @@ class Client:
             require=require,
             margin=margin,
             calibration=calibration,
+            **goal,
         )
 
     def slices(
@@ -587,15 +738,15 @@ class Client:
         Parameters
         ----------
         problem : str
-            Its id or name.
+            A problem's id or name.
         by : str or list of str, optional
             The columns to slice by. The default is all that the problem keeps.
         metrics : str or list of str, optional
-            The default is AUC, REC and MXE.
+            Default: AUC, REC and MXE, or ACC and MXE for multiclass.
         models : str or list of str, optional
-            One to eight ids or names. The default is all, or of more than eight the best by AUC.
+            Up to eight ids or names. Default: all, or the best by ROC AUC if there are more.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
@@ -626,7 +777,7 @@ class Client:
         Parameters
         ----------
         problem : str
-            Its id or name.
+            A problem's id or name.
         model, kind, against, top, where
             As in `Evaluation.rows`. `top` is at most 10,000.
         **query
@@ -635,7 +786,7 @@ class Client:
         Returns
         -------
         dict
-            The records "rows"; "total", the number of rows that qualify; and "summary".
+            The records "rows"; "total", the number of rows that match; and "summary".
 
         Examples
         --------
@@ -669,7 +820,7 @@ class Client:
         predictions : array-like, DataFrame, dict or path, optional
             The model's output on the new rows, as for `add`. It is not stored.
         labels, periods, groups, sample_weight : array-like, optional
-            Further columns, matched by position.
+            One value per row, matched to the predictions by position.
         problems : str or list of str, optional
             In place of `predictions`, stored problems whose test rows are the new rows.
         **fields
@@ -699,20 +850,18 @@ class Client:
             raise errors.InputError("Arrays cannot be joined to a file. Pass a DataFrame.")
         elif predictions is not None:
             columns = None if periods is None else {"period": periods}
-            files["file"], told = tables.prediction_table(predictions, roles, columns, None)
-            fields = told | ({"period": "period"} if columns else {}) | fields
+            files["file"], options = tables.prediction_table(predictions, roles, columns, None)
+            fields = options | ({"period": "period"} if columns else {}) | fields
         return self._post("validate", files, fields | {"problem": problems})
 
-    def _classes_of(self, problem: str) -> list[str] | None:
-        """Get a problem's classes, of which one of two lists none. None if it does not exist."""
-        own = [
-            each
-            for each in self.problems()
-            if problem.strip().casefold() in (each["id"], each["name"].casefold())
-        ]
-        return own[0].get("classes", []) if own else None
+    def _classes_of(self, problem: str) -> list[str]:
+        """Get a problem's classes. The list is empty for a binary problem."""
+        for listed in self.problems():
+            if problem.strip().casefold() in (listed["id"], listed["name"].casefold()):
+                return listed["classes"]
+        raise errors.NotFoundError(f'There is no problem "{problem}".')
 
-    def _finish(self, job: dict[str, Any]) -> dict[str, Any]:
+    def _wait_for_job(self, job: dict[str, Any]) -> dict[str, Any]:
         """Wait for a job, and give the problem that it changed."""
         while job["state"] == "running":
             time.sleep(_POLL_SECONDS)
@@ -726,7 +875,7 @@ class Client:
     def _get(self, path: str, **query: object) -> Any:
         return self._request("GET", path, params=_as_fields(query)).json()
 
-    def _table(self, path: str, **query: str) -> pd.DataFrame:
+    def _get_csv(self, path: str, **query: str) -> pd.DataFrame:
         content = self._request("GET", path, params=query).content
         return pd.read_csv(
             io.BytesIO(content),
@@ -736,7 +885,7 @@ class Client:
             low_memory=False,
         )
 
-    def _send(
+    def _upload(
         self,
         problem: str,
         kind: str,
@@ -746,9 +895,11 @@ class Client:
     ) -> dict[str, Any]:
         title = "predictions" if kind == "models" else "table"
         answer = self._post(
-            f"problems/{_part(problem)}/{kind}", {"file": table, **others}, fields, title
+            f"problems/{_path_segment(problem)}/{kind}", {"file": table, **others}, fields, title
         )
-        for notice in answer["notices"] if kind != "columns" else ():  # a job's come at its end
+        for notice in (
+            answer["notices"] if kind != "columns" else ()
+        ):  # those come when the job ends
             log.warning("%s", notice)
         return answer
 
@@ -780,19 +931,20 @@ class Client:
         media_type = response.headers.get("Content-Type", "")
         if response.is_success and (response.status_code == 204 or "html" not in media_type):
             return response
-        unexpected = f"{url} answered {response.status_code}, and not as Metric Space's API does."
+        unexpected = f"{url} answered {response.status_code}, but not as a Metric Space server."
         message = response.json().get("error", unexpected) if "json" in media_type else unexpected
         raise _ERRORS.get(response.status_code, errors.MetricSpaceError)(message)
 
 
-def _part(text: str) -> str:
-    """Text as one part of a path. Bare dots would be taken for "up a folder"."""
+def _path_segment(text: str) -> str:
+    """Quote text as one segment of a URL's path. Dots too, or ".." would mean the parent."""
     return quote(text, safe="").replace(".", "%2E")
 
 
-def _as_fields(values: Mapping[str, object]) -> dict[str, list[str]]:
+def _as_fields(values: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Turn keyword arguments into query or form fields. A list is repeated, and None left out."""
     return {
-        name: [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        name: [str(each) for each in (value if is_list_like(value) else [value])]
         for name, value in values.items()
         if value is not None
     }

@@ -19,7 +19,7 @@ class Format(StrEnum):
 
 @reading.with_reading_options
 def compare(
-    told: reading.Told,
+    file_options: reading.FileOptions,
     baseline: Annotated[
         str,
         typer.Option(metavar="NAME", help="The model or method to compare with."),
@@ -57,7 +57,7 @@ def compare(
     from metricspace.cli.source import open_source
 
     params = CompareParams(models=(candidate, baseline), require=require, margin=margin)
-    scope, how_read, notices = open_source(file, problem, told, (candidate, baseline))
+    scope, how_read, notices = open_source(file, problem, file_options, (candidate, baseline))
     ids = metrics.replace(",", " ").split()
     if metrics == "all":
         ids = [metric.id for metric in scope.available_metrics]

@@ -21,7 +21,7 @@ def _goal(text: str, metavar: str) -> Any:
 
 @reading.with_reading_options
 def rows(
-    told: reading.Told,
+    file_options: reading.FileOptions,
     file: Annotated[Path | None, typer.Argument(help="A file of labels and predictions.")] = None,
     problem: Annotated[
         str, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
@@ -75,7 +75,7 @@ def rows(
         raise InputError("--where takes a column and a value, as in --where site=east.")
     pairs = tuple(each.partition("=")[::2] for each in where or ())
     params = RowsParams(model=of, kind=kind, against=against, top=top, where=pairs)
-    scope, how_read, notices = open_source(file, problem, told)
+    scope, how_read, notices = open_source(file, problem, file_options)
     found = run(scope, params, goal)
     found.notices = list(dict.fromkeys([*notices, *found.notices]))
     if format == "json":

@@ -20,7 +20,7 @@ def _goal(text: str, metavar: str) -> Any:
 
 @reading.with_reading_options
 def select(
-    told: reading.Told,
+    file_options: reading.FileOptions,
     file: Annotated[Path | None, typer.Argument(help="A file of labels and predictions.")] = None,
     problem: Annotated[
         str, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
@@ -80,7 +80,7 @@ def select(
         models=tuple(models or ()),
         prefer=prefer,
     )
-    scope, how_read, notices = open_source(file, problem, told)
+    scope, how_read, notices = open_source(file, problem, file_options)
     with progress_bar() as report:
         result = run(replace(scope, progress=report), params)
     result.notices = list(dict.fromkeys([*notices, *result.notices]))

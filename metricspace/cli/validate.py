@@ -12,7 +12,7 @@ from metricspace.cli import reading
 @reading.with_reading_options
 def validate(
     file: reading.File,
-    told: reading.Told,
+    file_options: reading.FileOptions,
     rule: Annotated[Path, typer.Option(help="The JSON file that `select --output` wrote.")],
     period: Annotated[
         str, typer.Option(metavar="COL", help="The column of dates or periods.")
@@ -38,8 +38,10 @@ def validate(
     load_plugins(load_settings().plugins)
     frozen = analysis.as_rule(rule)
     params = analysis.ValidateParams(every=every, metrics=tuple(metrics.replace(",", " ").split()))
-    loaded = load_with_labels(file, told.options, labels_path=told.labels, limits=told.limits)
-    new = new_rows.from_table(frozen, *loaded, period, told.limits)
+    loaded = load_with_labels(
+        file, file_options.options, labels_path=file_options.labels, limits=file_options.limits
+    )
+    new = new_rows.from_table(frozen, *loaded, period, file_options.limits)
     result = analysis.run(frozen, new, params)
     if format == "json":
         print(json.dumps(json_ready(result.as_json())))

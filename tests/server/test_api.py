@@ -326,7 +326,8 @@ def numeric(fields):
 
 def test_no_odd_number_in_any_query_is_served_or_fails_the_server(client):
     (model, _) = upload(client, "own", own_models(2)).json["models"]
-    usual, tried = {"problem": "own", "a": "m0", "b": "m1", "require": "better"}, set()
+    usual = {"problem": "own", "a": "m0", "b": "m1", "model": "m0", "require": "better"}
+    tried = set()
     for path, methods in client.get("/api/v1/openapi.json").json["paths"].items():
         parameters = methods.get("get", {}).get("parameters", ())
         for name in numeric({each["name"]: each["schema"] for each in parameters}):

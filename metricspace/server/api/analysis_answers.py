@@ -1,4 +1,4 @@
-"""The answers of the analyses' routes."""
+"""The response models of the analyses' routes."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +16,7 @@ class Summarized(Answer):
     summary: str
     """The answer, in a sentence or two."""
     notices: list[str]
-    """What you should know before you rely on it."""
+    """Caveats about the input and the result."""
 
 
 class Table(Summarized):
@@ -35,7 +35,7 @@ class ByMetric(Answer):
     models: int
     """The number of models that the answer is based on."""
     notices: list[str]
-    """What you should know before you rely on it."""
+    """Caveats about the input and the result."""
 
 
 class Space(ByMetric):
@@ -44,7 +44,7 @@ class Space(ByMetric):
     coordinates: Matrix
     """One row per metric, and one column per dimension."""
     stress: float
-    """Stress-1 of the coordinates."""
+    """Kruskal's stress-1 of the coordinates: 0 means that they reproduce the distances."""
 
     @classmethod
     def of(cls, result: MetricMapResult) -> Self:
@@ -60,7 +60,7 @@ class Space(ByMetric):
 
 class MetricMatrix(ByMetric):
     matrix: Matrix
-    """Correlations have the sign of losses flipped. In regret, rows select and columns judge."""
+    """Metrics × metrics. The sign of losses is flipped, so that agreement is positive."""
 
     @classmethod
     def of(cls, result: CorrelationResult | MatrixResult) -> Self:
@@ -77,17 +77,19 @@ class Regret(Answer):
     summary: str
     notices: list[str]
     metrics: list[str] | None = None
-    """Without a goal: the order of the matrix's rows, which select, and columns, which judge."""
+    """Without a goal: the order of the matrix's rows and columns."""
     models: int | None = None
+    """Without a goal: the number of models that the answer is based on."""
     matrix: Matrix | None = None
+    """Without a goal: the loss on the column's metric from selecting by the row's metric."""
     table: list[dict[str, Any]] | None = None
     """With a goal: by, model, value, regret, low and high, for each way of selecting."""
     by: str | None = None
     """The metric to tune on."""
     code: str | None = None
-    """The lines to paste into a search."""
+    """Python code that makes a scikit-learn search tune on that metric."""
     source: str | None = None
-    """Whose models the advice rests on: "own" or "study"."""
+    """Whose models the advice is based on: "own" or "study"."""
 
     @classmethod
     def for_goal(cls, result: AdviceResult) -> Self:
@@ -98,7 +100,9 @@ class Regret(Answer):
 class Estimate(Answer):
     value: Number
     low: Number
+    """The lower end of the 95% confidence interval."""
     high: Number
+    """The upper end of the 95% confidence interval."""
 
 
 class Counts(Answer):
@@ -115,9 +119,17 @@ class Rule(Answer):
     """The order of the classes. A multiclass rule has no threshold."""
 
 
+class Ensemble(Table):
+    is_met: bool
+    """False if a bound was asked for and cannot be certified."""
+    rule: Rule | None
+    """The members, their weights and the threshold. Null if `is_met` is false."""
+
+
 class Candidate(Estimate):
     model: str
     tied: bool
+    """Whether it is not significantly worse than the best model."""
 
 
 class Selection(Estimate, Summarized):
@@ -126,15 +138,21 @@ class Selection(Estimate, Summarized):
     measure: str
     """What `value` measures."""
     without_model: Number
+    """The value of the best constant prediction."""
     gain: Estimate
+    """The improvement over `without_model`."""
     beats_no_model: bool
+    """Whether the gain is significant."""
     bound: Literal["certified", "uncertified", "broken"] | None
+    """The status of a bound such as `min_precision`. Null if the goal has none."""
     confusion: Counts | None
+    """The rule's confusion matrix on the test set."""
     tied: list[str]
     """The models that are not significantly worse than the best."""
     is_met: bool
     """False if a bound was asked for and no model can be shipped with it."""
     rule: Rule | None
+    """The calibrator and threshold to deploy. Null if there is nothing to ship."""
     leaderboard: list[Candidate]
 
     @classmethod
@@ -150,7 +168,7 @@ class Slice(Answer):
     positives: int | None
     """Null in a multiclass problem."""
     threshold: Number
-    """The threshold that the model is judged at."""
+    """The threshold at which the model is scored."""
 
 
 class SliceScore(Slice):
@@ -159,7 +177,7 @@ class SliceScore(Slice):
     low: Number
     high: Number
     constant: Number
-    """The score of the slice's own constant model."""
+    """The score of the best constant prediction for this slice."""
     others: Number
     """The score on the other rows."""
     gap: Number
@@ -178,11 +196,17 @@ class SliceScore(Slice):
 
 class SliceErrors(Slice):
     observed: Number
+    """The share of positives."""
     predicted: Number
+    """The mean predicted probability."""
     missed: Number
+    """The number of false negatives."""
     miss_rate: Number
+    """The false negative rate."""
     false_alarms: Number
+    """The number of false positives."""
     false_alarm_rate: Number
+    """The false positive rate."""
 
 
 class Slices(Summarized):
@@ -223,13 +247,13 @@ class Comparison(Summarized):
     metrics: dict[str, Difference]
     """a − b in raw scores, with its paired 95% interval."""
     winners: dict[str, str]
-    """By metric, the winner's name or "". Corrected for the number of metrics."""
+    """The significantly better model by metric, or "". Corrected for the number of metrics."""
     tests: list[PairedTest]
     rows: int
     seeds: list[int]
     """How many runs of a and of b are averaged."""
     thresholds: list[Number]
-    """Of a and of b: the problem's, or with a goal their rules'. Null for multiclass."""
+    """The thresholds of a and b: the problem's, or those tuned for the goal. Null if multiclass."""
     passed: bool | None
     """Whether the requirement is met. Null without one."""
     gate: Gate | None
@@ -277,4 +301,4 @@ class Rows(Summarized):
     rows: list[dict[str, Any]]
     """Each has id, label, predicted, score, loss, the kept columns and any threshold."""
     total: int
-    """How many rows qualify."""
+    """The number of rows that match, listed or not."""

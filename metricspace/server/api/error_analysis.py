@@ -34,14 +34,15 @@ class SlicesQuery(SlicesParams, JudgedAt, Metrics, OneProblem):
 @described(answers.Slices)
 def get_slices(query: SlicesQuery) -> Response:
     """Score models on slices of the rows, and find where one is significantly worse."""
-    params = SlicesParams(by=query.by, model=query.model)
+    params = query.extract(SlicesParams)
     found = run_slices(current_explorer(), query.selection, params, stated(query.goal))
     tables = {"slices": found.details, "weakest": found.weakest, "errors": found.errors}
     answer = {name: table.to_dict("records") for name, table in tables.items()}
     return as_json(answer | {"summary": found.summary, "notices": found.notices})
 
 
-def _pairs(given: Any) -> Any:
+def _parse_where(given: Any) -> Any:
+    """Parse a JSON object, or a JSON list of pairs, into pairs of a column and a value."""
     try:
         pairs = json.loads(given[0] if isinstance(given, list) else given)
     except (ValueError, RecursionError):
@@ -54,7 +55,7 @@ class AllRowsQuery(RowsParams, JudgedAt, Learners, OneProblem):
     """The metric to select by, as in /select."""
     top: Annotated[int, Field(ge=1)] | None = None
     """How many rows to list. Default: all."""
-    where: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_pairs, str)] = ()
+    where: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_parse_where, str)] = ()
     """Only the rows of this slice, as JSON such as {"site": "east"}."""
 
 
@@ -73,12 +74,12 @@ def get_rows(query: RowsQuery) -> Response:
 @routes.get("/rows.csv")
 @described(CSV)
 def download_rows(query: AllRowsQuery) -> Response:
-    """Download the whole list of /rows."""
+    """Download the list of /rows as CSV, without its limit on the length."""
     return as_csv(_rows(query).export, f"rows-{query.kind}")
 
 
 def _rows(query: AllRowsQuery) -> RowsResult:
-    params = RowsParams(**{name: getattr(query, name) for name in RowsParams.model_fields})
+    params = query.extract(RowsParams)
     goal = stated(Goal.of(**query.goal.arguments, by=query.by))
     return run_rows(current_explorer(), query.selection, params, goal)
 

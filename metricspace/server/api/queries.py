@@ -1,7 +1,7 @@
 """Query strings, and the parameters in them that select a problem, its metrics and its models."""
 
 from dataclasses import fields
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, model_validator
 
@@ -16,7 +16,7 @@ def _split_at_commas(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Ids = Annotated[Names, AfterValidator(_split_at_commas)]
-Calibration = Annotated[str, one_of(CALIBRATIONS)]
+Params = TypeVar("Params", bound=Parameters)
 
 
 class Query(Parameters):
@@ -31,8 +31,12 @@ class Query(Parameters):
 
     @property
     def selection(self) -> Selection:
-        """The selection made by the parameters that are named as its fields."""
+        """The problem, metrics, learners, scaling and calibration that the query selects."""
         return Selection(**self.model_dump(include={field.name for field in fields(Selection)}))
+
+    def extract(self, params_type: type[Params]) -> Params:
+        """Build an analysis's parameters from the query's fields of the same names."""
+        return params_type(**self.model_dump(include=set(params_type.model_fields)))
 
 
 class OneProblem(Query):
@@ -42,7 +46,7 @@ class OneProblem(Query):
 
 class Metrics(Query):
     metrics: Ids = ()
-    """Metric ids, separated by commas or repeated. Default: the analysis's usual ones."""
+    """Metric ids, separated by commas or repeated. scikit-learn's names work too."""
 
 
 class Learners(Query):
@@ -51,8 +55,8 @@ class Learners(Query):
 
 
 class Calibrated(Query):
-    calibration: Calibration = "default"
-    """The calibration of the models."""
+    calibration: Annotated[str, one_of(CALIBRATIONS)] = "default"
+    """How to calibrate the models first. "none" and "all" choose among a study's versions."""
 
 
 class Clipped(Query):
