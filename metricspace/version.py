@@ -1,3 +1,3 @@
 """The release number. The build reads it from here."""
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
