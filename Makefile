@@ -3,8 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Every worker imports the whole stack, so more than a few gain nothing.
 PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# The tests that lean most on other libraries, which CI repeats on the oldest and newest versions.
+PORTABLE := tests/metrics tests/tasks tests/estimators tests/plots tests/test_packaging.py \
+	tests/inputs/test_everyday.py tests/inputs/test_formats.py tests/inputs/test_arrays.py \
+	tests/inputs/test_score_tables.py tests/analyses/results/test_evaluation.py \
+	tests/analyses/test_validation.py tests/study/test_learners.py tests/server/test_api.py \
+	tests/pages/test_contents.py tests/workspace/storage/test_frozen_workspace_3.py
 
-.PHONY: run test test-all test-minimums lint bench pins
+.PHONY: run test test-all test-portable test-minimums lint bench pins
 
 run: $(VENV)/installed
 	$(BIN)/metricspace serve
@@ -15,7 +21,10 @@ test: $(VENV)/installed-dev
 test-all: test
 	$(BIN)/$(PYTEST) -m slow
 
-# Most of the quick tests, on the oldest version of each dependency that pyproject.toml allows.
+test-portable: $(VENV)/installed-dev
+	$(BIN)/$(PYTEST) $(PORTABLE)
+
+# On the oldest version of each dependency that pyproject.toml allows.
 # Old libraries use what newer ones deprecate, which is no fault of ours.
 test-minimums: OLDEST := $(VENV)/oldest
 test-minimums: $(VENV)/installed-dev
@@ -24,8 +33,7 @@ test-minimums: $(VENV)/installed-dev
 		--extra cluster --extra redis --output-file $(OLDEST)/requirements.txt
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --compile-bytecode \
 		-r $(OLDEST)/requirements.txt -e '.[dev]'
-	$(OLDEST)/bin/$(PYTEST) -m 'not slow' -W ignore::DeprecationWarning \
-		--ignore tests/workspace --ignore tests/test_docs.py --ignore tests/test_packaging.py
+	$(OLDEST)/bin/$(PYTEST) -W ignore::DeprecationWarning $(PORTABLE) tests/browser/test_exploring.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

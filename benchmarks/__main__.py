@@ -5,11 +5,10 @@ import platform
 import subprocess
 import sys
 
-# Run by name only: bounds, coverage, fuzzing, likeness, slice_verdicts, study, validation,
-# verdicts and wide.
+# The simulations of error rates run by name only, and so do fuzzing, study and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
 TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
-TOPICS += ["crowding", "goal", "rows"]
+TOPICS += ["crowding", "goal", "rows", "estimators"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

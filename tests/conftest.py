@@ -11,7 +11,20 @@ from metricspace.workspace.storage.catalog import Catalog
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
-SLOW_FOLDERS = [Path(__file__).with_name(name) for name in ("browser", "durability")]
+# These start a browser, a server or a kernel, or build the wheel.
+SLOW_TESTS = [
+    Path(__file__).parent / path
+    for path in (
+        "browser",
+        "durability",
+        "cli/test_workspace_commands.py",
+        "server/test_routes.py",
+        "server/test_validation.py",
+        "test_client.py",
+        "test_docs.py",
+        "test_packaging.py",
+    )
+]
 
 
 def pytest_configure():
@@ -23,7 +36,7 @@ def pytest_configure():
 
 
 def pytest_itemcollected(item):
-    if any(map(item.path.is_relative_to, SLOW_FOLDERS)):
+    if any(map(item.path.is_relative_to, SLOW_TESTS)):
         item.add_marker("slow")
 
 
