@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, precision_score
 
+import metricspace
 from metricspace.analyses import confusion
 from metricspace.errors import InputError
 from metricspace.inputs.formats.loading import load_table
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import load_with_labels, read_predictions
+from metricspace.inputs.questions import Question
 from metricspace.metrics.multiclass.columns import as_columns
 from metricspace.workspace.adding.uploads import add_predictions
 
@@ -112,3 +114,65 @@ def test_a_failed_answer_is_wrong_and_lowers_no_precision(explorer, tmp_path, co
     assert found.classes["precision"][:3].tolist() == pytest.approx(each)
     exported = as_columns(explorer.catalog.predictions(model)["test"], KINDS)
     assert exported["predicted"].tolist() == [""] * 20 + list(answers[20:])
+
+
+def test_a_label_that_no_prediction_fits_brings_a_question_that_works(read):
+    columns = {
+        "target": np.array(list("abcde"))[np.arange(120) % 5],
+        "class_id": T,
+        "prediction": T,
+        **{f"score_{kind}": (np.eye(3)[T] * 0.7 + 0.1)[:, n] for n, kind in enumerate(KINDS)},
+    }
+    with pytest.raises(Question) as asked:
+        read(columns)
+    assert (asked.value.option, asked.value.choices) == ("label", ("class_id",))
+    assert (read(columns, label="class_id").scores[0].argmax(axis=0) == T).all()
+
+
+def test_labels_that_are_the_initials_of_the_columns(read):
+    shares, sides = np.eye(3)[T] * 0.7 + 0.1, ("home", "draw", "away")
+    models = {"elo": shares, "poisson (plain)": shares[::-1], "poisson (ridge)": shares}
+    columns = {
+        f"{name}_{side}": p[:, n] for name, p in models.items() for n, side in enumerate(sides)
+    }
+    file = read({"outcome": np.array(list("HDA"))[T], **columns})
+    assert (file.names, file.classes) == (list(models), ("A", "D", "H"))
+    np.testing.assert_allclose(file.scores[0], shares.T[::-1])
+
+
+def test_the_predictions_of_a_second_target_are_no_model(read):
+    sites = np.where(T == 0, KINDS[0], np.array(["north", "south"])[np.arange(120) % 2])
+    columns = {"true_kind": KINDS[T], "pred_kind": KINDS[T], "true_site": sites, "pred_site": sites}
+    assert read(columns, label="true_kind").names == ["pred_kind"]
+
+
+def test_a_feature_called_a_score_does_not_replace_the_predicted_labels(read):
+    rng = np.random.default_rng(0)
+    features = {f"{name}_rate": rng.random(120) for name in ("night", "repeat", "new", "fail")}
+    features["phone_score"] = (0.3 * Y + 0.7 * rng.random(120)).round(3)
+    file = read({**features, "label": Y, "predicted_label": (P > 0.5) * 1})
+    assert file.names == ["predicted_label"]
+
+
+def test_a_decision_tree_keeps_its_name(read):
+    shares = np.eye(3)[T] * 0.7 + 0.1
+    columns = {f"decision_tree_prob_{kind}": shares[:, n] for n, kind in enumerate(KINDS)}
+    assert read({"label": KINDS[T], **columns}).names == ["decision_tree"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"true_days": np.arange(120) + 5, "predicted_days": np.arange(120) + 5.5},
+        {"pred_response_rf": 8 * P - 4, "response": 8 * P[::-1] - 4},
+    ],
+)
+def test_regression_is_named_without_a_recognised_label(read, columns):
+    with pytest.raises(InputError, match="regression"):
+        read(columns)
+
+
+def test_the_recall_of_class_minus_one_is_not_that_of_class_one():
+    table = {"model": ["a", "b"], "recall -1": [0.1, 0.2], "recall 1": [0.7, 0.6]}
+    scores = metricspace.read(table).scores().table
+    assert scores.loc["a", ["recall_minus_1", "recall_1"]].tolist() == [0.1, 0.7]

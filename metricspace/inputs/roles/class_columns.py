@@ -285,7 +285,11 @@ class ClassColumns:
                 by_stem[self.vector_of[column]].append(column)
             elif first_word := re.match(r"[\W_]*[^\W_]+(?=[\W_])", column):
                 by_stem[first_word[0]].append(column)
-        groups = list(by_stem.items())
+        by_start = defaultdict(list)  # all but the last word, as in "svm (linear)_home"
+        for column in fractional:
+            if start := re.match(r".*[\W_](?=[^\W_]+$)", column):
+                by_start[start[0]].append(column)
+        groups = [*by_stem.items(), *by_start.items()]
         if not (self.is_binary and self.told.issuperset(fractional)):
             shares = [c for c in fractional if self.profile.kind(c) is Kind.PROBABILITY]
             unnamed = [column for column in shares if column not in names.SCORE]
@@ -302,7 +306,7 @@ class ClassColumns:
                     continue
             elif not scale or not np.ptp(np.nan_to_num(self.profile.raw(columns[0]))):
                 continue
-            output = Output(self._name(stem, ""), Tier.NAME_AND_VALUES, (*columns,))
+            output = Output(self._name(stem.rstrip("_ "), ""), Tier.NAME_AND_VALUES, (*columns,))
             yield self._matched_by_values(replace(output, are_logits=not scale))
 
     def _matched_by_values(self, output: Output) -> Output:
@@ -313,11 +317,18 @@ class ClassColumns:
         assumed = replace(output, classes=self._in_order(columns))
         if self.reading.options.classes or self._told_positive(columns) is not None:
             return assumed
-        if predicted := self._classes_by_prediction(columns):
-            return replace(output, classes=predicted)
+        if classes := self._classes_by_prediction(columns) or self._classes_by_initial(columns):
+            return replace(output, classes=classes)
         fits = self._fits(assumed, after_softmax=output.are_logits)
         is_confirmed = self.profile.is_telling and all(fit.is_above_chance for fit in fits)
         return replace(assumed, order="assumed") if is_confirmed else output
+
+    def _classes_by_initial(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """The class of each column, if the labels are initials: "H" and "A" for home and away."""
+        last_words = [(names.words_of(column) or ("",))[-1] for column in columns]
+        places = self.index.match([word[:1] * word.isalpha() for word in last_words])
+        is_complete = sorted(places) == list(range(len(columns)))
+        return tuple(self.classes[place] for place in places) if is_complete else ()
 
     def _classes_by_prediction(self, columns: Sequence[str]) -> tuple[str, ...]:
         """The class of each column, if a predicted label says which class the highest one is."""

@@ -18,6 +18,7 @@ from metricspace.inputs.roles.predicted_labels import PredictedLabels
 from metricspace.inputs.roles.profile import Profile, Separation
 from metricspace.inputs.roles.reading import Output, Reading, Tier
 from metricspace.inputs.roles.repeats import Repeats, owner_of
+from metricspace.inputs.roles.truth import better_label
 from metricspace.wording import Caution, listed
 
 _SCORE_KINDS = (Kind.PROBABILITY, Kind.MARGIN)
@@ -61,7 +62,9 @@ class _Choice:
             chosen, doubt = self._by_tier()
         usable = [each for each in chosen if not misfit(self.reading, each)]
         if not doubt and not usable:
-            doubt = misfit(self.reading, chosen[0]) if chosen else self._no_model()
+            doubt = better_label(self.reading, self.profile) or (
+                misfit(self.reading, chosen[0]) if chosen else self._no_model()
+            )
         elif not doubt and len(usable) < len(chosen):
             # Beside predicted labels alone, scores are too valuable to leave out.
             is_needed = self.told or all(each.label for each in usable)
@@ -163,6 +166,7 @@ class _Choice:
         codes = [self.labels.codes(each) for each in predicted[:_MOST_RIVALS]]
 
         singles = [o for o in outputs if o.is_single_score and not o.classes]
+        is_among_features = sum(o.tier > Tier.NAME_AND_VALUES for o in singles) > _MOST_RIVALS
         promoted: list[Output] = []
         for each in codes:
             cut = [o for o in singles if self.labels.follows(each, o) and self._varies(o)]
@@ -178,9 +182,14 @@ class _Choice:
             # "credit_score" beside "y_pred" is a feature, if it does not explain the predictions.
             is_unrelated = not any(self.labels.follows(each, output, 0.15) for each in codes)
             is_probability = self.profile.kind(output.scores[0]) is Kind.PROBABILITY
-            if is_unrelated and self.profile.is_telling and output.tier is Tier.NAME_AND_VALUES:
-                is_sure = is_probability or names.says_output(output.scores[0])
-                return output if is_sure else replace(output, tier=Tier.NAME)
+            if output.tier is not Tier.NAME_AND_VALUES or names.says_output(output.scores[0]):
+                return output
+            if is_unrelated and self.profile.is_telling and not is_probability:
+                return replace(output, tier=Tier.NAME)
+            # Among other features, so is a score from 0 to 1 of which they are no threshold.
+            is_source = any(self.labels.follows(each, output, 0.01) for each in codes)
+            if is_among_features and not is_source and self._is_weakly_named(output):
+                return replace(output, tier=Tier.NAME)
             return output
 
         return list(map(judged, outputs))

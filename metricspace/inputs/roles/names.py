@@ -202,6 +202,8 @@ def owner(header: str) -> str:
         return bracketed[1] if owner(bracketed[1]) else ""
     pieces = re.findall(r"[^\W_]+|[\W_]+", _LOG_PREFIX.sub("", header))
     own = [n for n, piece in enumerate(pieces) if piece[0].isalnum() and not _is_generic(piece)]
+    if own and re.search(r"(?i)decision[\W_]+tree$", "".join(pieces[: own[0] + 1])):
+        own[0:0] = [own[0] - 2]  # this "decision" is not that of "decision_function"
     kept = "".join(pieces[own[0] : own[-1] + 1]) if own else ""
     return kept + ")" * (kept.count("(") - kept.count(")"))
 

@@ -22,6 +22,10 @@ def owner_of(reading: Reading, output: Output) -> frozenset[str]:
     return names.owner_words(output.name) - {*label, *classes}
 
 
+def _target_words(column: str) -> frozenset[str]:
+    return frozenset(word for word in names.owner_words(column) if word not in names.TRUTH_WORD)
+
+
 class Repeats:
     def __init__(self, labels: PredictedLabels) -> None:
         self.labels, self.reading, self.profile = labels, labels.reading, labels.profile
@@ -35,6 +39,8 @@ class Repeats:
             for column in self.reading.roles.free
             if self.reading.options.label and could_be_truth(self.profile, column)
         } - {frozenset()}
+        other_targets = self._other_targets()
+        outputs = [o for o in outputs if names.owner_words(o.name) not in other_targets]
         kept: list[Output] = []
         for output in sorted(outputs, key=lambda each: (bool(each.label), bool(each.aliases))):
             original = next((each for each in scored if self._restates(output, each)), None)
@@ -45,6 +51,17 @@ class Repeats:
             elif not any(self._is_same_labels(output, each) for each in kept):
                 kept.append(output)
         return kept
+
+    def _other_targets(self) -> set[frozenset[str]]:
+        """Name the file's other targets: with "true_site", "pred_site" predicts something else."""
+        truth = self.profile.truth
+        own = _target_words(self.reading.roles.label or "")
+        targets = {
+            _target_words(column)
+            for column in filter(names.says_truth, self.reading.roles.free)
+            if truth and (other := self.profile.classes(column)) and not truth.is_relabelling(other)
+        }
+        return targets - {own, frozenset()}
 
     def _has_gaps(self, output: Output) -> bool:
         is_long = bool(self.reading.roles.model_names)

@@ -67,6 +67,23 @@ def could_be_truth(profile: Profile, column: str) -> bool:
     return classes is not None and 0 < len(classes.names) < len(profile.table)
 
 
+def better_label(reading: Reading, profile: Profile) -> Question | None:
+    """Ask about the columns that the predictions fit, when the label taken by name fits none."""
+    label = reading.roles.label
+    if reading.options.label or not label or _fits_an_output(reading, profile, label):
+        return None
+    fitting = [
+        column
+        for column in reading.roles.free
+        if could_be_truth(profile, column) and _fits_an_output(reading, profile, column)
+    ]
+    message = (
+        f"{reading.table.source}: the predictions do not have the classes of {quoted(label)}, but "
+        f"those of {listed(fitting)}. {_NAME_IT}."
+    )
+    return Question(message, "label", fitting) if fitting else None
+
+
 def _candidates(reading: Reading, profile: Profile) -> list[str]:
     """The columns in the best tier that has any, without those that repeat another."""
     table = reading.table
@@ -248,7 +265,14 @@ def _quantity(reading: Reading, profile: Profile) -> str | None:
     }:
         return None
     truths = filter(names.says_truth, reading.roles.free if outputs else ())
-    return next((column for column in truths if profile.kind(column) is Kind.MEASURE), None)
+    return next((column for column in truths if _is_measurement(profile, column)), None)
+
+
+def _is_measurement(profile: Profile, column: str) -> bool:
+    """Whether the column holds fractions, or whole numbers that seldom repeat, such as counts."""
+    if profile.kind(column) is not Kind.WHOLE:
+        return profile.kind(column) is Kind.MEASURE
+    return len(np.unique(profile.raw(column))) > min(FEW_CLASSES, len(profile.rows) / 2)
 
 
 def _fits_limit_only(profile: Profile, label: str) -> bool:
@@ -307,8 +331,16 @@ def _regression(reading: Reading, profile: Profile, label: str) -> InputError:
 def _without_truth(reading: Reading, profile: Profile) -> Reading:
     table, free = reading.table, reading.roles.free
     outputs = [column for column in _output_named(reading) if profile.kind(column).is_fractional]
+    measured = [
+        names.owner_words(column)
+        for column in filter(names.says_predicted, outputs)
+        if profile.kind(column) is not Kind.PROBABILITY
+    ]
     for column in free:
-        is_quantity = _is_named(column) and profile.kind(column).is_fractional
+        words = names.owner_words(column)
+        # As "price" is beside "pred_price".
+        is_predicted = column not in outputs and any(words and words <= own for own in measured)
+        is_quantity = (_is_named(column) or is_predicted) and profile.kind(column).is_fractional
         # A Kaggle submission calls its probabilities "target".
         if is_quantity and (outputs or profile.kind(column) is not Kind.PROBABILITY):
             return reading.doubting(_regression(reading, profile, column))

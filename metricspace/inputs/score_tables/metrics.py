@@ -1,5 +1,6 @@
 """Read a score table's column as a metric, if its values can be that metric's."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -158,6 +159,8 @@ def _imported_metric(table: Table, name: str, role: str, registry: Registry, cal
     """Its id is the stem of what it is called, unless a different metric has that already."""
     parsed, higher = parse_metric_name(called), role == "higher"
     stem = "train_" * (parsed.split == "training") + "neg_" * parsed.negated + parsed.stem
+    if re.search(r"(?<=[\s_(\[])[-−]1\W*$", called):  # "recall -1" is not "recall 1"
+        stem = stem.removesuffix("1") + "minus_1"
     stem = stem[:60] or "metric"
     values = table.parse(name)[0]
     # A bare "loss" is whatever a search minimized, and may well be below 0.
