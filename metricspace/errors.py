@@ -1,4 +1,4 @@
-"""The failures a user can cause or mend. Each message is written for them, and shown as it is."""
+"""Errors that a user can cause or fix. Their messages are shown to the user unchanged."""
 
 from typing import Literal
 
@@ -21,12 +21,12 @@ class MetricSpaceError(Exception):
 
 
 class InputError(MetricSpaceError, ValueError):
-    """A file or an argument cannot be used as it is. It is a `ValueError`.
+    """A file or an argument is not valid. It is a `ValueError`.
 
     Parameters
     ----------
     message : str
-        The cause, and how to mend it.
+        The cause, and how to fix it.
 
     Examples
     --------
@@ -52,13 +52,13 @@ class NotFoundError(InputError):
 
 
 class ConflictError(InputError):
-    """The request disagrees with what is stored."""
+    """The request conflicts with what is stored."""
 
     status = 409
 
 
 class TooLargeError(InputError):
-    """A stated limit is passed."""
+    """The input exceeds a documented limit."""
 
     status = 413
 
@@ -85,7 +85,7 @@ class DataMissingError(UnavailableError):
 
 
 class BusyError(MetricSpaceError):
-    """Too many jobs or attempts at once."""
+    """There are too many jobs or attempts at once."""
 
     status = 429
 

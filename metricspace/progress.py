@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and a line now and then in a log."""
+"""Show progress on standard error: a bar in a terminal, or a line every ten seconds in a log."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yields `report(fraction, text)`."""
+    """Show a progress bar, and yield the function `report(fraction, text)` that updates it."""
     console = Console(stderr=True)
     bar = Progress(
         TextColumn("{task.description}", markup=False),

@@ -1,4 +1,4 @@
-"""Values inside sentences: quoted, shortened, listed and counted."""
+"""Format values for use in sentences: quoted, shortened, listed and counted."""
 
 import math
 import re
@@ -9,7 +9,7 @@ LONGEST_VALUE = 60
 
 
 class Caution(str):
-    """A notice that a number may be wrong. `option` is the reading option that would mend it."""
+    """A notice that a number may be wrong. `option` names the reading option that would fix it."""
 
     option: str
 
@@ -20,24 +20,25 @@ class Caution(str):
 
 
 def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
+    """Replace control characters, which a terminal would act on, with spaces."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def quoted(value: object) -> str:
+    """Put a value in double quotes, shortened if it is long."""
     text = printable(str(value)[: LONGEST_VALUE + 1])
     return f'"{text}"' if len(text) <= LONGEST_VALUE else f'"{text[:LONGEST_VALUE]}…"'
 
 
 def cited(name: object) -> str:
-    """Quote a name in a sentence of an answer, as models' names are."""
+    """Put a name in curly quotes, as a headline writes a model's name."""
     return f"“{quoted(name)[1:-1]}”"
 
 
 def listed(
     values: Collection[object], most: int = 8, quote: Callable[[object], str] = quoted
 ) -> str:
-    """As in: "a", "b" and 12 more."""
+    """List the first few values, as in: "a", "b" and 12 more."""
     words = [quote(value) for value in islice(values, most)]
     if len(values) > most:
         words.append(f"{len(values) - most:,} more")
@@ -45,46 +46,47 @@ def listed(
 
 
 def listing(words: Sequence[str]) -> str:
-    """As in: a, b and c."""
+    """Join words, as in: a, b and c."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def without_flags(message: str) -> str:
-    """For the page, which offers a control where the command line names an option."""
+    """Remove command-line options from a message, for a page that has controls instead."""
     return re.sub(r',? with --[a-z-]+( "[^"]*")?| See --[a-z-]+\.', "", message)
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """With a true minus sign, and a dash where it is undefined."""
+    """Format a number with a true minus sign, or as a dash if it is undefined."""
     if value is None or value != value:
         return "–"
     return f"{value:z,.{digits}f}".replace("-", "−")
 
 
 def significant(value: float, digits: int = 2) -> str:
-    """Write a number with at least so many significant digits, and no exponent."""
+    """Write a number with at least `digits` significant digits, and no exponent."""
     size = math.floor(math.log10(abs(value))) if value and math.isfinite(value) else digits
     return number(value, max(digits - 1 - size, 0))
 
 
 def about(count: float) -> str:
-    """Write a rough count, as in 12,000."""
+    """Round a count to two significant digits, as in 12,000."""
     return f"{float(f'{count:.2g}'):,.0f}"
 
 
 def ordinal(value: float) -> str:
-    """As in 1st and 12th. Rounded down, so that only a model above all others is the 100th."""
+    """Write 1st or 12th. It rounds down, so only the best model is at the 100th percentile."""
     whole = int(value + 1e-9)
     ending = "th" if 10 < whole % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(whole % 10, "th")
     return f"{whole}{ending}"
 
 
 def as_keywords(message: str) -> str:
-    """For Python, which takes a keyword where the command line names an option."""
+    """Rewrite the command-line options in a message as Python keyword arguments."""
 
     def keyword(flag: re.Match[str]) -> str:
         name = {"column": "columns"}.get(flag[1], flag[1].replace("-", "_"))
@@ -94,7 +96,7 @@ def as_keywords(message: str) -> str:
 
 
 def exact(value: float) -> str:
-    """With every digit that it has, as a threshold must be."""
+    """Write a number with all its digits, as a threshold needs."""
     return repr(float(value) + 0.0).removesuffix(".0")
 
 

@@ -7,14 +7,14 @@ import typer
 
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
-app = typer.Typer(help="Get the two data sets that are not shipped.", no_args_is_help=True)
+app = typer.Typer(help="Download the two data sets that are not bundled.", no_args_is_help=True)
 
 
 @app.command()
 def fetch(
     problem: Annotated[str, typer.Argument(help="covertype or hospital.", metavar="ID")],
     source: Annotated[
-        Path | None, typer.Option(help="A local copy, instead of a download.", metavar="FILE")
+        Path | None, typer.Option(help="Use this local copy of the data set.", metavar="FILE")
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:

@@ -15,38 +15,45 @@ if TYPE_CHECKING:
 
 
 def findings(
-    format: Annotated[Literal["table", "json"], typer.Option(help="How to print them.")] = "table",
+    format: Annotated[Literal["table", "json"], typer.Option(help="What to print.")] = "table",
     many_classes: Annotated[
-        bool, typer.Option("--many-classes", help="Judge claims 1 to 11 on many classes.")
+        bool, typer.Option("--many-classes", help="Test claims 1 to 11 on multiclass data.")
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Judge the 17 claims of the 2004 study on the bundled models."""
+    """Test the 17 claims of the 2004 study on the bundled models."""
     from metricspace.analyses import findings as analysis
     from metricspace.analyses.scope import Selection
 
     scope = open_explorer().scope(Selection())
-    found = analysis.run(scope, analysis.FindingsParams(multiclass=many_classes))
+    result = analysis.run(scope, analysis.FindingsParams(multiclass=many_classes))
     if format == "json":
-        print(json.dumps([_as_json(each) for each in found.claims], indent=2, allow_nan=False))
+        print(json.dumps([_as_json(each) for each in result.claims], indent=2, allow_nan=False))
     else:
-        _print_table(found, _answers(scope) if many_classes else _ours(scope, found))
+        _print_table(
+            result,
+            _multiclass_summaries(scope) if many_classes else _binary_summaries(scope, result),
+        )
 
 
-def _ours(scope: "Scope", found: "Findings") -> list[str]:
+def _binary_summaries(scope: "Scope", result: "Findings") -> list[str]:
     from metricspace.analyses import goal_findings
 
-    return [found.agreement, f"Our own finding, on goals: {goal_findings.run(scope).summary}"]
+    return [result.agreement, f"Our own finding, on goals: {goal_findings.run(scope).summary}"]
 
 
-def _answers(scope: "Scope") -> list[str]:
+def _multiclass_summaries(scope: "Scope") -> list[str]:
     from metricspace.analyses import hierarchy, multiclass_map
     from metricspace.analyses.multiclass_map import MulticlassMapParams, bundled
     from metricspace.analyses.regret import matrix as regret_matrix
     from metricspace.analyses.regret.matrix import MatrixParams
 
-    moved = multiclass_map.run(scope, MulticlassMapParams())
-    results = moved, hierarchy.run(scope), regret_matrix.run(bundled(scope, True), MatrixParams())
+    metric_map = multiclass_map.run(scope, MulticlassMapParams())
+    results = (
+        metric_map,
+        hierarchy.run(scope),
+        regret_matrix.run(bundled(scope, True), MatrixParams()),
+    )
     return [each.summary for each in results]
 
 
@@ -75,17 +82,19 @@ def _result_as_json(result: "Result") -> dict[str, Any]:
     }
 
 
-def _print_table(found: "Findings", closing: list[str]) -> None:
+def _print_table(findings: "Findings", closing: list[str]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    checks = found.claims[0].checks
-    table = Table("#", "Claim, and our figure", "Verdict", *checks, box=box.SIMPLE_HEAD)
-    for each in found.claims:
-        claim = f"[bold]{each.claim}[/]\n{each.result.summary}\n"
-        others = (result.verdict if result else "" for result in each.checks.values())
-        table.add_row(str(each.number), claim, each.verdict + "\n(close)" * each.is_close, *others)
+    checks = findings.claims[0].checks
+    table = Table("#", "Claim and result", "Verdict", *checks, box=box.SIMPLE_HEAD)
+    for finding in findings.claims:
+        claim = f"[bold]{finding.claim}[/]\n{finding.result.summary}\n"
+        others = (result.verdict if result else "" for result in finding.checks.values())
+        table.add_row(
+            str(finding.number), claim, finding.verdict + "\n(close)" * finding.is_close, *others
+        )
     console = Console(highlight=False)
-    console.print(found.headline, found.close_calls)
-    console.print(table, found.against_chance, *closing, sep="\n")
+    console.print(findings.headline, findings.close_calls)
+    console.print(table, findings.against_chance, *closing, sep="\n")

@@ -1,4 +1,5 @@
-"""PERF's command line, whose single-dash, any-case flags no argument parser takes as they are."""
+"""Parse PERF's flags, which have one dash and ignore case, so that no standard parser accepts
+them."""
 
 import math
 from collections.abc import Iterator
@@ -35,7 +36,8 @@ Reads pairs of target and prediction, by default from standard input.
 
 
 class FlagError(Exception):
-    """PERF answers a bad flag with its usage on standard output, and exit status 1."""
+    """A flag is not valid. PERF then prints its usage on standard output, and exits with status
+    1."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What PERF prints, in its order and to the column."""
+"""Print measures as PERF does, in the same order and the same columns."""
 
 import math
 import sys
@@ -132,7 +132,7 @@ def _shown(ranking: Ranking, flags: Flags, name: str, value: float) -> float:
 
 
 def _fixed(value: float, decimals: int = 5, width: int = 8) -> str:
-    """An undefined value is spelled as PERF's C library spells it."""
+    """Format a number with fixed decimals, or as "-nan" as PERF's C library does."""
     return (f"{value:z.{decimals}f}" if math.isfinite(value) else "-nan").rjust(width)
 
 

@@ -8,11 +8,14 @@ import typer
 
 from metricspace.cli.workspace import WorkspaceOption, open_explorer
 from metricspace.errors import InputError
+from metricspace.wording import counted
 
 if TYPE_CHECKING:
     from metricspace.workspace.studying.studies import Finished
 
-app = typer.Typer(help="Train a library of models, and score them all.", no_args_is_help=True)
+app = typer.Typer(
+    help="Train many models on one data set, and score them all.", no_args_is_help=True
+)
 
 _TABLE = "Your own table"
 
@@ -27,11 +30,11 @@ def run(
     problem: Annotated[
         list[str] | None,
         typer.Option(
-            help='Bundled problems; "all" for the binary ones, "all.many" for the multiclass.',
+            help='Bundled problems: ids, "all" (binary) or "all.many" (multiclass).',
             metavar="ID...",
         ),
     ] = None,
-    data: Annotated[Path | None, _table_option("Features and a target.", "FILE")] = None,
+    data: Annotated[Path | None, _table_option("A table of features and a target.", "FILE")] = None,
     target: Annotated[str | None, _table_option("The column to predict.", "COL")] = None,
     name: Annotated[str | None, _table_option("A name for the new problem.", "TEXT")] = None,
     positive: Annotated[
@@ -46,22 +49,22 @@ def run(
     random_split: Annotated[
         bool,
         typer.Option(
-            "--random-split", help="Split at random despite a date.", rich_help_panel=_TABLE
+            "--random-split", help="Split at random, even with dates.", rich_help_panel=_TABLE
         ),
     ] = False,
     keep: Annotated[
-        list[str] | None, _table_option("A feature, though it looks like a leak or an id.", "COL")
+        list[str] | None, _table_option("Use this column as a feature in any case.", "COL")
     ] = None,
-    ignore: Annotated[list[str] | None, _table_option("A column to leave out.", "COL")] = None,
+    ignore: Annotated[list[str] | None, _table_option("Leave this column out.", "COL")] = None,
     hierarchy: Annotated[
-        Path | None, _table_option("How three or more classes are grouped.", "FILE")
+        Path | None, _table_option("The class hierarchy, for a multiclass target.", "FILE")
     ] = None,
     size: Annotated[
         Literal["quick", "full"],
         typer.Option(help="About 150 models per problem, or over 2,000 (750 if multiclass)."),
     ] = "quick",
     jobs: Annotated[
-        int | None, typer.Option(help="Worker processes.", min=1, show_default="one a core")
+        int | None, typer.Option(help="Worker processes.", min=1, show_default="one per core")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="Run on this Dask cluster.", metavar="ADDRESS")
@@ -72,18 +75,18 @@ def run(
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Study bundled problems or your own table. An interrupted run resumes."""
+    """Train models on bundled problems or on your own table. An interrupted run resumes."""
     if context.args and not problem:
-        raise InputError(f'"{context.args[0]}" follows no option. Name problems with --problem.')
+        raise InputError(f'"{context.args[0]}" is unexpected. Name problems with --problem.')
     if bool(problem) == bool(data):
         raise InputError("Give either --problem ID..., or --data FILE --target COL --name NAME.")
     table_options = (target, name, positive, group, time, random_split, keep, ignore, hierarchy)
     if problem and any(table_options):
-        raise InputError("--target and the other options for your own table go with --data.")
+        raise InputError("--target and the other options for your own table need --data.")
     if data and not (target and name):
         raise InputError("--data needs --target, the column to predict, and --name.")
     if scheduler and jobs:
-        raise InputError("--jobs does not go with --scheduler: a cluster has its own workers.")
+        raise InputError("--jobs cannot be used with --scheduler: a cluster has its own workers.")
 
     from joblib import cpu_count
 
@@ -96,8 +99,10 @@ def run(
 
     explorer = open_explorer()
     if data and target and name:
-        told = TableOptions(target, positive, group, time, random_split, keep or (), ignore or ())
-        subjects = [studies.table_subject(explorer, data, name, told, hierarchy)]
+        options = TableOptions(
+            target, positive, group, time, random_split, keep or (), ignore or ()
+        )
+        subjects = [studies.table_subject(explorer, data, name, options, hierarchy)]
         for warning in subjects[0].problem.warnings:
             print(f"Warning: {warning}", file=sys.stderr)
     else:
@@ -122,5 +127,7 @@ def _announce(finished: "Finished", output: Path | None) -> None:
     for failure in finished.failures:
         print(f"Failed: {failure}", file=sys.stderr)
     place = output / problem.id if output else f"the workspace, as the problem {problem.id}"
-    resumed = f" Resumed after {finished.resumed:,} finished tasks." if finished.resumed else ""
+    resumed = (
+        f" Resumed after {counted(finished.resumed, 'finished task')}." if finished.resumed else ""
+    )
     print(f'"{problem.name}": {problem.models:,} models are in {place}.{resumed}', flush=True)

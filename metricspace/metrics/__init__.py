@@ -1,1 +1,1 @@
-"""Arrays in, numbers out: the registry, the metrics, curves, calibrators and intervals."""
+"""The metrics and their registry, curves, and the rows that they are computed on."""

@@ -1,4 +1,4 @@
-"""A blend is a weighted mean of metrics, each turned to run from 0 to 1 with higher better."""
+"""Blends: weighted means of metrics, each rescaled to run from 0 (worst) to 1 (best)."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ def can_blend(metric: Metric) -> bool:
 def to_unit(
     metric: Metric, raw: Floats, rows: int, positives: float | Floats, rules: Rules
 ) -> Floats:
-    """Turn raw scores to run from 0 to 1. `positives` is their weight, where rows average 1."""
+    """Rescale raw scores to 0 to 1. `positives` is the positive rows' total weight, with weights
+    that average 1."""
     if metric.id == "MXE":
         return 2.0**-raw
     if metric.id == "LFT":
@@ -34,14 +35,16 @@ def to_unit(
 
 
 def typical_class(totals: Floats, top: int) -> Floats:
-    """Find the weight of positives whose best lift is the mean of the best lifts of the classes
-    that have these totals, on the last axis."""
+    """Find the class size whose best possible lift is the mean of all the classes' best lifts.
+
+    `totals` has each class's total weight on its last axis.
+    """
     present = totals > 0
     return present.sum(axis=-1) / (present / np.maximum(totals, max(top, 1))).sum(axis=-1)
 
 
 def lift_positives(size: Size, rules: Rules) -> float:
-    """Give the `positives` that `to_unit` takes, for a split of either task."""
+    """Return the `positives` argument of `to_unit` for a binary or multiclass split."""
     if not size.class_rows:
         return size.positive_weight
     return float(typical_class(np.array(size.class_shares) * size.rows, rules.top_rows(size.rows)))
@@ -54,14 +57,14 @@ def blend_scores(
     positives: float | Floats,
     rules: Rules,
 ) -> Floats:
-    """Undefined wherever one of the parts is."""
+    """Compute a blend from its parts' raw scores. It is NaN wherever any part is."""
     terms = [w * to_unit(part, raw_scores(part), rows, positives, rules) for part, w in parts]
     return np.sum(terms, axis=0)
 
 
 @dataclass(frozen=True)
 class _Blend:
-    """A value, not a closure, so that equal blends are equal metrics."""
+    """A blend's formula. Unlike a closure, it compares equal for equal blends."""
 
     parts: Parts
 
@@ -75,6 +78,7 @@ class _Blend:
 
 
 def blend(metric_id: str, name: str, weights: Mapping[str, float], registry: Registry) -> Metric:
+    """Build the metric that blends others with these weights, which are scaled to sum to 1."""
     if not all(isfinite(weight) and weight >= 0 for weight in weights.values()):
         raise InputError("A blend's weights must be numbers of 0 or more.")
     used = {part: weight for part, weight in weights.items() if weight > 0}

@@ -1,4 +1,4 @@
-"""The metrics that a clinical validation adds. They are computed on request, and never stored."""
+"""Metrics for clinical validation. They are computed on request, and never stored."""
 
 from collections.abc import Iterator
 from math import inf, nan
@@ -27,7 +27,7 @@ def fit_intercept(labels: Labels, probabilities: Floats, weights: Floats) -> flo
     """Find the shift of the log-odds that makes the mean probability equal the prevalence."""
     from scipy.optimize import brentq  # slow to import
 
-    if _says_nothing(labels, probabilities):
+    if _is_degenerate(labels, probabilities):
         return nan
     inputs, positives = log_odds(probabilities), weights @ labels
     prevalence = logit(positives / weights.sum())
@@ -37,7 +37,7 @@ def fit_intercept(labels: Labels, probabilities: Floats, weights: Floats) -> flo
 
 def fit_line(labels: Labels, probabilities: Floats, weights: Floats) -> tuple[float, float]:
     """Regress the labels on the log-odds: the slope and the intercept, or NaN if none fits best."""
-    if _says_nothing(labels, probabilities):
+    if _is_degenerate(labels, probabilities):
         return nan, nan
     positives, negatives = probabilities[labels], probabilities[~labels]
     if positives.min() >= negatives.max() or positives.max() <= negatives.min():
@@ -46,13 +46,13 @@ def fit_line(labels: Labels, probabilities: Floats, weights: Floats) -> tuple[fl
 
 
 def log_odds(probabilities: Floats) -> Floats:
-    """Certainty has infinite log-odds, so 0 and 1 count as being half a row short of it."""
+    """Compute log-odds, with probabilities of 0 and 1 moved inwards by 0.5 / n to stay finite."""
     half_row = 0.5 / len(probabilities)
     certain = [probabilities == 0, probabilities == 1]
     return logit(np.select(certain, [half_row, 1 - half_row], probabilities))
 
 
-def _says_nothing(labels: Labels, probabilities: Floats) -> bool:
+def _is_degenerate(labels: Labels, probabilities: Floats) -> bool:
     """Whether there is one class only, or the scores are predicted labels."""
     return bool(labels.all() or not labels.any() or np.isin(probabilities, (0, 1)).all())
 
@@ -78,7 +78,7 @@ METRICS = (
         "probability",
         range=(-inf, inf),
         needs=("probability",),
-        summary="Calibration in the large, with the slope held at 1. Below 0, risks are too high.",
+        summary="Calibration-in-the-large. Below 0, the probabilities are too high on average.",
         formula=r"a \text{ in } \mathrm{logit} \Pr(y = 1) = a + \mathrm{logit}\, p",
         compute=calibration_intercept,
         ideal=0.0,
@@ -89,7 +89,8 @@ METRICS = (
         "probability",
         range=(-inf, inf),
         needs=("probability",),
-        summary="The slope of the labels on the log-odds. Below 1, the model is overconfident.",
+        summary="The slope of a logistic regression of the labels on the log-odds. Below 1, the "
+        "model is overconfident.",
         formula=r"b \text{ in } \mathrm{logit} \Pr(y = 1) = a + b\,\mathrm{logit}\, p",
         compute=calibration_slope,
         ideal=1.0,
@@ -100,7 +101,8 @@ METRICS = (
         "probability",
         range=(0.0, inf),
         needs=("probability",),
-        summary="The positives, over the sum of the probabilities. Below 1, risks are too high.",
+        summary="The number of positives divided by the sum of the probabilities. Below 1, the "
+        "probabilities are too high on average.",
         formula=r"\frac{\sum_i y_i}{\sum_i p_i}",
         compute=observed_over_expected,
         ideal=1.0,

@@ -1,4 +1,4 @@
-"""A few hundred bytes from which a model's four curves can be drawn."""
+"""Summarize a model's predictions in a few hundred bytes, from which its curves are drawn."""
 
 import struct
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ BINS = 20
 FIRST_KNOTS = 40
 AREA_TOLERANCE = 0.001
 
-# The stored form: bytes a count, knots, bins. Then the counts, and the bins' mean scores.
-# Sums of weight are float32, which 0 bytes a count stands for.
+# The header has the bytes per count (0 for float32 sums of weights), the number of knots and the
+# number of bins. The counts and the bins' mean scores follow it.
 _HEADER = struct.Struct("<BHB")
 _COUNT_TYPES = {0: "<f4", 2: "<u2", 4: "<u4"}
 _MEAN_STEPS = 2**16 - 1
@@ -58,26 +58,27 @@ class CurveSummary:
         )
 
     def precision_recall(self) -> pd.DataFrame:
-        called, hits = self._between_knots()
-        return pd.DataFrame({"recall": hits / self.hits[-1], "precision": hits / called})
+        predicted, hits = self._between_knots()
+        return pd.DataFrame({"recall": hits / self.hits[-1], "precision": hits / predicted})
 
     def lift(self) -> pd.DataFrame:
-        called, hits = self._between_knots()
-        lift = hits / called / self.positive_rate
-        return pd.DataFrame({"fraction": called / called[-1], "lift": lift})
+        predicted, hits = self._between_knots()
+        lift = hits / predicted / self.positive_rate
+        return pd.DataFrame({"fraction": predicted / predicted[-1], "lift": lift})
 
     def reliability(self) -> pd.DataFrame:
-        """Mean prediction against observed rate, in those of ten bins that hold any rows."""
+        """Tabulate the mean prediction and the observed rate in ten bins, leaving out empty
+        ones."""
         rows, positives, score_sums = (
             column.reshape(-1, 2).sum(axis=1)
             for column in (self.bin_rows, self.bin_positives, self.bin_rows * self.bin_means)
         )
-        held = rows > 0
+        is_filled = rows > 0
         return pd.DataFrame(
             {
-                "predicted": score_sums[held] / rows[held],
-                "observed": positives[held] / rows[held],
-                "rows": rows[held],
+                "predicted": score_sums[is_filled] / rows[is_filled],
+                "observed": positives[is_filled] / rows[is_filled],
+                "rows": rows[is_filled],
             }
         )
 
@@ -104,12 +105,15 @@ class CurveSummary:
         return cls(_from_zero(hits), _from_zero(misses), rows, positives, means)
 
     def _between_knots(self) -> tuple[Floats, Floats]:
-        """Rows called and hits, at more points: what is straight in ROC space bends in others."""
-        called = self.hits + self.misses
-        places = np.linspace(0, len(called) - 1, 6 * len(called) - 5)
-        finer = np.interp(places, np.arange(len(called)), called)
+        """Interpolate the predicted and true positives between the knots.
+
+        A segment that is straight on the ROC curve is bent on the other curves.
+        """
+        predicted = self.hits + self.misses
+        places = np.linspace(0, len(predicted) - 1, 6 * len(predicted) - 5)
+        finer = np.interp(places, np.arange(len(predicted)), predicted)
         finer = finer.clip(min=finer[1] if self.is_weighted else 1)
-        return finer, np.interp(finer, called, self.hits)
+        return finer, np.interp(finer, predicted, self.hits)
 
 
 Summary = CurveSummary | ClassSummary
@@ -120,22 +124,23 @@ def summary_from_bytes(stored: bytes) -> Summary:
 
 
 def summarize(rows: Rows, scores: NDArray[np.floating]) -> Summary:
-    """Keep what every model has of its test predictions: its curves, or its confusion matrix."""
+    """Summarize one model's test predictions as its curves or, if multiclass, its confusion
+    matrix."""
     return ClassSummary.of(rows, scores) if rows.classes else summarize_curves(rows, scores)
 
 
 def summarize_curves(
     rows: Rows, scores: NDArray[np.floating], may_be_probability: bool = True
 ) -> CurveSummary:
-    """Summarize one model on rows of both of two classes."""
+    """Summarize the curves of a binary model. The rows must have both classes."""
     counted = rows.counted
     reading = interpret(counted.pick(scores), Rules())
     ranking = rank(counted.labels, reading.scores[None], reading.rules, counted.weights)
     ranked_scores, labels = ranking.scores[0], ranking.labels[0]
     weights = None if ranking.weights is None else ranking.weights[0]
-    called = np.flatnonzero(np.append(ranking.starts_run[0], True))
+    cuts = np.flatnonzero(np.append(ranking.starts_run[0], True))
     hits, misses = (
-        _from_zero(ranking.weigh(own))[called] for own in (ranking.labels, ~ranking.labels)
+        _from_zero(ranking.weigh(of_class))[cuts] for of_class in (ranking.labels, ~ranking.labels)
     )
     knots = _knots(misses / misses[-1], hits / hits[-1])
 
@@ -152,7 +157,7 @@ def summarize_curves(
 
 
 def _knots(false_rate: Floats, true_rate: Floats) -> Counts:
-    """Few enough points to store, and enough to keep the area."""
+    """Select few points of the ROC curve, but enough to keep its area within AREA_TOLERANCE."""
     # The roots crowd the knots into the top left corner, where precision changes fastest.
     progress = (np.sqrt(false_rate) + (true_rate + 1 - np.sqrt(1 - true_rate)) / 2) / 2
     area = np.trapezoid(true_rate, false_rate)

@@ -1,4 +1,4 @@
-"""Metrics written in Python by users, and the registry of this process that holds them."""
+"""Custom metrics, which users write in Python and register in this process."""
 
 import inspect
 import re
@@ -21,7 +21,7 @@ _registered: dict[str, Metric] = {}
 
 @dataclass(frozen=True)
 class PerModel:
-    """Calls a user's function of (y_true, y_score) on each model of a batch."""
+    """A formula that calls a user's function of (y_true, y_score) on each model of a batch."""
 
     metric_id: str
     function: Callable[..., float]
@@ -123,5 +123,5 @@ def check_metric_id(metric_id: object) -> None:
 
 
 def known_metrics() -> Registry:
-    """The standard metrics, and those registered so far."""
+    """Return the standard metrics and the custom ones registered so far."""
     return STANDARD.extend(_registered.values())

@@ -1,4 +1,4 @@
-"""What acting on a model's confidence yields: decision curves, and error against coverage."""
+"""Decision curves (net benefit), and the error rate against coverage."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ TREAT_ALL, TREAT_NONE = "Treat all", "Treat none"
 
 
 def threshold_grid(prevalence: float) -> Floats:
-    """Space thresholds evenly from 0. Far above a rare outcome's rate there is nothing to see."""
+    """Space thresholds evenly from 0 up to 20 times the prevalence, or up to 1 if that is less."""
     return np.linspace(0, min(1, 20 * prevalence), POINTS + 1)[:-1].round(12)
 
 
@@ -24,7 +24,7 @@ def decision_curve(rows: Rows, probabilities: NDArray, thresholds: Floats) -> pd
 
 
 def default_strategies(prevalence: float, thresholds: Floats) -> pd.DataFrame:
-    """Tabulate the net benefit of treating every row, and none. Their `model` is empty."""
+    """Tabulate the net benefit of treating all rows, and of treating none."""
     rows = Rows(np.array([True, False]), weights=np.array([prevalence, 1 - prevalence]))
     curves = [
         decision_curve(rows, np.full(2, score), thresholds).assign(model="", name=name)

@@ -1,4 +1,4 @@
-"""What acting on a model costs: its errors at each threshold, and their price."""
+"""Confusion counts, rates and costs at any threshold."""
 
 import math
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ NO_ROW, EVERY_ROW = 1e38, -1e38
 
 @dataclass(frozen=True)
 class Costs:
-    """The price of each of the two errors, in any one unit."""
+    """The cost of a false positive and of a false negative, in the same unit."""
 
     false_positive: float = 1.0
     false_negative: float = 1.0
 
     def __post_init__(self) -> None:
-        prices = (self.false_positive, self.false_negative)
-        if not all(0 <= price < math.inf for price in prices) or not any(prices):
+        costs = (self.false_positive, self.false_negative)
+        if not all(0 <= price < math.inf for price in costs) or not any(costs):
             raise InputError("Each error must cost 0 or more, and one of them more than 0.")
 
     @property
@@ -40,10 +40,10 @@ class Costs:
     @property
     def metric(self) -> Metric:
         worst = max(self.false_positive, self.false_negative)
-        return _of_labels("cost", "Cost per row", self.per_row, worst)
+        return _label_loss("cost", "Cost per row", self.per_row, worst)
 
 
-def _of_labels(metric_id: str, name: str, compute: Compute, worst: float = 1.0) -> Metric:
+def _label_loss(metric_id: str, name: str, compute: Compute, worst: float = 1.0) -> Metric:
     return Metric(
         metric_id, name, "threshold", False, (0.0, worst), needs=("threshold",), compute=compute
     )
@@ -53,16 +53,16 @@ def _false_positive_rate(ranking: Ranking) -> Floats:
     return ranking.confusion.fp / ranking.negatives
 
 
-def _share_flagged(ranking: Ranking) -> Floats:
+def _share_predicted_positive(ranking: Ranking) -> Floats:
     return (ranking.confusion.tp + ranking.confusion.fp) / ranking.rows
 
 
-# The rates that a goal can bound, by the names that results give them.
+# The rates that a goal can bound, keyed by their column names in results.
 RATES = {
     "precision": STANDARD["PRE"],
     "recall": STANDARD["REC"],
-    "false-positive rate": _of_labels("FPR", "False positive rate", _false_positive_rate),
-    "share flagged": _of_labels("PPR", "Share predicted positive", _share_flagged),
+    "false-positive rate": _label_loss("FPR", "False positive rate", _false_positive_rate),
+    "share flagged": _label_loss("PPR", "Share predicted positive", _share_predicted_positive),
 }
 
 
@@ -70,13 +70,13 @@ def confusion(rows: Rows, scores: NDArray, thresholds: ArrayLike) -> Confusion:
     """Count or weigh the rows at each threshold, predicting positive at or above it."""
     sides = []
     for of_class in (rows.labels, ~rows.labels):
-        own = scores[of_class].astype(np.float64)
+        class_scores = scores[of_class].astype(np.float64)
         if rows.weights is None:
-            ordered, below = np.sort(own), np.arange(len(own) + 1.0)
+            ordered, below = np.sort(class_scores), np.arange(len(class_scores) + 1.0)
         else:
-            order = np.argsort(own)
+            order = np.argsort(class_scores)
             ordered, below = (
-                own[order],
+                class_scores[order],
                 np.append(0, rows.relative_weights[of_class][order].cumsum()),
             )
         missed = below[np.searchsorted(ordered, np.asarray(thresholds))]
@@ -90,7 +90,7 @@ def rates(counts: Confusion) -> dict[str, Floats]:
 
 
 def distinct_thresholds(scores: NDArray) -> Floats:
-    """List a threshold for each way to cut the scores, halfway between two neighbours."""
+    """List one threshold for each way to split the scores, halfway between neighbouring scores."""
     distinct = np.unique(scores).astype(np.float64)
     halfway = distinct[:-1] / 2 + distinct[1:] / 2
     # Two neighbouring floats have none between them.
@@ -128,7 +128,7 @@ def shortest_threshold(threshold: float, scores: NDArray) -> float:
 
 
 def net_benefit(rows: Rows, probabilities: NDArray, thresholds: Floats) -> Floats:
-    """The decision curve: true positives a row, less false positives at the threshold's odds."""
+    """Compute (TP − FP × t / (1 − t)) / n at each threshold probability t."""
     counts = confusion(rows, probabilities, thresholds)
     odds = thresholds / (1 - thresholds)
     return (counts.tp - odds * counts.fp) / (counts.tp + counts.fp + counts.fn + counts.tn)

@@ -1,4 +1,4 @@
-"""What a user wants of the model that they ship."""
+"""The goal that a model is selected for: a metric, costs, or a bound on a rate."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
@@ -16,7 +16,7 @@ BY_GOAL = "goal"
 
 @dataclass(frozen=True)
 class Bound:
-    """A limit on one rate, within which another is to be highest. Both are `Confusion` rates."""
+    """A limit on one rate of the confusion matrix, under which another rate is maximized."""
 
     limited: str
     is_floor: bool
@@ -31,11 +31,10 @@ BOUNDS = {
 }
 
 
-GOAL_ARGUMENTS = ("metric", "fp_cost", "fn_cost", *BOUNDS, "by")
-
-
 @dataclass(frozen=True)
 class Goal:
+    """What the selected model must be best at."""
+
     kind: Kind = "metric"
     metric: str = "log_loss"
     costs: Costs = field(default_factory=Costs)
@@ -57,21 +56,21 @@ class Goal:
         levels = {
             kind: as_number(kind, level) for kind, level in bounds.items() if level is not None
         }
-        priced = fp_cost is not None or fn_cost is not None
-        stated = [*["a metric"] * bool(metric), *["costs"] * priced, *levels]
+        has_costs = fp_cost is not None or fn_cost is not None
+        stated = [*["a metric"] * bool(metric), *["costs"] * has_costs, *levels]
         if len(stated) > 1:
             raise InputError(f"State one goal, not {listing(stated)}.")
         by = BY_GOAL if by in (BY_GOAL, "cost") else by or ""
-        if priced:
-            prices = {"fp_cost": fp_cost, "fn_cost": fn_cost}
+        if has_costs:
+            amounts = {"fp_cost": fp_cost, "fn_cost": fn_cost}
             costs = Costs(
-                *(1.0 if each is None else as_number(name, each) for name, each in prices.items())
+                *(1.0 if each is None else as_number(name, each) for name, each in amounts.items())
             )
             return cls("cost", costs=costs, by=by)
         for kind, level in levels.items():
             if not (0 < level <= 1 or (level == 0 and kind == "max_fpr")):
                 name = RATES[BOUNDS[kind].limited].in_sentence
-                raise InputError(f"A bound on {name} is a share from 0 to 1, not {level:g}.")
+                raise InputError(f"A bound on {name} must be between 0 and 1, not {level:g}.")
             return cls(cast(Kind, kind), level=level, by=by, confidence=confidence)
         return cls(metric=metric or cls.metric, by=by)
 
@@ -89,7 +88,7 @@ class Goal:
             )
 
     def slack(self, counts: Confusion) -> Floats:
-        """Measure how far within the bound these counts lie. Below 0 they break it."""
+        """Measure how far within the bound these counts lie. A negative value breaks the bound."""
         if self.bound is None:
             return np.zeros_like(counts.tp)
         excess = rates(counts)[self.bound.limited] - self.level
@@ -98,12 +97,12 @@ class Goal:
     @property
     def arguments(self) -> dict[str, Any]:
         """The keywords of `select` that state this goal."""
-        own: dict[str, Any] = {"metric": self.metric}
+        keywords: dict[str, Any] = {"metric": self.metric}
         if self.bound:
-            own = {self.kind: self.level, "confidence": self.confidence}
+            keywords = {self.kind: self.level, "confidence": self.confidence}
         elif self.kind == "cost":
-            own = {"fp_cost": self.costs.false_positive, "fn_cost": self.costs.false_negative}
-        return own | ({"by": self.by} if self.by else {})
+            keywords = {"fp_cost": self.costs.false_positive, "fn_cost": self.costs.false_negative}
+        return keywords | ({"by": self.by} if self.by else {})
 
     @property
     def limit(self) -> str:

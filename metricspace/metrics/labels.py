@@ -1,4 +1,4 @@
-"""How classes are spelled, in files and in arrays: which are positive, negative or missing."""
+"""Recognize the spellings of class labels as positive, negative or missing."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _MISSING_OR_CLASS = ("none", "-", "–")
 
 @lru_cache(maxsize=8_192)
 def class_key(name: str) -> str:
-    """One spelling for "1", "+1" and "1.0", and for "Yes" and "yes"."""
+    """Normalize a label, so that "1", "+1" and "1.0" are equal, and so are "Yes" and "yes"."""
     key = unicodedata.normalize("NFKC", without_weka_number(name)).strip().casefold()
     key = key.replace("−", "-")
     if re.fullmatch(r"[+-]?\d{1,15}([.,]\d*)?(e[+-]?\d\d?)?", key):
@@ -36,9 +36,10 @@ def are_conventional(names: Iterable[str]) -> bool:
 
 
 def missing_keys(keys: Iterable[str]) -> set[str]:
-    """Those of a column's class keys that stand for a missing label.
+    """Find the class keys of a column that stand for a missing label.
 
-    "None" and "-" do if two classes remain without them. Beside "+", "-" is always a class.
+    "None" and "-" count as missing if two classes remain without them. Beside "+", "-" is always a
+    class.
     """
     present = set(keys)
     missing = present.intersection(MISSING_TEXT)
@@ -47,5 +48,5 @@ def missing_keys(keys: Iterable[str]) -> set[str]:
 
 
 def without_weka_number(name: str) -> str:
-    """Weka writes its second class as "2:no"."""
+    """Remove the number that Weka puts before a class, as in "2:no"."""
     return re.sub(r"^\d{1,3}:(?!\d\d)(?=.)", "", name)

@@ -1,4 +1,4 @@
-"""Logistic regression on one input, which Platt scaling and the calibration slope both are."""
+"""Logistic regression on one input, for Platt scaling and the calibration slope."""
 
 import numpy as np
 from numpy.typing import ArrayLike

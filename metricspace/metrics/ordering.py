@@ -1,4 +1,4 @@
-"""Metrics of the order of the rows alone."""
+"""Metrics that depend only on the order of the scores."""
 
 from functools import lru_cache
 
@@ -21,6 +21,7 @@ def roc_area(ranking: Ranking) -> Floats:
 
 
 def expected_average_precision(ranking: Ranking) -> Floats:
+    """Compute PERF's average precision: the mean over all orders of tied rows."""
     if ranking.weights is not None:
         return _weighted_expected_precision(ranking, ranking.weights)
     reciprocals, harmonic = reciprocal_ranks(ranking.rows)
@@ -39,23 +40,30 @@ def expected_average_precision(ranking: Ranking) -> Floats:
 
 
 def _weighted_expected_precision(ranking: Ranking, weights: Floats) -> Floats:
-    """In a tie, a positive has the mean weight of the tie's positives and is equally likely in
-    each place. Above it stands that place's share of the tie's other positives and other weight."""
+    """Compute PERF's average precision on weighted rows.
+
+    In a tie of m rows, each positive has the mean weight of the tie's positives and is equally
+    likely to be in each place. In place j, a share (j − 1) / (m − 1) of the tie's other positives
+    and other weight is ranked above it. With equal weights, this is exactly the mean over all
+    orders.
+    """
     gains = ranking.weigh(ranking.labels)
     terms = gains * ranking.hits[:, 1:] / ranking.depth[:, 1:]
     tied = ranking.tied_rows
     run, size, gain = tied.run, np.bincount(tied.run), tied.sums(gains)
-    own = gain / np.maximum(tied.sums(ranking.labels), 1)
+    mean_gain = gain / np.maximum(tied.sums(ranking.labels), 1)
     share_above = (tied.places - tied.first[run]) / (size - 1)[run]
     start = np.divmod(tied.first, ranking.rows)
-    hits = (ranking.hits[start] + own)[run] + share_above * (gain - own)[run]
-    depth = (ranking.depth[start] + own)[run] + share_above * (tied.sums(weights) - own)[run]
+    hits = (ranking.hits[start] + mean_gain)[run] + share_above * (gain - mean_gain)[run]
+    depth = (ranking.depth[start] + mean_gain)[run] + share_above * (
+        tied.sums(weights) - mean_gain
+    )[run]
     terms.ravel()[tied.places] = np.where(depth > 0, (gain / size)[run] * hits / depth, 0)
     return terms.sum(axis=1) / ranking.positives
 
 
 def average_precision(ranking: Ranking) -> Floats:
-    """scikit-learn's definition: each positive gets the precision at the bottom of its tie."""
+    """Compute scikit-learn's average precision, in which tied rows enter together."""
     edges = np.flatnonzero(np.append(ranking.starts_run, True))
     model, start = np.divmod(edges[:-1], ranking.rows)
     end = start + np.diff(edges)
@@ -65,6 +73,7 @@ def average_precision(ranking: Ranking) -> Floats:
 
 
 def break_even_point(ranking: Ranking) -> Floats:
+    """Compute the precision in the top rows that weigh as much as all the positives."""
     return ranking.hits_at(ranking.positives) / ranking.positives
 
 
@@ -74,7 +83,7 @@ def kolmogorov_smirnov(ranking: Ranking) -> Floats:
 
 
 def partial_roc_area(ranking: Ranking) -> Floats:
-    """With McClish's correction, which puts chance at 0.5 and a perfect order at 1."""
+    """Compute partial ROC AUC with McClish's correction, so that chance is 0.5 and perfect is 1."""
     limit = PARTIAL_FALSE_POSITIVE_RATE
     areas = np.array(
         [_area_up_to(limit, *curve) for curve in zip(*_roc_points(ranking), strict=True)]
@@ -101,6 +110,6 @@ def _roc_points(ranking: Ranking) -> tuple[Floats, Floats]:
 
 @lru_cache(maxsize=2)
 def reciprocal_ranks(rows: int) -> tuple[Floats, Floats]:
-    """1/1 to 1/rows, and their running sum from the empty one."""
+    """Return 1/1 to 1/rows, and their cumulative sum, which starts at 0."""
     reciprocals = 1 / np.arange(1, rows + 1)
     return reciprocals, np.append(0.0, np.cumsum(reciprocals))

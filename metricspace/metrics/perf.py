@@ -23,10 +23,10 @@ def confusion_at(ranking: Ranking, thresholds: Floats | float) -> Confusion:
 
 
 def confusion_of_top(ranking: Ranking, percent: float) -> Confusion:
-    """A tie across the cut is shared out, so the counts can be fractions."""
-    called = floor(ranking.rows * percent / 100 + 1e-9)
-    tp = ranking.hits[0, called]
-    fp = called - tp
+    """Predict the top rows positive. A tie across the cut is shared, so counts can be fractions."""
+    predicted = floor(ranking.rows * percent / 100 + 1e-9)
+    tp = ranking.hits[0, predicted]
+    fp = predicted - tp
     return Confusion(tp, fp, ranking.positives[0] - tp, ranking.negatives[0] - fp)
 
 
@@ -57,7 +57,7 @@ def sar(ranking: Ranking, counts: Confusion, weights: tuple[float, ...]) -> floa
 
 
 def cuts(ranking: Ranking) -> Floats:
-    """Entry k is the threshold below the top k rows: halfway to the next, or half a gap beyond."""
+    """List the thresholds. Entry k lies below the top k rows, halfway to the next score."""
     scores = ranking.scores[0]
     gaps = -np.diff(scores[ranking.starts_run[0]])
     above, below = (gaps[0], gaps[-1]) if gaps.size else (1, 0)
@@ -68,14 +68,14 @@ def cuts(ranking: Ranking) -> Floats:
 
 
 def frequency_threshold(ranking: Ranking) -> float:
-    """The threshold that calls as many rows positive as there are positives."""
+    """Find the threshold that predicts as many positives as there are."""
     return float(cuts(ranking)[int(ranking.positives[0])])
 
 
 def most_accurate_thresholds(ranking: Ranking) -> Floats:
-    """Highest first, one for each distinct way of calling the rows that has the best accuracy."""
-    # A cut inside a tie and the midpoint below it call the same rows. PERF stops inside a tie only
-    # if it holds both classes, and so do we, in order to print the same threshold.
+    """List the thresholds with the best accuracy, highest first, one per distinct prediction."""
+    # A cut inside a tie and the midpoint below it predict the same labels. PERF stops inside a tie
+    # only if it holds both classes, and so do we, in order to print the same threshold.
     inside_tie = ~np.append(ranking.starts_run[0], True)
     mixed = np.append((ranking.shared[0] > 0) & (ranking.shared[0] < 1), False)
     thresholds = cuts(ranking)[~inside_tie | mixed]
@@ -99,7 +99,7 @@ def break_even(ranking: Ranking) -> float:
 
 
 def roc_50(ranking: Ranking) -> float:
-    """The ROC area up to the 50th negative, as a share of what a perfect order gets there."""
+    """Compute the area under the ROC curve up to the 50th negative, as a share of its maximum."""
     hits, misses = _running_counts(ranking)
     within = misses <= R50_NEGATIVES + 1e-6
     most = ranking.positives[0] * min(ranking.negatives[0], R50_NEGATIVES)
@@ -111,7 +111,7 @@ def last_positive_rank(ranking: Ranking) -> int:
 
 
 def positive_within(ranking: Ranking, top: int) -> float:
-    """1 if the top rows hold a positive that is not tied with a negative."""
+    """Return 1 if the top rows include a positive that is not tied with a negative, or else 0."""
     return float((ranking.shared[0, :top] == 1).any())
 
 
@@ -128,7 +128,8 @@ def norm(ranking: Ranking, power: float) -> float:
 
 
 def cross_entropy(ranking: Ranking) -> float:
-    """PERF does not clip. Only where that would leave the mean infinite is MXE taken instead."""
+    """Compute cross-entropy unclipped, as PERF does. If that is infinite, return the clipped
+    MXE."""
     of_true_class = np.abs(ranking.scores - ~ranking.labels)
     if not of_true_class.all():
         return float(probability.cross_entropy(ranking)[0])
@@ -136,7 +137,7 @@ def cross_entropy(ranking: Ranking) -> float:
 
 
 def slac_q(ranking: Ranking, width: float) -> float:
-    """Unlike the registry's SLQ, this takes a width that need not divide 1."""
+    """Compute the SLAC Q-score. Unlike in the registry's SLQ, the bin width need not divide 1."""
     in_bin = (ranking.scores[0] / (width + EPSILON)).astype(np.intp)
     rows = np.bincount(in_bin)
     lead = 2 * np.bincount(in_bin, ranking.labels[0]) - rows
@@ -144,7 +145,7 @@ def slac_q(ranking: Ranking, width: float) -> float:
 
 
 def interval_calibration(ranking: Ranking) -> float:
-    """CA1: the mean error in 19 overlapping intervals of width 0.1. An empty one counts as 0."""
+    """Compute CA1, the mean error in 19 overlapping bins of width 0.1. An empty bin counts as 0."""
     scores, labels = ranking.scores[0], ranking.labels[0]
     intervals = ((scores >= 0.05 * step) & (scores <= 0.05 * step + 0.1) for step in range(19))
     return sum(abs((labels[rows] - scores[rows]).mean()) for rows in intervals if rows.any()) / 19
@@ -157,7 +158,7 @@ def window_calibration(ranking: Ranking) -> float:
 
 
 def curve(ranking: Ranking, kind: str, costs: tuple[float, ...]) -> tuple[Floats, Floats]:
-    """The x and y of a plot, a point a row."""
+    """Compute the x and y of a plot, with one point per row."""
     if kind in ("acc", "cost"):
         thresholds = cuts(ranking)
         counts = confusion_at(ranking, thresholds)
@@ -167,14 +168,14 @@ def curve(ranking: Ranking, kind: str, costs: tuple[float, ...]) -> tuple[Floats
     recall = hits / ranking.positives[0]
     if kind == "roc":
         return misses / ranking.negatives[0], recall
-    called = np.arange(1, ranking.rows + 1)
+    predicted = np.arange(1, ranking.rows + 1)
     if kind == "pr":
-        return recall[1:], hits[1:] / called
-    return called / ranking.rows, recall[1:] / (called / ranking.rows)
+        return recall[1:], hits[1:] / predicted
+    return predicted / ranking.rows, recall[1:] / (predicted / ranking.rows)
 
 
 def as_loss(ranking: Ranking, name: str, value: float) -> float:
-    """The measure turned so that 0 is best."""
+    """Convert a measure to a loss, whose best value is 0."""
     if name == "LFT":
         return 1 - value * ranking.positives[0] / ranking.rows
     if name == "RKL":

@@ -27,7 +27,7 @@ def load_plugins(modules: Iterable[str] = ()) -> None:
 
 @cache
 def fingerprint(metric: Metric) -> str:
-    """Changes when a custom metric's source file does, so that no cached value outlives it."""
+    """Hash a custom metric's source file, so that cached values expire when it changes."""
     if not isinstance(metric.compute, PerModel):
         return ""
     try:

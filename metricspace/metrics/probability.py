@@ -26,14 +26,18 @@ def cross_entropy(ranking: Ranking) -> Floats:
 
 
 def of_true_class(probabilities: NDArray[np.floating], labels: Labels) -> Floats:
-    """Give the probability that each row's own class was given, kept above 0."""
-    own = probabilities - ~labels
-    return np.maximum(np.abs(own, out=own), SMALLEST_PROBABILITY, out=own)
+    """Return the probability predicted for each row's true class, clipped to stay above 0."""
+    values = probabilities - ~labels
+    return np.maximum(np.abs(values, out=values), SMALLEST_PROBABILITY, out=values)
 
 
 def windowed_calibration_error(ranking: Ranking) -> Floats:
+    """Compute CAL, the mean absolute gap in a window that slides over the sorted rows.
+
+    With weights, the window is 100 mean weights wide and moves by one mean weight at a time.
+    """
     surplus = running_sum(ranking.weigh(ranking.shared - ranking.scores))
-    if ranking.weights is not None:  # the window moves by a mean weight, and splits rows
+    if ranking.weights is not None:  # a row at the window's edge is split
         steps = np.arange(ranking.rows + 1.0)
         curves = zip(ranking.depth, surplus, strict=True)
         surplus = np.stack([np.interp(steps, *curve) for curve in curves])
@@ -67,5 +71,5 @@ def miscalibration(ranking: Ranking) -> Floats:
 
 
 def bin_of(probabilities: Floats, bins: int) -> NDArray[np.intp]:
-    """Equal-width bins, closed on the right as scikit-learn's are."""
+    """Assign probabilities to equal-width bins, closed on the right as scikit-learn's are."""
     return np.searchsorted(np.arange(1, bins) / bins, probabilities)

@@ -1,4 +1,5 @@
-"""One sort per model, and the running counts that every metric is read from."""
+"""Sort each model's scores once, and keep the cumulative counts that every metric is computed
+from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,12 +16,12 @@ Labels = NDArray[np.bool_]
 Counts = NDArray[np.intp]
 Hierarchy = tuple[tuple[str, ...], ...]  # each class's ancestors, from the top down
 
-SMALLEST_SHARE = 1e-9  # of the rows; less is no row of any table, and overflows
+SMALLEST_SHARE = 1e-9  # the least prevalence or top fraction; smaller ones would overflow
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The arguments of the metrics. Without a threshold, probabilities are cut at 0.5."""
+    """The metrics' parameters. Without a threshold, probabilities are thresholded at 0.5."""
 
     threshold: float | None = None
     top: float = 0.25
@@ -42,11 +43,12 @@ class Rules:
         return 0.5 if self.threshold is None else self.threshold
 
     def for_probabilities(self) -> "Rules":
-        """A threshold of 40 points says nothing about a calibrated version of those points."""
+        """Drop a threshold that was given for raw scores, since it does not apply to
+        probabilities."""
         return replace(self, threshold=None) if self.threshold_is_raw else self
 
     def for_one_class(self) -> "Rules":
-        """Give the rules for one of many classes against the rest."""
+        """Return the rules for scoring one class against the rest."""
         return replace(self, hierarchy=())
 
     def top_rows(self, rows: int) -> int:
@@ -79,7 +81,7 @@ class TiedRows:
 
 @dataclass(frozen=True)
 class Confusion:
-    """Binary confusion matrices. A metric of the predicted labels takes one for a `Ranking`."""
+    """Binary confusion matrices. A metric of the predicted labels accepts one as its `Ranking`."""
 
     tp: Floats
     fp: Floats
@@ -103,8 +105,10 @@ class Confusion:
         return self.positives + self.negatives
 
     def proportion_sizes(self) -> dict[str, Floats]:
-        """Count, by metric id, the rows that it is a proportion of. For F1, that is the number
-        which gives a proportion its variance."""
+        """Return, by metric id, the denominator of each metric that is a proportion.
+
+        For F1, it is the size of a proportion that has the same variance.
+        """
         either = self.tp + self.fp + self.fn
         return {
             "ACC": self.rows,
@@ -209,22 +213,23 @@ class Ranking:
 
     @cached_property
     def squared_error(self) -> Floats:
-        """The sum over each model's rows, which several metrics share."""
+        """Each model's sum of squared errors, which several metrics share."""
         errors = self.scores - self.labels
         return np.einsum("mr,mr->m", self.weigh(errors), errors)
 
     @cached_property
     def confusion(self) -> Confusion:
-        called = self.scores >= self.rules.cut
-        tp = self.total(called & self.labels)
+        predicted = self.scores >= self.rules.cut
+        tp = self.total(predicted & self.labels)
         if self.weights is not None:  # by subtraction, an empty cell would not be exactly 0
-            cells = called & ~self.labels, ~called & self.labels, ~called & ~self.labels
+            cells = predicted & ~self.labels, ~predicted & self.labels, ~predicted & ~self.labels
             return Confusion(tp, *map(self.total, cells))
-        fp = _count(called) - tp
+        fp = _count(predicted) - tp
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
 
     def hits_at(self, top: Floats) -> Floats:
-        """The positives in each model's own top weight, splitting the row at the cut."""
+        """Count the positives in each model's `top` rows, by weight. The row at the cut is
+        split."""
         if self.weights is None:
             return self.hits[np.arange(len(top)), top.astype(np.intp)]
         return np.array([np.interp(*each) for each in zip(top, self.depth, self.hits, strict=True)])
@@ -258,8 +263,11 @@ class Ranking:
         return sums.reshape(self.batch, count).astype(np.float64)
 
     def apply(self, formula: Callable[["Ranking"], Floats]) -> Floats:
-        """Evaluate a metric's formula. Formulas call each other through this, since the resampled
-        stand-in for a `Ranking` treats those that need the order apart."""
+        """Evaluate a metric's formula.
+
+        Formulas call each other through this method, so that `ResampledRanking` can intercept those
+        that depend on the order of the rows.
+        """
         return formula(self)
 
 
@@ -283,7 +291,7 @@ def rank(
 
 
 def running_sum(values: NDArray) -> NDArray:
-    """Sums along each model's rows, starting with the empty sum."""
+    """Compute cumulative sums along each model's rows, starting with 0."""
     sums = np.empty((values.shape[0], values.shape[1] + 1), values.dtype)
     sums[:, 0] = 0
     np.cumsum(values, axis=1, dtype=values.dtype, out=sums[:, 1:])
@@ -296,7 +304,7 @@ def _count(flags: Labels) -> Floats:
 
 
 def _sort_by_magnitude(labels: Labels, scores: NDArray[np.floating]) -> tuple[Floats, Labels]:
-    """Largest magnitude first.
+    """Sort scores and labels by the scores' absolute value, largest first.
 
     A float's bits order as its magnitude does. Shifting the sign out, which also makes -0.0 equal
     0.0, leaves room for the label: one integer sort then does the work of a far slower argsort.

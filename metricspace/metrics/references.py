@@ -1,4 +1,4 @@
-"""The scores of the trivial models that anchor a metric's scale."""
+"""The scores of the constant, all-positive and perfect models, which anchor a metric's scale."""
 
 from functools import lru_cache
 from typing import Literal
@@ -17,9 +17,9 @@ MOST_CELLS = 1_000_000
 
 @lru_cache(maxsize=4096)
 def reference_score(metric: Metric, model: Reference, size: Size, rules: Rules) -> float:
-    """These models depend on the rows only through each class's count and total weight."""
+    """Score a reference model, which needs only each class's count and total weight."""
     if size.class_rows:
-        return float(metric(_many_class_reference(model, size, rules))[0])
+        return float(metric(_multiclass_reference(model, size, rules))[0])
     rows = Rows(np.arange(size.rows) < size.positives)
     if 0 < size.positives < size.rows:
         rows = rows.at_prevalence(size.weighted_rate)
@@ -34,8 +34,8 @@ def reference_score(metric: Metric, model: Reference, size: Size, rules: Rules) 
 
 
 @lru_cache(maxsize=4)
-def _many_class_reference(model: Reference, size: Size, rules: Rules) -> ClassTally:
-    """The constant model predicts the class shares. Fewer, weighted rows stand for a huge table."""
+def _multiclass_reference(model: Reference, size: Size, rules: Rules) -> ClassTally:
+    """Build a multiclass reference model. For a huge table, fewer rows with weights are used."""
     counts, shares = np.array(size.class_rows), np.array(size.class_shares)
     counts = np.ceil(counts * min(1, MOST_CELLS / (size.rows * len(counts)))).astype(np.intp)
     targets = np.repeat(np.arange(len(counts)), counts)

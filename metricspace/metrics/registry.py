@@ -14,13 +14,15 @@ from metricspace.metrics.sklearn_names import AVERAGED, SKLEARN_NAMES, TOP_K, Na
 Family = Literal["threshold", "ordering", "probability", "combined", "hierarchical", "custom"]
 Need = Literal["threshold", "probability", "order", "confidence", "hierarchy"]
 Zero = Literal["constant", "all-positive", "population"]
-Compute = Callable[[Any], Floats]  # of a Ranking, or for many classes of a ClassTally
+Compute = Callable[[Any], Floats]  # takes a Ranking, or a ClassTally if multiclass
 
 _SURNAMES = ("Brier", "Cohen", "Jaccard", "Kolmogorov", "Matthews")
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric's formula, with its name, direction, range and what it needs of a model."""
+
     id: str
     name: str
     family: Family
@@ -59,7 +61,7 @@ class Metric:
 
     @property
     def reads_confusion(self) -> bool:
-        """Whether the predicted labels are all that it depends on."""
+        """Whether it depends only on the predicted labels."""
         of_labels = (("threshold", ("threshold",)), ("hierarchical", ("hierarchy",)))
         return (self.family, self.needs) in of_labels
 
@@ -80,7 +82,7 @@ class Metric:
 
 @dataclass(frozen=True)
 class _Scaled:
-    """A multiple of a metric. A value, not a closure, so that it compares equal and pickles."""
+    """A multiple of a metric. Unlike a closure, it compares equal and can be pickled."""
 
     metric: Metric
     factor: float
@@ -90,7 +92,7 @@ class _Scaled:
 
 
 def _averaged(name: str) -> Compute | None:
-    """Give the formula for a name such as "f1_macro". Plain "f1" is macro for many classes."""
+    """Return the formula for a name such as "f1_macro". If multiclass, plain "f1" is macro."""
     match = AVERAGED.fullmatch(name)
     return match and OfPredictedLabels(Averaged(match["rate"], match["average"] or "binary"))
 
@@ -108,10 +110,15 @@ def _only_in_sklearn(name: str, standard: Mapping[str, Metric]) -> Metric:
     raise KeyError(name)
 
 
+def _scaled_summary(metric: Metric, factor: float) -> str:
+    if factor < 0:
+        return f"The {metric.in_sentence} with its sign flipped, so that higher is better."
+    return "The mean negative log-probability of the true class, in nats."  # only log loss differs
+
+
 def _renamed(metric: Metric, name: str, factor: float) -> Metric:
     """Give a standard metric scikit-learn's name for it, and scikit-learn's value."""
     low, high = sorted(factor * end + 0.0 for end in metric.range)
-    source = metric.name
     if metric.id == "MXE":
         metric = replace(metric, name="Log loss", compute=cross_entropy)  # in nats
     elif metric.reads_confusion and metric.compute:
@@ -122,7 +129,7 @@ def _renamed(metric: Metric, name: str, factor: float) -> Metric:
         name=f"Negative {metric.in_sentence}" if factor < 0 else metric.name,
         higher_is_better=metric.sign * factor > 0,
         range=(low, high),
-        summary=metric.summary if factor == 1 else f"{source} times {factor:.4g}.",
+        summary=metric.summary if factor == 1 else _scaled_summary(metric, factor),
         formula=metric.formula if factor == 1 else "",
         compute=_Scaled(metric, factor),
         source=metric.id,
@@ -134,7 +141,7 @@ class Registry(Mapping[str, Metric]):
     """Metrics by id, in the order in which they are shown.
 
     scikit-learn's names and the metrics `on_request` can be looked up too, but are not members:
-    they are not stored with a model, and an own metric may take one's name.
+    they are not stored with a model, and a custom metric may take one's name.
     """
 
     def __init__(
@@ -174,12 +181,12 @@ class Registry(Mapping[str, Metric]):
         return Registry([*self.values(), *metrics], self._names, self.on_request.values())
 
     def select(self, ids: Iterable[str], *, to_rank: bool = True) -> list[Metric]:
-        """The named metrics, each once. An id in another letter case is found too.
+        """Look up metrics by id, in any letter case, and drop repeats.
 
         One with an `ideal` has no direction, and is refused unless `to_rank` is off.
         """
         by_folded_id = {metric.id.casefold(): metric for metric in self.values()}
-        chosen = {}
+        selected = {}
         for metric_id in ids:
             folded = str(metric_id).casefold()
             metric = self._metrics.get(metric_id) or by_folded_id.get(folded) or self.get(folded)
@@ -193,5 +200,5 @@ class Registry(Mapping[str, Metric]):
                     f"{metric.name} is best at {metric.ideal:g}, so it cannot rank models. "
                     "Report it with its interval, and rank by log loss or the Brier score."
                 )
-            chosen[metric.id] = metric
-        return list(chosen.values())
+            selected[metric.id] = metric
+        return list(selected.values())

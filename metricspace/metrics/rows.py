@@ -1,4 +1,4 @@
-"""The labelled rows that models are scored on, and the seeded ways to part and sample them."""
+"""The labelled rows that models are scored on, and seeded ways to split and sample them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,16 +20,17 @@ SLICE_PREFIX = "slice:"  # marks the columns to slice by in a table of rows, wha
 
 @dataclass(frozen=True)
 class Size:
-    """What baselines and captions know of a split. Rows of weight 0 are not counted."""
+    """The counts of a split, as baselines and captions need them. Rows of weight 0 are not
+    counted."""
 
     rows: int
-    positives: int  # 0 with many classes
+    positives: int  # 0 if multiclass
     # These four are None for rows without weights.
     weighted_rate: float | None = None
     effective_rows: float | None = None
     effective_positives: float | None = None
     effective_negatives: float | None = None
-    # These two are empty for two classes.
+    # These two are empty for a binary problem.
     class_rows: tuple[int, ...] = ()
     class_shares: tuple[float, ...] = ()  # of the weight
 
@@ -53,7 +54,7 @@ class Size:
 
     @property
     def positive_weight(self) -> float:
-        """The positives' total weight, where a row's averages 1."""
+        """The positive rows' total weight, with weights that average 1."""
         require_two_classes(self.class_rows)
         return self.positives if self.weighted_rate is None else self.weighted_rate * self.rows
 
@@ -63,8 +64,8 @@ class Size:
 
     @property
     def effective_minority(self) -> float:
-        """The effective size of the class that has the smaller one. With many classes, the two
-        are the commonest class and all the others."""
+        """The effective size of the smaller class. If multiclass, the two classes compared are the
+        most frequent one and all the others."""
         if self.class_rows:
             commonest = max(self.class_rows) / self.rows
             return min(commonest, 1 - commonest) * self.effective_size
@@ -76,7 +77,7 @@ class Size:
     def chance_auc_error(self) -> float:
         """The standard error of the AUC of shuffled scores (Mann–Whitney)."""
         if self.class_rows:
-            errors = [Size(self.rows, own).chance_auc_error for own in self.class_rows if own]
+            errors = [Size(self.rows, count).chance_auc_error for count in self.class_rows if count]
             widening = self.rows / self.effective_size * len(errors) / max(len(errors) - 1, 1)
             return float(np.linalg.norm(errors) * widening**0.5 / len(errors))
         positives = self.effective_positives or self.positives
@@ -88,8 +89,8 @@ class Size:
 class Rows:
     """Some or all of one split's rows. Groups and folds are numbered from 0."""
 
-    targets: NDArray  # whether each row is positive, or with many classes the number of its own
-    groups: Counts | None = None  # rows that belong together, and are never parted
+    targets: NDArray  # whether each row is positive or, if multiclass, its class number
+    groups: Counts | None = None  # rows that belong together, and are never split
     folds: Counts | None = None  # the user's own
     split: str = "test"
     positions: Counts | None = None  # within the split; None for all of it
@@ -101,17 +102,17 @@ class Rows:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, split: str, classes: tuple[str, ...] = ()) -> "Rows":
         """Take a split from a table with split and label, and perhaps group, fold and weight."""
-        own = frame.filter(["label", "group", "fold", "weight"])[frame["split"] == split]
+        part = frame.filter(["label", "group", "fold", "weight"])[frame["split"] == split]
 
         def numbered(column: str, sort: bool) -> Counts | None:
-            if column not in own:
+            if column not in part:
                 return None
-            return pd.factorize(own[column].to_numpy(), sort=sort, use_na_sentinel=False)[0]
+            return pd.factorize(part[column].to_numpy(), sort=sort, use_na_sentinel=False)[0]
 
-        targets = own["label"].to_numpy(np.intp if classes else bool)
+        targets = part["label"].to_numpy(np.intp if classes else bool)
         groups, folds = numbered("group", sort=True), numbered("fold", sort=False)
         folds = folds if folds is not None and folds.any() else None
-        weights = own["weight"].to_numpy(np.float64) if "weight" in own else None
+        weights = part["weight"].to_numpy(np.float64) if "weight" in part else None
         return cls(targets, groups, folds, split, weights=weights, classes=classes)
 
     def __len__(self) -> int:
@@ -119,12 +120,13 @@ class Rows:
 
     @property
     def labels(self) -> Labels:
-        """Whether each row is positive. Many classes are refused here, never read as two."""
+        """Whether each row is positive. Multiclass rows raise an error, and are never read as
+        binary."""
         require_two_classes(self.classes)
         return self.targets
 
     def against_rest(self, positive: int) -> "Rows":
-        """View one of many classes, by its number, as the positive one of two."""
+        """Return a binary view, with the class of this number as the positive one."""
         return replace(self, targets=self.targets == positive, classes=())
 
     @cached_property
@@ -183,8 +185,11 @@ class Rows:
 
     @cached_property
     def counted(self) -> "Rows":
-        """These rows as the metrics take them: without those of weight 0, and with weights that
-        average 1, or none if they are equal. Its `pick` selects from arrays over these rows."""
+        """These rows as the metrics take them.
+
+        Rows of weight 0 are dropped, and the weights average 1, or are None if they are all equal.
+        Its `pick` selects from arrays that cover these rows.
+        """
         if self.weights is None:
             return replace(self, positions=None)
         rows = replace(self, positions=None, weights=self.relative_weights)
@@ -202,13 +207,11 @@ class Rows:
         return rank(counted.labels, counted.pick(scores), rules, counted.weights)
 
     def at_prevalence(self, prevalence: float | None) -> "Rows":
-        """Reweight the two classes so that positives make this share. None changes nothing."""
+        """Reweight the two classes to this prevalence. None changes nothing."""
         if prevalence is None:
             return self
         if not SMALLEST_SHARE <= prevalence <= 1 - SMALLEST_SHARE:
-            raise InputError(
-                f"The prevalence must be a share above 0 and below 1, not {prevalence}."
-            )
+            raise InputError(f"The prevalence must be above 0 and below 1, not {prevalence}.")
         rate = self.positive_rate
         if not 0 < rate < 1:
             raise InputError(
@@ -232,21 +235,24 @@ class Rows:
         return self.folds is not None
 
     def effective_units(self, among: Labels | None = None) -> float:
-        """Give Kish's effective number of the independent rows or groups, or of some of them."""
-        own = slice(None) if among is None else among
+        """Compute Kish's effective number of independent rows or groups, of all rows or those
+        `among`."""
+        included = slice(None) if among is None else among
         if self.groups is None and self.weights is None:
             return len(self) if among is None else int(np.count_nonzero(among))
-        return round(_effective_size(np.bincount(self.units[own], self.relative_weights[own])), 6)
+        return round(
+            _effective_size(np.bincount(self.units[included], self.relative_weights[included])), 6
+        )
 
     def typical_weight(self, among: Labels) -> float:
-        """Give the weight of the row that a random unit of these rows' weight lies in."""
+        """Compute Σw² / Σw, the weighted mean weight of the rows `among`."""
         weights = self.relative_weights[among]
         return float(weights @ weights / weights.sum()) if weights.any() else 0.0
 
     @cached_property
     def class_unit_weights(self) -> Floats:
-        """By class, the weight of the row or group that a typical row of it lies in. A class's
-        total weight over this is its effective size."""
+        """For each class, the weighted mean weight of its rows or groups. A class's total weight
+        divided by this is its effective size."""
         classes = len(self.classes) or 2
         cells, cell_of_row = np.unique(self.units * classes + self.targets, return_inverse=True)
         totals = np.bincount(cell_of_row, self.relative_weights)
@@ -255,15 +261,15 @@ class Rows:
 
     @cached_property
     def minority_units(self) -> int:
-        """The effective number of rows or groups of the class that has fewer.
+        """The effective number of rows or groups in the smaller class.
 
-        With many classes, the two are the commonest class and all the others.
+        If multiclass, the two classes compared are the most frequent one and all the others.
         """
         one = self.targets == np.argmax(self.size.class_rows) if self.classes else self.labels
         return round(min(self.effective_units(one), self.effective_units(~one)))
 
     def take(self, rows: NDArray) -> "Rows":
-        """Select rows by flags or by position."""
+        """Select rows by a boolean mask or by position."""
         groups, folds = (None if each is None else each[rows] for each in (self.groups, self.folds))
         weights = None if self.weights is None else self.weights[rows]
         positions = np.arange(len(self)) if self.positions is None else self.positions
@@ -272,7 +278,7 @@ class Rows:
         return Rows(*taken, self.classes)
 
     def with_columns(self, columns: pd.DataFrame) -> "Rows":
-        """Attach a table to slice by, with its text and whole numbers packed small."""
+        """Attach a table to slice by, with its text and integers in compact types."""
         if columns.columns.empty:
             return self
         packed = {name: _packed(each) for name, each in columns.reset_index(drop=True).items()}
@@ -283,10 +289,10 @@ class Rows:
         return values if self.positions is None else values[..., self.positions]
 
     def flags_within(self, whole: "Rows") -> Labels:
-        """Flag these rows among those of their whole split."""
-        flags = np.zeros(len(whole), dtype=bool)
-        flags[self.pick(np.arange(len(whole)))] = True
-        return flags
+        """Return a boolean mask of these rows within their whole split."""
+        mask = np.zeros(len(whole), dtype=bool)
+        mask[self.pick(np.arange(len(whole)))] = True
+        return mask
 
     def stratified_folds(self, count: int, seed: int = 0) -> Counts:
         """Give each row a fold from 0 to count − 1, keeping each class's share."""
@@ -305,13 +311,13 @@ class Rows:
         return fold_of_unit[unit_of_row]
 
     def _folds_without_weightless(self, kept: Labels, count: int, seed: int) -> Counts:
-        """Deal only the rows that have weight. Each other row follows its group."""
+        """Assign folds to the rows with a weight above 0. Every other row follows its group."""
         fold_of_unit = np.zeros(len(self), dtype=np.intp)
         fold_of_unit[self.units[kept]] = self.take(kept).stratified_folds(count, seed)
         return fold_of_unit[self.units]
 
     def enough(self, rows: int, minority_rows: int) -> int:
-        """Count the rows of a sample that has so many in all, and so many of the rarer class."""
+        """Find the size of a sample with this effective size in all, and in the smaller class."""
         size = self.size
         # Unequal weights make rows count for less, so more of them are needed.
         share = max(
@@ -335,12 +341,12 @@ class Rows:
 
 
 def label_type(classes: Sequence[str]) -> type[np.signedinteger]:
-    """Give the type of a table's column "label"."""
+    """Return the dtype of the column "label" in a table of rows."""
     return np.int16 if classes else np.int8
 
 
 def in_rows(scores: NDArray, places: Counts) -> NDArray:
-    """Select along the last axis, with no copy where that is all of it in order."""
+    """Select along the last axis, without copying if that selects everything in order."""
     is_whole = np.array_equal(places, np.arange(scores.shape[-1]))
     return scores if is_whole else scores.take(places, axis=-1)
 
@@ -348,7 +354,7 @@ def in_rows(scores: NDArray, places: Counts) -> NDArray:
 def require_two_classes(classes: Sequence[object]) -> None:
     if classes:
         raise UnavailableError(
-            f"This applies to two classes, and the problem has {len(classes):,}.",
+            f"This needs a binary problem, and this one has {len(classes):,} classes.",
             needs="two classes",
         )
 

@@ -21,7 +21,7 @@ ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
 ONLY_CALLS = "the model gives calls, and no score for each class"
 TAKES_NO_WEIGHTS = "the rows are weighted, and its function takes no sample_weight"
-# Enough work a call for threads to overlap, and little enough to stay in the shared cache.
+# Enough work per batch for threads to overlap, and little enough to stay in the shared cache.
 CELLS_PER_BATCH = 400_000
 
 # Once it has freed one large block, glibc keeps batch-sized ones for reuse. Until then it hands
@@ -31,7 +31,7 @@ np.empty(30 << 20, np.uint8)
 
 @dataclass(frozen=True)
 class ModelScores:
-    """What one model's scores are: probabilities, margins, or only an order."""
+    """One model's scores, interpreted as probabilities, margins, or only a ranking."""
 
     scores: NDArray[np.floating]
     rules: Rules  # with the threshold that applies to them
@@ -39,7 +39,7 @@ class ModelScores:
     notice: str = ""
 
     def lacks(self, metric: Metric) -> str:
-        """Why the metric cannot be read from such scores, or nothing."""
+        """Return why the metric cannot be computed from these scores, or "" if it can."""
         if self.is_probability:
             return ""
         if self.scores.ndim == 2 and np.isnan(self.scores[:, 0]).any():
@@ -47,7 +47,7 @@ class ModelScores:
             return ONLY_CALLS if unmet.intersection(metric.needs) else ""
         if {"probability", "confidence"}.intersection(metric.needs):
             return "the scores are not probabilities; calibrate them first"
-        if self.scores.ndim == 2:  # the highest is the call, with no threshold
+        if self.scores.ndim == 2:  # the highest score is predicted, with no threshold
             return ""
         if "threshold" in metric.needs and self.rules.threshold is None:
             return "the scores are not probabilities, and no threshold was given"
@@ -56,6 +56,8 @@ class ModelScores:
 
 @dataclass(frozen=True)
 class Scored:
+    """The scores of several models on several metrics."""
+
     values: Floats  # models × metrics
     undefined: list[dict[str, str]]  # for each model, the reason for each NaN
     notices: list[list[str]]
@@ -73,7 +75,8 @@ def require_reachable(threshold: float | None, models: Iterable[NDArray[np.float
 
 
 def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
-    """Tell what one model's scores are: one a row, or for many classes, classes × rows."""
+    """Detect what one model's scores are. They have shape (rows,), or (classes, rows) if
+    multiclass."""
     if scores.ndim == 2:
         kind = kind_of(scores)
         notice = "The scores of a row do not sum to 1: probability metrics need calibration."
@@ -85,7 +88,7 @@ def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
         return ModelScores(scores, rules.for_probabilities(), True)
     if low >= -ROUNDING_ALLOWANCE and high <= 1 + ROUNDING_ALLOWANCE:
         outside = int(np.count_nonzero((scores < 0) | (scores > 1)))
-        notice = f"{outside:,} score{'s' * (outside > 1)} clipped: just outside 0 to 1."
+        notice = f"{counted(outside, 'score')} clipped: just outside 0 to 1."
         return ModelScores(scores.clip(0, 1), rules.for_probabilities(), True, notice)
 
     span = f"The scores run from {low:.6g} to {high:.6g}, so they are"
@@ -113,11 +116,11 @@ def score_models(
     rules: Rules,
     threads: int = 1,
 ) -> Scored:
-    """Score a models × rows array, or for many classes models × classes × rows."""
+    """Score a models × rows array or, if multiclass, models × classes × rows."""
     kept = rows.counted
 
     def read(model: int) -> ModelScores:
-        if len(kept) < len(rows) and not rows.classes:  # now, while positions are still the user's
+        if len(kept) < len(rows) and not rows.classes:  # while positions are the user's
             _require_finite(scores[model])
         return interpret(np.ascontiguousarray(kept.pick(scores[model])), rules)
 
@@ -125,8 +128,11 @@ def score_models(
 
 
 def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metric]) -> Floats:
-    """Score a part of a split. Its few margins must not pass for probabilities, so the models
-    come interpreted, with scores for the whole split."""
+    """Score models on a subset of a split.
+
+    The models are interpreted on the whole split beforehand, since a few margins could otherwise
+    pass for probabilities.
+    """
 
     def read(model: int) -> ModelScores:
         whole = models[model]
@@ -181,8 +187,8 @@ def _score_alike(
         ranking = ClassTally(ClassScores(kind.scores, rows.targets, kind.rules, rows.weights))
         if tied := ranking.model.calls.tied_rows:
             into.notices[models[0]].append(
-                f"Classes tie for the highest score in {counted(tied, 'row')}, and share the call. "
-                "scikit-learn would take the first."
+                f"In {counted(tied, 'row')}, classes tie for the highest score and share the "
+                "prediction equally. scikit-learn would predict the first of them."
             )
     else:
         scores = np.stack([each.scores for each in readings.values()])
@@ -198,7 +204,7 @@ def _score_alike(
 
 
 def why_undefined(metric: Metric, rows: Rows, model: ModelScores) -> str:
-    """Give the reason why a model has no score on these rows."""
+    """Explain why a metric is undefined for a model on these rows."""
     rows, rules = rows.counted, model.rules
     if reason := model.lacks(metric):
         return reason
@@ -213,18 +219,18 @@ def why_undefined(metric: Metric, rows: Rows, model: ModelScores) -> str:
     if rows.classes and metric.id == "TOP" and len(rows.classes) <= TOP_CLASSES:
         return f"it needs more than {TOP_CLASSES} classes"
     if rows.classes and metric.id == "SEV":
-        return "no call is wrong"
+        return "no prediction is wrong"
     if rows.size.classes_present == 1:
         return "the rows hold one class only"
     if metric.ideal is not None:
         return "the scores are constant, only 0 and 1, or separate the classes completely"
-    return "its function gave no finite number"
+    return "its function returned no finite number"
 
 
 def undefined_notices(
     undefined: Iterable[Mapping[str, str]], metrics: Sequence[Metric]
 ) -> list[str]:
-    """Give each reason for an undefined score once, with those of the metrics that it concerns."""
+    """List each reason for an undefined score once, with the metrics that it concerns."""
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     for reasons, metric in product(undefined, metrics):
         if reason := reasons.get(metric.id) or reasons.get(metric.source):

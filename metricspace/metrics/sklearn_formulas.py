@@ -1,4 +1,4 @@
-"""The metrics as scikit-learn computes them, where that is not how the standard ones are.
+"""scikit-learn's versions of the metrics, where they differ from the standard ones.
 
 It predicts negative at a score of exactly 0.5 and the first of several tied classes, averages over
 the predicted classes too, and clips log loss at the precision of the probabilities.
@@ -16,7 +16,7 @@ from metricspace.metrics.multiclass.class_scores import ClassScores, ClassTally
 from metricspace.metrics.ranking import Confusion, Floats
 from metricspace.metrics.threshold import ratio_or_zero
 
-# Each as a numerator and a denominator, from a class's hits, rows and predictions.
+# Each rate's numerator and denominator, from a class's true positives, rows and predictions.
 RATES: dict[str, Callable[[Floats, Floats, Floats], tuple[Floats, Floats]]] = {
     "f1": lambda tp, actual, predicted: (2 * tp, actual + predicted),
     "precision": lambda tp, actual, predicted: (tp, predicted),
@@ -35,16 +35,16 @@ class OfPredictedLabels:
         if isinstance(ranking, Confusion):
             return self.formula(ranking)
         if isinstance(ranking, ClassTally):
-            own = ranking.model
-            if own.calls.tied_rows:
-                first = _FirstOfTies(own.scores, own.targets, own.rules, own.weights)
+            model = ranking.model
+            if model.calls.tied_rows:
+                first = _FirstOfTies(model.scores, model.targets, model.rules, model.weights)
                 ranking = replace(ranking, model=first)
             return self.formula(ranking)
         scores, labels, rules = ranking.scores, ranking.labels, ranking.rules
         # A threshold that the user gave is inclusive, as FixedThresholdClassifier's is.
         is_default = rules.threshold is None or (rules.threshold == 0 and scores.min() < 0)
-        yes = scores > rules.cut if is_default else scores >= rules.cut
-        cells = yes & labels, yes & ~labels, ~yes & labels, ~yes & ~labels
+        predicted = scores > rules.cut if is_default else scores >= rules.cut
+        cells = predicted & labels, predicted & ~labels, ~predicted & labels, ~predicted & ~labels
         return self.formula(Confusion(*map(ranking.total, cells)))
 
 
@@ -76,24 +76,30 @@ class Averaged:
 
 @dataclass(frozen=True)
 class TopK:
-    """The share of rows whose class is among the k highest. Of tied classes the last leads."""
+    """The share of rows whose true class has a top-k score. Of tied classes, the last ranks
+    first."""
 
     k: int
 
     def __call__(self, tally: ClassTally) -> Floats:
         model = tally.model
-        own, is_later = model.of_true_class, np.arange(model.classes)[:, None] > model.targets
-        ahead = (model.scores > own) | ((model.scores == own) & is_later)
+        true_score, is_later = (
+            model.of_true_class,
+            np.arange(model.classes)[:, None] > model.targets,
+        )
+        ahead = (model.scores > true_score) | ((model.scores == true_score) & is_later)
         return tally.mean(ahead.sum(axis=0) < self.k)
 
 
 def cross_entropy(ranking: Any) -> Floats:
-    """Give log loss in bits, clipped at the epsilon of the scores' own type."""
+    """Compute cross-entropy in bits, clipped at the epsilon of the scores' dtype."""
     if isinstance(ranking, ClassTally):
         least = float(np.finfo(ranking.model.scores.dtype).eps)
         return ranking.mean(-np.log2(ranking.model.of_true_class.clip(least, 1 - least)))
-    own = np.abs(ranking.scores - ~ranking.labels).clip(ranking.epsilon, 1 - ranking.epsilon)
-    return -ranking.total(np.log2(own)) / ranking.rows
+    of_true_class = np.abs(ranking.scores - ~ranking.labels).clip(
+        ranking.epsilon, 1 - ranking.epsilon
+    )
+    return -ranking.total(np.log2(of_true_class)) / ranking.rows
 
 
 class _FirstOfTies(ClassScores):

@@ -1,4 +1,4 @@
-"""What scikit-learn calls the standard metrics, as scorers and as functions."""
+"""scikit-learn's scorer and function names for the standard metrics."""
 
 import re
 from math import log
@@ -37,7 +37,7 @@ SKLEARN_NAMES: Names = {
     "root_mean_squared_error": ("RMS", 1),
 }
 
-# With many classes, a name that says nothing of the average stands for the class mean.
+# If multiclass, a name without an average stands for the macro average.
 MANY_CLASS_NAMES: Names = {
     **{name: each for name, each in SKLEARN_NAMES.items() if not name.endswith("_error")},
     "f1_macro": ("FSC", 1),

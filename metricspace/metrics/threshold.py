@@ -1,4 +1,4 @@
-"""Metrics of the rows called positive: those at or above a threshold, or the top fraction."""
+"""Metrics of the predicted labels, at a threshold or for the top fraction of the scores."""
 
 import numpy as np
 
@@ -16,6 +16,8 @@ def f_score(ranking: Ranking) -> Floats:
 
 
 def lift(ranking: Ranking) -> Floats:
+    """Compute the lift in the top ⌊n / 4⌋ rows. With weights, the cut falls after that many mean
+    weights."""
     top = ranking.rules.top_rows(ranking.rows)
     return (
         ranking.hits_at(np.full(len(ranking.scores), top))

@@ -1,4 +1,4 @@
-"""One problem in memory, which is all that an analysis is given."""
+"""One problem in memory, which is the only input of an analysis."""
 
 import json
 from collections import ChainMap
@@ -55,20 +55,20 @@ class OnDemand(Mapping[str, Value]):
 
 @dataclass(frozen=True, eq=False)
 class ProblemData:
-    """A problem as it stood at one moment. It never changes: copy what you take from it."""
+    """An immutable snapshot of a problem. Copy its tables before changing them."""
 
     problem: Problem
     table: ScoreTable
     rows: Mapping[str, Rows]  # by split
     predictions: Mapping[str, Predictions]  # by model id, for the models that have any
     curves: Mapping[str, Summary]
-    # A study's record of the models that win small draws of its validation rows.
+    # For a study: the models selected on small samples of its validation set.
     drawn_winners: Callable[[], pd.DataFrame] | None = None
     revision: str = ""
 
     @property
     def has_labels(self) -> bool:
-        """Whether the rows are at hand. Two bundled problems' must be fetched first."""
+        """Whether the labels are available. Two bundled problems must be fetched first."""
         try:
             return self.rows.get("test") is not None
         except DataMissingError:
@@ -83,13 +83,13 @@ class ProblemData:
     def require_rows(self) -> None:
         if not self.problem.has_rows:
             raise UnavailableError(
-                f"“{self.problem.name}” came as a table of scores, and this needs labels and "
-                "predictions.",
+                f"“{self.problem.name}” was imported as a table of scores, and this needs "
+                "labels and predictions.",
                 needs="predictions",
             )
 
     def find(self, name_or_id: str) -> str:
-        """Give the id of the model that has this name or id."""
+        """Return the id of the model that has this name or id."""
         names = self.table.models["name"]
         if name_or_id in names.index:
             return name_or_id
@@ -114,7 +114,7 @@ class ProblemData:
         return Model(model_id, self.problem.id, scores=scores, **row)
 
     def readable_predictions(self, ids: Iterable[str]) -> Iterator[tuple[str, Predictions]]:
-        """Yield these models' predictions. A damaged file costs only its own model."""
+        """Yield these models' predictions, skipping any whose file is missing or damaged."""
         for model_id in ids:
             with suppress(KeyError, StorageError):
                 yield model_id, self.predictions[model_id]
@@ -130,7 +130,7 @@ def new_problem(
     prevalence: float | None = None,
     classes: Sequence[str] = (),
 ) -> Problem:
-    """Describe a problem that a user's predictions make, from its table of rows."""
+    """Build the record of a new problem from a user's table of rows and predictions."""
     require_no_threshold(classes, rules, prevalence)
     if rules.threshold is not None and not any(
         interpret(each, rules).is_probability for each in test_scores

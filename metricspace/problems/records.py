@@ -1,4 +1,4 @@
-"""The one data model: a problem has models, and a model has scores."""
+"""The data model: a problem has models, and a model has scores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ ProblemOrigin = Literal["bundled", "study", "predictions", "table"]
 ModelOrigin = Literal["study", "ensemble", "upload", "import"]
 
 # A model's scores for the rows of each split ("validation", "test"), in the order of those rows.
-# With many classes they are classes × rows.
+# If multiclass, they are classes × rows.
 Predictions = Mapping[str, NDArray[np.floating]]
 
 MODEL_COLUMNS = (
@@ -55,7 +55,7 @@ class Problem:
     slices: tuple[str, ...] = ()  # the columns kept to slice by; a study offers its features too
     spare_weights: tuple[str, ...] = ()  # columns that were the weights once, and are still kept
     settings_version: int = 0  # counts the changes to its settings and columns
-    classes: tuple[str, ...] = ()  # only if there are more than two; a label is then a place here
+    classes: tuple[str, ...] = ()  # only if there are more than two; a label is then an index here
 
     @property
     def task(self) -> Task:
@@ -63,7 +63,7 @@ class Problem:
 
     @property
     def is_study(self) -> bool:
-        """Whether we trained its models, each in all three calibrations."""
+        """Whether a study trained its models, and so stored each in every calibration."""
         return self.origin in ("bundled", "study")
 
     @property
@@ -75,29 +75,30 @@ class Problem:
         """Take a split from the problem's table of rows, with its weights and its columns."""
         columns = {name: name for name in frame if self.is_study and name not in NOT_FEATURES}
         columns |= {SLICE_PREFIX + name: name for name in self.slices}
-        is_own = frame["split"] == split
-        own = frame.loc[is_own, list(columns)].rename(columns=columns)
+        in_split = frame["split"] == split
+        slice_columns = frame.loc[in_split, list(columns)].rename(columns=columns)
         frame = frame if self.weight else frame.drop(columns="weight", errors="ignore")
-        ids = frame.loc[is_own, "id"].array if "id" in frame else None
+        ids = frame.loc[in_split, "id"].array if "id" in frame else None
         rows = replace(Rows.from_frame(frame, split, self.classes), ids=ids)
-        return rows.with_columns(own).at_prevalence(self.prevalence)
+        return rows.with_columns(slice_columns).at_prevalence(self.prevalence)
 
     @property
     def weighting(self) -> str:
-        """Say how the rows are weighted, or nothing if they are not."""
+        """A description of how the rows are weighted, or "" if they are not."""
         if not (self.weight or self.prevalence):
             return ""
         size = self.sizes["test"]
         parts = [f"Rows are weighted by {quoted(self.weight)}."] if self.weight else []
         if self.prevalence:
-            parts.append(f"In use, {100 * self.prevalence:.4g}% are positive, as scores assume.")
+            parts.append(f"Scores assume a prevalence of {100 * self.prevalence:.4g}%.")
         elif not self.classes:
-            parts.append(f"By weight, {100 * size.positive_rate:.3g}% are positive.")
+            parts.append(f"The weighted prevalence is {100 * size.positive_rate:.3g}%.")
         parts.append(f"Effective size: {size.effective_size:,.0f} of {size.rows:,} test rows.")
         return " ".join(parts)
 
     def sized(self, frame: pd.DataFrame) -> "Problem":
-        """Measure the splits anew, as is needed after a change of weight or prevalence."""
+        """Recompute the sizes of the splits, as is needed after a change of weights or
+        prevalence."""
         splits = [split for split in ("validation", "test") if (frame["split"] == split).any()]
         sizes = {split: self.rows_of(frame, split).size for split in splits}
         for split, size in sizes.items():
@@ -182,10 +183,10 @@ class NewModel:
 
 @dataclass(frozen=True)
 class ModelDetails:
-    """What is learned about a stored model afterwards."""
+    """A learner and parameters to add to a stored model."""
 
     learner: str  # empty to leave it as it is
-    params: Mapping[str, Any]  # these join those that it has
+    params: Mapping[str, Any]  # merged into the model's parameters
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,7 @@ class BinEntry:
 
 @dataclass(frozen=True)
 class User:
-    """Who is asking: the name of their token, for the log and for `Model.added_by`."""
+    """The caller, by the name of their token, for the log and for `Model.added_by`."""
 
     name: str = "local"
     view_only: bool = False
@@ -213,5 +214,5 @@ def with_default_columns(models: pd.DataFrame) -> pd.DataFrame:
 
 
 def problem_of(model_id: str) -> str:
-    """Give the id of a model's problem, which is the part of the model's id before the dot."""
+    """Return the id of a model's problem, which is the part of the model's id before the dot."""
     return model_id.partition(".")[0]

@@ -1,1 +1,1 @@
-"""Tables in, tables out: scalings, distances, maps, rankings, regret and ensembles."""
+"""Computations on tables of scores: scalings, distances, maps, rankings, regret and ensembles."""

@@ -1,4 +1,4 @@
-"""The search for the blend of metrics whose worst regret is least."""
+"""Search for the blend of metrics with the lowest worst-case regret."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ CELLS_AT_ONCE = 4_000_000
 
 
 def candidate_weights(parts: int, count: int = 2000, seed: int = 0) -> Floats:
-    """Each metric alone, then seeded random blends, mostly of a few metrics.
+    """List the blends to try: each metric alone, then seeded random ones, mostly of a few metrics.
 
     Regret is a step function of the weights, so there is no slope for an optimiser to follow.
     """
@@ -24,19 +24,20 @@ def candidate_weights(parts: int, count: int = 2000, seed: int = 0) -> Floats:
 
 
 def blend_regrets(unit_scores: Floats, test: Floats, weights: Floats) -> Floats:
-    """Blends × metrics, on one problem. `unit_scores` are models × parts, on validation."""
-    gaps, filled = np.isnan(unit_scores), np.nan_to_num(unit_scores)
+    """Compute one problem's regrets as blends × metrics. `unit_scores` are the validation scores,
+    as models × parts."""
+    missing, filled = np.isnan(unit_scores), np.nan_to_num(unit_scores)
     regrets = []
-    for some in np.array_split(weights, 1 + len(weights) * len(test) // CELLS_AT_ONCE):
-        blended = filled @ some.T
-        if gaps.any():
-            blended[gaps @ (some.T > 0)] = np.nan
+    for batch in np.array_split(weights, 1 + len(weights) * len(test) // CELLS_AT_ONCE):
+        blended = filled @ batch.T
+        if missing.any():
+            blended[missing @ (batch.T > 0)] = np.nan
         regrets.append(shortfall(winners(blended), test))
     return np.vstack(regrets)
 
 
 def least_worst(regrets: Sequence[Floats]) -> int:
-    """The blend whose worst mean regret over these problems is least."""
+    """Find the blend whose worst mean regret over these problems is lowest."""
     stack = np.array(regrets)
     defined = (~np.isnan(stack)).sum(axis=0)
     means = np.nansum(stack, axis=0) / np.where(defined > 0, defined, np.nan)

@@ -25,14 +25,17 @@ class Dendrogram:
 
 
 def correlate(scores: Sequence[pd.DataFrame], method: str = "spearman") -> pd.DataFrame:
-    """From one oriented models × metrics table a problem: per problem, then averaged."""
+    """Correlate the metrics within each problem, and average over the problems.
+
+    `scores` has one models × metrics table per problem, with higher always better.
+    """
     if method not in METHODS:
         raise InputError(f'There is no correlation "{method}". Choose from {", ".join(METHODS)}.')
     return average([_correlate_one(table, method) for table in scores])
 
 
 def disagreement(scores: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The share of pairs of models that two metrics put in opposite orders."""
+    """Compute the share of pairs of models that each two metrics put in opposite orders."""
     shares = []
     for table in scores:
         pairs = count_pairs(table.to_numpy())
@@ -42,7 +45,7 @@ def disagreement(scores: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def average(matrices: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The mean of metric × metric tables, each cell over those in which it is defined."""
+    """Average metrics × metrics tables, each cell over the tables in which it is defined."""
     metrics = pd.Index(shared_columns(matrices), dtype="str")
     stack = np.array([matrix.reindex(index=metrics, columns=metrics) for matrix in matrices])
     defined = (~np.isnan(stack)).sum(axis=0)
@@ -55,14 +58,14 @@ def mean_with_others(matrix: pd.DataFrame) -> pd.Series:
 
 
 def between_pairs(matrix: pd.DataFrame) -> pd.Series:
-    """A symmetric matrix's defined values, once for each pair of different metrics."""
+    """List a symmetric matrix's defined values, once for each pair of different metrics."""
     pairs = list(combinations(matrix.index, 2))
     index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
     return pd.Series(matrix.to_numpy()[np.triu_indices(len(matrix), 1)], index).dropna()
 
 
 def cluster(correlations: pd.DataFrame) -> Dendrogram:
-    """Average linkage on √(2(1 − ρ)), which unlike 1 − ρ is a true distance."""
+    """Cluster the metrics by average linkage on √(2(1 − ρ)), which unlike 1 − ρ is a distance."""
     distances = np.sqrt(2 * (1 - correlations.fillna(0).to_numpy()).clip(min=0))
     condensed = distances[np.triu_indices(len(distances), 1)]
     tree = hierarchy.dendrogram(
@@ -75,16 +78,19 @@ def cluster(correlations: pd.DataFrame) -> Dendrogram:
 
 
 def smallest_cover(correlations: pd.DataFrame, level: float) -> pd.Series:
-    """For each metric, its stand-in among the fewest metrics that cover all above the level."""
+    """Find the fewest metrics such that every metric correlates with one of them above `level`.
+
+    Returns each metric's representative among them.
+    """
     covers = (correlations.to_numpy() > level) | np.eye(len(correlations), dtype=bool)
     # Among sets of one size, prefer metrics that agree most with the rest.
     costs = 1 - mean_with_others(correlations).fillna(0).to_numpy() / (4 * len(covers))
     constraint = LinearConstraint(covers.astype(float), lb=1)
     solution = milp(costs, constraints=constraint, integrality=1, bounds=Bounds(0, 1))
     chosen = correlations.columns[solution.x > 0.5]
-    stand_ins = correlations[chosen].fillna(-1).idxmax(axis=1)
-    stand_ins[chosen] = chosen
-    return stand_ins
+    representatives = correlations[chosen].fillna(-1).idxmax(axis=1)
+    representatives[chosen] = chosen
+    return representatives
 
 
 def _correlate_one(table: pd.DataFrame, method: str) -> pd.DataFrame:
@@ -107,7 +113,7 @@ def _spearman(scores: Floats) -> Floats:
 
 
 def _kendall(scores: Floats) -> Floats:
-    """Tau-b."""
+    """Compute Kendall's tau-b between the columns."""
     pairs = count_pairs(scores)
     untied = np.sqrt(pairs.untied * pairs.untied.T)
     return (pairs.agreed - pairs.opposed) / np.where(untied > 0, untied, np.nan)

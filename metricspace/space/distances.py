@@ -16,21 +16,23 @@ class Differences:
     metrics: list[str]
     squares: Floats  # groups × metrics × metrics
     counts: Floats  # the models on which both metrics are defined
-    problem: np.ndarray  # each group's, as a number
+    problem: np.ndarray  # the number of each group's problem
 
     def distances(self, weights: Floats) -> Floats:
-        """A distance matrix for each row of a draws × groups array."""
+        """Compute one distance matrix for each row of a resamples × groups array of weights."""
         total = np.zeros((len(weights), *self.squares.shape[1:]))
         problems = np.zeros_like(total)
         for problem in np.unique(self.problem):
-            own = self.problem == problem
-            counts = np.tensordot(weights[:, own], self.counts[own], 1)
-            total += np.tensordot(weights[:, own], self.squares[own], 1) / np.maximum(counts, 1)
+            in_problem = self.problem == problem
+            counts = np.tensordot(weights[:, in_problem], self.counts[in_problem], 1)
+            total += np.tensordot(weights[:, in_problem], self.squares[in_problem], 1) / np.maximum(
+                counts, 1
+            )
             problems += counts > 0
         return np.sqrt(total / np.where(problems > 0, problems, np.nan))
 
     def of(self, groups: np.ndarray) -> pd.DataFrame:
-        """The distances over the flagged groups."""
+        """Compute the distances over the groups in a boolean mask."""
         matrix = self.distances(groups.astype(np.float64)[None])[0]
         return pd.DataFrame(matrix, self.metrics, self.metrics)
 
@@ -38,7 +40,7 @@ class Differences:
 def differences(
     scaled: Sequence[pd.DataFrame], groups: Sequence[pd.Series] | None = None
 ) -> Differences:
-    """From one models × metrics table a problem, and optionally each model's group."""
+    """Sum the squared differences in one models × metrics table per problem, by any groups."""
     metrics = shared_columns(scaled)
     squares, counts, problems = [], [], []
     for problem, table in enumerate(scaled):
@@ -48,8 +50,8 @@ def differences(
             part = values[codes == group]
             defined = (~np.isnan(part)).astype(np.float64)
             part = np.nan_to_num(part)
-            own = (part**2).T @ defined
-            square = (own + own.T - 2 * part.T @ part).clip(min=0)
+            sums = (part**2).T @ defined
+            square = (sums + sums.T - 2 * part.T @ part).clip(min=0)
             np.fill_diagonal(square, 0)
             squares.append(square)
             counts.append(defined.T @ defined)
@@ -61,7 +63,10 @@ def differences(
 
 
 def metric_distances(scaled: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each problem counts the same. NaN for two metrics that no model has together."""
+    """Compute the distances between metrics, with each problem weighted equally.
+
+    A distance is NaN if no model has both metrics.
+    """
     sums = differences(scaled)
     return sums.of(np.ones(len(sums.problem)))
 
@@ -74,7 +79,7 @@ def resampled_distances(sums: Differences, draws: int, seed: int = 0) -> Floats:
 
 
 def shuffled_distances(scaled: Sequence[pd.DataFrame], draws: int, seed: int = 0) -> Floats:
-    """Measure the distances after dealing each metric's scores out anew among a problem's models.
+    """Compute the distances after shuffling each metric's scores among a problem's models.
 
     Each metric keeps its mean and spread, and loses all agreement with the others.
     """
@@ -86,15 +91,15 @@ def shuffled_distances(scaled: Sequence[pd.DataFrame], draws: int, seed: int = 0
         for metric, models in enumerate(defined):
             copies = np.tile(scores[metric, models], (draws, 1))
             shuffled[:, metric, models] = random.permuted(copies, axis=1)
-        flags = defined.astype(np.float64)
-        own, counts = shuffled**2 @ flags.T, flags @ flags.T
-        total += (own + own.mT - 2 * shuffled @ shuffled.mT).clip(min=0) / np.maximum(counts, 1)
+        mask = defined.astype(np.float64)
+        sums, counts = shuffled**2 @ mask.T, mask @ mask.T
+        total += (sums + sums.mT - 2 * shuffled @ shuffled.mT).clip(min=0) / np.maximum(counts, 1)
         problems = problems + (counts > 0)
     return np.sqrt(total / np.where(problems > 0, problems, np.nan)) * (1 - np.eye(len(metrics)))
 
 
 def without_gaps(distances: pd.DataFrame) -> pd.DataFrame:
-    """Drop metrics, the one with the most gaps first, until every pair has a distance."""
+    """Drop metrics, those with the most NaN first, until every pair has a distance."""
     while distances.isna().to_numpy().any():
         worst = distances.isna().sum().iloc[::-1].idxmax()
         distances = distances.drop(index=worst, columns=worst)
@@ -102,6 +107,6 @@ def without_gaps(distances: pd.DataFrame) -> pd.DataFrame:
 
 
 def shared_columns(tables: Sequence[pd.DataFrame]) -> list[str]:
-    """Every table's columns, in the order of the widest."""
+    """List the columns of all the tables, in the order of the widest table."""
     widest_first = sorted(tables, key=lambda table: -table.shape[1])
     return list(dict.fromkeys(each for table in widest_first for each in table.columns.tolist()))

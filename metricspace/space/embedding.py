@@ -17,14 +17,15 @@ CHI_SQUARED_95 = 5.991
 
 
 def embed(distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:
-    """A point a metric: SMACOF, started from classical scaling."""
+    """Compute one point per metric by SMACOF, started from classical scaling."""
     matrix = distances.to_numpy(np.float64)
     points = smacof(matrix, classical_scaling(matrix, dimensions))
     return pd.DataFrame(points, distances.index, list(AXES[:dimensions]))
 
 
 def stress(distances: pd.DataFrame, points: pd.DataFrame) -> float:
-    """Kruskal's stress-1: the misfit, relative to the distances on the map."""
+    """Compute Kruskal's stress-1, √(Σ(d − δ)² / Σd²), with d on the map and δ the true
+    distances."""
     on_map = _pairwise(points.to_numpy())
     size = (on_map**2).sum()
     return float(np.sqrt(((on_map - distances.to_numpy()) ** 2).sum() / size)) if size else 0.0
@@ -37,7 +38,7 @@ def stress_by_dimension(distances: pd.DataFrame) -> pd.Series:
 
 
 def align(points: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
-    """Turn, mirror and shift, but never rescale, a map onto the reference's points."""
+    """Rotate, reflect and shift a map onto the reference's points, without rescaling it."""
     common = points.index.intersection(reference.index)
     if len(common) < 2:
         return points
@@ -47,11 +48,11 @@ def align(points: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
 
 
 def place(points: pd.DataFrame, distances: pd.DataFrame) -> pd.DataFrame:
-    """Add points to a map without moving it, from new points × their distances to the map's.
+    """Add points to a map without moving it, given new points × their distances to the map's.
 
-    A new point may lie above the map, and is drawn at its foot. Held within the map, one that is
-    far from all the others would be pushed to whichever edge has room. Each misfit counts relative
-    to its distance, so the nearest points matter most.
+    A new point is fitted with one extra dimension and projected back. Otherwise a point far from
+    all the others would be pushed to whichever edge has room. Each residual counts relative to its
+    distance, so the nearest points matter most.
     """
     fixed = np.pad(points.to_numpy(), ((0, 0), (0, 1)))
     wanted = distances[points.index].to_numpy()
@@ -68,7 +69,7 @@ def place(points: pd.DataFrame, distances: pd.DataFrame) -> pd.DataFrame:
 
 
 def regions(resampled: Floats, points: pd.DataFrame, corners: int = 48) -> pd.DataFrame:
-    """The outline of each metric's 95% ellipse, from draws × metrics × metrics distances."""
+    """Outline each metric's 95% ellipse, from resamples × metrics × metrics distances."""
     centre = points.to_numpy()
     maps = smacof(resampled, np.repeat(centre[None], len(resampled), axis=0), tolerance=1e-4)
     shifts = _procrustes(maps, maps, centre) - centre
@@ -93,7 +94,7 @@ def classical_scaling(distances: Floats, dimensions: int) -> Floats:
 
 
 def smacof(distances: Floats, points: Floats, tolerance: float = 1e-8) -> Floats:
-    """Guttman transforms until the misfit stops falling. Leading axes are a batch of maps."""
+    """Apply Guttman transforms until the stress stops falling. Leading axes are a batch of maps."""
     previous = np.inf
     for _ in range(MOST_STEPS):
         on_map = _pairwise(points)
@@ -115,7 +116,7 @@ def _pairwise(points: Floats) -> Floats:
 
 
 def _procrustes(points: Floats, anchors: Floats, targets: Floats) -> Floats:
-    """Move the points as one body, so that the anchors come closest to the targets."""
+    """Move the points rigidly, so that the anchors come closest to the targets."""
     origin, destination = anchors.mean(axis=-2, keepdims=True), targets.mean(axis=0)
     left, _, right = np.linalg.svd((anchors - origin).mT @ (targets - destination))
     return (points - origin) @ left @ right + destination

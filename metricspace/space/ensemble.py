@@ -22,11 +22,11 @@ STEPS = 50
 RUNS = 20
 # With fewer models, the five that start a run would be most of its half, however poor they are.
 SMALLEST_HALVED_LIBRARY = 20
-# A multiclass ensemble takes longer to score, so a search tries only so many scores.
+# A multiclass ensemble takes longer to score, so the total work of a search is capped.
 MOST_CLASS_SCORES = 300_000_000
 FEWEST_RUNS = 4
 
-Merit = Callable[[NDArray], Floats]
+BatchScorer = Callable[[NDArray], Floats]
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,15 @@ def select_ensemble(
     without: int | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> Ensemble:
-    """Weigh the candidates (models × any classes × rows, probabilities) to do best on the metric.
+    """Find the weights of the candidates (models × any classes × rows) that optimize the metric.
 
     Each run takes a random half of the best candidates, starts from its best five, and adds
-    whichever helps most, again and again; the runs' best steps are averaged. A small library
+    the model that helps most at each step. The runs' best steps are averaged. A small library
     gets one run over all of it, from its best model. `without` withholds one candidate from the
     same halves, so that any change in the result is due to it.
     """
-    merit = _merit(rows, metric, rules)
-    alone = merit(candidates)
+    score = _batch_scorer(rows, metric, rules)
+    alone = score(candidates)
     size, runs = extent(rows, int(np.isfinite(alone).sum()))
     library = np.argsort(-alone, kind="stable")[:size]
     if len(library) < 2:
@@ -76,25 +76,26 @@ def select_ensemble(
 
     steps = np.zeros((STEPS + 1, len(candidates)))
     for run, bag in enumerate(bag[bag != without] for bag in bags):
-        for step, weights in enumerate(_climb(candidates[bag], starters, merit)):
+        for step, weights in enumerate(_greedy_run(candidates[bag], starters, score)):
             steps[step, bag] += weights / len(bags)
             progress((run + step / STEPS) / len(bags))
     return Ensemble(steps)
 
 
 def extent(rows: Rows, candidates: int) -> tuple[int, int]:
-    """Say how many of the best candidates a search on these rows takes, and in how many runs."""
+    """Return how many of the best candidates a search on these rows uses, and in how many runs."""
     size = min(candidates, LIBRARY)
     if not rows.classes:
         return size, RUNS
-    tries = MOST_CLASS_SCORES // (STEPS * len(rows) * len(rows.classes))  # a step, over all runs
+    tries = MOST_CLASS_SCORES // (STEPS * len(rows) * len(rows.classes))  # per step, in all runs
     if (halved := min(size, 2 * tries // FEWEST_RUNS)) >= SMALLEST_HALVED_LIBRARY:
         return halved, min(RUNS, tries // (halved // 2))
     return min(size, max(tries, STARTERS), SMALLEST_HALVED_LIBRARY - 1), 1
 
 
 def average(weights: Floats, candidates: NDArray[np.floating]) -> NDArray[np.floating]:
-    """The weighted mean prediction. Rows on which all members tie stay tied, as BLAS may not."""
+    """Average the predictions with weights. Unlike with BLAS, rows that tie in all members stay
+    tied."""
     members = np.flatnonzero(weights)
 
     def total(scores: NDArray[np.floating]) -> Floats:
@@ -107,41 +108,42 @@ def average(weights: Floats, candidates: NDArray[np.floating]) -> NDArray[np.flo
     return np.fromiter(by_class, (candidates.dtype, candidates.shape[2:]), candidates.shape[1])
 
 
-def _climb(bag: NDArray, starters: int, merit: Merit) -> Iterator[Floats]:
-    """One run over a bag sorted best first. After each step, yields the best weights so far."""
+def _greedy_run(bag: NDArray, starters: int, score: BatchScorer) -> Iterator[Floats]:
+    """Run greedy selection on a bag sorted best first, and yield the best weights after each
+    step."""
     bag = np.ascontiguousarray(bag, np.float64)
     counts = (np.arange(len(bag)) < starters).astype(np.float64)
     total = bag[:starters].sum(axis=0)
-    best, weights = merit((total[None] / starters).astype(np.float32))[0], counts / starters
+    best, weights = score((total[None] / starters).astype(np.float32))[0], counts / starters
     yield weights
     trials = np.empty(bag.shape, dtype=np.float32)  # as predictions are stored, and quick to sort
     for size in range(starters + 1, starters + STEPS + 1):
         np.divide(bag + total, size, out=trials)
-        merits = merit(trials)
+        values = score(trials)
         if bag.ndim == 3 and size == 2:
-            # Two sure models only tie where they differ, so the first would be added for ever.
-            merits[0] = -np.inf
-        chosen = merits.argmax()
+            # Two confident models tie wherever they disagree, so no second model would enter.
+            values[0] = -np.inf
+        chosen = values.argmax()
         counts[chosen] += 1
         total += bag[chosen]
-        if merits[chosen] > best:
-            best, weights = merits[chosen], counts / size
+        if values[chosen] > best:
+            best, weights = values[chosen], counts / size
         yield weights
 
 
-def _merit(rows: Rows, metric: Metric, rules: Rules) -> Merit:
-    """The metric of each of a batch of predictions, with higher better and undefined worst."""
+def _batch_scorer(rows: Rows, metric: Metric, rules: Rules) -> BatchScorer:
+    """Return a function that scores a batch of predictions, with higher better and NaN as −inf."""
     batch = max(1, CELLS_PER_BATCH // len(rows))
     counted = rows.counted
 
     def tally(scores: NDArray) -> ClassTally:
-        own = np.ascontiguousarray(counted.pick(scores))
-        return ClassTally(ClassScores(own, counted.targets, rules, counted.weights))
+        kept = np.ascontiguousarray(counted.pick(scores))
+        return ClassTally(ClassScores(kept, counted.targets, rules, counted.weights))
 
-    def merit(scores: NDArray) -> Floats:
+    def score(scores: NDArray) -> Floats:
         batches = (scores[start : start + batch] for start in range(0, len(scores), batch))
         tallies = map(tally, scores) if rows.classes else (rows.rank(x, rules) for x in batches)
         values = [metric(each) for each in tallies]
         return np.nan_to_num(metric.sign * np.concatenate(values), nan=-np.inf)
 
-    return merit
+    return score

@@ -1,4 +1,4 @@
-"""Where models lie: classical scaling of their scaled scores, which equals PCA."""
+"""The model map: classical scaling of the models' scaled scores, which equals PCA."""
 
 import math
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Axes:
         return pd.DataFrame(points, scaled.index, self.loadings.columns)
 
     def _fill_gaps(self, offsets: Floats) -> Floats:
-        """An undefined score stands at what the model's other scores predict for it."""
+        """Impute each undefined score by linear regression on the model's other scores."""
         gaps = np.isnan(offsets)
         partial = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))
         patterns, pattern_of = np.unique(gaps[partial], axis=0, return_inverse=True)
@@ -38,7 +38,7 @@ class Axes:
 
 
 def outline(points: Floats, share: float) -> Floats:
-    """Give the closed convex hull of this share of the points, those nearest to their median."""
+    """Return the closed convex hull of the `share` of the points nearest to their median."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     inner = points[distances <= np.quantile(distances, share)]
     corners = ConvexHull(inner, qhull_options="QJ").vertices  # QJ allows points on one line
@@ -63,15 +63,16 @@ def fit_axes(scaled: pd.DataFrame) -> Axes:
 
 
 def nearest(scaled: pd.DataFrame, models: pd.DataFrame, count: int) -> Iterator[dict[str, float]]:
-    """For each model, the closest others by root mean square difference, over all metrics and not
-    the picture."""
+    """Find each model's nearest neighbours by root mean square difference over all metrics."""
     ids, by_metric = scaled.index.tolist(), np.ascontiguousarray(scaled.to_numpy(np.float64).T)
-    own_places = scaled.index.get_indexer(models.index)
-    for own, scores in zip(own_places, models.reindex(columns=scaled.columns).values, strict=True):
+    positions = scaled.index.get_indexer(models.index)
+    for position, scores in zip(
+        positions, models.reindex(columns=scaled.columns).values, strict=True
+    ):
         squares = (by_metric - scores[:, None]) ** 2
         is_shared = ~np.isnan(squares)
         others = np.flatnonzero(is_shared.any(axis=0))
-        others = others[others != own]
+        others = others[others != position]
         means = squares.sum(axis=0, where=is_shared)[others] / is_shared.sum(axis=0)[others]
         # Sorting all of them, for each of thousands of models, would take most of the time.
         bound = np.partition(means, count)[count] if len(means) > count else np.inf
@@ -81,7 +82,8 @@ def nearest(scaled: pd.DataFrame, models: pd.DataFrame, count: int) -> Iterator[
 
 
 def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:
-    """Flags at most so many points, taken from crowded places first so that outliers stay."""
+    """Mark at most `most` points to draw, dropping points in crowded areas first so that outliers
+    stay."""
     if len(points) <= most:
         return np.ones(len(points), dtype=bool)
     order = np.random.default_rng(0).permutation(len(points))
@@ -94,7 +96,7 @@ def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:
 
 
 def inside(points: Floats, outline: Floats) -> np.ndarray:
-    """Flags the points from which a ray to the right crosses the outline an odd number of times."""
+    """Mark the points inside a polygon, by counting the crossings of a ray to the right."""
     x, y = points.T
     odd = np.zeros(len(points), dtype=bool)
     for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):

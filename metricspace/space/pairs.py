@@ -1,4 +1,4 @@
-"""For every two metrics, the pairs of models that they order alike and oppositely."""
+"""Count the concordant and discordant pairs of models for every two metrics."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -15,7 +15,7 @@ MOST_FOR_BITS = 3000
 
 @dataclass(frozen=True)
 class PairCounts:
-    """Metrics × metrics, each cell over the models on which both are defined."""
+    """Counts of pairs of models as metrics × metrics, over the models that have both metrics."""
 
     total: Floats
     untied: Floats  # on the row's metric
@@ -24,7 +24,7 @@ class PairCounts:
 
 
 def count_pairs(scores: Floats) -> PairCounts:
-    """From a models × metrics array, with NaN for undefined."""
+    """Count the pairs in a models × metrics array, which has NaN for an undefined score."""
     count = scores.shape[1]
     pairs = PairCounts(*(np.zeros((count, count)) for _ in range(4)))
     defined = ~np.isnan(scores.T)
@@ -45,18 +45,20 @@ def count_pairs(scores: Floats) -> PairCounts:
 
 
 def _below_and_above(scores: Floats) -> NDArray[np.uint64]:
-    """Two rows of bits, a bit for each (model, other): whether the other scores below, or above."""
+    """Build two bit sets over (model, other): whether the other scores lower, and whether
+    higher."""
     order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
     lowest = np.zeros((len(order) + 1, -(-len(scores) // 64)), dtype=np.uint64)
     lowest[np.arange(1, len(order) + 1), order // 64] = 1 << (order % 64).astype(np.uint64)
-    np.bitwise_or.accumulate(lowest, out=lowest)  # row k now flags the k lowest models
+    np.bitwise_or.accumulate(lowest, out=lowest)  # row k now marks the k lowest models
     below, up_to = (np.searchsorted(scores[order], scores, side) for side in ("left", "right"))
     below[np.isnan(scores)] = 0
     return np.stack([lowest[below].ravel(), (lowest[-1] ^ lowest[up_to]).ravel()])
 
 
 def _by_sorting(first: Counts, second: Counts) -> tuple[float, float]:
-    """Kendall's tau-b gives agreed − opposed, and the ties give agreed + opposed."""
+    """Count agreed and opposed pairs: Kendall's tau-b gives their difference, and ties their
+    sum."""
     one, other = _untied(first), _untied(second)
     if not (one and other):
         return 0, 0

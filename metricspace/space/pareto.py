@@ -1,11 +1,12 @@
-"""The models that no other beats on one metric without losing on another."""
+"""The Pareto front: the models that no other beats on one metric without losing on another."""
 
 import numpy as np
 import pandas as pd
 
 
 def pareto_front(scores: pd.DataFrame) -> pd.Index:
-    """From an oriented models × metrics table. A model with an undefined score is never on it."""
+    """Find the front of a models × metrics table with higher better. Models with NaN are left
+    out."""
     scores = scores.dropna()
     values = scores.to_numpy()
     # Whatever beats a model has a higher sum of ranks, so the first one left is always unbeaten.

@@ -19,18 +19,19 @@ NO_ROWS = Size(0, 0)  # where only scores are known
 
 @dataclass(frozen=True)
 class Population:
-    """A problem's members, which set its scales and axes, and guests, which never change them."""
+    """A problem's models. Its members set the scales and axes, and the others are only placed on
+    them."""
 
     problem: str
-    models: pd.DataFrame  # by model id, with at least `learner` and the flag `member`
-    test: pd.DataFrame  # raw scores, a column a metric id
+    models: pd.DataFrame  # by model id, with at least `learner` and the boolean `member`
+    test: pd.DataFrame  # raw scores, one column per metric id
     validation: pd.DataFrame
     size: Size = NO_ROWS  # of the test split
     rules: Rules = field(default_factory=Rules)
     validation_size: Size = NO_ROWS
-    # Others' raw test scores, to be normalized by in place of the members' own.
+    # Raw test scores of other models, which set the normalized scale in place of the members'.
     yardstick: pd.DataFrame | None = None
-    # For a table of one goal's scores: the trivial models', which no metric's formula gives.
+    # The reference models' scores on a goal, which no metric's formula can compute.
     references: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
@@ -38,13 +39,13 @@ class Population:
         return self.models["member"].to_numpy()
 
     def of_learners(self, learners: Sequence[str]) -> np.ndarray:
-        """Flags the members of these learners, or every member if none is named."""
+        """Mark the members of these learners, or every member if none is named."""
         if not learners:
             return self.members
         return self.members & self.models["learner"].isin(learners).to_numpy()
 
     def reference(self, metric: Metric, model: Reference) -> float:
-        """A trivial model's test score; NaN where the labels' counts are unknown."""
+        """Return a reference model's test score, or NaN if the class counts are unknown."""
         if model in self.references:
             return self.references[model]
         if not self.size.rows:
@@ -52,7 +53,7 @@ class Population:
         return reference_score(metric, model, self.size, self.rules)
 
     def with_blend(self, blend: Metric) -> "Population":
-        """With one more column, made from those of the blend's parts."""
+        """Add a column for a blend, computed from the columns of its parts."""
 
         def extended(scores: pd.DataFrame, size: Size) -> pd.DataFrame:
             counts = size.rows, lift_positives(size, self.rules)
@@ -69,7 +70,7 @@ class Population:
 
 
 def in_calibration(models: pd.DataFrame, calibration: str) -> np.ndarray:
-    """`default` is the original study's choice: a sigmoid or softmax for SVMs, and else none."""
+    """Mark the models in a calibration. As in 2004, `default` calibrates only the SVMs."""
     if calibration == "all":
         return np.ones(len(models), dtype=bool)
     if calibration == "default":
@@ -80,7 +81,7 @@ def in_calibration(models: pd.DataFrame, calibration: str) -> np.ndarray:
 
 
 def oriented(scores: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
-    """These metrics' columns in float64, with the sign that makes higher better."""
+    """Select these metrics' columns in float64, with the sign of losses flipped."""
     ids = [metric.id for metric in metrics]
     values = scores.reindex(columns=_columns(*ids)).to_numpy(np.float64)
     return score_frame(values * [metric.sign for metric in metrics], scores.index, ids)
@@ -92,5 +93,5 @@ def score_frame(values: Floats, models: pd.Index, metric_ids: Sequence[str]) -> 
 
 @lru_cache(maxsize=256)
 def _columns(*metric_ids: str) -> pd.Index:
-    """A view makes hundreds of these tables, and pandas takes longest over their columns' names."""
+    """Cache a column index: a view builds hundreds of tables, and this is pandas' slowest step."""
     return pd.Index(metric_ids, dtype="str")

@@ -1,4 +1,4 @@
-"""Which learner wins: each one's best model on validation, judged on test."""
+"""Rank learners by the test score of each one's best model on the validation set."""
 
 from collections.abc import Sequence
 
@@ -9,35 +9,41 @@ from metricspace.space.trials import Trial, outcomes, winners
 
 
 def learner_scores(trials: Sequence[Trial]) -> pd.DataFrame:
-    """(problem, learner) × metrics: the normalized test score of the model chosen by each."""
+    """Tabulate (problem, learner) × metrics: the normalized test score of each selected model."""
     index, rows = [], []
-    for each in trials:
-        validation, test = each.validation.to_numpy(), each.test.to_numpy()
-        for learner, own in each.models.groupby("learner", sort=False).indices.items():
-            chosen_scores = outcomes(winners(validation[own]), test[own]).diagonal()
-            index.append((each.problem, learner))
-            rows.append(dict(zip(each.test.columns, chosen_scores, strict=True)))
+    for trial in trials:
+        validation, test = trial.validation.to_numpy(), trial.test.to_numpy()
+        for learner, positions in trial.models.groupby("learner", sort=False).indices.items():
+            selected_scores = outcomes(winners(validation[positions]), test[positions]).diagonal()
+            index.append((trial.problem, learner))
+            rows.append(dict(zip(trial.test.columns, selected_scores, strict=True)))
     table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(index, names=["problem", "learner"]))
-    # A problem has several trials when it is judged fold by fold.
+    # A problem has several trials when the selection is cross-validated.
     return table.groupby(["problem", "learner"], sort=False).mean().dropna(how="all")
 
 
 def learner_choices(trials: Sequence[Trial]) -> pd.DataFrame:
     """List the models behind `learner_scores`: problem, learner, metric, model and name."""
     rows = []
-    for each in trials:
-        validation, metrics = each.validation.to_numpy(), each.validation.columns.tolist()
-        ids, names = each.models.index.to_numpy(), each.models["name"].to_numpy()
-        for learner, own in each.models.groupby("learner", sort=False).indices.items():
+    for trial in trials:
+        validation, metrics = trial.validation.to_numpy(), trial.validation.columns.tolist()
+        ids, names = trial.models.index.to_numpy(), trial.models["name"].to_numpy()
+        for learner, positions in trial.models.groupby("learner", sort=False).indices.items():
             rows += [
-                (each.problem, learner, metrics[column], ids[own[row]], names[own[row]])
-                for row, column in np.argwhere(winners(validation[own]))
+                (
+                    trial.problem,
+                    learner,
+                    metrics[column],
+                    ids[positions[row]],
+                    names[positions[row]],
+                )
+                for row, column in np.argwhere(winners(validation[positions]))
             ]
     table = pd.DataFrame(rows, columns=["problem", "learner", "metric", "model", "name"])
     return table.drop_duplicates(ignore_index=True)
 
 
 def rank_learners(scores: pd.DataFrame) -> pd.DataFrame:
-    """Learners × metrics, the mean over problems; the best on average comes first."""
+    """Average over the problems, as learners × metrics, with the best learner first."""
     means = scores.groupby("learner", sort=False).mean()
     return means.loc[means.mean(axis=1).sort_values(ascending=False, kind="stable").index]

@@ -1,4 +1,4 @@
-"""What choosing a model by one metric loses on another."""
+"""Regret: what selecting a model by one metric loses on another."""
 
 from collections.abc import Sequence
 
@@ -11,26 +11,27 @@ from metricspace.space.trials import Trial, outcomes, winners
 
 
 def regret(trials: Sequence[Trial]) -> pd.DataFrame:
-    """Rows choose, on validation; columns judge, on test. The mean over the trials.
+    """Compute the mean regret over the trials. Each row is the metric that selects on the
+    validation set, and each column the metric that scores on the test set.
 
     The diagonal is not zero: the best model on validation is seldom the best on test.
     """
     matrices = []
-    for each in trials:
-        losses = shortfall(winners(each.validation.to_numpy()), each.test.to_numpy())
-        matrices.append(pd.DataFrame(losses, each.test.columns, each.test.columns))
+    for trial in trials:
+        losses = shortfall(winners(trial.validation.to_numpy()), trial.test.to_numpy())
+        matrices.append(pd.DataFrame(losses, trial.test.columns, trial.test.columns))
     return average(matrices)
 
 
 def shortfall(chosen: np.ndarray, test: Floats) -> Floats:
-    """Choices × metrics: the best test score, less that of each choice's winners."""
+    """Compute selections × metrics: the best test score minus that of the selected models."""
     return np.fmax.reduce(test, axis=0, initial=-np.inf) - outcomes(chosen, test)
 
 
 def regret_of_draws(trial: Trial, drawn_winners: pd.DataFrame) -> pd.DataFrame:
-    """(rows, metric) × metrics: the mean regret of winners picked on few validation rows.
+    """Compute (rows, metric) × metrics: the mean regret of selecting on small validation samples.
 
-    `drawn_winners` has a row for each of them: rows, draw, metric and model.
+    `drawn_winners` has one row per selected model: rows, draw, metric and model.
     """
     losses = (trial.test.max() - trial.test).reindex(drawn_winners["model"])
     draws = [drawn_winners[key] for key in ("rows", "metric", "draw")]
@@ -39,7 +40,8 @@ def regret_of_draws(trial: Trial, drawn_winners: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_to_select_by(regrets: pd.DataFrame, cared_for: Sequence[str]) -> pd.DataFrame:
-    """Each choosing metric's mean and worst regret on those cared for, lowest mean first."""
+    """Tabulate each metric's mean and worst regret on the metrics `cared_for`, lowest mean
+    first."""
     losses = regrets[list(cared_for)].dropna()
     summary = pd.DataFrame({"mean": losses.mean(axis=1), "worst": losses.max(axis=1)})
     summary["worst_on"] = losses.idxmax(axis=1)

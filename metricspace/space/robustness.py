@@ -23,13 +23,16 @@ def drawn_winners(
     metrics: Sequence[Metric],
     rules: Rules,
 ) -> pd.DataFrame:
-    """Every tied winner of each seeded draw of validation rows: rows, draw, metric and model."""
+    """List the best models, with ties, on seeded samples of the validation set.
+
+    The columns are rows, draw, metric and model.
+    """
     models = [interpret(scores, rules) for scores in predictions]
-    found = []
-    # A draw holds every class, so one of fewer rows than classes would be larger than it says.
+    records = []
+    # A sample has every class, so it cannot have fewer rows than there are classes.
     for size in (size for size in SIZES if len(rows.classes) <= size < rows.size.rows):
         for draw in range(DRAWS):
             scores = score_rows(rows.sample(size, [size, draw]), models, metrics)
             won = np.argwhere(winners(scores * [metric.sign for metric in metrics]).T)
-            found += [(size, draw, metrics[metric].id, model_ids[model]) for metric, model in won]
-    return pd.DataFrame(found, columns=["rows", "draw", "metric", "model"])
+            records += [(size, draw, metrics[metric].id, model_ids[model]) for metric, model in won]
+    return pd.DataFrame(records, columns=["rows", "draw", "metric", "model"])

@@ -13,16 +13,16 @@ from metricspace.space.population import Population, oriented, score_frame
 
 SCALINGS = ("normalized", "std", "rank", "skill")
 FLOOR = -1.0
-# Stored scores are float32: a best model this close to the zero has only rounding on its side.
+# Stored scores are float32: a lead over the baseline smaller than this is rounding error.
 ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Scaled:
-    values: pd.DataFrame  # every model, members and guests, × the metrics kept
+    values: pd.DataFrame  # every model, member or not, × the metrics kept
     left_out: dict[str, str]  # the reason, by metric id
     flagged: tuple[str, ...]  # metrics whose zero had to be the population's mean
-    below_floor: np.ndarray  # flags the values that the floor raised
+    below_floor: np.ndarray  # marks the values that were clipped at −1
 
 
 class _LeftOutError(Exception):
@@ -35,6 +35,7 @@ def scale(
     scaling: str = "normalized",
     floor: bool = True,
 ) -> Scaled:
+    """Scale a population's test scores. `floor` clips normalized and skill scores at −1."""
     if scaling not in SCALINGS:
         raise InputError(f'There is no scaling "{scaling}". Choose from {", ".join(SCALINGS)}.')
     scores = oriented(population.test, metrics).to_numpy()
@@ -42,7 +43,10 @@ def scale(
     columns, left_out, flagged = {}, {}, []
     for metric, column in zip(metrics, scores.T, strict=True):
         members = column[is_member & ~np.isnan(column)]
-        if scaling == "normalized" and (others := _yardstick(population, metric)) is not None:
+        if (
+            scaling == "normalized"
+            and (others := _reference_scores(population, metric)) is not None
+        ):
             members = others
         try:
             if not members.size:
@@ -71,7 +75,10 @@ def scale(
 
 
 def normalize(scores: Floats, members: Floats, zero: float) -> tuple[Floats, bool]:
-    """The zero becomes 0 and the best member 1. Also: whether the best failed to beat the zero."""
+    """Map the baseline `zero` to 0 and the best member to 1.
+
+    If no member beats the baseline, the members' mean replaces it, and the second result is True.
+    """
     best = members.max()
     unbeaten = bool(best - zero <= ROUNDING * max(1, abs(zero)))
     if unbeaten or np.isnan(zero):
@@ -84,7 +91,7 @@ def standardize(scores: Floats, members: Floats) -> Floats:
 
 
 def midranks(scores: Floats, members: Floats) -> Floats:
-    """The members below each score, counting equal ones as a half."""
+    """Count the members below each score, with equal ones as a half."""
     ordered = np.sort(members)
     order = np.argsort(scores)  # sorted look-ups are several times faster
     ranks = np.empty(len(scores))
@@ -93,14 +100,14 @@ def midranks(scores: Floats, members: Floats) -> Floats:
 
 
 def percentile(scores: Floats, members: Floats) -> Floats:
-    """The percentage of the members below each score, counting equal ones as a half."""
+    """Compute the percentage of the members below each score, with equal ones as a half."""
     if len(members) < 2:
         return np.full(len(scores), np.nan)
     return 100 * midranks(scores, members) / len(members)
 
 
-def _yardstick(population: Population, metric: Metric) -> Floats | None:
-    """Give the oriented scores of the population's yardstick, if they span a scale."""
+def _reference_scores(population: Population, metric: Metric) -> Floats | None:
+    """Return the scores that set the scale in place of the members', if there are any that vary."""
     if population.yardstick is None:
         return None
     scores = oriented(population.yardstick, [metric])[metric.id].dropna().to_numpy()
@@ -112,7 +119,7 @@ def _are_equal(scores: Floats) -> bool:
 
 
 def _zero(metric: Metric, population: Population) -> float:
-    """The oriented score of the metric's trivial model, or NaN if its zero is a mean."""
+    """Return the baseline model's score with higher better, or NaN if the baseline is the mean."""
     if metric.zero == "population":
         return np.nan
     return metric.sign * population.reference(metric, metric.zero)
@@ -122,5 +129,5 @@ def _skill(scores: Floats, metric: Metric, population: Population) -> Floats:
     zero = _zero(metric, population)
     span = metric.sign * population.reference(metric, "perfect") - zero
     if not span > 0:
-        raise _LeftOutError("it has no zero without a population")
+        raise _LeftOutError("it has no baseline on the skill scale")
     return (scores - zero) / span

@@ -1,4 +1,4 @@
-"""Choosing on validation rows and reporting on test rows."""
+"""Select models on the validation set, and score the selected models on the test set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Trial:
 
     problem: str
     models: pd.DataFrame
-    validation: pd.DataFrame  # raw, turned so that higher is better
+    validation: pd.DataFrame  # raw, with the sign of losses flipped
     test: pd.DataFrame  # normalized; without the metrics left out on this problem
 
     def among(self, candidates: np.ndarray) -> "Trial":
@@ -39,7 +39,8 @@ def trial(
     candidates: np.ndarray | None = None,
     floor: bool = True,
 ) -> Trial:
-    """The candidates are flags, by default the members. The scale is the whole population's."""
+    """Gather the candidates in a boolean mask, by default the members, on the population's
+    scale."""
     keep = population.members if candidates is None else candidates
     scaled = scale(population, metrics, "normalized", floor)
     kept = [metric for metric in metrics if metric.id not in scaled.left_out]
@@ -48,18 +49,18 @@ def trial(
 
 
 def winners(validation: Floats) -> np.ndarray:
-    """Models × metrics flags: each column's best, with every model that ties with it."""
+    """Mark each column's best model in a models × metrics array, with every model that ties."""
     best = np.fmax.reduce(validation, axis=0, initial=-np.inf)
     return validation >= best - TIE * np.abs(best)
 
 
 def chosen_by(validation: pd.DataFrame) -> pd.DataFrame:
-    """Flag each column's winners, in a table of the same shape."""
+    """Mark each column's best models, in a table of the same shape."""
     return pd.DataFrame(winners(validation.to_numpy()), validation.index, validation.columns)
 
 
 def outcomes(chosen: np.ndarray, test: Floats) -> Floats:
-    """Choices × metrics: the mean test score of each choice's winners, who share it equally."""
+    """Compute selections × metrics: the mean test score of the models that each selection marks."""
     anywhere = chosen.any(axis=1)
     weights, scores = chosen[anywhere].T.astype(np.float64), test[anywhere]
     counts = weights @ ~np.isnan(scores)

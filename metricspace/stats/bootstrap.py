@@ -1,4 +1,4 @@
-"""`draw` scores models on the resamples of a test set. Every interval and verdict starts here.
+"""Score models on bootstrap resamples of a test set. Every interval and verdict starts at `draw`.
 
 It applies each correction itself, for weights, groups, folds, small classes and bias, so that no
 caller can forget one.
@@ -23,9 +23,9 @@ from metricspace.tasks.task import task_of
 
 # Out-of-fold predictions also vary with training, which resampling their rows cannot see.
 OUT_OF_FOLD_VARIANCE = 2.0
-# These add up the size of errors, and so of noise too. A resample has twice the variance of the
-# rows, which shows only √2 − 1 of that bias.
-_NOISE_ADDS_UP = ("ECE", "MCB", "KS", "SLQ")
+# These sum absolute gaps, so sampling noise biases them upwards. A resample has twice the variance
+# of the rows, and so reveals only √2 − 1 of that bias.
+_BIASED_BY_NOISE = ("ECE", "MCB", "KS", "SLQ")
 
 
 def draw(
@@ -41,13 +41,15 @@ def draw(
     few at a time, and may come from a generator.
     """
     resamples, task, parts, done = Resamples.of(rows, among), task_of(rows.classes), [], 0
-    own, models = resamples.rows, iter(models)
-    step = max(1, CELLS_PER_BATCH // (len(own) * task.scores_per_row(rows.classes)))
-    while batch := [replace(each, scores=own.pick(each.scores)) for each in islice(models, step)]:
+    sampled, models = resamples.rows, iter(models)
+    step = max(1, CELLS_PER_BATCH // (len(sampled) * task.scores_per_row(rows.classes)))
+    while batch := [
+        replace(each, scores=sampled.pick(each.scores)) for each in islice(models, step)
+    ]:
         for _, alike in groupby(batch, lambda each: (each.rules, each.is_probability)):
             scored = task.resample(resamples, list(alike), metrics)
             pairs = zip(metrics, scored, strict=True)
-            parts.append(Draws.stack([_corrected(own, *pair) for pair in pairs], axis=1))
+            parts.append(Draws.stack([_corrected(sampled, *pair) for pair in pairs], axis=1))
         on_model(done := done + len(batch))
     return for_folds(rows, Draws.concatenate(parts))
 
@@ -69,20 +71,21 @@ def draw_problems(scores: Floats) -> Draws:
 
 
 def describe_resampling(rows: Rows) -> str:
-    """Say in a sentence what the intervals on these rows rest on, and what they cover."""
+    """Describe in a sentence how the intervals on these rows are computed."""
     units = f"{rows.group_count:,} whole groups" if rows.group_count else "the rows"
     folds = ", with the variance doubled to cover retraining" * rows.is_out_of_fold
     return f"Intervals from {RESAMPLES:,} bootstrap resamples of {units}{folds}."
 
 
 def _corrected(rows: Rows, metric: Metric, scored: Resampled) -> Draws:
+    """Turn one metric's resamples into `Draws`, with the corrections for bias and groups."""
     noise = (scored.samples[1:] - scored.samples[0]).T
     bias, (lowest, highest) = mean_of_defined(noise), scored.range or metric.range
     draws = Draws(
         scored.value, noise, scored.units, scored.step, scored.is_count, bias, lowest, highest
     )
-    if metric.base_id in _NOISE_ADDS_UP:
-        # It is anything from 0 to that, so it does not cancel in a difference either.
+    if metric.base_id in _BIASED_BY_NOISE:
+        # The bias is anywhere from 0 to this limit, so it does not cancel in a difference.
         most = np.abs(bias) / (math.sqrt(2) - 1)
         draws = replace(draws, bias=most, step=np.hypot(draws.step, most / 2), is_count=True)
     elif metric.base_id == "CAL":  # its bias is known too roughly to cancel

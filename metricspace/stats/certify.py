@@ -1,4 +1,4 @@
-"""Thresholds that keep a bound on new data, with a stated confidence.
+"""Certify thresholds that keep a bound on new data, with a stated confidence.
 
 Thresholds are tested in a fixed order, safest first, each by a one-sided exact binomial test, and
 the first failure ends the sequence. That needs no correction for the number of thresholds and no
@@ -45,7 +45,7 @@ class _Sequence:
     positives: float  # their weight
 
     def sizes(self, allowed: float, alpha: float) -> Floats:
-        """Give the effective number of rows, were the error rate exactly as `allowed`."""
+        """Compute the effective number of rows, if the error rate were exactly `allowed`."""
         weight = (1 - allowed) * self.error_weight + allowed * self.other_weight
         sizes = self.total / weight / self.design_effect
         if math.isinf(self.units) or alpha >= 0.5:
@@ -62,15 +62,15 @@ def certified_threshold(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -
     return _last_passed(_sequence(rows, scores, goal), goal, alpha)
 
 
-def after_selection(alpha: float, merits: Draws) -> float:
-    """Lower a test's error rate for a model that was selected on the same rows, by these merits.
+def after_selection(alpha: float, scores: Draws) -> float:
+    """Lower a test's error rate for a model that was selected on the same rows, by these scores.
 
-    The winner's luck is estimated from the resamples, in standard errors, and the test's margin
-    grows by as many. With a clear winner, or among near copies, that is next to nothing.
+    The selection bias (the winner's curse) is estimated from the resamples, in standard errors, and
+    the test's margin grows by as many. With a clear winner, or among near copies, it is close to 0.
     """
-    winners = (merits.value[:, None] + merits.centred).argmax(axis=0)
-    luck = merits.centred[winners, np.arange(len(winners))] / merits.spread[winners].clip(1e-12)
-    return float(ndtr(ndtri(alpha) - max(np.nan_to_num(luck).mean(), 0)))
+    winners = (scores.value[:, None] + scores.centred).argmax(axis=0)
+    bias = scores.centred[winners, np.arange(len(winners))] / scores.spread[winners].clip(1e-12)
+    return float(ndtr(ndtri(alpha) - max(np.nan_to_num(bias).mean(), 0)))
 
 
 def certifiable_level(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -> float | None:
@@ -117,7 +117,7 @@ def _allowed(goal: Goal) -> float:
 
 
 def _p_values(error_rate: Floats, sizes: Floats, allowed: float) -> Floats:
-    """Give the binomial chance of so few errors, which extends to counts that are not whole."""
+    """Compute the binomial probability of so few errors, extended to fractional counts."""
     errors = error_rate * sizes
     return np.where(
         errors < sizes, betainc((sizes - errors).clip(1e-9), errors + 1, 1 - allowed), 1
@@ -125,6 +125,7 @@ def _p_values(error_rate: Floats, sizes: Floats, allowed: float) -> Floats:
 
 
 def _last_passed(sequence: _Sequence, goal: Goal, alpha: float) -> float | None:
+    """Return the last threshold that passes its test, or None if only the trivial one does."""
     allowed, last = _allowed(goal), 0
     if not 0 < allowed < 1:
         return float(sequence.thresholds[-1]) if allowed else None
@@ -145,6 +146,8 @@ def _last_passed(sequence: _Sequence, goal: Goal, alpha: float) -> float | None:
 
 
 def _sequence(rows: Rows, scores: NDArray, goal: Goal) -> _Sequence:
+    """Order a model's thresholds from the safest, with the error rate and effective size at
+    each."""
     rows = rows.counted
     scores, is_rising = rows.pick(scores), goal.kind == "min_recall"
     order = np.argsort(scores if is_rising else -scores, kind="stable")
@@ -212,7 +215,8 @@ def _squared_residuals(
 
 
 def _ahead(is_counted: NDArray[np.bool_], more: int) -> Counts:
-    """From each place in the sequence, find the place by which so many more are counted."""
+    """From each position in the sequence, find the position at which `more` further rows are
+    counted."""
     seen = _running(is_counted)
     return np.searchsorted(seen, seen + more).clip(max=len(is_counted))
 

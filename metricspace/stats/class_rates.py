@@ -16,16 +16,16 @@ def against_rest(cells: Floats) -> Confusion:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def class_rates(cells: Floats, lumps: Floats) -> pd.DataFrame:
+def class_rates(cells: Floats, squares: Floats) -> pd.DataFrame:
     """Tabulate the classes of a true × predicted matrix, with Wilson's intervals.
 
-    `lumps` are true × predicted too: each cell's weight times that of a typical row or group in it.
+    `squares` has the same shape: each cell's weight times that of a typical row or group in it.
     """
     counts, table = against_rest(cells), pd.DataFrame()
-    sizes, lumped = counts.proportion_sizes(), against_rest(lumps).proportion_sizes()
+    sizes, square_sizes = counts.proportion_sizes(), against_rest(squares).proportion_sizes()
     for name, metric in {"precision": "PRE", "recall": "REC", "f1": "FSC"}.items():
         value = np.where(sizes[metric] > 0, STANDARD[metric](counts), np.nan)
-        size = np.maximum(sizes[metric] ** 2 / lumped[metric], np.minimum(sizes[metric], 1))
+        size = np.maximum(sizes[metric] ** 2 / square_sizes[metric], np.minimum(sizes[metric], 1))
         table[name] = value
         table[f"{name}_low"], table[f"{name}_high"] = wilson(value, size, -ndtri(LEVEL / 2))
     return table

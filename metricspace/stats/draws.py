@@ -1,4 +1,4 @@
-"""Estimates with their bootstrap resamples, and the one way to read an interval from them."""
+"""Estimates with their bootstrap resamples, from which every interval is computed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -37,14 +37,14 @@ class Draws:
     """
 
     value: Any
-    noise: Any  # each resample's value less `value`; NaN where it is undefined
+    noise: Any  # each resample's value minus `value`; NaN where it is undefined
     units: Any = np.inf  # the independent rows, groups or problems that the estimate rests on
     step: Any = 0.0  # how far one more misclassified row would move it
     is_count: Any = False  # it counts errors, so that a kind that never occurred adds no noise
     bias: Any = 0.0  # how far above the population's value a test set of this size may score
     lowest: Any = -np.inf
     highest: Any = np.inf
-    size: Any = np.nan  # the rows that it is a plain proportion of, if it is one
+    size: Any = np.nan  # its denominator, if it is an unweighted proportion
 
     def __post_init__(self) -> None:
         for name in _PER_ESTIMATE:
@@ -56,7 +56,7 @@ class Draws:
 
     @cached_property
     def centred(self) -> Floats:
-        """The noise about its own mean, and 0 in the resamples that leave it undefined."""
+        """The noise minus its mean, with 0 in the resamples where it is undefined."""
         centred = self.noise - self.noise.mean(axis=-1, keepdims=True)
         if np.isfinite(centred[..., 0]).all():
             return centred
@@ -78,7 +78,7 @@ class Draws:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def interval(self, level: float = LEVEL) -> Interval:
-        """Give Wilson's score interval, on the effective size that the standard error implies.
+        """Compute Wilson's score interval, on the effective size that the standard error implies.
 
         It stays within the metric's range, is skewed away from a near limit, and is never a point.
         Without limits it is Student's interval. A bias is only roughly known, so it extends the
@@ -148,12 +148,12 @@ class Draws:
 
     @property
     def unseen_error(self) -> Floats:
-        """What a difference's standard error must allow for an error that no row shows."""
+        """The allowance in a difference's standard error for a kind of error that no row shows."""
         return np.where(self.is_count | (self.spread == 0), self.step, 0)
 
     def mean(self, independent: bool = False) -> "Draws":
-        """Average the defined estimates along the first axis: of the same rows, or of disjoint
-        parts of them, which are `independent`."""
+        """Average the defined estimates along the first axis. They are of the same rows or, if
+        `independent`, of disjoint parts."""
         defined = np.isfinite(self.value)
         count = np.where(defined.any(axis=0), defined.sum(axis=0), np.nan)
 
@@ -194,7 +194,7 @@ def mean_of_defined(noise: Floats) -> Floats:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def wilson(share: ArrayLike, size: ArrayLike, critical: ArrayLike) -> tuple[Floats, Floats]:
-    """Give the score interval of a proportion of `size` rows, so many standard errors wide."""
+    """Compute Wilson's interval for a proportion of `size` rows, at a normal critical value."""
     share, pseudo = np.asarray(share), np.square(critical) / np.maximum(size, 1e-9)
     reach = np.sqrt(pseudo * np.maximum(share * (1 - share), 0) + pseudo**2 / 4)
     low, high = ((share + pseudo / 2 + side * reach) / (1 + pseudo) for side in (-1, 1))
@@ -202,12 +202,13 @@ def wilson(share: ArrayLike, size: ArrayLike, critical: ArrayLike) -> tuple[Floa
 
 
 def student(normal: ArrayLike, units: ArrayLike) -> Floats:
-    """Widen a normal critical value for few units, whose resamples vary too little."""
+    """Convert a normal critical value to Student's t, since resamples of few units vary too
+    little."""
     units = np.clip(units, 2, 1e9)
     return -stdtrit(units - 1, ndtr(np.negative(normal))) * np.sqrt(units / (units - 1))
 
 
 def student_tail(ratios: ArrayLike, units: ArrayLike) -> Floats:
-    """Give the one-sided p-value of estimates over their standard errors."""
+    """Compute the one-sided p-values of estimates divided by their standard errors."""
     units = np.clip(units, 2, 1e9)
     return stdtr(units - 1, np.negative(ratios) * np.sqrt((units - 1) / units))

@@ -1,4 +1,4 @@
-"""Whether a measure on new rows differs from a bound, or from an earlier estimate."""
+"""Test whether a metric on new rows differs from a bound, or from an earlier estimate."""
 
 import math
 
@@ -11,7 +11,7 @@ FEWEST_UNITS = 10
 
 
 def side_of(new: Draws, reference: Interval, alpha: float, is_proportion: bool = False) -> int:
-    """Give 1 if the new value is shown to be above the reference, −1 if below, and otherwise 0.
+    """Return 1 if the new value is significantly above the reference, −1 if below, and otherwise 0.
 
     Each side is wrongly named with chance `alpha`. The reference is an independent estimate with
     its 95% interval, or a bound, whose interval is a point. The two margins add in quadrature, each
@@ -20,16 +20,18 @@ def side_of(new: Draws, reference: Interval, alpha: float, is_proportion: bool =
     gap = float(new.value) - reference.value
     if not math.isfinite(gap) or (new.units < FEWEST_UNITS and not is_proportion):
         return 0
-    own = _exact_limits(new, alpha) if is_proportion else new.interval(2 * alpha)
+    limits = _exact_limits(new, alpha) if is_proportion else new.interval(2 * alpha)
     widening = ndtri(alpha) / ndtri(LEVEL / 2)
-    own_end, other_end = (own.low, reference.high) if gap > 0 else (own.high, reference.low)
-    margin = math.hypot(own.value - own_end, widening * (other_end - reference.value))
+    new_end, reference_end = (
+        (limits.low, reference.high) if gap > 0 else (limits.high, reference.low)
+    )
+    margin = math.hypot(limits.value - new_end, widening * (reference_end - reference.value))
     return int(math.copysign(1, gap)) if abs(gap) > margin + 1e-9 else 0
 
 
 def _exact_limits(draws: Draws, alpha: float) -> Interval:
-    """Give Clopper and Pearson's limits on the effective size. So far out in the tails, Wilson's
-    are too narrow for a proportion with few errors."""
+    """Compute the Clopper–Pearson limits on the effective size. Far out in the tails, Wilson's are
+    too narrow for a proportion with few errors."""
     share, size = float(draws.value), float(draws.size)
     if not math.isfinite(size):  # weights or groups
         variance = share * (1 - share)

@@ -1,4 +1,4 @@
-"""A test for a few problems whose losses are skewed, and share no scale."""
+"""A rank test for a few problems whose losses are skewed and share no scale."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from metricspace.stats.draws import LEVEL
 
 
 def ranks_behind(losses: Floats) -> Labels:
-    """Flag the columns of problems × choices whose mean rank is significantly worse than the best.
+    """Mark the columns of problems × choices whose mean rank is significantly worse than the best.
 
     This is Nemenyi's test, which covers all pairs, with a continuity correction. One huge loss
     cannot hide a choice's other losses, as it does in a test of means. Incomplete rows are ignored.

@@ -15,7 +15,7 @@ from metricspace.metrics.rows import Rows
 RESAMPLES = 1000
 # More rows or groups than this are drawn in random bundles, whose sums vary as much and cost less.
 MOST_BUNDLES = 1000
-# A subsample that stands in for a huge table keeps so many bundles, and rows of the rarer class.
+# A subsample that stands in for a huge table keeps at least these bundles and minority rows.
 FEWEST_BUNDLES = 100
 FEWEST_RARE_ROWS = 250
 
@@ -47,12 +47,12 @@ class Resamples:
     """
 
     rows: Rows  # none has a weight of 0
-    bundles: Counts  # of each row; a group is never parted
+    bundles: Counts  # of each row; a group is never split
     counts: Floats
 
     @classmethod
     def of(cls, rows: Rows, among: Labels | None = None) -> "Resamples":
-        """Resample rows, or their groups. Any part `among` them is paired with every other."""
+        """Resample rows or their groups. Subsets `among` the same rows get paired resamples."""
         counted = rows.counted
         units = int(counted.units.max()) + 1
         bundles, counts = _bundle_of_unit(units)[counted.units], min(units, MOST_BUNDLES)
@@ -80,14 +80,16 @@ class Resamples:
         return (sums @ self.counts * self._scale).T
 
     def shifts(self, influence: Floats) -> Floats:
-        """Give how far a statistic moves, from its derivative by each row's weight."""
+        """Approximate a statistic's change in each resample, from its derivative by each row's
+        weight."""
         totals = self.total(influence)
         return totals - totals[0]
 
     def rescored(self, score: Callable[[Counts], float], order: Counts, enough: int) -> Floats:
-        """Give how far a statistic moves, by scoring each resample's rows, listed in this order.
+        """Compute a statistic's change in each resample exactly, by scoring its rows in this order.
 
-        Of many more than `enough` rows a subsample is resampled, and its spread is scaled.
+        If there are many more than `enough` rows, a subsample is resampled and its spread is
+        scaled.
         """
         bundles = len(self.counts)
         share = self.rows.enough(enough, FEWEST_RARE_ROWS) / len(self.rows)

@@ -22,7 +22,8 @@ class SeedMean:
     @classmethod
     @np.errstate(divide="ignore", invalid="ignore")
     def of(cls, runs: Draws, method: int) -> "SeedMean":
-        """Average runs × anything. Each `method` number resamples its seeds independently."""
+        """Average over the first axis, the runs. Each `method` number gets independent
+        resamples."""
         seeds = runs.shape[0]
         if seeds == 1:
             return cls(runs[0], 1, np.zeros(runs.shape[1:]))
@@ -40,7 +41,7 @@ class SeedMean:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def minus(self, other: "SeedMean") -> tuple[Draws, Floats]:
-        """Give the difference of two means, and the share of its variance that is due to seeds.
+        """Subtract two means, and return also the share of the variance that is due to seeds.
 
         Few seeds show their own spread poorly, so it has Welch's degrees of freedom.
         """
@@ -56,9 +57,9 @@ class SeedMean:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def split_growth(growth: ArrayLike, seed_share: ArrayLike) -> tuple[Floats, Floats]:
-    """Give how many times the rows and the seeds would shrink a variance `growth` times.
+    """Compute the factors by which rows and seeds must grow to shrink a variance `growth` times.
 
-    A source that takes less than half of the variance that is allowed stays as it is.
+    A source that takes less than half of the allowed variance does not need to grow.
     """
     of_seeds = np.multiply(growth, seed_share)
     of_rows = growth - of_seeds

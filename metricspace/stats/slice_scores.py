@@ -16,7 +16,7 @@ from metricspace.stats.verdicts import standard_errors_from_zero
 # With fewer rows or groups of the kind that a metric counts, its resamples mean little.
 FEWEST_UNITS = 10
 RANDOM_SLICES = 30
-LARGEST_SHARE = 0.6  # of a score's variation, for the other rows' to be derived
+LARGEST_SHARE = 0.6  # if a slice explains more of a score's variance, the rest is resampled
 
 
 @dataclass(frozen=True)
@@ -31,40 +31,40 @@ class Gap:
         return standard_errors_from_zero(self.draws, self.error)
 
     def p(self, side: Floats) -> Floats:
-        """Give the one-sided p-value of each lying on this side of 0."""
+        """Compute the one-sided p-value of each difference lying on this side of 0."""
         return student_tail(side * self.ratio, self.draws.units)
 
 
 def draw_slice(
-    rows: Rows, models: Sequence[ModelScores], metrics: Sequence[Metric], flags: Labels
+    rows: Rows, models: Sequence[ModelScores], metrics: Sequence[Metric], in_slice: Labels
 ) -> Draws:
     """Score models × metrics on a slice. Too few rows give a score, but no interval or test."""
-    if not flags.any():
+    if not in_slice.any():
         shape = (len(models), len(metrics))
         return Draws(np.full(shape, np.nan), np.full((*shape, 1), np.nan), units=0)
-    return _if_enough(draw(rows, models, metrics, flags))
+    return _if_enough(draw(rows, models, metrics, in_slice))
 
 
 def draw_rest(
     rows: Rows,
     models: Sequence[ModelScores],
     metrics: Sequence[Metric],
-    flags: Labels,
+    in_slice: Labels,
     inside: Draws,
     whole: Draws,
 ) -> Draws:
     """Score the rows outside a slice.
 
     They are mostly the same rows for every slice, so where that is safe their resamples are not
-    computed again: they are the whole's, less the part that the slice explains.
+    computed again: they are those of all rows, minus the part that the slice explains.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         share = (whole.centred * inside.centred).mean(axis=-1) / inside.spread**2
     share, units = np.nan_to_num(share, posinf=0, neginf=0).clip(0), whole.units - inside.units
     if rows.groups is not None or share.max() > LARGEST_SHARE or (units < inside.units / 2).any():
-        return draw_slice(rows, models, metrics, ~flags)
+        return draw_slice(rows, models, metrics, ~in_slice)
     noise = (whole.centred - share[..., None] * inside.centred) / (1 - share[..., None])
-    value = score_rows(rows.take(~flags), models, metrics)
+    value = score_rows(rows.take(~in_slice), models, metrics)
     step = whole.step / (1 - share)
     return _if_enough(replace(whole, value=value, noise=noise, units=units, step=step))
 
@@ -79,16 +79,16 @@ def size_effect(
 ) -> Floats:
     """Measure how far random slices of this size score above all the rows, by models × metrics.
 
-    Few rows look miscalibrated, and well ranked, by their fewness alone. Means over rows do not.
+    Calibration errors and average precision are biased on small samples. Means over rows are not.
     """
     effects = np.zeros((len(models), len(metrics)))
     affected = [place for place, metric in enumerate(metrics) if not is_sum_or_area(metric)]
     if affected and size:
-        own, rows = [metrics[place] for place in affected], replace(rows, positions=None)
+        biased, rows = [metrics[place] for place in affected], replace(rows, positions=None)
         samples = [
-            score_rows(rows.sample(size, seed), models, own) for seed in range(RANDOM_SLICES)
+            score_rows(rows.sample(size, seed), models, biased) for seed in range(RANDOM_SLICES)
         ]
-        gaps = np.stack(samples, axis=-1) - score_rows(rows, models, own)[..., None]
+        gaps = np.stack(samples, axis=-1) - score_rows(rows, models, biased)[..., None]
         effects[:, affected] = mean_of_defined(gaps)
     return effects
 

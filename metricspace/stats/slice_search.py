@@ -16,7 +16,7 @@ MOST_EXAMINED = 500
 LARGEST_OVERLAP = 0.5
 CLEAR_EXCESS = 2  # standard errors
 
-Terms = tuple[tuple[int, int], ...]  # of a slice: the index of a column, and a code in it
+Terms = tuple[tuple[int, int], ...]  # a slice's conditions: (column index, code) pairs
 
 
 @dataclass(frozen=True, order=True)
@@ -46,7 +46,7 @@ def weakest_slices(
 
     @np.errstate(divide="ignore", invalid="ignore")
     def shortfalls(cells: Counts) -> Floats:
-        """Give how far each cell's mean loss lies above that of all rows, in standard errors."""
+        """Compute how far each cell's mean loss lies above that of all rows, in standard errors."""
         sizes, squares = (np.array([np.bincount(cells, x) for x in y]) for y in (bases, bases**2))
         share = sizes / sizes.sum(axis=1, keepdims=True)
         errors = np.where(
@@ -59,21 +59,23 @@ def weakest_slices(
         shape = [int(codes[column].max()) + 1 for column in columns]
         by_cell = shortfalls(np.ravel_multi_index([codes[column] for column in columns], shape))
         for cell in np.argsort(-by_cell)[: min(np.count_nonzero(by_cell > 0), MOST_EXAMINED)]:
-            own = map(int, np.unravel_index(cell, shape))
-            yield _Candidate(by_cell[cell], tuple(zip(columns, own, strict=True)))
+            cell_codes = map(int, np.unravel_index(cell, shape))
+            yield _Candidate(by_cell[cell], tuple(zip(columns, cell_codes, strict=True)))
 
     singles = sorted((each for c in range(len(codes)) for each in candidates(c)), reverse=True)
     by_weakness = dict.fromkeys([*(each.terms[0][0] for each in singles), *range(len(codes))])
     pairs = combinations(sorted(islice((c for c in by_weakness if c < paired), MOST_PAIRED)), 2)
     everyone = [*singles, *(each for pair in pairs for each in candidates(*pair))]
 
-    found: dict[Terms, Labels] = {}
+    selected: dict[Terms, Labels] = {}
     # The sort is stable, so a single column goes before a pair with the same rows.
     for each in sorted(everyone, key=lambda each: -round(each.shortfall, 9))[:MOST_EXAMINED]:
-        flags = flags_of(each.terms, codes)
-        if len(found) < MOST_FOUND and not any(overlap(flags, own) for own in found.values()):
-            found[each.terms] = flags
-    return list(found)
+        mask = flags_of(each.terms, codes)
+        if len(selected) < MOST_FOUND and not any(
+            overlap(mask, other) for other in selected.values()
+        ):
+            selected[each.terms] = mask
+    return list(selected)
 
 
 def flags_of(terms: Terms, codes: Sequence[NDArray]) -> Labels:
@@ -87,18 +89,18 @@ def overlap(first: Labels, second: Labels) -> bool:
 def explaining_slices(
     members: Sequence[Counts], losses: Floats, failed: Labels, weights: Floats
 ) -> list[int]:
-    """Give, for each weak slice, the index of the slice that explains it, which may be its own.
+    """Find, for each weak slice, the index of the slice that explains it, which may be itself.
 
     The clearest slice's rows are removed first. It explains each slice that thereby loses half of
     its excess loss, or nearly all of its rows. Then the clearest of the others is removed.
 
-    `members` has each slice's row numbers, `losses` is metrics × rows, and `failed` flags slices ×
-    metrics.
+    `members` has each slice's row numbers, `losses` is metrics × rows, and `failed` is a mask of
+    slices × metrics.
     """
     is_left = np.ones(len(weights), bool)
     gaps, ratios = _excesses(members, losses, weights)
     # A metric's row losses need not show its weakness within a slice, and then they are not used.
-    telling = failed & (ratios > CLEAR_EXCESS)
+    informative = failed & (ratios > CLEAR_EXCESS)
     causes: dict[int, int] = {}
     while pending := [each for each in range(len(members)) if each not in causes]:
         clearest = max(pending, key=lambda each: ratios[each, failed[each]].max())
@@ -106,8 +108,8 @@ def explaining_slices(
         is_left[members[clearest]] = False
         gaps_left, ratios = _excesses(members, losses, weights * is_left)
         for each, rows in zip(pending, before, strict=True):
-            left, own = np.count_nonzero(is_left[members[each]]), telling[each]
-            is_halved = own.any() and (gaps_left[each, own] < gaps[each, own] / 2).all()
+            left, used = np.count_nonzero(is_left[members[each]]), informative[each]
+            is_halved = used.any() and (gaps_left[each, used] < gaps[each, used] / 2).all()
             if left <= len(members[each]) / 5 or (left < rows and is_halved):
                 causes[each] = clearest
     return [causes[each] for each in range(len(members))]
@@ -115,7 +117,8 @@ def explaining_slices(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _excesses(members: Sequence[Counts], losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Give each slice's mean loss less that of the other rows, and that over its standard error."""
+    """Compute each slice's mean loss minus that of the other rows, and its ratio to its standard
+    error."""
     counted, losses = np.where(np.isnan(losses), 0, weights), np.nan_to_num(losses)
     total = counted.sum(axis=1)
     excess = counted * (losses - ((counted * losses).sum(axis=1) / total)[:, None])

@@ -19,10 +19,12 @@ _DATE = r"\d{4}[-/]\d\d[-/]\d\d(?:[ T]\d.*)?"
 
 @dataclass(frozen=True)
 class Cut:
+    """One column cut into slices."""
+
     column: str
     values: list[str]  # one per slice
     codes: dict[str, NDArray[np.int32]]  # by split, each row's index in `values`
-    ranges: int = 0  # so many of the first values are ranges
+    ranges: int = 0  # the number of leading values that are ranges
     is_time: bool = False
 
     def name(self, code: int) -> str:
@@ -30,7 +32,7 @@ class Cut:
         return f"{self.column} {'' if code < self.ranges else '= '}{self.values[code]}"
 
     def without_edges(self) -> "Cut":
-        """Number the ranges, since an edge is the value of one row."""
+        """Replace the ranges' edges with numbers, since an edge discloses one row's value."""
         kind = "quartile" if self.ranges == 4 else "range"
         numbered = [f"{kind} {number + 1}" for number in range(self.ranges)]
         return replace(self, values=[*numbered, *self.values[self.ranges :]])
@@ -118,7 +120,7 @@ def _values(
 
 
 def _words(values: pd.Index) -> list[str]:
-    """Write values briefly, but never two alike."""
+    """Format values with the fewest digits that keep them distinct."""
     if isinstance(values, pd.DatetimeIndex) and values.tz_localize(None).is_unique:
         values = values.tz_localize(None)
     if values.dtype.kind != "f":
@@ -134,4 +136,5 @@ def _words(values: pd.Index) -> list[str]:
 
 
 def _unused(word: str, taken: Sequence[str]) -> str:
+    """Put a word in parentheses until it differs from every value that is taken."""
     return _unused(f"({word})", taken) if word in taken else word

@@ -1,4 +1,4 @@
-"""Verdicts on many differences at once, wrong at most 5% of the time over all of them."""
+"""Test many differences at once, with a family-wise error rate of 5%."""
 
 from dataclasses import dataclass
 
@@ -29,8 +29,8 @@ class Verdicts:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def judge(differences: Draws, least_error: ArrayLike = 0.0) -> Verdicts:
-    """Test a row of differences against 0, by the largest standardised one in each resample
-    (max-t). A difference that is significant here has an interval that leaves out 0."""
+    """Test a vector of differences against 0, by the largest standardized one in each resample
+    (max-t). A significant difference has an interval that excludes 0."""
     spread, errors = differences.spread, np.maximum(differences.error, least_error)
     standardised = differences.centred / np.where(spread > 0, differences.error, np.inf)[:, None]
     largest = np.abs(standardised).max(axis=0, initial=0)
@@ -59,12 +59,12 @@ def standard_errors_from_zero(differences: Draws, errors: Floats) -> Floats:
 
 
 def lower_bounds(draws: Draws) -> Floats:
-    """Give each estimate a one-sided 95% bound of its own."""
+    """Compute each estimate's one-sided 95% lower bound, with no correction for their number."""
     return draws.interval(2 * LEVEL).low
 
 
 def ranks_taken(scores: Draws) -> Floats:
-    """Give scores × ranks: how often each takes each, from the highest down.
+    """Compute scores × ranks: the share of resamples in which each score takes each rank.
 
     The resamples are made as normal and as wide as `judge` takes them to be, so that a lead which
     it calls significant holds in about 97.5% of them or more, and no other does.

@@ -1,1 +1,1 @@
-"""Data sets, learner grids, the runner and the claims."""
+"""The study: its data sets, learner grids, runner and claims."""

@@ -1,4 +1,4 @@
-"""Keep each finished task's table, so that a run that was stopped goes on where it was."""
+"""Save each finished task's table, so that an interrupted run can resume."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -24,7 +24,8 @@ class Checkpoints:
     def complete(
         self, shared: object, tasks: Sequence[Task], progress: Callable[[float], None]
     ) -> dict[str, pd.DataFrame]:
-        """The table of every task that succeeds, by key, running only those not yet finished."""
+        """Run the tasks that are not finished yet, and return each successful task's table by
+        key."""
         tables = {task.key: table for task in tasks if (table := self._load(task)) is not None}
         self.reused += len(tables)
         pending = [task for task in tasks if task.key not in tables]

@@ -16,14 +16,14 @@ from metricspace.problems.records import Problem
 
 @dataclass(frozen=True)
 class Dataset:
-    """One bundled problem: where its rows come from, and with two classes which are positive."""
+    """One bundled problem: where its rows come from and, if it is binary, which are positive."""
 
     id: str
     name: str
     description: str
     target: str
     positive: str = ""
-    is_positive: Callable[[pd.Series], pd.Series] | None = None  # None for many classes
+    is_positive: Callable[[pd.Series], pd.Series] | None = None  # None if multiclass
     file: str = ""  # under data/datasets, where the data set is shipped
     url: str = ""  # the publisher's copy, where it is not
     not_features: tuple[str, ...] = ()
@@ -189,7 +189,7 @@ DATASETS = {dataset.id: dataset for dataset in _DATASETS}
 
 
 def bundled_ids(many_classes: bool = False) -> list[str]:
-    """List the seven problems of two classes, or the five of many."""
+    """List the ids of the seven binary problems, or of the five multiclass ones."""
     return [key for key, dataset in DATASETS.items() if dataset.many_classes == many_classes]
 
 
@@ -206,7 +206,7 @@ def has_rows(problem_id: str, downloads: Path) -> bool:
 
 
 def problem_rows(problem_id: str, downloads: Path) -> pd.DataFrame:
-    """The columns id, split, any group, the features and label: training rows first, test last."""
+    """Read a problem's table (id, split, any group, features, label), with training rows first."""
     dataset = find_dataset(problem_id)
     if dataset.shipped:
         split = stored_split(problem_id)
@@ -214,7 +214,7 @@ def problem_rows(problem_id: str, downloads: Path) -> pd.DataFrame:
         return arrange_rows(dataset, source.iloc[split["row"]], split["split"])
     try:
         return pd.read_parquet(fetched_file(problem_id, downloads))
-    except (OSError, ValueError):  # absent or damaged: fetching mends both
+    except (OSError, ValueError):  # absent or damaged: fetching fixes both
         raise DataMissingError(problem_id) from None
 
 
@@ -223,7 +223,7 @@ def fetched_file(problem_id: str, downloads: Path) -> Path:
 
 
 def stored_split(problem_id: str) -> pd.DataFrame:
-    """Each row's `split`, and its `row` number in the source (for covertype, its `digest`)."""
+    """Read each row's `split`, and its `row` number in the source (for covertype, its `digest`)."""
     return pd.read_parquet(DATA_FOLDER / "splits" / f"{problem_id}.parquet")
 
 
@@ -243,5 +243,5 @@ def arrange_rows(dataset: Dataset, chosen: pd.DataFrame, splits: pd.Series) -> p
         label = dataset.is_positive(target).astype("int8").rename("label")
     else:
         label = pd.Series(pd.factorize(target.astype("str"), sort=True)[0], name="label")
-    features = features.astype(types).where(features.notna())  # pandas 2 spells a gap "nan"
+    features = features.astype(types).where(features.notna())  # pandas 2 turns NaN into "nan"
     return pd.concat([keys.astype("str"), features, label], axis=1)

@@ -1,4 +1,4 @@
-"""Find the column that dates a table's rows, and read it."""
+"""Find and read the column that gives each row's time."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from metricspace.inputs.formats.table import Table
 from metricspace.inputs.roles.names import Names
 from metricspace.wording import listed, quoted
 
-_MOSTLY = 0.95  # a column with more gaps, such as a date of death, does not date the rows
+_MOSTLY = 0.95  # a column with more missing values, such as a date of death, is not the time
 _DATE = r"\d{4}[-/.]\d\d?\b|\d\d?([-/.])\d\d?\1\d\d|(\d\d?[ -])?[A-Za-z]{3,9}[ -]\d\d?,?[ -]?\d\d"
 _BIRTH_WORD = Names("birth birthdate birthday dob born")
 _DATE_WORD = Names("date datetime timestamp")
@@ -21,22 +21,23 @@ _CALENDARS = ((1900, 2100), (190001, 210012), (19000101, 21001231), (6e8, 4e9), 
 
 
 def find_date(table: Table, columns: Iterable[str]) -> str | None:
-    """The one column of dates. Asks if there are several, or only numbers that may be dates."""
+    """Find the only column of dates, if any. Several, or numbers that may be dates, raise an
+    error."""
     candidates = [column for column in columns if not _BIRTH_WORD.occur_in(column)]
     dates = [column for column in candidates if _holds_dates(table, column)]
     if len(dates) == 1:
         return dates[0]
     if doubtful := dates or [column for column in candidates if _may_be_dates(table, column)]:
         raise InputError(
-            f"{table.source}: {listed(doubtful)} may date the rows, and a random split would then "
-            "overstate the scores on later data. Test on the latest rows with --time "
+            f"{table.source}: {listed(doubtful)} may give each row's time. If so, scores from a "
+            "random split would be optimistic. Test on the latest rows with --time "
             f"{quoted(doubtful[0])}, or pass --random-split if time does not matter."
         )
     return None
 
 
 def read_times(table: Table, column: str) -> NDArray[np.float64]:
-    """Numbers that put the rows in order of time, and NaN where a row has no date."""
+    """Read numbers that put the rows in order of time, with NaN where a row has no date."""
     if table.is_numeric(column):
         return table.numbers(column)
     readings = _readings(table.text(column))
@@ -53,7 +54,7 @@ def read_times(table: Table, column: str) -> NDArray[np.float64]:
 
 
 def _readings(cells: pd.Series) -> list[pd.Series]:
-    """The dates as ISO 8601, or else with the month first and with the day first."""
+    """Parse the dates as ISO 8601, or else twice: with the month first and with the day first."""
     if cells.str.match(r"\d{4}\D", na=False).any():
         return [pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)]
     # One format per reading: parsed cell by cell, 01/02 and 13/02 would fall in different months.

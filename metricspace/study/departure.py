@@ -1,10 +1,12 @@
-"""Whether a retrained model gives the scores that the study recorded."""
+"""Check that a retrained model gives the scores that the study recorded."""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
+from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.standard import STANDARD
 from metricspace.problems.records import Model
 
 # Recorded scores are float32.
@@ -23,7 +25,9 @@ def departure(model: Model, scores: Mapping[str, float]) -> str:
     if not gaps:
         return ""
     worst = max(gaps, key=lambda metric: gaps[metric])
+    metric = STANDARD.get(worst) or MANY_CLASSES.get(worst)
+    name = metric.in_sentence if metric else worst
     return (
-        f"does not give its recorded scores: {worst} is {scores[worst]:.5f}, not "
+        f"does not give its recorded scores: {name} is {scores[worst]:.5f}, not "
         f"{recorded[worst]:.5f}. Other library versions or another processor can cause this"
     )

@@ -1,4 +1,4 @@
-"""A problem's rows as the numbers that learners take. Everything is fitted on the training rows."""
+"""Encode a problem's rows as numeric features. Every encoding is fitted on the training rows."""
 
 from dataclasses import dataclass
 
@@ -14,10 +14,10 @@ _FARTHEST = 1e4  # standard deviations; keeps a wild value from overflowing floa
 
 @dataclass(frozen=True)
 class Examples:
-    """What a learner sees. It never sees a validation or test label."""
+    """The encoded data that a learner gets, which has no validation or test labels."""
 
     train: NDArray[np.float32]
-    labels: NDArray  # whether each row is positive, or with many classes the number of its own
+    labels: NDArray  # whether each row is positive or, if multiclass, its class number
     unseen: NDArray[np.float32]  # the validation rows, then the test rows
     classes: int = 2
 
@@ -52,26 +52,27 @@ def encode(rows: pd.DataFrame) -> Examples:
 
 
 def _encode_column(column: pd.Series, is_train: NDArray[np.bool_]) -> list[NDArray[np.float64]]:
+    """Encode numbers, or one-hot encode the most frequent values of text."""
     if pd.api.types.is_numeric_dtype(column):
         return _encode_numbers(column.to_numpy(dtype=float, na_value=np.nan), is_train)
     counts = (
         column[is_train].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     )
     common = counts.index[counts > 1][:MOST_CATEGORIES]
-    flags = [column == value for value in common] + [column.isna()]
-    return [flag.to_numpy(dtype=float) for flag in flags]
+    indicators = [column == value for value in common] + [column.isna()]
+    return [indicator.to_numpy(dtype=float) for indicator in indicators]
 
 
 def _encode_numbers(
     values: NDArray[np.float64], is_train: NDArray[np.bool_]
 ) -> list[NDArray[np.float64]]:
-    """The standardised column with its gaps filled by the median, and a flag for the gaps."""
+    """Standardize a column, impute missing values by the median, and add a missing indicator."""
     missing = ~np.isfinite(values)
     known = values[is_train & ~missing]
     if len(known) == 0:
         return []
     filled = np.where(missing, np.median(known), values)
-    # A flag stays 0 or 1: standardised, a rare one would dominate every distance.
+    # An indicator stays 0 or 1: standardized, a rare one would dominate every distance.
     if not np.isin(known, (0, 1)).all():
         # Dividing by a power of two is exact, and keeps the squares of huge values finite.
         exponent = max(np.frexp(np.abs(known).max())[1], 0)

@@ -24,7 +24,7 @@ Reader = Callable[[Path, str], pd.DataFrame]  # from a file, and what messages c
 _READERS = {"covertype": read_covertype, "hospital": read_hospital}
 # Covertype's own address is a mirror, which has had outages. This is the publisher's.
 _FALLBACKS = {"covertype": ("https://archive.ics.uci.edu/static/public/31/covertype.zip",)}
-_PAUSES_SECONDS = (0, 1, 4)  # before each round of the addresses
+_PAUSES_SECONDS = (0, 1, 4)  # before each pass over the addresses
 _LARGEST_DOWNLOAD = 100 * 2**20  # the publishers' files are 3 and 11 MB
 
 
@@ -40,7 +40,7 @@ def fetch(
     dataset = find_dataset(problem_id)
     if dataset.shipped:
         raise InputError(
-            f"{problem_id} is shipped with Metric Space. Only {' and '.join(_READERS)} are fetched."
+            f"{problem_id} is bundled with Metric Space. Only {' and '.join(_READERS)} are fetched."
         )
     report = report or (lambda fraction, text: None)
     split = stored_split(problem_id)
@@ -65,12 +65,12 @@ def fetch(
 
 
 def _from_any_address(dataset: Dataset, read: Reader, target: Path, report: Report) -> pd.DataFrame:
-    """Try each address in turn, then again those whose trouble may pass."""
+    """Download from each address in turn, and retry those whose error may be temporary."""
     addresses = [dataset.url, *_FALLBACKS.get(dataset.id, ())]
     causes: dict[str, str] = {}
     for pause in _PAUSES_SECONDS:
         if addresses and pause:
-            report(0.0, f"No luck with {dataset.name}. Trying again")
+            report(0.0, f"Retrying the download of {dataset.name}")
             time.sleep(pause)
         for url in list(addresses):
             try:
@@ -83,7 +83,7 @@ def _from_any_address(dataset: Dataset, read: Reader, target: Path, report: Repo
                     addresses.remove(url)
             except httpx.HTTPError as error:
                 causes[url] = str(error) or "no answer"
-            except InputError as error:  # such as a page that tells of an outage
+            except InputError as error:  # such as an outage notice in place of the file
                 causes[url] = str(error).partition(". ")[0]
                 addresses.remove(url)
     tried = " or from ".join(f"{url} ({cause.rstrip('.')})" for url, cause in causes.items())

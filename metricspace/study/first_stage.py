@@ -1,4 +1,4 @@
-"""Train the library: every fit, its models graded in every calibration of the task."""
+"""The first stage of a study: train every model, and score it in every calibration."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from metricspace.study.workers import Task
 
 @dataclass(frozen=True)
 class Library:
-    """Indexed by key: a model's id without its problem's, such as "svm-0012.platt"."""
+    """The trained models, indexed by key: an id without the problem's, such as "svm-0012.platt"."""
 
     models: pd.DataFrame
     predictions: dict[str, Scores]  # of the uncalibrated models
@@ -34,9 +34,9 @@ def train_library(
     progress: Callable[[float], None],
 ) -> Library:
     tasks = [_task(fit) for fit in fits]
-    # Mixing the learners keeps the pace, and so the estimate of the time left, even.
-    mixed = sorted(tasks, key=lambda task: task.key)
-    tables = checkpoints.complete((examples, held_out), mixed, progress)
+    # Interleaving the learners keeps the pace, and so the estimate of the time left, even.
+    interleaved = sorted(tasks, key=lambda task: task.key)
+    tables = checkpoints.complete((examples, held_out), interleaved, progress)
     if not tables:
         raise UnavailableError(f"Every fit failed. The first: {checkpoints.failures[0]}")
 
@@ -67,7 +67,7 @@ def _task(fit: Fit) -> Task:
 
 
 def _train_and_grade(shared: tuple[Examples, HeldOut], fit: Fit) -> pd.DataFrame:
-    """A row for each model and calibration, indexed by the model's place in the fit."""
+    """Train one fit, and score it with one row per model and calibration."""
     examples, held_out = shared
     scores = train(examples, fit)
     stored = [row.astype("<f4").tobytes() for row in scores]
@@ -79,6 +79,7 @@ def _train_and_grade(shared: tuple[Examples, HeldOut], fit: Fit) -> pd.DataFrame
 
 
 def _named(table: pd.DataFrame, fit: Fit, first: int) -> pd.DataFrame:
+    """Give a fit's models their keys, names and parameters, numbering them from `first`."""
     places = table.index.to_series()
     keys = places.map(lambda place: f"{fit.learner.lower()}-{first + place:04d}")
     is_calibrated = table["calibration"] != "none"

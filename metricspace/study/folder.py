@@ -3,11 +3,11 @@
 Beside `study.json`, with the format, the problem, the run and checksums, it has Parquet tables:
 
 models       id, name, learner, calibration, parameters and seed
-scores       float32, a column a metric: every model's validation row, then every model's test row
-curves       each model's summary: curves, with a ROC area within 0.002, or a confusion matrix
-predictions  float32, a column an uncalibrated model: the validation rows, then the test rows
+scores       float32, one column per metric: all validation scores, then all test scores
+curves       each model's summary: curves, with a ROC AUC within 0.002, or a confusion matrix
+predictions  float32, one column per uncalibrated model: the validation rows, then the test rows
 calibrators  what recomputes the calibrated versions of those predictions
-robustness   the winners of each small draw of validation rows
+robustness   the best models on each small sample of the validation set
 rows         a local run's rows, with ids, split and label
 """
 
@@ -103,7 +103,7 @@ class StudyFolder:
         return self._read("rows") if "rows.parquet" in self.manifest["sha256"] else None
 
     def robustness(self) -> pd.DataFrame:
-        """Read the winners of each small draw of validation rows: rows, draw, metric and model."""
+        """Read the best models on each small validation sample: rows, draw, metric and model."""
         return self._read_by_model("robustness")
 
     @cached_property

@@ -29,7 +29,7 @@ Scores = NDArray[np.float32]  # for the validation rows, then the test rows
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The rows that no learner is trained on, and the rules that they are scored by."""
+    """The validation and test rows, and the metrics' parameters."""
 
     validation: Rows
     test: Rows
@@ -76,7 +76,8 @@ def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated
 
 
 def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
-    """A row for each row of scores: every metric on both splits, and the test curves."""
+    """Calibrate and score models. Each gets a row with every metric on both splits, and its
+    curves."""
     standard = held_out.task.standard
     versions = [calibrate(row, calibration, held_out) for row in scores]
     splits = held_out.split(np.stack([version.scores for version in versions]))

@@ -29,7 +29,7 @@ LEARNERS = {
 
 @dataclass(frozen=True)
 class Fit:
-    """One piece of training, which gives several models."""
+    """One training run, which yields several models."""
 
     learner: str
     models: tuple[Params, ...]
@@ -46,13 +46,14 @@ class Fit:
 def plan_fits(examples: Examples, size: StudySize) -> Iterator[Fit]:
     for learner in LEARNERS.values():
         for models in learner.plan(examples, size):
-            # Seeded by what it is, so a fit gives the same models wherever and whenever it runs.
+            # Seeded by its parameters, so that a fit gives the same models wherever it runs.
             seed = zlib.crc32(json.dumps([learner.id, models[0]], sort_keys=True).encode()) >> 1
             yield Fit(learner.id, tuple(models), seed)
 
 
 def train(examples: Examples, fit: Fit) -> NDArray[np.float32]:
-    """Give each model's scores for the unseen rows, rounded to what will be stored."""
+    """Train a fit, and return each model's validation and test scores in float32, as they are
+    stored."""
     # One thread, because sums split over threads round differently.
     with threadpool_limits(1), warnings.catch_warnings():
         # Unconverged and ill-conditioned models are wanted: they give the space its shape.

@@ -1,4 +1,4 @@
-"""A user's table of features as the rows of a new problem."""
+"""Turn a user's table of features into the rows of a new problem."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ from metricspace.wording import counted, quoted
 _MOST_CLASSES = 100
 _FEWEST_OF_A_CLASS = 2  # in each split
 _FEWEST_LATER_ROWS = 50  # in the validation and the test set of a split by time
-_STRAY_SHARE = 0.05  # a column with fewer words than this among its numbers is one of numbers
+_STRAY_SHARE = 0.05  # a column with a smaller share of non-numeric cells is numeric
 
 
 Split = dict[str, NDArray[np.intp]]
@@ -36,7 +36,7 @@ Split = dict[str, NDArray[np.intp]]
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What the user said about a table, as the options of `metricspace study run`."""
+    """The options of `metricspace study run` that describe a user's table."""
 
     target: str
     positive: str | None = None
@@ -81,7 +81,7 @@ def prepare_table(table: Table, options: TableOptions) -> OwnTable:
     features, identifiers = _read_features(table, others, kept, warnings)
     keys = pd.DataFrame({"id": _row_ids(table, identifiers, usable + 1), "split": ""})
     if group:
-        keys["group"] = _read_groups(table, group, is_told=bool(options.group))
+        keys["group"] = _read_groups(table, group, is_named=bool(options.group))
     if time:
         split = split_by_time(times, max(len(classes), 2), keys.get("group"))
         _require_later_rows(table, split, time, group)
@@ -103,26 +103,26 @@ def prepare_table(table: Table, options: TableOptions) -> OwnTable:
 
 
 def _read_target(table: Table, target: str, positive: str | None) -> tuple[Labels, tuple[str, ...]]:
-    """The labels, and the classes if the problem is multiclass."""
-    if (found := find_classes(table, target, most=_MOST_CLASSES)) is None:
+    """Read the labels, and the class names if the problem is multiclass."""
+    if (column := find_classes(table, target, most=_MOST_CLASSES)) is None:
         raise InputError(
             f"{table.source}: {quoted(target)} has too many different values to be the target. "
             f"A study takes at most {_MOST_CLASSES} classes."
         )
-    if positive is not None or len(found.names) <= 2:
+    if positive is not None or len(column.names) <= 2:
         return read_labels(table, target, positive), ()
-    classes = tuple(in_order(found.names))
-    places = np.array([classes.index(name) for name in found.names])
-    return Labels(places[found.codes], found.codes < 0, ""), classes
+    classes = tuple(in_order(column.names))
+    places = np.array([classes.index(name) for name in column.names])
+    return Labels(places[column.codes], column.codes < 0, ""), classes
 
 
 def _find_group_and_time(table: Table, options: TableOptions) -> tuple[str | None, str | None]:
-    """The columns that the user named, or else a repeating subject and a date."""
-    told = [("the target", options.target), ("the group", options.group)]
-    told += [("the time", options.time), *(("kept", name) for name in options.keep)]
-    told += [("ignored", name) for name in options.ignore]
+    """Return the group and time columns that the user named, or else detect them."""
+    named = [("the target", options.target), ("the group", options.group)]
+    named += [("the time", options.time), *(("kept", name) for name in options.keep)]
+    named += [("ignored", name) for name in options.ignore]
     roles: dict[str, str] = {}
-    for role, column in ((role, table.find(name)) for role, name in told if name):
+    for role, column in ((role, table.find(name)) for role, name in named if name):
         if roles.setdefault(column, role) != role:
             raise InputError(f"{quoted(column)} cannot be both {roles[column]} and {role}.")
     if options.time and options.random_split:
@@ -152,7 +152,7 @@ def _time_notice(table: Table, time: str, times: NDArray, split: Split) -> str:
 def _read_features(
     table: Table, others: set[str | None], kept: Collection[str], warnings: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The columns to learn from, and the names of those left out as identifiers."""
+    """Read the feature columns, and list the columns that were left out as identifiers."""
     features, identifiers = {}, []
     for name, column in table.frame().reset_index(drop=True).items():
         if name in others:
@@ -161,7 +161,9 @@ def _read_features(
             column = _without_stray_words(table, column, warnings)
         if name not in kept and looks_like_id(column):
             identifiers.append(name)
-            warning = f"{quoted(name)} looks like an id or free text, so no model learns from it."
+            warning = (
+                f"{quoted(name)} looks like an id or free text, so it is not used as a feature."
+            )
             if column.nunique() < 0.9 * column.count():
                 warning += " Its values repeat: if such rows belong together, name it with --group."
             warnings.append(warning)
@@ -169,7 +171,7 @@ def _read_features(
             warnings += text_warnings(column)
             features[_feature_name(name)] = column
     if not features:
-        raise InputError(f"{table.source} has no column to learn from, besides the target and ids.")
+        raise InputError(f"{table.source} has no feature columns besides the target and ids.")
     return pd.DataFrame(features), identifiers
 
 
@@ -178,7 +180,7 @@ def _feature_name(column: str) -> str:
 
 
 def _without_stray_words(table: Table, column: pd.Series, warnings: list[str]) -> pd.Series:
-    """One "n.a." must not turn a column of measurements into thousands of categories."""
+    """Read a mostly numeric column as numbers, so that one "n.a." does not make it categorical."""
     name = str(column.name)
     numbers, unreadable = table.parse(name)
     if not 0 < unreadable.sum() < _STRAY_SHARE * column.count():
@@ -192,7 +194,7 @@ def _without_stray_words(table: Table, column: pd.Series, warnings: list[str]) -
 
 
 def _row_ids(table: Table, identifiers: list[str], row_numbers: NDArray) -> pd.Series:
-    """The table's own ids where it has them, so that its owner's predictions can be matched."""
+    """Return the table's own ids, so that the user's predictions can be matched, or row numbers."""
     for name in filter(is_named_like_id, identifiers):
         ids = table.text(name)
         if ids.is_unique and ids.notna().all():
@@ -200,9 +202,9 @@ def _row_ids(table: Table, identifiers: list[str], row_numbers: NDArray) -> pd.S
     return pd.Series(row_numbers).astype("str")
 
 
-def _read_groups(table: Table, name: str, is_told: bool) -> pd.Series:
+def _read_groups(table: Table, name: str, is_named: bool) -> pd.Series:
     groups = table.text(name)
-    if is_told and groups.isna().any():
+    if is_named and groups.isna().any():
         raise InputError(
             f"{table.where(int(groups.isna().argmax()))}: the group {quoted(name)} is empty. "
             "Remove the row or fill it in."
@@ -220,8 +222,8 @@ def _require_later_rows(table: Table, split: Split, time: str, group: str | None
         )
     raise InputError(
         f"{table.source} cannot be split both by {quoted(time)} and by {quoted(group)}, because "
-        "too few groups start late. To test on new groups, pass --random-split. To test on later "
-        f"rows of the same groups, pass --ignore {quoted(group)} and no --group."
+        "too few groups are new in later rows. To test on new groups, pass --random-split. To "
+        f"test on later rows of the same groups, pass --ignore {quoted(group)} and no --group."
     )
 
 
@@ -248,17 +250,17 @@ def _require_every_class(
                 f"each.{advice}"
             )
         if counts.min() == 0:
-            own = np.flatnonzero(targets == counts.argmin())
-            where = table.where(own[0]) if len(own) else table.source
+            members = np.flatnonzero(targets == counts.argmin())
+            where = table.where(members[0]) if len(members) else table.source
             raise InputError(
                 f"{where}: the class {quoted(classes[counts.argmin()])} is on "
-                f"{counted(len(own), 'row')}, and the {name} split would have none. Correct, "
+                f"{counted(len(members), 'row')}, and the {name} split would have none. Correct, "
                 f"merge or remove it, or name one class with --positive.{advice}"
             )
 
 
 def _check_leaks(table: Table, rows: pd.DataFrame, kept: Collection[str]) -> list[str]:
-    """Refuse a feature that gives the label away. Of one that the user kept, only warn."""
+    """Refuse a feature that alone predicts the label. If the user kept it, only warn."""
     labels, is_train = rows["label"].to_numpy(), (rows["split"] == "train").to_numpy()
     leaks = {
         name: f"{quoted(name)} alone predicts the label with a ROC AUC of {auc:.3f}."
@@ -269,8 +271,9 @@ def _check_leaks(table: Table, rows: pd.DataFrame, kept: Collection[str]) -> lis
     if undecided := [name for name in leaks if name not in kept]:
         flags = {f: " ".join(f"--{f} {quoted(n)}" for n in undecided) for f in ("ignore", "keep")}
         raise InputError(
-            f"{table.source}: {' '.join(leaks[name] for name in undecided)} A column that is not "
-            f"known before the outcome is a leak: leave it out with {flags['ignore']}. Otherwise "
-            f"pass {flags['keep']}, or --group if it identifies a subject with several rows."
+            f"{table.source}: {' '.join(leaks[name] for name in undecided)} If a column is not "
+            f"known at prediction time, it is a leak: leave it out with {flags['ignore']}. "
+            f"Otherwise pass {flags['keep']}, or --group if it identifies a subject with several "
+            "rows."
         )
     return [f"{leak} It was kept as a feature." for leak in leaks.values()]

@@ -18,7 +18,7 @@ def retrain(
     progress: Callable[[float, str], None] | None = None,
     classes: tuple[str, ...] = (),
 ) -> Predictions:
-    """The model's predictions, calibrated if it is a calibrated version."""
+    """Retrain a model and return its predictions, calibrated if it is a calibrated version."""
     if model.learner not in LEARNERS or model.seed is None:
         raise UnavailableError(
             f'"{model.name}" is not a single model of a study, so it cannot be retrained.'

@@ -1,4 +1,4 @@
-"""One problem's study, from its rows to all that a study folder holds."""
+"""Run one problem's study, from its rows to everything that a study folder holds."""
 
 import hashlib
 import platform
@@ -31,7 +31,7 @@ _TRAINING_SHARE = {"quick": 0.6, "full": 0.9}  # of a run's time; the rest is it
 
 
 def run_folder(runs: Path, rows: pd.DataFrame, rules: Rules) -> Path:
-    """Where a run keeps its checkpoints. Other rows, rules or versions never resume from them."""
+    """Name the folder of a run's checkpoints, which differs for other rows, rules or versions."""
     digest = hashlib.sha256(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
     digest.update(repr([list(rows.columns), rules, _versions()]).encode())
     return runs / digest.hexdigest()[:24]
@@ -45,7 +45,7 @@ def run_study(
     folder: Path,
     report: Callable[[float, str], None],
 ) -> Study:
-    """Train, grade and combine the library, going on from whatever `folder` already holds."""
+    """Train, score and ensemble the models, resuming from any checkpoints in `folder`."""
     examples, held_out = encode(rows), HeldOut.of(rows, problem.rules, problem.classes)
     if not examples.train.size:
         raise InputError("No column varies among the training rows, so there is nothing to learn.")
@@ -90,7 +90,7 @@ def run_study(
 
 
 def for_shipping(study: Study) -> Study:
-    """A bundled problem as data/ holds it: no rows, and only the shortlist's predictions."""
+    """Reduce a study to its bundled form: no rows, and only the shortlist's predictions."""
     if study.problem.classes:
         kept = many_class_shortlist(study.models, next(iter(study.predictions.values())).size)
     else:

@@ -1,4 +1,4 @@
-"""Columns of a user's table that would mislead a study: identifiers, untidy text and leaks."""
+"""Detect columns that would mislead a study: identifiers, untidy text and leaks."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def is_named_like_id(name: str) -> bool:
 
 
 def looks_like_id(column: pd.Series) -> bool:
-    """Whether the values name rows, or the people behind them, rather than describe them."""
+    """Whether the values identify rows or subjects, and do not describe them."""
     values = column.dropna()
     distinct = values.nunique()
     is_number = pd.api.types.is_numeric_dtype(values)
@@ -40,14 +40,14 @@ def looks_like_id(column: pd.Series) -> bool:
 
 
 def text_warnings(column: pd.Series) -> list[str]:
-    """Where a column's categories may not be what its owner expects."""
+    """Warn of a text column with too many categories, or with two that differ only in spelling."""
     if pd.api.types.is_numeric_dtype(column):
         return []
     name, values = quoted(column.name), column.dropna().drop_duplicates()
     if len(values) > MOST_CATEGORIES:
         return [
             f"{name} is read as {len(values):,} categories, such as {listed(values[:2])}. "
-            f"Only the {MOST_CATEGORIES} commonest are told apart."
+            f"Only the {MOST_CATEGORIES} most frequent are one-hot encoded."
         ]
     simplified = values.str.normalize("NFKC").str.casefold().str.rstrip(".")
     alike = values[simplified.duplicated(keep=False)]
@@ -55,7 +55,7 @@ def text_warnings(column: pd.Series) -> list[str]:
 
 
 def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> float:
-    """The ROC AUC of this one column on the rows that were not used to fit it (macro-averaged)."""
+    """Compute the held-out ROC AUC of a model fitted on this column alone (macro-averaged)."""
     fits = [_class_shares]
     if pd.api.types.is_numeric_dtype(column):
         # Numbers that repeat may be codes, such as a patient's, whose order means nothing.
@@ -65,7 +65,7 @@ def auc_alone(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -
 
 
 def _small_tree(column: pd.Series, labels: NDArray, is_train: NDArray[np.bool_]) -> NDArray:
-    ranks = column.rank().to_numpy()[:, None]  # finite whatever the values; gaps stay gaps
+    ranks = column.rank().to_numpy()[:, None]  # finite whatever the values; NaN stays NaN
     tree = DecisionTreeClassifier(max_leaf_nodes=4 * (int(labels.max()) + 1), random_state=0)
     return tree.fit(ranks[is_train], labels[is_train]).predict_proba(ranks[~is_train])
 

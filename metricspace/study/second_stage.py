@@ -1,4 +1,4 @@
-"""What needs the whole library: ensembles, and the winners of small validation draws."""
+"""The second stage of a study: ensembles, and selection on small validation samples."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ _EVERY_MODEL = ""  # stands for the plain average among the metrics that select 
 
 @dataclass(frozen=True)
 class SecondStage:
-    """Like the library, this names models by key."""
+    """The results of the second stage. As in `Library`, models are named by key."""
 
     ensembles: pd.DataFrame
     predictions: dict[str, Scores]
@@ -78,14 +78,14 @@ def combine_library(
 
 
 def _select(candidates: _Candidates, metric_id: str) -> pd.DataFrame:
-    """Weigh the candidates for one metric. With many classes, only each learner's best enters."""
+    """Find an ensemble's weights for one metric. If multiclass, only each learner's best enters."""
     rows, rules = candidates.held_out.validation, candidates.held_out.rules
     metric, scores = candidates.held_out.task.standard[metric_id], candidates.validation
     entrants: slice | NDArray = slice(None)
     if rows.classes:  # a search among hundreds would cost more than training them
-        merits = metric.sign * score_models(rows, scores, [metric], rules).values[:, 0]
+        values = metric.sign * score_models(rows, scores, [metric], rules).values[:, 0]
         entrants = (
-            pd.Series(merits).fillna(-np.inf).groupby(candidates.learners).idxmax().to_numpy()
+            pd.Series(values).fillna(-np.inf).groupby(candidates.learners).idxmax().to_numpy()
         )
     weights = np.zeros(len(scores))
     weights[entrants] = select_ensemble(rows, scores[entrants], metric, rules).weights

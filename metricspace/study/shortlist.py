@@ -1,4 +1,4 @@
-"""The few models whose full predictions are shipped."""
+"""Select the few models whose full predictions are bundled."""
 
 import pandas as pd
 
@@ -7,48 +7,52 @@ from metricspace.space.population import in_calibration, oriented
 from metricspace.space.trials import winners
 from metricspace.study.writer import split_scores
 
-SHORTLIST = 60  # models a problem, unless the learners' bests alone are more
-# With many classes, a problem ships as many models as this many numbers hold, and at least six.
+SHORTLIST = 60  # models per problem, unless the learners' best models alone are more
+# A multiclass problem bundles as many models as fit in this many numbers, and at least six.
 _CLASS_SCORES = 800_000
 _FEWEST = 6
 
 
 def shortlist(models: pd.DataFrame) -> list[str]:
-    """Each learner's best on validation by each of the ten, then ensembles while there is room.
+    """List each learner's best model on each of the ten metrics, then ensembles while there is
+    room.
 
     A calibrated model is listed as its parent, from which it is recomputed.
     """
-    members, merits = _merits(models)
+    members, scores = _validation_scores(models)
     best = [
         members.at[model, "parent"] or model
-        for _, own in merits.groupby(members["learner"], sort=False)
-        for model in _fewest_winners(own)
+        for _, of_learner in scores.groupby(members["learner"], sort=False)
+        for model in _fewest_winners(of_learner)
     ]
     ensembles = models.index[models["origin"] == "ensemble"]
     return [*best, *ensembles[: max(SHORTLIST - len(best), 0)]]
 
 
-def many_class_shortlist(models: pd.DataFrame, scores_a_model: int) -> list[str]:
-    """List, while there is room: the best on validation by accuracy and by cross-entropy, each
-    learner's most accurate from the best down, the other metrics' best, and the shortlist."""
-    members, merits = _merits(models)
-    accuracy = merits["ACC"].sort_values(ascending=False, kind="stable")
+def many_class_shortlist(models: pd.DataFrame, scores_per_model: int) -> list[str]:
+    """List as many multiclass models as fit, in order of priority.
+
+    First come the best on validation by accuracy and by cross-entropy, then each learner's most
+    accurate, the best on the other metrics, and the rest of `shortlist`.
+    """
+    members, scores = _validation_scores(models)
+    accuracy = scores["ACC"].sort_values(ascending=False, kind="stable")
     most_accurate = accuracy.groupby(members["learner"]).head(1).index
-    best = [*merits[["ACC", "MXE"]].idxmax(), *most_accurate, *_fewest_winners(merits)]
+    best = [*scores[["ACC", "MXE"]].idxmax(), *most_accurate, *_fewest_winners(scores)]
     stored_as = [members.at[model, "parent"] or model for model in best]
-    room = max(_CLASS_SCORES // scores_a_model, _FEWEST)
+    room = max(_CLASS_SCORES // scores_per_model, _FEWEST)
     return list(dict.fromkeys([*stored_as, *shortlist(models)]))[:room]
 
 
-def _merits(models: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give the default population, and its validation scores on the ten with higher better."""
+def _validation_scores(models: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the default population, and its ten validation scores with higher better."""
     members = models[(models["origin"] == "study") & in_calibration(models, "default")]
     return members, oriented(split_scores(members, "validation"), STANDARD.select(TEN))
 
 
-def _fewest_winners(merits: pd.DataFrame) -> list[str]:
-    """A winner of every metric. Where several tie, the one that also wins most of the others."""
-    open_metrics = pd.DataFrame(winners(merits.to_numpy()), merits.index).astype(bool)
+def _fewest_winners(scores: pd.DataFrame) -> list[str]:
+    """List a best model for every metric. Of tied models, take the one that wins most others."""
+    open_metrics = pd.DataFrame(winners(scores.to_numpy()), scores.index).astype(bool)
     chosen = []
     while open_metrics.any(axis=None):
         chosen.append(open_metrics.sum(axis=1).idxmax())

@@ -55,7 +55,7 @@ _DIAGNOSES = {
 
 
 def read_covertype(path: Path, name: str, split: pd.DataFrame) -> pd.DataFrame:
-    """The split's rows, found by their values, so any copy in any order will do."""
+    """Read the split's rows. They are found by their values, so the copy may be in any order."""
     content = _unpack(path, name, member="covtype.")
     try:
         if content.startswith(b"PAR1"):
@@ -83,7 +83,7 @@ def read_covertype(path: Path, name: str, split: pd.DataFrame) -> pd.DataFrame:
 
 
 def row_digests(values: NDArray) -> NDArray[np.uint64]:
-    """Eight bytes of BLAKE2b over each row's values as little-endian 64-bit integers."""
+    """Hash each row's values, as little-endian 64-bit integers, to eight bytes of BLAKE2b."""
     digests = (
         hashlib.blake2b(row.astype("<i8").tobytes(), digest_size=8).digest() for row in values
     )
@@ -91,7 +91,7 @@ def row_digests(values: NDArray) -> NDArray[np.uint64]:
 
 
 def read_hospital(path: Path, name: str, split: pd.DataFrame) -> pd.DataFrame:
-    """The split's rows of the publisher's file, with its codes turned into categories."""
+    """Read the split's rows of the publisher's file, and turn its codes into categories."""
     content = _unpack(path, name, member="diabetic_data.csv")
     if hashlib.sha256(content).hexdigest() != HOSPITAL_SHA256:
         raise InputError(
@@ -123,7 +123,7 @@ def _diagnosis_groups(codes: pd.Series) -> pd.Series:
 
 
 def _unpack(path: Path, name: str, member: str) -> bytes:
-    """A file's content, out of a zip archive (at any depth) and out of gzip where it is in them."""
+    """Read a file's content, unpacking a zip archive (from any folder in it) and gzip."""
     try:
         if zipfile.is_zipfile(path):
             with (

@@ -1,4 +1,4 @@
-"""Split a user's rows as the study splits its own, in proportion where there are fewer."""
+"""Split a user's rows into training, validation and test sets."""
 
 import sys
 
@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-FEWEST_ROWS = 300  # a hundred a split, which is the fewest on which CAL is defined
+FEWEST_ROWS = 300  # 100 per split, which is the fewest on which CAL is defined
 _SEED = 2004
 _MOST_TEST_SCORES = 400_000  # classes × rows, since every model's are held in memory
 
 
 def split_sizes(rows: int, classes: int = 2) -> dict[str, int]:
-    """At most 4,000, 1,000 and 20,000: kernels and neighbours cost the square of the rows."""
+    """Size the splits, at most 4,000, 1,000 and 20,000 rows: SVMs and KNN take quadratic time."""
     validation = min(max(rows // 5, 100), 1_000)
     train = min((rows - validation) // 2, 4_000)
     return {
@@ -23,7 +23,7 @@ def split_sizes(rows: int, classes: int = 2) -> dict[str, int]:
 
 
 def draw_split(labels: NDArray, groups: ArrayLike | None = None) -> dict[str, NDArray[np.intp]]:
-    """Each split's row numbers. Each has its share of every class, and no group is in two."""
+    """Draw a stratified split that keeps groups whole, and return each split's row numbers."""
     units = np.arange(len(labels)) if groups is None else pd.factorize(np.asarray(groups))[0]
     highest_class = pd.Series(labels).groupby(units).max()
     shuffled = highest_class.sample(frac=1, random_state=_SEED)
@@ -42,7 +42,7 @@ def draw_split(labels: NDArray, groups: ArrayLike | None = None) -> dict[str, ND
 def split_by_time(
     times: NDArray[np.float64], classes: int, groups: ArrayLike | None = None
 ) -> dict[str, NDArray[np.intp]]:
-    """Each split's row numbers: the earliest rows train, and the latest test.
+    """Split by time, training on the earliest rows, and return each split's row numbers.
 
     No moment is in two splits. Nor is a group, whose rows after its first split are left out.
     """

@@ -21,13 +21,15 @@ from metricspace.study.folder import FORMAT, MANIFEST, SPLITS
 
 @dataclass(frozen=True)
 class Study:
-    """`models` is indexed by id. Beside MODEL_COLUMNS it has seed, curves, calibrator,
-    cross_fitted, and a column "<split>.<metric>" for each score.
+    """A finished study in memory.
+
+    `models` is indexed by id. Beside MODEL_COLUMNS it has seed, curves, calibrator, cross_fitted,
+    and a column "<split>.<metric>" for each score.
     """
 
     problem: Problem
     models: pd.DataFrame
-    # Uncalibrated; validation rows, then test rows. Many classes are stored one after another.
+    # Uncalibrated; validation rows, then test rows. If multiclass, one class after another.
     predictions: Mapping[str, NDArray[np.float32]]
     robustness: pd.DataFrame
     run: Mapping[str, Any]
@@ -48,7 +50,7 @@ def require_replaceable(folder: Path) -> None:
 
 
 def write_study(study: Study, folder: Path) -> None:
-    """Write a study's folder, which appears whole in place of any study that was there."""
+    """Write a study's folder atomically, replacing any study that was there."""
     require_replaceable(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:

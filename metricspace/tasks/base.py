@@ -1,4 +1,4 @@
-"""What a kind of prediction task must answer, so that no analysis has to ask which kind it is."""
+"""The interface of a prediction task, so that no analysis has to ask if it is multiclass."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -47,7 +47,7 @@ class Resampled:
 
     @staticmethod
     def side_by_side(parts: Sequence["Resampled"]) -> "Resampled":
-        """Join the results of single models, whose other fields depend on the rows alone."""
+        """Concatenate the results of single models, whose other fields depend only on the rows."""
         values, samples = zip(*((each.value, each.samples) for each in parts), strict=True)
         defined = max(parts, key=lambda each: bool(np.isfinite(each.value).all()))
         return replace(defined, value=np.hstack(values), samples=np.hstack(samples))
@@ -63,17 +63,17 @@ class Task(ABC):
     has_threshold: bool  # a positive class, and so thresholds, costs, bounds and a prevalence
     main_metric: str  # the one number that describes any model, even one without probabilities
     slice_metrics: tuple[str, ...]
-    reported_metrics: tuple[str, ...]  # those that most papers give, which a person is shown first
+    reported_metrics: tuple[str, ...]  # those that most papers report, which are shown first
 
     @abstractmethod
     def metrics(self, known: Registry) -> Registry:
-        """Give the standard metrics, and those of the user's own that apply to this task."""
+        """Return the standard metrics, and the custom ones that apply to this task."""
 
     def chosen(
         self, known: Registry, ids: Iterable[str] | str | None, rules: Rules
     ) -> list[Metric]:
-        """Find the metrics asked for, or "all", "reported" or by default "ten". The last two
-        include those of a hierarchy."""
+        """Look up metrics by id, or the sets "all", "reported" and (by default) "ten". The last two
+        include the hierarchical metrics if there is a hierarchy."""
         registry = self.metrics(known)
         if ids is None or (isinstance(ids, str) and ids in ("ten", "reported")):
             first = self.reported_metrics if ids == "reported" else TEN
@@ -95,31 +95,33 @@ class Task(ABC):
 
     @abstractmethod
     def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
-        """Give each row's predicted class by its number, and the score that decided it."""
+        """Return each row's predicted class number, and the score that decided it."""
 
     @abstractmethod
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
-        """Give how far each row's score is from predicting its label, or 0 if it does."""
+        """Measure how far each row's score is from predicting its label, or 0 if it does."""
 
     @abstractmethod
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
-        """Give 1 for each row whose predicted label is right, 0 if not, or a share for a tie."""
+        """Return 1 for each row that is predicted correctly, 0 if not, or a fraction for a tie."""
 
     @abstractmethod
     def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
-        """Give the outcomes that a reliability diagram plots, and their predicted probabilities."""
+        """Return the outcomes that a reliability diagram plots, and their predicted
+        probabilities."""
 
     @abstractmethod
     def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
-        """Give each row's cross-entropy, whose mean is MXE."""
+        """Compute each row's cross-entropy in bits, whose mean is MXE."""
 
     @abstractmethod
     def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
-        """Give how much each row worsens a metric, or one like it; NaN for a row it ignores."""
+        """Estimate how much each row worsens a metric, or a similar one; NaN for a row it
+        ignores."""
 
     @abstractmethod
     def constant_model(self, rows: Rows) -> Scores:
-        """Give the scores of the model that always predicts the class shares."""
+        """Return the scores of the model that always predicts the class shares."""
 
     @abstractmethod
     def simplest_calibrator(self, rows: Rows, scores: Scores) -> Calibrator | None:
@@ -129,8 +131,11 @@ class Task(ABC):
     def choose_calibrator(
         self, rows: Rows, scores: Scores, is_probability: bool
     ) -> tuple[Calibrator | None, Scores]:
-        """Fit the calibrator that clearly lowers log loss, if any does, and give probabilities
-        for these same rows whose loss is not optimistic."""
+        """Fit the calibrator that clearly lowers log loss, if any does.
+
+        Also returns probabilities for these same rows, cross-fitted where their loss would
+        otherwise be optimistic.
+        """
 
     def loss(self, rows: Rows, probabilities: Scores) -> float:
         return float(np.average(self.row_bits(rows, probabilities), weights=rows.weights))

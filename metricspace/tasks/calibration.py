@@ -1,4 +1,4 @@
-"""Calibrators turn scores into probabilities. Two classes have Platt's and isotonic regression."""
+"""Calibrators, which turn scores into probabilities: Platt scaling and isotonic regression."""
 
 import json
 import math
@@ -36,7 +36,7 @@ class Platt:
 
 @dataclass(frozen=True)
 class Isotonic:
-    """Straight between its knots, and level beyond them."""
+    """A calibrator that is linear between its knots, and constant beyond them."""
 
     scores: tuple[float, ...]
     probabilities: tuple[float, ...]
@@ -58,7 +58,10 @@ Fit = Callable[[Rows, ArrayLike], Calibrator]
 
 
 def fit_platt(rows: Rows, scores: ArrayLike) -> Platt:
-    """Fit a sigmoid to the scores, or to their logits: a sigmoid spoils a good probability."""
+    """Fit a sigmoid to the scores and, for probabilities, to their logits too, and keep the better.
+
+    A sigmoid of a well-calibrated probability would spoil it.
+    """
     values = np.asarray(scores, dtype=np.float64)
     positives, negatives = rows.positives, len(rows) - rows.positives
     targets = np.where(rows.labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
@@ -68,7 +71,7 @@ def fit_platt(rows: Rows, scores: ArrayLike) -> Platt:
         logit_slope, logit_intercept, logit_loss = fit_sigmoid(
             targets, logit(values), rows.relative_weights
         )
-        # On two distinct scores the fits are equal, and rounding must not pick between them.
+        # On two distinct scores the fits are equal, and rounding must not decide between them.
         if logit_loss < loss - 1e-9:
             return Platt(logit_slope, logit_intercept, on_logit=True)
     return Platt(slope, intercept, on_logit=False)
@@ -100,9 +103,9 @@ def cross_fit(fit: Fit, rounds: Sequence[Round], scores: NDArray[np.floating]) -
     if len(rounds) < 2:
         raise InputError("Calibrating without validation rows needs at least two folds.")
     calibrated = np.empty(scores.shape)
-    for each in rounds:
-        calibrator = fit(each.choosing, each.choosing.pick(scores))
-        calibrated[..., each.reporting.positions] = calibrator(each.reporting.pick(scores))
+    for fold in rounds:
+        calibrator = fit(fold.choosing, fold.choosing.pick(scores))
+        calibrated[..., fold.reporting.positions] = calibrator(fold.reporting.pick(scores))
     return calibrated
 
 

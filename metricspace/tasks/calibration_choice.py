@@ -1,4 +1,4 @@
-"""When calibration is worth it, and how any model's scores become probabilities."""
+"""Decide when calibration is worthwhile, and convert any model's scores to probabilities."""
 
 import math
 
@@ -7,22 +7,23 @@ import numpy as np
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.tasks.calibration import Calibrator
 
-# A fall in loss counts if it is large enough to matter, and too large to be luck: the rows must be
-# at least 20 times likelier under the better model.
+# A fall in loss counts if it is large enough to matter, and too large to be sampling error: the
+# rows must be at least 20 times likelier under the better model.
 LEAST_RELATIVE_GAIN = 0.01
 LEAST_TOTAL_GAIN_BITS = math.log2(20)
 CELLS_AT_ONCE = 400_000
-# A call keeps this many times an even share, however unsure it is, so that it stays the highest.
+# A predicted label keeps at least this multiple of 1 / classes, so that it stays the highest.
 LEAST_CONFIDENCE = 1.001
 
 
 def is_clearly_lower(loss: float, than: float, rows: float) -> bool:
-    """Whether one mean loss in bits is lower than another by more than is trivial or luck."""
+    """Whether one mean loss in bits is lower than another, by a relevant and significant amount."""
     return than - loss > max(LEAST_RELATIVE_GAIN * than, LEAST_TOTAL_GAIN_BITS / rows)
 
 
 def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:
-    """Apply any calibrator. A call gets its confidence, and the other classes share the rest."""
+    """Apply any calibrator. A predicted label gets its confidence, and other classes share the
+    rest."""
     if gives_calls(scores):
         confidence = np.fmax.reduce(scores).clip(LEAST_CONFIDENCE / len(scores), 1)
         return np.where(np.isnan(scores), (1 - confidence) / (len(scores) - 1), confidence)
@@ -35,5 +36,5 @@ def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:
 
 
 def gives_calls(scores: Scores) -> bool:
-    """Whether a model of many classes gives a call a row, and no score for each class."""
+    """Whether a multiclass model gives only predicted labels, and no score for each class."""
     return scores.ndim == 2 and kind_of(scores[:, :1]) in ("calls", "confidence")

@@ -1,4 +1,4 @@
-"""How a model's own output becomes the scores that are evaluated."""
+"""Convert a model's own output to the scores that are evaluated."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -47,28 +47,19 @@ class Conversion:
     is_guessed: bool = False  # only its values, not its name or the user, made the column a model
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, as JSON holds them."""
+        """Return the fields in the types of JSON."""
         lists = {key: list(each) for key, each in asdict(self).items() if isinstance(each, tuple)}
         return asdict(self) | lists | {"aliases": dict(self.aliases)}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any] | None) -> "Conversion":
-        """The reverse of `to_dict`. A model that was stored without one gets the default."""
+        """Reverse `to_dict`. A model that was stored without a conversion gets the default."""
         values: dict[str, Any] = {
             key: tuple(each) if isinstance(each, list) else each
             for key, each in (fields or {}).items()
         }
         values["aliases"] = tuple(dict(values.get("aliases", ())).items())
         return cls(**values)
-
-    @property
-    def is_identity(self) -> bool:
-        """Whether the output is the scores as it stands."""
-        is_in_order = self.column_classes in (
-            (),
-            (self.positive,) if self.positive else self.classes,
-        )
-        return self.form == "scores" and self.scale not in _STEPS and is_in_order
 
     def describe(self) -> str:
         """Say what the model outputs, and the steps from there to its score."""
@@ -113,9 +104,9 @@ class Conversion:
         return count_as_wrong(scores, failed, np.asarray(y_true), self.classes)
 
     def convert(self, columns: Sequence[Any]) -> tuple[Scores, Mask]:
-        """Convert the output's columns, and flag the rows whose predicted label is no class.
+        """Convert the output's columns, and mark the rows whose predicted label is not a class.
 
-        The flagged rows' scores are placeholders until `count_as_wrong` sets them.
+        The marked rows' scores are placeholders until `count_as_wrong` sets them.
         """
         if self.form != "scores":
             return self._from_labels(*columns)
@@ -152,7 +143,8 @@ class Conversion:
             )
 
     def _binary_scores(self, columns: list[Any]) -> Scores:
-        """Also take the positive class's probability, or `predict_proba`, for the other."""
+        """Extract the positive class's scores. Its probability and `predict_proba` are
+        interchangeable."""
         width, values = len(self.column_classes) or 1, [_floats(column) for column in columns]
         are_probabilities = all(((each >= 0) & (each <= 1)).all() for each in values)
         if len(values) == 1 < width and are_probabilities:
@@ -173,11 +165,11 @@ class Conversion:
     @np.errstate(over="ignore", invalid="ignore")  # infinite logits give NaN, which is refused
     def _positive_score(self, columns: list[Scores]) -> Scores:
         is_named = self.positive in self.column_classes
-        own = self.column_classes.index(self.positive) if is_named else 0
+        column = self.column_classes.index(self.positive) if is_named else 0
         if self.scale == "logit":
             logits = np.array(columns, dtype=np.float64)
-            return 1 / np.exp((logits - logits[own]).clip(-700, 700)).sum(axis=0)
-        score = self._unscaled(columns[own])
+            return 1 / np.exp((logits - logits[column]).clip(-700, 700)).sum(axis=0)
+        score = self._unscaled(columns[column])
         return _complement(score) if self.is_complement else score
 
     @np.errstate(invalid="ignore")
@@ -194,7 +186,7 @@ class Conversion:
             return softmax(scores)
         if self.scale != "raw":
             sums = scores.sum(axis=0, dtype=np.float64)
-            # Exact sums are left alone: dividing by them could part scores that tie.
+            # Exact sums are left alone: dividing by them could break ties.
             np.divide(scores, sums, out=scores, where=np.abs(sums - 1) > 1e-6)
         return scores
 
@@ -231,17 +223,17 @@ def count_as_wrong(scores: Scores, failed: Mask, y_true: NDArray, classes: Seque
         return scores
     scores, rows = scores.copy(), np.flatnonzero(failed)
     if scores.ndim == 1:
-        sure = np.maximum(scores[rows], 1 - scores[rows])
-        scores[rows] = np.where(y_true[rows] == 1, 1 - sure, sure)
+        confidence = np.maximum(scores[rows], 1 - scores[rows])
+        scores[rows] = np.where(y_true[rows] == 1, 1 - confidence, confidence)
     else:
-        sure = np.abs(np.nanmax(scores[:, rows], axis=0))
+        confidence = np.abs(np.nanmax(scores[:, rows], axis=0))
         scores[:, rows] = np.nan
-        scores[(y_true[rows] == 0).astype(np.intp), rows] = -sure  # see `unanswered`
+        scores[(y_true[rows] == 0).astype(np.intp), rows] = -confidence  # see `unanswered`
     return scores
 
 
 def _floats(column: Any) -> Scores:
-    """Single precision stays so, and half precision becomes single."""
+    """Convert a column to float32 if it is float16 or float32, and otherwise to float64."""
     values = np.asarray(column)
     is_short = values.dtype in (np.float16, np.float32)
     try:

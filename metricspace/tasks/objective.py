@@ -1,4 +1,4 @@
-"""A goal as a metric: what it judges of a model's output, and the best threshold for it."""
+"""A goal as a metric to optimize, and the best threshold for it."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -22,7 +22,7 @@ Judged = Literal["labels", "scores", "probabilities"]
 
 
 def judged_by(metric: Metric) -> Judged:
-    """Say what a metric reads of a model. Where that is the scores, calibration could only harm."""
+    """Return what a metric reads of a model. If that is the raw scores, calibration cannot help."""
     if metric.reads_confusion:
         return "labels"
     # A temperature keeps the order within a row, but not between rows.
@@ -33,7 +33,7 @@ def judged_by(metric: Metric) -> Judged:
 @dataclass(frozen=True)
 class Objective:
     goal: Goal
-    metric: Metric  # what is to be best: the goal's own, the cost, or the rate that a bound frees
+    metric: Metric  # the goal's metric, the cost, or the rate that is maximized under a bound
     rules: Rules
     task: Task
 
@@ -79,16 +79,17 @@ class Objective:
         return self.task.choose_calibrator(rows, scores, is_probability)
 
     def tune(self, rows: Rows, scores: NDArray) -> tuple[float, float]:
-        """Find the best threshold on these rows, and its merit. Of equals, it is the middle one.
+        """Find the best threshold on these rows, and its score with higher better. Of equally good
+        thresholds, it is the middle one.
 
         Where no threshold keeps the bound, no row is predicted positive.
         """
         thresholds = distinct_thresholds(scores)
         counts = confusion(rows, scores, thresholds)
-        merits = np.where(
+        values = np.where(
             self.goal.slack(counts) >= 0, self.metric.sign * self.metric(counts), -np.inf
         )
-        if (best := np.nan_to_num(merits, nan=-np.inf, neginf=-np.inf).max()) == -np.inf:
+        if (best := np.nan_to_num(values, nan=-np.inf, neginf=-np.inf).max()) == -np.inf:
             return NO_ROW, 0.0
-        equals = thresholds[np.isclose(merits, best, rtol=1e-12, atol=0)]
+        equals = thresholds[np.isclose(values, best, rtol=1e-12, atol=0)]
         return float(equals[len(equals) // 2]), float(best)

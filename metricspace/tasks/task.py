@@ -13,7 +13,7 @@ MANY_CLASS: Task = Multiclass()
 
 
 def task_of(classes: Sequence[str]) -> Task:
-    """Find the task of a problem or of rows, which name their classes only if there are many."""
+    """Return the task for a `classes` field, which is empty unless the problem is multiclass."""
     return MANY_CLASS if classes else TWO_CLASS
 
 
@@ -22,6 +22,6 @@ def require_no_threshold(
 ) -> None:
     if classes and (rules.threshold is not None or prevalence is not None):
         raise InputError(
-            "A threshold or a prevalence is about a positive class, and there are "
+            "A threshold or a prevalence needs a positive class, and there are "
             f"{len(classes):,} classes. Leave it out, or say which class is positive."
         )

@@ -1,4 +1,4 @@
-"""Temperature scaling: one number that makes a model of many classes more or less sure."""
+"""Temperature scaling: one parameter that makes a multiclass model more or less confident."""
 
 import math
 from dataclasses import dataclass
@@ -27,13 +27,15 @@ class Temperature:
 
 
 def fit_temperature(rows: Rows, scores: ArrayLike) -> Temperature:
-    """Find the temperature with the lowest cross-entropy on classes × rows. No call changes."""
+    """Find the temperature with the lowest log loss on classes × rows. No predicted label
+    changes."""
     from scipy.optimize import brentq  # slow to import
 
     kind = kind_of(np.asarray(scores))
     if kind not in ("probability", "order"):
         raise UnavailableError(
-            "Temperature scaling needs a score for every class, and this model gives only calls.",
+            "Temperature scaling needs a score for every class, and this model gives only "
+            "predicted labels.",
             needs="probabilities",
         )
     logits = _logits(scores, kind == "probability")
@@ -42,7 +44,7 @@ def fit_temperature(rows: Rows, scores: ArrayLike) -> Temperature:
         return Temperature(1.0, kind == "probability")
     shares = rows.relative_weights / rows.relative_weights.sum()
     observed = shares @ logits[rows.targets, np.arange(len(rows))]
-    if observed == 0:  # no call is wrong, and certainty would fit best: allow for one wrong row
+    if observed == 0:  # with no errors the temperature would go to 0, so allow for one
         observed = -spread / (rows.size.rows + 2)
 
     def slope(log_temperature: float) -> float:
@@ -50,7 +52,7 @@ def fit_temperature(rows: Rows, scores: ArrayLike) -> Temperature:
         return shares @ (np.einsum("kr,kr->r", odds, logits) / odds.sum(axis=0)) - observed
 
     low, high = (math.log(spread * end) for end in _RANGE)
-    if slope(high) >= 0:  # the scores know nothing, or rank backwards
+    if slope(high) >= 0:  # the scores are uninformative or reversed
         best = high
     else:
         best = low if slope(low) <= 0 else brentq(slope, low, high, xtol=1e-8)

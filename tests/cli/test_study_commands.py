@@ -119,15 +119,15 @@ def test_an_interrupted_run_says_how_to_go_on(run, monkeypatch):
     ("arguments", "cause"),
     [
         ("study run", "either --problem"),
-        ("study run adult", "follows no option"),
+        ("study run adult", "is unexpected"),
         ("study run --problem adlut", "Choose from: adult"),
         ("study run --problem all", "metricspace data fetch covertype"),
-        ("study run --problem adult --target y", "go with --data"),
+        ("study run --problem adult --target y", "need --data"),
         ("study run --problem adult --jobs 2 --scheduler tcp://127.0.0.1:1", "its own workers"),
         ("study run --data rows.csv --name Mine", "needs --target"),
         ("study run --data rows.csv --target y --name Mine", "rows.csv"),
         ("study run --data rows.csv --target y --name adult", "already a problem"),
-        ("data fetch adult", "is shipped"),
+        ("data fetch adult", "is bundled"),
         ("data fetch hospital --source nowhere.zip", "nowhere.zip cannot be read"),
     ],
 )

@@ -22,9 +22,9 @@ def test_a_sound_model_and_a_constant_baseline_bring_none():
 def test_each_notice_names_its_models():
     hard, swapped, chance = notices(a=GOOD.round(), b=1 - GOOD, c=GOOD[::-1], d=GOOD)
     assert hard.startswith('"a": The scores are all 0 or 1.')
-    assert swapped.startswith('The AUC of "b" is well below 0.5')
+    assert swapped.startswith('The ROC AUC of "b" is well below 0.5')
     assert (swapped.option, "--" in swapped) == ("positive", False)
-    assert chance.startswith('The scores of "c" cannot be told from chance.')
+    assert chance.startswith('The scores of "c" are not significantly different from chance.')
 
 
 def test_shuffled_scores_are_at_chance_and_not_swapped():

@@ -25,5 +25,5 @@ def test_rows_taken_twice_still_find_their_scores():
 
 
 def test_one_positive_cannot_be_held_out():
-    with pytest.raises(UnavailableError, match="cannot be parted"):
+    with pytest.raises(UnavailableError, match="cannot be split"):
         make_rounds(Rows(np.arange(4) == 0))

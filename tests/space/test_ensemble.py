@@ -80,7 +80,7 @@ def test_the_seed_settles_the_result_and_progress_runs_to_the_end():
 
 
 def test_an_undefined_target_is_refused():
-    with pytest.raises(UnavailableError, match="a score on CAL, and on the 60 rows"):
+    with pytest.raises(UnavailableError, match="calibration error, and on these 60 rows"):
         select(*library([1, 1], rows=60), "CAL")
 
 

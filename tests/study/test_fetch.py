@@ -113,7 +113,7 @@ def test_hospital_is_found_at_any_depth_and_its_codes_are_grouped(publisher, tmp
         ("covertype", b"<html>\n<p>Moved</p>", "not the Covertype data set"),
         ("covertype", gzip.compress(FOREST_CSV)[:200], "cannot be read"),
         ("hospital", HOSPITAL_CSV.replace(b"Asian", b"Other"), "checksum differs"),
-        ("adult", b"", "is shipped"),
+        ("adult", b"", "is bundled"),
     ],
     ids=range(7),
 )

@@ -174,7 +174,7 @@ def test_a_table_with_a_date_is_split_by_time(prepare, form):
 
 def test_a_doubtful_date_is_asked_about(prepare):
     table, day = drifting()
-    with pytest.raises(InputError, match='"seen" and "billed" may date the rows'):
+    with pytest.raises(InputError, match='"seen" and "billed" may give each row'):
         prepare(table.assign(billed=table["seen"]))
     assert "split by" in prepare(table.assign(birth_date=table["seen"])).warnings[0]
     yearly = table.drop(columns="seen").assign(year=2015 + day // 50)
@@ -203,7 +203,7 @@ def test_untidy_categories_are_named(prepare):
     assert prepare(table).warnings == (
         '"ward" has "North" and "north", which count as different values.',
         '"town" is read as 60 categories, such as "town 0" and "town 1". '
-        "Only the 40 commonest are told apart.",
+        "Only the 40 most frequent are one-hot encoded.",
     )
 
 
@@ -246,7 +246,7 @@ def test_stray_words_and_missing_targets_are_counted_and_located(prepare):
         (patients(), {"group": "relapse"}, "both the target and the group"),
         (patients().assign(site=["a", "b"] * 150), {"group": "site"}, "too few groups"),
         (patients().assign(relapse=np.arange(300) < 4), {}, "too rare"),
-        (patients()[["relapse"]], {}, "no column to learn from"),
+        (patients()[["relapse"]], {}, "no feature columns"),
     ],
 )
 def test_a_table_that_cannot_be_studied_says_why(prepare, table, options, cause):

@@ -1,1 +1,1 @@
-"""Three or more classes. A model's scores are one array, classes × rows."""
+"""Multiclass metrics. A model's scores are one array of classes × rows."""

@@ -1,4 +1,4 @@
-"""The class that a model calls for each row. Classes that tie for the top share the call."""
+"""A multiclass model's predicted labels. Classes that tie for the highest score share the row."""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,17 @@ from metricspace.metrics.ranking import Counts, Floats
 
 @dataclass(frozen=True)
 class Calls:
-    of_row: Counts  # a row of `shares`
-    shares: Floats  # each single class, then each set that ties and any empty set, × the classes
+    """Each row's predicted label, as shares of the classes that sum to 1, or to 0 if there is no
+    answer."""
+
+    of_row: Counts  # each row's index into `shares`
+    shares: Floats  # labels × classes: each single class, each tied set, then any empty set
     confidence: Floats  # each row's highest score
 
     @classmethod
     def of(cls, scores: NDArray[np.floating], split_ties: bool = True) -> "Calls":
-        """Without `split_ties`, the first of the classes that tie gets the whole call."""
+        """Predict each row's highest-scoring class. Without `split_ties`, the first of a tie
+        wins."""
         classes, highest = len(scores), np.fmax.reduce(scores, axis=0)
         is_top = scores == highest
         of_row, shares = is_top.argmax(axis=0), np.eye(classes)
@@ -38,12 +42,13 @@ class Calls:
         return int(np.count_nonzero((np.count_nonzero(self.shares, axis=1) > 1)[self.of_row]))
 
     def credit(self, targets: Counts) -> Floats:
-        """Give each row the share of its call that is right."""
+        """Return the share of each row's prediction that is correct: 1, 0, or a fraction for a
+        tie."""
         return self.shares[self.of_row, targets]
 
     def confusion(self, targets: Counts, weights: Floats | None = None) -> Floats:
-        """Sum the weight of each true class × called class."""
-        calls, classes = self.shares.shape
-        cells = np.bincount(targets * calls + self.of_row, weights, classes * calls)
-        by_call = cells.reshape(classes, calls)
-        return by_call[:, :classes] + by_call[:, classes:] @ self.shares[classes:]
+        """Compute the weighted confusion matrix, as true classes × predicted classes."""
+        labels, classes = self.shares.shape
+        cells = np.bincount(targets * labels + self.of_row, weights, classes * labels)
+        by_label = cells.reshape(classes, labels)
+        return by_label[:, :classes] + by_label[:, classes:] @ self.shares[classes:]

@@ -1,4 +1,4 @@
-"""One model's scores for many classes, and the sums that every metric is read from."""
+"""One multiclass model's scores, and the sums that every metric is computed from."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -65,24 +65,28 @@ class ClassScores:
 
     @cached_property
     def squared_errors(self) -> Floats:
-        """Each row's, summed over the classes."""
+        """Each row's squared error, summed over the classes."""
         squares = np.einsum("kr,kr->r", self.scores, self.scores, dtype=np.float64)
         return np.maximum(squares - 2 * self.of_true_class + 1, 0)
 
     @cached_property
     def bits(self) -> Floats:
+        """Each row's cross-entropy, in bits."""
         return np.abs(np.log2(self.of_true_class.clip(probability.SMALLEST_PROBABILITY, 1)))
 
     @cached_property
     def top_credit(self) -> Floats:
-        """The share of each row's true class that lies among its highest three."""
-        own = self.of_true_class.astype(self.scores.dtype)
-        above, equal = (each(self.scores, own).sum(axis=0) for each in (np.greater, np.equal))
+        """1 for each row whose true class has a top-3 score, 0 if not, or a fraction for a tie."""
+        true_score = self.of_true_class.astype(self.scores.dtype)
+        above, equal = (
+            compare(self.scores, true_score).sum(axis=0) for compare in (np.greater, np.equal)
+        )
         return ((TOP_CLASSES - above) / equal).clip(0, 1)
 
     @cached_property
     def path_lengths(self) -> tuple[Floats, Floats]:
-        """By row: the nodes that the paths of call and truth share, and their total length."""
+        """For each row, the nodes that the predicted and the true class's paths share, and the two
+        paths' total length."""
         shared, calls = shared_depths(self.rules.hierarchy), self.calls
         depths, of_ties = shared.diagonal(), calls.shares[self.classes :] @ shared
         in_common = np.vstack([shared, of_ties])[calls.of_row, self.targets]
@@ -94,8 +98,8 @@ class ClassScores:
             wanted = _USUAL if metric in _USUAL else (metric,)
             if self.rows < self.rules.window:
                 wanted = tuple(set(wanted) - {probability.windowed_calibration_error})
-            found = [[each(ranking) for each in wanted] for ranking in self._rankings()]
-            self._by_class.update(zip(wanted, np.hstack(found), strict=True))
+            values = [[each(ranking) for each in wanted] for ranking in self._rankings()]
+            self._by_class.update(zip(wanted, np.hstack(values), strict=True))
         return self._by_class[metric]
 
     @cached_property
@@ -142,8 +146,8 @@ class ClassTally:
     @cached_property
     def called(self) -> Floats:
         calls, classes = self.model.calls, self.model.classes
-        by_call = self.sums(calls.of_row, len(calls.shares))
-        return by_call[:, :classes] + by_call[:, classes:] @ calls.shares[classes:]
+        by_label = self.sums(calls.of_row, len(calls.shares))
+        return by_label[:, :classes] + by_label[:, classes:] @ calls.shares[classes:]
 
     @cached_property
     def tp(self) -> Floats:
@@ -163,12 +167,12 @@ class ClassTally:
         return np.array([sums], dtype=np.float64)
 
     def over_classes(self, values: Floats) -> Floats:
-        """Average values by class over the classes that have rows."""
+        """Macro-average per-class values over the classes that have rows."""
         present = self.actual > 0
         return np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
 
     def class_mean(self, metric: TwoClass) -> Floats:
-        """Average a two-class metric of each class against the rest."""
+        """Macro-average a binary metric, with each class against the rest."""
         return self.model.by_class(metric).mean(keepdims=True)
 
     def pairwise_area(self) -> Floats:
@@ -176,22 +180,24 @@ class ClassTally:
 
 
 def pairwise_area(model: ClassScores) -> tuple[float, Floats]:
-    """Give Hand and Till's ROC area, and its derivative by each row's weight."""
+    """Compute Hand and Till's one-vs-one ROC AUC, and its derivative by each row's weight."""
     targets, pairs = model.targets, len(model.present) * (len(model.present) - 1)
     weights = np.ones(model.rows) if model.weights is None else model.weights
     totals = np.bincount(targets, weights)[targets]
     shares, area, slopes = weights / totals, 0.0, np.zeros(model.rows)
-    for each in model.present:
-        scores, own = model.scores[each], np.flatnonzero(targets == each)
-        own = own[np.argsort(scores[own])]
-        below, upto = (scores[own].searchsorted(scores, side) for side in ("left", "right"))
-        reached = np.append(0, shares[own].cumsum())
+    for label in model.present:
+        scores, members = model.scores[label], np.flatnonzero(targets == label)
+        members = members[np.argsort(scores[members])]
+        below, upto = (scores[members].searchsorted(scores, side) for side in ("left", "right"))
+        reached = np.append(0, shares[members].cumsum())
         outranked = 1 - (reached[below] + reached[upto]) / 2  # by that share of this class
-        outranked[own] = 0
+        outranked[members] = 0
         by_rival = np.bincount(targets, shares * outranked)
         area += by_rival.sum()
-        others = np.where(targets == each, 0, shares)
-        wins = sum(np.bincount(end, others, len(own) + 1).cumsum()[:-1] for end in (below, upto))
+        others = np.where(targets == label, 0, shares)
+        wins = sum(
+            np.bincount(end, others, len(members) + 1).cumsum()[:-1] for end in (below, upto)
+        )
         slopes += outranked - by_rival[targets]
-        slopes[own] += wins / 2 - by_rival.sum()
+        slopes[members] += wins / 2 - by_rival.sum()
     return np.divide(area, pairs), slopes / totals / pairs

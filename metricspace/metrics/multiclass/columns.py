@@ -1,4 +1,4 @@
-"""A model of many classes as the columns of a table, named so that they are read back as such."""
+"""Write a multiclass model's predictions as columns, with names that the readers recognize."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,12 +19,12 @@ def column_names(kinds: Iterable[Kind], classes: Sequence[str]) -> list[str]:
 
 
 def as_columns(scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
-    """Give a column a class; or the predicted class, with any confidence in it."""
+    """Tabulate one column per class, or else the predicted label and any confidence."""
     kind = kind_of(scores)
     names = column_names([kind], classes)
     if kind in ("probability", "order"):
         return pd.DataFrame(scores.T, columns=names)
-    calls = np.isnan(scores).argmin(axis=0)
-    confidence = np.abs(scores[calls, np.arange(len(calls))])
-    predicted = np.where(unanswered(scores), "", np.array(classes)[calls])
+    labels = np.isnan(scores).argmin(axis=0)
+    confidence = np.abs(scores[labels, np.arange(len(labels))])
+    predicted = np.where(unanswered(scores), "", np.array(classes)[labels])
     return pd.DataFrame({"predicted": predicted, "confidence": confidence})[names]

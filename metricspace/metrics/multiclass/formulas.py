@@ -1,4 +1,4 @@
-"""The metrics of many classes that are more than a class mean of a two-class metric."""
+"""The multiclass metrics that are not just a macro average of a binary metric."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def balanced_accuracy(tally: ClassTally) -> Floats:
 def matthews(tally: ClassTally) -> Floats:
     spreads = [1 - _by_chance(each, each, tally.rows) for each in (tally.actual, tally.called)]
     beyond_chance = accuracy(tally) - _by_chance(tally.actual, tally.called, tally.rows)
-    # With every call the same, rounding is all that is left of the spread.
+    # If one class is always predicted, the spread is only rounding error.
     return np.where(np.minimum(*spreads) > 1e-12, beyond_chance / np.sqrt(np.prod(spreads, 0)), 0)
 
 
@@ -91,5 +91,5 @@ def severity(tally: ClassTally) -> Floats:
 
 
 def _by_chance(first: Floats, second: Floats, rows: int) -> Floats:
-    """Give the chance that two classes agree, drawn by these two sets of class totals."""
+    """Compute the chance that two labels agree, if drawn independently from these class totals."""
     return (first * second).sum(axis=1) / rows**2

@@ -1,4 +1,4 @@
-"""A tree whose leaves are the classes, held as each class's ancestors from the top down."""
+"""Class hierarchies: trees whose leaves are the classes, stored as each class's ancestors."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +16,7 @@ Key = Callable[[str], str]
 
 
 def from_parents(edges: Iterable[tuple[str, str]], classes: Sequence[str]) -> Hierarchy:
-    """Check pairs of a child and its parent. An empty parent is the root, which does not count."""
+    """Build a hierarchy from (child, parent) pairs. An empty parent stands for the root."""
     key = _key_for(classes)
     parent_of: dict[str, str] = {}
     spelling: dict[str, str] = {}
@@ -34,9 +34,9 @@ def from_parents(edges: Iterable[tuple[str, str]], classes: Sequence[str]) -> Hi
 
 
 def from_levels(paths: Iterable[Sequence[str]], classes: Sequence[str]) -> Hierarchy:
-    """Check a path a class, from the top down to the class. Empty steps are passed over.
+    """Build a hierarchy from one path per class, from the top down. Empty steps are skipped.
 
-    A name may recur on another level, as when the only member of a group is called after it.
+    A name may recur on another level, as when the only member of a group is named after it.
     """
     above: dict[tuple[int, str], tuple[str, ...]] = {}
     key, spelling = _key_for(classes), dict[str, str]()
@@ -54,15 +54,17 @@ def from_levels(paths: Iterable[Sequence[str]], classes: Sequence[str]) -> Hiera
 def from_table(
     header: Sequence[str], rows: Sequence[Sequence[str]], classes: Sequence[str]
 ) -> Hierarchy:
-    """Check a table of text: a column a level, down to the classes or up from them; or pairs of a
-    child and its parent."""
+    """Build a hierarchy from a table with one column per level, in either direction, or with the
+    columns child and parent."""
     key = _key_for(classes)
     keys = set(map(key, classes))
     if (keys - {key(cell) for row in rows for cell in row}) & set(map(key, header)):
         rows = [header, *rows]  # the file has no header
     columns = [list(map(key, column)) for column in zip(*rows, strict=True)]
     if len(columns) < 2:
-        raise InputError("A hierarchy needs a column a level, or the two columns child and parent.")
+        raise InputError(
+            "A hierarchy needs one column per level, or the two columns child and parent."
+        )
     titles = list(map(key, header))
     if {"child", "parent"} <= set(titles):
         child, parent = titles.index("child"), titles.index("parent")
@@ -70,16 +72,20 @@ def from_table(
 
     # The ends of uneven paths lie in several columns; otherwise one column has all the classes.
     whole = [place for place, column in enumerate(columns) if keys <= set(column)]
-    own = whole[-1] if whole else len(columns) - 1
-    if len(columns) == 2 and (set(columns[own]) - keys - {""}) & set(columns[1 - own]):
-        return from_parents([(row[own], row[1 - own]) for row in rows], classes)
+    class_column = whole[-1] if whole else len(columns) - 1
+    if len(columns) == 2 and (set(columns[class_column]) - keys - {""}) & set(
+        columns[1 - class_column]
+    ):
+        return from_parents([(row[class_column], row[1 - class_column]) for row in rows], classes)
     # A column that repeats nothing, such as an id or a description, groups nothing.
-    levels = [n for n, each in enumerate(columns) if n != own and len(set(each)) < len(each)]
-    if own < len(columns) - 1:
+    levels = [
+        n for n, each in enumerate(columns) if n != class_column and len(set(each)) < len(each)
+    ]
+    if class_column < len(columns) - 1:
         levels.sort(key=lambda place: (columns[place].count(""), len(set(columns[place]))))
     elif levels:
-        levels = list(range(levels[0], own))
-    return from_levels([[row[place] for place in (*levels, own)] for row in rows], classes)
+        levels = list(range(levels[0], class_column))
+    return from_levels([[row[place] for place in (*levels, class_column)] for row in rows], classes)
 
 
 def as_paths(hierarchy: Hierarchy, classes: Sequence[str]) -> list[list[str]]:
@@ -100,8 +106,11 @@ def require_many(classes: Sequence[str]) -> None:
 
 
 def fold(hierarchy: Hierarchy, classes: Sequence[str], level: int) -> tuple[list[str], Counts]:
-    """Name the nodes of a level, counted from 1 at the top, and give each class the number of its
-    node. A class that lies higher stands for itself."""
+    """Merge the classes into their ancestors at a level, counted from 1 at the top.
+
+    Returns the ancestors' names, and each class's index among them. A class above that level stands
+    for itself.
+    """
     paths = [(*above, name)[:level] for above, name in zip(hierarchy, classes, strict=True)]
     nodes = {path: number for number, path in enumerate(sorted(set(paths)))}
     is_shared = pd.Index([path[-1] for path in nodes]).duplicated(keep=False)
@@ -122,7 +131,7 @@ def shared_depths(hierarchy: Hierarchy) -> Counts:
 
 
 def _key_for(classes: Sequence[str]) -> Key:
-    """Make "Animal" and "animal." one node, and keep "A" and "a" apart if both are classes."""
+    """Return a normalizer that equates "Animal" and "animal.", but not two different classes."""
 
     def loose(name: str) -> str:
         return class_key(name).rstrip(".") or name
@@ -151,4 +160,4 @@ def _without_root(lineages: list[tuple[str, ...]]) -> Hierarchy:
 def _require_every_class(classes: Sequence[str], keys: Iterable[str]) -> None:
     key, placed = _key_for(classes), set(keys)
     if absent := [name for name in classes if key(name) not in placed]:
-        raise InputError(f"The hierarchy leaves out {listed(absent)}. Give every class a place.")
+        raise InputError(f"The hierarchy leaves out {listed(absent)}. It must list every class.")

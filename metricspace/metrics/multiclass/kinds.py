@@ -1,7 +1,8 @@
-"""What a model of many classes gives: probabilities, an order, or calls with or without confidence.
+"""The kinds of multiclass output: probabilities, other scores, or labels with or without
+confidence.
 
-One classes × rows array holds any of them. NaN stands for a score that the model did not give:
-a call has only its confidence, at the class called, or else infinity there.
+One classes × rows array holds any of them, with NaN for a score that the model did not give. A
+predicted label is stored as its confidence, or else as infinity, at the predicted class.
 """
 
 from typing import Literal
@@ -20,7 +21,7 @@ MOST_CLASSES = 2_000
 
 
 def kind_of(scores: Scores) -> Kind:
-    """Tell what a model's scores are. Every row is of the first one's kind."""
+    """Detect the kind of a model's scores. All rows are of the same kind as the first."""
     first = scores[:, 0]
     if np.isnan(first).any():
         return "calls" if np.isinf(first).any() else "confidence"
@@ -28,14 +29,14 @@ def kind_of(scores: Scores) -> Kind:
 
 
 def unanswered(scores: Scores) -> NDArray[np.bool_]:
-    """Flag the rows whose predicted label is no class. Their one score is negative."""
+    """Mark the rows whose predicted label is not a class. Their only score is negative."""
     if not np.isnan(scores[:, 0]).any():
         return np.zeros(scores.shape[1], dtype=bool)
     return np.fmax.reduce(scores, axis=0) < 0
 
 
 def from_calls(calls: Counts, classes: int, confidence: Floats | None = None) -> Scores:
-    """Make the scores of a model that gives each row a class's number, and perhaps a confidence."""
+    """Build the scores array from each row's predicted class number, and any confidence."""
     scores = np.full((classes, len(calls)), np.nan, np.float32 if confidence is None else float)
     if confidence is not None:
         for row in np.flatnonzero(~((confidence >= 0) & (confidence <= 1)))[:1]:

@@ -1,4 +1,4 @@
-"""The 23 multiclass metrics. Those that two classes have too keep their ids and names."""
+"""The 23 multiclass metrics. Those that also exist for binary problems keep their ids and names."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -14,7 +14,7 @@ from metricspace.metrics.standard import STANDARD
 
 @dataclass(frozen=True)
 class ClassMean:
-    """The mean of a two-class metric over the classes, each against the rest."""
+    """The macro average of a binary metric, with each class against the rest."""
 
     metric: TwoClass
 
@@ -22,27 +22,28 @@ class ClassMean:
         return tally.class_mean(self.metric)
 
 
-def class_mean(metric: Metric, summary: str = "") -> Metric:
-    """Make a two-class metric into its class mean."""
+def class_mean(metric: Metric) -> Metric:
+    """Build the macro-averaged version of a binary metric."""
     return replace(
         metric,
         needs=(*metric.needs, "order"),
-        summary=summary or f"{metric.summary} The mean over the classes, each against the rest.",
+        summary=f"{metric.summary} Macro-averaged, one class against the rest.",
         formula=rf"\frac{{1}}{{K}}\sum_k \mathrm{{{metric.id}}}_k" if metric.formula else "",
         compute=metric.compute and ClassMean(metric.compute),
     )
 
 
 def _like(metric_id: str, compute: Compute, summary: str, formula: str, **changes: Any) -> Metric:
+    """Copy a binary metric's id and traits, with a multiclass formula."""
     metric = STANDARD[metric_id]
     return replace(metric, compute=compute, summary=summary, formula=formula, **changes)
 
 
-_OF_2004 = (
+_ORIGINAL = (
     _like(
         "ACC",
         formulas.accuracy,
-        "The share of predictions that are right.",
+        "The share of rows whose predicted label is correct.",
         r"\frac{1}{n}\sum_k TP_k",
     ),
     _like(
@@ -56,7 +57,7 @@ _OF_2004 = (
     _like(
         "RMS",
         formulas.root_mean_squared_error,
-        "The typical distance from the predicted probabilities to the outcome.",
+        "The square root of half the Brier score, so that it runs from 0 to 1.",
         r"\sqrt{\frac{1}{2n}\sum_i\sum_k (y_{ik} - p_{ik})^2}",
     ),
     _like(
@@ -79,7 +80,7 @@ _FURTHER = (
     _like(
         "BAC",
         formulas.balanced_accuracy,
-        "Accuracy as it would be if all classes were equally common: their mean recall.",
+        "The mean of each class's recall (macro recall).",
         r"\frac{1}{K}\sum_k \frac{TP_k}{TP_k + FN_k}",
     ),
     _like(
@@ -91,7 +92,7 @@ _FURTHER = (
     _like(
         "PRE",
         formulas.precision,
-        "The mean of each class's precision, which is 0 for a class that is never predicted.",
+        "The mean of each class's precision (macro precision), with 0 for a class never predicted.",
         r"\frac{1}{K}\sum_k \frac{TP_k}{TP_k + FP_k}",
     ),
     Metric(
@@ -99,7 +100,7 @@ _FURTHER = (
         "Weighted F1",
         "threshold",
         needs=("threshold",),
-        summary="Each class's F1, averaged by the size of the class.",
+        summary="The mean of each class's F1, weighted by its number of rows.",
         formula=r"\sum_k t_k\,\frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
         compute=formulas.weighted_f_score,
     ),
@@ -108,7 +109,8 @@ _FURTHER = (
         "Top-3 accuracy",
         "threshold",
         needs=("order",),
-        summary="The share of rows whose class is among the three highest; it needs four classes.",
+        summary="The share of rows whose true class has one of the three highest scores. It "
+        "needs at least four classes.",
         formula=r"\frac{1}{n}\sum_i [\,\mathrm{rank}_i(y_i) \le 3\,]",
         compute=formulas.top_accuracy,
     ),
@@ -118,21 +120,21 @@ _FURTHER = (
         "One-vs-one ROC AUC",
         "ordering",
         needs=("order",),
-        summary="Hand and Till's ROC AUC: the mean over all pairs of classes, large or small.",
+        summary="Hand and Till's ROC AUC: the unweighted mean over all pairs of classes.",
         formula=r"\frac{1}{K(K-1)}\sum_{j \ne k} \mathrm{AUC}_{k \mid j}",
         compute=formulas.pairwise_roc_area,
     ),
     _like(
         "BRI",
         formulas.brier,
-        "The squared errors of a row's probabilities, summed, and averaged over the rows.",
+        "The squared error of the probabilities, summed over classes and averaged over rows.",
         r"\frac{1}{n}\sum_i\sum_k (y_{ik} - p_{ik})^2",
         range=(0.0, 2.0),
     ),
     _like(
         "ECE",
         formulas.expected_calibration_error,
-        "The mean gap between the top probability and the accuracy, in ten equal bins.",
+        "The mean gap between the top probability and the accuracy, in ten equal-width bins.",
         STANDARD["ECE"].formula,
         needs=("confidence",),
     ),
@@ -172,5 +174,5 @@ _HIERARCHICAL = (
     ),
 )
 
-MANY_CLASSES = Registry([*_OF_2004, *_FURTHER, *_HIERARCHICAL], MANY_CLASS_NAMES)
+MANY_CLASSES = Registry([*_ORIGINAL, *_FURTHER, *_HIERARCHICAL], MANY_CLASS_NAMES)
 HIERARCHICAL = tuple(metric.id for metric in _HIERARCHICAL)

@@ -1,4 +1,4 @@
-"""What is kept of every model of many classes: its confusion matrix, and how sure its calls are."""
+"""The stored summary of a multiclass model: its confusion matrix and its reliability bins."""
 
 import struct
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rows import Rows
 
 BINS = 10
-# The stored form: a mark that no two-class summary starts with, classes, filled cells and bins.
-# Then the cells' places and weights, and each bin's three sums.
+# The header has a byte that no binary summary starts with, then the numbers of classes, non-zero
+# cells and bins. The cells' positions and weights follow it, and then three sums per bin.
 MARK = 255
 _HEADER = struct.Struct("<BHIB")
 
@@ -23,8 +23,8 @@ _HEADER = struct.Struct("<BHIB")
 class ClassSummary:
     """Counts of rows, or for weighted rows sums of weights that average 1."""
 
-    confusion: Floats  # true classes × called classes
-    bin_rows: Floats  # by the call's probability; empty if the model gives none
+    confusion: Floats  # true classes × predicted classes
+    bin_rows: Floats  # binned by the predicted class's probability; empty if the model gives none
     bin_right: Floats
     bin_confidence: Floats  # summed
     unanswered: Floats | None = None  # by true class, if some predicted labels are no class
@@ -41,24 +41,27 @@ class ClassSummary:
                 [np.bincount(in_bin, weights * x, BINS) for x in (1, values, calls.confidence)]
             )
         failed = np.bincount(counted.targets, weights * unanswered(scores), len(scores))
-        cells = calls.confusion(counted.targets, weights)
-        return cls(cells, *sums, unanswered=failed if failed.any() else None)
+        cells, (sizes, right, confidence) = calls.confusion(counted.targets, weights), sums
+        return cls(cells, sizes, right, confidence, failed.astype(float) if failed.any() else None)
 
     @property
     def is_probability(self) -> bool:
         return len(self.bin_rows) > 0
 
     def whole_confusion(self) -> Floats:
-        """The confusion matrix, with one more class for any predicted labels that are none."""
+        """Return the confusion matrix, with an extra class for any labels that are not a class."""
         if self.unanswered is None:
             return self.confusion
         return np.pad(np.column_stack([self.confusion, self.unanswered]), ((0, 1), (0, 0)))
 
     def reliability(self) -> pd.DataFrame:
-        """The calls' mean probability against the share that is right, in bins that hold rows."""
-        held = self.bin_rows > 0
-        rows = self.bin_rows[held]
-        predicted, observed = self.bin_confidence[held] / rows, self.bin_right[held] / rows
+        """Tabulate the mean confidence and the accuracy in each bin that has rows."""
+        is_filled = self.bin_rows > 0
+        rows = self.bin_rows[is_filled]
+        predicted, observed = (
+            self.bin_confidence[is_filled] / rows,
+            self.bin_right[is_filled] / rows,
+        )
         return pd.DataFrame({"predicted": predicted, "observed": observed, "rows": rows})
 
     def histogram(self) -> pd.DataFrame:
@@ -81,4 +84,5 @@ class ClassSummary:
         counts = np.zeros((classes + 1, classes))  # the last row has the unanswered
         counts.flat[steps.cumsum()] = sums[:filled]
         failed = counts[-1] if counts[-1].any() else None
-        return cls(counts[:-1], *sums[filled:].reshape(3, bins), unanswered=failed)
+        sizes, right, confidence = sums[filled:].reshape(3, bins)
+        return cls(counts[:-1], sizes, right, confidence, failed)

@@ -1,1 +1,1 @@
-"""The claims of the original study, each judged by a rule fixed in advance."""
+"""The claims of the original study, each tested by a rule that was fixed in advance."""

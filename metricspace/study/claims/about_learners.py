@@ -6,6 +6,7 @@ from metricspace.metrics.standard import TEN
 from metricspace.study.claims.about_metrics import SMALL_GAP
 from metricspace.study.claims.claim import NAMES, Result, claim
 from metricspace.study.claims.evidence import Evidence
+from metricspace.wording import listing, ordinal
 
 MARGIN_METHODS = ("SVM", "BST-DT", "BST-STMP")
 TENFOLD = 10
@@ -24,9 +25,9 @@ def none_dominates(evidence: Evidence) -> Result:
     most, total = wins.max(), wins.sum()
     winners = wins.idxmax().replace(NAMES)
     return Result(
-        f"The most wins are {most['metrics']} of the {total['metrics']} metrics, by "
-        f"{winners['metrics']}, and {most['problems']} of the {total['problems']} problems, by "
-        f"{winners['problems']}.",
+        f"No learner wins more than {most['metrics']} of {total['metrics']} metrics "
+        f"({winners['metrics']}) or {most['problems']} of {total['problems']} problems "
+        f"({winners['problems']}).",
         {f"none wins all {kind}": most[kind] < total[kind] for kind in wins},
         wins,
         "Wins",
@@ -35,7 +36,7 @@ def none_dominates(evidence: Evidence) -> Result:
 
 @claim(
     12,
-    "Boosted trees order well and give poor probabilities",
+    "Boosted trees rank well but give poor probabilities",
     "they win at least five of the six threshold and ordering metrics, and are not in the top "
     "three on root mean squared error or cross-entropy",
 )
@@ -43,25 +44,26 @@ def boosting_orders(evidence: Evidence) -> Result:
     places = evidence.learners.rank(ascending=False, method="min").astype(int).loc["BST-DT"]
     won = int((places[list(TEN[:6])] == 1).sum())
     return Result(
-        f"They win {won} of the six threshold and ordering metrics, and take place "
-        f"{places['RMS']} on root mean squared error and {places['MXE']} on cross-entropy.",
+        f"They win {won} of the six threshold and ordering metrics, and come "
+        f"{ordinal(places['RMS'])} on root mean squared error and {ordinal(places['MXE'])} on "
+        "cross-entropy.",
         {"they win five of the six": won >= 5}
         | {f"not in the top three on {NAMES[m]}": places[m] > 3 for m in ("RMS", "MXE")},
         places.to_frame("place"),
-        "Place of boosted trees among the seven",
+        "Rank of boosted trees among the seven learners",
     )
 
 
 @claim(
     13,
-    "SVMs and nets tie for first, bagged trees close behind",
+    "SVMs and neural nets tie for first, with bagged trees close behind",
     "in the mean over metrics they are the top two, within 0.02 of each other, and bagged trees "
     "are third",
 )
 def svms_and_nets_lead(evidence: Evidence) -> Result:
     means = evidence.learners.mean(axis=1)
     gap = abs(means["SVM"] - means["ANN"])
-    leaders = ", ".join(f"{NAMES[key]} ({mean:.3f})" for key, mean in means.head(3).items())
+    leaders = listing([f"{NAMES[key]} ({mean:.3f})" for key, mean in means.head(3).items()])
     return Result(
         f"The top three are {leaders}. SVMs and neural nets are {gap:.3f} apart.",
         {
@@ -86,7 +88,7 @@ def stragglers(evidence: Evidence) -> Result:
     places = {learner: means.index.get_loc(learner) + 1 for learner in ("KNN", "DT")}
     return Result(
         f"Stumps score {means['BST-STMP']:.3f} and boosted trees {means['BST-DT']:.3f}. Nearest "
-        f"neighbours take place {places['KNN']} and single trees place {places['DT']}.",
+        f"neighbours come {ordinal(places['KNN'])} and single trees {ordinal(places['DT'])}.",
         {"stumps trail boosted trees": means["BST-STMP"] < means["BST-DT"]}
         | {f"{NAMES[key]} are not in the top three": place > 3 for key, place in places.items()},
         means.to_frame("score"),
@@ -97,9 +99,9 @@ def stragglers(evidence: Evidence) -> Result:
 
 @claim(
     15,
-    "Bagging calibrates a tree tenfold and lifts its Q-score",
-    "100 bagged unpruned trees beat one on calibration error and Q-score on every problem, and "
-    "divide the calibration error by a median of 10 or more",
+    "Bagging cuts a tree's calibration error tenfold and raises its Q-score",
+    "100 bagged unpruned trees beat a single tree on calibration error and Q-score on every "
+    "problem, and divide the calibration error by a median of 10 or more",
 )
 def bagging_calibrates(evidence: Evidence) -> Result:
     gains = {}
@@ -122,7 +124,7 @@ def bagging_calibrates(evidence: Evidence) -> Result:
 
 @claim(
     16,
-    "Platt scaling repairs margin methods",
+    "Platt scaling repairs the probabilities of SVMs and boosting",
     "it improves root mean squared error and cross-entropy of the selected SVM, boosted trees and "
     "boosted stumps",
 )
@@ -140,8 +142,8 @@ def platt_repairs(evidence: Evidence) -> Result:
     ).T
     gains = scores["with Platt"] - scores["uncalibrated"]
     return Result(
-        f"It improves {(gains > 0).sum()} of the {len(gains)} normalized scores; the changes run "
-        f"from {gains.min():+.2f} to {gains.max():+.2f}.",
+        f"It improves {(gains > 0).sum()} of {len(gains)} normalized scores, with changes from "
+        f"{gains.min():+.2f} to {gains.max():+.2f}.",
         {f"{name} improves": gain > 0 for name, gain in gains.items()},
         scores,
         "Normalized score",
@@ -151,16 +153,16 @@ def platt_repairs(evidence: Evidence) -> Result:
 @claim(
     17,
     "Ensemble selection beats the best single model",
-    "it does so on most problem × metric cells",
+    "it does so for most pairs of a problem and a metric",
 )
 def ensembles_win(evidence: Evidence) -> Result:
     # The ensembles draw on all eleven learners, so the single model is chosen from all of them too.
     gains = evidence.ensemble_selection - evidence.best_single
     wins, cells = (gains > 0).sum(), int(gains.count().sum())
     return Result(
-        f"It wins {wins.sum()} of {cells} cells against the single model, of any learner, that "
-        "is best on validation.",
-        {"it wins most cells": wins.sum() > cells / 2},
+        f"It beats the model selected on the validation set for {wins.sum()} of {cells} "
+        "problem–metric pairs.",
+        {"it wins for most pairs": wins.sum() > cells / 2},
         wins.to_frame("problems"),
         "Problems on which the ensemble wins",
         limit=len(gains) / 2,

@@ -1,4 +1,4 @@
-"""Claims 1 to 10: how the metrics lie among each other."""
+"""Claims 1 to 10: how the metrics relate to each other."""
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def few_dimensions(evidence: Evidence) -> Result:
         f"{'more than 5' if pd.isna(count) else count} ({name})" for name, count in first.items()
     )
     return Result(
-        f"The dimensions needed for a stress below {LOW_STRESS}: {listed}.",
+        f"Dimensions needed for a stress below {LOW_STRESS}: {listed}.",
         {f"{name} needs 2 to 5 dimensions": 2 <= count <= 5 for name, count in first.items()},
         stress.rename(index=lambda count: f"{count}-D"),
         "Stress-1",
@@ -40,9 +40,9 @@ def few_dimensions(evidence: Evidence) -> Result:
 
 @claim(
     2,
-    "The picture is consistent",
-    "every problem's and every scaling's 45 distances correlate at 0.7 or more with the overall "
-    "ones",
+    "The map is consistent across problems and scalings",
+    "on every problem and scaling, the 45 distances between metrics correlate at 0.7 or more with "
+    "the overall ones",
 )
 def consistent(evidence: Evidence) -> Result:
     views = evidence.distances_by_problem | {
@@ -58,8 +58,8 @@ def consistent(evidence: Evidence) -> Result:
     agreement = pd.Series(np.corrcoef(distances)[0, 1:], list(views))
     met = agreement >= CONSISTENT
     return Result(
-        f"{met.sum()} of {len(met)} problems and scalings reach {CONSISTENT}; the lowest is "
-        f"{agreement.idxmin()}, at {agreement.min():.2f}.",
+        f"{met.sum()} of {len(met)} correlations with the overall map reach {CONSISTENT}; the "
+        f"lowest is {agreement.min():.2f} ({agreement.idxmin()}).",
         {f"{name} agrees": is_met for name, is_met in met.items()},
         agreement.to_frame("correlation"),
         "Correlation with the overall distances",
@@ -70,7 +70,7 @@ def consistent(evidence: Evidence) -> Result:
 @claim(
     3,
     "ROC AUC, average precision (PERF) and break-even point cluster",
-    "their mean distance is below that of each of them to the other seven",
+    "their mean distance to each other is below each one's mean distance to the other seven",
 )
 def ordering_clusters(evidence: Evidence) -> Result:
     within = _within_ordering(evidence)
@@ -92,18 +92,20 @@ def ordering_clusters(evidence: Evidence) -> Result:
     4,
     "Calibration error is far from the ordering metrics, and nearest to root mean squared error "
     "and cross-entropy",
-    "it has the largest mean distance to those three, and its nearest metric is one of those two",
+    "it has the largest mean distance to the three ordering metrics, and its nearest metric is "
+    "root mean squared error or cross-entropy",
 )
 def cal_is_apart(evidence: Evidence) -> Result:
     to_ordering = evidence.distances[ORDERING].drop(index=ORDERING).mean(axis=1)
     to_cal = _neighbors(evidence, "CAL")
+    nearest = to_cal.index[0]
     return Result(
         f"The farthest from the ordering metrics is {NAMES[to_ordering.idxmax()]}, at "
-        f"{to_ordering.max():.2f}. The nearest to calibration error is {NAMES[to_cal.index[0]]}, "
+        f"{to_ordering.max():.2f}. The nearest to calibration error is {NAMES[nearest]}, "
         f"at {to_cal.iloc[0]:.2f}.",
         {
             "it is farthest from the ordering metrics": to_ordering.idxmax() == "CAL",
-            "its nearest is one of those two": to_cal.index[0] in ("RMS", "MXE"),
+            "its nearest is root mean squared error or cross-entropy": nearest in ("RMS", "MXE"),
         },
         pd.DataFrame(
             {"to calibration error": to_cal, "to the ordering metrics": to_ordering}
@@ -116,14 +118,15 @@ def cal_is_apart(evidence: Evidence) -> Result:
 @claim(
     5,
     "Root mean squared error is close to cross-entropy, but more central",
-    "it is among cross-entropy's two nearest, and has the smaller mean distance to the rest",
+    "it is one of the two metrics nearest to cross-entropy, and has a smaller mean distance to "
+    "the other metrics",
 )
 def rms_is_central(evidence: Evidence) -> Result:
     to_mxe, to_rest = _neighbors(evidence, "MXE"), mean_with_others(evidence.distances)
     return Result(
-        f"The nearest to cross-entropy are {' and '.join(to_mxe.index[:2].map(NAMES))}. Its mean "
-        f"distance to the rest is {to_rest['MXE']:.2f}, against {to_rest['RMS']:.2f} for root mean "
-        "squared error.",
+        f"Cross-entropy is nearest to {' and '.join(to_mxe.index[:2].map(NAMES))}. Its mean "
+        f"distance to the others is {to_rest['MXE']:.2f}, against {to_rest['RMS']:.2f} for root "
+        "mean squared error.",
         {
             "it is among cross-entropy's two nearest": "RMS" in to_mxe.index[:2],
             "it is more central": to_rest["RMS"] < to_rest["MXE"],
@@ -198,7 +201,7 @@ def sar_correlates(evidence: Evidence) -> Result:
     rival = means.drop("SAR").idxmax()
     return Result(
         f"SAR's mean rank correlation is {means['SAR']:.3f}; the best of the others is "
-        f"{NAMES[rival]}, at {means[rival]:.3f}.",
+        f"{means[rival]:.3f} ({NAMES[rival]}).",
         {"SAR's is the highest": means.idxmax() == "SAR"},
         means.to_frame("correlation"),
         "Mean rank correlation",
@@ -208,14 +211,14 @@ def sar_correlates(evidence: Evidence) -> Result:
 
 @claim(
     10,
-    "SAR is little better than root mean squared error for selecting",
+    "SAR selects models little better than root mean squared error",
     "their mean regrets differ by less than 0.02",
 )
 def sar_chooses(evidence: Evidence) -> Result:
     means = regret(evidence.trials).mean(axis=1).sort_values()
     return Result(
-        f"Selecting by SAR loses {means['SAR']:.3f} on average, and by root mean squared error "
-        f"{means['RMS']:.3f}.",
+        f"The mean regret is {means['SAR']:.3f} for SAR and {means['RMS']:.3f} for root mean "
+        "squared error.",
         {f"they differ by less than {SMALL_GAP}": abs(means["SAR"] - means["RMS"]) < SMALL_GAP},
         means.to_frame("regret"),
         "Mean regret",

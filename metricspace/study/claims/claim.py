@@ -25,12 +25,12 @@ Verdict = Literal["holds", "partly", "fails"]
 
 @dataclass(frozen=True)
 class Result:
-    summary: str  # our figure, in a sentence
+    summary: str  # what we measured, in a sentence
     conditions: Mapping[str, bool]
-    figures: pd.DataFrame  # a row a thing measured, a column a series
+    figures: pd.DataFrame  # one row per thing measured, one column per series
     measure: str  # what the figures are
     focus: tuple[str, ...] = ()  # the rows that the claim is about
-    limit: float | None = None  # the value that the figures are held against
+    limit: float | None = None  # the value that the figures are compared with
 
     @property
     def verdict(self) -> Verdict:

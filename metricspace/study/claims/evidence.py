@@ -1,4 +1,4 @@
-"""What the claims are judged on: the original seven learners, in the default calibration."""
+"""The tables that the claims are tested on: the original seven learners, calibrated as in 2004."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -25,10 +25,11 @@ _UNPRUNED = {"criterion": "gini", "leaf": 1, "pruning": 0.0, "smoothing": "none"
 
 @dataclass(frozen=True, eq=False)
 class ProblemEvidence:
-    """One problem's share of the evidence, each table computed once.
+    """One problem's tables, each computed once.
 
-    A population's members are its default calibration; its other calibrations and its ensembles
-    are guests. As on every page, scales come from all members, and learners only select rows.
+    The population's members are the models in the default calibration. They set the scales, on
+    which the other calibrations and the ensembles are placed. Filtering by learner only selects
+    rows.
     """
 
     population: Population
@@ -53,7 +54,7 @@ class ProblemEvidence:
 
     @cached_property
     def distances(self) -> dict[str, pd.DataFrame]:
-        """By scaling."""
+        """The distances between metrics, by scaling."""
         return {scaling: metric_distances([table]) for scaling, table in self.scaled.items()}
 
     def shuffled(self, seed: int) -> dict[str, pd.DataFrame]:
@@ -132,18 +133,20 @@ class Evidence:
 
     @property
     def distances_by_problem(self) -> dict[str, pd.DataFrame]:
-        return {problem: own[self.scaling] for problem, own in self._distances.items()}
+        return {
+            problem: by_scaling[self.scaling] for problem, by_scaling in self._distances.items()
+        }
 
     @cached_property
     def distances_by_scaling(self) -> dict[str, pd.DataFrame]:
-        """The root mean square over the problems, each of which has all ten metrics."""
+        """The distances between metrics by scaling, as a root mean square over the problems."""
         squares = {
-            scaling: [own[scaling].to_numpy() ** 2 for own in self._distances.values()]
+            scaling: [matrices[scaling].to_numpy() ** 2 for matrices in self._distances.values()]
             for scaling in ORIGINAL_SCALINGS
         }
         return {
-            scaling: pd.DataFrame(np.mean(own, axis=0) ** 0.5, list(TEN), list(TEN))
-            for scaling, own in squares.items()
+            scaling: pd.DataFrame(np.mean(matrices, axis=0) ** 0.5, list(TEN), list(TEN))
+            for scaling, matrices in squares.items()
         }
 
     @cached_property
@@ -169,12 +172,13 @@ class Evidence:
 
     @cached_property
     def best_single(self) -> pd.DataFrame:
-        """Problems × metrics: the model of any learner that is best on validation, on test."""
+        """Problems × metrics: the test score of the model, of any learner, selected on
+        validation."""
         return pd.DataFrame({p.population.problem: p.best_single for p in self.problems}).T
 
     @cached_property
     def ensemble_selection(self) -> pd.DataFrame:
-        """Problems × metrics: each metric's own ensemble, on test."""
+        """Problems × metrics: the test score of the ensemble selected for that metric."""
         return self._scores_of(lambda metric: f"ens-sel-{metric.lower()}")
 
     @cached_property
@@ -200,10 +204,12 @@ class Evidence:
 
 
 def tree_and_bag(population: Population) -> tuple[str, str]:
-    """The ids of one unpruned, unsmoothed tree, and of a bag of a hundred like it."""
+    """Find the ids of one unpruned, unsmoothed tree, and of a bag of 100 such trees."""
 
     def find(learner: str, wanted: dict) -> str:
-        own = population.models["params"][population.of_learners([learner])]
-        return next(key for key, text in own.items() if wanted.items() <= json.loads(text).items())
+        params = population.models["params"][population.of_learners([learner])]
+        return next(
+            key for key, text in params.items() if wanted.items() <= json.loads(text).items()
+        )
 
     return find("DT", _UNPRUNED), find("BAG-DT", _UNPRUNED | {"trees": 100})

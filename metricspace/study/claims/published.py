@@ -34,6 +34,7 @@ class Tables:
 
 
 def against_2004(evidence: Evidence) -> Tables:
+    """Put our scores of learners and ensembles beside Table 1 of the ICML 2004 paper."""
     theirs = _published("icml04_learners").set_index("name")
     combined = {
         "ENS-SEL": evidence.ensemble_selection.mean(),
@@ -46,7 +47,8 @@ def against_2004(evidence: Evidence) -> Tables:
 
 
 def against_2006(evidence: Evidence) -> Tables:
-    """A row is a learner in one calibration."""
+    """Put our scores beside Table 2 of the ICML 2006 paper, with one row per learner and
+    calibration."""
     theirs = _published("icml06_learners").set_index(["CAL", "MODEL"]).drop(columns="OPT-SEL")
     ours = evidence.learners_by_calibration[theirs.columns.drop("MEAN")]
     ours = ours.assign(MEAN=ours.mean(axis=1))
@@ -56,7 +58,7 @@ def against_2006(evidence: Evidence) -> Tables:
 
 
 def best_scores(evidence: Evidence) -> pd.DataFrame:
-    """The best raw test score of any model or ensemble: ours, theirs and our advantage."""
+    """Tabulate the best raw test score of any model or ensemble: ours, theirs and our advantage."""
     tests = {each.problem: each.test for each in evidence.populations}
     table = _published("icdm06_best_scores").rename(columns={"best": "theirs"})
     table = table[table["problem"].isin(tests)]

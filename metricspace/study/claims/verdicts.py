@@ -1,4 +1,4 @@
-"""Judge every claim, and then try to upset its verdict."""
+"""Test every claim, and check how robust its verdict is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ CLAIMS = (
 )
 # The claims that read the distances of one scaling. The first reads those of all three.
 ABOUT_THE_MAP = CLAIMS[1:7]
-# The rest name learners and calibrators of two classes.
+# The others are about binary learners and calibrators.
 FOR_MANY_CLASSES = CLAIMS[:11]
 
 
@@ -38,7 +38,7 @@ class Finding:
     claim: str
     rule: str
     result: Result
-    without_floor: Result | None  # None where the floor changes none of the claim's figures
+    without_floor: Result | None  # None if clipping at −1 changes none of the claim's figures
     on_rank: Result | None  # this and the next are None unless the claim is about the map
     shuffled: Result | None
     changes_without: dict[str, Verdict]  # the other verdict, by the problem that is left out
@@ -57,19 +57,21 @@ class Finding:
 
 
 def judge_claims(evidence: Evidence, claims: Sequence[Claim] = CLAIMS) -> list[Finding]:
-    unfloored = Evidence.of(evidence.populations, floor=False)
+    unclipped = Evidence.of(evidence.populations, floor=False)
     on_rank, shuffled = replace(evidence, scaling="rank"), replace(evidence, shuffled=True)
-    fewer = {each.problem: evidence.without(each.problem) for each in evidence.populations}
+    leave_one_out = {each.problem: evidence.without(each.problem) for each in evidence.populations}
 
     def judge(claim: Claim) -> Finding:
-        result, no_floor = claim.judge(evidence), claim.judge(unfloored)
-        others = {problem: claim.judge(rest).verdict for problem, rest in fewer.items()}
+        result, unclipped_result = claim.judge(evidence), claim.judge(unclipped)
+        others = {problem: claim.judge(rest).verdict for problem, rest in leave_one_out.items()}
         return Finding(
             claim.number,
             claim.text,
             claim.rule,
             result,
-            without_floor=None if result.figures.equals(no_floor.figures) else no_floor,
+            without_floor=None
+            if result.figures.equals(unclipped_result.figures)
+            else unclipped_result,
             on_rank=claim.judge(on_rank) if claim in ABOUT_THE_MAP else None,
             shuffled=claim.judge(shuffled) if claim in ABOUT_THE_MAP else None,
             changes_without={key: each for key, each in others.items() if each != result.verdict},

@@ -1,4 +1,9 @@
-"""AdaBoost on trees and on stumps, and histogram gradient boosting."""
+"""AdaBoost on trees and on stumps, and histogram gradient boosting.
+
+The full binary grid boosts seven kinds of tree for 2 to between 64 and 1,024 steps, and six kinds
+of stump for 2 to 362 steps (4,096 for the plain one). Gradient boosting has 2 to 32 leaves, three
+learning rates and 2 to 181 steps.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,7 +20,7 @@ _STEPS = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128, 181, 256, 362, 512, 72
 _STUMP_STEPS = (*_STEPS, 1448, 2048, 2896, 4096)
 _LEAST_ERROR = 1e-10  # a tree without error gets a large vote, not an infinite one
 # Each tree to boost, and for how many steps.
-_TWO_CLASS_TREES: tuple[tuple[Params, int], ...] = (
+_BINARY_TREES: tuple[tuple[Params, int], ...] = (
     ({"criterion": "gini", "depth": 10, "leaf": 2}, 1024),
     ({"criterion": "gini", "depth": 3}, 512),
     ({"criterion": "gini", "leaf": 32}, 128),
@@ -24,7 +29,7 @@ _TWO_CLASS_TREES: tuple[tuple[Params, int], ...] = (
     ({"criterion": "entropy", "leaf": 2, "pruning": 0.003}, 64),
     ({"criterion": "gini", "splitter": "random", "leaf": 4}, 512),
 )
-_MANY_CLASS_TREES: tuple[tuple[Params, int], ...] = (
+_MULTICLASS_TREES: tuple[tuple[Params, int], ...] = (
     ({"criterion": "gini", "depth": 10, "leaf": 2}, 256),
     ({"criterion": "gini", "depth": 3}, 128),
     ({"criterion": "gini", "leaf": 32}, 64),
@@ -35,7 +40,7 @@ _MANY_CLASS_TREES: tuple[tuple[Params, int], ...] = (
 
 
 def _train_adaboost(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[NDArray]:
-    """Discrete AdaBoost (SAMME, with many classes), predicting the weighted share of votes.
+    """Train discrete AdaBoost (SAMME if multiclass), which predicts the weighted share of votes.
 
     scikit-learn's gives the same votes, but squashes them, keeps every tree, and checks its input
     at every step, which for stumps costs as much as the fitting.
@@ -46,12 +51,12 @@ def _train_adaboost(examples: Examples, models: Sequence[Params], seed: int) -> 
     votes, all_votes = np.zeros((len(unseen), classes)), 0.0
     for finished in stages(models, "steps"):
         tree = fit_tree(examples, models[0], random, weights)
-        calls = tree.tree_.value[:, 0].argmax(axis=1)
-        wrong = calls[tree.tree_.apply(examples.train)] != examples.labels
+        node_labels = tree.tree_.value[:, 0].argmax(axis=1)
+        wrong = node_labels[tree.tree_.apply(examples.train)] != examples.labels
         error = np.clip(weights[wrong].sum(), _LEAST_ERROR, 1 - 1 / classes - _LEAST_ERROR)
         # NumPy's log and exp round differently with AVX-512, which changes the later trees.
         vote = models[0]["rate"] * math.log((classes - 1) * (1 - error) / error)
-        votes[unseen, calls[tree.tree_.apply(examples.unseen)]] += vote
+        votes[unseen, node_labels[tree.tree_.apply(examples.unseen)]] += vote
         all_votes += vote
         weights = np.maximum(weights * np.where(wrong, math.exp(vote), 1), np.finfo(float).eps)
         weights /= weights.sum()
@@ -84,7 +89,7 @@ def _plan_boosted_trees(examples: Examples, size: StudySize) -> Iterator[list[Pa
         for shape in grid(criterion=["gini"], depth=(3, 10), leaf=[2]):
             yield grid(shape | shared, steps=_up_to(91)[1:])
         return
-    for shape, last in _MANY_CLASS_TREES if examples.many_classes else _TWO_CLASS_TREES:
+    for shape, last in _MULTICLASS_TREES if examples.many_classes else _BINARY_TREES:
         yield grid(shape | shared, steps=_up_to(last))
 
 

@@ -22,7 +22,7 @@ class Learner:
     of each, in order. A model must not depend on which others share its fit, because it is
     retrained alone.
 
-    With many classes, predictions are classes × rows and each model costs as many times more, so
+    If multiclass, predictions are classes × rows and each model costs more in proportion, so
     the full plan is about a third as long.
     """
 
@@ -34,13 +34,13 @@ class Learner:
 
 
 def grid(shared: Params | None = None, /, **axes: Iterable[Any]) -> list[Params]:
-    """Every combination of the axes' values, the last axis varying fastest."""
+    """List every combination of the axes' values, with the last axis varying fastest."""
     return [
         (shared or {}) | dict(zip(axes, values, strict=True)) for values in product(*axes.values())
     ]
 
 
 def stages(models: Sequence[Params], counter: str) -> Iterator[list[Params]]:
-    """For each step of a growing model, 1 to the last, the models that stop there."""
+    """Yield, for each training step from 1 to the last, the models that stop at that step."""
     for step in range(1, max(model[counter] for model in models) + 1):
         yield [model for model in models if model[counter] == step]

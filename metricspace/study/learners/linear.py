@@ -1,4 +1,4 @@
-"""Logistic regression and naive Bayes."""
+"""Logistic regression with L1 and L2 penalties, and Gaussian and binned naive Bayes."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ _SINCE_1_10 = "alpha" in LogisticRegression().get_params()
 
 
 def logistic_regression(cost: float, **options: Any) -> LogisticRegression:
-    """A logistic regression whose penalty has the strength 1 / `cost`."""
+    """Build a logistic regression whose penalty has the strength 1 / `cost`."""
     return LogisticRegression(**{"alpha": 1 / cost} if _SINCE_1_10 else {"C": cost}, **options)
 
 

@@ -1,4 +1,8 @@
-"""Nearest neighbours: one search serves every K and every weighting of the votes."""
+"""Nearest neighbours: one search serves every K and every weighting of the votes.
+
+The full binary grid has 26 values of K up to the training size; plain distances, or features
+weighted by information gain or gain ratio; and uniform, distance and kernel votes.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -22,7 +26,7 @@ _NEAREST = 1e-6  # the squared distance at which a duplicate row votes
 
 
 def _feature_weights(examples: Examples, distance: str) -> NDArray:
-    """Each feature's weight in the squared distance: equal, or by what it says of the label."""
+    """Weight each feature in the squared distance: equally, or by its information gain or ratio."""
     weights = np.ones(examples.train.shape[1])
     if distance == "plain":
         return weights
@@ -36,7 +40,7 @@ def _feature_weights(examples: Examples, distance: str) -> NDArray:
 
 
 def _neighbors(rows: NDArray, train: NDArray, most: int) -> tuple[NDArray, NDArray]:
-    """The squared distances and indices of each row's nearest, equal distances in index order."""
+    """Find each row's nearest neighbours, as squared distances and indices. Ties go by index."""
     squares = euclidean_distances(rows, train, squared=True).astype(np.float32)
     # Floats of one sign sort as their bits do, and sorting integers is far faster than argsort.
     packed = np.abs(squares).view(np.int32).astype(np.int64) << 32 | np.arange(len(train))
@@ -55,14 +59,14 @@ def _vote_weights(squares: NDArray, votes: str, width: float | None) -> NDArray:
 
 
 def _positive_share(votes: NDArray, labels: NDArray, counts: list[int]) -> NDArray:
-    """Rows × counts: the positives' share of the votes of so many nearest neighbours."""
+    """Compute rows × counts: the positive share of the votes of that many nearest neighbours."""
     starts = [0, *counts[:-1]]
     positive = np.add.reduceat(votes * labels, starts, axis=1).cumsum(axis=1)
     return positive / np.add.reduceat(votes, starts, axis=1).cumsum(axis=1)
 
 
 def _class_shares(classes: int, votes: NDArray, labels: NDArray, counts: list[int]) -> NDArray:
-    """Classes × rows × counts: each class's share, from one pass over the votes."""
+    """Compute classes × rows × counts: each class's share, in one pass over the votes."""
     shape = classes, len(votes), len(counts)
     first_count = np.searchsorted(counts, np.arange(counts[-1]), side="right")
     cells = np.ravel_multi_index((labels, np.arange(len(votes))[:, None], first_count), shape)
@@ -89,7 +93,7 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
 
 
 def _neighbor_counts(rows: int, values: int) -> list[int]:
-    """Distinct counts from 1 to every training row, as evenly spread on a log scale as can be."""
+    """List distinct values of K from 1 to `rows`, spread evenly on a log scale."""
     counts: list[int] = []
     for count in np.geomspace(1, rows, values).round():
         counts.append(min(rows, max(int(count), counts[-1] + 1 if counts else 1)))

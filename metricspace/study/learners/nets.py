@@ -1,4 +1,8 @@
-"""Neural nets with one hidden layer, trained by gradient descent and stopped at many epochs."""
+"""Neural nets with one hidden layer, trained by gradient descent and stopped at many epochs.
+
+The full binary grid has 1 to 128 hidden units, momentum from 0 to 0.9, and 21 stopping points from
+1 to 200 epochs.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,8 @@
-"""Support vector machines: one kernel matrix serves every C."""
+"""Support vector machines: one kernel matrix serves every C.
+
+The full binary grid has linear, polynomial (degree 2 and 3) and RBF kernels (γ from 0.001 to 2),
+with C from 1e-7 to 1,000.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +16,7 @@ from metricspace.study.encoding import Examples
 from metricspace.study.learners.learner import Learner, Params, StudySize, grid
 
 _COSTS = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1000.0)
-_MANY_CLASS_COSTS = (0.01, 0.1, 1.0, 3.0, 10.0, 100.0, 1000.0)
+_MULTICLASS_COSTS = (0.01, 0.1, 1.0, 3.0, 10.0, 100.0, 1000.0)
 _WIDTHS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 2.0)
 # With a large C on overlapping classes the solver would run for minutes. It is stopped, and the
 # unfinished model stays in the library as one more poor one.
@@ -32,10 +36,10 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
     train = examples.train.astype(float)
     gram = _kernel(train, train, models[0])
     coefficients, intercepts = np.zeros((len(models), examples.classes - 1, len(train))), []
-    for own, model in zip(coefficients, models, strict=True):
+    for dual, model in zip(coefficients, models, strict=True):
         machine = SVC(kernel="precomputed", C=model["C"], max_iter=model["iterations"])
         machine.fit(gram, examples.labels)
-        own[:, machine.support_] = machine.dual_coef_
+        dual[:, machine.support_] = machine.dual_coef_
         intercepts.append(machine.intercept_)
     blocks = np.split(examples.unseen, range(_BLOCK_ROWS, len(examples.unseen), _BLOCK_ROWS))
     kernels = (_kernel(block.astype(float), train, models[0]).T for block in blocks)
@@ -53,17 +57,17 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
 def _least_margins(
     coefficients: NDArray, intercepts: list[NDArray], members: list[NDArray], kernel: NDArray
 ) -> NDArray:
-    """Models × classes × rows: each class's smallest margin over any other, one against one.
+    """Compute models × classes × rows: each class's smallest one-vs-one margin.
 
-    A class that wins all its pairs has the only positive one, and is libsvm's call too. Unlike a
-    count of votes, a margin says how sure the call is.
+    Only a class that wins all its pairs has a positive one, and libsvm predicts that class too.
+    Unlike a count of votes, a margin measures the confidence of the prediction.
     """
     classes, by_class = len(members), [kernel[rows] for rows in members]
     first, second = np.triu_indices(classes, 1)
     least = []
-    for own, intercept in zip(coefficients, intercepts, strict=True):
+    for dual, intercept in zip(coefficients, intercepts, strict=True):
         # What each class's support vectors add to its margin against each of the others.
-        parts = np.stack([own[:, rows] @ by_class[each] for each, rows in enumerate(members)])
+        parts = np.stack([dual[:, rows] @ by_class[each] for each, rows in enumerate(members)])
         pairs = parts[first, second - 1] + parts[second, first] + intercept[:, None]
         margins = np.full((classes, classes, kernel.shape[1]), np.inf)
         margins[first, second], margins[second, first] = pairs, -pairs
@@ -78,7 +82,7 @@ def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
         *grid(kernel=["poly"], degree=[2] if quick else [2, 3]),
         *grid(kernel=["rbf"], gamma=(0.01, 0.1, 0.5) if quick else _WIDTHS),
     ]
-    full_costs = _MANY_CLASS_COSTS if examples.many_classes else _COSTS
+    full_costs = _MULTICLASS_COSTS if examples.many_classes else _COSTS
     for kernel in kernels:
         costs = (0.001, 0.1, 1.0, 10.0) if quick else full_costs
         yield grid(kernel, C=costs, iterations=[_MOST_ITERATIONS])

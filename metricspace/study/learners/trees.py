@@ -1,4 +1,9 @@
-"""Single decision trees, bagged trees and random forests."""
+"""Single decision trees, bagged trees and random forests.
+
+The full binary grid varies the criterion, leaf size (1 to 64), cost-complexity pruning, depth and
+random splits. It bags 2 to 100 trees of nine kinds, and grows forests of 2 to 192 trees with 1 to
+12 features per split. Each model comes with no, Laplace and m-estimate smoothing.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -34,7 +39,8 @@ def fit_tree(
 
 
 def feature_sampling(examples: Examples) -> Params:
-    """Sorting continuous features is what a tree spends its time on, so wide tables are sampled."""
+    """Limit the features tried per split on wide tables, where sorting them takes most of the
+    time."""
     continuous = sum(len(np.unique(column)) > 2 for column in examples.train.T)
     return {"features": _SAMPLED_FEATURES} if continuous > _WIDE else {}
 
@@ -55,7 +61,7 @@ def describe_tree(params: Params) -> str:
 
 
 def _node_scores(examples: Examples, tree: DecisionTreeClassifier, smoothing: str) -> NDArray:
-    """The smoothed shares of the classes, with the tree's nodes along the last axis."""
+    """Compute each node's smoothed class shares, with the nodes along the last axis."""
     rows, classes = tree.tree_.weighted_n_node_samples[:, None], examples.classes
     counts = np.zeros((len(rows), classes))
     counts[:, tree.classes_.astype(int)] = rows * tree.tree_.value[:, 0]

@@ -32,7 +32,7 @@ class SortedModel:
         self.positives = self.hits[-1]
 
     def influence(self, formula: TwoClass) -> Floats:
-        """Give each row's influence on one of INFLUENCES, in the rows' original order."""
+        """Compute each row's influence on one of INFLUENCES, in the rows' original order."""
         influence = np.empty(self.rows)
         influence[self.order] = INFLUENCES[formula](self)
         return influence
@@ -44,7 +44,7 @@ class SortedModel:
         return _precision_bias(self) if INFLUENCES[formula] is _average_precision else 0.0
 
     def over_ties(self, values: NDArray) -> Floats:
-        """Give the rows of a tie their mean value, so that their order does not matter."""
+        """Average values within each tie, so that the order of tied rows does not matter."""
         if len(self._tie_weights) == len(values):
             return values
         return (np.bincount(self._tie, self.weights * values) / self._tie_weights)[self._tie]
@@ -55,13 +55,14 @@ class SortedModel:
 
     @cached_property
     def window_gaps(self) -> Floats:
-        """The observed less the expected positives in each of CAL's windows."""
+        """The observed minus the expected positives in each of CAL's windows."""
         surplus = self.hits - np.append(0, (self.weights * self.scores).cumsum())
         surplus = np.interp(np.arange(self.rows + 1.0), self.depth, surplus)
         return surplus[self.rules.window :] - surplus[: -self.rules.window]
 
     def cut(self, top: float) -> tuple[float, Floats, float]:
-        """Give the hits in the top weight, each row's share in it, and precision at its edge."""
+        """Return the positives in the `top` weight, each row's share in it, and the precision at
+        the cut."""
         hits = float(np.interp(top, self.depth, self.hits))
         inside = self.over_ties(((top - self.depth[:-1]) / self.weights).clip(0, 1))
         # About as many rows as a resample moves across the cut.
@@ -88,14 +89,21 @@ def _average_precision(model: SortedModel) -> Floats:
 
 
 def _precision_bias(model: SortedModel) -> float:
-    """A positive row counts itself in its own precision, which inflates a small class's. The rows
-    above it alone give an unbiased precision. The top row has none, and gets Jeffreys' estimate."""
+    """Estimate the upward bias of average precision.
+
+    A positive row counts itself in its own precision, which inflates it for a small class. The rows
+    above it alone give an unbiased precision. The top row has none, and gets Jeffreys' estimate.
+    """
     negatives, first = model.weights[~model.labels], model.weights[0]
     # Heavy negatives are few, and so are missing from the top more often than their weight says.
     negative = negatives @ negatives / negatives.sum()
     unbiased = np.append(3 * first / (3 * first + negative), model.precision[:-1])
-    own = np.maximum(model.weights, negative)
-    return float(model.gains @ (own * (1 - unbiased) / (model.depth[:-1] + own)) / model.positives)
+    self_weight = np.maximum(model.weights, negative)
+    return float(
+        model.gains
+        @ (self_weight * (1 - unbiased) / (model.depth[:-1] + self_weight))
+        / model.positives
+    )
 
 
 def _break_even_point(model: SortedModel) -> Floats:
@@ -112,27 +120,33 @@ def _lift(model: SortedModel) -> Floats:
 
 
 def _calibration_error(model: SortedModel) -> Floats:
-    """A row's error counts with the mean sign of the gaps in the windows that hold it. CAL has a
-    kink at perfect calibration, near which this makes its spread up to half too wide."""
+    """Compute each row's influence on CAL.
+
+    A row's error counts with the mean sign of the gaps in the windows that contain it. CAL has a
+    kink at perfect calibration, near which this makes its spread up to 50% too wide.
+    """
     window, steps = model.rules.window, np.arange(model.rows + 1.0)
     if model.rows < window:
         return np.zeros(model.rows)
     signs = np.append(0, np.sign(model.window_gaps).cumsum())
     ends, starts = model.depth[1:], steps[: len(signs)]
-    held = np.interp(ends, starts, signs) - np.interp(ends - window, starts, signs)
-    return (model.labels - model.scores) * model.over_ties(held) / (window * starts[-1])
+    sign_sums = np.interp(ends, starts, signs) - np.interp(ends - window, starts, signs)
+    return (model.labels - model.scores) * model.over_ties(sign_sums) / (window * starts[-1])
 
 
 def _window_bias(model: SortedModel, rows: Rows) -> float:
-    """CAL includes the noise of 100 rows, which groups and weights increase. And few of its
-    windows hold the rows at either end, where a rare class has all its errors."""
+    """Estimate the bias of CAL.
+
+    CAL includes the sampling noise of 100 rows, which groups and weights increase. And few of its
+    windows contain the rows at either end, where a rare class has all its errors.
+    """
     window, gaps = model.rules.window, np.abs(model.window_gaps)
     errors = model.labels - model.scores
     cells = (model.depth[:-1] // window).astype(np.intp) * model.rows + rows.units[model.order]
-    lumps: NDArray = errors * model.weights
+    error_sums: NDArray = errors * model.weights
     if rows.groups is not None:
-        lumps = np.bincount(np.unique(cells, return_inverse=True)[1], lumps)
-    design_effect = np.fmax(lumps @ lumps / (model.weights @ errors**2), 1)
+        error_sums = np.bincount(np.unique(cells, return_inverse=True)[1], error_sums)
+    design_effect = np.fmax(error_sums @ error_sums / (model.weights @ errors**2), 1)
     evenly = (gaps.sum() + (window - 1) / 2 * (gaps[0] + gaps[-1])) / model.rows
     return float(gaps.mean() - evenly / np.sqrt(design_effect)) / window
 
@@ -165,5 +179,5 @@ INFLUENCES: Mapping[TwoClass, Callable[[SortedModel], Floats]] = {
 
 
 def with_bias(shifts: Floats, bias: float | Floats) -> Floats:
-    """Move the resamples, but not the first entry, as a bias would have moved real ones."""
+    """Add a bias to the resamples' shifts, but not to the first entry, which is the data itself."""
     return np.concatenate([shifts[:1], shifts[1:] + bias])

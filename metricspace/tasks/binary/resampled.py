@@ -1,4 +1,4 @@
-"""The binary metrics on bootstrap resamples, by the formulas that score the rows themselves."""
+"""Compute the binary metrics on bootstrap resamples, with the same formulas as on the rows."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,7 +14,7 @@ from metricspace.metrics.scoring import ModelScores
 from metricspace.tasks.base import Resampled, Resampler
 from metricspace.tasks.binary.influence import INFLUENCES, SortedModel, with_bias
 
-# These are no sums and have no smooth influence, so each resample is ranked and scored.
+# These are not sums and have no smooth influence, so each resample is ranked and scored.
 _RESCORED = (ordering.kolmogorov_smirnov, ordering.partial_roc_area, probability.miscalibration)
 ENOUGH_ROWS = 10_000
 ENOUGH_ROWS_IF_CUSTOM = 50_000  # a user's metric may depend on the number of rows in any way
@@ -23,7 +23,7 @@ OF_PAIRS = ("AUC", "AUO", "PAUC", "SAR")
 
 
 class ResampledRanking:
-    """Stands in for a `Ranking`, and gives (1 + resamples) × models wherever that gives models."""
+    """A stand-in for `Ranking` whose results have shape (1 + resamples) × models."""
 
     def __init__(self, resamples: Resampler, models: Sequence[ModelScores]) -> None:
         self._resamples, self._rows, self._kind = resamples, resamples.rows, models[0]
@@ -45,8 +45,8 @@ class ResampledRanking:
 
     @cached_property
     def confusion(self) -> Confusion:
-        called, labels = self.scores >= self.rules.cut, self.labels
-        cells = called & labels, called & ~labels, ~called & labels, ~called & ~labels
+        predicted, labels = self.scores >= self.rules.cut, self.labels
+        cells = predicted & labels, predicted & ~labels, ~predicted & labels, ~predicted & ~labels
         return Confusion(*self.total(np.stack(cells)).swapaxes(0, 1))
 
     @cached_property
@@ -92,17 +92,22 @@ class ResampledRanking:
         return Resampled(value, samples, rows.minority_units, step, metric.base_id == "BEP")
 
     def _of_confusion(self, metric: Metric, value: Floats, samples: Floats) -> Resampled:
-        rows, labels, seen = self._rows, self._rows.labels, self._observed.confusion
+        rows, labels, counts = self._rows, self._rows.labels, self._observed.confusion
         # Moving one typical row of a class between right and wrong, in either direction.
         positive, negative = rows.typical_weight(labels), rows.typical_weight(~labels)
-        none = np.zeros_like(seen.tp)
+        none = np.zeros_like(counts.tp)
         missed = np.stack(
-            [np.minimum(positive, seen.tp), -np.minimum(positive, seen.fn), none, none]
+            [np.minimum(positive, counts.tp), -np.minimum(positive, counts.fn), none, none]
         )
-        alarm = np.stack(
-            [none, none, np.minimum(negative, seen.tn), -np.minimum(negative, seen.fp)]
+        false_alarms = np.stack(
+            [none, none, np.minimum(negative, counts.tn), -np.minimum(negative, counts.fp)]
         )
-        moved = Confusion(seen.tp - missed, seen.fp + alarm, seen.fn + missed, seen.tn - alarm)
+        moved = Confusion(
+            counts.tp - missed,
+            counts.fp + false_alarms,
+            counts.fn + missed,
+            counts.tn - false_alarms,
+        )
         step = np.nan_to_num(np.abs(metric(moved) - value)).max(axis=0)
 
         bases: dict[str, list] = {"ACC": [None], "REC": [labels], "SPC": [~labels]}
@@ -110,7 +115,7 @@ class ResampledRanking:
         bases["PRE"] = list(self.scores >= self.rules.cut)
         bases["npv"] = list(self.scores < self.rules.cut)
         units = [rows.effective_units(each) for each in bases.get(metric.base_id, ())]
-        size = seen.proportion_sizes().get(metric.base_id)
+        size = counts.proportion_sizes().get(metric.base_id)
         return Resampled(value, samples, units or rows.minority_units, step, True, size=size)
 
     @cached_property
@@ -127,11 +132,15 @@ class ResampledRanking:
         place[model.order] = np.arange(self.rows)
 
         def score(drawn: Counts) -> float:
-            own: NDArray = place[drawn][None]
+            positions: NDArray = place[drawn][None]
             weights = (
-                None if self.weights is None else model.weights[own] / model.weights[own].mean()
+                None
+                if self.weights is None
+                else model.weights[positions] / model.weights[positions].mean()
             )
-            return formula(Ranking(model.scores[own], model.labels[own], self.rules, weights))[0]
+            return formula(
+                Ranking(model.scores[positions], model.labels[positions], self.rules, weights)
+            )[0]
 
         enough = ENOUGH_ROWS_IF_CUSTOM if isinstance(formula, PerModel) else ENOUGH_ROWS
         return self._resamples.rescored(score, model.order, enough)

@@ -66,9 +66,9 @@ class Binary(Task):
 
     def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
         if metric.reads_confusion and not model.lacks(metric):
-            seen = confusion(rows, model.scores, model.rules.cut)
-            cells = np.array([[seen.tp], [seen.fp], [seen.fn], [seen.tn]])
-            gains = metric(Confusion(*(cells + np.eye(4)))) - metric(seen)  # of one more in each
+            counts = confusion(rows, model.scores, model.rules.cut)
+            cells = np.array([[counts.tp], [counts.fp], [counts.fn], [counts.tn]])
+            gains = metric(Confusion(*(cells + np.eye(4)))) - metric(counts)  # of one more in each
             cell = 2 * (model.scores.astype(np.float64) < model.rules.cut) + ~rows.labels
             return np.where(gains == 0, np.nan, -metric.sign * gains)[cell]
         if metric.family == "probability" and model.is_probability:
@@ -92,7 +92,7 @@ class Binary(Task):
     ) -> tuple[Calibrator | None, Scores]:
         rows, scores = replace(rows, positions=None, columns=None), scores.astype(np.float64)
         platt = fit_platt(rows, scores)
-        if platt.slope < 0:  # a rule takes high scores for positive, so these know nothing
+        if platt.slope < 0:  # a rule takes high scores for positive, so these are uninformative
             platt = fit_platt(rows, np.zeros(len(rows)))
         options: list[tuple[Calibrator | None, Scores]] = [(platt, platt(scores))]
         if is_probability:
@@ -111,8 +111,8 @@ class Binary(Task):
 def _cautious_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:
     """Fit an isotonic calibrator that stays one row's share away from 0 and 1.
 
-    Among many candidates, one whose certainty went unpunished here would win, and then lose 52
-    bits on every new row that it is wrong about.
+    Among many candidates, one that happens to be right whenever it predicts 0 or 1 would win, and
+    then lose 52 bits on every such new row that it gets wrong.
     """
     fitted, rate, labels = fit_isotonic(rows, scores), rows.positive_rate, rows.counted.labels
     ends = rate / max(labels.sum(), 1), 1 - (1 - rate) / max((~labels).sum(), 1)

@@ -1,4 +1,4 @@
-"""The multiclass metrics on bootstrap resamples, by the formulas that score the rows themselves."""
+"""Compute the multiclass metrics on bootstrap resamples, with the same formulas as on the rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -89,30 +89,32 @@ class ResampledTally(ClassTally):
         distinct = list({INFLUENCES[metric]: metric for metric in metrics}.values())
         influences, biases = np.zeros((len(distinct), self.rows)), np.zeros(len(distinct))
         for each in model.present:
-            one = SortedModel(model.scores[each], model.targets == each, weights, self.rules)
-            influences += [one.influence(metric) for metric in distinct]
-            biases += [one.bias(metric, self.resamples.rows) for metric in distinct]
+            ranked = SortedModel(model.scores[each], model.targets == each, weights, self.rules)
+            influences += [ranked.influence(metric) for metric in distinct]
+            biases += [ranked.bias(metric, self.resamples.rows) for metric in distinct]
         shifts = with_bias(self._widening * self.resamples.shifts(influences), biases)
         by_function = dict(zip(map(INFLUENCES.get, distinct), shifts.T, strict=True))
         return {each: by_function[INFLUENCES[each]] / len(model.present) for each in metrics}
 
     @cached_property
     def _widening(self) -> float:
-        """A class of n rows adds 1 / n to the variance of a mean over the classes, and its
-        resamples show only (n − 1) / n of that."""
+        """The factor that corrects the spread of a macro average. A class of n rows adds 1 / n to
+        its variance, and resamples show only (n − 1) / n of that."""
         variances = _inverse_class_sizes(self.resamples.rows)
         shown = variances @ (1 - variances) / variances.sum()
         return float(max(shown, MOST_WIDENING**-2) ** -0.5)
 
     def _drawn(self, drawn: Counts) -> ClassScores:
         model = self.model
-        own = None if model.weights is None else model.weights[drawn] / model.weights[drawn].mean()
+        weights = (
+            None if model.weights is None else model.weights[drawn] / model.weights[drawn].mean()
+        )
         return replace(
-            model, scores=model.scores[:, drawn], targets=model.targets[drawn], weights=own
+            model, scores=model.scores[:, drawn], targets=model.targets[drawn], weights=weights
         )
 
 
 def _inverse_class_sizes(rows: Rows) -> Floats:
-    """Give 1 / the effective number of rows or groups, for each class that has any."""
+    """Compute 1 / the effective number of rows or groups, for each class that has any."""
     totals = np.bincount(rows.targets, rows.relative_weights, len(rows.classes))
     return rows.class_unit_weights[totals > 0] / totals[totals > 0]

@@ -33,13 +33,13 @@ class Multiclass(Task):
     calibrators = ("temperature",)
     has_threshold = False
     main_metric = "ACC"
-    # A mean over the classes would say more of a slice's mix of them than of the model.
+    # A macro average would say more about a slice's class distribution than about the model.
     slice_metrics = ("ACC", "MXE")
     # Balanced accuracy is the mean recall of the classes.
     reported_metrics = ("AUC", "AP", "log_loss", "BRI", "ACC", "PRE", "BAC", "FSC")
 
     def metrics(self, known: Registry) -> Registry:
-        """Give the standard metrics and the user's own. A binary one stands for its class mean."""
+        """Return the standard metrics and the custom ones. A binary metric is macro-averaged."""
         return _with_custom(tuple(m for m in known.values() if m.id not in self.standard))
 
     def scores_per_row(self, classes: Sequence[str]) -> int:
@@ -67,8 +67,8 @@ class Multiclass(Task):
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
         classes, highest = self.predict(model)
         # A predicted label without a confidence counts as certain, and the other classes as 0.
-        own = np.nan_to_num(model.scores[rows.targets, np.arange(len(rows))])
-        return np.where(classes == rows.targets, 0, np.nan_to_num(highest, nan=1) - own)
+        true_score = np.nan_to_num(model.scores[rows.targets, np.arange(len(rows))])
+        return np.where(classes == rows.targets, 0, np.nan_to_num(highest, nan=1) - true_score)
 
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
         return Calls.of(model.scores).credit(rows.targets)

@@ -181,7 +181,7 @@ def test_blends_and_a_users_metrics_carry_over(monkeypatch):
 
 
 def test_many_classes_are_never_read_as_two():
-    with pytest.raises(UnavailableError, match="two classes, and the problem has 5"):
+    with pytest.raises(UnavailableError, match="binary problem, and this one has 5 classes"):
         ROWS.rank(SCORES[:1], RULES)
 
 
