@@ -1,4 +1,9 @@
-"""Which metrics for binary classifiers agree, and where your model stands among them."""
+"""Evaluate, compare and select binary and multiclass classifiers, and see which metrics agree.
+
+Start with `evaluate` for predictions, `evaluate_estimators` for scikit-learn estimators, `read` for
+a file, or `load` for a stored problem. Each returns an `Evaluation`, whose methods are the
+analyses. `score` and `scorer` compute metrics alone, and `validate` checks a deployed model.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -39,7 +44,7 @@ __all__ = [
 ]
 
 # Each name is imported on first use, so that the command line starts at once.
-_HOMES = {
+_MODULE_OF = {
     "Client": "client",
     "Evaluation": "analyses.evaluation",
     "InputError": "errors",
@@ -56,9 +61,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'metricspace' has no attribute {name!r}")
-    return getattr(import_module(f"metricspace.{_HOMES[name]}"), name)
+    return getattr(import_module(f"metricspace.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

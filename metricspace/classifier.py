@@ -19,10 +19,12 @@ from metricspace.wording import listed, quoted
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
-    """Fitted models with their conversion, calibrator and threshold. Get one from `to_estimator`.
+    """A classifier that applies a calibrator and threshold to fitted models.
 
-    Like scikit-learn's `FrozenEstimator`, it ignores `fit` and survives `clone`, because the rule
-    holds only for these models.
+    Get one from `to_estimator()`, on the result of `Evaluation.select` or `Evaluation.ensemble`.
+
+    Like scikit-learn's `FrozenEstimator`, it ignores `fit` and stays fitted under `clone`, because
+    the rule is valid only for these fitted models.
 
     Parameters
     ----------
@@ -76,14 +78,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         rule = Rule.from_dict(self.rule)
         probabilities = rule.probabilities(self._scores(rule, X).astype(np.float64))
         if rule.classes:
-            return probabilities[self._places(rule)].T
+            return probabilities[self._class_indices(rule)].T
         both = np.column_stack([1 - probabilities, probabilities])
         return both if self._positive_column(rule) else both[:, ::-1]
 
     @property
     def classes_(self) -> NDArray:
-        is_against_rest = "positive" in self.rule and len(self._known) > 2
-        return np.array([False, True]) if is_against_rest else self._known
+        is_against_rest = "positive" in self.rule and len(self._model_classes) > 2
+        return np.array([False, True]) if is_against_rest else self._model_classes
 
     @property
     def n_features_in_(self) -> int:
@@ -94,9 +96,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return self._models[0].feature_names_in_
 
     def require_matching_classes(self) -> None:
-        """Refuse models whose classes are not the rule's."""
+        """Raise `InputError` if the models' classes do not match the rule's."""
         rule = Rule.from_dict(self.rule)
-        _ = self._places(rule) if rule.classes else self._positive(rule)
+        _ = self._class_indices(rule) if rule.classes else self._positive_index(rule)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -114,27 +116,30 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return [model for fold in self.folds for model in fold.values()]
 
     @property
-    def _known(self) -> NDArray:
+    def _model_classes(self) -> NDArray:
         """The classes that any model was trained on."""
         return np.unique(np.concatenate([model.classes_ for model in self._models]))
 
-    def _positive(self, rule: Rule) -> int:
-        return _place(rule.positive or "1", self._known.tolist(), "the estimator")
+    def _positive_index(self, rule: Rule) -> int:
+        return _class_index(rule.positive or "1", self._model_classes.tolist(), "the estimator")
 
     def _positive_column(self, rule: Rule) -> int:
-        return self._positive(rule) if len(self._known) == 2 else 1
+        return self._positive_index(rule) if len(self._model_classes) == 2 else 1
 
-    def _places(self, rule: Rule) -> list[int]:
-        """Give the place of each of `classes_` among a multiclass rule's classes."""
-        return [_place(each, rule.classes, "the rule") for each in self._known.tolist()]
+    def _class_indices(self, rule: Rule) -> list[int]:
+        """Give the index of each of `classes_` among a multiclass rule's classes."""
+        return [
+            _class_index(each, rule.classes, "the rule") for each in self._model_classes.tolist()
+        ]
 
     def _labels(self, rule: Rule) -> NDArray:
-        """Spell a multiclass rule's classes as the models do."""
+        """Give a multiclass rule's classes as the labels that the models use."""
         labels = np.array(rule.classes, dtype=object)
-        labels[self._places(rule)] = self._known.tolist()
+        labels[self._class_indices(rule)] = self._model_classes.tolist()
         return labels
 
     def _scores(self, rule: Rule, X: Any) -> Scores:
+        """Score each row with the models of the fold that it is routed to."""
         if len(self.folds) == 1:
             return self._fold_scores(rule, self.folds[0], X)
         (X,) = indexable(X)
@@ -154,16 +159,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if rule.members:
             return rule.average([self._fold_scores(each, models, X) for each in rule.members])
         model, conversion = models[rule.model], rule.conversion
-        labels = self._labels(rule) if rule.classes else self._known
-        positive = None if rule.classes else self._positive(rule)
+        labels = self._labels(rule) if rule.classes else self._model_classes
+        positive = None if rule.classes else self._positive_index(rule)
         is_of_margins = rule.kind == "order" or (conversion.scale == "logit" and bool(rule.classes))
         methods = ("decision_function", "predict_proba")[:: 1 if is_of_margins else -1]
         usable = [each for each in methods if hasattr(model, each) and conversion.form == "scores"]
         method = next(iter(usable), "predict")
         output = scores_of(model, X, labels, positive, method)
         if method == "predict" and rule.classes:
-            place_of = {label: place for place, label in enumerate(labels)}
-            return from_calls(np.array([place_of[each] for each in output.tolist()]), len(labels))
+            index_of = {label: index for index, label in enumerate(labels)}
+            return from_calls(np.array([index_of[each] for each in output.tolist()]), len(labels))
         if method != "decision_function":
             return output.T
         if rule.classes:
@@ -172,9 +177,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return rule.scores(-output if conversion.is_complement else output)
 
 
-def _place(label: object, among: Sequence[object], whose: str) -> int:
+def _class_index(label: object, among: Sequence[object], whose: str) -> int:
     names = tuple(map(class_name, among))
-    place = Classes(names, np.arange(len(names))).find(class_name(label))
-    if place is None:
-        raise InputError(f"The class {quoted(label)} is none of {whose}'s: {listed(names)}.")
-    return place
+    index = Classes(names, np.arange(len(names))).find(class_name(label))
+    if index is None:
+        raise InputError(
+            f"The class {quoted(label)} is not among those of {whose}: {listed(names)}."
+        )
+    return index

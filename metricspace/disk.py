@@ -1,4 +1,4 @@
-"""Writing that survives a crash, and plain words for a disk that refuses."""
+"""Crash-safe writing, file locks, and readable messages for disk errors."""
 
 import errno
 import os
@@ -59,7 +59,7 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a private draft that takes `target`'s place once it is whole."""
+    """Yield a private temporary file, which atomically replaces `target` on success."""
     draft = target.with_name(f".{secrets.token_hex(8)}.draft")
     draft.touch(mode=0o600)
     try:
@@ -72,7 +72,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def try_lock(path: Path) -> BaseFileLock | None:
-    """The lock, held, or None if another has it. Any thread may release it."""
+    """Acquire the lock, or give None if it is taken. Any thread may release it."""
     lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)

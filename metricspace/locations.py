@@ -13,7 +13,7 @@ DATA_FOLDER = APP_FOLDER / "data"
 
 
 def default_workspace() -> Path:
-    """METRICSPACE_WORKSPACE, or else the platform's folder for user data. It may not exist yet."""
+    """Give METRICSPACE_WORKSPACE, or else the platform's user data folder. It may not exist."""
     if chosen := os.environ.get("METRICSPACE_WORKSPACE"):
         return Path(chosen).expanduser().absolute()
     return platformdirs.user_data_path("metricspace", appauthor=False)

@@ -1,4 +1,4 @@
-"""`score`: the metrics of arrays, in a user's own program."""
+"""`score`: compute metrics from arrays of labels and predictions."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -37,44 +37,44 @@ def score(
     hierarchy: Mapping[Any, Any] | pd.DataFrame | None = None,
     jobs: int = 1,
 ) -> pd.Series | pd.DataFrame:
-    """Score one or more models' predictions on the metrics.
+    """Compute metrics from the predictions of one or more models.
 
     Parameters
     ----------
     y_true : array-like of shape (rows,)
         The true classes.
     y_score : array-like, DataFrame or dict
-        One model's scores or its `predict_proba`, a dict of those by name, or a table with a
-        column a model. With more than two classes, a model is a table with a column a class
-        (`predict_proba`, `decision_function`) or its predicted classes. Rows pair with `y_true`
-        by position.
+        One model's scores or its `predict_proba`, a dict of those by model name, or a table with
+        one column per model. In a multiclass problem, a model is either its predicted labels or
+        one column per class, as from `predict_proba` or `decision_function`. Rows are matched to
+        `y_true` by position.
     metrics : str or list of str, optional
-        Ids such as "AUC", or scikit-learn's names such as "log_loss". The default is the ten of
-        2004, and "all" is every one.
+        Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten
+        metrics of the 2004 study.
     positive : label, optional
-        The class that high scores stand for, against all the others. Two classes need it unless
-        they are a pair such as 0/1, −1/+1, true/false or yes/no.
+        The positive class, which is scored against all others. A binary problem needs it unless
+        its labels are a known pair, such as 0/1, −1/+1, true/false or yes/no.
     threshold : float, optional
-        The score from which a row is called positive: by default 0.5, or 0 for margins.
+        Predict positive when score ≥ threshold. Default: 0.5, or 0 for margins.
     top : float, default 0.25
-        The share of rows on which lift is measured.
+        The share of highest-scoring rows on which lift is measured.
     sample_weight : array-like of shape (rows,), optional
-        How many rows of the population each row stands for. Only their ratios matter, and a
-        weight of 0 drops the row.
+        Sample weights. Only their ratios matter, and a weight of 0 drops the row.
     classes : list, optional
-        The class of each column that has no name, such as `estimator.classes_`. The default is
-        the sorted labels. Columns that are named after classes are matched by name.
+        The class of each unnamed column, such as `estimator.classes_`. Default: the sorted labels.
+        Columns that are named after classes are matched by name.
     hierarchy : dict or DataFrame, optional
-        The parent of each class and of each inner node, or a table with a row a class and a
-        column a level. It defines HFS, DST and SEV.
+        The parent of each class and of each inner node, or a table with one row per class and one
+        column per level. The hierarchical metrics HFS, DST and SEV need it.
     jobs : int, default 1
         The number of threads.
 
     Returns
     -------
     pandas.Series or pandas.DataFrame
-        A value a metric for one model, or for a dict or table a row a model. An undefined value
-        is NaN. Its reason, and any other notice, is logged and kept in `attrs["notices"]`.
+        For one model, a Series with one value per metric. For a dict or a table, a DataFrame with
+        one row per model. An undefined value is NaN. The reason, like any other notice, is logged
+        and kept in `attrs["notices"]`.
 
     Examples
     --------
@@ -87,8 +87,8 @@ def score(
     forest     0.75     0.472
     net        1.00     0.299
     >>> tree = {"cat": "animal", "dog": "animal", "oak": "plant"}
-    >>> calls = ["cat", "cat", "oak", "oak"]
-    >>> score(["cat", "dog", "oak", "oak"], calls, metrics=["ACC", "DST"], hierarchy=tree).to_dict()
+    >>> y_true, y_pred = ["cat", "dog", "oak", "oak"], ["cat", "cat", "oak", "oak"]
+    >>> score(y_true, y_pred, metrics=["ACC", "DST"], hierarchy=tree).to_dict()
     {'ACC': 0.75, 'DST': 0.5}
     """
     load_plugins()
@@ -107,7 +107,7 @@ def score(
     if jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
-    # For two classes the notices need the AUC, whether or not it was asked for.
+    # The notices need ROC AUC, or accuracy if multiclass, whether or not it was asked for.
     check = task.standard["ACC" if given.classes else "AUC"]
     computed = chosen if check in chosen else [*chosen, check]
     scored = score_models(rows, scores, computed, rules, jobs)
@@ -134,6 +134,7 @@ def score(
 
 
 def _why_undefined(scored: Scored, prefixes: list[str]) -> list[str]:
+    """Write one notice per model and reason, which lists the metrics that are undefined."""
     notices = []
     for prefix, undefined in zip(prefixes, scored.undefined, strict=True):
         for reason in dict.fromkeys(undefined.values()):

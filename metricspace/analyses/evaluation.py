@@ -49,15 +49,19 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 class Evaluation:
-    """Models and their test rows, ready to be analysed. Get one from `evaluate`, `read` or `load`.
+    """A set of models and their test data. Each method is an analysis that returns a `Result`.
 
-    Models go by name. Each analysis returns a `Result`, which has `table`, `summary`, `notices`,
-    `plot()` and `to_latex()`. For a study, `calibration` may also be "none" or "all".
+    Get one from `evaluate`, `evaluate_estimators`, `read` or `load`.
+
+    Models are referred to by name, and metrics by an id such as "AUC" or by scikit-learn's name,
+    such as "log_loss". The default metrics are the ten of Caruana and Niculescu-Mizil's 2004 study:
+    ACC, FSC, LFT, AUC, APR, BEP, RMS, MXE, CAL and SAR. On a bundled problem or a study of your
+    own, `calibration` may also be "none" or "all", to include no calibrated version or every one.
 
     Attributes
     ----------
     notices : list of str
-        What was noticed about the input. Every result repeats these.
+        Caveats about the input. Every result repeats them.
 
     Examples
     --------
@@ -79,7 +83,7 @@ class Evaluation:
         how_read: str = "",
         training: "Training | None" = None,
     ) -> None:
-        # Called for each analysis, so that a metric registered later is known too.
+        # `scope` is called for each analysis, so that it sees metrics that are registered later.
         self._scope, self._store, self._how_read = scope, store, how_read
         self.notices, self._training = list(notices), training
 
@@ -92,16 +96,16 @@ class Evaluation:
         )
 
     def scores(self, metrics: Names = None, *, calibration: str = "default") -> Result:
-        """Score every model on the test rows.
+        """Score every model on the test set.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
             A binary problem also has "sensitivity", "specificity", "ppv", "npv",
             "calibration_intercept", "calibration_slope" and "observed_over_expected".
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
@@ -118,16 +122,16 @@ class Evaluation:
     def intervals(
         self, metrics: Names = None, models: Names = None, *, calibration: str = "default"
     ) -> Result:
-        """Give each score its 95% bootstrap interval. Groups are resampled whole.
+        """Give each score its 95% bootstrap confidence interval. Groups are resampled as a whole.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         models : str or list of str, optional
-            Default: all that have predictions.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            The models to score. Default: all that have predictions.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
@@ -151,26 +155,27 @@ class Evaluation:
         calibration: str = "default",
         **goal: object,
     ) -> Result:
-        """Find on which metrics one model or method is significantly better than others.
+        """Test, metric by metric, whether one model is significantly better than others.
 
         Parameters
         ----------
         first, *others : str
-            Two to eight models. A learner whose models differ only by a `seed` parameter can be
-            named too: its score is the mean over the seeds, which are resampled with the rows.
+            Two to eight models, of which the first is compared with each of the others. You can
+            also name a learner whose models differ only by a `seed` parameter. Its score is the
+            mean over the seeds, which are resampled along with the rows.
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
         **goal
-            A goal as for `select`, such as `fn_cost=5`. Each model is then judged at the threshold
-            of its rule, and the goal's own measure joins the default metrics.
+            A goal, as for `select`, such as `fn_cost=5`. Each model is then scored at the threshold
+            tuned for that goal, and the goal's own measure is added to the default metrics.
 
         Returns
         -------
         Result
-            For each pair and metric: first, second, metric, difference (first − second), low,
-            high, and winner, which is a name or "".
+            One row per pair and metric: first, second, metric, difference (first − second), its 95%
+            confidence interval from low to high, and winner, which is "" unless it is significant.
 
         Examples
         --------
@@ -197,21 +202,25 @@ class Evaluation:
     ) -> SelectionResult:
         """Select the model to ship for one goal. The default goal is the lowest log loss.
 
-        Each model gets its calibrator and threshold on the validation set, and is judged on the
-        test set. Without a validation set all rows are used, and the selection is cross-validated.
+        A goal is a metric, the costs of the two errors, or one bound. Each model's calibrator and
+        threshold are fitted on the validation set, and it is scored on the test set. Without a
+        validation set, all rows are used and the selection itself is cross-validated.
 
         Parameters
         ----------
         metric : str, optional
-            The metric to be best on. A table of scores can be selected from by this alone.
+            The metric to optimize. This is the only kind of goal that a table of scores supports.
         fp_cost, fn_cost : float, optional
-            The costs of a false positive and a false negative. One that is left out is 1.
-        min_precision, max_fpr : float, optional
-            A bound, within which recall is to be highest.
+            The costs of a false positive and a false negative. If only one is given, the other
+            is 1.
+        min_precision : float, optional
+            Maximize recall, with at least this precision.
         min_recall : float, optional
-            A bound, within which precision is to be highest.
+            Maximize precision, with at least this recall.
+        max_fpr : float, optional
+            Maximize recall, with at most this false positive rate.
         budget : float, optional
-            A bound on the share of rows predicted positive, within which recall is to be highest.
+            Maximize recall, with at most this share of the rows predicted positive.
         by : str, optional
             The metric to select by, or "goal" for the goal itself. The default is log loss where
             the goal sets a threshold, and otherwise the goal.
@@ -226,17 +235,22 @@ class Evaluation:
         Returns
         -------
         Result
-            The leaderboard: model, value, low, high, tied, picked, calibration, learner and the
-            parameters. It also has `model` (the selected one), `tied` (names), `is_met`, `rule` (a
-            dict ready for JSON, or None if a bound cannot be certified), and `predict(scores)` and
-            `predict_proba(scores)`, which apply that rule to the model's own output.
+            Its table is the leaderboard: model, value, low, high, tied, picked, calibration,
+            learner and the parameters. It also has:
+
+            - `model`, the selected model's name.
+            - `tied`, the names of the models that are not significantly worse than the best.
+            - `is_met`, which is False if a bound cannot be certified.
+            - `rule`, the calibrator and threshold as a dict for JSON, or None if there is none.
+            - `predict(scores)` and `predict_proba(scores)`, which apply it to the model's output.
+            - `to_estimator()`, which returns a fitted scikit-learn classifier with the rule inside.
 
         Examples
         --------
-        >>> picked = ev.select(fp_cost=1, fn_cost=5)
-        >>> picked.model, picked.tied
+        >>> selected = ev.select(fp_cost=1, fn_cost=5)
+        >>> selected.model, selected.tied
         ('sharp', ['sharp'])
-        >>> picked.predict([0.1, 0.9]).tolist()
+        >>> selected.predict([0.1, 0.9]).tolist()
         [False, True]
         >>> ev.select(min_recall=0.9999).is_met
         False
@@ -264,11 +278,11 @@ class Evaluation:
         Parameters
         ----------
         model : str, optional
-            It may be left out where there is only one, or a goal to select one for.
+            The model's name. Default: the only model, or the one selected for the goal.
         level : int, optional
             Merge the classes to this level of their hierarchy, where 1 is the top.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
@@ -281,10 +295,10 @@ class Evaluation:
         >>> ev.confusion("sharp").table.shape
         (2, 2)
         """
-        stated = stated_goal(**goal)
-        named = "" if stated and model is None else self._one_model(model)
-        params = confusion.ConfusionParams(model=named, level=level)
-        return self._run(confusion.run, None, params, stated)
+        parsed_goal = stated_goal(**goal)
+        name = "" if parsed_goal and model is None else self._one_model(model)
+        params = confusion.ConfusionParams(model=name, level=level)
+        return self._run(confusion.run, None, params, parsed_goal)
 
     def rows(
         self,
@@ -301,9 +315,11 @@ class Evaluation:
         Parameters
         ----------
         model : str, optional
-            Default: the model selected for the goal, or with none the best by ROC AUC. Suspect
-            labels are by default those that the best few models agree on.
+            The model's name. Default: the model selected for the goal or, without a goal, the best
+            by ROC AUC. For "labels" the default is the consensus of the best few models.
         kind : {"errors", "labels", "disagreements", "all"}, default "errors"
+            Misclassified rows, rows whose label may be wrong, rows on which `model` and `against`
+            predict different labels, or all rows.
         against : str, optional
             The other model, for "disagreements". Default: the best other one.
         top : int or None, default 100
@@ -311,7 +327,7 @@ class Evaluation:
         where : dict, optional
             Only the rows of a slice, such as `{"site": "east"}`, with values as `slices` has them.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
@@ -319,7 +335,7 @@ class Evaluation:
             The columns id, label, predicted, score and loss, then the kept columns, with the
             highest loss first. In a multiclass problem the score is the predicted class's.
             Disagreements also have against_predicted and against_score. Its `total` counts all
-            the rows that qualify.
+            the rows that match, listed or not.
 
         Examples
         --------
@@ -354,19 +370,20 @@ class Evaluation:
         by : str or list of str, optional
             Some of the `columns` given to `evaluate`, or of a study's features. Default: all.
         metrics : str or list of str, optional
-            Ids such as "AUC", or scikit-learn's names such as "recall". Default: AUC, REC and MXE,
-            or with many classes ACC and MXE.
+            Metric ids or scikit-learn's names. Default: AUC, REC and MXE, or ACC and MXE in a
+            multiclass problem.
         models : str or list of str, optional
-            One to eight. Default: all, or of more than eight the best by ROC AUC.
+            Up to eight models. Default: all, or the best by ROC AUC if there are more.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
         Result
             The columns column, value, model, metric, rows, score, low and high. Its `details` add
-            each slice's constant model, gap and verdict; `weakest` has the same for the slices
-            that the search found; and `errors` has calibration and errors at the threshold.
+            each slice's baseline, its gap to the other rows and whether that is significant.
+            `weakest` has the same for the slices that the search found, and `errors` has each
+            slice's calibration and its errors at the threshold.
 
         Examples
         --------
@@ -376,10 +393,10 @@ class Evaluation:
         >>> signal = np.where(site == "east", 0.1, 0.4)
         >>> y_score = signal * y_true + (1 - signal) * random.random(2000)
         >>> by_site = metricspace.evaluate(y_true, y_score, columns={"site": site})
-        >>> found = by_site.slices(metrics="AUC")
-        >>> found.summary
+        >>> result = by_site.slices(metrics="AUC")
+        >>> result.summary
         '“model” is significantly worse for site = east (ROC AUC 0.56 against 0.93 elsewhere).'
-        >>> found.table.round(2)
+        >>> result.table.round(2)
           column value  model metric  rows  score   low  high
         0   site  east  model    AUC  1022   0.56  0.52  0.60
         1   site  west  model    AUC   978   0.93  0.91  0.94
@@ -389,7 +406,7 @@ class Evaluation:
             return self._run(slices.run, metrics, params, stated_goal(**goal))
         except UnavailableError as error:
             if error.needs == "columns":
-                error.args = (f"{error} Give them to evaluate, as columns=...",)
+                error.args = (f"{error} Pass them to evaluate as columns=...",)
             raise
 
     def metric_map(
@@ -402,22 +419,22 @@ class Evaluation:
         goal: str | None = None,
         **costs_or_bound: float | None,
     ) -> Result:
-        """Map the metrics, so that those which score these models alike lie close.
+        """Map the metrics by multidimensional scaling. Metrics that agree lie close together.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         scaling : {"rank", "normalized", "std", "skill"}, default "rank"
             How the metrics are put on one scale. The study of 2004 used "normalized".
         dimensions : int, default 2
-            From 1 to 5.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            The number of dimensions, from 1 to 5.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
         goal : str, optional
-            A metric to be best on, which is placed on the map. It moves no other point.
+            A metric to optimize, which is added to the map without moving the other points.
         **costs_or_bound
-            Or a goal as `select` takes it, such as `fn_cost=5` or `min_precision=0.8`.
+            Instead of `goal`, costs or a bound as for `select`, such as `fn_cost=5`.
 
         Returns
         -------
@@ -449,17 +466,18 @@ class Evaluation:
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         method : {"spearman", "pearson", "kendall"}, default "spearman"
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            The correlation coefficient.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
         goal, **costs_or_bound
             A goal, as in `metric_map`. It gets a row and a column.
 
         Returns
         -------
         Result
-            One row and one column per metric, and each metric's mean with the others.
+            One row and one column per metric, and each metric's mean correlation with the others.
 
         Examples
         --------
@@ -472,25 +490,26 @@ class Evaluation:
     def model_map(
         self, metrics: Names = None, *, scaling: str = "normalized", calibration: str = "default"
     ) -> Result:
-        """Map the models by their scores.
+        """Map the models, so that those with similar scores lie close together.
 
-        Fewer than ten binary models are placed instead by the share of what their ranking allows
-        that they attain in calibration (x) and at the threshold (y).
+        The axes are the first two principal components of the scaled scores. With fewer than ten
+        binary models, they instead show how close each model comes to the best that its ranking of
+        the rows allows: x for its probabilities, and y for its predicted labels.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         scaling : {"normalized", "std", "rank", "skill"}, default "normalized"
             How the metrics are put on one scale.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
         Result
-            The columns model, name, problem, learner, x and y. With shares there are also auc,
-            a remark, and to_x and to_y, which are the shares after calibration.
+            The columns model, name, problem, learner, x and y. With fewer than ten binary models
+            there are also auc, remark, and to_x and to_y, which are x and y after calibration.
 
         Examples
         --------
@@ -507,21 +526,22 @@ class Evaluation:
         positive: object = None,
         calibration: str = "default",
     ) -> Result:
-        """Draw a curve for each of a few models.
+        """Draw ROC, precision-recall, calibration or other curves for a few models.
 
         Parameters
         ----------
         models : str or list of str, optional
-            Default: up to eight, each learner's best by AUC.
+            The models to draw. Default: each learner's best by ROC AUC, up to eight.
         kind : {"roc", "precision_recall", "lift", "reliability", "decision", "coverage"}
-            Default: "roc". "reliability" has 95% bands. "decision" is the net benefit by threshold
-            probability, with treat-all and treat-none. "coverage" is the error rate against the
-            share of rows answered, for a model that abstains where it is least confident.
+            Default: "roc". "reliability" is the calibration curve, with 95% bands. "decision" is
+            the net benefit by threshold probability, with treat-all and treat-none. "coverage" is
+            the error rate against the share of rows answered, for a model that abstains where it
+            is least confident.
         positive : label, optional
             In a multiclass problem, the class to draw against the rest. The default is the first
             model's weakest class, or for "reliability" and "coverage" the predicted class.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
@@ -533,24 +553,24 @@ class Evaluation:
         >>> list(ev.curves("sharp", kind="lift").table.columns)
         ['fraction', 'lift', 'model', 'name']
         """
-        of_class = "" if positive is None else str(positive)
-        params = CurvesParams(models=as_names(models), kind=kind, positive=of_class)
+        label = "" if positive is None else str(positive)
+        params = CurvesParams(models=as_names(models), kind=kind, positive=label)
         return self._run(curves.run, None, params, calibration=calibration)
 
     def learners(self, metrics: Names = None, *, calibration: str = "default") -> Result:
-        """Rank the learners by their best models, chosen on some rows and scored on others.
+        """Rank the learners by their best models, selected and scored on separate rows.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
         Result
-            A row a learner, with its normalized test score on each metric and their mean.
+            One row per learner, with its normalized test score on each metric and their mean.
 
         Examples
         --------
@@ -567,30 +587,31 @@ class Evaluation:
         goal: str | None = None,
         **costs_or_bound: float | None,
     ) -> Result:
-        """Find which metric to tune on for a goal or, with none, what each loses on each other.
+        """Find which metric to tune on for a goal. Without a goal, give the regret matrix.
 
-        Your models compete as `select` would ship them. With fewer than five, the answer for a
-        goal is the bundled study's.
+        Regret is what you lose on one measure by selecting the model by another. Each model is
+        calibrated and given a tuned threshold, as in `select`. With fewer than five models, the
+        answer for a goal comes from the bundled study.
 
         Parameters
         ----------
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         calibration : str, default "default"
             Without a goal: "none" takes the models as they are, and "platt", "isotonic" or
             "temperature" calibrates all of them in that way.
         goal : str, optional
-            A metric to be best on.
+            The metric that you care about.
         **costs_or_bound
-            Or a goal as `select` takes it, such as `fn_cost=5` or `min_precision=0.8`. For the
-            study's answer, `prevalence` names your share of positives.
+            Instead of `goal`, costs or a bound as for `select`, such as `fn_cost=5`. Where the
+            answer comes from the study, `prevalence` gives your share of positives.
 
         Returns
         -------
         Result
             With a goal: the columns by, model, value, regret, low and high, and also `by` (the
             advised metric), `code` (to paste into a search) and `source` ("own" or "study").
-            Without: one row per metric that selects, and one column per metric that judges.
+            Without: the loss on each column's metric from selecting by each row's metric.
 
         Examples
         --------
@@ -605,21 +626,21 @@ class Evaluation:
         return self._run(advice.run, metrics, AdviceParams(**given))
 
     def diagnose(self, model: str | None = None, metrics: Names = None, **goal: object) -> Result:
-        """Say what is good and what is wrong with a model, and what would help.
+        """Report a model's scores, its significant faults, and what would fix them.
 
         Parameters
         ----------
         model : str, optional
-            It may be left out where there is only one.
+            The model's name. It is needed unless there is only one.
         metrics : str or list of str, optional
-            Ids such as "AUC", scikit-learn's names such as "log_loss", or "all". Default: the ten.
+            Metric ids, scikit-learn's names, or "all". Default: the ten of the 2004 study.
         **goal
-            A goal, as in `select`. Models are then judged at their rules' thresholds.
+            A goal, as for `select`. Each model is then scored at the threshold tuned for that goal.
 
         Returns
         -------
         Result
-            One row per metric: the score, its interval, and where it stands.
+            One row per metric: the score, its 95% confidence interval, and its percentile.
 
         Examples
         --------
@@ -643,8 +664,8 @@ class Evaluation:
         confidence : float, default 0.95
             The probability with which a bound must hold on new data.
         **goal
-            Costs or a bound, as in `select`. The threshold is set for them, on rows that had no
-            part in the weights.
+            Costs or a bound, as in `select`. The threshold is tuned for them, on rows that were not
+            used to fit the weights.
 
         Returns
         -------
@@ -657,20 +678,20 @@ class Evaluation:
         >>> ev.ensemble("RMS", fn_cost=5).table.at[0, "name"]
         'sharp'
         """
-        stated = GoalParams(**goal)
         params = EnsembleParams(
-            metric=metric, models=as_names(models), goal=stated, confidence=confidence
+            metric=metric, models=as_names(models), goal=GoalParams(**goal), confidence=confidence
         )
         return self._run(ensemble.run, [metric], params)
 
     def report(self, path: str | PathLike[str], *, calibration: str = "default") -> Path:
-        """Write the maps, rankings and regret as one HTML file, which holds no row of data.
+        """Write the maps, rankings and regret as one HTML file, which holds no individual rows.
 
         Parameters
         ----------
         path : str or path
-        calibration : str, default "default"
-            Calibrate first: "platt" or "isotonic", or for many classes "temperature".
+            The file to write.
+        calibration : {"default", "platt", "isotonic", "temperature"}, default "default"
+            How to calibrate the models first. Temperature scaling is for multiclass problems.
 
         Returns
         -------
@@ -708,6 +729,7 @@ class Evaluation:
         return self._store(name)
 
     def _one_model(self, name: str | None) -> str:
+        """Give the model's name, which may be left out if there is only one."""
         names = self._scope().data.table.models["name"]
         if name is None and len(names) > 1:
             raise InputError(f"Name the model: {listed(names)}.")
@@ -716,6 +738,7 @@ class Evaluation:
     def _run(
         self, analysis: Callable[..., AnyResult], metrics: Names, *args: object, **selection: str
     ) -> AnyResult:
+        """Run an analysis on these metrics, and add the input's notices to its result."""
         scope = self._scope()
         ids = (
             [each.id for each in scope.available_metrics]

@@ -31,10 +31,12 @@ NAME = "Your problem"
 
 @dataclass(frozen=True, eq=False)
 class InMemory:
+    """A problem that is not stored, with what is needed to store it."""
+
     data: ProblemData
     frame: pd.DataFrame | None  # id, split, label, and any fold and group
     notices: list[str]
-    metrics: Sequence[Metric] = ()  # that came with a table of scores
+    metrics: Sequence[Metric] = ()  # new metrics that a table of scores brought
     how_read: str = ""
 
 
@@ -52,7 +54,9 @@ def from_predictions(
         for split, each in scores.items()
     }
     reasons = [json.dumps(each) for each in scored["test"].undefined]
-    models = _described(models, "upload").assign(has_predictions=True, undefined=reasons)
+    models = _with_ids_and_defaults(models, "upload").assign(
+        has_predictions=True, undefined=reasons
+    )
     values = {
         split: pd.DataFrame(each.values, columns=list(standard)) for split, each in scored.items()
     }
@@ -81,7 +85,9 @@ def from_score_table(read: ScoredModels, name: str) -> InMemory:
         raise InputError(
             f"The table holds several problems: {listed(problems)}. Read one at a time."
         )
-    models = _described(read.models, "import").assign(has_predictions=False, undefined="{}")
+    models = _with_ids_and_defaults(read.models, "import").assign(
+        has_predictions=False, undefined="{}"
+    )
     problem = Problem(
         PROBLEM_ID,
         name,
@@ -94,8 +100,8 @@ def from_score_table(read: ScoredModels, name: str) -> InMemory:
     return InMemory(data, None, list(read.notices), read.metrics, read.how_read)
 
 
-def _described(models: pd.DataFrame, origin: ModelOrigin) -> pd.DataFrame:
-    """Fill in a model's columns. Its name is its id, numbered where others share it."""
+def _with_ids_and_defaults(models: pd.DataFrame, origin: ModelOrigin) -> pd.DataFrame:
+    """Fill in the models' default columns. A model's id is its name, numbered if repeated."""
     defaults = {"learner": NewModel.learner, "calibration": "none", "params": [{}] * len(models)}
     models = models.assign(**{key: each for key, each in defaults.items() if key not in models})
     names = models["name"]

@@ -9,8 +9,8 @@ import pandas as pd
 from metricspace.version import __version__
 from metricspace.wording import printable
 
-WIDE = 6  # columns
-PAGE = 36  # lines, since LaTeX lets a longer table run off the page
+WIDE = 6  # a table with this many columns is scaled to the line width
+PAGE = 36  # lines per page; LaTeX would let a longer table run off it
 _SECOND_LINE = r"\\[-3pt]"
 
 _ESCAPES = {char: rf"\{char}" for char in "&%$#_{}"} | {
@@ -42,13 +42,13 @@ for _letter in "αβγδεζηθικλμνξπρστυφχψω" + _GREEK_CAPITAL
 
 
 class Raw(str):
-    """A cell that is LaTeX already."""
+    """A cell that is already LaTeX, and must not be escaped."""
 
 
 def to_latex(table: pd.DataFrame, caption: str, marked: Iterable[tuple[int, int]] = ()) -> str:
     """Write a table without its index. The caption ends with the version that made it.
 
-    The cells `marked`, by row and column number, get a dagger.
+    The cells in `marked`, given by row and column number, get a dagger.
     """
     digits = [decimals(table.iloc[:, place]) for place in range(table.shape[1])]
     cells = [
@@ -73,25 +73,16 @@ def to_latex(table: pd.DataFrame, caption: str, marked: Iterable[tuple[int, int]
 
 
 def with_intervals(long: pd.DataFrame) -> pd.DataFrame:
-    """Turn model, metric, value, low and high into models × metrics, each over its interval."""
+    """Pivot model, metric, value, low and high to models × metrics, with intervals below values."""
 
-    def cells(own: pd.DataFrame) -> list[Raw]:
-        form = f"z.{decimals(own[['value', 'low', 'high']].stack())}f"
-        return [
-            Raw(
-                "--"
-                if np.isnan(value)
-                else f"${value:{form}}$"
-                if np.isnan(low)
-                else rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}${value:{form}}${_SECOND_LINE}"
-                rf"\scriptsize$({low:{form}}, {high:{form}})$\end{{tabular}}"
-            )
-            for value, low, high in own[["value", "low", "high"]].to_numpy()
-        ]
+    def cells(rows: pd.DataFrame) -> list[Raw]:
+        numbers = rows[["value", "low", "high"]]
+        form = f"z.{decimals(numbers.stack())}f"
+        return [_with_interval(value, low, high, form) for value, low, high in numbers.to_numpy()]
 
     by_metric = dict(iter(long.groupby("metric", sort=False)))
     names = next(iter(by_metric.values()))["model"].tolist()
-    columns = {metric: pd.Series(cells(own), dtype=object) for metric, own in by_metric.items()}
+    columns = {metric: pd.Series(cells(rows), dtype=object) for metric, rows in by_metric.items()}
     if len(names) < WIDE - 1 <= len(columns):  # a few models read best as columns
         cells_by_model = pd.DataFrame(
             list(map(list, columns.values())), columns=names, dtype=object
@@ -101,13 +92,24 @@ def with_intervals(long: pd.DataFrame) -> pd.DataFrame:
 
 
 def decimals(values: pd.Series) -> int:
-    """Give three decimals, or enough for two figures of a column whose numbers are all small."""
+    """Give three decimals, or enough for two significant digits if all values are small."""
     largest = values.abs().max() if pd.api.types.is_float_dtype(values) else 1
     return int(np.clip(1 - np.floor(np.log10(largest)), 3, 8)) if largest > 0 else 3
 
 
 def escape(text: str) -> str:
     return printable(text).translate(str.maketrans(_ESCAPES)).replace("--", "-{}-")
+
+
+def _with_interval(value: float, low: float, high: float, form: str) -> Raw:
+    if np.isnan(value):
+        return Raw("--")
+    if np.isnan(low):
+        return Raw(f"${value:{form}}$")
+    return Raw(
+        rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}${value:{form}}${_SECOND_LINE}"
+        rf"\scriptsize$({low:{form}}, {high:{form}})$\end{{tabular}}"
+    )
 
 
 def _cell(cell: object, digits: int) -> str:

@@ -1,4 +1,4 @@
-"""Keep a slow step's last few results for as long as the problem that they were computed from."""
+"""Memoize a slow function of a problem, for as long as that problem is in memory."""
 
 import functools
 import threading
@@ -11,13 +11,13 @@ from metricspace.problems.problem_data import ProblemData
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
-KEPT = 8
+MAX_RESULTS = 8  # per function and problem
 
 
 def per_problem(
     step: Callable[Concatenate[ProblemData, Arguments], Value],
 ) -> Callable[Concatenate[ProblemData, Arguments], Value]:
-    """Memoize a function of a problem and hashable arguments. Threads that ask at once share."""
+    """Memoize a function of a problem and hashable arguments. Concurrent calls share one run."""
     memos: weakref.WeakKeyDictionary[ProblemData, Any] = weakref.WeakKeyDictionary()
 
     @functools.wraps(step)
@@ -26,7 +26,7 @@ def per_problem(
         key = (args, *kwargs.items())
         with lock:
             if key not in memo:
-                if len(memo) == KEPT:
+                if len(memo) == MAX_RESULTS:
                     del memo[next(iter(memo))]
                 memo[key] = step(data, *args, **kwargs)
             return memo[key]

@@ -1,4 +1,4 @@
-"""The base class of an analysis's parameters, which validates them on every surface."""
+"""The base class of an analysis's parameters, which validates them for every interface."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -40,7 +40,7 @@ class Parameters(BaseModel):
 
 
 def input_error(error: ValidationError) -> InputError:
-    """Turn Pydantic's first complaint into a sentence that names the parameter and its value."""
+    """Turn Pydantic's first error into a sentence that names the parameter and its value."""
     first = error.errors()[0]
     if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
         return cause

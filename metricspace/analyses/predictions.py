@@ -17,7 +17,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Predictions, Problem
 from metricspace.wording import listing
 
-# So many scores are kept in memory. The models after those are read again whenever they are needed.
+# The most scores to keep in memory. Further models are read again whenever they are needed.
 MOST_SCORES = 50_000_000
 
 
@@ -26,7 +26,7 @@ class PredictionSet:
     problem: Problem
     models: pd.DataFrame  # by model id
     kinds: list[ModelScores]  # what each model's scores are, without the scores
-    read: Callable[[int], Predictions]  # by the model's place
+    read: Callable[[int], Predictions]  # by the model's position
     test: Rows
     validation: Rows | None  # only if every model has predictions there
 
@@ -47,8 +47,8 @@ class PredictionSet:
 
     def every_score(self, place: int) -> NDArray[np.floating]:
         """Join one model's scores on the validation rows, if they are used, and the test rows."""
-        own = self.read(place)
-        return np.concatenate([own[split] for split in self._splits], axis=-1)
+        predictions = self.read(place)
+        return np.concatenate([predictions[split] for split in self._splits], axis=-1)
 
     def rounds(self) -> tuple[list[Round], str]:
         rounds, note = make_rounds(self.test, self.validation)
@@ -66,10 +66,13 @@ class PredictionSet:
         if count > 2 and count * self.read(0)["test"].size > 2 * MOST_SCORES:
             raise TooLargeError(
                 f"These {count:,} models have more than {2 * MOST_SCORES:,} test scores between "
-                "them, and an ensemble needs them all at once. Choose fewer."
+                "them, and an ensemble needs them all in memory. Choose fewer."
             )
-        everyone = list(map(self.read, range(count)))
-        return {split: np.stack([own[split] for own in everyone]) for split in self._splits}
+        by_model = list(map(self.read, range(count)))
+        return {
+            split: np.stack([predictions[split] for predictions in by_model])
+            for split in self._splits
+        }
 
 
 def gather_predictions(data: ProblemData, names_or_ids: Sequence[str]) -> PredictionSet:
@@ -83,37 +86,46 @@ def gather_predictions(data: ProblemData, names_or_ids: Sequence[str]) -> Predic
         raise UnavailableError(
             f"No predictions are stored for {listing(lacking)}.", needs="retraining"
         )
-    kinds, kept, is_validated = [], {}, True
+    kinds, in_memory, is_validated = [], {}, True
     for place, model_id in enumerate(ids):
-        own = data.predictions[model_id]
-        kinds.append(replace(interpret(_telling(own), problem.rules), scores=_like(own["test"])))
-        is_validated &= "validation" in own
-        if (place + 1) * own["test"].size <= MOST_SCORES:
-            kept[place] = own
+        predictions = data.predictions[model_id]
+        kinds.append(
+            replace(
+                interpret(_scores_to_interpret(predictions), problem.rules),
+                scores=_first_row(predictions["test"]),
+            )
+        )
+        is_validated &= "validation" in predictions
+        if (place + 1) * predictions["test"].size <= MOST_SCORES:
+            in_memory[place] = predictions
 
     def read(place: int) -> Predictions:
-        own = kept[place] if place in kept else data.predictions[ids[place]]
+        predictions = in_memory[place] if place in in_memory else data.predictions[ids[place]]
         is_clipped = kinds[place].is_probability and kinds[place].notice
-        return {split: each.clip(0, 1) for split, each in own.items()} if is_clipped else own
+        return (
+            {split: each.clip(0, 1) for split, each in predictions.items()}
+            if is_clipped
+            else predictions
+        )
 
     validation = data.rows["validation"] if is_validated else None
     return PredictionSet(problem, models, kinds, read, test, validation)
 
 
 def predictions_if_any(data: ProblemData, model_id: str) -> PredictionSet | None:
-    """Gather one model's predictions, if they and the labels are both at hand."""
+    """Gather one model's predictions, or give None if they or the labels are unavailable."""
     with suppress(UnavailableError):
         return gather_predictions(data, [model_id])
     return None
 
 
-def _telling(predictions: Predictions) -> NDArray[np.floating]:
-    """Pick the scores that tell what all of a model's are. With two classes, their ends do."""
+def _scores_to_interpret(predictions: Predictions) -> NDArray[np.floating]:
+    """Give enough scores to tell their kind: the extremes if binary, or else all test scores."""
     if predictions["test"].ndim == 2:
         return predictions["test"]
     return np.array([end for each in predictions.values() for end in (each.min(), each.max())])
 
 
-def _like(scores: NDArray[np.floating]) -> NDArray[np.floating]:
+def _first_row(scores: NDArray[np.floating]) -> NDArray[np.floating]:
     """Keep the first row, which shows whether a model gives only predicted labels."""
     return scores[..., :1].copy()

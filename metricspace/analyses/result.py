@@ -1,4 +1,4 @@
-"""What every analysis gives back, in a notebook, on a page, in a report and over HTTP."""
+"""`Result`: what every analysis returns, whether to a notebook, a page, a report or the API."""
 
 import html
 import math
@@ -33,7 +33,7 @@ Value = TypeVar("Value")
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Result(ABC):
-    """An answer with its evidence.
+    """The result of an analysis: a summary, a table and a figure.
 
     Attributes
     ----------
@@ -42,7 +42,7 @@ class Result(ABC):
     summary : str
         The answer in a sentence, as the dashboard shows it.
     notices : list of str
-        What you should know before you rely on it.
+        Caveats about the input and the result.
 
     Examples
     --------
@@ -57,8 +57,8 @@ class Result(ABC):
     summary: str
     table: pd.DataFrame
     notices: list[str]
-    rests_on: str  # the models and the rows
-    settings: str = ""  # what a page's controls show, and an export must say; see `run_analysis`
+    rests_on: str  # a sentence that counts the models and rows
+    settings: str = ""  # the calibration and threshold, which exports must state
 
     @abstractmethod
     def figure(self, width: int = WIDTH) -> Drawn:
@@ -70,11 +70,11 @@ class Result(ABC):
 
     @property
     def full_caption(self) -> str:
-        """Everything that a table or figure must say when it stands alone."""
+        """The caption of an exported table or figure, which includes the settings."""
         return " ".join(filter(None, [self.rests_on, self.settings, *self.notices]))
 
     def plot(self) -> PlotlyFigure:
-        """Draw the result as a figure that can stand alone.
+        """Draw the result as a Plotly figure, with its title and caption.
 
         Returns
         -------
@@ -88,7 +88,7 @@ class Result(ABC):
         return standalone(self.figure(), self.title, self.full_caption, WIDTH)
 
     def to_latex(self) -> str:
-        r"""Write the table for a paper. The document needs the booktabs package.
+        r"""Write the table as LaTeX. The document needs the booktabs package.
 
         Returns
         -------
@@ -152,6 +152,7 @@ class Result(ABC):
         return []
 
     def _printed(self) -> pd.DataFrame:
+        """Give the table for printing, with a † on the marked cells."""
         table = self._for_reading()
         if marked := self._marked():
             table = table.astype(object)
@@ -160,10 +161,11 @@ class Result(ABC):
         return table
 
     def _for_reading(self) -> pd.DataFrame:
-        """The table as it is printed. Override it to show metrics by name, with `with_names`."""
+        """Give the table for printing. Override it to show metrics by name, with `with_names`."""
         return self.table
 
     def _for_paper(self) -> pd.DataFrame:
+        """Give the table for LaTeX."""
         return self._for_reading()
 
     def __repr__(self) -> str:
@@ -213,7 +215,7 @@ def with_names(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.DataFra
 
 
 def describe(scope: Scope, models: int) -> str:
-    """Say how many models and rows a result rests on."""
+    """Say how many models and rows a result is based on."""
     counts = counted(models, "model")
     if not scope.selection.problem:
         kind = "multiclass problem" if scope.selection.many_classes else "problem"
@@ -226,7 +228,7 @@ def describe(scope: Scope, models: int) -> str:
 
 
 def describe_rows(size: Size, split: str = "test") -> str:
-    """Count a split's rows, and say what any weights make of them."""
+    """Count a split's rows, and give the effective sample size if they are weighted."""
     if size.class_rows:
         rows, rate = f"{size.rows:,} {split} rows of {size.classes_present:,} classes.", ""
     else:
@@ -246,7 +248,7 @@ def name_highest(values: pd.Series, names: pd.Series, measure: str, digits: int 
 
 
 def json_ready(value: object) -> object:
-    """Turn arrays into lists, and what is undefined into None."""
+    """Convert arrays to lists, and NaN and infinity to None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

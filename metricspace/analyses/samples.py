@@ -1,4 +1,4 @@
-"""A selection's models, scaled problem by problem, and the facts on what a view rests on."""
+"""Scale the selected models' scores within each problem, and describe what a view is based on."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,10 +19,12 @@ from metricspace.wording import counted, listing
 
 @dataclass(frozen=True)
 class Sample:
+    """One problem's models and their scaled scores."""
+
     problem: Problem
     population: Population
     scaled: Scaled
-    selected: np.ndarray  # flags the members of the selected learners
+    selected: np.ndarray  # a mask of the models of the selected learners
     names: Mapping[str, str]  # by metric id, for use in a sentence
 
     @cached_property
@@ -32,6 +34,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Basis:
+    """How many models and problems a view is based on, and any caveats."""
+
     models: int
     problems: int
     notes: tuple[str, ...] = ()
@@ -45,63 +49,66 @@ class Basis:
 
 
 def samples(scope: Scope, also: Sequence[str] = ()) -> list[Sample]:
-    """Scale each problem's population. The models in `also` join it as guests."""
-    selection, found = scope.with_default_scaling("normalized").selection, []
+    """Scale each problem's population. The models in `also` are scaled too, but set no scale."""
+    selection, by_problem = scope.with_default_scaling("normalized").selection, []
     names = {metric.id: metric.in_sentence for metric in scope.metrics}
     for data in scope.problems:
         if selection.scaling == "skill" and not data.problem.has_rows:
             raise UnavailableError(
-                "The skill scaling needs the labels' counts, which a score table does not have. "
+                "The skill scaling needs the class counts, which a score table does not have. "
                 "Choose another scaling."
             )
         models = population(data, scope.metrics, selection.calibration, also)
         scaled = scale(models, scope.metrics, selection.scaling, selection.floor)
         selected = models.of_learners(selection.learners)
-        found.append(Sample(data.problem, models, scaled, selected, names))
-    if not any(sample.selected.any() for sample in found):
+        by_problem.append(Sample(data.problem, models, scaled, selected, names))
+    if not any(sample.selected.any() for sample in by_problem):
         if selection.learners:
             raise UnavailableError(f"There are no models of {listing(selection.learners)} here.")
         raise UnavailableError("This problem has no models.", needs="models")
-    return found
+    return by_problem
 
 
-def require_metrics(found: Sequence[Sample], fewest: int) -> None:
-    """Refuse a selection in which too few metrics tell its models apart."""
-    if len({metric for sample in found for metric in sample.scaled.values}) >= fewest:
+def require_metrics(by_problem: Sequence[Sample], fewest: int) -> None:
+    """Raise unless the models differ on at least `fewest` metrics."""
+    if len({metric for sample in by_problem for metric in sample.scaled.values}) >= fewest:
         return
-    if sum(sample.population.members.sum() for sample in found) == 1:
+    if sum(sample.population.members.sum() for sample in by_problem) == 1:
         raise UnavailableError(
             "This view compares a problem's models with each other, and there is only one.",
             needs="models",
         )
     needed = f"This view needs at least {counted(fewest, 'metric')} on which the models differ."
-    raise UnavailableError(" ".join([needed, *_left_out(found)]))
+    raise UnavailableError(" ".join([needed, *_left_out(by_problem)]))
 
 
-def basis(found: Sequence[Sample], *, scaled: bool = True) -> Basis:
-    """Say what a view rests on. With `scaled` off, for views of raw scores, nothing is said of
-    zeros and the floor."""
-    notes = [*_left_out(found), *_partly_scored(found)]
+def basis(by_problem: Sequence[Sample], *, scaled: bool = True) -> Basis:
+    """Describe what a view is based on. `scaled=False` omits the notes on the scaling."""
+    notes = [*_left_out(by_problem), *_partly_scored(by_problem)]
     if scaled:
-        notes += _scaling_notes(found)
-    notes += [warning for sample in found for warning in sample.problem.warnings]
-    models = sum(int(sample.selected.sum()) for sample in found)
-    return Basis(models, len(found), tuple(dict.fromkeys(notes)))
+        notes += _scaling_notes(by_problem)
+    notes += [warning for sample in by_problem for warning in sample.problem.warnings]
+    models = sum(int(sample.selected.sum()) for sample in by_problem)
+    return Basis(models, len(by_problem), tuple(dict.fromkeys(notes)))
 
 
-def _left_out(found: Sequence[Sample]) -> list[str]:
+def _left_out(by_problem: Sequence[Sample]) -> list[str]:
+    """Say which metrics could not be scaled, on which problems, and why."""
     places = defaultdict(list)
-    for sample in found:
+    for sample in by_problem:
         for metric, reason in sample.scaled.left_out.items():
             places[sample.names[metric], reason].append(sample.problem.name)
     metrics = defaultdict(list)
     for (metric, reason), names in places.items():
-        metrics["" if len(names) == len(found) else f" on {listing(names)}", reason].append(metric)
+        metrics["" if len(names) == len(by_problem) else f" on {listing(names)}", reason].append(
+            metric
+        )
     return [f"Left out{where}: {listing(own)} ({why})." for (where, why), own in metrics.items()]
 
 
-def _partly_scored(found: Sequence[Sample]) -> list[str]:
-    tables = [sample.values for sample in found]
+def _partly_scored(by_problem: Sequence[Sample]) -> list[str]:
+    """Say which metrics are undefined for some of the models."""
+    tables = [sample.values for sample in by_problem]
     gaps = (table.columns[np.isnan(table.to_numpy()).any(axis=0)] for table in tables)
     partial = {metric for ids in gaps for metric in ids}
     if not partial:
@@ -109,24 +116,24 @@ def _partly_scored(found: Sequence[Sample]) -> list[str]:
     metrics = defaultdict(list)
     for metric, count in pd.concat(tables).count().items():
         if metric in partial:
-            metrics[count].append(found[0].names[metric])
+            metrics[count].append(by_problem[0].names[metric])
     return [
         f"Only {count:,} of them can be scored on {listing(names)}."
         for count, names in metrics.items()
     ]
 
 
-def _scaling_notes(found: Sequence[Sample]) -> list[str]:
+def _scaling_notes(by_problem: Sequence[Sample]) -> list[str]:
     notes = [
         f"On {sample.problem.name} no model beats the baseline on "
         f"{listing([sample.names[each] for each in sample.scaled.flagged])}, so 0 is the mean "
         "score there."
-        for sample in found
+        for sample in by_problem
         if sample.scaled.flagged
     ]
-    raised = sum(sample.scaled.below_floor[sample.selected].sum() for sample in found)
-    if raised:
-        values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in found)
-        share = f"{raised / values:.1%}" if raised / values >= 0.001 else "Under 0.1%"
+    clipped = sum(sample.scaled.below_floor[sample.selected].sum() for sample in by_problem)
+    if clipped:
+        values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in by_problem)
+        share = f"{clipped / values:.1%}" if clipped / values >= 0.001 else "Under 0.1%"
         notes.append(f"{share} of the scores are clipped at −1.")
     return notes

@@ -22,19 +22,19 @@ from metricspace.stats.verdicts import judge
 from metricspace.tasks.calibration_choice import gives_calls
 from metricspace.wording import about
 
-MOST_TIED = 3  # of the models that share a choice, so many stand in for all
+MOST_TIED = 3  # where more models tie in a selection, this many represent them
 UNTESTED = "without predictions to resample, the difference cannot be tested"
-# The rows that one round reports on choose in the others, so a model that is lucky in two folds is
-# selected, and does well, in both.
+# One fold's test rows are validation rows in the other folds, so the folds' scores are correlated:
+# a model that does well by chance in two folds is selected in both.
 SHARED_ROUNDS_VARIANCE = 2.0
 
 
 @dataclass(frozen=True)
 class SamplingError:
-    draws: Draws  # choices × the scope's metrics, normalized; only their variation is meant
+    draws: Draws  # selection methods × metrics, normalized; only their spread is meaningful
     size: int
     unit: str  # what was resampled, of which there are `size`
-    beats_chance: bool = True  # some choice is shown to rank the rows better than chance
+    beats_chance: bool = True  # some selected model ranks the rows significantly better than chance
 
     def to_settle(self, growth: float) -> str:
         """Say how much data would detect a difference, as a clause that ends a sentence."""
@@ -47,22 +47,22 @@ class SamplingError:
 def sampling_error(
     scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
 ) -> SamplingError | None:
-    """Resample the problems, or one problem's test rows. None where those are not at hand.
+    """Resample the problems, or one problem's test rows. None if they are unavailable.
 
-    `choices` has one table of flags per round: the selected models × the ways of choosing.
+    `choices` has one boolean table per fold: the selected models × the selection methods.
     """
     if len(scope.problems) > 1:
-        return _of_problems(scope, rounds, choices)
+        return _resample_problems(scope, rounds, choices)
     if OPTIMISTIC in rounds.basis.notes:
         return None
     try:
-        return _of_rows(scope, rounds, choices)
+        return _resample_rows(scope, rounds, choices)
     except (UnavailableError, StorageError):
         return None
 
 
 def against_best(losses: Draws) -> pd.DataFrame:
-    """Give each loss's excess over the least: regret, low, high, and whether it is significant.
+    """Give each loss's excess over the lowest: regret, low, high, and whether it is significant.
 
     The test covers all pairs, since any of them might have come first.
     """
@@ -78,14 +78,15 @@ def against_best(losses: Draws) -> pd.DataFrame:
 
 
 def over_problems(losses: pd.DataFrame) -> pd.DataFrame:
-    """Do as `against_best` for problems × choices, whose losses are tested by their ranks."""
+    """Apply `against_best` to problems × selection methods, with a rank test over problems."""
     table = against_best(draw_problems(losses.to_numpy())).set_axis(losses.columns)
     return table.assign(significant=ranks_behind(losses.to_numpy()) & (table["regret"] > 0))
 
 
-def _of_problems(
+def _resample_problems(
     scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
 ) -> SamplingError:
+    """Resample the problems, with each selection method's regret on each."""
     ids, trials = list(scope.legend), rounds.trials(scope.metrics, scope.selection)
     scores = [
         -shortfall(chosen.to_numpy(bool), each.test.reindex(columns=ids).to_numpy())
@@ -94,29 +95,34 @@ def _of_problems(
     return SamplingError(draw_problems(np.array(scores)), len(scores), "problems")
 
 
-def _of_rows(scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]) -> SamplingError:
+def _resample_rows(
+    scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
+) -> SamplingError:
+    """Resample one problem's test rows, fold by fold, and score the selected models on them."""
     data = scope.data
     data.require_rows()
     test = data.rows["test"]
     parts = [test] if len(choices) == 1 else [each.reporting for each in make_rounds(test)[0]]
     scores, skills = [], []
-    for number, (part, everyone, chosen) in enumerate(
+    for number, (part, population, chosen) in enumerate(
         zip(parts, rounds.populations, choices, strict=True)
     ):
-        flags = _with_predictions(chosen, everyone)
-        models = gather_predictions(data, list(flags.index))
-        # Predicted labels have no order. Kappa is to them what ROC AUC is to an order.
+        selected = _with_predictions(chosen, population)
+        models = gather_predictions(data, list(selected.index))
+        # Predicted labels do not rank the rows, so kappa takes the place of ROC AUC.
         only_labels = any(gives_calls(kind.scores) for kind in models.kinds)
         skill, chance = ("KAP", 0) if only_labels else ("AUC", 0.5)
         metrics = [*scope.metrics, scope.task.standard[skill]]
-        among, ids = part.flags_within(test), list(flags.index)
+        among, ids = part.flags_within(test), list(selected.index)
         if outputs := rounds.outputs:
             each = [draw(test, outputs(number, ids, m), [m], among)[:, 0] for m in metrics]
             raw = Draws.stack(each, axis=1)
         else:
             raw = draw(test, models.each(test), metrics, among)
-        scores.append(_by_choice(_normalized(scope, everyone, flags.index, raw[:, :-1]), flags))
-        skills.append(_by_choice(raw[:, -1] - chance, flags))
+        scores.append(
+            _mean_by_method(_normalized(scope, population, selected.index, raw[:, :-1]), selected)
+        )
+        skills.append(_mean_by_method(raw[:, -1] - chance, selected))
     draws, skill_draws = (Draws.stack(each).mean(independent=True) for each in (scores, skills))
     if len(parts) > 1 and not test.is_out_of_fold:  # those have their variance doubled already
         draws = draws.with_variance_times(SHARED_ROUNDS_VARIANCE)
@@ -126,28 +132,28 @@ def _of_rows(scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
     return SamplingError(draws, test.size.rows, "test rows", beats_chance)
 
 
-def _by_choice(models: Draws, flags: pd.DataFrame) -> Draws:
-    """Average the models that share each choice. A choice without any is undefined."""
+def _mean_by_method(models: Draws, selected: pd.DataFrame) -> Draws:
+    """Average the models that each method selected. It is undefined if there are none."""
     nothing = replace(models[:1], value=np.nan * models.value[:1])
     return Draws.stack(
-        [(models[own] if own.any() else nothing).mean() for own in flags.to_numpy().T]
+        [(models[own] if own.any() else nothing).mean() for own in selected.to_numpy().T]
     )
 
 
-def _with_predictions(chosen: pd.DataFrame, everyone: Population) -> pd.DataFrame:
-    """Keep a few models of each choice, whose predictions are stored."""
-    flags = chosen[everyone.models["has_predictions"][chosen.index]]
-    flags &= flags.cumsum() <= MOST_TIED
-    if flags.any().sum() < max(chosen.any().sum(), 1):
+def _with_predictions(chosen: pd.DataFrame, population: Population) -> pd.DataFrame:
+    """Keep up to MOST_TIED of each method's selected models, among those with predictions."""
+    selected = chosen[population.models["has_predictions"][chosen.index]]
+    selected &= selected.cumsum() <= MOST_TIED
+    if selected.any().sum() < max(chosen.any().sum(), 1):
         raise UnavailableError("A selected model has no predictions.", needs="retraining")
-    return flags[flags.any(axis=1)]
+    return selected[selected.any(axis=1)]
 
 
-def _normalized(scope: Scope, everyone: Population, models: pd.Index, raw: Draws) -> Draws:
+def _normalized(scope: Scope, population: Population, models: pd.Index, raw: Draws) -> Draws:
     """Put these models' draws on the normalized scale, which is held fixed."""
     ids = list(scope.legend)
-    scaled = scale(everyone, scope.metrics, "normalized", floor=False).values.reindex(columns=ids)
-    spans = [(table.max() - table.min()).to_numpy() for table in (scaled, everyone.test[ids])]
+    scaled = scale(population, scope.metrics, "normalized", floor=False).values.reindex(columns=ids)
+    spans = [(table.max() - table.min()).to_numpy() for table in (scaled, population.test[ids])]
     slopes = spans[0] / np.where(spans[1] > 0, spans[1], np.nan) * [m.sign for m in scope.metrics]
     own, floor = scaled.loc[models].to_numpy(), FLOOR if scope.selection.floor else -np.inf
     moved, clipped = raw * slopes, np.maximum(own, floor)

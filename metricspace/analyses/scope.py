@@ -20,13 +20,13 @@ ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
 
 @dataclass(frozen=True)
 class Selection:
-    problem: str = ""  # none means the bundled ones: the seven of two classes, or the five of many
-    scaling: str = ""  # none means the analysis's own default
-    metrics: tuple[str, ...] = ()  # none means the ten, or an imported table's own
-    learners: tuple[str, ...] = ()  # none means all
+    problem: str = ""  # empty means all the bundled binary, or multiclass, problems
+    scaling: str = ""  # empty means the analysis's default
+    metrics: tuple[str, ...] = ()  # empty means the ten of 2004, or an imported table's own
+    learners: tuple[str, ...] = ()  # empty means all
     calibration: str = "default"
-    floor: bool = True
-    many_classes: bool = False  # which bundled ones; ALL_MANY_CLASS as the problem sets it
+    floor: bool = True  # clip scaled scores at −1
+    many_classes: bool = False  # the multiclass bundled problems; problem=ALL_MANY_CLASS sets it
 
     def __post_init__(self) -> None:
         if self.problem == ALL_MANY_CLASS:
@@ -40,20 +40,20 @@ class Selection:
 
     @property
     def covered(self) -> str:
-        """What an address or a command calls the problem, or the five of many classes."""
+        """The problem as a URL or a command names it, which may be ALL_MANY_CLASS."""
         return self.problem or ALL_MANY_CLASS * self.many_classes
 
 
 @dataclass(frozen=True, eq=False)
 class Scope:
     stored: tuple[ProblemData, ...]
-    known: Registry  # the two-class metrics, and the user's own
-    # The bundled study, which orients every map and hosts a problem of few models. Given True,
-    # its problems of many classes.
+    known: Registry  # the binary metrics, and the user's own
+    # Loads the bundled binary problems or, given True, the multiclass ones. They orient every map,
+    # and are the reference for a problem that has few models.
     study: Callable[..., tuple[ProblemData, ...]]
     selection: Selection
     progress: Callable[[float, str], None] = lambda fraction, text: None
-    as_seen: Callable[[ProblemData], ProblemData] = lambda data: data  # by whoever asks
+    as_seen: Callable[[ProblemData], ProblemData] = lambda data: data  # hides rows from a viewer
     ranks: bool = True  # the analysis orders models, so each metric needs a direction
 
     def but(self, **changes: Any) -> "Scope":
@@ -100,7 +100,7 @@ class Scope:
         if calibration in METHODS and calibration not in offered:
             raise UnavailableError(
                 f"{METHODS[calibration]} does not apply to "
-                f"{'two' if self.task is TWO_CLASS else 'many'} classes. "
+                f"a {'binary' if self.task is TWO_CLASS else 'multiclass'} problem. "
                 f"Choose {' or '.join(METHODS[each] for each in offered)}."
             )
         return tuple(self.as_seen(calibrated(each, calibration)) for each in self.stored)
@@ -140,12 +140,13 @@ class Scope:
 
     @property
     def legend(self) -> dict[str, Metric]:
-        """The selected metrics without their code, for a result to keep and label figures with."""
+        """The selected metrics without their functions, so that a result can be pickled."""
         bare: dict[str, Any] = {"compute": None, "fewest_rows": None, "parts": ()}
         return {metric.id: replace(metric, **bare) for metric in self.metrics}
 
     @cached_property
     def _imported(self) -> tuple[str, ...]:
+        """The ids of the metrics that a score table holds. Empty for any other problem."""
         if not self.selection.problem or self.stored[0].problem.has_rows:
             return ()
         scored = self.data.table.test.notna().any()

@@ -43,12 +43,12 @@ _SCORER_NAMES = {"log_loss": "neg_log_loss", "brier_score_loss": "neg_brier_scor
 
 @dataclass(unsafe_hash=True)
 class Scorer:
-    """A metric as scikit-learn calls a scorer: with a fitted estimator, features and labels."""
+    """A scikit-learn scorer for one metric. Call it with a fitted estimator, X and y."""
 
-    metric: Metric  # for two classes, unless it has a meaning only for many
+    metric: Metric  # the binary version, unless the metric is multiclass only
     positive: object
     rules: Rules
-    for_many: Metric | None = None
+    multiclass_metric: Metric | None = None
     hierarchy: Any = field(default=None, compare=False)
     weight_request: bool | str | None = field(default=True, compare=False)
 
@@ -56,14 +56,16 @@ class Scorer:
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         classes = np.asarray(estimator.classes_).tolist()
-        if theirs := self._in_sklearn(classes):
-            # It refuses a few cases that have a value, such as log loss on a fold without a class.
+        if sklearn_scorer := self._sklearn_scorer(classes):
+            # It raises in a few cases that have a value, such as log loss on a fold of one class.
             with suppress(ValueError):
-                return float(theirs(estimator, X, y, sample_weight=sample_weight))
+                return float(sklearn_scorer(estimator, X, y, sample_weight=sample_weight))
         if len(classes) > 2 and self.positive is None:
-            return self._of_many_classes(estimator, X, y, sample_weight)
-        if self.metric is self.for_many:
-            raise InputError(f"{self.metric.id} needs more than two classes, and no positive one.")
+            return self._score_multiclass(estimator, X, y, sample_weight)
+        if self.metric is self.multiclass_metric:
+            raise InputError(
+                f"{self.metric.id} needs more than two classes, and takes no positive=."
+            )
         positive = self._positive_class(classes)
         scores, rules = self._predict(estimator, X, classes, positive)
         labels = as_array(y).ravel() == positive
@@ -74,12 +76,12 @@ class Scorer:
         positive = classes[-1] if self.positive is None and len(classes) == 2 else self.positive
         if len(classes) < 2 or positive not in classes:
             raise InputError(
-                f"The estimator's classes are {classes}. It needs two classes, or more with "
-                "positive=... as one of them."
+                f"The estimator's classes are {classes}. There must be at least two, and "
+                "positive=... must be one of them."
             )
         return positive
 
-    def _in_sklearn(self, classes: list[Any]) -> Any:
+    def _sklearn_scorer(self, classes: list[Any]) -> Any:
         """Give scikit-learn's own scorer, if the metric has its name and nothing else was set."""
         name = self._sklearn_name
         if not name or self.positive is not None or self.rules.threshold is not None:
@@ -104,10 +106,10 @@ class Scorer:
             return ""
         return _SCORER_NAMES.get(name, name if "brier" in name else name.removesuffix("_score"))
 
-    def _of_many_classes(
+    def _score_multiclass(
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: object
     ) -> float:
-        if (metric := self.for_many) is None:
+        if (metric := self.multiclass_metric) is None:
             raise InputError(
                 f"{self.metric.id} is for two classes, and the estimator has "
                 f"{len(estimator.classes_)}. Say which one to score against the rest: positive=..."
@@ -122,7 +124,7 @@ class Scorer:
         elif {"probability", "confidence"}.intersection(metric.needs):
             raise _no_probabilities(metric)
         elif getattr(estimator, "decision_function_shape", "") == "ovo":
-            raise InputError('A score a class is needed: set decision_function_shape="ovr".')
+            raise InputError('One score per class is needed: set decision_function_shape="ovr".')
         else:
             predictions = estimator.decision_function(X)
         names = tuple(map(class_name, np.array([*classes, *unseen], dtype=object)))
@@ -136,7 +138,7 @@ class Scorer:
         return _signed_score(metric, rows, conversion.apply(predictions)[None], rules)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
-        """Say whether scikit-learn's metadata routing is to pass weights, or under which name."""
+        """Set whether metadata routing passes `sample_weight` to this scorer, or its alias."""
         self.weight_request = sample_weight
         return self
 
@@ -182,9 +184,9 @@ class Scorer:
     def _predict(
         self, estimator: Any, X: Any, classes: list[Any], positive: object
     ) -> tuple[Scores, Rules]:
-        """Give the estimator's scores for the positive class, and the rules that fit them."""
+        """Give the estimator's scores for the positive class, and the threshold to apply."""
         metric, rules, column = self.metric, self.rules, classes.index(positive)
-        # Under scikit-learn's names, ask for what its scorers do: they differ on ties.
+        # Under scikit-learn's names, call the method that its scorers call, or ties would differ.
         if self._sklearn_name and metric.needs == ("threshold",) and rules.threshold is None:
             return (np.asarray(estimator.predict(X)) == positive).astype(float), rules
         by_margin = metric.source and not metric.needs and hasattr(estimator, "decision_function")
@@ -202,7 +204,7 @@ class Scorer:
 
 @dataclass(unsafe_hash=True)
 class GoalScorer(Scorer):
-    """A goal as a scorer: the merit by which `select` would rank the estimator on these rows."""
+    """A scorer for a goal. It gives the value by which `select` would rank the estimator."""
 
     goal: Goal = field(default_factory=Goal)
 
@@ -251,7 +253,7 @@ def scorer(
     by: str | None = None,
     **costs_or_bound: float | None,
 ) -> Any:
-    """Make a metric or a goal into a scorer for scikit-learn's `scoring=`.
+    """Make a scorer for scikit-learn's `scoring=` from a metric or a goal.
 
     Parameters
     ----------
@@ -260,11 +262,11 @@ def scorer(
         own scorer would. "top_5_accuracy" works for any k.
     positive : label, optional
         The positive class. The default is the last of the estimator's two, but 1 for a name
-        such as "f1", as in scikit-learn. Without one, multiclass stays multiclass.
+        such as "f1", as in scikit-learn. With more classes, it is scored against the rest.
     threshold : float, optional
-        The score from which a row is predicted positive: by default 0.5, or 0 for margins.
+        Predict positive when score ≥ threshold. Default: 0.5, or 0 for margins.
     top : float, default 0.25
-        The share of rows on which lift is measured.
+        The share of highest-scoring rows on which lift is measured.
     hierarchy : dict or DataFrame, optional
         The parent of each class and of each inner node, for HFS, DST and SEV.
     by : str, optional
@@ -272,12 +274,12 @@ def scorer(
         the goal's threshold on the scored rows. For costs or a bound the default is "goal", which
         is the goal's own value at its best threshold there.
     **costs_or_bound
-        A goal as `select` takes it, such as `fp_cost=1, fn_cost=5` or `min_precision=0.8`.
+        Costs or a bound, as for `Evaluation.select`, such as `fn_cost=5` or `min_precision=0.8`.
 
     Returns
     -------
     callable
-        A function of `(estimator, X, y, sample_weight=None)`. Higher must be better there, so a
+        A function of `(estimator, X, y, sample_weight=None)`. Higher is better, so a
         loss is negated. Under metadata routing it asks for `sample_weight`, which
         `set_score_request(sample_weight=...)` changes.
 
@@ -297,33 +299,34 @@ def scorer(
     if by or metric is None:
         goal, rules = replace(params.goal, by=by or BY_GOAL), Rules(threshold, top)
         return GoalScorer(_metric_of(goal, rules), positive, rules, goal=goal)
-    found = {}
+    by_task = {}
     for task in (TWO_CLASS, MANY_CLASS):
         with suppress(InputError):
-            found[task] = task.metrics(known_metrics()).select([metric])[0]
+            by_task[task] = task.metrics(known_metrics()).select([metric])[0]
     is_plain = positive is None and threshold is None
-    if not found and is_plain and metric in sklearn_metrics.get_scorer_names():
+    if not by_task and is_plain and metric in sklearn_metrics.get_scorer_names():
         return sklearn_metrics.get_scorer(metric)
-    first = next(iter(found.values()), None) or known_metrics().select([metric])[0]
+    first = next(iter(by_task.values()), None) or known_metrics().select([metric])[0]
     if "hierarchy" in first.needs and hierarchy is None:
         raise InputError(f"{first.id} needs hierarchy=..., the parent of each class.")
-    return Scorer(first, positive, Rules(threshold, top), found.get(MANY_CLASS), hierarchy)
+    return Scorer(first, positive, Rules(threshold, top), by_task.get(MANY_CLASS), hierarchy)
 
 
 def _metric_of(goal: Goal, rules: Rules) -> Metric:
-    """Find what a goal measures. An unknown name fails here, since a search would swallow that."""
+    """Find a goal's metric. An unknown name must fail here, since a search would hide the error."""
     binary, multiclass = known_metrics(), MANY_CLASS.metrics(known_metrics())
-    found = {}
+    by_name = {}
     for name in {goal.metric, goal.by} - {BY_GOAL}:
         with suppress(InputError):
-            (found[name],) = binary.select([name])
-        found[name] = found.get(name) or multiclass.select([name])[0]
+            (by_name[name],) = binary.select([name])
+        by_name[name] = by_name.get(name) or multiclass.select([name])[0]
     if goal.kind == "metric":
-        return found[goal.metric]
+        return by_name[goal.metric]
     return Objective.of(goal, binary, rules, TWO_CLASS).metric
 
 
 def _signed_score(metric: Metric, rows: Rows, scores: Scores, rules: Rules) -> float:
+    """Compute a metric, negated if it is a loss. Log the reason if it is undefined."""
     scored = score_models(rows, scores, [metric], rules)
     for reason in scored.undefined[0].values():
         log.warning("%s undefined: %s.", metric.id, reason)

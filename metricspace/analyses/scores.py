@@ -24,8 +24,8 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.stats.bootstrap import describe_resampling, draw
 from metricspace.wording import counted, number
 
-MOST_IN_A_PAPER = 100
-MOST_DRAWN = 40
+MAX_MODELS_WITH_INTERVALS = 100
+MAX_MODELS_DRAWN = 40
 
 
 class IntervalsParams(Parameters):
@@ -38,7 +38,7 @@ class IntervalsResult(Result):
     metrics: dict[str, Metric]
 
     def figure(self, width: int = WIDTH) -> Figure:
-        return scores_figure(self.table, self.metrics, MOST_DRAWN)
+        return scores_figure(self.table, self.metrics, MAX_MODELS_DRAWN)
 
     def _for_reading(self) -> pd.DataFrame:
         return with_names(self.table, self.metrics)
@@ -50,16 +50,16 @@ class IntervalsResult(Result):
 @dataclass(kw_only=True, eq=False, repr=False)
 class ScoresResult(Result):
     metrics: dict[str, Metric]
-    intervals: Callable[[], IntervalsResult]  # slow, so it is run only for a paper's table
+    intervals: Callable[[], IntervalsResult]  # slow, so only `to_latex` runs it
 
     def figure(self, width: int = WIDTH) -> Figure:
         table = self.table.set_axis(self.table.index.get_level_values("model"))
         long = table.reset_index().melt("model", var_name="metric")
-        return scores_figure(long.assign(low=np.nan, high=np.nan), self.metrics, MOST_DRAWN)
+        return scores_figure(long.assign(low=np.nan, high=np.nan), self.metrics, MAX_MODELS_DRAWN)
 
     def to_latex(self) -> str:
-        """Write the scores with their intervals, wherever every model has predictions."""
-        if len(self.table) <= MOST_IN_A_PAPER:
+        """Write the scores with their intervals, if every model has predictions."""
+        if len(self.table) <= MAX_MODELS_WITH_INTERVALS:
             with suppress(UnavailableError):
                 if len((intervals := self.intervals()).table) == self.table.size:
                     return replace(
@@ -75,21 +75,21 @@ class ScoresResult(Result):
 
 
 def run(scope: Scope) -> ScoresResult:
-    """Score every model on the test rows."""
+    """Score every model on the test set."""
     scope, tables, reasons = scope.describing(), {}, []
     for data in scope.problems:
-        everyone = population(data, scope.metrics, scope.selection.calibration)
-        shown = ~is_study_ensemble(everyone.models)
-        names = everyone.models.loc[shown, "name"].rename("model")
-        tables[data.problem.name] = everyone.test[shown].set_axis(names)
-        reasons += _why_undefined(data, everyone.models[shown], everyone.test, scope.metrics)
+        scored = population(data, scope.metrics, scope.selection.calibration)
+        shown = ~is_study_ensemble(scored.models)
+        names = scored.models.loc[shown, "name"].rename("model")
+        tables[data.problem.name] = scored.test[shown].set_axis(names)
+        reasons += _why_undefined(data, scored.models[shown], scored.test, scope.metrics)
     is_several = not scope.selection.problem
     table = pd.concat(tables, names=["problem"]) if is_several else tables[data.problem.name]
     # In an imported table, validation scores may stand in for test scores.
     has_rows = all(each.problem.has_rows for each in scope.problems)
     return ScoresResult(
         title="Test scores" if has_rows else "Imported scores",
-        summary=_range_of(scope.metrics[0], table.iloc[:, 0]),
+        summary=_describe_range(scope.metrics[0], table.iloc[:, 0]),
         table=table,
         rests_on=describe(scope, len(table)),
         notices=undefined_notices(reasons, scope.metrics),
@@ -103,10 +103,10 @@ def run_intervals(scope: Scope, params: IntervalsParams) -> IntervalsResult:
     scope = scope.describing()
     data, metrics, models, notices = scope.data, scope.metrics, params.models, []
     if not models:
-        everyone = population(data, [], scope.selection.calibration).models
-        everyone = everyone[~is_study_ensemble(everyone)]
-        models = tuple(everyone.index[everyone["has_predictions"]])
-        if lacking := len(everyone) - len(models):
+        scored = population(data, [], scope.selection.calibration).models
+        scored = scored[~is_study_ensemble(scored)]
+        models = tuple(scored.index[scored["has_predictions"]])
+        if lacking := len(scored) - len(models):
             notices.append(f"Left out: {counted(lacking, 'model')} without predictions.")
     predictions = gather_predictions(data, models)
     test, ids = predictions.test, [metric.id for metric in metrics]
@@ -149,16 +149,17 @@ def _why_undefined(
 
 
 def _summarize(metric: Metric, scores: pd.DataFrame) -> str:
+    """State one model's score and interval, or several models' range and margin of error."""
     value, low, high = (scores[column] for column in ("value", "low", "high"))
     if np.isnan(margin := np.maximum(high - value, value - low).max()):
-        return _range_of(metric, value)
+        return _describe_range(metric, value)
     if len(scores) == 1:
         interval = f"95% CI {number(low.max())} to {number(high.max())}"
         return f"{metric.name} is {number(value.max())} ({interval})."
-    return f"{_range_of(metric, value)} The margin of error is up to {margin:.2g}."
+    return f"{_describe_range(metric, value)} The margin of error is up to {margin:.2g}."
 
 
-def _range_of(metric: Metric, scores: pd.Series) -> str:
+def _describe_range(metric: Metric, scores: pd.Series) -> str:
     if scores.count() < 2 or scores.min() == scores.max():
         return f"{metric.name} is {number(scores.max()) if scores.count() else 'undefined'}."
     return (

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-# What a spreadsheet takes for the start of a formula. A plain number is none.
+# Text that a spreadsheet would run as a formula. A signed number is not one.
 _FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
 
 

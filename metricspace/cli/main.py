@@ -1,4 +1,4 @@
-"""The `metricspace` command. A command's module imports what is heavy inside the command."""
+"""The `metricspace` command. Heavy imports are made inside each command, so that it starts fast."""
 
 import io
 import sys
@@ -30,14 +30,12 @@ from metricspace.errors import MetricSpaceError
 from metricspace.version import __version__
 
 app = typer.Typer(
-    help="Which metrics for binary classifiers agree, and where your model stands among them.",
+    help="Evaluate, compare and select classifiers, and see which metrics agree.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
-
 app.command()(serve.serve)
 app.command(epilog=epilogs.PREDICTION_FILES)(score.score)
 app.command()(select.select)
@@ -51,6 +49,7 @@ app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(findings.findings)
 app.command()(report.report)
+app.command(context_settings=perf.PASS_THROUGH)(perf.perf)
 app.add_typer(study.app, name="study")
 app.add_typer(data.app, name="data")
 app.add_typer(token.app, name="token")
@@ -74,7 +73,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Windows writes cp1252 to a pipe or a file. A letter that this lacks comes out as \u03b3.
+    # Windows writes cp1252 to a pipe or a file. A character outside it is escaped, as in \u03b3.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -10,10 +10,13 @@ from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 def report(
     output: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
-    problem: Annotated[str, typer.Option(help="Its name or id. Default: the bundled seven.")] = "",
+    problem: Annotated[
+        str,
+        typer.Option(help="A problem's name or id. Default: the seven bundled binary problems."),
+    ] = "",
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write a problem's scores, maps, rankings and regret as one HTML file, without its rows."""
+    """Write a problem's scores, maps and rankings as one HTML file, with no individual rows."""
     from metricspace.analyses.report import html_report
     from metricspace.analyses.scope import Selection
 

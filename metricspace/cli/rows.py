@@ -3,20 +3,15 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from metricspace.cli import reading
+from metricspace.cli import goal, reading
 from metricspace.cli.workspace import WorkspaceOption
 from metricspace.errors import InputError
 
 LONGEST_CELL = 60
-
-
-def _goal(text: str, metavar: str) -> Any:
-    panel = "A goal, which sets the threshold as in `select`"
-    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel)
 
 
 @reading.with_reading_options
@@ -24,44 +19,50 @@ def rows(
     file_options: reading.FileOptions,
     file: Annotated[Path | None, typer.Argument(help="A file of labels and predictions.")] = None,
     problem: Annotated[
-        str, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
+        str, typer.Option(metavar="NAME", help="A stored problem, instead of a file.")
     ] = "",
     kind: Annotated[
         Literal["errors", "labels", "disagreements", "all"],
         typer.Option(help="Errors, suspect labels, rows on which two models disagree, or all."),
     ] = "errors",
     of: Annotated[
-        str, typer.Option(metavar="MODEL", help="The model. Default: the selected one.")
+        str,
+        typer.Option(metavar="MODEL", help="The model. Default: the best, or the selected one."),
     ] = "",
     against: Annotated[
-        str, typer.Option(metavar="MODEL", help="The other model, for disagreements.")
+        str, typer.Option(metavar="MODEL", help="The second model, for --kind disagreements.")
     ] = "",
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="COL=VALUE", help="Only this slice of a column kept with --slice."),
+        typer.Option(
+            metavar="COL=VALUE", help="Only the rows with this value of a --slice column."
+        ),
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many rows to list.")] = 100,
-    metric: Annotated[str | None, _goal("The metric to be best on.", "ID")] = None,
-    fp_cost: Annotated[float | None, _goal("The cost of a false positive.", "A")] = None,
-    fn_cost: Annotated[float | None, _goal("The cost of a false negative.", "B")] = None,
-    min_precision: Annotated[float | None, _goal("The lowest precision allowed.", "P")] = None,
-    min_recall: Annotated[float | None, _goal("The lowest recall allowed.", "R")] = None,
-    max_fpr: Annotated[float | None, _goal("The highest false positive rate.", "F")] = None,
-    budget: Annotated[float | None, _goal("The highest share predicted positive.", "SHARE")] = None,
-    confidence: Annotated[float, _goal("The probability that a bound holds.", "C")] = 0.95,
+    metric: goal.Metric = None,
+    fp_cost: goal.FpCost = None,
+    fn_cost: goal.FnCost = None,
+    min_precision: goal.MinPrecision = None,
+    min_recall: goal.MinRecall = None,
+    max_fpr: goal.MaxFpr = None,
+    budget: goal.Budget = None,
+    confidence: goal.Confidence = 0.95,
     format: Annotated[
-        Literal["table", "csv", "json"], typer.Option(help="What to print.")
+        Literal["table", "csv", "json"], typer.Option(help="The output format.")
     ] = "table",
     workspace: WorkspaceOption = None,
 ) -> None:
-    """List the worst errors, the suspect labels, or the rows on which two models disagree."""
+    """List the worst errors, the suspect labels, or the rows on which two models disagree.
+
+    With a goal, the model and its threshold are those that `select` gives for that goal.
+    """
     from metricspace.analyses.rows import RowsParams, run
     from metricspace.analyses.spreadsheet import to_csv
     from metricspace.analyses.thresholds import stated_goal
     from metricspace.cli.source import open_source
     from metricspace.wording import printable
 
-    goal = stated_goal(
+    parsed_goal = stated_goal(
         metric=metric,
         fp_cost=fp_cost,
         fn_cost=fn_cost,
@@ -76,19 +77,19 @@ def rows(
     pairs = tuple(each.partition("=")[::2] for each in where or ())
     params = RowsParams(model=of, kind=kind, against=against, top=top, where=pairs)
     scope, how_read, notices = open_source(file, problem, file_options)
-    found = run(scope, params, goal)
-    found.notices = list(dict.fromkeys([*notices, *found.notices]))
+    result = run(scope, params, parsed_goal)
+    result.notices = list(dict.fromkeys([*notices, *result.notices]))
     if format == "json":
-        print(json.dumps(found.as_json() | {"how_read": how_read}))
+        print(json.dumps(result.as_json() | {"how_read": how_read}))
         return
     if format == "csv":
-        sys.stdout.buffer.write(to_csv(found.export).encode())
+        sys.stdout.buffer.write(to_csv(result.export).encode())
     else:
-        table = found.table.rename(columns=printable)
+        table = result.table.rename(columns=printable)
         table = table.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
         lines = table.to_string(
             index=False, float_format="{:.4g}".format, max_colwidth=LONGEST_CELL
         )
-        parts = [how_read, printable(found.summary), lines * bool(len(table))]
-        print(*filter(None, [*parts, printable(found.settings)]), sep="\n\n")
-    reading.print_notices(found.notices)
+        parts = [how_read, printable(result.summary), lines * bool(len(table))]
+        print(*filter(None, [*parts, printable(result.settings)]), sep="\n\n")
+    reading.print_notices(result.notices)

@@ -2,20 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from metricspace.cli import reading
+from metricspace.cli import goal, reading
 from metricspace.cli.workspace import WorkspaceOption
 
+if TYPE_CHECKING:
+    from metricspace.analyses.select import SelectionResult
+
 _MOST_SHOWN = 20
-
-
-def _goal(text: str, metavar: str) -> Any:
-    return typer.Option(
-        help=text, metavar=metavar, rich_help_panel="The goal. Default: the lowest log loss"
-    )
 
 
 @reading.with_reading_options
@@ -23,42 +20,45 @@ def select(
     file_options: reading.FileOptions,
     file: Annotated[Path | None, typer.Argument(help="A file of labels and predictions.")] = None,
     problem: Annotated[
-        str, typer.Option(metavar="NAME", help="A stored problem, in place of a file.")
+        str, typer.Option(metavar="NAME", help="A stored problem, instead of a file.")
     ] = "",
-    metric: Annotated[str | None, _goal("The metric to be best on.", "ID")] = None,
-    fp_cost: Annotated[float | None, _goal("The cost of a false positive.", "A")] = None,
-    fn_cost: Annotated[float | None, _goal("The cost of a false negative.", "B")] = None,
-    min_precision: Annotated[
-        float | None, _goal("The highest recall at this precision.", "P")
+    metric: goal.Metric = None,
+    fp_cost: goal.FpCost = None,
+    fn_cost: goal.FnCost = None,
+    min_precision: goal.MinPrecision = None,
+    min_recall: goal.MinRecall = None,
+    max_fpr: goal.MaxFpr = None,
+    budget: goal.Budget = None,
+    by: Annotated[
+        str | None,
+        goal.goal_option('The metric to select by, or "goal" for the goal itself.', "NAME"),
     ] = None,
-    min_recall: Annotated[float | None, _goal("The highest precision at this recall.", "R")] = None,
-    max_fpr: Annotated[
-        float | None, _goal("The highest recall at this false positive rate.", "F")
-    ] = None,
-    budget: Annotated[
-        float | None, _goal("The highest recall with this share predicted positive.", "SHARE")
-    ] = None,
-    by: Annotated[str | None, _goal('The metric to select by, or "goal".', "ID")] = None,
-    confidence: Annotated[float, _goal("The confidence with which a bound must hold.", "C")] = 0.95,
+    confidence: goal.Confidence = 0.95,
     models: Annotated[
         list[str] | None,
         typer.Option(
-            "--models", "--candidate", metavar="NAME", help="A candidate. Repeat it for more."
+            "--models", "--candidate", metavar="NAME", help="Consider only this model. Repeatable."
         ),
     ] = None,
     prefer: Annotated[
         str | None,
         typer.Option(
-            metavar="PARAMETER", help="Of tied models, take the one with its lowest value."
+            metavar="PARAMETER",
+            help="Among the tied models, select the one with the lowest value of this parameter.",
         ),
     ] = None,
-    format: Annotated[Literal["table", "json"], typer.Option(help="What to print.")] = "table",
+    format: Annotated[Literal["table", "json"], typer.Option(help="The output format.")] = "table",
     output: Annotated[
-        Path | None, typer.Option(help="Write the rule to this JSON file.", dir_okay=False)
+        Path | None,
+        typer.Option(help="Write the calibrator and threshold to this JSON file.", dir_okay=False),
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Select the model to ship, with its calibrator and threshold. Status 1: a bound is not met."""
+    """Select the model to ship, with its calibrator and threshold.
+
+    Give one goal: a metric, the costs of the two errors, or a bound. The default is the lowest log
+    loss. Exits with status 1 if no model can be certified to meet the bound.
+    """
     from dataclasses import replace
 
     from metricspace.analyses.result import json_ready
@@ -89,14 +89,15 @@ def select(
     if format == "json":
         print(json.dumps(json_ready(result.as_json() | {"how_read": how_read})))
     else:
-        parts = [how_read, printable(result.summary), _table(result, prefer), result.rests_on]
+        parts = [how_read, printable(result.summary), _leaderboard(result, prefer), result.rests_on]
         print(*filter(None, parts), sep="\n\n")
         reading.print_notices(result.notices)
     if not result.is_met:
         raise typer.Exit(1)
 
 
-def _table(result: Any, prefer: str | None) -> str:
+def _leaderboard(result: "SelectionResult", prefer: str | None) -> str:
+    """Format the top of the leaderboard, with the preferred parameter but no other."""
     from metricspace.wording import printable
 
     shown = result.table.head(_MOST_SHOWN)

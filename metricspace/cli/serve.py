@@ -13,20 +13,24 @@ def serve(
     host: Annotated[
         str | None,
         typer.Option(
-            help="The address to listen on. Any but loopback needs a token.",
+            help="The address to listen on. Unless it is loopback, visitors need a token.",
             show_default="127.0.0.1",
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="The port.", show_default="8050")
+        int | None,
+        typer.Option(min=1, max=65535, help="The port to listen on.", show_default="8050"),
     ] = None,
     workspace: WorkspaceOption = None,
     url_prefix: Annotated[
-        str | None, typer.Option(metavar="PATH", help="The path that a proxy serves it under.")
+        str | None,
+        typer.Option(metavar="PATH", help="The path under which a proxy serves it, such as /lab/."),
     ] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every change.")] = False,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Allow browsing, but no changes.")
+    ] = False,
     open_access: Annotated[
-        bool, typer.Option("--open-access", help="Ask for no token, on any address.")
+        bool, typer.Option("--open-access", help="Let everyone in without a token.")
     ] = False,
 ) -> None:
     """Start the dashboard and the API."""

@@ -11,19 +11,36 @@ from metricspace.cli.workspace import WorkspaceOption, open_explorer
 
 def settings(
     problem: Annotated[str, typer.Argument(help="A problem's id or name.")],
-    threshold: Annotated[str | None, typer.Option(metavar="T", help='Or "none".')] = None,
-    top: Annotated[str | None, typer.Option(metavar="FRACTION", help="For lift.")] = None,
+    threshold: Annotated[
+        str | None,
+        typer.Option(
+            metavar="T", help='Predict positive when score >= T. "none" restores the default.'
+        ),
+    ] = None,
+    top: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FRACTION", help="The share of highest-scoring rows on which lift is measured."
+        ),
+    ] = None,
     prevalence: Annotated[
-        str | None, typer.Option(metavar="SHARE", help='Of positives in use, or "none".')
+        str | None,
+        typer.Option(metavar="SHARE", help='The share of positives in deployment, or "none".'),
     ] = None,
     weight: Annotated[
-        str | None, typer.Option(metavar="COL", help='A stored column, one of --from, or "none".')
+        str | None,
+        typer.Option(
+            metavar="COL", help='The column of sample weights, stored or in --from, or "none".'
+        ),
     ] = None,
     hierarchy: Annotated[
         str | None, typer.Option(metavar="FILE", help=f'{reading.HIERARCHY_HELP} Or "none".')
     ] = None,
     file: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="Ids, and columns to keep.")
+        Path | None,
+        typer.Option(
+            "--from", metavar="FILE", help="A file with the rows' ids and columns to add."
+        ),
     ] = None,
     slices: Annotated[
         list[str] | None,
@@ -34,7 +51,7 @@ def settings(
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Show a problem's settings, or change them and score its models again."""
+    """Show a problem's settings, or change them and rescore its models."""
     from metricspace.errors import InputError
     from metricspace.inputs.options import ReadingOptions
     from metricspace.metrics.multiclass.hierarchy import count_levels
@@ -59,20 +76,20 @@ def settings(
     if file or changes:
         with progress_bar() as report:
             notices = change_settings(explorer, stored, changes, columns, report)
-    now = explorer.catalog.problem(problem)
-    reading.print_notices([*notices, *now.warnings])
+    current = explorer.catalog.problem(problem)
+    reading.print_notices([*notices, *current.warnings])
     shown = {
-        "threshold": now.rules.threshold,
-        "top": now.rules.top,
-        "prevalence": now.prevalence,
-        "weight": quoted(now.weight) if now.weight else None,
-        "slices": listed(now.slices, most=100) or None,
+        "threshold": current.rules.threshold,
+        "top": current.rules.top,
+        "prevalence": current.prevalence,
+        "weight": quoted(current.weight) if current.weight else None,
+        "slices": listed(current.slices, most=100) or None,
     }
-    if now.classes:
+    if current.classes:
         del shown["threshold"], shown["prevalence"]
-        levels = count_levels(now.rules.hierarchy)
+        levels = count_levels(current.rules.hierarchy)
         shown |= {
-            "classes": listed(now.classes),
+            "classes": listed(current.classes),
             "hierarchy": counted(levels, "level") if levels else None,
         }
     for name, value in shown.items():

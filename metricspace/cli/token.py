@@ -7,9 +7,13 @@ import typer
 
 from metricspace.cli.workspace import WorkspaceOption
 
-app = typer.Typer(help="Make, list and revoke tokens for a shared server.", no_args_is_help=True)
+app = typer.Typer(
+    help="Create, list and revoke access tokens for a shared server.", no_args_is_help=True
+)
 
-Name = Annotated[str, typer.Argument(help="Who holds it. Uploads and the log show this name.")]
+Name = Annotated[
+    str, typer.Argument(help="The token's holder, as uploads and the log will show it.")
+]
 
 
 @app.command()
@@ -17,11 +21,13 @@ def create(
     name: Name,
     view_only: Annotated[
         bool,
-        typer.Option("--view-only", help="It changes nothing, and sees no row of added problems."),
+        typer.Option(
+            "--view-only", help="Allow no changes, and no access to individual uploaded rows."
+        ),
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Make a token and print it. It cannot be shown again."""
+    """Create a token and print it. It cannot be shown again."""
     from metricspace.server.settings import load_settings
     from metricspace.server.tokens import create_token
 
@@ -46,7 +52,7 @@ def list_tokens(workspace: WorkspaceOption = None) -> None:
 
 @app.command()
 def revoke(name: Name, workspace: WorkspaceOption = None) -> None:
-    """End a token, and every browser session that it opened, at once."""
+    """Revoke a token immediately, along with its browser sessions."""
     from metricspace.server.settings import load_settings
     from metricspace.server.tokens import revoke_token
 

@@ -21,13 +21,16 @@ def validate(
         Literal["auto", "day", "week", "month"], typer.Option(help="How dates are grouped.")
     ] = "auto",
     metrics: Annotated[
-        str, typer.Option(metavar="IDS", help="Further metrics to report, between commas.")
+        str, typer.Option(metavar="IDS", help="More metrics to report, comma-separated.")
     ] = "",
     format: Annotated[
-        Literal["table", "json", "markdown"], typer.Option(help="What to print.")
+        Literal["table", "json", "markdown"], typer.Option(help="The output format.")
     ] = "table",
 ) -> None:
-    """Check a rule on new labelled rows. Status 1: it is significantly worse than expected."""
+    """Check whether a selected model and its threshold still perform on new labelled rows.
+
+    Nothing is refitted. Exits with status 1 if it is significantly worse than expected.
+    """
     from metricspace.analyses.result import json_ready
     from metricspace.analyses.validation import analysis, new_rows
     from metricspace.inputs.predictions import load_with_labels

@@ -1,4 +1,4 @@
-"""The workspace that a command works on. It imports late, so that `--help` stays quick."""
+"""Open the workspace that a command works on. Imports are deferred to keep `--help` fast."""
 
 import os
 from pathlib import Path
@@ -22,7 +22,7 @@ WorkspaceOption = Annotated[
     Path | None,
     typer.Option(
         "--workspace",
-        help="The folder that keeps what you add (or set METRICSPACE_WORKSPACE).",
+        help="The folder that stores your problems and models (or set METRICSPACE_WORKSPACE).",
         callback=_choose_workspace,
         file_okay=False,
     ),

@@ -26,27 +26,31 @@ class Candidate:
 
 
 def find_candidates(estimators: Any, prefit: bool) -> list[Candidate]:
-    """Expand each search into its settings. A fitted model is taken as it is, with `prefit`."""
-    found = [each for name, given in _named(estimators) for each in _expand(name, given, prefit)]
-    if not found:
+    """Expand each search into its settings. With `prefit`, fitted models are taken as they are."""
+    candidates = [
+        each for name, given in _named(estimators) for each in _expand(name, given, prefit)
+    ]
+    if not candidates:
         raise InputError("There are no estimators to evaluate.")
-    counts = Counter(each.name for each in found)
+    counts = Counter(each.name for each in candidates)
     return [
         replace(each, name=f"{each.name} #{place}") if counts[each.name] > 1 else each
-        for place, each in enumerate(found, 1)
+        for place, each in enumerate(candidates, 1)
     ]
 
 
 def splitter_of(estimators: Any) -> Any:
     """Give the `cv` that the searches were given, or None."""
-    own = [each.cv for _, each in _named(estimators) if _is_search(each) and each.cv is not None]
-    if len(set(map(repr, own))) > 1:
+    splitters = [
+        each.cv for _, each in _named(estimators) if _is_search(each) and each.cv is not None
+    ]
+    if len(set(map(repr, splitters))) > 1:
         raise InputError("The searches have different cv. Give the one to use for all, as cv=...")
-    return own[0] if own else None
+    return splitters[0] if splitters else None
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:
-    """Give a pipeline's classifier, and the prefix of its parameters."""
+    """Give the prefix of the final step's parameters, and that step, for any estimator."""
     if not isinstance(estimator, Pipeline):
         return "", estimator
     name, step = estimator.steps[-1]
@@ -81,8 +85,10 @@ def _expand(name: str, given: Any, prefit: bool) -> Iterator[Candidate]:
     has_one_learner = len(set(map(_learner, estimators))) == 1
     for setting, estimator in zip(settings, estimators, strict=True):
         learner = name if name and has_one_learner else _learner(estimator)
-        searched = {key: _plain(value) for key, value in setting.items()}
-        parts = [f"{key.rpartition('__')[2]}={_short(value)}" for key, value in searched.items()]
+        searched = {key: _json_value(value) for key, value in setting.items()}
+        parts = [
+            f"{key.rpartition('__')[2]}={_format_value(value)}" for key, value in searched.items()
+        ]
         title = ", ".join([name or learner, *parts])[:LONGEST_NAME].strip()
         yield Candidate(title, learner, _changed_params(estimator) | searched, _seeded(estimator))
 
@@ -111,22 +117,24 @@ def _changed_params(estimator: Any) -> dict[str, Any]:
     for key, value in params.items():
         path, _, name = key.rpartition("__")
         declared = inspect.signature(type(params.get(path, estimator))).parameters.get(name)
-        is_default = declared is not None and repr(_plain(declared.default)) == repr(_plain(value))
+        is_default = declared is not None and repr(_json_value(declared.default)) == repr(
+            _json_value(value)
+        )
         # A composite lists its parts, which are also parameters of their own.
         is_part = hasattr(value, "fit") or name in ("steps", "estimators", "transformers")
         if not (is_default or is_part or value is None):
-            changed[key] = _plain(value)
+            changed[key] = _json_value(value)
     return changed
 
 
 def _seeded(estimator: Any) -> Any:
-    """Clone it, with every open `random_state` fixed so that a fit can be repeated."""
+    """Clone it, with each unset `random_state` fixed so that a fit is reproducible."""
     params = estimator.get_params()
     unseeded = [key for key in params if key.endswith("random_state") and params[key] is None]
     return clone(estimator).set_params(**{key: seed for seed, key in enumerate(unseeded)})
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     """Turn a parameter's value into one that JSON can hold."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bool | int | str) or (isinstance(value, float) and np.isfinite(value)):
@@ -134,5 +142,5 @@ def _plain(value: Any) -> Any:
     return getattr(value, "__name__", None) or " ".join(repr(value).split())[:LONGEST_NAME]
 
 
-def _short(value: Any) -> str:
+def _format_value(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -13,31 +13,31 @@ from metricspace.wording import listed, quoted
 
 Folds = list[dict[str, Any]]
 
-MOST_FOLDS = 20  # of more, such as with leave-one-out, this many stand for the rest
+MOST_FOLDS = 20  # with more, as in leave-one-out, an evenly spaced subset is used
 
 
 def refitted(
     training: Training, names: Sequence[str], by_fold: bool
 ) -> tuple[Folds, list[float] | None]:
-    """Fit these candidates again: on all the rows, or on each fold, with its share of the rows."""
-    own = {name: training.estimators[name] for name in names}
+    """Refit these models on all the rows, or on each fold. Also give each fold's share of rows."""
+    estimators = {name: training.estimators[name] for name in names}
     folds = training.folds[:: math.ceil(len(training.folds) / MOST_FOLDS)]
     if folds[0].train is None:
-        return [own], None
+        return [estimators], None
     parts = [fold.train for fold in folds] if by_fold else [np.arange(len(training.y))]
     fitted = iter(
         Parallel(training.n_jobs)(
             delayed(fit)(estimator, training.X, training.y, training.weights, rows)
             for rows in parts
-            for estimator in own.values()
+            for estimator in estimators.values()
         )
     )
     shares = [float(len(fold.test)) for fold in folds] if by_fold else None
-    return [{name: next(fitted) for name in own} for _ in parts], shares
+    return [{name: next(fitted) for name in estimators} for _ in parts], shares
 
 
 def given(estimator: Any, names: Sequence[str], by_fold: bool) -> Folds:
-    """Check the user's own: a fitted model, a list with one per fold, or a dict of those."""
+    """Check the user's estimators: a fitted model, a list with one per fold, or a dict of those."""
     if estimator is None or (len(names) > 1 and not isinstance(estimator, Mapping)):
         wanted = f"a dict of {listed(names)}" if len(names) > 1 else quoted(names[0])
         raise InputError(

@@ -16,13 +16,13 @@ def scores_of(
 ) -> NDArray:
     """Call this method of the estimator, or the first of `METHODS` that it has.
 
-    With the place of a `positive` class there is one score per row. Without, there is one column
-    for each of `classes`, or the predicted label.
+    `positive` is the index of the positive class, and gives one score per row. Without it, the
+    result has one column for each of `classes`, or is the predicted labels.
     """
     method = method or next(each for each in METHODS if hasattr(estimator, each))
     if method == "predict":
         labels = np.asarray(estimator.predict(X)).ravel()
-        _places(np.unique(labels), classes)
+        _class_indices(np.unique(labels), classes)
         return labels if positive is None else (labels == classes[positive]).astype(np.float64)
     if method == "predict_proba":
         values, absent = np.asarray(estimator.predict_proba(X)), 0
@@ -38,12 +38,13 @@ def scores_of(
     # A fold's training rows may lack a class, which is then never predicted.
     scores = np.empty((len(values), len(classes)), np.result_type(values, np.float32))
     scores[:] = absent
-    scores[:, _places(np.asarray(estimator.classes_), classes)] = values
+    scores[:, _class_indices(np.asarray(estimator.classes_), classes)] = values
     return scores if positive is None else scores[:, positive]
 
 
-def _places(own: NDArray, classes: NDArray) -> NDArray[np.intp]:
-    place_of = {label: place for place, label in enumerate(classes.tolist())}
-    if strangers := [label for label in own.tolist() if label not in place_of]:
-        raise InputError(f"It predicts {listed(strangers)}, but the classes are {listed(classes)}.")
-    return np.array([place_of[label] for label in own.tolist()])
+def _class_indices(labels: NDArray, classes: NDArray) -> NDArray[np.intp]:
+    """Give each label's index in `classes`, and raise if one is not there."""
+    index_of = {label: index for index, label in enumerate(classes.tolist())}
+    if unknown := [label for label in labels.tolist() if label not in index_of]:
+        raise InputError(f"It predicts {listed(unknown)}, but the classes are {listed(classes)}.")
+    return np.array([index_of[label] for label in labels.tolist()])

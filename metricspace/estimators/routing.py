@@ -37,12 +37,13 @@ def _sparse_sums(X: Any) -> Hashes:
 
 
 def _factors(columns: int) -> Hashes:
+    """Give each column an odd multiplier, so that a value's hash depends on its column."""
     return hash_array(np.arange(1, columns + 1)) | np.uint64(1)
 
 
 @np.errstate(over="ignore")
 def _hashed(values: NDArray) -> Hashes:
-    """Hash numbers in single precision, and anything else as text. Zeros and gaps give 0."""
+    """Hash numbers in single precision, and anything else as text. Zeros and NaN give 0."""
     if values.dtype.kind in "biuf":
         numbers = np.nan_to_num(values.astype(np.float32)) + np.float32(0)  # −0 becomes 0
         return hash_array(numbers)

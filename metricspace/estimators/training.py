@@ -25,13 +25,13 @@ Positions = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Fold:
-    train: Positions | None  # None for a model that came fitted
+    train: Positions | None  # None with cv="prefit"
     test: Positions
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One candidate on one fold, or on all of them."""
+    """One estimator's scores and costs, on one fold or on all of them, or else its error."""
 
     scores: Any = None
     fit_seconds: float = np.nan
@@ -49,7 +49,7 @@ class Training:
     y: NDArray
     weights: NDArray | None
     classes: NDArray
-    positive: int | None  # its place in `classes`; None for multiclass
+    positive: int | None  # its index in `classes`; None for multiclass
     folds: Sequence[Fold]
     n_jobs: int | None
 
@@ -61,18 +61,18 @@ class Training:
             for each in self.estimators.values()
             for n, fold in enumerate(self.folds)
         )
-        joined, own, total = [], [], count * len(self.estimators)
+        joined, by_fold, total = [], [], count * len(self.estimators)
         for done, outcome in enumerate(Parallel(self.n_jobs, return_as="generator")(tasks), 1):
             report(done / total, f"Evaluated {done:,} of {total:,} fits")
-            own.append(outcome)
-            if len(own) == count:
-                joined.append(_joined(own))
-                own = []
+            by_fold.append(outcome)
+            if len(by_fold) == count:
+                joined.append(_joined(by_fold))
+                by_fold = []
         return joined
 
 
 def make_folds(cv: Any, X: Any, y: NDArray, groups: NDArray | None) -> tuple[list[Fold], bool]:
-    """Split the rows. Each is tested by the first fold that holds it out; say if others do too."""
+    """Split the rows, testing each in the first fold that holds it out. Also say if any repeat."""
     if groups is not None and isinstance(cv, int):
         cv = StratifiedGroupKFold(cv)
     folds, is_tested, repeats = [], np.zeros(len(y), dtype=bool), False
@@ -93,7 +93,7 @@ def make_folds(cv: Any, X: Any, y: NDArray, groups: NDArray | None) -> tuple[lis
 
 
 def weight_parameter(estimator: Any) -> str:
-    """Give the keyword by which its `fit` takes weights, or nothing."""
+    """Give the keyword by which its `fit` takes sample weights, or "" if it takes none."""
     prefix, last = final_step(estimator)
     if not has_fit_parameter(last, "sample_weight"):
         return ""
@@ -117,6 +117,7 @@ def _try_fold(
     positive: int | None,
     measures_size: bool,
 ) -> Outcome:
+    """Fit and score an estimator on one fold. An error is returned, not raised."""
     fit_seconds = size = np.nan
     try:
         if fold.train is not None:
@@ -126,7 +127,7 @@ def _try_fold(
         rows, started = _safe_indexing(X, fold.test), time.perf_counter()
         scores = scores_of(estimator, rows, classes, positive)
         predict_seconds = (time.perf_counter() - started) / len(fold.test)
-    except Exception as error:  # whatever a user's estimator raises must not cost the others
+    except Exception as error:  # one estimator's failure must not stop the others
         return Outcome(error=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
     if measures_size:
         with suppress(pickle.PicklingError, AttributeError, TypeError):
@@ -135,6 +136,7 @@ def _try_fold(
 
 
 def _joined(folds: Sequence[Outcome]) -> Outcome:
+    """Combine an estimator's outcomes over the folds. One failed fold fails it."""
     if failed := [each for each in folds if each.error]:
         return failed[0]
     return Outcome(

@@ -1,4 +1,4 @@
-"""The guard before every route: which host, which site, who, and how much."""
+"""Check every request's host name, origin, token and size before its route runs."""
 
 from urllib.parse import urlencode, urlsplit
 
@@ -54,6 +54,7 @@ def _sign_in_address() -> str:
 
 
 def _identify(settings: Settings, keyring: Keyring) -> User | None:
+    """Give the user who sent the request, or None if a valid token is needed and missing."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         user = keyring.user_of_token(token.strip(), request.remote_addr or "")
@@ -68,7 +69,7 @@ def _identify(settings: Settings, keyring: Keyring) -> User | None:
         raise ForbiddenError(
             f"This request came through a proxy (it has the header {header}), and without a token "
             "this server answers only its own machine. Set METRICSPACE_PROXIES to the number of "
-            "proxies, and visitors are asked for a token."
+            "proxies, so that visitors are asked for a token."
         )
     # Another WSGI server may listen more widely than the settings say.
     if request.remote_addr and not is_loopback(request.remote_addr):
@@ -80,20 +81,20 @@ def _identify(settings: Settings, keyring: Keyring) -> User | None:
 
 
 def _check_host(settings: Settings) -> None:
-    """Refuse an unknown host name, by which any web page could reach a tokenless server."""
+    """Refuse an unknown host name: by DNS rebinding, any page could reach a tokenless server."""
     if (settings.needs_token and not settings.allowed_hosts) or "*" in settings.allowed_hosts:
         return
     host = _hostname(request.host)
     known = {_hostname(name) for name in (settings.host, *settings.allowed_hosts)}
     if not (host and (is_loopback(host) or host in known)):
         raise InputError(
-            f'This server does not answer to the name "{host}". '
+            f'The host name "{host}" is not allowed on this server. '
             "Add the name to METRICSPACE_ALLOWED_HOSTS."
         )
 
 
 def _check_site() -> None:
-    """Refuse a change that another site made a browser send. Scripts name no site, and pass."""
+    """Refuse a cross-site request that changes something. Scripts send no origin, and pass."""
     if request.method in ("GET", "HEAD", "OPTIONS"):
         return
     if site := request.headers.get("Sec-Fetch-Site"):

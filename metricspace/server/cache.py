@@ -1,4 +1,4 @@
-"""The cache that workers share. Whatever goes wrong with it is a miss: slower, still right."""
+"""The result cache that workers share. Any failure counts as a miss, never as an error."""
 
 import logging
 import pickle
@@ -27,6 +27,8 @@ SECONDS_BETWEEN_RETRIES = 10
 
 
 class Cache:
+    """Pickled values by key and version, in Redis, in the workspace, or else in memory."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._backend: BaseCache | None = None
@@ -69,6 +71,7 @@ class Cache:
 
     @contextmanager
     def _surviving_failure(self) -> Iterator[None]:
+        """Log a failure of the backend, and do without it until the next retry."""
         try:
             yield
         except Exception as error:
@@ -78,7 +81,7 @@ class Cache:
 
 
 class FolderCache(FileSystemCache):
-    """Keeps the newest entries that fit. Its parent counts no bytes, and opens every file."""
+    """A file cache with a byte limit. The base class has none, and opens every file to prune."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(str(folder), threshold=0, default_timeout=KEEP_SECONDS)
@@ -99,7 +102,7 @@ class FolderCache(FileSystemCache):
 
 
 class MemoryCache(BaseCache):
-    """Keeps the newest entries that fit."""
+    """A cache in this process that drops its oldest entries beyond a byte limit."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,7 +139,7 @@ def _open_backend(settings: Settings) -> BaseCache:
             (folder / "writable").unlink(missing_ok=True)
             return FolderCache(folder)
         except OSError as error:
-            log.warning("Keeping the cache in memory, as the workspace refuses it: %s", error)
+            log.warning("Keeping the cache in memory, as the workspace is not writable: %s", error)
     return MemoryCache()
 
 

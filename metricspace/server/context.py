@@ -1,4 +1,4 @@
-"""What a route or a Dash callback can ask of the server that runs it."""
+"""Give a route or a Dash callback the server's settings, the user and the explorer."""
 
 from dataclasses import dataclass, field
 
@@ -13,8 +13,8 @@ from metricspace.workspace.storage.catalog import Catalog
 
 EXTENSION = "metricspace"
 
-# Until the guard has said who is asking, nothing can be changed.
-_STRANGER = User("-", view_only=True)
+# Until the access check has identified the user, nothing can be changed.
+_UNIDENTIFIED = User("-", view_only=True)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def current_settings() -> Settings:
 
 
 def current_user() -> User:
-    return g.get("user", _STRANGER)
+    return g.get("user", _UNIDENTIFIED)
 
 
 def current_explorer() -> Explorer:

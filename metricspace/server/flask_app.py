@@ -52,6 +52,7 @@ def create_server(settings: Settings, catalog: Catalog | None = None) -> Flask:
 
 
 def _prepare(catalog: Catalog) -> None:
+    """Check and upgrade the workspace, and remove what a killed process left behind."""
     catalog.version()  # refuses a newer workspace before anything touches it
     if catalog.writable:
         try:

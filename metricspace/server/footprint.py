@@ -1,4 +1,4 @@
-"""Keeps a threaded worker lean. Call it before the libraries that it concerns are imported."""
+"""Limit a threaded worker's memory use and latency, before NumPy and Arrow are imported."""
 
 import ctypes
 import os
@@ -7,7 +7,7 @@ import sys
 
 from metricspace.workspace.job_queue import MAX_WAITING_REQUESTS
 
-# Most of them only ever wait. Whatever the analyses do, 24 are left for cheap requests.
+# Most threads only wait for an analysis. However many do, 24 are left for cheap requests.
 THREADS = MAX_WAITING_REQUESTS + 24
 _M_ARENA_MAX = -8
 
@@ -19,5 +19,5 @@ def limit_footprint() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # The matrices are small, and requests already run side by side.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A cheap request gives way at each query and each read, and waits this long to get back in.
+    # A cheap request releases the GIL at each query and read, and waits this long to get it back.
     sys.setswitchinterval(0.0005)

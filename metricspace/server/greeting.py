@@ -1,4 +1,4 @@
-"""What a server prints once it is listening."""
+"""The message that a server prints once it is listening."""
 
 from metricspace.server.settings import Settings
 from metricspace.server.tokens import owner_token
@@ -14,5 +14,5 @@ def greeting(settings: Settings) -> str:
     if settings.needs_token:
         return f"{running}\nThis link signs you in: {address}sign-in?token={owner_token(settings)}"
     if settings.open_access:
-        return f"{running}\nIt asks for no token: whoever can reach it is let in."
+        return f"{running}\nNo token is needed: anyone who can reach it is let in."
     return running

@@ -1,4 +1,4 @@
-"""Several workers: gunicorn --config python:metricspace.server.gunicorn_config"""
+"""Run several workers with: gunicorn --config python:metricspace.server.gunicorn_config"""
 
 import os
 import sys
@@ -28,8 +28,8 @@ workers = int(os.environ.get("WEB_CONCURRENCY", 2))
 worker_class = "gthread"
 threads = THREADS
 timeout = 120
-# The client should hang up first: a request that crosses our hanging up is reset. The default,
-# two seconds, is about the pause between clicks.
+# The client should close an idle connection first, since a request that arrives as the server
+# closes it is reset. The default, two seconds, is about the pause between two clicks.
 keepalive = 120
 limit_request_line = 8190
 control_socket_disable = True

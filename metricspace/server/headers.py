@@ -33,7 +33,7 @@ _POLICY = (
 
 
 def allow_inline_scripts(server: Flask, hashes: Callable[[], Iterable[str]]) -> None:
-    """Let the pages run their own inline scripts and no others. Pass Dash's `csp_hashes`."""
+    """Allow the pages' own inline scripts and no others. Pass Dash's `csp_hashes`."""
     server.extensions[_SCRIPT_HASHES] = hashes
 
 
@@ -48,7 +48,7 @@ def add_security_headers(server: Flask) -> None:
             policy = " ".join([policy, *server.extensions[_SCRIPT_HASHES]()])
         response.headers.update(_HEADERS)
         response.headers.setdefault("Content-Security-Policy", policy)
-        # Scripts and styles bring their own rule. Data must be fresh, and stay off shared disks.
+        # Static files have their own caching. Data must be fresh, and must stay out of caches.
         if not response.get_etag()[0]:
             response.headers.setdefault("Cache-Control", "no-store")
         return response

@@ -1,4 +1,4 @@
-"""The JSON body of any request, refused unparsed if it would exhaust the stack or the memory."""
+"""Parse a request's JSON body, unless it is so large or deep that it would crash the worker."""
 
 import json
 from typing import Any
@@ -13,7 +13,7 @@ from metricspace.server.json_depth import DEEPEST, is_too_deep
 class BoundedJSON(DefaultJSONProvider):
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
         # An InputError is a ValueError, which Flask would take for JSON that is not valid.
-        if len(s) > MAX_JSON_BYTES:  # sent under another type, which may be an upload's size
+        if len(s) > MAX_JSON_BYTES:  # under another content type, it had an upload's limit
             raise RequestEntityTooLarge
         text = s if isinstance(s, str) else s.decode(json.detect_encoding(s))
         if is_too_deep(text.encode()):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-# Far deeper than any request, and far from where Python's own recursion gives out.
+# Far deeper than any request, and far below Python's recursion limit.
 DEEPEST = 100
 
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"[]{}'))
@@ -13,7 +13,7 @@ _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
 def is_too_deep(text: bytes) -> bool:
     """Whether arrays and objects are nested more than `DEEPEST` deep."""
-    # Most strings hold no bracket, and so go here.
+    # Strings without a bracket, which are most of them, are removed here.
     marks = _without_escapes(text).translate(None, _OTHER_BYTES).replace(b'""', b"")
     if len(marks) <= DEEPEST:
         return False

@@ -1,4 +1,4 @@
-"""Tells who holds a token or a session cookie, and slows down whoever guesses."""
+"""Identify the user of a token or a session cookie, and rate-limit wrong guesses."""
 
 import hmac
 import logging
@@ -19,7 +19,7 @@ FAILURE_SECONDS = 60
 
 
 class Keyring:
-    """Named tokens are read at each request, so revoking one ends its sessions in every worker."""
+    """The valid tokens. They are read at each request, so revoking one reaches every worker."""
 
     def __init__(self, settings: Settings) -> None:
         self._workspace = settings.workspace
@@ -31,13 +31,13 @@ class Keyring:
             try:
                 self._session_key = tokens.kept_secret(settings.workspace, "session-key")
             except StorageError as error:
-                log.warning("Session cookies rest on the token alone. %s", error)
+                log.warning("Session cookies are derived from the token alone. %s", error)
         # Browsers send a cookie to every port of a host, so each workspace has its own.
         self.cookie_name = f"metricspace-{tokens.digest_of(str(settings.workspace))[:8]}"
         self._sign_ins, self._bearers = Failures(), Failures()
 
     def sign_in(self, token: str, address: str) -> tuple[User, str] | None:
-        """Give the token's holder, and the cookie that stands for the token from now on."""
+        """Give the token's user and a session cookie, or None if the token is wrong."""
         self._sign_ins.refuse_if_many(address)
         if user := self._holder(tokens.digest_of(token), lambda digest: digest):
             return user, self._session(tokens.digest_of(token))
@@ -59,6 +59,7 @@ class Keyring:
         return hmac.new(self._session_key.encode(), digest.encode(), "sha256").hexdigest()
 
     def _holder(self, proof: str, expected_from: Callable[[str], str]) -> User | None:
+        """Find the user for whose token's digest `expected_from` gives `proof`."""
         given = proof.encode(errors="replace")
         for token in [*self._owner, *tokens.named_tokens(self._workspace)]:
             if hmac.compare_digest(given, expected_from(token.digest).encode()):
@@ -67,7 +68,7 @@ class Keyring:
 
 
 class Failures:
-    """Each address's different wrong attempts in the last minute, in this worker."""
+    """Counts each address's distinct wrong tokens in the last minute, in this worker."""
 
     def __init__(self) -> None:
         self._times: dict[tuple[str, str], float] = {}

@@ -1,4 +1,4 @@
-"""Finds the dashboard, and serves it with waitress."""
+"""Import the dashboard, and serve it with waitress."""
 
 import errno
 import gc
@@ -28,7 +28,7 @@ MOST_CONNECTIONS = 400  # a browser keeps six open
 def load_dashboard() -> Flask:
     """Import app.py, from a checkout or from an installed wheel."""
     start_logging()
-    sys.path.insert(0, str(APP_FOLDER))  # the one place where the library reaches up
+    sys.path.insert(0, str(APP_FOLDER))  # the one place where the library imports the dashboard
     return _warmed_up(importlib.import_module("app").server)
 
 
@@ -44,7 +44,7 @@ def serve(server: Flask | None = None) -> None:
             connection_limit=MOST_CONNECTIONS,
             asyncore_use_poll=True,  # select() fails once a thousand files are open
             ident="metricspace",
-            clear_untrusted_proxy_headers=False,  # the application decides which to believe
+            clear_untrusted_proxy_headers=False,  # the application decides which to trust
             max_request_body_size=max(2 * settings.max_request_bytes, 2**26),
             # Waitress would pass these through temporary files, which a full disk refuses.
             inbuf_overflow=MAX_JSON_BYTES,
@@ -63,7 +63,7 @@ class _TooLarge(RequestEntityTooLarge):
 
 
 class _Channel(HTTPChannel):
-    """Waitress refuses a huge body unread, before the application. This gives it our words."""
+    """Gives the API's error for a huge body, which waitress refuses before the app sees it."""
 
     def service(self) -> None:
         if isinstance(self.requests[0].error, RequestEntityTooLarge):

@@ -1,4 +1,4 @@
-"""One line a request, saying who did what."""
+"""Log one line per request, with its user, path, status and duration."""
 
 import logging
 import time

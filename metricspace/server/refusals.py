@@ -1,4 +1,4 @@
-"""Failures as answers: a small page for a person, {"error": message} for a program."""
+"""Turn exceptions into responses: a small page for a browser, {"error": message} for a program."""
 
 from flask import Flask, Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
@@ -11,7 +11,7 @@ from metricspace.workspace.failures import user_message
 
 
 def wants_page() -> bool:
-    """Whether a browser is going to this address, as opposed to a script fetching it."""
+    """Whether the request is a browser navigation, as opposed to a call from a script."""
     for_programs = request.path.startswith(("/api/", "/_dash"))
     accepts_html = "text/html" in request.headers.get("Accept", "")
     return request.method in ("GET", "HEAD") and accepts_html and not for_programs

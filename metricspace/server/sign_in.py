@@ -1,4 +1,4 @@
-"""Swapping a token for a cookie, and giving the cookie up."""
+"""The routes that exchange a token for a session cookie, and that drop the cookie."""
 
 import re
 
@@ -56,7 +56,7 @@ def _form(path: str, error: str = "") -> str:
 def _within_app(target: str) -> str:
     """Give `target` if it is a plain path, else the first page.
 
-    Browsers read a backslash as a slash
-    and drop control characters, so neither may appear."""
+    Browsers read a backslash as a slash and drop control characters, so neither may appear.
+    """
     plain = re.fullmatch(r"(/[\w-][\w.-]*)*/?(\?[^\\\x00-\x1f\x7f]*)?", target)
     return target if plain else "/"

@@ -34,13 +34,15 @@ def digest_of(token: str) -> str:
 
 
 def owner_token(settings: Settings) -> str:
-    """METRICSPACE_TOKEN, or else one that is made on first use and kept."""
+    """Give METRICSPACE_TOKEN, or else a token that is created on first use and stored."""
     if settings.token:
         return settings.token.get_secret_value()
     try:
         return kept_secret(settings.workspace, "owner-token")
     except StorageError as error:
-        raise StorageError(f"{error} No token can be kept there: set METRICSPACE_TOKEN.") from None
+        raise StorageError(
+            f"{error} No token can be stored there, so set METRICSPACE_TOKEN."
+        ) from None
 
 
 def kept_secret(workspace: Path, name: str) -> str:
@@ -70,7 +72,7 @@ def named_tokens(workspace: Path) -> list[NamedToken]:
 
 
 def create_token(workspace: Path, name: str, *, view_only: bool = False) -> str:
-    """Make a named token and give it. Only its hash is kept."""
+    """Create and return a named token. Only its hash is stored."""
     if not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
         raise InputError("A token's name is one word of up to 64 letters, digits and . _ @ + -")
     token = _new_token()
@@ -100,6 +102,7 @@ def _lock(workspace: Path) -> FileLock:
 
 @contextmanager
 def _editing(workspace: Path) -> Iterator[list[NamedToken]]:
+    """Yield the list of tokens under a lock, and store it afterwards."""
     with storage_errors(workspace, "written"), _lock(workspace):
         tokens = named_tokens(workspace)
         yield tokens

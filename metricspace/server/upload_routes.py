@@ -1,4 +1,4 @@
-"""The routes behind the Upload page. They are no part of the public API."""
+"""The routes behind the Upload page. They are not part of the public API."""
 
 from flask import Blueprint, Response, request
 

@@ -1,1 +1,1 @@
-"""Storage, the cache, rights and jobs: all that loads problems or changes them."""
+"""Everything that loads or changes problems: storage, caching, access rights and jobs."""

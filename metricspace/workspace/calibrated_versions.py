@@ -11,7 +11,7 @@ from metricspace.workspace.storage.names import MAX_NAME_LENGTH
 
 
 def add_calibrated(explorer: Explorer, model_id: str, calibration: str) -> str:
-    """Add the version with its rule, and give its id."""
+    """Calibrate a model, store the result with its rule, and give the new id."""
     explorer.catalog.require_writable()
     data = explorer.scope_of(model_id).data
     if calibration not in (offered := data.problem.task.calibrators):

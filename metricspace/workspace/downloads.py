@@ -1,4 +1,4 @@
-"""Tables with one row per case: a problem's data, and a model's predictions."""
+"""Row-level downloads: a problem's data, and a model's predictions."""
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ def prediction_rows(explorer: Explorer, model_id: str) -> pd.DataFrame:
 
 
 def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictions) -> pd.DataFrame:
-    """Join scores to their rows in the form of an upload, that it can be added again."""
+    """Join scores to their rows, in a form that can be uploaded again."""
     explorer.catalog.require_rows_visible(problem_id)
     problem = explorer.catalog.problem(problem_id)
     weights = ["weight"] if problem.weight else []

@@ -30,7 +30,7 @@ JOB_KIND = "ensemble"
 def start_search(
     explorer: Explorer, model_ids: Sequence[str], metric_id: str, in_question: str = ""
 ) -> str:
-    """Start a job that searches with and without any model `in_question`, and give its id."""
+    """Start a search, and give the job's id. It also measures what the model `in_question` adds."""
     scope = explorer.scope_of(model_ids[0])
     data, (metric,) = scope.data, scope.registry.select([metric_id])
     ids = list(dict.fromkeys(filter(None, [*model_ids, in_question])))
@@ -95,7 +95,7 @@ def save_ensemble(
 
 
 def _current_search(explorer: Explorer, job_id: str) -> EnsembleSearch:
-    """Read a job's search, unless the problem has changed under it."""
+    """Read a job's search, and raise if the problem has changed since it ran."""
     job = job_status(explorer, job_id)
     if job.kind != JOB_KIND or job.state != "done" or "search" not in job.result:
         raise NotFoundError("This search has no result. Run ensemble selection again.")
@@ -108,8 +108,8 @@ def _current_search(explorer: Explorer, job_id: str) -> EnsembleSearch:
     needed = {key for key, weight in searched.mean_weights.items() if weight}
     if gone := needed.union(searched.best_single).difference(data.table.models.index):
         raise UnavailableError(
-            f"This ensemble rests on {counted(len(gone), 'model')} deleted since. Restore what "
-            "was deleted, or run ensemble selection again."
+            f"This ensemble needs {counted(len(gone), 'deleted model')}. Restore from the bin, "
+            "or run ensemble selection again."
         )
     return searched
 

@@ -1,4 +1,4 @@
-"""Slices and rows of a stored problem, as far as the user may see them."""
+"""Run the slice and row analyses on a stored problem, within the user's access rights."""
 
 from metricspace.analyses import rows, select, slices
 from metricspace.analyses.compare.sides import MOST_MODELS

@@ -54,7 +54,7 @@ def evaluate_estimators(
     ----------
     estimators : estimator, search, list or dict
         A classifier or pipeline, a grid or random search, or several of those. Every setting of
-        a search becomes a model. They are cloned, and an open `random_state` is fixed.
+        a search becomes a model. They are cloned, and an unset `random_state` is fixed.
     X : array-like, sparse matrix or DataFrame
         The features.
     y : array-like of shape (rows,)
@@ -110,12 +110,14 @@ def evaluate_estimators(
         rules, how = Rules(threshold, top), (prevalence, slices, classes, hierarchy)
         return from_arrays(y_true, predictions, positive, rules, kept, models, *how)
 
-    # A constant model finds any fault in the arguments before the long wait.
+    # Evaluate a constant model first, so that bad arguments fail before any fitting.
     problem = evaluated(np.full((len(rows), len(classes)), 1 / len(classes))).data.problem
     keys = [class_key(class_name(each)) for each in classes.tolist()]
-    place = keys.index(class_key(problem.positive)) if problem.task.has_threshold else None
+    positive_index = keys.index(class_key(problem.positive)) if problem.task.has_threshold else None
     named = {each.name: each.estimator for each in candidates}
-    training = Training(named, X, labels, roles.get("weight"), classes, place, folds, n_jobs)
+    training = Training(
+        named, X, labels, roles.get("weight"), classes, positive_index, folds, n_jobs
+    )
     with progress_bar() if progress else nullcontext(lambda part, text: None) as report:
         outcomes = training.cross_validate(report)
 
@@ -123,18 +125,18 @@ def evaluate_estimators(
     failures, fitted = _failures(pairs), [pair for pair in pairs if not pair[1].error]
     if not fitted:
         raise InputError(" ".join(["No model could be evaluated.", *failures[:3]]))
-    found = evaluated(
+    in_memory = evaluated(
         {each.name: outcome.scores[order] for each, outcome in fitted},
         {each.name: _details(each, outcome) for each, outcome in fitted},
     )
-    notices = [*failures, *_notices(training, candidates, len(rows), repeats), *found.notices]
-    return evaluation_of(replace(found, notices=notices), training)
+    notices = [*failures, *_notices(training, candidates, len(rows), repeats), *in_memory.notices]
+    return evaluation_of(replace(in_memory, notices=notices), training)
 
 
 def _checked(
     X: Any, given: Mapping[str, Any], slices: Mapping[str, Any]
 ) -> tuple[Any, dict[str, NDArray], NDArray]:
-    """Give the features, the arrays by role, and the sorted classes."""
+    """Validate the inputs, and give the features, the arrays by role and the sorted classes."""
     roles = {role: as_array(values) for role, values in given.items() if values is not None}
     if "label" not in roles or roles["label"].shape[1:] not in ((), (1,)):
         raise InputError("y must hold one class per row.")
@@ -158,12 +160,12 @@ def _details(candidate: Candidate, outcome: Outcome) -> dict[str, Any]:
 
 
 def _failures(pairs: Sequence[tuple[Candidate, Outcome]]) -> list[str]:
-    """Give each error once, with the models that it stopped."""
-    stopped: dict[str, list[str]] = {}
+    """Give each error once, with the models that failed on it."""
+    by_error: dict[str, list[str]] = {}
     for candidate, outcome in pairs:
         if outcome.error:
-            stopped.setdefault(outcome.error, []).append(candidate.name)
-    return [f"Left out {listed(names, 3)}, which failed: {why}" for why, names in stopped.items()]
+            by_error.setdefault(outcome.error, []).append(candidate.name)
+    return [f"Left out {listed(names, 3)}, which failed: {why}" for why, names in by_error.items()]
 
 
 def _notices(
@@ -177,7 +179,7 @@ def _notices(
     if training.weights is not None and training.folds[0].train is not None:
         unweighted = {each.learner for each in candidates if not weight_parameter(each.estimator)}
         notices += [
-            f"{quoted(learner)} takes no sample_weight, so it was fitted without, and scored with."
+            f"{quoted(learner)} takes no sample_weight, so only its scores are weighted."
             for learner in sorted(unweighted)
         ]
     return notices

@@ -1,4 +1,4 @@
-"""The workspace's side of an analysis: it loads the problems, and caches the result."""
+"""Run analyses on stored problems: load them, apply the user's rights, and cache the results."""
 
 import functools
 import hashlib
@@ -41,6 +41,8 @@ class Cache(Protocol):
 
 
 class Explorer:
+    """The entry point of pages, routes and commands to a catalog, as one user."""
+
     def __init__(
         self, catalog: Catalog, cache: Cache | None = None, queue: JobQueue | None = None
     ) -> None:
@@ -54,7 +56,9 @@ class Explorer:
         """The standard metrics and plugins, then the workspace's blends and imported metrics."""
         known = known_metrics()
         saved = self.catalog.metric_definitions().items()
-        return known.extend(_define(key, how, known) for key, how in saved if key not in known)
+        return known.extend(
+            _saved_metric(key, how, known) for key, how in saved if key not in known
+        )
 
     def scope(self, selection: Selection) -> Scope:
         """Load what a selection covers."""
@@ -70,10 +74,10 @@ class Explorer:
         """Find the one problem that has models or methods of these ids or names."""
         problems = [each.id for each in self.catalog.problems()]
         if all("." in model and problem_of(model) in problems for model in models):
-            homes = [{self.catalog.model(model).problem} for model in models]
+            matches = [{self.catalog.model(model).problem} for model in models]
         else:
             tables = {key: self.catalog.table(key).models for key in problems}
-            homes = [
+            matches = [
                 {
                     key
                     for key, own in tables.items()
@@ -82,20 +86,22 @@ class Explorer:
                 or {key for key, own in tables.items() if name in find_methods(own)}
                 for name in models
             ]
-        for model, own in zip(models, homes, strict=True):
+        for model, own in zip(models, matches, strict=True):
             if not own:
                 raise NotFoundError(f"There is no model {quoted(model)}.")
-        if not (shared := sorted(set.intersection(*homes))):
+        if not (shared := sorted(set.intersection(*matches))):
             raise InputError("These models are of different problems, so they share no rows.")
         if len(shared) > 1:
             raise InputError(f"{listed(shared)} each have models of these names. Name the problem.")
         return shared[0]
 
     def load(self, problem: str) -> ProblemData:
+        """Load one problem. Its curves are pooled if the user may not see its rows."""
         data = self.catalog.load(problem, problem_rows)[0]
         return coarsened(data) if self._is_private(data) else data
 
     def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
+        """Load the bundled study alone, without any model that was added to it."""
         return self.catalog.load_shipped(problem_rows, many_classes)
 
     def run(
@@ -105,7 +111,7 @@ class Explorer:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Value:
-        """Run an analysis as a job, or recall its result until one of its problems is changed.
+        """Run an analysis as a job, or give its cached result if its problems have not changed.
 
         Its arguments must be plain values. Users who may see the same rows share results.
         """
@@ -171,6 +177,7 @@ class Explorer:
         return self.catalog.user.view_only and bool(private_models(data))
 
     def _version(self) -> object:
+        """Give what else every result depends on: the code, the fetched data and the plugins."""
         unshipped = (key for key, dataset in DATASETS.items() if not dataset.shipped)
         fetched = [has_rows(key, self.catalog.downloads) for key in unshipped]
         plugins = [(m.id, fingerprint(m)) for m in known_metrics().values() if m.family == "custom"]
@@ -181,7 +188,8 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()
 
 
-def _define(metric_id: str, definition: dict[str, Any], known: Registry) -> Metric:
+def _saved_metric(metric_id: str, definition: dict[str, Any], known: Registry) -> Metric:
+    """Build a metric from its saved definition, which is a blend or an imported column."""
     name = definition["name"]
     if definition["kind"] == "imported":
         direction = definition["higher_is_better"]

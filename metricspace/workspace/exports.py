@@ -1,4 +1,4 @@
-"""Scores as tables for other programs: DataFrames and CSV."""
+"""`load_scores`, `load_data`, and the tables behind the CSV downloads."""
 
 from collections.abc import Iterator
 
@@ -29,9 +29,9 @@ def load_scores(
     split : {"test", "validation"}, default "test"
         The rows that the scores were measured on.
     calibration : {"default", "none", "platt", "isotonic", "all"}, default "default"
-        Which versions of a study's models to give. The default is that of 2004: Platt scaling
-        for SVMs, and none for the rest. Uploaded predictions are calibrated on request by
-        "platt" or "isotonic", and otherwise given as they are.
+        Which versions of a study's models to give. The default follows the 2004 study: Platt
+        scaling for SVMs, and none for the rest. Uploaded predictions are calibrated only with
+        "platt" or "isotonic".
 
     Returns
     -------
@@ -59,6 +59,7 @@ def load_data(problem: str, split: str = "train") -> pd.DataFrame:
     problem : str
         Its name or id.
     split : {"train", "validation", "test"}, default "train"
+        The split to load.
 
     Returns
     -------
@@ -82,6 +83,7 @@ def score_table(
     calibration: str = "default",
     uploads: bool = False,
 ) -> pd.DataFrame:
+    """Tabulate the raw scores. With `uploads`, models that were added to a study are included."""
     if split not in ("test", "validation"):
         raise InputError(f'There is no split "{split}" with scores. Choose test or validation.')
     scope = explorer.scope(Selection(problem, calibration=calibration))
@@ -96,7 +98,7 @@ def score_table(
 
 
 def csv_parts(table: pd.DataFrame) -> Iterator[str]:
-    """Give the header, then the rows in pieces, so that a large table is never text all at once."""
+    """Give the header, then the rows in pieces, so that the whole text is never in memory."""
     header, step = to_csv(table.head(0)), max(1, _CELLS_PER_PART // max(1, table.shape[1]))
     yield header
     for start in range(0, len(table), step):

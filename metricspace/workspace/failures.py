@@ -1,4 +1,4 @@
-"""What a user is told when something fails."""
+"""Turn any exception into a message for the user."""
 
 import logging
 import secrets

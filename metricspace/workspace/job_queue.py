@@ -17,7 +17,7 @@ from metricspace.wording import counted
 
 HEAVY_SECONDS = 1.0  # of CPU time
 MAX_HEAVY = 2
-MAX_UNTIMED = 4  # higher, or heavy jobs would hold up whatever is asked for the first time
+MAX_UNTIMED = 4  # for a kind not yet timed; above MAX_HEAVY, so that a cheap one is not held up
 MAX_RUNNING = 12
 MAX_WAITING_REQUESTS = 36
 ABANDONED_SECONDS = 5  # a job that is not running is dropped when nobody has asked for this long
@@ -127,8 +127,11 @@ class JobQueue:
         return run.job.result
 
     def _timed(self, kind: str, work: Work) -> Work:
-        """Wrap work so that its CPU time is noted. It may start threads, as a bootstrap does, so
-        it is charged at least an equal share of the whole process's time."""
+        """Wrap work so that its CPU time is recorded.
+
+        It may start threads, as a bootstrap does, so it is charged at least an equal share of the
+        whole process's time.
+        """
 
         def timed(report: Report) -> Any:
             own, whole, sharing = time.thread_time(), time.process_time(), len(self._running())
@@ -145,7 +148,7 @@ class JobQueue:
                 run.start(then=self._advance)
 
     def _advance(self) -> None:
-        """Start the next jobs. Come back for ended ones, which hold their problems in memory."""
+        """Start the next jobs, and schedule a sweep of ended ones, which hold on to memory."""
         with self._lock:
             self._drop_abandoned()
             self._start_next()
@@ -169,8 +172,11 @@ class JobQueue:
         return [run for run in list(self._runs.values()) if run.job.state == "running"]
 
     def _drop_abandoned(self) -> None:
-        """Drop queued and ended jobs that nobody waits for. A page that polls finds its job's
-        outcome here, even if that is an error or a result that the cache could not keep."""
+        """Drop queued and ended jobs that nobody waits for.
+
+        Until then, a page that polls finds its job's outcome here, even if that is an error or a
+        result that the cache could not keep.
+        """
         since = time.monotonic() - ABANDONED_SECONDS
         for key, run in list(self._runs.items()):
             if run.job.state != "running" and not run.waiting_requests and run.polled_at < since:

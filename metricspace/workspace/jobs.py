@@ -33,9 +33,9 @@ SECONDS_BETWEEN_REPORTS = 0.2
 
 
 def start_job(explorer: Explorer, kind: str, work: Work, *, stores: bool = True) -> str:
-    """Run `work(report)` in the background, and give the job's id. Its result must fit JSON.
+    """Run `work(report)` in the background, and give the job's id. The result is saved as JSON.
 
-    Say `stores=False` for work that changes nothing: view-only users may start that too.
+    Pass `stores=False` for work that changes nothing: view-only users may start that too.
     """
     catalog = explorer.catalog
     if stores:
@@ -61,7 +61,7 @@ def job_status(explorer: Explorer, job_id: str) -> Job:
         lock.release()
         job = _last_state(path)  # it may have ended since the first look
         if job.state == "running":
-            message = "The job was cut off: its server process stopped, or the disk is full."
+            message = "The job was interrupted: its server process stopped, or the disk is full."
             return replace(job, state="failed", error=message)
     return job
 
@@ -95,7 +95,7 @@ class _Publisher:
             if time.monotonic() - self._written_at < SECONDS_BETWEEN_REPORTS:
                 return
         self._written_at = time.monotonic()
-        with suppress(OSError):  # a job whose end cannot be written shows as cut off
+        with suppress(OSError):  # a job whose end cannot be written shows as interrupted
             _append(self._path, run.job)
 
 
@@ -133,7 +133,7 @@ def _append(path: Path, job: Job) -> None:
 
 
 def _last_state(path: Path) -> Job:
-    """Read the last line that is whole. The one after it may still be being written."""
+    """Read the last complete line of a job's file, whose end may still be being written."""
     with suppress(FileNotFoundError):
         for line in reversed(path.read_bytes().splitlines()):
             with suppress(json.JSONDecodeError):

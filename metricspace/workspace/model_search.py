@@ -1,4 +1,4 @@
-"""Finding a few of a problem's models by name."""
+"""Search a problem's models by name, learner and parameters, for the model pickers."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -24,7 +24,7 @@ def find_models(
     picked: Sequence[str] = (),
     among: Collection[str] | None = None,
 ) -> dict[str, str]:
-    """Give names by id: the first models that match the search, then the picked that exist."""
+    """Give names by id: the first models that match the search, then those in `picked`."""
     if not problem:
         return {}
     models = _listed(explorer.load(problem))
@@ -37,7 +37,7 @@ def find_models(
 
 
 def search_words(models: pd.DataFrame) -> pd.Series:
-    """Give the text that finds each model: its name, its learner's, and its parameters."""
+    """Give each model's searchable text: its name, learner and parameters."""
 
     def settings(params: str) -> str:
         given = json.loads(params).items()
@@ -51,7 +51,7 @@ def search_words(models: pd.DataFrame) -> pd.Series:
 
 
 def require_models(explorer: Explorer, problem: str, model_ids: Sequence[str]) -> None:
-    """Refuse a model that is deleted, unknown or of another problem, so that none stands in."""
+    """Raise if a model is deleted, unknown or of another problem."""
     data = explorer.load(problem)
     for model_id in model_ids:
         if model_id not in data.table.models.index:

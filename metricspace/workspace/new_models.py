@@ -1,4 +1,4 @@
-"""From a model's predictions to the record that the catalog stores."""
+"""Score a model's predictions, and store the model in the catalog."""
 
 from collections.abc import Mapping
 from typing import Any

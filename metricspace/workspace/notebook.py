@@ -1,4 +1,4 @@
-"""`evaluate`, `read` and `load`: the three ways to an `Evaluation`."""
+"""`evaluate`, `read` and `load`: make an `Evaluation` of arrays, a file or a stored problem."""
 
 import functools
 import logging
@@ -58,39 +58,41 @@ def evaluate(
     y_true : array-like of shape (rows,)
         The true classes.
     predictions : array-like, DataFrame or dict
-        One model's scores or its `predict_proba`, a dict of those by name, or a pandas or Polars
-        table with a column a model. With more than two classes, a model is a table with a column
-        a class (`predict_proba`, `decision_function`) or its predicted classes.
+        One model's scores or its `predict_proba`, a dict of those by model name, or a table with
+        one column per model. In a multiclass problem, a model is either its predicted labels or
+        one column per class, as from `predict_proba` or `decision_function`. Tables may be
+        pandas or Polars.
     positive : label, optional
-        The class that high scores stand for, against all the others. Two classes need it unless
-        they are a pair such as 0/1 or yes/no.
+        The positive class, which is scored against all others. A binary problem needs it unless
+        its labels are a known pair, such as 0/1, −1/+1, true/false or yes/no.
     threshold : float, optional
-        The score from which a row is called positive: by default 0.5, or 0 for margins.
+        Predict positive when score ≥ threshold. Default: 0.5, or 0 for margins.
     top : float, default 0.25
-        The share of rows on which lift is measured.
+        The share of highest-scoring rows on which lift is measured.
     ids : array-like of shape (rows,), optional
-        Each row's id, by which it is listed and later files are matched. Default: its position.
+        Row ids, for `Evaluation.rows` and for matching later files. Default: the row's position.
     split : array-like of shape (rows,), optional
-        "validation" or "test". Whatever is chosen is chosen on the validation rows. Without any,
-        the folds take turns, or else two halves do.
+        "validation" or "test" for each row. Models, calibrators and thresholds are selected on the
+        validation set. Without one, the selection is cross-validated.
     folds : array-like of shape (rows,), optional
         Each row's cross-validation fold.
     groups : array-like of shape (rows,), optional
-        Rows that belong together, such as one patient's. They are split and resampled whole.
+        Rows that belong together, such as one patient's. A group is never split, and is
+        resampled as a whole.
     models : DataFrame or dict, optional
-        By model name: "learner", and any parameters.
+        Each model's "learner" and any parameters, by model name.
     sample_weight : array-like of shape (rows,), optional
-        How many rows of the population each row stands for. A weight of 0 drops the row.
+        Sample weights. Only their ratios matter, and a weight of 0 drops the row.
     prevalence : float, optional
-        The share of positives in use. The two classes are reweighted to match it.
+        The share of positives in deployment. The two classes are reweighted to match it.
     columns : DataFrame or dict, optional
         Columns for `Evaluation.slices` to slice the rows by, such as sex, site or age.
     classes : list, optional
-        The class of each column that has no name, such as `estimator.classes_`. The default is
-        the sorted labels. Columns that are named after classes are matched by name.
+        The class of each unnamed column, such as `estimator.classes_`. Default: the sorted labels.
+        Columns that are named after classes are matched by name.
     hierarchy : dict, DataFrame or path, optional
-        The parent of each class and of each inner node, or a table or file with a row a class and
-        a column a level. It defines HFS, DST and SEV.
+        The parent of each class and of each inner node, or a table with one row per class and one
+        column per level. The hierarchical metrics HFS, DST and SEV need it.
 
     Returns
     -------
@@ -137,7 +139,7 @@ def read(
     labels : str, path or DataFrame, optional
         A second file or table, which holds the labels.
     columns : dict, optional
-        For a table of scores, what a column is where its name does not say, such as
+        For a table of scores, the meaning of columns whose names are not recognized, such as
         `{"mean_test_score": "AUC"}`.
     hierarchy : dict, DataFrame or path, optional
         How the classes are grouped, as for `evaluate`.
@@ -157,21 +159,23 @@ def read(
     """
     load_plugins()
     try:
-        told = ReadingOptions(**options)
-        return evaluation_of(from_file(file_or_table, told, labels, columns, hierarchy=hierarchy))
+        reading_options = ReadingOptions(**options)
+        return evaluation_of(
+            from_file(file_or_table, reading_options, labels, columns, hierarchy=hierarchy)
+        )
     except InputError as error:
         error.args = (as_keywords(str(error)),)
         raise
 
 
 def load(problem: str | None = None) -> Evaluation:
-    """Load a bundled problem, or one from the workspace, as it stands now.
+    """Load a bundled problem, or the current state of one in the workspace.
 
     Parameters
     ----------
     problem : str, optional
-        Its name or id. Default: the seven bundled problems of two classes together. "all.many"
-        is the five of many classes.
+        Its name or id. Default: the seven bundled binary problems together. "all.many" gives the
+        five bundled multiclass problems.
 
     Returns
     -------
@@ -187,28 +191,29 @@ def load(problem: str | None = None) -> Evaluation:
     scope = explorer.scope(Selection("" if problem in (None, "all") else str(problem)))
 
     def refuse(name: str) -> str:
-        raise InputError("This problem was loaded, so it is stored already.")
+        raise InputError("This problem is already stored, since it came from load().")
 
     return Evaluation(lambda: replace(scope, known=explorer.registry), refuse)
 
 
-def scope_in_memory(found: InMemory) -> Scope:
+def scope_in_memory(in_memory: InMemory) -> Scope:
+    """Make the scope of a problem in memory, with any metrics that its score table brought."""
     known = known_metrics()
-    registry = known.extend(each for each in found.metrics if each.id not in known)
-    return Scope((found.data,), registry, shipped_study, Selection(found.data.problem.id))
+    registry = known.extend(each for each in in_memory.metrics if each.id not in known)
+    return Scope((in_memory.data,), registry, shipped_study, Selection(in_memory.data.problem.id))
 
 
-def evaluation_of(found: InMemory, training: "Training | None" = None) -> Evaluation:
-    """Log the notices on a problem in memory, and wrap it for the user."""
+def evaluation_of(in_memory: InMemory, training: "Training | None" = None) -> Evaluation:
+    """Wrap a problem in memory in an `Evaluation`, and log its notices."""
     load_plugins()
-    notices = [as_keywords(notice) for notice in found.notices]
+    notices = [as_keywords(notice) for notice in in_memory.notices]
     for notice in notices:
         log.warning("%s", notice)
     return Evaluation(
-        functools.partial(scope_in_memory, found),
-        functools.partial(_store, found),
+        functools.partial(scope_in_memory, in_memory),
+        functools.partial(_store, in_memory),
         notices,
-        found.how_read,
+        in_memory.how_read,
         training,
     )
 
@@ -218,21 +223,24 @@ def shipped_study(many_classes: bool = False) -> tuple[ProblemData, ...]:
     return Explorer(Catalog(default_workspace(), read_only=True)).shipped(many_classes)
 
 
-def _store(found: InMemory, name: str) -> str:
-    data = found.data
-    kept = ("name", "origin", "scores", "learner", "calibration", *JSON_COLUMNS)
+def _store(in_memory: InMemory, name: str) -> str:
+    """Save a problem in memory to the workspace, and give its id."""
+    data = in_memory.data
+    fields = ("name", "origin", "scores", "learner", "calibration", *JSON_COLUMNS)
     models = (
         NewModel(
-            **{key: getattr(model, key) for key in kept},
+            **{key: getattr(model, key) for key in fields},
             curves=data.curves.get(model.id),
             predictions=data.predictions.get(model.id),
         )
         for model in map(data.model, data.table.models.index)
     )
     problem = replace(data.problem, id="", name=checked_name(name, "problem's name"))
-    definitions = imported_definitions(found.metrics, known_metrics())
+    definitions = imported_definitions(in_memory.metrics, known_metrics())
     read_only = TypeAdapter(bool).validate_python(os.environ.get("METRICSPACE_READ_ONLY") or False)
     catalog = Catalog(default_workspace(), read_only=read_only)
-    return problem_of(
-        catalog.add_models(problem, models, rows=found.frame, metric_definitions=definitions)[0]
-    )
+    notices = [] if catalog.problem_named(problem.name) else catalog.bin_notices(problem.name)
+    ids = catalog.add_models(problem, models, rows=in_memory.frame, metric_definitions=definitions)
+    for notice in notices:
+        log.warning("%s", notice)
+    return problem_of(ids[0])

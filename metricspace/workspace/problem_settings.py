@@ -1,4 +1,4 @@
-"""Change a problem's settings or add columns to it, and score its models again: all or nothing."""
+"""Change a problem's settings or add columns to it, and rescore its models atomically."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -40,7 +40,7 @@ NO_COLUMNS = NewColumns()
 
 
 def checked_settings(given: Mapping[str, object]) -> dict[str, Any]:
-    """Read settings as the reading options of the same names are read."""
+    """Parse and validate settings, as the reading options of the same names are."""
     known = (*SETTINGS, "hierarchy")
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"{quoted(unknown[0])} is not a setting. They are {listed(known)}.")
@@ -66,11 +66,11 @@ def why_fixed(problem: Problem) -> str:
     """Say why a problem's settings cannot be changed, or nothing if they can."""
     name = quoted(problem.name)
     if problem.origin == "table":
-        return f"{name} is a table of scores, with no predictions to score again."
+        return f"{name} is a table of scores, with no predictions to rescore."
     if not problem.is_study:
         return ""
     cause = (
-        "keeps the predictions of only a few of its models, so the rest cannot be scored again"
+        "keeps the predictions of only a few of its models, so the rest cannot be rescored"
         if problem.origin == "bundled"
         else "was tuned and calibrated under its settings, which new scores would not undo"
     )
@@ -120,7 +120,7 @@ def _change_settings(
     new_rows = None if rows.equals(before) else rows
     notices = list(columns.notices)
     if kept := [name for name in columns.slices if _differs(before, rows, SLICE_PREFIX + name)]:
-        notices.append(f"Kept {listed(kept)} to slice by, on the page /errors.")
+        notices.append(f"Kept {listed(kept)} to slice by, on the Errors page.")
     reweighted = revised.prevalence != problem.prevalence or _differs(before, rows, "weight")
     if reweighted or revised.rules != problem.rules:
         return notices + rescore(explorer, revised, rows, new_rows, reweighted, report)
@@ -158,13 +158,14 @@ def _revised(
 def _with_weight(
     problem: Problem, rows: pd.DataFrame, name: str, sent: Mapping[str, pd.Series]
 ) -> tuple[Problem, pd.DataFrame]:
-    """Make this column the weights, or none. Those it replaces are kept, to go back to."""
+    """Use this column, or none, as the weights. The previous weights are kept as a spare."""
     known = {**_weights(problem, rows), **sent}
     if name and name not in known:
-        stored = f"Those that can be are {listed(known)}. " if known else ""
+        stored = f"Choose from {listed(known)}. " if known else ""
         raise InputError(
-            f"{quoted(problem.name)} has no stored column {quoted(name)} of finite numbers of 0 "
-            f"or more, to be its weights. {stored}Send a file that has it beside the rows' ids."
+            f"{quoted(problem.name)} has no stored column {quoted(name)} that can be weights, "
+            f"which are finite numbers of 0 or more. {stored}To add one, send a file that has it "
+            "and the rows' ids."
         )
     if name != problem.weight:
         spare = dict.fromkeys(filter(None, [*problem.spare_weights, problem.weight]))
@@ -177,6 +178,7 @@ def _with_weight(
 
 
 def _weights(problem: Problem, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """Give the stored columns that can be weights, by name."""
     numeric = rows.select_dtypes("number")
     stored = {name: SLICE_PREFIX + name for name in problem.slices}
     stored |= {name: SPARE_PREFIX + name for name in problem.spare_weights}

@@ -28,14 +28,14 @@ def rescore(
     reweighted: bool,
     report: Report,
 ) -> list[str]:
-    """Score the models, those in the bin too, and say what was done.
+    """Rescore the models, including those in the bin, and give notices of what was done.
 
     Nothing is written until all are scored. Under new weights a calibrated version is fitted
-    again, since it stands for its parent calibrated to these rows.
+    again, since its calibrator depends on the weights.
     """
     rows = {split: problem.rows_of(frame, split) for split in problem.sizes}
     scored: dict[str, NewModel] = {}
-    while True:  # until no upload has landed meanwhile
+    while True:  # repeated if a model was added meanwhile
         models, stored = explorer.catalog.every_prediction(problem.id)
         for model in (each for each in models if each.id not in scored):
             count = f"{len(scored) + 1:,} of {len(models):,}"

@@ -13,7 +13,7 @@ from metricspace.workspace.explorer import Explorer, blend_parts
 from metricspace.workspace.storage.names import checked_name
 
 LONGEST_ID = 24
-HEADINGS = ("Learner", "Mean", "Worst")  # of columns that stand beside the metrics' own
+HEADINGS = ("Learner", "Mean", "Worst")  # other columns of the tables that have a column per metric
 
 
 def save_blend(explorer: Explorer, name: str, weights: Mapping[str, float]) -> Metric:
@@ -53,8 +53,10 @@ def _free_id(name: str, metrics: Registry) -> str:
 
 
 def _id_of(name: str) -> str:
-    """Make a metric's id of a name's words. Ids head the columns of tables, so one that could be
-    another column's, such as "model" or "Mean", is put in capitals."""
+    """Make a metric's id from the words of its name.
+
+    Ids are column names, so one that could clash, such as "model" or "Mean", is put in capitals.
+    """
     words = "-".join(re.findall(r"\w+", name))
     if (words.islower() and "-" not in words) or words in HEADINGS:
         words = words.upper()

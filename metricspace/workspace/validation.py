@@ -89,9 +89,9 @@ def problems_with_models(explorer: Explorer, names: Sequence[str]) -> list[Known
 
 
 def _require_no_single_rows(result: ValidationResult) -> None:
-    """Refuse periods so small that their measures would tell the labels of single rows."""
+    """Refuse periods so small that their measures would reveal the labels of single rows."""
     overall, *sizes = result.table["rows"][:: len(result.measures)]
     if sizes and (min(sizes) < STEP_ROWS or 0 < overall - sum(sizes) < STEP_ROWS):
         raise ForbiddenError(
-            f"A view-only token sees no period of under {STEP_ROWS} rows. Choose longer periods."
+            f"A view-only token needs {STEP_ROWS} rows or more per period. Choose longer periods."
         )

@@ -82,7 +82,7 @@ def test_the_users_own_model_is_asked_for_the_output_that_was_evaluated(method):
     for estimator, cause in [(None, "pass the fitted"), (clone(model), "not a fitted")]:
         with pytest.raises(InputError, match=cause):
             pick.to_estimator(estimator)
-    with pytest.raises(InputError, match="none of the estimator's"):
+    with pytest.raises(InputError, match="not among those of the estimator"):
         pick.to_estimator(clone(model).fit(X, Y + 5))
 
 

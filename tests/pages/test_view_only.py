@@ -234,7 +234,7 @@ def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explore
 
     explorer.catalog.delete_model(ids[0])
     text = Screen(client, search).text()
-    assert "rests on 1 model deleted since" in text and "Keep the ensemble" not in text
+    assert "needs 1 deleted model" in text and "Keep the ensemble" not in text
     screen = Screen(client, report)
     assert "Download the rule" not in screen.text() and screen.with_class("error") == []
 

@@ -5,6 +5,7 @@ import weakref
 
 import pytest
 
+from metricspace import evaluate
 from metricspace.analyses.scope import Selection
 from metricspace.errors import NotFoundError
 from metricspace.server.cache import Cache
@@ -89,3 +90,11 @@ def test_adding_to_a_problem_that_was_deleted_meanwhile_makes_no_new_one(explore
     with pytest.raises(NotFoundError, match="has been deleted"):
         add(explorer, path, "churn", create=False)
     assert {each.origin for each in explorer.catalog.problems()} == {"bundled"}
+
+
+def test_saving_under_the_name_of_a_deleted_problem_says_that_it_is_a_new_one(explorer, caplog):
+    ev = evaluate([0, 1, 0, 1], [0.1, 0.8, 0.3, 0.6])
+    explorer.catalog.delete_problem(ev.save("Churn"))
+    assert "in the bin" not in caplog.text
+    assert ev.save("Churn") == ev.save("Churn") == "churn-2"
+    assert caplog.text.count('The earlier problem "Churn" is in the bin') == 1

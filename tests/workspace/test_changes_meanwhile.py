@@ -77,7 +77,7 @@ def test_a_mix_needs_its_members_and_no_other_candidate(explorer, validation):
     explorer.catalog.delete_model(ids[2])
     assert predictions().equals(before)
     explorer.catalog.delete_model(ids[0])
-    with pytest.raises(UnavailableError, match="rests on 1 model deleted since"):
+    with pytest.raises(UnavailableError, match="needs 1 deleted model"):
         predictions()
     explorer.catalog.restore_model(ids[0])
     assert predictions().equals(before)

@@ -80,7 +80,7 @@ def test_a_job_whose_worker_is_killed_shows_as_failed(explorer, other_worker):
     worker.kill()
     worker.join()
     job = job_status(explorer, job_id)
-    assert job.state == "failed" and "cut off" in job.error
+    assert job.state == "failed" and "interrupted" in job.error
 
 
 def test_jobs_are_limited_for_each_user_and_searches_leave_room_for_writes(explorer, tmp_path):

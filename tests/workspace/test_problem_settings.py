@@ -65,7 +65,7 @@ def test_weights_that_are_turned_off_can_be_turned_on_again(explorer, ids):
     before = explorer.catalog.table("churn").test
     change(explorer, weight=None)
     assert_scored_as(explorer, None)
-    with pytest.raises(InputError, match='Those that can be are "weight"'):
+    with pytest.raises(InputError, match='Choose from "weight"'):
         change(explorer, weight="height")
     change(explorer, weight="weight")
     pd.testing.assert_frame_equal(explorer.catalog.table("churn").test, before)

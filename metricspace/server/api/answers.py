@@ -1,4 +1,4 @@
-"""Answers as JSON, in which an undefined value is null, and as CSV files."""
+"""Write responses as JSON, in which an undefined value is null, or as CSV."""
 
 import json
 
@@ -19,13 +19,13 @@ def as_json(body: object, status: int = 200) -> Response:
 
 
 def as_csv(table: pd.DataFrame, name: str) -> Response:
-    """Written as it is sent, so that a large download starts at once and is never held whole."""
+    """Stream a table as CSV, so that a large download starts at once and needs little memory."""
     response = Response(csv_parts(table), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.csv")
     return response
 
 
 class Answer(BaseModel):
-    """The shape of a JSON answer. The docstring under a field is its description."""
+    """The schema of a JSON response. The docstring under a field is its description."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)

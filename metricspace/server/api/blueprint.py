@@ -32,11 +32,11 @@ def openapi() -> Response:
 @api.route("/", defaults={"rest": ""}, methods=_METHODS)
 @api.route("/<path:rest>", methods=_METHODS)
 def unknown(rest: str) -> Response:
-    """Left to Dash, any path would get the dashboard's page and a 200."""
+    """Answer 404 or 405. Dash would answer any path with the dashboard's page and a 200."""
     routes = current_app.url_map.bind("")
     allowed = [each for each in _METHODS if routes.match(request.path, each)[0] != request.endpoint]
     if allowed:
-        raise MethodNotAllowed(allowed, f"This address takes {' and '.join(allowed)} only.")
+        raise MethodNotAllowed(allowed, f"This route takes {' and '.join(allowed)} only.")
     raise NotFoundError(
         f"There is no route /api/{rest}. They are listed at {app_url('/api/v1/openapi.json')}."
     )

@@ -24,11 +24,11 @@ View = Callable[..., Response]
 
 
 class Error(BaseModel):
-    error: str = Field(description="The cause, in words for the user.")
+    error: str = Field(description="What went wrong, as a message for the user.")
 
 
 class _Responses(Responses):
-    """Describes one success and any error. It is the tests that check answers against this."""
+    """Describes one success and any error. Only the tests validate responses against it."""
 
     def __init__(self, status: int, answer: Any) -> None:
         self._csv_status = str(status) if answer == CSV else None

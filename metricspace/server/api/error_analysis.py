@@ -35,10 +35,10 @@ class SlicesQuery(SlicesParams, JudgedAt, Metrics, OneProblem):
 def get_slices(query: SlicesQuery) -> Response:
     """Score models on slices of the rows, and find where one is significantly worse."""
     params = query.extract(SlicesParams)
-    found = run_slices(current_explorer(), query.selection, params, stated(query.goal))
-    tables = {"slices": found.details, "weakest": found.weakest, "errors": found.errors}
+    result = run_slices(current_explorer(), query.selection, params, stated(query.goal))
+    tables = {"slices": result.details, "weakest": result.weakest, "errors": result.errors}
     answer = {name: table.to_dict("records") for name, table in tables.items()}
-    return as_json(answer | {"summary": found.summary, "notices": found.notices})
+    return as_json(answer | {"summary": result.summary, "notices": result.notices})
 
 
 def _parse_where(given: Any) -> Any:
@@ -96,11 +96,11 @@ def get_confusion(model: str, query: ConfusionQuery) -> Response:
     explorer = current_explorer()
     stored = explorer.catalog.model(model)
     params = ConfusionParams(model=stored.id, level=query.level)
-    found = explorer.run(confusion.run, Selection(stored.problem), params, stated(query.goal))
+    result = explorer.run(confusion.run, Selection(stored.problem), params, stated(query.goal))
     answer = {
-        "classes": found.classes.reset_index().to_dict("records"),
-        "matrix": found.table.to_numpy(),
-        "worst": found.worst.head(MOST_LISTED).to_dict("records"),
-        "threshold": found.threshold,
+        "classes": result.classes.reset_index().to_dict("records"),
+        "matrix": result.table.to_numpy(),
+        "worst": result.worst.head(MOST_LISTED).to_dict("records"),
+        "threshold": result.threshold,
     }
-    return as_json(answer | {"summary": found.summary, "notices": found.notices})
+    return as_json(answer | {"summary": result.summary, "notices": result.notices})

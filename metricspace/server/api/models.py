@@ -1,4 +1,4 @@
-"""One model: read it, edit it, delete it, and download its predictions."""
+"""The routes that read, edit or delete one model, and download its predictions or rule."""
 
 import math
 from collections.abc import Sequence
@@ -46,9 +46,9 @@ class Model(Answer):
     validation_scores: dict[str, Number] | None
     """Raw validation scores, by metric id."""
     undefined: dict[str, str]
-    """Why a test score is null."""
+    """By metric id, why a test score is null."""
     percentiles: dict[str, Number]
-    """From 0 to 100 among its problem's models. Higher is better."""
+    """By metric id, its percentile among the problem's models. 100 is the best."""
     position: list[Number] | None
     """x and y on the model map."""
     neighbors: list[Neighbor]
@@ -60,7 +60,7 @@ class Model(Answer):
 @routes.get("/models/<model>")
 @described(Model)
 def get_model(model: str) -> Response:
-    """Get a model's scores and its place among the others."""
+    """Get a model's scores, its percentiles and the most similar models."""
     explorer, question = current_explorer(), ("model", model, app_url("/"))
     return as_json(explorer.remember(question, lambda: describe_models(explorer, [model])[0]))
 
@@ -90,7 +90,7 @@ def delete_model(model: str) -> Response:
 @routes.get("/models/<model>/predictions.csv")
 @described(CSV)
 def download_predictions(model: str) -> Response:
-    """Download a model's predictions, beside the labels."""
+    """Download a model's predictions, with the ids and labels of the rows."""
     rows = prediction_rows(current_explorer(), model)
     return as_csv(rows, file_name(current_explorer().catalog.model(model).name, "predictions"))
 

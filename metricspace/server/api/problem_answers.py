@@ -1,4 +1,4 @@
-"""The answers of the routes for problems and jobs."""
+"""The response models of the routes for problems and jobs."""
 
 from typing import Literal
 
@@ -10,20 +10,22 @@ class Split(Answer):
     rows: int
     """Rows of weight 0 are not counted."""
     positives: int | None
+    """Null in a multiclass problem."""
     effective_rows: Number
+    """The effective sample size, which is below `rows` if the rows are weighted."""
 
 
 class Problem(Answer):
     id: str
     name: str
     models: int
-    """A study's calibrated versions and ensembles are not counted."""
+    """The number of models, without a study's calibrated versions and ensembles."""
     origin: Literal["bundled", "study", "predictions", "table"]
     description: str
     positive: str
     """The positive class. Empty in a multiclass problem."""
     classes: list[str]
-    """Empty unless there are more than two."""
+    """The classes of a multiclass problem. Empty in a binary one."""
     hierarchy: list[list[str]] | None
     """Each class's path, from the top down to the class."""
     threshold: Number
@@ -33,7 +35,7 @@ class Problem(Answer):
     weight: str | None
     """The column of sample weights."""
     prevalence: Number
-    """The share of positives that the scores assume."""
+    """The share of positives in deployment, to which the rows are reweighted."""
     slices: list[str]
     """The columns kept to slice by."""
     splits: dict[str, Split]

@@ -1,4 +1,4 @@
-"""Problems: list them, download their scores and rows, add to them, and change their settings."""
+"""The routes that list problems, download from them, add to them and change their settings."""
 
 from typing import Literal
 
@@ -64,6 +64,7 @@ def list_problems() -> Response:
 
 class ScoresQuery(Calibrated):
     split: Literal["test", "validation"] = "test"
+    """The rows that the scores were measured on."""
 
 
 # A problem is given by its id or by its name, and a name may hold a slash.
@@ -147,7 +148,7 @@ def import_table(problem: str) -> Response:
 @routes.patch("/problems/<path:problem>/settings")
 @described(Job, 202, json=bodies.SettingsChanges)
 def change_settings(problem: str) -> Response:
-    """Change a problem's settings. A job scores its models again, all or none."""
+    """Change a problem's settings. The job that is returned rescores its models."""
     explorer = current_explorer()
     explorer.catalog.require_writable()
     changes = request.get_json(force=True, silent=True)
@@ -155,7 +156,7 @@ def change_settings(problem: str) -> Response:
         raise InputError(f"Send a JSON object with any of {listed([*SETTINGS, 'hierarchy'])}.")
     stored = explorer.catalog.problem(problem)
     settings = checked_settings(changes)
-    return _job(start_change(explorer, stored, settings), 202)
+    return _job_response(start_change(explorer, stored, settings), 202)
 
 
 @routes.post("/problems/<path:problem>/columns")
@@ -169,17 +170,17 @@ def add_columns(problem: str) -> Response:
     with received("file") as paths:
         columns = read_columns(explorer, paths["file"], stored, options, filename("file"), limits)
     settings = {name: each for name in SETTINGS if (each := getattr(options, name)) is not None}
-    return _job(start_change(explorer, stored, settings, columns), 202)
+    return _job_response(start_change(explorer, stored, settings, columns), 202)
 
 
 @routes.get("/jobs/<job>")
 @described(Job)
 def get_job(job: str) -> Response:
     """Get a job's progress."""
-    return _job(job, 200)
+    return _job_response(job, 200)
 
 
-def _job(job_id: str, status: int) -> Response:
+def _job_response(job_id: str, status: int) -> Response:
     job = job_status(current_explorer(), job_id)
     answer = {"id": job.id, "state": job.state, "fraction": job.fraction, "text": job.text}
     answer |= {"problem": job.result.get("problem"), "notices": job.result.get("notices", [])}

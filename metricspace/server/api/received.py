@@ -17,7 +17,7 @@ _reading = threading.BoundedSemaphore(4)  # files at once, each of which may tak
 
 @contextmanager
 def received(*fields: str) -> Iterator[dict[str, Path]]:
-    """Put the files of these fields on disk. The first is required."""
+    """Save the files of these fields to a temporary folder. The first field is required."""
     catalog = current_explorer().catalog
     catalog.require_writable()
     if fields[0] not in request.files:
@@ -27,7 +27,7 @@ def received(*fields: str) -> Iterator[dict[str, Path]]:
         )
     for field in request.files:
         if field not in fields or len(request.files.getlist(field)) > 1:
-            raise InputError(f'The file sent as "{field}" would go unread. Send one at a time.')
+            raise InputError(f'The file sent as "{field}" would be ignored. Send one at a time.')
     with catalog.scratch() as folder:
         paths = {field: folder / field for field in request.files}
         with storage_errors(catalog.workspace, "written"):

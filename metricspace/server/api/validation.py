@@ -23,10 +23,11 @@ class Validation(Table):
     is_met: bool
     """False if any measure is significantly worse, in any period."""
     slices: list[dict[str, Any]]
-    """The summary's measure on each slice of the columns that `slice` names."""
+    """The main measure on each slice of the columns that `slice` names."""
     how_read: str
+    """Which columns were read as the labels, the scores and the periods."""
     markdown: str
-    """The summary and the measures on all rows."""
+    """The summary and the overall measures, as Markdown."""
 
 
 @routes.post("/validate")

@@ -1,1 +1,1 @@
-"""The one place that stores things: the bundled study and the workspace."""
+"""The catalog: the workspace's database and files, read together with the bundled study."""

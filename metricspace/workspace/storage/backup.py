@@ -1,4 +1,4 @@
-"""A workspace as one zip file, and back. Tokens, the cache and fetched data sets stay out of it."""
+"""Back up a workspace to a zip file, and restore it. Tokens and fetched data are left out."""
 
 import os
 import re
@@ -82,7 +82,7 @@ def restore(source: Path, workspace: Path, *, replace: bool = False) -> Contents
 
 @contextmanager
 def _new_file(target: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that takes the place of `target` once it is whole.
+    """Yield a file that takes the place of `target` once it is complete.
 
     Where the file system allows, it has no name until then, so that a kill leaves nothing behind.
     """

@@ -1,4 +1,4 @@
-"""The one place that stores things. Every write is whole, and on disk before it returns."""
+"""The writing half of the catalog. Every write is atomic, and on disk before it returns."""
 
 import json
 import logging
@@ -39,8 +39,10 @@ log = logging.getLogger(__name__)
 
 
 class ProblemExistsError(ConflictError):
-    """The name is taken, perhaps a moment ago by another worker. Models can still join `problem`,
-    once they are aligned to its rows."""
+    """The name is taken, perhaps a moment ago by another worker.
+
+    Models can still be added to `problem`, once they are aligned to its rows.
+    """
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(f'There is already a problem "{problem.name}". Choose another name.')
@@ -48,7 +50,7 @@ class ProblemExistsError(ConflictError):
 
 
 class SettingsChangedError(ConflictError):
-    """What was worked out under a problem's earlier settings came too late to be stored."""
+    """A problem's settings changed while scores were being computed under the old ones."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(f'The settings of "{problem.name}" have just been changed. Try again.')
@@ -122,7 +124,7 @@ class Catalog(CatalogReader):
     ) -> bool:
         """Store a problem's new settings, with any new rows and its models' new scores by id.
 
-        Nothing is stored, and False is returned, if a model has come that is not among those.
+        Nothing is stored, and False is returned, if a model was added that is not among those.
         `rescored` is None where no score changes.
         """
         with self._change() as change:
@@ -246,7 +248,7 @@ class Catalog(CatalogReader):
             change.db.execute(f"DELETE FROM kept_predictions WHERE {binned}")
             change.db.execute("DELETE FROM problems WHERE binned_at > ''")
             change.describe("", "emptied the bin")
-        self.problems()  # forgets what was read of them
+        self.problems()  # drops the erased problems from memory
         if self._database.has_earlier_readers():
             threading.Thread(target=self._clear_when_unread, daemon=True).start()
         else:
@@ -282,6 +284,7 @@ class Catalog(CatalogReader):
                     files.remove(self._files / name)
 
     def _clear_when_unread(self) -> None:
+        """Remove erased files once every request that began before the erasure has ended."""
         try:
             while self._database.has_earlier_readers():
                 time.sleep(0.5)
@@ -291,6 +294,7 @@ class Catalog(CatalogReader):
 
     @contextmanager
     def _change(self) -> Iterator[Change]:
+        """Open a write. On success its files are synced, and the revisions are renewed."""
         self.require_writable()
         with self._database.writing() as db:
             change = Change(db, self.workspace, self.user.name)

@@ -25,7 +25,7 @@ class Change:
         self._author = author
 
     def describe(self, problem_id: str, description: str) -> None:
-        """Name the problem whose table must be read again, and say what to log."""
+        """Record which problem was changed, and what to write in the log."""
         self.problem_id, self.description = problem_id, description
 
     def put_problem(self, problem: Problem, **columns: str | None) -> None:
@@ -37,7 +37,7 @@ class Change:
         self.update("problems", problem.id, details=encoding.encode_problem(problem))
 
     def put_scores(self, model_id: str, model: NewModel) -> None:
-        """Replace what follows from a model's predictions, and those too if it brings any."""
+        """Replace a model's scores and curves, and its predictions too if `model` has any."""
         row = encoding.encode_model(model)
         columns = {key: row[key] for key in ("metrics", *encoding.SPLITS, "undefined", "curves")}
         if model.predictions:
@@ -53,7 +53,7 @@ class Change:
             [problem_id, row["digest"], row["name"]],
         ).fetchone()
         if stored:
-            # Sending a model again takes it out of the bin, and mends its file.
+            # Sending a model again takes it out of the bin, and repairs its file.
             model_id, file = stored["id"], stored["predictions_file"]
             if predictions and not is_intact(self._folder / file):
                 file = self.files.add_predictions(predictions)

@@ -32,7 +32,7 @@ class NewFiles:
         scores = np.concatenate(list(predictions.values()), axis=-1)
         if scores.ndim == 1:
             columns = {"score": scores.astype(np.float64)}
-        else:  # a column a class, under its number
+        else:  # one column per class, named by the class's index
             columns = {str(number): each for number, each in enumerate(scores)}
         return self._add_table(pa.table({"split": split, **columns}), use_dictionary=["split"])
 
@@ -59,7 +59,7 @@ class NewFiles:
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="zstd", use_dictionary=use_dictionary)
         content = sink.getvalue()
-        # The random part keeps two models with equal predictions from sharing one file's fate.
+        # The random part gives models with equal predictions separate files, to delete separately.
         path = self._reserve(f"{_checksum(content)}-{secrets.token_hex(4)}.parquet")
         path.write_bytes(content)
         return path.name

@@ -8,7 +8,7 @@ from metricspace.problems.records import Problem
 
 
 def same_settings(one: Problem, other: Problem) -> bool:
-    """Whether two problems give the same predictions on the same rows the same scores."""
+    """Whether two problems would score the same predictions on the same rows alike."""
     settings = attrgetter("positive", "classes", "rules", "prevalence", "has_rows")
     return settings(one) == settings(other) and bool(one.weight) == bool(other.weight)
 

@@ -1,4 +1,4 @@
-"""What one process remembers of the problems that it has read, within a limit."""
+"""A small in-process cache of what was read of each problem."""
 
 import threading
 from collections import OrderedDict

@@ -1,4 +1,4 @@
-"""Names are the user's and may hold anything. Ids are ours, and safe in a path or a URL."""
+"""Validate users' names, which may hold anything, and make ids that are safe in a path or URL."""
 
 import hashlib
 import itertools

@@ -44,8 +44,10 @@ _noted: ContextVar[tuple[Revisions, ...]] = ContextVar("noted", default=())
 
 
 class CatalogReader:
-    """Reading never creates the workspace or writes to it. What it returns is shared: copy it
-    before changing it."""
+    """Reads problems and models, and never creates the workspace or writes to it.
+
+    What it returns is shared between requests: copy it before changing it.
+    """
 
     def __init__(self, workspace: Path, *, data: Path = DATA_FOLDER, read_only: bool = False):
         self.workspace = Path(workspace).absolute()
@@ -87,7 +89,7 @@ class CatalogReader:
             _noted.reset(token)
 
     def is_current(self, revisions: Revisions) -> bool:
-        """Whether these problems are unchanged. To ask counts as reading them."""
+        """Whether these problems are unchanged. This counts as reading them."""
         with self._database.reading() as db:
             return all(self._note(db, scope) == revision for scope, revision in revisions.items())
 
@@ -132,7 +134,7 @@ class CatalogReader:
     def load_shipped(
         self, dataset_rows: DatasetRows, many_classes: bool = False
     ) -> tuple[ProblemData, ...]:
-        """Load the bundled study of a task alone, without a look at the workspace."""
+        """Load the bundled study of a task alone, without reading the workspace."""
         ids = self._bundled_ids(many_classes)
         return tuple(self._read_shipped(key, dataset_rows) for key in ids)
 
@@ -229,11 +231,21 @@ class CatalogReader:
             ]
         return sorted(entries, key=lambda entry: entry.binned_at, reverse=True)
 
+    def bin_notices(self, name: str) -> list[str]:
+        """Give a notice for a new problem, if one of the same name or id is in the bin."""
+        binned = (entry for entry in self.bin_entries() if entry.kind == "problem")
+        if not any(same_name(entry.name, name) or entry.id == name for entry in binned):
+            return []
+        return [
+            f'The earlier problem "{name}" is in the bin, so a new one was made without its '
+            "models. You can restore the earlier one on the Upload page."
+        ]
+
     def may_see_rows(self, problem_id: str) -> bool:
         return not self.user.view_only or problem_id in self._bundled
 
     def may_see_predictions(self, model_id: str) -> bool:
-        """Whether the user may have a model's score for each row. A viewer may if it is bundled."""
+        """Whether the user may see a model's predictions. A view-only user may see bundled ones."""
         if not self.user.view_only:
             return True
         with self._reading(problem_of(model_id)) as db:
@@ -259,7 +271,7 @@ class CatalogReader:
             yield db
 
     def _note(self, db: sqlite3.Connection, scope: str) -> str:
-        """Give a revision, and tell it to whoever is noting reads."""
+        """Give a revision, and record it for any enclosing `noting_reads`."""
         revision = read_revision(db, scope)
         for revisions in _noted.get():
             revisions.setdefault(scope, revision)
@@ -347,7 +359,7 @@ class CatalogReader:
     def _read_data(
         self, db: sqlite3.Connection, problem: Problem, dataset_rows: DatasetRows
     ) -> ProblemData:
-        """Note every file now, so that the result never needs the database again."""
+        """Load a problem. All file names are read now, so it never needs the database again."""
         table, revision = self._table(db, problem.id), read_revision(db, problem.id)
         data = ProblemData(problem, table, {}, {}, {})
         if study := self._study(db, problem.id):

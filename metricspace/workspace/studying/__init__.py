@@ -1,1 +1,1 @@
-"""Running the study, fetching its data, retraining its models, and its findings."""
+"""Run the study, fetch its data sets, and retrain its models."""

@@ -15,7 +15,7 @@ def fetch_dataset(
     *,
     filename: str | None = None,
 ) -> int:
-    """Download it, or take the local copy `source`. Returns the number of rows kept."""
+    """Download the data set, or read the local copy `source`. Give the number of rows kept."""
     catalog = explorer.catalog
     catalog.require_writable()
     return fetch(problem_id, catalog.downloads, source, source_name=filename, report=report)

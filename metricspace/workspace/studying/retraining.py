@@ -1,4 +1,4 @@
-"""Get the predictions of a study's model that is outside the shortlist, by training it again."""
+"""Retrain a study's model whose predictions are not stored, to get them."""
 
 from collections.abc import Sequence
 from typing import Any

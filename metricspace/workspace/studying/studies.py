@@ -112,6 +112,7 @@ def run_studies(
 
 
 def _part_of(report: Report, position: int, parts: int, name: str) -> Report:
+    """Report one study's progress as a part of the progress of all."""
     return lambda fraction, step: report((position + fraction) / parts, f"{name}: {step}")
 
 
@@ -125,6 +126,7 @@ def _as_local(explorer: Explorer, problem: Problem, size: StudySize) -> Problem:
 
 
 def _deliver(explorer: Explorer, study: Study, scratch: Path, output: Path | None) -> None:
+    """Write a finished study under `output`, or else add it to the workspace."""
     if output:
         is_bundled = study.problem.origin == "bundled"
         write_study(for_shipping(study) if is_bundled else study, output / study.problem.id)

@@ -125,7 +125,7 @@ def test_temperature_scaling_lowers_the_loss_and_changes_no_call():
     before, after = (ev.scores(calibration=each).table for each in ("default", "temperature"))
     assert after.at["sure", "MXE"] < 0.7 * before.at["sure", "MXE"]
     assert after["ACC"].equals(before["ACC"])
-    with pytest.raises(UnavailableError, match="does not apply to many classes"):
+    with pytest.raises(UnavailableError, match="does not apply to a multiclass"):
         ev.scores(calibration="platt")
 
 
