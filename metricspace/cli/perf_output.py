@@ -15,7 +15,7 @@ from metricspace.metrics.ranking import Confusion, Ranking, Rules, rank
 _MEASURES: dict[str, Callable[[Ranking, Flags], float]] = {
     "PRB": lambda ranking, _: perf.break_even(ranking),
     "APR": lambda ranking, _: perf.average_precision(ranking),
-    "ROC": lambda ranking, _: perf.roc_area(ranking),
+    "ROC": lambda ranking, _: perf.roc_auc(ranking),
     "R50": lambda ranking, _: perf.roc_50(ranking),
     "RKL": lambda ranking, _: perf.last_positive_rank(ranking),
     "TOP1": lambda ranking, _: perf.positive_within(ranking, 1),

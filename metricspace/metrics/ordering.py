@@ -9,7 +9,7 @@ from metricspace.metrics.ranking import Floats, Ranking, running_sum
 PARTIAL_FALSE_POSITIVE_RATE = 0.1
 
 
-def roc_area(ranking: Ranking) -> Floats:
+def roc_auc(ranking: Ranking) -> Floats:
     if ranking.weights is not None:
         above = ranking.hits[:, :-1] + ranking.hits[:, 1:]
         pairs_won = np.einsum("mr,mr->m", ranking.weigh(1 - ranking.shared), above) / 2
@@ -82,7 +82,7 @@ def kolmogorov_smirnov(ranking: Ranking) -> Floats:
     return np.abs(true_rate - false_rate).max(axis=1)
 
 
-def partial_roc_area(ranking: Ranking) -> Floats:
+def partial_roc_auc(ranking: Ranking) -> Floats:
     """Compute partial ROC AUC with McClish's correction, so that chance is 0.5 and perfect is 1."""
     limit = PARTIAL_FALSE_POSITIVE_RATE
     areas = np.array(

@@ -53,7 +53,7 @@ def total_cost(counts: Confusion, costs: tuple[float, ...]) -> Floats:
 
 def sar(ranking: Ranking, counts: Confusion, weights: tuple[float, ...]) -> float:
     accuracy = threshold_measures(counts)["ACC"]
-    return float(np.average([accuracy, roc_area(ranking), 1 - rms(ranking)], weights=weights))
+    return float(np.average([accuracy, roc_auc(ranking), 1 - rms(ranking)], weights=weights))
 
 
 def cuts(ranking: Ranking) -> Floats:
@@ -86,8 +86,8 @@ def most_accurate_thresholds(ranking: Ranking) -> Floats:
     return thresholds[best][first]
 
 
-def roc_area(ranking: Ranking) -> float:
-    return float(ordering.roc_area(ranking)[0])
+def roc_auc(ranking: Ranking) -> float:
+    return float(ordering.roc_auc(ranking)[0])
 
 
 def average_precision(ranking: Ranking) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.metrics.multiclass.calls import Calls
+from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import Scored, interpret
@@ -80,7 +80,7 @@ def _multiclass_notices(
     for model, (name, values) in enumerate(zip(names, scores, strict=True)):
         for notice in scored.notices[model] if scored else ():
             concerned[notice].append(name)
-        confusion = Calls.of(kept.pick(values)).confusion(kept.targets, kept.weights)
+        confusion = PredictedLabels.of(kept.pick(values)).confusion(kept.targets, kept.weights)
         if notice := _mismatch_notice(confusion / len(kept), kept.effective_size):
             concerned[notice].append(name)
     notices = _with_model_names(concerned, len(names))

@@ -298,9 +298,9 @@ def running_sum(values: NDArray) -> NDArray:
     return sums
 
 
-def _count(flags: Labels) -> Floats:
+def _count(mask: Labels) -> Floats:
     # Without an axis, count_nonzero is vectorised and many times faster.
-    return np.array([np.count_nonzero(row) for row in flags], dtype=np.float64)
+    return np.array([np.count_nonzero(row) for row in mask], dtype=np.float64)
 
 
 def _sort_by_magnitude(labels: Labels, scores: NDArray[np.floating]) -> tuple[Floats, Labels]:

@@ -10,7 +10,7 @@ from metricspace.metrics.rows import Rows
 
 MOST_FOLDS = 20
 # Each fold refits every calibrator, and more folds than this would hardly change the selection.
-MOST_ROUNDS = 5
+MERGED_FOLDS = 5
 ON_VALIDATION = "Selected on the validation set and scored on the test set."
 
 
@@ -29,9 +29,9 @@ def make_rounds(test: Rows, validation: Rows | None = None) -> tuple[list[Round]
     """
     if validation is not None:
         return [Round(validation, test)], ON_VALIDATION
-    if test.folds is not None and _are_usable(test, merged := test.folds % MOST_ROUNDS):
+    if test.folds is not None and _are_usable(test, merged := test.folds % MERGED_FOLDS):
         folds = f"{test.folds.max() + 1:,} folds"
-        merging = "" if test.folds.max() < MOST_ROUNDS else f", merged into {MOST_ROUNDS}"
+        merging = "" if test.folds.max() < MERGED_FOLDS else f", merged into {MERGED_FOLDS}"
         return fold_rounds(test, merged), f"The selection is cross-validated on {folds}{merging}."
     if not _are_usable(test, halves := test.stratified_folds(2)):
         raise UnavailableError(

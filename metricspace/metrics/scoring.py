@@ -185,7 +185,7 @@ def _score_alike(
     ranking: Ranking | ClassTally
     if rows.classes:
         ranking = ClassTally(ClassScores(kind.scores, rows.targets, kind.rules, rows.weights))
-        if tied := ranking.model.calls.tied_rows:
+        if tied := ranking.model.predicted_labels.tied_rows:
             into.notices[models[0]].append(
                 f"In {counted(tied, 'row')}, classes tie for the highest score and share the "
                 "prediction equally. scikit-learn would predict the first of them."

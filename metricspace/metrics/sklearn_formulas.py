@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.class_scores import ClassScores, ClassTally
+from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
 from metricspace.metrics.ranking import Confusion, Floats
 from metricspace.metrics.threshold import ratio_or_zero
 
@@ -36,7 +36,7 @@ class OfPredictedLabels:
             return self.formula(ranking)
         if isinstance(ranking, ClassTally):
             model = ranking.model
-            if model.calls.tied_rows:
+            if model.predicted_labels.tied_rows:
                 first = _FirstOfTies(model.scores, model.targets, model.rules, model.weights)
                 ranking = replace(ranking, model=first)
             return self.formula(ranking)
@@ -57,7 +57,7 @@ class Averaged:
 
     def __call__(self, counts: Confusion | ClassTally) -> Floats:
         if isinstance(counts, ClassTally):
-            tp, actual, predicted = counts.tp, counts.actual, counts.called
+            tp, actual, predicted = counts.tp, counts.actual, counts.predicted
         else:
             tp = np.stack([counts.tn, counts.tp], axis=-1)
             actual = tp + np.stack([counts.fp, counts.fn], axis=-1)
@@ -104,5 +104,5 @@ def cross_entropy(ranking: Any) -> Floats:
 
 class _FirstOfTies(ClassScores):
     @cached_property
-    def calls(self) -> Calls:
-        return Calls.of(self.scores, split_ties=False)
+    def predicted_labels(self) -> PredictedLabels:
+        return PredictedLabels.of(self.scores, split_ties=False)

@@ -10,7 +10,7 @@ from metricspace.metrics.registry import Metric, Registry
 
 def sar(ranking: Ranking) -> Floats:
     error = probability.root_mean_squared_error(ranking)
-    return (threshold.accuracy(ranking) + ranking.apply(ordering.roc_area) + 1 - error) / 3
+    return (threshold.accuracy(ranking) + ranking.apply(ordering.roc_auc) + 1 - error) / 3
 
 
 _ORIGINAL = (
@@ -31,7 +31,7 @@ _ORIGINAL = (
         needs=("threshold",),
         summary="The harmonic mean of precision and recall; 0 if no row is predicted positive.",
         formula=r"\frac{2\,TP}{2\,TP + FP + FN}",
-        compute=threshold.f_score,
+        compute=threshold.f1_score,
     ),
     Metric(
         "LFT",
@@ -49,7 +49,7 @@ _ORIGINAL = (
         "ordering",
         summary="The probability that a positive row outscores a negative one; ties count as half.",
         formula=r"\Pr(p_+ > p_-) + \tfrac{1}{2}\Pr(p_+ = p_-)",
-        compute=ordering.roc_area,
+        compute=ordering.roc_auc,
     ),
     Metric(
         "APR",
@@ -194,7 +194,7 @@ _FURTHER = (
         summary="The area A under the ROC curve up to a false positive rate of 0.1, scaled so "
         "that chance is 0.5.",
         formula=r"\frac{1}{2}\left(1 + \frac{A - 0.005}{0.095}\right)",
-        compute=ordering.partial_roc_area,
+        compute=ordering.partial_roc_auc,
     ),
     Metric(
         "SLQ",

@@ -10,7 +10,7 @@ def accuracy(ranking: Ranking) -> Floats:
     return (counts.tp + counts.tn) / ranking.rows
 
 
-def f_score(ranking: Ranking) -> Floats:
+def f1_score(ranking: Ranking) -> Floats:
     counts = ranking.confusion
     return ratio_or_zero(2 * counts.tp, 2 * counts.tp + counts.fp + counts.fn)
 

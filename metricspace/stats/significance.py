@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
-from metricspace.metrics.ordering import roc_area
+from metricspace.metrics.ordering import roc_auc
 from metricspace.metrics.ranking import Floats, Labels, Rules, rank
 from metricspace.tasks.binary.influence import SortedModel
 
@@ -16,8 +16,8 @@ def delong(labels: Labels, first: NDArray, second: NDArray) -> float:
     if min(labels.sum(), (~labels).sum()) < 2:
         return math.nan
     models = [SortedModel(each, labels, np.ones(len(labels)), Rules()) for each in (first, second)]
-    influence = models[0].influence(roc_area) - models[1].influence(roc_area)
-    difference = np.subtract(*roc_area(rank(labels, np.stack([first, second]), Rules())))
+    influence = models[0].influence(roc_auc) - models[1].influence(roc_auc)
+    difference = np.subtract(*roc_auc(rank(labels, np.stack([first, second]), Rules())))
     variance = sum(len(part) * part.var(ddof=1) for part in (influence[labels], influence[~labels]))
     if variance < 1e-24:
         return 1.0 if abs(difference) < 1e-12 else 0.0

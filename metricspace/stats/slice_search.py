@@ -70,7 +70,7 @@ def weakest_slices(
     selected: dict[Terms, Labels] = {}
     # The sort is stable, so a single column goes before a pair with the same rows.
     for each in sorted(everyone, key=lambda each: -round(each.shortfall, 9))[:MOST_EXAMINED]:
-        mask = flags_of(each.terms, codes)
+        mask = mask_of(each.terms, codes)
         if len(selected) < MOST_FOUND and not any(
             overlap(mask, other) for other in selected.values()
         ):
@@ -78,7 +78,7 @@ def weakest_slices(
     return list(selected)
 
 
-def flags_of(terms: Terms, codes: Sequence[NDArray]) -> Labels:
+def mask_of(terms: Terms, codes: Sequence[NDArray]) -> Labels:
     return np.all([codes[column] == code for column, code in terms], axis=0)
 
 

@@ -46,7 +46,7 @@ class HeldOut:
         return task_of(self.test.classes)
 
     @cached_property
-    def rounds(self) -> list[Round]:
+    def calibration_folds(self) -> list[Round]:
         return fold_rounds(self.validation, self.validation.stratified_folds(CALIBRATION_FOLDS))
 
     def split(self, scores: Scores) -> dict[str, Scores]:
@@ -70,7 +70,7 @@ def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated
     if calibration != "isotonic":
         return Calibrated(calibrated, to_json(calibrator))
     # Scored on the rows it was fitted to, an isotonic model would win every selection.
-    cross_fitted = cross_fit(fit, held_out.rounds, validation).astype("<f4")
+    cross_fitted = cross_fit(fit, held_out.calibration_folds, validation).astype("<f4")
     calibrated[: len(validation)] = cross_fitted
     return Calibrated(calibrated, to_json(calibrator), cross_fitted.tobytes())
 

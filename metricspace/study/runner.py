@@ -22,7 +22,7 @@ from metricspace.study.grading import HeldOut
 from metricspace.study.learners.learner import StudySize
 from metricspace.study.library import plan_fits
 from metricspace.study.second_stage import combine_library
-from metricspace.study.shortlist import many_class_shortlist, shortlist
+from metricspace.study.shortlist import multiclass_shortlist, shortlist
 from metricspace.study.workers import Workers
 from metricspace.study.writer import Study
 
@@ -92,7 +92,7 @@ def run_study(
 def for_shipping(study: Study) -> Study:
     """Reduce a study to its bundled form: no rows, and only the shortlist's predictions."""
     if study.problem.classes:
-        kept = many_class_shortlist(study.models, next(iter(study.predictions.values())).size)
+        kept = multiclass_shortlist(study.models, next(iter(study.predictions.values())).size)
     else:
         kept = shortlist(study.models)
     return replace(

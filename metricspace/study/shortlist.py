@@ -29,7 +29,7 @@ def shortlist(models: pd.DataFrame) -> list[str]:
     return [*best, *ensembles[: max(SHORTLIST - len(best), 0)]]
 
 
-def many_class_shortlist(models: pd.DataFrame, scores_per_model: int) -> list[str]:
+def multiclass_shortlist(models: pd.DataFrame, scores_per_model: int) -> list[str]:
     """List as many multiclass models as fit, in order of priority.
 
     First come the best on validation by accuracy and by cross-entropy, then each learner's most

@@ -98,12 +98,12 @@ CALIBRATORS: Mapping[str, Fit] = {
 }
 
 
-def cross_fit(fit: Fit, rounds: Sequence[Round], scores: NDArray[np.floating]) -> Floats:
+def cross_fit(fit: Fit, folds: Sequence[Round], scores: NDArray[np.floating]) -> Floats:
     """Calibrate each fold of a split with a calibrator fitted on the others."""
-    if len(rounds) < 2:
+    if len(folds) < 2:
         raise InputError("Calibrating without validation rows needs at least two folds.")
     calibrated = np.empty(scores.shape)
-    for fold in rounds:
+    for fold in folds:
         calibrator = fit(fold.choosing, fold.choosing.pick(scores))
         calibrated[..., fold.reporting.positions] = calibrator(fold.reporting.pick(scores))
     return calibrated

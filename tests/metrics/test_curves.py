@@ -21,7 +21,7 @@ def model(rows, rate, skill, digits=15):
     ("rows", "rate", "skill"),
     [(5, 0.4, 1), (300, 0.02, 0), (20_000, 0.04, 5), (20_000, 0.5, -1), (200_000, 0.5, 1)],
 )
-def test_a_stored_summary_is_small_and_keeps_the_roc_area(rows, rate, skill, digits):
+def test_a_stored_summary_is_small_and_keeps_the_roc_auc(rows, rate, skill, digits):
     labels, scores = model(rows, rate, skill, digits)
     stored = summarize(Rows(labels), scores).to_bytes()
     x, y = CurveSummary.from_bytes(stored).roc().to_numpy().T

@@ -69,7 +69,7 @@ def test_each_learners_best_has_its_predictions(problem):
 
 
 @every_problem
-def test_curves_keep_the_roc_area(problem):
+def test_curves_keep_the_roc_auc(problem):
     folder = FOLDERS[problem]
     for model, exact in folder.table().test["AUC"].iloc[::53].items():
         roc = folder.curves(model).roc()

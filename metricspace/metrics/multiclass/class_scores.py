@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.metrics import ordering, probability, threshold
-from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.hierarchy import shared_depths
+from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
 from metricspace.metrics.ranking import Counts, Floats, Ranking, Rules, rank
 
-TwoClass = Callable[[Ranking], Floats]
+BinaryFormula = Callable[[Ranking], Floats]
 
 CELLS_PER_SORT = 400_000
 TOP_CLASSES = 3
 # Nearly always wanted together, so they share one sort.
-_USUAL: tuple[TwoClass, ...] = (
+_USUAL: tuple[BinaryFormula, ...] = (
     threshold.lift,
-    ordering.roc_area,
+    ordering.roc_auc,
     ordering.expected_average_precision,
     ordering.break_even_point,
     probability.windowed_calibration_error,
@@ -52,12 +52,12 @@ class ClassScores:
         return np.flatnonzero(np.bincount(self.targets))
 
     @cached_property
-    def calls(self) -> Calls:
-        return Calls.of(self.scores)
+    def predicted_labels(self) -> PredictedLabels:
+        return PredictedLabels.of(self.scores)
 
     @cached_property
     def credit(self) -> Floats:
-        return self.calls.credit(self.targets)
+        return self.predicted_labels.credit(self.targets)
 
     @cached_property
     def of_true_class(self) -> Floats:
@@ -87,12 +87,12 @@ class ClassScores:
     def path_lengths(self) -> tuple[Floats, Floats]:
         """For each row, the nodes that the predicted and the true class's paths share, and the two
         paths' total length."""
-        shared, calls = shared_depths(self.rules.hierarchy), self.calls
-        depths, of_ties = shared.diagonal(), calls.shares[self.classes :] @ shared
-        in_common = np.vstack([shared, of_ties])[calls.of_row, self.targets]
-        return in_common, (calls.shares @ depths)[calls.of_row] + depths[self.targets]
+        shared, labels = shared_depths(self.rules.hierarchy), self.predicted_labels
+        depths, of_ties = shared.diagonal(), labels.shares[self.classes :] @ shared
+        in_common = np.vstack([shared, of_ties])[labels.of_row, self.targets]
+        return in_common, (labels.shares @ depths)[labels.of_row] + depths[self.targets]
 
-    def by_class(self, metric: TwoClass) -> Floats:
+    def by_class(self, metric: BinaryFormula) -> Floats:
         """Score each class that has rows against the rest."""
         if metric not in self._by_class:
             wanted = _USUAL if metric in _USUAL else (metric,)
@@ -103,7 +103,7 @@ class ClassScores:
         return self._by_class[metric]
 
     @cached_property
-    def _by_class(self) -> dict[TwoClass, Floats]:
+    def _by_class(self) -> dict[BinaryFormula, Floats]:
         return {}
 
     def _rankings(self) -> Iterator[Ranking]:
@@ -144,10 +144,10 @@ class ClassTally:
         return self.sums(self.model.targets, self.model.classes)
 
     @cached_property
-    def called(self) -> Floats:
-        calls, classes = self.model.calls, self.model.classes
-        by_label = self.sums(calls.of_row, len(calls.shares))
-        return by_label[:, :classes] + by_label[:, classes:] @ calls.shares[classes:]
+    def predicted(self) -> Floats:
+        labels, classes = self.model.predicted_labels, self.model.classes
+        by_label = self.sums(labels.of_row, len(labels.shares))
+        return by_label[:, :classes] + by_label[:, classes:] @ labels.shares[classes:]
 
     @cached_property
     def tp(self) -> Floats:
@@ -171,15 +171,15 @@ class ClassTally:
         present = self.actual > 0
         return np.where(present, values, 0).sum(axis=1) / present.sum(axis=1)
 
-    def class_mean(self, metric: TwoClass) -> Floats:
+    def macro_average(self, metric: BinaryFormula) -> Floats:
         """Macro-average a binary metric, with each class against the rest."""
         return self.model.by_class(metric).mean(keepdims=True)
 
-    def pairwise_area(self) -> Floats:
-        return np.array([pairwise_area(self.model)[0]])
+    def pairwise_auc(self) -> Floats:
+        return np.array([pairwise_auc(self.model)[0]])
 
 
-def pairwise_area(model: ClassScores) -> tuple[float, Floats]:
+def pairwise_auc(model: ClassScores) -> tuple[float, Floats]:
     """Compute Hand and Till's one-vs-one ROC AUC, and its derivative by each row's weight."""
     targets, pairs = model.targets, len(model.present) * (len(model.present) - 1)
     weights = np.ones(model.rows) if model.weights is None else model.weights

@@ -13,20 +13,20 @@ def accuracy(tally: ClassTally) -> Floats:
     return tally.mean(tally.model.credit)
 
 
-def class_f_scores(tally: ClassTally) -> Floats:
-    return ratio_or_zero(2 * tally.tp, tally.actual + tally.called)
+def class_f1_scores(tally: ClassTally) -> Floats:
+    return ratio_or_zero(2 * tally.tp, tally.actual + tally.predicted)
 
 
-def f_score(tally: ClassTally) -> Floats:
-    return tally.over_classes(class_f_scores(tally))
+def f1_score(tally: ClassTally) -> Floats:
+    return tally.over_classes(class_f1_scores(tally))
 
 
-def weighted_f_score(tally: ClassTally) -> Floats:
-    return (class_f_scores(tally) * tally.actual).sum(axis=1) / tally.rows
+def weighted_f1_score(tally: ClassTally) -> Floats:
+    return (class_f1_scores(tally) * tally.actual).sum(axis=1) / tally.rows
 
 
 def precision(tally: ClassTally) -> Floats:
-    return tally.over_classes(ratio_or_zero(tally.tp, tally.called))
+    return tally.over_classes(ratio_or_zero(tally.tp, tally.predicted))
 
 
 def balanced_accuracy(tally: ClassTally) -> Floats:
@@ -34,14 +34,14 @@ def balanced_accuracy(tally: ClassTally) -> Floats:
 
 
 def matthews(tally: ClassTally) -> Floats:
-    spreads = [1 - _by_chance(each, each, tally.rows) for each in (tally.actual, tally.called)]
-    beyond_chance = accuracy(tally) - _by_chance(tally.actual, tally.called, tally.rows)
+    spreads = [1 - _by_chance(each, each, tally.rows) for each in (tally.actual, tally.predicted)]
+    beyond_chance = accuracy(tally) - _by_chance(tally.actual, tally.predicted, tally.rows)
     # If one class is always predicted, the spread is only rounding error.
     return np.where(np.minimum(*spreads) > 1e-12, beyond_chance / np.sqrt(np.prod(spreads, 0)), 0)
 
 
 def kappa(tally: ClassTally) -> Floats:
-    by_chance = _by_chance(tally.actual, tally.called, tally.rows)
+    by_chance = _by_chance(tally.actual, tally.predicted, tally.rows)
     return (accuracy(tally) - by_chance) / (1 - by_chance)
 
 
@@ -49,8 +49,8 @@ def top_accuracy(tally: ClassTally) -> Floats:
     return tally.mean(tally.model.top_credit) * (1 if tally.model.classes > TOP_CLASSES else np.nan)
 
 
-def pairwise_roc_area(tally: ClassTally) -> Floats:
-    return tally.pairwise_area()
+def pairwise_roc_auc(tally: ClassTally) -> Floats:
+    return tally.pairwise_auc()
 
 
 def brier(tally: ClassTally) -> Floats:
@@ -66,17 +66,17 @@ def cross_entropy(tally: ClassTally) -> Floats:
 
 
 def expected_calibration_error(tally: ClassTally) -> Floats:
-    confidence, bins = tally.model.calls.confidence, tally.rules.ece_bins
+    confidence, bins = tally.model.predicted_labels.confidence, tally.rules.ece_bins
     surplus = tally.sums(bin_of(confidence, bins), bins, tally.model.credit - confidence)
     return np.abs(surplus).sum(axis=1) / tally.rows
 
 
 def sar(tally: ClassTally) -> Floats:
-    area = tally.class_mean(ordering.roc_area)
+    area = tally.macro_average(ordering.roc_auc)
     return (accuracy(tally) + area + 1 - root_mean_squared_error(tally)) / 3
 
 
-def hierarchical_f_score(tally: ClassTally) -> Floats:
+def hierarchical_f1_score(tally: ClassTally) -> Floats:
     shared, lengths = tally.model.path_lengths
     return 2 * tally.mean(shared) / tally.mean(lengths)
 

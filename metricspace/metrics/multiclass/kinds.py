@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from metricspace.errors import InputError
 from metricspace.metrics.ranking import Counts, Floats
 
+# "calls" is predicted labels without a confidence. Stored rules have these names.
 Kind = Literal["probability", "order", "confidence", "calls"]
 Scores = NDArray[np.floating]
 
@@ -35,15 +36,15 @@ def unanswered(scores: Scores) -> NDArray[np.bool_]:
     return np.fmax.reduce(scores, axis=0) < 0
 
 
-def from_calls(calls: Counts, classes: int, confidence: Floats | None = None) -> Scores:
+def from_calls(labels: Counts, classes: int, confidence: Floats | None = None) -> Scores:
     """Build the scores array from each row's predicted class number, and any confidence."""
-    scores = np.full((classes, len(calls)), np.nan, np.float32 if confidence is None else float)
+    scores = np.full((classes, len(labels)), np.nan, np.float32 if confidence is None else float)
     if confidence is not None:
         for row in np.flatnonzero(~((confidence >= 0) & (confidence <= 1)))[:1]:
             raise InputError(
                 f"The confidence at position {row} is {confidence[row]}, not a probability."
             )
-    scores[calls, np.arange(len(calls))] = np.inf if confidence is None else confidence
+    scores[labels, np.arange(len(labels))] = np.inf if confidence is None else confidence
     return scores
 
 

@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 from metricspace.metrics.multiclass import formulas
-from metricspace.metrics.multiclass.class_scores import ClassTally, TwoClass
+from metricspace.metrics.multiclass.class_scores import BinaryFormula, ClassTally
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Compute, Metric, Registry
 from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES
@@ -13,23 +13,23 @@ from metricspace.metrics.standard import STANDARD
 
 
 @dataclass(frozen=True)
-class ClassMean:
+class MacroAverage:
     """The macro average of a binary metric, with each class against the rest."""
 
-    metric: TwoClass
+    metric: BinaryFormula
 
     def __call__(self, tally: ClassTally) -> Floats:
-        return tally.class_mean(self.metric)
+        return tally.macro_average(self.metric)
 
 
-def class_mean(metric: Metric) -> Metric:
+def macro_average(metric: Metric) -> Metric:
     """Build the macro-averaged version of a binary metric."""
     return replace(
         metric,
         needs=(*metric.needs, "order"),
         summary=f"{metric.summary} Macro-averaged, one class against the rest.",
         formula=rf"\frac{{1}}{{K}}\sum_k \mathrm{{{metric.id}}}_k" if metric.formula else "",
-        compute=metric.compute and ClassMean(metric.compute),
+        compute=metric.compute and MacroAverage(metric.compute),
     )
 
 
@@ -48,12 +48,12 @@ _ORIGINAL = (
     ),
     _like(
         "FSC",
-        formulas.f_score,
+        formulas.f1_score,
         "The mean of each class's F1 (macro F1).",
         r"\frac{1}{K}\sum_k \frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
         zero="constant",
     ),
-    *map(class_mean, STANDARD.select(["LFT", "AUC", "APR", "BEP"])),
+    *map(macro_average, STANDARD.select(["LFT", "AUC", "APR", "BEP"])),
     _like(
         "RMS",
         formulas.root_mean_squared_error,
@@ -66,7 +66,7 @@ _ORIGINAL = (
         STANDARD["MXE"].summary,
         r"-\frac{1}{n}\sum_i \log_2 \max(p_{i,y_i},\ 2^{-52})",
     ),
-    class_mean(STANDARD["CAL"]),
+    macro_average(STANDARD["CAL"]),
     replace(STANDARD["SAR"], compute=formulas.sar),
 )
 
@@ -102,7 +102,7 @@ _FURTHER = (
         needs=("threshold",),
         summary="The mean of each class's F1, weighted by its number of rows.",
         formula=r"\sum_k t_k\,\frac{2\,TP_k}{2\,TP_k + FP_k + FN_k}",
-        compute=formulas.weighted_f_score,
+        compute=formulas.weighted_f1_score,
     ),
     Metric(
         "TOP",
@@ -114,7 +114,7 @@ _FURTHER = (
         formula=r"\frac{1}{n}\sum_i [\,\mathrm{rank}_i(y_i) \le 3\,]",
         compute=formulas.top_accuracy,
     ),
-    class_mean(STANDARD["AP"]),
+    macro_average(STANDARD["AP"]),
     Metric(
         "AUO",
         "One-vs-one ROC AUC",
@@ -122,7 +122,7 @@ _FURTHER = (
         needs=("order",),
         summary="Hand and Till's ROC AUC: the unweighted mean over all pairs of classes.",
         formula=r"\frac{1}{K(K-1)}\sum_{j \ne k} \mathrm{AUC}_{k \mid j}",
-        compute=formulas.pairwise_roc_area,
+        compute=formulas.pairwise_roc_auc,
     ),
     _like(
         "BRI",
@@ -148,7 +148,7 @@ _HIERARCHICAL = (
         needs=("hierarchy",),
         summary="F1 of the predicted class's ancestors against the true class's.",
         formula=r"\frac{2\sum_i |C_i \cap T_i|}{\sum_i |C_i| + \sum_i |T_i|}",
-        compute=formulas.hierarchical_f_score,
+        compute=formulas.hierarchical_f1_score,
     ),
     Metric(
         "DST",

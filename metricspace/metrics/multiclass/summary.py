@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.kinds import Scores, kind_of, unanswered
+from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
 from metricspace.metrics.probability import bin_of
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.rows import Rows
@@ -33,15 +33,15 @@ class ClassSummary:
     def of(cls, rows: Rows, scores: Scores) -> "ClassSummary":
         counted = rows.counted
         scores, weights = counted.pick(scores), counted.relative_weights
-        calls = Calls.of(scores)
+        labels = PredictedLabels.of(scores)
         sums = np.empty((3, 0))
         if kind_of(scores) in ("probability", "confidence"):
-            in_bin, values = bin_of(calls.confidence, BINS), calls.credit(counted.targets)
+            in_bin, values = bin_of(labels.confidence, BINS), labels.credit(counted.targets)
             sums = np.array(
-                [np.bincount(in_bin, weights * x, BINS) for x in (1, values, calls.confidence)]
+                [np.bincount(in_bin, weights * x, BINS) for x in (1, values, labels.confidence)]
             )
         failed = np.bincount(counted.targets, weights * unanswered(scores), len(scores))
-        cells, (sizes, right, confidence) = calls.confusion(counted.targets, weights), sums
+        cells, (sizes, right, confidence) = labels.confusion(counted.targets, weights), sums
         return cls(cells, sizes, right, confidence, failed.astype(float) if failed.any() else None)
 
     @property

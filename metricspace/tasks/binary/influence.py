@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from metricspace.metrics import clinical, ordering, probability, threshold
 from metricspace.metrics.logistic import sigmoid
-from metricspace.metrics.multiclass.class_scores import TwoClass
+from metricspace.metrics.multiclass.class_scores import BinaryFormula
 from metricspace.metrics.ranking import Floats, Labels, Rules
 from metricspace.metrics.rows import Rows
 
@@ -31,13 +31,13 @@ class SortedModel:
         self.depth = np.append(0, self.weights.cumsum())
         self.positives = self.hits[-1]
 
-    def influence(self, formula: TwoClass) -> Floats:
+    def influence(self, formula: BinaryFormula) -> Floats:
         """Compute each row's influence on one of INFLUENCES, in the rows' original order."""
         influence = np.empty(self.rows)
         influence[self.order] = INFLUENCES[formula](self)
         return influence
 
-    def bias(self, formula: TwoClass, rows: Rows) -> float:
+    def bias(self, formula: BinaryFormula, rows: Rows) -> float:
         """Estimate how far these rows score above a large sample of independent ones."""
         if formula is probability.windowed_calibration_error:
             return _window_bias(self, rows) if self.rows >= self.rules.window else 0.0
@@ -71,7 +71,7 @@ class SortedModel:
         return hits, inside, float(np.ptp(np.interp(ends, self.depth, self.hits)) / np.ptp(ends))
 
 
-def _roc_area(model: SortedModel) -> Floats:
+def _roc_auc(model: SortedModel) -> Floats:
     positives, negatives = model.positives, model.rows - model.positives
     above = model.over_ties(model.hits[:-1] + model.hits[1:]) / 2
     below = negatives + above - model.over_ties(model.depth[:-1] + model.depth[1:]) / 2
@@ -166,9 +166,9 @@ def _calibration_slope(model: SortedModel) -> Floats:
     return (model.labels - fitted) * centred / (information @ centred**2)
 
 
-INFLUENCES: Mapping[TwoClass, Callable[[SortedModel], Floats]] = {
+INFLUENCES: Mapping[BinaryFormula, Callable[[SortedModel], Floats]] = {
     threshold.lift: _lift,
-    ordering.roc_area: _roc_area,
+    ordering.roc_auc: _roc_auc,
     ordering.expected_average_precision: _average_precision,
     ordering.average_precision: _average_precision,  # the two differ only within ties
     ordering.break_even_point: _break_even_point,

@@ -15,7 +15,7 @@ from metricspace.tasks.base import Resampled, Resampler
 from metricspace.tasks.binary.influence import INFLUENCES, SortedModel, with_bias
 
 # These are not sums and have no smooth influence, so each resample is ranked and scored.
-_RESCORED = (ordering.kolmogorov_smirnov, ordering.partial_roc_area, probability.miscalibration)
+_RESCORED = (ordering.kolmogorov_smirnov, ordering.partial_roc_auc, probability.miscalibration)
 ENOUGH_ROWS = 10_000
 ENOUGH_ROWS_IF_CUSTOM = 50_000  # a user's metric may depend on the number of rows in any way
 # A row that is scored at random loses half of its pairs, and so moves these by half its share.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from metricspace.metrics.decisions import confusion
 from metricspace.metrics.multiclass.kinds import Scores
-from metricspace.metrics.ordering import roc_area
+from metricspace.metrics.ordering import roc_auc
 from metricspace.metrics.probability import of_true_class
 from metricspace.metrics.ranking import Confusion, Counts, Floats
 from metricspace.metrics.registry import Metric, Registry
@@ -78,7 +78,7 @@ class Binary(Task):
             counted.pick(model.scores), counted.labels, counted.relative_weights, model.rules
         )
         losses = np.full(len(rows), np.nan)
-        losses[rows.relative_weights > 0] = -ranked.influence(roc_area)
+        losses[rows.relative_weights > 0] = -ranked.influence(roc_auc)
         return losses
 
     def constant_model(self, rows: Rows) -> Scores:
@@ -101,8 +101,8 @@ class Binary(Task):
         isotonic = _cautious_isotonic(rows, scores)
         # Its loss on the rows that it was fitted to is optimistic, and far quicker to get.
         if self.clearly_beats(rows, isotonic(scores), losses) and rows.minority_units > 1:
-            rounds = fold_rounds(rows, rows.stratified_folds(FOLDS))
-            cross_fitted = cross_fit(_cautious_isotonic, rounds, scores)
+            folds = fold_rounds(rows, rows.stratified_folds(FOLDS))
+            cross_fitted = cross_fit(_cautious_isotonic, folds, scores)
             if self.clearly_beats(rows, cross_fitted, losses):
                 return isotonic, cross_fitted
         return options[-1 if self.clearly_beats(rows, options[-1][1], losses[:-1]) else 0]

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from metricspace.metrics.multiclass.class_scores import (
+    BinaryFormula,
     ClassScores,
     ClassTally,
-    TwoClass,
-    pairwise_area,
+    pairwise_auc,
 )
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.registry import Metric
@@ -19,7 +19,7 @@ from metricspace.tasks.binary.influence import INFLUENCES, SortedModel, with_bia
 from metricspace.tasks.binary.resampled import ENOUGH_ROWS_IF_CUSTOM, OF_PAIRS
 
 MOST_WIDENING = 3.0  # classes of one row each show no spread at all
-_CLASS_MEANS = ("FSC", "BAC", "PRE", "LFT", "AUC", "AUO", "APR", "AP", "BEP")
+_MACRO_AVERAGES = ("FSC", "BAC", "PRE", "LFT", "AUC", "AUO", "APR", "AP", "BEP")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class ResampledTally(ClassTally):
     def sums(self, bins: Counts, count: int, values: Floats | None = None) -> Floats:
         return self.resamples.sums(bins, count, values)
 
-    def class_mean(self, metric: TwoClass) -> Floats:
+    def macro_average(self, metric: BinaryFormula) -> Floats:
         value = self.model.by_class(metric).mean()
         if metric not in INFLUENCES:
             return value + self.resamples.rescored(
@@ -53,8 +53,8 @@ class ResampledTally(ClassTally):
             )
         return value + self._shifts[metric]
 
-    def pairwise_area(self) -> Floats:
-        area, influence = pairwise_area(self.model)
+    def pairwise_auc(self) -> Floats:
+        area, influence = pairwise_auc(self.model)
         return area + self._widening * self.resamples.shifts(influence)
 
     def over_classes(self, values: Floats) -> Floats:
@@ -64,7 +64,7 @@ class ResampledTally(ClassTally):
 
     def score(self, metric: Metric) -> Resampled:
         value, samples, rows = metric(self._observed), metric(self)[:, None], self.resamples.rows
-        if metric.base_id in _CLASS_MEANS:
+        if metric.base_id in _MACRO_AVERAGES:
             inverse_sizes = _inverse_class_sizes(rows)
             best = self.rows / max(self.rules.top_rows(self.rows), 1) if metric.id == "LFT" else 1
             step = best * inverse_sizes.mean() / len(inverse_sizes)
@@ -80,10 +80,10 @@ class ResampledTally(ClassTally):
         return ClassTally(self.model)
 
     @cached_property
-    def _shifts(self) -> dict[TwoClass, Floats]:
+    def _shifts(self) -> dict[BinaryFormula, Floats]:
         return {}
 
-    def _class_shifts(self, metrics: list[TwoClass]) -> dict[TwoClass, Floats]:
+    def _class_shifts(self, metrics: list[BinaryFormula]) -> dict[BinaryFormula, Floats]:
         model, weights = self.model, self.resamples.rows.relative_weights
         # The two kinds of average precision share one influence.
         distinct = list({INFLUENCES[metric]: metric for metric in metrics}.values())

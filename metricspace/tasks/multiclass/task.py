@@ -8,10 +8,10 @@ import numpy as np
 
 from metricspace.metrics.blends import blend
 from metricspace.metrics.custom import PerModel
-from metricspace.metrics.multiclass.calls import Calls
 from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.kinds import Scores
-from metricspace.metrics.multiclass.standard import MANY_CLASSES, class_mean
+from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
+from metricspace.metrics.multiclass.standard import MANY_CLASSES, macro_average
 from metricspace.metrics.ranking import Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
@@ -71,11 +71,11 @@ class Multiclass(Task):
         return np.where(classes == rows.targets, 0, np.nan_to_num(highest, nan=1) - true_score)
 
     def is_correct(self, rows: Rows, model: ModelScores) -> Floats:
-        return Calls.of(model.scores).credit(rows.targets)
+        return PredictedLabels.of(model.scores).credit(rows.targets)
 
     def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
-        calls = Calls.of(model.scores)
-        return calls.credit(rows.targets), calls.confidence
+        labels = PredictedLabels.of(model.scores)
+        return labels.credit(rows.targets), labels.confidence
 
     def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
         return ClassScores(probabilities, rows.targets, Rules()).bits
@@ -109,7 +109,9 @@ class Multiclass(Task):
 
 @lru_cache(maxsize=8)
 def _with_custom(others: tuple[Metric, ...]) -> Registry:
-    single = MANY_CLASSES.extend(class_mean(m) for m in others if isinstance(m.compute, PerModel))
+    single = MANY_CLASSES.extend(
+        macro_average(m) for m in others if isinstance(m.compute, PerModel)
+    )
     recipes = {each: {part.id: w for part, w in each.parts} for each in others if each.parts}
     return single.extend(
         blend(each.id, each.name, weights, single)

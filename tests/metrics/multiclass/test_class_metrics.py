@@ -59,7 +59,7 @@ def test_the_values_are_scikit_learns(weights):
 
 
 @pytest.mark.parametrize("scores", [SCORES, VOTES])
-def test_the_pairwise_area_is_hand_and_tills(scores):
+def test_the_pairwise_auc_is_hand_and_tills(scores):
     expected = sklearn.roc_auc_score(ROWS.targets, scores.T, multi_class="ovo")
     assert scored(scores=scores)["AUO"] == pytest.approx(expected)
 

@@ -11,7 +11,7 @@ from metricspace.metrics.ranking import Counts, Floats
 
 
 @dataclass(frozen=True)
-class Calls:
+class PredictedLabels:
     """Each row's predicted label, as shares of the classes that sum to 1, or to 0 if there is no
     answer."""
 
@@ -20,7 +20,7 @@ class Calls:
     confidence: Floats  # each row's highest score
 
     @classmethod
-    def of(cls, scores: NDArray[np.floating], split_ties: bool = True) -> "Calls":
+    def of(cls, scores: NDArray[np.floating], split_ties: bool = True) -> "PredictedLabels":
         """Predict each row's highest-scoring class. Without `split_ties`, the first of a tie
         wins."""
         classes, highest = len(scores), np.fmax.reduce(scores, axis=0)
