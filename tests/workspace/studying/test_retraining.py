@@ -48,4 +48,4 @@ def test_other_scores_than_the_recorded_are_told_then_and_in_every_comparison(ex
     drifted = replace(another, id=tree, scores=explorer.catalog.model(tree).scores)
     assert "does not give its recorded" in retrain_and_keep(explorer, drifted, lambda *_: None)
     (notice,) = compare(explorer, (best, tree)).notices
-    assert "does not give its recorded scores: ACC is" in notice
+    assert "does not give its recorded scores: accuracy is" in notice
