@@ -15,7 +15,6 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores
 from metricspace.metrics.standard import TEN
 from metricspace.tasks.calibration import Calibrator
-from metricspace.tasks.calibration_choice import is_clearly_lower
 
 
 class Resampler(Protocol):
@@ -136,11 +135,3 @@ class Task(ABC):
         Also returns probabilities for these same rows, cross-fitted where their loss would
         otherwise be optimistic.
         """
-
-    def loss(self, rows: Rows, probabilities: Scores) -> float:
-        return float(np.average(self.row_bits(rows, probabilities), weights=rows.weights))
-
-    def clearly_beats(self, rows: Rows, probabilities: Scores, losses: Sequence[float]) -> bool:
-        """Whether these probabilities have a clearly lower loss than each of some others."""
-        loss = self.loss(rows, probabilities)
-        return all(is_clearly_lower(loss, each, rows.effective_size) for each in losses)

@@ -1,10 +1,13 @@
 """Decide when calibration is worthwhile, and convert any model's scores to probabilities."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
+from metricspace.metrics.ranking import Floats
+from metricspace.metrics.rows import Rows
 from metricspace.tasks.calibration import Calibrator
 
 # A fall in loss counts if it is large enough to matter, and too large to be sampling error: the
@@ -19,6 +22,28 @@ LEAST_CONFIDENCE = 1.001
 def is_clearly_lower(loss: float, than: float, rows: float) -> bool:
     """Whether one mean loss in bits is lower than another, by a relevant and significant amount."""
     return than - loss > max(LEAST_RELATIVE_GAIN * than, LEAST_TOTAL_GAIN_BITS / rows)
+
+
+def clearly_beats(rows: Rows, bits: Floats, others: Iterable[Floats]) -> bool:
+    """Whether one model's row losses, in bits, are clearly lower than those of every other."""
+    loss = float(np.average(bits, weights=rows.weights))
+    return all(
+        is_clearly_lower(
+            loss,
+            float(np.average(other, weights=rows.weights)),
+            rows.effective_size / _design_effect(rows, other - bits),
+        )
+        for other in others
+    )
+
+
+def _design_effect(rows: Rows, values: Floats) -> float:
+    """Estimate how many times the groups increase the variance of these values' mean."""
+    if rows.groups is None:
+        return 1.0
+    residuals = rows.relative_weights * (values - np.average(values, weights=rows.weights))
+    by_row, by_group = residuals @ residuals, np.square(np.bincount(rows.units, residuals)).sum()
+    return float(by_group / by_row) if by_group > by_row else 1.0
 
 
 def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:

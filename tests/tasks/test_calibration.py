@@ -14,6 +14,7 @@ from metricspace.tasks.calibration import (
     sigmoid,
     to_json,
 )
+from metricspace.tasks.task import task_of
 
 RANDOM = np.random.default_rng(0)
 LOG_ODDS = 2.5 * RANDOM.normal(size=3000)
@@ -72,3 +73,24 @@ def test_folds_share_out_the_positives_and_keep_groups_whole():
     by_group = Rows(LABELS, np.arange(3000) // 6).stratified_folds(5).reshape(-1, 6)
     assert (by_group == by_group[:, :1]).all()
     assert set(by_group[:, 0]) == set(range(5))
+
+
+def gets_a_calibrator(seed, groups, size, is_repeated, power):
+    """Draw grouped rows whose scores are the true odds to a power, and choose their calibrator."""
+    random, group = np.random.default_rng(seed), np.arange(groups).repeat(size)
+    risk = random.beta(2, 2, len(group))
+    labels = random.random(len(group)) < risk
+    if is_repeated:
+        risk, labels = risk[group], labels[group]
+    scores = risk**power / (risk**power + (1 - risk) ** power)
+    calibrator, _ = task_of(()).choose_calibrator(Rows(labels, group), scores, is_probability=True)
+    return calibrator is not None
+
+
+def test_repeating_a_subjects_row_is_no_evidence_for_a_calibrator():
+    # Counted as 600 independent rows, true probabilities would be recalibrated 60% of the time.
+    assert sum(gets_a_calibrator(seed, 100, 6, True, power=1) for seed in range(100)) <= 12
+
+
+def test_a_few_large_groups_of_independent_rows_still_get_a_calibrator():
+    assert all(gets_a_calibrator(seed, 10, 100, False, power=2) for seed in range(20))

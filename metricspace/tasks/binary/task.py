@@ -20,6 +20,7 @@ from metricspace.tasks.base import Resampled, Resampler, Task
 from metricspace.tasks.binary.influence import SortedModel
 from metricspace.tasks.binary.resampled import ResampledRanking
 from metricspace.tasks.calibration import Calibrator, Isotonic, cross_fit, fit_isotonic, fit_platt
+from metricspace.tasks.calibration_choice import clearly_beats
 
 FOLDS = 5
 
@@ -97,15 +98,16 @@ class Binary(Task):
         options: list[tuple[Calibrator | None, Scores]] = [(platt, platt(scores))]
         if is_probability:
             options.insert(0, (None, scores))
-        losses = [self.loss(rows, each) for _, each in options]
+        losses = [self.row_bits(rows, each) for _, each in options]
         isotonic = _cautious_isotonic(rows, scores)
         # Its loss on the rows that it was fitted to is optimistic, and far quicker to get.
-        if self.clearly_beats(rows, isotonic(scores), losses) and rows.minority_units > 1:
+        in_sample = self.row_bits(rows, isotonic(scores))
+        if clearly_beats(rows, in_sample, losses) and rows.minority_units > 1:
             folds = fold_rounds(rows, rows.stratified_folds(FOLDS))
             cross_fitted = cross_fit(_cautious_isotonic, folds, scores)
-            if self.clearly_beats(rows, cross_fitted, losses):
+            if clearly_beats(rows, self.row_bits(rows, cross_fitted), losses):
                 return isotonic, cross_fitted
-        return options[-1 if self.clearly_beats(rows, options[-1][1], losses[:-1]) else 0]
+        return options[-1 if clearly_beats(rows, losses[-1], losses[:-1]) else 0]
 
 
 def _cautious_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:

@@ -18,7 +18,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores
 from metricspace.tasks.base import Resampled, Resampler, Task
 from metricspace.tasks.calibration import Calibrator
-from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
+from metricspace.tasks.calibration_choice import as_probabilities, clearly_beats, gives_calls
 from metricspace.tasks.multiclass.resampled import ResampledTally
 from metricspace.tasks.temperature import fit_temperature
 
@@ -102,7 +102,9 @@ class Multiclass(Task):
     ) -> tuple[Calibrator | None, Scores]:
         if temperature := self.simplest_calibrator(rows, scores):
             scaled = as_probabilities(scores, temperature)
-            if not is_probability or self.clearly_beats(rows, scaled, [self.loss(rows, scores)]):
+            if not is_probability:
+                return temperature, scaled
+            if clearly_beats(rows, self.row_bits(rows, scaled), [self.row_bits(rows, scores)]):
                 return temperature, scaled
         return None, scores
 
