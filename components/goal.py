@@ -1,27 +1,39 @@
 """The controls that state a goal. Only those of the chosen kind are shown.
 
 A page lists `*GOAL` among a panel's controls, lays them out with `goal_fields`, and turns their
-values into a `Goal` with `read_goal`. They travel from page to page with the problem.
+values into a `Goal` with `read_goal`. They travel from page to page with the problem. A page that
+shows the selected model, or its threshold, uses `SELECTED` and `read_selected` instead.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dash import Output, callback, clientside_callback, html
 from dash.development.base_component import Component
 
 from components.by_task import for_many_classes, has_many_classes
-from components.controls import Choice, Control, Typed
+from components.controls import Choice, Control, Given, Typed, read_texts
 from components.pickers import Pick, metric_options
 from components.selector_bar import PROBLEM
+from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import SelectParams
+from metricspace.analyses.select.candidates import numeric_parameters
+from metricspace.analyses.select.params import narrowed
+from metricspace.analyses.thresholds import default_models, stated
+from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import BY_GOAL, Goal
+from metricspace.workspace.error_analysis import opening_models
+from metricspace.workspace.explorer import Explorer
+
+MOST_CANDIDATES = 200
 
 KIND = Choice(
     "goal",
     "Goal",
     {
-        "probabilities": "Lowest log loss",
+        "probabilities": "None (lowest log loss)",
         "cost": "Lowest cost",
         "metric": "Best on a metric",
         "min_precision": "Precision at least…",
@@ -56,6 +68,69 @@ _SHOWN_FOR: dict[str, tuple[list[str], Sequence[Control]]] = {
     **{kind: ([kind], (level,)) for kind, level in LEVELS.items()},
     "bound": (list(LEVELS), (CONFIDENCE,)),
 }
+
+
+class GivenList(Given):
+    """A list of values from the address, which the page does not show."""
+
+    def read(self, value: Any) -> Any:
+        return read_texts(value, MOST_CANDIDATES)
+
+
+# The other controls of the Select page, as the address carries them.
+_NARROWING = (GivenList("learners"), GivenList("select-among"), Given("prefer"))
+SELECTED = (*_NARROWING, *GOAL)
+
+
+@dataclass(frozen=True)
+class Selected:
+    """What the Select page was asked, so that another page can show the same model and counts."""
+
+    selection: Selection  # with the learners that compete
+    aim: Goal  # what a model is selected for: log loss, if no goal is stated
+    has_goal: bool
+
+    @property
+    def goal(self) -> Goal | None:
+        """The goal that sets the thresholds. Without one, the problem's threshold applies."""
+        return self.aim if self.has_goal else None
+
+    def models(self, explorer: Explorer, most: int = 1) -> tuple[str, ...]:
+        """Give the models to show until the user picks any: as a rule, the selected one."""
+        among = Selection(self.selection.problem, learners=self.selection.learners)
+        if self.has_goal:
+            return opening_models(explorer, among, self.aim)
+        problem = explorer.catalog.problem(among.problem)
+        # A few models are shown together, and a study opens on its newest upload.
+        if self.aim != Goal() or (
+            problem.has_rows and not problem.is_study and problem.models > most
+        ):
+            with suppress(UnavailableError):  # predicted labels have no log loss
+                return opening_models(explorer, among, self.aim)
+        return default_models(explorer.scope(among), None, most)
+
+
+def read_selected(
+    explorer: Explorer,
+    selection: Selection,
+    learners: tuple[str, ...],
+    candidates: tuple[str, ...],
+    prefer: str,
+    *goal_values: str,
+) -> Selected:
+    """Read the values of `SELECTED`. Those that are left from another problem are ignored."""
+    scope, goal = explorer.scope(Selection(selection.problem)), read_goal(*goal_values)
+    models = scope.data.table.models
+    learners = tuple(learner for learner in learners if learner in scope.available_learners)
+    candidates = tuple(model for model in candidates if model in models.index)
+    prefer = prefer if prefer and prefer in numeric_parameters(models) else ""
+    aim = narrowed(goal, candidates, prefer)
+    return Selected(replace(selection, learners=learners), aim, bool(stated(goal)))
+
+
+def selected_fields(query: Mapping[str, str], selects: bool = True) -> list[Component]:
+    """Lay out the controls of `SELECTED`, of which only the goal's are seen."""
+    return [*goal_fields(query, selects), *(control.field(query) for control in _NARROWING)]
 
 
 def read_goal(

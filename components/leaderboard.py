@@ -40,7 +40,11 @@ def leaderboard_table(result: SelectionResult, order: str, most: int) -> Compone
     rows = [row for _, row in table.iterrows()]
     values = [html.B(score(result.measure, row["value"], digits)) for row in rows]
     columns: list[tuple[Any, list[Any], bool]] = [  # heading, cells, and whether they are numbers
-        (heading("Model", "model"), [model_link(str(x.name), x["model"]) for x in rows], False),
+        (
+            heading("Model", "model"),
+            [model_link(str(row.name), row["model"]) for row in rows],
+            False,
+        ),
         ("Status", [_status(row, result) for row in rows], False),
         (heading(result.measure_name, "value"), values, True),
     ]
@@ -116,13 +120,13 @@ def _sorted(table: pd.DataFrame, order: str) -> pd.DataFrame:
 
 
 def _standing(row: pd.Series) -> str:
-    return "pick" if row["picked"] else "tied" if row["tied"] else ""
+    return "selected" if row["picked"] else "tied" if row["tied"] else ""
 
 
 def _status(row: pd.Series, result: SelectionResult) -> Component:
     if result.goal.bound and np.isnan(row["value"]):
         return html.Span("Not certified", className="dim nowrap")
-    text = {"pick": "Selected", "tied": "Tied", "": ""}[_standing(row)]
+    text = _standing(row).capitalize()
     return html.Span(text, className=f"standing {_standing(row)}")
 
 

@@ -19,14 +19,14 @@ from metricspace.workspace.studying.retraining import retrainable, start_retrain
 
 @dataclass(frozen=True)
 class RetrainOffer:
-    """Unseen unless a model needs it. `models` is the control that holds one id or several."""
+    """A Retrain button, shown if a model in the control `models` has no stored predictions."""
 
     key: str
     models: Control
 
     @property
     def finished(self) -> Control:
-        """Give it to each panel that needs the predictions."""
+        """The control that changes when retraining ends, for panels that need the predictions."""
         return JobButton(self.key).finished
 
     def field(self, query: Mapping[str, str]) -> Component:
@@ -72,12 +72,12 @@ class RetrainOffer:
                 lacking = []
             names = listing([f"“{model.name}”" for model in lacking])
             reason = (
-                f"The study keeps the predictions of a shortlist only, and not those of {names}. "
+                f"The study stores only some models' predictions, and none for {names}. "
                 "Training again from the recorded parameters takes seconds to minutes"
             )
             if explorer.catalog.writable:
                 return not lacking, f"{reason}.", "block"
-            return not lacking, f"{reason}, and the right to change this workspace.", "none"
+            return not lacking, f"{reason}, and needs write access to this workspace.", "none"
 
 
 def _ids(models: str | tuple[str, ...]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from components.widgets import card, learner_key, message, model_link, score, te
 from metricspace.analyses.ensemble import EnsembleResult
 from metricspace.analyses.ensemble import candidates as offered
 from metricspace.analyses.expectations import measures_of
+from metricspace.analyses.model_map import model_map
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.rule_code import as_python
 from metricspace.analyses.scope import Selection
@@ -26,7 +27,7 @@ from metricspace.analyses.select.summary import at_threshold
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.metrics.goals import DEFAULT_GOAL, Goal
 from metricspace.plots.ensembles import MOST_BARS, steps_figure, with_rings
-from metricspace.plots.model_points import model_map_figure, thinned
+from metricspace.plots.model_points import thinned
 from metricspace.server.context import current_explorer
 from metricspace.space.ensemble import LIBRARY
 from metricspace.wording import file_name
@@ -45,14 +46,12 @@ page = Page(
 )
 
 TARGET = Pick("target", "Target metric", metric_options, default="AUC")
-MODELS = ModelPick(
-    "candidates", "Candidates", most=LIBRARY, placeholder="All with predictions, uploads too"
-)
+MODELS = ModelPick("candidates", "Candidates", most=LIBRARY, placeholder="All with predictions")
 IN_QUESTION = ModelPick(
     "adds",
     "Does this one add anything?",
     most=1,
-    placeholder="Newest upload",
+    placeholder="Optional",
     among=lambda explorer, problem: (
         explorer.load(problem).table.models.query("has_predictions").index
     ),
@@ -129,10 +128,8 @@ def steps(explorer: Explorer, selection: Selection, job: str) -> View:
 @page.panel("Members and weights", SEARCH.finished, span=5)
 def weights(explorer: Explorer, selection: Selection, job: str) -> View:
     result = _result(explorer, job)
-    members, caption = (
-        result.members,
-        f"{len(result.members)} of {len(result.search.candidates)} candidates have weight.",
-    )
+    members = result.members
+    caption = f"{len(members)} of {len(result.search.candidates)} candidates are members."
     if len(members) > MOST_BARS:
         caption += f" The largest {MOST_BARS} are drawn; the CSV has all."
     return View(result.figure(), result.table, caption)
@@ -149,7 +146,7 @@ def threshold(explorer: Explorer, selection: Selection, job: str, *goal: str) ->
     if result.counts:
         parts.insert(0, html.Div(confusion_table(result.counts)))
         table = pd.DataFrame([vars(result.counts)]).assign(threshold=shown.threshold)
-        caption = f"The counts are the rule's own on the test rows: {at_threshold(shown)}."
+        caption = f"The counts are on the test rows. The rule is to {at_threshold(shown)}."
     elif shown.expected:
         table = pd.DataFrame(map(vars, shown.expected.estimates))
     return View(html.Div(parts, className="rule"), table, caption)
@@ -161,28 +158,24 @@ def on_map(
 ) -> View:
     if job:
         result = ensembles.search_result(explorer, job)
-        around = offered.map_with_ensemble(
-            explorer.scope(Selection(result.problem)),
-            result.members.index.tolist(),
-            ensembles.search_scores(explorer, job),
-        )
+        around = explorer.run(offered.map_with_ensemble, Selection(result.problem), result.search)
         ringed, kind = result.members.index, "Members"
         moves = [(result.search.best_single[0], offered.UNSAVED)]
         caption = "The arrow runs from the best single model to the ensemble."
     else:
         table = _candidates(explorer, selection, target, picked)
-        around = map_starring(
-            explorer.scope(selection), list(table.index[table["guest"]]), list(table.index)
-        )
+        uploads = list(table.index[table["guest"]])
+        around = map_starring(explorer.scope(selection), uploads, list(table.index), model_map)
         ringed, kind, moves = table.index, "Candidates", []
         caption = "Better models lie to the right. The ensemble will be starred here."
-    drawn, thinning = thinned(around.models)
-    metrics = explorer.scope(selection).registry
-    figure = model_map_figure(drawn, around.axes, metrics, width, moves=moves, arrows=False)
-    figure = with_rings(figure, around.models.loc[ringed], kind)
+    figure = around.figure(explorer.scope(selection).registry, width, moves=moves, arrows=False)
     table = around.models[["name", "x", "y"]].reset_index(names="model")
+    if around.shows_shares:
+        return View(figure, table, around.key, method=around.method)
+    drawn, thinning = thinned(around.models)
+    figure = with_rings(figure, around.models.loc[ringed], kind)
     key = learner_key(drawn["learner"].unique())
-    return View(figure, table, [f"{caption} {around.basis} {thinning}", key])
+    return View(figure, table, [f"{caption} {around.basis} {thinning}", key], method=around.method)
 
 
 open_model_on_click(weights)
@@ -211,7 +204,7 @@ def reveal(job: Any) -> tuple[bool, bool, bool, None]:
     Output(SEARCH.job.id, "value"), *(each.input for each in SEARCHED), prevent_initial_call=True
 )
 def forget_search(*_: Any) -> str:
-    """Drop an ensemble once anything that it was searched for changes. Back finds it again."""
+    """Drop the ensemble when an input of its search changes. Back finds it again."""
     return ""
 
 
@@ -288,7 +281,7 @@ def _keep_card() -> Any:
     name = dmc.TextInput(
         id="ensemble-name",
         label="Name",
-        placeholder="By default, after its metric",
+        placeholder="Automatic",
         size="xs",
         disabled=locked,
         className="field",
@@ -303,7 +296,7 @@ def _keep_card() -> Any:
         dmc.Button("Save as a model", id="ensemble-save", size="xs", disabled=locked),
         html.Div(downloads, id="ensemble-downloads", className="slot"),
     ]
-    why = html.P("Saving needs the right to change this workspace.", className="caption")
+    why = html.P("Saving needs write access to this workspace.", className="caption")
     return card(
         "Keep the ensemble",
         toolbar(name, *buttons),

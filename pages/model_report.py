@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 
 from components.clicks import open_model_on_click
 from components.controls import Given
-from components.goal import GOAL, goal_fields, read_goal
+from components.goal import SELECTED, read_selected, selected_fields
 from components.model_report import cards as report_cards
 from components.model_report.heading import report_heading
 from components.page import Page, Query
@@ -30,7 +30,7 @@ from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.standings import best_rival, standings
-from metricspace.analyses.thresholds import stated, with_threshold
+from metricspace.analyses.thresholds import with_threshold
 from metricspace.errors import MetricSpaceError, UnavailableError
 from metricspace.plots import model_report as figures
 from metricspace.plots.confusion import worst_figure
@@ -49,12 +49,12 @@ ADDED = Given("added")  # the address of the predictions of the version that was
 RETRAIN = RetrainOffer("retraining", MODEL)
 RETRAIN.wire()
 ROWS = (MODEL, RETRAIN.finished)  # for the panels that use predictions where there are any
-JUDGED = (*ROWS, *GOAL)  # for those that also depend on the threshold
-MOST_MISTAKES = 12
+JUDGED = (*ROWS, *SELECTED)  # for those that also depend on the threshold
+MOST_ERRORS = 12
 
 
 class ReportPage(Page):
-    """Its heading is the model's, and its problem comes from the model and not from a selector."""
+    """A page that takes its heading and its problem from the model in its address."""
 
     def render(self, query: Query) -> list[Component]:
         try:
@@ -75,18 +75,18 @@ page = ReportPage("/model/<model>", "Model report", "How good is this model?", (
 
 @page.panel("Diagnosis", *JUDGED, graph=False, downloads=())
 def diagnosis(*chosen: Any) -> View:
-    found = _diagnosis(*chosen).diagnosis
-    return View(report_cards.diagnosis_text(found, cure=versions.id))
+    result = _diagnosis(*chosen).diagnosis
+    return View(report_cards.diagnosis_text(result, versions_id=versions.id))
 
 
 @page.panel("Scores", *JUDGED, graph=False, downloads=("csv", "latex"))
 def scores(*chosen: Any) -> View:
-    found = _diagnosis(*chosen)
-    notes = [found.settings, *report_cards.undefined_notes(found.standings.table, found.metrics)]
-    method = " ".join(each.explanation for each in (found.standings, found.intervals) if each)
-    content = report_cards.score_table(found.standings, found.intervals, found.metrics)
-    table = with_threshold(found.table, found.threshold)
-    return View(content, table, " ".join(notes), result=found, method=method)
+    result = _diagnosis(*chosen)
+    notes = [result.settings, *report_cards.undefined_notes(result.standings.table, result.metrics)]
+    method = " ".join(each.explanation for each in (result.standings, result.intervals) if each)
+    content = report_cards.score_table(result.standings, result.intervals, result.metrics)
+    table = with_threshold(result.table, result.threshold)
+    return View(content, table, " ".join(notes), result=result, method=method)
 
 
 @page.panel("On the test set", *ROWS, graph=False, downloads=())
@@ -96,24 +96,24 @@ def facts(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
 
 @page.panel("Position among the models", MODEL, ADDED, span=7, sized=True)
 def position(explorer: Explorer, selection: Selection, model: str, _: str, width: int) -> View:
-    found, moves = explorer.run(family_map, Selection(problem_of(model)), model)
-    figure = found.figure(explorer.scope_of(model).registry, width, moves=moves, arrows=False)
-    table = found.models[["name", "learner", "problem", "x", "y"]].reset_index(names="model")
-    if found.shows_shares:
-        caption = [html.P(found.models.at[model, "remark"], className="finding"), found.key]
+    family, moves = explorer.run(family_map, Selection(problem_of(model)), model)
+    figure = family.figure(explorer.scope_of(model).registry, width, moves=moves, arrows=False)
+    table = family.models[["name", "learner", "problem", "x", "y"]].reset_index(names="model")
+    if family.shows_shares:
+        caption = [html.P(family.models.at[model, "remark"], className="finding"), family.key]
     else:
         arrows = "Arrows show what calibration does." if moves else ""
-        said = f"{found.key} {arrows} {found.basis} {thinned(found.models)[1]}"
-        caption = [said, learner_key(found.models["learner"].unique())]
-    return View(figure, table, caption, method=found.method)
+        text = f"{family.key} {arrows} {family.basis} {thinned(family.models)[1]}"
+        caption = [text, learner_key(family.models["learner"].unique())]
+    return View(figure, table, caption, method=family.method)
 
 
 @page.panel("Calibrated versions", MODEL, ADDED, graph=False, downloads=())
 def versions(explorer: Explorer, selection: Selection, model_id: str, added: str) -> View:
     data, model = _load(model_id)
-    found = recalibration(data, model)
+    offered = recalibration(data, model)
     table = report_cards.version_list(
-        found,
+        offered,
         model.scores["test"]["MXE"],
         writable=explorer.catalog.writable,
         downloadable=is_downloadable(explorer, model),
@@ -121,28 +121,24 @@ def versions(explorer: Explorer, selection: Selection, model_id: str, added: str
     done = message("Added as a new model. The arrow on the map shows how it moved.", "success")
     how = (
         "With no validation set, the calibrators are cross-validated on the test set."
-        if found.cross_fitted
+        if offered.cross_fitted
         else "Fitted on the validation set, and scored on the test set."
     )
-    return View([table, done if added else None], caption=f"{how} {found.reason}")
+    return View([table, done if added else None], caption=f"{how} {offered.reason}")
 
 
 @page.panel("Nearest models", MODEL, ADDED, graph=False)
 def nearest(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    (found,) = placement.run(explorer.scope_of(model), PlacementParams(models=(model,)))
-    if not found.neighbours:
+    (placed,) = placement.run(explorer.scope_of(model), PlacementParams(models=(model,)))
+    if not placed.neighbours:
         raise UnavailableError("There is no other model to measure a distance to.")
     rows = [
-        (
-            model_link(each.id, each.name),
-            number(each.distance),
-        )
-        for each in found.neighbours
+        (model_link(other.id, other.name), number(other.distance)) for other in placed.neighbours
     ]
     caption = "Distances use all the scaled scores, not only the map's two dimensions."
     return View(
         text_table(["Model", "Distance"], rows, numeric=[1]),
-        pd.DataFrame(found.neighbours),
+        pd.DataFrame(placed.neighbours),
         caption,
     )
 
@@ -165,27 +161,27 @@ def lift(explorer: Explorer, selection: Selection, model: str) -> View:
 def _curve(explorer: Explorer, model: str, kind: str) -> View:
     scope = explorer.scope_of(model)
     rival, merit = best_rival(scope.data, model) or (model, "")
-    found = curves.run(scope, CurvesParams(models=(model, rival), kind=kind))
+    result = curves.run(scope, CurvesParams(models=(model, rival), kind=kind))
     figure = figures.rival_figure(
-        found.table, found.models, kind, found.positive_rate, log=_is_rare(explorer, model)
+        result.table, result.models, kind, result.positive_rate, log=_is_rare(explorer, model)
     )
     dashed = f"Dashed: the other model with {merit}. " if merit else ""
-    return View(figure, found.table, f"{dashed}Dotted: the constant model.")
+    return View(figure, result.table, f"{dashed}Dotted: the constant model.")
 
 
 @page.panel("Reliability", *ROWS, span=4)
 def reliability(explorer: Explorer, selection: Selection, model: str, _: str) -> View:
-    found = behaviour.reliability(*_load(model))
+    fit = behaviour.reliability(*_load(model))
     problem = explorer.catalog.problem(problem_of(model))
     log = behaviour.is_rare(problem)
     rate = problem.sizes["test"].positive_rate if log else 0.0
-    figure = figures.reliability_figure(found.curve, found.band, rate, log=log)
+    figure = figures.reliability_figure(fit.curve, fit.band, rate, log=log)
     caption = "Where the band leaves the diagonal, the model is miscalibrated."
     if not problem.task.has_threshold:
         caption = "For the predicted class. Below the diagonal, the model is overconfident."
-    elif found.band is None:
+    elif fit.band is None:
         caption = "From ten stored bins. A band needs the predictions."
-    return View(figure, found.table, caption)
+    return View(figure, fit.table, caption)
 
 
 @page.panel("The most common errors", MODEL, span=8)
@@ -197,11 +193,11 @@ def mistakes(explorer: Explorer, selection: Selection, model: str) -> View:
         raise UnavailableError("It classifies every test row correctly.")
     whole = link("Errors", "/errors", problem=problem_of(model), models=model)
     caption = ["True class → predicted class. ", whole, " has the whole matrix, and the rows."]
-    return View(worst_figure(worst.head(MOST_MISTAKES)), worst, caption)
+    return View(worst_figure(worst.head(MOST_ERRORS)), worst, caption)
 
 
 @page.panel("Margins", *JUDGED, span=4)
-def margins(explorer: Explorer, selection: Selection, model: str, *asked: str) -> View:
+def margins(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> View:
     threshold = _diagnosis(explorer, selection, model, *asked).threshold
     table, threshold = behaviour.margins(*_load(model), threshold)
     data, stored = _load(model)
@@ -210,7 +206,7 @@ def margins(explorer: Explorer, selection: Selection, model: str, *asked: str) -
         errors = link(errors, "/errors", "errors-rows", problem=stored.problem, models=model)
     figure = figures.margin_figure(table, threshold, log=_is_rare(explorer, model))
     caption = [
-        f"Each score's distance from the threshold of {exact(threshold)}. Far left are ",
+        f"Each score's distance from the threshold of {exact(threshold)}. On the far left are the ",
         errors,
         ".",
     ]
@@ -230,15 +226,17 @@ def brier(explorer: Explorer, selection: Selection, model: str) -> View:
 
 @page.panel("Parameters", MODEL, graph=False)
 def parameters(explorer: Explorer, selection: Selection, model: str) -> View:
-    table = report_cards.parameter_table(explorer.catalog.model(model))
-    return View(report_cards.parameter_list(table), table)
+    settings = report_cards.parameters_of(*_load(model))
+    table = report_cards.parameter_table(settings)
+    return View(report_cards.parameter_list(settings), table)
 
 
 def _diagnosis(
-    explorer: Explorer, selection: Selection, model: str, _: str, *asked: str
+    explorer: Explorer, selection: Selection, model: str, _: str, *asked: Any
 ) -> DiagnosisResult:
-    selection, goal = replace(selection, problem=problem_of(model)), stated(read_goal(*asked))
-    return explorer.run(diagnosing.run, selection, DiagnosisParams(model=model), goal)
+    selected = read_selected(explorer, replace(selection, problem=problem_of(model)), *asked)
+    params = DiagnosisParams(model=model)
+    return explorer.run(diagnosing.run, selected.selection, params, selected.goal)
 
 
 def _load(model_id: str) -> tuple[ProblemData, Model]:
@@ -256,7 +254,7 @@ def layout(query: Query) -> list[Any]:
     model = explorer.catalog.model(MODEL.of(query))
     problem = explorer.catalog.problem(model.problem)
     has_rule = problem.task.has_threshold and model.origin != "import"
-    goal = html.Div(goal_fields(query), className="toolbar goal own-row", hidden=not has_rule)
+    goal = html.Div(selected_fields(query), className="toolbar goal", hidden=not has_rule)
     score_card = scores.card(selector_bar(query, page.selectors, one_problem=True), goal)
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):
@@ -266,16 +264,16 @@ def layout(query: Query) -> list[Any]:
         score_card[scores.body].children = stored
 
     tiles, curves = [facts], [roc, precision_recall, lift, reliability, margins, brier]
-    cures = [versions] if model.calibration == "none" else []
+    calibrated = [versions] if model.calibration == "none" else []
     if not problem.task.has_threshold:
         tiles, curves = [mistakes, reliability], []
     described = [parameters] if model.params else []
     if model.origin == "import":
-        tiles, curves, cures = [], [], []
+        tiles, curves, calibrated = [], [], []
     if is_lone(problem):  # its nearest models would be other problems'
-        before_map, beside_map, after_map = [*tiles, *curves], [*cures, *described], []
-    elif cures:
-        before_map, beside_map, after_map = tiles, [*cures, nearest], [*curves, *described]
+        before_map, beside_map, after_map = [*tiles, *curves], [*calibrated, *described], []
+    elif calibrated:
+        before_map, beside_map, after_map = tiles, [*calibrated, nearest], [*curves, *described]
     else:
         before_map, beside_map, after_map = tiles, [nearest, *described], curves
     return [

@@ -11,7 +11,7 @@ from dash import Input, Output, callback, clientside_callback, ctx, dcc, html, n
 from components.by_task import for_many_classes, for_two_classes
 from components.clicks import open_model_on_click
 from components.controls import Noted, Switch, Typed
-from components.goal import GOAL, goal_fields, read_goal
+from components.goal import GOAL, MOST_CANDIDATES, goal_fields, read_goal
 from components.leaderboard import (
     confusion_table,
     estimates_table,
@@ -35,10 +35,11 @@ from metricspace.analyses.select import SelectionResult, SelectParams
 from metricspace.analyses.select.candidates import candidates_of, numeric_parameters, parameters_of
 from metricspace.analyses.select.prevalence import by_prevalence
 from metricspace.analyses.select.summary import at_threshold
+from metricspace.analyses.thresholds import stated
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import require_two_classes
-from metricspace.plots.heatmaps import least_width
+from metricspace.plots.confusion import least_width
 from metricspace.plots.selection import (
     decision_figure,
     parameter_figure,
@@ -74,7 +75,9 @@ def _preference_options(explorer: Explorer, problem: str) -> dict[str, str]:
     return {key: key for key in numeric_parameters(_models(explorer, problem))}
 
 
-CANDIDATES = ModelPick("select-among", "Candidates", most=200, placeholder="All", among=_candidates)
+CANDIDATES = ModelPick(
+    "select-among", "Candidates", most=MOST_CANDIDATES, placeholder="All", among=_candidates
+)
 PREFER = Pick(
     "prefer",
     "If tied, prefer the lowest",
@@ -85,7 +88,7 @@ PREFER = Pick(
 ORDER = Noted("board-order")  # set by assets/select.js
 SHOW_ALL = Switch("board-all", "Show all models")
 MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The selected one", among=_candidates)
-THRESHOLD = Typed("threshold", "Try a threshold", placeholder="The goal's")
+THRESHOLD = Typed("threshold", "Try a threshold", placeholder="The rule's")
 PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
 for pick in (CANDIDATES, PREFER, MODEL, PARAMETER):
     pick.follow_problem()
@@ -136,6 +139,8 @@ def outcome(explorer: Explorer, selection: Selection, *tried: Any) -> View:
         caption += " You chose this with the test rows in view, so these figures are optimistic."
     elif result.is_fitted_on_test:
         caption += " The rule was fitted on these rows; what to expect on new data is below."
+    elif rule.calibrator and not stated(result.goal):
+        caption += " Without a goal, Errors and Compare use the problem's threshold instead."
     rates = {name: each.value for name, each in point.rates.items()}
     table = pd.DataFrame([vars(point.counts) | rates])
     content = [confusion_table(point.counts), estimates_table("On the test rows", point.rates)]
@@ -151,22 +156,24 @@ def thresholds(explorer: Explorer, selection: Selection, *tried: Any) -> View:
 
 
 @page.panel("Confusion matrix", MODEL, *ASKED, tab=DEPLOYING)
-def calls(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> View:
+def matrix(explorer: Explorer, selection: Selection, model: str, *asked: Any) -> View:
     if explorer.catalog.problem(selection.problem).task.has_threshold:
         raise UnavailableError("This applies to multiclass problems.")
     require_models(explorer, selection.problem, [model] if model else [])
     chosen = model or selected(explorer, selection, *asked).model_id
-    found = explorer.run(confusion.run, selection, ConfusionParams(model=chosen))
-    table = found.table.reset_index(names="True class", allow_duplicates=True)
-    width = least_width(found.table, cell=28) if found.fits_a_matrix else 0
-    return View(found.figure(), table, " ".join([found.summary, *found.notices]), width)
+    result = explorer.run(confusion.run, selection, ConfusionParams(model=chosen))
+    table = result.table.reset_index(names="True class", allow_duplicates=True)
+    width = least_width(result.table.index, len(result.table)) if result.fits_a_matrix else 0
+    return View(result.figure(), table, " ".join([result.summary, *result.notices]), width)
 
 
 @page.panel("The rule to deploy", *TRIED, graph=False, downloads=(), tab=DEPLOYING)
 def rule(explorer: Explorer, selection: Selection, *tried: Any) -> View:
     _, _, shown = _tried(explorer, selection, *tried)
     expected = expectations_table(shown, measures_of(shown, explorer.scope(selection).registry))
-    caption = "Apply it to the model's own output. Neither form needs Metric Space."
+    caption = (
+        "Apply it to the model's own output. Neither the JSON nor the Python needs Metric Space."
+    )
     return View(rule_view(shown, expected), caption=caption)
 
 
@@ -263,7 +270,7 @@ def layout(query: Query) -> list[Any]:
     further = {
         DEPLOYING: [
             for_two_classes("outcome", query, at_thresholds),
-            for_many_classes("calls", query, calls.card()),
+            for_many_classes("matrix", query, matrix.card()),
             rule.card(*buttons),
         ],
         TUNING: [parameter.card(PARAMETER.field(query))],
@@ -280,7 +287,7 @@ def layout(query: Query) -> list[Any]:
 def _tried(
     explorer: Explorer, selection: Selection, model: str, typed: str, *asked: Any
 ) -> tuple[SelectionResult, str, Rule]:
-    """Give the selection, and the id and the rule of the model that the user tries, if any."""
+    """Give the selection, and the id and rule to show: the tried model's, or the selected one's."""
     require_models(explorer, selection.problem, [model] if model else [])
     result, data = selected(explorer, selection, *asked), explorer.load(selection.problem)
     data.require_rows()

@@ -22,33 +22,36 @@ from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.diagnosis_text import Diagnosis
 from metricspace.analyses.recalibration import Recalibration, Version, log_loss
 from metricspace.analyses.standings import Intervals, Spread, Standings
+from metricspace.analyses.stored_rules import describe_members
 from metricspace.metrics.registry import Metric
 from metricspace.plots.palette import FAMILIES
+from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Model
 from metricspace.wording import number, ordinal
 
 ADD_BUTTON = "add-calibrated"
+LONGEST_IN_TILE = 30  # characters
 
 
-def diagnosis_text(found: Diagnosis, cure: str) -> list[Component]:
-    """`cure` is the id of the card in which a recommended calibration is added."""
-    headline: list[Any] = [found.headline]
-    if found.recommends:
-        headline += [" ", html.A("See the calibrated versions ↓", href=f"#{cure}")]
+def diagnosis_text(diagnosis: Diagnosis, versions_id: str) -> list[Component]:
+    """Lay out a diagnosis. A recommended calibration links to the card `versions_id`."""
+    headline: list[Any] = [diagnosis.headline]
+    if diagnosis.recommends:
+        headline += [" ", html.A("See the calibrated versions ↓", href=f"#{versions_id}")]
     return [
         html.P(headline, className="headline"),
-        *(html.P(remark, className="aside") for remark in found.remarks),
-        *(message(warning, "warning") for warning in found.warnings),
+        *(html.P(remark, className="aside") for remark in diagnosis.remarks),
+        *(message(warning, "warning") for warning in diagnosis.warnings),
     ]
 
 
 def score_table(
-    found: Standings, intervals: Intervals | None, metrics: Mapping[str, Metric]
+    placed: Standings, intervals: Intervals | None, metrics: Mapping[str, Metric]
 ) -> Component:
-    """Only the columns that this model has anything for."""
-    table = found.with_intervals(intervals)
+    """Tabulate a model's scores, leaving out the columns that would be empty."""
+    table = placed.with_intervals(intervals)
     digits = {
-        metric: _digits(table.loc[metric], found.spreads.get(metric)) for metric in table.index
+        metric: _digits(table.loc[metric], placed.spreads.get(metric)) for metric in table.index
     }
 
     def values(column: str) -> list[str]:
@@ -63,21 +66,21 @@ def score_table(
         "Score": [html.B(score(key, value, digits[key])) for key, value in table["score"].items()],
     }
     if intervals is not None:
-        columns["95% interval"] = ranges("low", "high")
+        columns["95% CI"] = ranges("low", "high")
     if intervals is not None and intervals.folds:
         columns[f"Over {intervals.folds} folds"] = ranges("fold_low", "fold_high")
     if table["constant"].notna().any():
         columns["Constant model"] = values("constant")
     if table["scaled"].notna().any():
-        columns[found.scaling.capitalize()] = [number(value, 2) for value in table["scaled"]]
-    if found.others:
+        columns[placed.scaling.capitalize()] = [number(value, 2) for value in table["scaled"]]
+    if placed.others:
         columns["Percentile"] = [
             "–" if math.isnan(each) else ordinal(each) for each in table["percentile"]
         ]
     numeric = range(1, len(columns))
-    if found.others:
+    if placed.others:
         columns["Others, worse to better"] = [
-            _strip(found.spreads.get(metric), metrics[metric], digits[metric])
+            _strip(placed.spreads.get(metric), metrics[metric], digits[metric])
             for metric in table.index
         ]
     rows = zip(*columns.values(), strict=True)
@@ -92,31 +95,31 @@ def undefined_notes(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> list[
     ]
 
 
-def fact_tiles(found: Facts) -> Component:
-    top = f"in the top {100 * found.top:.3g}%"
-    size = found.size
+def fact_tiles(facts: Facts) -> Component:
+    top = f"in the top {100 * facts.top:.3g}%"
+    size = facts.size
     rate, effective = f"{_percent(size.positive_rate)} of rows", ""
-    expected = f"{size.positives:,} observed, {number(found.expected_rate * size.rows, 0)} expected"
+    expected = f"{size.positives:,} observed, {number(facts.expected_rate * size.rows, 0)} expected"
     if size.is_weighted:
         rate = f"{_percent(size.positive_rate)} of the weight"
         effective = f"weighted; the effective size is {size.effective_size:,.0f}"
         expected = (
-            f"{_percent(size.positive_rate)} observed, {_percent(found.expected_rate)} expected"
+            f"{_percent(size.positive_rate)} observed, {_percent(facts.expected_rate)} expected"
         )
     tiles = [
         ("Test rows", f"{size.rows:,}", effective),
         ("Positives", f"{size.positives:,}", rate),
-        (f"Precision {top}", _percent(found.top_precision), "of those rows are positive"),
-        (f"Recall {top}", _percent(found.top_recall), "of the positives are there"),
+        (f"Precision {top}", _percent(facts.top_precision), "of those rows are positive"),
+        (f"Recall {top}", _percent(facts.top_recall), "of the positives are in those rows"),
         (
             "Observed / expected",
-            number(found.observed_over_expected, 2).replace("inf", "∞"),
-            "needs probabilities" if math.isnan(found.expected_rate) else expected,
+            number(facts.observed_over_expected, 2).replace("inf", "∞"),
+            "needs probabilities" if math.isnan(facts.expected_rate) else expected,
         ),
         (
             "Calibration slope",
-            number(found.slope, 2),
-            found.why_no_slope or "1 is ideal; below 1 is overconfident",
+            number(facts.slope, 2),
+            facts.why_no_slope or "1 is ideal; below 1 is overconfident",
         ),
     ]
     return html.Dl(
@@ -129,7 +132,7 @@ def fact_tiles(found: Facts) -> Component:
 
 
 def version_list(
-    found: Recalibration, loss: float, *, writable: bool, downloadable: bool
+    offered: Recalibration, loss: float, *, writable: bool, downloadable: bool
 ) -> Component:
     def actions(version: Version) -> list[Any]:
         method = METHODS[version.calibration]
@@ -141,18 +144,18 @@ def version_list(
         button = html.Button(
             "Add and download",
             id={"type": ADD_BUTTON, "calibration": version.calibration},
-            className="quiet recommended" if version == found.recommended else "quiet",
+            className="quiet recommended" if version == offered.recommended else "quiet",
             **attributes(aria_label=f"Add and download {method}"),
         )
         return [button]
 
     def name(version: Version) -> list[Any]:
         badge = html.Span("Recommended", className="badge")
-        return [METHODS[version.calibration], badge if version == found.recommended else None]
+        return [METHODS[version.calibration], badge if version == offered.recommended else None]
 
     rows = [
         (name(each), log_loss(each.loss), html.Div(actions(each), className="actions"))
-        for each in found.versions
+        for each in offered.versions
     ]
     header = ["Version", "Held-out log loss", html.Span("Actions", className="unseen")]
     return text_table(header, [("Uncalibrated", log_loss(loss), ""), *rows], numeric=[1])
@@ -163,18 +166,32 @@ def download_link(model_id: str, label: str, text: str = "Download") -> Componen
     return html.A(text, href=href, download="", **attributes(aria_label=label))
 
 
-def parameter_table(model: Model) -> pd.DataFrame:
+def parameters_of(data: ProblemData, model: Model) -> dict[str, Any]:
+    """Gather a model's parameters and seed. Weights stored by model id are listed by name."""
     settings = {**model.params, **({} if model.seed is None else {"seed": model.seed})}
-    values = [
-        v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in settings.values()
-    ]
-    return pd.DataFrame({"parameter": list(settings), "value": values})
+    if model.origin == "ensemble" and isinstance(settings.get("weights"), dict):
+        weights = pd.Series(settings.pop("weights"), dtype=float).sort_values(ascending=False)
+        names = data.table.models["name"].reindex(weights.index).fillna("a deleted model")
+        settings["members"] = describe_members(names, weights)
+    return settings
 
 
-def parameter_list(table: pd.DataFrame) -> Component:
-    pairs = table.itertuples(index=False)
-    items = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in pairs]
-    return html.Dl(items, className="tiles settings")
+def parameter_table(settings: Mapping[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({"parameter": list(settings), "value": map(_as_text, settings.values())})
+
+
+def parameter_list(settings: Mapping[str, Any]) -> Component:
+    """Show parameters as tiles, with rounded numbers. A long value gets a whole line."""
+    tiles = []
+    for name, value in settings.items():
+        text = f"{value:.6g}" if isinstance(value, float) else _as_text(value)
+        width = "long" * (len(text) > LONGEST_IN_TILE)
+        tiles.append(html.Div([html.Dt(name), html.Dd(text)], className=width))
+    return html.Dl(tiles, className="tiles settings")
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _name(metric: Metric) -> Component:
@@ -183,7 +200,7 @@ def _name(metric: Metric) -> Component:
 
 
 def _digits(row: pd.Series, spread: Spread | None) -> int:
-    """Enough decimals to show the score itself, and the differences between the models."""
+    """Count the decimals that show both the score and the differences between the models."""
     sizes = [abs(row["score"]) / 10, *([abs(spread.best - spread.worst) / 5] if spread else [])]
     needed = [math.ceil(-math.log10(size)) for size in sizes if size > 0]
     return min(max([0 if abs(row["score"]) >= 1000 else 3, *needed]), 6)

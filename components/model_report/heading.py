@@ -61,11 +61,11 @@ def _links(explorer: Explorer, model: Model) -> list[Component]:
 def _lacks(explorer: Explorer, model: Model) -> list[Component]:
     if model.origin == "import":
         upload = link("Add the predictions", "/upload")
-        needs = " for intervals, curves and calibration: this model came as a row of scores."
+        needs = " for intervals, curves and calibration: this model is from a table of scores."
         return [message([upload, needs])]
     if not explorer.load(model.problem).has_labels:
         fetch = link("Get the data set", "/upload", problem=model.problem)
-        needs = " for intervals and the calibration slope: its labels are not shipped."
+        needs = " for intervals and the calibration slope: its labels are not bundled."
         return [message([fetch, needs])]
     if not model.has_predictions and model.origin != "study":
         return [message("Its predictions are not stored, so it has no intervals.")]

@@ -81,10 +81,12 @@ def facts(data: ProblemData, model: Model) -> Facts:
     size, rate = problem.sizes["test"], summary.positive_rate
 
     expected, slope, why_no_slope = math.nan, math.nan, "needs probabilities"
-    if summary.is_probability and (found := predictions_if_any(data, model.id)):
-        probabilities = found.model(0, found.test).scores
-        expected = float(np.average(probabilities, weights=found.test.relative_weights))
-        slope = float(calibration_slope(found.test.rank(probabilities[None], problem.rules))[0])
+    if summary.is_probability and (predictions := predictions_if_any(data, model.id)):
+        probabilities = predictions.model(0, predictions.test).scores
+        expected = float(np.average(probabilities, weights=predictions.test.relative_weights))
+        slope = float(
+            calibration_slope(predictions.test.rank(probabilities[None], problem.rules))[0]
+        )
         why_no_slope = "the classes' scores do not overlap"
     elif summary.is_probability:
         expected = float(np.average(summary.bin_means, weights=summary.bin_rows))
@@ -116,9 +118,9 @@ def reliability(data: ProblemData, model: Model) -> Reliability:
     if not summary.is_probability:
         raise UnavailableError(NOT_PROBABILITIES, needs="probabilities")
     has_curve = isinstance(summary, CurveSummary)
-    if not has_curve or (found := predictions_if_any(for_curves(data), model.id)) is None:
+    if not has_curve or (predictions := predictions_if_any(for_curves(data), model.id)) is None:
         return Reliability(summary.reliability()[["predicted", "observed"]], None)
-    test, scores = found.test, found.model(0, found.test).scores
+    test, scores = predictions.test, predictions.model(0, predictions.test).scores
     return Reliability(isotonic_reliability(test, scores), reliability_band(test, scores))
 
 
@@ -127,9 +129,9 @@ def margins(
 ) -> tuple[pd.DataFrame, float]:
     """Count each class's rows by margin, and give the threshold: by default the problem's."""
     summary = summary_of(data, model)
-    if (found := predictions_if_any(for_curves(data), model.id)) is None:
+    if (predictions := predictions_if_any(for_curves(data), model.id)) is None:
         return summary_margins(summary), 0.5
-    own = found.model(0, found.test)
+    own = predictions.model(0, predictions.test)
     rules = own.rules if math.isnan(threshold) else replace(own.rules, threshold=threshold)
     if abs(rules.cut) == NO_ROW:
         raise UnavailableError("This rule predicts one class for every row, so it has no margins.")
@@ -138,4 +140,4 @@ def margins(
             "Margins are measured from a threshold, and these scores have none.",
             needs="probabilities",
         )
-    return margin_histogram(found.test, own.scores, rules.cut), rules.cut
+    return margin_histogram(predictions.test, own.scores, rules.cut), rules.cut

@@ -48,13 +48,13 @@ def calibrated(data: ProblemData, calibration: str) -> ProblemData:
     return data
 
 
-def calibrated_predictions(found: PredictionSet, calibration: str) -> Predictions:
+def calibrated_predictions(model: PredictionSet, calibration: str) -> Predictions:
     """Calibrate one model on its validation rows, or else each fold on the others."""
-    test, validation = found.test, found.validation
+    test, validation = model.test, model.validation
     # With a class in one unit only, none would be left to fit to when that is held out.
     if validation is not None and validation.minority_units > 1:
-        held_out = HeldOut(validation, test, found.problem.rules)
-        scores = found.every_score(0)
+        held_out = HeldOut(validation, test, model.problem.rules)
+        scores = model.every_score(0)
         return held_out.split(calibrate(scores, calibration, held_out).scores)
     if test.minority_units < 2:
         raise UnavailableError(
@@ -70,16 +70,16 @@ def calibrated_predictions(found: PredictionSet, calibration: str) -> Prediction
             test, test.stratified_folds(CALIBRATION_FOLDS) if folds is None else folds
         )
     ]
-    return {"test": cross_fit(CALIBRATORS[calibration], rounds, found.on(test)[0])}
+    return {"test": cross_fit(CALIBRATORS[calibration], rounds, model.on(test)[0])}
 
 
 def round_predictions(
     data: ProblemData, round_: Round
 ) -> Iterator[tuple[str, NDArray[np.floating]]]:
-    """Yield each model's scores on the split that a round chooses from.
+    """Yield each model's scores on the split that holds a fold's validation rows.
 
-    Cross-fitted scores would let the reporting rows' labels into the choice, so a round within
-    the test rows is calibrated anew, on its choosing rows alone.
+    Cross-fitted scores would let the held-out labels into the selection, so a fold of the test
+    set is calibrated again, on its own validation rows alone.
     """
     split = round_.choosing.split
     refit = data if isinstance(data, CalibratedData) and split == "test" else None
@@ -97,7 +97,7 @@ def _calibrate_round(
     choosing, reporting = round_.choosing, round_.reporting
     if choosing.minority_units < 2:
         raise UnavailableError(
-            "Calibrating takes two rows, or groups, of each class among those that choose."
+            "Calibrating needs at least two rows, or groups, of each class outside every fold."
         )
     order = np.concatenate(
         [rows.pick(np.arange(scores.shape[-1])) for rows in (choosing, reporting)]
@@ -113,7 +113,7 @@ def _calibrate_all(data: ProblemData, calibration: str) -> CalibratedData:
     # The memo lasts as long as `data`, so what it keeps must hold a copy and not `data` itself.
     stored, models = replace(data), data.table.models.copy()
     is_raw = (models["origin"] == "upload") & (models["calibration"] == "none")
-    if data.problem.classes:  # calls alone have nothing to scale
+    if data.problem.classes:  # predicted labels have nothing to scale
         is_raw &= ~models["undefined"].str.contains(ONLY_CALLS, regex=False)
     changed, standard = models.index[is_raw], data.problem.task.standard
 
@@ -175,9 +175,10 @@ def _notes(
     if damaged := changed - len(validated):
         notes.append(f"The predictions of {counted(damaged, 'model')} cannot be read.")
     if duplicates:
-        notes.append("Stored calibrated versions are shown only when picked, and as stored.")
+        notes.append("Stored calibrated versions are hidden unless you choose them.")
     if kept := models - changed - duplicates:
         notes.append(
-            f"Left as stored: {counted(kept, 'model')}, mixed, calibrated already or only calls."
+            f"Left unchanged: {counted(kept, 'model')}. Ensembles, calibrated versions and "
+            "predicted labels are not calibrated."
         )
     return notes

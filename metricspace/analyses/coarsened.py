@@ -1,7 +1,7 @@
 """A problem for someone who may not see its rows: curves in steps of 20 rows or more.
 
 Neighbouring rows are pooled, and each gets its pool's mean score. Whatever is then drawn or fitted
-can tell no row from the others of its pool. Scores, intervals and tests stay exact.
+cannot distinguish the rows of one pool. Scores, intervals and tests stay exact.
 """
 
 from dataclasses import replace
@@ -81,7 +81,7 @@ def coarsened(data: ProblemData) -> ProblemData:
 def for_curves(data: ProblemData) -> ProblemData:
     """Give the predictions to draw a curve from, or fit a rule to: pooled, if it is coarsened.
 
-    Those of many classes stay exact. Their rule has no threshold and no knots, only a temperature.
+    Multiclass predictions stay exact. Their rule has no threshold and no knots, only a temperature.
     """
     if not data.problem.task.has_threshold or not isinstance(data.curves, CoarseCurves):
         return data
@@ -102,7 +102,7 @@ def class_scores(
 def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[np.floating]:
     """Give each row its pool's mean score.
 
-    Rows that tie are never parted, and a decision that 20 rows share stays as it is.
+    Tied rows stay in one pool, and a decision that 20 rows share stays as it is.
     """
     order = np.argsort(scores, kind="stable")
     ranked, weights = scores[order].astype(np.float64), rows.relative_weights[order]
@@ -129,7 +129,7 @@ def pool(rows: Rows, scores: NDArray[np.floating], threshold: float) -> NDArray[
 
 
 def coarse_summary(summary: Summary, sizes: NDArray | None = None) -> Summary:
-    """Merge a summary's knots and bins. A confusion matrix tells no scores, and stays as it is.
+    """Merge a summary's knots and bins. A confusion matrix reveals no scores, and stays as it is.
 
     `sizes` counts the rows of each bin, where the summary has only their weights.
     """

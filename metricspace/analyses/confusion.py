@@ -65,11 +65,11 @@ class Confusions:
         return float(np.trace(self.matrix) / self.matrix.to_numpy().sum())
 
     def worst(self) -> pd.DataFrame:
-        """List the mistakes, commonest first: true, called, rows, and their share of the class."""
+        """List the errors, most common first: true, called (predicted), rows and share."""
         cells, names = self.matrix.to_numpy(), self.matrix.index
-        true, called = np.nonzero(cells * (1 - np.eye(len(cells))))
-        rows = cells[true, called]
-        table = {"true": names[true], "called": names[called], "rows": rows}
+        true, predicted = np.nonzero(cells * (1 - np.eye(len(cells))))
+        rows = cells[true, predicted]
+        table = {"true": names[true], "called": names[predicted], "rows": rows}
         table["share"] = rows / cells.sum(axis=1)[true]
         return pd.DataFrame(table).sort_values(
             ["rows", "share"], ascending=False, ignore_index=True
@@ -92,7 +92,7 @@ class Confusions:
         if weak.empty:
             return "No class has a significantly lower recall than the others."
         named = [
-            f"{cited(name)} ({'recall ' * (not place)}{row['recall']:.0%}, mostly taken for "
+            f"{cited(name)} ({'recall ' * (not place)}{row['recall']:.0%}, most often predicted as "
             f"{cited(row['mistaken_for'])})"
             for place, (name, row) in enumerate(weak.head(MOST_NAMED).iterrows())
         ]
@@ -148,8 +148,8 @@ def run(scope: Scope, params: ConfusionParams, goal: Goal | None = None) -> Conf
     if goal:
         goal.require_applies(data.problem.classes)
     if goal and scope.task.has_threshold:
-        found = at_thresholds(scope, [model.id], goal)
-        (threshold,), cells = thresholds_of(found), _binary_cells(found)
+        predictions = at_thresholds(scope, [model.id], goal)
+        (threshold,), cells = thresholds_of(predictions), _binary_cells(predictions)
     counts, notices = confusions(data, model, params.level, cells), list(data.problem.warnings)
     if data.problem.sizes["test"].is_weighted:
         notices.append("The counts are sums of weights, which average 1.")
@@ -181,10 +181,10 @@ def run(scope: Scope, params: ConfusionParams, goal: Goal | None = None) -> Conf
     )
 
 
-def count_errors(found: PredictionSet) -> str:
+def count_errors(predictions: PredictionSet) -> str:
     """Say how many errors of each kind a binary model makes at its threshold."""
-    at = at_threshold(thresholds_of(found)[0])
-    return f"For this goal,{at}, it has {_two_errors(_binary_cells(found))}."
+    at = at_threshold(thresholds_of(predictions)[0])
+    return f"For this goal,{at}, it has {_two_errors(_binary_cells(predictions))}."
 
 
 def levels(problem: Problem) -> int:
@@ -209,33 +209,36 @@ def class_groups(problem: Problem, level: int | None) -> tuple[list[str], Counts
 def confusions(
     data: ProblemData, model: Model, level: int | None = None, cells: Floats | None = None
 ) -> Confusions:
-    """Score each class from a confusion matrix: `cells`, or else the one stored with the model."""
+    """Score each class from a confusion matrix: `cells`, or else the one stored with the model.
+
+    Beside each cell's sum of weights goes the sum of their squares, for the effective size.
+    """
     problem, size = data.problem, data.problem.sizes["test"]
     cells = _stored_cells(data, model) if cells is None else cells
     rows = np.array(size.class_rows or (size.rows - size.positives, size.positives))
-    lumps, paths = cells, list(problem.rules.hierarchy)
+    squares, paths = cells, list(problem.rules.hierarchy)
     extra = len(cells) - len(rows)  # a last class holds any predicted labels that are no class
     if data.has_labels:
         test = data.rows["test"]
-        lumps = cells * np.minimum(
+        squares = cells * np.minimum(
             np.pad(test.class_unit_weights, (0, extra))[:, None], np.maximum(cells, 1)
         )
-        lumps *= OUT_OF_FOLD_VARIANCE if test.is_out_of_fold else 1
+        squares *= OUT_OF_FOLD_VARIANCE if test.is_out_of_fold else 1
     names, group_of_class = class_groups(problem, level)
     if extra:
         rows, group_of_class = np.append(rows, 0), np.append(group_of_class, len(names))
         names, paths = [*names, NO_CLASS], paths and [*paths, ()]
     if level is not None:
         member = np.eye(len(names))[group_of_class]
-        cells, lumps, rows = member.T @ cells @ member, member.T @ lumps @ member, rows @ member
+        cells, squares, rows = member.T @ cells @ member, member.T @ squares @ member, rows @ member
         paths = [paths[first][: level - 1] for first in member.argmax(axis=0)]
 
     index = pd.Index(names, name="class")
     mistakes = cells * (1 - np.eye(len(cells)))
-    classes = class_rates(cells, lumps).set_axis(index)
+    classes = class_rates(cells, squares).set_axis(index)
     classes.insert(0, "rows", rows.astype(int))
     classes["mistaken_for"] = np.where(mistakes.any(axis=1), index[mistakes.argmax(axis=1)], "")
-    classes["weak"] = _is_weak(cells, lumps)
+    classes["weak"] = _is_weak(cells, squares)
     whole = cells.round().astype(int) if np.allclose(cells, cells.round(), 0, 1e-6) else cells
     matrix = pd.DataFrame(whole, index.rename("true"), index.rename("predicted"))
     return Confusions(matrix, classes, paths)
@@ -252,9 +255,9 @@ def _stored_cells(data: ProblemData, model: Model) -> Floats:
     return cells if size.is_weighted else cells.round()  # a study's scores are float32
 
 
-def _binary_cells(found: PredictionSet) -> Floats:
-    model = found.model(0, found.test)
-    counts = confusion(found.test, model.scores, model.rules.cut)
+def _binary_cells(predictions: PredictionSet) -> Floats:
+    model = predictions.model(0, predictions.test)
+    counts = confusion(predictions.test, model.scores, model.rules.cut)
     return np.array([[counts.tn, counts.fp], [counts.fn, counts.tp]])
 
 
@@ -264,12 +267,12 @@ def _two_errors(cells: Floats) -> str:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _is_weak(cells: Floats, lumps: Floats) -> np.ndarray:
+def _is_weak(cells: Floats, squares: Floats) -> np.ndarray:
     """Test each recall against that of all other rows, by Newcombe's interval and Bonferroni."""
-    right, actual, lump = cells.diagonal(), cells.sum(axis=1), lumps.sum(axis=1)
+    right, actual, square = cells.diagonal(), cells.sum(axis=1), squares.sum(axis=1)
     critical = -ndtri(LEVEL / np.count_nonzero(actual))
-    rest_right, rest, rest_lump = (each.sum() - each for each in (right, actual, lump))
+    rest_right, rest, rest_square = (each.sum() - each for each in (right, actual, square))
     own, others = right / actual, rest_right / rest
-    high = wilson(own, np.maximum(actual**2 / lump, 1), critical)[1]
-    low = wilson(others, np.maximum(rest**2 / rest_lump, 1), critical)[0]
+    high = wilson(own, np.maximum(actual**2 / square, 1), critical)[1]
+    low = wilson(others, np.maximum(rest**2 / rest_square, 1), critical)[0]
     return others - own > np.hypot(high - own, others - low)

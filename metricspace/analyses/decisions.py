@@ -31,19 +31,19 @@ CURVE_POINTS = 200
 
 def by_threshold(rows: Rows, scores: NDArray, costs: Costs | None = None) -> pd.DataFrame:
     """Tabulate the rates, and any cost, by threshold. Of many, those kept are spread evenly both
-    over the share of rows flagged and over its logarithm, where a rare class lies."""
-    distinct = lowest_flagged = np.unique(scores).astype(np.float64)
+    over the share predicted positive and over its logarithm, which matters for a rare class."""
+    distinct = lowest_positive = np.unique(scores).astype(np.float64)
     if len(distinct) > CURVE_POINTS:
         shares = [
             space(1 / len(scores), 1, CURVE_POINTS // 2) for space in (np.geomspace, np.linspace)
         ]
-        lowest_flagged = np.unique(np.quantile(scores, 1 - np.concatenate(shares), method="lower"))
+        lowest_positive = np.unique(np.quantile(scores, 1 - np.concatenate(shares), method="lower"))
     halfway = distinct_thresholds(scores)
     thresholds = [
         shortest_threshold(halfway[place], distinct[max(place - 2, 0) : place + 2])
         if place
         else distinct[0]
-        for place in np.searchsorted(distinct, lowest_flagged)
+        for place in np.searchsorted(distinct, lowest_positive)
     ]
     counts = confusion(rows, scores, thresholds)
     table = pd.DataFrame({"threshold": thresholds, **rates(counts)})
@@ -59,7 +59,6 @@ class OperatingPoint:
     rates: dict[str, Interval]  # by name
     by_threshold: pd.DataFrame
     decision_curve: pd.DataFrame
-    positive_rate: float
 
 
 def tried_rule(scope: Scope, model_id: str, rule: Rule, threshold: float | None = None) -> Rule:
@@ -99,5 +98,4 @@ def operating_point(scope: Scope, model_id: str, rule: Rule) -> OperatingPoint:
         {metric.name: draws[metric.id].interval() for metric in metrics},
         by_threshold(test, scores, costs),
         pd.concat(curves, ignore_index=True),
-        test.positive_rate,
     )

@@ -66,28 +66,31 @@ class DiagnosisResult(Result):
 def run(scope: Scope, params: DiagnosisParams, goal: Goal | None = None) -> DiagnosisResult:
     """Score one model, place it among the others, and name its significant faults."""
     data = scope.data
-    model, found, curve = data.model(params.model), None, None
+    model, predictions, curve = data.model(params.model), None, None
     with suppress(UnavailableError, StorageError):  # the diagnosis says what is missing
-        found = gather_predictions(data, [model.id])
+        predictions = gather_predictions(data, [model.id])
     with suppress(UnavailableError, StorageError):
         curve = reliability(data, model)
 
     placed, threshold, errors = standings(scope, model), stored_threshold(data, model.id), ""
     applied = None
-    if found and goal and scope.task.has_threshold:
+    if predictions and goal and scope.task.has_threshold:
         try:
-            found, applied = at_thresholds(scope, [model.id], goal), goal
+            predictions, applied = at_thresholds(scope, [model.id], goal), goal
         except UnavailableError as no_rule:
             errors = str(no_rule)
         else:
-            placed, (threshold,) = rescored(placed, found, scope.metrics), thresholds_of(found)
-            errors = count_errors(found)
+            placed, (threshold,) = (
+                rescored(placed, predictions, scope.metrics),
+                thresholds_of(predictions),
+            )
+            errors = count_errors(predictions)
     judged_at = describe_thresholds([model.name], [threshold], applied)
     text, ranges = (
         diagnose(scope, model, errors),
-        intervals(found, scope.metrics) if found else None,
+        intervals(predictions, scope.metrics) if predictions else None,
     )
-    resampling = describe_resampling(found.test) if found else ""
+    resampling = describe_resampling(predictions.test) if predictions else ""
     return DiagnosisResult(
         title=f"How good is “{model.name}”?",
         summary=text.headline,

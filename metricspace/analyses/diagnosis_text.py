@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from metricspace.analyses.behaviour import gives_labels, is_rare
 from metricspace.analyses.calibrated import METHODS
 from metricspace.analyses.confusion import confusions
@@ -16,7 +18,7 @@ from metricspace.analyses.faults import (
 )
 from metricspace.analyses.recalibration import independent_rows, recalibration
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.standings import Standings, standings
+from metricspace.analyses.standings import Standings, needs_threshold, standings
 from metricspace.analyses.thresholds import at_threshold, stored_threshold
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics import scoring
@@ -44,7 +46,8 @@ def diagnose(scope: Scope, model: Model, errors: str = "") -> Diagnosis:
     warnings = [*_rare_outcome(problem), *problem.warnings]
     if not problem.has_rows:
         none = "No other model in its table has a score to compare it with."
-        return Diagnosis(_best_and_worst(placed, scope.registry) or none, [], warnings)
+        headline = _best_and_worst(placed.table["percentile"], scope.registry)
+        return Diagnosis(headline or none, [], warnings)
 
     auc = Interval(model.scores["test"]["AUC"], math.nan, math.nan)
     rows, calibration = problem.sizes["test"].effective_size, Diagnosis("")
@@ -60,10 +63,12 @@ def diagnose(scope: Scope, model: Model, errors: str = "") -> Diagnosis:
     else:
         first, remarks = _accuracy(placed, data, model, rows)
     ranks = placed.table["percentile"]
+    if errors:  # the percentiles of these metrics are not at the goal's threshold
+        ranks = ranks.drop([key for key in ranks.index if needs_threshold(scope.registry[key])])
     remarks += [
         *calibration.remarks,
         "" if gives_labels(model) else _against_constant(placed, rows),
-        _best_and_worst(placed, scope.registry) * bool(ranks.max() - ranks.min() >= UNEVEN),
+        _best_and_worst(ranks, scope.registry) * bool(ranks.max() - ranks.min() >= UNEVEN),
         problem.weighting,
     ]
     headline = f"{first} {calibration.headline}".strip()
@@ -124,7 +129,7 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> Diagnosi
         kind = f"Its scores are {'' if math.isnan(loss) else 'only 0 and 1, '}not probabilities"
         if best is None:
             return Diagnosis(f"{kind}.")
-        cure = f"{method} would make them so, with a log loss of {_in_nats(best.loss)[0]}"
+        cure = f"{method} would calibrate them, with a log loss of {_in_nats(best.loss)[0]}"
         return Diagnosis(f"{kind}; {cure}.", reason, recommends=True)
     faults = calibration_faults(data, model, is_reversed)
     if best:
@@ -178,7 +183,9 @@ def _against_constant(placed: Standings, rows: float) -> str:
     verdict = (
         "beats" if is_better else "does not clearly beat" if score < constant else "does not beat"
     )
-    return f"Its log loss of {ours} {verdict} the {theirs} of always predicting the class shares."
+    return (
+        f"Its log loss of {ours} {verdict} the {theirs} of always predicting the class frequencies."
+    )
 
 
 def _one_sided(data: ProblemData, model: Model) -> str:
@@ -190,8 +197,8 @@ def _one_sided(data: ProblemData, model: Model) -> str:
     return f"It predicts {which} positive{threshold}. State a goal to get a better threshold."
 
 
-def _best_and_worst(placed: Standings, metrics: Registry) -> str:
-    if (ranks := placed.table["percentile"].dropna()).empty:
+def _best_and_worst(percentiles: pd.Series, metrics: Registry) -> str:
+    if (ranks := percentiles.dropna()).empty:
         return ""
     ranks.index = ranks.index.map(lambda key: metrics[key].in_sentence)
     best = f"Among the models it is at the {ordinal(ranks.max())} percentile"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from metricspace.metrics.decisions import RATES
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import Scores
-from metricspace.metrics.ranking import Rules
+from metricspace.metrics.ranking import Labels, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret
@@ -131,12 +131,17 @@ def outputs_of(rule: "Rule", scores: Scores, rules: Rules = Rules()) -> Outputs:
     return outputs
 
 
-def draw_measures(rows: Rows, outputs: Outputs, metrics: Sequence[Metric]) -> dict[str, Draws]:
-    """Score and resample each metric, by id, on the kind of output that it reads."""
+def draw_measures(
+    rows: Rows, outputs: Outputs, metrics: Sequence[Metric], among: Labels | None = None
+) -> dict[str, Draws]:
+    """Score and resample each metric, by id, on the kind of output that it reads.
+
+    `among` is a mask of the rows to use, by default all.
+    """
     draws: dict[str, Draws] = {}
     for judged in dict.fromkeys(map(judged_by, metrics)):
         alike = [each for each in metrics if judged_by(each) == judged]
-        drawn = draw(rows, [outputs(judged)], alike)[0]
+        drawn = draw(rows, [outputs(judged)], alike, among)[0]
         draws |= {metric.id: drawn[place] for place, metric in enumerate(alike)}
     return {metric.id: draws[metric.id] for metric in metrics}
 

@@ -41,8 +41,10 @@ class Faults:
 
 def auc_interval(data: ProblemData, model: Model) -> Interval:
     """Give a model's ROC AUC with its interval; without predictions, one as wide as chance's."""
-    if found := predictions_if_any(data, model.id):
-        return draw(found.test, found.each(found.test), [STANDARD["AUC"]])[0, 0].interval()
+    if predictions := predictions_if_any(data, model.id):
+        return draw(predictions.test, predictions.each(predictions.test), [STANDARD["AUC"]])[
+            0, 0
+        ].interval()
     auc = model.scores["test"]["AUC"]
     margin = (
         CRITICAL * data.problem.sizes["test"].chance_auc_error * math.sqrt(rows_per_group(data))
@@ -52,9 +54,9 @@ def auc_interval(data: ProblemData, model: Model) -> Interval:
 
 def slope_interval(data: ProblemData, model: Model) -> Interval:
     """Give a model's calibration slope with its interval, or NaN without predictions."""
-    if found := predictions_if_any(data, model.id):
+    if predictions := predictions_if_any(data, model.id):
         slope = STANDARD["calibration_slope"]
-        return draw(found.test, found.each(found.test), [slope])[0, 0].interval()
+        return draw(predictions.test, predictions.each(predictions.test), [slope])[0, 0].interval()
     return Interval(math.nan, math.nan, math.nan)
 
 
@@ -67,19 +69,23 @@ def rows_per_group(data: ProblemData) -> float:
 
 
 def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Faults:
-    """Name the faults of a model's probabilities that are both large and significant."""
+    """Name the faults of a model's probabilities that are both large and significant.
+
+    The bands are the fifths of the scores, and the highest and lowest 5%, 1% and 0.2% where these
+    hold 100 rows.
+    """
     if isinstance(summary := data.curves[model.id], ClassSummary):
         return _confidence_faults(summary, independent_rows(data, model))
-    found = facts(data, model)
-    slope = _binned_slope(data, model) if math.isnan(found.slope) else found.slope
-    ratio = found.observed_over_expected
+    measured = facts(data, model)
+    slope = _binned_slope(data, model) if math.isnan(measured.slope) else measured.slope
+    ratio = measured.observed_over_expected
     rows, scores, widening = _test_rows(data, model)
     grouping = data.problem.sizes["test"].effective_size / independent_rows(data, model)
     bands = _bands(rows, scores)
     verdicts = _surpluses(rows, scores, list(bands.values()), widening, grouping)
     total, tilt, *in_bands = np.sign(verdicts.value) * verdicts.significant
     signs = {
-        "points the wrong way": is_reversed,
+        "ranks the classes the wrong way round": is_reversed,
         "is overconfident": tilt < 0 and slope < 1 / TOLERATED_RATIO and not is_reversed,
         "is underconfident": tilt > 0 and slope > TOLERATED_RATIO,
         "expects too many positives": total < 0 and ratio < 1 / TOLERATED_RATIO,
@@ -100,11 +106,11 @@ def calibration_faults(data: ProblemData, model: Model, is_reversed: bool) -> Fa
     return Faults(named, float((gaps + verdicts.margin[2:]).max()))
 
 
-def beats_chance(found: Confusions, rows: float) -> bool:
+def beats_chance(counts: Confusions, rows: float) -> bool:
     """Whether the accuracy is significantly above that of the same predictions, shuffled."""
-    shares = found.matrix.to_numpy() / found.matrix.to_numpy().sum()
+    shares = counts.matrix.to_numpy() / counts.matrix.to_numpy().sum()
     chance = shares.sum(axis=0) @ shares.sum(axis=1)
-    return bool(wilson(found.accuracy, rows, CRITICAL)[0] > chance)
+    return bool(wilson(counts.accuracy, rows, CRITICAL)[0] > chance)
 
 
 def _confidence_faults(summary: ClassSummary, rows: float) -> Faults:
@@ -122,9 +128,13 @@ def _confidence_faults(summary: ClassSummary, rows: float) -> Faults:
 def _test_rows(data: ProblemData, model: Model) -> tuple[Rows, Floats, float]:
     """Give the rows and probabilities, or those of the stored bins with a factor on the
     variance, for the groups that the bins have lost."""
-    if found := predictions_if_any(data, model.id):
-        rows = found.test.counted
-        return replace(rows, positions=None), found.model(0, rows).scores.astype(np.float64), 1.0
+    if predictions := predictions_if_any(data, model.id):
+        rows = predictions.test.counted
+        return (
+            replace(rows, positions=None),
+            predictions.model(0, rows).scores.astype(np.float64),
+            1.0,
+        )
     summary = summary_of(data, model)
     counts = np.rint([summary.bin_positives, summary.bin_rows - summary.bin_positives]).astype(int)
     labels = np.repeat([True, False], counts.sum(axis=1))

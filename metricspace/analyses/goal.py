@@ -23,6 +23,7 @@ def _computable(value: float, info: ValidationInfo) -> float:
 
 
 Amount = Annotated[float, Field(ge=0), AfterValidator(_computable)]
+Confidence = Annotated[float, Field(ge=0.5, le=0.9999)]
 
 
 class GoalParams(Parameters):

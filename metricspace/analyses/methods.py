@@ -28,7 +28,7 @@ def find_methods(models: pd.DataFrame) -> dict[str, list[str]]:
     A method is named after its learner. If the learner has other settings too, those that differ
     follow, as in "forest, depth=3".
     """
-    found = {}
+    by_name = {}
     for learner, own in models[models["learner"] != NewModel.learner].groupby("learner"):
         runs: dict[str, dict[str, str]] = defaultdict(dict)
         for model_id, params, calibration in own[["params", "calibration"]].itertuples():
@@ -44,8 +44,8 @@ def find_methods(models: pd.DataFrame) -> dict[str, list[str]]:
                 for name, value in json.loads(key).items()
                 if any(other.get(name) != value for other in everyone)
             ]
-            found[", ".join([str(learner), *differing])] = list(each)
-    return found
+            by_name[", ".join([str(learner), *differing])] = list(each)
+    return by_name
 
 
 def _settings_and_seed(params: dict[str, Any]) -> tuple[dict[str, Any], str]:

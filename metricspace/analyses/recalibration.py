@@ -56,8 +56,8 @@ def recalibration(data: ProblemData, model: Model) -> Recalibration:
     if missing := [
         calibration for calibration in data.problem.task.calibrators if calibration not in versions
     ]:
-        found = gather_predictions(data, [model.id])
-        versions |= {calibration: _preview(found, calibration) for calibration in missing}
+        predictions = gather_predictions(data, [model.id])
+        versions |= {calibration: _preview(predictions, calibration) for calibration in missing}
     problem = data.problem
     offered = [versions[each] for each in problem.task.calibrators]
     simplest, freest = offered[0], offered[-1]
@@ -86,10 +86,10 @@ def independent_rows(data: ProblemData, model: Model) -> float:
     rows = data.problem.sizes["test"].effective_size
     if not data.has_labels or not data.rows["test"].group_count:
         return rows
-    test, found = data.rows["test"], predictions_if_any(data, model.id)
-    if found is None:
+    test, predictions = data.rows["test"], predictions_if_any(data, model.id)
+    if predictions is None:
         return min(test.group_count, rows)
-    own, task = found.model(0, test), data.problem.task
+    own, task = predictions.model(0, test), data.problem.task
     if not own.is_probability:
         calibrator = task.simplest_calibrator(test, own.scores)
         own = replace(own, scores=as_probabilities(own.scores, calibrator))
@@ -144,24 +144,26 @@ def family_map(scope: Scope, model_id: str) -> tuple[ModelMap, list[tuple[str, s
     if model.parent in data.table.models.index:
         moves = [(model.parent, model.id)]
     family = list(dict.fromkeys([model.id, *chain(*moves)]))
-    found = map_starring(scope, family, draw=model_map)
-    models = found.models[found.models["member"] | found.models["starred"]]
-    return replace(found, models=models), moves
+    mapped = map_starring(scope, family, draw=model_map)
+    models = mapped.models[mapped.models["member"] | mapped.models["starred"]]
+    return replace(mapped, models=models), moves
 
 
 def _loss(model: Model, split: str = "test") -> float:
     return model.scores.get(split, {}).get("MXE", math.nan)
 
 
-def _preview(found: PredictionSet, calibration: str) -> Version:
-    predictions = calibrated_predictions(found, calibration)
+def _preview(original: PredictionSet, calibration: str) -> Version:
+    predictions = calibrated_predictions(original, calibration)
 
     def loss(split: str, rows: Rows | None) -> float:
         if rows is None or split not in predictions:
             return math.nan
         scored = score_models(
-            rows, predictions[split][None], [found.problem.task.standard["MXE"]], Rules()
+            rows, predictions[split][None], [original.problem.task.standard["MXE"]], Rules()
         )
         return float(scored.values.item())
 
-    return Version(calibration, loss("test", found.test), loss("validation", found.validation))
+    return Version(
+        calibration, loss("test", original.test), loss("validation", original.validation)
+    )

@@ -17,23 +17,24 @@ from metricspace.metrics.scoring import ModelScores, interpret, score_rows
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
 from metricspace.space.trials import Trial, trial
+from metricspace.wording import counted
 
 OPTIMISTIC = "Optimistic: the models were selected and reported on the same scores."
 
 
 @dataclass(frozen=True)
 class ScoredRounds:
-    """One round a problem, or one a fold. In each, `validation` chooses and `test` reports."""
+    """One population per problem or fold. Models are selected on `validation`, scored on `test`."""
 
     populations: list[Population]
-    whole: list[Population]  # one a problem, on all its rows
+    whole: list[Population]  # one per problem, on all its rows
     basis: Basis
     # Where the scores are not of the stored predictions: some models' outputs on all the test
-    # rows, as they were fitted in a round for a metric.
+    # rows, as they were fitted in a fold for a metric.
     outputs: Callable[[int, Sequence[str], Metric], list[ModelScores]] | None = None
 
     def trials(self, metrics: Sequence[Metric], selection: Selection) -> list[Trial]:
-        """Give the selected members of each round, as candidates."""
+        """Give the selected members of each problem or fold, as candidates."""
         return [
             trial(each, metrics, each.of_learners(selection.learners), selection.floor)
             for each in self.populations
@@ -41,20 +42,22 @@ class ScoredRounds:
 
 
 def scored_rounds(scope: Scope) -> ScoredRounds:
-    found = samples(scope.but(scaling="normalized"))
-    require_metrics(found, 1)
+    problem_samples = samples(scope.but(scaling="normalized"))
+    require_metrics(problem_samples, 1)
     populations, notes = [], []
-    for data, sample in zip(scope.problems, found, strict=True):
+    for data, sample in zip(scope.problems, problem_samples, strict=True):
         own, note = _by_round(data, sample.population, tuple(scope.metrics))
         populations += own
         notes += [note, *_not_candidates(own[0], sample.selected)]
     return ScoredRounds(
-        populations, [each.population for each in found], basis(found).noting(*notes)
+        populations,
+        [each.population for each in problem_samples],
+        basis(problem_samples).noting(*notes),
     )
 
 
 def problem_rounds(data: ProblemData) -> tuple[list[Round], str]:
-    """Make the rounds of a whole problem: on validation rows, if any model has scores there."""
+    """Split a problem into folds, or use its validation set if any model has scores there."""
     data.require_rows()
     validated = data.table.validation.notna().to_numpy().any()
     return make_rounds(data.rows["test"], data.rows["validation"] if validated else None)
@@ -84,7 +87,7 @@ def _by_round(
 
 def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:
     lacking = np.isnan(everyone.validation.to_numpy()[selected]).all(axis=1).sum()
-    return [f"{lacking:,} have no validation scores, and cannot be selected."] if lacking else []
+    return [f"Excluded: {counted(lacking, 'model')} without validation scores."] if lacking else []
 
 
 @per_problem

@@ -113,12 +113,14 @@ def run(scope: Scope, params: RowsParams, goal: Goal | None = None) -> RowsResul
         raise InputError('A second model applies only to the kind "disagreements".')
     test = data.rows["test"]
     if kind == "labels":  # a goal's threshold says what pays, not which label is likelier
-        found, goal = gather_predictions(data, good_models(data, params.model)), None
-        found = replace(found, kinds=[_at_even_odds(each) for each in found.kinds])
-        models = [consensus(found)]
+        predictions, goal = gather_predictions(data, good_models(data, params.model)), None
+        predictions = replace(
+            predictions, kinds=[_at_even_odds(each) for each in predictions.kinds]
+        )
+        models = [consensus(predictions)]
     else:
-        found = at_thresholds(scope, _models(scope, params, goal), goal)
-        models = list(found.each(test))
+        predictions = at_thresholds(scope, _models(scope, params, goal), goal)
+        models = list(predictions.each(test))
     own, *others = (_Predicted.of(data, each) for each in models)
 
     among, place = _filter(data, params, own.classes)
@@ -126,12 +128,12 @@ def run(scope: Scope, params: RowsParams, goal: Goal | None = None) -> RowsResul
     if kind == "errors":
         flags = among & (own.classes != test.targets)
     elif kind == "labels":
-        flags = among & is_suspect(found, own.classes, own.losses)
+        flags = among & is_suspect(predictions, own.classes, own.losses)
     elif kind == "disagreements":
         flags = among & (own.classes != others[0].classes)
         priority = np.abs(own.losses - others[0].losses)
 
-    names, thresholds = list(found.models["name"]), thresholds_of(found)
+    names, thresholds = list(predictions.models["name"]), thresholds_of(predictions)
     table = _table(data, _page(flags, priority, params), own, others)
     exported = dict(
         zip(["threshold", "against_threshold"][: len(models)], thresholds, strict=False)

@@ -45,6 +45,9 @@ class Rule:
     multiclass rule predicts the class with the highest score. The calibrator turns scores into
     probabilities, and changes no prediction.
 
+    Thresholds of 1e38 and −1e38 stand for predicting no row and every row positive. A threshold
+    makes the same predictions for float16 scores in their own precision as in float64.
+
     It names its models and holds no ids, so it outlives them and their problem.
     """
 

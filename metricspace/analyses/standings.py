@@ -31,10 +31,10 @@ MOST_FOLDS = 100
 
 @dataclass(frozen=True)
 class Spread:
-    """The other models on one metric, from worse to better."""
+    """A histogram of the other models' scores on one metric, from worse to better."""
 
     counts: list[int]
-    worst: float  # raw
+    worst: float  # in the metric's own units
     best: float
     has_worse: bool  # the first bar also holds models that are worse still
     place: float  # the model's own, from 0 at `worst` to 1 at `best`
@@ -99,18 +99,22 @@ def standings(scope: Scope, model: Model) -> Standings:
     return Standings(table, spreads, scaling, len(others))
 
 
-def rescored(placed: Standings, found: PredictionSet, metrics: Sequence[Metric]) -> Standings:
+def rescored(placed: Standings, predictions: PredictionSet, metrics: Sequence[Metric]) -> Standings:
     """Score the threshold metrics at the model's own threshold.
 
-    The other models were scored at another, so these metrics lose their place among them.
+    The other models were scored at another threshold, so these metrics lose their place among them.
     """
-    changed = [metric for metric in metrics if _needs_threshold(metric)]
-    table, model, ids = placed.table.copy(), found.model(0, found.test), [m.id for m in changed]
-    rules = model.rules if model.is_probability else found.problem.rules
+    changed = [metric for metric in metrics if needs_threshold(metric)]
+    table, model, ids = (
+        placed.table.copy(),
+        predictions.model(0, predictions.test),
+        [m.id for m in changed],
+    )
+    rules = model.rules if model.is_probability else predictions.problem.rules
     if changed:
-        table.loc[ids, "score"] = score_rows(found.test, [model], changed)[0]
+        table.loc[ids, "score"] = score_rows(predictions.test, [model], changed)[0]
         table.loc[ids, "constant"] = [
-            reference_score(metric, "constant", found.test.size, rules) for metric in changed
+            reference_score(metric, "constant", predictions.test.size, rules) for metric in changed
         ]
         table.loc[ids, ["validation", "scaled", "percentile"]] = np.nan
         table["undefined"] = table["undefined"].where(table["score"].isna(), "")
@@ -118,13 +122,14 @@ def rescored(placed: Standings, found: PredictionSet, metrics: Sequence[Metric])
     return replace(placed, table=table, spreads=spreads)
 
 
-def _needs_threshold(metric: Metric) -> bool:
-    return "threshold" in metric.needs or any(_needs_threshold(part) for part, _ in metric.parts)
+def needs_threshold(metric: Metric) -> bool:
+    """Whether a metric, or any part of a blend, depends on the threshold."""
+    return "threshold" in metric.needs or any(needs_threshold(part) for part, _ in metric.parts)
 
 
-def intervals(found: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
+def intervals(predictions: PredictionSet, metrics: Sequence[Metric]) -> Intervals:
     """Compute one model's 95% intervals, and the range of its scores over the user's folds."""
-    test, model = found.test, found.model(0, found.test)
+    test, model = predictions.test, predictions.model(0, predictions.test)
     interval = draw(test, [model], metrics)[0].interval()
     table = pd.DataFrame({"low": interval.low, "high": interval.high}, [m.id for m in metrics])
     folds = 0 if test.folds is None else int(test.folds.max()) + 1

@@ -33,19 +33,19 @@ def good_models(data: ProblemData, named: str = "") -> list[str]:
     return list(good.nlargest(MOST_MODELS).index)
 
 
-def consensus(found: PredictionSet) -> ModelScores:
+def consensus(predictions: PredictionSet) -> ModelScores:
     """Average the models' test probabilities."""
-    first, *others = found.each(found.test)
+    first, *others = predictions.each(predictions.test)
     total = sum((each.scores for each in others), first.scores)
-    return replace(first, scores=total / len(found.models)) if others else first
+    return replace(first, scores=total / len(predictions.models)) if others else first
 
 
-def is_suspect(found: PredictionSet, predicted: Counts, losses: Floats) -> Labels:
+def is_suspect(predictions: PredictionSet, predicted: Counts, losses: Floats) -> Labels:
     """Flag the rows that no model predicts as labelled, and whose label is unusually unlikely.
 
     `predicted` and `losses` are the consensus's classes and log losses.
     """
-    test, task = found.test, found.problem.task
+    test, task = predictions.test, predictions.problem.task
     labels, probabilities = test.targets.astype(np.intp), np.exp(-losses)
     # Judged against its own class, or most rows of a rare class would be suspect.
     weights = test.relative_weights
@@ -54,7 +54,7 @@ def is_suspect(found: PredictionSet, predicted: Counts, losses: Floats) -> Label
     )
     flags = (predicted != labels) & (probabilities < SUSPECT_SHARE * typical[labels])
     rows = np.flatnonzero(flags)
-    for model in found.each(test) if len(found.models) > 1 else ():
+    for model in predictions.each(test) if len(predictions.models) > 1 else ():
         own = replace(model, scores=model.scores[..., rows])
         flags[rows] &= task.predict(own)[0] != labels[rows]
     return flags

@@ -7,15 +7,14 @@ With a goal these are the selected model and each model's rule, so that counts e
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 import pandas as pd
-from pydantic import Field
 
 from metricspace.analyses import select
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.default_pair import default_pair
-from metricspace.analyses.goal import GoalParams
+from metricspace.analyses.goal import Confidence, GoalParams
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select import SelectParams
@@ -27,9 +26,9 @@ from metricspace.wording import cited, exact, listing
 
 
 class JudgedAt(GoalParams):
-    """A goal, for whose rule the models are judged."""
+    """The parameters of a goal whose rule sets each model's threshold."""
 
-    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
+    confidence: Confidence = 0.95
     """The probability with which a bound must hold on new data."""
 
     @property
@@ -65,22 +64,22 @@ def at_thresholds(scope: Scope, models: Sequence[str], goal: Goal | None) -> Pre
     if goal is None or not scope.task.has_threshold:
         return gather_predictions(scope.data, models)
     # Pooled for a view-only token, or a change of goal would move the counts a row at a time.
-    found = gather_predictions(for_curves(scope.data), models)
+    predictions = gather_predictions(for_curves(scope.data), models)
     kinds = [
         replace(kind, rules=replace(kind.rules, threshold=rule.threshold, threshold_is_raw=False))
-        for kind, rule in zip(found.kinds, select.rules_for(scope, goal, models), strict=True)
+        for kind, rule in zip(predictions.kinds, select.rules_for(scope, goal, models), strict=True)
     ]
-    return replace(found, kinds=kinds)
+    return replace(predictions, kinds=kinds)
 
 
-def thresholds_of(found: PredictionSet) -> list[float]:
+def thresholds_of(predictions: PredictionSet) -> list[float]:
     """Give each model's threshold: NaN in a multiclass problem, or for scores that have none."""
 
-    def own(kind: ModelScores) -> float:
+    def threshold(kind: ModelScores) -> float:
         has_one = kind.is_probability or kind.rules.threshold is not None
-        return kind.rules.cut if found.problem.task.has_threshold and has_one else math.nan
+        return kind.rules.cut if predictions.problem.task.has_threshold and has_one else math.nan
 
-    return list(map(own, found.kinds))
+    return list(map(threshold, predictions.kinds))
 
 
 def stored_threshold(data: ProblemData, model_id: str) -> float:
@@ -114,8 +113,8 @@ def describe_thresholds(
     phrases = {name: at_threshold(each) for name, each in zip(names, thresholds, strict=True)}
     if not any(phrases.values()):
         return ""
-    source = f", by the rule for {goal}" if goal else ""
+    aim = f" The goal is {goal}." if goal else ""
     if len(set(phrases.values())) == 1:
-        return f"Judged{phrases[names[0]]}{source}."
-    each = [cited(name) + phrase for name, phrase in phrases.items() if phrase]
-    return f"Judged{source}: {listing(each)}."
+        return f"Scored{phrases[names[0]]}.{aim}"
+    by_model = [cited(name) + phrase for name, phrase in phrases.items() if phrase]
+    return f"Scored: {listing(by_model)}.{aim}"

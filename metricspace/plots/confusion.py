@@ -94,7 +94,7 @@ def classes_figure(classes: pd.DataFrame, at_threshold: str = "") -> Figure:
     """Draw each class's rates. A recall's marker is filled where it is significantly low."""
     labels = short_apart(classes.index, LONGEST_LABEL)
     layout: dict[str, Any] = {"height": 80 + 21 * len(labels), "yaxis": _down(labels)}
-    layout |= footnote(at_threshold and f"Judged{at_threshold}", layout["height"])
+    layout |= footnote(at_threshold and f"Scored{at_threshold}", layout["height"])
     traces = []
     for place, (rate, title) in enumerate(RATES.items()):
         value, low, high = (classes[rate + end] for end in ("", "_low", "_high"))

@@ -1,17 +1,17 @@
-"""How an ensemble improves as models are added, and who is in it."""
+"""How an ensemble improves as models are added, and its members' weights."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure, figure, plain, short_apart
-from metricspace.plots.palette import ACCENT, GREY, STAR, learner_styles
+from metricspace.plots.palette import ACCENT, GREY, STAR
 
 MOST_BARS = 14
 
 
 def steps_figure(steps: pd.DataFrame, best_single: float, metric: Metric) -> go.Figure:
-    """From a table of step, validation and test. The splits differ in level: each has an axis."""
+    """Draw a table of step, validation and test, with an axis for each of the two sets."""
     hover = "step %{x}: %{y:.5f}<extra></extra>"
     rival = go.Scatter(
         x=steps["step"].agg(["min", "max"]),
@@ -48,14 +48,14 @@ def steps_figure(steps: pd.DataFrame, best_single: float, metric: Metric) -> go.
 
 
 def weights_figure(members: pd.DataFrame) -> go.Figure:
-    """From a table of name, learner and weight by model id, heaviest first."""
-    shown, styles = members.head(MOST_BARS), learner_styles(members["learner"])
+    """Draw the members' weights, from a table of name and weight by model id, largest first."""
+    shown = members.head(MOST_BARS)
     places = list(range(len(shown)))
     bars = go.Bar(
         x=shown["weight"],
         y=places,
         orientation="h",
-        marker={"color": [styles[learner].colour for learner in shown["learner"]], "line_width": 0},
+        marker={"color": ACCENT, "line_width": 0},
         customdata=shown.index.tolist(),
         hovertext=[plain(name) for name in shown["name"]],
         hovertemplate="%{hovertext}<br>%{x:.1%}<extra></extra>",
@@ -70,7 +70,7 @@ def weights_figure(members: pd.DataFrame) -> go.Figure:
 
 
 def with_rings(model_map: Figure, models: pd.DataFrame, name: str) -> Figure:
-    """Rings these models on the map, over its points and under its stars."""
+    """Ring these models on the map, over its points and under its stars."""
     crowd, stars = model_map["data"], []
     if crowd[-1]["marker"].get("symbol") == "star":
         crowd, stars = crowd[:-1], crowd[-1:]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from metricspace.plots.base import RULE, figure, rule
+from metricspace.plots.base import RULE, figure, rule, short_apart
 from metricspace.plots.curves import KINDS, UNIT, curve_figure
 from metricspace.plots.palette import ACCENT, FAMILIES, GREY, STAR, translucent
 from metricspace.stats.reliability import BrierParts
@@ -15,16 +15,18 @@ from metricspace.wording import exact
 ORANGE, GREEN = FAMILIES["threshold"].colour, FAMILIES["probability"].colour
 CHANCE = {"color": RULE, "width": 1, "dash": "dot"}
 LOWEST_ON_LOG_AXIS = 1e-6
+LONGEST_NAME = 30  # so that the legend fits a third of the page
 
 
 def rival_figure(
     curves: pd.DataFrame, models: pd.DataFrame, kind: str, positive_rate: float, *, log: bool
 ) -> go.Figure:
-    """A `curve_figure` of the model, in its star's colour, and of at most one rival."""
+    """Draw a model's curve in the colour of its star, beside at most one other model's."""
     drawn = curve_figure(curves, models, kind, positive_rate).update_layout(height=350)
     chance, *lines = drawn.data
-    for line, colour in zip(lines, (STAR, ACCENT), strict=False):
-        line.update(line_color=colour)
+    names = short_apart(models["name"], LONGEST_NAME)
+    for line, name, colour in zip(lines, names, (STAR, ACCENT), strict=False):
+        line.update(name=name, line_color=colour)
     if not log:
         return drawn
 
@@ -41,7 +43,7 @@ def rival_figure(
 def reliability_figure(
     curve: pd.DataFrame, band: pd.DataFrame | None, positive_rate: float, *, log: bool
 ) -> go.Figure:
-    """From tables of predicted and observed, and of predicted, low and high."""
+    """Draw a curve of predicted and observed rates, with any band of predicted, low and high."""
     lowest = max(curve["predicted"].min(), positive_rate / 100) if log else 0.0
     # A rate of 0 has no place on a log axis, so it is drawn along the edge.
     curve = curve.clip(lower=lowest)
@@ -81,7 +83,7 @@ def reliability_figure(
 
 
 def brier_figure(parts: BrierParts) -> go.Figure:
-    """From the constant model's score, down by what the model knows, up by how it misstates it."""
+    """Draw the Brier score's decomposition as a waterfall."""
     best = parts.uncertainty - parts.discrimination
     bars = [
         ("Uncertainty", 0, parts.uncertainty, GREY),
@@ -110,7 +112,7 @@ def brier_figure(parts: BrierParts) -> go.Figure:
 
 
 def margin_figure(margins: pd.DataFrame, threshold: float, *, log: bool) -> go.Figure:
-    """From a table of margin, positives and negatives."""
+    """Draw a histogram from a table of margin, positives and negatives."""
     bars = [
         go.Bar(
             x=margins["margin"],
@@ -126,7 +128,7 @@ def margin_figure(margins: pd.DataFrame, threshold: float, *, log: bool) -> go.F
         height=340,
         barmode="group" if log else "stack",
         bargap=0.08,
-        xaxis={"title": {"text": f"← wrong · Margin from {exact(threshold)} · right →"}},
+        xaxis={"title": {"text": f"Margin from {exact(threshold)}; below 0 is an error"}},
         yaxis={"title": {"text": "Rows"}, **({"type": "log", "dtick": 1} if log else {})},
         legend={"traceorder": "normal"},
     )

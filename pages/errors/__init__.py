@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from components.goal import goal_fields
+from components.goal import selected_fields
 from components.page import Query
 from components.selector_bar import PROBLEM
 from components.tabs import TABS
@@ -15,7 +15,7 @@ from metricspace.errors import MetricSpaceError
 from metricspace.server.context import current_explorer
 from metricspace.workspace.explorer import Explorer
 from pages.errors import classes, rows, slices
-from pages.errors.heading import LEARNERS, MODELS, RETRAIN, SUBJECT, page
+from pages.errors.heading import MODELS, RETRAIN, SUBJECT, page
 
 
 @page.answer(TABS, classes.LEVEL, slices.BY, slices.METRICS, *SUBJECT)
@@ -36,17 +36,17 @@ def answer(
 @page.layout
 def layout(query: Query) -> list[Any]:
     cards = {classes.TAB: classes.cards(query), slices.TAB: slices.cards(query)}
-    goal = html.Div(goal_fields(query), className="toolbar goal own-row")
+    goal = html.Div(selected_fields(query), className="toolbar goal")
     retrain = html.Div(RETRAIN.field(query), className="whole-row")
     return [
-        toolbar(MODELS.field(query), goal, LEARNERS.field(query), retrain),
+        toolbar(MODELS.field(query), goal, retrain),
         TABS.holding(query, cards, slices.TAB if _opens_on_slices(query) else classes.TAB),
         rows.card(query),
     ]
 
 
 def _opens_on_slices(query: Query) -> bool:
-    """A binary problem's slices say more than its four cells, if it has columns to slice by."""
+    """Whether the problem is binary and has columns, whose slices say more than four cells do."""
     try:
         data = current_explorer().load(PROBLEM.of(query))
         return data.problem.task.has_threshold and bool(slice_columns(data))

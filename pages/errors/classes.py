@@ -56,30 +56,30 @@ ORDER.follow_problem()
     tab=TAB,
 )
 def matrix(explorer: Explorer, selection: Selection, order: str, *chosen: Any) -> View:
-    found = counted(explorer, selection, *chosen)
-    figure = found.figure(by_hierarchy=order == "hierarchy")
-    if not found.fits_a_matrix:
+    result = counted(explorer, selection, *chosen)
+    figure = result.figure(by_hierarchy=order == "hierarchy")
+    if not result.fits_a_matrix:
         caption = (
-            f"The {MOST_LISTED} most common errors. Click a bar for its rows. {found.full_caption}"
+            f"The {MOST_LISTED} most common errors. Click a bar for its rows. {result.full_caption}"
         )
-        return View(figure, found.worst, caption, result=found)
+        return View(figure, result.worst, caption, result=result)
     caption = (
-        f"Colour is the share of the true class. Click a cell for its rows. {found.full_caption}"
+        f"Colour is the share of the true class. Click a cell for its rows. {result.full_caption}"
     )
-    table = found.table.reset_index(names="True class", allow_duplicates=True)
-    width = least_width(found.table.index, len(table))
-    return View(figure, with_threshold(table, found.threshold), caption, width, found)
+    table = result.table.reset_index(names="True class", allow_duplicates=True)
+    width = least_width(result.table.index, len(table))
+    return View(figure, with_threshold(table, result.threshold), caption, width, result)
 
 
 @page.panel("Each class's scores", LEVEL, *SUBJECT, span=5, tab=TAB)
 def rates(*chosen: Any) -> View:
-    found = counted(*chosen)
+    result = counted(*chosen)
     caption = "With 95% intervals. A filled marker is significantly below the other classes."
-    if not found.fits_a_matrix:
+    if not result.fits_a_matrix:
         caption += f" These {MOST_LISTED} have the lowest recall; the download has all."
-    table = with_threshold(found.classes.reset_index(), found.threshold)
+    table = with_threshold(result.classes.reset_index(), result.threshold)
     return View(
-        found.classes_figure(), table, caption, least_width(found.classes.index, RATES_WIDTH)
+        result.classes_figure(), table, caption, least_width(result.classes.index, RATES_WIDTH)
     )
 
 

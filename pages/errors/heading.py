@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from components import pickers
-from components.controls import Given
-from components.goal import GOAL, read_goal
+from components.goal import SELECTED, read_selected
 from components.page import Page
 from components.retraining import RetrainOffer
 from components.selector_bar import PROBLEM
 from metricspace.analyses.scope import Selection
-from metricspace.analyses.thresholds import stated
 from metricspace.metrics.goals import Goal
-from metricspace.workspace.error_analysis import opening_models
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.model_search import require_models
 
@@ -21,8 +18,7 @@ page = Page("/errors", "Errors", "Where does a model fail?", selectors=(PROBLEM,
 MODELS = pickers.MODELS
 RETRAIN = RetrainOffer("errors-retraining", MODELS)
 RETRAIN.wire()
-LEARNERS = Given("learners")  # those that Select chose among
-SUBJECT = (MODELS, RETRAIN.finished, LEARNERS, *GOAL)
+SUBJECT = (MODELS, RETRAIN.finished, *SELECTED)
 
 
 @dataclass(frozen=True)
@@ -39,10 +35,8 @@ def read_subject(
     explorer: Explorer, problem: str, values: tuple[Any, ...], most: int = 1
 ) -> Subject:
     """Read the values of `SUBJECT`. With no model picked, open on the selected one."""
-    picked, _, learners, *asked = values
+    picked, _, *asked = values
     require_models(explorer, problem, picked)
-    goal, known = stated(read_goal(*asked)), explorer.scope(Selection(problem)).available_learners
-    among = Selection(
-        problem, learners=tuple(x for x in pickers.LEARNERS.read(learners) if x in known)
-    )
-    return Subject(among, picked or opening_models(explorer, among, goal, most), goal, bool(picked))
+    selected = read_selected(explorer, Selection(problem), *asked)
+    models = picked or selected.models(explorer, most)
+    return Subject(selected.selection, models, selected.goal, bool(picked))

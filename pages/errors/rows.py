@@ -16,6 +16,7 @@ from components.selector_bar import PROBLEM
 from components.widgets import address, attributes, text_table
 from metricspace.analyses.rows import RowsParams, RowsResult
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.select.params import NarrowedGoal
 from metricspace.errors import InputError
 from metricspace.wording import counted
 from metricspace.workspace.error_analysis import run_rows
@@ -53,18 +54,18 @@ def rows(
         params = RowsParams(**chosen, top=PAGE_ROWS, offset=number * PAGE_ROWS)
         return run_rows(explorer, subject.selection, params, subject.goal)
 
-    found = listed(number)
-    if found.table.empty and number:  # the address is of a longer list
-        found = listed(number := max(found.total - 1, 0) // PAGE_ROWS)
-    content: list[Component] = [html.P(found.summary, className="rows-summary")]
-    if found.total:
-        download = _download(subject, chosen, found.total)
+    result = listed(number)
+    if result.table.empty and number:  # the address is of a longer list
+        result = listed(number := max(result.total - 1, 0) // PAGE_ROWS)
+    content: list[Component] = [html.P(result.summary, className="rows-summary")]
+    if result.total:
+        download = _download(subject, chosen, result.total)
         content += [
-            _table(found.table, kind),
-            html.Div([*_pager(number, found), download], className="pager"),
+            _table(result.table, kind),
+            html.Div([*_pager(number, result), download], className="pager"),
         ]
     order = "difference in loss" if kind == "disagreements" else "loss"
-    return View(content, caption=f"Ordered by {order}, the highest first. {found.full_caption}")
+    return View(content, caption=f"Ordered by {order}, the highest first. {result.full_caption}")
 
 
 def card(query: Query) -> Component:
@@ -92,7 +93,7 @@ def open_rows_on_click(panel: Panel, function: str, *states: State) -> None:
 
 
 def _chosen(kind: str, only: str, subject: Subject) -> dict[str, Any]:
-    """Gather the parameters of the list, but for its page."""
+    """Gather the parameters of the list, apart from its page number."""
     given = None
     with suppress(ValueError, RecursionError):
         given = json.loads(only or "{}")
@@ -129,12 +130,12 @@ def _table(table: pd.DataFrame, kind: str) -> Component:
     return html.Div(text_table(list(table), lines, numeric=numeric), className="rows-table")
 
 
-def _pager(number: int, found: RowsResult) -> list[Component]:
-    first, last = number * PAGE_ROWS + 1, number * PAGE_ROWS + len(found.table)
+def _pager(number: int, result: RowsResult) -> list[Component]:
+    first, last = number * PAGE_ROWS + 1, number * PAGE_ROWS + len(result.table)
     return [
         button("Previous", disabled=not number, page=str(number - 1 or "")),
-        html.Span(f"{first:,} to {last:,} of {found.total:,}"),
-        button("Next", disabled=last == found.total, page=str(number + 1)),
+        html.Span(f"{first:,} to {last:,} of {result.total:,}"),
+        button("Next", disabled=last == result.total, page=str(number + 1)),
     ]
 
 
@@ -143,6 +144,9 @@ def _download(subject: Subject, chosen: dict[str, Any], total: int) -> Component
     query = chosen | (subject.goal.arguments if subject.goal else {})
     query |= {"where": json.dumps(chosen.get("where", [])), "problem": subject.selection.problem}
     query |= {"learners": ",".join(subject.selection.learners)}
+    if isinstance(subject.goal, NarrowedGoal):
+        query |= {"candidates": ",".join(subject.goal.candidates)}
+        query |= {"prefer": subject.goal.prefer or ""}
     href = address("/api/v1/rows.csv", **{key: str(value) for key, value in query.items()})
     return html.A(f"Download {counted(total, 'row')} as CSV", href=href, download="")
 

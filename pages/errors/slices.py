@@ -32,7 +32,7 @@ BY = pickers.Pick(
     most=8,
     placeholder="All columns",
 )
-METRICS = replace(pickers.metrics_pick("judged", "Judge by", "Default metrics"), most=4)
+METRICS = replace(pickers.metrics_pick("judged", "Metrics", "Default metrics"), most=4)
 BY.follow_problem()
 METRICS.follow_problem()
 CHOICES = (BY, METRICS, *SUBJECT)
@@ -45,54 +45,54 @@ LABELS_WIDTH, PANEL_WIDTH = 240, 150  # pixels
     "Scores by slice, with 95% intervals", *CHOICES, leads=True, downloads=("csv", "latex"), tab=TAB
 )
 def scores(*chosen: Any) -> View:
-    found = sliced(*chosen)
+    result = sliced(*chosen)
     caption = "A filled marker is significantly worse than the other rows. Click one for its rows."
-    drawn = found.shown(found.tables.scores)["column"].nunique()
-    if hidden := found.table["column"].nunique() - drawn:
+    drawn = result.shown(result.tables.scores)["column"].nunique()
+    if hidden := result.table["column"].nunique() - drawn:
         caption += f" “Slice by” and the downloads have {counted(hidden, 'more column')}."
     method = (
         "Each slice is tested against the other rows, with Holm's correction over all slices, "
         "models and metrics. A faint marker has too few rows for an interval, and ↓ marks a metric "
-        f"on which lower is better. {found.rests_on}"
+        f"on which lower is better. {result.rests_on}"
     )
     width, table = (
-        LABELS_WIDTH + PANEL_WIDTH * len(found.metrics),
-        found.details[[*COLUMNS, "threshold"]],
+        LABELS_WIDTH + PANEL_WIDTH * len(result.metrics),
+        result.details[[*COLUMNS, "threshold"]],
     )
-    caption = " ".join([caption, found.settings, *found.notices])
-    return View(found.figure(), table, caption, width, found, method=method)
+    caption = " ".join([caption, result.settings, *result.notices])
+    return View(result.figure(), table, caption, width, result, method=method)
 
 
 @page.panel("The weakest slices", *CHOICES, graph=False, tab=TAB)
 def weakest(*chosen: Any) -> View:
-    found = sliced(*chosen)
-    scores = found.tables.scores
+    result = sliced(*chosen)
+    scores = result.tables.scores
     is_main = (scores["worse"] & (scores["explained_by"] == "")) | (scores["loses_to"] != "")
     # A slice that the search found is also scored on all its rows, if it is of one column.
     lines = scores[is_main].sort_values("source").drop_duplicates(["name", "model", "metric"])
     if lines.empty:
         none = message("No slice is significantly worse than the other rows.")
-        return View(none, found.export(lines), method=found.search)
+        return View(none, result.export(lines), method=result.search)
     lines = lines.sort_values("ratio", ascending=False)
-    caption = f"Weak slices that overlap with these are left out. {found.settings}"
-    return View(_gaps_table(found, lines), found.export(lines), caption, method=found.search)
+    caption = f"Weak slices that overlap with these are left out. {result.settings}"
+    return View(_gaps_table(result, lines), result.export(lines), caption, method=result.search)
 
 
 @page.panel("Gaps to the other rows", *CHOICES, graph=False, tab=TAB)
 def gaps(*chosen: Any) -> View:
-    found = sliced(*chosen)
-    lines = found.shown(found.tables.scores)
+    result = sliced(*chosen)
+    lines = result.shown(result.tables.scores)
     caption = (
-        "The constant model predicts the slice's class shares, and shows how hard the slice is. "
-        f"{found.settings} {_cut_short(lines)}"
+        "The constant model predicts the slice's class frequencies, as a baseline. "
+        f"{result.settings} {_cut_short(lines)}"
     )
-    return View(_gaps_table(found, lines), found.details, caption)
+    return View(_gaps_table(result, lines), result.details, caption)
 
 
 @page.panel("Calibration and errors", *CHOICES, graph=False, tab=TAB)
 def mistakes(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
-    found = sliced(explorer, selection, *chosen)
-    lines, header = found.shown(found.tables.errors), ["Accuracy", "Mean confidence", "Errors"]
+    result = sliced(explorer, selection, *chosen)
+    lines, header = result.shown(result.tables.errors), ["Accuracy", "Mean confidence", "Errors"]
     if explorer.catalog.problem(selection.problem).task.has_threshold:
         header = ["Prevalence", "Mean probability", "False negatives", "False positives"]
 
@@ -105,10 +105,10 @@ def mistakes(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
         ][: len(header)]
 
     caption = (
-        "For a calibrated model the first two columns agree. Rates follow any weights, and counts "
-        f"do not. {found.settings} {_cut_short(lines)}"
+        "For a calibrated model the first two columns agree. Rates use any sample weights, and "
+        f"counts do not. {result.settings} {_cut_short(lines)}"
     )
-    return View(_table(found, lines, header, cells), found.errors, caption)
+    return View(_table(result, lines, header, cells), result.errors, caption)
 
 
 def cards(query: Query) -> list[Any]:
@@ -132,10 +132,10 @@ def sliced(
     return run_slices(explorer, replace(subject.selection, metrics=metrics), params, subject.goal)
 
 
-def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
+def _gaps_table(result: SlicesResult, lines: pd.DataFrame) -> Component:
     def cells(row: Any) -> list[Any]:
         return [
-            found.metrics[row.metric].name,
+            result.metrics[row.metric].name,
             _verdict(row),
             _with(number(row.score), _span(row.low, row.high)),
             number(row.constant),
@@ -144,14 +144,14 @@ def _gaps_table(found: SlicesResult, lines: pd.DataFrame) -> Component:
         ]
 
     header = ["Metric", "Verdict", "Score", "Constant model", "Other rows", "Gap"]
-    return _table(found, lines, header, cells)
+    return _table(result, lines, header, cells)
 
 
 def _table(
-    found: SlicesResult, lines: pd.DataFrame, header: list[str], cells: Callable[[Any], list[Any]]
+    result: SlicesResult, lines: pd.DataFrame, header: list[str], cells: Callable[[Any], list[Any]]
 ) -> Component:
     """Group the lines under their slices. Up to four cells at the end of each are numbers."""
-    several, names = len(found.models) > 1, found.models["name"]
+    several, names = len(result.models) > 1, result.models["name"]
     numbers, header = min(len(header), 4), [*["Model"] * several, *header]
 
     def line(kind: type[html.Td | html.Th], row: list[Any]) -> Component:
@@ -193,7 +193,7 @@ def _verdict(row: Any) -> Any:
     if shown:
         return html.B("; ".join(shown), className="worse")
     untested = row.reason.capitalize() or "Not tested"
-    return html.Span(untested if pd.isna(row.p) else "Not significant", className="dim")
+    return html.Span(untested if pd.isna(row.p) else "Not significantly worse", className="dim")
 
 
 def _with(value: str, detail: str) -> Any:

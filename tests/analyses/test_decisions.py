@@ -50,11 +50,12 @@ def test_ratings_get_a_threshold_each_and_a_rare_class_gets_its_top_rows():
 
 
 @pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64])
-def test_a_threshold_keeps_the_digits_that_make_its_calls(kind):
+def test_a_threshold_keeps_the_digits_that_make_its_predictions(kind):
     scores = (1 - np.geomspace(1e-7, 0.9, 3000)).astype(kind)
     for threshold in distinct_thresholds(scores)[1::7]:
         printed = float(exact(shortest_threshold(threshold, scores)))
-        assert ((scores >= printed) == (scores.astype(float) >= threshold)).all()
+        with np.errstate(over="ignore"):  # the threshold above every score is infinite in float16
+            assert ((scores >= printed) == (scores.astype(float) >= threshold)).all()
     assert shortest_threshold(0.37219, np.array([0.1, 0.9])) == 0.372
 
 

@@ -51,7 +51,7 @@ def bits(labels, scores):
         (sigmoid(logit(TRUE) + 1.5), "It expects too many positives; Platt"),
         (sigmoid(logit(TRUE) - 1.5), "It expects too few positives; Platt"),
         (TRUE, r"No significant miscalibration \(slope \S+, 95% CI 0.9\d to 1.\d\d\)"),
-        (logit(TRUE), "not probabilities; Platt scaling would make them so"),
+        (logit(TRUE), "not probabilities; Platt scaling would calibrate them"),
         (1.0 * (TRUE > 0.5), "Its scores are only 0 and 1, not probabilities"),
         (1 - TRUE, "^ROC AUC 0.1.., worse than chance"),
         (np.random.default_rng(1).permutation(TRUE), "not significantly better than chance"),

@@ -16,10 +16,10 @@ def test_it_opens_on_adult_and_follows_every_choice(tab, explorer):
 
     tab.open("/errors")
     assert set(tab.panels().values()) == {"drawn"}
-    tab.choose("Slice by", "sex").choose("Judge by", "Recall")
+    tab.choose("Slice by", "sex").choose("Metrics", "Recall")
     assert "is significantly worse for sex = Female (recall" in tab.text(".answer")
 
-    tab.choose("Problem", "Sites").choose("Judge by", "ROC AUC")
+    tab.choose("Problem", "Sites").choose("Metrics", "ROC AUC")
     assert "slice" not in tab.query
     assert f"yet loses to it for site = {ODD_VALUE}" in tab.text(".answer")
     assert ODD_VALUE in tab.page.locator("#errors-scores .xy > .yaxislayer-above").text_content()

@@ -28,7 +28,7 @@ def test_one_click_adds_the_recommended_version_draws_its_move_and_downloads_it(
     assert NAME in tab.text("h1")
     assert "is overconfident" in tab.text("#model-report-diagnosis")
     header = tab.text("#model-report-scores thead")
-    assert all(each in header for each in ("95% interval", "Over 4 folds", "Constant model"))
+    assert all(each in header for each in ("95% CI", "Over 4 folds", "Constant model"))
     assert "Beats" not in header
     assert arrows(tab) == []
 
@@ -60,13 +60,13 @@ def test_a_bundled_model_gains_intervals_when_retrained(tab, explorer):
     models = explorer.catalog.table("telescope").models
     trees = models.query("learner == 'DT' and calibration == 'none' and not has_predictions")
     tab.open(f"/model/{trees.index[-1]}")
-    assert "95% interval" not in tab.text("#model-report-scores")
+    assert "95% CI" not in tab.text("#model-report-scores")
     assert len(arrows(tab)) == 2
 
     tab.choose("Metrics", "All 24")
     assert tab.page.locator("#model-report-scores tbody tr").count() == 24
     tab.press("Retrain")
-    tab.page.get_by_text("95% interval").wait_for()
+    tab.page.get_by_text("95% CI").wait_for()
     assert "95% band" in tab.settle().text("#model-report-reliability")
     table = tab.page.locator("#model-report-scores .text-table")
     assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0
@@ -80,7 +80,7 @@ def test_an_imported_row_shows_raw_beside_scaled(tab, explorer, tmp_path):
     cells = tab.page.locator("#model-report-scores tr", has_text="AUC").locator("td")
     assert [float(each) for each in cells.all_inner_texts()[1:3]] == pytest.approx([0.90013, 1])
     assert "max_depth" in tab.text("#model-report-parameters")
-    assert "came as a row of scores" in tab.text()
+    assert "is from a table of scores" in tab.text()
 
 
 def test_an_unknown_model_gets_a_plain_message(tab):

@@ -34,7 +34,9 @@ def test_a_goal_is_answered_repriced_and_survives_a_reload(tab, sweep, explorer)
     )
     assert tab.settle().text(".answer") == expected.summary
     assert json.loads(tab.download("Download JSON")) == expected.rule
-    assert tab.page.locator(".leaderboard .standing:is(.tied, .pick)").count() == len(expected.tied)
+    assert tab.page.locator(".leaderboard .standing:is(.tied, .selected)").count() == len(
+        expected.tied
+    )
 
     tab.field("Cost of a false negative").fill("dear")
     tab.page.get_by_text("needs a number").first.wait_for()

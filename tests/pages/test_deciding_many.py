@@ -47,7 +47,7 @@ def test_select_gives_the_rule_and_the_calls_of_any_model(show, things):
 
     screen.set(select.MODEL.id, value=things["said"])
     assert "Temperature" not in screen.text("select-rule")
-    calls = pd.read_csv(io.StringIO(screen.download("select-calls-csv")), index_col=0)
+    calls = pd.read_csv(io.StringIO(screen.download("select-matrix-csv")), index_col=0)
     assert calls.values.tolist() == confusion_matrix(LABELS[200:], MODELS["said"][200:]).tolist()
 
 
@@ -59,15 +59,15 @@ def test_what_takes_a_positive_class_comes_and_goes_with_the_problem(show, explo
     for problem in ("things", "churn", "things"):
         is_many = problem == "things"
         panels = set(screen.set(PROBLEM_ID, value=problem).panels())
-        assert panels & {*OF_TWO_CLASSES, "select-calls"} == (
-            {"select-calls"} if is_many else OF_TWO_CLASSES
+        assert panels & {*OF_TWO_CLASSES, "select-matrix"} == (
+            {"select-matrix"} if is_many else OF_TWO_CLASSES
         )
         assert ("need a positive class" in screen.text()) == is_many
         assert (offered(screen, goal.KIND) == {"probabilities", "metric"}) == is_many
         assert offered(screen, goal.METRIC) & {"TOP", "KS"} == {"TOP" if is_many else "KS"}
         assert screen.with_class("error") == []
     screen.set(TABS.id, value=select.SHIFTING.key)
-    assert "This applies to two classes, and the problem has 5" in screen.text("select-prevalence")
+    assert "This needs a binary problem, and this one has 5" in screen.text("select-prevalence")
 
 
 def test_compare_takes_the_metrics_of_many_classes(show, things):

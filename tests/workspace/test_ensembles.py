@@ -41,13 +41,8 @@ def test_an_ensemble_of_independent_errors_gains_and_is_saved_where_it_was_shown
     expected = sum(weight * models[name] for name, weight in weights.items())
     np.testing.assert_allclose(ensembles.predictions_table(explorer, found)["score"], expected)
 
-    shown_at = tuple(
-        candidates.map_with_ensemble(
-            explorer.scope(Selection("churn")),
-            list(found.members.index),
-            ensembles.search_scores(explorer, job),
-        ).models.loc[candidates.UNSAVED, ["x", "y"]]
-    )
+    shown = candidates.map_with_ensemble(explorer.scope(Selection("churn")), found.search)
+    shown_at = tuple(shown.models.loc[candidates.UNSAVED, ["x", "y"]])
     saved = explorer.catalog.model(ensembles.save_ensemble(explorer, job, name="Mine"))
     assert (saved.name, saved.origin, saved.params["metric"]) == ("Mine", "ensemble", "RMS")
     assert saved.scores["test"]["RMS"] == pytest.approx(found.search.test[-1])

@@ -118,33 +118,37 @@ def run(scope: Scope, params: CompareParams, goal: Goal | None = None) -> Compar
     With a goal, each model is judged at the threshold of its rule, and on the goal itself too.
     """
     sides = find_sides(scope.data, params.models, params.all_seeds)
-    found = at_thresholds(scope, [each for runs in sides["runs"] for each in runs], goal)
-    by_model = pd.Series(thresholds_of(found), found.models.index)
+    predictions = at_thresholds(scope, [each for runs in sides["runs"] for each in runs], goal)
+    by_model = pd.Series(thresholds_of(predictions), predictions.models.index)
     sides["threshold"] = [by_model[runs].quantile(0.5, "lower") for runs in sides["runs"]]
     of_goal = ""
     if goal and not scope.selection.metrics:
         scope = _led_by_goal(scope, goal)
         of_goal = scope.metrics[0].id
-    measured = measure(found, list(sides["runs"]), scope.metrics, scope.resampling)
-    differences, metrics, rows = measured.differences, scope.legend, found.test.size.rows
+    measured = measure(predictions, list(sides["runs"]), scope.metrics, scope.resampling)
+    differences, metrics, rows = measured.differences, scope.legend, predictions.test.size.rows
     checked = None
     if params.require:
         checked = gate.check(params.require, params.margin or 0, sides, differences, metrics, rows)
     columns = ["first", "second", "metric", "difference", "low", "high", "winner"]
-    basis = [describe(scope, len(found.models)), describe_resampling(found.test), _seeds(sides)]
+    basis = [
+        describe(scope, len(predictions.models)),
+        describe_resampling(predictions.test),
+        _seeds(sides),
+    ]
     return ComparisonResult(
         title="Differences in test scores, with paired 95% intervals",
         summary=checked.summary if checked else summarize(sides, differences, metrics, of_goal),
         table=_named(differences[columns], sides),
         rests_on=" ".join(filter(None, basis)),
         settings=_settings(scope, sides, goal),
-        notices=list(_notices(scope, found, sides, measured, goal)),
+        notices=list(_notices(scope, predictions, sides, measured, goal)),
         sides=sides,
         measured=measured,
         gate=checked,
         metrics=metrics,
         rows=rows,
-        why_no_tests=why_no_tests(found.test, len(found.models) > len(sides)),
+        why_no_tests=why_no_tests(predictions.test, len(predictions.models) > len(sides)),
     )
 
 
@@ -179,13 +183,17 @@ def _seeds(sides: pd.DataFrame) -> str:
 
 
 def _notices(
-    scope: Scope, found: PredictionSet, sides: pd.DataFrame, measured: Measured, goal: Goal | None
+    scope: Scope,
+    predictions: PredictionSet,
+    sides: pd.DataFrame,
+    measured: Measured,
+    goal: Goal | None,
 ) -> Iterator[str]:
-    for name, kind in zip(found.models["name"], found.kinds, strict=True):
+    for name, kind in zip(predictions.models["name"], predictions.kinds, strict=True):
         if kind.notice:
             yield f"“{name}”: {kind.notice}"
-    yield from found.problem.warnings
-    if goal and scope.task.has_threshold and not found.validation:
+    yield from predictions.problem.warnings
+    if goal and scope.task.has_threshold and not predictions.validation:
         yield "The thresholds were set on these rows, so the scores that use them are optimistic."
     yield from single_run_notices(scope.data, sides)
     for model_id, scores in measured.scores[sides["runs"].map(len) == 1].iterrows():

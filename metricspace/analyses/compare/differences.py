@@ -34,27 +34,29 @@ class Measured:
 
 
 def measure(
-    found: PredictionSet,
+    predictions: PredictionSet,
     runs: Sequence[Sequence[str]],
     metrics: Sequence[Metric],
     progress: Callable[[float], None] = lambda part: None,
 ) -> Measured:
     """Compare every pair of sides on the test rows. `runs` lists each side's models."""
-    test, count = found.test, len(found.models)
-    draws = draw(test, found.each(test), metrics, on_model=lambda done: progress(done / count))
-    places = [found.models.index.get_indexer(each) for each in runs]
+    test, count = predictions.test, len(predictions.models)
+    draws = draw(
+        test, predictions.each(test), metrics, on_model=lambda done: progress(done / count)
+    )
+    places = [predictions.models.index.get_indexer(each) for each in runs]
     means = [SeedMean.of(draws[own], side) for side, own in enumerate(places)]
     pairs = list(combinations(range(len(runs)), 2))
     gaps, tables = [], []
     for first, second in pairs:
         gap, seed_share = means[first].minus(means[second])
         both = [*places[first], *places[second]]
-        gaps.append(replace(gap, step=0) if _are_copies(found, both, gap) else gap)
+        gaps.append(replace(gap, step=0) if _are_copies(predictions, both, gap) else gap)
         seeds = min((means[x].seeds for x in (first, second) if means[x].seeds > 1), default=1)
-        table = _tabulated(found, metrics, both, gaps[-1])
+        table = _tabulated(predictions, metrics, both, gaps[-1])
         named = {"first": runs[first][0], "second": runs[second][0]}
         tables.append(table.assign(**named, seeds=seeds, seed_share=seed_share))
-    tests = _tests(found, [] if why_no_tests(test, count > len(runs)) else pairs)
+    tests = _tests(predictions, [] if why_no_tests(test, count > len(runs)) else pairs)
     scores = [mean.draws.value for mean in means]
     return Measured(
         pd.DataFrame(scores, [each[0] for each in runs], [metric.id for metric in metrics]),
@@ -74,23 +76,27 @@ def needed(table: pd.DataFrame, growth: Floats, rows: int) -> pd.DataFrame:
     return pd.DataFrame(columns, table.index)
 
 
-def _are_copies(found: PredictionSet, places: list[int], gap: Draws) -> bool:
+def _are_copies(predictions: PredictionSet, places: list[int], gap: Draws) -> bool:
     """Whether two models are the same, and so cannot differ on unseen rows either."""
     if np.nan_to_num(gap.spread).any():
         return False
-    one, other = (found.model(each, found.test).scores for each in (places[0], places[-1]))
+    one, other = (
+        predictions.model(each, predictions.test).scores for each in (places[0], places[-1])
+    )
     # Two sets of predicted labels can agree on every row by chance. Two sets of scores cannot.
     return np.allclose(one, other, ROUNDING, 0) and len(np.unique(one)) > 2
 
 
 def _tabulated(
-    found: PredictionSet, metrics: Sequence[Metric], places: list[int], gap: Draws
+    predictions: PredictionSet, metrics: Sequence[Metric], places: list[int], gap: Draws
 ) -> pd.DataFrame:
-    interval, kinds = gap.interval(), [found.kinds[each] for each in places]
+    interval, kinds = gap.interval(), [predictions.kinds[each] for each in places]
 
     def reason(metric: Metric, value: float, low: float) -> str:
         if np.isnan(value):
-            return why_undefined(metric, found.test, max(kinds, key=lambda k: k.lacks(metric)))
+            return why_undefined(
+                metric, predictions.test, max(kinds, key=lambda k: k.lacks(metric))
+            )
         return "undefined in too many resamples for an interval" if np.isnan(low) else ""
 
     return pd.DataFrame(
@@ -132,18 +138,20 @@ def _with_verdicts(
     ).join(needed(table, np.where(p >= LEVEL, growth, np.nan), test.size.rows))
 
 
-def _tests(found: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
+def _tests(predictions: PredictionSet, pairs: list[tuple[int, int]]) -> pd.DataFrame:
     """Run DeLong's test of ROC AUC and McNemar's of accuracy on each pair of models."""
-    rows, task, results = found.test.counted, found.problem.task, []
+    rows, task, results = predictions.test.counted, predictions.problem.task, []
     credit = {
-        place: task.is_correct(rows, found.model(place, rows))
-        for place, kind in enumerate(found.kinds)
+        place: task.is_correct(rows, predictions.model(place, rows))
+        for place, kind in enumerate(predictions.kinds)
         if pairs and not kind.lacks(task.standard["ACC"])
     }
     for first, second in pairs:
-        ids = found.models.index[[first, second]]
+        ids = predictions.models.index[[first, second]]
         if task.has_threshold:
-            p = delong(rows.labels, *(found.model(each, rows).scores for each in (first, second)))
+            p = delong(
+                rows.labels, *(predictions.model(each, rows).scores for each in (first, second))
+            )
             results.append((*ids, "DeLong", "AUC", p))
         if first in credit and second in credit:
             # Where classes tie a prediction is partly right, and the larger share counts as right.

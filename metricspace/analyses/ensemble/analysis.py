@@ -1,17 +1,20 @@
 """Build an ensemble, and give it a threshold for a goal."""
 
 from dataclasses import replace
-from typing import Annotated
 
 import pandas as pd
-from pydantic import Field
 
 from metricspace.analyses.coarsened import for_curves
 from metricspace.analyses.ensemble.candidates import candidates
 from metricspace.analyses.ensemble.result import EnsembleResult, default_name, describe_gains
-from metricspace.analyses.ensemble.search import EnsembleSearch, held_out_predictions, search
+from metricspace.analyses.ensemble.search import (
+    EnsembleSearch,
+    gather_members,
+    held_out_predictions,
+    search,
+)
 from metricspace.analyses.expectations import Expectations, measures_of, outputs_of
-from metricspace.analyses.goal import GoalParams
+from metricspace.analyses.goal import Confidence, GoalParams
 from metricspace.analyses.parameters import Names, Parameters
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.analyses.result import describe
@@ -24,7 +27,6 @@ from metricspace.metrics.decisions import confusion
 from metricspace.metrics.goals import DEFAULT_GOAL, Goal
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.scoring import ModelScores, interpret, score_models
-from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import with_default_columns
 from metricspace.tasks.objective import Judged
 from metricspace.wording import number
@@ -37,7 +39,7 @@ class EnsembleParams(Parameters):
     """The candidates. Default: all that have predictions."""
     goal: GoalParams = GoalParams()
     """What the threshold is set for."""
-    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
+    confidence: Confidence = 0.95
     """The probability with which a bound must hold on new data."""
 
 
@@ -69,7 +71,7 @@ def finish(
     notices, rules = list(searched.notes), data.problem.rules.for_probabilities()
     pooled = score_models(predictions.test, held_out[None], [metric], rules).values.item()
     if len(searched.weights) > 1 and abs(pooled - searched.test[-1]) >= 0.00005:
-        notices.append(f"Saved, it is scored on all the rows at once: {number(pooled, 4)}.")
+        notices.append(f"Once saved, it is scored on all folds together: {number(pooled, 4)}.")
     gains = describe_gains(searched, metric, models["name"].to_dict())
     return EnsembleResult(
         title=f"The members of the ensemble for {metric.in_sentence}",
@@ -85,13 +87,6 @@ def finish(
         search=searched,
         members=members,
     )
-
-
-def gather_members(data: ProblemData, searched: EnsembleSearch, ids: list[str]) -> PredictionSet:
-    """Read the members alone, since any other candidate may have been deleted."""
-    members = gather_predictions(data, ids)
-    # Weights by fold mean that some candidate had no predictions for the validation set.
-    return replace(members, validation=None) if len(searched.weights) > 1 else members
 
 
 def _for_goal(

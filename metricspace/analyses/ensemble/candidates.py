@@ -1,21 +1,27 @@
-"""The candidates for an ensemble, what there is to beat, and where an ensemble lands on the map."""
+"""The candidates for an ensemble, the score to beat, and the ensemble's place on the map."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.model_map import ModelMap
+from metricspace.analyses.ensemble.search import (
+    EnsembleSearch,
+    gather_members,
+    held_out_predictions,
+)
+from metricspace.analyses.model_map import ModelMap, model_map
 from metricspace.analyses.placement import map_starring
 from metricspace.analyses.populations import population
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.metrics.registry import Metric
-from metricspace.problems.problem_data import ProblemData
+from metricspace.metrics.scoring import score_models
+from metricspace.problems.problem_data import OnDemand, ProblemData
+from metricspace.problems.records import ScoreTable
 from metricspace.space.ensemble import LIBRARY
-from metricspace.space.scaling import scale
 from metricspace.wording import cited
 
 LEARNER = "Ensemble"
@@ -60,7 +66,7 @@ def newest_upload(data: ProblemData, table: pd.DataFrame) -> str:
 
 
 def outlook(data: ProblemData, table: pd.DataFrame, metric: Metric) -> str:
-    """Say what there is to beat, from a table of `candidates`."""
+    """State the scores that an ensemble has to beat, from a table of `candidates`."""
     sentences = [f"Run ensemble selection to see what these {len(table)} models gain together."]
     if table["validation"].notna().any():
         best = table.iloc[0]
@@ -74,23 +80,25 @@ def outlook(data: ProblemData, table: pd.DataFrame, metric: Metric) -> str:
     ].items():
         if json.loads(params)["metric"] == metric.id:
             score = stored.test.at[model_id, metric.id]
-            sentences.append(f"The study's ensemble of its whole library has {score:.4f}.")
+            sentences.append(f"The study's ensemble of all its models has {score:.4f}.")
     return " ".join(sentences)
 
 
-def map_with_ensemble(
-    scope: Scope, members: Sequence[str], scores: Mapping[str, float]
-) -> ModelMap:
-    """Draw the problem's map with the members on it. The ensemble is starred."""
-    scope = scope.by_default()
-    around, everyone = map_starring(scope, [], members), population(scope.data, scope.metrics)
+def map_with_ensemble(scope: Scope, searched: EnsembleSearch) -> ModelMap:
+    """Map the problem as it would be with the ensemble saved. The ensemble is starred."""
+    data, ids = scope.stored[0], [key for key, weight in searched.mean_weights.items() if weight]
+    predictions = held_out_predictions(gather_members(data, searched, ids), searched)
+    table, metrics = data.table, data.problem.task.standard
+    scored = score_models(
+        data.rows["test"], predictions["test"][None], metrics.values(), data.problem.rules
+    )
+    model = table.models.loc[ids[:1]].set_axis([UNSAVED])
+    model = model.assign(name="The ensemble", learner=LEARNER, origin="ensemble", parent="")
+    models = pd.concat([table.models, model.assign(calibration="none", params="{}")])
+    test = pd.concat([table.test, pd.DataFrame(scored.values, [UNSAVED], list(metrics))])
     joined = replace(
-        everyone,
-        models=pd.concat([everyone.models, pd.DataFrame({"member": False}, [UNSAVED])]),
-        test=pd.concat([everyone.test, pd.DataFrame(scores, [UNSAVED])]),
+        data,
+        table=ScoreTable(models, test, table.validation.reindex(models.index)),
+        predictions=OnDemand([UNSAVED], lambda _: predictions).over(data.predictions),
     )
-    scaled = scale(joined, scope.metrics, around.scaling).values
-    point = around.axes.project(scaled.loc[[UNSAVED]]).assign(
-        name="The ensemble", learner=LEARNER, problem_name=scope.data.problem.name, starred=True
-    )
-    return replace(around, models=pd.concat([around.models, point]))
+    return map_starring(replace(scope, stored=(joined,)), [UNSAVED], ids, draw=model_map)

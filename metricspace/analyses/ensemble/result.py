@@ -22,7 +22,7 @@ class EnsembleResult(RuleResult):
     problem: str
     name: str
     search: EnsembleSearch
-    members: pd.DataFrame  # name, learner and weight by model id, heaviest first
+    members: pd.DataFrame  # name, learner and weight by model id, largest weight first
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -34,7 +34,7 @@ class EnsembleResult(RuleResult):
 
 
 def default_name(members: pd.DataFrame, metric: Metric) -> str:
-    """Name an ensemble so that it can be told from others."""
+    """Name an ensemble after its size, its metric and its largest member."""
     weight, heaviest = members[["weight", "name"]].iloc[0]
     return (
         f"Ensemble of {len(members)} for {metric.in_sentence[:60]}, {weight:.0%} {heaviest[:150]}"
@@ -44,7 +44,7 @@ def default_name(members: pd.DataFrame, metric: Metric) -> str:
 def describe_gains(search: EnsembleSearch, metric: Metric, names: Mapping[str, str]) -> str:
     best = cited(names[search.best_single[0]])
     if len(search.best_single) > 1:
-        best = f"the mean of {len(search.best_single)} that share the place"
+        best = f"the mean of {len(search.best_single)} that tie for best"
     folds = len(search.weights)
     sentence = (
         f"The ensemble's test {metric.in_sentence} is {number(search.test[-1], 4)}"
@@ -59,7 +59,7 @@ def describe_gains(search: EnsembleSearch, metric: Metric, names: Mapping[str, s
         return f"{sentence} The search gave {name} no weight."
     return (
         f"{sentence} {name} has {weight:.1%} of the weight, and against an ensemble without it "
-        f"brings {_judged(search.over_the_others)}."
+        f"gives {_judged(search.over_the_others)}."
     )
 
 

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metricspace.analyses.predictions import PredictionSet
+from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, score_models
+from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Predictions
 from metricspace.space.ensemble import Ensemble, average, extent, select_ensemble
 from metricspace.space.trials import winners
@@ -37,20 +38,20 @@ class Gain:
     gain: float
     low: float
     high: float
-    shown: bool = False  # allowing for the other gain of the same ensemble
+    shown: bool = False  # significant, after correcting for the ensemble's other comparison
     rows_needed: float = math.nan  # to show a true gain or loss of this size
 
 
 @dataclass(frozen=True)
 class EnsembleSearch:
-    """The outcome of a selection, in values fit for JSON. Scores are means over the folds."""
+    """The outcome of a selection, as plain values for JSON. Scores are means over the folds."""
 
     metric: str
     candidates: list[str]
     weights: list[list[float]]  # folds × candidates
     validation: list[float]  # by step
     test: list[float]
-    best_single: list[str]  # several if they tie, or differ between rounds
+    best_single: list[str]  # several if they tie, or differ between folds
     over_best_single: Gain
     in_question: str  # the candidate whose contribution was measured, if any
     over_the_others: Gain | None
@@ -84,13 +85,17 @@ def search(
     in_question: str = "",
     report: Callable[[float, str], None] = lambda fraction, text: None,
 ) -> EnsembleSearch:
-    """Select an ensemble for the metric, both with and without any model `in_question`."""
+    """Select an ensemble for the metric, both with and without any model `in_question`.
+
+    Scores that are not probabilities are calibrated first. From 10,000 rows on, the weights are
+    fitted on a stratified sample of 5,000 rows, or as many as hold 500 of the rarer class.
+    """
     ids, rules = list(predictions.models.index), predictions.problem.rules.for_probabilities()
     rounds, note = predictions.rounds()
     withheld = [None, ids.index(in_question)] if in_question else [None]
     searches, started = len(rounds) * len(withheld), count()
 
-    def climb(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
+    def fit_weights(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
         done, text = next(started), f"Fitting the weights of {len(ids)} candidates"
         return select_ensemble(
             rows,
@@ -104,7 +109,9 @@ def search(
     outcomes = []
     for each in rounds:
         probabilities = _as_probabilities(predictions, each.choosing)
-        ensembles = [climb(probabilities, _sample(each.choosing), without) for without in withheld]
+        ensembles = [
+            fit_weights(probabilities, _sample(each.choosing), without) for without in withheld
+        ]
         outcomes.append(_judge(ensembles, probabilities, each, metric, rules))
 
     report(0.9, "Resampling the test rows")
@@ -121,6 +128,13 @@ def search(
         gains[1] if in_question else None,
         [note, *_notes(predictions, rounds), *predictions.problem.warnings],
     )
+
+
+def gather_members(data: ProblemData, searched: EnsembleSearch, ids: list[str]) -> PredictionSet:
+    """Read only the members' predictions, since another candidate may have been deleted."""
+    members = gather_predictions(data, ids)
+    # Weights by fold mean that some candidate had no predictions for the validation set.
+    return replace(members, validation=None) if len(searched.weights) > 1 else members
 
 
 def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -> Predictions:
@@ -151,12 +165,9 @@ def _judge(
     metric: Metric,
     rules: Rules,
 ) -> _Outcome:
-    """Score one fold's ensemble. Any after the first is its rival, as the best single model is."""
-    (full, *partial), choosing, reported = (
-        ensembles,
-        round_.choosing,
-        predictions.on(round_.reporting),
-    )
+    """Score one fold's ensemble, which is the first. The others, and the best model, are rivals."""
+    full, *partial = ensembles
+    choosing, reported = round_.choosing, predictions.on(round_.reporting)
 
     def score(rows: Rows, scores: NDArray[np.floating]) -> Floats:
         return score_models(rows, scores, [metric], rules).values[:, 0]
@@ -188,7 +199,7 @@ def _gains(
     metric: Metric,
     rules: Rules,
 ) -> list[Gain]:
-    """Measure fold by fold: pooling different folds' winners would spoil their order."""
+    """Measure the gains fold by fold, since different folds' scores are not on one scale."""
     rivals, gains = [], []
     for each, own in zip(rounds, comparisons, strict=True):
         flags = each.reporting.flags_within(test)

@@ -34,7 +34,7 @@ def run(scope: Scope, params: SelectParams = SelectParams()) -> SelectionResult:
         return select_from_table(scope, params)
     ids, excluded = candidates_of(scope, params.models)
     objective, by = objectives(params.goal, scope.registry, scope.data.problem)
-    # Pooled throughout, if at all: a change of goal would move a threshold a row at a time.
+    # Pooled for a view-only token, or a change of goal would move a threshold a row at a time.
     predictions = gather_predictions(for_curves(scope.data), ids)
 
     def progress(part: float) -> None:
@@ -57,8 +57,10 @@ def rules_for(scope: Scope, goal: Goal, models: Sequence[str]) -> list[Rule]:
     """
     data = scope.data
     data.require_rows()
-    objective, by = objectives(goal, scope.registry, data.problem)
-    known = _candidates_rules(data, tuple(candidates_of(scope)[0]), objective, by)
+    params = SelectParams.of(goal)
+    objective, by = objectives(params.goal, scope.registry, data.problem)
+    ids = tuple(candidates_of(scope, params.models)[0])
+    known = _candidates_rules(data, ids, objective, by, params.prefer)
     rules = []
     for model_id in map(data.find, models):
         if (rule := known.get(model_id)) is None:
@@ -69,48 +71,52 @@ def rules_for(scope: Scope, goal: Goal, models: Sequence[str]) -> list[Rule]:
         if not is_certified(rule):
             raise UnavailableError(
                 f"{cited(rule.model)} has no threshold for which {goal.limit} can be certified "
-                f"{goal.at_confidence}. Choose a laxer bound, or another goal."
+                f"{goal.at_confidence}. Choose a looser bound, or another goal."
             )
         rules.append(rule)
     return rules
 
 
-def with_expectations(scope: Scope, found: Search) -> Rule:
+def _with_expectations(scope: Scope, selection: Search) -> Rule:
     """Give the selected rule, with its measures on rows that had no part in the selection."""
-    method = "cross-validation" if found.folds else "test set"
-    measures = measures_of(found.rule, scope.registry)
-    expected = Expectations.of(found.predictions.test, found.held_out_output, measures, method)
-    return replace(found.rule, expected=expected)
+    method = "cross-validation" if selection.folds else "test set"
+    measures = measures_of(selection.rule, scope.registry)
+    expected = Expectations.of(
+        selection.predictions.test, selection.held_out_output, measures, method
+    )
+    return replace(selection.rule, expected=expected)
 
 
 @per_problem
 def _candidates_rules(
-    data: ProblemData, ids: tuple[str, ...], objective: Objective, by: Objective
+    data: ProblemData, ids: tuple[str, ...], objective: Objective, by: Objective, prefer: str | None
 ) -> dict[str, Rule]:
-    choice = choose(gather_predictions(for_curves(data), ids), objective, by)
+    choice = choose(gather_predictions(for_curves(data), ids), objective, by, prefer)
     return dict(zip(ids, choice.search.fit.rules, strict=True))
 
 
 def _result(
     scope: Scope, predictions: PredictionSet, choice: Choice, prefer: str | None = None
 ) -> SelectionResult:
-    found, ids = choice.search, predictions.models.index
-    objective, rule, expected = found.objective, found.rule, outlook(found)
+    selection, ids = choice.search, predictions.models.index
+    objective, rule, expected = selection.objective, selection.rule, outlook(selection)
     is_useful = expected.beats_no_model or rule.threshold == EVERY_ROW
     is_met = not objective.goal.bound or (is_useful and not choice.broken)
     board = choice.board.table.assign(
-        picked=ids == ids[found.selected],
-        calibration=[each.calibration for each in found.fit.rules],
+        picked=ids == ids[selection.selected],
+        calibration=[each.calibration for each in selection.fit.rules],
     )
     ranked = rank(predictions.models, board, objective.metric.sign)
     counts = None
     if is_met and rule.threshold is not None:
-        scores = predictions.model(found.selected, predictions.test).scores
+        scores = predictions.model(selection.selected, predictions.test).scores
         counts = confusion(predictions.test, scores, rule.threshold)
     rests_on = describe(scope, len(ids))
     if choice.overruled:
-        rests_on = f"{counted(len(ids), 'model')} on {describe_rows(found.rows.size, 'labelled')}"
-    finalists = dict.fromkeys([found.selected, *found.fit.order])
+        rests_on = (
+            f"{counted(len(ids), 'model')} on {describe_rows(selection.rows.size, 'labelled')}"
+        )
+    finalists = dict.fromkeys([selection.selected, *selection.fit.order])
     return SelectionResult(
         title=f"The candidates for {objective.in_words}",
         summary=summary.headline(choice, expected, prefer),
@@ -118,21 +124,21 @@ def _result(
         notices=list(summary.notices(choice, expected)),
         rests_on=rests_on,
         model=rule.model,
-        model_id=ids[found.selected],
+        model_id=ids[selection.selected],
         goal=objective.goal,
         measure=objective.name,
         measure_name=objective.metric.name,
         sign=objective.metric.sign,
         ranked=ranked,
         outlook=expected,
-        method=summary.method(found),
-        scored_on="all labelled rows" if found.folds else "the test set",
+        method=summary.method(selection),
+        scored_on="all labelled rows" if selection.folds else "the test set",
         is_met=is_met,
         bound=("broken" if choice.broken else "certified") if objective.goal.bound else None,
-        decision_rule=with_expectations(scope, found) if is_met else None,
+        decision_rule=_with_expectations(scope, selection) if is_met else None,
         counts=counts,
-        is_fitted_on_test=bool(found.folds),
-        rules={ids[place]: found.fit.rules[place] for place in found.can_ship.nonzero()[0]},
+        is_fitted_on_test=bool(selection.folds),
+        rules={ids[place]: selection.fit.rules[place] for place in selection.can_ship.nonzero()[0]},
         finalists=tuple(ids[list(finalists)[:FINALISTS]]),
     )
 

@@ -33,7 +33,7 @@ def candidates_of(scope: Scope, named: Sequence[str] = ()) -> tuple[list[str], l
     if count := int((lacking & ~is_ensemble).sum()):
         notes.append(f"Excluded: {counted(count, 'model')} without stored predictions.")
     if count := int((is_ensemble & ~lacking).sum()):
-        notes.append(f"Excluded: {counted(count, 'ensemble')} fitted on the rows that select.")
+        notes.append(f"Excluded: {counted(count, 'ensemble')}, already fitted on these rows.")
     if (ready := models.index[~is_ensemble & ~lacking]).empty:
         message = " ".join(["There is no model with predictions to select from.", *notes])
         raise UnavailableError(message, "models")

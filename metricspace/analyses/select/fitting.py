@@ -167,7 +167,7 @@ class Search:
 
 
 def is_certified(rule: Rule) -> bool:
-    """Whether a rule keeps its goal's bound, if there is one."""
+    """Whether a rule meets its goal's bound, if there is one."""
     return not (rule.goal and rule.goal.bound and rule.threshold == NO_ROW)
 
 
@@ -175,7 +175,7 @@ def objectives(goal: Goal, registry: Registry, problem: Problem) -> tuple[Object
     """Resolve what is to be best, and what the model is selected by."""
     goal.require_applies(problem.classes)
     objective = Objective.of(goal, registry, problem.rules, problem.task)
-    # Labels at a tuned threshold are a noisy thing to select by: log loss picks better models.
+    # Labels at a tuned threshold are a noisy thing to select by: log loss selects better models.
     # See benchmarks/selecting.py.
     by = goal.by or (Goal.metric if objective.tunes_threshold else BY_GOAL)
     if by == BY_GOAL:
@@ -203,13 +203,13 @@ def search(
         for part, fitted in zip(parts, zip(*by_model, strict=True), strict=True)
     )
     best = [each.order[0] for each in fold_fits]
-    found = Search(predictions, objective, by, fit, fit.order[0], folds, fold_fits, best)
+    selection = Search(predictions, objective, by, fit, fit.order[0], folds, fold_fits, best)
     if objective.goal.bound:
-        found = replace(found, first_alpha=_first_alpha(found))
-        rules = [found._certified(place, found.alpha()) for place in range(count)]
+        selection = replace(selection, first_alpha=_first_alpha(selection))
+        rules = [selection._certified(place, selection.alpha()) for place in range(count)]
     else:
         rules = [_rounded(rule, predictions, place) for place, rule in enumerate(fit.rules)]
-    return replace(found, fit=replace(fit, rules=rules)).selecting(fit.order)
+    return replace(selection, fit=replace(fit, rules=rules)).selecting(fit.order)
 
 
 def fit_rule(
@@ -217,7 +217,8 @@ def fit_rule(
 ) -> tuple[Rule, float, float]:
     """Calibrate a model on some rows of a split, and set any threshold, though not certified.
 
-    Also gives its merit there, and the variance of its probabilities if that counts.
+    Also gives its score on `by` there, signed so that higher is better, and for a calibration
+    metric the variance of its probabilities: a near-constant model must not win on one.
     """
     scores, task, goal = rows.pick(whole.scores), objective.task, objective.goal
     calibrator, probabilities = objective.calibrate(rows, scores, whole.is_probability)
@@ -242,30 +243,37 @@ def gives_too_little(predictions: PredictionSet, objective: Objective) -> Labels
     return np.array([gives_calls(each.scores) and bool(each.lacks(metric)) for each in kinds])
 
 
-def _first_alpha(found: Search) -> float:
-    """Allow for the luck of the model with the best log loss.
+def _first_alpha(selection: Search) -> float:
+    """Give the error rate of the first test, corrected for selecting the best log loss.
 
-    Any other metric can favour a lucky threshold itself, and gets Bonferroni's correction.
+    Any other metric can itself favour a threshold that passes by chance. It gets 0 here, which
+    `Search.alpha` raises to Bonferroni's correction.
     """
-    rows, contenders = found.rows, found.fit.order[:MOST_CONTENDERS]
-    if found.by.metric.base_id != "MXE" or len(found.fit.rules) == 1:
+    rows, contenders = selection.rows, selection.fit.order[:MOST_CONTENDERS]
+    if selection.by.metric.base_id != "MXE" or len(selection.fit.rules) == 1:
         return 0.0
     probabilities = (
-        found.fit.rules[place].probabilities(found.predictions.model(place, rows).scores)
+        selection.fit.rules[place].probabilities(selection.predictions.model(place, rows).scores)
         for place in contenders
     )
-    outputs = (ModelScores(each, found.by.rules, is_probability=True) for each in probabilities)
-    merits = draw(rows, outputs, [found.by.metric])[:, 0] * found.by.metric.sign
-    merits = replace(merits, value=found.fit.merits[contenders])
-    return after_selection(1 - found.objective.goal.confidence, merits)
+    outputs = (ModelScores(each, selection.by.rules, is_probability=True) for each in probabilities)
+    merits = draw(rows, outputs, [selection.by.metric])[:, 0] * selection.by.metric.sign
+    merits = replace(merits, value=selection.fit.merits[contenders])
+    return after_selection(1 - selection.objective.goal.confidence, merits)
 
 
 def _threshold(
     rule: Rule, rows: Rows, scores: np.ndarray, objective: Objective, by: Objective
 ) -> float:
+    """Set a threshold on the model's own scores.
+
+    For costs it is where the calibrated probability is fp / (fp + fn), and for accuracy 0.5. Other
+    threshold metrics are tuned, except precision, recall and specificity, which predicting one
+    class for every row would win.
+    """
     goal, probability = objective.goal, objective.rules.cut
     if (goal.kind == "cost" or objective.metric.base_id == "ACC") and by.judged != "labels":
-        # Where probabilities are selected for, they are trusted to say when a positive pays.
+        # The model is selected for its probabilities, so the theoretical optimum is used.
         probability = goal.costs.break_even if goal.kind == "cost" else 0.5
     elif objective.tunes_threshold:
         return objective.tune(rows, scores)[0]
@@ -311,6 +319,6 @@ def _undefined(predictions: PredictionSet, rows: Rows, objective: Objective) -> 
         )
     even = ModelScores(objective.task.constant_model(rows), objective.rules, is_probability=True)
     return UnavailableError(
-        f"{metric.name} is undefined on the rows that select the model: "
+        f"{metric.name} is undefined on the rows used for selection: "
         f"{why_undefined(metric, rows, even)}."
     )

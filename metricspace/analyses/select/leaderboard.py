@@ -95,7 +95,7 @@ def contradiction(goal: Goal, test: Rows, predicted: Labels) -> Interval | None:
 
 
 def beats_chance(search: Search) -> bool:
-    """Whether the selected model knows anything: on some metrics, guessing beats a constant."""
+    """Whether the selected model beats random guessing, which on some metrics beats a constant."""
     objective = search.objective
     # A certified threshold can be so strict that few test rows pass it.
     judged = "scores" if objective.is_one_sided or objective.goal.bound else objective.judged

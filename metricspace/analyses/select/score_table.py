@@ -26,8 +26,8 @@ def select_from_table(scope: Scope, params: SelectParams) -> SelectionResult:
             "table of scores. Select by a metric that it holds.",
             needs="predictions",
         )
-    metric = _held_metric(scope, params.metric)
-    by = metric if params.goal.by in ("", "goal") else _held_metric(scope, params.goal.by)
+    metric = _table_metric(scope, params.metric)
+    by = metric if params.goal.by in ("", "goal") else _table_metric(scope, params.goal.by)
     ids = candidates_of(scope, params.models)[0]
     scores = population(scope.data, list({each.id: each for each in (metric, by)}.values()))
     validation, values = scores.validation.loc[ids, by.id], scores.test.loc[ids, metric.id]
@@ -67,15 +67,15 @@ def select_from_table(scope: Scope, params: SelectParams) -> SelectionResult:
     )
 
 
-def _held_metric(scope: Scope, asked: str | None) -> Metric:
+def _table_metric(scope: Scope, asked: str | None) -> Metric:
     """Find a metric that the table holds. The default is log loss, or else its first."""
-    held = {metric.id: metric for metric in scope.available_metrics}
+    available = {metric.id: metric for metric in scope.available_metrics}
     if not asked:
-        return scope.registry[Goal.metric] if "MXE" in held else next(iter(held.values()))
+        return scope.registry[Goal.metric] if "MXE" in available else next(iter(available.values()))
     (metric,) = scope.registry.select([asked])
-    if metric.base_id not in held:
+    if metric.base_id not in available:
         raise UnavailableError(
             f"{quoted(scope.data.problem.name)} has no scores on {metric.in_sentence}. "
-            f"Choose from {listed(held)}."
+            f"Choose from {listed(available)}."
         )
     return metric

@@ -42,7 +42,7 @@ def headline(choice: Choice, outlook: Outlook, prefer: str | None) -> str:
             "may differ."
         )
     if search.rule.threshold == EVERY_ROW and goal.bound:
-        return f"No model is needed: predicting positive for every row keeps {goal.limit}."
+        return f"No model is needed: predicting positive for every row meets {goal.limit}."
     if not outlook.beats_no_model:
         baseline = "guessing" if goal.bound else "a constant prediction"
         return (
@@ -61,7 +61,8 @@ def headline(choice: Choice, outlook: Outlook, prefer: str | None) -> str:
             f"The validation set favoured {cited(choice.overruled)}, which was significantly worse "
             "on the test set, so this was selected on all labelled rows and cross-validated."
         )
-    if json.loads(search.predictions.models["output"].iloc[search.selected]).get("is_guessed"):
+    model = search.predictions.models.iloc[search.selected]
+    if json.loads(model["output"]).get("is_guessed") and not json.loads(model["params"]):
         sentences.append(
             f"The column {name} was only guessed to be a model, from its values: check that it is "
             "not a feature."
@@ -75,13 +76,13 @@ def why_uncertified(search: Search, name: str) -> str:
     asked = rows, search.predictions.model(search.selected, rows).scores, goal, search.alpha()
     kind = "validation rows" if search.predictions.validation else "rows"
     level, needed = certifiable_level(*asked), rows_needed(*asked)
-    laxer = Goal(goal.kind, level=level).limit if level else "no bound of this kind"
+    looser = Goal(goal.kind, level=level).limit if level else "no bound of this kind"
     remedy = f"About {about(needed)} {kind} would be needed." if needed else ""
     if goal.level in (0, 1):
         remedy = "No number of rows can certify a perfect rate."
     return (
         f"Nothing to ship: {goal.limit} cannot be certified {goal.at_confidence}. These "
-        f"{rows.size.rows:,} {kind} certify {laxer} for {name}. "
+        f"{rows.size.rows:,} {kind} certify {looser} for {name}. "
         f"{remedy or 'More rows are unlikely to help; it takes a better model.'}"
     )
 
@@ -142,7 +143,7 @@ def _how(search: Search) -> str:
     rule = search.rule
     if search.objective.judged != "labels":
         name = METHODS.get(rule.calibration, "").lower().replace("platt", "Platt")
-        return f", with {name}" if name else ", as it is"
+        return f", with {name}" if name else ", with no calibration"
     return "" if rule.classes else f" and {at_threshold(rule)}"
 
 

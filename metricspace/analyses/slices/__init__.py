@@ -93,9 +93,9 @@ def run(
     data, models = scope.data, params.model or default_models(scope, goal, MOST_MODELS)
     if len(models) > MOST_MODELS:
         raise InputError(f"Choose 1 to {MOST_MODELS} models to slice, not {len(models)}.")
-    found = at_thresholds(scope, models, goal)
+    predictions = at_thresholds(scope, models, goal)
     require_columns(data, params.by)
-    test, notices = counted_rows(found.test), []
+    test, notices = counted_rows(predictions.test), []
     cuts = [cut_of(data, name) for name in dict.fromkeys(params.by or slice_columns(data))]
     codes = {cut.column: np.unique(test.pick(cut.codes["test"])).tolist() for cut in cuts}
     if hides_rows:
@@ -109,18 +109,18 @@ def run(
     if not (slices := [Slice.of((cut, code)) for cut in cuts for code in codes[cut.column]]):
         raise UnavailableError("These slices are withheld, since they could give away single rows.")
 
-    scorer, how = Scorer(found, scope.metrics), privacy.NOTICE
+    scorer, how = Scorer(predictions, scope.metrics), privacy.NOTICE
     scorer.add(test, slices, "column")
     if not hides_rows:
         try:
-            held_out, weakest, how = search(data, found, scope.metrics[0], cuts)
+            held_out, weakest, how = search(data, predictions, scope.metrics[0], cuts)
             scorer.add(held_out, weakest, "search")
         except UnavailableError as error:
             how = str(error)
     drawn, pooled = _to_draw(scorer, cuts, math.inf if params.by else MOST_DRAWN)
     scorer.add(test, pooled, "pooled")
 
-    described = told_apart(found.models).assign(threshold=thresholds_of(found))
+    described = told_apart(predictions.models).assign(threshold=thresholds_of(predictions))
     names, tables = described["name"], scorer.tested()
     scores = tables.scores.assign(
         loses_to=list(_loses_to(tables, names)),
@@ -139,7 +139,7 @@ def run(
         title="Test scores by slice, with 95% intervals",
         summary=summary.summarize(tables, names, scope.legend),
         table=details[COLUMNS],
-        rests_on=f"{describe(scope, len(names))} {describe_resampling(found.test)}",
+        rests_on=f"{describe(scope, len(names))} {describe_resampling(predictions.test)}",
         notices=[*notices, *data.problem.warnings],
         details=details,
         weakest=_named(tables.scores.query("source == 'search'"), described)[DETAILS],

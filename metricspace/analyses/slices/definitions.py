@@ -110,16 +110,21 @@ def counted_rows(rows: Rows) -> Rows:
 
 
 def search(
-    data: ProblemData, found: PredictionSet, metric: Metric, cuts: Sequence[Cut]
+    data: ProblemData, predictions: PredictionSet, metric: Metric, cuts: Sequence[Cut]
 ) -> tuple[Rows, list[Slice], str]:
-    """Search for weak slices. Gives other rows to test them on, the slices, and a description."""
-    validation = None if found.validation is None else counted_rows(found.validation)
+    """Search for weak slices. Gives other rows to test them on, the slices, and a description.
+
+    It covers pairs of the 30 weakest columns, single whole numbers such as site codes, and values
+    beyond a column's 200 most common. It uses each row's effect on the metric, or on log loss or
+    ROC AUC where the metric has no such form.
+    """
+    validation = None if predictions.validation is None else counted_rows(predictions.validation)
     # One fold of many would be too few rows to test on, so halves are used in their place.
-    first = make_rounds(replace(counted_rows(found.test), folds=None), validation)[0][0]
+    first = make_rounds(replace(counted_rows(predictions.test), folds=None), validation)[0][0]
     finer = [each for cut in cuts for each in _with_finer(data, cut) if each is not cut]
     rows = first.choosing if finer else first.choosing.sample(MOST_SEARCHED_ROWS)
-    task, everything = found.problem.task, [*cuts, *finer]
-    losses = np.array([task.row_losses(rows, each, metric) for each in found.each(rows)])
+    task, everything = predictions.problem.task, [*cuts, *finer]
+    losses = np.array([task.row_losses(rows, each, metric) for each in predictions.each(rows)])
     codes = [rows.pick(cut.codes[rows.split]) for cut in everything]
     slices = [
         Slice.of(*((everything[column], code) for column, code in terms))
@@ -132,6 +137,6 @@ def search(
         if validation is None
         else "the validation set, and scored on the test set"
     )
-    folds = None if found.test.folds is None else first.reporting.pick(found.test.folds)
+    folds = None if predictions.test.folds is None else first.reporting.pick(predictions.test.folds)
     note = f"Columns and pairs of columns were searched by {metric.in_sentence} on {where}."
     return replace(first.reporting, folds=folds), slices, note

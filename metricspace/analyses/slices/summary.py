@@ -81,7 +81,8 @@ def _nothing_found(scores: pd.DataFrame, cite: pd.Series, metrics: Mapping[str, 
     growth = max(2, float(f"{nearest.growth:.1g}"))
     return (
         f"{none}. For {_name(nearest)}, the {metrics[nearest.metric].in_sentence}{whose} could "
-        f"still be worse by {nearest.reach:.2g}; about {growth:,.0f} times the rows would tell"
+        f"still be worse by {nearest.reach:.2g}; detecting the observed gap would take about "
+        f"{growth:,.0f} times as many rows"
     )
 
 

@@ -49,10 +49,15 @@ class Tables:
 
 
 class Scorer:
-    """Collects the scores of slices, to be tested together."""
+    """Collects the scores of slices, to be tested together.
 
-    def __init__(self, found: PredictionSet, metrics: Sequence[Metric]) -> None:
-        self.found, self.metrics = found, metrics
+    A few rows can all be wrong by chance, so a gap's standard error is at least that of a random
+    slice of the same size. A few rows also look miscalibrated, so a gap in calibration error must
+    exceed that of random slices.
+    """
+
+    def __init__(self, predictions: PredictionSet, metrics: Sequence[Metric]) -> None:
+        self.predictions, self.metrics = predictions, metrics
         self.signs = np.array([metric.sign for metric in metrics])
         self.slices: list[Slice] = []
         self.scores: list[dict[str, Any]] = []
@@ -64,14 +69,14 @@ class Scorer:
         that is only drawn, and not tested."""
         if not slices:
             return
-        models, rows_alone = list(self.found.each(rows)), replace(rows, positions=None)
+        models, rows_alone = list(self.predictions.each(rows)), replace(rows, positions=None)
         whole = draw_slice(rows_alone, models, self.metrics, np.ones(len(rows), bool))
         leads = pairwise(whole)
         for each in slices:
             if not (flags := each.flags(rows)).any():  # only the search's half had such rows
                 continue
             own = rows_alone.take(flags)
-            positives = own.positives if self.found.problem.task.has_threshold else np.nan
+            positives = own.positives if self.predictions.problem.task.has_threshold else np.nan
             about = {"slice": len(self.slices), "source": source, **each.description}
             about |= {"rows": len(own), "positives": positives}
             self.slices.append(each)
@@ -98,14 +103,18 @@ class Scorer:
         return Tables(scores, errors, reversals)
 
     def explanations(self, scores: pd.DataFrame, test: Rows) -> pd.Series:
-        """Name, for each worse score, another weak slice whose rows account for it, if any."""
+        """Name, for each worse score, another weak slice whose rows account for it, if any.
+
+        The clearest slice's rows are removed, and it explains each slice that thereby loses half
+        of its excess loss. Then the next is removed.
+        """
         names, ids = pd.Series("", scores.index), [metric.id for metric in self.metrics]
-        task = self.found.problem.task
-        for place, model_id in enumerate(self.found.models.index):
+        task = self.predictions.problem.task
+        for place, model_id in enumerate(self.predictions.models.index):
             worse = scores[scores["worse"] & (scores["model"] == model_id)]
             if len(weak := worse.drop_duplicates("name")) < 2:
                 continue
-            model = self.found.model(place, test)
+            model = self.predictions.model(place, test)
             losses = np.array([task.row_losses(test, model, each) for each in self.metrics])
             failed = pd.crosstab(worse["name"], worse["metric"])
             failed = failed.reindex(weak["name"], columns=ids, fill_value=0)
@@ -141,9 +150,9 @@ class Scorer:
             line = {name: values[place, column] for name, values in columns.items()}
             if metric.ideal is not None:  # neither direction is worse, so there is no test
                 line |= {"p": np.nan, "ratio": np.nan}
-            rules = model.rules if model.is_probability else self.found.problem.rules
+            rules = model.rules if model.is_probability else self.predictions.problem.rules
             yield line | {
-                "model": self.found.models.index[place],
+                "model": self.predictions.models.index[place],
                 "metric": metric.id,
                 "constant": reference_score(metric, "constant", own.size, rules),
                 "reason": _reason(line, metric, own, model),
@@ -151,7 +160,7 @@ class Scorer:
 
     def _errors(self, own: Rows, models: list[ModelScores]) -> Iterator[dict[str, Any]]:
         """Count each model's errors. In multiclass, the outcome is a correct prediction."""
-        task, weights = self.found.problem.task, own.relative_weights
+        task, weights = self.predictions.problem.task, own.relative_weights
 
         def mean(values: np.ndarray, among: Labels | slice = slice(None)) -> float:
             return (
@@ -160,7 +169,7 @@ class Scorer:
                 else np.nan
             )
 
-        for model_id, whole in zip(self.found.models.index, models, strict=True):
+        for model_id, whole in zip(self.predictions.models.index, models, strict=True):
             model = replace(whole, scores=own.pick(whole.scores))
             outcomes, predicted = task.confidence(own, model)
             line: dict[str, Any] = {"model": model_id, "observed": mean(outcomes)}
@@ -177,11 +186,11 @@ class Scorer:
 
     def _reversals(self, inside: Draws, leads: Draws) -> Iterator[dict[str, Any]]:
         """Test each pair's lead overall, and its loss here. The claim needs both."""
-        first, second = (each.tolist() for each in np.triu_indices(len(self.found.models), 1))
+        first, second = (each.tolist() for each in np.triu_indices(len(self.predictions.models), 1))
         overall, here = lead(leads, leads), lead(pairwise(inside), leads)
         side = np.where(overall.draws.value < 0, -1, 1)
         p = 2 * np.maximum(overall.p(side), here.p(-side))  # either model could have won
-        ids = self.found.models.index.tolist()
+        ids = self.predictions.models.index.tolist()
         for pair, column in np.ndindex(p.shape):
             first_wins = side[pair, column] * self.signs[column] > 0
             winner, loser = [first[pair], second[pair]][:: 1 if first_wins else -1]

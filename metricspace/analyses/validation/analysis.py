@@ -37,10 +37,9 @@ from metricspace.wording import counted, exact, listed, number, printable
 ALL = "all"  # the period that holds every row
 COLUMNS = ["period", "rows", "measure", "value", "low", "high", "expected", "verdict"]
 METHOD = (
-    "Nothing is refitted. Each measure is tested against the rule's bound, and against its "
-    "expected value, allowing for the sampling error of both. The tests share a 5% chance of "
-    "calling a steady rule worse (Bonferroni), so an interval may miss the expected range "
-    "without a verdict."
+    "Nothing is refitted. Each measure is tested against the rule's bound and its expected value, "
+    "allowing for the sampling error of both. The tests are corrected for their number "
+    "(Bonferroni), so an interval can miss the expected range without a significant difference."
 )
 
 
@@ -281,13 +280,13 @@ def _describe_rule(rule: Rule) -> str:
 
 def _notices(rule: Rule, new: NewRows, periods: Periods | None) -> Iterator[str]:
     if periods and (missing := int((periods.codes < 0).sum())):
-        yield f"{counted(missing, 'row')} without a period count only towards “{ALL}”."
+        yield f"{counted(missing, 'row')} with no period: counted only in “{ALL}”."
     if new.rows.size.classes_present == 1:
         yield "The new rows hold one class only, so some measures are undefined."
     if rule.expected and rule.expected.is_weighted and not new.rows.size.is_weighted:
         yield (
-            "The expected values are of weighted rows, and the new rows have no weights. Give them "
-            "weights too, unless they are a plain sample of the population."
+            "The expected values come from weighted rows, and the new rows have no weights. Give "
+            "them weights too, unless they are a plain sample of the population."
         )
 
 

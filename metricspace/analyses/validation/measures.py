@@ -6,17 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from metricspace.analyses.expectations import outputs_of
+from metricspace.analyses.expectations import draw_measures, outputs_of
 from metricspace.analyses.rules import Rule
 from metricspace.metrics.decisions import RATES
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ranking import Labels
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
-from metricspace.stats.bootstrap import draw, draw_means
+from metricspace.stats.bootstrap import draw_means
 from metricspace.stats.draws import Draws, Interval, wilson
 from metricspace.stats.drift import FEWEST_UNITS, side_of
-from metricspace.tasks.objective import judged_by
 
 PREVALENCE = Metric("prevalence", "Prevalence", "threshold", summary="The share of positive rows.")
 PREDICTED_POSITIVE = RATES["share flagged"]
@@ -58,11 +57,8 @@ class Measurer:
 
     def measure(self, among: Labels, ids: Sequence[str] = ()) -> dict[str, Draws]:
         metrics = [self.metrics[each] for each in ids or self.metrics]
-        draws: dict[str, Draws] = {}
-        for output in dict.fromkeys(judged_by(each) for each in metrics if each is not PREVALENCE):
-            alike = [m for m in metrics if m is not PREVALENCE and judged_by(m) == output]
-            drawn = draw(self.rows, [self._outputs(output)], alike, among)[0]
-            draws |= {metric.id: drawn[place] for place, metric in enumerate(alike)}
+        scored = [metric for metric in metrics if metric is not PREVALENCE]
+        draws = draw_measures(self.rows, self._outputs, scored, among)
         if PREVALENCE in metrics:
             share = draw_means(self.rows, self.rows.labels.astype(np.float64), among)
             draws[PREVALENCE.id] = replace(share, step=1 / share.units, lowest=0, highest=1)
@@ -97,7 +93,7 @@ class Measurer:
         return is_share and metric.factor == 1
 
     def _is_comparable(self, key: str, among: Labels) -> bool:
-        """A mean over the classes is another quantity where some class is all but absent."""
+        """Whether a measure means the same here. A macro average does not if a class is rare."""
         if not self.rule.classes or self.metrics[key].base_id in _MEANS_OVER_ROWS:
             return True
         assert self.rule.expected

@@ -154,18 +154,18 @@ def _models(rule: Rule) -> list[Rule]:
 
 def _options_for(rule: Rule, table: Table, options: ReadingOptions, period: str) -> ReadingOptions:
     """Tell the reader what the rule knows: the classes, and its models' columns."""
-    models, told = _models(rule), dict[str, Any]()
+    models, known = _models(rule), dict[str, Any]()
     columns = [column for model in models for column in model.conversion.columns]
     if columns and set(columns) <= set(table.names) and not options.score:
-        told["score"] = columns
+        known["score"] = columns
     if options.positive is None and not options.classes:
         conversion = models[0].conversion
         classes = rule.classes or conversion.classes
         is_complete = len(conversion.column_classes) == len(classes)
-        told["positive"] = rule.positive or None
+        known["positive"] = rule.positive or None
         if rule.classes or len(conversion.column_classes) > 1:
-            told["classes"] = conversion.column_classes if is_complete else classes
-    return replace(options, slice=(*options.slice, *filter(None, [period])), **told)
+            known["classes"] = conversion.column_classes if is_complete else classes
+    return replace(options, slice=(*options.slice, *filter(None, [period])), **known)
 
 
 def _read(rule: Rule, table: Table, options: ReadingOptions, limits: Limits) -> Predictions:

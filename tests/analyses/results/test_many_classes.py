@@ -76,7 +76,7 @@ def test_a_weak_class_is_named_with_what_it_is_taken_for():
     ev = evaluation({"m": weak_on_foxes()})
     for text in (ev.confusion().summary, " ".join(ev.diagnose().notices)):
         assert "weakest class is “fox”" in text
-        assert "mostly taken for “dog”" in text
+        assert "most often predicted as “dog”" in text
 
 
 def test_equally_hard_classes_and_noise_are_seldom_called_weak_or_useful():
@@ -108,7 +108,7 @@ def test_with_very_many_classes_the_figure_lists_the_worst_confusions():
     [
         (GOOD**4 / (GOOD**4).sum(axis=0), "is overconfident.*temperature scaling would cut"),
         (GOOD**0.2 / (GOOD**0.2).sum(axis=0), "is underconfident.*temperature scaling would cut"),
-        (np.log(GOOD) + 5, "not probabilities; temperature scaling would make them so"),
+        (np.log(GOOD) + 5, "not probabilities; temperature scaling would calibrate them"),
         (from_calls(CALLS, 5), "gives no probability for each class"),
         (from_calls(CALLS, 5, np.ones(len(ROWS))), "is overconfident.* and gives no probability"),
         (GOOD, r"for the constant model\.$"),

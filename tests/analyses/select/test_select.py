@@ -275,7 +275,7 @@ def test_without_validation_rows_the_best_of_many_noise_models_is_not_overrated(
     ("goal", "words"),
     [
         ({"metric": "AUC", "fn_cost": 2}, "one goal, not a metric and costs"),
-        ({"min_precision": 80}, "share from 0 to 1"),
+        ({"min_precision": 80}, "between 0 and 1"),
         ({"fp_cost": -1}, "0 or more"),
         ({"budget": "much"}, "must be a number"),
         ({"by": "luck"}, 'no metric "luck"'),
