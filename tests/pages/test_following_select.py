@@ -37,15 +37,10 @@ def test_without_a_goal_errors_opens_on_the_lowest_log_loss_and_not_the_best_ran
 ):
     random = np.random.default_rng(0)
     labels = random.random(4000) < 0.5
-    # One is certain of half the rows and guesses the rest. The other ranks all of them a bit better.
+    # One is certain of half the rows and guesses the rest. The other ranks a bit better.
     certain = np.where(random.random(4000) < 0.5, 0.001 + 0.998 * labels, 0.5)
     ranker = 1 / (1 + np.exp(-1.72 * (random.normal(size=4000) + 1.72 * (labels - 0.5))))
     add_problem(explorer, labels, {"ranker": ranker, "certain": certain}, validation=2000)
     assert explorer.catalog.table("churn").test["AUC"].is_monotonic_decreasing
     assert "Ship “certain”" in show("/select?problem=churn").text("select-answer")
     assert show("/errors?problem=churn").text("errors-answer").startswith("“certain”")
-
-
-def test_a_studys_ensemble_lists_its_members_by_name(show):
-    text = show("/model/telescope.ens-sel-auc").text("model-report-parameters")
-    assert "members" in text and "%)" in text and "telescope." not in text

@@ -128,7 +128,7 @@ def test_candidates_are_the_selected_learners_and_every_upload(explorer):
     assert set(table["learner"]) == {"DT", "KNN", "Uploaded"}
     assert table.index[table["guest"]].tolist() == [uploaded]
     assert candidates.newest_upload(explorer.load("adult"), table) == uploaded
-    assert "The study's ensemble of its whole library" in candidates.outlook(
+    assert "The study's ensemble of all its models" in candidates.outlook(
         explorer.load("adult"), table, explorer.registry["RMS"]
     )
     assert table["validation"].dropna().is_monotonic_increasing
@@ -144,4 +144,4 @@ def test_without_validation_rows_the_saved_models_score_is_given_too(explorer):
     found = ensembles.search_result(explorer, job)
     saved = explorer.catalog.model(ensembles.save_ensemble(explorer, job)).scores["test"]["AUC"]
     assert f"{found.search.test[-1]:.4f} (mean of 2 folds)" in found.summary
-    assert f"all the rows at once: {saved:.4f}." in found.caption
+    assert f"all folds together: {saved:.4f}." in found.caption
