@@ -1,4 +1,4 @@
-// The slider of components/goal_slider.py. Its value is a place in the list of a goal's steps.
+// The slider of components/goal_slider.py. Its value is an index into the list of a goal's steps.
 (() => {
   // A metric has no level, so there the slider offers costs.
   function read({ scales, ids }, values) {
@@ -8,7 +8,9 @@
     const level = kind === "cost" ? number("fn") / number("fp") : number(kind);
     const gaps = scales[kind].steps.map((step) => Math.abs(Math.log(step / level)));
     const place = level > 1e9 ? gaps.length - 1 : Math.max(gaps.indexOf(Math.min(...gaps)), 0);
-    return { kind, place, ...scales[kind] };
+    const { title } = scales[kind];
+    const invitation = `Or drag to set the ${title[0].toLowerCase()}${title.slice(1)}`;
+    return { kind, place, ...scales[kind], title: kind === fields.kind ? title : invitation };
   }
 
   window.dash_clientside = window.dash_clientside || {};

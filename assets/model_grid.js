@@ -4,6 +4,8 @@
   // Rounding first drops the sign of a value that would read −0.000.
   const digits = (value, places) =>
     value == null ? "–" : Number(value.toFixed(places)).toFixed(places).replace("-", "−");
+  // As in components/widgets.py: a long name wraps at its punctuation.
+  const breakable = (name) => name.split(/(?<=[_(/])/).flatMap((part) => [part, element("wbr")]);
   const ticked = () => document.querySelector("data.ticked").value.split(",").filter(Boolean);
   const causes = () => dash_clientside.callback_context.triggered.map((each) => each.prop_id);
   const isOnly = (property) => causes().every((cause) => cause.endsWith(`.${property}`));
@@ -22,7 +24,7 @@
     ModelLink({ data, setData }) {
       if (!data) return null;
       const marks = `${data.starred ? "★ " : ""}${data.front ? "◯ " : ""}`;
-      const link = element("a", { href: data.href, className: "route", title: data.name }, data.name);
+      const link = element("a", { href: data.href, className: "route", title: data.name }, ...breakable(data.name));
       const box = element("input", {
         type: "checkbox",
         key: data.id,
@@ -31,7 +33,7 @@
         defaultChecked: ticked().includes(data.id),
         onChange: ({ target }) => setData({ id: data.id, isTicked: target.checked }),
       });
-      return element("span", null, box, element("span", { className: "mark" }, marks), link);
+      return element("span", { className: "name" }, box, element("span", { className: "mark" }, marks), link);
     },
     Score({ data, value, scaled }) {
       if (!data) return null;

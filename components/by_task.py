@@ -1,4 +1,4 @@
-"""Parts of a page that are shown only for a problem of two classes, or only for one of many."""
+"""Parts of a page that are shown only for binary problems, or only for multiclass ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,10 @@ from metricspace.tasks.task import MANY_CLASS
 
 
 def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
-    """`name` is unique on the page. Cards need a `div.cards` of their own inside."""
+    """Show the children only for a binary problem.
+
+    `name` must be unique on the page. Cards need a `div.cards` of their own inside.
+    """
     return _part(name, query, children, many=False)
 
 
@@ -20,7 +23,7 @@ def for_many_classes(name: str, query: Mapping[str, str], *children: Any) -> Com
 
 
 def has_many_classes(problem: Any) -> bool:
-    """Take the value of the problem's selector."""
+    """Tell whether this value of the problem selector is multiclass."""
     return task_covered(PROBLEM.read(problem)) is MANY_CLASS
 
 
@@ -34,4 +37,4 @@ def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: 
 @callback(Output({"part": ALL, "many": ALL}, "hidden"), PROBLEM.input, prevent_initial_call=True)
 def _follow_problem(problem: Any) -> list[bool]:
     many = has_many_classes(problem)
-    return [each["id"]["many"] != many for each in ctx.outputs_list]
+    return [output["id"]["many"] != many for output in ctx.outputs_list]

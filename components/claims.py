@@ -1,10 +1,13 @@
-"""A claim of the original study as a card: its verdict, our figure and a small plot."""
+"""The claims of the 2004 paper: a table of verdicts, and a card with a plot for each claim."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.codes import explained
-from components.widgets import attributes
+from components.widgets import attributes, text_table
 from metricspace.metrics.standard import STANDARD
 from metricspace.plots.base import CONFIG, metric_names, template
 from metricspace.plots.findings import claim_plot
@@ -17,6 +20,12 @@ from metricspace.wording import listing
 PROBLEM_NAMES = {key: DATASETS[key].name for key in bundled_ids()}
 NAMES = PROBLEM_NAMES | metric_names(STANDARD) | {key: s.name for key, s in LEARNERS.items()}
 MARKS = {"holds": "●", "partly": "◐", "fails": "○"}
+
+
+def claim_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Component:
+    """Tabulate claims, each as its number, its text and then its verdicts."""
+    style = {"--verdicts": len(header) - 2}  # for the layout on a phone
+    return html.Div(text_table(header, rows), className="claim-table", style=style)
 
 
 def claim_card(finding: Finding, theme: str) -> Component:
@@ -41,7 +50,8 @@ def badge(verdict: str) -> Component:
 
 
 def check_badge(finding: Finding, check: Result) -> Component:
-    """Holding on shuffled scores is no success, so that verdict has no colour."""
+    """Show the verdict of a robustness check. The shuffled control's has no colour, since holding
+    on shuffled scores is no success."""
     kind = "control" if check is finding.shuffled else None
     return html.Span(badge(check.verdict), className=kind)
 
@@ -60,7 +70,7 @@ def _judgement(finding: Finding) -> Component:
         lines.append(html.P(f"Not met: {'; '.join(unmet)}.", className="dim"))
     for verdict in dict.fromkeys(finding.changes_without.values()):
         names = [PROBLEM_NAMES[key] for key, v in finding.changes_without.items() if v == verdict]
-        left_out = f"Without {'any one of ' * (len(names) > 1)}{listing(names)}: "
+        left_out = f"Leaving out {'any one of ' * (len(names) > 1)}{listing(names)}: "
         lines.append(html.P([left_out, badge(verdict)], className="dim"))
     for check, other in finding.checks.items():
         if other:
@@ -71,7 +81,7 @@ def _judgement(finding: Finding) -> Component:
 
 
 def _downloads(number: int) -> Component:
-    """The page answers the first button, and assets/display.js the others."""
+    """Make the download buttons. The page handles CSV, and assets/display.js the images."""
     buttons = {
         "CSV": {"id": {"claim": number}},
         "SVG": attributes(data_image="svg"),

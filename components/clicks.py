@@ -7,7 +7,7 @@ from components.panels import Panel
 
 
 def open_model_on_click(panel: Panel) -> None:
-    """For a figure whose points carry a model's id as their customdata."""
+    """Open a clicked point's model. The figure's customdata must hold the models' ids."""
     clientside_callback(
         ClientsideFunction("address", "openClickedModel"),
         Input(panel.body, "clickData"),
@@ -16,7 +16,7 @@ def open_model_on_click(panel: Panel) -> None:
 
 
 def pick_on_cell_click(panel: Panel, row: Control, column: Control) -> None:
-    """For a heatmap: set two controls to the clicked cell's row and column."""
+    """Set two controls to the row and column of the heatmap's clicked cell."""
     # Dash drops a heatmap's customdata from the click, so it is looked up in the figure.
     clientside_callback(
         """(click, figure) => {

@@ -35,8 +35,8 @@ def explained(content: Any) -> Any:
     pieces: list[Any] = []
     seen, end = set(), 0
     for word in _WORDS.finditer(content):
-        if (found := word["code"]) and found not in seen:
-            pieces += [content[end : word.start()], code(found, MEANINGS[found])]
-            seen.add(found)
+        if (match := word["code"]) and match not in seen:
+            pieces += [content[end : word.start()], code(match, MEANINGS[match])]
+            seen.add(match)
             end = word.end()
     return [*pieces, content[end:]] if pieces else content

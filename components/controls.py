@@ -1,4 +1,4 @@
-"""Controls whose values live in the address. Each checks and bounds what comes back from there."""
+"""Controls whose values are kept in the URL. Each validates the value that it reads back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Control(ABC):
 
     @abstractmethod
     def read(self, value: Any) -> Any:
-        """A safe value, from the address's text or the browser's. The default if it is unusable."""
+        """Validate a value from the URL or the browser. Return the default if it is unusable."""
 
     @abstractmethod
     def field(self, query: Mapping[str, str]) -> Component: ...
@@ -121,7 +121,7 @@ class Number(Control):
 
 @dataclass(frozen=True)
 class Typed(Control):
-    """A number as the user typed it. `number` reads it, and refuses what it cannot be sure of."""
+    """A text field for a number. `number` parses it, and rejects ambiguous text."""
 
     default: str = ""
     placeholder: str = ""
@@ -147,7 +147,7 @@ class Typed(Control):
 
 @dataclass(frozen=True)
 class Given(Control):
-    """A value that the address's path gives, such as a model's id. There is nothing to see."""
+    """A hidden control for a value from the URL's path, such as a model's id."""
 
     label: str = ""
     prop: ClassVar[str] = "data"
@@ -161,7 +161,7 @@ class Given(Control):
 
 @dataclass(frozen=True)
 class Noted(Given):
-    """Unseen, but kept in the address, so that Back or a reload finds it again."""
+    """A hidden control that is kept in the URL, so that Back or a reload restores it."""
 
     prop: ClassVar[str] = "value"
 
@@ -174,7 +174,7 @@ def read_text(value: Any) -> str:
 
 
 def read_texts(value: Any, most: int) -> tuple[str, ...]:
-    """From a list, or from the address's form of one: commas between, and escaped within."""
+    """Read distinct texts from a list, or from its URL form: comma-separated and escaped."""
     items = [unquote(item) for item in value.split(",")] if isinstance(value, str) else value
     texts = map(read_text, items) if isinstance(items, list | tuple) else ()
     return tuple(dict.fromkeys(filter(None, texts)))[:most]

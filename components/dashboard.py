@@ -75,7 +75,7 @@ def create_dashboard(server: Flask, url_prefix: str, pages: Sequence[Page]) -> D
 
 
 def _download_report(clicks: int | None, *_: Any) -> Any:
-    """Send the report of the selection, and of any cares, goal or correlation on the page."""
+    """Send the HTML report for the selection, and for the page's goal and other settings."""
     if not clicks:
         return no_update
     shown = {each["id"]["key"]: each.get("value") for kind in ctx.states_list for each in kind}
@@ -83,7 +83,7 @@ def _download_report(clicks: int | None, *_: Any) -> Any:
     def read(control: Control) -> Any:
         return control.read(shown.get(control.key))
 
-    selection = read_selection([shown.get(each.key) for each in SELECTORS], SELECTORS)
+    selection = read_selection([shown.get(control.key) for control in SELECTORS], SELECTORS)
     goal = read_goal(*map(read, GOAL)) if KIND.key in shown else None
     report = current_explorer().run(html_report, selection, read(CARED_FOR), goal, read(METHOD))
     return dcc.send_string(report, "metric-space-report.html", "text/html")
@@ -95,5 +95,5 @@ def _not_found() -> list[Component]:
 
 
 def _show_failure(error: Exception) -> None:
-    """For a callback outside any panel, which has no place of its own for the message."""
+    """Show the error of a callback that has no panel to show it in."""
     toast(user_message(error))

@@ -1,4 +1,4 @@
-"""The controls of the metric designer: a slider a metric, and the saved blends."""
+"""The controls of the metric designer: one slider per metric, and the saved blends."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -70,6 +70,6 @@ def saved_list(blends: Sequence[Metric], may_delete: bool) -> list[Component]:
         return html.Button("Delete", id={"delete-blend": metric.id}, className="quiet", **label)
 
     return [
-        html.P([html.B(each.name), f" {each.summary} ", delete(each) if may_delete else None])
-        for each in blends
+        html.P([html.B(blend.name), f" {blend.summary} ", delete(blend) if may_delete else None])
+        for blend in blends
     ]

@@ -12,7 +12,7 @@ from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.stand_ins import LABELLED, STEPS, step_label
 from metricspace.metrics.goals import Goal
 
-TITLES = {"cost": "Cost of a false positive : a false negative"}
+TITLES = {"cost": "Cost ratio, false positive : false negative"}
 TITLES |= {kind: level.label for kind, level in LEVELS.items()}
 _FIELDS = {"kind": KIND, "fp": FP, "fn": FN, **LEVELS}
 _SLIDERS = {"goal-slider": ALL}

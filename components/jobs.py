@@ -19,7 +19,7 @@ from metricspace.workspace.jobs import Job, cancel_job, job_status, may_cancel
 
 @dataclass(frozen=True)
 class JobButton:
-    """Call `wire` once, on import. Put `button` and `progress` in the layout."""
+    """The controls of one job. Call `wire` on import, and lay out `button` and `progress`."""
 
     key: str  # no other page may use it
 
@@ -65,7 +65,7 @@ class JobButton:
 
         @callback(
             Input(f"{key}-start", "n_clicks"),
-            *(each.state for each in controls),
+            *(control.state for control in controls),
             prevent_initial_call=True,
         )
         def begin(clicks: int | None, *values: Any) -> None:

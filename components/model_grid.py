@@ -16,7 +16,7 @@ from components.widgets import address
 from metricspace.analyses.model_table import Condition, Outline
 from metricspace.metrics.registry import Metric
 
-ROWS_A_REQUEST = 50
+ROWS_PER_REQUEST = 50
 MOST_CORNERS = 1000
 MOST_LISTED = 200
 TEXT_FILTER = {"filterOptions": ["contains"], "maxNumConditions": 1}
@@ -29,7 +29,7 @@ NUMBER_FILTER = {
 
 @dataclass(frozen=True)
 class NotedText(Control):
-    """Unseen, and kept in the address as the text that assets/model_grid.js writes."""
+    """A hidden control, kept in the URL as the text that assets/model_grid.js writes."""
 
     label: str = ""
 
@@ -72,7 +72,7 @@ class Arrangement:
         filters, sorts = models.get("filterModel") or {}, models.get("sortModel") or []
         return cls(
             tuple(_condition(column, given) for column, given in filters.items()),
-            tuple((str(each["colId"]), each["sort"] == "asc") for each in sorts),
+            tuple((str(sort["colId"]), sort["sort"] == "asc") for sort in sorts),
         )
 
 
@@ -99,10 +99,10 @@ def model_grid(grid_id: str, columns: list[dict[str, Any]], state: dict[str, Any
         rowModelType="infinite",
         columnDefs=columns,
         className="model-grid",
-        style={"height": 470},
+        style={"height": "auto"},
         dashGridOptions={
             "initialState": state | {"partialColumnState": True},
-            "cacheBlockSize": ROWS_A_REQUEST,
+            "cacheBlockSize": ROWS_PER_REQUEST,
             "maxBlocksInCache": 20,
             "maxConcurrentDatasourceRequests": 1,
             "rowHeight": 40,
@@ -119,49 +119,40 @@ def columns(
     metrics: Sequence[Metric], several_problems: bool, narrow: bool
 ) -> list[dict[str, Any]]:
     text = {"filter": "agTextColumnFilter", "filterParams": TEXT_FILTER}
-    score = {
-        "filter": "agNumberColumnFilter",
-        "filterParams": NUMBER_FILTER,
-        "cellRenderer": "Score",
-    }
-
     name: dict[str, Any] = {"field": "name", "headerName": "Model", "cellRenderer": "ModelLink"}
-    name |= {"width": 190 if narrow else 290, "pinned": None if narrow else "left"}
+    name |= {"width": 220 if narrow else 290, "pinned": None if narrow else "left"}
     return [
         text | name,
         *[text | {"field": "problem_name", "headerName": "Problem", "width": 110}]
         * several_problems,
         text | {"field": "learner", "headerName": "Learner", "width": 104},
-        score
-        | {
-            "field": "mean",
-            "headerName": "Mean",
-            "headerTooltip": "Mean scaled score",
-            "width": 86,
-        },
+        _score_column("mean", "Mean", "Mean scaled score"),
         *(
-            score
-            | {
-                "field": f"raw {metric.id}",
-                "headerName": metric.name,
-                "headerTooltip": metric.summary,
-            }
-            | {
-                "width": max(
-                    86, 50 + 7 * max(map(len, metric.name.split())), 50 + 4 * len(metric.name)
-                ),
-                "wrapHeaderText": True,
-                "cellRendererParams": {"scaled": f"scaled {metric.id}"},
-            }
+            _score_column(f"raw {metric.id}", metric.name, metric.summary)
+            | {"cellRendererParams": {"scaled": f"scaled {metric.id}"}}
             for metric in metrics
         ),
     ]
 
 
+def _score_column(field: str, name: str, tooltip: str) -> dict[str, Any]:
+    longest_word = max(map(len, name.split()))
+    return {
+        "field": field,
+        "headerName": name,
+        "headerTooltip": tooltip,
+        "width": 50 + max(56, 7 * longest_word, 4 * len(name)),  # the header takes two lines
+        "wrapHeaderText": True,
+        "filter": "agNumberColumnFilter",
+        "filterParams": NUMBER_FILTER,
+        "cellRenderer": "Score",
+    }
+
+
 def requested_rows(table: pd.DataFrame, request: Mapping[str, Any]) -> dict[str, Any]:
     """Answer the grid's `getRowsRequest`, from a table that is arranged as it asks."""
     first = max(int(request["startRow"]), 0)
-    rows = table.iloc[first : first + ROWS_A_REQUEST]
+    rows = table.iloc[first : first + ROWS_PER_REQUEST]
     rows = rows.assign(id=rows.index, href=[address(f"/model/{model}") for model in rows.index])
     return {"rowData": rows.to_dict("records"), "rowCount": len(table)}
 

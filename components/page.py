@@ -29,8 +29,8 @@ class Page:
     question: str
     selectors: Collection[Control] = SELECTORS
     one_problem: bool = False  # it has no view of all problems, and opens on the first
-    hosts: bool = False  # it places a problem of few models among the bundled ones
-    mixes: bool = False  # it stores what it shows, so it takes a user's models as they are
+    hosts: bool = False  # it shows a problem with few models against the bundled study
+    mixes: bool = False  # it stores what it shows, so it offers no calibration of uploads
     welcome: Callable[[], Component] | None = None  # stands above its heading
     _layout: Layout = field(default=lambda query: [], init=False)
     _answered: bool = field(default=False, init=False)
@@ -40,12 +40,12 @@ class Page:
         return self.name.lower().replace(" ", "-")
 
     def layout(self, function: Layout) -> Layout:
-        """Decorates the function that lists the page's cards."""
+        """Register the function that lists the page's cards."""
         self._layout = function
         return function
 
     def answer(self, *controls: Control) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-        """Decorates a function of (explorer, selection, *values) that gives one sentence."""
+        """Register a function of (explorer, selection, *values) that returns the headline."""
 
         def wire(function: Callable[..., Any]) -> Callable[..., Any]:
             source = Source(function, self.selectors, controls)
@@ -65,7 +65,7 @@ class Page:
                 except JobPending:
                     return no_update, "answer pending", Poll.again(polls)
                 except MetricSpaceError:
-                    shown = "This selection gives no answer; the reason is below."
+                    shown = "There is no answer for this selection; the reason is below."
                 return shown, "answer", no_update
 
             self._answered = True
@@ -76,7 +76,7 @@ class Page:
     def panel(
         self, title: str, *controls: Control, **options: Any
     ) -> Callable[[Callable[..., View]], Panel]:
-        """Turns a function of (explorer, selection, *values) into a `Panel` with these options."""
+        """Turn a function of (explorer, selection, *values) into a `Panel` with these options."""
 
         def wire(function: Callable[..., View]) -> Panel:
             panel_id = f"{self.id}-{function.__name__}".replace("_", "-")
@@ -106,4 +106,6 @@ class Page:
 
 def _first_problem(many_classes: bool) -> str:
     problems = current_explorer().catalog.problems()
-    return next((each for each in problems if bool(each.classes) == many_classes), problems[0]).id
+    return next(
+        (problem for problem in problems if bool(problem.classes) == many_classes), problems[0]
+    ).id

@@ -33,7 +33,7 @@ WIDEST_BESIDE_ANOTHER = 600
 REMEDIES: dict[Lack, str] = {
     "models": "Add more on the Upload page.",
     "predictions": "Add a prediction file on the Upload page.",
-    "retraining": "A study's model can be retrained, wherever it is chosen.",
+    "retraining": "To get a bundled model's predictions, retrain it from its report.",
     "probabilities": "Add a calibrated version in a model's report.",
     "metric": "Add it under Metrics, at the top.",
     "one problem": "Select one at the top.",
@@ -64,23 +64,23 @@ class Source:
 
     @property
     def inputs(self) -> list[Input]:
-        return [control.input for control in (*self._heeded, *self.controls)]
+        return [control.input for control in (*self._listened_to, *self.controls)]
 
     @property
     def states(self) -> list[State]:
-        return [control.state for control in (*self._heeded, *self.controls)]
+        return [control.state for control in (*self._listened_to, *self.controls)]
 
     def arguments(self, values: Sequence[Any]) -> tuple[Any, ...]:
-        chosen = dict(zip((each.key for each in self._heeded), values, strict=False))
-        shared, own = [chosen.get(each.key) for each in SELECTORS], values[len(chosen) :]
+        chosen = dict(zip((control.key for control in self._listened_to), values, strict=False))
+        shared, own = [chosen.get(control.key) for control in SELECTORS], values[len(chosen) :]
         read = (control.read(value) for control, value in zip(self.controls, own, strict=True))
         return read_selection(shared, self.selectors), *read
 
     @property
-    def _heeded(self) -> list[Control]:
-        """Only the page's selectors: a change costs the browser time for each listener of any
-        page. Dash wants at least one input, so the problem is always among them."""
-        return [each for each in SELECTORS if each in self.selectors or each is PROBLEM]
+    def _listened_to(self) -> list[Control]:
+        """The selectors to listen to. Each listener costs the browser time, so these are only the
+        page's own, plus the problem, since Dash needs at least one input."""
+        return [control for control in SELECTORS if control in self.selectors or control is PROBLEM]
 
 
 def remember_shown(what: object, draw: Callable[[], Shown]) -> Shown:
@@ -98,7 +98,7 @@ class Panel:
     span: int = 12  # of the page's twelve columns
     graph: bool = True
     sized: bool = False  # its function takes `width`, in pixels
-    leads: bool = False  # what stops it stops the cards after it, so the reason is said once
+    leads: bool = False  # if it is unavailable the later cards are hidden, to give the reason once
     downloads: Sequence[str] = ("csv",)  # "latex" is the other
     tab: Tab | None = None
 
@@ -112,9 +112,10 @@ class Panel:
         return f"card panel span-{self.span}{' leads' * self.leads}"
 
     def card(self, *fields: Component, tools: Sequence[str] = (), fixed: Any = None) -> Component:
-        """`tools` are buttons of Plotly's mode bar to offer, such as "lasso2d".
+        """Lay out the panel, with these controls above it.
 
-        `fixed` is content below the view that is not redrawn with it.
+        `tools` are buttons of Plotly's mode bar, such as "lasso2d". `fixed` is content below the
+        view that is not redrawn with it.
         """
         if self.graph:
             bar = {"displayModeBar": True, "modeBarButtons": [list(tools)]} if tools else {}
@@ -228,7 +229,7 @@ class Panel:
         scope = current_explorer().scope(selection)
         parts = view.caption if isinstance(view.caption, list) else [view.caption]
         texts = [f"{self.title}.", *parts, describe_settings(scope, scope.legend)]
-        return " ".join(each for each in texts if isinstance(each, str))
+        return " ".join(text for text in texts if isinstance(text, str))
 
     def _view(self, arguments: tuple[Any, ...], width: int) -> View:
         sizes = {"width": width} if self.sized else {}
@@ -255,7 +256,7 @@ class Panel:
 
 
 def failure(error: Exception) -> Component:
-    """What a view lacks is said calmly. Only a fault of ours is shown as an error."""
+    """Explain why a view is unavailable. Only an unexpected exception is styled as an error."""
     text: list[Any] = [user_message(error)]
     if isinstance(error, DataMissingError):
         text += [html.Br(), link("Or get the data set here.", "/upload", problem=error.problem)]

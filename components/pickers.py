@@ -43,15 +43,15 @@ Options = Callable[[Explorer, str], Mapping[str, str]]  # labels by value, for a
 
 
 def read_problem(value: Any) -> str:
-    """A problem's id, or none for the seven bundled ones."""
+    """Read a problem's id. An empty id stands for the seven bundled binary problems."""
     return "" if value == ALL_BUNDLED else read_text(value)
 
 
 @dataclass(frozen=True)
 class Pick(Control):
-    """One option, or up to `most`. Nothing picked means what the placeholder says.
+    """A dropdown for one option, or up to `most`. The placeholder says what no choice means.
 
-    A value from the address may be no option of this problem: the use case must check it.
+    A value from the URL may not be an option for this problem, so the analysis must check it.
     Call `follow_problem` once, on import, if the page has a problem selector.
     """
 
@@ -67,9 +67,7 @@ class Pick(Control):
         if self.most == 1:
             return read_text(value) or self.default
         presets = dict(self.presets)
-        chosen = [
-            each for item in read_texts(value, self.most) for each in presets.get(item, [item])
-        ]
+        chosen = [key for item in read_texts(value, self.most) for key in presets.get(item, [item])]
         return tuple(dict.fromkeys(chosen))
 
     def field(self, query: Mapping[str, str]) -> Component:
@@ -108,17 +106,17 @@ class Pick(Control):
         return {**presets, **labels}
 
     def _offer(self, problem: str, picked: list[str], search: str = "") -> tuple[list, Any]:
-        """The options, and as much of the pick as is among them."""
+        """List the options, and keep the selected values that are among them."""
         try:
             labels = self._labels(problem, picked, search)
         except MetricSpaceError:  # the panels say what is wrong with the problem
             labels = {}
         kept = [value for value in picked if value in labels]
         if labels and (lost := [v for v in picked if v not in ("", self.default, *labels)]):
-            toast(f"Not on offer here, so left out of “{self.label}”: {listed(lost)}.", "yellow")
+            toast(f"Not available here, so removed from “{self.label}”: {listed(lost)}.", "yellow")
         data = [{"value": value, "label": label} for value, label in labels.items()]
         if self.options is metric_options:
-            data = [each | {"aliases": _aliases(each["value"])} for each in data]
+            data = [option | {"aliases": _aliases(option["value"])} for option in data]
         if self.most > 1:
             return data, kept
         usable = [
@@ -139,9 +137,9 @@ class Pick(Control):
 
 @dataclass(frozen=True)
 class ModelPick(Pick):
-    """A problem has too many models to send, so the server searches them as the user types.
+    """A dropdown of models, which the server searches as the user types.
 
-    A picked model that is gone stays picked: call `require_models`, which says why it is.
+    A selected model that no longer exists stays selected. Call `require_models` to report it.
     """
 
     options: Options = lambda explorer, problem: {}
@@ -183,18 +181,19 @@ class ModelPick(Pick):
         return [*data, more] if len(data) >= MAX_MATCHES else data, value
 
     def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
-        explorer, found = current_explorer(), {}
+        explorer, labels = current_explorer(), {}
         with suppress(MetricSpaceError):  # the panels say what is wrong with the problem
             among = self.among(explorer, problem) if self.among else None
-            found = find_models(explorer, problem, search, picked, among)
-            if self.most == 1 and found.get(picked[0]) == search:  # the field shows the pick
-                found = find_models(explorer, problem, "", picked, among)
-        return found | {each: f"Not found: {each}" for each in picked if each and each not in found}
+            labels = find_models(explorer, problem, search, picked, among)
+            if self.most == 1 and labels.get(picked[0]) == search:  # the field shows the pick
+                labels = find_models(explorer, problem, "", picked, among)
+        return labels | {key: f"Not found: {key}" for key in picked if key and key not in labels}
 
 
 @dataclass(frozen=True)
 class MetricsPick(Pick):
-    """It opens with one item for the problem's usual metrics, so a pick is added to them."""
+    """A dropdown of metrics. It starts with one item for the problem's default metrics, so that
+    selecting another adds to them."""
 
     @property
     def id(self) -> dict[str, str]:
@@ -205,13 +204,13 @@ class MetricsPick(Pick):
         chosen = self.read(value)
         if USUAL_METRICS not in chosen:
             return chosen
-        added = tuple(each for each in chosen if each != USUAL_METRICS)
+        added = tuple(key for key in chosen if key != USUAL_METRICS)
         return (
             tuple(dict.fromkeys([*_usual_metrics(read_problem(problem)), *added])) if added else ()
         )
 
     def take_from(self, *picks: Pick) -> None:
-        """Add whatever is chosen in these picks, which apply to the selected metrics."""
+        """Add any metric chosen in these dropdowns, which can only show a selected metric."""
 
         @callback(
             *(pick.input for pick in picks),
@@ -237,7 +236,7 @@ class MetricsPick(Pick):
         return super().field({**query, self.key: query.get(self.key) or USUAL_METRICS})
 
     def _labels(self, problem: str, picked: Sequence[str], search: str) -> Mapping[str, str]:
-        usual = USUAL_METRICS if _usual_metrics(problem) == TEN else "The problem's own"
+        usual = "The paper's ten" if _usual_metrics(problem) == TEN else "The table's metrics"
         return {USUAL_METRICS: usual, **super()._labels(problem, picked, search)}
 
 
@@ -249,7 +248,9 @@ def _usual_metrics(problem: str) -> tuple[str, ...]:
 
 
 def metric_options(explorer: Explorer, problem: str) -> dict[str, str]:
-    return {each.id: each.name for each in explorer.scope(Selection(problem)).available_metrics}
+    return {
+        metric.id: metric.name for metric in explorer.scope(Selection(problem)).available_metrics
+    }
 
 
 def _aliases(metric_id: str) -> str:
@@ -275,10 +276,10 @@ METRICS = MetricsPick(
     "Metrics",
     metric_options,
     most=60,
-    placeholder="The ten of 2004",
+    placeholder="The paper's ten",
     presets=(
         ("All 24", tuple(STANDARD)),
-        ("All 20", tuple(each for each in MANY_CLASSES if each not in HIERARCHICAL)),
+        ("All 20", tuple(key for key in MANY_CLASSES if key not in HIERARCHICAL)),
         ("The hierarchy's three", HIERARCHICAL),
     ),
 )
@@ -292,7 +293,7 @@ LEARNERS = Pick(
 )
 # The models to show side by side. Curves and Compare share it, so that a link can lead to either.
 MODELS = ModelPick("models", "Models", placeholder="Type to search")
-# Each is on one page, and the HTML report heeds it.
+# Each is on one page, and also applies to the HTML report.
 CARED_FOR = metrics_pick("care", "I care about", "All of them")
 METHOD = Choice(
     "method", "Correlation", {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}

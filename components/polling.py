@@ -23,7 +23,7 @@ WAIT_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Poll:
-    """Put `timer` in the layout, and give the callback `input` and `output`."""
+    """A polling timer. Put `timer` in the layout, and give the callback `input` and `output`."""
 
     owner: str  # the id of what the callback fills
 

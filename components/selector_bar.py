@@ -54,11 +54,11 @@ class ProblemPick(Control):
 
     def options(self, value: str, offer_all: bool) -> list[dict[str, Any]]:
         problems = current_explorer().catalog.problems()
-        two, many = "The study: two classes", "The study: many classes"
+        two, many = "The study: binary", "The study: multiclass"
         groups: dict[str, dict[str, str]] = {"Yours": {}, two: {}, many: {}}
         if offer_all:
             groups[two][ALL_BUNDLED] = "All seven problems"
-            groups[many][ALL_MANY_CLASS] = "All five of many classes"
+            groups[many][ALL_MANY_CLASS] = "All five multiclass problems"
         for problem in problems:
             bundled = many if problem.classes else two
             groups[bundled if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
@@ -72,7 +72,7 @@ class ProblemPick(Control):
 
 
 class OptionalChoice(Choice):
-    """A choice that may be left open. Its placeholder then names what the page uses."""
+    """A choice that may be left empty. Its placeholder then names the page's default."""
 
     def read(self, value: Any) -> str:
         return value if isinstance(value, str) and value in self.options else ""
@@ -94,7 +94,7 @@ CALIBRATION = Choice(
     "calibration",
     "Calibration",
     {
-        "default": "As in 2004",
+        "default": "SVMs only",
         "none": "None",
         "platt": "Platt",
         "isotonic": "Isotonic",
@@ -112,11 +112,11 @@ RARELY_USED = (LEARNERS, CALIBRATION, FLOOR)
 
 
 def read_selection(values: Sequence[Any], shown: Collection[Control]) -> Selection:
-    """A selector that the page does not show has no effect on it."""
+    """Build the selection from the selectors' values, ignoring those that the page hides."""
     pairs = zip(SELECTORS, values, strict=True)
-    heeded = {each.key: value if each in shown else None for each, value in pairs}
-    selection = Selection(*(each.read(heeded[each.key]) for each in SELECTORS))
-    return replace(selection, metrics=METRICS.on(values[0], heeded[METRICS.key]))
+    applied = {each.key: value if each in shown else None for each, value in pairs}
+    selection = Selection(*(control.read(applied[control.key]) for control in SELECTORS))
+    return replace(selection, metrics=METRICS.on(values[0], applied[METRICS.key]))
 
 
 def selector_bar(
@@ -126,7 +126,7 @@ def selector_bar(
     hosts: bool = False,
     mixes: bool = False,
 ) -> Component:
-    """All are in the page, so that the hidden ones carry over too."""
+    """Lay out the selectors. The hidden ones are included, so that they carry over too."""
     problem = _problem(PROBLEM.of(query))
     fields = [PROBLEM.field(query, offer_all=not one_problem)]
     fields += [
@@ -153,7 +153,9 @@ def selector_bar(
         for control, field in zip(SELECTORS, fields, strict=True)
     ]
     # Once shown they stay, so that no choice takes effect unseen. assets/display.js shows them.
-    is_open = any(each in shown and each.of(query) != each.read(None) for each in RARELY_USED)
+    is_open = any(
+        control in shown and control.of(query) != control.read(None) for control in RARELY_USED
+    )
     opened = attributes(aria_expanded=json.dumps(is_open))
     slots.append(html.Button("More options", id="more-options", className="quiet", **opened))
     if PROBLEM in shown:
@@ -165,7 +167,7 @@ def selector_bar(
 
 
 def _default_scaling(hosts: bool) -> str:
-    """The scaling in force until the user picks one, on a page of models or else of metrics."""
+    """Return the default scaling of the model map, or else of the metric map."""
     return model_map.DEFAULT_SCALING if hosts else metric_map.DEFAULT_SCALING
 
 
@@ -180,11 +182,15 @@ def _calibration(problem_id: str) -> Choice:
     """Offer the calibrations that a problem's models can have."""
     problem, labels = _problem(problem_id), CALIBRATION.options
     task = task_covered(problem_id)
-    methods = {each: labels[each] for each in task.calibrators}
+    methods = {method: labels[method] for method in task.calibrators}
     if problem and problem.origin == "predictions":
         return replace(CALIBRATION, options={"default": "As uploaded", **methods})
-    usual = labels["default"] if task is TWO_CLASS else "SVMs only"
-    options = {"default": usual, "none": labels["none"], **methods, "all": labels["all"]}
+    options = {
+        "default": labels["default"],
+        "none": labels["none"],
+        **methods,
+        "all": labels["all"],
+    }
     return replace(CALIBRATION, options=options)
 
 
@@ -196,8 +202,10 @@ def _problem(problem_id: str) -> Problem | None:
 
 
 def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
-    """The selectors that would change nothing. `kind` is the bar's classes: they are how the
-    callback that all pages share learns which sort of page it is on."""
+    """List the selectors that would have no effect.
+
+    `kind` holds the bar's CSS classes, which tell the shared callback what sort of page it is on.
+    """
     is_guest = "hosts" in kind and problem is not None and is_lone(problem)
     if problem is None or problem.is_study:
         calibrates = "picks" not in kind
@@ -218,7 +226,7 @@ def _weighting(problem: Problem | None) -> str | None:
 
 
 def _default_metrics(problem: Problem | None) -> str:
-    return "The table's" if problem and not problem.has_rows else METRICS.placeholder
+    return "The table's metrics" if problem and not problem.has_rows else METRICS.placeholder
 
 
 @callback(

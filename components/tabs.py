@@ -1,4 +1,4 @@
-"""Tabs for a page's further panels, which are worked out only when their tab is opened."""
+"""Tabs for a page's further panels, which are computed only when their tab is opened."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from components.controls import Control, read_text
 
 @dataclass(frozen=True)
 class Tab:
-    """Give it to each of its panels, and to `TABS.holding` with their cards."""
+    """One tab. Pass it to each of its panels, and to `TABS.holding` with their cards."""
 
     key: str  # its name in the address
     label: str

@@ -1,5 +1,6 @@
-"""Small pieces that many pages use. Whatever they are given stays text."""
+"""Small components that many pages use. Their arguments are never parsed as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import isfinite, log
 from typing import Any, Literal
@@ -15,10 +16,11 @@ from metricspace.server.context import app_url
 from metricspace.wording import number
 
 Tone = Literal["plain", "warning", "error", "success"]
+LONG_WORD = re.compile(r"\S{20}")
 
 
 def address(path: str, **query: str) -> str:
-    """A page's or a route's address, under any URL prefix."""
+    """Build the URL of a page or a route, under any URL prefix."""
     given = urlencode({key: value for key, value in query.items() if value}, safe=",")
     return app_url(quote(path)) + (f"?{given}" if given else "")
 
@@ -30,7 +32,15 @@ def link(children: Any, path: str, anchor: str = "", **query: str) -> Component:
 
 
 def model_link(model_id: str, name: str) -> Component:
-    return link(name, f"/model/{model_id}")
+    return link(breakable(name), f"/model/{model_id}")
+
+
+def breakable(content: Any) -> Any:
+    """Let a long name such as max_depth_4 wrap at its punctuation, instead of within a word."""
+    if not isinstance(content, str) or not LONG_WORD.search(content):
+        return content
+    first, *rest = re.split(r"(?<=[_(/])(?=[^\W_])", content)
+    return [first, *(piece for part in rest for piece in (html.Wbr(), part))]
 
 
 def message(children: Any, tone: Tone = "plain") -> Component:
@@ -46,7 +56,7 @@ def toast(text: str, colour: str = "red") -> None:
 
 
 def card(title: str, *children: Any, span: int = 12) -> Component:
-    """Looks like a panel, for content that is wired by hand."""
+    """Make a card that looks like a panel, for content with callbacks of its own."""
     return html.Section([html.H2(title), *children], className=f"card span-{span}")
 
 
@@ -54,37 +64,41 @@ def toolbar(*children: Any) -> Component:
     return html.Div(list(children), className="toolbar")
 
 
-def metric_label(metric: Metric, *, named: bool = False) -> Component:
-    """The id in its family's colour, spelled out beside it or on hover."""
+def metric_label(metric: Metric, *, with_id: bool = False) -> Component:
+    """Show a metric's name after its family's colour. `with_id` adds the code used on the maps."""
     dot = html.Span(className="dot", style={"background": FAMILIES[metric.family].colour})
-    if named and metric.name != metric.id:
+    if with_id and metric.name != metric.id:
         return html.Span([dot, html.B(metric.id), html.Span(f" {metric.name}", className="dim")])
-    return html.Span([dot, code(metric.id, f"{metric.name}. {metric.summary}")], className="nowrap")
+    return html.Span([dot, code(metric.name, metric.summary)])
 
 
 def score(metric_id: str, value: float, digits: int = 3) -> Any:
-    """Write a raw score. Log loss is in bits, so the nats that libraries report stand beside it."""
+    """Format a raw score. Cross-entropy is in bits, so the log loss in nats is shown beside it."""
     if metric_id != "MXE" or not isfinite(value):
         return number(value, digits)
     nats = html.Span(f" ({number(value * log(2), digits)} nats)", className="unit")
-    return html.Span([number(value, digits), nats], title="In bits, and in nats")
+    return html.Span(
+        [number(value, digits), nats], title="Cross-entropy in bits, and log loss in nats"
+    )
 
 
 def learner_key(learners: Iterable[str]) -> Component:
-    """Spells out the study's abbreviations."""
-    known = [each for each in dict.fromkeys(learners) if each in LEARNERS]
-    entries = [html.Span([html.B(each), f" {LEARNERS[each].name}"]) for each in known]
+    """Spell out the codes of the study's learners."""
+    known = [learner for learner in dict.fromkeys(learners) if learner in LEARNERS]
+    entries = [html.Span([html.B(learner), f" {LEARNERS[learner].name}"]) for learner in known]
     return html.Div(entries, className="key")
 
 
 def text_table(
     header: Sequence[Any], rows: Iterable[Sequence[Any]], *, numeric: Iterable[int] = ()
 ) -> Component:
-    """A short table. `numeric` are the places of the columns to align as numbers."""
+    """Make a plain table. `numeric` holds the indices of the columns to align as numbers."""
     classes = dict.fromkeys(numeric, "number")
 
     def cells(kind: type[html.Td | html.Th], row: Sequence[Any]) -> Component:
-        return html.Tr([kind(cell, className=classes.get(i, "")) for i, cell in enumerate(row)])
+        return html.Tr(
+            [kind(breakable(cell), className=classes.get(i, "")) for i, cell in enumerate(row)]
+        )
 
     body = html.Tbody([cells(html.Td, row) for row in rows])
     table = html.Table([html.Thead(cells(html.Th, header)), body])
@@ -92,5 +106,5 @@ def text_table(
 
 
 def attributes(**named: str) -> dict[str, Any]:
-    """HTML attributes with hyphens in their names, such as aria-label."""
+    """Convert keywords to HTML attributes with hyphens in their names, such as aria-label."""
     return {name.replace("_", "-"): value for name, value in named.items()}

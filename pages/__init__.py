@@ -1,4 +1,4 @@
-"""One file a page: layout and wiring, no arithmetic. Each file has a `page`."""
+"""The dashboard's pages. Each module defines a `page`, with layout and callbacks only."""
 
 from importlib import import_module
 from pkgutil import iter_modules

@@ -1,4 +1,4 @@
-"""How strongly do two metrics agree, and on which models not?"""
+"""How strongly do the metrics agree?"""
 
 from dataclasses import replace
 from typing import Any
@@ -26,7 +26,7 @@ from metricspace.workspace.explorer import Explorer
 page = Page(
     "/correlations",
     "Correlations",
-    "How strongly do two metrics agree, and on which models not?",
+    "How strongly do the metrics agree?",
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION),
 )
 
@@ -36,8 +36,8 @@ def _axes(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 CLUSTERED = Switch("clustered", "Clustered order")
-ACROSS = Pick("x", "Across", _axes, placeholder="Click a cell")
-UP = Pick("y", "Up", _axes, placeholder="Click a cell")
+ACROSS = Pick("x", "X axis", _axes, placeholder="Click a cell")
+UP = Pick("y", "Y axis", _axes, placeholder="Click a cell")
 ACROSS.follow_problem()
 UP.follow_problem()
 METRICS.take_from(ACROSS, UP)
@@ -46,7 +46,7 @@ METRICS.take_from(ACROSS, UP)
 def _correlate(
     explorer: Explorer, selection: Selection, method: str, goal: Goal
 ) -> CorrelationResult:
-    """The default goal, log loss, has its row already."""
+    """Correlate the metrics and the goal. The default goal, log loss, needs no row of its own."""
     params = CorrelationParams(method=method)
     if goal != Goal():
         params = CorrelationParams.of(goal, method=method)
@@ -68,21 +68,21 @@ def matrix(
     up: str,
     *goal: str,
 ) -> View:
-    found = _correlate(explorer, selection, method, read_target(*goal))
+    result = _correlate(explorer, selection, method, read_target(*goal))
     averaged = "" if selection.problem else " Computed on each problem, then averaged."
-    caption = f"The sign of losses is flipped.{averaged} {found.caption}"
-    width = least_width(found.matrix, 190 + 50 * clustered, cell=33)
-    across, up = _pair(found, across, up)
-    figure = with_marked_cell(found.figure(clustered=clustered), up, across)
-    return View(figure, found.table, caption, width)
+    caption = f"The sign of losses is flipped.{averaged} {result.caption}"
+    width = least_width(result.matrix, 190 + 50 * clustered, cell=33)
+    across, up = _pair(result, across, up)
+    figure = with_marked_cell(result.figure(clustered=clustered), up, across)
+    return View(figure, result.table, caption, width)
 
 
 @page.panel("One pair, model by model", METHOD, ACROSS, UP, *GOAL, span=5)
 def pair(
     explorer: Explorer, selection: Selection, method: str, across: str, up: str, *values: str
 ) -> View:
-    found = _correlate(explorer, selection, method, goal := read_target(*values))
-    scope, keys = explorer.scope(selection), _pair(found, across, up)
+    result = _correlate(explorer, selection, method, goal := read_target(*values))
+    scope, keys = explorer.scope(selection), _pair(result, across, up)
     models = metric_pair(scope, *keys, goal)
     as_metric = replace(
         stand_ins.as_metric(goal, scope.registry),
@@ -92,28 +92,29 @@ def pair(
     drawn, thinning = thinned(models)
     if selection.problem:
         titles = [
-            f"{each.name}{'' if each.higher_is_better else ' (lower is better)'}" for each in (x, y)
+            f"{metric.name}{'' if metric.higher_is_better else ' (lower is better)'}"
+            for metric in (x, y)
         ]
     else:
-        titles = [f"{each.name}, normalized" for each in (x, y)]
-    floored = "" if selection.problem else " Scores are clipped at −1."
-    strays = " Double-click to see any outliers." if len(drawn) >= STRAYS_FROM else ""
-    caption = f"{counted(len(models), 'model')}; click one to open it.{floored}{strays} {thinning}"
-    if x.id in found.matrix and y.id in found.matrix:
-        value = number(found.matrix.at[y.id, x.id], 2)
-        turned = ", with the loss negated" * (x.sign != y.sign)
-        caption = f"They correlate at {value} ({method.title()}{turned}). {caption}"
+        titles = [f"{metric.name}, normalized" for metric in (x, y)]
+    clipped = "" if selection.problem else " Scores are clipped at −1."
+    strays = " Double-click to zoom out to any outliers." if len(drawn) >= STRAYS_FROM else ""
+    caption = f"{counted(len(models), 'model')}; click one to open it.{clipped}{strays} {thinning}"
+    if x.id in result.matrix and y.id in result.matrix:
+        value = number(result.matrix.at[y.id, x.id], 2)
+        negated = ", with the loss negated" * (x.sign != y.sign)
+        caption = f"They correlate at {value} ({method.title()}{negated}). {caption}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(
         pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]
     )
 
 
-def _pair(found: CorrelationResult, across: str, up: str) -> tuple[str, str]:
-    """Fill in what is not picked: the first metric and any goal, or the pair that agrees least."""
-    weakest = between_pairs(found.matrix).idxmin()
-    if BY_GOAL in found.matrix:
-        weakest = found.matrix.index[0], BY_GOAL
+def _pair(result: CorrelationResult, across: str, up: str) -> tuple[str, str]:
+    """Default the axes to the first metric and the goal, or else to the least correlated pair."""
+    weakest = between_pairs(result.matrix).idxmin()
+    if BY_GOAL in result.matrix:
+        weakest = result.matrix.index[0], BY_GOAL
     across = across or next(metric for metric in weakest if metric != up)
     return across, up or next(metric for metric in weakest if metric != across)
 

@@ -1,18 +1,17 @@
-"""What do the models' curves look like, side by side?"""
+"""How do the models' curves compare?"""
 
 from typing import Any
 
 from dash import html
 
 from components.by_task import for_many_classes
-from components.codes import code
 from components.page import Page, Query
 from components.panels import View
 from components.pickers import LEARNERS, MODELS, Pick
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.tabs import TABS, Tab
-from components.widgets import model_link, score, text_table
+from components.widgets import metric_label, model_link, score, text_table
 from metricspace.analyses import curves
 from metricspace.analyses.curves import CurvesParams, CurvesResult
 from metricspace.analyses.scope import Selection
@@ -26,7 +25,7 @@ from metricspace.workspace.model_search import require_models
 page = Page(
     "/curves",
     "Curves",
-    "What do the models' curves look like, side by side?",
+    "How do the models' curves compare?",
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
 )
@@ -36,13 +35,13 @@ def _classes(explorer: Explorer, problem: str) -> dict[str, str]:
     return {name: name for name in explorer.catalog.problem(problem).classes}
 
 
-CLASS = Pick("class", "Class, against the rest", _classes, placeholder="The hardest", hides=True)
+CLASS = Pick("class", "Class (one-vs-rest)", _classes, placeholder="The hardest", hides=True)
 CLASS.follow_problem()
 RETRAIN = RetrainOffer("curves-retraining", MODELS)
 RETRAIN.wire()
 CHOICES = (MODELS, CLASS, RETRAIN.finished)
 CALIBRATED = Tab("calibration", "Calibration and lift")
-DECIDING = Tab("decisions", "Net benefit and abstaining")
+DECIDING = Tab("decisions", "Net benefit and coverage")
 CHANCE = "The dotted line is chance."
 
 
@@ -53,11 +52,11 @@ def answer(*chosen: Any) -> str:
 
 @page.panel("The models", *CHOICES, graph=False, leads=True, downloads=())
 def legend(*chosen: Any) -> View:
-    found = _curves("roc", *chosen)
-    lines, entries = model_lines(found.models["learner"]), []
-    for model, line in zip(found.models.itertuples(), lines, strict=True):
+    result = _curves("roc", *chosen)
+    lines, entries = model_lines(result.models["learner"]), []
+    for model, line in zip(result.models.itertuples(), lines, strict=True):
         stroke = html.I(className=line["dash"], style={"color": line["color"]})
-        name = model_link(model.Index, "★ " * (model.Index in found.starred) + model.name)
+        name = model_link(model.Index, "★ " * (model.Index in result.starred) + model.name)
         learner = STYLES[model.learner].name if model.learner in STYLES else ""
         entries.append(html.Li([stroke, name, html.Span(learner, className="dim")]))
     return View(html.Ul(entries, className="line-key"))
@@ -65,18 +64,15 @@ def legend(*chosen: Any) -> View:
 
 @page.panel("Test scores", *CHOICES, graph=False)
 def scores(explorer: Explorer, selection: Selection, *chosen: Any) -> View:
-    found = _curves("roc", explorer, selection, *chosen)
-    table = found.models[["name", *TEN]]
+    result = _curves("roc", explorer, selection, *chosen)
+    table = result.models[["name", *TEN]]
     rows = [
-        (["★ " * (model in found.starred), model_link(model, name)], *map(score, TEN, values))
+        (["★ " * (model in result.starred), model_link(model, name)], *map(score, TEN, values))
         for model, name, *values in table.itertuples()
     ]
-    names = (
-        code(each.name, each.summary) for each in explorer.scope(selection).registry.select(TEN)
-    )
-    header = ["Model", *(html.Span(name, style={"whiteSpace": "normal"}) for name in names)]
+    header = ["Model", *map(metric_label, explorer.scope(selection).registry.select(TEN))]
     content = text_table(header, rows, numeric=range(1, len(header)))
-    return View(content, table.reset_index(names="model"), found.caption)
+    return View(content, table.reset_index(names="model"), result.caption)
 
 
 @page.panel(KINDS["roc"].title, *CHOICES, span=6)
@@ -98,7 +94,7 @@ def lift(*chosen: Any) -> View:
 
 @page.panel(KINDS["reliability"].title, *CHOICES, span=6, tab=CALIBRATED)
 def calibration(*chosen: Any) -> View:
-    hint = "A calibrated model follows the diagonal. Bands are 95% intervals; below are the scores."
+    hint = "A calibrated model follows the diagonal. Bands are 95% CIs; below is a histogram."
     return _view(chosen, "reliability", hint)
 
 
@@ -108,17 +104,17 @@ def decision(*chosen: Any) -> View:
     return _view(chosen, "decision", hint)
 
 
-@page.panel("If the model may abstain", *CHOICES, span=6, tab=DECIDING)
+@page.panel("Error against coverage", *CHOICES, span=6, tab=DECIDING)
 def coverage(*chosen: Any) -> View:
-    hint = "The error rate when only the most confident rows are answered. Lower is better."
+    hint = "The error rate if the model abstains on its least confident rows. Lower is better."
     return _view(chosen, "coverage", hint)
 
 
 def _view(chosen: tuple[Any, ...], kind: str, hint: str) -> View:
-    found = _curves(kind, *chosen)
-    which = [f"{found.title}."] * (found.title != f"{KINDS[kind].title} curves")
-    caption = " ".join([*which, hint, *found.notices])
-    return View(without_legend(found.figure()), found.table, caption, result=found)
+    result = _curves(kind, *chosen)
+    which = [f"{result.title}."] * (result.title != f"{KINDS[kind].title} curves")
+    caption = " ".join([*which, hint, *result.notices])
+    return View(without_legend(result.figure()), result.table, caption, result=result)
 
 
 def _curves(
@@ -133,7 +129,7 @@ def _curves(
 @page.layout
 def layout(query: Query) -> list[Any]:
     picker = html.Div([MODELS.field(query), CLASS.field(query)], className="toolbar")
-    # A class's curves are drawn from the predictions; those of two classes are stored.
+    # One-vs-rest curves need the predictions, whereas binary curves are stored.
     retrain = for_many_classes("retraining", query, RETRAIN.field(query))
     further = {
         CALIBRATED: [calibration.card(), lift.card()],

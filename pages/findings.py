@@ -6,7 +6,7 @@ import pandas as pd
 from dash import ALL, Input, Output, callback, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
-from components.claims import PROBLEM_NAMES, check_badge, claim_card, verdict_of
+from components.claims import PROBLEM_NAMES, check_badge, claim_card, claim_table, verdict_of
 from components.controls import Choice
 from components.many_classes import MANY_CLASSES, ManyClassPanels
 from components.page import Page, Query
@@ -28,8 +28,8 @@ from metricspace.workspace.exports import to_csv
 
 page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", selectors=())
 
-TWO_CLASSES = Tab("two", "Two classes, as in 2004")
-GOALS = Tab("goals", "Our finding: goals")
+TWO_CLASSES = Tab("two", "The 2004 claims")
+GOALS = Tab("goals", "Proxies for goals")
 MANY_CLASS_PANELS = ManyClassPanels(page)
 EXAMPLE = Choice("example", "Problem", PROBLEM_NAMES, dropdown=True)
 YEAR = Choice("year", "Published table", {"2004": "2004", "2006": "2006, with calibration"})
@@ -46,9 +46,9 @@ SOURCES = {
     "Algorithms”, ICML 2006, Table 2, on eleven problems.",
 }
 DIFFERENCES = {
-    "Two problems are stand-ins.": "The original pneumonia data is private and its physics "
-    "data could not be had. Hospital and Telescope take their places.",
-    "The implementations differ.": "Ours are scikit-learn's, on grids that approach the "
+    "Two problems are substitutes.": "The original pneumonia data is private and its physics "
+    "data is not available. Hospital and Telescope take their places.",
+    "The implementations differ.": "Ours are scikit-learn's, on grids similar to the "
     "original ones. Four more learners help set the top of each scale, but the claims are judged "
     "on the original seven.",
     "There is one split.": "Each problem has 4,000 training and 1,000 validation rows, drawn once. "
@@ -80,42 +80,43 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
     claims = _findings().claims
     rows = [
         (
-            each.number,
-            html.A(each.claim, href=f"#claim-{each.number}"),
-            verdict_of(each),
-            *(check_badge(each, result) if result else "" for result in each.checks.values()),
+            finding.number,
+            html.A(finding.claim, href=f"#claim-{finding.number}"),
+            verdict_of(finding),
+            *(check_badge(finding, result) if result else "" for result in finding.checks.values()),
         )
-        for each in claims
+        for finding in claims
     ]
     table = pd.DataFrame(
         {
-            "number": each.number,
-            "claim": each.claim,
-            "verdict": each.verdict,
-            "unclipped": each.without_floor.verdict if each.without_floor else "",
-            "our figure": each.result.summary,
-            "on rank": each.on_rank.verdict if each.on_rank else "",
-            "shuffled": each.shuffled.verdict if each.shuffled else "",
-            "close": each.is_close,
+            "number": finding.number,
+            "claim": finding.claim,
+            "verdict": finding.verdict,
+            "unclipped": finding.without_floor.verdict if finding.without_floor else "",
+            "our figure": finding.result.summary,
+            "on rank": finding.on_rank.verdict if finding.on_rank else "",
+            "shuffled": finding.shuffled.verdict if finding.shuffled else "",
+            "close": finding.is_close,
         }
-        for each in claims
+        for finding in claims
     )
     caption = (
-        f"{_findings().close_calls} Such a verdict is marked close. A claim that holds on "
-        "shuffled scores needs the verdict on rank for its evidence. "
-        "After Caruana and Niculescu-Mizil, “Data Mining in Metric Space”, KDD 2004."
+        f"{_findings().close_calls} The claims are from Caruana and Niculescu-Mizil, “Data Mining "
+        "in Metric Space”, KDD 2004."
     )
-    return View(text_table(["No.", "Claim", "Verdict", *claims[0].checks], rows), table, caption)
+    content = claim_table(["No.", "Claim", "Verdict", *claims[0].checks], rows)
+    return View(content, table, caption, method=_findings().method)
 
 
 @page.panel("The shuffled control", span=6, tab=TWO_CLASSES)
 def control(explorer: Explorer, selection: Selection) -> View:
-    found = _findings()
+    result = _findings()
     caption = (
-        f"A point is a pair of metrics, on the line if nothing changes. {found.against_chance}"
+        "Each point is a pair of metrics, on the line if shuffling does not change its distance. "
+        f"{result.against_chance}"
     )
-    figure = control_figure(found.control, metric_names(explorer.registry))
-    return View(figure, found.control.reset_index(), caption)
+    figure = control_figure(result.control, metric_names(explorer.registry))
+    return View(figure, result.control.reset_index(), caption)
 
 
 # One callback draws all the claims, once the answer is shown: as 17 panels they stall the browser.
@@ -130,7 +131,7 @@ def claims(theme: str, _answer: str, tab: Any) -> list[Component]:
         return []
     return remember_shown(
         ("claim cards", theme == "dark"),
-        lambda: [claim_card(each, theme) for each in _findings().claims],
+        lambda: [claim_card(finding, theme) for finding in _findings().claims],
     )
 
 
@@ -140,28 +141,25 @@ def claims(theme: str, _answer: str, tab: Any) -> list[Component]:
     prevent_initial_call=True,
 )
 def download_claim(clicks: list[int | None]) -> Any:
-    for each in _findings().claims if any(clicks) else ():
-        if ctx.triggered_id == {"claim": each.number}:
-            table = each.result.figures.reset_index(names=each.result.measure)
-            return dcc.send_string(to_csv(table), f"claim-{each.number}.csv", "text/csv")
+    for finding in _findings().claims if any(clicks) else ():
+        if ctx.triggered_id == {"claim": finding.number}:
+            table = finding.result.figures.reset_index(names=finding.result.measure)
+            return dcc.send_string(to_csv(table), f"claim-{finding.number}.csv", "text/csv")
     return no_update
 
 
 @page.panel("One tree against 100 bagged trees", EXAMPLE, span=6, tab=TWO_CLASSES)
 def bagged(explorer: Explorer, selection: Selection, problem: str) -> View:
-    found = bagging(explorer.load(problem))
-    models = found.models.assign(
-        name=[
-            f"{name}: calibration error {each['CAL']:.3f}, Q-score {each['SLQ']:.3f}"
-            for name, each in found.models.iterrows()
-        ]
-    )
+    result = bagging(explorer.load(problem))
+    models = result.models.assign(name=result.models.index)
+    tree, bag = result.models.itertuples()
     caption = (
-        "A calibrated model follows the diagonal. An unpruned tree says only 0 or 1, and is too "
-        "sure of both. The Q-score measures the purity of the bins."
+        "A calibrated model follows the diagonal; an unpruned tree predicts only 0 or 1. Bagging "
+        f"takes the calibration error from {tree.CAL:.3f} to {bag.CAL:.3f}, and the SLAC Q-score "
+        f"from {tree.SLQ:.3f} to {bag.SLQ:.3f}."
     )
-    figure = curve_figure(found.reliability, models, "reliability", positive_rate=0)
-    return View(figure.update_layout(height=340), found.reliability, caption)
+    figure = curve_figure(result.reliability, models, "reliability", positive_rate=0)
+    return View(figure.update_layout(height=340), result.reliability, caption)
 
 
 @page.panel("Learners: ours / published", YEAR, tab=TWO_CLASSES)
@@ -172,15 +170,15 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
     by_column = ", ".join(
         f"{names.get(key, key)} {number(value, 2)}" for key, value in tables.agreement.items()
     )
-    caption = [
-        html.P([html.B("Rank correlation of the learners: "), f"{by_column}."]),
-        f"{_findings().agreement} "
-        "Normalized test scores of each learner's best on validation, averaged over the problems; "
-        f"blue where ours is higher. Each study has its own scale. Theirs: {SOURCES[year]}",
-    ]
+    caption = f"{_findings().agreement} Blue: ours is higher. Published in {SOURCES[year]}"
+    method = (
+        "A cell is the normalized test score of the learner's best model on the validation set, "
+        "averaged over the problems. Each study has its own scale. The rank correlations of the "
+        f"learners, by column: {by_column}."
+    )
     figure = paired_heatmap(ours, theirs, ours - theirs, 0.3, names)
     table = ours.join(theirs, rsuffix=" published").reset_index(names="learner")
-    return View(figure, table, caption, LABEL_WIDTH + PAIR_WIDTH * ours.shape[1])
+    return View(figure, table, caption, LABEL_WIDTH + PAIR_WIDTH * ours.shape[1], method=method)
 
 
 @page.panel("Best raw scores: ours / published", tab=TWO_CLASSES)
@@ -192,48 +190,48 @@ def best(explorer: Explorer, selection: Selection) -> View:
     )
     caption = (
         "The best test score of any model or ensemble, on the five problems that both studies "
-        "have; blue where ours is better. The splits differ, and with them the share of positives. "
-        "Theirs: Caruana, Munson and Niculescu-Mizil, “Getting the Most Out of Ensemble "
+        "have; blue where ours is better. The splits differ, and so do the prevalences. "
+        "Published in Caruana, Munson and Niculescu-Mizil, “Getting the Most Out of Ensemble "
         "Selection”, Cornell TR 2006-2045, Table 7."
     )
     figure = paired_heatmap(ours, theirs, advantage, 0.06, metric_names(explorer.registry), 3)
     return View(figure, scores, caption, LABEL_WIDTH + (PAIR_WIDTH + 14) * ours.shape[1])
 
 
-@page.panel("Which metric stands in for which goal?", tab=GOALS, downloads=("csv", "latex"))
+@page.panel("Which metric is the best proxy for each goal?", tab=GOALS, downloads=("csv", "latex"))
 def goals(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(goal_findings.run, Selection())
+    result = explorer.run(goal_findings.run, Selection())
     caption = (
         "This finding is ours: the study of 2004 had no goals. Bold marks each goal's highest rank "
-        f"correlation, and ▾ one that is significantly lower. {found.rests_on}"
+        f"correlation, and ▾ one that is significantly lower. {result.rests_on}"
     )
     method = (
         "Every model is Platt scaled. The correlation is computed on each problem and then "
         "averaged, and the metrics' ranks over the problems are compared by Nemenyi's test. With "
-        f"seven problems, a metric without a ▾ may still be worse. {' '.join(found.notices)}"
+        f"seven problems, a metric without a ▾ may still be worse. {' '.join(result.notices)}"
     )
-    return View(found.figure(), found.table, caption, 720, found, method=method)
+    return View(result.figure(), result.table, caption, 720, result, method=method)
 
 
-@page.panel("The best stand-in for each goal", graph=False, tab=GOALS)
+@page.panel("The best proxy, compared with accuracy", graph=False, tab=GOALS)
 def stand_ins(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(goal_findings.run, Selection())
+    result = explorer.run(goal_findings.run, Selection())
 
     def estimate(row: Any) -> str:
         return f"{number(row.correlation, 2)} ({number(row.low, 2)} to {number(row.high, 2)})"
 
-    accuracy = found.table[found.table["metric"] == "ACC"]
+    accuracy = result.table[result.table["metric"] == "ACC"]
     rows = [
-        (best.goal, found.metrics[best.metric].name, estimate(best), estimate(own))
-        for best, own in zip(found.best.itertuples(), accuracy.itertuples(), strict=True)
+        (best.goal, result.metrics[best.metric].name, estimate(best), estimate(own))
+        for best, own in zip(result.best.itertuples(), accuracy.itertuples(), strict=True)
     ]
-    header = ["Goal", "Best stand-in", "Its correlation (95% CI)", "Accuracy's (95% CI)"]
+    header = ["Goal", "Best proxy", "Its correlation (95% CI)", "Accuracy's (95% CI)"]
     caption = [
         "The intervals come from resampling the problems. ",
         link("Choose a metric", "/choose"),
         " says what tuning on each would cost.",
     ]
-    return View(text_table(header, rows, numeric=[2, 3]), found.best, caption)
+    return View(text_table(header, rows, numeric=[2, 3]), result.best, caption)
 
 
 @page.layout

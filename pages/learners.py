@@ -1,4 +1,4 @@
-"""Which method wins on which metric?"""
+"""Which learner is best on each metric?"""
 
 from typing import Any
 
@@ -17,20 +17,21 @@ from metricspace.analyses.learners.scores import (
 from metricspace.analyses.scope import Selection
 from metricspace.plots.heatmaps import heatmap, least_width
 from metricspace.plots.learners import calibration_figure, score_heatmap, spread_figure
-from metricspace.plots.palette import SEQUENTIAL
+from metricspace.plots.palette import SEQUENTIAL, learner_name
+from metricspace.wording import counted
 from metricspace.workspace.explorer import Explorer
 
 page = Page(
     "/learners",
     "Learners",
-    "Which method wins on which metric?",
+    "Which learner is best on each metric?",
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION, FLOOR),
 )
 
-IN_DETAIL = Tab("detail", "Problems and settings")
+IN_DETAIL = Tab("detail", "By problem")
 # Never the first tab: it calibrates every uploaded model, in each way.
 CALIBRATING = Tab("calibration", "Calibration")
-CERTAINTY = Tab("order", "How sure is the order?")
+CERTAINTY = Tab("order", "Rank uncertainty")
 JUDGE = Pick("judge", "Metric", metric_options, placeholder="Mean of all")
 JUDGE.follow_problem()
 EFFECT_ON = Pick("effect", "Metric", metric_options, placeholder="Mean of all")
@@ -45,24 +46,24 @@ def answer(explorer: Explorer, selection: Selection) -> str:
 
 @page.panel("Each learner's best model", leads=True, downloads=("csv", "latex"))
 def ranking(explorer: Explorer, selection: Selection) -> View:
-    found = explorer.run(learner_ranking.run, selection)
+    result = explorer.run(learner_ranking.run, selection)
     caption = (
-        "Normalized: 0 is a baseline model and 1 the best single model. Point at a cell to see its "
-        f"model. {found.caption}"
+        "Normalized: 0 is a baseline model and 1 the best single model. Hover over a cell to see "
+        f"its model. {result.caption}"
     )
     return View(
-        found.figure(), found.table_with_models, caption, least_width(found.table, 170), found
+        result.figure(), result.table_with_models, caption, least_width(result.table, 170), result
     )
 
 
 @page.panel("Problem by problem", JUDGE, downloads=("csv", "latex"), tab=IN_DETAIL)
 def problems(explorer: Explorer, selection: Selection, judge: str) -> View:
-    found = explorer.run(learner_ranking.run, selection).ranking
-    table = found.by_problem(judge)
-    cells = found.cells("problem", judge) if judge else None
-    figure = score_heatmap(table, {}, len(table) - len(found.learners), cells)
+    result = explorer.run(learner_ranking.run, selection).ranking
+    table = result.by_problem(judge)
+    cells = result.cells("problem", judge) if judge else None
+    figure = score_heatmap(table, {}, len(table) - len(result.learners), cells)
     title = _title(explorer, selection, judge)
-    caption = f"{title} of each learner's best model. The next view follows this metric too."
+    caption = f"{title} of each learner's best model. The metric also applies to the box plot."
     if cells is not None and cells["constant"].any():
         caption += " † That model predicts the same for every row, or nearly."
     return View(figure, table.reset_index(names="Learner"), caption, 170 + 88 * table.shape[1])
@@ -74,8 +75,8 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
         explorer.run(learner_ranking.run, selection).ranking.learners
     )
     caption = (
-        f"How much the settings matter, over {int(table['models'].sum()):,} models. A box holds "
-        "half of a learner's models, and its whiskers nine in ten."
+        f"The spread over hyperparameters, for {counted(int(table['models'].sum()), 'model')}. "
+        "Boxes show the quartiles, and whiskers the 5th and 95th percentiles."
     )
     return View(
         spread_figure(table, _title(explorer, selection, judge)),
@@ -84,25 +85,31 @@ def spread(explorer: Explorer, selection: Selection, judge: str) -> View:
     )
 
 
-@page.panel("What calibration does", EFFECT_ON, tab=CALIBRATING)
+@page.panel("The effect of calibration", EFFECT_ON, tab=CALIBRATING)
 def calibration(explorer: Explorer, selection: Selection, judge: str) -> View:
     effect = one_metric(explorer.run(calibration_effect, selection), judge).unstack("calibration")
     table = effect.reindex(explorer.run(learner_ranking.run, selection).ranking.learners)
-    caption = "Each learner's best model without calibration and with each kind, on one scale."
+    caption = "Each learner's best model without calibration and with each method, on one scale."
     return View(
         calibration_figure(table, _title(explorer, selection, judge)), table.reset_index(), caption
     )
 
 
-@page.panel("The ranks that each learner takes", tab=CERTAINTY)
+@page.panel("The distribution of each learner's rank", tab=CERTAINTY)
 def ranks(explorer: Explorer, selection: Selection) -> View:
     shares = explorer.run(rank_shares, selection)
+    names = {learner: learner_name(learner) for learner in shares.index}
     figure = heatmap(
-        shares.where(shares >= 0.005), SEQUENTIAL, (0, 1), form=".0%", titles=("Rank", "")
+        shares.where(shares > 0.005),
+        SEQUENTIAL,
+        (0, 1),
+        form=".0%",
+        names=names,
+        titles=("Rank", ""),
     )
     caption = (
         f"How often each learner takes each rank in 1,000 resamples of the "
-        f"{'test rows' if selection.problem else 'problems'}, the same that test the lead above."
+        f"{'test rows' if selection.problem else 'problems'}."
     )
     return View(figure, shares.reset_index(), caption, least_width(shares))
 

@@ -32,10 +32,7 @@ from metricspace.analyses.stand_ins import STEPS
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.plots.goals import agreement_figure
-from metricspace.plots.metric_maps import (
-    small_maps,
-    stress_figure,
-)
+from metricspace.plots.metric_maps import small_maps, stress_figure
 from metricspace.wording import number
 from metricspace.workspace.explorer import Explorer
 
@@ -52,9 +49,9 @@ def welcome() -> Component:
 
 page = Page("/", "Metric space", "Which metrics are alike?", welcome=welcome)
 
-BY_PROBLEM = Tab("problems", "Problem by problem")
+BY_PROBLEM = Tab("problems", "By problem")
 MANY_CLASS_PANELS = ManyClassPanels(page)
-DIMENSIONS = Choice("dimensions", "Map", {"2": "2-D", "3": "3-D"})
+DIMENSIONS = Choice("dimensions", "Dimensions", {"2": "2-D", "3": "3-D"})
 REGIONS = Switch("regions", "Uncertainty", default=True)
 FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
 FOCUS.follow_problem()
@@ -64,15 +61,15 @@ METRICS.take_from(FOCUS)
 def _map(
     explorer: Explorer, selection: Selection, goal: Goal, dimensions: int = 2
 ) -> MetricMapResult:
-    """Run the map and the goal's place apart, so that moving the goal redoes only the latter."""
-    found = explorer.run(metric_map.run, selection, MetricMapParams(dimensions=dimensions))
+    """Compute the map and the goal's position separately, so that moving the goal is quick."""
+    result = explorer.run(metric_map.run, selection, MetricMapParams(dimensions=dimensions))
     try:
         own = explorer.run(stand_ins.measure, selection, (goal,))
         swept = explorer.run(stand_ins.sweep, selection, goal.kind) if goal.kind in STEPS else None
     except UnavailableError as reason:
-        return replace(found, notices=[*found.notices, *[str(reason)] * (goal != Goal())])
-    placed = with_goal(found, goal, explorer.scope(selection).registry, own, swept)
-    return replace(placed, summary=found.summary) if goal == Goal() else placed
+        return replace(result, notices=[*result.notices, *[str(reason)] * (goal != Goal())])
+    placed = with_goal(result, goal, explorer.scope(selection).registry, own, swept)
+    return replace(placed, summary=result.summary) if goal == Goal() else placed
 
 
 @page.answer(*GOAL)
@@ -90,26 +87,26 @@ def overview(
     *goal: str,
     width: int,
 ) -> View:
-    found = _map(explorer, selection, read_target(*goal), int(dimensions))
+    result = _map(explorer, selection, read_target(*goal), int(dimensions))
     caption = "Metrics that score the models alike lie close together."
-    if found.path is not None and dimensions == "2":
+    if result.path is not None and dimensions == "2":
         caption += " The red line is the goal's path as the slider moves."
     if dimensions == "3":
-        caption += " Drag to turn the map; uncertainty is drawn in 2-D only."
-    elif regions and found.regions is not None:
-        caption += " Shading: 95% regions, from resampling each problem's learners."
+        caption += " Drag to rotate the map; uncertainty is drawn in 2-D only."
+    elif regions and result.regions is not None:
+        caption += " Shading: 95% confidence regions."
     elif regions:
-        caption += f" Uncertainty needs at least {FEWEST_GROUPS} learners to resample."
+        caption += f" Confidence regions need at least {FEWEST_GROUPS} learners."
     method = (
-        f"{MEASURES[found.scaling]} The map is a multidimensional scaling of these distances. The "
-        "goal is added afterwards, so it moves no metric. It may lie above the map, and is drawn "
-        "at its foot: Neighbours has the exact distances."
+        f"{MEASURES[result.scaling]} The map is a multidimensional scaling of these distances. The "
+        "regions come from resampling each problem's learners. The goal is projected onto the "
+        "finished map, so it moves no metric; Neighbours has its exact distances."
     )
-    figure = found.figure(width, regions, focus)
-    return View(figure, found.table, f"{caption} {found.caption}", method=method)
+    figure = result.figure(width, regions, focus)
+    return View(figure, result.table, f"{caption} {result.caption}", method=method)
 
 
-@page.panel("Which metric stands in for the goal?", *GOAL)
+@page.panel("Which metric is the best proxy for the goal?", *GOAL)
 def agreement(explorer: Explorer, selection: Selection, *values: str) -> View:
     goal = read_target(*values)
     shown = goal if goal.kind in STEPS else stand_ins.goal_at("cost", 1)
@@ -120,21 +117,21 @@ def agreement(explorer: Explorer, selection: Selection, *values: str) -> View:
     registry = explorer.scope(selection).registry
     figure = agreement_figure(table, registry, steps, TITLES[shown.kind], marked)
     caption = (
-        "The higher its line, the better a metric orders the models as the goal does. The thick "
-        "line is accuracy. Double-click to see any line that lies below the axis."
+        "The higher its line, the more closely a metric ranks the models as the goal does. The "
+        "thick line is accuracy. Double-click to zoom out."
     )
     return View(figure, table.reset_index(names="goal"), caption, 520, method=" ".join(swept.notes))
 
 
 @page.panel("Neighbours", FOCUS, *GOAL, graph=False)
 def neighbours(explorer: Explorer, selection: Selection, focus: str, *values: str) -> View:
-    found = _map(explorer, selection, goal := read_target(*values))
-    distances, registry = found.distances, found.metrics
+    result = _map(explorer, selection, goal := read_target(*values))
+    distances, registry = result.distances, result.metrics
     first = distances.index[0 if goal == Goal() or BY_GOAL not in distances else -1]
     metric = registry[focus if focus in distances else first]
     rows = [
-        (metric_label(registry[other], named=True), number(distance))
-        for other, distance in found.neighbours(metric.id).dropna().items()
+        (metric_label(registry[other], with_id=True), number(distance))
+        for other, distance in result.neighbours(metric.id).dropna().items()
         if other != BY_GOAL
     ]
     origin = "the goal" if metric.id == BY_GOAL else metric.in_sentence
@@ -157,7 +154,7 @@ def stress(explorer: Explorer, selection: Selection, dimensions: str) -> View:
 @page.panel("Each problem's own map", sized=True, tab=BY_PROBLEM)
 def problems(explorer: Explorer, selection: Selection, width: int) -> View:
     points = explorer.run(problem_maps, selection)
-    caption = "All are drawn to one scale and turned the same way."
+    caption = "All are drawn to one scale and in the same orientation."
     return View(
         small_maps(points, explorer.scope(selection).registry, width), points.reset_index(), caption
     )

@@ -22,7 +22,7 @@ from metricspace.workspace.explorer import Explorer
 page = Page("/metrics", "Metrics", "What does each metric mean?", selectors=())
 
 FAMILY_TRAITS = {
-    "threshold": "Threshold metrics depend only on the predicted labels",
+    "threshold": "Threshold metrics depend only on which rows pass a cut-off",
     "ordering": "Ordering metrics depend only on how the scores rank the rows",
     "probability": "Probability metrics measure how close the probabilities are to the labels",
     "hierarchical": "Hierarchical metrics measure the size of an error in the class tree",
@@ -31,8 +31,8 @@ FAMILY_TRAITS = {
 }
 ZEROS = {
     "constant": "the constant model",
-    "all-positive": "predicting positive for every row",
-    "population": "the mean model",
+    "all-positive": "a model that always predicts positive",
+    "population": "the mean score of the problem's models",
 }
 SCALINGS = {
     "Rank": "Each score is replaced by its rank among the problem's models, and the ranks are "
@@ -54,7 +54,7 @@ another threshold and top fraction. The *constant model* predicts $P/n$ for ever
 """
 MANY_CLASS_NOTATION = r"""
 A model gives row $i$ a probability $p_{ik}$ for each of $K$ classes, and $y_{ik}$ is 1 for its
-true class $y_i$. Its predicted class $c_i$ has the highest, and tied classes share the row.
+true class $y_i$. Its predicted class $c_i$ has the highest probability; tied classes share the row.
 $TP_k$, $FP_k$, $FN_k$ and $\mathrm{AUC}_k$ set class $k$ against the rest, and a class without
 test rows is left out of their means. $t_k$ and $c_k$ are its shares of the rows and of the
 predictions. In a hierarchy, $T_i$ and $C_i$ are the nodes from the true and the predicted class up
@@ -62,8 +62,8 @@ to the root, which does not count, and $d$ counts edges. The *constant model* pr
 the classes.
 """
 TASKS = {
-    Tab("two", "Two classes"): (TWO_CLASS, NOTATION),
-    Tab("many", "Many classes"): (MANY_CLASS, MANY_CLASS_NOTATION),
+    Tab("two", "Binary"): (TWO_CLASS, NOTATION),
+    Tab("many", "Multiclass"): (MANY_CLASS, MANY_CLASS_NOTATION),
 }
 
 
@@ -90,7 +90,7 @@ def layout(query: Query) -> list[Any]:
 
 
 def _cards(task: Task, notation: str, is_linked: bool) -> list[Component]:
-    """Links to a metric lead to its entry for the task of the selected problem."""
+    """Lay out one task's metrics. Links to a metric lead to the task that `is_linked`."""
     metrics = task.metrics(current_explorer().registry).values()
     cards: list[Any] = [html.Section(dcc.Markdown(notation, mathjax=True), className="card")]
     for family in FAMILIES:
@@ -102,16 +102,16 @@ def _cards(task: Task, notation: str, is_linked: bool) -> list[Component]:
 def _entry(metric: Metric, is_linked: bool) -> Component:
     low, high = (number(end, 0) if isfinite(end) else "" for end in metric.range)
     facts = [
-        "One of the ten." if metric.id in TEN else "",
+        "One of the paper's ten." if metric.id in TEN else "",
         f"{'Higher' if metric.higher_is_better else 'Lower'} is better.",
         f"From {low} to {high}." if low and high else "",
-        f"Normalized, 0 is {ZEROS[metric.zero]}.",
+        f"When normalized, 0 is {ZEROS[metric.zero]}.",
     ]
     # Only our own metrics have a formula, so no user's text reaches Markdown.
     formula = dcc.Markdown(f"$$\n{metric.formula}\n$$", mathjax=True) if metric.formula else None
     return html.Section(
         [
-            html.H3(metric_label(metric, named=True)),
+            html.H3(metric_label(metric, with_id=True)),
             html.P(metric.summary),
             html.Div(formula, className="formula", tabIndex=0 if formula else None),
             html.P(" ".join(filter(None, facts)), className="caption"),

@@ -1,4 +1,4 @@
-"""Where does each model lie, and where does mine?"""
+"""How do the models compare across all metrics?"""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ from metricspace.wording import counted, listing
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.model_search import search_words
 
-page = Page("/models", "Models", "Where does each model lie, and where does mine?", hosts=True)
+page = Page("/models", "Models", "How do the models compare across all metrics?", hosts=True)
 
 SHADE = Pick("colour", "Colour by", metric_options, placeholder="Learner")
 FRONT = metrics_pick("front", "Pareto front of", "No metrics")
@@ -74,30 +74,30 @@ def overview(
     hidden: Ids,
     width: int,
 ) -> View:
-    found, ringed = explorer.run(model_map.run, selection), _front(explorer, selection, front_of)
-    models, by_shares = found.map.models, found.map.shows_shares
+    result, ringed = explorer.run(model_map.run, selection), _front(explorer, selection, front_of)
+    models, by_shares = result.map.models, result.map.shows_shares
     shades = shades_by(explorer.scope(selection), shade) if shade and not by_shares else None
-    figure = found.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
+    figure = result.figure(width, MOST_POINTS, shade=shades, ringed=ringed, arrows=arrows)
     figure = with_lasso(figure, lasso, hidden) if lasso else figure
     # While `uirevision` stays, so do the user's zoom and the entries hidden in the legend.
     kept = {"uirevision": repr(selection), "selectionrevision": repr(lasso)}
     figure["layout"] |= kept | {"dragmode": "lasso" if width > NARROW else False}
     if by_shares:
-        remarks = html.Ul([html.Li(each) for each in models["remark"]], className="remarks")
-        caption = [remarks, f"{found.map.key} {found.caption}"]
-        return View(figure, found.table, caption, method=found.map.method)
+        remarks = html.Ul([html.Li(remark) for remark in models["remark"]], className="remarks")
+        caption = [remarks, f"{result.map.key} {result.caption}"]
+        return View(figure, result.table, caption, method=result.map.method)
     front_metrics = explorer.scope(selection).registry.select(front_of)
     front_names = listing([metric.in_sentence for metric in front_metrics])
     sentences = [
-        "An arrow points to where its metric is better." if arrows and width > NARROW else "",
-        "Click a model to open it; draw around some to list them below.",
+        "Each arrow points toward better scores." if arrows and width > NARROW else "",
+        "Click a model to open it, or lasso some to list them below.",
         "Your models are starred." if models["starred"].any() else "",
-        "" if ringed is None else f"Ringed: the {len(ringed):,} best trade-offs of {front_names}.",
-        found.caption,
+        "" if ringed is None else f"Ringed: the Pareto front of {front_names} ({len(ringed):,}).",
+        result.caption,
         thinned(models, ringed)[1],
     ]
     caption = [" ".join(filter(None, sentences)), learner_key(models["learner"].unique())]
-    return View(figure, found.table, caption, method=found.map.method)
+    return View(figure, result.table, caption, method=result.map.method)
 
 
 @page.panel("The models", FRONT, LASSO, HIDDEN, ARRANGED, graph=False)
@@ -113,11 +113,11 @@ def table(
     narrowing = [
         " within the lasso" * bool(lasso),
         f" (without {listing(hidden)}, hidden on the map)" if lasso and hidden else "",
-        " that the filters leave" * bool(arranged.conditions),
+        " matching the filters" * bool(arranged.conditions),
     ]
     caption = (
-        f"{counted(len(rows), 'model')}{''.join(narrowing)}. Raw scores, with the scaled ones "
-        "below. Tick models to see their curves, compare them or build an ensemble."
+        f"{counted(len(rows), 'model')}{''.join(narrowing)}. Each cell has the raw test score "
+        "above the scaled one; scroll for more. Tick models to compare or ensemble them."
     )
     return View(None, rows.reset_index(names="model"), caption)
 
@@ -152,15 +152,18 @@ def offer_ticked(value: Any) -> tuple[list[Any], bool]:
     count = html.B(f"{counted(len(ticked), 'model')} ticked.")
     problem, *others = dict.fromkeys(map(problem_of, ticked))
     if others:
-        return [count, html.Span("They are of different problems, so they share no rows.")], False
+        return [
+            count,
+            html.Span("They belong to different problems, so they cannot be compared."),
+        ], False
     ids, are_few = ",".join(ticked), len(ticked) <= MODELS.most
     offers = [
         are_few and link("Draw their curves", "/curves", problem=problem, models=ids),
         are_few and link("Compare them", "/compare", problem=problem, models=ids),
-        len(ticked) > 1 and link("Mix them", "/ensemble", problem=problem, candidates=ids),
+        len(ticked) > 1 and link("Build an ensemble", "/ensemble", problem=problem, candidates=ids),
         not are_few and html.Span(f"Curves and Compare take up to {MODELS.most}."),
     ]
-    return [count, *(each for each in offers if each is not False)], False
+    return [count, *(offer for offer in offers if offer is not False)], False
 
 
 def _in_browser(function: str, *wiring: Any) -> None:
@@ -181,7 +184,7 @@ _in_browser(
     Input(overview.body, "restyleData"),  # the legend hid or showed a learner
     # An outline belongs to the map that it was drawn on.
     Input("lasso-clear", "n_clicks"),
-    *(each.input for each in SELECTORS),
+    *(control.input for control in SELECTORS),
     LASSO.state,
 )
 _in_browser(
@@ -206,12 +209,12 @@ def _table(
     hidden: Ids,
     arranged: Arrangement,
 ) -> pd.DataFrame:
-    found = explorer.run(model_map.run, selection).map
+    result = explorer.run(model_map.run, selection).map
     searched = {
-        "name": lambda ids: search_words(found.models.loc[ids]),
-        "learner": lambda ids: found.models.loc[ids, "learner"].map(learner_label).astype("str"),
+        "name": lambda ids: search_words(result.models.loc[ids]),
+        "learner": lambda ids: result.models.loc[ids, "learner"].map(learner_label).astype("str"),
     }
-    rows = model_table(found, lasso, _front(explorer, selection, front_of), hidden)
+    rows = model_table(result, lasso, _front(explorer, selection, front_of), hidden)
     return narrowed(rows, arranged.conditions, arranged.order, searched)
 
 
@@ -228,7 +231,7 @@ def _columns(problem: Any, metrics: Any, narrow: bool = False) -> list[dict[str,
 
 @callback(Output("score-map-controls", "hidden"), PROBLEM.input)
 def hide_score_controls(problem: Any) -> bool:
-    """They apply only to a map of scores."""
+    """Hide the colour, Pareto and arrow controls unless the map shows scaled scores."""
     try:
         return is_placed_by_shares(current_explorer().catalog.problem(PROBLEM.read(problem)))
     except MetricSpaceError:  # several problems, or none of this name

@@ -1,4 +1,4 @@
-"""How much of what its ranking allows does a binary model attain?
+"""How close is a binary model to its own best calibration and threshold?
 
 Both shares compare a model with its own ranking at its best, so they depend neither on how hard
 the problem is nor on the threshold that the problem was given:
@@ -33,9 +33,9 @@ LEAST_AUC = 0.55  # below it, a study's model has too little ranking to take a s
 MISCALIBRATED = 0.9  # a model that attains less counts as having a fault
 SQUEEZED = 1.25  # the slope of the labels on the probabilities
 METHOD = (
-    "Across: the model's Brier skill, as a share of what the best recalibration of its ranking "
-    "attains. Up: its recall minus its false positive rate when it predicts positive above the "
-    "prevalence, as a share of the same at its best threshold. A share below 0 is drawn at 0. The "
+    "X axis: the model's Brier skill, as a share of that of its best monotone recalibration. "
+    "Y axis: Youden's J (recall minus false positive rate) with the threshold at the prevalence, "
+    "as a share of J at the best threshold. A share below 0 is drawn at 0. The "
     "best is found in hindsight, so on few rows even a calibrated model falls short of 100%. A "
     "region holds three quarters of a learner's uncalibrated models in the bundled study. The "
     "regions overlap too much to tell a model's learner."
@@ -59,7 +59,7 @@ class Attained:
         variance: float,
         youden: float,
     ) -> "Attained":
-        """From the prevalence, two scores, the probabilities' moments, and the share of J."""
+        """Derive the shares and the fault from two scores and the probabilities' moments."""
         skill, bias = rate * (1 - rate) - brier, mean - rate
         slope = np.divide(skill + variance + bias**2, 2 * variance)
         if slope > SQUEEZED and bias * (0.5 - rate) >= 0:
@@ -67,7 +67,7 @@ class Attained:
         elif bias**2 > (slope - 1) ** 2 * variance:
             fault = "too high" if bias > 0 else "too low"
         else:
-            fault = "too timid" if slope > 1 else "overconfident"
+            fault = "underconfident" if slope > 1 else "overconfident"
         shares = np.clip([np.divide(skill, skill + miscalibration), youden], 0, 1)
         return cls(float(shares[0]), float(shares[1]), fault)
 
@@ -105,19 +105,21 @@ def place_models(data: ProblemData, model_ids: Sequence[str]) -> pd.DataFrame:
     Where calibration clearly helps, `fault` says why, and `to_x` and `to_y` are where it leads.
     """
     columns = ["auc", "x", "y", "to_x", "to_y", "fault", "state"]
-    table = pd.DataFrame([_place(data, each) for each in model_ids], list(model_ids), columns)
+    table = pd.DataFrame([_place(data, key) for key in model_ids], list(model_ids), columns)
     return table.astype(dict.fromkeys(columns[:5], np.float64))
 
 
 def _place(data: ProblemData, model_id: str) -> dict[str, object]:
     known: dict[str, object] = {"auc": data.table.test.at[model_id, "AUC"], "fault": ""}
-    if (found := predictions_if_any(data, model_id)) is None:
-        return known | {"state": "has no predictions to be placed by"}
-    rows = found.test.sample(found.test.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS))
-    ranking = draw(found.test, [found.model(0, found.test)], [STANDARD["AUC"]])[0, 0]
+    if (predictions := predictions_if_any(data, model_id)) is None:
+        return known | {"state": "cannot be placed without its predictions"}
+    rows = predictions.test.sample(predictions.test.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS))
+    ranking = draw(predictions.test, [predictions.model(0, predictions.test)], [STANDARD["AUC"]])[
+        0, 0
+    ]
     if not ranking.interval().low > 0.5:
         return known | {"state": "does not rank the rows significantly better than chance"}
-    model = found.model(0, rows)
+    model = predictions.model(0, rows)
     calibrator, calibrated = data.problem.task.choose_calibrator(
         rows, model.scores, model.is_probability
     )
@@ -128,16 +130,16 @@ def _place(data: ProblemData, model_id: str) -> dict[str, object]:
     now = from_predictions(rows, model.scores)
     place = known | {"x": now.calibration, "y": now.threshold}
     if calibrator is None:
-        return place | {"state": "would not clearly gain from calibration on these rows"}
+        return place | {"state": "shows no clear gain from calibration"}
     place |= {"to_x": after.calibration, "to_y": after.threshold}
     if now.calibration >= MISCALIBRATED:
         return place | {"state": "would gain a little from calibration"}
-    return place | {"fault": now.fault, "state": f"has probabilities that are {now.fault}"}
+    return place | {"fault": now.fault, "state": f"gives probabilities that are {now.fault}"}
 
 
 @lru_cache(maxsize=1)
 def study_models(study: tuple[ProblemData, ...]) -> pd.DataFrame:
-    """Place the study's uncalibrated models, and flag those that Platt scaling `repaired`, which
+    """Place the study's uncalibrated models, and mark those that Platt scaling `repaired`, which
     is to close at least half of the gap in calibration."""
     tables = []
     for data in study:

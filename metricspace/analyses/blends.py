@@ -43,7 +43,7 @@ class Design:
     blend: Metric  # without its code
     points: pd.DataFrame  # the metric map, with the blend on it
     correlations: pd.DataFrame  # the blend and its rivals × the selected metrics
-    regrets: pd.DataFrame  # likewise; rows choose
+    regrets: pd.DataFrame  # likewise; a row's metric selects the model
     basis: Basis
 
 
@@ -67,9 +67,9 @@ def run(scope: Scope, params: BlendParams) -> Design:
     rivals = scope.registry.select(rival for rival in RIVALS if rival in needed.selection.metrics)
     metrics = list(dict.fromkeys([*judges, *rivals, draft]))
 
-    found = scored_rounds(needed)
+    rounds = scored_rounds(needed)
     scaled, raw = [], []
-    for everyone in found.whole:
+    for everyone in rounds.whole:
         everyone, selected = everyone.with_blend(draft), everyone.of_learners(selection.learners)
         values = scale(everyone, [*judges, draft], selection.scaling, selection.floor).values
         scaled.append(values[selected])
@@ -78,8 +78,8 @@ def run(scope: Scope, params: BlendParams) -> Design:
     if DRAFT not in distances:
         raise UnavailableError("This blend is undefined here, or the same for every model.")
 
-    blended = [each.with_blend(draft) for each in found.populations]
-    trials = replace(found, populations=blended).trials(metrics, selection)
+    blended = [everyone.with_blend(draft) for everyone in rounds.populations]
+    trials = replace(rounds, populations=blended).trials(metrics, selection)
     shown = {
         "index": [DRAFT, *(rival.id for rival in rivals)],
         "columns": [judge.id for judge in judges if judge.id in distances],
@@ -90,7 +90,7 @@ def run(scope: Scope, params: BlendParams) -> Design:
         points,
         correlate(raw).reindex(**shown),
         regret(trials).reindex(**shown),
-        found.basis,
+        rounds.basis,
     )
 
 
@@ -105,8 +105,8 @@ def find_best_blend(scope: Scope) -> Search:
     def regrets_by_round(on: Scope) -> list[tuple[str, Floats]]:
         populations = scored_rounds(on).populations
         return [
-            (each.problem, _regrets(each, parts, judges, weights, on.selection))
-            for each in populations
+            (everyone.problem, _regrets(everyone, parts, judges, weights, on.selection))
+            for everyone in populations
         ]
 
     ids = tuple(judge.id for judge in judges)
@@ -126,14 +126,14 @@ def find_best_blend(scope: Scope) -> Search:
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
     error = None
     if "SAR" in rivals.index:
-        found = scored_rounds(own)
+        rounds = scored_rounds(own)
         choices = [
             _choices(each, parts, weights[best_without(each.problem)], with_sar, own.selection)
             for each, with_sar in zip(
-                found.populations, scored_rounds(_with_rivals(own, ())).populations, strict=True
+                rounds.populations, scored_rounds(_with_rivals(own, ())).populations, strict=True
             )
         ]
-        error = sampling_error(own, found, choices)
+        error = sampling_error(own, rounds, choices)
     used = tuple((part.id, weight) for part, weight in best if weight)
     return Search(used, table, _compare_with_sar(table, error, ids))
 
@@ -154,12 +154,12 @@ def _compare_with_sar(
     own = regrets.loc[[worst.index[0], "SAR"]].reindex(columns=judges).to_numpy()
     worst_draws = np.fmax.reduce(own[..., None] - error.draws.centred, axis=1)
     units = error.draws.units.min()
-    found = judge(Draws(np.array([lead]), np.diff(worst_draws, axis=0) - lead, units))
-    if found.significant[0] and error.beats_chance:
+    verdict = judge(Draws(np.array([lead]), np.diff(worst_draws, axis=0) - lead, units))
+    if verdict.significant[0] and error.beats_chance:
         return f"{sentence}, significantly {'below' if lead > 0 else 'above'} SAR's {sar:.3f}."
     return (
         f"{sentence}, against SAR's {sar:.3f}. The difference is not significant, and could be up "
-        f"to {significant(abs(lead) + found.margin[0])}{error.to_settle(found.growth[0])}."
+        f"to {significant(abs(lead) + verdict.margin[0])}{error.to_settle(verdict.growth[0])}."
     )
 
 
@@ -193,14 +193,14 @@ def _choices(
     with_sar: Population,
     selection: Selection,
 ) -> pd.DataFrame:
-    """Flag the models that a blend chooses in one round, and those that SAR does."""
+    """Mark the models that a blend selects in one fold, and those that SAR selects."""
     blended = _unit_scores(everyone, parts)[:, weights > 0] @ weights[weights > 0]
     scores = with_sar.validation.assign(blend=blended)[["blend", "SAR"]]
     return chosen_by(scores[everyone.of_learners(selection.learners)])
 
 
 def _unit_scores(everyone: Population, parts: Sequence[Metric]) -> Floats:
-    """Models × parts: the validation scores, each turned to run from 0 to 1."""
+    """Rescale the validation scores to run from 0 to 1, higher better: models × parts."""
     size = everyone.validation_size
     counts = size.rows, lift_positives(size, everyone.rules), everyone.rules
     return np.transpose(

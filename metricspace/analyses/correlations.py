@@ -1,4 +1,4 @@
-"""How strongly do two metrics agree, and on which models not?"""
+"""How strongly do the metrics agree?"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,11 +55,11 @@ class CorrelationResult(Result):
 
 def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
     """Correlate the metrics, and any goal, over the models. The sign of losses is flipped."""
-    found = samples(scope.but(scaling="std", floor=True))
-    require_metrics(found, 2)
+    by_problem = samples(scope.but(scaling="std", floor=True))
+    require_metrics(by_problem, 2)
     tables = [
         oriented(each.population.test, scope.registry.select(each.scaled.values))[each.selected]
-        for each in found
+        for each in by_problem
     ]
     metrics, notes, goal = scope.legend, [], params.goal
     if params.has_goal:
@@ -70,7 +70,7 @@ def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
     matrix = correlate(tables, params.method)
     if between_pairs(matrix).empty:
         raise UnavailableError("The selected models do not differ on any two of these metrics.")
-    means, rests_on = mean_with_others(matrix), basis(found, scaled=False).noting(*notes)
+    means, rests_on = mean_with_others(matrix), basis(by_problem, scaled=False).noting(*notes)
     summary = _summarize(between_pairs(matrix), metrics)
     if params.has_goal:
         summary = stand_ins.summarize(
@@ -90,7 +90,7 @@ def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
 
 
 def metrics_to_report(matrix: pd.DataFrame, level: float) -> pd.DataFrame:
-    """Find each metric's stand-in among the fewest that cover all, and their correlation."""
+    """Find each metric's proxy among the fewest that cover all, and their correlation."""
     cover = smallest_cover(matrix, level)
     agreement = [matrix.at[pair] for pair in cover.items()]
     return pd.DataFrame({"stand_in": cover, "correlation": agreement})

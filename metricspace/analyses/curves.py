@@ -120,9 +120,9 @@ def _named_models(scope: Scope, names: Sequence[str]) -> tuple[list[str], str]:
     models = data.table.models
     originals = models["parent"].where(models["parent"] != "", models.index.to_series())
     versions = {own: key for key, own in originals[models["calibration"] == calibration].items()}
-    lacking = [cited(models.at[each, "name"]) for each in ids if originals[each] not in versions]
+    lacking = [cited(models.at[key, "name"]) for key in ids if originals[key] not in versions]
     how = f"Not available in this calibration, so drawn as stored: {listing(lacking)}."
-    ids = list(dict.fromkeys(versions.get(originals[each], each) for each in ids))
+    ids = list(dict.fromkeys(versions.get(originals[key], key) for key in ids))
     return ids, how if lacking else ""
 
 
@@ -148,7 +148,7 @@ def _default_models(scope: Scope) -> tuple[list[str], str]:
         is_cut = len(own) + len(ranked) > MOST_MODELS
         best, how = ranked, f"{'The best' if is_cut else 'Ordered'} {by_metric}"
     how += ", with your newest" if own else ""
-    how += f"; the first {MOST_MODELS}." if len(own) + len(best) > MOST_MODELS else "."
+    how += f"; {MOST_MODELS} are shown." if len(own) + len(best) > MOST_MODELS else "."
     return [*own, *best.index][:MOST_MODELS], how
 
 
@@ -156,7 +156,7 @@ def _curves(data: ProblemData, ids: list[str], params: CurvesParams) -> _Curves:
     if data.problem.classes and (params.positive or params.kind not in ("reliability", "coverage")):
         return _class_curves(data, ids, _find_class(data, params.positive, ids[0]))
     if params.positive:
-        raise InputError(f"“{data.problem.name}” has two classes, and its positive one is set.")
+        raise InputError(f"“{data.problem.name}” is binary, so its positive class is fixed.")
     stored = {model: data.curves[model] for model in ids}
     if data.problem.classes:
         return _Curves(stored, None)
@@ -208,7 +208,7 @@ def _probability_points(
 
 
 def _settings(scope: Scope, kind: str) -> str:
-    """Of the curves, only coverage depends on the threshold."""
+    """Describe the settings. Only the coverage curve depends on the threshold."""
     return describe_settings(scope, {"ACC": STANDARD["ACC"]} if kind == "coverage" else {})
 
 
@@ -281,10 +281,15 @@ def _find_class(data: ProblemData, name: str, model_id: str) -> int:
 
 def against_rest(data: ProblemData, model_id: str, index: int) -> CurveSummary | None:
     """Summarize one class against the rest. None for a model that gives only labels."""
-    found = gather_predictions(data, [model_id])
-    if np.isnan(found.kinds[0].scores).any():
+    predictions = gather_predictions(data, [model_id])
+    if np.isnan(predictions.kinds[0].scores).any():
         return None
     scores = class_scores(
-        data, found.models.index[0], found.test, found.model(0, found.test).scores[index]
+        data,
+        predictions.models.index[0],
+        predictions.test,
+        predictions.model(0, predictions.test).scores[index],
     )
-    return summarize_curves(found.test.against_rest(index), scores, found.is_probability[0])
+    return summarize_curves(
+        predictions.test.against_rest(index), scores, predictions.is_probability[0]
+    )

@@ -35,33 +35,42 @@ class Findings:
     @property
     def headline(self) -> str:
         counts = Counter(finding.verdict for finding in self.claims)
-        unfloored = sum((f.without_floor or f.result).verdict == "holds" for f in self.claims)
+        unclipped = sum((f.without_floor or f.result).verdict == "holds" for f in self.claims)
         failing = {0: "none fails", 1: "1 fails"}.get(counts["fails"], f"{counts['fails']} fail")
         return (
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
             f"{len(self.claims)} claims hold in full and {counts['partly']} in part; {failing}. "
-            f"Without clipping very poor scores at −1, {unfloored} hold in full."
+            f"Without clipping very poor scores at −1, {unclipped} hold in full."
         )
 
     @property
     def close_calls(self) -> str:
-        if close := [each for each in self.claims if each.is_close]:
+        if close := [finding for finding in self.claims if finding.is_close]:
             return f"Leaving out one problem changes the verdict on {_numbered(close)}."
         return "Leaving out one problem changes no verdict."
 
     @property
     def against_chance(self) -> str:
-        """Say what is left of the map, and of the claims about it, when the scores are shuffled."""
+        """Describe what remains of the map, and of the claims about it, with shuffled scores."""
         normalized, rank = self.control.loc["normalized"], self.control.loc["rank"]
         survive = [c for c in self.claims if c.shuffled and c.shuffled.verdict == "holds"]
         real = [c for c in self.claims if c.on_rank and c.on_rank.verdict == "holds"]
         return (
             "With each metric's scores shuffled among the models, the normalized distances "
             f"correlate at {normalized['real'].corr(normalized['shuffled']):.2f} with the real "
-            f"ones, and are enough for {_numbered(survive)} to hold. On rank, shuffling puts every "
-            f"pair {rank['shuffled'].min():.2f} to {rank['shuffled'].max():.2f} apart, while the "
+            f"ones, and suffice for {_numbered(survive)} to hold. On ranks, shuffled distances "
+            f"run from {rank['shuffled'].min():.2f} to {rank['shuffled'].max():.2f}, while the "
             f"real distances run from {rank['real'].min():.2f} to {rank['real'].max():.2f} and "
-            f"bear out {_numbered(real)}."
+            f"support {_numbered(real)}."
+        )
+
+    @property
+    def method(self) -> str:
+        return (
+            "A verdict is marked close if it changes when one problem is left out. The last three "
+            "columns repeat the test without clipping at −1, on the rank scaling, and with "
+            "shuffled scores. If a claim holds even on shuffled scores, only its verdict on the "
+            f"rank scaling is evidence. {self.against_chance}"
         )
 
     @property
@@ -85,7 +94,10 @@ class Bagging:
 def run(scope: Scope, params: FindingsParams) -> Findings:
     """Judge the claims on the bundled study, which nothing that a user has added can change."""
     evidence = Evidence.of(list(map(_whole_study, bundled(scope, params.multiclass).stored)))
-    models, control = sum(len(each.models) for each in evidence.trials), _control(evidence)
+    models, control = (
+        sum(len(candidates.models) for candidates in evidence.trials),
+        _control(evidence),
+    )
     if params.multiclass:
         claims = judge_claims(evidence, FOR_MANY_CLASSES)
         return Findings(claims, models, control, published={}, best_scores=pd.DataFrame())
@@ -118,7 +130,7 @@ def _control(evidence: Evidence) -> pd.DataFrame:
 
 
 def _numbered(claims: list[Finding]) -> str:
-    numbers = [str(each.number) for each in claims]
+    numbers = [str(finding.number) for finding in claims]
     return f"claim{'s' * (len(numbers) > 1)} {listing(numbers)}" if numbers else "no claim"
 
 

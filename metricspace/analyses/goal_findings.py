@@ -1,4 +1,4 @@
-"""Which metric best stands in for which kind of goal? This finding is ours, and not of 2004."""
+"""Which metric is the best proxy for each kind of goal? The 2004 paper did not study this."""
 
 from dataclasses import dataclass, replace
 
@@ -31,13 +31,13 @@ GOALS = (
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GoalFindings(Result):
-    """Its table has goal, metric, correlation, low, high, and the flag `worse` than the best."""
+    """The table has goal, metric, correlation, low, high, and `worse` (than the best metric)."""
 
     metrics: dict[str, Metric]
 
     @property
     def best(self) -> pd.DataFrame:
-        """The row of each goal's best stand-in."""
+        """The row of each goal's best proxy."""
         return _best(self.table)
 
     def figure(self, width: int = WIDTH) -> Figure:
@@ -64,22 +64,22 @@ def run(scope: Scope) -> GoalFindings:
     """Correlate a few goals with the ten metrics, over the bundled models after Platt scaling."""
     scope = bundled(scope, False).but(calibration="platt")
     goals = [stand_ins.goal_at(*each) for each in GOALS]
-    found = stand_ins.measure(scope, goals)
+    measured = stand_ins.measure(scope, goals)
     parts = []
     for place, goal in enumerate(goals):
-        by_problem = pd.DataFrame([each.iloc[place] for each in found.by_problem]).to_numpy()
+        by_problem = pd.DataFrame([each.iloc[place] for each in measured.by_problem]).to_numpy()
         mean = replace(draw_problems(by_problem), lowest=-1, highest=1).interval()
         columns = {"goal": goal_name(goal, scope.registry), "metric": list(scope.legend)}
         columns |= {"correlation": mean.value, "low": mean.low, "high": mean.high}
         parts.append(pd.DataFrame(columns | {"worse": ranks_behind(-by_problem)}))
     table = pd.concat(parts, ignore_index=True)
-    models = sum(int(each.selected.sum()) for each in samples(scope))
+    models = sum(int(sample.selected.sum()) for sample in samples(scope))
     return GoalFindings(
         title="The rank correlation of each metric with each goal, averaged over the problems",
         summary=_summarize(table, scope),
         table=table,
         rests_on=describe(scope, models),
-        notices=found.notes,
+        notices=measured.notes,
         metrics=scope.legend,
     )
 
@@ -94,8 +94,8 @@ def _summarize(table: pd.DataFrame, scope: Scope) -> str:
     costs = table[(table["metric"] == "ACC") & table["goal"].str.startswith("costs")]
     first, last = costs.iloc[0], costs.iloc[-1]
     return (
-        f"{scope.registry[weakest.idxmax()].name} is the steadiest stand-in, with a correlation of "
-        f"at least {number(weakest.max(), 2)} for each of these goals. Accuracy has "
+        f"{scope.registry[weakest.idxmax()].name} is the most consistent proxy, with a "
+        f"correlation of at least {number(weakest.max(), 2)} with each goal. Accuracy has "
         f"{number(first['correlation'], 2)} at {first['goal']}, and "
         f"{number(last['correlation'], 2)} at {last['goal']}."
     )

@@ -20,7 +20,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
 from metricspace.tasks.objective import Objective
 
-IN_HINDSIGHT = "The goal is scored at each model's best threshold on the test rows, in hindsight."
+IN_HINDSIGHT = "The goal is scored at each model's best threshold on the test set, in hindsight."
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Curves:
     """The points of many ROC curves, end to end."""
 
     counts: Confusion
-    starts: Counts  # the place of each curve's first point
+    starts: Counts  # the index of each curve's first point
 
     @classmethod
     def of(cls, hits: Sequence[Floats], misses: Sequence[Floats]) -> "Curves":
@@ -39,7 +39,7 @@ class Curves:
         return cls(Confusion(tp, fp, positives - tp, negatives - fp), ends - sizes)
 
     def best(self, objective: Objective) -> Floats:
-        """Give each curve's best value of the objective. It is 0 where no point keeps a bound."""
+        """Give each curve's best value of the objective. It is 0 where no point meets a bound."""
         metric, goal, counts = objective.metric, objective.goal, self.counts
         if not goal.bound:
             return metric.sign * np.fmax.reduceat(metric.sign * metric(counts), self.starts)
@@ -98,5 +98,6 @@ def _curves(data: ProblemData, calibration: str) -> tuple[Population, Curves]:
     hits = [np.array([0, positives]), np.array([0, positives, positives])]
     misses = [np.array([0, negatives]), np.array([0, 0, negatives])]
     return everyone, Curves.of(
-        [*(each.hits for each in summaries), *hits], [*(each.misses for each in summaries), *misses]
+        [*(summary.hits for summary in summaries), *hits],
+        [*(summary.misses for summary in summaries), *misses],
     )

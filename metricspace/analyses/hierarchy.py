@@ -24,6 +24,11 @@ from metricspace.stats.draws import TAILS
 from metricspace.wording import listing, number
 
 RESAMPLES = 200
+METHOD = (
+    "A metric's residual is what remains after regressing its ranks on those of accuracy. The "
+    "residuals on the validation and test sets are uncorrelated if they are noise. The intervals "
+    "come from resampling whole learners."
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -45,24 +50,23 @@ def run(scope: Scope) -> HierarchyResult:
         summary=" ".join(_on_problem(*each) for each in by_problem),
         table=table,
         rests_on=f"{models.sum():,} models on {listing(list(models.index))}.",
-        notices=[_on_selecting(table), "The intervals resample whole learners."],
+        notices=[_on_selecting(table), METHOD],
     )
 
 
 def _beyond_accuracy(problems: tuple[ProblemData, ...]) -> pd.DataFrame:
     """Measure, on each problem with a hierarchy, what its metrics tell that accuracy does not.
 
-    A row a problem and metric. `agreement` is its rank correlation with accuracy on the test rows.
-    `carried_over` correlates what accuracy leaves unexplained of it on the validation rows with
-    the same on the test rows: it is 0 if that is noise. Both have `_low` and `_high`, from
-    resampling whole learners. `by_accuracy` and `by_itself` are the regrets of selecting so.
+    There is one row per problem and metric. `agreement` is its rank correlation with accuracy on
+    the test set, and `carried_over` the correlation of its residuals (see METHOD). Both have a
+    `_low` and a `_high`. `by_accuracy` and `by_itself` are the regrets of selecting by each.
     """
     metrics, tables = MANY_CLASSES.select(["ACC", *HIERARCHICAL]), []
-    for data in (each for each in problems if each.problem.rules.hierarchy):
+    for data in (data for data in problems if data.problem.rules.hierarchy):
         everyone = population(data, metrics)
         regrets = regret([trial(everyone, metrics)])
         splits = (everyone.validation, everyone.test)
-        scores = np.stack([oriented(each, metrics) for each in splits], axis=1)
+        scores = np.stack([oriented(split, metrics) for split in splits], axis=1)
         kept = everyone.members & ~np.isnan(scores).any(axis=(1, 2))
         scores, learners = scores[kept], pd.factorize(everyone.models["learner"][kept])[0]
         count, random = learners.max() + 1, np.random.default_rng(0)
@@ -86,7 +90,10 @@ def _beyond_accuracy(problems: tuple[ProblemData, ...]) -> pd.DataFrame:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _against_accuracy(scores: Floats) -> Floats:
-    """From models × (validation, test) × (accuracy, others): both figures × the other metrics."""
+    """Compute `agreement` and `carried_over` for each metric after the first, which is accuracy.
+
+    `scores` is models × (validation, test) × metrics.
+    """
     ranks = rankdata(scores, axis=0)
     ranks -= ranks.mean(axis=0)
     accuracy, others = ranks[:, :, 0], ranks[:, :, 1:]
@@ -108,11 +115,11 @@ def _against_accuracy(scores: Floats) -> Floats:
 def _on_problem(name: str, own: pd.DataFrame) -> str:
     ends = own["agreement"].min(), own["agreement"].max()
     span = " to ".join(dict.fromkeys(number(each, 2) for each in ends))
-    real = [MANY_CLASSES[each].in_sentence for each in own["metric"][own["carried_over_low"] > 0]]
+    real = [MANY_CLASSES[key].in_sentence for key in own["metric"][own["carried_over_low"] > 0]]
     if len(real) == len(own):
-        adds = "each adds significantly to it"
+        adds = "each adds significant information"
     else:
-        adds = f"{listing(real) or 'none'} add{'s' * (len(real) < 2)} significantly to it"
+        adds = f"{listing(real) or 'none'} add{'s' * (len(real) < 2)} significant information"
     return f"On {name}, the hierarchical metrics correlate with accuracy at {span}, and {adds}."
 
 

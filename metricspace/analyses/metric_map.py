@@ -114,58 +114,58 @@ def run(scope: Scope, params: MetricMapParams) -> MetricMapResult:
 
     A goal is placed among them, and moves none.
     """
-    found = _map_metrics(scope, params.dimensions)
+    result = _map_metrics(scope, params.dimensions)
     if not params.has_goal:
-        return found
+        return result
     goal = params.goal
     swept = stand_ins.sweep(scope, goal.kind) if goal.kind in STEPS else None
-    return with_goal(found, goal, scope.registry, stand_ins.measure(scope, [goal]), swept)
+    return with_goal(result, goal, scope.registry, stand_ins.measure(scope, [goal]), swept)
 
 
 def with_goal(
-    found: MetricMapResult, goal: Goal, metrics: Registry, own: StandIns, swept: StandIns | None
+    result: MetricMapResult, goal: Goal, metrics: Registry, own: StandIns, swept: StandIns | None
 ) -> MetricMapResult:
     """Add a goal to a map, and the path of the goals of its kind."""
-    to_metrics = own.distances[found.points.index].set_axis([BY_GOAL])
-    points = pd.concat([found.points, place(found.points, to_metrics)])
-    distances = pd.concat([found.distances, to_metrics])
+    to_metrics = own.distances[result.points.index].set_axis([BY_GOAL])
+    points = pd.concat([result.points, place(result.points, to_metrics)])
+    distances = pd.concat([result.distances, to_metrics])
     distances[BY_GOAL] = [*to_metrics.iloc[0], 0.0]
     path = None
     if swept:
         kind = goal.kind
-        labels = [step_label(kind, each) * (each in LABELLED[kind]) for each in STEPS[kind]]
-        path = place(found.points, swept.distances.set_axis(labels)).dropna()
+        labels = [step_label(kind, step) * (step in LABELLED[kind]) for step in STEPS[kind]]
+        path = place(result.points, swept.distances.set_axis(labels)).dropna()
     return replace(
-        found,
+        result,
         summary=stand_ins.summarize(goal_name(goal, metrics), own.correlations.iloc[0], metrics),
         table=points.reset_index(names="metric"),
-        notices=[*found.notices, *own.notes],
+        notices=[*result.notices, *own.notes],
         distances=distances,
         points=points,
-        metrics=found.metrics | {BY_GOAL: stand_ins.as_metric(goal, metrics)},
+        metrics=result.metrics | {BY_GOAL: stand_ins.as_metric(goal, metrics)},
         path=path,
     )
 
 
 def _map_metrics(scope: Scope, dimensions: int) -> MetricMapResult:
     scaling = scope.selection.scaling or DEFAULT_SCALING
-    found = measure_distances(scope)
-    control = shuffled_control(found)
-    points = oriented_map(scope, found.distances, dimensions)
-    rests_on = found.basis
+    measured = measure_distances(scope)
+    control = shuffled_control(measured)
+    points = oriented_map(scope, measured.distances, dimensions)
+    rests_on = measured.basis
     if scaling in KEEP_LEVELS:
         rests_on = rests_on.noting(_caution(scaling, control))
     return MetricMapResult(
         title="The metrics, close together where they score the models alike",
-        summary=_summarize(found.distances, control, scaling, scope.legend),
+        summary=_summarize(measured.distances, control, scaling, scope.legend),
         table=points.reset_index(names="metric"),
         rests_on=describe(scope, rests_on.models),
         notices=list(rests_on.notes),
-        distances=found.distances,
+        distances=measured.distances,
         points=points,
-        regions=uncertainty(found.by_group, points) if dimensions == 2 else None,
-        stress=stress(found.distances, points),
-        stresses=stress_by_dimension(found.distances),
+        regions=uncertainty(measured.by_group, points) if dimensions == 2 else None,
+        stress=stress(measured.distances, points),
+        stresses=stress_by_dimension(measured.distances),
         scaling=scaling,
         metrics=scope.legend,
         basis=rests_on,
@@ -173,11 +173,11 @@ def _map_metrics(scope: Scope, dimensions: int) -> MetricMapResult:
 
 
 def measure_distances(scope: Scope) -> MetricDistances:
-    found = samples(scope.with_default_scaling(DEFAULT_SCALING))
-    require_metrics(found, 2)
-    tables = [sample.values for sample in found]
+    by_sample = samples(scope.with_default_scaling(DEFAULT_SCALING))
+    require_metrics(by_sample, 2)
+    tables = [sample.values for sample in by_sample]
     groups = space.differences(
-        tables, [sample.population.models["learner"][sample.selected] for sample in found]
+        tables, [sample.population.models["learner"][sample.selected] for sample in by_sample]
     )
     every = groups.of(np.ones(len(groups.problem)))
     distances = space.without_gaps(every)
@@ -185,22 +185,22 @@ def measure_distances(scope: Scope) -> MetricDistances:
         raise UnavailableError("No selected model has a score on two of these metrics.")
     by_problem = {
         sample.problem.name: own
-        for number, sample in enumerate(found)
+        for number, sample in enumerate(by_sample)
         if len(own := space.without_gaps(groups.of(groups.problem == number))) >= 2
     }
-    rests_on = basis(found)
-    if dropped := [found[0].names[each] for each in every.index if each not in distances.index]:
+    rests_on = basis(by_sample)
+    if dropped := [by_sample[0].names[key] for key in every.index if key not in distances.index]:
         rests_on = rests_on.noting(
             f"Left out: {listing(dropped)} (no model is scored on it and on each other metric)."
         )
     return MetricDistances(distances, by_problem, groups, rests_on, tables)
 
 
-def shuffled_control(found: MetricDistances) -> Control:
-    draws = int(np.clip(SHUFFLED_SCORES // sum(each.size for each in found.scaled), *SHUFFLES))
-    tables = [each.reindex(columns=found.distances.index) for each in found.scaled]
-    first, second = np.triu_indices(len(found.distances), 1)
-    real = found.distances.to_numpy()[first, second]
+def shuffled_control(measured: MetricDistances) -> Control:
+    draws = int(np.clip(SHUFFLED_SCORES // sum(each.size for each in measured.scaled), *SHUFFLES))
+    tables = [each.reindex(columns=measured.distances.index) for each in measured.scaled]
+    first, second = np.triu_indices(len(measured.distances), 1)
+    real = measured.distances.to_numpy()[first, second]
     shuffled = space.shuffled_distances(tables, draws)[:, first, second]
     as_close = np.count_nonzero(shuffled.min(axis=1) <= real.min() + ROUNDING)
     typical = shuffled.mean(axis=0)
@@ -210,7 +210,7 @@ def shuffled_control(found: MetricDistances) -> Control:
 
 
 def oriented_map(scope: Scope, distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:
-    """Embed the distances, turned onto the study's map so that no selector flips the picture."""
+    """Embed the distances, aligned with the study's map so that no selector flips the picture."""
     return align(embed(distances, dimensions), _reference_map(scope.study(), dimensions))
 
 
@@ -225,7 +225,7 @@ def uncertainty(groups: space.Differences, points: pd.DataFrame) -> pd.DataFrame
 
 
 def problem_maps(scope: Scope) -> pd.DataFrame:
-    """Map each problem on its own, all turned the same way: (problem's name, metric) × (x, y).
+    """Map each problem on its own, all in one orientation: (problem's name, metric) × (x, y).
 
     The bundled problems are always there, so that the selected one has something to stand beside.
     """
@@ -257,7 +257,7 @@ def _summarize(
     distances: pd.DataFrame, control: Control, scaling: str, metrics: Mapping[str, Metric]
 ) -> str:
     pairs = between_pairs(distances)
-    closest = listing([metrics[each].in_sentence for each in pairs.idxmin()])
+    closest = listing([metrics[key].in_sentence for key in pairs.idxmin()])
     if len(pairs) == 1:
         chance = "" if control.closest_is_real else ", which shuffled scores can match"
         return f"The distance between {closest} is {pairs.min():.2f}{chance}."

@@ -1,4 +1,4 @@
-"""Where does each model lie?"""
+"""Map the models by their scores on all the selected metrics."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ AMONG_BUNDLED = (
 
 @dataclass(frozen=True)
 class ModelMap:
-    """The three tables share an index, the model ids."""
+    """The models' positions and scores. The three tables are indexed by model id."""
 
     # name, learner, calibration, params, problem, problem_name, member, starred, x, y
     models: pd.DataFrame
@@ -66,9 +66,9 @@ class ModelMap:
         """How to read the map, in a sentence or two."""
         if self.shows_shares:
             return (
-                "How much of what its ranking allows each model attains; the top right is best. An "
-                "arrow leads to where calibration, and the threshold that follows from it, would "
-                "take a model. The regions are the study's learners."
+                "Each model is compared with its own best recalibration and threshold, so the top "
+                "right is best. Arrows show the effect of calibration. The regions are the "
+                "bundled study's learners."
             )
         return "Models with similar scores lie close together, and better ones to the right."
 
@@ -92,25 +92,25 @@ class ModelMapResult(Result):
 
 def run(scope: Scope) -> ModelMapResult:
     """Map the models, so that those with similar scores lie close together."""
-    found = model_map(scope)
-    if found.among_bundled:
-        rests_on = f"{counted(len(found.models), 'model')}, yours and the bundled study's."
+    mapped = model_map(scope)
+    if mapped.among_bundled:
+        rests_on = f"{counted(len(mapped.models), 'model')}, yours and the bundled study's."
     else:
-        rests_on = describe(scope, len(found.models))
+        rests_on = describe(scope, len(mapped.models))
     title, columns = (
         "The models, close together where their scores are alike",
         ["name", "problem", "learner", "x", "y"],
     )
-    if found.shows_shares:
-        title = "How much of what its ranking allows each model attains"
+    if mapped.shows_shares:
+        title = "How close each model is to its own best calibration and threshold"
         columns += ["auc", "to_x", "to_y", "remark"]
     return ModelMapResult(
         title=title,
-        summary=_summarize_shares(found.models) if found.shows_shares else _summarize(found),
-        table=found.models[columns].reset_index(names="model"),
+        summary=_summarize_shares(mapped.models) if mapped.shows_shares else _summarize(mapped),
+        table=mapped.models[columns].reset_index(names="model"),
         rests_on=rests_on,
-        notices=list(found.basis.notes),
-        map=found,
+        notices=list(mapped.basis.notes),
+        map=mapped,
         metrics=scope.legend,
     )
 
@@ -143,25 +143,25 @@ def by_scores(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     if among_bundled:
         scope = scope.but(scaling="skill", learners=())
         (own,), hosts = samples(scope, also), samples(scope.on_study().but(calibration="default"))
-        found = [
-            *(_members_only(each, own) for each in hosts),
+        by_problem = [
+            *(_members_only(sample, own) for sample in hosts),
             replace(own, population=as_guests(own.population)),
         ]
         rests_on = basis(hosts).noting(AMONG_BUNDLED, *own.problem.warnings)
     else:
-        found = samples(scope, also)
-        require_metrics(found, 1)
-        rests_on = basis(found)
+        by_problem = samples(scope, also)
+        require_metrics(by_problem, 1)
+        rests_on = basis(by_problem)
 
-    axes = fit_axes(pd.concat([each.scaled.values[each.population.members] for each in found]))
-    parts = zip(*(_shown(each, scope.selection, also) for each in found), strict=True)
+    axes = fit_axes(pd.concat([each.scaled.values[each.population.members] for each in by_problem]))
+    parts = zip(*(_shown(each, scope.selection, also) for each in by_problem), strict=True)
     models, raw, scaled = (pd.concat(tables) for tables in parts)
     models = pd.concat([models, axes.project(scaled)], axis=1)
     return ModelMap(models, raw, scaled, axes, scope.selection.scaling, among_bundled, rests_on)
 
 
 def is_lone(problem: Problem) -> bool:
-    """Whether it has too few models for a map of its own, and can join the bundled one."""
+    """Tell whether a user's problem has too few models for a map of its own."""
     return problem.has_rows and not problem.is_study and problem.models < FEWEST_FOR_OWN_MAP
 
 
@@ -176,12 +176,12 @@ def front(scope: Scope, metrics: tuple[str, ...]) -> pd.Index:
 
 
 def shades_by(scope: Scope, metric: str) -> pd.Series:
-    """A metric's scores, to colour the map by: raw on one problem, and scaled on several."""
-    found = model_map(scope.but(metrics=(metric,)))
+    """Get a metric's scores to colour the map by: raw on one problem, and scaled on several."""
+    mapped = model_map(scope.but(metrics=(metric,)))
     name = scope.registry.select([metric])[0].name
-    if found.models["problem"].nunique() == 1:
-        return found.raw.iloc[:, 0].rename(name)
-    return found.scaled.iloc[:, 0].rename(f"{name}, scaled")
+    if mapped.models["problem"].nunique() == 1:
+        return mapped.raw.iloc[:, 0].rename(name)
+    return mapped.scaled.iloc[:, 0].rename(f"{name}, scaled")
 
 
 def _members_only(sample: Sample, visitors: Sample) -> Sample:
@@ -210,18 +210,18 @@ def _shown(
 def _summarize_shares(models: pd.DataFrame) -> str:
     """Describe the model with the most to gain from calibration, or else the best at ranking."""
     gains = (models["to_x"] - models["x"]).dropna()
-    said = models.at[gains.idxmax() if len(gains) else models["auc"].idxmax(), "remark"]
+    remark = models.at[gains.idxmax() if len(gains) else models["auc"].idxmax(), "remark"]
     if len(models) == 1:
-        return said
+        return remark
     if models["x"].isna().all():
         return "No model ranks the rows significantly better than chance, so none can be placed."
-    return f"Calibration helps {len(gains) or 'none'} of the {len(models)} models. {said}"
+    return f"Calibration helps {len(gains) or 'none'} of the {len(models)} models. {remark}"
 
 
-def _summarize(found: ModelMap) -> str:
-    models, means = found.models, found.scaled.mean(axis=1)
+def _summarize(mapped: ModelMap) -> str:
+    models, means = mapped.models, mapped.scaled.mean(axis=1)
     starred = means[models["starred"]].dropna()
-    if found.among_bundled and len(starred):
+    if mapped.among_bundled and len(starred):
         scale = "The constant model has 0, and a perfect one 1."
         if len(starred) == 1:
             name = models.at[starred.index[0], "name"]
@@ -236,7 +236,7 @@ def _summarize(found: ModelMap) -> str:
                 f"By mean score, your “{newest['name']}” is at the {ordinal(rank)} percentile of "
                 f"the single models on {newest['problem_name']}."
             )
-    picture = f"The map explains {sum(found.axes.explained):.0%} of the variance of the scores."
+    picture = f"The map explains {sum(mapped.axes.explained):.0%} of the variance of the scores."
     if models["problem"].nunique() > 1:
         return f"Better models lie to the right. {picture}"
     return f"{name_highest(means, models['name'], 'mean score on the test set')} {picture}"

@@ -25,32 +25,33 @@ class Condition:
 
 
 def model_table(
-    found: ModelMap,
+    mapped: ModelMap,
     lasso: Outline = (),
     front: pd.Index | None = None,
     hidden: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The starred first, then the best. A metric's columns are "raw ID" and "scaled ID".
+    """Tabulate the models, the starred first and then the best.
 
-    The lasso passes over the `hidden` learners, and over the starred models if `STARRED` is one.
+    A metric's columns are "raw ID" and "scaled ID". The lasso ignores the `hidden` learners, and
+    the starred models if `STARRED` is among them.
     """
     table = pd.concat(
         [
-            found.models[DESCRIPTION].assign(mean=found.scaled.mean(axis=1)),
-            found.raw.add_prefix("raw "),
-            found.scaled.add_prefix("scaled "),
+            mapped.models[DESCRIPTION].assign(mean=mapped.scaled.mean(axis=1)),
+            mapped.raw.add_prefix("raw "),
+            mapped.scaled.add_prefix("scaled "),
         ],
         axis=1,
     )
     table["front"] = False if front is None else table.index.isin(front)
     if lasso:
         is_hidden = table["learner"].mask(table["starred"], STARRED).isin(hidden)
-        table = table[inside(found.models[["x", "y"]].to_numpy(), np.array(lasso)) & ~is_hidden]
+        table = table[inside(mapped.models[["x", "y"]].to_numpy(), np.array(lasso)) & ~is_hidden]
     return table.sort_values(["starred", "front", "mean"], ascending=False, kind="stable")
 
 
 def holds_words(texts: pd.Series, search: str) -> np.ndarray:
-    """Flag the texts that hold every word of the search, in any order and letter case."""
+    """Mark the texts that contain every word of the search, in any order and letter case."""
     lowered, holds = texts.str.lower(), np.ones(len(texts), dtype=bool)
     for word in set(search.lower().split()):
         holds &= lowered.str.contains(word, regex=False).to_numpy(bool)
@@ -63,11 +64,12 @@ def narrowed(
     order: Sequence[tuple[str, bool]],
     searched: Mapping[str, Callable[[pd.Index], pd.Series]] | None = None,
 ) -> pd.DataFrame:
-    """`order` holds columns, each with whether it ascends. Unknown columns are passed over.
+    """Filter and sort the table, ignoring unknown columns.
 
-    `searched` gives, for some columns, the models' fuller texts to search in their place.
+    `order` holds (column, ascending) pairs. `searched` gives, for some columns, the models'
+    fuller texts to search instead.
     """
-    for condition in (each for each in conditions if each.column in table):
+    for condition in (condition for condition in conditions if condition.column in table):
         column = table[condition.column]
         if pd.api.types.is_numeric_dtype(column):
             table = table[column.between(condition.low, condition.high)]

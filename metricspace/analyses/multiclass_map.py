@@ -49,7 +49,8 @@ class MulticlassMapResult(Result):
 
     def _for_reading(self) -> pd.DataFrame:
         names = {key: metric.name for key, metric in self.metrics.items()}
-        return self.table.replace({"first": names, "second": names})
+        table = self.table.replace({"first": names, "second": names})
+        return table.rename(columns=dict(zip(TASKS, ("Binary", "Multiclass"), strict=True)))
 
 
 def bundled(scope: Scope, many_classes: bool) -> Scope:
@@ -64,14 +65,14 @@ def bundled(scope: Scope, many_classes: bool) -> Scope:
 def run(scope: Scope, params: MulticlassMapParams) -> MulticlassMapResult:
     """Lay the bundled study's two maps over each other. Problems are the units of every test."""
     scope = scope.but(scaling=params.scaling)
-    found = [measure_distances(bundled(scope, many)) for many in (False, True)]
-    maps = [oriented_map(scope, each.distances) for each in found]
+    measured = [measure_distances(bundled(scope, many)) for many in (False, True)]
+    maps = [oriented_map(scope, each.distances) for each in measured]
     pairs = pd.DataFrame(
-        {task: between_pairs(each.distances) for task, each in zip(TASKS, found, strict=True)}
+        {task: between_pairs(each.distances) for task, each in zip(TASKS, measured, strict=True)}
     )
     two, many = (
         np.array([between_pairs(own).reindex(pairs.index) for own in each.by_problem.values()])
-        for each in found
+        for each in measured
     )
     random = np.random.default_rng(0)
 
@@ -86,15 +87,15 @@ def run(scope: Scope, params: MulticlassMapParams) -> MulticlassMapResult:
         title="Each metric's move from the binary map to the multiclass map",
         summary=_summarize(pairs, agreement, metrics),
         table=pairs.rename_axis(["first", "second"]).reset_index(),
-        rests_on=f"{found[0].basis.models:,} models on {len(two)} binary problems, and "
-        f"{found[1].basis.models:,} on {len(many)} multiclass ones.",
+        rests_on=f"{measured[0].basis.models:,} models on {len(two)} binary problems, and "
+        f"{measured[1].basis.models:,} on {len(many)} multiclass ones.",
         notices=[
             MEASURES[params.scaling],
             "The interval resamples the problems. Changes are tested by permuting the problems, "
             "corrected for the number of pairs.",
         ],
         points=pd.concat(maps, keys=TASKS, names=["task", "metric"]),
-        regions=uncertainty(found[1].by_group, maps[1]),
+        regions=uncertainty(measured[1].by_group, maps[1]),
         metrics=metrics,
     )
 
@@ -109,7 +110,7 @@ def _summarize(
         return f"{alike} No pair's distance changes significantly on these few problems."
     before, after = (changed[task] for task in TASKS)
     pair = (after - before).abs().idxmax()
-    names = " and ".join(metrics[each].in_sentence for each in pair)
+    names = " and ".join(metrics[key].in_sentence for key in pair)
     return (
         f"{alike} The change is significant for {counted(len(changed), 'pair')}, and largest for "
         f"{names} ({before[pair]:.2f} to {after[pair]:.2f})."

@@ -51,15 +51,15 @@ def run(scope: Scope, params: PlacementParams) -> list[Placement]:
     everyone = population(scope.data, scope.metrics, also=model_ids)
     ranks = percentiles(scope, everyone, model_ids).to_dict("records")
     try:
-        found = by_scores(scope, model_ids)
+        mapped = by_scores(scope, model_ids)
     except UnavailableError:
         return [Placement(row, (np.nan, np.nan), []) for row in ranks]
     by_shares = is_placed_by_shares(scope.data.problem)
-    placed = place_models(scope.data, model_ids) if by_shares else found.models
+    placed = place_models(scope.data, model_ids) if by_shares else mapped.models
     positions = placed.loc[list(model_ids), ["x", "y"]].to_numpy().tolist()
     return [
         Placement(row, (x, y), near)
-        for row, (x, y), near in zip(ranks, positions, _neighbours(found, model_ids), strict=True)
+        for row, (x, y), near in zip(ranks, positions, _neighbours(mapped, model_ids), strict=True)
     ]
 
 
@@ -78,16 +78,15 @@ def map_starring(
     also: Sequence[str] = (),
     draw: Callable[[Scope, Sequence[str]], ModelMap] = by_scores,
 ) -> ModelMap:
-    """Draw a map with only these models starred. All given are on it, however they
-    are calibrated."""
-    found = draw(scope.by_default(), [*starred, *also])
-    return replace(found, models=found.models.assign(starred=found.models.index.isin(starred)))
+    """Map the models with only these starred. They and `also` appear in any calibration."""
+    mapped = draw(scope.by_default(), [*starred, *also])
+    return replace(mapped, models=mapped.models.assign(starred=mapped.models.index.isin(starred)))
 
 
-def _neighbours(found: ModelMap, model_ids: Sequence[str]) -> list[list[Neighbour]]:
-    members = found.scaled[found.models["member"]]
-    closest = list(nearest(members, found.scaled.loc[list(model_ids)], NEIGHBOURS))
-    described = found.models.loc[list(set().union(*closest)), ["name", "learner", "problem"]]
+def _neighbours(mapped: ModelMap, model_ids: Sequence[str]) -> list[list[Neighbour]]:
+    members = mapped.scaled[mapped.models["member"]]
+    closest = list(nearest(members, mapped.scaled.loc[list(model_ids)], NEIGHBOURS))
+    described = mapped.models.loc[list(set().union(*closest)), ["name", "learner", "problem"]]
     fields = described.to_dict("index")
     return [
         [Neighbour(key, distance=distance, **fields[key]) for key, distance in own.items()]

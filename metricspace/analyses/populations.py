@@ -86,7 +86,7 @@ def is_study_ensemble(models: pd.DataFrame) -> pd.Series:
 @per_problem
 def _unstored_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
     """Score each model that has predictions: models × splits."""
-    found = {
+    by_model = {
         model_id: {
             split: score_models(
                 data.rows[split], scores[None], [metric], data.problem.rules
@@ -95,4 +95,6 @@ def _unstored_scores(data: ProblemData, metric: Metric) -> pd.DataFrame:
         }
         for model_id, predictions in data.readable_predictions(data.predictions)
     }
-    return pd.DataFrame(list(found.values()), list(found), ["validation", "test"], dtype=np.float64)
+    return pd.DataFrame(
+        list(by_model.values()), list(by_model), ["validation", "test"], dtype=np.float64
+    )

@@ -33,29 +33,29 @@ MOST_WITH_INTERVALS = 20  # models
 def html_report(
     scope: Scope, cared_for: Sequence[str] = (), goal: Goal | None = None, method: str = "spearman"
 ) -> str:
-    """Write the report. A section that is unavailable holds the reason.
+    """Write the report. The sections that are unavailable are listed at its end, with the reason.
 
     `cared_for` are the metrics that its advice is for, `goal` is what its model is selected for,
     and `method` is its correlation.
     """
-    mapping = "Where does each model lie?"
-    picking = "Which model do I ship?" if goal else "Which model gives the best probabilities?"
+    mapping = "How do the models compare across all metrics?"
+    selecting = "Which model do I ship?" if goal else "Which model gives the best probabilities?"
     sections: dict[str, Callable[[Scope], Result]] = {
         "Which metrics are alike?": partial(metric_map.run, params=MetricMapParams()),
         "How strongly do they agree?": partial(
             correlations.run, params=CorrelationParams(method=method)
         ),
         mapping: model_map.run,
-        "Which method wins on which metric?": learner_ranking.run,
+        "Which learner is best on each metric?": learner_ranking.run,
         "If I select by one metric, what do I lose on another?": partial(
             regret_matrix.run, params=MatrixParams(cared_for=tuple(cared_for))
         ),
     }
-    problems, selection = [each.problem for each in scope.problems], scope.selection
+    problems, selection = [data.problem for data in scope.problems], scope.selection
     if selection.problem:
-        sections[picking] = partial(select.run, params=select.SelectParams.of(goal or Goal()))
+        sections[selecting] = partial(select.run, params=select.SelectParams.of(goal or Goal()))
     if selection.problem and is_lone(problems[0]):  # most comparisons need more models
-        own = _diagnosis(scope) | {each: sections[each] for each in (picking, mapping)}
+        own = _diagnosis(scope) | {each: sections[each] for each in (selecting, mapping)}
         sections = own | sections
     reported = _reported_metrics(scope)
     if reported:
@@ -65,14 +65,15 @@ def html_report(
         or f"{metric_map.DEFAULT_SCALING} for metrics, {model_map.DEFAULT_SCALING} for models",
         "Clip at −1": "on" if selection.floor else "off",
         "Learners": ", ".join(selection.learners) or "all",
-        "Calibration": selection.calibration.replace("default", "as in 2004"),
+        "Calibration": selection.calibration.replace("default", "SVMs only"),
     }
     if cared_for:
         settings["Metrics cared about"] = ", ".join(
-            each.name for each in scope.registry.select(cared_for)
+            metric.name for metric in scope.registry.select(cared_for)
         )
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
+    results = {question: _or_reason(analysis, scope) for question, analysis in sections.items()}
     kind = "multiclass " * selection.many_classes
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": as_json, "rows": describe_rows, "number": number}
@@ -81,9 +82,10 @@ def html_report(
         title=problems[0].name if selection.problem else f"The bundled {kind}problems",
         problems=problems,
         settings=settings,
-        sections={question: _or_reason(result, scope) for question, result in sections.items()},
+        sections={key: value for key, value in results.items() if isinstance(value, Result)},
+        left_out={key: value for key, value in results.items() if isinstance(value, str)},
         tables={SCORES: _score_tables(scope, reported)} if reported else {},
-        metrics=scope.registry.select([*reported, *(each.id for each in scope.metrics)]),
+        metrics=scope.registry.select([*reported, *(metric.id for metric in scope.metrics)]),
         learners=LEARNERS if problems[0].is_study else {},
         made=f"Metric Space {__version__}, {date.today()}",
         plotly=plotly_script(),
@@ -95,10 +97,10 @@ def _reported_metrics(scope: Scope) -> tuple[str, ...]:
     """List the metrics that a user's own problem leads with: those selected, or the usual ones."""
     if not scope.selection.problem or scope.data.problem.is_study:
         return ()
-    available = {each.id for each in scope.available_metrics}
+    available = {metric.id for metric in scope.available_metrics}
     usual = scope.registry.select(scope.task.reported_metrics)
-    ids = scope.selection.metrics or [each.id for each in usual if each.base_id in available]
-    return tuple(ids or (each.id for each in scope.metrics))
+    ids = scope.selection.metrics or [metric.id for metric in usual if metric.base_id in available]
+    return tuple(ids or (metric.id for metric in scope.metrics))
 
 
 def _scores(scope: Scope, metrics: tuple[str, ...]) -> Result:

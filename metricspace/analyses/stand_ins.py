@@ -1,4 +1,4 @@
-"""Which metric stands in for a goal? A goal scores every model, so it has distances to them."""
+"""Which metric is a good proxy for a goal? A goal scores every model, as a metric does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A few models by how much of their ranking they attain, in front of the study's learners."""
+"""A few models against their own best calibration and threshold, over the study's learners."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.metrics.ranking import Floats
-from metricspace.plots.base import NARROW, Figure, plain
+from metricspace.plots.base import NARROW, Figure, cut_apart, plain
 from metricspace.plots.labels import Frame, label_annotations
 from metricspace.plots.palette import STAR, learner_styles, translucent
 from metricspace.wording import number
@@ -39,8 +39,8 @@ def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width
             "showlegend": False,
             "cliponaxis": False,
             "marker": {
-                "symbol": ["star" if each else "circle" for each in stars],
-                "size": [18 if each else 9 for each in stars],
+                "symbol": ["star" if is_starred else "circle" for is_starred in stars],
+                "size": [18 if is_starred else 9 for is_starred in stars],
                 "color": STAR,
             },
             "customdata": models.index.tolist(),
@@ -51,9 +51,12 @@ def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width
     is_wide = width > NARROW
     height = 400 if is_wide else 300
     frame = Frame(np.full(2, -MARGIN), np.full(2, 1 + MARGIN), width - 70, height)
-    texts = [
-        f"{m.name[: 22 if is_wide else 10]} · AUC {number(m.auc, 2)}" for m in models.itertuples()
-    ]
+    texts = cut_apart(models["name"], 28 if is_wide else 18)
+    if is_wide:
+        texts = [
+            f"{name} · ROC AUC {number(auc, 2)}"
+            for name, auc in zip(texts, models["auc"], strict=True)
+        ]
     points = models[["x", "y"]].to_numpy()
     labels = label_annotations(points, texts, frame, clearance=10, font_size=11) if texts else []
     arrow = {"text": "", "axref": "x", "ayref": "y", "arrowhead": 2, "arrowcolor": STAR}
@@ -65,8 +68,8 @@ def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width
     legend_rows = -(-len(regions) // max(frame.width // 190, 1))
     layout = {
         "height": height + 70 + 19 * legend_rows,
-        "xaxis": axis | {"title": {"text": "Attained in calibration"}},
-        "yaxis": axis | {"title": {"text": "Attained at the threshold"}},
+        "xaxis": axis | {"title": {"text": "Brier skill, % of best recalibration"}},
+        "yaxis": axis | {"title": {"text": "Youden's J, % of best threshold"}},
         "annotations": [*arrows, *labels],
         "shapes": [],
     }

@@ -6,7 +6,7 @@ import json
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -46,12 +46,12 @@ BLANK = {
 
 
 def figure(*traces: Any, height: int = 380, **layout: Any) -> go.Figure:
-    """Without a template: the panel adds the one of the reader's theme."""
+    """Make a figure without a template. The panel adds the template of the reader's theme."""
     return go.Figure(list(traces), {"template": {}, "height": height, **layout})
 
 
 def rule(axis: str, at: float, **line: Any) -> dict[str, Any]:
-    """A shape: the line across the plot on which `axis`, "x" or "y", has this value."""
+    """Make a line across the plot, at this value of `axis` ("x" or "y")."""
     other = "y" if axis == "x" else "x"
     ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
     look = {"type": "line", "line": {"color": RULE, **line}}
@@ -59,18 +59,23 @@ def rule(axis: str, at: float, **line: Any) -> dict[str, Any]:
 
 
 def plain(text: object) -> str:
-    """Plotly reads a little HTML, and %{…} in templates. Pass all users' text through here."""
+    """Escape a user's text, since Plotly interprets some HTML, and %{…} in templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
 def short(text: object, most: int = 36) -> str:
-    """Plain text, cut in the middle to fit a legend or an axis."""
+    """Escape a text, and cut it in the middle to fit a legend or an axis."""
     return plain(_cut(str(text), most))
 
 
 def short_apart(texts: Iterable[object], most: int = 36) -> list[str]:
-    """Shorten names as `short` does. Those that would then read alike keep the words that differ,
-    and are numbered if that is not enough."""
+    """Escape and shorten names as `short` does, but keep different names distinct."""
+    return list(map(plain, cut_apart(texts, most)))
+
+
+def cut_apart(texts: Iterable[object], most: int) -> list[str]:
+    """Shorten names without escaping them. Those that would then be equal keep the words that
+    differ, and are numbered if that is not enough."""
     names = list(map(str, texts))
     labels = {name: _cut(name, most) for name in names}
     for group in _alike(labels):
@@ -81,7 +86,7 @@ def short_apart(texts: Iterable[object], most: int = 36) -> list[str]:
             labels[name] = _cut(f"{name[: max(most - len(rest) - 2, 0)]}… {rest}", most)
     for place, name in enumerate(chain(*_alike(labels)), 1):
         labels[name] = f"{_cut(name, most - 4)} #{place}"
-    return [plain(labels[name]) for name in names]
+    return [labels[name] for name in names]
 
 
 def _cut(text: str, most: int) -> str:
@@ -122,6 +127,11 @@ def template(theme: str) -> dict[str, Any]:
         "modebar": {"bgcolor": CLEAR, "color": RULE, "activecolor": ink},
     }
     return {"layout": layout}
+
+
+def metric_labels(metrics: Mapping[str, Metric], ids: Collection[str]) -> dict[str, str]:
+    """Shorten these metrics' names for a legend or an axis, by id."""
+    return dict(zip(ids, short_apart((metrics[key].name for key in ids), 26), strict=True))
 
 
 def metric_names(metrics: Mapping[str, Metric]) -> dict[str, str]:

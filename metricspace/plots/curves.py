@@ -39,7 +39,9 @@ KINDS = {
     "decision": Kind(
         "Decision", "threshold", "net_benefit", "Threshold probability", "Net benefit"
     ),
-    "coverage": Kind("Coverage", "coverage", "error", "Share of rows answered", "Error rate"),
+    "coverage": Kind(
+        "Coverage", "coverage", "error", "Coverage (share of rows predicted)", "Error rate"
+    ),
 }
 
 
@@ -51,7 +53,10 @@ def curve_figure(
     histogram: pd.DataFrame | None = None,
     starred: Sequence[str] = (),
 ) -> go.Figure:
-    """`curves` and `histogram` have a `model` column; `models` has name and learner by id."""
+    """Draw one kind of curve for each model.
+
+    `curves` and `histogram` have a `model` column, and `models` has name and learner by id.
+    """
     axes = KINDS[kind]
     lines = dict(zip(models.index, model_lines(models["learner"]), strict=True))
     labels = dict(zip(models.index, short_apart(models["name"], 44), strict=True))
@@ -77,7 +82,7 @@ def curve_figure(
     x_range, y_range = _ranges(curves, kind, positive_rate)
     drawn = figure(
         *traces,
-        height=HEIGHT + LEGEND_ROW * sum(each.showlegend is not False for each in traces),
+        height=HEIGHT + LEGEND_ROW * sum(trace.showlegend is not False for trace in traces),
         xaxis={"title": {"text": axes.x_title}, "range": x_range},
         yaxis={"title": {"text": axes.y_title}, "range": y_range, "rangemode": "tozero"},
         legend={"orientation": "v", "tracegroupgap": 0, "itemwidth": 40, "font": {"size": 11}},

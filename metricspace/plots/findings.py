@@ -1,5 +1,6 @@
 """A claim's figures, the shuffled control, and our scores over published ones."""
 
+import textwrap
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -20,8 +21,11 @@ PAIR_WIDTH = 82  # pixels for a cell with two numbers
 def claim_plot(
     figures: pd.DataFrame, measure: str, focus: Collection[str] = (), limit: float | None = None
 ) -> go.Figure:
-    """A row a thing and a marker a series. Rows in focus are bold; the limit is a dashed line."""
-    labels = [f"<b>{plain(row)}</b>" if row in focus else plain(row) for row in figures.index]
+    """Draw a dot plot with one marker per column. Rows in focus are bold; the limit is dashed."""
+    # Wrapped, so that the labels leave room for the plot on a phone.
+    wrapped = {row: "<br>".join(map(plain, textwrap.wrap(str(row), 24))) for row in figures.index}
+    labels = [f"<b>{text}</b>" if row in focus else text for row, text in wrapped.items()]
+    row_height = _ROW_HEIGHT + 13 * any("<br>" in label for label in labels)
     several = figures.shape[1] > 1
     is_count = all(pd.api.types.is_integer_dtype(kind) for kind in figures.dtypes)
     traces = [
@@ -45,7 +49,7 @@ def claim_plot(
     ]
     drawn = figure(
         *traces,
-        height=64 + 24 * several + _ROW_HEIGHT * max(len(labels), 4),
+        height=64 + 24 * several + row_height * max(len(labels), 4),
         showlegend=several,
         xaxis={
             "title": {"text": measure, "font": {"size": 12}},
@@ -67,7 +71,7 @@ def claim_plot(
 
 
 def control_figure(control: pd.DataFrame, names: Mapping[str, str]) -> go.Figure:
-    """Plot each pair's shuffled distance against its real one, a series a scaling."""
+    """Plot each pair's shuffled distance against its real one, one series per scaling."""
     traces = [
         go.Scatter(
             x=pairs["real"],
@@ -104,7 +108,7 @@ def paired_heatmap(
     names: Mapping[str, str],
     digits: int = 2,
 ) -> Figure:
-    """Each cell reads "ours / theirs", blue where ours is better, in full at `reach`."""
+    """Draw cells that read "ours / theirs", blue where ours is better and darkest at `reach`."""
     drawn = heatmap(advantage, _DIFFERENCES, (-reach, reach), names=names, row_height=26)
     text = [
         [f"<b>{number(a, digits)}</b> / {number(b, digits)}" for a, b in zip(*rows, strict=True)]

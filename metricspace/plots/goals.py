@@ -1,4 +1,4 @@
-"""Figures of a goal among the metrics: its place on the map, and which metrics agree with it."""
+"""How well each metric agrees with a goal, as the goal's cost ratio or bound changes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import Figure, plain, rule, short
+from metricspace.plots.base import Figure, metric_labels, plain, rule
 from metricspace.plots.palette import STAR, metric_lines
 
 
@@ -19,17 +19,18 @@ def agreement_figure(
     step: float | None,
 ) -> Figure:
     """Draw a line per metric, from labelled steps × metrics. `step` marks the present goal."""
+    labels = metric_labels(metrics, correlations.columns)
     traces: list[dict[str, Any]] = [
         {
             "x": list(range(len(steps))),
             "y": correlations[key].tolist(),
-            "name": short(metrics[key].name, 26),
+            "name": labels[key],
             "mode": "lines",
             "line": line | {"width": 3.5 if key == "ACC" else 1.6},
             "text": list(correlations.index),
             "hovertemplate": f"{plain(metrics[key].name)}, %{{text}}: %{{y:.2f}}<extra></extra>",
         }
-        for key, line in metric_lines(metrics[each] for each in correlations).items()
+        for key, line in metric_lines(metrics[key] for key in correlations).items()
     ]
     # One metric that is unrelated to every goal must not squeeze the others together.
     lowest = correlations.min().nsmallest(2 if correlations.shape[1] > 3 else 1).max()

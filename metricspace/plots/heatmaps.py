@@ -27,8 +27,11 @@ def heatmap(
     titles: tuple[str, str] = ("", ""),
     row_height: int = 30,
 ) -> Figure:
-    """Each cell's number on its colour. `names` stand in for ids; `titles` are the columns'
-    and the rows'. A click's customdata is the cell's [row, column]."""
+    """Draw each cell's number on its colour.
+
+    `names` replace ids in the labels, and `titles` are those of the columns and of the rows. A
+    cell's customdata is its [row, column].
+    """
     names = names or {}
     rows, columns = list(map(str, table.index)), list(map(str, table.columns))
     values = table.to_numpy(np.float64)
@@ -54,7 +57,7 @@ def heatmap(
         "xgap": 2,
         "ygap": 2,
     }
-    down, along = ([names.get(each, each) for each in ids] for ids in (rows, columns))
+    down, along = ([names.get(key, key) for key in ids] for ids in (rows, columns))
     slants = along != columns and max(map(len, along)) > 10
     across = _axis(along, titles[0], 26 if slants else 14)
     across |= {"side": "top", "range": [-0.5, len(columns) - 0.5]}
@@ -78,7 +81,7 @@ def with_marked_cell(drawn: Figure, row: str, column: str) -> Figure:
 
 
 def least_width(table: pd.DataFrame, labels: int = LABEL_WIDTH, cell: int = CELL_WIDTH) -> int:
-    """Below this the numbers would touch."""
+    """Compute the width in pixels below which a heatmap's numbers would touch."""
     return labels + cell * table.shape[1]
 
 

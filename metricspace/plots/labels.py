@@ -52,7 +52,7 @@ def label_offsets(
     size: tuple[int, int],
     crowd: Floats = NO_POINTS,
 ) -> tuple[Floats, Floats]:
-    """Each label's centre relative to its anchor, and its gap from it, in pixels.
+    """Compute each label's centre relative to its anchor, and its gap from it, in pixels.
 
     The most crowded point goes first, and takes the nearest free place. Covering points of the
     `crowd` is allowed, but avoided.
@@ -70,7 +70,7 @@ def label_offsets(
         depth = halves[point] + extents - np.abs(places[:, None] - centres)
         covered = depth.clip(min=0).prod(axis=2).sum(axis=1)
         outside = np.maximum(halves[point] - places, places + halves[point] - size).clip(min=0)
-        # Among free places, prefer a near one, and one far from other points, lest it seem theirs.
+        # Among free places, prefer one that is near its own point and far from the others.
         closeness = np.exp(-np.linalg.norm(places[:, None] - anchors, axis=2) / 25)
         confusion = np.delete(closeness, point, axis=1).sum(axis=1)
         hidden = (np.abs(places[:, None] - crowd) < halves[point]).all(axis=2).sum(axis=1)
@@ -94,7 +94,7 @@ def label_annotations(
     font_size: int = 12,
     crowd: Floats = NO_POINTS,
 ) -> list[dict[str, Any]]:
-    """Plotly annotations, with a line to the point where a label had to move away."""
+    """Make Plotly annotations, with a leader line wherever a label had to move from its point."""
     halves = np.array([[0.36 * font_size * len(text) + 3, 0.6 * font_size + 2] for text in texts])
     room = np.broadcast_to(np.asarray(clearance, dtype=np.float64), len(texts))
     some = frame.pixels(crowd[:: 1 + len(crowd) // CROWD_SAMPLE])
@@ -116,7 +116,7 @@ def label_annotations(
 
 
 def _moved(across: float, up: float, clearance: float, with_line: bool) -> dict[str, Any]:
-    """The browser has to measure each line, even an invisible one, so most labels have none."""
+    """Offset a label. The browser measures even invisible lines, so most labels have none."""
     if not with_line:
         return {"showarrow": False, "xshift": across, "yshift": up}
     line = {"arrowhead": 0, "arrowwidth": 1, "arrowcolor": RULE, "standoff": clearance - 2}

@@ -1,4 +1,4 @@
-"""Figures with a row a learner."""
+"""Figures with one row per learner."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -23,7 +23,7 @@ ROW_HEIGHT = 30
 def score_heatmap(
     table: pd.DataFrame, names: dict[str, str], guests: int = 0, cells: pd.DataFrame | None = None
 ) -> Figure:
-    """Learners × metrics or problems. The first rows may be guests, set apart by a line.
+    """Draw learners × metrics or problems. The first `guests` rows are set apart by a line.
 
     `cells`, by learner and column, has the `models` to name on hover and the flag `constant`.
     """
@@ -43,7 +43,7 @@ def score_heatmap(
 
 
 def spread_figure(spreads: pd.DataFrame, title: str) -> go.Figure:
-    """From learners × (5%, 25%, median, 75%, 95%, models)."""
+    """Draw a box plot from learners × (5%, 25%, median, 75%, 95%)."""
     styles = learner_styles(spreads.index)
     boxes = [
         go.Box(
@@ -64,7 +64,7 @@ def spread_figure(spreads: pd.DataFrame, title: str) -> go.Figure:
 
 
 def calibration_figure(effect: pd.DataFrame, title: str) -> go.Figure:
-    """From learners × calibrations."""
+    """Draw each learner's score in each calibration, from learners × calibrations."""
     places = list(range(len(effect)))
     ranges = go.Scatter(
         x=[end for _, row in effect.iterrows() for end in (row.min(), row.max(), None)],

@@ -11,8 +11,8 @@ from metricspace.plots.metric_maps import metric_map_figure
 from metricspace.plots.palette import FAMILIES, GREY
 
 PANELS = {
-    "agreement": "Rank correlation with accuracy",
-    "carried_over": "Residual, validation vs test",
+    "agreement": "Rank correlation<br>with accuracy",
+    "carried_over": "Residual<br>correlation",
 }
 
 
@@ -36,7 +36,7 @@ def moved_map_figure(
                 "marker": marker | {"opacity": 1},
                 "line": {"color": style.colour, "width": 1.2},
                 "hovertemplate": [
-                    f"<b>{plain(metrics[metric].name)}</b> with two classes<extra></extra>",
+                    f"<b>{plain(metrics[metric].name)}</b>, binary<extra></extra>",
                     "",
                 ],
                 "showlegend": False,
@@ -46,19 +46,19 @@ def moved_map_figure(
         "x": [None],
         "y": [None],
         "mode": "markers",
-        "name": "Its place with two classes",
+        "name": "Binary position",
         "marker": {"symbol": "circle-open", "size": 10, "color": GREY},
     }
     return drawn | {"data": [*moves, *drawn["data"], key]}
 
 
 def hierarchy_figure(table: pd.DataFrame) -> Figure:
-    """A row a problem and metric, and a panel for each of two correlations with its interval."""
+    """Draw two correlations with their intervals, one row per problem and metric."""
     labels = [f"{plain(row.problem)}: {plain(row.metric)}" for row in table.itertuples()]
     places, colour = list(range(len(table))), FAMILIES["hierarchical"].colour
     down = {"tickvals": places, "ticktext": labels, "range": [len(places) - 0.5, -0.5]}
     layout: dict[str, Any] = {
-        "height": 80 + 30 * len(places),
+        "height": 95 + 30 * len(places),
         "yaxis": down | {"zeroline": False, "fixedrange": True},
         "shapes": [],
     }
@@ -69,7 +69,7 @@ def hierarchy_figure(table: pd.DataFrame) -> Figure:
         layout[f"xaxis{suffix}"] = {
             "domain": [0.53 * place, 0.53 * place + 0.47],
             "range": [min(low.min(), 0) - 0.05, 1.05],
-            "title": {"text": title},
+            "title": {"text": title, "font": {"size": 12}},
             "anchor": "y",
             "fixedrange": True,
         }

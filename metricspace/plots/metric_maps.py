@@ -1,4 +1,4 @@
-"""Maps with a point a metric, and the stress of each number of dimensions."""
+"""Maps with one point per metric, and the stress of each number of dimensions."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -86,7 +86,7 @@ def metric_map_figure(
 
 
 def metric_map_3d(points: pd.DataFrame, metrics: Metrics, width: int) -> go.Figure:
-    """It opens on a view from nearly above, like the flat map, for which its labels are placed."""
+    """Draw the 3-D map. It opens from nearly above, the view for which its labels are placed."""
     traces = []
     for trace in _markers(points, metrics, 6):
         symbol = trace["marker"]["symbol"]
@@ -109,7 +109,7 @@ def metric_map_3d(points: pd.DataFrame, metrics: Metrics, width: int) -> go.Figu
 
 
 def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> Figure:
-    """From (problem, metric) × (x, y). All are drawn to one scale."""
+    """Draw one small map per problem, all to one scale, from (problem, metric) × (x, y)."""
     problems = points.index.unique("problem")
     columns = min(len(problems), max(1, width // 230))
     rows, title, gap = -(-len(problems) // columns), 26, 10
@@ -139,7 +139,7 @@ def small_maps(points: pd.DataFrame, metrics: Metrics, width: int) -> Figure:
         labels = label_annotations(own.to_numpy(), own.index, frame, clearance=5, font_size=10)
         heading = {"text": short(problem), "x": left, "y": top, "xref": "paper", "yref": "paper"}
         heading |= {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
-        layout["annotations"] += [heading, *(each | {"xref": x, "yref": y} for each in labels)]
+        layout["annotations"] += [heading, *(label | {"xref": x, "yref": y} for label in labels)]
     return {"data": traces, "layout": layout | {"margin": dict.fromkeys("lrtb", 1)}}
 
 
@@ -182,6 +182,6 @@ def _markers(points: pd.DataFrame, metrics: Metrics, size: int) -> Iterator[dict
                     "size": size * (1.6 if style is GOAL else 1),
                 },
                 "customdata": ids,
-                "hovertext": [f"<b>{plain(each)}</b> {plain(metrics[each].name)}" for each in ids],
+                "hovertext": [f"<b>{plain(key)}</b> {plain(metrics[key].name)}" for key in ids],
                 "hovertemplate": HOVER,
             }

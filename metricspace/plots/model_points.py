@@ -1,4 +1,4 @@
-"""Figures with a point a model."""
+"""Figures with one point per model."""
 
 import base64
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import NARROW, RULE, Figure, plain, short
+from metricspace.plots.base import NARROW, RULE, Figure, cut_apart, plain, short
 from metricspace.plots.labels import PADDING, Frame, label_annotations
 from metricspace.plots.palette import ACCENT, SHADES, STAR, learner_styles
 from metricspace.space.model_map import Axes, thin
@@ -19,6 +19,7 @@ MOST_LEGEND_ENTRIES = 16
 # Below this SVG is quick enough, and exports as vectors.
 WEBGL_FROM = 3_000
 STRAYS_FROM = 1_000
+CROWDED = 500
 HALO = {"shadow": "auto"}  # in the colour that contrasts with the theme's ink
 HEAD = 8  # an arrow's, in pixels
 
@@ -26,7 +27,7 @@ HEAD = 8  # an arrow's, in pixels
 def thinned(
     models: pd.DataFrame, keep: pd.Index | None = None, most: int = MOST_POINTS
 ) -> tuple[pd.DataFrame, str]:
-    """Few enough models to send and draw, and a sentence if some were left out."""
+    """Thin the models to a number that can be drawn, and say so if any were left out."""
     placed = models.dropna(subset=["x", "y"])
     kept = thin(placed[["x", "y"]], most)
     if "starred" in placed:
@@ -39,7 +40,7 @@ def thinned(
 
 
 def pair_scatter(models: pd.DataFrame, x_title: str, y_title: str) -> Figure:
-    """From a table of name, learner, x and y, by model id."""
+    """Draw two metrics against each other, from a table of name, learner, x and y by model id."""
     hover = "%{text}<br>%{x:.4f}, %{y:.4f}<extra></extra>"
     layout = {
         "height": 480,
@@ -62,7 +63,7 @@ def model_map_figure(
     moves: Iterable[tuple[str, str]] = (),
     arrows: bool = True,
 ) -> Figure:
-    """From a `ModelMap`'s models. They are coloured by learner, or else by `shade`.
+    """Draw the models of a `ModelMap`, coloured by learner or else by `shade`.
 
     `ringed` marks a Pareto front, and `moves` draws an arrow between each pair of models.
     A point's customdata is its model's id.
@@ -70,7 +71,7 @@ def model_map_figure(
     hover = "%{text}<extra></extra>"
     crowd, stars = models[~models["starred"]], models[models["starred"]]
     traces = _by_learner(crowd, hover) if shade is None else [_by_shade(crowd, shade, width)]
-    if width <= NARROW:
+    if width <= NARROW and len(crowd) > CROWDED:
         for trace in traces:
             trace["marker"]["size"] *= 0.6
     if ringed is not None:
@@ -89,13 +90,13 @@ def model_map_figure(
     # On a phone, labels and margins would leave the points no room.
     is_wide = width > NARROW
     tips = _arrow_tips(axes, places) if arrows and is_wide else axes.loadings.iloc[:0]
-    left, right = 56 if is_wide else 40, 96 if shade is not None and is_wide else 8
+    left, right = 56 if is_wide else 50, 96 if shade is not None and is_wide else 8
     size = width - left - right, 500 if is_wide else 300
     frame = Frame.around(np.vstack([places, tips]), *size, padding=PADDING if is_wide else 8)
     named = stars.tail(MOST_NAMED_STARS if is_wide else 1)
     labels = label_annotations(
         np.vstack([named[["x", "y"]].to_numpy(), tips.to_numpy()]),
-        [f"{name[:24]}…" if len(name) > 25 else name for name in (*named["name"], *tips.index)],
+        cut_apart([*named["name"], *tips.index], 25),
         frame,
         hover=[*named["name"], *(metrics[metric].name for metric in tips.index)],
         clearance=[10] * len(named) + [3] * len(tips),
@@ -123,7 +124,7 @@ def model_map_figure(
         "xaxis": x_axis | {"automargin": False},
         "yaxis": y_axis | {"automargin": False, "scaleanchor": "x"},
         "shapes": [_compass(tips.to_numpy(), frame)] if len(tips) else [],
-        "annotations": [*pointers, *(each | {"font": each["font"] | HALO} for each in labels)],
+        "annotations": [*pointers, *(label | {"font": label["font"] | HALO} for label in labels)],
         "legend": {"itemsizing": "constant", "entrywidth": entry_width, "maxheight": 400},
         "showlegend": bool(entries),
     }
@@ -143,7 +144,7 @@ def with_lasso(
 
 
 def _without_strays(values: pd.Series) -> dict[str, Any]:
-    """An axis's range, so that a few broken models do not squeeze the others into a corner."""
+    """Limit an axis's range, so that a few outliers do not squeeze the others into a corner."""
     if len(values) < STRAYS_FROM:
         return {}
     low, high = values.quantile([0.005, 0.995])
@@ -154,7 +155,7 @@ def _without_strays(values: pd.Series) -> dict[str, Any]:
 
 def _by_learner(models: pd.DataFrame, hover: str) -> list[dict[str, Any]]:
     styles = learner_styles(models["learner"].unique())
-    if len(styles) > 4 * MOST_LEGEND_ENTRIES:  # a trace each would be slow, and tell nothing
+    if len(styles) > 4 * MOST_LEGEND_ENTRIES:  # one trace each would be slow and unreadable
         return [_points(models, hover, _dot(models) | {"color": RULE}, "Models", models)]
     own = models.groupby("learner", sort=False).indices
     return [
@@ -208,24 +209,24 @@ def _points(
 
 
 def _dot(models: pd.DataFrame) -> dict[str, Any]:
-    crowded = len(models) > 500
-    return {"size": 5 if crowded else 9, "opacity": 0.6 if crowded else 0.85, "line": {"width": 0}}
+    crowded = len(models) > CROWDED
+    return {"size": 5 if crowded else 9, "opacity": 0.7 if crowded else 0.85, "line": {"width": 0}}
 
 
 def _packed(values: pd.Series) -> dict[str, str]:
-    """Plotly's binary form of an array, a quarter the size of its digits."""
+    """Encode an array in Plotly's binary form, which is a quarter of the size of JSON."""
     return {"dtype": "f4", "bdata": base64.b64encode(values.to_numpy("<f4").tobytes()).decode()}
 
 
 def _arrow_tips(axes: Axes, places: np.ndarray) -> pd.DataFrame:
-    """The metrics' directions. All are equally long, which takes their labels out of the crowd."""
+    """Compute the metrics' directions, at one length that takes their labels out of the crowd."""
     lengths = np.linalg.norm(axes.loadings, axis=1)
     directions = axes.loadings[lengths > 1e-9] / lengths[lengths > 1e-9, None]
     return directions * 0.38 * np.ptp(places, axis=0).max()
 
 
 def _compass(tips: np.ndarray, frame: Frame) -> dict[str, Any]:
-    """Arrows from the origin to the tips, as one shape: Plotly's own arrows are slow to draw."""
+    """Draw arrows from the origin to the tips as one shape, since Plotly's own are slow."""
     pixel = (frame.high[0] - frame.low[0]) / frame.width
     strokes = []
     for tip in tips @ [1, 1j]:

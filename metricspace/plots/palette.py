@@ -37,16 +37,16 @@ LEARNERS = {
     "DT": Style("Decision tree", "#e69f00", "triangle-up"),
     "KNN": Style("Nearest neighbours", "#56b4e9", "square"),
     "ANN": Style("Neural net", "#009e73", "circle"),
-    "SVM": Style("Support vector machine", "#3a6fd0", "diamond"),
+    "SVM": Style("Support vector machine", "#4d82e3", "diamond"),
     "BAG-DT": Style("Bagged trees", "#d55e00", "triangle-down"),
-    "BST-DT": Style("Boosted trees", "#aa4499", "cross"),
+    "BST-DT": Style("Boosted trees", "#c455b0", "cross"),
     "BST-STMP": Style("Boosted stumps", "#ee99aa", "x"),
     "RF": Style("Random forest", "#999933", "pentagon"),
     "LOGREG": Style("Logistic regression", "#44bbaa", "triangle-left"),
     "NB": Style("Naive Bayes", "#a0725b", "triangle-right"),
     "GBT": Style("Gradient-boosted trees", "#9d85e0", "hexagon"),
-    "ENS-SEL": Style("Ensemble selection", "#6b7280", "star-diamond"),
-    "AVG-ALL": Style("Average of all models", "#a8aeb8", "star-square"),
+    "ENS-SEL": Style("Ensemble selection", "#858d9a", "star-diamond"),
+    "AVG-ALL": Style("Average of all models", "#b4bac3", "star-square"),
 }
 CALIBRATIONS = {
     "none": Style("None", GREY, "circle"),
@@ -66,7 +66,7 @@ DIVERGING: Scale = [[0, "#e0762a"], [0.5, "#f7f9fb"], [0.8, "#bcdaee"], [1, "#3f
 
 
 def learner_styles(learners: Iterable[str]) -> dict[str, Style]:
-    """The study's learners keep their styles and order. Others borrow those that are free."""
+    """Assign styles. The study's learners keep their own, and others take those that are free."""
     wanted = list(dict.fromkeys(learners))
     styles = {learner: style for learner, style in LEARNERS.items() if learner in wanted}
     free = [style for learner, style in LEARNERS.items() if learner not in wanted]
@@ -77,7 +77,7 @@ def learner_styles(learners: Iterable[str]) -> dict[str, Style]:
 
 
 def model_lines(learners: Iterable[str]) -> list[dict[str, str]]:
-    """A line for each of a few models: its learner's colour, or a free one if that is taken."""
+    """Give each model a line in its learner's colour, or in a free one if that is taken."""
     owners = list(learners)
     styles = learner_styles(owners)
     taken = {style.colour for style in styles.values()}

@@ -1,4 +1,4 @@
-"""Figures of what choosing by a metric loses."""
+"""Figures of the regret of selecting by a metric."""
 
 from collections.abc import Mapping
 
@@ -7,16 +7,26 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import GRID, Figure, figure, metric_names, plain, rule, short
+from metricspace.plots.base import (
+    GRID,
+    Figure,
+    figure,
+    metric_labels,
+    metric_names,
+    plain,
+    rule,
+    short_apart,
+)
 from metricspace.plots.heatmaps import heatmap
 from metricspace.plots.palette import ACCENT, FAMILIES, LOSSES, metric_lines
 
 Metrics = Mapping[str, Metric]
 WORSE = "#e0762a"
+ADVICE_WIDTH = 440  # the least that leaves room for the labels of `advice_figure`
 
 
 def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> Figure:
-    # One reckless metric must not bleach all the other cells.
+    # One very poor metric must not wash out the colours of the others.
     high = max(matrix.stack().quantile(0.85), 0.01)
     titles = ("Lose this much on", "Select by")
     return heatmap(
@@ -32,10 +42,10 @@ def regret_heatmap(matrix: pd.DataFrame, metrics: Metrics) -> Figure:
 
 def goal_regret_figure(table: pd.DataFrame, measure: str) -> go.Figure:
     """Draw each row's `regret` with its interval, labelled by `by`. The best comes first."""
-    # One reckless metric must not squeeze the others against the axis.
+    # One very poor metric must not squeeze the others against the axis.
     reach = min(table["high"].max(), 4 * table["high"].quantile(0.75)) or table["high"].max()
     reach = max(np.nan_to_num(reach), 1e-6)
-    labels = [short(name, 26) for name in table["by"]]
+    labels = short_apart(table["by"], 26)
     traces = [
         go.Scatter(
             x=own["regret"].clip(upper=reach),
@@ -63,7 +73,7 @@ def goal_regret_figure(table: pd.DataFrame, measure: str) -> go.Figure:
         showlegend=False,
         shapes=[rule("x", 0, width=1)],
         xaxis={
-            "title": {"text": f"{plain(measure)}: loss"},
+            "title": {"text": f"Regret ({plain(measure)})"},
             "range": [lowest - reach / 30, 1.05 * reach],
         },
         yaxis=ticks | {"range": [len(labels) - 0.5, -0.7], "ticklabelstandoff": 6},
@@ -71,7 +81,7 @@ def goal_regret_figure(table: pd.DataFrame, measure: str) -> go.Figure:
 
 
 def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
-    """From choosing metrics × (mean, worst, worst_on), the best first."""
+    """Draw each selecting metric's `mean` and `worst` regret as bars, the best first."""
     places = list(range(len(advice)))
     colours = [FAMILIES[metrics[metric].family].colour for metric in advice.index]
     means = go.Bar(
@@ -95,10 +105,7 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
         customdata=[plain(metrics[metric].name) for metric in advice["worst_on"]],
         hovertemplate="Worst %{x:.3f}, on %{customdata}<extra></extra>",
     )
-    ticks = {
-        "tickvals": places,
-        "ticktext": [short(metrics[each].name, 26) for each in advice.index],
-    }
+    ticks = {"tickvals": places, "ticktext": list(metric_labels(metrics, advice.index).values())}
     return figure(
         worst,
         means,
@@ -106,7 +113,7 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
         barmode="overlay",
         xaxis={
             "title": {"text": "Regret"},
-            "range": [0, 1.75 * advice["worst"].max() or 1],
+            "range": [0, 1.9 * advice["worst"].max() or 1],
             "showgrid": False,
         },
         yaxis=ticks
@@ -121,18 +128,19 @@ def advice_figure(advice: pd.DataFrame, metrics: Metrics) -> go.Figure:
 
 
 def robustness_figure(regrets: pd.DataFrame, metrics: Metrics) -> go.Figure:
-    """From validation rows × choosing metrics."""
+    """Draw each selecting metric's regret against the size of the validation set."""
+    labels = metric_labels(metrics, regrets.columns)
     lines = [
         go.Scatter(
             x=regrets.index,
             y=regrets[key],
-            name=short(metrics[key].name, 26),
+            name=labels[key],
             mode="lines+markers",
             line=line | {"width": 1.8},
             marker={"symbol": FAMILIES[metrics[key].family].symbol, "size": 6},
             hovertemplate=f"{plain(metrics[key].name)}, %{{x:,}} rows: %{{y:.3f}}<extra></extra>",
         )
-        for key, line in metric_lines(metrics[each] for each in regrets).items()
+        for key, line in metric_lines(metrics[key] for key in regrets).items()
     ]
     rows = {"title": {"text": "Validation rows"}, "type": "log", "autorange": "reversed"}
     return figure(

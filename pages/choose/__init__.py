@@ -1,4 +1,4 @@
-"""Choose a metric: which to tune on for a goal, the matrix of regrets, and a designer."""
+"""Choose a metric: which to tune on for a goal, the regret matrix, and a designer of blends."""
 
 from typing import Any
 

@@ -38,42 +38,44 @@ from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.saved_blends import delete_blend, save_blend, saved_blends
 from pages.choose.heading import page
 
-TAB = Tab("design", "Design a better metric")
+TAB = Tab("design", "Design a blend")
 WEIGHTS = BlendWeights("blend", "Blend")
 
 
 @page.panel("Your blend on the map", WEIGHTS, span=8, sized=True, tab=TAB)
 def blend_map(explorer: Explorer, selection: Selection, weights: Weights, width: int) -> View:
-    found = explorer.run(blends.run, selection, BlendParams(weights=weights))
-    metrics = explorer.scope(selection).registry.extend([found.blend])
-    figure = metric_map_figure(found.points, metrics, width, ringed=DRAFT, height=360)
-    return View(figure, found.points.reset_index(names="metric"), found.blend.summary)
+    result = explorer.run(blends.run, selection, BlendParams(weights=weights))
+    metrics = explorer.scope(selection).registry.extend([result.blend])
+    figure = metric_map_figure(result.points, metrics, width, ringed=DRAFT, height=360)
+    return View(figure, result.points.reset_index(names="metric"), result.blend.summary)
 
 
-@page.panel("Your blend beside SAR and root mean squared error", WEIGHTS, graph=False, tab=TAB)
+@page.panel("Your blend against SAR and root mean squared error", WEIGHTS, graph=False, tab=TAB)
 def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> View:
-    found = explorer.run(blends.run, selection, BlendParams(weights=weights))
-    regrets = found.regrets.assign(Mean=found.regrets.mean(axis=1), Worst=found.regrets.max(axis=1))
-    agreement = found.correlations
-    agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
-    tables = {"Regret, selecting by": regrets, "Rank correlation of": agreement}
-    known = explorer.scope(selection).registry
-    content = [_table(known, title, table) for title, table in tables.items()]
-    whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
-    return View(
-        html.Div(content, className="stack"),
-        whole,
-        f"The models are scored as they are stored. {found.basis}",
+    result = explorer.run(blends.run, selection, BlendParams(weights=weights))
+    regrets = result.regrets.assign(
+        Mean=result.regrets.mean(axis=1), Worst=result.regrets.max(axis=1)
     )
+    agreement = result.correlations
+    agreement = agreement.assign(Mean=agreement.mean(axis=1), Worst=agreement.min(axis=1))
+    registry = explorer.scope(selection).registry
+    content = [
+        _table(registry, "Regret on", regrets.T),
+        _table(registry, "Rank correlation with", agreement.T),
+    ]
+    tables = {"Regret, selecting by": regrets, "Rank correlation of": agreement}
+    whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
+    caption = f"Each column selects a model, without further calibration. {result.basis}"
+    return View(html.Div(content, className="cards"), whole, caption)
 
 
-def _table(known: Registry, title: str, table: pd.DataFrame) -> Any:
-    header = [title, *(metric_label(known[each]) if each in known else each for each in table)]
+def _table(registry: Registry, title: str, table: pd.DataFrame) -> Any:
+    header = [title, *(registry[key].name if key in registry else key for key in table)]
     rows = [
-        (known[key].name if key in known else key, *map(number, values))
+        (metric_label(registry[key]) if key in registry else html.B(key), *map(number, values))
         for key, *values in table.itertuples()
     ]
-    return text_table(header, rows, numeric=range(1, len(header)))
+    return html.Div(text_table(header, rows, numeric=range(1, len(header))), className="span-6")
 
 
 @callback(Output("blend-sliders", "children"), PROBLEM.input, METRICS.input, WEIGHTS.state)
@@ -112,16 +114,16 @@ clientside_callback(
 def search(clicks: Any, before: Any, *values: Any) -> Any:
     shown = [output["id"]["weight"] for output in ctx.outputs_list[0]]
     try:
-        found = current_explorer().run(
+        result = current_explorer().run(
             blends.find_best_blend, read_selection(values, page.selectors)
         )
     except MetricSpaceError as error:
         return [no_update] * len(shown), failure(error), [before, *values]
-    weights = [dict(found.weights).get(metric, 0) for metric in shown]
-    return weights, message(found.summary), [weights, *values]
+    weights = [dict(result.weights).get(metric, 0) for metric in shown]
+    return weights, message(result.summary), [weights, *values]
 
 
-# The verdict is of those weights on that selection, and shows only beside them.
+# The verdict holds only for the weights and selection that were searched, so it hides with them.
 clientside_callback(
     "(judged, ...shown) => JSON.stringify(judged) !== JSON.stringify(shown)",
     Output("blend-verdict", "hidden"),
@@ -156,7 +158,7 @@ def save_or_delete(
             )
         elif ctx.triggered_id == "blend-undo":
             saved = save_blend(explorer, deleted["name"], deleted["weights"])
-            outcome = message(f"{quoted(saved.name)} is back.", "success")
+            outcome = message(f"{quoted(saved.name)} is restored.", "success")
         else:
             undoable = delete_blend(explorer, ctx.triggered_id["delete-blend"])
             outcome = message(f"Deleted {quoted(undoable['name'])}.")

@@ -42,8 +42,27 @@ def test_each_row_is_what_select_gives(goal, validation):
             picked.model,
             pytest.approx(picked.outlook.estimate.value),
         )
+        if np.isnan(row.regret):  # its model was replaced
+            assert row.significant and row.by != found.by
+            continue
         assert row.regret == pytest.approx(abs(row.value - found.table.at[0, "value"]), abs=1e-6)
         assert row.low <= row.regret <= row.high
+
+
+def test_a_metric_is_not_advised_for_the_model_that_replaced_its_own():
+    # On Crops, lift selects a poor model. Its replacement is calibrated on all rows, and so has
+    # the lowest log loss.
+    advice = metricspace.load("crops").regret(goal="log_loss")
+    table = advice.table.set_index("by")
+    assert table["value"].idxmin() == "LFT" and np.isnan(table.at["LFT", "regret"])
+    assert (advice.by, table.at["MXE", "regret"]) == ("MXE", 0)
+    assert any("lift" in each and "which Select replaced" in each for each in advice.notices)
+
+
+def test_the_study_advises_a_familiar_metric_and_calibrating_after_one_that_only_ranks():
+    advice = metricspace.load().regret(goal="log_loss")
+    assert "tune on log loss or ROC AUC, and then calibrate." in advice.summary
+    assert advice.by == "MXE"
 
 
 def test_each_model_is_calibrated_once_for_all_metrics(monkeypatch):
@@ -72,7 +91,7 @@ def test_few_models_and_pure_noise_get_the_studys_answer_and_are_told_so():
         )
         assert any(why in each for each in found.notices)
     assert study.summary.startswith(
-        "For costs 1:5, the bundled study says to tune on ROC AUC or log"
+        "For costs 1:5, the bundled study says to tune on log loss or ROC AUC."
     )
     assert study.table.set_index("by")["significant"]["CAL"]
 

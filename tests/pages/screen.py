@@ -222,7 +222,7 @@ def _texts(node):
             yield from _texts(child)
     elif isinstance(node, dict):
         if _is_in_sight(node):
-            gap = "" if node["type"] in ("A", "Abbr", "B", "Span") else " "
+            gap = "" if node["type"] in ("A", "Abbr", "B", "Span", "Wbr") else " "
             yield from (gap, *_texts(_shown(node)), gap)
     elif node is not None:
         yield str(node)

@@ -77,16 +77,16 @@ def _compare_best_two(scope: Scope, ranking: LearnerTable) -> str:
     first, mean = means.index[0], means.iloc[0]
     if len(table) == 1:
         return (
-            f"There is one learner here, {first}, with a mean normalized score of {mean:.2f}. "
-            "Give models their learners to compare methods."
+            f"There is one learner here, {first}, with a mean normalized score of "
+            f"{number(mean, 2)}. To compare learners, give each model a learner when you add it."
         )
     if len(tied := means.index[means >= mean - 1e-9]) > 1:
-        return f"{listing(list(tied))} tie, with a mean normalized score of {mean:.3f}."
+        return f"{listing(list(tied))} tie, with a mean normalized score of {number(mean)}."
     second = means.index[1]
     figures = f"mean normalized score {number(mean)} against {number(means.iloc[1])}"
-    if (found := mean_scores(scope, table[:2])) is None:
+    if (resampled := mean_scores(scope, table[:2])) is None:
         return f"{first} scores above {second} ({figures}), but {UNTESTED}."
-    (best, next_best), error = found
+    (best, next_best), error = resampled
     if not error.beats_chance:
         return (
             f"{first} and {second} score highest, but neither ranks the rows significantly better "
@@ -108,7 +108,7 @@ def _caveats(scope: Scope, ranking: LearnerTable) -> Iterator[str]:
     gaps = rank_learners(ranking.scores).isna()
     if gaps.any(axis=None):
         learners = list(map(learner_name, gaps.index[gaps.any(axis=1)]))
-        metrics = [scope.registry[each].in_sentence for each in gaps.columns[gaps.any()]]
+        metrics = [scope.registry[key].in_sentence for key in gaps.columns[gaps.any()]]
         yield f"Some scores of {listing(learners)} are missing, on {listing(metrics)}."
     if OPTIMISTIC in ranking.basis.notes:
         yield "Selecting and reporting on the same scores favours a learner with many models."

@@ -46,7 +46,7 @@ class LearnerTable:
 
     @property
     def learners(self) -> list[str]:
-        """The best first."""
+        """The learners, the best first."""
         return list(rank_learners(self.scores).index)
 
     def by_metric(self) -> pd.DataFrame:
@@ -56,7 +56,7 @@ class LearnerTable:
     def cells(self, by: str = "metric", metric: str = "") -> pd.DataFrame:
         """Name the models behind each cell of `by_metric`, or of `by_problem` on one metric.
 
-        Indexed by learner and column: `models`, a line a problem, and the flag `constant`.
+        Indexed by learner and column: `models`, one line per problem, and `constant`.
         """
         chosen = self.chosen[self.chosen["metric"] == metric] if metric else self.chosen
         prefixed = by == "metric" and len(self.problem_names) > 1
@@ -78,7 +78,7 @@ class LearnerTable:
         return pd.DataFrame({"models": lines, "constant": list(constant.values())}, index)
 
     def by_problem(self, metric: str = "") -> pd.DataFrame:
-        """Learners × problems, on one metric or the mean of all."""
+        """Tabulate learners × problems, on one metric or the mean of all."""
         values = one_metric(pd.concat([self.guests, self.scores]), metric).unstack("problem")
         table = values.reindex(self.by_metric().index, columns=list(self.problem_names))
         return table.rename(columns=self.problem_names)
@@ -86,19 +86,23 @@ class LearnerTable:
 
 def learner_table(scope: Scope) -> LearnerTable:
     """Choose each learner's best model on each metric, and report its test score."""
-    metrics, selection, found = scope.metrics, scope.selection, _on_one_scale(scope)
-    learners = set(pd.concat(each.models["learner"][each.members] for each in found.populations))
-    trials = [_with_guests(each, metrics, selection, learners) for each in found.populations]
+    metrics, selection, rounds = scope.metrics, scope.selection, _on_one_scale(scope)
+    learners = set(
+        pd.concat(everyone.models["learner"][everyone.members] for everyone in rounds.populations)
+    )
+    trials = [
+        _with_guests(everyone, metrics, selection, learners) for everyone in rounds.populations
+    ]
     scores = learner_scores(trials)
     is_guest = ~scores.index.get_level_values("learner").isin(learners)
     if is_guest.all():
         raise UnavailableError("None of the selected models has validation scores.")
-    names = {each.problem.id: each.problem.name for each in scope.problems}
+    names = {data.problem.id: data.problem.name for data in scope.problems}
 
     # A mean over some of the problems could not stand beside means over all.
     guests = scores[is_guest]
     everywhere = guests.groupby("learner").transform("size").to_numpy() == len(names)
-    own, rests_on = scores[~is_guest], found.basis
+    own, rests_on = scores[~is_guest], rounds.basis
     if len(learners) > MOST_LEARNERS:
         own = own[own.index.isin(rank_learners(own).index[:MOST_LEARNERS], level="learner")]
         rests_on = rests_on.noting(f"Only the best {MOST_LEARNERS} learners are shown.")
@@ -118,20 +122,23 @@ def mean_scores(scope: Scope, ranked: pd.DataFrame) -> tuple[list[SeedMean], Sam
 
     None if their predictions are not at hand.
     """
-    found, ids = _on_one_scale(scope), list(scope.legend)
-    trials = found.trials(scope.metrics, scope.selection)
+    rounds, ids = _on_one_scale(scope), list(scope.legend)
+    trials = rounds.trials(scope.metrics, scope.selection)
     runs = pd.concat(map(_runs, scope.problems))
     most = runs.groupby("learner")["seeds"].max()
     seeds = [int(most.get(learner, 1)) for learner in ranked.index]
     choices = []
-    for each in trials:
-        validation, learners = each.validation.reindex(columns=ids), each.models["learner"]
-        own, by_seed = runs.loc[each.models.index], []
+    for candidates in trials:
+        validation, learners = (
+            candidates.validation.reindex(columns=ids),
+            candidates.models["learner"],
+        )
+        own, by_seed = runs.loc[candidates.models.index], []
         for learner, count in zip(ranked.index, seeds, strict=True):
             chosen = chosen_by(validation.where(learners == learner, axis=0))
             by_seed += [chosen.mul(own["run"] == n % own["seeds"], axis=0) for n in range(count)]
         choices.append(pd.concat(by_seed, axis=1, ignore_index=True))
-    if (error := sampling_error(scope, found, choices)) is None:
+    if (error := sampling_error(scope, rounds, choices)) is None:
         return None
     # Each metric judges the model that it selected itself.
     firsts = np.arange(sum(seeds)) * len(ids)
@@ -149,9 +156,11 @@ def rank_shares(scope: Scope) -> pd.DataFrame:
     Learners at the bottom whose predictions are not stored are left out.
     """
     ranked = rank_learners(learner_table(scope).scores)
+    if len(ranked) < 2:
+        raise UnavailableError("A ranking needs at least two learners.")
     for count in range(len(ranked), 1, -1):
-        if found := mean_scores(scope, ranked[:count]):
-            shares = ranks_taken(Draws.stack([each.draws for each in found[0]]))
+        if resampled := mean_scores(scope, ranked[:count]):
+            shares = ranks_taken(Draws.stack([each.draws for each in resampled[0]]))
             return pd.DataFrame(shares, ranked.index[:count], range(1, count + 1))
     raise UnavailableError(
         "This needs the predictions of the two best learners' selected models.", "retraining"
@@ -159,11 +168,11 @@ def rank_shares(scope: Scope) -> pd.DataFrame:
 
 
 def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
-    """Learners × quantiles of all their models' normalized test scores, and their number."""
-    found = _on_one_scale(scope)
-    trials = replace(found, populations=found.whole).trials(scope.metrics, scope.selection)
-    scores = one_metric(pd.concat(each.test for each in trials), metric)
-    learners = pd.concat(each.models["learner"] for each in trials)
+    """Compute quantiles of each learner's normalized test scores, and count its models."""
+    rounds = _on_one_scale(scope)
+    trials = replace(rounds, populations=rounds.whole).trials(scope.metrics, scope.selection)
+    scores = one_metric(pd.concat(candidates.test for candidates in trials), metric)
+    learners = pd.concat(candidates.models["learner"] for candidates in trials)
     by_learner = scores.groupby(learners.to_numpy())
     table = (
         by_learner.quantile(list(QUANTILES.values())).unstack().set_axis(list(QUANTILES), axis=1)
@@ -172,11 +181,11 @@ def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
 
 
 def calibration_effect(scope: Scope) -> pd.DataFrame:
-    """(calibration, learner) × metrics, all on the scale of the default calibration."""
+    """Tabulate (calibration, learner) × metrics, all on the scale of the default calibration."""
     metrics, selection = scope.metrics, scope.selection
     if not scope.stored[0].problem.is_study:
         return _effect_on_uploads(scope)
-    trials: dict[str, list[Trial]] = {each: [] for each in ("none", *scope.task.calibrators)}
+    trials: dict[str, list[Trial]] = {method: [] for method in ("none", *scope.task.calibrators)}
     for data in scope.problems:
         everyone = population(data, metrics, "all")
         models = everyone.models[["learner", "calibration", "member"]]
@@ -190,7 +199,7 @@ def calibration_effect(scope: Scope) -> pd.DataFrame:
 
 
 def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
-    """Let the models in each calibration join the selected ones as guests, round by round."""
+    """Let the models in each calibration join the selected ones as guests, fold by fold."""
     scope.data.require_rows()
     hosts, tables = _on_one_scale(scope).populations, {}
     for calibration in ("none", *scope.task.calibrators):
@@ -212,7 +221,7 @@ def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
 
 
 def one_metric(scores: pd.DataFrame, metric: str) -> pd.Series:
-    """That metric's column, or with none named the mean of all."""
+    """Return the metric's column, or the mean of all columns if none is named."""
     if not metric:
         return scores.mean(axis=1)
     if metric not in scores:
@@ -225,43 +234,43 @@ def _runs(data: ProblemData) -> pd.DataFrame:
     models = data.table.models
     seeded = {} if data.problem.is_study else methods(data)
     first_runs = {run: runs[0] for runs in seeded.values() for run in runs}
-    table = models[["learner"]].assign(method=[first_runs.get(each, each) for each in models.index])
+    table = models[["learner"]].assign(method=[first_runs.get(key, key) for key in models.index])
     by_method = table.groupby("method")
     return table.assign(seeds=by_method.transform("size"), run=by_method.cumcount())
 
 
 def _rounds_by_method(scope: Scope) -> ScoredRounds:
     """Give a method's runs their mean validation score. They then tie, so that selecting one
-    selects all, and the test score is their mean and not the luckiest seed's."""
-    found, runs = scored_rounds(scope), _runs(scope.problems[0])
+    selects all, and the test score is their mean and not the best seed's."""
+    rounds, runs = scored_rounds(scope), _runs(scope.problems[0])
     if runs["seeds"].max() == 1:
-        return found
+        return rounds
     populations = [
-        replace(each, validation=each.validation.groupby(runs["method"]).transform("mean"))
-        for each in found.populations
+        replace(everyone, validation=everyone.validation.groupby(runs["method"]).transform("mean"))
+        for everyone in rounds.populations
     ]
-    return ScoredRounds(populations, found.whole, found.basis.noting(SEEDS_AVERAGED))
+    return ScoredRounds(populations, rounds.whole, rounds.basis.noting(SEEDS_AVERAGED))
 
 
 def _on_one_scale(scope: Scope) -> ScoredRounds:
     """Normalize by the models in their default calibration, whichever is selected. On a scale of
     its own, a calibration that helps the best model most would seem to harm all the others."""
-    found = _rounds_by_method(scope)
+    rounds = _rounds_by_method(scope)
     if scope.selection.calibration == "default":
-        return found
+        return rounds
     try:
         usual = scored_rounds(scope.but(calibration="default"))
     except UnavailableError:  # as they came, the models have no score on these metrics
-        return found
+        return rounds
 
     def measured(own: list[Population], others: list[Population]) -> list[Population]:
         pairs = zip(own, others, strict=True)
         return [replace(each, yardstick=other.test[other.members]) for each, other in pairs]
 
     return ScoredRounds(
-        measured(found.populations, usual.populations),
-        measured(found.whole, usual.whole),
-        found.basis.noting(ONE_SCALE),
+        measured(rounds.populations, usual.populations),
+        measured(rounds.whole, usual.whole),
+        rounds.basis.noting(ONE_SCALE),
     )
 
 
@@ -274,13 +283,13 @@ def _nearly_constant(data: ProblemData, model_ids: Sequence[str]) -> list[str]:
     def is_flat(model: str) -> bool:
         curve = data.curves[model]
         if isinstance(curve, ClassSummary):
-            return np.count_nonzero(curve.confusion.any(axis=0)) == 1  # it calls one class
+            return np.count_nonzero(curve.confusion.any(axis=0)) == 1  # it predicts one class
         if not curve.is_probability:
             return len(curve.hits) <= 2
         variance = np.cov(curve.bin_means, aweights=curve.bin_rows, ddof=0)
         return len(curve.hits) <= 2 or bool(variance < FLAT**2)
 
-    # Of a rare outcome even a good model's probabilities lie close together.
+    # With a rare outcome, even a good model's probabilities lie close together.
     loss = data.problem.task.standard["MXE"]
     constant = population(data, [loss]).reference(loss, "constant")
     useless = ~(scores["MXE"] < (1 - LEAST_RELATIVE_GAIN) * constant)

@@ -11,7 +11,12 @@ from metricspace.analyses.goal import GoalParams, goal_name
 from metricspace.analyses.goal_scores import goal_notes, objective_of
 from metricspace.analyses.multiclass_map import bundled
 from metricspace.analyses.regret.by_goal import in_study, select_by_each
-from metricspace.analyses.regret.sentences import Advice, code_to_paste, spoken
+from metricspace.analyses.regret.sentences import (
+    Advice,
+    advised_name,
+    code_to_paste,
+    replaced_selections,
+)
 from metricspace.analyses.result import WIDTH, Result, describe
 from metricspace.analyses.sampling_error import over_problems
 from metricspace.analyses.scope import Scope
@@ -25,12 +30,16 @@ from metricspace.wording import listing
 FEWEST_MODELS = 5  # with fewer, nearly every metric selects the same one
 NEAREST_PROBLEMS = 3
 COLUMNS = ["model", "value", "regret", "low", "high", "significant"]
+_NAMES_NOTE = (
+    " Log loss ranks models as cross-entropy (bits) does, and the Brier score as root mean squared "
+    "error does."
+)
 
 
 class AdviceParams(GoalParams):
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
     """The probability with which a bound must hold on new data."""
-    prevalence: Annotated[float, Field(gt=0, lt=1)] | None = None
+    prevalence: Annotated[float, Field(ge=1e-9, lt=1)] | None = None
     """For the study's answer: your share of positives. The default is the problem's."""
 
 
@@ -43,8 +52,10 @@ class AdviceResult(Result):
     table : pandas.DataFrame
         One row per way of selecting, the best first: `by` (a metric's id, or "goal"), the selected
         `model`, the goal's `value`, the `regret` against the best row with its 95% interval from
-        `low` to `high`, and whether that is `significant`. The study's answer has no model, and
-        adds the `worst` regret on one problem and that on the problems `nearest` in prevalence.
+        `low` to `high`, and whether that is `significant`. If `select` had to replace a metric's
+        model because it was significantly worse, the row is `significant` and has no regret. The
+        study's answer has no model, and adds the `worst` regret on one problem and that on the
+        problems `nearest` in prevalence.
     by : str
         The metric that is advised.
     code : str
@@ -80,7 +91,7 @@ def run(scope: Scope, params: AdviceParams) -> AdviceResult:
     except UnavailableError as reason:
         own = size.positive_rate if size and problem.task.has_threshold else None
         result = _from_study(scope, goal, params.prevalence or own)
-        result.notices.insert(0, f"This is the bundled study's answer. {reason}")
+        result.notices.insert(0, f"{reason} This answer is from the bundled study.")
         return result
 
 
@@ -89,37 +100,48 @@ def _from_own_models(scope: Scope, goal: Goal) -> AdviceResult:
     models, excluded = candidates_of(scope)
     if len(models) < FEWEST_MODELS:
         raise UnavailableError(
-            f"An answer from your own models needs {FEWEST_MODELS}, and there "
-            f"{'is' if len(models) == 1 else 'are'} {len(models)}."
+            f"An answer from your own models needs {FEWEST_MODELS}, and you have {len(models)}."
         )
-    found = select_by_each(scope, goal, models)
-    if not found.beats_chance:
+    selections = select_by_each(scope, goal, models)
+    if not selections.beats_chance:
         raise UnavailableError("No selected model of yours is significantly better than chance.")
     notices = list(excluded)
     if idle := [
-        spoken(key, scope.registry) for key in found.table.index[found.table["value"].isna()]
+        advised_name(key, scope.registry)
+        for key in selections.table.index[selections.table["value"].isna()]
     ]:
         notices.append(f"Selecting by {listing(idle)} gives nothing to ship.")
-    rows = "by cross-validating the selection" if found.is_cross_validated else "on the test set"
+    if replaced := [
+        advised_name(key, scope.registry) for key in replaced_selections(selections.table)
+    ]:
+        notices.append(
+            f"Selecting by {listing(replaced)} gave a significantly worse model, which Select "
+            "replaced. The table has the replacement's value, and no regret."
+        )
+    rows = (
+        "by cross-validating the selection" if selections.is_cross_validated else "on the test set"
+    )
     method = (
-        "Each row is what Select gives when it selects by that metric: the models are calibrated, "
-        "get their thresholds, and give way if they are significantly worse on the goal than "
-        f"another. The value is measured {rows}. Each interval stands alone, and the test covers "
-        "all pairs. A metric that is not significantly worse may still be as bad as its interval."
+        "Each row is what Select gives when it selects by that metric: the models are calibrated "
+        "and get their thresholds, and one that is significantly worse on the goal is "
+        f"replaced. The value is measured {rows}. The test is corrected for comparing all pairs, "
+        "and the intervals are not, so an interval can exclude 0 without being significant."
     )
     if goal.bound:
         method += (
             " Selecting by anything but log loss takes a stricter test of the bound, so one model "
             "can have two values."
         )
-    return _result(scope, goal, found.table, "own", describe(scope, len(models)), notices, method)
+    return _result(
+        scope, goal, selections.table, "own", describe(scope, len(models)), notices, method
+    )
 
 
 def _from_study(scope: Scope, goal: Goal, prevalence: float | None) -> AdviceResult:
-    ids = [each for each in scope.selection.metrics if each in scope.registry]
+    ids = [key for key in scope.selection.metrics if key in scope.registry]
     study = bundled(scope, not scope.task.has_threshold).but(metrics=tuple(ids))
     metric = objective_of(study, study.problems[0], goal).metric
-    if goal.kind == "metric" and metric.base_id not in {each.base_id for each in study.metrics}:
+    if goal.kind == "metric" and metric.base_id not in {metric.base_id for metric in study.metrics}:
         study = study.but(metrics=(*study.legend, metric.id))
     values = in_study(study, goal)
     losses = -metric.sign * values
@@ -128,7 +150,7 @@ def _from_study(scope: Scope, goal: Goal, prevalence: float | None) -> AdviceRes
     table, near = table.assign(worst=excess.max()), ""
     if prevalence and study.task.has_threshold:
         rates = {
-            each.problem.name: each.problem.sizes["test"].positive_rate for each in study.problems
+            data.problem.name: data.problem.sizes["test"].positive_rate for data in study.problems
         }
         gaps = (logit(pd.Series(rates)) - logit(prevalence)).abs()
         nearest = list(gaps.nsmallest(NEAREST_PROBLEMS).index)
@@ -136,16 +158,16 @@ def _from_study(scope: Scope, goal: Goal, prevalence: float | None) -> AdviceRes
         table["nearest"] = means - means.min()
         near = (
             f"On the {NEAREST_PROBLEMS} problems nearest to a prevalence of {prevalence:.1%} "
-            f"({listing(nearest)}), {spoken(means.idxmin(), study.registry)} does best."
+            f"({listing(nearest)}), {advised_name(means.idxmin(), study.registry)} does best."
         )
     method = (
         "On each bundled problem, every model is calibrated, and the best on the validation set by "
         "a metric is scored on the goal. The value is the mean over the problems, and the interval "
-        "comes from resampling them. The test is Nemenyi's, of the metrics' ranks, since a few "
-        "problems have skewed losses. A metric that it does not reject may still be worse."
+        "comes from resampling them. Since the losses are skewed, the metrics are compared by "
+        "their ranks, with Nemenyi's test. A metric that it does not reject may still be worse."
     )
-    models = sum(each.problem.models for each in study.problems)
-    rests_on = f"The bundled study: {describe(study, models)}"
+    models = sum(data.problem.models for data in study.problems)
+    rests_on = describe(study, models)
     result = _result(study, goal, table, "study", rests_on, goal_notes(study, goal), method)
     result.summary = f"{result.summary} {near}".strip()
     return result
@@ -164,10 +186,17 @@ def _result(
     table = table.assign(significant=table["significant"].eq(True))
     table = table.sort_values("regret", kind="stable")
     table = table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]]
-    advice = Advice(goal, metric, table.dropna(subset="regret"), registry, source == "study")
-    names = {key: spoken(key, registry) for key in table.index}
+    advice = Advice(
+        goal,
+        metric,
+        table.dropna(subset="regret"),
+        replaced_selections(table),
+        registry,
+        source == "study",
+    )
+    names = {key: advised_name(key, registry) for key in table.index}
     return AdviceResult(
-        title=f"What tuning on each metric loses, for {goal_name(goal, registry)}",
+        title=f"The regret of tuning on each metric, for {goal_name(goal, registry)}",
         summary=advice.summary,
         table=table.reset_index(names="by"),
         rests_on=rests_on,
@@ -177,5 +206,5 @@ def _result(
         source=source,
         measure=metric.name,
         names={key: name[0].upper() + name[1:] for key, name in names.items()},
-        method=method,
+        method=method + _NAMES_NOTE * bool({"MXE", "RMS"} & set(names)),
     )

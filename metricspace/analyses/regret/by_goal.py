@@ -30,7 +30,7 @@ FAMILIAR = ("MXE", "AUC", "AP", "APR", "RMS")
 
 def familiar_first(ids: Collection[str]) -> list[str]:
     """Order metrics so that, of those that tie, one that people know is advised."""
-    return list(dict.fromkeys([*(each for each in FAMILIAR if each in ids), *ids]))
+    return list(dict.fromkeys([*(key for key in FAMILIAR if key in ids), *ids]))
 
 
 @dataclass(frozen=True)
@@ -44,45 +44,50 @@ def select_by_each(scope: Scope, goal: Goal, models: Sequence[str]) -> Selection
     """Run `select` by each metric and by the goal itself. Each model is calibrated only once."""
     predictions = gather_predictions(for_curves(scope.data), models)
     keys, fitted = [*familiar_first(scope.legend), BY_GOAL], dict[bytes, Any]()
-    searches, reason = (
-        {},
-        f"No model has a threshold that certifies this bound {goal.at_confidence}.",
-    )
+    searches, replaced = {}, []
+    reason = f"No model has a threshold that certifies this bound {goal.at_confidence}."
     for done, key in enumerate(keys):
         scope.progress(done / len(keys), "Selecting a model by each metric")
         objective, by = objectives(replace(goal, by=key), scope.registry, predictions.problem)
         try:
-            found = choose(predictions, CalibratingOnce.sharing(objective, fitted), by).search
+            choice = choose(predictions, CalibratingOnce.sharing(objective, fitted), by)
         except UnavailableError as error:
             reason = str(error)
             continue
-        if is_certified(found.rule):
-            searches[key] = found
+        if is_certified(choice.search.rule):
+            searches[key] = choice.search
+            if choice.overruled or choice.passed_over:
+                replaced.append(key)
     if not searches:
         raise UnavailableError(reason)
 
-    values = Draws.stack([_attained(each, predictions.test) for each in searches.values()])
+    values = Draws.stack([_attained(selected, predictions.test) for selected in searches.values()])
     if np.isnan(values.value).all():
         raise UnavailableError(f"{objective.metric.name} is undefined on the test rows.")
-    has_folds = any(each.folds for each in searches.values())
+    has_folds = any(selected.folds for selected in searches.values())
     losses = values * -objective.metric.sign
     if has_folds and not predictions.test.is_out_of_fold:  # those have theirs doubled already
         losses = losses.with_variance_times(SHARED_ROUNDS_VARIANCE)
-    names = [each.rule.model for each in searches.values()]
-    table = pd.DataFrame({"model": names, "value": values.value}).join(against_best(losses))
-    table = table.set_axis(list(searches))
+    names = [selected.rule.model for selected in searches.values()]
+    table = pd.DataFrame({"model": names, "value": values.value}, list(searches))
+    # A replacement was found with the goal's test scores, so its value is no credit to the metric.
+    competes = ~table.index.isin(replaced) | (len(replaced) == len(table))
+    table = table.join(
+        against_best(losses[np.flatnonzero(competes)]).set_axis(table.index[competes])
+    )
+    table["significant"] = table["significant"].eq(True) | ~competes
     best = searches[table["regret"].idxmin()]
     return Selections(table.reindex(keys), beats_chance(best), has_folds)
 
 
-def _attained(found: Search, test: Rows) -> Draws:
-    """Resample what a selection attains on rows that had no part in it."""
-    metric, rows = found.objective.metric, found.predictions.test
-    output = found.held_out_output(found.objective.judged)
+def _attained(search: Search, test: Rows) -> Draws:
+    """Bootstrap the selected model's value of the goal, on rows not used to select it."""
+    metric, rows = search.objective.metric, search.predictions.test
+    output = search.held_out_output(search.objective.judged)
     own = draw(rows, [output], [metric])[0, 0]
     if len(rows) == len(test):
         return own
-    # It was made again on all labelled rows. The last are the test rows, which pair it with others.
+    # It was selected again on all rows. The last are the test rows, which pair it with the others.
     on_test = replace(output, scores=output.scores[..., -len(test) :])
     return replace(draw(test, [on_test], [metric])[0, 0], value=own.value)
 

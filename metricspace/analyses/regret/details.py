@@ -16,11 +16,11 @@ TOP_SHARE = 0.1
 
 def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
     """List each problem's or fold's model selected by `by`, and its best on test by `on`."""
-    found, selection = rounds_as_shipped(scope), scope.selection
-    candidates = found.trials(scope.registry.select([by, on]), selection)
-    problems = {each.problem.id: each.problem.name for each in scope.problems}
+    rounds, selection = rounds_as_shipped(scope), scope.selection
+    candidates = rounds.trials(scope.registry.select([by, on]), selection)
+    problems = {data.problem.id: data.problem.name for data in scope.problems}
     rows = []
-    for number, (each, everyone) in enumerate(zip(candidates, found.populations, strict=True), 1):
+    for number, (each, everyone) in enumerate(zip(candidates, rounds.populations, strict=True), 1):
         if by not in each.test or on not in each.test or each.test[on].isna().all():
             continue
         chosen = each.test.index[winners(each.validation[by].to_numpy())]
@@ -48,7 +48,7 @@ def disagreements(scope: Scope, top_only: bool) -> tuple[pd.DataFrame, int]:
     """Measure how often two metrics order two models oppositely, and count the models."""
     selection = replace(scope.selection, floor=False)
     candidates = rounds_as_shipped(scope).trials(scope.metrics, selection)
-    tables = [_top(each) if top_only else each.test for each in candidates]
+    tables = [_top(trial) if top_only else trial.test for trial in candidates]
     if max(map(len, tables)) < 2:
         raise UnavailableError("This needs at least two models.")
     models = len(tables[0]) if selection.problem else sum(map(len, tables))

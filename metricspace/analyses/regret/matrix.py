@@ -51,8 +51,8 @@ class MatrixResult(Result):
 
 def run(scope: Scope, params: MatrixParams) -> MatrixResult:
     """Measure what selecting a model by one metric loses on each of the others."""
-    found, metrics = rounds_as_shipped(scope), scope.legend
-    trials = found.trials(scope.metrics, scope.selection)
+    rounds, metrics = rounds_as_shipped(scope), scope.legend
+    trials = rounds.trials(scope.metrics, scope.selection)
     matrix = regret(trials)
     judges = require_among(matrix, params.cared_for, scope)
     advice = best_to_select_by(matrix, judges)
@@ -61,10 +61,10 @@ def run(scope: Scope, params: MatrixParams) -> MatrixResult:
     target = _names(judges, metrics) if params.cared_for or len(judges) < 3 else ""
     target = target or f"all {len(judges)} metrics"
     sentences = [
-        _advise(scope, found, trials, advice["mean"], judges, target),
-        *_excluded(trials, advice.index, metrics, found.basis.models),
+        _advise(scope, rounds, trials, advice["mean"], judges, target),
+        *_excluded(trials, advice.index, metrics, rounds.basis.models),
     ]
-    if OPTIMISTIC in found.basis.notes:
+    if OPTIMISTIC in rounds.basis.notes:
         sentences.append(
             "The models were selected and reported on the same scores, which is optimistic."
         )
@@ -72,18 +72,18 @@ def run(scope: Scope, params: MatrixParams) -> MatrixResult:
         title="Regret: the normalized test score that is lost by selecting with each metric",
         summary=" ".join(sentences),
         table=matrix.reset_index(names="Select by"),
-        rests_on=describe(scope, found.basis.models),
-        notices=list(found.basis.notes),
+        rests_on=describe(scope, rounds.basis.models),
+        notices=list(rounds.basis.notes),
         matrix=matrix,
         advice=advice,
         metrics=metrics,
-        basis=found.basis,
+        basis=rounds.basis,
     )
 
 
 def require_among(matrix: pd.DataFrame, ids: Sequence[str], scope: Scope) -> list[str]:
     """Check that these metrics are columns of the matrix. None named means all."""
-    if absent := [each for each in ids if each not in matrix]:
+    if absent := [key for key in ids if key not in matrix]:
         names = [scope.registry[m].in_sentence if m in scope.registry else m for m in absent]
         raise UnavailableError(f"Not among the selected metrics: {listing(names)}.", "metric")
     return list(ids or matrix.columns)
@@ -91,7 +91,7 @@ def require_among(matrix: pd.DataFrame, ids: Sequence[str], scope: Scope) -> lis
 
 def _advise(
     scope: Scope,
-    found: ScoredRounds,
+    rounds: ScoredRounds,
     trials: Sequence[Trial],
     means: pd.Series,
     judges: list[str],
@@ -101,7 +101,7 @@ def _advise(
     metrics, least = scope.legend, number(means.iloc[0])
     tied = list(means.index[means - means.iloc[0] < SAME_REGRET])
     best = _names(tied[:3], metrics, "or")
-    excess, beats_chance = _excess(scope, found, trials, means, judges)
+    excess, beats_chance = _excess(scope, rounds, trials, means, judges)
     if not beats_chance:
         return (
             "No selected model ranks the rows significantly better than chance, so these models "
@@ -121,7 +121,7 @@ def _advise(
             f"{significant(excess['high'].max())} more."
         )
     worse = list(excess.index[excess["significant"]])[::-1]
-    names = listed([metrics[each].in_sentence for each in worse], 3, str)
+    names = listed([metrics[key].in_sentence for key in worse], 3, str)
     advice = (
         f"To do well on {target}, select by {best} (regret {least}). Selecting by {names} loses "
         "significantly more"
@@ -133,15 +133,17 @@ def _advise(
 
 
 def _excess(
-    scope: Scope, found: ScoredRounds, trials: Sequence[Trial], means: pd.Series, judges: list[str]
+    scope: Scope, rounds: ScoredRounds, trials: Sequence[Trial], means: pd.Series, judges: list[str]
 ) -> tuple[pd.DataFrame | None, bool]:
     """Compare each metric's mean regret with the least. Also: whether any model beats chance."""
     if len(scope.problems) > 1:
-        own = (regret([each]).reindex(index=means.index, columns=judges) for each in trials)
+        own = (
+            regret([candidates]).reindex(index=means.index, columns=judges) for candidates in trials
+        )
         return over_problems(pd.DataFrame([each.mean(axis=1) for each in own])), True
     ids = pd.Index(scope.legend)
-    choices = [chosen_by(each.validation.reindex(columns=ids)) for each in trials]
-    if (error := sampling_error(scope, found, choices)) is None:
+    choices = [chosen_by(candidates.validation.reindex(columns=ids)) for candidates in trials]
+    if (error := sampling_error(scope, rounds, choices)) is None:
         return None, True
     chosen = error.draws[ids.get_indexer(means.index)]
     scores = Draws.stack([chosen[:, each] for each in ids.get_indexer(judges)]).mean()
@@ -154,7 +156,9 @@ def _excluded(
 ) -> Iterator[str]:
     """Say which metrics could not select a model, and which models could not be selected."""
     # A problem's folds share their candidates.
-    by_problem = {each.problem: each.validation.isna() for each in trials}.values()
+    by_problem = {
+        candidates.problem: candidates.validation.isna() for candidates in trials
+    }.values()
     lacking = pd.concat([each.sum() for each in by_problem]).groupby(level=0, sort=False).sum()
     absent = [metric for metric in metrics if metric not in ranked]
     unscored = [metric for metric in absent if lacking.get(metric) == models]
@@ -174,5 +178,5 @@ def _excluded(
 
 
 def _names(ids: Sequence[str], metrics: Mapping[str, Metric], joined_by: str = "and") -> str:
-    *others, last = (metrics[each].in_sentence for each in ids)
+    *others, last = (metrics[key].in_sentence for key in ids)
     return f"{', '.join(others)} {joined_by} {last}" if others else last

@@ -16,8 +16,7 @@ from metricspace.space.robustness import SIZES, drawn_winners
 from metricspace.space.trials import Trial
 
 STUDY_LIMITS = (
-    "For a study this covers the ten metrics, all learners and the default calibration, "
-    "whatever is selected."
+    "A study stores this only for the ten metrics, all learners and the default calibration."
 )
 
 
@@ -35,11 +34,11 @@ class Robustness:
 
 def run(scope: Scope) -> Robustness:
     """Measure each metric's mean regret on small samples of the validation set."""
-    if studied := scope.problems[0].problem.is_study:
+    if is_study := scope.problems[0].problem.is_study:
         scope = scope.but(metrics=(), learners=(), calibration="default")
-    found = scored_rounds(scope)
-    candidates = found.trials(scope.metrics, scope.selection)
-    stored = [each.drawn_winners() for each in scope.problems if each.drawn_winners]
+    rounds = scored_rounds(scope)
+    candidates = rounds.trials(scope.metrics, scope.selection)
+    stored = [data.drawn_winners() for data in scope.problems if data.drawn_winners]
     shrunk = [
         regret_of_draws(each, winners)
         for each, winners in zip(candidates, stored or _own_draws(scope, candidates), strict=False)
@@ -51,14 +50,14 @@ def run(scope: Scope) -> Robustness:
         )
     if not shrunk:
         raise UnavailableError(f"This needs predictions on more than {SIZES[0]} validation rows.")
-    sizes = [each.validation_size.rows for each in found.populations]
+    sizes = [everyone.validation_size.rows for everyone in rounds.populations]
     whole = pd.concat({round(np.mean(sizes)): regret(candidates)}, names=["rows", "metric"])
     table = pd.concat([*shrunk, whole]).groupby(["rows", "metric"], observed=True).mean()
-    return Robustness(table, found.basis.noting(STUDY_LIMITS) if studied else found.basis)
+    return Robustness(table, rounds.basis.noting(STUDY_LIMITS) if is_study else rounds.basis)
 
 
 def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFrame]:
-    """Find the winners of each round on small draws from the rows that it chooses on."""
+    """Find the best models on small samples of each fold's validation set."""
     data = scope.data
     rounds, _ = problem_rounds(data)
     for each, own in zip(rounds, candidates, strict=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metricspace.analyses.goal import goal_name
+from metricspace.analyses.regret.by_goal import familiar_first
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.tasks.base import Task
@@ -18,17 +19,21 @@ _BETTER_KNOWN = {"MXE": "log loss", "RMS": "Brier score", BY_GOAL: "the goal its
 _IN_SKLEARN = {"AUC": "roc_auc", "AP": "average_precision"}
 
 
-def spoken(key: str, metrics: Registry) -> str:
+def advised_name(key: str, metrics: Registry) -> str:
     return _BETTER_KNOWN.get(key) or metrics.select([key])[0].in_sentence
+
+
+def replaced_selections(table: pd.DataFrame) -> list[str]:
+    """List the metrics whose selected model was significantly worse, and so was replaced."""
+    return list(table.index[table["significant"].eq(True) & table["regret"].isna()])
 
 
 @dataclass(frozen=True)
 class Advice:
     goal: Goal
     measure: Metric
-    table: (
-        pd.DataFrame
-    )  # by way of selecting, the best first: value, regret, low, high, significant
+    table: pd.DataFrame  # by metric, the best first: value, regret, low, high, significant
+    replaced: list[str]  # see `replaced_selections`; they are not in the table
     metrics: Registry
     is_from_study: bool
 
@@ -39,41 +44,65 @@ class Advice:
         return self.is_from_study or DEFAULT not in table.index or table["significant"].any()
 
     @property
+    def advised(self) -> list[str]:
+        """Up to two metrics that are the best or are shown to be nearly so, familiar ones first."""
+        if not self.is_settled:
+            return [DEFAULT]
+        table = self.table
+        is_close = (table["high"] <= self._negligible) & ~table["significant"]
+        return familiar_first(table.index[(table["regret"] == 0) | is_close])[:2]
+
+    @property
     def by(self) -> str:
-        return self.table.index[0] if self.is_settled else DEFAULT
+        return self.advised[0]
 
     @property
     def summary(self) -> str:
-        table, goal = self.table, goal_name(self.goal, self.metrics)
-        opening = f"For {goal}, {'the bundled study says to ' * self.is_from_study}tune on"
-        if len(table) > 1 and not table["regret"].any():
-            return f"{opening} {self._name(self.by)}. Here every metric gives the same result."
+        goal, names = goal_name(self.goal, self.metrics), " or ".join(map(self._name, self.advised))
+        source = "the bundled study says to " * self.is_from_study
+        default = ", the default" * (not self.is_settled)
+        advice = f"For {goal}, {source}tune on {names}{default}{self._next_step}."
+        return f"{advice} {self._alternative}".strip()
+
+    @property
+    def _alternative(self) -> str:
+        """What tuning on another metric would lose: on accuracy if possible, a search's default."""
+        table = self.table
+        others = table.drop(self.advised).query("regret > 0")
+        if "ACC" in self.replaced or (self.replaced and others.empty):
+            key = "ACC" if "ACC" in self.replaced else self.replaced[0]
+            return f"Tuning on {self._name(key)} selected a significantly worse model."
+        if not table["regret"].any():
+            return "Here every metric gives the same result." * (len(table) > 1)
         if not self.is_settled:
-            worst = table["high"].idxmax()
+            worst, most = table["high"].idxmax(), significant(table["high"].max())
             return (
-                f"{opening} {self._name(DEFAULT)}, the default: these rows show no significant "
-                f"difference between the metrics. Tuning on {self._name(worst)} could still "
-                f"{self._loss('up to ' + significant(table.at[worst, 'high']))}."
+                f"Tuning on {self._name(worst)} is not significantly worse here, but could "
+                f"{self._loss(f'up to {most}')}."
             )
-        as_good = table.index[(table["regret"] == 0) | (table["high"] <= self._negligible)][:2]
-        advice = f"{opening} {' or '.join(map(self._name, as_good))}."
-        if (others := table.drop(as_good).query("regret > 0")).empty:
-            return advice
-        # Accuracy is what a search uses unless it is told otherwise.
+        if others.empty:
+            return ""
         key = "ACC" if "ACC" in others.index else others.index[-1]
         regret, low, high = with_precision(*others.loc[key, ["regret", "low", "high"]])
         loss = f"would {self._loss(regret)}{' on average' * self.is_from_study}"
-        return f"{advice} Tuning on {self._name(key)} {loss} (95% CI {low} to {high})."
+        return f"Tuning on {self._name(key)} {loss} (95% CI {low} to {high})."
 
     @property
     def _negligible(self) -> float:
-        """A second metric is advised only if it is shown to lose less than this."""
+        """The regret below which a second metric's interval must lie for it to be advised too."""
         best = self.table["value"].iloc[0]
         perfect = self.measure.range[self.measure.higher_is_better]
         return NEGLIGIBLE * min(abs(perfect - best), abs(best))
 
+    @property
+    def _next_step(self) -> str:
+        """A reminder to calibrate, if the goal needs it and an advised metric ignores it."""
+        metrics = self.metrics.select(key for key in self.advised if key != BY_GOAL)
+        ignored = any(metric.family != "probability" for metric in metrics)
+        return ", and then calibrate" * (ignored and self.measure.family == "probability")
+
     def _name(self, key: str) -> str:
-        return spoken(key, self.metrics)
+        return advised_name(key, self.metrics)
 
     def _loss(self, amount: str) -> str:
         if self.goal.kind == "cost":

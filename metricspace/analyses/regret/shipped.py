@@ -45,10 +45,10 @@ class CalibratingOnce(Objective):
         key = hashlib.blake2b(scores.tobytes() + rows.targets.tobytes()).digest()
         if key in self.fitted:
             return self.fitted[key]
-        found = super().calibrate(rows, scores, is_probability)
+        calibrated = super().calibrate(rows, scores, is_probability)
         if len(self.fitted) * scores.size <= MOST_SCORES:
-            self.fitted[key] = found
-        return found
+            self.fitted[key] = calibrated
+        return calibrated
 
 
 def rounds_as_shipped(scope: Scope) -> ScoredRounds:
@@ -72,10 +72,10 @@ def _shipped(scope: Scope) -> ScoredRounds:
 
     def outputs(round_: int, models: Sequence[str], metric: Metric) -> list[ModelScores]:
         if metric.id not in searches:  # it is not selected, or is undefined
-            return [predictions.model(ids.index(each), predictions.test) for each in models]
-        found = searches[metric.id]
-        one = replace(found, fit=(found.fold_fits or [found.fit])[round_], folds=[])
-        return [one.candidate_output(ids.index(each)) for each in models]
+            return [predictions.model(ids.index(key), predictions.test) for key in models]
+        searched = searches[metric.id]
+        one = replace(searched, fit=(searched.fold_fits or [searched.fit])[round_], folds=[])
+        return [one.candidate_output(ids.index(key)) for key in models]
 
     empty = pd.DataFrame(np.nan, ids, list(scope.legend))
     tables = [(empty.copy(), empty.copy()) for _ in rounds]
@@ -84,15 +84,15 @@ def _shipped(scope: Scope) -> ScoredRounds:
         with suppress(UnavailableError):
             plain = objective_of(scope, scope.data, Goal(metric=metric.id))
             objective = CalibratingOnce.sharing(plain, fitted)
-            searches[metric.id] = found = search(predictions, objective, objective)
-            for number, fit in enumerate(found.fold_fits or [found.fit]):
+            searches[metric.id] = searched = search(predictions, objective, objective)
+            for number, fit in enumerate(searched.fold_fits or [searched.fit]):
                 validation, test = tables[number]
                 validation[metric.id] = np.where(fit.is_excluded, np.nan, metric.sign * fit.merits)
                 test[metric.id] = [
                     score_rows(
-                        rounds[number].reporting, outputs(number, [each], metric), [metric]
+                        rounds[number].reporting, outputs(number, [key], metric), [metric]
                     ).item()
-                    for each in ids
+                    for key in ids
                 ]
 
     (sample,) = samples(scope)
