@@ -49,10 +49,10 @@ def claim_plot(
     ]
     drawn = figure(
         *traces,
-        height=64 + 24 * several + row_height * max(len(labels), 4),
+        height=76 + 24 * several + row_height * max(len(labels), 4),
         showlegend=several,
         xaxis={
-            "title": {"text": measure, "font": {"size": 12}},
+            "title": {"text": "<br>".join(textwrap.wrap(measure, 26)), "font": {"size": 12}},
             "fixedrange": True,
             "dtick": 1 if is_count else None,
         },

@@ -66,7 +66,7 @@ def blend_scores(explorer: Explorer, selection: Selection, weights: Weights) -> 
     tables = {"Regret, selecting by": regrets, "Rank correlation of": agreement}
     whole = pd.concat(tables, names=["measure", "metric"]).reset_index()
     caption = f"Each column selects a model, without further calibration. {result.basis}"
-    return View(html.Div(content, className="cards"), whole, caption)
+    return View(html.Div(content, className="cards blend-tables"), whole, caption)
 
 
 def _table(registry: Registry, title: str, table: pd.DataFrame) -> Any:

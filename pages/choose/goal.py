@@ -34,7 +34,7 @@ def answer(explorer: Explorer, selection: Selection, *values: str) -> str:
     return _advice(explorer, selection, *values).summary
 
 
-@page.panel("Regret by tuning metric", *INPUTS, span=6)
+@page.panel("Regret by tuning metric", *INPUTS, span=5)
 def losses(explorer: Explorer, selection: Selection, *values: str) -> View:
     result = _advice(explorer, selection, *values)
     caption = (
@@ -44,7 +44,7 @@ def losses(explorer: Explorer, selection: Selection, *values: str) -> View:
     return View(result.figure(), result.table, caption, method=result.method)
 
 
-@page.panel("What each metric selects", *INPUTS, span=6, graph=False, downloads=("csv", "latex"))
+@page.panel("What each metric selects", *INPUTS, span=7, graph=False, downloads=("csv", "latex"))
 def selected(explorer: Explorer, selection: Selection, *values: str) -> View:
     result = _advice(explorer, selection, *values)
     table = result.table.set_index("by").rename(index=result.names)

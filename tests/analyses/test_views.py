@@ -178,7 +178,7 @@ def test_a_lone_model_is_placed_without_percentiles(explorer):
 @pytest.mark.parametrize(
     ("columns", "parts", "said"),
     [
-        ({"validation": 300}, 1, "Chosen on validation rows"),
+        ({"validation": 300}, 1, "Selected on the validation set"),
         ({"fold": np.arange(600) % 3}, 3, "each of 3 folds"),
         ({}, 2, "one half of the rows"),
         ({"group": np.arange(600) // 4, "fold": np.arange(600) % 3}, 2, "keeping groups whole"),

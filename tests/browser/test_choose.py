@@ -13,9 +13,7 @@ def test_a_click_shows_both_models_and_the_advice_follows_the_cares(tab, explore
     tab.choose("I care about", "Cross-entropy")
     advice = tab.text("#choose-a-metric-advice")
     assert "cross-entropy (bits)" in advice and f"{matrix['MXE'].min():.3f})" in advice
-    assert "Selected by ROC AUC" in tab.press("The models behind a cell").text(
-        "#choose-a-metric-cell"
-    )
+    assert "Selected by ROC AUC" in tab.press("Selected models").text("#choose-a-metric-cell")
     assert tab.page.locator("#choose-a-metric-cell tbody tr").count() == 7
 
 
@@ -50,7 +48,7 @@ def test_a_blend_is_designed_searched_for_saved_and_deleted(tab):
     tab.field("Name").fill("Ours")
     assert "Saved" in tab.press("Save blend").text("#blend-outcome")
     assert tab.choose("Metrics", "Ours").query["metrics"] == "The ten,Ours"
-    assert "Ours" in tab.press("The matrix").text("#choose-a-metric-matrix")
+    assert "Ours" in tab.press("Regret matrix").text("#choose-a-metric-matrix")
     tab.open("/choose?problem=adult&tab=design").page.get_by_label("Delete Ours").click()
     assert not tab.settle().text("#blend-saved")
 

@@ -8,9 +8,7 @@ from playwright.sync_api import expect
 
 import metricspace
 from metricspace.analyses import metric_map
-from metricspace.analyses.metric_map import (
-    MetricMapParams,
-)
+from metricspace.analyses.metric_map import MetricMapParams
 from metricspace.analyses.model_map import model_map
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.standard import TEN
@@ -85,7 +83,7 @@ def test_a_figure_downloads_as_a_table_and_as_images(tab):
     assert tab.download("Download The map as SVG").startswith(b"<svg")
     assert tab.download("Download The map as PNG").startswith(b"\x89PNG")
     latex = tab.press("Learners").download("Download Each learner's best model as LaTeX")
-    assert b"Learner & ACC & FSC" in latex
+    assert b"Learner & Accuracy & F1" in latex
 
 
 def test_the_theme_switch_reaches_the_figures_and_lasts(tab):
@@ -104,6 +102,23 @@ def test_clicking_a_correlation_shows_its_pair(tab):
     spearman = tab.text(".answer")
     assert tab.press("Kendall").text(".answer") != spearman
     assert len(tab.press("Clustered order").traces("correlations-matrix")) == 2
+
+
+def test_a_double_click_on_a_model_stays_on_the_page(tab):
+    scores = metricspace.load_scores("adult")[["ACC", "AUC"]].median()
+    tab.open("/correlations?problem=adult&x=ACC&y=AUC")
+    tab.page.mouse.move(*(point := tab.pixels("correlations-pair", *scores)))
+    tab.page.wait_for_selector("#correlations-pair .hovertext")
+    tab.page.mouse.dblclick(*point)
+    tab.page.wait_for_timeout(1000)
+    assert "/correlations" in tab.settle().page.url
+
+
+def test_a_metric_is_found_by_its_common_names(tab):
+    tab.open("/")
+    for typed, name in {"F1": "F1", "log loss": "Cross-entropy", "PR AUC": "Average prec"}.items():
+        tab.field("Metrics").fill(typed)
+        expect(tab.page.get_by_role("option").first).to_contain_text(name)
 
 
 def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
@@ -136,6 +151,9 @@ def test_a_lasso_filters_the_table_and_a_click_opens_a_model(tab, explorer):
     assert tab.settle().query == {"problem": "adult"}
     tab.page.go_back()
     assert f"{len(caught):,} models within the lasso" in tab.settle().text("#models-table")
+    assert "(without DT" in tab.text("#models-table")
+    tab.page.locator("#models-overview .legendtoggle").first.click()
+    expect(tab.page.locator("#models-table-caption")).not_to_contain_text("without", timeout=30_000)
     assert f"{len(models):,} models" in tab.press("Clear the lasso").text("#models-table")
 
 

@@ -98,12 +98,12 @@ def test_curves_sets_the_picked_class_against_the_rest(show, add):
     add(LABELS, {"mine": SHARP})
     screen = show("/curves?problem=zoo")
     assert "the predicted class's probability" in screen.text("curves-calibration")
-    screen.set(field(screen, "Class, against the rest")["id"], value="oak")
+    screen.set(field(screen, "Class (one-vs-rest)")["id"], value="oak")
     area, (_, curve) = roc_auc_score(LABELS == "oak", SHARP[:, 3]), screen.traces("curves-roc")
     assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(area, abs=0.003)
     assert f"{area:.3f} for “oak”" in screen.text("curves-answer")
     assert f"{roc_auc_score(LABELS, SHARP, multi_class='ovr'):.3f}" in screen.text("curves-scores")
-    assert field(show("/curves?problem=adult"), "Class, against the rest") is None
+    assert field(show("/curves?problem=adult"), "Class (one-vs-rest)") is None
 
 
 def test_each_task_is_offered_its_own_calibrations(show):

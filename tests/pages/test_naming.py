@@ -57,5 +57,5 @@ def test_a_lone_models_reports_show_its_own_results_before_the_map(show, explore
         "What are the test scores?",
         "How good is this model?",
         "Which model do I ship?",
-        "Where does each model lie?",
+        "How do the models compare across all metrics?",
     ]

@@ -38,7 +38,7 @@ def test_no_model_stands_in_for_one_that_is_deleted_or_of_another_problem(
 ):
     explorer.catalog.delete_model(churn[0])
     text = show(f"{address}={churn[0]},{churn[1]}&problem=churn").text()
-    assert '"noise 0" is in the bin' in text and "gives no answer" in text
+    assert '"noise 0" is in the bin' in text and "There is no answer" in text
     assert "model of Adult, not of Churn" in show(f"{address}=adult.knn-0026&problem=churn").text()
 
 

@@ -23,6 +23,7 @@ from metricspace.analyses.scope import Scope
 from metricspace.analyses.select.candidates import candidates_of
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
+from metricspace.metrics.ranking import SMALLEST_SHARE
 from metricspace.plots.base import Drawn
 from metricspace.plots.regrets import goal_regret_figure
 from metricspace.wording import listing
@@ -39,7 +40,7 @@ _NAMES_NOTE = (
 class AdviceParams(GoalParams):
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
     """The probability with which a bound must hold on new data."""
-    prevalence: Annotated[float, Field(ge=1e-9, lt=1)] | None = None
+    prevalence: Annotated[float, Field(ge=SMALLEST_SHARE, le=1 - SMALLEST_SHARE)] | None = None
     """For the study's answer: your share of positives. The default is the problem's."""
 
 
@@ -53,7 +54,7 @@ class AdviceResult(Result):
         One row per way of selecting, the best first: `by` (a metric's id, or "goal"), the selected
         `model`, the goal's `value`, the `regret` against the best row with its 95% interval from
         `low` to `high`, and whether that is `significant`. If `select` had to replace a metric's
-        model because it was significantly worse, the row is `significant` and has no regret. The
+        model because it was significantly worse, the row is `significant`, with a NaN regret. The
         study's answer has no model, and adds the `worst` regret on one problem and that on the
         problems `nearest` in prevalence.
     by : str
@@ -116,7 +117,7 @@ def _from_own_models(scope: Scope, goal: Goal) -> AdviceResult:
     ]:
         notices.append(
             f"Selecting by {listing(replaced)} gave a significantly worse model, which Select "
-            "replaced. The table has the replacement's value, and no regret."
+            "replaced. The table shows the replacement, and leaves its regret blank."
         )
     rows = (
         "by cross-validating the selection" if selections.is_cross_validated else "on the test set"
