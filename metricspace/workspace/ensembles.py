@@ -6,16 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from metricspace.analyses.ensemble.analysis import finish, gather_members
+from metricspace.analyses.ensemble.analysis import finish
 from metricspace.analyses.ensemble.candidates import LEARNER
 from metricspace.analyses.ensemble.result import EnsembleResult
-from metricspace.analyses.ensemble.search import EnsembleSearch, held_out_predictions, search
+from metricspace.analyses.ensemble.search import (
+    EnsembleSearch,
+    gather_members,
+    held_out_predictions,
+    search,
+)
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.stored_rules import describe_members
 from metricspace.errors import NotFoundError, StorageError, UnavailableError
 from metricspace.metrics.goals import DEFAULT_GOAL, Goal
-from metricspace.metrics.scoring import score_models
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Predictions, problem_of
 from metricspace.wording import counted
@@ -41,13 +45,7 @@ def start_search(
         members = gather_predictions(data, [each for each in ids if each not in damaged] or ids)
         searched = search(members, metric, in_question, report)
         searched.notes.extend(f"One candidate is left out. {why}" for why in damaged.values())
-        test = held_out_predictions(members, searched)["test"]
-        values = score_models(members.test, test[None], scope.metrics, data.problem.rules).values
-        return {
-            "search": asdict(searched),
-            "scores": dict(zip(scope.legend, values[0].tolist(), strict=True)),
-            "settings_version": data.problem.settings_version,
-        }
+        return {"search": asdict(searched), "settings_version": data.problem.settings_version}
 
     return start_job(explorer, JOB_KIND, work, stores=False)
 
@@ -58,11 +56,6 @@ def search_result(
     """Give a finished search's ensemble, with a threshold for the goal."""
     searched = _current_search(explorer, job_id)
     return explorer.run(finish, Selection(problem_of(searched.candidates[0])), searched, goal, name)
-
-
-def search_scores(explorer: Explorer, job_id: str) -> dict[str, float]:
-    """Give the ensemble's test score on each metric, which places it on the map."""
-    return job_status(explorer, job_id).result["scores"]
 
 
 def predictions_table(explorer: Explorer, result: EnsembleResult) -> pd.DataFrame:

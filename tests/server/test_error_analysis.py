@@ -124,3 +124,13 @@ def test_a_viewer_cannot_step_a_threshold_past_single_rows(get, explorer):
         return np.diff(np.unique([np.sum(each["matrix"], axis=0)[1] for each in answers]))
 
     assert steps(view_only=False).min() < 20 <= steps(view_only=True).min()
+
+
+def test_rows_are_those_of_the_model_selected_among_the_candidates(get, explorer):
+    labels, models = noisy_models(600, strong=3, weak=0.5, weaker=0.1)
+    _, *others = add_problem(explorer, labels, models)
+    among_all, among_others, of_weak = (
+        get("rows", fn_cost=2, **query).json["rows"]
+        for query in ({}, {"candidates": ",".join(others)}, {"model": "weak"})
+    )
+    assert among_others == of_weak != among_all

@@ -10,6 +10,7 @@ from metricspace.analyses import confusion
 from metricspace.analyses.confusion import MOST_LISTED, ConfusionParams
 from metricspace.analyses.rows import RowsParams, RowsResult
 from metricspace.analyses.scope import Selection
+from metricspace.analyses.select.params import narrowed
 from metricspace.analyses.slices import SlicesParams
 from metricspace.analyses.thresholds import JudgedAt, stated
 from metricspace.errors import InputError
@@ -17,7 +18,7 @@ from metricspace.metrics.goals import Goal
 from metricspace.server.api import analysis_answers as answers
 from metricspace.server.api.answers import as_csv, as_json
 from metricspace.server.api.describe import CSV, described
-from metricspace.server.api.queries import Learners, Metrics, OneProblem, Query
+from metricspace.server.api.queries import Ids, Learners, Metrics, OneProblem, Query
 from metricspace.server.context import current_explorer
 from metricspace.workspace.error_analysis import run_rows, run_slices
 
@@ -53,6 +54,10 @@ def _parse_where(given: Any) -> Any:
 class AllRowsQuery(RowsParams, JudgedAt, Learners, OneProblem):
     by: str | None = None
     """The metric to select by, as in /select."""
+    candidates: Ids = ()
+    """With a goal, the ids of the models to select among, separated by commas. Default: all."""
+    prefer: str | None = None
+    """The parameter that decides among tied models, as in /select."""
     top: Annotated[int, Field(ge=1)] | None = None
     """How many rows to list. Default: all."""
     where: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_parse_where, str)] = ()
@@ -81,6 +86,7 @@ def download_rows(query: AllRowsQuery) -> Response:
 def _rows(query: AllRowsQuery) -> RowsResult:
     params = query.extract(RowsParams)
     goal = stated(Goal.of(**query.goal.arguments, by=query.by))
+    goal = goal and narrowed(goal, query.candidates, query.prefer)
     return run_rows(current_explorer(), query.selection, params, goal)
 
 
