@@ -4,14 +4,14 @@
   const slots = document.getElementsByClassName("picker-slot");
   const sending = new WeakMap();
 
-  function furnish(slot) {
+  function addInput(slot) {
     const input = Object.assign(document.createElement("input"), { type: "file" });
     const bar = Object.assign(document.createElement("progress"), { hidden: true });
     const status = Object.assign(document.createElement("span"), { role: "status" });
     bar.setAttribute("aria-label", "Progress of the upload");
     input.addEventListener("change", () => {
       send(slot, [...input.files]);
-      input.value = ""; // so that the same file, once mended, can be chosen again
+      input.value = ""; // so that the same file, once corrected, can be chosen again
     });
     slot.append(input, bar, status);
   }
@@ -32,7 +32,7 @@
     if (files.length > 1) return fail("Drop one file at a time. Labels can be added in the next step.");
     if (file.size > mostMb * 2 ** 20) {
       const advice = "Compress it with gzip, or raise METRICSPACE_MAX_UPLOAD_MB.";
-      return fail(`${file.name} is larger than the limit of ${mostMb} MB a file. ${advice}`);
+      return fail(`${file.name} is larger than the limit of ${mostMb} MB per file. ${advice}`);
     }
 
     sending.get(slot)?.abort();
@@ -57,7 +57,7 @@
   }
 
   new MutationObserver(() => {
-    for (const slot of slots) if (!slot.firstChild) furnish(slot);
+    for (const slot of slots) if (!slot.firstChild) addInput(slot);
   }).observe(document.documentElement, { childList: true, subtree: true });
 
   // A file dropped anywhere on the page goes to the picker under it, or else to the large one.

@@ -77,6 +77,7 @@ def ask(text: str, buttons: Sequence[Component]) -> Component:
 
 
 def question(asked: Question) -> Component:
+    """Show a question, with a button for each answer."""
     if isinstance(asked, WhichModels) and len(asked.choices) > 1:
         return _tick_models(asked)
     if asked.option == "problem":
@@ -105,8 +106,8 @@ def tick_slices(columns: Sequence[ColumnRole], draft: Draft) -> list[Component]:
         html.Div([dmc.Checkbox(label=c, value=c, size="xs") for c in shown], className="ticks"),
         id={"sets": "slices", "column": "", "was": ""},
         value=ticked,
-        label="Keep to slice by, or to show beside the rows",
-        description="To see where a model fails. No other column is stored.",
+        label="Columns to keep for error analysis",
+        description="The Errors page slices by these columns. No other column is stored.",
         size="xs",
         className="slice-ticks",
     )
@@ -134,7 +135,7 @@ def _tick_models(asked: WhichModels) -> Component:
 
 
 def answered(explorer: Explorer, draft: Draft, scores: list[str], ticked: list[str]) -> Draft:
-    """The draft after the user's change. Controls also call back as they are drawn, unchanged."""
+    """Apply the user's change to the draft. Controls also call back unchanged, when drawn."""
     for control in (control for group in ctx.inputs_list[: len(INPUTS)] for control in group):
         key, value = control["id"], control.get("value")
         if key["sets"] == "slices":
@@ -173,7 +174,7 @@ def _changed(
 
 
 def _token(text: str) -> str:
-    """Dash's ids do not survive every character that a user's column may hold."""
+    """Encode text for an id, since Dash's ids cannot hold every character of a column's name."""
     return text.encode().hex()
 
 

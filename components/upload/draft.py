@@ -1,4 +1,4 @@
-"""An upload under review: the staged file, and all that the user has said about it."""
+"""An upload under review: the staged file, and the user's answers and corrections."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -40,27 +40,29 @@ class Draft:
 
     @classmethod
     def read(cls, stored: Any) -> Self:
-        """From the browser's copy. Whatever is not of the right type is left at its default."""
+        """Read the browser's copy. A field of the wrong type keeps its default."""
         stored = stored if isinstance(stored, dict) else {}
         defaults = vars(cls()).items()
         return cls(**{k: stored[k] for k, v in defaults if _is_like(stored.get(k), v)})
 
     @property
     def is_corrected(self) -> bool:
-        said = self.roles, self.positive, self.classes, self.drop_missing, self.same_rows
-        return any([*said, self.labels, self.hierarchy])
+        answers = self.roles, self.positive, self.classes, self.drop_missing, self.same_rows
+        return any([*answers, self.labels, self.hierarchy])
 
     @property
     def staged_keys(self) -> tuple[str, ...]:
         return self.file, self.labels, self.hierarchy
 
     def options(self, typed: Sequence[Any]) -> ReadingOptions:
-        """`typed` are a new problem's threshold, top fraction and prevalence."""
-        told = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
-        told |= {"classes": self.classes, "same_rows": self.same_rows}
+        """Build the reading options. `typed` are the threshold, top fraction and prevalence."""
+        fields = {"sheet": self.sheet, "positive": self.positive, "drop_missing": self.drop_missing}
+        fields |= {"classes": self.classes, "same_rows": self.same_rows}
         if self.problem == NEW:
-            told |= dict(zip(("threshold", "top", "prevalence"), map(_as_text, typed), strict=True))
-        options = ReadingOptions.from_fields({name: [value] for name, value in told.items()})
+            fields |= dict(
+                zip(("threshold", "top", "prevalence"), map(_as_text, typed), strict=True)
+            )
+        options = ReadingOptions.from_fields({name: [value] for name, value in fields.items()})
         return with_corrections(options, self.roles)
 
     def files(self, explorer: Explorer) -> dict[str, Any]:
@@ -76,13 +78,13 @@ class Draft:
         return named
 
     def problems(self, explorer: Explorer) -> list[Problem]:
-        """Those that this kind of file can join."""
+        """List the problems that this kind of file can join."""
         problems = explorer.catalog.problems()
         return [each for each in problems if each.origin != "table" or self.kind == "table"]
 
 
 def first_draft(explorer: Explorer, key: str, chosen: str = "", sheet: str = "") -> Draft:
-    """Our best understanding. If the file cannot be read, its preview will say why."""
+    """Guess the file's kind and problem. If it cannot be read, its preview will say why."""
     draft, file = Draft(key, sheet=sheet), staged(explorer, key)
     with suppress(InputError):
         table = load_table(file.path, name=file.name, limits=upload_limits(), sheet=sheet or None)

@@ -29,7 +29,7 @@ def action(text: str, does: str, target: str, name: str) -> Component:
 
 
 def empty_bin_button(count: int) -> Component:
-    warning = f"Erase {counted(count, 'item')} in the bin for good? This cannot be undone."
+    warning = f"Erase {counted(count, 'item')} in the bin permanently? This cannot be undone."
     button = html.Button("Empty the bin", className="quiet")
     return dcc.ConfirmDialogProvider(button, id="upload-empty-bin", message=warning)
 

@@ -1,4 +1,4 @@
-"""What has been added: the user's models and problems, and the bin."""
+"""The lists of the user's models and problems, and the bin."""
 
 from math import ceil
 from typing import Any

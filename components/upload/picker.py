@@ -10,11 +10,11 @@ from metricspace.server.context import current_settings
 
 
 def file_picker(store: str, *children: Any, kind: str = "small") -> Component:
-    told = attributes(
+    settings = attributes(
         data_store=store,
         data_url=address("/upload/files"),
         data_most_mb=f"{current_settings().max_upload_mb:g}",
     )
     # Dash has no file input, so the script puts one into the empty slot.
-    label = html.Label([*children, html.Span(className="picker-slot", **told)])
+    label = html.Label([*children, html.Span(className="picker-slot", **settings)])
     return html.Div([label, dcc.Store(store)], id=f"{store}-picker", className=f"picker {kind}")

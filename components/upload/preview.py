@@ -33,7 +33,7 @@ Columns = Sequence[corrections.ColumnRole] | Sequence[score_columns.Column]
 
 
 @dataclass(frozen=True)
-class Shown:
+class PreviewView:
     children: list[Any]
     models: int = 0  # how many can be added as things stand
     scores: list[str] = field(default_factory=list)  # the columns that are read as scores
@@ -42,7 +42,7 @@ class Shown:
     has_many_classes: bool = False
 
 
-def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> Shown:
+def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> PreviewView:
     problems = {NEW: "A new problem"} | {each.id: each.name for each in draft.problems(explorer)}
     fields = [
         choices.select("The file holds", "kind", KINDS, draft.kind),
@@ -56,12 +56,12 @@ def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> S
         if draft.classes:  # the list itself may be what is refused
             fields.append(choices.class_order(draft))
         way_back = _toolbar(draft, fields) if draft.is_corrected else None
-        return Shown([way_back, _refusal(refusal)])
+        return PreviewView([way_back, _refusal(refusal)])
 
 
 def _predictions(
     explorer: Explorer, draft: Draft, fields: list[Component], settings: Sequence[Any]
-) -> Shown:
+) -> PreviewView:
     files = draft.files(explorer)
     tree = files.pop("hierarchy_path", None), files.pop("hierarchy_filename", None)
     table, options = load_with_labels(options=draft.options(settings), **files)
@@ -76,16 +76,13 @@ def _predictions(
         verdict = [_refusal(preview.refusal)]
     else:
         how_read = html.P(preview.how_read, className="how-read")
-        verdict = [
-            how_read,
-            *_ready(_summary(preview), preview.notices),
-        ]
+        verdict = [how_read, *_ready(_summary(preview), preview.notices)]
     verdict += _offer_validation(explorer, draft, preview, target)
     has_ticks = isinstance(preview.refusal, WhichModels) and len(preview.refusal.choices) > 1
     if not has_ticks and (isinstance(target, str) or not target.is_study):
         verdict += choices.tick_slices(preview.columns, draft)
     columns = _column_table(preview.columns, preview.head, corrections.ROLES)
-    return Shown(
+    return PreviewView(
         [_toolbar(draft, fields), *verdict, columns],
         len(preview.scores or preview.only_columns) if draft.problem else 0,
         [column.name for column in preview.columns if column.role == "score"],
@@ -97,7 +94,7 @@ def _predictions(
 def _offer_validation(
     explorer: Explorer, draft: Draft, preview: Preview, target: Problem | str
 ) -> list[Component]:
-    """Offer to check a rule, if the file holds new labelled rows for models that are known."""
+    """Offer Validate, if the file holds new labelled rows for models that are known."""
     known = []
     if isinstance(target, str):
         known = problems_with_models(explorer, list(preview.scores))
@@ -108,7 +105,7 @@ def _offer_validation(
     offers = []
     for each in known:
         query = {"problem": each.problem.id, "rows": draft.file, "select-among": ",".join(each.ids)}
-        offer = link("Check whether its rule still holds", "/validate", **query)
+        offer = link("Validate the selected model on them", "/validate", **query)
         offers.append(
             message([f"New rows for the models of {quoted(each.problem.name)}? ", offer, "."])
         )
@@ -120,7 +117,7 @@ def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list
     fields = []
     if preview.classes and (isinstance(target, str) or not target.classes or draft.positive):
         is_many = len(preview.classes) > 2 or bool(draft.positive and not preview.positive)
-        classes = {choices.EVERY_CLASS: "None: score all"} if is_many else {}
+        classes = {choices.EVERY_CLASS: "None (multiclass)"} if is_many else {}
         classes |= {name: name for name in preview.classes}
         chosen = choices.EVERY_CLASS if preview.many_classes else preview.positive
         fields.append(choices.select("Positive class", "positive", classes, chosen))
@@ -130,7 +127,7 @@ def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list
     return fields
 
 
-def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> Shown:
+def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> PreviewView:
     files = draft.files(explorer)
     problem, sheet = "" if draft.problem == NEW else draft.problem, draft.sheet or None
     preview = preview_import(explorer, roles=draft.roles, problem=problem, sheet=sheet, **files)
@@ -144,7 +141,7 @@ def _score_table(explorer: Explorer, draft: Draft, fields: list[Component]) -> S
             *_ready(table_preview.readiness(preview), preview.notices),
         ]
     roles = score_columns.ROLES | {metric.id: metric.name for metric in STANDARD.values()}
-    return Shown(
+    return PreviewView(
         [_toolbar(draft, fields), *verdict, _column_table(preview.columns, preview.head, roles)],
         preview.models,
         verb="Describe" if preview.describes else "Add",
@@ -184,9 +181,9 @@ def _summary(preview: Preview) -> str:
     if preview.only_columns:
         return f"Ready to add {listed(preview.only_columns)} to the problem. The file has no model."
     rows = listing([counted(count, f"{split} row") for split, count in preview.rows.items()])
-    scores, metric = preview.scores, "ACC" if preview.many_classes else "AUC"
+    scores, metric = preview.scores, STANDARD["ACC" if preview.many_classes else "AUC"].name
     best = max(scores, key=scores.__getitem__)
-    whose = metric if len(scores) == 1 else f"Best {metric}, of {quoted(best)}"
+    whose = "" if len(scores) == 1 else f" for the best, {quoted(best)}"
     classes = f"Positives among the test rows: {preview.positives:,}"
     if preview.many_classes:
         tree = (
@@ -197,12 +194,12 @@ def _summary(preview: Preview) -> str:
         classes = f"{preview.many_classes:,} classes, with {tree}"
     return (
         f"Ready to add {counted(len(scores), 'model')} on {rows}. {classes}. "
-        f"{whose}: {number(scores[best])}. {preview.weighting}"
+        f"{metric}: {number(scores[best])}{whose}. {preview.weighting}"
     ).strip()
 
 
 def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
-    """The summary is green only if no warning goes with it."""
+    """Show the warnings, the summary and the notices. The summary is green without warnings."""
     warnings = [notice for notice in notices if isinstance(notice, Caution)]
     notes = [notice for notice in notices if not isinstance(notice, Caution)]
     return [
@@ -217,7 +214,7 @@ def _bullets(notes: Sequence[str]) -> Component:
 
 
 def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:
-    """In a wide table, what needs the user's eye must not be far off to the right."""
+    """Show the columns with their roles. In a wide table, the important ones come first."""
     order = {"unknown": 1, "score": 2, "parameter": 3, "slice": 3, "ignore": 4}
     if len(columns) > MOST_COLUMNS:
         order["unknown"] = -1

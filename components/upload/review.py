@@ -85,12 +85,12 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
         html.Div(rules, className="toolbar of-predictions"),
     )
     description = toolbar(
-        NAME.field({}, "Its column's, or the file's", "long"),
+        NAME.field({}, "Default: the column or file name", "long"),
         LEARNER.field({}, "Such as XGBoost"),
-        NOTE.field({}, "Anything worth remembering", "growing"),
+        NOTE.field({}, "Optional", "growing"),
     )
     labels = file_picker("upload-labels", html.Span("The labels are in a second file…"))
-    hierarchy = file_picker("upload-hierarchy", html.Span("Group the classes by a hierarchy file…"))
+    hierarchy = file_picker("upload-hierarchy", html.Span("Add a hierarchy of the classes…"))
     files = [
         html.Div(labels, className="of-predictions of-unready"),
         html.Div(hierarchy, className="of-many-classes"),
@@ -115,7 +115,7 @@ def review_card(explorer: Explorer, draft: Draft) -> Component:
 
 
 def review_place() -> list[Component]:
-    """Where a file under review is shown, and shown again after a reload."""
+    """Make the place where a file under review is shown, also after a reload."""
     return [
         html.Div(id=REVIEW),
         dcc.Store(KEPT, storage_type="session"),
@@ -165,7 +165,7 @@ def draw(stored: Any, *values: Any) -> tuple[Any, ...]:
         "new-problem": draft.problem == NEW and bool(shown.models or any(typed)),
         "ready": shown.models > 0,
         "many-classes": shown.has_many_classes and draft.problem == NEW,
-        # What was typed stays in sight, since it is refused until it is cleared.
+        # A typed value stays visible, since it is refused until it is cleared.
         "two-classes": not shown.has_many_classes or bool(typed[0] or typed[2]),
     }
     classes = " ".join(["card", *(f"is-{state}" for state in states if states[state])])

@@ -39,7 +39,7 @@ def rows_card(explorer: Explorer, query: Mapping[str, str]) -> Component:
         file_picker("upload-dataset", html.Span("Use a local copy…")),
     )
     return card(
-        "Or train on our rows, and send back id,score",
+        "Or train on a problem's data, and upload your predictions",
         toolbar(PROBLEM.field(query)),
         html.Div(id="upload-rows"),
         html.Div(
@@ -64,7 +64,11 @@ def show_rows(problem_id: Any, *_: Any) -> tuple[Any, bool]:
         sizes = explorer.rows(problem.id)["split"].value_counts()
     except DataMissingError:
         can_fetch = explorer.catalog.writable
-        how = "Get it once, and it is kept." if can_fetch else "Only who may upload can get it."
+        how = (
+            "It needs to be downloaded only once."
+            if can_fetch
+            else "Someone who may upload has to get it first."
+        )
         missing = message(f"This data set is not shipped with Metric Space. {how}")
         return [html.P(problem.description), missing], False
     except MetricSpaceError as error:

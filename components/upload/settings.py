@@ -33,7 +33,7 @@ from metricspace.workspace.problem_settings import (
     why_fixed,
 )
 
-# Choices are told apart by a first letter, since a column may have any name.
+# The first letter gives the kind of choice, since a column may have any name.
 NONE, STORED, IN_FILE = "-", "s", "f"
 
 
@@ -47,7 +47,7 @@ THRESHOLD = Entry("settings-threshold", "Threshold")
 TOP = Entry("settings-top", "Top fraction, for lift")
 PREVALENCE = Entry("settings-prevalence", "Prevalence in deployment")
 WEIGHT = Entry("settings-weight", "Weights")
-SLICES = Several("settings-slices", "Keep to slice by")
+SLICES = Several("settings-slices", "Columns to keep for error analysis")
 HIERARCHY = Entry("settings-hierarchy", "Hierarchy")
 SAVING = JobButton("saving-settings")
 
@@ -136,7 +136,7 @@ def _offer_hierarchies(problem: Problem, key: str = "", filename: str = "") -> N
 
 
 def _about(problem: Problem) -> list[Component]:
-    slices = f"Its slices are by {listed(problem.slices)}." if problem.slices else ""
+    slices = f"It can be sliced by {listed(problem.slices)}." if problem.slices else ""
     about = why_fixed(problem) or f"{problem.weighting} {slices}".strip()
     return [message(about)] if about else []
 

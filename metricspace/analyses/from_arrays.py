@@ -32,7 +32,7 @@ def from_arrays(
     classes: object = None,
     hierarchy: object = None,
 ) -> InMemory:
-    """`columns` are id, split, fold, group and weight, each one value per row or None."""
+    """Score arrays as a problem. `columns` has any id, split, fold, group and weight."""
     roles, slices = {"label": y_true, **columns}, named_columns(slice_by)
     require_same_order([predictions, roles, slices])
     file = read_arrays(predictions, roles, positive, classes)
@@ -53,7 +53,7 @@ def from_arrays(
 
 
 def slice_column(name: str, given: Any, rows: int) -> pd.Series:
-    """Keep numbers, truth values, times and ordered categories. The rest becomes text."""
+    """Convert a column to slice by: numbers, booleans, times, ordered categories, or text."""
     shape = np.shape(given) if hasattr(given, "shape") else np.array(given, dtype=object).shape
     if shape != (rows,):
         raise InputError(

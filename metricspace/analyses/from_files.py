@@ -42,19 +42,19 @@ def from_file(
     models: Sequence[str] = (),
     hierarchy: Source = None,
 ) -> InMemory:
-    """Read predictions, or a table of scores, whose `columns` may be told their roles.
+    """Read predictions, or a score table whose roles may be given in `columns`.
 
-    If the `models` that are wanted are all columns, no others are guessed.
+    If every name in `models` is a column, only those columns are read as models.
     """
     table = _as_table(source, "The table", limits, options.sheet)
     if models and not options.score and set(models) <= set(table.names):
         options = replace(options, score=tuple(dict.fromkeys(models)))
-    is_told = (
+    has_options = (
         labels is not None
         or hierarchy is not None
         or options != ReadingOptions(sheet=options.sheet)
     )
-    if columns or (not is_told and looks_like_score_table(table)):
+    if columns or (not has_options and looks_like_score_table(table)):
         table = models_in_rows(table)
         understood = understand_columns(table, columns, known_metrics())
         return from_score_table(read_score_table(table, understood, limits), table.source)

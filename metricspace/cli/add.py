@@ -15,13 +15,15 @@ def add(
     file: reading.File,
     file_options: reading.FileOptions,
     problem: Annotated[
-        str, typer.Option(metavar="NAME", help="A problem's id or name. A new name makes one.")
+        str, typer.Option(metavar="NAME", help="A problem's id or name. A new name creates it.")
     ],
     name: Annotated[
         str | None, typer.Option(help="The model's name. Default: its column's, or the file's.")
     ] = None,
-    learner: Annotated[str | None, typer.Option(help="The method that made it.")] = None,
-    note: Annotated[str, typer.Option(help="Anything worth remembering.")] = "",
+    learner: Annotated[
+        str | None, typer.Option(help="The learning algorithm, such as XGBoost.")
+    ] = None,
+    note: Annotated[str, typer.Option(help="A note to store with the model.")] = "",
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add a file's predictions to a bundled problem or to your own."""

@@ -32,7 +32,7 @@ def import_table(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Add a table of scores: cv_results_, MLflow runs, a leaderboard, or our own export."""
+    """Add a table of scores: cv_results_, MLflow runs, a leaderboard or scores.csv."""
     from metricspace.inputs.score_tables.columns import parse_roles
     from metricspace.progress import progress_bar
     from metricspace.wording import counted, quoted
@@ -62,7 +62,7 @@ def import_table(
 
 
 def _how_to_answer(question: Question) -> str:
-    """ROLE is left open, since a role that is copied without thought would store a wrong number."""
+    """Show the flag that answers. ROLE is left open, since a wrong example might be copied."""
     first = question.choices[0]
     if question.option != "column":
         return f'For example: --sheet "{first}"'

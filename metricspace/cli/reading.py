@@ -21,7 +21,7 @@ File = Annotated[
     ),
 ]
 HIERARCHY_HELP = (
-    "How the classes are grouped: one column per level, or the columns child and parent."
+    "A hierarchy of the classes: one column per level, or the columns child and parent."
 )
 
 
@@ -35,16 +35,12 @@ class FileOptions:
     hierarchy: Path | None = None
 
 
-Told = FileOptions
-
-
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees the reading options in place of the command's parameter `file_options`.
+    """Give a command the reading options as flags, in place of its parameter `file_options`.
 
     An option whose name the command uses for something else is left out.
     """
     own = inspect.signature(command).parameters
-    target = "told" if "told" in own else "file_options"
     offered = {name: option for name, option in OPTIONS.items() if name not in own}
 
     @functools.wraps(command)
@@ -53,14 +49,14 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         file_options = FileOptions(
             options, arguments.pop("labels"), DEFAULT_LIMITS, arguments.pop("hierarchy")
         )
-        command(**{target: file_options}, **arguments)
+        command(file_options=file_options, **arguments)
 
     flags = [_flag(name, option.type, **option.metadata) for name, option in offered.items()]
     labels = _flag("labels", Path, "A second file, which holds the labels.", "FILE")
     hierarchy = _flag("hierarchy", Path, HIERARCHY_HELP, "FILE")
     place = list(offered).index("sheet")
     flags[place:place] = labels, hierarchy
-    parameters = [*(own[name] for name in own if name != target), *flags]
+    parameters = [*(own[name] for name in own if name != "file_options"), *flags]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

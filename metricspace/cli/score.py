@@ -24,18 +24,18 @@ def score(
         str | None,
         typer.Option(
             metavar="IDS",
-            help='Ids between commas, "all", or "ten" for those of the 2004 paper. Default: the '
-            "eight that are most often reported, or in CSV and JSON the ten.",
+            help='Metric ids separated by commas, "all", or "ten" for those of the 2004 paper. '
+            "Default: the eight most often reported; in CSV and JSON, the paper's ten.",
         ),
     ] = None,
-    output: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
+    output: Annotated[Format, typer.Option("--format", help="The output format.")] = Format.table,
 ) -> None:
     """Score a file of labels and predictions. Nothing is stored."""
     from metricspace.cli.score_output import print_scores
     from metricspace.workspace.adding.file_scores import score_file
 
     chosen = metrics or ("reported" if output is Format.table else "ten")
-    found = score_file(
+    result = score_file(
         file,
         file_options.options,
         _metric_ids(chosen),
@@ -43,24 +43,24 @@ def score(
         file_options.limits,
         file_options.hierarchy,
     )
-    problem, size = found.problem, found.problem.sizes["test"]
+    problem, size = result.problem, result.problem.sizes["test"]
     if output is Format.json:
-        scores = found.scores.astype(object).where(found.scores.notna(), None)
+        scores = result.scores.astype(object).where(result.scores.notna(), None)
         answer = {"rows": size.rows, "positives": size.positives, "positive": problem.positive}
         if problem.classes:
             answer |= {"positives": None, "positive": None, "classes": problem.classes}
         answer |= {"weight": problem.weight or None, "prevalence": problem.prevalence}
         answer |= {"effective_rows": size.effective_size}
-        answer |= {"how_read": found.how_read, "notices": found.notices}
+        answer |= {"how_read": result.how_read, "notices": result.notices}
         print(json.dumps(answer | {"models": scores.to_dict("index")}))
         return
-    print(found.how_read, file=sys.stderr if output is Format.csv else sys.stdout, flush=True)
-    reading.print_notices(found.notices)
+    print(result.how_read, file=sys.stderr if output is Format.csv else sys.stdout, flush=True)
+    reading.print_notices(result.notices)
     if output is Format.csv:
         from metricspace.workspace.exports import to_csv
 
         # The stream adds whichever line end the system uses.
-        sys.stdout.write(to_csv(found.scores.reset_index(names="model")).replace("\r\n", "\n"))
+        sys.stdout.write(to_csv(result.scores.reset_index(names="model")).replace("\r\n", "\n"))
     else:
         kinds = (
             f"{size.classes_present:,} classes"
@@ -69,7 +69,7 @@ def score(
         )
         print(f"{size.rows:,} rows, {kinds}")
         print(f"{problem.weighting}\n" if problem.weighting else "")
-        print_scores(found.scores, found.metrics)
+        print_scores(result.scores, result.metrics)
 
 
 def _metric_ids(ids: str) -> list[str] | str:

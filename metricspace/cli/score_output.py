@@ -1,4 +1,4 @@
-"""A models × metrics table, as the terminal shows it."""
+"""Print a table of models × metrics in the terminal."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The models that a command is to judge: a file's, or a stored problem's."""
+"""Load the models that a command works on: a file's, or a stored problem's."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from metricspace.workspace.notebook import scope_in_memory
 def open_source(
     file: Path | None, problem: str | None, file_options: FileOptions, models: Sequence[str] = ()
 ) -> tuple[Scope, str, list[str]]:
-    """Load them, and give how any file was read and the notices on it. A file is not stored."""
+    """Return the models, how any file was read, and its notices. A file is not stored."""
     if bool(file) == bool(problem):
         raise InputError("Give either a file or --problem, which holds the models.")
     if problem:
@@ -25,7 +25,7 @@ def open_source(
             raise InputError("The reading options apply to a file, and not to a stored problem.")
         return open_explorer().scope(Selection(problem)), "", []
     load_plugins(load_settings().plugins)
-    found = from_file(
+    loaded = from_file(
         file,
         file_options.options,
         file_options.labels,
@@ -33,4 +33,4 @@ def open_source(
         models=models,
         hierarchy=file_options.hierarchy,
     )
-    return scope_in_memory(found), found.how_read, found.notices
+    return scope_in_memory(loaded), loaded.how_read, loaded.notices

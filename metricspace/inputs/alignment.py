@@ -1,4 +1,4 @@
-"""A file's cases as the rows of a problem: a new one, or one whose rows are known."""
+"""Match a file's cases to the rows of a problem: a new one, or one whose rows are known."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from metricspace.inputs.ids import are_row_numbers, positions_in
 from metricspace.inputs.known_rows import MADE_UP_ID, KnownRows
 from metricspace.inputs.predictions import Predictions
 from metricspace.inputs.questions import OtherProblemError, OtherWeightsError, Question
-from metricspace.inputs.roles.profile import TELLING_ROWS, Separation, agreement, separation
+from metricspace.inputs.roles.profile import ENOUGH_ROWS, Separation, agreement, separation
 from metricspace.inputs.row_columns import differing_weights
 from metricspace.metrics.labels import are_conventional
 from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
@@ -37,6 +37,7 @@ class Alignment:
 
 
 def as_new_problem(file: Predictions) -> Alignment:
+    """Make the file's cases the rows of a new problem."""
     rows = file.rows.drop(columns="index", errors="ignore")
     notices = []
     if "id" not in rows:
@@ -45,7 +46,7 @@ def as_new_problem(file: Predictions) -> Alignment:
         rows["split"] = "test"
     elif not (rows["split"] == "test").any():
         rows["split"] = "test"
-        notices.append("The file has no test rows, so its validation rows are scored as such.")
+        notices.append("The file has no test rows, so its validation rows are used as test rows.")
     if "fold" in rows:
         rows["fold"] = pd.factorize(rows["fold"], sort=True)[0]
     cases = {split: np.flatnonzero(rows["split"] == split) for split in SCORED_SPLITS}
@@ -63,7 +64,7 @@ def as_new_problem(file: Predictions) -> Alignment:
 
 
 def align(file: Predictions, known: KnownRows, may_have_more: bool = False) -> Alignment:
-    """The file must cover every test row, and either all validation rows or none."""
+    """Match the file to known rows: every test row, and all validation rows or none."""
     targets, key = _find_targets(file, known)
     by_position = f"The rows were matched to those of {known.name} by position, without ids."
     notices = [] if key else [by_position]
@@ -90,8 +91,8 @@ def align(file: Predictions, known: KnownRows, may_have_more: bool = False) -> A
     else:
         labels = np.where(unknown, -1, known.rows["label"].to_numpy(np.intp)[targets])
         is_confirmed = _check_possible_truths(file, known, targets)
-        file, doubts = file.against(labels)
-        notices += doubts
+        file, warnings = file.against(labels)
+        notices += warnings
         if not is_confirmed:
             is_confirmed = _check_same_rows(file, known, labels, bool(key))
     if known.weight and "weight" in file.rows:
@@ -110,7 +111,7 @@ def _check_same_rows(
     """
     if not known.is_uploaded or (has_key and not are_row_numbers(known.rows["id"])):
         return has_key
-    if len(labels) < TELLING_ROWS or file.reading.options.same_rows:
+    if len(labels) < ENOUGH_ROWS or file.reading.options.same_rows:
         return has_key
     rows = np.flatnonzero(labels >= 0)[:: max(1, len(labels) // _MOST_CASES_RANKED)]
     fits = []
@@ -132,7 +133,7 @@ def _check_same_rows(
 
 
 def _find_targets(file: Predictions, known: KnownRows) -> tuple[Positions, str]:
-    """Each case's position among the known rows, or -1; and the column that tells, if one does."""
+    """Find each case's position among the known rows, or -1, and the column that gives it."""
     roles = file.roles
     has_real_ids = not known.rows["id"].iloc[0].startswith(MADE_UP_ID)
     if "label" in file.rows and known.is_uploaded:  # the labels will check a match by position
@@ -159,7 +160,7 @@ def _find_targets(file: Predictions, known: KnownRows) -> tuple[Positions, str]:
 
 
 def _is_in_order(index: pd.Series) -> bool:
-    """Counting up, perhaps from the start again, as after pandas.concat."""
+    """Whether the index counts up, perhaps restarting as it does after pandas.concat."""
     numbers = pd.to_numeric(index, errors="coerce").to_numpy(dtype=float).clip(-1e18, 1e18)
     return bool(np.isfinite(numbers).all() and (np.diff(numbers) <= 0).sum() <= len(numbers) / 50)
 
@@ -293,7 +294,7 @@ def _check_possible_truths(file: Predictions, known: KnownRows, targets: Positio
         own_fit = best_fit(members[column] if len(classes.names) > 2 else members[column][:1])
         is_truth = own_fit.is_beyond_chance and abs(own_fit.z) > max(4, abs(fit.z))
         if len(classes.names) == 2:
-            # A flag among the features is no label, if the scores are plainly for the problem's.
+            # A binary feature is no label, if the scores plainly predict the problem's labels.
             likeness = separation(labels, members[column][0].astype(float)).strength
             is_truth |= own_fit.is_beyond_chance and own_fit.strength > fit.strength
             is_truth |= likeness > 0.25 or (are_conventional(classes.names) and abs(fit.z) < 4)

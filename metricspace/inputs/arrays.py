@@ -56,9 +56,9 @@ def read_arrays(
     if classes is None and _is_wide_matrix(predictions, roles.get("label")):
         return _read_wide_matrix(np.asarray(predictions), roles, positive)
     models = model_columns(predictions, classes)
-    columns, told = with_roles(models, roles)
+    columns, role_columns = with_roles(models, roles)
     table = _as_table(columns)
-    options = ReadingOptions(score=list(models), positive=positive, **told)
+    options = ReadingOptions(score=list(models), positive=positive, **role_columns)
     if classes is not None:
         options = replace(options, classes=tuple(class_names(classes)))
     try:
@@ -96,7 +96,7 @@ def _read_wide_matrix(
 
 
 def model_columns(predictions: Any, classes: object = None) -> Columns:
-    """One model's output, a dict of those by name, or a table, as columns by name.
+    """Convert one model's output, a dict of outputs or a table to columns by name.
 
     A dict's matrix is one model, and so is one with a column for each of `classes`. Any other may
     be one model or several: its values will tell.
@@ -141,7 +141,7 @@ def with_roles(
             one, other = (titles.get(n, f"the model {quoted(n)}") for n in (first, name))
             raise InputError(
                 f"There are {len(columns[first]):,} rows in {one} and {len(columns[name]):,} in "
-                f"{other}. Give one row per case."
+                f"{other}. They must have the same length."
             )
     if not len(columns[first]):
         raise InputError("There are no rows to score.")

@@ -1,4 +1,4 @@
-"""From a file's rows to its cases: in a long table, each case has a row for every model."""
+"""Group a file's rows into cases. A case is one sample: a long table has a row for it per model."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,7 +30,7 @@ class Cases:
 
 
 def find_cases(table: Table, roles: Roles, rows: pd.DataFrame, limits: Limits) -> Cases:
-    """`rows` has the table's ids, splits and labels, as far as it has them."""
+    """Find each model's row for each case. `rows` has any ids, splits and labels."""
     if not (roles.model_names or roles.id):
         return Cases([""], [{}], np.arange(len(table))[None])
     model_of_row = joint_codes(table, roles.model_names)
@@ -85,7 +85,7 @@ def _describe_models(
 def _number_cases(
     rows: pd.DataFrame, model_of_row: NDArray[np.intp], keys: NDArray[np.intp] | None
 ) -> NDArray[np.intp]:
-    """Validation and test rows may each be numbered from the start."""
+    """Number the cases. Validation and test rows may each have ids that start from 0."""
     split = pd.factorize(rows["split"])[0] if "split" in rows else np.zeros_like(model_of_row)
     if "id" in rows:
         within = pd.factorize(rows["id"])[0]
@@ -114,7 +114,7 @@ def _check_long(
     if sizes.mean() <= cases / 2 or (not has_ids and sizes.min() < cases):
         smallest = int(sizes.argmin())
         raise Question(
-            f"{table.source}: the models in {quoted(column)} do not share their cases: "
+            f"{table.source}: the models in {quoted(column)} were scored on different rows: "
             f"{quoted(models[smallest])} has {counted(int(sizes[smallest]), 'row')} of {cases:,}. "
             "Give every model the same ids; or, if these are not models, leave the column out "
             "with --ignore.",
@@ -143,6 +143,6 @@ def _check_labels_agree(table: Table, labels: NDArray[np.integer], first: NDArra
         row = int(differs.argmax())
         raise InputError(
             f"{table.where(row)}: the label differs from the one that another model has for this "
-            f"case, on {table.unit} {table.lines[first[row]]}. All models need the same cases, "
+            f"sample, on {table.unit} {table.lines[first[row]]}. All models need the same rows, "
             "with the same ids or in the same order."
         )

@@ -34,13 +34,13 @@ class ClassIndex:
         return None
 
     def match(self, names: Sequence[str]) -> list[int]:
-        """The class of each predicted label, or -1.
+        """Find the class of each predicted label, or -1.
 
         "LABEL_1" is class 1, and "yes" is too unless another of `names` already is.
         """
         plain = [self.find(name) for name in names]
         places = [
-            self.find(found[1]) if at is None and (found := _NUMBERED.fullmatch(name)) else at
+            self.find(number[1]) if at is None and (number := _NUMBERED.fullmatch(name)) else at
             for name, at in zip(names, plain, strict=True)
         ]
         if len(self.classes) == 2 and are_conventional(self.classes):
@@ -78,26 +78,26 @@ class Family:
 
 
 def named_families(headers: Sequence[str], classes: Iterable[str]) -> list[Family]:
-    """Every way to group columns by the class in their names. A column may be in several."""
+    """Group columns by the class in their names, in every way. A column may be in several."""
     known = {_loose(name) or name for name in classes}
-    found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for header in headers:
         for prefix, name, suffix in _cuts(header):
             is_negative_number = prefix.endswith("-") and f"-{name}" in known
             if (_loose(name) or name) in known and not is_negative_number:
-                found[prefix, suffix][name] = header
-    return [Family(*around, columns) for around, columns in found.items()]
+                groups[prefix, suffix][name] = header
+    return [Family(*around, columns) for around, columns in groups.items()]
 
 
 def numbered_families(headers: Sequence[str]) -> list[Family]:
     """Group the columns that count up, each group in the order of its numbers."""
-    found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for header in headers:
         for number in re.finditer(r"(?<![0-9])[0-9]{1,4}(?![0-9])", header):
-            found[header[: number.start()], header[number.end() :]][number[0]] = header
+            groups[header[: number.start()], header[number.end() :]][number[0]] = header
     families = [
         Family(*around, {key: columns[key] for key in sorted(columns, key=int)})
-        for around, columns in found.items()
+        for around, columns in groups.items()
     ]
     return [each for each in families if len(each.columns) > 1 and each.is_numbered]
 
@@ -122,9 +122,9 @@ def in_order(classes: Iterable[str]) -> list[str]:
         return sorted(names)
 
 
-def are_shifted(labels: Iterable[str], called: Iterable[str]) -> bool:
+def are_shifted(labels: Iterable[str], predicted: Iterable[str]) -> bool:
     """Whether numbered classes seem to be counted from 0 on one side and from 1 on the other."""
-    ours, theirs = (set(map(class_key, each)) for each in (labels, called))
+    ours, theirs = (set(map(class_key, each)) for each in (labels, predicted))
     if not all(key.isdecimal() for key in ours | theirs):
         return False
     first, second = ({int(key) for key in each} for each in (ours, theirs))

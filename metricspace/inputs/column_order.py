@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricspace.inputs.questions import Question, class_list
-from metricspace.inputs.roles.profile import TELLING_ROWS, separation
+from metricspace.inputs.roles.profile import ENOUGH_ROWS, separation
 from metricspace.inputs.roles.reading import Output
 from metricspace.metrics.labels import are_conventional
 from metricspace.metrics.multiclass.kinds import Scores
@@ -39,7 +39,7 @@ def check_order(
     if is_binary and (len(classes) > 2 or (are_conventional(classes) and "+" not in classes)):
         return []
     doubtful = [n for n, output in enumerate(outputs) if output.order != "named"][:_MOST_MODELS]
-    if not doubtful or len(labels) < TELLING_ROWS:
+    if not doubtful or len(labels) < ENOUGH_ROWS:
         return []
     rows = np.flatnonzero(labels >= 0)
     # Spread over the classes, so that the order of the rows matters little.
@@ -87,11 +87,11 @@ def _fit(scores: Scores, labels: Counts) -> _Fit:
     # By class, so that columns which rank alike, as a stump's do, gain nothing by changing places.
     taken, favoured = lift.diagonal(), lift[best.argsort(), np.arange(count)]
     # The best of all orders beats chance by this much even on noise.
-    is_telling = favoured.sum() / count**0.5 > (2 * math.lgamma(count + 1)) ** 0.5 + 1
+    has_enough_rows = favoured.sum() / count**0.5 > (2 * math.lgamma(count + 1)) ** 0.5 + 1
     is_plain = (favoured - taken).max() > least_gain
     is_close = taken.sum() >= 0.9 * favoured.sum() or count > _FEW_CLASSES
     is_confirmed = is_close and not is_plain and taken.sum() / count**0.5 > _CONFIRMING_Z
-    return _Fit(bool(is_confirmed), best.tolist() if is_telling and is_plain else None)
+    return _Fit(bool(is_confirmed), best.tolist() if has_enough_rows and is_plain else None)
 
 
 def _question(source: str, output: Output, verdict: str, favoured: dict[str, str]) -> Question:

@@ -1,4 +1,4 @@
-"""What a Python user holds (NumPy, lists, pandas, Polars, tensors), as pandas or Arrow."""
+"""Convert a Python user's data (NumPy, lists, pandas, Polars, tensors) to pandas or Arrow."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from metricspace.wording import listed
 
 
 def to_pandas(data: Any) -> Any:
-    """Another library's table or column as pandas, and a tensor as NumPy. The rest as it is."""
+    """Convert another library's table or column to pandas, and a tensor to NumPy."""
     if isinstance(data, pd.Series | pd.DataFrame | np.ndarray | Mapping):
         return data
     if hasattr(data, "detach"):  # a PyTorch tensor, which may have gradients or be in bfloat16
@@ -29,7 +29,7 @@ def to_pandas(data: Any) -> Any:
 
 
 def as_frame(table: object) -> pd.DataFrame:
-    """A pandas or Polars table, or a dict of columns, as a pandas table."""
+    """Convert a pandas or Polars table, or a dict of columns, to a DataFrame."""
     table = to_pandas(table)
     if isinstance(table, pd.DataFrame):
         return table
@@ -43,7 +43,7 @@ def as_frame(table: object) -> pd.DataFrame:
 
 
 def named_columns(table: object) -> dict[str, Any]:
-    """Part a table, a dict or one named Series into columns by name. None has none."""
+    """Split a table, a dict or one named Series into columns by name. None gives no columns."""
     table = to_pandas({} if table is None else table)
     if isinstance(table, pd.Series) and table.name not in (None, ""):
         table = table.to_frame()
@@ -60,7 +60,7 @@ def named_columns(table: object) -> dict[str, Any]:
 
 
 def as_array(data: Any) -> np.ndarray:
-    """Any column or matrix as NumPy, with masked values missing and short floats widened."""
+    """Convert a column or matrix to NumPy, with masked values missing and short floats widened."""
     data = to_pandas(data)
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(object), np.nan)
@@ -82,7 +82,7 @@ def as_array(data: Any) -> np.ndarray:
 
 
 def as_cells(data: Any) -> pa.Array:
-    """A column as a table's cells: numbers, or text that is empty where missing.
+    """Convert a column to a table's cells: numbers, or text that is empty where missing.
 
     A matrix becomes one list of numbers per row.
     """

@@ -1,4 +1,4 @@
-"""How the classes are grouped, from a file, a table or a dict."""
+"""Read a hierarchy of classes from a file, a table or a dict."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -32,7 +32,7 @@ def load_hierarchy(path: Path | None, name: str | None, limits: Limits) -> Table
 
 
 def read_hierarchy(table: Table, classes: Sequence[str]) -> Hierarchy:
-    """Read a row a class and a column a level, or the two columns child and parent."""
+    """Read one row per class and one column per level, or the two columns child and parent."""
     require_many(classes)
     if len(table) * len(table.columns) > _MOST_CELLS:
         raise TooLargeError(

@@ -12,7 +12,7 @@ from metricspace.inputs.formats.table import Table
 
 
 def read_ids(table: Table, column: str) -> pd.Series:
-    """A spreadsheet or a join turns 12 into 12.0; both are the same id."""
+    """Read a column as ids. A spreadsheet or a join turns 12 into 12.0, which is the same id."""
     ids = table.cells(column)
     if not pa.types.is_integer(table.columns[column].type):
         if not pc.all(pc.string_is_ascii(ids)).as_py():
@@ -35,18 +35,18 @@ def is_unique(table: Table, column: str) -> bool:
 
 
 def positions_in(known: pd.Series, ids: pd.Series) -> NDArray[np.intp]:
-    """Where each id is among the `known` ones, or -1."""
+    """Find each id among the `known` ones, or give -1."""
     wanted, among = (pa.array(each, pa.large_string()) for each in (ids, known))
     return pc.index_in(wanted, value_set=among).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def codes_of(table: Table, column: str) -> NDArray[np.intp]:
-    """The column's values, numbered from 0 as they first appear. A gap is a value too."""
+    """Number the column's values from 0 as they first appear. A gap is a value too."""
     return pd.factorize(read_ids(table, column), use_na_sentinel=False)[0]
 
 
 def combined(first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The pairs of two columns' codes, numbered from 0 as they first appear."""
+    """Number the pairs of two columns' codes from 0 as they first appear."""
     return pd.factorize(first * (second.max() + 1) + second)[0] if first.any() else second
 
 

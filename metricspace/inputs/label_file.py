@@ -26,15 +26,15 @@ _KEY_KINDS = (Kind.WHOLE, Kind.TEXT)
 def join_labels(
     table: Table, labels: Table, options: ReadingOptions
 ) -> tuple[Table, ReadingOptions]:
-    """`table` with the columns of `labels`, and the options with the label's name among them."""
+    """Add the columns of `labels` to `table`, and update the options to name the label."""
     table, labels = without_totals(table), without_totals(labels)
     ours, theirs = _keys(table, options), _keys(labels, options)
     notices: list[str] = []
     if pair := _key_columns(table, ours, labels, theirs, options):
         positions, notices = _by_id(table, pair[0], labels, pair[1], options.drop_missing)
         how = quoted(pair[0])
-    elif found := _by_index(table, ours, labels, theirs) or _by_shared(table, labels, options):
-        positions, how = found
+    elif match := _by_index(table, ours, labels, theirs) or _by_shared(table, labels, options):
+        positions, how = match
     else:
         positions, how = _by_position(table, ours, labels), "position"
         notices = [_position_notice(table, labels, positions, options)]
@@ -62,7 +62,7 @@ def join_labels(
 
 
 def _keys(table: Table, options: ReadingOptions) -> Roles:
-    """A column that the user named may be in only one of the two files."""
+    """Find one file's keys. A column that the user named may be only in the other file."""
 
     def here(name: str | None) -> str | None:
         is_here = name and name.casefold() in map(str.casefold, table.names)
@@ -72,7 +72,7 @@ def _keys(table: Table, options: ReadingOptions) -> Roles:
 
 
 def _shared(table: Table, labels: Table, options: ReadingOptions) -> list[tuple[str, str]]:
-    """The pairs of columns, one in each file, with the same name and the look of a key."""
+    """Pair the columns that have the same name in both files and could be keys."""
     theirs = {names.normalize(column): column for column in labels.names}
     skipped = {
         names.normalize(name) for name in (options.label or "", *options.ignore, *options.score)
@@ -92,7 +92,7 @@ def _shared(table: Table, labels: Table, options: ReadingOptions) -> list[tuple[
 def _key_columns(
     table: Table, ours: Roles, labels: Table, theirs: Roles, options: ReadingOptions
 ) -> tuple[str, str] | None:
-    """The column of each file that names the cases, whatever it is called."""
+    """Find the column of each file that identifies the cases, whatever it is called."""
     # A subject may have several rows, and then names a case only together with other columns.
     is_subject = theirs.id and names.is_subject(theirs.id) and not is_unique(labels, theirs.id)
     is_guessed = ours.is_id_guessed or theirs.is_id_guessed or (is_subject and not options.id)
@@ -117,7 +117,7 @@ def _key_columns(
 
 
 def _namesake_of_scores(table: Table, labels: Table) -> str | None:
-    """Kaggle calls both the scores and the labels after the target."""
+    """Find the label column named like the scores, since Kaggle calls both after the target."""
     namesakes = [
         column
         for column in labels.names
@@ -173,7 +173,7 @@ def _by_index(
 def _by_shared(
     table: Table, labels: Table, options: ReadingOptions
 ) -> tuple[Positions, str] | None:
-    """By the columns that name a case together, such as a user and an item, or a time."""
+    """Match rows by columns that identify a case together, such as a user and an item."""
     if not (pairs := _shared(table, labels, options)):
         return None
     ids, known = (

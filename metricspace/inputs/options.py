@@ -25,37 +25,37 @@ def _option(description: str, metavar: str | None = "COL", default: object = Non
 class ReadingOptions:
     label: str | None = _option("The column of true classes.")
     score: tuple[str, ...] = _option(
-        "A model's column, or one of them. Repeat it for several.", default=()
+        "A column of a model's scores or predicted labels. Repeatable.", default=()
     )
     positive: str | None = _option(
-        "The class that high scores stand for, against any others.", "VALUE"
+        "The positive class. Among three or more, it is scored against the rest.", "VALUE"
     )
     classes: tuple[str, ...] = _option(
-        "The classes that numbered columns or a vector stand for, in order, between commas.",
+        "The classes of numbered columns or of a vector, in order and separated by commas.",
         "NAMES",
         default=(),
     )
     id: str | None = _option("The column of row ids.")
-    group: str | None = _option("Rows that belong together, such as one patient's.")
+    group: str | None = _option("The column of groups whose rows stay together, such as patients.")
     fold: str | None = _option("The column of cross-validation folds.")
     split: str | None = _option("The column that says train, validation or test.")
     model: str | None = _option("In a long table, the column of model names.")
     weight: str | None = _option("The column of sample weights.")
     slice: tuple[str, ...] = _option(
-        "A column to slice by, or text to show beside the rows. Repeat it for several.", default=()
+        "A column to slice by, or text to show beside the rows. Repeatable.", default=()
     )
-    ignore: tuple[str, ...] = _option("A column to leave out. Repeat it for several.", default=())
+    ignore: tuple[str, ...] = _option("A column to leave out. Repeatable.", default=())
     sheet: str | None = _option("The sheet of a workbook.", "NAME")
     drop_missing: bool = _option("Drop rows without a label or a score.", None, default=False)
     same_rows: bool = _option(
-        "Rows without labels are the problem's own, though only their order says so.",
+        "Confirm that a file without labels has the problem's rows, in the same order.",
         None,
         default=False,
     )
-    threshold: float | None = _option("Scores from here up count as positive. Default: 0.5.", "T")
-    top: float | None = _option("The share of rows that lift looks at. Default: 0.25.", "FRACTION")
+    threshold: float | None = _option("Predict positive when score ≥ T. Default: 0.5.", "T")
+    top: float | None = _option("The top fraction of rows for lift. Default: 0.25.", "FRACTION")
     prevalence: float | None = _option(
-        "The share of positives in deployment, such as 0.02.", "SHARE"
+        "The prevalence of the positive class in deployment, such as 0.02.", "SHARE"
     )
 
     def __init__(self, **given: object) -> None:
@@ -78,7 +78,7 @@ class ReadingOptions:
 
     @classmethod
     def from_fields(cls, form: Mapping[str, Sequence[str]]) -> "ReadingOptions":
-        """From a form's fields, each a list of values. Other fields and blanks are passed over."""
+        """Build the options from a form's fields, skipping blanks and other fields."""
         given = {}
         for name, option in OPTIONS.items():
             spellings = dict.fromkeys([name.replace("_", "-"), name])
@@ -112,7 +112,7 @@ def _validated(name: str, value: object) -> object:
 
 
 def _class_list(given: list[str]) -> tuple[str, ...]:
-    """One value lists them between commas, and several are a class each."""
+    """Read classes from one comma-separated value, or from one value per class."""
     if len(given) == 1:
         given = next(csv.reader([" ".join(given[0].split())], skipinitialspace=True))
     classes = tuple(name.strip() for name in given)

@@ -36,7 +36,7 @@ class OutputValues:
         self.labels = {form.label: self._labels(form) for form in forms if form.label}
 
     def form(self, output: Output, rows: Positions) -> Output:
-        """The columns that one model fills. In a long table, some may give only a label."""
+        """Choose the columns that one model fills. In a long table, some give only a label."""
         if not self.reading.roles.model_names:
             return output
         if output.fallback and np.isnan(self.numbers[output.scores[0]][rows]).all():
@@ -46,7 +46,7 @@ class OutputValues:
         return output
 
     def gaps(self, output: Output, rows: Positions) -> Iterator[tuple[str, Positions]]:
-        """Each column that lacks a score on some of these rows, with those rows."""
+        """List each column that lacks a score on some of these rows, with those rows."""
         for column in output.scores:
             values = in_rows(self.numbers[column], rows)
             # The logarithm of a probability of 0 is the one number that need not be finite.
@@ -58,7 +58,7 @@ class OutputValues:
                 yield column, rows[lacking]
 
     def convert(self, output: Output, rows: Positions) -> tuple[Conversion, Scores, Mask]:
-        """One model's conversion, scores and failed answers. A row of -1 is a missing answer."""
+        """Return one model's conversion, scores and failed rows. A row of -1 is missing."""
         reading = self.reading
         columns: list = [in_rows(self.numbers[column], rows) for column in output.scores]
         conversion = Conversion(
@@ -96,7 +96,7 @@ class OutputValues:
             del self.numbers[column]
 
     def _labels(self, output: Output) -> tuple[pd.Categorical, tuple[tuple[str, str], ...]]:
-        """The predicted classes, and the spellings that differ from the classes' own."""
+        """Read the predicted classes, and the spellings that differ from the classes' own."""
         cells, classes = spellings_of(self.table.columns[output.label]), self.reading.classes
         assert cells is not None
         places = match_labels(cells.names, classes, output.aliases)
@@ -137,6 +137,6 @@ class OutputValues:
 
 
 def _numbers(table: Table, column: str) -> Scores:
-    """Single precision stays so, and is not copied."""
+    """Read a column's numbers. Single precision is kept, without a copy."""
     cells = table.columns[column]
     return cells.to_numpy() if pa.types.is_float32(cells.type) else table.numbers(column)

@@ -72,7 +72,7 @@ def _numbers(source: Source, fields: list[str]) -> NDArray[np.float64]:
 
 
 def _commas_separate(text: str, count: int) -> bool:
-    """Whether commas part every line into its fields, so that none can be a decimal comma."""
+    """Whether commas split every line into its fields, so that none can be a decimal comma."""
     return all(
         line.count(",") == count - 1 and len(line.replace(",", " ").split()) == count
         for line in text.splitlines()
@@ -107,8 +107,8 @@ def _is_number(word: str) -> bool:
 def _labels(targets: NDArray[np.float64], name: str) -> tuple[NDArray[np.bool_], tuple[str, ...]]:
     values = np.unique(targets)
     if len(values) > 2:
-        found = ", ".join(f"{value:g}" for value in values[:5]) + (", ..." * (len(values) > 5))
-        raise TargetError(f"{name}: the targets must have two values, but they have {found}.")
+        shown = ", ".join(f"{value:g}" for value in values[:5]) + (", ..." * (len(values) > 5))
+        raise TargetError(f"{name}: the targets must have two values, but they have {shown}.")
     if len(values) == 2:
         return targets == values[1], ()
     kind = "positive" if values[0] > 0 else "negative"

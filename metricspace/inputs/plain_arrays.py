@@ -23,7 +23,7 @@ _LABEL = pd.Index(["label"])  # making an index of text takes longer than scorin
 
 
 def read_plain_arrays(values: object, labels: object) -> Predictions | None:
-    """None unless the labels are 0 to K − 1, with a score per row or a probability per class."""
+    """Read labels 0 to K − 1 with one score per row or per class. Return None for all else."""
     labels = labels.to_numpy() if isinstance(labels, pd.Series) else labels
     if type(values) is not np.ndarray or type(labels) is not np.ndarray:
         return None
@@ -57,8 +57,8 @@ def read_plain_arrays(values: object, labels: object) -> Predictions | None:
     )
     rows = pd.DataFrame(labels.astype(np.int8 if positive else label_type(classes)), None, _LABEL)
     plain = Predictions([ModelInfo(NAMELESS, conversion, output)], scores[None], rows, reading, [])
-    plain, doubts = plain.against(labels)
-    return replace(plain, notices=doubts)
+    plain, warnings = plain.against(labels)
+    return replace(plain, notices=warnings)
 
 
 def _count_classes(labels: np.ndarray) -> int:

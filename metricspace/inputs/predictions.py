@@ -1,4 +1,4 @@
-"""A table in, checked predictions out: the one reader behind files, arrays and uploads."""
+"""Read checked predictions from a table: the one reader behind files, arrays and uploads."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -86,7 +86,7 @@ class Predictions:
         return self.describe()
 
     def describe(self, problem: str = "", matched_by: str = "") -> str:
-        """`how_read` for a file whose rows were matched to a problem's."""
+        """Write `how_read` for a file whose rows were matched to a problem's."""
         roles, matches = self.roles, list(self.origin.matches)
         if len(self.models) > len(self.reading.outputs):
             key = roles.id or roles.key
@@ -107,15 +107,15 @@ class Predictions:
         return " ".join(f"{part}." for part in parts if part)
 
     def against(self, labels: NDArray[np.integer]) -> tuple["Predictions", list[str]]:
-        """Count failed answers as wrong, and check the columns' order. Also gives any warnings."""
+        """Count failed predictions as wrong and check the columns' order. Also return warnings."""
         classes, scores = self.reading.classes, self.scores
         for place, model in enumerate(self.models):
             if model.failed is not None:
                 scores = scores.copy() if scores is self.scores else scores
                 scores[place] = count_as_wrong(scores[place], model.failed, labels, classes)
         outputs = [model.output for model in self.models]
-        doubts = check_order(self.origin.source, outputs, scores, classes, labels.astype(np.intp))
-        return replace(self, scores=scores), doubts
+        warnings = check_order(self.origin.source, outputs, scores, classes, labels.astype(np.intp))
+        return replace(self, scores=scores), warnings
 
 
 def load_with_labels(
@@ -140,16 +140,16 @@ def read_predictions(
     known: KnownRows | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Predictions:
-    """Without `known` rows to take them from, the table must have labels."""
+    """Infer the roles and read the values. Without `known` rows, the table needs labels."""
     return with_workable_advice(
-        lambda told: predictions_of(infer_roles(table, told, known, limits), limits), options
+        lambda tried: predictions_of(infer_roles(table, tried, known, limits), limits), options
     )
 
 
 def predictions_of(reading: Reading, limits: Limits = DEFAULT_LIMITS) -> Predictions:
-    """Read the values of a table whose roles are known, or raise its reading's doubt."""
-    if reading.doubt:
-        raise reading.doubt
+    """Read the values of a table whose roles are known, or raise its reading's error."""
+    if reading.error:
+        raise reading.error
     table, roles, outputs = reading.table, reading.roles, reading.outputs
     cells = len(outputs) * len(table) * (1 if reading.positive else len(reading.classes))
     limits.check_models(table.source, len(outputs), cells)
@@ -174,8 +174,8 @@ def predictions_of(reading: Reading, limits: Limits = DEFAULT_LIMITS) -> Predict
     predictions = Predictions(models, scores, rows, reading, notices)
     if "label" not in rows:
         return predictions
-    predictions, doubts = predictions.against(rows["label"].to_numpy())
-    return replace(predictions, notices=notices + doubts)
+    predictions, warnings = predictions.against(rows["label"].to_numpy())
+    return replace(predictions, notices=notices + warnings)
 
 
 def _read_rows(reading: Reading) -> pd.DataFrame:
@@ -200,7 +200,7 @@ def _read_rows(reading: Reading) -> pd.DataFrame:
 def _complete_cases(
     reading: Reading, rows: pd.DataFrame, values: OutputValues, cases: Cases
 ) -> tuple[Mask, list[str]]:
-    """Flag the cases that lack nothing. Unless the others may be dropped, they are refused."""
+    """Mark the cases that lack nothing. The others are refused, unless they may be dropped."""
     table, roles, may_drop = reading.table, reading.roles, reading.options.drop_missing
     lacking = [
         (role, getattr(roles, role), np.flatnonzero(rows[role].isna()))
@@ -262,7 +262,7 @@ def _absent_rows(table: Table, rows: pd.DataFrame, cases: Cases, absent: Mask) -
         f"{table.where(others[0])}: the model {quoted(cases.models[model])} has no score for "
         f"{listed(ids)}."
     )
-    count = counted(int(absent.any(axis=0).sum()), "case")
+    count = counted(int(absent.any(axis=0).sum()), "sample")
     advice = f"Add them, or drop {count} with --drop-missing."
     return Question(f"{cause} {advice}", "drop_missing", cause=cause)
 
@@ -296,7 +296,7 @@ def _convert(
 
 
 def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
-    """Say what was converted, which answers failed, and which models are only guesses."""
+    """Say what was converted, which predictions failed, and which models were guessed."""
     converted = defaultdict(list)
     for model in models:
         conversion = model.conversion
@@ -319,13 +319,13 @@ def _model_notices(models: list[ModelInfo], cases: int) -> list[str]:
         failed[8:] = [f"{len(failed) - 8:,} more models"] * (len(failed) > 8)
         notices.append(
             Caution(
-                "A predicted label that is missing or is no class counts as wrong: "
+                "A predicted label that is missing or is not a class counts as wrong: "
                 f"{listing(failed)} of {cases:,} rows."
             )
         )
     if guessed := [model.name for model in models if model.conversion.is_guessed]:
         notices.append(
-            f"Only the values suggest that {listed(guessed)} came from a model. Leave out any "
-            "feature with --ignore."
+            f"Only the values suggest that {listed(guessed)} came from a model. If a column is a "
+            "feature, leave it out with --ignore."
         )
     return notices

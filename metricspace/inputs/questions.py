@@ -1,4 +1,4 @@
-"""Refusals that an option settles. The command line prints them; the page offers the choice."""
+"""Errors that an option settles. The command line prints them; the page offers the choice."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Question(InputError):
-    """Giving `option` one of `choices` settles this. A switch has no choices.
+    """An error that is settled by giving `option` one of `choices`. A switch has no choices.
 
     `otherwise` is another option and value that settles it. `cause` is the message without its
     advice, for where that advice cannot work.
@@ -36,7 +36,7 @@ class Question(InputError):
 
 
 class WhichModels(Question):
-    """Any number of `choices` may be models."""
+    """Asks which of `choices`, one or several, are models."""
 
     def __init__(self, reason: str, choices: Iterable[str]) -> None:
         super().__init__(f"{reason} Name each model's column with --score.", "score", choices)
@@ -44,14 +44,14 @@ class WhichModels(Question):
 
 
 class NoLabelsError(Question):
-    """The file may be meant for a problem that has labels of its own."""
+    """The file has no labels, and may be meant for a problem that has its own."""
 
 
 class OtherProblemError(Question, ConflictError):
     """The file's rows or labels are not those of the problem that it was to join."""
 
     def __init__(self, message: str, otherwise: tuple[str, str] | None = None) -> None:
-        advice = "If these are other cases, add the file as a new problem, under another name."
+        advice = "If these are other rows, add the file as a new problem, under another name."
         super().__init__(f"{message} {advice}", "problem", otherwise=otherwise)
 
 
@@ -60,7 +60,7 @@ class OtherWeightsError(Question, ConflictError):
 
 
 def with_workable_advice(read: Callable[[ReadingOptions], T], options: ReadingOptions) -> T:
-    """Call `read`. A question is passed on only if answering it does not end in a refusal."""
+    """Call `read`, and pass a question on only if answering it does not end in a refusal."""
     try:
         return read(options)
     except Question as asked:

@@ -34,27 +34,26 @@ def check_models_agree(table: Table, roles: Roles, rows: pd.DataFrame, cases: ND
         for model, case in np.argwhere(codes != codes[0])[:1]:
             raise InputError(
                 f"{table.where(cases[model, case], column)}: {quoted(column)} differs from what "
-                f"another model has for this case, on {table.unit} {table.lines[cases[0, case]]}. "
-                "A case has one value, whatever the model."
+                f"another model has for this sample, on {table.unit} "
+                f"{table.lines[cases[0, case]]}. It must be the same for every model."
             )
 
 
 def differing_weights(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Flag the rows on which two sets of weights disagree. Only their ratios matter."""
+    """Mark the rows on which two sets of weights disagree. Only their ratios matter."""
     both = (ours > 0) & (theirs > 0)
     scale = np.median(theirs[both] / ours[both]) if both.any() else 1
     return ~np.isclose(ours * scale, theirs, rtol=_ROUNDING, atol=0)
 
 
 def two_groups_notices(groups: pd.Series, column: str) -> list[str]:
-    """Point to slices, which is what a user who groups by a column of two values has in mind."""
+    """Warn that two groups are too few to resample, and suggest a slice instead."""
     if groups.nunique() != 2:
         return []
     return [
         Caution(
-            f"{quoted(column)} has two values, and groups are resampled whole, so no interval can "
-            "be trusted. To compare the two, make it a column to slice by instead: the page "
-            "/errors and Evaluation.slices show where a model fails.",
+            f"{quoted(column)} has only two groups, which is too few for confidence intervals. "
+            "To compare the two, make it a column to slice by instead.",
             "slice",
         )
     ]
@@ -74,14 +73,14 @@ def read_weights(table: Table, column: str) -> NDArray[np.float64]:
 
 
 def as_dates(text: pd.Series) -> pd.Series | None:
-    """The column as dates, if exactly one order of day and month reads all of it."""
+    """Parse the column as dates, if exactly one order of day and month reads all of it."""
     first = str(text.dropna().iloc[0])
     if re.match(r"\d{4}[-/]\d\d?[-/]\d\d?", first):
         formats = ["ISO8601"]
-    elif found := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d)?(:\d\d)?", first):
-        time = " %H:%M" * bool(found[2]) + ":%S" * bool(found[3])
-        orders = [("%d", "%m", "%Y"), ("%m", "%d", "%Y")][: 1 if found[1] == "." else 2]
-        formats = [found[1].join(order) + time for order in orders]
+    elif match := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d)?(:\d\d)?", first):
+        time = " %H:%M" * bool(match[2]) + ":%S" * bool(match[3])
+        orders = [("%d", "%m", "%Y"), ("%m", "%d", "%Y")][: 1 if match[1] == "." else 2]
+        formats = [match[1].join(order) + time for order in orders]
     else:
         return None
     parsed = [pd.to_datetime(text, format=each, errors="coerce", utc=True) for each in formats]
@@ -90,7 +89,7 @@ def as_dates(text: pd.Series) -> pd.Series | None:
 
 
 def _read_slice(table: Table, column: str) -> pd.Series:
-    """Numbers or dates where all are, and otherwise text, in which "NA" may be a value."""
+    """Read a column as numbers or dates if all are, or else as text, where "NA" is a value."""
     text = read_ids(table, column)
     if text.isna().all():
         raise InputError(f"{table.source}: {quoted(column)} has no values to slice by.")

@@ -64,6 +64,7 @@ def reference(truth, logits, positive, has_scores):
     return scores if has_scores else scores[:1]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.sampled_from(CLASSES), st.sampled_from(list(ENCODINGS)), st.integers(0, 10**6))
 def test_one_answer_however_the_data_arrive(places, spelling, encoding, seed):

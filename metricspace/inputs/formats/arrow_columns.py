@@ -14,7 +14,7 @@ _LONGEST_TYPE = 60
 
 
 def typed_table(source: str, names: Sequence[str], columns: list[pa.ChunkedArray]) -> Table:
-    """`columns` have been through `numbers_or_text`."""
+    """Build a table from columns that have been through `numbers_or_text`."""
     header = [re.sub(r"^__index_level_\d+__$", "", name) for name in names]
     # pandas stores its index last. It goes first, where a CSV has it.
     order = sorted(range(len(header)), key=lambda place: header[place] != "")
@@ -50,12 +50,12 @@ def is_used(kind: pa.DataType) -> bool:
 
 
 def stand_in(kind: pa.DataType) -> str:
-    """What each cell says in a column whose values are not used."""
+    """Write the placeholder for the cells of a column whose values are not used."""
     return f"({str(kind)[:_LONGEST_TYPE]})"
 
 
 def holds_records(kind: pa.DataType) -> bool:
-    """Whether the cells are such as a probability by class, and are written out as text."""
+    """Whether the cells are records, such as a probability by class, to be read as text."""
     item = _item(kind)
     parts = [field.type for field in item] if pa.types.is_struct(item) else []
     is_plain = all(is_number(part) or str(part).endswith("string") for part in parts)

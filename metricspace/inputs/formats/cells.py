@@ -19,7 +19,7 @@ _NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d(?:[\d.,]*\d|\.)?(?:[eE][+-]?\d+)?\s
 
 
 def looks_like_number(cell: str) -> bool:
-    """A quick test for finding a file's layout; `parse_numbers` has the last word."""
+    """Test a cell quickly, to find a file's layout. `parse_numbers` is the exact test."""
     return _NUMBER_LIKE.fullmatch(cell) is not None
 
 
@@ -28,7 +28,7 @@ def is_among(cells: pa.ChunkedArray, words: tuple[str, ...]) -> NDArray[np.bool_
 
 
 def parse_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The values of stripped text cells, and which are unreadable. Those and gaps are NaN."""
+    """Parse stripped cells, and mark the unreadable ones. Those and gaps are NaN."""
     try:
         return _floats(cells), np.zeros(len(cells), dtype=bool)
     except pa.ArrowInvalid:
@@ -58,7 +58,7 @@ def _plain_spelling(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _without_commas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The whole column says what its commas mean. A cell that stays ambiguous stays unreadable."""
+    """Resolve commas by the whole column. A cell that stays ambiguous stays unreadable."""
     with_comma = cells.filter(pc.match_substring_regex(cells, r"^[+-]?[\d.]*,\d"))
     if len(with_comma) == 0:
         return cells

@@ -21,7 +21,7 @@ _BLOCK_BYTES = 16 * MEGABYTE  # and so the longest row
 
 
 def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
-    """`data` is from `as_utf8`."""
+    """Read separated text that has been through `as_utf8`."""
     separator = find_separator(data)
     data = without_padding(data, separator)
     rows, starts = sample_rows(data, separator)
@@ -41,14 +41,14 @@ def read_delimited(data: bytes, source: str, limits: Limits) -> Table:
 
 
 def _may_have_row_names(data: bytes, separator: str) -> bool:
-    """R quotes its header. Without that, a cell too many is likelier a decimal comma."""
+    """Whether an extra cell may be R's row name, not a decimal comma. R quotes its header."""
     return separator != "," or data.startswith(b'"')
 
 
 def _fit_header(
     header: list[str], body: list[list[str]], width: int, has_row_names: bool
 ) -> list[str]:
-    """Pads or trims the header to the rows' width where that is safe. Other rows are refused."""
+    """Pad or trim the header to the rows' width where that is safe."""
     if not header:
         return [""] * width
     if len(header) >= width:
@@ -151,7 +151,7 @@ def _line_breaks(columns: list[pa.ChunkedArray], count: int) -> NDArray[np.int64
 def _refuse_open_quote(
     last_column: pa.ChunkedArray, source: str, lines: NDArray[np.int64], data: bytes
 ) -> None:
-    """A quotation mark left open in the last column swallows the rest of the file unnoticed."""
+    """Refuse an open quotation mark in the last column, which would swallow later rows."""
     if (
         len(lines)
         and "\n" in last_column[-1].as_py().strip()

@@ -34,7 +34,7 @@ class OverBudgetError(Exception):
 
 
 def run_guarded(call: Callable[[], T], memory_bytes: int, cpu_seconds: float) -> T:
-    """The result of `call`, which must be picklable. What it raises is raised here."""
+    """Run `call`, which must be picklable, in the child. What it raises is raised here."""
     child = _idle.pop(os.getpid(), None)
     if child is not None and child.popen.poll() is not None:
         child.stop()
@@ -109,7 +109,7 @@ class _Child:
         return float(sum(self.process.cpu_times()[:2]))
 
     def _limit_allocations(self, memory_bytes: int) -> None:
-        """Where it can, the kernel holds the child even if its parent stalls or is killed."""
+        """Have the kernel limit the child's memory too, in case the parent stalls or is killed."""
         if hasattr(self.process, "rlimit"):
             hard = self.process.rlimit(psutil.RLIMIT_DATA)[1]
             soft = 2 * memory_bytes + 2**31  # allocators reserve far more than they use
@@ -136,7 +136,7 @@ def _answer(call: Callable[[], Any]) -> tuple[Any, Any]:
 
 
 def _serve() -> None:
-    """The child's loop, which ends when the parent closes the pipe or dies."""
+    """Answer calls in the child, until the parent closes the pipe or dies."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not mix with the answers
     answers.write(b"\npid %d\n" % os.getpid())

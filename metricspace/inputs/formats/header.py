@@ -40,7 +40,7 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 
 def find_start(rows: Sequence[Row]) -> Start:
-    """`rows` are the first rows of a file, as stripped cells, and at least one is not empty."""
+    """Find the header and the first row of values, in a file's first rows of stripped cells."""
     if _has_typed_header(rows):
         return Start(list(rows[0]), 3, 0)
     width = usual_width(rows)
@@ -74,7 +74,7 @@ def find_start(rows: Sequence[Row]) -> Start:
 
 
 def _has_typed_header(rows: Sequence[Row]) -> bool:
-    """Orange writes a row of types and a row of roles below the names."""
+    """Whether a row of types and a row of roles follow the names, as Orange writes them."""
     if len(rows) < 4 or len(rows[0]) < 2 or len(rows[1]) != len(rows[0]):
         return False
     has_types = any(cell in _COLUMN_TYPES for cell in rows[1])
@@ -82,7 +82,7 @@ def _has_typed_header(rows: Sequence[Row]) -> bool:
 
 
 def _uncommented(row: Row, width: int) -> Row:
-    """NumPy writes its header as "# label score"."""
+    """Remove the mark from a header that NumPy wrote as "# label score"."""
     return row[1:] if row[0] == "#" and len(row) == width + 1 else row
 
 
@@ -123,7 +123,7 @@ def _may_be_header(row: Row, others: Sequence[Row], is_values: bool) -> bool:
 
 
 def _is_pandas_default(row: Row, others: Sequence[Row]) -> bool:
-    """A frame made from an array has the header "0,1,2", and floats that all have a point."""
+    """Whether the row is pandas' default header "0,1,2", above rows of floats."""
     names = list(row[1:] if row[0] == "" else row)
     return (
         len(row) > 1
@@ -135,7 +135,7 @@ def _is_pandas_default(row: Row, others: Sequence[Row]) -> bool:
 def _header_rank(
     rows: Sequence[Row], position: int, row: Row, width: int, is_values: bool
 ) -> tuple[int, ...]:
-    """Higher is likelier. The first item is 0 for a row that can only be a title."""
+    """Rate a row as the header. The first item is 0 for a row that can only be a title."""
     recognised = sum(map(is_recognised, row))
     named = sum(map(bool, row))
     # R leaves out the name of its first column, and some programs end each row with a separator.

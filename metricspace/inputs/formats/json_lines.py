@@ -27,7 +27,7 @@ def is_json(data: bytes) -> bool:
 
 
 def read_json(data: bytes, source: str, limits: Limits) -> Table:
-    """`data` is from `as_utf8`."""
+    """Read JSON Lines or a JSON array that has been through `as_utf8`."""
     try:
         if re.match(rb"\s*\[", data):
             records = _parse(data, source, 1)

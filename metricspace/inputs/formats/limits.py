@@ -10,7 +10,7 @@ LONG_CELL = 32_768  # bytes
 
 @dataclass(frozen=True)
 class Limits:
-    """Chosen so that a small file is read or refused within 1.5 GB of memory."""
+    """The limits on a file, chosen so that a small one is read or refused within 1.5 GB."""
 
     file_mb: float = 512  # the most scores, as 64-bit floats in Parquet
     # What a reader may take, before the allowance for the file's own size.
@@ -68,6 +68,6 @@ class Limits:
 DEFAULT_LIMITS = Limits()
 
 
-def _check(source: str, found: int, limit: int, unit: str, advice: str) -> None:
-    if found > limit:
+def _check(source: str, count: int, limit: int, unit: str, advice: str) -> None:
+    if count > limit:
         raise TooLargeError(f"{source} has more than the limit of {limit:,} {unit}. {advice}")

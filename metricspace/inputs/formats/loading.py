@@ -64,7 +64,7 @@ def load_table(
 
 
 def table_from_frame(frame: pd.DataFrame, name: str) -> Table:
-    """A table in memory, read as its Parquet file would be. Messages call it `name`."""
+    """Read a DataFrame as its Parquet file would be read. Messages call it `name`."""
     frame = frame.rename(columns=str)
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]

@@ -17,7 +17,7 @@ NPY = b"\x93NUMPY"
 
 
 def read_npy(data: bytes, source: str, limits: Limits) -> Table:
-    """A matrix's columns are called "0", "1" and so on, as pandas would call them."""
+    """Read one array. A matrix's columns are called "0", "1" and so on, as in pandas."""
     array = _load(data, source)
     limits.check_shape(source, len(array), array[:1].size)
     if array.dtype.names:
@@ -28,7 +28,7 @@ def read_npy(data: bytes, source: str, limits: Limits) -> Table:
 
 
 def read_npz(members: Mapping[str, bytes], source: str) -> Table:
-    """Each array with the commonest length is a column, and a matrix a column of vectors."""
+    """Read each array of the commonest length as a column, and a matrix as a column of vectors."""
     arrays = {name.removesuffix(".npy"): _load(data, source) for name, data in members.items()}
     counts = Counter(map(len, arrays.values()))
     rows = max(counts, key=lambda length: (length > 2, counts[length], length))

@@ -21,7 +21,7 @@ def is_parquet(data: bytes) -> bool:
 
 
 def read_parquet(parts: Mapping[str, bytes], source: str, limits: Limits) -> Table:
-    """`parts` are files by their path in the folder. A folder such as "fold=3" gives a column."""
+    """Read `parts`, which are files by path, as one. A folder such as "fold=3" gives a column."""
     paths = sorted(parts, key=_natural_order)
     tables, rows = [], 0
     for path in paths:
@@ -46,7 +46,7 @@ def read_parquet(parts: Mapping[str, bytes], source: str, limits: Limits) -> Tab
 
 
 def _natural_order(path: str) -> str:
-    """A key by which "part.2" comes before "part.10"."""
+    """Make a sort key by which "part.2" comes before "part.10"."""
     return re.sub(r"\d+", lambda number: number.group().zfill(20), path)
 
 
@@ -74,7 +74,7 @@ def _read_part(data: bytes, source: str, limits: Limits, rows_above: int) -> pa.
 
 
 def _open(data: bytes) -> tuple[ParquetFile, bool]:
-    """The file, and whether it has 128-bit integers."""
+    """Open the file, and say whether it has 128-bit integers."""
     try:
         return ParquetFile(pa.BufferReader(data), pre_buffer=False), False
     except pa.ArrowNotImplementedError:

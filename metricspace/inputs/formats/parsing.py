@@ -1,4 +1,4 @@
-"""Bytes in, a `Table` out. The content tells the format, never the file's name."""
+"""Parse a file's bytes into a `Table`. The content gives the format, never the file's name."""
 
 import bz2
 import gzip
@@ -72,7 +72,7 @@ def parse_file(data: bytes, source: str, limits: Limits, sheet: str | None) -> T
 def parse_members(
     members: Mapping[str, bytes], source: str, limits: Limits, sheet: str | None
 ) -> Table:
-    """The table in an archive or a folder: NumPy arrays, Parquet parts, or a single file."""
+    """Read the table in an archive or a folder: NumPy arrays, Parquet parts, or one file."""
     if members and all(data.startswith(NPY) for data in members.values()):
         with _refusing_damage(source, "a NumPy file"):
             return checked(read_npz(members, source), limits)
@@ -108,8 +108,7 @@ def _parse_unpacked(data: bytes, source: str, limits: Limits, sheet: str | None)
 
 @contextmanager
 def _refusing_damage(source: str, kind: str) -> Iterator[None]:
-    """The libraries raise all manner of errors for a damaged file, and Rust's panic is not even
-    an `Exception`."""
+    """Turn a library's error into a refusal. A panic in Rust is not even an `Exception`."""
     try:
         yield
     except (InputError, MemoryError, KeyboardInterrupt):
@@ -121,7 +120,7 @@ def _refusing_damage(source: str, kind: str) -> Iterator[None]:
 
 
 def checked(table: Table, limits: Limits) -> Table:
-    """The table, if it has rows and is within the limits."""
+    """Return the table, if it has rows and is within the limits."""
     source, columns = table.source, table.columns.values()
     limits.check_shape(source, len(table), len(columns))
     if len(table) == 0 or not columns:

@@ -140,7 +140,7 @@ def build_table(
     lines: NDArray[np.int64],
     unit: str = "line",
 ) -> Table:
-    """Names the columns, and leaves out empty rows and columns with neither name nor values.
+    """Name the columns, and leave out empty rows and columns with neither name nor values.
 
     `columns` is emptied, so that leaving out a row never holds two copies of the table.
     """
@@ -173,5 +173,5 @@ def build_table(
 def _blank(column: pa.ChunkedArray) -> NDArray[np.bool_]:
     if pa.types.is_string(column.type):
         return pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-    # A row of nulls in a typed file is a case without values, not spacing.
+    # A row of nulls in a typed file is a sample without values, not spacing.
     return np.zeros(len(column), dtype=bool)

@@ -1,4 +1,4 @@
-"""Text in any usual encoding, as UTF-8 with "\\n" line ends, and the separator of its cells."""
+"""Decode text to UTF-8 with plain line ends, and find the separator of its cells."""
 
 import codecs
 import csv
@@ -47,9 +47,9 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def find_separator(data: bytes) -> str:
-    """The separator of a table's cells, or a character that does not occur if it has one column."""
-    if told := re.match(rb'"?sep=([\t;|, ])', data):  # Excel's first line
-        return told.group(1).decode()
+    """Find the cells' separator. For a single column, return a character that does not occur."""
+    if declared := re.match(rb'"?sep=([\t;|, ])', data):  # Excel's first line
+        return declared.group(1).decode()
     sample = "".join(_first_lines(data))
     if re.fullmatch(r"[^\d,][^,;\t\n]*\n(-?\d+(,\d+)?%?\n|\n)+", sample + "\n"):
         return _NO_SEPARATOR  # one named column, with decimal commas
@@ -60,19 +60,21 @@ def find_separator(data: bytes) -> str:
     lines = [line for line in lines if not is_comment(line)] or lines
     lines = [line.removesuffix("\t") for line in lines] if _ends_in_tabs(lines) else lines
     body = lines[len(lines) // 2 :] if len(lines) > 4 else lines  # below any title
-    found = [each for each in _SEPARATORS if 2 * sum(each in line for line in body) > len(body)]
-    if len(found) < 2:
-        return found[0] if found else _NO_SEPARATOR
-    regular = [each for each in found if len({line.count(each) for line in lines}) == 1]
+    candidates = [
+        each for each in _SEPARATORS if 2 * sum(each in line for line in body) > len(body)
+    ]
+    if len(candidates) < 2:
+        return candidates[0] if candidates else _NO_SEPARATOR
+    regular = [each for each in candidates if len({line.count(each) for line in lines}) == 1]
     if len(regular) == 1 and regular != [" "]:
         return regular[0]
 
     import clevercsv  # slow to import, and seldom needed
 
-    rows = [line for line in lines if any(each in line for each in found)][:_SNIFFED_LINES]
+    rows = [line for line in lines if any(each in line for each in candidates)][:_SNIFFED_LINES]
     rows = rows[: max(3, _SNIFFED_BYTES // max(map(len, rows)))]
-    dialect = clevercsv.Sniffer().sniff("\n".join(rows), delimiters=found)
-    return dialect.delimiter if dialect and dialect.delimiter in found else found[0]
+    dialect = clevercsv.Sniffer().sniff("\n".join(rows), delimiters=candidates)
+    return dialect.delimiter if dialect and dialect.delimiter in candidates else candidates[0]
 
 
 def _ends_in_tabs(lines: list[str]) -> bool:
@@ -93,7 +95,7 @@ def without_padding(data: bytes, separator: str) -> bytes:
 
 
 def sample_rows(data: bytes, separator: str) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line on which each starts, with one more for the row after."""
+    """Read the first rows, and the line on which each starts, with one more for the next row."""
     reader = csv.reader(_first_lines(data), delimiter=separator)
     rows, starts = [], [1]
     with suppress(csv.Error):  # a cell too long for the csv module ends the sample

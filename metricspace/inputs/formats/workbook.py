@@ -91,7 +91,7 @@ def _read_sheet(sheet: CalamineSheet, source: str, limits: Limits) -> Table:
 
 
 def _as_text(cells: Iterable[object]) -> list[str]:
-    """A sheet stores every number as a float, ids and labels too."""
+    """Write cells as text, without the ".0" that a sheet gives ids and labels."""
     return [
         str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
         for cell in cells

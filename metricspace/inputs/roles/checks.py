@@ -1,4 +1,4 @@
-"""Settle the classes once the models are known, and doubt a reading that its values contradict."""
+"""Settle the classes once the models are known, and question what the values contradict."""
 
 import re
 from dataclasses import replace
@@ -35,7 +35,7 @@ _NAME_IT = "Name the column of true classes with --label."
 
 
 def check_truth(reading: Reading, profile: Profile) -> Reading:
-    """Doubt a label that may be a prediction, or that no model has anything to do with."""
+    """Question a label that may be a prediction, or that no model is related to."""
     table, label, truth = reading.table, reading.roles.label or "", reading.truth
     detector = PredictedLabels(reading, profile, ())
     if truth is None:
@@ -43,7 +43,7 @@ def check_truth(reading: Reading, profile: Profile) -> Reading:
     if reading.options.label or label in table.borrowed:
         return reading
     outputs = reading.outputs[:_MOST_CHECKED]
-    is_decided = _is_decided(detector, profile.labels, outputs)
+    follows_scores = _follows_scores(detector, profile.labels, outputs)
     # A pipeline writes "label" and "score", and the truth keeps whatever name it had.
     is_confident = any(
         not names.says_output(o.label) if o.label else detector.could_be_confidence(o.scores[0])
@@ -51,35 +51,35 @@ def check_truth(reading: Reading, profile: Profile) -> Reading:
         if len(o.scores) == 1 and not (o.classes or o.spare)
     )
     rivals = []
-    if (is_decided or is_confident) and not names.says_truth(label):
+    if (follows_scores or is_confident) and not names.says_truth(label):
         others = _other_labels(reading, profile, detector)
-        rivals = [c for c, each in others.items() if _resembles(profile, c, each, is_decided)]
+        rivals = [c for c, each in others.items() if _resembles(profile, c, each, follows_scores)]
     if rivals:
-        reason = "the scores give it exactly" if is_decided else "the score may be its confidence"
+        reason = "the scores determine it" if follows_scores else "the score may be its confidence"
         message = (
             f"{table.source}: {quoted(label)} looks like the predicted class, since {reason}. The "
             f"truth could be {listed(rivals)}. {_NAME_IT}"
         )
-        return reading.doubting(Question(message, "label", [*rivals, label]))
+        return reading.with_error(Question(message, "label", [*rivals, label]))
     if reason := _weak_label(reading, profile, detector):
         message = (
             f"{table.source}: only {quoted(label)} could be the label, but {reason}. If it is the "
             f"truth, say so with --label {quoted(label)}; otherwise add the true classes."
         )
-        return reading.doubting(Question(message, "label", [label]))
-    if is_decided and len(table) >= _FEWEST_ROWS:
-        text = f"The scores give {quoted(label)} exactly. Check that it is not the predicted class."
+        return reading.with_error(Question(message, "label", [label]))
+    if follows_scores and len(table) >= _FEWEST_ROWS:
+        text = f"The scores determine {quoted(label)}. Check that it is not the predicted class."
         return reading.noting(Caution(text, "label"))
     return reading
 
 
 def check_scores(reading: Reading, profile: Profile) -> Reading:
-    """Doubt a score that may be a bare confidence, and a table with one row per class."""
+    """Question a score that may be a confidence, and refuse a table with a row per class."""
     if _is_melted(reading, profile):
-        return reading.doubting(
+        return reading.with_error(
             InputError(
-                f"{reading.table.source} seems to have a row for each case and each class. Pivot "
-                "it to one row per case and one column per class."
+                f"{reading.table.source} seems to have a row for each sample and each class. "
+                "Pivot it to one row per sample and one column per class."
             )
         )
     detector, doubtful = PredictedLabels(reading, profile, ()), []
@@ -94,22 +94,22 @@ def check_scores(reading: Reading, profile: Profile) -> Reading:
         values = profile.values(column)
         if np.nanmin(values) < 0.495 or np.nanmin(values) == np.nanmax(values):
             continue
-        is_telling = len(values) >= _FEWEST_ROWS and np.nanmax(values) > 0.75
+        has_enough_rows = len(values) >= _FEWEST_ROWS and np.nanmax(values) > 0.75
         is_idle = (
             bool(profile.truth) and not profile.ranks(detector.positive, values).is_above_chance
         )
         is_named = "confidence" in names.words_of(column)
-        if is_named or (is_telling and is_idle and len(reading.outputs) == 1):
+        if is_named or (has_enough_rows and is_idle and len(reading.outputs) == 1):
             message = (
                 f"{reading.table.source}: {quoted(column)} is never below 0.5, so it may be the "
                 "confidence in a predicted class: then add that class, spelled as the labels are. "
                 "If it is the score of the positive class, say so with --score."
             )
-            return reading.doubting(Question(message, "score", [column]))
-        doubtful += [column] * bool(is_telling)
+            return reading.with_error(Question(message, "score", [column]))
+        doubtful += [column] * bool(has_enough_rows)
     text = (
         f"No score in {listed(doubtful)} is below 0.5. If it is the confidence in a predicted "
-        "class, add that class to the file: until then the results are wrong."
+        "class, these results are wrong: add the predicted class to the file."
     )
     return reading.noting(Caution(text)) if doubtful else reading
 
@@ -133,12 +133,12 @@ def with_classes(reading: Reading, profile: Profile) -> Reading:
     if reading.known or has_single or (len(truth.names) - len(strays) <= 2 and not extra):
         if len(truth.names) == 2 and (positive := _implied_positive(reading)):
             return replace(reading, positive=positive)
-        return reading.doubting(which_positive(table, label, truth))
+        return reading.with_error(which_positive(table, label, truth))
     classes = truth.names if reading.options.classes else in_order([*truth.names, *extra])
     classes = (*classes, *[NO_CLASS] * (has_failures and not scored))
     if len(classes) > MOST_CLASSES:
         message = f"There are {len(classes):,} classes; the limit is {MOST_CLASSES:,}."
-        return reading.doubting(TooLargeError(message))
+        return reading.with_error(TooLargeError(message))
     if strays and len(rare_classes(truth)) <= 2 and not reading.options.classes:
         typo = f"{likely_typo(table, label, truth, strays)} It counts as a class."
         reading = reading.noting(Caution(typo, "label"))
@@ -151,11 +151,11 @@ def _count_up(classes: tuple[str, ...]) -> bool:
 
 
 def _predicted_classes(reading: Reading) -> tuple[list[str], bool]:
-    """The classes that models predict, and whether some answers are missing or are no class.
+    """List the predicted classes, and say whether some predictions are missing or no class.
 
     A code that no row has is a class. Other text is taken for a failed answer.
     """
-    found: set[str] = set()
+    predicted: set[str] = set()
     has_failures = False
     are_codes = all(name.isdecimal() for name in reading.classes)
     for output in (each for each in reading.outputs if each.label):
@@ -164,23 +164,23 @@ def _predicted_classes(reading: Reading) -> tuple[list[str], bool]:
         places = match_labels(cells.names, reading.classes, output.aliases)
         for name, place in zip(cells.names, places, strict=True):
             if place >= 0:
-                found.add(reading.classes[place])
+                predicted.add(reading.classes[place])
             elif are_codes and name.isdecimal() and not reading.options.classes:
-                found.add(name)
+                predicted.add(name)
             else:
                 has_failures = True
         has_failures |= bool((cells.codes < 0).any())
-    return list(found), has_failures
+    return list(predicted), has_failures
 
 
 def _implied_positive(reading: Reading) -> str:
-    """The only class that the scores are named after; or "spam" beside "not spam"."""
-    told = set(reading.told)
+    """Take as positive the one class that scores are named after, or "spam" beside "not spam"."""
+    named_scores = set(reading.named_scores)
     named = {
         name
         for output in reading.outputs
         for name, column in zip(output.classes, output.scores, strict=False)
-        if output.order == "named" and (column in told or not told)
+        if output.order == "named" and (column in named_scores or not named_scores)
     }
     if len(named) == 1:
         return named.pop()
@@ -193,7 +193,7 @@ def _implied_positive(reading: Reading) -> str:
 
 
 def _with_negative_name(reading: Reading, profile: Profile) -> Reading:
-    """Where only the positive class's name is known, the commonest other label is the negative."""
+    """Name the negative class, if only the positive is known, after the commonest other label."""
     labels = [each.label for each in reading.outputs if each.label]
     cells = profile.spellings(labels[0]) if labels and "" in reading.classes else None
     if cells is None:
@@ -206,7 +206,9 @@ def _with_negative_name(reading: Reading, profile: Profile) -> Reading:
     return replace(reading, classes=(max(others)[1], reading.positive)) if others else reading
 
 
-def _is_decided(detector: PredictedLabels, codes: np.ndarray, outputs: tuple[Output, ...]) -> bool:
+def _follows_scores(
+    detector: PredictedLabels, codes: np.ndarray, outputs: tuple[Output, ...]
+) -> bool:
     """Whether the classes are some model's score cut at a threshold, or its argmax."""
     return any(
         detector.follows(codes, each) and len(set(detector.profile.raw(each.scores[0]))) > 2
@@ -218,8 +220,8 @@ def _is_decided(detector: PredictedLabels, codes: np.ndarray, outputs: tuple[Out
 def _other_labels(
     reading: Reading, profile: Profile, detector: PredictedLabels
 ) -> dict[str, Classes]:
-    """The columns with a few classes that are not a model's, by name or by value."""
-    found = {}
+    """Find the columns with a few classes that are not a model's, by name or by value."""
+    labels = {}
     # Without labels, a column that is taken for a model is no candidate.
     taken = reading.output_columns if reading.truth is None else set()
     for column in reading.roles.free:
@@ -232,12 +234,12 @@ def _other_labels(
                 classes.codes[profile.rows]
             ]
             is_own = len(classes.names) <= len(reading.classes)
-            if not (is_own and _is_decided(detector, codes, reading.outputs[:_MOST_CHECKED])):
-                found[column] = classes
-    return found
+            if not (is_own and _follows_scores(detector, codes, reading.outputs[:_MOST_CHECKED])):
+                labels[column] = classes
+    return labels
 
 
-def _resembles(profile: Profile, column: str, classes: Classes, is_decided: bool) -> bool:
+def _resembles(profile: Profile, column: str, classes: Classes, follows_scores: bool) -> bool:
     """Whether it has the label's classes, or as many classes and goes with the label."""
     truth = profile.truth
     assert truth is not None
@@ -246,7 +248,7 @@ def _resembles(profile: Profile, column: str, classes: Classes, is_decided: bool
         return False
     if min(places) >= 0:
         z = agreement(profile.labels, np.array([*places, -1])[codes])
-        is_sure = profile.kind(column) is Kind.TEXT or (is_decided and len(truth.names) == 2)
+        is_sure = profile.kind(column) is Kind.TEXT or (follows_scores and len(truth.names) == 2)
         return is_sure or z > (2 if len(codes) >= _FEWEST_ROWS else 0)
     fits = (separation(profile.labels == 0, (codes == code) * 1.0) for code in range(len(places)))
     return len(places) == len(truth.names) and any(fit.z > 3 for fit in fits)
@@ -269,7 +271,7 @@ def _weak_label(reading: Reading, profile: Profile, detector: PredictedLabels) -
         if len(each.classes) <= 2
     ]
     has_features = len(set(reading.roles.free) - reading.output_columns) > 0
-    is_unrelated = profile.is_telling and has_features and bool(fits) and max(fits) < 3
+    is_unrelated = profile.has_enough_rows and has_features and bool(fits) and max(fits) < 3
     return "no model predicts it better than chance" if is_unrelated else ""
 
 

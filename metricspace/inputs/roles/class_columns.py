@@ -33,7 +33,7 @@ _CLASSES_CHECKED = 5
 
 @dataclass
 class ClassColumns:
-    """The detector. `columns` are those that it may use."""
+    """Detects models with one column per class among `columns`."""
 
     reading: Reading
     profile: Profile
@@ -41,19 +41,21 @@ class ClassColumns:
 
     def __post_init__(self) -> None:
         self.classes = [name for name in self.reading.classes if name != NO_CLASS]
-        self.index, self.told = ClassIndex(self.classes), set(self.reading.told)
+        self.index, self.named_scores = ClassIndex(self.classes), set(self.reading.named_scores)
         self.is_binary = bool(self.reading.positive) or len(self.classes) == 2
         self.vector_of = {c: name for name, own in self.profile.vectors.items() for c in own}
         self.numeric = [column for column in self.columns if self.profile.is_numeric(column)]
 
     def find(self) -> list[Output]:
-        """The groups of columns that share none. One without `classes` fits no list of classes."""
-        found = [*self._named(), *self._numbered()]
+        """Find disjoint groups of columns. A group without `classes` could not be matched."""
+        candidates = [*self._named(), *self._numbered()]
         # Of "rf_1_prob_2", either number may count the classes. They add up along the right one.
-        found.sort(key=lambda o: (not self._scale(o.scores), -len(o.scores), not self._is_whole(o)))
+        candidates.sort(
+            key=lambda o: (not self._scale(o.scores), -len(o.scores), not self._is_whole(o))
+        )
         outputs: list[Output] = []
         taken: set[str] = set()
-        for output in found:
+        for output in candidates:
             if taken.isdisjoint(output.scores):
                 outputs.append(output)
                 taken.update(output.scores)
@@ -72,7 +74,7 @@ class ClassColumns:
         return scale_of_sum(self.profile.matrix(columns)[:, :: 1 + len(self.profile.rows) // 300])
 
     def _named(self) -> Iterator[Output]:
-        """Columns that are named after the classes."""
+        """Find groups of columns that are named after the classes."""
         headers = [column for column in self.numeric if column not in self.profile.table.unnamed]
         is_sided = len(self.classes) == 2 and are_conventional(self.classes)
         families = named_families(headers, [*filter(None, self.classes), *_SIDES * is_sided])
@@ -92,8 +94,8 @@ class ClassColumns:
                 continue
             output = Output(whole.stem, Tier.NOTHING, (*whole.columns.values(),), (*classes,))
             output = replace(output, order="numbered" if is_numbered else "named")
-            if judged := self._judged(output, whole):
-                yield judged
+            if rated := self._rated(output, whole):
+                yield rated
 
     def _with_other_classes(self, family: Family, headers: Sequence[str]) -> Family:
         """Add the columns of classes that no row has: those named alike that complete the sum."""
@@ -126,7 +128,7 @@ class ClassColumns:
         return replace(family, columns=family.columns | scores)
 
     def _numbered(self) -> Iterator[Output]:
-        """Columns that count up, which stand for the classes in order."""
+        """Find groups of numbered columns, which stand for the classes in order."""
         unnamed = [c for c in self.numeric if c in self.profile.table.unnamed]
         families = numbered_families([column for column in self.numeric if column not in unnamed])
         if len(unnamed := [c for c in unnamed if self.profile.kind(c) is not Kind.WHOLE]) > 1:
@@ -134,19 +136,21 @@ class ClassColumns:
         for family in families:
             columns = tuple(family.columns.values())
             classes = self._in_order(columns)
-            is_told = bool(self.reading.options.classes) or self._told_positive(columns) is not None
+            is_given_by_user = (
+                bool(self.reading.options.classes) or self._named_positive(columns) is not None
+            )
             output = Output(family.stem, Tier.NOTHING, columns, classes)
-            output = replace(output, order="named" if is_told else "assumed")
-            if judged := self._judged(output, family):
-                yield judged
+            output = replace(output, order="named" if is_given_by_user else "assumed")
+            if rated := self._rated(output, family):
+                yield rated
 
     def _in_order(self, columns: Sequence[str]) -> tuple[str, ...]:
-        """The class of each column, as listed or sorted; or none, if they are not as many."""
+        """Give each column a class, as listed or sorted. Give none if the counts differ."""
         listed = self.reading.options.classes
         places = self.index.match(listed)
         classes = [self.classes[n] for n in places] if listed and min(places) >= 0 else self.classes
         if len(classes) == len(columns):
-            if (own := self._told_positive(columns)) is None:
+            if (own := self._named_positive(columns)) is None:
                 return tuple(classes)
             others = [name for name in classes if name != self.reading.positive]
             return (*others[:own], self.reading.positive, *others[own:])
@@ -155,12 +159,12 @@ class ClassColumns:
         is_subset = "0" in self.classes and set(self.classes) < set(numbers) and not listed
         return numbers if is_subset else ()
 
-    def _told_positive(self, columns: Sequence[str]) -> int | None:
-        """Naming just one of a model's columns says that it is the positive class's."""
-        told = [place for place, column in enumerate(columns) if column in self.told]
-        return told[0] if self.reading.positive and len(told) == 1 else None
+    def _named_positive(self, columns: Sequence[str]) -> int | None:
+        """Find the one column of a model that the user named, which is the positive class's."""
+        places = [place for place, column in enumerate(columns) if column in self.places]
+        return places[0] if self.reading.positive and len(places) == 1 else None
 
-    def _judged(self, output: Output, family: Family) -> Output | None:
+    def _rated(self, output: Output, family: Family) -> Output | None:
         """Give the candidate its tier and name, or None if its values veto it."""
         columns, stem = output.scores, family.stem
         if len(columns) == 1:
@@ -183,7 +187,7 @@ class ClassColumns:
             output = replace(output, classes=())
         if scale or is_one_model:
             return replace(output, tier=Tier.NAME_AND_VALUES)
-        is_told = self.told.issuperset(columns)
+        is_given_by_user = self.named_scores.issuperset(columns)
         is_feature = any(map(names.is_numbered_feature, columns))
         if self.is_binary:
             is_alone = len(columns) == sum(self.profile.kind(c).is_fractional for c in self.numeric)
@@ -191,22 +195,22 @@ class ClassColumns:
             is_one = is_marked and self._is_one_binary_model(output, says_logits)
             return replace(output, tier=Tier.NAME_AND_VALUES) if is_one else None
         if not output.classes:  # several models' scores for one class are numbered too
-            return replace(output, tier=Tier.NAME) if says_logits or is_told else None
+            return replace(output, tier=Tier.NAME) if says_logits or is_given_by_user else None
         if is_named or not (names.owner(stem) or is_feature):
             return replace(output, tier=Tier.NAME_AND_VALUES)
         is_ranking = all(fit.is_above_chance for fit in self._fits(output))
         return replace(output, tier=Tier.VALUES if is_ranking else Tier.NOTHING)
 
     def _name(self, stem: str, vector: str) -> str:
-        if vector and self.told.issuperset(self.profile.vectors[vector]):
+        if vector and self.named_scores.issuperset(self.profile.vectors[vector]):
             return vector
         own = names.owner(vector or stem)
-        if not own and self.told.issuperset(self.numeric):
+        if not own and self.named_scores.issuperset(self.numeric):
             return "model"
         return own if own and not own.isdecimal() else vector or stem or "model"
 
     def _alone(self, output: Output, family: Family) -> Output | None:
-        """ "prob_spam" is a class's probability; "model_1" or "yes_count" is not."""
+        """Accept a lone column such as "prob_spam", but not "model_1" or "yes_count"."""
         (column,), stem = output.scores, family.stem
         if not self.is_binary or self.profile.kind(column) is not Kind.PROBABILITY:
             return None
@@ -218,23 +222,23 @@ class ClassColumns:
             is_marked &= not (names.words_of(family.prefix) and names.words_of(family.suffix))
         if not is_marked or (len(self.classes) > 2 and output.classes != (self.reading.positive,)):
             return None
-        name = names.owner(stem) if column not in self.told else ""
+        name = names.owner(stem) if column not in self.named_scores else ""
         return replace(output, name=name or column, tier=Tier.NAME_AND_VALUES, order="named")
 
     def _of_whole_numbers(
         self, output: Output, is_named: bool, scale: Scale | None
     ) -> Output | None:
-        """Votes and a tree's probabilities are a model. Dummies and predicted labels are not."""
+        """Accept votes and a tree's probabilities, but not dummies or predicted labels."""
         values = self.profile.matrix(output.scores)
         if len(np.unique(values.sum(axis=0))) > 1 and not scale:
             is_label = 2 < len(np.unique(values)) <= len(self.classes) + 1
-            is_named = is_named or self.told >= set(output.scores)
+            is_named = is_named or self.named_scores >= set(output.scores)
             is_multi = is_named and not is_label and not self.is_binary and bool(output.classes)
             return replace(output, tier=Tier.NAME_AND_VALUES) if is_multi else None
         top = values.argmax(axis=0)
         is_truth = len({*zip(top, self.profile.labels, strict=True)}) == len(set(top))
         is_tree = self.profile.is_float_zero_or_one(output.scores[0]) or output.name == "model"
-        is_model = is_named or self.told >= set(output.scores) or (is_tree and not is_truth)
+        is_model = is_named or self.named_scores >= set(output.scores) or (is_tree and not is_truth)
         return replace(output, tier=Tier.NAME_AND_VALUES if is_model else Tier.NOTHING)
 
     def _fits(self, output: Output, after_softmax: bool = False) -> list[Separation]:
@@ -251,7 +255,7 @@ class ClassColumns:
         return [self.profile.ranks(*each) for each in own[:_CLASSES_CHECKED]] or [Separation()]
 
     def _needs_softmax(self, output: Output) -> bool:
-        """Logits may share an offset that hides the class in each alone. Softmax removes it."""
+        """Whether the values are logits with a shared offset, which softmax would remove."""
         if len(output.scores) == 2:
             return True
         values = np.nan_to_num(self.profile.matrix(output.scores))
@@ -259,7 +263,7 @@ class ClassColumns:
         return self.profile.rows.size >= 30 and bool(offset > spread)
 
     def _is_one_binary_model(self, output: Output, says_logits: bool) -> bool:
-        """Two models rank the same class on top, and one model's two columns opposite ones."""
+        """Whether two columns rank opposite classes, as one model's do and two models' do not."""
         if not output.classes or (len(self.classes) == 2 and {*output.classes} != {*self.classes}):
             return False
         alone, together = self._fits(output), self._fits(output, after_softmax=True)
@@ -277,7 +281,7 @@ class ClassColumns:
         return is_confirmed or is_better or (is_mirrored and output.are_logits)
 
     def _unmatched(self, numeric: Sequence[str]) -> Iterator[Output]:
-        """Columns that are one model's, though their names are not the classes'."""
+        """Find groups that are one model's columns, though their names are not the classes."""
         fractional = [column for column in numeric if self.profile.kind(column).is_fractional]
         by_stem = defaultdict(list)
         for column in fractional:
@@ -290,7 +294,7 @@ class ClassColumns:
             if start := re.match(r".*[\W_](?=[^\W_]+$)", column):
                 by_start[start[0]].append(column)
         groups = [*by_stem.items(), *by_start.items()]
-        if not (self.is_binary and self.told.issuperset(fractional)):
+        if not (self.is_binary and self.named_scores.issuperset(fractional)):
             shares = [c for c in fractional if self.profile.kind(c) is Kind.PROBABILITY]
             unnamed = [column for column in shares if column not in names.SCORE]
             pairs = combinations(unnamed, 2) if self.is_binary and len(unnamed) <= 6 else ()
@@ -310,17 +314,17 @@ class ClassColumns:
             yield self._matched_by_values(replace(output, are_logits=not scale))
 
     def _matched_by_values(self, output: Output) -> Output:
-        """Take the classes as told, as predicted, or in an order that the labels bear out."""
+        """Match columns to classes as the user said, as predicted, or as the labels confirm."""
         columns = output.scores
         if len(columns) != len(self.classes):
             return output
         assumed = replace(output, classes=self._in_order(columns))
-        if self.reading.options.classes or self._told_positive(columns) is not None:
+        if self.reading.options.classes or self._named_positive(columns) is not None:
             return assumed
         if classes := self._classes_by_prediction(columns) or self._classes_by_initial(columns):
             return replace(output, classes=classes)
         fits = self._fits(assumed, after_softmax=output.are_logits)
-        is_confirmed = self.profile.is_telling and all(fit.is_above_chance for fit in fits)
+        is_confirmed = self.profile.has_enough_rows and all(fit.is_above_chance for fit in fits)
         return replace(assumed, order="assumed") if is_confirmed else output
 
     def _classes_by_initial(self, columns: Sequence[str]) -> tuple[str, ...]:

@@ -16,19 +16,19 @@ ROLES = {
     "fold": "The fold",
     "group": "The group",
     "model": "The model's name",
-    "weight": "The weight",
-    "slice": "To slice by",
+    "weight": "Sample weights",
+    "slice": "A column to slice by",
     "ignore": "Not used",
 }
 _MEANINGS = {
     "label": "The true class",
-    "id": "Matches up files",
+    "id": "Matches rows across files",
     "split": "Validation or test",
-    "fold": "Of cross-validation",
+    "fold": "Cross-validation fold",
     "group": "Its rows are kept together",
     "model": "One model for each name",
-    "weight": "Sample weights",
-    "slice": "Kept with the problem",
+    "weight": "Used in every metric",
+    "slice": "Stored with the problem",
 }
 
 
@@ -41,22 +41,22 @@ class ColumnRole:
 
 def describe_columns(reading: Reading) -> list[ColumnRole]:
     """Each column's role, as far as the file has been understood."""
-    roles, doubt = reading.roles, reading.doubt
-    found = {name: ("unknown", "") for name in roles.free if doubt and not reading.outputs}
-    found |= dict.fromkeys(roles.slices, ("slice", _MEANINGS["slice"]))
-    found |= dict.fromkeys(roles.settings, ("model", "One model for each value"))
+    roles, error = reading.roles, reading.error
+    by_column = {name: ("unknown", "") for name in roles.free if error and not reading.outputs}
+    by_column |= dict.fromkeys(roles.slices, ("slice", _MEANINGS["slice"]))
+    by_column |= dict.fromkeys(roles.settings, ("model", "One model for each value"))
     keys = {roles.index: "Row numbers", roles.key: "Pairs the models' rows"}
     keys[roles.repeat] = "Repeats of cross-validation"
-    found |= {name: ("ignore", meaning) for name, meaning in keys.items() if name}
+    by_column |= {name: ("ignore", meaning) for name, meaning in keys.items() if name}
     for output in reading.outputs:
-        for each in filter(None, (output, output.fallback)):
-            found |= {name: ("score", meaning) for name, meaning in _meanings(each).items()}
-    found |= {
+        for form in filter(None, (output, output.fallback)):
+            by_column |= {name: ("score", meaning) for name, meaning in _meanings(form).items()}
+    by_column |= {
         name: (role, _MEANINGS[role]) for role in SINGLE_ROLES if (name := getattr(roles, role))
     }
-    if isinstance(doubt, Question) and doubt.option in ("label", "weight"):
-        found |= dict.fromkeys(doubt.choices, ("unknown", ""))
-    return [ColumnRole(name, *found.get(name, ("ignore", ""))) for name in reading.table.names]
+    if isinstance(error, Question) and error.option in ("label", "weight"):
+        by_column |= dict.fromkeys(error.choices, ("unknown", ""))
+    return [ColumnRole(name, *by_column.get(name, ("ignore", ""))) for name in reading.table.names]
 
 
 def _meanings(output: Output) -> dict[str, str]:
@@ -72,7 +72,7 @@ def _meanings(output: Output) -> dict[str, str]:
 def corrected(
     corrections: Mapping[str, str], scores: list[str], column: str, role: str
 ) -> dict[str, str]:
-    """The corrections with one more. `scores` are the columns read as scores until now."""
+    """Add one correction to the others. `scores` are the columns read as scores so far."""
     kept = dict(corrections)
     if role == "score":
         # Once one column is named as a model, only named ones are.
@@ -83,9 +83,9 @@ def corrected(
 
 
 def with_corrections(options: ReadingOptions, corrections: Mapping[str, str]) -> ReadingOptions:
-    told: dict[str, Any] = {
+    changes: dict[str, Any] = {
         role: column for column, role in corrections.items() if role in SINGLE_ROLES
     }
     for role in ("score", "slice", "ignore"):
-        told[role] = tuple(column for column in corrections if corrections[column] == role)
-    return replace(options, **told)
+        changes[role] = tuple(column for column in corrections if corrections[column] == role)
+    return replace(options, **changes)

@@ -28,7 +28,7 @@ def infer_roles(
     known: KnownRows | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Reading:
-    """Read the roles one after another, up to the first that is in doubt."""
+    """Infer the roles one after another, and stop at the first error or question."""
     reading = Reading(table, options, known, Roles(tuple(table.names)))
     try:
         table, options, vectors = unpack_vectors(without_totals(table), options, limits)
@@ -37,10 +37,10 @@ def infer_roles(
         reading = replace(reading, roles=find_keys(table, options, known))
         reading = replace(reading, table=without_training_rows(table, reading.roles.split))
     except InputError as fault:  # a cell that cannot be read, or an option that names no column
-        return reading.doubting(fault)
+        return reading.with_error(fault)
     if known and known.classes and options.positive:
         message = f"{known.name} is multiclass, and has no positive class."
-        return reading.doubting(OtherProblemError(message))
+        return reading.with_error(OtherProblemError(message))
 
     profile = Profile(reading.table, vectors)
     reading = with_truth(reading, profile)
@@ -50,16 +50,17 @@ def infer_roles(
         profile = profile.given(reading.truth)
     steps = (
         *(with_runs, with_outputs, check_truth, check_runs_are_paired, check_scores),
-        *(with_subject, with_weights, with_classes, _noting_unused),
+        *(with_subject, with_weights, with_classes, _with_unused_notice),
     )
     for step in steps:
-        if reading.doubt:
+        if reading.error:
             break
         reading = step(reading, profile)
     return reading
 
 
-def _noting_unused(reading: Reading, profile: Profile) -> Reading:
+def _with_unused_notice(reading: Reading, profile: Profile) -> Reading:
+    """Add a notice that lists the unused columns, and warn if one may hold weights."""
     spare = {column for output in reading.outputs for column in output.spare}
     features = reading.known.features if reading.known else ()
     used = {*reading.roles.used, *reading.output_columns, *features}

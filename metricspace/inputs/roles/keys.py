@@ -29,11 +29,11 @@ _NO_SUBJECT = names.Names("class label category target type model run fold seed 
 
 
 def find_keys(table: Table, options: ReadingOptions, known: KnownRows | None = None) -> Roles:
-    """The roles that the user gave, and then those that the columns' names give."""
-    roles = _as_told(table, options, known)
+    """Assign the roles that the user gave, and then those that the columns' names give."""
+    roles = _named_by_user(table, options, known)
     slices = list(dict.fromkeys(map(table.find, options.slice)))
     if roles.label in slices:
-        raise InputError(f"{table.source}: {quoted(roles.label)} is the label, so it is no slice.")
+        raise InputError(f"{table.source}: the label {quoted(roles.label)} cannot be a slice.")
     if known and not roles.weight and known.weight in roles.free:
         roles = roles.claiming("weight", known.weight)
     settled = [
@@ -57,13 +57,13 @@ def find_keys(table: Table, options: ReadingOptions, known: KnownRows | None = N
 def find_subject(
     table: Table, columns: Iterable[str] | None = None, within: NDArray[np.intp] | None = None
 ) -> str | None:
-    """The column that names a patient, user or session with several rows, if there is one.
+    """Find the column that names a patient, user or session with several rows.
 
     Such rows are not independent, so the column is to be their group. Of several, such as a
     patient and a visit, the coarsest is taken. `within` numbers the parts of the table, such as
     a long table's models, inside which a value must repeat.
     """
-    found = []
+    candidates = []
     for column in table.names if columns is None else columns:
         is_named = names.is_subject(column)
         words = names.words_of(column)
@@ -76,8 +76,8 @@ def find_subject(
         codes = codes_of(table, column)
         repeats = count_of(codes if within is None else combined(within, codes)) < len(table)
         if repeats and count_of(codes) >= (_FEWEST_SUBJECTS if is_named else _MANY_VALUES):
-            found.append((not is_named, count_of(codes), column))
-    return min(found)[2] if found else None
+            candidates.append((not is_named, count_of(codes), column))
+    return min(candidates)[2] if candidates else None
 
 
 def with_weights(reading: Reading, profile: Profile) -> Reading:
@@ -94,7 +94,7 @@ def with_weights(reading: Reading, profile: Profile) -> Reading:
         return reading.noting(Caution(unused)) if sure else reading
     if known or len(sure) == 1:  # a problem's own weights are only compared with these
         return replace(reading, roles=roles.claiming("weight", column))
-    return reading.doubting(
+    return reading.with_error(
         Question(
             f"{source}: {quoted(column)} may hold sample weights, which change every score. Use "
             f"them with --weight {quoted(column)}, or leave the column out with --ignore "
@@ -113,22 +113,22 @@ def _could_be_weights(profile: Profile, column: str) -> bool:
     return not is_text.any() and len(values) > 0 and 0 <= values.min() < values.max()
 
 
-def _as_told(table: Table, options: ReadingOptions, known: KnownRows | None) -> Roles:
-    told = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(options, role))}
-    if told.get("id") == told.get("group"):
-        told.pop("id", None)  # ids that repeat name groups, not rows
-    scores, others = set(map(table.find, options.score)), list(told.values())
+def _named_by_user(table: Table, options: ReadingOptions, known: KnownRows | None) -> Roles:
+    named = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(options, role))}
+    if named.get("id") == named.get("group"):
+        named.pop("id", None)  # ids that repeat name groups, not rows
+    scores, others = set(map(table.find, options.score)), list(named.values())
     if twice := [column for column in others if column in scores or others.count(column) > 1]:
         raise InputError(f"{table.source}: {quoted(twice[0])} cannot have two roles.")
     set_aside = {*others, *scores, *map(table.find, options.ignore)}
     if known:
         features = [column for column in known.features if column in table.columns]
         set_aside.update(c for c in features if len(features) > 1 or not names.is_recognised(c))
-    return Roles(tuple(c for c in table.names if c not in set_aside), **told)  # type: ignore[arg-type]
+    return Roles(tuple(c for c in table.names if c not in set_aside), **named)  # type: ignore[arg-type]
 
 
 def _by_name(table: Table, free: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Each role's candidates, the likelier first."""
+    """List each role's candidate columns, the likeliest first."""
     by_role = (
         ("id", names.ID.__contains__),
         ("id", names.is_subject),
@@ -166,12 +166,12 @@ def _is_slice(table: Table, column: str, most: int) -> bool:
 
 
 def _names_resamples(table: Table, column: str) -> bool:
-    """Such as "Fold1", which tidymodels keeps in a column called "id"."""
+    """Whether it holds names such as "Fold1", which tidymodels keeps in a column called "id"."""
     return bool(table.text(column)[:1000].str.fullmatch(_RESAMPLE_NAME).all())
 
 
 def _guess_id(table: Table, roles: Roles, known: KnownRows | None) -> str | None:
-    """A column without repeats that is named like an id, or that holds the problem's ids."""
+    """Find a column without repeats that is named like an id, or holds the problem's ids."""
     if len(roles.free) < 2:
         return None
     for column in roles.free:

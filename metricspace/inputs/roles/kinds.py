@@ -26,7 +26,7 @@ class Kind(Enum):
 
 
 def kind_of(table: Table, column: str) -> Kind:
-    """A few bad cells do not change the kind, so that they are later refused by line."""
+    """Classify a column. A few bad cells do not change its kind: they are refused by line later."""
     kind = _kind(*_sample(table, column).parse(column))
     # A sample can miss the few values that would change these.
     return _kind(*table.parse(column)) if kind in (Kind.EMPTY, Kind.BINARY) else kind

@@ -34,7 +34,7 @@ class Classes:
     codes: NDArray[np.intp]  # each row's position in `names`, or -1 for a gap
 
     def find(self, name: str) -> int | None:
-        """The class called `name`; between two such as no and yes, "1" also means yes."""
+        """Look up a class's position by name. Between no and yes, "1" also means yes."""
         (place,) = ClassIndex(self.names).match([name])
         return None if place < 0 else place
 
@@ -69,7 +69,7 @@ class Labels:
 
 
 def spellings_of(cells: pa.ChunkedArray, most: int | None = None) -> Classes | None:
-    """The column's distinct values as text, or None if it has more than `most`."""
+    """Encode the column's distinct values as text. Return None if there are more than `most`."""
     if pa.types.is_nested(cells.type):
         return None
     if most and len(pc.unique(cells[: 2 * most + 100])) > most:
@@ -87,7 +87,7 @@ def find_classes(
     most: int = MOST_CLASSES,
     attested: Callable[[], Collection[str]] = tuple,
 ) -> Classes | None:
-    """The column's classes, or None if it has more than `most`.
+    """Find the column's classes, or return None if it has more than `most`.
 
     "Yes" and "yes" are one class, and "NA" or "None" is a gap, unless the `attested` spellings,
     such as those that a model predicts, show them to be classes of their own.
@@ -123,8 +123,8 @@ def read_labels(table: Table, column: str, positive: str | None = None) -> Label
     classes = find_classes(table, column)
     if classes is None:
         raise InputError(f"{table.source}: {quoted(column)} has too many values to be the label.")
-    if doubt := too_few_classes(table, column, classes):
-        raise doubt
+    if error := too_few_classes(table, column, classes):
+        raise error
     if positive is None and not are_conventional(classes.names):
         raise which_positive(table, column, classes)
     code = classes.find("1" if positive is None else positive)
@@ -167,7 +167,7 @@ def which_positive(
 
 
 def one_against_rest(table: Table, column: str, classes: Classes, positive: str) -> list[str]:
-    """The notices for a positive class among three or more."""
+    """Write the notices for a positive class among three or more."""
     if len(classes.names) <= 2:
         return []
     others = [name for name in classes.names if name != positive]
@@ -195,7 +195,7 @@ def likely_typo(table: Table, column: str, classes: Classes, among: Sequence[str
 
 
 def class_name(value: object) -> str:
-    """A Python value as a class is spelled: 1.0 is "1"."""
+    """Spell a Python value as a class: 1.0 is "1"."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 

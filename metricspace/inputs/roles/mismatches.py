@@ -42,22 +42,22 @@ def misfit(reading: Reading, output: Output) -> InputError | None:
 def no_model(
     detector: PredictedLabels, predicted: Sequence[str], scores: Sequence[str]
 ) -> InputError:
-    """Say what keeps the columns that are likeliest to be labels, or scores, from being a model."""
+    """Explain why the likeliest columns of labels or scores do not make a model."""
     reading, profile = detector.reading, detector.profile
     source, classes = reading.table.source, [name for name in reading.classes if name]
     for column in predicted:
         if (cells := profile.spellings(column)) and cells.names:
             strangers = ClassIndex(classes).lacking(cells.names) or cells.names
             cause = (
-                f"{source}: {quoted(column)} holds {listed(strangers, most=4)}, which the classes "
-                f"{listed(classes)} do not. Spell predicted classes as the labels are"
+                f"{source}: {quoted(column)} holds {listed(strangers, most=4)}, but the classes "
+                f"are {listed(classes)}. Spell predicted classes as the labels are"
             )
             if set(cells.names) <= set(map(str, range(len(classes)))):
                 way = ", or list the classes that 0, 1, 2… stand for with --classes."
                 return Question(cause + way, "classes", [class_list(classes)])
             return InputError(f"{cause}.")
-    if doubt := only_correctness(reading, profile):
-        return doubt
+    if error := only_correctness(reading, profile):
+        return error
     if detector.is_binary:
         return InputError(f"{source} has no column of scores or of predicted labels.")
     if scores and reading.truth and not reading.known and _ranks_a_class(detector, scores[0]):
@@ -107,4 +107,4 @@ def _ranks_a_class(detector: PredictedLabels, column: str) -> bool:
     if detector.could_be_confidence(column) and np.nanmedian(values) > 0.5:
         return False
     fits = (profile.ranks(code, values) for code in range(min(len(classes), _MOST_CLASSES_TRIED)))
-    return not profile.is_telling or any(fit.z > 3 for fit in fits)
+    return not profile.has_enough_rows or any(fit.z > 3 for fit in fits)

@@ -1,4 +1,4 @@
-"""Choose the models among the detectors' candidates: the best tier wins, or the user is asked."""
+"""Choose the models among the candidates: the best tier wins, or the user is asked."""
 
 import re
 from collections.abc import Sequence
@@ -28,50 +28,59 @@ _MOST_RIVALS = 3
 
 def with_outputs(reading: Reading, profile: Profile) -> Reading:
     """Find each model's columns."""
-    return _Choice(reading, profile).made()
+    return _ModelSearch(reading, profile).choose()
 
 
-class _Choice:
+class _ModelSearch:
+    """Collects the candidates for models, and chooses among them."""
+
     def __init__(self, reading: Reading, profile: Profile) -> None:
         self.reading, self.profile, self.source = reading, profile, reading.table.source
-        table, self.told = reading.table, set(reading.told)
+        table, self.named_scores = reading.table, set(reading.named_scores)
         self.ignored = set(map(table.find, reading.options.ignore))
-        usable = {*self.told, *reading.roles.free} - set(table.borrowed)
+        usable = {*self.named_scores, *reading.roles.free} - set(table.borrowed)
         # Leaving out one of a multiclass model's columns leaves out the model.
         usable |= self.ignored if reading.is_multiclass else set()
         columns = [c for c in table.names if c in usable and not self._is_of_true_class(c)]
         self.labels = PredictedLabels(reading, profile, columns)
         self.is_binary = self.labels.is_binary
 
-        found = list(self.labels.top_k())
-        found += ClassColumns(reading, profile, _without(columns, found)).find()
-        sure = [each for each in found if each.tier is not Tier.NOTHING]
-        found += self.labels.find([c for c in _without(columns, sure) if c not in self.ignored])
-        self.rest = [c for c in _without(columns, found) if c not in self.ignored]
+        candidates = list(self.labels.top_k())
+        candidates += ClassColumns(reading, profile, _without(columns, candidates)).find()
+        sure = [each for each in candidates if each.tier is not Tier.NOTHING]
+        candidates += self.labels.find(
+            [c for c in _without(columns, sure) if c not in self.ignored]
+        )
+        self.rest = [c for c in _without(columns, candidates) if c not in self.ignored]
         singles = [self._single(column) for column in self.rest if self._could_be_score(column)]
-        found = [each for each in found if self.ignored.isdisjoint(each.columns)]
+        candidates = [each for each in candidates if self.ignored.isdisjoint(each.columns)]
         # A single score cannot rank three classes, even if one of them has no rows.
         has_more = not reading.positive and any(len(each.classes) > 2 for each in sure)
-        self.found, self.singles = [*found, *singles * (self.is_binary and not has_more)], singles
+        self.candidates, self.singles = (
+            [*candidates, *singles * (self.is_binary and not has_more)],
+            singles,
+        )
 
-    def made(self) -> Reading:
-        if self.told:
-            chosen, doubt = self._as_told()
+    def choose(self) -> Reading:
+        if self.named_scores:
+            chosen, error = self._named_by_user()
         else:
-            self.found = Repeats(self.labels).without_repeats(self._promoted(self.found))
-            chosen, doubt = self._by_tier()
+            self.candidates = Repeats(self.labels).without_repeats(
+                self._judged_by_predicted_labels(self.candidates)
+            )
+            chosen, error = self._by_tier()
         usable = [each for each in chosen if not misfit(self.reading, each)]
-        if not doubt and not usable:
-            doubt = better_label(self.reading, self.profile) or (
+        if not error and not usable:
+            error = better_label(self.reading, self.profile) or (
                 misfit(self.reading, chosen[0]) if chosen else self._no_model()
             )
-        elif not doubt and len(usable) < len(chosen):
+        elif not error and len(usable) < len(chosen):
             # Beside predicted labels alone, scores are too valuable to leave out.
-            is_needed = self.told or all(each.label for each in usable)
+            is_needed = self.named_scores or all(each.label for each in usable)
             unusable = next(each for each in chosen if each not in usable)
-            doubt = misfit(self.reading, unusable) if is_needed else None
-        if doubt:
-            return self.reading.doubting(doubt)
+            error = misfit(self.reading, unusable) if is_needed else None
+        if error:
+            return self.reading.with_error(error)
         place = {column: number for number, column in enumerate(self.reading.table.names)}
         usable.sort(key=lambda each: min(map(place.__getitem__, each.columns)))
         if len({each.name for each in usable}) < len(usable):
@@ -81,7 +90,11 @@ class _Choice:
     def _is_of_true_class(self, column: str) -> bool:
         """Whether it is the probability of each row's true class, which is made from the labels."""
         is_named = names.TRUTH_WORD.occur_in(column) or "correct" in names.words_of(column)
-        if not is_named or column in self.told or self.profile.kind(column) is not Kind.PROBABILITY:
+        if (
+            not is_named
+            or column in self.named_scores
+            or self.profile.kind(column) is not Kind.PROBABILITY
+        ):
             return False
         classes = self.reading.classes
         (true,) = ClassIndex(classes).match(["true"])
@@ -96,13 +109,13 @@ class _Choice:
         others = (self.profile.raw(c) for c in self.reading.roles.free[:_MOST_CHECKED])
         return any(np.allclose(each + self.profile.raw(column), 1, atol=0.01) for each in others)
 
-    def _no_model(self, told: Sequence[str] = ()) -> InputError:
-        scores = [o.name for o in self.singles if o.name in told or o.tier <= Tier.VALUES]
-        predicted = told or list(filter(names.says_predicted, self.rest))
+    def _no_model(self, named_scores: Sequence[str] = ()) -> InputError:
+        scores = [o.name for o in self.singles if o.name in named_scores or o.tier <= Tier.VALUES]
+        predicted = named_scores or list(filter(names.says_predicted, self.rest))
         return no_model(self.labels, predicted, scores)
 
     def _could_be_score(self, column: str) -> bool:
-        if column in self.told or column in names.SCORE or column in names.PREDICTION:
+        if column in self.named_scores or column in names.SCORE or column in names.PREDICTION:
             # A few words among numbers are refused by line later.
             return self.profile.kind(column) is not Kind.TEXT or self._is_free_text(column)
         is_whole = not self.profile.kind(column).is_fractional
@@ -115,9 +128,9 @@ class _Choice:
         return cells is not None and len(cells.names) > max(20, 2 * len(self.reading.classes))
 
     def _single(self, column: str) -> Output:
-        """One column as the positive class's score."""
+        """Rate one column as the positive class's score."""
         output, kind = Output(column, Tier.NOTHING, (column,)), self.profile.kind(column)
-        if column in self.told:
+        if column in self.named_scores:
             return output
         if column in names.SCORE or column in names.PREDICTION:
             is_code = kind in (Kind.WHOLE, Kind.TEXT, Kind.EMPTY)
@@ -139,27 +152,30 @@ class _Choice:
             return replace(output, tier=Tier.NAME_AND_VALUES)
         return replace(output, tier=Tier.NOTHING if names.is_weight(column) else Tier.VALUES)
 
-    def _as_told(self) -> tuple[list[Output], InputError | None]:
-        chosen = [each for each in self.found if self.told & {*each.columns, *each.spare}]
+    def _named_by_user(self) -> tuple[list[Output], InputError | None]:
+        """Choose the candidates whose columns the user named."""
+        chosen = [
+            each for each in self.candidates if self.named_scores & {*each.columns, *each.spare}
+        ]
         if self.is_binary:  # a confidence is used only if it is named
             chosen = [
-                replace(o, scores=()) if o.label and self.told.isdisjoint(o.scores) else o
+                replace(o, scores=()) if o.label and self.named_scores.isdisjoint(o.scores) else o
                 for o in chosen
             ]
-        chosen = [self._named_as_told(each) for each in chosen]
-        astray = _without(self.reading.told, chosen)
+        chosen = [self._with_user_name(each) for each in chosen]
+        astray = _without(self.reading.named_scores, chosen)
         return chosen, self._no_model(astray) if astray else None
 
-    def _named_as_told(self, output: Output) -> Output:
-        """A dict's table has columns such as "forest[cat]", and is called "forest"."""
+    def _with_user_name(self, output: Output) -> Output:
+        """Name the model as the user did: the columns "forest[cat]" and so on are "forest"."""
         keys = {column.rpartition("[")[0] for column in output.columns if column.endswith("]")}
         if len(keys) == 1 and len(output.columns) > 1 and all(keys):
             return replace(output, name=keys.pop())
-        is_by_score = output.label and output.scores and output.label not in self.told
+        is_by_score = output.label and output.scores and output.label not in self.named_scores
         return replace(output, name=output.scores[0]) if is_by_score else output
 
-    def _promoted(self, outputs: list[Output]) -> list[Output]:
-        """A score of any name is a model's if the predicted labels are its cut."""
+    def _judged_by_predicted_labels(self, outputs: list[Output]) -> list[Output]:
+        """Promote a score whose threshold gives the predicted labels, and demote features."""
         predicted = [
             o for o in outputs if o.label and not o.scores and names.says_predicted(o.label)
         ]
@@ -184,7 +200,7 @@ class _Choice:
             is_probability = self.profile.kind(output.scores[0]) is Kind.PROBABILITY
             if output.tier is not Tier.NAME_AND_VALUES or names.says_output(output.scores[0]):
                 return output
-            if is_unrelated and self.profile.is_telling and not is_probability:
+            if is_unrelated and self.profile.has_enough_rows and not is_probability:
                 return replace(output, tier=Tier.NAME)
             # Among other features, so is a score from 0 to 1 of which they are no threshold.
             is_source = any(self.labels.follows(each, output, 0.01) for each in codes)
@@ -195,12 +211,13 @@ class _Choice:
         return list(map(judged, outputs))
 
     def _varies(self, output: Output) -> bool:
-        """Whether it has more values than a flag, or than a weight for each class."""
+        """Whether it has more values than an indicator, or than a weight for each class."""
         return len(np.unique(self.profile.raw(output.scores[0]))) > 2
 
     def _by_tier(self) -> tuple[list[Output], InputError | None]:
+        """Choose the candidates with the strongest evidence, or ask which are models."""
         named, by_values, by_name, others = (
-            [each for each in self.found if each.tier is tier] for tier in Tier
+            [each for each in self.candidates if each.tier is tier] for tier in Tier
         )
         numeric = [o for o in [*by_values, *by_name, *others] if o.is_single_score]
         numeric = [o for o in numeric if self.profile.kind(o.scores[0]) is not Kind.BINARY]
@@ -214,22 +231,24 @@ class _Choice:
         scores = [each for each in by_values if not each.label]
         labels = [each for each in by_values if each.label]
         if by_name and not rivals and (has_features or not scores):
-            return _guessed(by_name, len(by_name) > 1), None
+            return _marked_as_guessed(by_name, len(by_name) > 1), None
         if not self.is_binary and scores:
             return [], self._which(by_values, "a feature")
         if any(each in rivals for each in weights):
             return [], self._which([*scores, *rivals], "sample weights")
         if scores and not (has_features and len(numeric) > 1):
-            return _guessed(list(filter(self._is_scored, by_values)), len(by_values) > 1), None
+            return _marked_as_guessed(
+                list(filter(self._is_scored, by_values)), len(by_values) > 1
+            ), None
         flags = [o for o in others if o.label and not self._is_copy(o)]
         flags += [o for o in others if o.is_single_score and o not in [*numeric, *weights]]
         words = [o for o in labels if o.scores or self.profile.kind(o.label) is Kind.TEXT]
         if words and not any(self._fit(each).is_above_chance for each in numeric):
-            return _guessed(words, len(words) > 1), None
+            return _marked_as_guessed(words, len(words) > 1), None
         has_numbers = bool(numeric or (self.singles and not self.is_binary))
         if not has_numbers and (labels or (flags and (self.is_binary or len(flags) == 1))):
-            chosen = labels if self.profile.is_telling and labels else [*labels, *flags]
-            return _guessed(chosen, len(chosen) > 1), None
+            chosen = labels if self.profile.has_enough_rows and labels else [*labels, *flags]
+            return _marked_as_guessed(chosen, len(chosen) > 1), None
         if len(numeric) == 1 and not labels:
             return numeric, None
         return [], self._which([*numeric, *labels], "a feature") if numeric or labels else None
@@ -237,7 +256,7 @@ class _Choice:
     def _beside_named(
         self, named: list[Output], by_values: list[Output], rivals: list[Output], has_features: bool
     ) -> tuple[list[Output], InputError | None]:
-        """A name such as "score" marks the only model. Beside "rf_prob", "ours" may be another."""
+        """Choose when some names mark models. Beside "rf_prob", "ours" may be one too."""
         scores = [each for each in named if each.scores]
         if any(not owner_of(self.reading, each) for each in scores):
             sure = [
@@ -246,8 +265,11 @@ class _Choice:
             return sure, None
         if scores and not has_features and all(map(_is_only_learner, scores)):
             # Where the learners need no word such as "prob", other models need none either.
-            return [*named, *_guessed([o for o in by_values if self._is_scored(o)], True)], None
-        if not scores and not self.profile.is_telling:
+            return [
+                *named,
+                *_marked_as_guessed([o for o in by_values if self._is_scored(o)], True),
+            ], None
+        if not scores and not self.profile.has_enough_rows:
             rivals = [each for each in by_values if each.is_single_score]
         if rivals := [each for each in rivals if each.is_single_score]:
             return [], self._which([*named, *rivals], "a feature", rivals)
@@ -256,7 +278,7 @@ class _Choice:
             labels = [o for o in by_values if o.label and o.label not in names.LABEL]
             is_text = [o for o in labels if self.profile.kind(o.label) is Kind.TEXT]
             has_numbers = has_features or bool(self.singles)
-            chosen += _guessed(is_text if has_numbers else labels, True)
+            chosen += _marked_as_guessed(is_text if has_numbers else labels, True)
         return chosen, None
 
     def _is_weakly_named(self, output: Output) -> bool:
@@ -276,6 +298,7 @@ class _Choice:
         return bool(output.scores) or self.profile.is_float_zero_or_one(output.label)
 
     def _is_copy(self, output: Output) -> bool:
+        """Whether the column only repeats the true labels."""
         return bool((self.labels.codes(output) == self.profile.labels).all())
 
     def _fit(self, output: Output) -> Separation:
@@ -302,7 +325,7 @@ class _Choice:
         numbered = sum(names.is_numbered_feature(each.name) for each in numeric)
         if (margins and has_named) or 1 < numbered < len(numeric):
             return True
-        if not self.profile.is_telling:
+        if not self.profile.has_enough_rows:
             return False
         fits = list(map(self._fit, numeric[:_MOST_CHECKED]))
         best = max(fits, key=lambda fit: abs(fit.z), default=Separation())
@@ -316,6 +339,8 @@ class _Choice:
     def _which(
         self, outputs: Sequence[Output], other: str, doubtful: Sequence[Output] = ()
     ) -> Question:
+        """Ask which columns are models. `other` says what else they could be."""
+
         def first_columns(some: Sequence[Output]) -> list[str]:
             columns = {each.columns[-1 if self.is_binary else 0] for each in some}
             return [column for column in self.reading.table.names if column in columns]
@@ -329,10 +354,10 @@ class _Choice:
 
     def _cautions(self, chosen: Sequence[Output]) -> list[str]:
         """Warn of candidates that were left out, and could be a model or the truth."""
-        if self.told:
+        if self.named_scores:
             return []
         used = {column for each in chosen for column in each.columns}
-        left = [each for each in self.found if used.isdisjoint(each.columns)][:_MOST_CHECKED]
+        left = [each for each in self.candidates if used.isdisjoint(each.columns)][:_MOST_CHECKED]
         is_crowded = sum(each.is_single_score for each in left) > 5
         truths: list[str] = []
         models: list[str] = []
@@ -348,11 +373,16 @@ class _Choice:
                 and self._fit(each).is_above_chance
             ):
                 models.append(each.name)
-        text = "{} could be {}, and was not used."
+        unused = ((truths, "the truth or a model", "label"), (models, "a model's output", "score"))
         return [
-            *[Caution(text.format(listed(truths), "the truth or a model"), "label")] * bool(truths),
-            *[Caution(text.format(listed(models), "a model's output"), "score")] * bool(models),
+            Caution(f"{listed(columns)} could be {role}, and {_was(columns)} not used.", option)
+            for columns, role, option in unused
+            if columns
         ]
+
+
+def _was(columns: Sequence[str]) -> str:
+    return "was" if len(columns) == 1 else "were"
 
 
 def _without(columns: Sequence[str], outputs: Sequence[Output]) -> list[str]:
@@ -364,5 +394,5 @@ def _is_only_learner(output: Output) -> bool:
     return output.is_single_score and not names.has_score_word(output.name)
 
 
-def _guessed(outputs: Sequence[Output], is_guessed: bool) -> list[Output]:
+def _marked_as_guessed(outputs: Sequence[Output], is_guessed: bool) -> list[Output]:
     return [replace(each, is_guessed=is_guessed) for each in outputs]

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 @lru_cache(maxsize=32_768)
 def normalize(header: str) -> str:
-    """ "Y-True", "yTrue" and " y.true " all become "y_true"."""
+    """Simplify a header's spelling: "Y-True", "yTrue" and " y.true " all become "y_true"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", header))
     return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 
@@ -29,7 +29,7 @@ class Names:
 
 @lru_cache(maxsize=32_768)
 def words_of(header: str) -> tuple[str, ...]:
-    """ "XGBScore2" has the words "xgb", "score" and "2"."""
+    """Split a header into words: "XGBScore2" has "xgb", "score" and "2"."""
     spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", header)
     return tuple(re.findall(r"\d+|[^\d_]+", normalize(spaced)))
 
@@ -148,7 +148,7 @@ def says_output(header: str) -> bool:
 
 
 def is_weight(header: str) -> bool:
-    """ "rf_class_weight" is a forest's column, not a weight."""
+    """Whether the name is a weight's. "rf_class_weight" is a forest's column instead."""
     is_suffixed = normalize(header).endswith(("_weight", "_weights"))
     is_listed = header in WEIGHT or header in SAMPLE_WEIGHT
     return is_listed or (is_suffixed and not mentions_learner(header))

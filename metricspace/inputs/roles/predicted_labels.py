@@ -28,26 +28,26 @@ _MOSTLY = 0.8
 def match_labels(
     spellings: Sequence[str], classes: Sequence[str], aliases: Mapping[str, str]
 ) -> list[int]:
-    """The position among `classes` of each predicted label, or -1."""
+    """Find the position of each predicted label among `classes`, or -1."""
     return ClassIndex(classes).match([aliases.get(name, name) for name in spellings])
 
 
 @dataclass
 class PredictedLabels:
-    """The detector. `columns` are those that it may use."""
+    """Detects predicted labels among `columns`."""
 
     reading: Reading
     profile: Profile
     columns: Sequence[str]
 
     def __post_init__(self) -> None:
-        self.classes, self.told = self.reading.classes, set(self.reading.told)
+        self.classes, self.named_scores = self.reading.classes, set(self.reading.named_scores)
         self.is_binary = bool(self.reading.positive) or len(self.classes) == 2
         # Before the positive class is known, either class serves.
         self.positive = self.classes.index(self.reading.positive or self.classes[-1])
 
     def find(self, columns: Sequence[str]) -> list[Output]:
-        """The predicted labels among `columns`, each with any confidence that is there too."""
+        """Find the predicted labels among `columns`, each with its confidence if there is one."""
         outputs = [each for column in columns if (each := self._of_column(column))]
         labels = {output.label for output in outputs}
         for column in columns if outputs else ():
@@ -60,7 +60,7 @@ class PredictedLabels:
         return outputs
 
     def top_k(self) -> Iterator[Output]:
-        """A model's best few labels beside their scores, which look like one column per class."""
+        """Find a model's top few labels and their scores, which look like one column per class."""
         fractional = [c for c in self.columns if self.profile.kind(c).is_fractional]
         discrete = [c for c in self.columns if not self.profile.kind(c).is_fractional]
         for family in numbered_families(fractional) if discrete and not self.is_binary else ():
@@ -87,7 +87,7 @@ class PredictedLabels:
         return places[cells.codes]
 
     def follows(self, predicted: Codes, output: Output, allowance: float = 0) -> bool:
-        """Whether the labels are the output's highest class, or its score cut at a threshold."""
+        """Whether the labels are the output's argmax, or its score cut at a threshold."""
         if output.is_single_score:
             values = np.where(predicted < 0, np.nan, self.profile.values(output.scores[0]))
             fit = separation(predicted == self.positive, values)
@@ -119,22 +119,22 @@ class PredictedLabels:
         return self.profile.values(column) / (100 if is_percent else 1)
 
     def _is_marked(self, column: str) -> bool:
-        return column in names.SCORE or column in self.told or names.has_score_word(column)
+        return column in names.SCORE or column in self.named_scores or names.has_score_word(column)
 
     def _of_column(self, column: str) -> Output | None:
         cells = self.profile.spellings(column)
         if cells is None or not cells.names:
             return None
-        is_told, is_predicted = column in self.told, names.says_predicted(column)
-        if column in names.CORRECTNESS and not is_told:
+        is_given_by_user, is_predicted = column in self.named_scores, names.says_predicted(column)
+        if column in names.CORRECTNESS and not is_given_by_user:
             return None
         aliases = self._aliases(cells.names)
         output = Output(column, Tier.NOTHING, label=column, aliases=aliases)
         places = np.array(match_labels(cells.names, self.classes, aliases))
-        if not self._holds_classes(column, places, is_told or is_predicted, bool(aliases)):
+        if not self._holds_classes(column, places, is_given_by_user or is_predicted, bool(aliases)):
             return None
         label_words = {*names.words_of(self.reading.roles.label or ""), *names.FORM_WORDS}
-        if not (self.is_binary or is_told) and names.owner_words(column) - label_words:
+        if not (self.is_binary or is_given_by_user) and names.owner_words(column) - label_words:
             output = replace(output, name=names.owner(column) or column)
         codes, truth = self.codes(output), self.profile.labels
         if is_predicted or names.is_learner(column) or column in names.SCORE:
@@ -146,7 +146,9 @@ class PredictedLabels:
         # Beside "true_label", "label" is what a pipeline predicted.
         is_other_label = column in names.LABEL and names.says_truth(self.reading.roles.label or "")
         is_text = self.profile.kind(column) is Kind.TEXT
-        if (is_hinted or is_other_label) and (agrees or is_text or not self.profile.is_telling):
+        if (is_hinted or is_other_label) and (
+            agrees or is_text or not self.profile.has_enough_rows
+        ):
             return replace(output, tier=Tier.NAME_AND_VALUES)
         return replace(output, tier=Tier.VALUES if agrees or is_text else Tier.NOTHING)
 
@@ -180,7 +182,7 @@ class PredictedLabels:
         return bool(share >= (0.5 if is_marked or names.LABEL_WORD.occur_in(column) else _MOSTLY))
 
     def _aliases(self, spellings: Sequence[str]) -> dict[str, str]:
-        """The class that each code stands for: by the user's list, or by the label's twin."""
+        """Map codes to classes, by the user's list or by a column that recodes the label."""
         order, index = self.reading.options.classes, ClassIndex(self.classes)
         if not index.lacking(spellings) or len(spellings) > 2 * len(self.classes):
             return {}
@@ -189,31 +191,35 @@ class PredictedLabels:
             return {name: order[int(code)] for name, code in codes.items()}
         if max(index.match(spellings)) >= 0 or self.reading.positive:
             return {}
-        return next((each for each in self._twins if each.keys() >= set(spellings)), {})
+        return next((each for each in self._recodings if each.keys() >= set(spellings)), {})
 
     @cached_property
-    def _twins(self) -> list[dict[str, str]]:
-        """Other spellings of the classes, from columns that repeat the label."""
-        truth, twins = self.profile.truth, []
+    def _recodings(self) -> list[dict[str, str]]:
+        """Map other spellings to the classes, from the columns that recode the label."""
+        truth, recodings = self.profile.truth, []
         for column in self.columns:
             is_truth = names.says_truth(column) or names.LABEL_WORD.occur_in(column)
             other = self.profile.classes(column) if is_truth else None
             if truth and other and not names.says_output(column) and truth.is_relabelling(other):
                 codes, rows = np.unique(other.codes, return_index=True)
                 pairs = zip(codes, truth.codes[rows], strict=True)
-                twins.append({other.names[a]: truth.names[b] for a, b in pairs if a >= 0})
-        return twins
+                recodings.append({other.names[a]: truth.names[b] for a, b in pairs if a >= 0})
+        return recodings
 
     def _confident_of(self, column: str, outputs: list[Output], count: int) -> Output | None:
-        """The predicted labels in which `column` is the confidence, if any."""
+        """Find the predicted labels whose confidence is `column`, if any."""
         own = names.owner_words(column)
         alike = [each for each in outputs if own == names.owner_words(each.label)]
         named = [each for each in outputs if each.tier is Tier.NAME_AND_VALUES]
-        if column in self.told and not alike:  # two columns that the user named are two models
+        if (
+            column in self.named_scores and not alike
+        ):  # two columns that the user named are two models
             is_pair = not self.is_binary and count == 1
-            outputs = [each for each in outputs if is_pair or each.label not in self.told]
+            outputs = [each for each in outputs if is_pair or each.label not in self.named_scores]
             named = outputs if is_pair else [each for each in named if each in outputs]
-        is_general = not own or column in self.told or names.CONFIDENCE_WORD.occur_in(column)
+        is_general = (
+            not own or column in self.named_scores or names.CONFIDENCE_WORD.occur_in(column)
+        )
         likely = alike or (named if is_general and len(named) == 1 else [])
         values = self._shares(column)
         if not self.is_binary:

@@ -17,7 +17,7 @@ from metricspace.inputs.roles.labels import Classes, find_classes, spellings_of
 Floats = NDArray[np.float64]
 
 # Fewer rows than this cannot show that a column is unrelated to the labels.
-TELLING_ROWS = 30
+ENOUGH_ROWS = 30
 _SAMPLE_ROWS = 2_000
 
 
@@ -46,7 +46,7 @@ class Separation:
 
 
 def separation(members: NDArray[np.bool_], values: NDArray[np.floating]) -> Separation:
-    """The Mann–Whitney test, over the rows that have a value."""
+    """Run the Mann–Whitney test on the rows that have a value."""
     present = ~np.isnan(values)
     members, ranks = members[present], pd.Series(values[present]).rank().to_numpy()
     inside, outside = int(members.sum()), int((~members).sum())
@@ -58,7 +58,7 @@ def separation(members: NDArray[np.bool_], values: NDArray[np.floating]) -> Sepa
 
 
 def agreement(first: NDArray[np.integer], second: NDArray[np.integer]) -> float:
-    """The standard errors by which two columns of class numbers agree more often than chance."""
+    """Measure in standard errors how far two columns of class codes agree beyond chance."""
     size = max(first.max(), second.max()) + 2
     shares = [np.bincount(each + 1, minlength=size) / len(each) for each in (first, second)]
     chance = shares[0] @ shares[1]
@@ -81,7 +81,7 @@ class Profile:
         self._spellings: dict[str, Classes | None] = {}
 
     def given(self, truth: Classes) -> "Profile":
-        """The same table with its labels, and a sample that has enough rows of every class."""
+        """Add the labels, so that the sample has enough rows of every class."""
         profile = Profile(self.table, self.vectors)
         profile.truth, profile._kinds, profile._classes = truth, self._kinds, self._classes
         return profile
@@ -106,9 +106,9 @@ class Profile:
         return self.truth.codes[self.rows] if self.truth else np.full(len(self.rows), -1)
 
     @property
-    def is_telling(self) -> bool:
-        """Whether there are labels, and enough rows for them to veto a guess."""
-        return self.truth is not None and len(self.table) >= TELLING_ROWS
+    def has_enough_rows(self) -> bool:
+        """Whether there are labels, and enough rows to test a guess against them."""
+        return self.truth is not None and len(self.table) >= ENOUGH_ROWS
 
     def kind(self, column: str) -> Kind:
         if column not in self._kinds:
@@ -127,7 +127,7 @@ class Profile:
         return bool((values < 0).any() and not (values > 1e-4).any())
 
     def is_float_zero_or_one(self, column: str) -> bool:
-        """Whether it holds only 0.0 and 1.0, as a tree's probabilities do. A flag has 0 and 1."""
+        """Whether it holds only 0.0 and 1.0, as a tree's probabilities do, and not 0 and 1."""
         is_float = pa.types.is_floating(self.table.columns[column].type)
         return self.kind(column) is Kind.BINARY and (is_float or "." in self.table.cell(0, column))
 
@@ -139,7 +139,7 @@ class Profile:
         return self._numbers[column]
 
     def values(self, column: str) -> Floats:
-        """As `raw`, with log-probabilities as probabilities."""
+        """The sample's numbers, with log-probabilities converted to probabilities."""
         return np.exp(self.raw(column)) if self.is_log(column) else self.raw(column)
 
     def matrix(self, columns: Sequence[str]) -> Floats:

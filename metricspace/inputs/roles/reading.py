@@ -1,4 +1,4 @@
-"""What is understood of a table of predictions: each column's role, and any doubt."""
+"""What is known about a table of predictions: each column's role, or why that is unclear."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -53,7 +53,7 @@ class Roles:
 
 
 class Tier(IntEnum):
-    """What speaks for a candidate, the strongest first. A user's word outranks them all."""
+    """The evidence for a candidate, strongest first. A column that the user names outranks all."""
 
     NAME_AND_VALUES = 1
     VALUES = 2
@@ -96,7 +96,7 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """As much as could be understood. With a `doubt`, the later fields may be empty."""
+    """What has been inferred so far. With an `error`, the later fields may be empty."""
 
     table: Table  # with one value per cell, and without training rows
     options: ReadingOptions
@@ -107,8 +107,8 @@ class Reading:
     positive: str = ""  # empty for multiclass
     outputs: tuple[Output, ...] = ()
     notices: tuple[str, ...] = ()
-    doubt: InputError | None = None  # a Question, if an option would settle it
-    # Without a label, the columns that would be one if the file were read alone.
+    error: InputError | None = None  # a Question, if an option would settle it
+    # Without a label, the columns that would be the label if the file were read alone.
     possible_truths: Mapping[str, Classes] = field(default_factory=dict)
 
     @property
@@ -116,7 +116,7 @@ class Reading:
         return not self.positive and len(self.classes) > 2
 
     @property
-    def told(self) -> list[str]:
+    def named_scores(self) -> list[str]:
         """The columns that the user named as models' outputs."""
         return list(dict.fromkeys(map(self.table.find, self.options.score)))
 
@@ -128,5 +128,5 @@ class Reading:
     def noting(self, *notices: str) -> "Reading":
         return replace(self, notices=(*self.notices, *notices))
 
-    def doubting(self, doubt: InputError | None) -> "Reading":
-        return replace(self, doubt=doubt)
+    def with_error(self, error: InputError | None) -> "Reading":
+        return replace(self, error=error)

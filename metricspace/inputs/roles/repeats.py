@@ -1,4 +1,4 @@
-"""Tell which candidates only restate another model, as its predicted labels or logits do."""
+"""Leave out candidates that only restate another model, as its predicted labels or logits do."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ _MOST_CHECKED = 60
 
 
 def owner_of(reading: Reading, output: Output) -> frozenset[str]:
-    """The words that say whose columns they are. The label's, as in "churn_pred", do not."""
+    """The words of a name that identify the model. The label's, as in "churn_pred", do not."""
     if output.is_nameless:
         return frozenset()
     label = names.words_of(reading.roles.label or "")

@@ -1,4 +1,4 @@
-"""Explain rows that come again: several models, repeated cross-validation, or one subject's."""
+"""Explain repeated rows: several models, repeated cross-validation, or one subject's rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -58,7 +58,7 @@ def with_runs(reading: Reading, profile: Profile) -> Reading:
             text = f"Each group has a row for every {listed(settings)}. If those are models, "
             return reading.noting(Caution(text + "they were pooled into one.", "model"))
         if not (key and names.is_subject(key) and roles.fold not in settings):
-            return reading.doubting(_models_or_not(table.source, key, settings))
+            return reading.with_error(_models_or_not(table.source, key, settings))
     return reading
 
 
@@ -94,7 +94,7 @@ def joint_codes(table: Table, columns: tuple[str, ...] | list[str]) -> Codes:
 
 
 def _repeating_keys(profile: Profile, roles: Roles) -> Iterator[tuple[str | None, Codes]]:
-    """The columns that may name cases which come again, and each row's case; likeliest first.
+    """List the columns that may identify repeated cases, with each row's case.
 
     The column is None where only the order of the labels repeats.
     """
@@ -116,7 +116,7 @@ def _repeating_keys(profile: Profile, roles: Roles) -> Iterator[tuple[str | None
 
 
 def _repeating_orders(profile: Profile, roles: Roles, labels: Codes) -> Iterator[Codes]:
-    """Each row's case, if the same labels come for each named run, or block after block."""
+    """Give each row its case, if the same labels come for each run or block after block."""
     table = profile.table
     if runs := [*roles.model_names, *filter(_names_a_run, roles.free)]:
         codes = joint_codes(table, runs)
@@ -138,7 +138,7 @@ def _repeating_orders(profile: Profile, roles: Roles, labels: Codes) -> Iterator
 
 
 def _has_one_label_each(profile: Profile, column: str) -> bool:
-    """A quick test on the sample, in which a key must not have two labels."""
+    """Check on the sample that each value of the column goes with one label."""
     cells = profile.spellings(column)
     if cells is None or not cells.names:
         return False
@@ -148,6 +148,7 @@ def _has_one_label_each(profile: Profile, column: str) -> bool:
 
 
 def _keeps_label(profile: Profile, cases: Codes, is_known: bool) -> bool:
+    """Whether every case has one label, on enough cases that this is no coincidence."""
     if profile.truth is None:
         return True
     labels = profile.truth.codes
@@ -174,7 +175,7 @@ def _is_regular(profile: Profile, cases: Codes) -> bool:
 def _telling_apart(
     profile: Profile, roles: Roles, key: str | None, cases: Codes, models: Codes
 ) -> list[str]:
-    """The fewest columns each of whose values comes with every case."""
+    """Find the fewest columns that identify the models: each value comes with every case."""
     table = profile.table
     most = len(table) / (count_of(cases) * _COVERAGE)
     candidates = [
@@ -211,6 +212,7 @@ def _covers(levels: Codes, cases: Codes) -> bool:
 def _stacked(
     profile: Profile, roles: Roles, key: str | None, cases: Codes, settings: list[str]
 ) -> Roles:
+    """Assign the roles of a long table, whose models are identified by `settings`."""
     table = profile.table
     models = joint_codes(table, [*roles.model_names, *settings])
     # A parameter such as C=0.1 has one value per model, and is no score.
@@ -245,7 +247,7 @@ def _is_repeated_cv(table: Table, roles: Roles, cases: Codes) -> bool:
 
 
 def _grouped_by_row(roles: Roles, key: str) -> Roles:
-    """Each row is in several folds, so the folds no longer part the rows, and are not used."""
+    """Group repeated cross-validation by case. The folds overlap, so they are not used."""
     repeats = [column for column in roles.free if _REPEAT_WORD.occur_in(column)]
     roles = roles.claiming("repeat", repeats[0] if repeats else roles.fold)
     group = roles.group or key
@@ -259,10 +261,10 @@ def _names_a_run(column: str) -> bool:
 
 def _models_or_not(source: str, key: str | None, settings: list[str]) -> Question:
     if key:
-        same = f"each {quoted(key)} comes again"
+        same = f"each {quoted(key)} repeats"
         other = f"belong together, group them with --group {quoted(key)}"
     else:
-        same, other = "the same labels come again", "are other cases, leave it out with --ignore"
+        same, other = "the same labels repeat", "are other samples, leave it out with --ignore"
     return Question(
         f"{source}: {same} for every {listed(settings)}. If these are several models, name that "
         f"column with --model {quoted(settings[0])}; or, if the rows {other}.",
@@ -274,7 +276,7 @@ def _models_or_not(source: str, key: str | None, settings: list[str]) -> Questio
 
 def _pooled(cases: int, rows: int) -> str:
     return (
-        f"The same {cases:,} labels come {rows // cases} times over. If these are several models' "
+        f"The same {cases:,} labels repeat {rows // cases} times. If these are several models' "
         "rows, they were pooled: add a column with each model's name."
     )
 
@@ -289,9 +291,9 @@ def check_runs_are_paired(reading: Reading, profile: Profile) -> Reading:
         runs = count_of(combined(models, codes_of(table, column)))
         if count_of(models) < runs <= len(table) / _FEWEST_CASES:
             message = (
-                f"{table.source}: the runs in {quoted(column)} do not share their cases, so they "
-                "cannot be compared row for row. Give each run a file of its own; or, to pool "
+                f"{table.source}: the runs in {quoted(column)} were tested on different rows, so "
+                "they cannot be compared row by row. Give each run a file of its own; or, to pool "
                 "them into one model, leave the column out with --ignore."
             )
-            return reading.doubting(Question(message, "ignore", [column]))
+            return reading.with_error(Question(message, "ignore", [column]))
     return reading

@@ -12,7 +12,7 @@ _WHOLE = 2.0**53  # no larger float has decimals
 
 @np.errstate(over="ignore", invalid="ignore")  # a sum too large for a float is not 1
 def scale_of_sum(values: NDArray[np.floating], is_strict: bool = False) -> Scale | None:
-    """The scale on which classes × rows of values add up to 1, allowing for their rounding.
+    """Find the scale on which classes × rows of values add up to 1, allowing for rounding.
 
     Unless `is_strict`, which decides whether they are a distribution, a few rows may be off.
     """

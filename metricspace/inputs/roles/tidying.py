@@ -1,4 +1,4 @@
-"""Make a table one row per case, with its label in one column, before its columns are judged."""
+"""Remove summary rows and join one-hot labels, before the columns' roles are inferred."""
 
 import re
 from collections import defaultdict
@@ -28,10 +28,10 @@ def with_one_hot_as_label(table: Table, options: ReadingOptions) -> Table:
         return table
     by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
     for column in table.names:
-        found = re.fullmatch(r"(?i)((?:y_)?[a-z]+)[\W_]+(.+)", column)
-        is_named = found and found[1] in names.LABEL and not names.says_output(column)
-        if found and is_named and kind_of(table, column) is Kind.BINARY:
-            by_prefix[found[1]][found[2]] = column
+        match = re.fullmatch(r"(?i)((?:y_)?[a-z]+)[\W_]+(.+)", column)
+        is_named = match and match[1] in names.LABEL and not names.says_output(column)
+        if match and is_named and kind_of(table, column) is Kind.BINARY:
+            by_prefix[match[1]][match[2]] = column
     for prefix, columns in by_prefix.items():
         ones = np.array([table.parse(column)[0] == 1 for column in columns.values()])
         if len(columns) > 1 and (ones.sum(axis=0) == 1).all():
@@ -44,7 +44,7 @@ def with_one_hot_as_label(table: Table, options: ReadingOptions) -> Table:
 
 
 def without_totals(table: Table) -> Table:
-    """Leaves out the last rows if a word marks each as a summary, and one's numbers bear it out."""
+    """Leave out the last rows if a word such as "Total" marks them and their numbers agree."""
     words: list[str] = []
     texts = [name for name, cells in table.columns.items() if pa.types.is_string(cells.type)]
     while len(words) < min(_MOST_ROWS, len(table) - 2):
@@ -62,6 +62,7 @@ def without_totals(table: Table) -> Table:
 
 
 def _sums_up(table: Table, cases: int) -> bool:
+    """Whether a row below the first `cases` holds the sum or the mean of a column."""
     for name in table.names[:_MOST_COLUMNS]:
         values = table.parse(name)[0].clip(-1e100, 1e100)
         above = values[:cases][~np.isnan(values[:cases])]

@@ -31,16 +31,16 @@ def with_truth(reading: Reading, profile: Profile) -> Reading:
     if not (roles.label or any(map(_is_named, candidates))) and (
         quantity := _quantity(reading, profile)
     ):
-        return reading.doubting(_regression(reading, profile, quantity))
+        return reading.with_error(_regression(reading, profile, quantity))
     if len(candidates) > 1:
-        return reading.doubting(_which_label(reading, candidates))
+        return reading.with_error(_which_label(reading, candidates))
     if not candidates:
         return _of_known_classes(reading) if reading.known else _without_truth(reading, profile)
     label = candidates[0]
     reading = replace(reading, roles=roles.claiming("label", label))
-    truth = find_classes(table, label, attested=lambda: _attested(reading, profile))
-    if doubt := _other_task(reading, profile, truth):
-        return reading.doubting(doubt)
+    truth = find_classes(table, label, attested=lambda: _class_spellings(reading, profile))
+    if error := _other_task(reading, profile, truth):
+        return reading.with_error(error)
     assert truth is not None
     if _IGNORE_INDEX in truth.names and all(
         name.isdecimal() for name in truth.names if name != _IGNORE_INDEX
@@ -85,7 +85,7 @@ def better_label(reading: Reading, profile: Profile) -> Question | None:
 
 
 def _candidates(reading: Reading, profile: Profile) -> list[str]:
-    """The columns in the best tier that has any, without those that repeat another."""
+    """List the likeliest label columns, without those that only recode another."""
     table = reading.table
     free = [c for c in reading.roles.free if c in table.borrowed or not table.borrowed]
     named = [c for c in free if _is_named(c) and not profile.kind(c).is_fractional]
@@ -121,20 +121,22 @@ def _has_class(profile: Profile, column: str, name: str) -> bool:
 
 
 def _by_values(reading: Reading, profile: Profile, free: Sequence[str]) -> list[str]:
-    """The columns of classes that the models' outputs fit best."""
+    """Find the columns of classes that the models' outputs fit best."""
     known, is_alone = reading.known, len(reading.roles.free) == 1 and not reading.options.score
     is_joining = known is not None and not reading.table.borrowed
     if known and is_joining and (is_alone or not (known.is_uploaded or known.classes)):
         return []
-    found = {c: profile.classes(c) for c in free if could_be_truth(profile, c)}
-    classes = {column: each for column, each in found.items() if each}
+    candidates = {c: profile.classes(c) for c in free if could_be_truth(profile, c)}
+    classes = {
+        column: column_classes for column, column_classes in candidates.items() if column_classes
+    }
     varied = [column for column in classes if len(classes[column].names) > 1]
     positive = reading.options.positive or (known.positive if known else "")
     if known and known.classes:
         index = ClassIndex(known.classes)
         varied = [c for c in varied if not index.lacking(classes[c].names)]
-        is_flag = {c for c in varied if is_joining and profile.kind(c) is Kind.BINARY}
-        return [column for column in varied if column not in is_flag]
+        is_indicator = {c for c in varied if is_joining and profile.kind(c) is Kind.BINARY}
+        return [column for column in varied if column not in is_indicator]
     fitting = [c for c in varied if positive and classes[c].find(positive) is not None]
     if is_joining:
         return fitting or [c for c in varied if are_conventional(classes[c].names)]
@@ -151,7 +153,7 @@ def _by_values(reading: Reading, profile: Profile, free: Sequence[str]) -> list[
 
 
 def _output_named(reading: Reading) -> list[str]:
-    return [*reading.told, *filter(names.says_output, reading.roles.free)]
+    return [*reading.named_scores, *filter(names.says_output, reading.roles.free)]
 
 
 def _fits_an_output(reading: Reading, profile: Profile, column: str) -> bool:
@@ -166,7 +168,9 @@ def _fits_an_output(reading: Reading, profile: Profile, column: str) -> bool:
             is_known = predicted.counts[places >= 0].sum() >= 0.8 * predicted.counts.sum()
             if is_known and len(set(places) - {-1}) > count / 2:
                 return True
-    scores = [c for c in [*reading.told, *reading.roles.free] if profile.kind(c).is_fractional]
+    scores = [
+        c for c in [*reading.named_scores, *reading.roles.free] if profile.kind(c).is_fractional
+    ]
     families = named_families(scores, classes.names)
     return any(
         len(family.columns) >= max(2, 0.8 * count)
@@ -175,17 +179,17 @@ def _fits_an_output(reading: Reading, profile: Profile, column: str) -> bool:
     )
 
 
-def _attested(reading: Reading, profile: Profile) -> set[str]:
-    """The spellings that the user, the problem or a model gives to classes."""
+def _class_spellings(reading: Reading, profile: Profile) -> set[str]:
+    """Collect the spellings that the user, the problem or a model gives to classes."""
     options, known = reading.options, reading.known
-    found = {*options.classes, *(known.classes if known else ()), options.positive or ""}
-    for column in [*reading.told, *reading.roles.free]:
+    spellings = {*options.classes, *(known.classes if known else ()), options.positive or ""}
+    for column in [*reading.named_scores, *reading.roles.free]:
         if profile.is_numeric(column):
-            found |= name_parts(column) - {"-"}
-        elif column in reading.told or names.says_output(column):
+            spellings |= name_parts(column) - {"-"}
+        elif column in reading.named_scores or names.says_output(column):
             predicted = profile.spellings(column)
-            found |= {name for name in predicted.names if name != "NA"} if predicted else set()
-    return found
+            spellings |= {name for name in predicted.names if name != "NA"} if predicted else set()
+    return spellings
 
 
 def _with_classes(reading: Reading, truth: Classes) -> Reading:
@@ -194,11 +198,11 @@ def _with_classes(reading: Reading, truth: Classes) -> Reading:
     label = reading.roles.label or ""
     listed_classes = known.classes if known and known.classes else options.classes
     if len(truth.names) < (1 if listed_classes else 2):
-        return reading.doubting(too_few_classes(table, label, truth))
+        return reading.with_error(too_few_classes(table, label, truth))
     if listed_classes:
         places = ClassIndex(listed_classes).match(truth.names)
         if strangers := [name for name, at in zip(truth.names, places, strict=True) if at < 0]:
-            return reading.doubting(_unknown_labels(reading, truth, strangers, listed_classes))
+            return reading.with_error(_unknown_labels(reading, truth, strangers, listed_classes))
         truth = Classes(listed_classes, np.array([*places, -1])[truth.codes])
     reading = replace(reading, truth=truth, classes=truth.names)
     if known and known.classes:
@@ -211,11 +215,12 @@ def _with_classes(reading: Reading, truth: Classes) -> Reading:
     if wanted is None:
         return reading
     if (code := truth.find(wanted)) is None:
-        return reading.doubting(which_positive(table, label, truth, wanted))
+        return reading.with_error(which_positive(table, label, truth, wanted))
     return replace(reading, positive=truth.names[code])
 
 
 def _of_known_classes(reading: Reading) -> Reading:
+    """Take the classes from the problem, for a file that has no labels."""
     known = reading.known
     assert known is not None
     if known.classes:
@@ -258,7 +263,7 @@ def _other_task(reading: Reading, profile: Profile, truth: Classes | None) -> In
 
 
 def _quantity(reading: Reading, profile: Profile) -> str | None:
-    """A measurement that is called the truth, where every prediction is a measurement too."""
+    """Find a measurement named as the truth, where every prediction is a measurement too."""
     outputs = list(filter(names.says_predicted, reading.roles.free))
     if reading.known or {profile.kind(column) for column in _output_named(reading)} != {
         Kind.MEASURE
@@ -320,15 +325,16 @@ def only_correctness(reading: Reading, profile: Profile) -> InputError | None:
 
 
 def _regression(reading: Reading, profile: Profile, label: str) -> InputError:
-    is_swapped = any(profile.kind(column) is Kind.BINARY for column in reading.told)
+    is_swapped = any(profile.kind(column) is Kind.BINARY for column in reading.named_scores)
     hint = " Are the labels and the scores swapped?" * is_swapped
     return InputError(
-        f"{reading.table.source}: {quoted(label)} holds quantities, not classes. This looks like "
-        f"regression, which is not supported.{hint}"
+        f"{reading.table.source}: {quoted(label)} holds continuous values, not classes. This "
+        f"looks like regression, which is not supported.{hint}"
     )
 
 
 def _without_truth(reading: Reading, profile: Profile) -> Reading:
+    """Explain why a table has no label: it is another task, or the column is missing."""
     table, free = reading.table, reading.roles.free
     outputs = [column for column in _output_named(reading) if profile.kind(column).is_fractional]
     measured = [
@@ -343,9 +349,9 @@ def _without_truth(reading: Reading, profile: Profile) -> Reading:
         is_quantity = (_is_named(column) or is_predicted) and profile.kind(column).is_fractional
         # A Kaggle submission calls its probabilities "target".
         if is_quantity and (outputs or profile.kind(column) is not Kind.PROBABILITY):
-            return reading.doubting(_regression(reading, profile, column))
-    if not outputs and (doubt := only_correctness(reading, profile)):
-        return reading.doubting(doubt)
+            return reading.with_error(_regression(reading, profile, column))
+    if not outputs and (error := only_correctness(reading, profile)):
+        return reading.with_error(error)
     possible = [
         column
         for column in free
@@ -353,7 +359,7 @@ def _without_truth(reading: Reading, profile: Profile) -> Reading:
     ]
     advice = f"{_NAME_IT}, or a file that holds them" if possible else "Give a file of true classes"
     message = f"{table.source} has no label column among {listed(table.names)}. {advice}"
-    return reading.doubting(NoLabelsError(f"{message} with --labels.", "label", possible))
+    return reading.with_error(NoLabelsError(f"{message} with --labels.", "label", possible))
 
 
 def _which_label(reading: Reading, candidates: list[str]) -> Question:

@@ -37,7 +37,7 @@ Parts = dict[str, pa.ChunkedArray]
 def unpack_vectors(
     table: Table, options: ReadingOptions, limits: Limits
 ) -> tuple[Table, ReadingOptions, dict[str, list[str]]]:
-    """The table with such columns spread out, the options with the new names, and those names.
+    """Spread vectors over columns. Return the table, the updated options and the new names.
 
     Other vectors, such as embeddings, stay as they are.
     """
@@ -62,11 +62,11 @@ def unpack_vectors(
             raise multi_label(table.source, f"{quoted(column)} holds several labels per row")
     if not samples:
         return table, options, {}
-    told = {names.normalize(name) for name in (*options.score, *labels)}
+    named = {names.normalize(name) for name in (*options.score, *labels)}
     wanted = [
         column
         for column, parts in samples.items()
-        if not told.isdisjoint(map(names.normalize, [column, *parts]))
+        if not named.isdisjoint(map(names.normalize, [column, *parts]))
         or _is_about_classes(column, parts)
     ]
     if not wanted and not any(kind_of(table, column).is_fractional for column in table.names):
@@ -121,7 +121,7 @@ def _as_matrix(parts: Parts) -> np.ndarray:
 
 
 def _parts(table: Table, column: str, limits: Limits, strict: bool = False) -> Parts:
-    """Nothing, if the cells are not vectors of one length; or, if `strict`, a refusal by line."""
+    """Split a column of vectors. Unequal lengths give nothing, or an error if `strict`."""
     values = table.columns[column]
     if pa.types.is_string(values.type):
         cells = table.cells(column)
@@ -151,7 +151,7 @@ def _parts(table: Table, column: str, limits: Limits, strict: bool = False) -> P
 
 
 def _by_key(cells: pa.ChunkedArray, column: str) -> Parts:
-    """From {"no": 0.9, "yes": 0.1}, or from [{"label": "no", "score": 0.9}, …] in any order."""
+    """Split cells such as {"no": 0.9, "yes": 0.1} or [{"label": "no", "score": 0.9}, …]."""
     first = next(filter(None, cells[:20].to_pylist()), "")
     if re.search(r"\[\s*[\"\d-]", first) or not _entries(first):
         return {}
@@ -165,8 +165,10 @@ def _by_key(cells: pa.ChunkedArray, column: str) -> Parts:
     }
     if max(map(len, rows)) == 1 and len(keys) > 1:  # only the predicted class and its confidence
         pairs = [next(iter(row.items()), ("", "")) for row in rows]
-        called, confidence = (pa.chunked_array([list(each)]) for each in zip(*pairs, strict=True))
-        return {f"{column}_predicted": called, f"{column}_score": confidence}
+        predicted, confidence = (
+            pa.chunked_array([list(each)]) for each in zip(*pairs, strict=True)
+        )
+        return {f"{column}_predicted": predicted, f"{column}_score": confidence}
     return parts
 
 

@@ -1,4 +1,4 @@
-"""What each column of a model × metric table is. An open question is a role too: "unknown"."""
+"""Infer the role of each column of a score table. "unknown" marks an open question."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -49,7 +49,7 @@ ROLES = {
     "test": "A test score, as named",
     "higher": "A metric: higher is better",
     "lower": "A metric: lower is better",
-    LOG_LOSS: "Log loss in nats",
+    LOG_LOSS: "Log loss",
     "ignore": "Not used",
 }
 THE_REST = "*"  # as a column's name among the roles: every column that is not understood
@@ -66,14 +66,14 @@ KEPT_AS_PARAMETER = Caution(
 def understand_columns(
     table: Table, roles: Mapping[str, str] | None = None, registry: Registry = STANDARD
 ) -> list[Column]:
-    """`roles` are the user's answers and corrections, by column of `models_in_rows(table)`."""
+    """Give each column of `models_in_rows(table)` a role. `roles` are the user's answers."""
     table = models_in_rows(table)
     roles = dict(roles or {})
     rest = _checked_role(roles.pop(THE_REST)) if THE_REST in roles else ""
     given = {table.find(name): _checked_role(role) for name, role in roles.items()}
     chosen = _describing_columns(table, given) | given
     columns = [
-        _as(table, name, chosen[name], registry)
+        _with_role(table, name, chosen[name], registry)
         if name in chosen
         else _guess(table, name, registry)
         for name in table.names
@@ -87,7 +87,7 @@ def understand_columns(
     settled = settle(columns, given)
     if rest:
         answered = {
-            each.name: _as(table, each.name, rest, registry)
+            each.name: _with_role(table, each.name, rest, registry)
             for each in settled
             if each.role == "unknown"
         }
@@ -97,7 +97,7 @@ def understand_columns(
 
 
 def as_details(columns: Iterable[Column]) -> list[Column]:
-    """The columns as they serve models that have predictions, and so need no scores."""
+    """Turn the columns into learners and parameters, for models that have predictions."""
 
     def detail(column: Column) -> Column:
         is_score = is_any_score(column.name) and column.meaning == NOT_KNOWN
@@ -113,7 +113,7 @@ def as_details(columns: Iterable[Column]) -> list[Column]:
 
 
 def parse_roles(answers: Iterable[str]) -> dict[str, str]:
-    """Roles by column, from answers written as COLUMN=ROLE."""
+    """Parse answers written as COLUMN=ROLE into roles by column."""
     roles = {}
     for answer in answers:
         column, _, role = answer.rpartition("=")
@@ -136,8 +136,8 @@ def _checked_role(answer: str) -> str:
 
 
 def _describing_columns(table: Table, given: Mapping[str, str]) -> dict[str, str]:
-    """The one column, where there is one, for each of the roles that describe a model."""
-    found = {}
+    """Find the columns of the model's name, learner, problem, calibration and fold."""
+    roles = {}
     spoken_for = (*given, split_column(table))
     free = [name for name in table.names if name not in spoken_for and table.text(name).count()]
     for role, known in DESCRIBING.items():
@@ -151,13 +151,13 @@ def _describing_columns(table: Table, given: Mapping[str, str]) -> dict[str, str
             candidates.sort(key=lambda name: name in names.ID and not table.text(name).is_unique)
         if role == "learner":
             # Beside a column of names, "model" is the kind of model if its values repeat.
-            kinds = (name for name in free if name in names.MODEL and name not in found)
+            kinds = (name for name in free if name in names.MODEL and name not in roles)
             candidates += [name for name in kinds if not table.text(name).is_unique]
         if role == "calibration":
             candidates = [name for name in candidates if _holds_calibrations(table, name)]
         if candidates and not taken:
-            found[candidates[0]] = role
-    return found
+            roles[candidates[0]] = role
+    return roles
 
 
 def _holds_names(table: Table, name: str) -> bool:
@@ -175,7 +175,7 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
     if name in registry and name not in STANDARD and not holds_settings(table, name):
         return _known_metric(name, registry[name])
     if is_parameter(name):
-        return _as(table, name, "parameter", registry)
+        return _with_role(table, name, "parameter", registry)
     if what := why_not_a_metric(name):
         return Column(name, "ignore", f"{what}, not a metric")
     values, is_text = table.parse(name)
@@ -185,7 +185,9 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
     if column := as_trainer_loss(table, name):
         return column
     if role := parse_metric_name(name).role:
-        return _as(table, name, "parameter" if holds_settings(table, name) else role, registry)
+        return _with_role(
+            table, name, "parameter" if holds_settings(table, name) else role, registry
+        )
     if is_bookkeeping(name):
         return Column(name, "ignore", "an id or a record of the run")
 
@@ -194,7 +196,7 @@ def _guess(table: Table, name: str, registry: Registry) -> Column:
             return Column(name, "ignore", "names the metric")
         if name == split_column(table) and (split_of_rows(table) != "").all():
             return Column(name, "ignore", "names the rows that were scored")
-        return _as(table, name, "parameter", registry)
+        return _with_role(table, name, "parameter", registry)
     if (name in table.unnamed or name in names.INDEX) and (values == values.round()).all():
         return Column(name, "ignore", "row numbers")
     role, called = metric_named_elsewhere(table, name)
@@ -215,7 +217,7 @@ def _known_metric(name: str, metric: Metric) -> Column:
     return Column(name, role, meaning, metric, split, notice=notice if is_any_score(name) else "")
 
 
-def _as(table: Table, name: str, role: str, registry: Registry) -> Column:
+def _with_role(table: Table, name: str, role: str, registry: Registry) -> Column:
     if role == "test":
         if not (named := parse_metric_name(name).role):
             return Column(name, "unknown", NOT_KNOWN)
@@ -229,7 +231,7 @@ def _as(table: Table, name: str, role: str, registry: Registry) -> Column:
 
 
 def _with_few_questions(table: Table, columns: list[Column]) -> list[Column]:
-    """Numbers that are not known become parameters. Without any metric, the likeliest is asked."""
+    """Keep unknown numbers as parameters. If no metric is known, ask about the likeliest."""
     unknown = [each.name for each in columns if each.meaning == NOT_KNOWN]
     scores = {each.name: table.parse(each.name)[0] for each in columns if each.metric}
     values = {name: table.parse(name)[0] for name in unknown}

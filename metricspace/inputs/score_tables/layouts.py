@@ -1,4 +1,4 @@
-"""Bring a score table to a row a model and a column a metric, however it was laid out."""
+"""Reshape a score table to one row per model and one column per metric."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ _DEVIATIONS = ("std", "sd", "stdev")
 
 
 def models_in_rows(table: Table) -> Table:
-    """The table with a row a model. Its notices say what that took."""
+    """Reshape the table to one row per model. Its notices say what was changed."""
     for step in (
         _errors_as_scores,
         _transposed,
@@ -60,7 +60,7 @@ def left_out(table: Table, rows: NDArray[np.bool_], why: str) -> str:
 
 
 def split_column(table: Table) -> str | None:
-    """The column that says which rows each score was measured on."""
+    """Find the column that says which split each score was measured on."""
     for name in table.names:
         if name in _SPLIT_COLUMN or name in _MAYBE_SPLIT_COLUMN:
             words = table.text(name).dropna().unique()
@@ -71,7 +71,7 @@ def split_column(table: Table) -> str | None:
 
 
 def split_of_rows(table: Table) -> NDArray[np.str_]:
-    """For each row "test", "validation" or "training", or "" if no column of splits says so."""
+    """Give each row "test", "validation" or "training", or "" without a column of splits."""
     if (name := split_column(table)) is None:
         return np.full(len(table), "")
     codes, words = pd.factorize(table.text(name).fillna(""))
@@ -87,7 +87,7 @@ def _split_named(word: str) -> str:
 
 
 def _errors_as_scores(table: Table) -> Table:
-    """AutoGluon's benchmarks give each row's "metric_error": a loss, or 1 minus any other score."""
+    """Convert AutoGluon's "metric_error", which is a loss or 1 minus any other score."""
     by = next(filter(METRIC_COLUMN.__contains__, table.names), None)
     errors = [name for name in table.names if normalize(name).startswith("metric_error")]
     errors = [name for name in errors if parse_metric_name(name).stem == "error"]
@@ -135,15 +135,15 @@ def _transposed(table: Table) -> Table:
     columns = [pa.chunked_array([cells], pa.string()) for cells in (models, *rows)]
     are_splits = not any(parse_metric_name(name).stem for name in models)
     header = ["split" if are_splits else "name", *headers.fillna("")]
-    turned = build_table(table.source, header, columns, np.arange(len(models)) + 2, "column")
+    transposed = build_table(table.source, header, columns, np.arange(len(models)) + 2, "column")
     notice = "The table has one column per model, and was transposed."
     if remarks := [name for name in others if name not in models]:
         notice += f" Left out, because they hold no number: {listed(remarks)}."
-    return turned.noting(*table.notices, notice)
+    return transposed.noting(*table.notices, notice)
 
 
 def _metrics_spread(table: Table) -> Table:
-    """A row for each model and metric, as in `model,metric,value`, becomes a row a model."""
+    """Pivot one row per model and metric, as in `model,metric,value`, to one row per model."""
     by = next(filter(METRIC_COLUMN.__contains__, table.names), None)
     scores = [name for name in table.names if is_any_score(name) and name != by]
     if by is None or not scores or _metric_columns(table):
@@ -166,7 +166,7 @@ def _metrics_spread(table: Table) -> Table:
 
 
 def _splits_spread(table: Table) -> Table:
-    """A model's validation row joins its test row, and its training row is left out."""
+    """Join each model's validation row to its test row, and leave out training rows."""
     table = without_rows(table, split_of_rows(table) == "training", "of training scores")
     splits, scores = split_of_rows(table), _metric_columns(table)
     by = split_column(table)
@@ -183,7 +183,7 @@ def _splits_spread(table: Table) -> Table:
 
 
 def _models_of_rows(table: Table, by: str, scores: list[str]) -> NDArray[np.intp] | None:
-    """Which rows are one model's, each with its own value of `by`. None if that is unclear."""
+    """Number the rows by model, if each model has one row per value of `by`."""
     others = [name for name in table.names if name not in (by, *scores)]
     others = [name for name in others if is_parameter(name) or not why_not_a_metric(name)]
     # Numbers under unknown names may be parameters, or may differ from row to row of a model.
@@ -207,7 +207,7 @@ def _spread(
     new_columns: Mapping[str, tuple[str, NDArray[np.bool_]]],
     without: list[str],
 ) -> Table:
-    """The `kept` rows, with new columns that each take a column's cells from some of the rows."""
+    """Keep the `kept` rows, and add columns that take their cells from other rows."""
     wide = table.take(kept)
     columns = {name: cells for name, cells in wide.columns.items() if name not in without}
     for name, (source, rows) in new_columns.items():
@@ -221,7 +221,7 @@ def _spread(
 
 
 def _without_deviations(table: Table) -> Table:
-    """A paper's "0.85 ± 0.02" or "0.85 (0.02)" is the score 0.85."""
+    """Read a paper's "0.85 ± 0.02" or "0.85 (0.02)" as the score 0.85."""
     plain = {
         name: pc.replace_substring_regex(table.cells(name), _WITH_DEVIATION, r"\1")
         for name in filter(is_metric, table.names)
@@ -234,7 +234,7 @@ def _without_deviations(table: Table) -> Table:
 
 
 def _summary_rows(table: Table) -> NDArray[np.bool_]:
-    """Rows such as "Total". Where the word may be a model or a setting, the values must agree."""
+    """Mark rows such as "Total". Where the word may name a model, the values must agree."""
     summaries = np.zeros(len(table), dtype=bool)
     means, deviations = summaries.copy(), summaries.copy()
     for place, name in enumerate(table.names):
@@ -248,13 +248,13 @@ def _summary_rows(table: Table) -> NDArray[np.bool_]:
         means |= is_among(cells, _MEANS)
         deviations |= is_among(cells, _DEVIATIONS)
 
-    doubtful = (means | deviations) & ~summaries
-    if not 0 < doubtful.sum() <= len(_MEANS):
+    possible = (means | deviations) & ~summaries
+    if not 0 < possible.sum() <= len(_MEANS):
         return summaries
     scores = pd.DataFrame({name: table.parse(name)[0] for name in _metric_columns(table)})
     scores = scores.where(np.isfinite(scores)).reindex(range(len(table)))
-    others = scores[~(summaries | doubtful)]
-    for row in np.flatnonzero(doubtful):
+    others = scores[~(summaries | possible)]
+    for row in np.flatnonzero(possible):
         statistics = [others.mean()] if means[row] else [others.std(ddof=0), others.std(ddof=1)]
         tolerance = _rounding(scores.iloc[row])
         agree = [((scores.iloc[row] - each).abs() <= tolerance).sum() for each in statistics]

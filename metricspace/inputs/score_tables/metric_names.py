@@ -207,7 +207,7 @@ def _without_filler(core: list[str], split: str) -> MetricName:
 
 
 def why_not_a_metric(header: str) -> str:
-    """What the column holds instead, or nothing if it may be a metric."""
+    """Say what the column holds instead, or return "" if it may be a metric."""
     name = normalize(header)
     if _ONE_SPLIT.search(name):
         return "one split's score"
@@ -240,7 +240,7 @@ def is_parameter(header: str) -> bool:
 
 
 def parameter_name(header: str) -> str:
-    """The header without the mark of a parameter: "C" for "param_C" and "params.C"."""
+    """Remove a parameter's prefix: "param_C" and "params.C" become "C"."""
     for separator in "./_":
         prefix, _, name = header.partition(separator)
         if name and prefix in _PARAMETER_PREFIX:

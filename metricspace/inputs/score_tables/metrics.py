@@ -37,20 +37,26 @@ class Column:
     notice: str = ""  # a guess that the user should hear of; "{}" stands for the columns
     answers: tuple[str, ...] = ()  # for an "unknown" column, the roles that would settle it
 
+    @property
+    def title(self) -> str:
+        """The metric's name. A log loss is stored in bits, but shown in nats."""
+        is_in_nats = abs(self.factor) == BITS_PER_NAT
+        return "Log loss" if is_in_nats else self.metric.name if self.metric else ""
+
     def values(self, table: Table) -> np.ndarray:
-        """In the metric's sign and unit, NaN for any text."""
+        """Read the values in the metric's sign and unit, with NaN for any text."""
         return table.parse(self.name)[0] * self.factor
 
 
 def as_metric(table: Table, name: str, role: str, registry: Registry, called: str = "") -> Column:
-    """`role` is a standard id, LOG_LOSS, "higher" or "lower". `called` names a metric not ours."""
+    """Read a column as a standard id, LOG_LOSS, "higher" or "lower". `called` is its name."""
     if role in DIRECTIONS:
         return _imported_metric(table, name, role, registry, called or name)
     return _standard_metric(table, name, role)
 
 
 def as_inner_metric(table: Table, name: str, registry: Registry) -> Column | None:
-    """The column as the metric inside its name, as in "clip_accuracy", unless its values veto that.
+    """Read a column as the metric inside its name, as in "clip_accuracy", if its values fit.
 
     It is our metric only if no other column claims that. Otherwise it keeps its own name.
     """
@@ -77,7 +83,7 @@ def as_inner_metric(table: Table, name: str, registry: Registry) -> Column | Non
 
 
 def as_trainer_loss(table: Table, name: str) -> Column | None:
-    """A held-out loss of Hugging Face's Trainer, which for a classifier is the log loss."""
+    """Read a held-out loss of Hugging Face's Trainer, which for a classifier is the log loss."""
     if normalize(name) not in ("eval_loss", "test_loss") or (table.parse(name)[0] < 0).any():
         return None
     scored = map(parse_metric_name, table.names)
@@ -103,7 +109,7 @@ def holds_settings(table: Table, name: str) -> bool:
 
 
 def metric_named_elsewhere(table: Table, name: str) -> tuple[str, str]:
-    """The role and the name of the metric that another column gives for a "score" or "value"."""
+    """Find the role and name that another column gives to the metric in "score" or "value"."""
     parsed = parse_metric_name(name)
     for other in table.names if is_any_score(name) else ():
         # AutoGluon's eval_metric and scikit-learn's scoring name a scorer: higher is better.
@@ -124,7 +130,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     metric = STANDARD["MXE" if role == LOG_LOSS else role]
     values = table.parse(name)[0]
     finite = values[np.isfinite(values)]
-    factor, changes = 1.0, []
+    factor, changes, title = 1.0, [], metric.name
     # Tools that only maximize negate a loss, and those that only minimize negate the others.
     negated = metric.range[0] == 0 and (finite <= 0).all() and (finite < 0).any()
     if negated:
@@ -132,7 +138,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     # The tools that negate a log loss all give it in nats.
     if role == LOG_LOSS or (role == "MXE" and negated):
         factor *= BITS_PER_NAT
-        changes.append("converted from nats to bits")
+        title = "Log loss"
     if metric.higher_is_better and metric.range[1] == 1 and _are_percentages(finite):
         factor, changes = 0.01, ["converted from percent"]
 
@@ -141,22 +147,22 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     outside = np.isfinite(values) & ((converted < low - _ROUNDING) | (converted > high + _ROUNDING))
     if outside.any():
         row = int(outside.argmax())
-        found = f"{table.unit} {table.lines[row]} has {table.cell(row, name)}"
-        meaning = f"{metric.id} runs from {low:g} to {high:g}, but {found}"
+        example = f"{table.unit} {table.lines[row]} has {table.cell(row, name)}"
+        meaning = f"{title} runs from {low:g} to {high:g}, but {example}"
         return Column(name, "unknown", meaning, answers=(*DIRECTIONS, "ignore"))
-    meaning = ", ".join([f"{metric.id} ({metric.name})", *changes])
+    meaning = ", ".join([title, *changes])
     notice = f"{{}}: read as {meaning}." if changes else ""
     return Column(name, role, meaning, metric, parse_metric_name(name).split, factor, notice)
 
 
 def _are_percentages(values: np.ndarray) -> bool:
-    """A column with both 0.85 and 85 is neither fractions nor percentages."""
+    """Whether the values are percentages. A column with both 0.85 and 85 is not."""
     sizes = np.abs(values[values != 0])
     return bool(sizes.size and sizes.min() > 1 and sizes.max() <= 100 and np.median(sizes) > 5)
 
 
 def _imported_metric(table: Table, name: str, role: str, registry: Registry, called: str) -> Column:
-    """Its id is the stem of what it is called, unless a different metric has that already."""
+    """Make the column a new metric, whose id is its stem unless another metric has that."""
     parsed, higher = parse_metric_name(called), role == "higher"
     stem = "train_" * (parsed.split == "training") + "neg_" * parsed.negated + parsed.stem
     if re.search(r"(?<=[\s_(\[])[-−]1\W*$", called):  # "recall -1" is not "recall 1"

@@ -1,4 +1,4 @@
-"""Who the models of a score table are: their names, learners and parameters."""
+"""Read the names, learners and parameters of a score table's models."""
 
 import ast
 import json
@@ -24,7 +24,7 @@ Scores = dict[str, pd.DataFrame]
 
 
 def describe_models(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
-    """Each row's name and learner, NaN where there is none; calibration, problem and params."""
+    """Read each row's name and learner (NaN if absent), calibration, problem and params."""
 
     def text(role: str) -> pd.Series:
         name = next((column.name for column in columns if column.role == role), None)
@@ -76,7 +76,7 @@ def merge_folds(
 
 
 def with_names(table: Table, columns: Sequence[Column], models: pd.DataFrame) -> pd.DataFrame:
-    """A model without a name is called by the parameters that tell it from the others."""
+    """Name each unnamed model by the parameters in which it differs from the others."""
     if models["name"].notna().all():
         return models
     params = models["params"].tolist()
@@ -86,9 +86,9 @@ def with_names(table: Table, columns: Sequence[Column], models: pd.DataFrame) ->
     names = []
     learners = models["learner"].fillna("").tolist()
     for line, learner, each in zip(table.lines[models.index], learners, params, strict=True):
-        telling = [key for key, value in each.items() if settings[key, str(value)] < len(params)]
-        telling = [key for key in telling if key not in doubtful] or telling
-        name = " ".join([learner, *(_setting(key, each[key]) for key in telling)]).strip()
+        differing = [key for key, value in each.items() if settings[key, str(value)] < len(params)]
+        differing = [key for key in differing if key not in doubtful] or differing
+        name = " ".join([learner, *(_setting(key, each[key]) for key in differing)]).strip()
         names.append(name[:LONGEST_NAME] or f"{table.unit.capitalize()} {line}")
     return models.fillna({"name": pd.Series(names, models.index, dtype="str")})
 
@@ -103,7 +103,7 @@ def _shared(params: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _parameters(table: Table, names: list[str]) -> list[dict[str, Any]]:
-    """A cell holds one parameter's value, or a dictionary of several in JSON or Python."""
+    """Read parameters from cells that hold one value, or a dictionary in JSON or Python."""
     params: list[dict[str, Any]] = [{} for _ in range(len(table))]
     for name in names:
         key, cells = parameter_name(name), table.text(name).dropna()

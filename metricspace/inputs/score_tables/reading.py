@@ -31,7 +31,7 @@ _NEVER_ZERO = ("AUC", "AP", "APR", "MXE", "BRI", "RMS")
 
 
 class ColumnQuestion(Question):
-    """The roles of some columns are open. Any of `answers` would settle the first."""
+    """Asks for the roles of some columns. Any of `answers` would settle the first."""
 
     def __init__(self, message: str, columns: Iterable[str], answers: Iterable[str]) -> None:
         super().__init__(message, "column", columns)
@@ -41,7 +41,7 @@ class ColumnQuestion(Question):
 @dataclass(frozen=True)
 class ScoredModels:
     models: pd.DataFrame  # name, learner, calibration, problem ("" without such a column), params
-    scores: dict[str, pd.DataFrame]  # "test" and perhaps "validation": a column a metric id
+    scores: dict[str, pd.DataFrame]  # "test" and perhaps "validation": one column per metric id
     metrics: list[Metric]
     notices: list[str]
     how_read: str
@@ -49,7 +49,7 @@ class ScoredModels:
 
 
 def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) -> ScoredModels:
-    """`columns` are from `understand_columns`. Without test scores, validation scores stand in."""
+    """Read the models and scores. Validation scores stand in if there are no test scores."""
     table = models_in_rows(table)
     scored = [column for column in columns if column.metric]
     _check_size(table, len(scored), limits)
@@ -79,7 +79,7 @@ def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) ->
     if len(repeated):
         notices.append(f"Several rows are named {listed(repeated, most=3)}. Each is a model.")
 
-    warnings = _validation_warnings(scores, stand_in)
+    warnings = _validation_warnings(scored, scores, stand_in)
     stored = {metric_id for frame in scores.values() for metric_id in frame}
     metrics = {each.metric.id: each.metric for each in scored if each.metric}
     return ScoredModels(
@@ -93,7 +93,7 @@ def read_score_table(table: Table, columns: Sequence[Column], limits: Limits) ->
 
 
 def read_model_details(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
-    """A row a model: its name, its learner or NaN, and its params. The table needs no scores."""
+    """Read each model's name, learner (or NaN) and params. The table needs no scores."""
     table = models_in_rows(table)
     models, _ = merge_folds(table, columns, describe_models(table, columns), {})
     return with_names(table, columns, models)[["name", "learner", "params"]]
@@ -106,9 +106,10 @@ def how_read(models: int, columns: Sequence[Column], scores: dict[str, pd.DataFr
     if "learner" in named:
         parts.append(f"Learner: {named['learner']}.")
     for split in sorted(scores):
-        sources = {e.metric.id: e.name for e in columns if e.metric and e.split == split}
-        metrics = [f"{key} from {quoted(sources[key])}" for key in scores[split]]
-        shown = metrics if len(metrics) <= 3 else list(scores[split])
+        sources = {e.metric.id: e for e in columns if e.metric and e.split == split}
+        shown = [sources[key].title for key in scores[split]]
+        if len(shown) <= 3:
+            shown = [f"{sources[k].title} from {quoted(sources[k].name)}" for k in scores[split]]
         parts.append(f"{split.capitalize()} scores: {_some(shown, 8)}.")
     if parameters := [each.name for each in columns if each.role == "parameter"]:
         many = counted(len(parameters), "column")
@@ -117,7 +118,7 @@ def how_read(models: int, columns: Sequence[Column], scores: dict[str, pd.DataFr
 
 
 def column_notices(columns: Iterable[Column]) -> list[str]:
-    """What was guessed about the columns, each guess once, and which are not used."""
+    """List what was guessed about the columns, each guess once, and which are not used."""
     concerned = defaultdict(list)
     for column in columns:
         if column.notice or column.role == "ignore":
@@ -146,8 +147,11 @@ def _validation_stands_in(columns: Sequence[Column], scores: dict[str, pd.DataFr
     return not any(parse_metric_name(name).split for name in tested)
 
 
-def _validation_warnings(scores: dict[str, pd.DataFrame], stand_in: bool) -> list[str]:
-    lone = [key for key in scores.get("validation", ()) if key not in scores.get("test", ())]
+def _validation_warnings(
+    columns: Sequence[Column], scores: dict[str, pd.DataFrame], stand_in: bool
+) -> list[str]:
+    titles = {column.metric.id: column.title for column in columns if column.metric}
+    lone = [titles[k] for k in scores.get("validation", ()) if k not in scores.get("test", ())]
     lack = f"The table has no test scores of {_some(lone, _MOST_LISTED)}"
     if not lone or not stand_in:
         return [f"{lack}, only validation scores."] if lone else []
@@ -193,7 +197,7 @@ def _check_answered(table: Table, columns: Sequence[Column]) -> None:
 
 
 def question_about(unknown: Sequence[Column]) -> str:
-    """One question for all the columns that are open."""
+    """Write one question for all the columns whose role is unknown."""
     nameless = [each.name for each in unknown if each.meaning == NOT_KNOWN]
     doubts = [f"{quoted(e.name)} ({e.meaning})" for e in unknown if e.meaning != NOT_KNOWN]
     parts = []
@@ -236,7 +240,7 @@ def _scores(table: Table, columns: list[Column]) -> tuple[dict[str, pd.DataFrame
 
 
 def _blank_placeholders(table: Table, scores: pd.DataFrame) -> list[str]:
-    """Undefine the zeros that some tools write where a model gives no probabilities."""
+    """Replace with NaN the zeros that some tools write for a model without probabilities."""
     notices = []
     accuracy = scores.get("ACC", pd.Series(np.nan, scores.index))
     for key in scores.columns.intersection(_NEVER_ZERO):
@@ -245,7 +249,7 @@ def _blank_placeholders(table: Table, scores: pd.DataFrame) -> list[str]:
         if zeros.any():
             scores.loc[zeros, key] = np.nan
             notices.append(
-                f"{key} is exactly 0 in {counted(int(zeros.sum()), 'row')}, the first at "
-                f"{table.where(int(zeros.idxmax()))}. That is taken to mean “not measured”."
+                f"{STANDARD[key].name} is exactly 0 in {counted(int(zeros.sum()), 'row')}, the "
+                f"first at {table.where(int(zeros.idxmax()))}. That is read as “not measured”."
             )
     return notices

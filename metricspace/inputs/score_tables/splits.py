@@ -1,4 +1,4 @@
-"""Settle which rows each column of scores was measured on, and between columns for one metric."""
+"""Decide which split each column of scores is for, and choose between columns of one metric."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -14,16 +14,16 @@ from metricspace.wording import Caution, quoted
 
 # Test scores seldom beat validation scores by this much; training scores often do.
 _TRAINING_LEAD = 0.03
-_TRAINING = "{}: taken for training scores, since other columns say which rows they are for."
+_TRAINING = "{}: read as training scores, since other columns are marked validation or test."
 _TAKEN_FOR_TEST = Caution(
-    "{}: taken for test scores, since they are no better than the validation scores. If they "
+    "{}: read as test scores, since they are no better than the validation scores. If they "
     "were measured on the training rows, set them to be ignored.",
     "column",
 )
 
 
 def settle_scores(table: Table, columns: list[Column], given: Collection[str]) -> list[Column]:
-    """Leave each metric its test and validation columns. The user has set those in `given`."""
+    """Keep one test and one validation column per metric. The user has set those in `given`."""
     scored = [column for column in columns if column.metric]
     if len(splits := np.unique(split_of_rows(table))) == 1:
         scored = [replace(each, split=each.split or str(splits[0])) for each in scored]
@@ -33,6 +33,7 @@ def settle_scores(table: Table, columns: list[Column], given: Collection[str]) -
 
 
 def _placed(table: Table, column: Column, scored: list[Column], is_given: bool) -> Column:
+    """Decide whether a column holds training, validation or test scores."""
     others = {each.split: each for each in scored if each.metric == column.metric}
     is_spare = "validation" not in others and any(each.split == "test" for each in scored)
     if column.split == "validation" or (column.split == "eval" and is_spare):
@@ -67,7 +68,7 @@ def _training_or_test(column: Column, where: str) -> Column:
 
 
 def _pairs(scored: list[Column]) -> list[tuple[Column, Column]]:
-    """Each column that does not say which rows it is for, with its metric's validation column."""
+    """Pair each column that names no split with its metric's validation column."""
     validation = {each.metric: each for each in scored if each.split == "validation"}
     return [
         (each, validation[each.metric])
@@ -81,7 +82,7 @@ def _is_bare_loss(column: Column) -> bool:
 
 
 def _is_training_log(table: Table, scored: list[Column]) -> bool:
-    """A training loop writes a bare "loss", beside held-out scores or on a row for each step."""
+    """Whether a bare "loss" comes beside held-out scores, or on one row per step."""
     steps = [table.parse(name)[0] for name in table.names if name in STEP]
     has_steps = len(table) > 1 and any((np.diff(each) > 0).all() for each in steps)
     has_trained = any(parse_metric_name(name).split == "training" for name in table.names)
@@ -109,7 +110,7 @@ def _agree(table: Table, first: Column, second: Column) -> bool:
 
 
 def _without_rivals(table: Table, columns: list[Column], given: Collection[str]) -> list[Column]:
-    """A second column for a metric fills the first one's gaps, is spare, or is a question."""
+    """Resolve a second column for one metric: it fills gaps, is ignored, or is asked about."""
 
     def is_best(column: Column) -> bool:
         return column.name not in given and "best" in normalize(column.name).split("_")
@@ -123,7 +124,7 @@ def _without_rivals(table: Table, columns: list[Column], given: Collection[str])
         elif is_best(column) and not is_best(earlier[0]):
             column = Column(column.name, "ignore", f"the best of {quoted(earlier[0].name)}")
         elif differing and column.metric:
-            meaning = f"reads as {column.metric.id}, as {quoted(differing[0].name)} does"
+            meaning = f"reads as {column.metric.name}, as {quoted(differing[0].name)} does"
             column = Column(column.name, "unknown", meaning, answers=("ignore", *DIRECTIONS))
         elif _fills_a_gap(table, column, earlier):
             earlier.append(column)

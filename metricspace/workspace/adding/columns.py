@@ -59,10 +59,10 @@ def check_columns(
     # Without ids, a column of labels is the only check that these are the problem's rows.
     others = [each for each in roles.free if roles.id and each not in names.LABEL]
     ignored = (*options.ignore, *others)
-    told = replace(options, score=(_NO_SCORE,), ignore=ignored)
+    only_columns = replace(options, score=(_NO_SCORE,), ignore=ignored)
     no_score = pa.chunked_array([pa.repeat(known.classes[0] if known.classes else 0.5, len(table))])
     table = replace(table, columns={**table.columns, _NO_SCORE: no_score})
-    file = read_predictions(table, told, known, limits)
+    file = read_predictions(table, only_columns, known, limits)
     alignment = align(file, known, may_have_more=True)
     columns = columns_of(file, alignment, problem, with_weights=True)
     how_read = (

@@ -37,7 +37,7 @@ def score_file(
     limits: Limits = DEFAULT_LIMITS,
     hierarchy_path: Path | None = None,
 ) -> FileScores:
-    """`metric_ids` may be "all", or None for the ten and any of a hierarchy."""
+    """Score a file's test rows. `metric_ids` may be "all", "reported" or "ten"."""
     file = read_predictions(
         *load_with_labels(path, options, labels_path=labels_path, limits=limits), limits=limits
     )

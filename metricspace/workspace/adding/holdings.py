@@ -1,4 +1,4 @@
-"""All that a user added to a problem, as one file."""
+"""Export all the predictions that a user added to a problem, as one file."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
@@ -12,7 +12,7 @@ from metricspace.workspace.exports import csv_parts
 
 
 def all_predictions(explorer: Explorer, problem_id: str) -> Iterator[str]:
-    """A long CSV that can be added again as it is, a model at a time since it may be huge."""
+    """Stream a long CSV that can be added again, one model at a time since it may be huge."""
     # The download outlasts its request, so it needs a snapshot of its own.
     pieces = _pieces(Explorer(explorer.catalog.acting_as(explorer.catalog.user)), problem_id)
     return chain([next(pieces)], pieces)  # once streaming, a refusal could not be told

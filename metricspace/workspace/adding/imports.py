@@ -75,7 +75,7 @@ def preview_import(
 
 
 def described_problem(explorer: Explorer, table: Table) -> Problem | None:
-    """For a table without scores, the one problem whose added models it names."""
+    """Find the one problem whose added models a table without scores names."""
     table = models_in_rows(table)
     columns = understand_columns(table, None, explorer.registry)
     if any(column.metric for column in columns):

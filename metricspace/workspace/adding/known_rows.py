@@ -1,4 +1,4 @@
-"""What the reader is told of the problem that a file is to join."""
+"""Describe to the reader the problem that a file is to join."""
 
 import json
 
@@ -35,7 +35,7 @@ def known_rows(explorer: Explorer, problem: Problem) -> KnownRows:
 
 
 def _label_names(explorer: Explorer, problem: Problem) -> tuple[str, ...]:
-    """The classes of a binary problem's labels, which its first models' conversions name."""
+    """Recover the classes of a binary problem's labels from its models' conversions."""
     for output in explorer.catalog.table(problem.id).models["output"]:
         conversion = Conversion.from_dict(json.loads(output))
         if conversion.positive == problem.positive != "" and all(conversion.classes):

@@ -26,7 +26,7 @@ class MatchedDetails:
 def match_details(
     explorer: Explorer, table: Table, columns: Sequence[Column], problem: Problem
 ) -> MatchedDetails:
-    """`columns` are from `as_details`. A study's models keep their own details."""
+    """Match rows to added models by name. `columns` are from `as_details`."""
     models = explorer.catalog.table(problem.id).models
     models = models[models["origin"] == "upload"]
     rows = read_model_details(table, columns)
@@ -57,7 +57,7 @@ def match_details(
 def _by_name(
     table: Table, rows: pd.DataFrame, names: pd.Series
 ) -> tuple[dict[str, ModelDetails], list[str]]:
-    """Details by model id, and the table's names that no model has.
+    """Return the details by model id, and the table's names that no model has.
 
     Letter case and spacing count only where two names differ in nothing else.
     """

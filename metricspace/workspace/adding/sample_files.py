@@ -35,14 +35,14 @@ def _study_models(explorer: Explorer, problem: str) -> pd.DataFrame:
 
 
 def _shortlist(explorer: Explorer, problem: str) -> pd.DataFrame:
-    """The models whose predictions are shipped, the best on validation first."""
+    """List the models whose predictions are shipped, the best on validation first."""
     models = _study_models(explorer, problem)
     aucs = explorer.catalog.table(problem).validation["AUC"]
     return models.loc[aucs[models.index[models["has_predictions"]]].sort_values().index[::-1]]
 
 
 def _predicted(explorer: Explorer, problem: str, models: pd.Series) -> pd.DataFrame:
-    """The validation and test rows, with a column for each of these names by model id."""
+    """Tabulate the validation and test rows, with a column per model. `models` has names by id."""
     rows = explorer.rows(problem)
     table = rows.loc[rows["split"] != "train", ["id", "split", "label"]]
     for model_id, name in models.items():
@@ -62,8 +62,8 @@ def _one_model(explorer: Explorer) -> pd.DataFrame:
 def _own_problem(explorer: Explorer) -> pd.DataFrame:
     models = _shortlist(explorer, "telescope").drop_duplicates("name")
     # One of each learner first, then the second of each.
-    turn = models.groupby("learner").cumcount().sort_values(kind="stable")
-    names = models.loc[turn.index[:_OWN_PROBLEM_MODELS], "name"]
+    rank = models.groupby("learner").cumcount().sort_values(kind="stable")
+    names = models.loc[rank.index[:_OWN_PROBLEM_MODELS], "name"]
     return _predicted(explorer, "telescope", names).head(_OWN_PROBLEM_ROWS)
 
 
@@ -97,7 +97,7 @@ SAMPLES = {
         "A problem of its own", "Labels, and a column for each of 12 models.", _own_problem
     ),
     "beans.csv": Sample(
-        "Many classes", "Ids, and one column per variety of bean.", _many_classes, "beans"
+        "Multiclass", "Ids, and one column per variety of bean.", _many_classes, "beans"
     ),
     "letter-leaderboard.csv": Sample(
         "A score table", "One row per model, one column per metric.", _leaderboard

@@ -24,7 +24,7 @@ class StagedFile:
 
 
 def stage(explorer: Explorer, content: IO[bytes], name: str) -> str:
-    """Returns the key that finds the file again. It is too long to guess."""
+    """Store the file, and return the key that finds it again, which is too long to guess."""
     explorer.catalog.require_writable()
     key = secrets.token_hex(16)
     with storage_errors(explorer.catalog.workspace, "written"):

@@ -1,4 +1,4 @@
-"""How a file would be understood, and where it seems to belong, before anything is stored."""
+"""Preview how a file would be read, and which problem it is for, before anything is stored."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -35,7 +35,7 @@ class Preview:
     classes: tuple[str, ...] = ()  # none without a label column
     positive: str = ""
     refusal: MetricSpaceError | None = None  # with one, there is nothing below
-    scores: dict[str, float] = field(default_factory=dict)  # test AUC, or for many classes ACC
+    scores: dict[str, float] = field(default_factory=dict)  # test AUC, or accuracy if multiclass
     many_classes: int = 0  # how many are scored, if none is the positive one
     levels: int = 0  # of their hierarchy, if any
     rows: dict[str, int] = field(default_factory=dict)  # by split
@@ -59,7 +59,7 @@ class _Fit(Enum):
     """How a file fits a problem, the best first."""
 
     CONFIRMED = auto()  # by its ids or its labels
-    SAME_IDS = auto()  # though it has a fault to mend
+    SAME_IDS = auto()  # though it has an error to correct
     SAME_SIZE = auto()
     REFUSED = auto()
 
@@ -102,21 +102,21 @@ def preview_predictions(
     versions = ModelVersions(explorer, None if upload.is_new else upload.problem)
     for name, own in zip(model_names(file, None), upload.alignment.scores, strict=True):
         versions.name_for(name, {split: in_rows(own, each) for split, each in cases.items()})
-    doubts = score_notices(rows, test_scores, file.names, scores, rules, file.positive, result)
+    warnings = score_notices(rows, test_scores, file.names, scores, rules, file.positive, result)
     return replace(
         understood,
         scores=dict(zip(file.names, scores, strict=True)),
         levels=count_levels(rules.hierarchy),
         rows={split: len(each) for split, each in cases.items()},
         positives=0 if file.classes else rows.positives,
-        notices=[*upload.notices, *versions.notices, *doubts],
+        notices=[*upload.notices, *versions.notices, *warnings],
         how_read=upload.alignment.how_read,
         weighting=scored.weighting,
     )
 
 
 def _of_reading(reading: Reading) -> Preview:
-    is_multiclass = reading.is_multiclass and bool(reading.outputs) and not reading.doubt
+    is_multiclass = reading.is_multiclass and bool(reading.outputs) and not reading.error
     return Preview(
         describe_columns(reading),
         reading.table.head(PREVIEW_ROWS),
@@ -129,12 +129,12 @@ def _of_reading(reading: Reading) -> Preview:
 def likely_problems(
     explorer: Explorer, table: Table, chosen: str, limits: Limits
 ) -> Candidates | None:
-    """The problems that the file may be for, or None if it is best made a new one.
+    """Find the problems that the file may be for, or return None if it should be a new one.
 
     `chosen` is the id of the problem that the user came with, if any.
     """
     reading, count = infer_roles(table, NO_OPTIONS, limits=limits), len(table)
-    lacks_labels = isinstance(reading.doubt, NoLabelsError)
+    lacks_labels = isinstance(reading.error, NoLabelsError)
     with suppress(InputError):
         count = len(predictions_of(reading, limits).rows)
 

@@ -93,7 +93,7 @@ def add_predictions(
 
     def attempt() -> Added:
         report(0.0, "Reading the file")
-        table, told = load_with_labels(
+        table, file_options = load_with_labels(
             path,
             options,
             filename=filename,
@@ -104,12 +104,14 @@ def add_predictions(
         hierarchy = load_hierarchy(hierarchy_path, hierarchy_filename, limits)
         report(0.15, "Checking the rows")
         target = find_target(explorer, problem, create) or checked_name(problem)
-        if isinstance(target, Problem) and holds_only_columns(explorer, table, target, told):
-            _require_same_settings(target, told, hierarchy)
-            only = check_columns(explorer, table, target, told, limits)
-            done = change_settings(explorer, target, {}, only, report)
-            return Added(target.id, [], done, only.how_read)
-        upload = check_upload(explorer, table, target, told, limits, hierarchy)
+        if isinstance(target, Problem) and holds_only_columns(
+            explorer, table, target, file_options
+        ):
+            _require_same_settings(target, file_options, hierarchy)
+            only = check_columns(explorer, table, target, file_options, limits)
+            notices = change_settings(explorer, target, {}, only, report)
+            return Added(target.id, [], notices, only.how_read)
+        upload = check_upload(explorer, table, target, file_options, limits, hierarchy)
         # A large file's text need not be held, even by Arrow's pool, while its models are scored.
         del table
         pa.default_memory_pool().release_unused()
@@ -158,14 +160,14 @@ def check_upload(
     hierarchy: Table | None = None,
     reading: Reading | None = None,
 ) -> CheckedUpload:
-    """`problem` is one to join, or the name of a new one. `reading` saves inferring it again."""
+    """Read and match a table to `problem`, or to a new one of that name. `reading` is reused."""
     known = None
     if isinstance(problem, Problem):
         _require_same_settings(problem, options, hierarchy)
         known = known_rows(explorer, problem)
 
-    def read(told: ReadingOptions) -> tuple[Predictions, Alignment]:
-        own = reading if reading and told is options else infer_roles(table, told, known, limits)
+    def read(tried: ReadingOptions) -> tuple[Predictions, Alignment]:
+        own = reading if reading and tried is options else infer_roles(table, tried, known, limits)
         file = predictions_of(own, limits)
         return file, align(file, known) if known else as_new_problem(file)
 
@@ -182,7 +184,7 @@ def check_upload(
     columns = columns_of(file, alignment, problem, with_weights=False)
     notices = [*file.notices, *problem.warnings, *alignment.notices]
     notices += [
-        f"The file's {role}s were not used: the problem was made without any."
+        f"The file's {role}s were not used, because the problem has none."
         for role in ("fold", "group")
         if role in file.rows and role not in alignment.rows
     ]
@@ -205,18 +207,19 @@ def file_stem(filename: str) -> str:
 def _require_same_settings(
     problem: Problem, options: ReadingOptions, hierarchy: Table | None
 ) -> None:
+    """Refuse options that differ from the settings that the problem's models are scored with."""
     require_no_threshold(problem.classes, options.rules, options.prevalence)
     if hierarchy and hierarchy_from(hierarchy, problem.classes) != problem.rules.hierarchy:
         present = "another hierarchy" if problem.rules.hierarchy else "no hierarchy"
         raise _other_setting(problem, present, f"the one in {hierarchy.source}")
-    for what, told, kept in (
+    for what, given, kept in (
         ("threshold", options.threshold, problem.rules.cut),
         ("top fraction", options.top, problem.rules.top),
         ("prevalence", options.prevalence, problem.prevalence),
     ):
-        if told is not None and told != kept:
+        if given is not None and given != kept:
             present = "no prevalence" if kept is None else f"the {what} {kept:g}"
-            raise _other_setting(problem, present, f"{told:g}")
+            raise _other_setting(problem, present, f"{given:g}")
     if options.slice and problem.is_study:
         raise ConflictError(f"{quoted(problem.name)} is a study, whose features are its slices.")
 
@@ -234,10 +237,10 @@ def _with_columns(explorer: Explorer, upload: CheckedUpload, report: Report) -> 
     problem, columns = upload.problem, upload.columns
     if not (columns.slices or columns.weights):
         return upload
-    done = change_settings(explorer, problem, {}, columns, report)
+    notices = change_settings(explorer, problem, {}, columns, report)
     problem = explorer.catalog.problem(problem.id)
     alignment = replace(upload.alignment, rows=explorer.rows_as_of(problem))
-    return replace(upload, problem=problem, alignment=alignment, notices=upload.notices + done)
+    return replace(upload, problem=problem, alignment=alignment, notices=upload.notices + notices)
 
 
 def _store(

@@ -22,7 +22,7 @@ class ModelVersions:
                 self._ids[name].append(str(model_id))
 
     def name_for(self, name: str, predictions: Predictions) -> str:
-        """The name of the version that has these predictions, or else of the next version."""
+        """Name the stored version that has these predictions, or else the next version."""
         if name not in self._ids:
             return name
         pattern = re.compile(re.escape(name) + r"(?: v(\d{1,9}))?")
