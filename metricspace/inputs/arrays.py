@@ -20,6 +20,7 @@ from metricspace.inputs.containers import (
 from metricspace.inputs.formats.limits import Limits
 from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
+from metricspace.inputs.plain_arrays import NAMELESS, SOURCE, read_plain_arrays
 from metricspace.inputs.predictions import Predictions, predictions_of
 from metricspace.inputs.questions import Question
 from metricspace.inputs.roles.inference import infer_roles
@@ -31,7 +32,6 @@ from metricspace.wording import as_keywords, listed, quoted
 
 Columns = dict[str, pa.Array]
 
-NAMELESS = "model"
 _MANY_MODELS = 20
 _ARGUMENTS = {
     "label": "the labels",
@@ -52,6 +52,11 @@ def read_arrays(
     classes: object = None,
 ) -> Predictions:
     """Read models' outputs, with arrays by role such as "label". Rows pair by position."""
+    others = (positive, classes, *(given for role, given in roles.items() if role != "label"))
+    if all(given is None for given in others) and (
+        plain := read_plain_arrays(predictions, roles.get("label"))
+    ):
+        return plain
     require_same_order([predictions, *roles.values()])
     if classes is None and _is_wide_matrix(predictions, roles.get("label")):
         return _read_wide_matrix(np.asarray(predictions), roles, positive)
@@ -170,7 +175,7 @@ def true_classes(y_true: object) -> Classes:
 
 def _as_table(columns: Columns) -> Table:
     cells = {name: pa.chunked_array([each]) for name, each in columns.items()}
-    return Table("The predictions", cells, np.arange(len(next(iter(cells.values())))), "position")
+    return Table(SOURCE, cells, np.arange(len(next(iter(cells.values())))), "position")
 
 
 def class_names(classes: object) -> list[str]:

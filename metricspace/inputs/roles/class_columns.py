@@ -161,7 +161,7 @@ class ClassColumns:
 
     def _named_positive(self, columns: Sequence[str]) -> int | None:
         """Find the one column of a model that the user named, which is the positive class's."""
-        places = [place for place, column in enumerate(columns) if column in self.places]
+        places = [place for place, column in enumerate(columns) if column in self.named_scores]
         return places[0] if self.reading.positive and len(places) == 1 else None
 
     def _rated(self, output: Output, family: Family) -> Output | None:
