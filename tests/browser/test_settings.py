@@ -51,7 +51,7 @@ def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
     tab.page.locator("#settings-columns-picker input").set_input_files(
         {"name": "people.csv", "mimeType": "text/csv", "buffer": PEOPLE[::-1].to_csv().encode()}
     )
-    tab.page.get_by_text('Keep to slice by, from "people.csv"').wait_for()
+    tab.page.get_by_text('Columns to keep for error analysis, from "people.csv"').wait_for()
     tab.field("Weights").click(force=True)
     tab.page.get_by_role("option", name="weight, from the file").click()
     assert "Scored 1 model again." in save(tab).text("body")
@@ -60,5 +60,5 @@ def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
     click(tab.open("/upload"), "Settings of the problem mine")
     tab.field("Prevalence in deployment").fill("2%")
     save(tab)
-    assert "In use, 2% are positive" in tab.open("/curves?problem=mine").text()
+    assert "a prevalence of 2%" in tab.open("/curves?problem=mine").text()
     assert "In use" not in tab.choose("Problem", "Adult").text()

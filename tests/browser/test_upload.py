@@ -100,7 +100,9 @@ def test_a_file_as_long_as_adult_keeps_its_labels_and_models_are_ticked(tab, exp
 
     drop(tab, table[["a"]])
     assert tab.field("Add it to").input_value() == ""
-    assert "cannot be told from chance" in click(tab, "Adult").text("#upload-preview .warning")
+    assert "not significantly different from chance" in click(tab, "Adult").text(
+        "#upload-preview .warning"
+    )
 
 
 def test_labels_in_a_second_file_and_dropped_rows(tab):

@@ -12,7 +12,7 @@ def test_an_optuna_study_brings_one_question(tab, explorer):
     drop(tab.open("/upload"), EXPORTS / "optuna_value.csv")
     assert 'Say which metric is in "value"' in tab.text("#upload-preview")
     tab.choose("Role of value", "ROC AUC")
-    assert 'Test scores: AUC from "value"' in tab.text("#upload-preview")
+    assert 'Test scores: ROC AUC from "value"' in tab.text("#upload-preview")
     confirm(tab, "Add 4 models", "**/models?problem=optuna_value")
     assert explorer.catalog.table("optuna_value").test["AUC"].max().round(4) == 0.8291
 

@@ -7,7 +7,7 @@ def test_from_an_upload_to_a_dated_decline_and_its_saved_figure(tab, server, tmp
     Client(server.url).add("Sepsis", {"forest": scores}, labels=labels)
     drifting().rename(columns={"model": "forest"}).to_csv(file := tmp_path / "new.csv", index=False)
     tab.open("/upload").page.locator("#upload-file-picker input").set_input_files(file)
-    tab.press("Check whether its rule still holds").choose("Goal", "Recall at least")
+    tab.press("Validate the selected model on them").choose("Goal", "Recall at least")
     assert "below the bound of 0.8, from 2025-09" in tab.text("#validate-answer")
     assert set(tab.panels().values()) == {"drawn"}
     saved = tab.download("Download Against the expected range as SVG")

@@ -22,7 +22,7 @@ def test_a_file_is_added_with_its_description(explorer):
     assert 'Added 1 model to "Donors"' in result.stdout
     assert "0.8841" in result.stdout
     assert f"/model/{model.id}" in result.stdout
-    assert "skill scaling" in result.stderr
+    assert result.stderr == ""
 
 
 def test_a_bad_file_makes_no_problem(explorer):

@@ -89,8 +89,8 @@ def test_the_table_goes_to_standard_output_and_notices_to_standard_error(run):
     _, out, err = run(INPUTS / "margins.csv")
     lines = [line.split() for line in out.splitlines()]
     assert ["ROC", "AUC", "0.8841"] in lines
-    assert ["RMS", "-"] in lines
-    assert "Undefined: RMS, MXE, CAL, SAR" in err
+    assert ["Log", "loss", "-"] in lines
+    assert "Undefined: Log loss, Brier score" in err
 
 
 def test_csv_defuses_a_name_and_keeps_every_digit(run, tmp_path):
@@ -121,7 +121,7 @@ def test_only_test_rows_are_scored(run, tmp_path):
 
 def test_swapped_classes_bring_a_notice(run):
     _, _, err = run(INPUTS / "named_classes.csv", "--positive", "lapsed", "--metrics", "ACC")
-    assert "The AUC is well below 0.5 (0.116), so the classes may be swapped" in err
+    assert "The ROC AUC is well below 0.5 (0.116), so the classes may be swapped" in err
 
 
 @pytest.mark.parametrize(

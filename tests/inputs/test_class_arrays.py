@@ -61,10 +61,10 @@ def test_the_temperature_is_the_one_with_the_least_log_loss():
     assert from_json(to_json(fitted)) == fitted
 
 
-def test_a_model_without_errors_is_not_made_certain_and_calls_have_no_temperature():
+def test_a_model_without_errors_is_not_made_certain_and_labels_have_no_temperature():
     perfect = np.eye(5)[:, ROWS.targets] * 3 - 1
     assert fit_temperature(ROWS, perfect)(perfect).max() == pytest.approx(1 - 1 / 302, abs=1e-3)
-    with pytest.raises(UnavailableError, match="only calls"):
+    with pytest.raises(UnavailableError, match="only predicted labels"):
         fit_temperature(ROWS, from_calls(ROWS.targets, 5))
 
 

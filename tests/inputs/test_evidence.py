@@ -178,7 +178,7 @@ def test_grouping_does_not_pool_seeds_or_part_visits(read):
 
 
 def test_runs_on_different_rows_are_not_pooled_unasked(read):
-    with pytest.raises(Question, match="do not share their cases"):
+    with pytest.raises(Question, match="were tested on different rows"):
         read({"seed": np.arange(ROWS) // 50, "y": Y, "p": P})
 
 
@@ -190,7 +190,7 @@ def test_runs_on_different_rows_are_not_pooled_unasked(read):
         ({"y": Y, "a": NOISE + Y, "RiskScore": MARGIN}, '"a" could be a model'),
         ({"label": CALLED, "score": P}, "not the predicted class"),
         ({"y": Y, "score": 0.5 + P / 2}, "No score in"),
-        (stacked("site", "aa"), "The same 200 labels come 2 times over"),
+        (stacked("site", "aa"), "The same 200 labels repeat 2 times"),
     ],
 )
 def test_doubts_that_need_no_answer_are_warnings(read, columns, words):

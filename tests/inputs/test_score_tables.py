@@ -14,9 +14,9 @@ from sklearn.model_selection import GridSearchCV
 
 from metricspace.errors import InputError
 from metricspace.inputs.formats.limits import DEFAULT_LIMITS
-from metricspace.inputs.formats.loading import load_table
+from metricspace.inputs.formats.loading import load_table, table_from_frame
 from metricspace.inputs.questions import Question
-from metricspace.inputs.score_tables.columns import ROLES, understand_columns
+from metricspace.inputs.score_tables.columns import ROLES, as_details, understand_columns
 from metricspace.inputs.score_tables.metric_names import parse_metric_name
 from metricspace.inputs.score_tables.reading import read_score_table
 from metricspace.inputs.score_tables.table_kind import looks_like_score_table
@@ -85,7 +85,7 @@ def test_cv_results_of_scikit_learn(read):
     }
     assert found.models["params"].tolist() == results["params"].tolist()
     assert found.models["name"][0] == "fit_intercept=True tol=0.01"
-    assert any("nats to bits" in notice for notice in found.notices)
+    assert any("read as Log loss, with the sign flipped" in notice for notice in found.notices)
 
 
 def test_cv_results_with_one_unnamed_score_is_a_question(read):
@@ -150,13 +150,13 @@ def test_names_of_metrics(header, role):
 
 def test_percentages_become_fractions_but_a_mix_is_a_question(read):
     assert read("model,accuracy\na,85\nb,91.5").scores["test"]["ACC"].tolist() == [0.85, 0.915]
-    with pytest.raises(Question, match="ACC runs from 0 to 1, but line 3 has 91"):
+    with pytest.raises(Question, match="Accuracy runs from 0 to 1, but line 3 has 91"):
         read("model,accuracy\na,0.85\nb,91")
 
 
 def test_two_columns_that_disagree_on_a_metric_are_a_question(read):
     text = "model,auc,roc_auc\na,0.8,0.7"
-    with pytest.raises(Question, match='reads as AUC, as "auc" does'):
+    with pytest.raises(Question, match='reads as ROC AUC, as "auc" does'):
         read(text)
     assert read(text, {"auc": "ignore"}).scores["test"]["AUC"].tolist() == [0.7]
 
@@ -309,7 +309,7 @@ def test_a_score_just_above_its_validation_score_is_a_question(read):
 @pytest.mark.parametrize("text", ["name,val_auc\na,0.8", "name,split,auc\na,dev,0.8"])
 def test_validation_scores_are_never_called_test_scores(read, text):
     found = read(text)
-    assert found.how_read.startswith('Models: 1, named by "name". Validation scores: AUC from')
+    assert found.how_read.startswith('Models: 1, named by "name". Validation scores: ROC AUC from')
     (warning,) = found.warnings
     assert isinstance(warning, Caution)
     assert "validation scores are shown in their place" in warning
@@ -370,3 +370,9 @@ def test_a_negative_loss_is_still_minimized(read):
 def test_a_parameter_does_not_say_what_a_sweep_optimized(read):
     with pytest.raises(Question):
         read("number,value,params_metric\n0,0.9,logloss\n1,0.8,logloss")
+
+
+def test_a_models_cost_is_kept_among_its_details_unless_it_is_ignored():
+    frame = pd.DataFrame({"model": ["a"], "predict_seconds": [0.2], "size_bytes": [900]})
+    columns = understand_columns(table_from_frame(frame, "runs"), {"size_bytes": "ignore"})
+    assert [column.role for column in as_details(columns)] == ["name", "parameter", "ignore"]

@@ -54,6 +54,8 @@ ROLES = {
 }
 THE_REST = "*"  # as a column's name among the roles: every column that is not understood
 CALIBRATIONS = ("none", "platt", "isotonic")
+# Model selection can break a tie by these, so they are kept with a model that has predictions.
+_COSTS = ("fit_seconds", "predict_seconds", "size_bytes")
 
 NOT_KNOWN = "numbers under a name that is not known"
 KEPT_AS_PARAMETER = Caution(
@@ -105,7 +107,8 @@ def as_details(columns: Iterable[Column]) -> list[Column]:
             return Column(column.name, "ignore", "a score: these come from the predictions")
         if column.role in ("calibration", "problem"):
             return Column(column.name, "ignore", "the models have their own")
-        if column.role in ("unknown", "parameter"):
+        is_cost = column.name in _COSTS and column.meaning != ROLES["ignore"].lower()
+        if is_cost or column.role in ("unknown", "parameter"):
             return Column(column.name, "parameter", ROLES["parameter"].lower())
         return column
 

@@ -136,6 +136,8 @@ def import_scores(
 
     distinct = list(dict.fromkeys(ids))
     notices = list(read.notices)
+    if existing is None:
+        notices += explorer.catalog.bin_notices(problem)
     if repeats := len(ids) - len(distinct):
         notices.append(f"Left out {counted(repeats, 'row')} that another row repeats exactly.")
     problems = list(dict.fromkeys(map(problem_of, distinct)))

@@ -270,6 +270,7 @@ def _store(
 
     report(0.8, "Storing")
     if upload.is_new:
+        notices += explorer.catalog.bin_notices(problem.name)
         ids = explorer.catalog.add_models(problem, models, rows=alignment.rows)
     else:
         ids = explorer.catalog.add_models(

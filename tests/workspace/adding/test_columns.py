@@ -130,7 +130,7 @@ def test_columns_are_added_by_id_with_or_without_a_model(explorer, add, tmp_path
 
 def test_a_group_of_two_values_is_pointed_to_slices(add):
     added = add(TABLE.assign(sex=["f", "m"] * 60), group="sex")
-    assert any("/errors" in notice for notice in added.notices)
+    assert any("a column to slice by" in notice for notice in added.notices)
 
 
 def test_a_saved_evaluation_keeps_weights_prevalence_and_slices(explorer):

@@ -124,7 +124,10 @@ def test_a_file_with_other_labels_joins_no_problem(add, test_rows, classes, colu
     with pytest.raises(OtherProblemError, match='"is_fraud" looks like the file') as asked:
         add(mine, BUNDLED)
     assert asked.value.otherwise == ("ignore", "is_fraud")
-    assert "cannot be told from chance" in add(mine, BUNDLED, ignore="is_fraud").notices[-1]
+    assert (
+        "not significantly different from chance"
+        in add(mine, BUNDLED, ignore="is_fraud").notices[-1]
+    )
 
 
 def test_columns_that_are_no_other_labels_are_no_obstacle(explorer, add, test_rows):
