@@ -35,7 +35,7 @@ def test_the_cheapest_threshold_follows_the_costs_and_splits_no_tie(costs, expec
     assert cheapest_threshold(LABELS, SCORES, costs) == pytest.approx(expected)
 
 
-def test_a_useless_model_calls_every_row_or_none():
+def test_a_useless_model_predicts_one_class():
     constant = np.full(8, 0.5)
     assert cheapest_threshold(LABELS, constant, Costs(1, 2)) == EVERY_ROW
     assert cheapest_threshold(LABELS, constant, Costs(2, 1)) == NO_ROW

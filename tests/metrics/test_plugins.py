@@ -9,7 +9,7 @@ from metricspace.metrics.plugins import load_plugins
 ROOT = Path(__file__).parents[2]
 
 
-def test_a_plugin_that_is_absent_is_told_from_one_that_lacks_a_library(tmp_path, monkeypatch):
+def test_a_plugin_that_is_absent_differs_from_one_that_lacks_a_library(tmp_path, monkeypatch):
     (tmp_path / "needy_metrics.py").write_text("import no_such_library")
     with pytest.raises(InputError, match=r"needy_metrics .* PYTHONPATH"):
         load_plugins(["needy_metrics"])

@@ -31,7 +31,7 @@ def test_skill_places_a_lone_model_and_leaves_out_what_needs_a_population():
     assert list(found.left_out) == ["CAL"]
 
 
-def test_the_floor_can_be_lifted_and_says_what_it_touched():
+def test_clipping_can_be_turned_off_and_marks_what_it_changed():
     models = population({"RMS": [0.3, 0.9]})
     assert_allclose(scaled(models).values["RMS"], [1, -1])
     assert list(scaled(models).below_floor[:, 0]) == [False, True]
@@ -56,7 +56,7 @@ def test_constant_and_undefined_metrics_are_left_out_and_named(scaling):
 
 
 @pytest.mark.parametrize("scaling", SCALINGS)
-def test_a_guest_changes_nothing_and_can_beat_every_member(scaling):
+def test_a_non_member_changes_nothing_and_can_beat_every_member(scaling):
     alone = scaled(population({"AUC": [0.6, 0.7, 0.9]}), scaling).values
     visited = scaled(
         population({"AUC": [0.6, 0.7, 0.9, 0.99]}, member=[True] * 3 + [False]), scaling

@@ -25,7 +25,7 @@ def test_other_splits_are_cut_where_the_test_rows_are():
     assert values_of(["a", "b"], ["b", "c"]) == ["a", "b", "b", "other"]
 
 
-def test_a_number_that_most_rows_share_is_parted_from_the_rest():
+def test_a_number_that_most_rows_share_gets_its_own_slice():
     assert set(values_of([0] * 90 + list(range(1, 20)))) == {"up to 0", "over 0"}
     assert set(values_of([99] * 90 + list(range(20)))) == {"up to 19", "over 19"}
 

@@ -20,7 +20,7 @@ def test_the_best_is_in_the_set_95_times_in_100_and_no_more_often_than_it_must_b
     assert 0.93 <= held <= (0.97 if others == [0] * 19 else 1)
 
 
-def test_two_models_are_parted_where_a_two_sided_test_parts_them_unless_the_groups_are_few():
+def test_two_models_differ_where_a_two_sided_test_says_so_unless_the_groups_are_few():
     edge = norm.ppf(0.975) * 2**0.5
     for gap, units, tied in [(0.85, 1000, True), (1.15, 1000, False), (1.15, 4, True)]:
         assert tie_set(about(np.array([0, -gap * edge]), units)).tolist() == [True, tied]

@@ -17,7 +17,7 @@ def test_numbers_are_scaled_by_the_training_rows_alone():
     assert examples.unseen[:, 0].tolist() == [2, 50]  # validation comes first
 
 
-def test_a_gap_takes_the_median_and_raises_a_flag():
+def test_a_missing_value_gets_the_median_and_an_indicator():
     examples = encoded(x=[2.0, 4.0, 6.0, np.nan, np.inf, 4.0])
     assert examples.train[:, 1].tolist() == [0, 0, 0, 1]
     assert examples.train[3, 0] == pytest.approx(0)

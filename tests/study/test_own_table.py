@@ -41,7 +41,7 @@ def test_each_split_has_its_share_of_a_rare_class():
     assert sorted(np.concatenate(list(split.values()))) == list(range(1000))
 
 
-def test_many_classes_are_numbered_in_order_and_shared_out(prepare):
+def test_classes_are_numbered_in_order_and_stratified(prepare):
     table = graded_patients(1000)
     prepared = prepare(table, "grade")
     assert (prepared.classes, prepared.positive, prepared.warnings) == (

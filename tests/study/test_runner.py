@@ -179,7 +179,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(command, studied, t
 
 
 @pytest.mark.slow
-def test_many_classes_give_the_same_study_on_a_cluster(tmp_path):
+def test_a_multiclass_study_is_the_same_on_a_cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     graded_patients().to_csv(tmp_path / "rows.csv", index=False)
     subject = table_subject(Explorer(Catalog(tmp_path)), tmp_path / "rows.csv", "grade", "Grades")

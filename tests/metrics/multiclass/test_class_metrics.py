@@ -65,7 +65,7 @@ def test_the_pairwise_auc_is_hand_and_tills(scores):
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
-def test_a_class_mean_is_the_mean_of_each_class_against_the_rest(weights):
+def test_a_macro_average_is_the_mean_of_each_class_against_the_rest(weights):
     rows, ids = replace(ROWS, weights=weights), ["LFT", "AUC", "APR", "BEP", "CAL", "AP"]
     by_class = [
         score_models(rows.against_rest(k), own[None], STANDARD.select(ids), Rules()).values[0]
@@ -75,7 +75,7 @@ def test_a_class_mean_is_the_mean_of_each_class_against_the_rest(weights):
     assert [found[key] for key in ids] == pytest.approx(np.mean(by_class, axis=0))
 
 
-def test_the_calibration_of_the_call_is_that_of_being_right():
+def test_the_calibration_of_the_top_label_is_against_its_accuracy():
     is_right = Rows(SCORES.argmax(axis=0) == ROWS.targets)
     expected = score_models(is_right, SCORES.max(axis=0)[None], [STANDARD["ECE"]], Rules())
     assert scored()["ECE"] == pytest.approx(expected.values[0, 0])
@@ -95,7 +95,7 @@ def test_distances_count_the_edges():
     assert (found["DST"], found["SEV"]) == pytest.approx((10 / 5, 10 / 3))
 
 
-def test_classes_that_tie_share_the_call_and_a_notice_says_so():
+def test_classes_that_tie_share_the_prediction_and_a_notice_says_so():
     rows = Rows(np.array([0, 2]), classes=CLASSES)
     scores = np.array([[0.5, 0.5, 0, 0, 0], [0.2] * 5]).T
     found = scored(rows, scores)
@@ -180,7 +180,7 @@ def test_blends_and_a_users_metrics_carry_over(monkeypatch):
     assert scored(scores=np.eye(5)[:, ROWS.targets], metrics=metrics)["xACC"] == pytest.approx(1)
 
 
-def test_many_classes_are_never_read_as_two():
+def test_multiclass_rows_are_never_read_as_binary():
     with pytest.raises(UnavailableError, match="binary problem, and this one has 5 classes"):
         ROWS.rank(SCORES[:1], RULES)
 
