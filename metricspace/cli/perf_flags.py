@@ -1,5 +1,4 @@
-"""Parse PERF's flags, which have one dash and ignore case, so that no standard parser accepts
-them."""
+"""Parse PERF's single-dash, case-insensitive flags, which no standard parser accepts."""
 
 import math
 from collections.abc import Iterator
@@ -36,8 +35,7 @@ Reads pairs of target and prediction, by default from standard input.
 
 
 class FlagError(Exception):
-    """A flag is not valid. PERF then prints its usage on standard output, and exits with status
-    1."""
+    """An invalid flag. PERF then prints its usage on standard output, with exit status 1."""
 
 
 @dataclass

@@ -22,8 +22,7 @@ def can_blend(metric: Metric) -> bool:
 def to_unit(
     metric: Metric, raw: Floats, rows: int, positives: float | Floats, rules: Rules
 ) -> Floats:
-    """Rescale raw scores to 0 to 1. `positives` is the positive rows' total weight, with weights
-    that average 1."""
+    """Rescale raw scores to run from 0 to 1. `positives` is their weighted count."""
     if metric.id == "MXE":
         return 2.0**-raw
     if metric.id == "LFT":

@@ -67,8 +67,7 @@ class CurveSummary:
         return pd.DataFrame({"fraction": predicted / predicted[-1], "lift": lift})
 
     def reliability(self) -> pd.DataFrame:
-        """Tabulate the mean prediction and the observed rate in ten bins, leaving out empty
-        ones."""
+        """Tabulate the mean prediction and the observed rate in up to ten bins."""
         rows, positives, score_sums = (
             column.reshape(-1, 2).sum(axis=1)
             for column in (self.bin_rows, self.bin_positives, self.bin_rows * self.bin_means)
@@ -124,8 +123,7 @@ def summary_from_bytes(stored: bytes) -> Summary:
 
 
 def summarize(rows: Rows, scores: NDArray[np.floating]) -> Summary:
-    """Summarize one model's test predictions as its curves or, if multiclass, its confusion
-    matrix."""
+    """Summarize a model's predictions as its curves or, if multiclass, its confusion matrix."""
     return ClassSummary.of(rows, scores) if rows.classes else summarize_curves(rows, scores)
 
 

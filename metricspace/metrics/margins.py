@@ -1,5 +1,4 @@
-"""Margins: the distance of a row's score from the threshold, positive if the prediction is
-correct."""
+"""Margins: each score's distance from the threshold, positive if the prediction is correct."""
 
 import numpy as np
 import pandas as pd

@@ -128,8 +128,7 @@ def norm(ranking: Ranking, power: float) -> float:
 
 
 def cross_entropy(ranking: Ranking) -> float:
-    """Compute cross-entropy unclipped, as PERF does. If that is infinite, return the clipped
-    MXE."""
+    """Compute cross-entropy unclipped, as PERF does, or clipped if that would be infinite."""
     of_true_class = np.abs(ranking.scores - ~ranking.labels)
     if not of_true_class.all():
         return float(probability.cross_entropy(ranking)[0])

@@ -74,8 +74,7 @@ def score_notices(
 def _multiclass_notices(
     rows: Rows, scores: Iterable[NDArray[np.floating]], names: Sequence[str], scored: Scored | None
 ) -> list[str]:
-    """Point out ties, classes without rows, and predictions that do not seem to match the
-    labels."""
+    """Point out ties, classes without rows, and predictions that do not fit the labels."""
     concerned, kept = defaultdict(list), rows.counted
     for model, (name, values) in enumerate(zip(names, scores, strict=True)):
         for notice in scored.notices[model] if scored else ():

@@ -1,5 +1,4 @@
-"""Sort each model's scores once, and keep the cumulative counts that every metric is computed
-from."""
+"""Sort each model's scores once, and keep the cumulative counts that the metrics need."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -43,8 +42,7 @@ class Rules:
         return 0.5 if self.threshold is None else self.threshold
 
     def for_probabilities(self) -> "Rules":
-        """Drop a threshold that was given for raw scores, since it does not apply to
-        probabilities."""
+        """Drop a threshold given for raw scores, which does not apply to probabilities."""
         return replace(self, threshold=None) if self.threshold_is_raw else self
 
     def for_one_class(self) -> "Rules":
@@ -228,8 +226,7 @@ class Ranking:
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
 
     def hits_at(self, top: Floats) -> Floats:
-        """Count the positives in each model's `top` rows, by weight. The row at the cut is
-        split."""
+        """Count the positives in each model's `top` weight, splitting the row at the cut."""
         if self.weights is None:
             return self.hits[np.arange(len(top)), top.astype(np.intp)]
         return np.array([np.interp(*each) for each in zip(top, self.depth, self.hits, strict=True)])

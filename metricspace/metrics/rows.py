@@ -20,8 +20,7 @@ SLICE_PREFIX = "slice:"  # marks the columns to slice by in a table of rows, wha
 
 @dataclass(frozen=True)
 class Size:
-    """The counts of a split, as baselines and captions need them. Rows of weight 0 are not
-    counted."""
+    """The counts of a split, for baselines and captions. Rows of weight 0 are not counted."""
 
     rows: int
     positives: int  # 0 if multiclass
@@ -120,8 +119,7 @@ class Rows:
 
     @property
     def labels(self) -> Labels:
-        """Whether each row is positive. Multiclass rows raise an error, and are never read as
-        binary."""
+        """Whether each row is positive. Multiclass rows raise an error."""
         require_two_classes(self.classes)
         return self.targets
 
@@ -235,8 +233,7 @@ class Rows:
         return self.folds is not None
 
     def effective_units(self, among: Labels | None = None) -> float:
-        """Compute Kish's effective number of independent rows or groups, of all rows or those
-        `among`."""
+        """Compute Kish's effective number of rows or groups, in all or `among` some rows."""
         included = slice(None) if among is None else among
         if self.groups is None and self.weights is None:
             return len(self) if among is None else int(np.count_nonzero(among))

@@ -75,8 +75,7 @@ def require_reachable(threshold: float | None, models: Iterable[NDArray[np.float
 
 
 def interpret(scores: NDArray[np.floating], rules: Rules) -> ModelScores:
-    """Detect what one model's scores are. They have shape (rows,), or (classes, rows) if
-    multiclass."""
+    """Detect the kind of one model's scores, which have shape (rows,) or (classes, rows)."""
     if scores.ndim == 2:
         kind = kind_of(scores)
         notice = "The scores of a row do not sum to 1: probability metrics need calibration."

@@ -76,8 +76,7 @@ class Averaged:
 
 @dataclass(frozen=True)
 class TopK:
-    """The share of rows whose true class has a top-k score. Of tied classes, the last ranks
-    first."""
+    """The share of rows whose true class has a top-k score. In a tie, the last class leads."""
 
     k: int
 

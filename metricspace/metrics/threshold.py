@@ -16,8 +16,7 @@ def f1_score(ranking: Ranking) -> Floats:
 
 
 def lift(ranking: Ranking) -> Floats:
-    """Compute the lift in the top ⌊n / 4⌋ rows. With weights, the cut falls after that many mean
-    weights."""
+    """Compute the lift in the top ⌊n / 4⌋ rows, or in that many mean weights."""
     top = ranking.rules.top_rows(ranking.rows)
     return (
         ranking.hits_at(np.full(len(ranking.scores), top))

@@ -97,8 +97,7 @@ class Problem:
         return " ".join(parts)
 
     def sized(self, frame: pd.DataFrame) -> "Problem":
-        """Recompute the sizes of the splits, as is needed after a change of weights or
-        prevalence."""
+        """Recompute the sizes of the splits, as after a change of weights or prevalence."""
         splits = [split for split in ("validation", "test") if (frame["split"] == split).any()]
         sizes = {split: self.rows_of(frame, split).size for split in splits}
         for split, size in sizes.items():

@@ -24,8 +24,7 @@ def embed(distances: pd.DataFrame, dimensions: int = 2) -> pd.DataFrame:
 
 
 def stress(distances: pd.DataFrame, points: pd.DataFrame) -> float:
-    """Compute Kruskal's stress-1, √(Σ(d − δ)² / Σd²), with d on the map and δ the true
-    distances."""
+    """Compute Kruskal's stress-1, √(Σ(d − δ)² / Σd²), of map distances d and true ones δ."""
     on_map = _pairwise(points.to_numpy())
     size = (on_map**2).sum()
     return float(np.sqrt(((on_map - distances.to_numpy()) ** 2).sum() / size)) if size else 0.0

@@ -94,8 +94,7 @@ def extent(rows: Rows, candidates: int) -> tuple[int, int]:
 
 
 def average(weights: Floats, candidates: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Average the predictions with weights. Unlike with BLAS, rows that tie in all members stay
-    tied."""
+    """Average predictions with weights. Unlike with BLAS, rows tied in all members stay tied."""
     members = np.flatnonzero(weights)
 
     def total(scores: NDArray[np.floating]) -> Floats:
@@ -109,8 +108,7 @@ def average(weights: Floats, candidates: NDArray[np.floating]) -> NDArray[np.flo
 
 
 def _greedy_run(bag: NDArray, starters: int, score: BatchScorer) -> Iterator[Floats]:
-    """Run greedy selection on a bag sorted best first, and yield the best weights after each
-    step."""
+    """Select greedily from a bag sorted best first, yielding the best weights at each step."""
     bag = np.ascontiguousarray(bag, np.float64)
     counts = (np.arange(len(bag)) < starters).astype(np.float64)
     total = bag[:starters].sum(axis=0)

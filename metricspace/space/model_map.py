@@ -82,8 +82,7 @@ def nearest(scaled: pd.DataFrame, models: pd.DataFrame, count: int) -> Iterator[
 
 
 def thin(points: pd.DataFrame, most: int, cells: int = 150) -> np.ndarray:
-    """Mark at most `most` points to draw, dropping points in crowded areas first so that outliers
-    stay."""
+    """Mark at most `most` points to draw, thinning crowded areas so that outliers stay."""
     if len(points) <= most:
         return np.ones(len(points), dtype=bool)
     order = np.random.default_rng(0).permutation(len(points))

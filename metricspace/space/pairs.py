@@ -45,8 +45,7 @@ def count_pairs(scores: Floats) -> PairCounts:
 
 
 def _below_and_above(scores: Floats) -> NDArray[np.uint64]:
-    """Build two bit sets over (model, other): whether the other scores lower, and whether
-    higher."""
+    """Build two bit sets over (model, other): whether the other scores lower, and higher."""
     order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
     lowest = np.zeros((len(order) + 1, -(-len(scores) // 64)), dtype=np.uint64)
     lowest[np.arange(1, len(order) + 1), order // 64] = 1 << (order % 64).astype(np.uint64)
@@ -57,8 +56,7 @@ def _below_and_above(scores: Floats) -> NDArray[np.uint64]:
 
 
 def _by_sorting(first: Counts, second: Counts) -> tuple[float, float]:
-    """Count agreed and opposed pairs: Kendall's tau-b gives their difference, and ties their
-    sum."""
+    """Count agreed and opposed pairs, from Kendall's tau-b and the numbers of ties."""
     one, other = _untied(first), _untied(second)
     if not (one and other):
         return 0, 0

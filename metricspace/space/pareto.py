@@ -5,8 +5,7 @@ import pandas as pd
 
 
 def pareto_front(scores: pd.DataFrame) -> pd.Index:
-    """Find the front of a models × metrics table with higher better. Models with NaN are left
-    out."""
+    """Find the front of a models × metrics table with higher better, ignoring rows with NaN."""
     scores = scores.dropna()
     values = scores.to_numpy()
     # Whatever beats a model has a higher sum of ranks, so the first one left is always unbeaten.

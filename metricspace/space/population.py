@@ -19,8 +19,7 @@ NO_ROWS = Size(0, 0)  # where only scores are known
 
 @dataclass(frozen=True)
 class Population:
-    """A problem's models. Its members set the scales and axes, and the others are only placed on
-    them."""
+    """A problem's models. Its members set the scales, on which the others are only placed."""
 
     problem: str
     models: pd.DataFrame  # by model id, with at least `learner` and the boolean `member`

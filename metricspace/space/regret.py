@@ -40,8 +40,7 @@ def regret_of_draws(trial: Trial, drawn_winners: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_to_select_by(regrets: pd.DataFrame, cared_for: Sequence[str]) -> pd.DataFrame:
-    """Tabulate each metric's mean and worst regret on the metrics `cared_for`, lowest mean
-    first."""
+    """Tabulate each metric's mean and worst regret on those `cared_for`, lowest mean first."""
     losses = regrets[list(cared_for)].dropna()
     summary = pd.DataFrame({"mean": losses.mean(axis=1), "worst": losses.max(axis=1)})
     summary["worst_on"] = losses.idxmax(axis=1)

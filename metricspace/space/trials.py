@@ -39,8 +39,7 @@ def trial(
     candidates: np.ndarray | None = None,
     floor: bool = True,
 ) -> Trial:
-    """Gather the candidates in a boolean mask, by default the members, on the population's
-    scale."""
+    """Put the candidates (a mask, by default the members) on the population's scale."""
     keep = population.members if candidates is None else candidates
     scaled = scale(population, metrics, "normalized", floor)
     kept = [metric for metric in metrics if metric.id not in scaled.left_out]

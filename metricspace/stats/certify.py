@@ -146,8 +146,7 @@ def _last_passed(sequence: _Sequence, goal: Goal, alpha: float) -> float | None:
 
 
 def _sequence(rows: Rows, scores: NDArray, goal: Goal) -> _Sequence:
-    """Order a model's thresholds from the safest, with the error rate and effective size at
-    each."""
+    """Order a model's thresholds from the safest, with the error rate and size at each."""
     rows = rows.counted
     scores, is_rising = rows.pick(scores), goal.kind == "min_recall"
     order = np.argsort(scores if is_rising else -scores, kind="stable")
@@ -215,8 +214,7 @@ def _squared_residuals(
 
 
 def _ahead(is_counted: NDArray[np.bool_], more: int) -> Counts:
-    """From each position in the sequence, find the position at which `more` further rows are
-    counted."""
+    """Find, from each position, the position by which `more` further rows are counted."""
     seen = _running(is_counted)
     return np.searchsorted(seen, seen + more).clip(max=len(is_counted))
 

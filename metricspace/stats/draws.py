@@ -202,8 +202,7 @@ def wilson(share: ArrayLike, size: ArrayLike, critical: ArrayLike) -> tuple[Floa
 
 
 def student(normal: ArrayLike, units: ArrayLike) -> Floats:
-    """Convert a normal critical value to Student's t, since resamples of few units vary too
-    little."""
+    """Convert a normal critical value to Student's t, which allows for few units."""
     units = np.clip(units, 2, 1e9)
     return -stdtrit(units - 1, ndtr(np.negative(normal))) * np.sqrt(units / (units - 1))
 

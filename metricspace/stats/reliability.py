@@ -98,8 +98,7 @@ def reliability_band(rows: Rows, probabilities: NDArray[np.floating]) -> pd.Data
 
 
 def _cells(probabilities: NDArray[np.floating]) -> Counts:
-    """Assign rows to non-empty cells, numbered from 0, that are narrow both in rows and in
-    scores."""
+    """Assign rows to non-empty cells that are narrow both in rows and in scores."""
     ordered = np.sort(probabilities)
     by_rows = ordered[np.linspace(0, len(ordered) - 1, BAND_CELLS).astype(np.intp)]
     by_score = ordered[np.searchsorted(ordered[:-1], np.linspace(0, 1, BAND_CELLS // 3))]

@@ -80,8 +80,7 @@ class Resamples:
         return (sums @ self.counts * self._scale).T
 
     def shifts(self, influence: Floats) -> Floats:
-        """Approximate a statistic's change in each resample, from its derivative by each row's
-        weight."""
+        """Approximate a statistic's change in each resample, from each row's influence."""
         totals = self.total(influence)
         return totals - totals[0]
 

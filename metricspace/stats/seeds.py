@@ -22,8 +22,7 @@ class SeedMean:
     @classmethod
     @np.errstate(divide="ignore", invalid="ignore")
     def of(cls, runs: Draws, method: int) -> "SeedMean":
-        """Average over the first axis, the runs. Each `method` number gets independent
-        resamples."""
+        """Average the runs on the first axis. Each `method` gets independent resamples."""
         seeds = runs.shape[0]
         if seeds == 1:
             return cls(runs[0], 1, np.zeros(runs.shape[1:]))

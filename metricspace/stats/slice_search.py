@@ -117,8 +117,7 @@ def explaining_slices(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _excesses(members: Sequence[Counts], losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Compute each slice's mean loss minus that of the other rows, and its ratio to its standard
-    error."""
+    """Compute each slice's excess mean loss over the other rows, and its z-score."""
     counted, losses = np.where(np.isnan(losses), 0, weights), np.nan_to_num(losses)
     total = counted.sum(axis=1)
     excess = counted * (losses - ((counted * losses).sum(axis=1) / total)[:, None])

@@ -24,8 +24,7 @@ class Checkpoints:
     def complete(
         self, shared: object, tasks: Sequence[Task], progress: Callable[[float], None]
     ) -> dict[str, pd.DataFrame]:
-        """Run the tasks that are not finished yet, and return each successful task's table by
-        key."""
+        """Run the unfinished tasks, and return every successful task's table by key."""
         tables = {task.key: table for task in tasks if (table := self._load(task)) is not None}
         self.reused += len(tables)
         pending = [task for task in tasks if task.key not in tables]

@@ -21,8 +21,7 @@ _CALENDARS = ((1900, 2100), (190001, 210012), (19000101, 21001231), (6e8, 4e9), 
 
 
 def find_date(table: Table, columns: Iterable[str]) -> str | None:
-    """Find the only column of dates, if any. Several, or numbers that may be dates, raise an
-    error."""
+    """Find the only column of dates, if any. Several or doubtful ones raise an error."""
     candidates = [column for column in columns if not _BIRTH_WORD.occur_in(column)]
     dates = [column for column in candidates if _holds_dates(table, column)]
     if len(dates) == 1:

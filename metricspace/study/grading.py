@@ -76,8 +76,7 @@ def calibrate(scores: Scores, calibration: str, held_out: HeldOut) -> Calibrated
 
 
 def grade(scores: Scores, calibration: str, held_out: HeldOut) -> pd.DataFrame:
-    """Calibrate and score models. Each gets a row with every metric on both splits, and its
-    curves."""
+    """Calibrate models, and tabulate each one's scores on both splits and its test curves."""
     standard = held_out.task.standard
     versions = [calibrate(row, calibration, held_out) for row in scores]
     splits = held_out.split(np.stack([version.scores for version in versions]))

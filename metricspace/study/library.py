@@ -52,8 +52,7 @@ def plan_fits(examples: Examples, size: StudySize) -> Iterator[Fit]:
 
 
 def train(examples: Examples, fit: Fit) -> NDArray[np.float32]:
-    """Train a fit, and return each model's validation and test scores in float32, as they are
-    stored."""
+    """Train a fit, and return each model's validation and test scores in float32."""
     # One thread, because sums split over threads round differently.
     with threadpool_limits(1), warnings.catch_warnings():
         # Unconverged and ill-conditioned models are wanted: they give the space its shape.

@@ -14,8 +14,7 @@ _FEWEST = 6
 
 
 def shortlist(models: pd.DataFrame) -> list[str]:
-    """List each learner's best model on each of the ten metrics, then ensembles while there is
-    room.
+    """List each learner's best model on each of the ten metrics, then ensembles that fit.
 
     A calibrated model is listed as its parent, from which it is recomputed.
     """

@@ -106,8 +106,7 @@ class Task(ABC):
 
     @abstractmethod
     def confidence(self, rows: Rows, model: ModelScores) -> tuple[Floats, Floats]:
-        """Return the outcomes that a reliability diagram plots, and their predicted
-        probabilities."""
+        """Return the outcomes and predicted probabilities for a reliability diagram."""
 
     @abstractmethod
     def row_bits(self, rows: Rows, probabilities: Scores) -> Floats:
@@ -115,8 +114,7 @@ class Task(ABC):
 
     @abstractmethod
     def row_losses(self, rows: Rows, model: ModelScores, metric: Metric) -> Floats:
-        """Estimate how much each row worsens a metric, or a similar one; NaN for a row it
-        ignores."""
+        """Estimate how much each row worsens a metric; NaN for a row that it ignores."""
 
     @abstractmethod
     def constant_model(self, rows: Rows) -> Scores:

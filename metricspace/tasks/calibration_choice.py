@@ -47,8 +47,7 @@ def _design_effect(rows: Rows, values: Floats) -> float:
 
 
 def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:
-    """Apply any calibrator. A predicted label gets its confidence, and other classes share the
-    rest."""
+    """Apply any calibrator. A predicted label gets its confidence, other classes the rest."""
     if gives_calls(scores):
         confidence = np.fmax.reduce(scores).clip(LEAST_CONFIDENCE / len(scores), 1)
         return np.where(np.isnan(scores), (1 - confidence) / (len(scores) - 1), confidence)

@@ -143,8 +143,7 @@ class Conversion:
             )
 
     def _binary_scores(self, columns: list[Any]) -> Scores:
-        """Extract the positive class's scores. Its probability and `predict_proba` are
-        interchangeable."""
+        """Extract the positive class's scores, also from `predict_proba` or one column of it."""
         width, values = len(self.column_classes) or 1, [_floats(column) for column in columns]
         are_probabilities = all(((each >= 0) & (each <= 1)).all() for each in values)
         if len(values) == 1 < width and are_probabilities:

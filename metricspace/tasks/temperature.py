@@ -27,8 +27,7 @@ class Temperature:
 
 
 def fit_temperature(rows: Rows, scores: ArrayLike) -> Temperature:
-    """Find the temperature with the lowest log loss on classes × rows. No predicted label
-    changes."""
+    """Find the temperature with the lowest log loss. It changes no predicted label."""
     from scipy.optimize import brentq  # slow to import
 
     kind = kind_of(np.asarray(scores))

@@ -1,5 +1,4 @@
-"""The kinds of multiclass output: probabilities, other scores, or labels with or without
-confidence.
+"""The kinds of multiclass output: probabilities, scores, or labels with any confidence.
 
 One classes × rows array holds any of them, with NaN for a score that the model did not give. A
 predicted label is stored as its confidence, or else as infinity, at the predicted class.

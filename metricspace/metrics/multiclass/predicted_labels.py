@@ -12,8 +12,7 @@ from metricspace.metrics.ranking import Counts, Floats
 
 @dataclass(frozen=True)
 class PredictedLabels:
-    """Each row's predicted label, as shares of the classes that sum to 1, or to 0 if there is no
-    answer."""
+    """Each row's predicted label, as class shares that sum to 1 (0 if it has no answer)."""
 
     of_row: Counts  # each row's index into `shares`
     shares: Floats  # labels × classes: each single class, each tied set, then any empty set
@@ -21,8 +20,7 @@ class PredictedLabels:
 
     @classmethod
     def of(cls, scores: NDArray[np.floating], split_ties: bool = True) -> "PredictedLabels":
-        """Predict each row's highest-scoring class. Without `split_ties`, the first of a tie
-        wins."""
+        """Predict each row's top class. Without `split_ties`, the first of a tie wins."""
         classes, highest = len(scores), np.fmax.reduce(scores, axis=0)
         is_top = scores == highest
         of_row, shares = is_top.argmax(axis=0), np.eye(classes)
@@ -42,8 +40,7 @@ class PredictedLabels:
         return int(np.count_nonzero((np.count_nonzero(self.shares, axis=1) > 1)[self.of_row]))
 
     def credit(self, targets: Counts) -> Floats:
-        """Return the share of each row's prediction that is correct: 1, 0, or a fraction for a
-        tie."""
+        """Return 1 for each correct prediction, 0 for a wrong one, or a fraction for a tie."""
         return self.shares[self.of_row, targets]
 
     def confusion(self, targets: Counts, weights: Floats | None = None) -> Floats:

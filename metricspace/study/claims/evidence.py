@@ -172,8 +172,7 @@ class Evidence:
 
     @cached_property
     def best_single(self) -> pd.DataFrame:
-        """Problems × metrics: the test score of the model, of any learner, selected on
-        validation."""
+        """Problems × metrics: the test score of the single model selected on validation."""
         return pd.DataFrame({p.population.problem: p.best_single for p in self.problems}).T
 
     @cached_property

@@ -47,8 +47,7 @@ def against_2004(evidence: Evidence) -> Tables:
 
 
 def against_2006(evidence: Evidence) -> Tables:
-    """Put our scores beside Table 2 of the ICML 2006 paper, with one row per learner and
-    calibration."""
+    """Put our scores beside Table 2 of the ICML 2006 paper, by learner and calibration."""
     theirs = _published("icml06_learners").set_index(["CAL", "MODEL"]).drop(columns="OPT-SEL")
     ours = evidence.learners_by_calibration[theirs.columns.drop("MEAN")]
     ours = ours.assign(MEAN=ours.mean(axis=1))

@@ -39,8 +39,7 @@ def fit_tree(
 
 
 def feature_sampling(examples: Examples) -> Params:
-    """Limit the features tried per split on wide tables, where sorting them takes most of the
-    time."""
+    """Limit the features tried per split on wide tables, where sorting them is slow."""
     continuous = sum(len(np.unique(column)) > 2 for column in examples.train.T)
     return {"features": _SAMPLED_FEATURES} if continuous > _WIDE else {}
 

@@ -61,8 +61,7 @@ class SortedModel:
         return surplus[self.rules.window :] - surplus[: -self.rules.window]
 
     def cut(self, top: float) -> tuple[float, Floats, float]:
-        """Return the positives in the `top` weight, each row's share in it, and the precision at
-        the cut."""
+        """Return the positives in the `top` weight, each row's share, and the edge precision."""
         hits = float(np.interp(top, self.depth, self.hits))
         inside = self.over_ties(((top - self.depth[:-1]) / self.weights).clip(0, 1))
         # About as many rows as a resample moves across the cut.
