@@ -103,7 +103,8 @@ def pair(
     if x.id in result.matrix and y.id in result.matrix:
         value = number(result.matrix.at[y.id, x.id], 2)
         negated = ", with the loss negated" * (x.sign != y.sign)
-        caption = f"They correlate at {value} ({method.title()}{negated}). {caption}"
+        names = f"{y.name} and {x.in_sentence}"
+        caption = f"{names} correlate at {value} ({method.title()}{negated}). {caption}"
     table = models.rename(columns={"x": f"x: {x.id}", "y": f"y: {y.id}"}).reset_index(names="model")
     return View(
         pair_scatter(drawn, *titles), table, [caption, learner_key(drawn["learner"].unique())]

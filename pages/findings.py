@@ -177,7 +177,7 @@ def learners(explorer: Explorer, selection: Selection, year: str) -> View:
         f"learners, by column: {by_column}."
     )
     figure = paired_heatmap(ours, theirs, ours - theirs, 0.3, names)
-    table = ours.join(theirs, rsuffix=" published").reset_index(names="learner")
+    table = ours.join(theirs.add_suffix(" published")).reset_index(names="learner")
     return View(figure, table, caption, LABEL_WIDTH + PAIR_WIDTH * ours.shape[1], method=method)
 
 

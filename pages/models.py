@@ -92,7 +92,7 @@ def overview(
         "Each arrow points toward better scores." if arrows and width > NARROW else "",
         "Click a model to open it, or lasso some to list them below.",
         "Your models are starred." if models["starred"].any() else "",
-        "" if ringed is None else f"Ringed: the Pareto front of {front_names} ({len(ringed):,}).",
+        "" if ringed is None else f"Ringed: the Pareto front of {front_names}.",
         result.caption,
         thinned(models, ringed)[1],
     ]

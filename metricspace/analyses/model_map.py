@@ -226,7 +226,8 @@ def _summarize(mapped: ModelMap) -> str:
         if len(starred) == 1:
             name = models.at[starred.index[0], "name"]
             return f"“{name}” has a mean skill of {number(starred.iloc[0], 2)}. {scale}"
-        return f"{name_highest(starred, models['name'], 'mean skill on the test set', 2)} {scale}"
+        highest = name_highest(starred, models["name"], "mean skill on the test set", 2)
+        return f"Of your models, {highest} {scale}"
     if len(starred):
         newest = models.loc[starred.index[-1]]
         peers = means[models["member"] & (models["problem"] == newest["problem"])]

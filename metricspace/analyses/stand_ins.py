@@ -98,7 +98,8 @@ def step_label(kind: str, step: float) -> str:
 
 def as_metric(goal: Goal, metrics: Registry) -> Metric:
     """Give the goal an entry in a result's legend."""
-    return Metric(BY_GOAL, "Your goal", "custom", summary=f"It is {goal_name(goal, metrics)}.")
+    name = goal_name(goal, metrics)
+    return Metric(BY_GOAL, "Your goal", "custom", summary=f"{name[0].upper()}{name[1:]}.")
 
 
 def summarize(name: str, correlations: pd.Series, metrics: Mapping[str, Metric]) -> str:

@@ -75,7 +75,7 @@ def short_apart(texts: Iterable[object], most: int = 36) -> list[str]:
 
 def cut_apart(texts: Iterable[object], most: int) -> list[str]:
     """Shorten names without escaping them. Those that would then be equal keep the words that
-    differ, and are numbered if that is not enough."""
+    differ. If that is not enough they are abbreviated, and as a last resort numbered."""
     names = list(map(str, texts))
     labels = {name: _cut(name, most) for name in names}
     for group in _alike(labels):
@@ -84,6 +84,8 @@ def cut_apart(texts: Iterable[object], most: int) -> list[str]:
         for name, own in zip(group, words, strict=True):
             rest = " ".join(word for word in own if word not in shared)
             labels[name] = _cut(f"{name[: max(most - len(rest) - 2, 0)]}… {rest}", most)
+    for name in chain(*_alike(labels)):
+        labels[name] = _abbreviated(name, most)
     for place, name in enumerate(chain(*_alike(labels)), 1):
         labels[name] = f"{_cut(name, most - 4)} #{place}"
     return [labels[name] for name in names]
@@ -91,6 +93,15 @@ def cut_apart(texts: Iterable[object], most: int) -> list[str]:
 
 def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
+def _abbreviated(text: str, most: int) -> str:
+    """Shorten the longest words until the text fits, which keeps its numbers."""
+    for letters in range(most, 1, -1):
+        shorter = re.sub(rf"([^\W\d_]{{{letters}}})[^\W\d_]{{2,}}", r"\1…", text)
+        if len(shorter) <= most:
+            return shorter
+    return _cut(text, most)
 
 
 def _alike(labels: Mapping[str, str]) -> list[list[str]]:

@@ -61,8 +61,10 @@ def heatmap(
     slants = along != columns and max(map(len, along)) > 10
     across = _axis(along, titles[0], 26 if slants else 14)
     across |= {"side": "top", "range": [-0.5, len(columns) - 0.5]}
+    # Plotly cuts slanted labels off rather than shrink a low plot further.
+    cells_height = max(row_height * len(rows), 90 * slants)
     layout = {
-        "height": HEADER_HEIGHT + 90 * slants + 24 * bool(titles[0]) + row_height * len(rows),
+        "height": HEADER_HEIGHT + 90 * slants + 24 * bool(titles[0]) + cells_height,
         "xaxis": across | (SLANTED if slants else {}),
         "yaxis": _axis(down, titles[1], 40) | {"range": [len(rows) - 0.5, -0.5]},
     }

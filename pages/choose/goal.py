@@ -34,7 +34,7 @@ def answer(explorer: Explorer, selection: Selection, *values: str) -> str:
     return _advice(explorer, selection, *values).summary
 
 
-@page.panel("Regret by tuning metric", *INPUTS, span=5)
+@page.panel("Regret by tuning metric", *INPUTS, span=5, leads=True)
 def losses(explorer: Explorer, selection: Selection, *values: str) -> View:
     result = _advice(explorer, selection, *values)
     caption = (
@@ -54,7 +54,7 @@ def selected(explorer: Explorer, selection: Selection, *values: str) -> View:
     rows = [(name, *map(_cell, cells)) for name, *cells in shown.itertuples()]
     header = ["Tune on", *(columns[column] for column in shown)]
     numeric = range(1, len(header) - ("model" in shown))
-    caption: Any = "Means over the bundled problems. The worst regret is the largest on one."
+    caption: Any = "Means over the bundled problems. The worst regret is on a single problem."
     if result.source == "own":
         caption = ["Each row is what ", link("Select", "/select"), " gives with that metric."]
     return View(text_table(header, rows, numeric=numeric), result.table, caption, result=result)

@@ -176,20 +176,20 @@ def test_a_lone_model_is_placed_without_percentiles(explorer):
 
 
 @pytest.mark.parametrize(
-    ("columns", "parts", "said"),
+    ("columns", "parts", "note"),
     [
         ({"validation": 300}, 1, "Selected on the validation set"),
-        ({"fold": np.arange(600) % 3}, 3, "each of 3 folds"),
+        ({"fold": np.arange(600) % 3}, 3, "cross-validated on 3 folds"),
         ({}, 2, "one half of the rows"),
         ({"group": np.arange(600) // 4, "fold": np.arange(600) % 3}, 2, "keeping groups whole"),
     ],
 )
-def test_a_users_models_are_never_reported_on_the_rows_that_chose_them(columns, parts, said):
+def test_a_users_models_are_never_scored_on_the_rows_that_selected_them(columns, parts, note):
     labels, models = twelve_models()
     scope = in_memory(labels, models, **columns)
     found = scored_rounds(scope)
     assert len(found.populations) == parts
-    assert said in str(found.basis)
+    assert note in str(found.basis)
     groups, reported = columns.get("group", np.arange(600)), []
     for each, scores in zip(problem_rounds(scope.data)[0], found.populations, strict=True):
         chose, judged = (

@@ -64,7 +64,7 @@ def test_the_report_opens_offline_and_keeps_names_as_text(
     assert "patient-" not in saved.read_text(encoding="utf-8")
 
     offline = Tab(browser.new_page(offline=True), tmp_path.as_uri()).open("/report.html")
-    assert offline.page.locator(".js-plotly-plot").count() == 6
+    assert offline.page.locator(".js-plotly-plot").count() == 7
     assert name in offline.text("body")
     assert offline.faults == []
 

@@ -36,7 +36,7 @@ def test_every_selector_changes_the_map_and_back_undoes_each(tab):
     for step in steps:
         assert points(step()) not in seen
         seen.append(points(tab))
-    assert (len(seen[0]), len(seen[-1])) == (10, 24)
+    assert [len(set(each) - {"goal"}) for each in (seen[0], seen[-1])] == [10, 24]
     assert tab.query == {
         "problem": "adult",
         "floor": "false",
@@ -187,6 +187,13 @@ def test_curves_follow_the_picked_models_and_drop_those_of_another_problem(tab):
     _, curve = tab.settle().traces("curves-roc")
     assert curve["name"].startswith("KNN K=4000")
     assert tab.choose("Problem", "Telescope").query == {"problem": "telescope"}
+
+
+def test_only_a_table_that_scrolls_fades_at_its_edge(open_tab, server):
+    fade = "table => getComputedStyle(table).getPropertyValue('--fade-right')"
+    for width, expected in {390: "44px", 1280: "0px"}.items():
+        tab = open_tab(server.url, width).open("/curves")
+        assert tab.page.locator("#curves-scores .text-table").evaluate(fade) == expected
 
 
 def test_on_a_phone_a_swipe_on_a_figure_scrolls_and_a_tap_picks(open_tab, server):

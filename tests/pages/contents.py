@@ -34,8 +34,8 @@ UNAVAILABLE = {REPORT: ["model-report-versions"], "/validate": ["validate-overvi
 
 # By problem of `add_every_kind_of_problem`, the pages that have something to draw.
 DRAWN = {
-    "lone": {"/models", "/curves", "/select"},
-    "several": set(WITH_SELECTORS) - {"/validate", "/errors"},
+    "lone": {"/models", "/curves", "/select", "/choose", "/errors"},
+    "several": set(WITH_SELECTORS) - {"/validate"},
     "table": {"/", "/correlations", "/models", "/learners", "/choose", "/select"},
     "no-such-problem": set(),
 }

@@ -1,4 +1,4 @@
-"""The pages on problems of many classes, bundled and uploaded."""
+"""The pages on problems that are multiclass, bundled and uploaded."""
 
 import io
 
@@ -43,8 +43,9 @@ def field(screen, label):
 def test_a_bundled_problem_is_drawn_on_every_page(show, path):
     explained = explained_panels(show(f"{path}?problem=frogs"))
     # The classical tests assume independent rows, and these come in recordings. The second best
-    # learner has a selected model without stored predictions.
-    assert explained <= {"select-prevalence", "compare-tests", "learners-ranks"}
+    # learner has a selected model without stored predictions. Validate waits for new rows.
+    expected = {"select-prevalence", "compare-tests", "learners-ranks", "validate-overview"}
+    assert explained <= expected
 
 
 @pytest.mark.parametrize("path", ["/?tab=problems&", "/correlations?", "/learners?", "/choose?"])

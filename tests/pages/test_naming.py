@@ -59,3 +59,4 @@ def test_a_lone_models_reports_show_its_own_results_before_the_map(show, explore
         "Which model do I ship?",
         "How do the models compare across all metrics?",
     ]
+    assert "Which metrics are alike?" not in questions  # it needs more models

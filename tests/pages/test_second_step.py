@@ -89,7 +89,7 @@ def test_the_count_and_the_csv_of_the_models_follow_the_table(show):
     arranged = {"filterModel": wanted, "sortModel": [{"colId": "raw RMS", "sort": "desc"}]}
     screen = show(f"/models?problem=telescope&{urlencode({'table': json.dumps(arranged)})}")
     expected = metricspace.load_scores("telescope").query("learner == 'KNN'")["RMS"]
-    assert screen.text("models-table-caption").startswith(f"{len(expected)} rows")
+    assert screen.text("models-table-caption").startswith(f"{len(expected)} models")
     saved = table_of(screen, "models-table-csv")["raw RMS"]
     assert list(saved) == pytest.approx(sorted(expected, reverse=True))
 
@@ -109,9 +109,14 @@ def test_ticked_models_are_offered_only_where_they_can_go(show, churn):
     assert "different problems" in screen.set(models.TICKED.id, value="adult.a,churn.b").text()
 
 
-def test_the_report_heeds_the_cares_and_the_goal(show, churn):
+def test_a_link_to_a_deleted_problem_mentions_the_bin(show, explorer, churn):
+    explorer.catalog.delete_problem("churn")
+    assert "in the bin" in show("/models?problem=churn").text()
+
+
+def test_the_report_follows_the_metrics_cared_about_and_the_goal(show, churn):
     report = show("/choose?problem=churn&care=MXE").download("report")
-    assert "do well on log loss" in report
+    assert "do well on cross-entropy (bits)" in report
     screen = show("/select?problem=churn&goal=cost&fn=1,000")
     assert screen.text("select-answer")[:60] in screen.download("report")
 
@@ -138,7 +143,8 @@ def test_a_blend_may_have_the_name_of_a_column(show, explorer, churn, name):
 def test_a_clicked_correlation_is_framed_and_stated(show, churn):
     screen = show("/correlations?problem=churn&x=RMS&y=FSC")
     value = table_of(screen, "correlations-matrix-csv").set_index("metric").at["FSC", "RMS"]
-    assert f"FSC and RMS correlate at {value:.2f}" in screen.text("correlations-pair-caption")
+    caption = screen.text("correlations-pair-caption")
+    assert f"F1 and root mean squared error correlate at {value:.2f}" in caption
     frame = screen["correlations-matrix-body"]["figure"]["layout"]["shapes"][-1]
     assert (frame["x0"] + 0.5, frame["y0"] + 0.5) == (TEN.index("RMS"), TEN.index("FSC"))
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from metricspace.plots.base import short, short_apart
@@ -24,3 +26,13 @@ def test_the_words_that_differ_are_kept():
 def test_names_that_do_not_clash_are_shortened_as_usual():
     names = ["<b>", "x" * 50, "<b>"]
     assert short_apart(names) == ["&lt;b&gt;", short(names[1]), "&lt;b&gt;"]
+
+
+def test_the_names_of_two_grids_keep_their_numbers():
+    names = [
+        f"RandomForestClassifier(n_estimators={trees}, max_depth={depth})"
+        for trees in (10, 30)
+        for depth in (2, 4)
+    ]
+    for name, label in zip(names, short_apart(names), strict=True):
+        assert label.startswith("Random") and re.findall(r"\d+", label) == re.findall(r"\d+", name)
