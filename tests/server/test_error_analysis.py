@@ -127,7 +127,7 @@ def test_a_viewer_cannot_step_a_threshold_past_single_rows(get, explorer):
 
 
 def test_rows_are_those_of_the_model_selected_among_the_candidates(get, explorer):
-    labels, models = noisy_models(600, strong=3, weak=0.5, weaker=0.1)
+    labels, models = noisy_models(600, strong=0.3, weak=1.5, weaker=8)
     _, *others = add_problem(explorer, labels, models)
     among_all, among_others, of_weak = (
         get("rows", fn_cost=2, **query).json["rows"]

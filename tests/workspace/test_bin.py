@@ -90,6 +90,8 @@ def test_adding_to_a_problem_that_was_deleted_meanwhile_makes_no_new_one(explore
     with pytest.raises(NotFoundError, match="has been deleted"):
         add(explorer, path, "churn", create=False)
     assert {each.origin for each in explorer.catalog.problems()} == {"bundled"}
+    # A script cannot have chosen the old problem from a list, so it gets a new one and a notice.
+    assert any("is in the bin" in notice for notice in add(explorer, path, "Churn").notices)
 
 
 def test_saving_under_the_name_of_a_deleted_problem_says_that_it_is_a_new_one(explorer, caplog):
