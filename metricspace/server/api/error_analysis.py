@@ -25,6 +25,7 @@ from metricspace.workspace.error_analysis import run_rows, run_slices
 routes = Blueprint("error_analysis", __name__)
 
 MOST_IN_JSON = 10_000
+MOST_ROWS = 10**9  # more than any problem has
 
 
 class SlicesQuery(SlicesParams, JudgedAt, Metrics, OneProblem):
@@ -58,8 +59,10 @@ class AllRowsQuery(RowsParams, JudgedAt, Learners, OneProblem):
     """With a goal, the ids of the models to select among, separated by commas. Default: all."""
     prefer: str | None = None
     """The parameter that decides among tied models, as in /select."""
-    top: Annotated[int, Field(ge=1)] | None = None
+    top: Annotated[int, Field(ge=1, le=MOST_ROWS)] | None = None
     """How many rows to list. Default: all."""
+    offset: int = Field(default=0, ge=0, le=MOST_ROWS)
+    """How many rows to skip first."""
     where: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_parse_where, str)] = ()
     """Only the rows of this slice, as JSON such as {"site": "east"}."""
 
