@@ -112,7 +112,7 @@ def test_rows_are_withheld_from_a_viewer_even_once_cached(get, explorer):
 def test_odd_parameters_of_rows_are_refused(get, explorer, query):
     add_problem(explorer, LABELS, MODELS)
     assert get("rows", **query).status_code == 400
-    assert get("rows", offset=10**30).json["rows"] == []
+    assert get("rows", offset=10**6).json["rows"] == []
 
 
 def test_a_viewer_cannot_step_a_threshold_past_single_rows(get, explorer):

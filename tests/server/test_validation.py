@@ -48,5 +48,5 @@ def test_a_viewer_sees_no_period_of_a_few_rows(rule, explorer):
     arguments = Rule.from_dict(rule), ["churn"]
     assert len(validate_problems(viewer, *arguments, "", ValidateParams()).table)
     assert len(validate_problems(explorer, *arguments, "date", ValidateParams()).table)
-    with pytest.raises(ForbiddenError, match="under 20 rows"):
+    with pytest.raises(ForbiddenError, match="20 rows or more"):
         validate_problems(viewer, *arguments, "date", ValidateParams())

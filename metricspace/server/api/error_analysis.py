@@ -27,6 +27,8 @@ routes = Blueprint("error_analysis", __name__)
 MOST_IN_JSON = 10_000
 MOST_ROWS = 10**9  # more than any problem has
 
+Level = Annotated[int, Field(ge=1, le=1000)]
+
 
 class SlicesQuery(SlicesParams, JudgedAt, Metrics, OneProblem):
     pass
@@ -63,6 +65,8 @@ class AllRowsQuery(RowsParams, JudgedAt, Learners, OneProblem):
     """How many rows to list. Default: all."""
     offset: int = Field(default=0, ge=0, le=MOST_ROWS)
     """How many rows to skip first."""
+    level: Level | None = None
+    """The level of the hierarchy whose classes `label` and `predicted` name."""
     where: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_parse_where, str)] = ()
     """Only the rows of this slice, as JSON such as {"site": "east"}."""
 
@@ -94,7 +98,7 @@ def _rows(query: AllRowsQuery) -> RowsResult:
 
 
 class ConfusionQuery(JudgedAt, Query):
-    level: int | None = Field(default=None, ge=1, le=1000)
+    level: Level | None = None
     """Merge the classes to this level of their hierarchy, where 1 is the top."""
 
 
