@@ -101,12 +101,14 @@ def answer(
 def candidates(explorer: Explorer, selection: Selection, target: str, picked: Picked) -> View:
     table = _candidates(explorer, selection, target, picked)
     splits = [split for split in ("validation", "test") if table[split].notna().any()]
-    listed = table.sort_values("guest", ascending=False, kind="stable").head(LIBRARY)
+    (metric,) = explorer.scope(selection).registry.select([target])
+    listed = table.sort_values(
+        ["guest", "validation", "test"], ascending=[False, *[metric.sign < 0] * 2]
+    )
     rows = [
         (model_link(model, name), *(score(target, each, 4) for each in scores))
-        for model, name, *scores in listed[["name", *splits]].itertuples()
+        for model, name, *scores in listed.head(LIBRARY)[["name", *splits]].itertuples()
     ]
-    (metric,) = explorer.scope(selection).registry.select([target])
     header = ["Model", *(f"{split.capitalize()} {metric.in_sentence}" for split in splits)]
     content = html.Div(text_table(header, rows, numeric=(1, 2)), className="short-list")
     caption = f"{len(table):,} candidates."

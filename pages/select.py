@@ -121,10 +121,11 @@ def board(
     result, most = selected(explorer, selection, *asked), MOST_LISTED if everyone else FIRST_LISTED
     caption = [
         f"The first {most} of {len(result.table):,} are shown." * (len(result.table) > most),
-        "Tied models are not significantly worse than the best." * bool(result.tied),
+        "Tied models are not significantly worse than the best." * (len(result.tied) > 1),
         result.caption,
     ]
-    content = leaderboard_table(result, order, most)
+    is_short = len(result.table) <= FIRST_LISTED  # assets/select.css then hides "Show all models"
+    content = html.Div(leaderboard_table(result, order, most), className="short" * is_short)
     return View(content, result.table, " ".join(caption), result=result, method=result.method)
 
 

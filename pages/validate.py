@@ -39,7 +39,7 @@ _PERIOD_NAME = re.compile(r"(?<![a-z])(date|month|week|day|period|quarter|timest
 
 @dataclass(frozen=True)
 class Column(Control):
-    """A column of the new rows. Its options follow them."""
+    """A dropdown of the new rows' columns."""
 
     placeholder: str = ""
 
@@ -67,7 +67,7 @@ LABEL, SCORE = (
     Column("score", "Score column", "Automatic"),
 )
 EVERY = Choice(
-    "every", "Dates by", {"auto": "Auto", "day": "Day", "week": "Week", "month": "Month"}
+    "every", "Group dates by", {"auto": "Auto", "day": "Day", "week": "Week", "month": "Month"}
 )
 CHOICES = (RULE_FILE, ROWS_FILE, PROBLEMS, PERIOD, EVERY, LABEL, SCORE, *ASKED)
 
@@ -117,14 +117,15 @@ def overview(*chosen: Any) -> View:
         [html.Span(cell, className=_TONES.get(cell, "nowrap")) for cell in row]
         for row in table.to_numpy()
     ]
-    caption = without_flags(f"{result.title}. {result.how_read} {result.full_caption}")
-    return View(text_table(list(table), rows), result.table, caption, result=result, method=METHOD)
+    caption = without_flags(f"{result.title}. {result.full_caption}")
+    method = f"{METHOD} {without_flags(result.how_read)}"
+    return View(text_table(list(table), rows), result.table, caption, result=result, method=method)
 
 
 @page.panel("Against the expected range", *CHOICES, sized=True)
 def over_time(*chosen: Any, width: int) -> View:
     result = _validated(*chosen)
-    caption = "The grey band is the rule's own estimate, from the rows that it was selected on."
+    caption = "The grey band is the 95% interval that was expected when the rule was made."
     return View(result.figure(width), result.table, caption, result=result)
 
 

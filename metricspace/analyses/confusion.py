@@ -92,7 +92,7 @@ class Confusions:
         if weak.empty:
             return "No class has a significantly lower recall than the others."
         named = [
-            f"{cited(name)} ({'recall ' * (not place)}{row['recall']:.0%}, most often predicted as "
+            f"{cited(name)} ({'recall ' * (not place)}{row['recall']:.0%}, most often mistaken for "
             f"{cited(row['mistaken_for'])})"
             for place, (name, row) in enumerate(weak.head(MOST_NAMED).iterrows())
         ]

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.analyses.expectations import Expectations
+from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.rule_input import convert
 from metricspace.errors import InputError, UnavailableError
 from metricspace.inputs.containers import to_pandas
@@ -176,6 +177,8 @@ class Rule:
             classes = tuple(map(str, fields.get("classes", ())))
             rule = cls._from_steps(fields, str(fields.get("positive", "")), classes)
             goal, expected = fields.get("goal_arguments"), fields.get("expected")
+            if goal:  # refuses costs that would overflow
+                GoalParams.of(Goal.of(**goal))
             threshold = None if classes else float(fields["raw_threshold"])
             rule = replace(
                 rule,
@@ -187,7 +190,7 @@ class Rule:
         except KeyError as error:
             missing = quoted(error.args[0])
             raise InputError(f"The rule is damaged: {missing} is missing or unknown.") from None
-        except (TypeError, ValueError, AttributeError) as error:
+        except (TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"The rule is damaged: {error}") from None
         return rule
 

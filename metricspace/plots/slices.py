@@ -17,7 +17,7 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "pentagon", "star", "he
 
 
 def slices_figure(
-    scores: pd.DataFrame, models: pd.DataFrame, metrics: Mapping[str, Metric]
+    scores: pd.DataFrame, models: pd.DataFrame, metrics: Mapping[str, Metric], is_narrow: bool
 ) -> Figure:
     """Draw slices under their columns. A filled marker is significantly worse than the rest."""
     slices = scores.drop_duplicates("slice").set_index("slice")
@@ -25,7 +25,7 @@ def slices_figure(
     places = pd.Series(np.arange(len(slices)) + headings, slices.index)
     firsts = slices.drop_duplicates("column")
     ticks = {places[key] - 1: f"<b>{short(name, 24)}</b>" for key, name in firsts["column"].items()}
-    ticks |= {places[row.Index]: _label(row) for row in slices.itertuples()}
+    ticks |= {places[row.Index]: _label(row, is_narrow) for row in slices.itertuples()}
     lines = int(places.max()) + 1
 
     traces: list[dict[str, Any]] = []
@@ -64,7 +64,9 @@ def slices_figure(
     return {"data": traces, "layout": layout}
 
 
-def _label(row: Any) -> str:
+def _label(row: Any, is_narrow: bool) -> str:
+    if is_narrow:
+        return f"{short(row.value, 14)} <i>({row.rows:,})</i>"
     positives = "" if pd.isna(row.positives) else f", {row.positives:,.0f} pos."
     return f"{short(row.value, 24)}  <i>n = {row.rows:,}{positives}</i>"
 

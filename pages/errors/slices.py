@@ -17,6 +17,7 @@ from components.widgets import message
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.slices import COLUMNS, SlicesParams, SlicesResult
 from metricspace.analyses.slices.definitions import slice_columns
+from metricspace.plots.base import NARROW
 from metricspace.server.context import current_explorer
 from metricspace.wording import counted, number
 from metricspace.workspace.error_analysis import run_slices
@@ -38,13 +39,18 @@ METRICS.follow_problem()
 CHOICES = (BY, METRICS, *SUBJECT)
 
 MOST_LINES = 400
-LABELS_WIDTH, PANEL_WIDTH = 240, 150  # pixels
+WIDTHS, NARROW_WIDTHS = (240, 150), (140, 110)  # pixels, of the labels and of each metric
 
 
 @page.panel(
-    "Scores by slice, with 95% intervals", *CHOICES, leads=True, downloads=("csv", "latex"), tab=TAB
+    "Scores by slice, with 95% intervals",
+    *CHOICES,
+    sized=True,
+    leads=True,
+    downloads=("csv", "latex"),
+    tab=TAB,
 )
-def scores(*chosen: Any) -> View:
+def scores(*chosen: Any, width: int) -> View:
     result = sliced(*chosen)
     caption = "A filled marker is significantly worse than the other rows. Click one for its rows."
     drawn = result.shown(result.tables.scores)["column"].nunique()
@@ -55,12 +61,11 @@ def scores(*chosen: Any) -> View:
         "models and metrics. A faint marker has too few rows for an interval, and ↓ marks a metric "
         f"on which lower is better. {result.rests_on}"
     )
-    width, table = (
-        LABELS_WIDTH + PANEL_WIDTH * len(result.metrics),
-        result.details[[*COLUMNS, "threshold"]],
-    )
+    labels, panel = NARROW_WIDTHS if width <= NARROW else WIDTHS
+    least_width = labels + panel * len(result.metrics)
+    table = result.details[[*COLUMNS, "threshold"]]
     caption = " ".join([caption, result.settings, *result.notices])
-    return View(result.figure(), table, caption, width, result, method=method)
+    return View(result.figure(width), table, caption, least_width, result, method=method)
 
 
 @page.panel("The weakest slices", *CHOICES, graph=False, tab=TAB)

@@ -192,6 +192,8 @@ def test_stored_rules_outlive_their_sources_and_a_change_of_settings(explorer):
         ),
         (lambda rule: rule | {"raw_threshold": float("nan")}, "damaged"),
         (lambda rule: rule | {"conversion": {"scale": "decibel"}}, "damaged"),
+        (lambda rule: rule | {"expected": {"measures": {}, "rows": float("inf")}}, "damaged"),
+        (lambda rule: rule | {"goal_arguments": {"fn_cost": 1e308}}, "too large"),
     ],
 )
 def test_a_file_that_is_no_rule_of_this_release_is_refused(change, words):

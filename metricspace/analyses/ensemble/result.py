@@ -42,14 +42,14 @@ def default_name(members: pd.DataFrame, metric: Metric) -> str:
 
 
 def describe_gains(search: EnsembleSearch, metric: Metric, names: Mapping[str, str]) -> str:
-    best = cited(names[search.best_single[0]])
+    best = f", {cited(names[search.best_single[0]])}"
     if len(search.best_single) > 1:
-        best = f"the mean of {len(search.best_single)} that tie for best"
+        best = f" (averaged over {len(search.best_single)} that tie, or win in different folds)"
     folds = len(search.weights)
     sentence = (
         f"The ensemble's test {metric.in_sentence} is {number(search.test[-1], 4)}"
         f"{f' (mean of {folds} folds)' * (folds > 1)}, against "
-        f"{number(search.over_best_single.rival, 4)} for the best single model, {best}: "
+        f"{number(search.over_best_single.rival, 4)} for the best single model{best}: "
         f"{_judged(search.over_best_single)}."
     )
     if search.over_the_others is None:

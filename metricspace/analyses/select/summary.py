@@ -123,6 +123,14 @@ def notices(choice: Choice, outlook: Outlook) -> Iterator[str]:
         yield f"Excluded: {counted(count, 'model')} with near-constant or undefined scores."
     if count := sum(not is_certified(rule) for rule in search.fit.rules):
         yield f"The bound cannot be certified for {counted(count, 'model')}."
+    table = choice.board.table
+    is_ahead = choice.board.tied & (table["low"] > table["high"].iloc[search.selected])
+    if objective.goal.bound and is_ahead.any():
+        ahead = cited(predictions.models.at[table["value"][is_ahead].idxmax(), "name"])
+        yield (
+            f"{ahead} has a higher {metric} at its certified threshold, but not significantly so "
+            "when both thresholds are exactly at the bound."
+        )
     if choice.passed_over:
         yield (
             f"{cited(choice.passed_over)} has the best {search.by.metric.in_sentence}, but is "

@@ -31,7 +31,7 @@ from metricspace.analyses.thresholds import (
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.registry import Metric
-from metricspace.plots.base import Figure
+from metricspace.plots.base import NARROW, Figure
 from metricspace.plots.slices import slices_figure
 from metricspace.stats.bootstrap import describe_resampling
 from metricspace.stats.slicing import COMMON_VALUES, Cut
@@ -73,7 +73,8 @@ class SlicesResult(Result):
         return _named(scores, self.models)[DETAILS]
 
     def figure(self, width: int = WIDTH) -> Figure:
-        return slices_figure(self.shown(self.tables.scores), self.models, self.metrics)
+        scores = self.shown(self.tables.scores)
+        return slices_figure(scores, self.models, self.metrics, is_narrow=width <= NARROW)
 
     def _to_csv(self) -> str:
         return to_csv(self.details[[*COLUMNS, "threshold"]])

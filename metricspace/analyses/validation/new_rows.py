@@ -23,7 +23,7 @@ from metricspace.metrics.labels import are_conventional, class_key, polarity
 from metricspace.metrics.multiclass.kinds import Scores, kind_of
 from metricspace.metrics.rows import SLICE_PREFIX, Rows
 from metricspace.problems.problem_data import ProblemData
-from metricspace.wording import counted, listed, quoted
+from metricspace.wording import Caution, counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,9 @@ def from_table(
     file = _read(rule, table, _options_for(rule, table, options, period), limits)
     if bool(file.classes) != bool(rule.classes):
         raise InputError(f"The rule is {_task(rule.classes)}, and {table.source} is not.")
-    frame, notices = file.rows.assign(split=file.rows.get("split", "test")), list(file.notices)
+    frame = file.rows.assign(split=file.rows.get("split", "test"))
+    notices: list[str] = [notice for notice in file.notices if isinstance(notice, Caution)]
+    remarks = [notice for notice in file.notices if not isinstance(notice, Caution)]
     is_new = (frame["split"] == "test").to_numpy() | (frame["split"] != "test").all()
     if not is_new.all():
         notices.append(f"Left out {counted(int((~is_new).sum()), 'validation row')}.")
@@ -87,7 +89,7 @@ def from_table(
     columns = {name: frame[SLICE_PREFIX + name] for name in file.roles.slices}
     periods = columns.pop(period).reset_index(drop=True) if period else None
     rows = rows.with_columns(pd.DataFrame(columns))
-    return NewRows(rows, scores, periods, notices, file.how_read)
+    return NewRows(rows, scores, periods, notices, " ".join([file.how_read, *remarks]))
 
 
 def from_problems(rule: Rule, problems: Sequence[ProblemData], period: str = "") -> NewRows:

@@ -76,7 +76,7 @@ def test_a_weak_class_is_named_with_what_it_is_taken_for():
     ev = evaluation({"m": weak_on_foxes()})
     for text in (ev.confusion().summary, " ".join(ev.diagnose().notices)):
         assert "weakest class is “fox”" in text
-        assert "most often predicted as “dog”" in text
+        assert "most often mistaken for “dog”" in text
 
 
 def test_equally_hard_classes_and_noise_are_seldom_called_weak_or_useful():
