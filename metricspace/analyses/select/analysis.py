@@ -154,6 +154,10 @@ def _uncertified(scope: Scope, predictions: PredictionSet, failed: Search) -> Se
         summary=summary.why_uncertified(failed, cited(failed.rule.model)),
         table=ranked.reset_index(drop=True),
         ranked=ranked,
+        notices=[
+            "With no certified threshold, the models are ranked by log loss.",
+            *result.notices,
+        ],
         goal=failed.objective.goal,
         is_met=False,
         bound="uncertified",
