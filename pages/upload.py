@@ -24,7 +24,7 @@ def answer(explorer: Explorer, selection: Selection, version: str) -> str:
     problem = explorer.catalog.problem(latest[0].problem)
     return (
         f"This workspace holds {counted(count, 'added model')}; "
-        f"the latest is {quoted(latest[0].name)}, on {problem.name}."
+        f"the latest is {quoted(latest[0].name)}, on {quoted(problem.name)}."
     )
 
 

@@ -191,7 +191,7 @@ def _summary(preview: Preview) -> str:
             if preview.levels
             else "no hierarchy"
         )
-        classes = f"{preview.many_classes:,} classes, with {tree}"
+        classes = f"There are {preview.many_classes:,} classes, with {tree}"
     return (
         f"Ready to add {counted(len(scores), 'model')} on {rows}. {classes}. "
         f"{metric}: {number(scores[best])}{whose}. {preview.weighting}"

@@ -39,7 +39,7 @@ def rows_card(explorer: Explorer, query: Mapping[str, str]) -> Component:
         file_picker("upload-dataset", html.Span("Use a local copy…")),
     )
     return card(
-        "Or train on a problem's data, and upload your predictions",
+        "Or download a problem's data to train on",
         toolbar(PROBLEM.field(query)),
         html.Div(id="upload-rows"),
         html.Div(

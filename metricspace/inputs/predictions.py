@@ -29,7 +29,7 @@ from metricspace.inputs.roles.splits import read_splits
 from metricspace.inputs.row_columns import check_models_agree, read_row_columns, two_groups_notices
 from metricspace.metrics.labels import are_conventional
 from metricspace.metrics.rows import label_type
-from metricspace.tasks.conversion import Conversion, Mask, count_as_wrong
+from metricspace.tasks.conversion import NO_CLASS, Conversion, Mask, count_as_wrong
 from metricspace.wording import Caution, counted, listed, listing, quoted
 
 Positions = NDArray[np.intp]
@@ -93,10 +93,11 @@ class Predictions:
             matches.append(f"across models by {quoted(key) if key else 'position'}")
         if problem:
             matches.append(f"to {problem} by {matched_by}")
+        classes = [name for name in self.classes if name != NO_CLASS]
         parts = [
             f"Truth: {quoted(roles.label) if roles.label else f'the labels of {problem}'}",
-            f"{len(self.classes):,} classes: {listed(self.classes, most=5)}"
-            if self.classes
+            f"{len(classes):,} classes: {listed(classes, most=5)}"
+            if classes
             else f"Positive class: {quoted(self.positive)}",
             f"Model{'s' * (len(self.models) > 1)}: {listed(self.names, most=4)}",
             roles.group and not problem and f"Groups: {quoted(roles.group)}",

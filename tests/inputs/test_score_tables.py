@@ -85,7 +85,7 @@ def test_cv_results_of_scikit_learn(read):
     }
     assert found.models["params"].tolist() == results["params"].tolist()
     assert found.models["name"][0] == "fit_intercept=True tol=0.01"
-    assert any("read as Log loss, with the sign flipped" in notice for notice in found.notices)
+    assert any("the sign is flipped" in notice for notice in found.notices)
 
 
 def test_cv_results_with_one_unnamed_score_is_a_question(read):

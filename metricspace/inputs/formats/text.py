@@ -32,7 +32,7 @@ def as_utf8(data: bytes, source: str) -> bytes:
         data = str(text).encode() if text else b"\x00"
     if b"\x00" in data:
         raise InputError(
-            f"{source} is not a table that can be read. "
+            f"{source} is not a table that can be read: it holds bytes that are not text. "
             "Save it as CSV in UTF-8, or as Parquet, xlsx or JSON Lines."
         )
     if b"\r" in data:

@@ -15,9 +15,9 @@ ROLES = {
     "split": "The split",
     "fold": "The fold",
     "group": "The group",
-    "model": "The model's name",
+    "model": "Model name",
     "weight": "Sample weights",
-    "slice": "A column to slice by",
+    "slice": "To slice by",
     "ignore": "Not used",
 }
 _MEANINGS = {

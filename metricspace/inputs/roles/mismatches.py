@@ -10,7 +10,7 @@ from metricspace.inputs.questions import Question, class_list
 from metricspace.inputs.roles.labels import which_positive
 from metricspace.inputs.roles.predicted_labels import PredictedLabels
 from metricspace.inputs.roles.reading import Output, Reading
-from metricspace.inputs.roles.truth import only_correctness
+from metricspace.inputs.roles.unsupported import only_correctness
 from metricspace.wording import listed, quoted
 
 _MOST_CLASSES_TRIED = 60

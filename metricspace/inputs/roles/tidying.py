@@ -11,7 +11,7 @@ from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.roles import names
 from metricspace.inputs.roles.kinds import Kind, kind_of
-from metricspace.inputs.roles.truth import multi_label
+from metricspace.inputs.roles.unsupported import multi_label
 from metricspace.wording import listed, quoted
 
 _SUMMARY = re.compile(

@@ -1,7 +1,5 @@
-"""Find the column of true classes, and refuse by name the tasks that have none."""
+"""Find the column of true classes, or say why there is none."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +13,12 @@ from metricspace.inputs.roles.kinds import Kind
 from metricspace.inputs.roles.labels import Classes, find_classes, too_few_classes, which_positive
 from metricspace.inputs.roles.profile import Profile
 from metricspace.inputs.roles.reading import Reading
+from metricspace.inputs.roles.unsupported import (
+    are_tag_sets,
+    multi_label,
+    only_correctness,
+    regression,
+)
 from metricspace.metrics.labels import are_conventional, polarity
 from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.wording import counted, listed, quoted
@@ -31,7 +35,7 @@ def with_truth(reading: Reading, profile: Profile) -> Reading:
     if not (roles.label or any(map(_is_named, candidates))) and (
         quantity := _quantity(reading, profile)
     ):
-        return reading.with_error(_regression(reading, profile, quantity))
+        return reading.with_error(regression(reading, profile, quantity))
     if len(candidates) > 1:
         return reading.with_error(_which_label(reading, candidates))
     if not candidates:
@@ -237,7 +241,7 @@ def _of_known_classes(reading: Reading) -> Reading:
 def _other_task(reading: Reading, profile: Profile, truth: Classes | None) -> InputError | None:
     """Refuse labels that are quantities, sets of tags, or too many to be classes."""
     table, label = reading.table, reading.roles.label or ""
-    if truth and not reading.options.classes and _are_tag_sets(truth.names):
+    if truth and not reading.options.classes and are_tag_sets(truth.names):
         return multi_label(table.source, f"{quoted(label)} holds several tags per row")
     count, kind = len(truth.names) if truth else len(table), profile.kind(label)
     if count <= 2 or (truth and reading.options.classes):
@@ -248,7 +252,7 @@ def _other_task(reading: Reading, profile: Profile, truth: Classes | None) -> In
         kinds = [profile.kind(column) for column in outputs if names.says_predicted(column)]
         is_quantity = bool(kinds) and all(each in (Kind.MEASURE, Kind.MARGIN) for each in kinds)
     if is_quantity:
-        return _regression(reading, profile, label)
+        return regression(reading, profile, label)
     if truth is None or (count > FEW_CLASSES and count > 0.9 * len(table)):
         if truth is None and _fits_limit_only(profile, label):
             return TooLargeError(f"{table.source} has more than {MOST_CLASSES:,} classes.")
@@ -285,54 +289,6 @@ def _fits_limit_only(profile: Profile, label: str) -> bool:
     return 2 * len(profile.table.columns[label].unique()) < len(profile.table)
 
 
-def _are_tag_sets(classes: Sequence[str]) -> bool:
-    """Whether the labels combine a smaller stock of tags, as "a", "a|b" and "b|c" do."""
-    if any(re.match(r"\(\w*list<", name) for name in classes[:1]):  # a table's mark of such cells
-        return True
-    for separator in (r"[|;]", ",", r"\+| "):
-        sets = [
-            {tag.strip("[](){}'\" ") for tag in re.split(separator, name)} - {""}
-            for name in classes
-        ]
-        uses = Counter(tag for tags in sets for tag in tags)
-        mixed = [tags for tags in sets if len(tags) > 1 and all(uses[tag] > 1 for tag in tags)]
-        # Ordinary class names have spaces and commas too, so those must show more.
-        needed = 1 if separator == r"[|;]" or classes[0].startswith("[") else 3
-        if len(mixed) >= needed and len(uses) < len(sets) and len(set(map(len, sets))) > 1:
-            return True
-    return False
-
-
-def multi_label(source: str, sign: str) -> InputError:
-    return InputError(
-        f"{source}: {sign}, so this is multi-label classification, which is not supported. "
-        "Score each tag as a binary problem of its own."
-    )
-
-
-def only_correctness(reading: Reading, profile: Profile) -> InputError | None:
-    """Refuse a file that says whether each answer was right, but not what the classes were."""
-    pattern = r"correct|_(ok|passed|solved)$"
-    free = reading.roles.free
-    marked = [c for c in free if c in names.CORRECTNESS or re.search(pattern, names.normalize(c))]
-    if not (columns := [column for column in marked if profile.kind(column) is not Kind.EMPTY]):
-        return None
-    return InputError(
-        f"{reading.table.source}: {quoted(columns[0])} says only whether each answer was correct. "
-        "Per-item correctness is not supported: give the true class and the predicted class or "
-        "its score."
-    )
-
-
-def _regression(reading: Reading, profile: Profile, label: str) -> InputError:
-    is_swapped = any(profile.kind(column) is Kind.BINARY for column in reading.named_scores)
-    hint = " Are the labels and the scores swapped?" * is_swapped
-    return InputError(
-        f"{reading.table.source}: {quoted(label)} holds continuous values, not classes. This "
-        f"looks like regression, which is not supported.{hint}"
-    )
-
-
 def _without_truth(reading: Reading, profile: Profile) -> Reading:
     """Explain why a table has no label: it is another task, or the column is missing."""
     table, free = reading.table, reading.roles.free
@@ -349,7 +305,7 @@ def _without_truth(reading: Reading, profile: Profile) -> Reading:
         is_quantity = (_is_named(column) or is_predicted) and profile.kind(column).is_fractional
         # A Kaggle submission calls its probabilities "target".
         if is_quantity and (outputs or profile.kind(column) is not Kind.PROBABILITY):
-            return reading.with_error(_regression(reading, profile, column))
+            return reading.with_error(regression(reading, profile, column))
     if not outputs and (error := only_correctness(reading, profile)):
         return reading.with_error(error)
     possible = [

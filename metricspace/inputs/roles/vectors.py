@@ -14,7 +14,7 @@ from metricspace.inputs.formats.table import Table
 from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.roles import names
 from metricspace.inputs.roles.kinds import kind_of
-from metricspace.inputs.roles.truth import multi_label
+from metricspace.inputs.roles.unsupported import multi_label
 from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.wording import quoted
 

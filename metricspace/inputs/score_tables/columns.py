@@ -40,7 +40,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.wording import Caution, listed, quoted
 
 ROLES = {
-    "name": "The model's name",
+    "name": "Model name",
     "learner": "The learner",
     "problem": "The problem",
     "calibration": "The calibration",

@@ -134,7 +134,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
     # Tools that only maximize negate a loss, and those that only minimize negate the others.
     negated = metric.range[0] == 0 and (finite <= 0).all() and (finite < 0).any()
     if negated:
-        factor, changes = -1.0, ["with the sign flipped"]
+        factor, changes = -1.0, ["negated, so the sign is flipped"]
     # The tools that negate a log loss all give it in nats.
     if role == LOG_LOSS or (role == "MXE" and negated):
         factor *= BITS_PER_NAT
@@ -151,7 +151,7 @@ def _standard_metric(table: Table, name: str, role: str) -> Column:
         meaning = f"{title} runs from {low:g} to {high:g}, but {example}"
         return Column(name, "unknown", meaning, answers=(*DIRECTIONS, "ignore"))
     meaning = ", ".join([title, *changes])
-    notice = f"{{}}: read as {meaning}." if changes else ""
+    notice = f"{{}}: {changes[0]}." if changes else ""
     return Column(name, role, meaning, metric, parse_metric_name(name).split, factor, notice)
 
 
