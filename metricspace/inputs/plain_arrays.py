@@ -15,7 +15,7 @@ from metricspace.inputs.roles.reading import Output, Reading, Roles, Tier
 from metricspace.inputs.roles.scales import scale_of_sum
 from metricspace.metrics.multiclass.kinds import MOST_CLASSES
 from metricspace.metrics.rows import label_type
-from metricspace.tasks.conversion import Conversion
+from metricspace.tasks.conversion import Conversion, Scale
 
 NAMELESS = "model"
 SOURCE = "The predictions"
@@ -43,7 +43,7 @@ def read_plain_arrays(values: object, labels: object) -> Predictions | None:
     if not is_single:
         columns = tuple(f"{NAMELESS} {n + 1}" for n in range(count))
         output = Output(NAMELESS, Tier.NAME_AND_VALUES, columns, classes, order="assumed")
-    scale = "raw" if is_single else "probability"
+    scale: Scale = "raw" if is_single else "probability"
     conversion = Conversion("scores", scale, output.scores, output.classes, classes, positive)
     scores, _ = conversion.convert([values] if is_single else list(values.T))
     reading = Reading(

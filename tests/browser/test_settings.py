@@ -61,4 +61,4 @@ def test_weights_are_added_later_and_a_prevalence_is_set(tab, explorer):
     tab.field("Prevalence in deployment").fill("2%")
     save(tab)
     assert "a prevalence of 2%" in tab.open("/curves?problem=mine").text()
-    assert "In use" not in tab.choose("Problem", "Adult").text()
+    assert "Scores assume a prevalence" not in tab.choose("Problem", "Adult").text()

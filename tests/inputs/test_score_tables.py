@@ -376,3 +376,8 @@ def test_a_models_cost_is_kept_among_its_details_unless_it_is_ignored():
     frame = pd.DataFrame({"model": ["a"], "predict_seconds": [0.2], "size_bytes": [900]})
     columns = understand_columns(table_from_frame(frame, "runs"), {"size_bytes": "ignore"})
     assert [column.role for column in as_details(columns)] == ["name", "parameter", "ignore"]
+
+
+def test_a_parameter_that_is_nan_is_absent(read):
+    table = read("name,max_depth,auc\ntree,3,0.8\nknn,nan,0.7")
+    assert table.models["params"].tolist() == [{"max_depth": 3}, {}]

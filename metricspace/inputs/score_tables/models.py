@@ -107,6 +107,7 @@ def _parameters(table: Table, names: list[str]) -> list[dict[str, Any]]:
     params: list[dict[str, Any]] = [{} for _ in range(len(table))]
     for name in names:
         key, cells = parameter_name(name), table.text(name).dropna()
+        cells = cells[cells.str.casefold() != "nan"]
         numbers = parse_numbers(table.cells(name))[0]
         for row, cell in zip(cells.index.tolist(), cells.tolist(), strict=True):
             if cell.startswith("{") and key == name:
