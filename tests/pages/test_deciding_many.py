@@ -77,7 +77,7 @@ def test_compare_takes_the_metrics_of_many_classes(show, things):
     expected = log_loss(LABELS[200:], MODELS["weak"][200:]) / np.log(2)
     assert scores.at["weak", "MXE"] == pytest.approx(expected)
     assert "Top-3 accuracy" in screen.text("compare-scores-body")
-    assert "DeLong's takes two classes" in screen.text("compare-tests")
+    assert "DeLong's needs a binary problem" in screen.text("compare-tests")
 
 
 @pytest.mark.slow
