@@ -67,14 +67,14 @@ def answer(explorer: Explorer, selection: Selection, picked: Picked, *chosen: An
 def differences(explorer: Explorer, selection: Selection, *chosen: Any, width: int) -> View:
     result = _comparison(explorer, selection, *chosen)
     key = "A filled dot marks a significant difference, and ↓ a metric on which lower is better."
-    caption = " ".join([key, result.settings, *result.notices])
+    caption = f"{key} {result.caption} {result.settings}"
     more = result.measured.differences[["p", "margin", "rows_needed", "seeds_needed"]]
     return View(
         result.figure(width),
         _with_thresholds(result.table.join(more), result),
         caption,
         result=result,
-        method=f"{METHOD} {result.rests_on}",
+        method=METHOD,
     )
 
 

@@ -161,21 +161,21 @@ def on_map(
     if job:
         result = ensembles.search_result(explorer, job)
         around = explorer.run(offered.map_with_ensemble, Selection(result.problem), result.search)
-        ringed, kind = result.members.index, "Members"
+        ringed = result.members.index
         moves = [(result.search.best_single[0], offered.UNSAVED)]
-        caption = "The arrow runs from the best single model to the ensemble."
+        caption = "Members are ringed. The arrow runs from the best single model to the ensemble."
     else:
         table = _candidates(explorer, selection, target, picked)
         uploads = list(table.index[table["guest"]])
         around = map_starring(explorer.scope(selection), uploads, list(table.index), model_map)
-        ringed, kind, moves = table.index, "Candidates", []
-        caption = "Better models lie to the right. The ensemble will be starred here."
+        ringed, moves = table.index, []
+        caption = "Candidates are ringed, and better models lie to the right."
     figure = around.figure(explorer.scope(selection).registry, width, moves=moves, arrows=False)
     table = around.models[["name", "x", "y"]].reset_index(names="model")
     if around.shows_shares:
         return View(figure, table, around.key, method=around.method)
     drawn, thinning = thinned(around.models)
-    figure = with_rings(figure, around.models.loc[ringed], kind)
+    figure = with_rings(figure, around.models.loc[ringed])
     key = learner_key(drawn["learner"].unique())
     return View(figure, table, [f"{caption} {around.basis} {thinning}", key], method=around.method)
 

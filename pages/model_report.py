@@ -1,7 +1,6 @@
 """How good is this model, what is wrong with it, and what would help?"""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,7 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from components.clicks import open_model_on_click
-from components.controls import Given
+from components.controls import Choice, Given
 from components.goal import SELECTED, read_selected, selected_fields
 from components.model_report import cards as report_cards
 from components.model_report.heading import report_heading
@@ -49,7 +48,10 @@ ADDED = Given("added")  # the address of the predictions of the version that was
 RETRAIN = RetrainOffer("retraining", MODEL)
 RETRAIN.wire()
 ROWS = (MODEL, RETRAIN.finished)  # for the panels that use predictions where there are any
-JUDGED = (*ROWS, *SELECTED)  # for those that also depend on the threshold
+SHOWN = Choice(
+    "scores", "Show", {"common": "Common metrics", "chosen": "The paper's ten, or others"}
+)
+JUDGED = (*ROWS, SHOWN, *SELECTED)  # for those that also depend on the metrics and the threshold
 MOST_ERRORS = 12
 
 
@@ -206,9 +208,10 @@ def margins(explorer: Explorer, selection: Selection, model: str, *asked: Any) -
         errors = link(errors, "/errors", "errors-rows", problem=stored.problem, models=model)
     figure = figures.margin_figure(table, threshold, log=_is_rare(explorer, model))
     caption = [
-        f"Each score's distance from the threshold of {exact(threshold)}. On the far left are the ",
+        f"Each score's distance from the threshold of {exact(threshold)}. Errors are below 0, with "
+        "the ",
         errors,
-        ".",
+        " on the far left.",
     ]
     return View(figure, with_threshold(table, threshold), caption)
 
@@ -232,11 +235,20 @@ def parameters(explorer: Explorer, selection: Selection, model: str) -> View:
 
 
 def _diagnosis(
-    explorer: Explorer, selection: Selection, model: str, _: str, *asked: Any
+    explorer: Explorer, selection: Selection, model: str, _: str, shown: str, *asked: Any
 ) -> DiagnosisResult:
-    selected = read_selected(explorer, replace(selection, problem=problem_of(model)), *asked)
+    selection = _with_metrics(explorer, problem_of(model), selection.metrics, shown)
+    selected = read_selected(explorer, selection, *asked)
     params = DiagnosisParams(model=model)
     return explorer.run(diagnosing.run, selected.selection, params, selected.goal)
+
+
+def _with_metrics(
+    explorer: Explorer, problem: str, chosen: tuple[str, ...], shown: str
+) -> Selection:
+    """Select the commonly reported metrics, or else those of the Metrics dropdown."""
+    common = explorer.catalog.problem(problem).task.reported_metrics
+    return Selection(problem, metrics=common if shown == "common" else chosen)
 
 
 def _load(model_id: str) -> tuple[ProblemData, Model]:
@@ -255,11 +267,20 @@ def layout(query: Query) -> list[Any]:
     problem = explorer.catalog.problem(model.problem)
     has_rule = problem.task.has_threshold and model.origin != "import"
     goal = html.Div(selected_fields(query), className="toolbar goal", hidden=not has_rule)
-    score_card = scores.card(selector_bar(query, page.selectors, one_problem=True), goal)
+    # A user's own problem opens on the common metrics, unless others were chosen on another page.
+    is_own = problem.origin == "predictions"
+    if not is_own or (METRICS.key in query and SHOWN.key not in query):
+        query = {**query, SHOWN.key: "chosen"}
+    dropdown = selector_bar(query, page.selectors, one_problem=True)
+    score_card = scores.card(
+        html.Div(SHOWN.field(query), hidden=not is_own),
+        html.Div(dropdown, id="model-report-metrics", hidden=SHOWN.of(query) == "common"),
+        goal,
+    )
     # The stored scores show at once, and the panel then adds the intervals.
     with suppress(MetricSpaceError):
         metrics = METRICS.on(model.problem, query.get(METRICS.key))
-        scope = explorer.scope(Selection(model.problem, metrics=metrics))
+        scope = explorer.scope(_with_metrics(explorer, model.problem, metrics, SHOWN.of(query)))
         stored = report_cards.score_table(standings(scope, model), None, scope.legend)
         score_card[scores.body].children = stored
 
@@ -304,6 +325,12 @@ clientside_callback(
         if (href) Object.assign(document.createElement("a"), { href, download: "" }).click();
     }""",
     ADDED.input,
+    prevent_initial_call=True,
+)
+clientside_callback(
+    "shown => shown === 'common'",
+    Output("model-report-metrics", "hidden"),
+    SHOWN.input,
     prevent_initial_call=True,
 )
 open_model_on_click(position)

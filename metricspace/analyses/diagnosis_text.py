@@ -63,6 +63,8 @@ def diagnose(scope: Scope, model: Model, errors: str = "") -> Diagnosis:
     else:
         first, remarks = _accuracy(placed, data, model, rows)
     ranks = placed.table["percentile"]
+    if scope.selection.metrics:  # the remark is about the metrics on show
+        ranks = standings(scope, model).table["percentile"]
     if errors:  # the percentiles of these metrics are not at the goal's threshold
         ranks = ranks.drop([key for key in ranks.index if needs_threshold(scope.registry[key])])
     remarks += [

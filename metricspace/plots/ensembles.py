@@ -69,7 +69,7 @@ def weights_figure(members: pd.DataFrame) -> go.Figure:
     )
 
 
-def with_rings(model_map: Figure, models: pd.DataFrame, name: str) -> Figure:
+def with_rings(model_map: Figure, models: pd.DataFrame) -> Figure:
     """Ring these models on the map, over its points and under its stars."""
     crowd, stars = model_map["data"], []
     if crowd[-1]["marker"].get("symbol") == "star":
@@ -77,7 +77,7 @@ def with_rings(model_map: Figure, models: pd.DataFrame, name: str) -> Figure:
     rings = {
         "type": crowd[0]["type"],
         "mode": "markers",
-        "name": name,
+        "showlegend": False,
         "x": models["x"].tolist(),
         "y": models["y"].tolist(),
         "marker": {"symbol": "circle-open", "size": 14, "color": GREY, "line": {"width": 1.5}},

@@ -128,7 +128,7 @@ def margin_figure(margins: pd.DataFrame, threshold: float, *, log: bool) -> go.F
         height=340,
         barmode="group" if log else "stack",
         bargap=0.08,
-        xaxis={"title": {"text": f"Margin from {exact(threshold)}; below 0 is an error"}},
+        xaxis={"title": {"text": f"Margin from {exact(threshold)}"}},
         yaxis={"title": {"text": "Rows"}, **({"type": "log", "dtick": 1} if log else {})},
         legend={"traceorder": "normal"},
     )

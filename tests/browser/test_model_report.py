@@ -30,12 +30,16 @@ def test_one_click_adds_the_recommended_version_draws_its_move_and_downloads_it(
     header = tab.text("#model-report-scores thead")
     assert all(each in header for each in ("95% CI", "Over 4 folds", "Constant model"))
     assert "Beats" not in header
-    assert arrows(tab) == []
+    assert "Brier score" in tab.text("#model-report-scores tbody")
+    assert "SAR" in tab.press("The paper's ten, or others").text("#model-report-scores tbody")
+    assert tab.field("Metrics").is_visible()
+    (arrow,) = arrows(tab)  # to where calibration would take it
 
     saved = pd.read_csv(io.BytesIO(tab.download("Add and download Platt scaling")))
     loss = log_loss(saved["label"], saved["score"])
     assert f"to {loss:.2f}." in tab.settle().text("#model-report-diagnosis")
-    assert len(arrows(tab)) == 1
+    stars = tab.traces("model-report-position")[-1]
+    assert len(stars["x"]) == 2 and max(stars["x"]) == pytest.approx(arrow["x"], abs=0.02)
 
     tab.press("Report")
     assert f"{NAME} + Platt" in tab.text("h1")

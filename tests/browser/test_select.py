@@ -34,6 +34,8 @@ def test_a_goal_is_answered_repriced_and_survives_a_reload(tab, sweep, explorer)
     )
     assert tab.settle().text(".answer") == expected.summary
     assert json.loads(tab.download("Download JSON")) == expected.rule
+    assert "The first 10 of 101 are shown" in tab.text("#select-board")
+    tab.press("Show all models")
     assert tab.page.locator(".leaderboard .standing:is(.tied, .selected)").count() == len(
         expected.tied
     )
