@@ -24,7 +24,7 @@ def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
     assert table["score"].to_dict() == pytest.approx(
         found.claims[12].result.figures["score"].to_dict()
     )
-    assert b"BAG-DT" in tab.download("Download claim 13 as SVG")
+    assert b"Bagged trees" in tab.download("Download claim 13 as SVG")
 
     tab.press("No learner dominates")
     assert 0 <= tab.page.locator("#claim-11").bounding_box()["y"] + 1 < 300

@@ -16,7 +16,7 @@ def test_each_map_has_its_own_scaling_until_one_is_chosen(tab):
     tab.open("/?problem=churn")
     assert (scaling(), tab.query) == ("Rank", {"problem": "churn"})
     assert b"rank for" in tab.download("Report").partition(b"Scaling of the maps")[2][:40]
-    assert "On ranks" in tab.text("#metric-space-overview")
+    assert "On ranks" in tab.page.locator("#metric-space-overview").text_content()
     tab.press("Models")
     assert (scaling(), tab.query) == ("Normalized", {"problem": "churn"})
 

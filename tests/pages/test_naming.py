@@ -14,11 +14,7 @@ def test_compare_names_the_models_in_every_view(show, explorer):
     assert "“sharp” is significantly better than “worst” on" in screen.text("compare-answer")
     assert "“sharp” beats “blurred”." in screen.text("compare-answer")
     assert "worst sharp DeLong <0.001 <0.001 sharp" in screen.text("compare-tests-body")
-    assert re.findall("[a-z]{5,}", screen.text("compare-scores-body"))[-3:] == [
-        "worst",
-        "blurred",
-        "sharp",
-    ]
+    assert screen.text("compare-scores-body").startswith("Metric worst blurred sharp")
     names = [trace.get("name") for trace in screen.traces("compare-differences")]
     assert names[:2] == ["worst against blurred", "worst against sharp"]
 

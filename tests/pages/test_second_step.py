@@ -111,7 +111,7 @@ def test_ticked_models_are_offered_only_where_they_can_go(show, churn):
 
 def test_a_link_to_a_deleted_problem_mentions_the_bin(show, explorer, churn):
     explorer.catalog.delete_problem("churn")
-    assert "in the bin" in show("/models?problem=churn").text()
+    assert "restore it from the bin" in show("/models?problem=churn").text()
 
 
 def test_the_report_follows_the_metrics_cared_about_and_the_goal(show, churn):
