@@ -122,7 +122,7 @@ def test_swapped_classes_and_hard_predictions_are_pointed_out():
     hard, swapped = result.attrs["notices"]
     assert list(result) == ["ACC"]
     assert hard.startswith('"hard": The scores are all 0 or 1.')
-    assert swapped.startswith('The AUC of "flipped" is well below 0.5')
+    assert swapped.startswith('The ROC AUC of "flipped" is well below 0.5')
     assert swapped.endswith("See positive=.")
 
 

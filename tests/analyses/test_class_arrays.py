@@ -92,7 +92,7 @@ def test_single_precision_is_kept():
         (Y, ROWS.targets, {}, "Spell predicted classes as the labels are"),
         (ROWS.targets + 1, ROWS.targets, {}, 'holds "0"'),
         (Y, P, {"classes": list("abcde")}, "the classes that were listed"),
-        (Y, P, {"threshold": 0.3}, "about a positive class"),
+        (Y, P, {"threshold": 0.3}, "needs a positive class"),
         (Y, P, {"hierarchy": {"cat": "pet"}}, 'leaves out "dog"'),
         (Y, P, {"hierarchy": PARENTS, "positive": "cat"}, "three or more classes"),
     ],

@@ -20,7 +20,7 @@ def test_the_order_of_columns_a_hierarchy_and_a_second_file(tab, explorer):
     assert "the classes that were listed are" in tab.settle().text("#upload-preview")
     click(tab, "Undo my corrections")
     click(tab, "Use rose, oak, fox, dog, cat")
-    assert f"5 classes, with no hierarchy. ACC: {ACCURACY:.3f}" in tab.text("#upload-preview")
+    assert f"5 classes, with no hierarchy. Accuracy: {ACCURACY:.3f}" in tab.text("#upload-preview")
     assert not tab.field("Threshold").count()
 
     drop(tab, TREE[1:], "hierarchy")
