@@ -59,7 +59,7 @@ def goal_regret_figure(table: pd.DataFrame, measure: str) -> go.Figure:
                 "arrayminus": (own["regret"].clip(upper=reach) - own["low"]).clip(lower=0),
                 "width": 0,
             },
-            customdata=own[["regret", "low", "high"]],
+            customdata=own[["regret", "low", "high"]].to_numpy().tolist(),
             hovertemplate="%{customdata[0]:.4f} (%{customdata[1]:.4f} to %{customdata[2]:.4f})"
             "<extra></extra>",
         ).update(marker_symbol="square" if is_worse else "circle")

@@ -31,7 +31,7 @@ def test_every_claim_shows_its_computed_verdict_and_figures(tab, explorer):
 
     tab.choose("Problem", "Telescope")
     assert (
-        f"calibration error {bagging(explorer.load('telescope')).models['CAL'].iloc[0]:.3f}"
+        f"calibration error from {bagging(explorer.load('telescope')).models['CAL'].iloc[0]:.3f}"
         in tab.text("#findings-bagged")
     )
     tab.press("2006, with calibration")

@@ -65,7 +65,8 @@ def added(server):
 def check_page(tab, path):
     """The page is drawn and shows a hostile name, and none has become markup or a formula."""
     states = set(tab.panels().values())
-    assert "blank" not in states and ("drawn" in states or path in WITHOUT_PANELS), tab.page.url
+    may_be_empty = path in (*WITHOUT_PANELS, "/validate")  # Validate waits for new rows
+    assert "blank" not in states and ("drawn" in states or may_be_empty), tab.page.url
     shown = tab.text("main .cards >> nth=0") + html.unescape(tab.page.evaluate(FIGURE_TEXTS))
     names = ["u_id_planted"] if path == "/metrics" else NAMES  # a metric's id keeps no markup
     assert any(name in shown for name in names), tab.page.url
