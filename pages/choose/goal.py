@@ -73,7 +73,9 @@ def code(explorer: Explorer, selection: Selection, *values: str) -> View:
         link("Select", "/select"),
         " to calibrate the best one and set its threshold, as the results above assume.",
     ]
-    return View(html.Div([html.Pre(result.code), copy], className="paste"), caption=caption)
+    return View(
+        html.Div([html.Pre(result.code, tabIndex=0), copy], className="paste"), caption=caption
+    )
 
 
 @callback(Output("prevalence-slot", "hidden"), PROBLEM.input, prevent_initial_call=True)

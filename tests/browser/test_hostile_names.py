@@ -33,7 +33,8 @@ FIGURE_TEXTS = """() => [...document.querySelectorAll(".js-plotly-plot")].map((p
         const custom = shown.map(([, place]) => [...trace.customdata].map((row) => row[place]));
         return [trace.name, trace.text, trace.hovertext, trace.hovertemplate, custom];
     }))).join()"""
-PAGES = [path for path in PATHS if path != "/findings"]
+# Findings shows no user's names, and Validate shows none until it is given new rows.
+PAGES = [path for path in PATHS if path not in ("/findings", "/validate")]
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +66,7 @@ def added(server):
 def check_page(tab, path):
     """The page is drawn and shows a hostile name, and none has become markup or a formula."""
     states = set(tab.panels().values())
-    may_be_empty = path in (*WITHOUT_PANELS, "/validate")  # Validate waits for new rows
-    assert "blank" not in states and ("drawn" in states or may_be_empty), tab.page.url
+    assert "blank" not in states and ("drawn" in states or path in WITHOUT_PANELS), tab.page.url
     shown = tab.text("main .cards >> nth=0") + html.unescape(tab.page.evaluate(FIGURE_TEXTS))
     names = ["u_id_planted"] if path == "/metrics" else NAMES  # a metric's id keeps no markup
     assert any(name in shown for name in names), tab.page.url
