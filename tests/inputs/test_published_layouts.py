@@ -176,3 +176,19 @@ def test_the_recall_of_class_minus_one_is_not_that_of_class_one():
     table = {"model": ["a", "b"], "recall -1": [0.1, 0.2], "recall 1": [0.7, 0.6]}
     scores = metricspace.read(table).scores().table
     assert scores.loc["a", ["recall_minus_1", "recall_1"]].tolist() == [0.1, 0.7]
+
+
+def sweep_beside_features(*models):
+    names = ["logreg_C1", "knn_15", *models]
+    scores = {name: P ** (1 + n / 9) for n, name in enumerate(names)}
+    return {"label": Y, "age": np.arange(120) % 47 + 20, **scores}
+
+
+def test_models_named_by_their_hyperparameters_are_read_beside_features(read):
+    models = ["random_forest_depth3_trees10", "boosting_lr0.03_depth3", "tree max_depth=6"]
+    assert read(sweep_beside_features(*models)).names == ["logreg_C1", "knn_15", *models]
+
+
+def test_many_models_with_unknown_names_are_asked_about_and_not_dropped(read):
+    with pytest.raises(Question, match='"mine_a", "mine_b", "mine_c" and "mine_d" could each'):
+        read(sweep_beside_features("mine_a", "mine_b", "mine_c", "mine_d"))

@@ -225,7 +225,10 @@ class _ModelSearch:
         numeric = [o for o in numeric if o not in weights]
         has_features = self._has_features(numeric, bool(named))
         rivals = [o for o in [*by_values, *weights] if self._could_be_model(o, has_features)]
-        rivals = rivals if len(rivals) <= _MOST_RIVALS or not has_features else []
+        if len(rivals) > _MOST_RIVALS and has_features:
+            # So many are features too, unless this file's models go by bare names like theirs.
+            is_sweep = len(named) > 1 and all(map(_is_only_learner, named))
+            rivals = list(filter(self._could_be_model, by_values)) if is_sweep else []
         if named:
             return self._beside_named(named, by_values, rivals, has_features)
         scores = [each for each in by_values if not each.label]

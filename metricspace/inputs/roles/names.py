@@ -112,6 +112,11 @@ _LEARNER_PHRASE = Names(
 _QUALIFIER = Names(
     "random decision naive neural regression gradient extra linear deep new old my best tuned"
 )
+# A hyperparameter with its value, as in "forest_depth3" and "boosting lr=0.1".
+_SETTING = re.compile(
+    r"(?i)(?<![a-z])((max|min|num|n)[\W_]?)?"
+    r"(depth|leaves|leaf|trees|estimators|iter|epochs|layers|units|lr|alpha|gamma|seed)[\W_]?\d"
+)
 _ID_WORD = Names("id uuid guid key file filename path image")
 OUTPUT_WORD = Names("raw output outputs out decision function softmax distribution column")
 # The "log" of "log_prob", and not that of "log_reg".
@@ -182,7 +187,8 @@ def is_learner(header: str) -> bool:
 
 
 def mentions_learner(header: str) -> bool:
-    is_described = is_learner(re.split("[,(]", header)[0])  # as in "Tree (depth 3)"
+    """Whether the name has a learner's in it, as "Tree (depth 3)" and "forest_depth3" have."""
+    is_described = is_learner(re.split("[,(]", _SETTING.split(header)[0])[0])
     is_abbreviated = re.search(r"\b(DT|NB|LR|NN)\b", header) is not None
     return _LEARNER_WORD.occur_in(header) or is_learner(header) or is_described or is_abbreviated
 
