@@ -17,7 +17,8 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.select.fitting import is_certified, objectives, search
+from metricspace.analyses.select.choice import choose
+from metricspace.analyses.select.fitting import is_certified, objectives
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.rows import Rows
 from metricspace.stats.certify import certified_threshold
@@ -145,9 +146,7 @@ def sweeps(count, models=20, rows=1000):
         scores = {f"m{n}": probability(x + shift * labels, shift) for n, x in enumerate(noise)}
         scope = in_memory(labels, scores)
         judged_by = objectives(goal, scope.registry, scope.data.problem)
-        rule = search(
-            gather_predictions(scope.data, list(scores)), *judged_by, cross_validate=False
-        ).rule
+        rule = choose(gather_predictions(scope.data, list(scores)), *judged_by).search.rule
         threshold = margin(np.float64(rule.threshold), shift) if is_certified(rule) else None
         key = goal.limit, f"shift {shift}", f"{shared:.0%} shared"
         trials.setdefault(key, []).append(judged(goal, threshold, shift))

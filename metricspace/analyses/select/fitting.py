@@ -85,8 +85,12 @@ class Search:
         Among many models one passes by chance, so each further model must pass a stricter test,
         up to Bonferroni's correction.
         """
-        bonferroni = (1 - self.objective.goal.confidence) / len(self.fit.rules)
-        return max(self.first_alpha / attempt**2, bonferroni)
+        return max(self.first_alpha / attempt**2, self._bonferroni)
+
+    def safest_output(self, place: int) -> ModelScores:
+        """Predict the test rows at a threshold that is certified however the model is chosen."""
+        rule = self._certified(place, self._bonferroni)
+        return as_labels(rule.decide(self.predictions.model(place, self.predictions.test).scores))
 
     def selecting(self, order: Sequence[int]) -> "Search":
         """Select the first of these models or, under a bound, the first that can be certified."""
@@ -122,6 +126,10 @@ class Search:
         if self.folds:
             return self._pooled(self.fold_selected, judged)
         return self.candidate_output(self.selected, judged)
+
+    @property
+    def _bonferroni(self) -> float:
+        return (1 - self.objective.goal.confidence) / len(self.fit.rules)
 
     def _pooled(self, models: Sequence[int], judged: Judged) -> ModelScores:
         """Give each fold's rows the output of its own model, by the rule fitted on the others."""

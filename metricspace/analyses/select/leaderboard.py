@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from metricspace.analyses.expectations import as_labels
 from metricspace.analyses.select.fitting import CALIBRATION_METRICS, Progress, Search
@@ -62,6 +63,8 @@ def leaderboard(search: Search, progress: Progress = lambda part: None) -> Leade
     merits = draws[:, 0] * metric.sign
     compared = _at_the_bound(search) if goal.bound else merits
     tied = search.can_ship & np.isfinite(compared.value)
+    if goal.bound:
+        tied[tied] = ~_is_outdone(search, np.flatnonzero(tied), merits[tied])
     tied[tied] = tie_set(compared[tied])
     table = pd.DataFrame(vars(draws[:, 0].interval()), search.predictions.models.index)
     if goal.bound:
@@ -139,6 +142,21 @@ def _at_the_bound(search: Search) -> Draws:
     gained, spent = np.transpose(exchange)
     worth = gained / np.fmax(spent, slack.spread + 1e-12)
     return replace(attained, noise=attained.noise + worth[:, None] * slack.noise)
+
+
+def _is_outdone(search: Search, places: NDArray[np.intp], merits: Draws) -> Labels:
+    """Mark the rules that another of these models beats significantly, at its safest threshold.
+
+    A model with few distinct scores can be good exactly at the bound, and yet certify only a
+    threshold far from it.
+    """
+    if len(places) < 2:
+        return np.zeros(len(places), dtype=bool)
+    metric = search.objective.metric
+    safest = draw(search.predictions.test, map(search.safest_output, places), [metric])[:, 0]
+    best = np.nan_to_num(safest.value).argmax()  # recall or precision, so higher is better
+    leads = judge(safest[np.full(len(places), best)] - merits)
+    return leads.significant & (leads.value > 0) & (np.arange(len(places)) != best)
 
 
 def _at_random(goal: Goal, positive_rate: float) -> float:

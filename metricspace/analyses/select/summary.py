@@ -56,7 +56,12 @@ def headline(choice: Choice, outlook: Outlook, prefer: str | None) -> str:
     else:
         sentences.append(f"Its expected {measured}, against {without} with no model.")
     sentences.append(_preferred(choice, prefer) if prefer else _ties(choice))
-    if choice.overruled:
+    if choice.overruled == search.rule.model:
+        sentences.append(
+            "The rule that the validation set gave it was significantly worse on the test set, so "
+            "this one was fitted on all labelled rows and cross-validated."
+        )
+    elif choice.overruled:
         sentences.append(
             f"The validation set favoured {cited(choice.overruled)}, which was significantly worse "
             "on the test set, so this was selected on all labelled rows and cross-validated."
@@ -101,11 +106,11 @@ def method(search: Search) -> str:
             f"Each model is calibrated where that clearly helps, and one is selected by {by}, on "
             "the validation set. The figures are from the test set."
         ]
-    sentences.append("The tie set holds the truly best model 95% of the time.")
+    sentences.append("The tie set holds the truly best candidate 95% of the time.")
     if search.objective.goal.bound:
         sentences.append(
-            "Thresholds are certified by exact binomial tests, safest first. Ties are judged with "
-            "each threshold exactly at the bound."
+            "Thresholds are certified by exact binomial tests, safest first. A rule that another "
+            "clearly beats is dropped, and the rest are compared with thresholds at the bound."
         )
     return " ".join(sentences)
 
@@ -123,14 +128,6 @@ def notices(choice: Choice, outlook: Outlook) -> Iterator[str]:
         yield f"Excluded: {counted(count, 'model')} with near-constant or undefined scores."
     if count := sum(not is_certified(rule) for rule in search.fit.rules):
         yield f"The bound cannot be certified for {counted(count, 'model')}."
-    table = choice.board.table
-    is_ahead = choice.board.tied & (table["low"] > table["high"].iloc[search.selected])
-    if objective.goal.bound and is_ahead.any():
-        ahead = cited(predictions.models.at[table["value"][is_ahead].idxmax(), "name"])
-        yield (
-            f"{ahead} has a higher {metric} at its certified threshold, but not significantly so "
-            "when both thresholds are exactly at the bound."
-        )
     if choice.passed_over:
         yield (
             f"{cited(choice.passed_over)} has the best {search.by.metric.in_sentence}, but is "

@@ -241,6 +241,17 @@ def test_a_calibrator_that_was_lucky_on_few_rows_never_claims_certainty():
     assert calibrator(np.array([0.1, 0.9])) == pytest.approx([1 / 500, 499 / 500])
 
 
+@pytest.mark.parametrize("validation", [0, 3000])
+def test_a_model_that_is_good_only_exactly_at_the_bound_gives_way(validation):
+    labels, models = noisy_models(6000, coarse=0, smooth=0.5)
+    scores = models["coarse"]
+    # One step of scores begins just past the bound, so the certified threshold takes all of it.
+    step = (scores > 0.1) & (scores < np.quantile(scores[labels], 0.195))
+    models["coarse"] = np.where(step, scores[step].mean(), scores)
+    result = run(in_memory(labels, models, validation=validation), SelectParams(min_recall=0.8))
+    assert (result.model, result.tied) == ("smooth", ["smooth"])
+
+
 def test_a_near_constant_model_never_wins_on_calibration():
     found = select({"constant": np.full(3000, LABELS[~TEST].mean()), "true": TRUE}, metric="ECE")
     assert (found.model, found.tied) == ("true", ["true"])
@@ -255,8 +266,11 @@ def test_noise_is_seldom_shipped_and_one_of_many_equals_is_seldom_left_out(goal)
         labels, models = noisy_models(400, seed, **dict.fromkeys("abcde", 0.5))
         validation = 150 * (seed % 2)
         found = run(in_memory(labels, models, validation=validation), SelectParams(**goal))
-        # A model whose bound cannot be certified has no value, and does not compete.
-        left_out += (found.table["value"].notna() & ~found.table["tied"]).sum()
+        if "min_precision" not in goal:
+            left_out += 5 - len(found.tied)
+        elif found.rules:  # so few rows certify unequal rules, and the lowest threshold is best
+            best = min(found.rules.values(), key=lambda rule: rule.threshold)
+            left_out += 5 * (best.model not in found.tied)
         shuffled = np.random.default_rng(seed).permutation(labels)
         found = run(in_memory(shuffled, models, validation=validation), SelectParams(**goal))
         shipped += found.summary.startswith("Ship")
