@@ -58,7 +58,7 @@ class ProblemPick(Control):
         groups: dict[str, dict[str, str]] = {"Yours": {}, two: {}, many: {}}
         if offer_all:
             groups[two][ALL_BUNDLED] = "All seven problems"
-            groups[many][ALL_MANY_CLASS] = "All five multiclass problems"
+            groups[many][ALL_MANY_CLASS] = "All five multiclass"
         for problem in problems:
             bundled = many if problem.classes else two
             groups[bundled if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
