@@ -108,7 +108,7 @@ def _show(problem: Problem) -> None:
         PREVALENCE: "" if prevalence is None else f"{100 * prevalence:.12g}%",
     }
     for entry, value in values.items():
-        is_moot = bool(problem.classes) and entry is not TOP
+        is_moot = not problem.task.has_threshold and entry is not TOP
         set_props(entry.id, {"value": value, "display": "none" if is_moot else "block"})
     _offer_hierarchies(problem)
     weight = STORED + problem.weight if problem.weight else NONE

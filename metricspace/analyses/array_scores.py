@@ -100,7 +100,7 @@ def score(
     require_no_threshold(given.classes, rules)
     require_reachable(threshold, scores)
     chosen = task.chosen(known_metrics(), metrics, rules)
-    targets = given.rows["label"].to_numpy(np.intp if given.classes else bool)
+    targets = given.rows["label"].to_numpy(task.label_type)
     weights = given.rows["weight"].to_numpy() if "weight" in given.rows else None
     rows = Rows(targets, weights=weights, classes=given.classes)
     notices = list(map(as_keywords, given.notices))
@@ -108,7 +108,7 @@ def score(
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
 
     # The notices need ROC AUC, or accuracy if multiclass, whether or not it was asked for.
-    check = task.standard["ACC" if given.classes else "AUC"]
+    check = task.standard[task.main_metric]
     computed = chosen if check in chosen else [*chosen, check]
     scored = score_models(rows, scores, computed, rules, jobs)
     aucs = scored.values[:, computed.index(check)].tolist()

@@ -5,9 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from metricspace.metrics.decisions import RATES
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.multiclass.kinds import Scores
@@ -18,7 +15,6 @@ from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.draws import Draws, Interval
 from metricspace.tasks.objective import Judged, judged_by
-from metricspace.tasks.task import task_of
 
 if TYPE_CHECKING:
     from metricspace.analyses.rules import Rule
@@ -107,11 +103,8 @@ def measures_of(rule: "Rule", registry: Registry | None = None) -> list[Metric]:
 
     A goal's metric that is not in `registry`, by default the standard one, is left out.
     """
-    registry, goal = registry or task_of(rule.classes).standard, rule.goal or Goal()
-    if rule.classes:
-        usual = registry.select(["ACC", "FSC", *["log_loss"] * (not rule.gives_only_labels)])
-    else:
-        usual = [*RATES.values(), *registry.select(["AUC", "log_loss"])]
+    registry, goal = registry or rule.task.standard, rule.goal or Goal()
+    usual = rule.task.rule_measures(registry, rule.gives_only_labels)
     if goal.kind == "metric":
         own = registry.get(goal.metric) if rule.goal else None
     else:
@@ -123,8 +116,8 @@ def outputs_of(rule: "Rule", scores: Scores, rules: Rules = Rules()) -> Outputs:
     """Apply a rule to its model's scores, as `Rule.scores` gives them."""
 
     def outputs(judged: Judged) -> ModelScores:
-        if judged == "labels" and not rule.classes:
-            return as_labels(rule.decide(scores))
+        if judged == "labels":
+            return rule.task.as_decided(scores, rule.threshold, rules)
         is_calibrated = judged == "probabilities" and not rule.gives_only_labels
         return interpret(rule.probabilities(scores) if is_calibrated else scores, rules)
 
@@ -144,8 +137,3 @@ def draw_measures(
         drawn = draw(rows, [outputs(judged)], alike, among)[0]
         draws |= {metric.id: drawn[place] for place, metric in enumerate(alike)}
     return {metric.id: draws[metric.id] for metric in metrics}
-
-
-def as_labels(predicted: NDArray) -> ModelScores:
-    """View predicted binary labels as a model's scores."""
-    return ModelScores(predicted.astype(np.float32), Rules(threshold=0.5), is_probability=False)

@@ -21,6 +21,7 @@ from metricspace.metrics.ranking import Floats, Labels
 from metricspace.tasks.calibration import Calibrator, from_json
 from metricspace.tasks.calibration_choice import LEAST_CONFIDENCE, as_probabilities
 from metricspace.tasks.conversion import Conversion
+from metricspace.tasks.task import Task, task_of
 from metricspace.version import __version__
 from metricspace.wording import listed, quoted
 
@@ -63,6 +64,10 @@ class Rule:
     classes: tuple[str, ...] = ()  # only for multiclass, in the order of the scores
     goal: Goal | None = None
     expected: Expectations | None = None
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.classes)
 
     @property
     def calibration(self) -> str:
@@ -130,10 +135,7 @@ class Rule:
 
     def decide(self, scores: Scores) -> Labels | NDArray[np.intp]:
         """Flag the rows that are predicted positive, or give each row's place in `classes`."""
-        if self.classes:
-            return np.nanargmax(scores, axis=0)
-        assert self.threshold is not None
-        return scores.astype(np.float64) >= self.threshold
+        return self.task.decide(scores, self.threshold)
 
     def probabilities(self, scores: Scores) -> Scores:
         """Calibrate scores. A predicted label counts as a vote."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.metrics.multiclass.kinds import Scores
@@ -59,6 +60,8 @@ class Task(ABC):
     name: str
     standard: Registry  # the metrics that are stored with every model
     calibrators: tuple[str, ...]  # the first is the simplest, and the one that SVMs get
+    label_type: type  # of `Rows.targets`
+    combined_type: type  # of scores that are averaged or pooled from several models
     has_threshold: bool  # a positive class, and so thresholds, costs, bounds and a prevalence
     main_metric: str  # the one number that describes any model, even one without probabilities
     slice_metrics: tuple[str, ...]
@@ -95,6 +98,22 @@ class Task(ABC):
     @abstractmethod
     def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
         """Return each row's predicted class number, and the score that decided it."""
+
+    @abstractmethod
+    def decide(self, scores: Scores, threshold: float | None) -> NDArray:
+        """Apply a rule's decision to scores, giving labels of `label_type`."""
+
+    @abstractmethod
+    def as_decided(self, scores: Scores, threshold: float | None, rules: Rules) -> ModelScores:
+        """View scores so that the threshold metrics count the decisions of `decide`."""
+
+    @abstractmethod
+    def rule_measures(self, registry: Registry, gives_only_labels: bool) -> list[Metric]:
+        """List the measures that every rule of this task states."""
+
+    @abstractmethod
+    def as_table(self, scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
+        """Lay out one model's scores as columns that can be uploaded again."""
 
     @abstractmethod
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from metricspace.errors import Lack, NotFoundError, UnavailableError
-from metricspace.metrics.multiclass.columns import as_columns
 from metricspace.metrics.rows import ROW_COLUMNS, SLICE_PREFIX
 from metricspace.problems.records import SPARE_PREFIX, Model, Predictions, Problem
 from metricspace.wording import listing, quoted
@@ -45,11 +44,7 @@ def rows_with_scores(explorer: Explorer, problem_id: str, predictions: Predictio
     parts = []
     for split, scores in predictions.items():
         own = _with_class_names(rows[rows["split"] == split], problem)
-        if problem.classes:
-            parts.append(own.join(as_columns(scores, problem.classes).set_axis(own.index)))
-        else:
-            # With all 17 digits, a 32-bit score reads back on the same side of any threshold.
-            parts.append(own.assign(score=scores.astype(np.float64)))
+        parts.append(own.join(problem.task.as_table(scores, problem.classes).set_axis(own.index)))
     return pd.concat(parts).sort_index()
 
 

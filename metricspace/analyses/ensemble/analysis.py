@@ -99,7 +99,7 @@ def _for_goal(
     method = "test set" if members.validation else "cross-validation"
     if not objective.tunes_threshold:
         expected = Expectations.of(test, outputs, measures_of(rule, scope.registry), method)
-        decision = "" if rule.classes else f"Its rule is to {at_threshold(rule)}."
+        decision = f"Its rule is to {at_threshold(rule)}." if rule.task.has_threshold else ""
         return replace(rule, expected=expected), decision
 
     models = with_default_columns(pd.DataFrame({"name": ["the ensemble"]}))

@@ -140,10 +140,9 @@ def gather_members(data: ProblemData, searched: EnsembleSearch, ids: list[str]) 
 def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -> Predictions:
     """Predict each test row by the weights that were fitted without it."""
     places = [searched.candidates.index(each) for each in predictions.models.index]
-    averaged = {
+    averaged: dict[str, np.ndarray] = {
         "test": np.empty(
-            predictions.on(predictions.test).shape[1:],
-            np.float32 if predictions.test.classes else float,
+            predictions.on(predictions.test).shape[1:], predictions.problem.task.combined_type
         )
     }
     for each, own in zip(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metricspace.analyses.expectations import as_labels
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.analyses.rules import Rule
 from metricspace.analyses.stored_rules import base_rule
@@ -21,6 +20,7 @@ from metricspace.problems.records import Problem
 from metricspace.space.scaling import midranks
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.certify import after_selection, certified_threshold
+from metricspace.tasks.binary.task import as_labels
 from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
 from metricspace.tasks.objective import Judged, Objective
 from metricspace.tasks.temperature import Temperature
@@ -115,8 +115,8 @@ class Search:
         if self.folds and judged == "probabilities":
             return self._pooled([place] * len(self.folds), judged)
         rule, model = self.fit.rules[place], self.predictions.model(place, self.predictions.test)
-        if judged == "labels" and not rule.classes:
-            return as_labels(rule.decide(model.scores))
+        if judged == "labels":
+            return rule.task.as_decided(model.scores, rule.threshold, self.objective.rules)
         if judged == "probabilities" and rule.calibrator:
             return interpret(as_probabilities(model.scores, rule.calibrator), self.objective.rules)
         return model

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metricspace.analyses.expectations import as_labels
 from metricspace.analyses.select.fitting import CALIBRATION_METRICS, Progress, Search
 from metricspace.errors import UnavailableError
 from metricspace.metrics.decisions import RATES, confusion
@@ -18,6 +17,7 @@ from metricspace.stats.bootstrap import draw
 from metricspace.stats.draws import Draws, Interval
 from metricspace.stats.tie_set import tie_set
 from metricspace.stats.verdicts import judge
+from metricspace.tasks.binary.task import as_labels
 from metricspace.tasks.calibration_choice import gives_calls
 from metricspace.tasks.objective import Objective
 

@@ -149,7 +149,7 @@ def _how(search: Search) -> str:
     if search.objective.judged != "labels":
         name = METHODS.get(rule.calibration, "").lower().replace("platt", "Platt")
         return f", with {name}" if name else ", with no calibration"
-    return "" if rule.classes else f" and {at_threshold(rule)}"
+    return f" and {at_threshold(rule)}" if rule.task.has_threshold else ""
 
 
 def _ties(choice: Choice) -> str:

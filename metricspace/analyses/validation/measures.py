@@ -106,7 +106,7 @@ def _expected(rule: Rule, metrics: Sequence[Metric]) -> dict[str, Interval]:
     if rule.expected is None:
         return {}
     known = {key: each.interval for key, each in rule.expected.by_measure.items()}
-    if not rule.classes and (prevalence := rule.expected.prevalence) is not None:
+    if rule.task.has_threshold and (prevalence := rule.expected.prevalence) is not None:
         ends = wilson(prevalence, rule.expected.units, 1.96)
         known[PREVALENCE.id] = Interval(prevalence, *map(float, ends))
     if rate := known.get("FPR"):

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from metricspace.metrics.decisions import confusion
+from metricspace.metrics.decisions import RATES, confusion
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ordering import roc_auc
 from metricspace.metrics.probability import of_true_class
-from metricspace.metrics.ranking import Confusion, Counts, Floats
+from metricspace.metrics.ranking import Confusion, Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rounds import fold_rounds
 from metricspace.metrics.rows import Rows
@@ -29,6 +30,8 @@ class Binary(Task):
     name = "binary"
     standard = STANDARD
     calibrators = ("platt", "isotonic")
+    label_type = bool
+    combined_type = np.float64
     has_threshold = True
     main_metric = "AUC"
     slice_metrics = ("AUC", "REC", "MXE")  # one of each family
@@ -48,6 +51,20 @@ class Binary(Task):
     def predict(self, model: ModelScores) -> tuple[Counts, Floats]:
         scores = model.scores.astype(np.float64)
         return (scores >= model.rules.cut).astype(np.intp), scores
+
+    def decide(self, scores: Scores, threshold: float | None) -> NDArray:
+        assert threshold is not None
+        return scores.astype(np.float64) >= threshold
+
+    def as_decided(self, scores: Scores, threshold: float | None, rules: Rules) -> ModelScores:
+        return as_labels(self.decide(scores, threshold))
+
+    def rule_measures(self, registry: Registry, gives_only_labels: bool) -> list[Metric]:
+        return [*RATES.values(), *registry.select(["AUC", "log_loss"])]
+
+    def as_table(self, scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
+        # With all 17 digits, a 32-bit score reads back on the same side of any threshold.
+        return pd.DataFrame({"score": scores.astype(np.float64)})
 
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
         scores = model.scores.astype(np.float64)
@@ -108,6 +125,11 @@ class Binary(Task):
             if clearly_beats(rows, self.row_bits(rows, cross_fitted), losses):
                 return isotonic, cross_fitted
         return options[-1 if clearly_beats(rows, losses[-1], losses[:-1]) else 0]
+
+
+def as_labels(predicted: NDArray) -> ModelScores:
+    """View predicted binary labels as a model's scores."""
+    return ModelScores(predicted.astype(np.float32), Rules(threshold=0.5), is_probability=False)
 
 
 def _cautious_isotonic(rows: Rows, scores: ArrayLike) -> Isotonic:

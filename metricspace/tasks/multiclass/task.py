@@ -5,17 +5,20 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from metricspace.metrics.blends import blend
 from metricspace.metrics.custom import PerModel
 from metricspace.metrics.multiclass.class_scores import ClassScores
+from metricspace.metrics.multiclass.columns import as_columns
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
 from metricspace.metrics.multiclass.standard import MANY_CLASSES, macro_average
 from metricspace.metrics.ranking import Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
-from metricspace.metrics.scoring import ModelScores
+from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.tasks.base import Resampled, Resampler, Task
 from metricspace.tasks.calibration import Calibrator
 from metricspace.tasks.calibration_choice import as_probabilities, clearly_beats, gives_calls
@@ -31,6 +34,8 @@ class Multiclass(Task):
     name = "multiclass"
     standard = MANY_CLASSES
     calibrators = ("temperature",)
+    label_type = np.intp
+    combined_type = np.float32  # a thousand classes would not fit in double precision
     has_threshold = False
     main_metric = "ACC"
     # A macro average would say more about a slice's class distribution than about the model.
@@ -63,6 +68,18 @@ class Multiclass(Task):
         countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
         classes = count - ((model.scores == highest) * countdown).max(axis=0).astype(np.intp)
         return classes, np.where(np.isinf(highest), np.nan, np.abs(highest)).astype(np.float64)
+
+    def decide(self, scores: Scores, threshold: float | None) -> NDArray:
+        return np.nanargmax(scores, axis=0)
+
+    def as_decided(self, scores: Scores, threshold: float | None, rules: Rules) -> ModelScores:
+        return interpret(scores, rules)
+
+    def rule_measures(self, registry: Registry, gives_only_labels: bool) -> list[Metric]:
+        return registry.select(["ACC", "FSC"] if gives_only_labels else ["ACC", "FSC", "log_loss"])
+
+    def as_table(self, scores: Scores, classes: Sequence[str]) -> pd.DataFrame:
+        return as_columns(scores, classes)
 
     def shortfall(self, rows: Rows, model: ModelScores) -> Floats:
         classes, highest = self.predict(model)

@@ -96,7 +96,7 @@ def preview_predictions(
     file, cases, scored = upload.file, upload.alignment.cases, replace(upload.problem, slices=())
     test_scores = in_rows(upload.alignment.scores, cases["test"])
     rows, rules = scored.rows_of(upload.alignment.rows, "test"), scored.rules
-    metric = scored.task.standard["ACC" if file.classes else "AUC"]  # labels alone have no AUC
+    metric = scored.task.standard[scored.task.main_metric]
     result = score_models(rows, test_scores, [metric], rules)
     scores = result.values[:, 0].tolist()
     versions = ModelVersions(explorer, None if upload.is_new else upload.problem)
