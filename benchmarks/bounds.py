@@ -52,7 +52,7 @@ def judged(goal, threshold, shift=SHIFT):
     rates = {"recall": recall, "false-positive rate": fpr, "share flagged": share}
     rates["precision"] = PREVALENCE * recall / share
     excess = rates[goal.bound.limited] - goal.level
-    broken = excess < 0 if goal.bound.is_floor else excess > 0
+    broken = excess < 0 if goal.bound.is_minimum else excess > 0
     return {"certified": 1, "broken": int(broken), "attained": rates[goal.bound.maximized]}
 
 
@@ -145,8 +145,8 @@ def sweeps(count, models=20, rows=1000):
         noise = noise + (1 - shared) ** 0.5 * random.normal(size=(models, rows))
         scores = {f"m{n}": probability(x + shift * labels, shift) for n, x in enumerate(noise)}
         scope = in_memory(labels, scores)
-        judged_by = objectives(goal, scope.registry, scope.data.problem)
-        rule = choose(gather_predictions(scope.data, list(scores)), *judged_by).search.rule
+        metric_input = objectives(goal, scope.registry, scope.data.problem)
+        rule = choose(gather_predictions(scope.data, list(scores)), *metric_input).search.rule
         threshold = margin(np.float64(rule.threshold), shift) if is_certified(rule) else None
         key = goal.limit, f"shift {shift}", f"{shared:.0%} shared"
         trials.setdefault(key, []).append(judged(goal, threshold, shift))

@@ -29,7 +29,7 @@ from metricspace.metrics.standard import STANDARD
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.tie_set import tie_set
 from metricspace.tasks.calibration import sigmoid
-from metricspace.tasks.task import TWO_CLASS
+from metricspace.tasks.task import BINARY_TASK
 from metricspace.workspace.notebook import shipped_study
 from tests.made_up import noisy_models
 
@@ -69,7 +69,7 @@ def speed():
             seconds, peak = pool.apply(whole_selection, [models])
         print(f"evaluate and select, {models} models: {seconds:.2f} CPU s, {peak:.0f} MB")
     labels, predictions = sweep(200)
-    losses = TWO_CLASS.row_bits(Rows(labels), np.array(list(predictions.values())))
+    losses = BINARY_TASK.row_bits(Rows(labels), np.array(list(predictions.values())))
 
     def ours():
         models = [interpret(each, Rules()) for each in predictions.values()]
@@ -88,7 +88,7 @@ def shortfalls(found, choosing, reporting):
         objective, judge = objectives(Goal.of(**stated, by=by), STANDARD, found.problem)
         ready = [fit_rule(Rule(""), each, choosing, objective, judge) for each in models]
         model = int(np.argmax([merit for _, merit, _ in ready]))
-        rule, scores = ready[model][0], reporting.pick(models[model].scores)
+        rule, scores = ready[model][0], reporting.gather(models[model].scores)
         if objective.goal.bound:  # at the bound, or a lax threshold would count as a gain
             value = objective.tune(reporting, scores)[1]
         elif objective.judged == "labels":

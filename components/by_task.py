@@ -7,7 +7,7 @@ from dash import ALL, Output, callback, ctx, html
 from dash.development.base_component import Component
 
 from components.selector_bar import PROBLEM, task_covered
-from metricspace.tasks.task import MANY_CLASS
+from metricspace.tasks.task import MULTICLASS_TASK
 
 
 def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
@@ -24,7 +24,7 @@ def for_many_classes(name: str, query: Mapping[str, str], *children: Any) -> Com
 
 def has_many_classes(problem: Any) -> bool:
     """Tell whether this value of the problem selector is multiclass."""
-    return task_covered(PROBLEM.read(problem)) is MANY_CLASS
+    return task_covered(PROBLEM.read(problem)) is MULTICLASS_TASK
 
 
 def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: bool) -> Component:

@@ -6,12 +6,12 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.metrics.standard import STANDARD
 from metricspace.plots.palette import LEARNERS
 
 MEANINGS = {
-    **{key: f"{metric.name}. {metric.summary}" for key, metric in MANY_CLASSES.items()},
+    **{key: f"{metric.name}. {metric.summary}" for key, metric in MULTICLASS_METRICS.items()},
     **{key: f"{metric.name}. {metric.summary}" for key, metric in STANDARD.items()},
     **{key: style.name for key, style in LEARNERS.items()},
 }

@@ -18,7 +18,7 @@ from metricspace.analyses.latex import to_latex
 from metricspace.analyses.result import Result, describe_settings, with_names
 from metricspace.analyses.scope import Selection
 from metricspace.errors import DataMissingError, Lack, MetricSpaceError, UnavailableError
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.plots.base import BLANK, CONFIG, template
 from metricspace.server.context import app_url, current_explorer
 from metricspace.workspace.exports import to_csv
@@ -215,7 +215,7 @@ class Panel:
         if view.table is None:
             raise MetricSpaceError("This view has no table to download.")
         if ctx.triggered_id == f"{self.id}-latex":
-            named = with_names(view.table, {**MANY_CLASSES, **current_explorer().registry})
+            named = with_names(view.table, {**MULTICLASS_METRICS, **current_explorer().registry})
             latex = (
                 view.result.to_latex()
                 if view.result

@@ -14,8 +14,8 @@ from components.widgets import toast
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
 from metricspace.metrics.goals import BY_GOAL
-from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
-from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES, SKLEARN_NAMES
+from metricspace.metrics.multiclass.standard import HIERARCHICAL, MULTICLASS_METRICS
+from metricspace.metrics.sklearn_names import MULTICLASS_NAMES, SKLEARN_NAMES
 from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.plots.palette import learner_label
 from metricspace.server.context import current_explorer
@@ -255,7 +255,7 @@ def metric_options(explorer: Explorer, problem: str) -> dict[str, str]:
 
 def _aliases(metric_id: str) -> str:
     """List the other words that find a metric: its id, scikit-learn's names and common ones."""
-    known = (MANY_CLASS_NAMES | SKLEARN_NAMES).items()
+    known = (MULTICLASS_NAMES | SKLEARN_NAMES).items()
     in_sklearn = [name for name, (source, _) in known if source == metric_id]
     return " ".join([metric_id, ALIASES.get(metric_id, ""), *in_sklearn])
 
@@ -279,7 +279,7 @@ METRICS = MetricsPick(
     placeholder="The paper's ten",
     presets=(
         ("All 24", tuple(STANDARD)),
-        ("All 20", tuple(key for key in MANY_CLASSES if key not in HIERARCHICAL)),
+        ("All 20", tuple(key for key in MULTICLASS_METRICS if key not in HIERARCHICAL)),
         ("The hierarchy's three", HIERARCHICAL),
     ),
 )

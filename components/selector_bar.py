@@ -25,7 +25,7 @@ from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
 from metricspace.errors import NotFoundError
 from metricspace.problems.records import Problem
 from metricspace.server.context import current_explorer
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
+from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, Task
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,7 @@ def task_covered(problem_id: str) -> Task:
     """Find the task of what the problem's selector names."""
     if problem := _problem(problem_id):
         return problem.task
-    return MANY_CLASS if problem_id == ALL_MANY_CLASS else TWO_CLASS
+    return MULTICLASS_TASK if problem_id == ALL_MANY_CLASS else BINARY_TASK
 
 
 def _calibration(problem_id: str) -> Choice:

@@ -14,7 +14,7 @@ from metricspace.errors import InputError
 from metricspace.estimators.outputs import scores_of
 from metricspace.estimators.routing import route
 from metricspace.inputs.roles.labels import Classes, class_name
-from metricspace.metrics.multiclass.kinds import Scores, from_calls
+from metricspace.metrics.multiclass.kinds import Scores, from_labels
 from metricspace.wording import listed, quoted
 
 
@@ -168,7 +168,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         output = scores_of(model, X, labels, positive, method)
         if method == "predict" and rule.classes:
             index_of = {label: index for index, label in enumerate(labels)}
-            return from_calls(np.array([index_of[each] for each in output.tolist()]), len(labels))
+            return from_labels(np.array([index_of[each] for each in output.tolist()]), len(labels))
         if method != "decision_function":
             return output.T
         if rule.classes:

@@ -55,7 +55,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def without_flags(message: str) -> str:
+def without_options(message: str) -> str:
     """Remove command-line options from a message, for a page that has controls instead."""
     return re.sub(r',? with --[a-z-]+( "[^"]*")?| See --[a-z-]+\.', "", message)
 

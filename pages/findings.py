@@ -92,7 +92,7 @@ def verdicts(explorer: Explorer, selection: Selection) -> View:
             "number": finding.number,
             "claim": finding.claim,
             "verdict": finding.verdict,
-            "unclipped": finding.without_floor.verdict if finding.without_floor else "",
+            "unclipped": finding.unclipped.verdict if finding.unclipped else "",
             "our figure": finding.result.summary,
             "on rank": finding.on_rank.verdict if finding.on_rank else "",
             "shuffled": finding.shuffled.verdict if finding.shuffled else "",

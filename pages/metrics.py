@@ -15,7 +15,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.metrics.standard import TEN
 from metricspace.plots.palette import FAMILIES
 from metricspace.server.context import current_explorer
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
+from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, Task
 from metricspace.wording import number
 from metricspace.workspace.explorer import Explorer
 
@@ -62,14 +62,14 @@ to the root, which does not count, and $d$ counts edges. The *constant model* pr
 the classes.
 """
 TASKS = {
-    Tab("two", "Binary"): (TWO_CLASS, NOTATION),
-    Tab("many", "Multiclass"): (MANY_CLASS, MANY_CLASS_NOTATION),
+    Tab("two", "Binary"): (BINARY_TASK, NOTATION),
+    Tab("many", "Multiclass"): (MULTICLASS_TASK, MANY_CLASS_NOTATION),
 }
 
 
 @page.answer()
 def answer(explorer: Explorer, selection: Selection) -> str:
-    two, many = (len(task.metrics(explorer.registry)) for task in (TWO_CLASS, MANY_CLASS))
+    two, many = (len(task.metrics(explorer.registry)) for task in (BINARY_TASK, MULTICLASS_TASK))
     return (
         f"There are {two} binary and {many} multiclass metrics; the ten of the 2004 study are the "
         "default."

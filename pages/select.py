@@ -38,7 +38,7 @@ from metricspace.analyses.select.summary import at_threshold
 from metricspace.analyses.thresholds import stated
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.rows import require_two_classes
+from metricspace.metrics.rows import require_binary
 from metricspace.plots.confusion import least_width
 from metricspace.plots.selection import (
     decision_figure,
@@ -308,6 +308,6 @@ def _tried(
 def _operating_point(
     explorer: Explorer, selection: Selection, *tried: Any
 ) -> tuple[SelectionResult, OperatingPoint]:
-    require_two_classes(explorer.catalog.problem(selection.problem).classes)
+    require_binary(explorer.catalog.problem(selection.problem).classes)
     result, model_id, shown = _tried(explorer, selection, *tried)
     return result, explorer.run(operating_point, selection, model_id, shown)

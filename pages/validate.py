@@ -25,7 +25,7 @@ from metricspace.analyses.validation.analysis import METHOD, ValidateParams, Val
 from metricspace.errors import InputError, MetricSpaceError, UnavailableError
 from metricspace.inputs.options import ReadingOptions
 from metricspace.server.context import current_explorer
-from metricspace.wording import without_flags
+from metricspace.wording import without_options
 from metricspace.workspace.adding.staging import staged
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.validation import staged_table, validate_problems, validate_staged
@@ -99,7 +99,7 @@ def _validated(
     try:
         return validate_staged(explorer, rule, rows_file, options, period, params, upload_limits())
     except InputError as error:
-        raise InputError(without_flags(str(error))) from None
+        raise InputError(without_options(str(error))) from None
 
 
 @page.answer(*CHOICES)
@@ -117,8 +117,8 @@ def overview(*chosen: Any) -> View:
         [html.Span(cell, className=_TONES.get(cell, "nowrap")) for cell in row]
         for row in table.to_numpy()
     ]
-    caption = without_flags(f"{result.title}. {result.full_caption}")
-    method = f"{METHOD} {without_flags(result.how_read)}"
+    caption = without_options(f"{result.title}. {result.full_caption}")
+    method = f"{METHOD} {without_options(result.how_read)}"
     return View(text_table(list(table), rows), result.table, caption, result=result, method=method)
 
 

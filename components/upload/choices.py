@@ -13,7 +13,7 @@ from components.upload.draft import NEW, Draft, first_draft
 from components.widgets import attributes, message
 from metricspace.inputs.questions import Question, WhichModels
 from metricspace.inputs.roles.corrections import ROLES, ColumnRole, corrected
-from metricspace.wording import without_flags
+from metricspace.wording import without_options
 from metricspace.workspace.explorer import Explorer
 
 MOST_BUTTONS = 30
@@ -73,7 +73,7 @@ def button(text: str, sets: str, to: str, column: str = "") -> Component:
 
 def ask(text: str, buttons: Sequence[Component]) -> Component:
     answers = html.Div(list(buttons[:MOST_BUTTONS]), className="answers")
-    return message([without_flags(text), answers], "warning")
+    return message([without_options(text), answers], "warning")
 
 
 def question(asked: Question) -> Component:

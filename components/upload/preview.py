@@ -19,7 +19,7 @@ from metricspace.inputs.roles import corrections
 from metricspace.inputs.score_tables import columns as score_columns
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.records import Problem
-from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_flags
+from metricspace.wording import Caution, counted, listed, listing, number, quoted, without_options
 from metricspace.workspace.adding.imports import preview_import
 from metricspace.workspace.adding.upload_preview import Preview, preview_predictions
 from metricspace.workspace.explorer import Explorer
@@ -157,7 +157,7 @@ def _refusal(refusal: MetricSpaceError) -> Component:
     if isinstance(refusal, Question):
         return choices.question(refusal)
     if isinstance(refusal, InputError):
-        return message(without_flags(str(refusal)), "error")
+        return message(without_options(str(refusal)), "error")
     return failure(refusal)
 
 
@@ -203,14 +203,14 @@ def _ready(summary: str, notices: Sequence[str]) -> list[Component]:
     warnings = [notice for notice in notices if isinstance(notice, Caution)]
     notes = [notice for notice in notices if not isinstance(notice, Caution)]
     return [
-        *(message(without_flags(warning), "warning") for warning in warnings),
+        *(message(without_options(warning), "warning") for warning in warnings),
         message(summary) if warnings else message(summary, "success"),
         *([message(_bullets(notes))] if notes else []),
     ]
 
 
 def _bullets(notes: Sequence[str]) -> Component:
-    return html.Ul([html.Li(without_flags(note)) for note in notes], className="notices")
+    return html.Ul([html.Li(without_options(note)) for note in notes], className="notices")
 
 
 def _column_table(columns: Columns, head: list[list[str]], roles: Mapping[str, str]) -> Component:

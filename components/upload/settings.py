@@ -20,7 +20,7 @@ from metricspace.inputs.options import ReadingOptions
 from metricspace.metrics.multiclass.hierarchy import count_levels
 from metricspace.problems.records import Problem
 from metricspace.server.context import current_explorer
-from metricspace.wording import counted, listed, quoted, without_flags
+from metricspace.wording import counted, listed, quoted, without_options
 from metricspace.workspace.adding.columns import read_columns
 from metricspace.workspace.adding.staging import discard, staged
 from metricspace.workspace.explorer import Explorer
@@ -194,7 +194,7 @@ def _start_saving(
                 explorer, file.path, problem, options, file.name, upload_limits()
             )
         except InputError as error:
-            raise InputError(without_flags(str(error))) from None
+            raise InputError(without_options(str(error))) from None
     settings = checked_settings(given)
     if hierarchy == NONE and problem.rules.hierarchy and not why_fixed(problem):
         settings["hierarchy"] = None

@@ -151,7 +151,7 @@ def study_models(study: tuple[ProblemData, ...]) -> pd.DataFrame:
         is_raw = (models["origin"] == "study") & (models["calibration"] == "none")
         own = test.loc[is_raw & (test["AUC"] >= LEAST_AUC), ["BRI", "MCB", "MAE"]].dropna()
         places = [
-            vars(from_summary(data.two_class_curves(key), *scores))
+            vars(from_summary(data.binary_curves(key), *scores))
             for key, *scores in own.itertuples()
         ]
         table = pd.DataFrame(places, own.index).assign(learner=models["learner"])

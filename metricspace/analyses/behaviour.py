@@ -73,7 +73,7 @@ def gives_labels(model: Model) -> bool:
 
 def summary_of(data: ProblemData, model: Model) -> CurveSummary:
     data.require_rows()
-    return data.two_class_curves(model.id)
+    return data.binary_curves(model.id)
 
 
 def facts(data: ProblemData, model: Model) -> Facts:

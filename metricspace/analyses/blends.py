@@ -22,7 +22,7 @@ from metricspace.space.distances import metric_distances, without_gaps
 from metricspace.space.population import Population, oriented
 from metricspace.space.regret import regret
 from metricspace.space.scaling import scale
-from metricspace.space.trials import chosen_by, trial
+from metricspace.space.trials import best_per_metric, trial
 from metricspace.stats.draws import Draws
 from metricspace.stats.verdicts import judge
 from metricspace.wording import number, significant
@@ -196,7 +196,7 @@ def _choices(
     """Mark the models that a blend selects in one fold, and those that SAR selects."""
     blended = _unit_scores(everyone, parts)[:, weights > 0] @ weights[weights > 0]
     scores = with_sar.validation.assign(blend=blended)[["blend", "SAR"]]
-    return chosen_by(scores[everyone.of_learners(selection.learners)])
+    return best_per_metric(scores[everyone.of_learners(selection.learners)])
 
 
 def _unit_scores(everyone: Population, parts: Sequence[Metric]) -> Floats:

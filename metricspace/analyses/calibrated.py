@@ -13,8 +13,8 @@ from metricspace.analyses.memo import per_problem
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.metrics.curves import summarize
-from metricspace.metrics.rounds import Round, fold_rounds, own_folds
-from metricspace.metrics.scoring import ONLY_CALLS, score_models
+from metricspace.metrics.folds import Fold, hold_out_folds, own_folds
+from metricspace.metrics.scoring import ONLY_LABELS, score_models
 from metricspace.problems.problem_data import OnDemand, ProblemData
 from metricspace.problems.records import Predictions, ScoreTable
 from metricspace.study.grading import CALIBRATION_FOLDS, HeldOut, calibrate
@@ -64,9 +64,12 @@ def calibrated_predictions(model: PredictionSet, calibration: str) -> Prediction
     folds = own_folds(test)
     rounds = [
         replace(
-            each, choosing=each.choosing.sample(each.choosing.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS))
+            each,
+            validation=each.validation.sample(
+                each.validation.enough(ENOUGH_ROWS, ENOUGH_RARE_ROWS)
+            ),
         )
-        for each in fold_rounds(
+        for each in hold_out_folds(
             test, test.stratified_folds(CALIBRATION_FOLDS) if folds is None else folds
         )
     ]
@@ -74,14 +77,14 @@ def calibrated_predictions(model: PredictionSet, calibration: str) -> Prediction
 
 
 def round_predictions(
-    data: ProblemData, round_: Round
+    data: ProblemData, round_: Fold
 ) -> Iterator[tuple[str, NDArray[np.floating]]]:
     """Yield each model's scores on the split that holds a fold's validation rows.
 
     Cross-fitted scores would let the held-out labels into the selection, so a fold of the test
     set is calibrated again, on its own validation rows alone.
     """
-    split = round_.choosing.split
+    split = round_.validation.split
     refit = data if isinstance(data, CalibratedData) and split == "test" else None
     source = refit.stored if refit else data
     for model_id, predictions in source.readable_predictions(source.predictions):
@@ -92,15 +95,15 @@ def round_predictions(
 
 
 def _calibrate_round(
-    data: CalibratedData, round_: Round, scores: NDArray[np.floating]
+    data: CalibratedData, round_: Fold, scores: NDArray[np.floating]
 ) -> NDArray[np.floating]:
-    choosing, reporting = round_.choosing, round_.reporting
+    choosing, reporting = round_.validation, round_.test
     if choosing.minority_units < 2:
         raise UnavailableError(
             "Calibrating needs at least two rows, or groups, of each class outside every fold."
         )
     order = np.concatenate(
-        [rows.pick(np.arange(scores.shape[-1])) for rows in (choosing, reporting)]
+        [rows.gather(np.arange(scores.shape[-1])) for rows in (choosing, reporting)]
     )
     held_out = HeldOut(replace(choosing, positions=None), reporting, data.problem.rules)
     refitted = np.empty(scores.shape, np.float32)
@@ -114,7 +117,7 @@ def _calibrate_all(data: ProblemData, calibration: str) -> CalibratedData:
     stored, models = replace(data), data.table.models.copy()
     is_raw = (models["origin"] == "upload") & (models["calibration"] == "none")
     if data.problem.classes:  # predicted labels have nothing to scale
-        is_raw &= ~models["undefined"].str.contains(ONLY_CALLS, regex=False)
+        is_raw &= ~models["undefined"].str.contains(ONLY_LABELS, regex=False)
     changed, standard = models.index[is_raw], data.problem.task.standard
 
     def predict(model_id: str) -> Predictions:

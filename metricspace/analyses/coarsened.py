@@ -57,7 +57,7 @@ class CoarseCurves(OnDemand[Summary]):
         if counted.weights is None or not summary.is_probability:
             return coarse_summary(summary)
         # Its bins hold sums of weights, and one heavy row can make a step's worth.
-        confidence = np.fmax.reduce(counted.pick(exact.predictions[model_id]["test"]))
+        confidence = np.fmax.reduce(counted.gather(exact.predictions[model_id]["test"]))
         bins = len(summary.bin_rows)
         sizes = np.bincount(bin_of(np.abs(confidence, dtype=np.float64), bins), minlength=bins)
         return coarse_summary(summary, sizes)

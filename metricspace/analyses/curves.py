@@ -160,7 +160,7 @@ def _curves(data: ProblemData, ids: list[str], params: CurvesParams) -> _Curves:
     stored = {model: data.curves[model] for model in ids}
     if data.problem.classes:
         return _Curves(stored, None)
-    rate = data.two_class_curves(ids[0]).positive_rate
+    rate = data.binary_curves(ids[0]).positive_rate
     return _Curves(stored, data.table.test.loc[ids, "AUC"], positive_rate=rate)
 
 

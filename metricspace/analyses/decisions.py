@@ -22,7 +22,7 @@ from metricspace.metrics.decisions import (
     shortest_threshold,
 )
 from metricspace.metrics.ranking import Confusion
-from metricspace.metrics.rows import Rows, require_two_classes
+from metricspace.metrics.rows import Rows, require_binary
 from metricspace.stats.draws import Interval
 from metricspace.wording import cited, exact
 
@@ -79,7 +79,7 @@ def tried_rule(scope: Scope, model_id: str, rule: Rule, threshold: float | None 
 
 def operating_point(scope: Scope, model_id: str, rule: Rule) -> OperatingPoint:
     """Apply a model's binary rule to the test rows, and tabulate the other thresholds."""
-    require_two_classes(scope.data.problem.classes)
+    require_binary(scope.data.problem.classes)
     predictions = gather_predictions(for_curves(scope.data), [model_id])
     test, scores = predictions.test, predictions.model(0, predictions.test).scores
     costs = rule.goal.costs if rule.goal and rule.goal.kind == "cost" else None

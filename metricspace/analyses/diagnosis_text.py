@@ -116,7 +116,7 @@ def _calibration(data: ProblemData, model: Model, is_reversed: bool) -> Diagnosi
         with suppress(NotFoundError):
             return Diagnosis(_effect(model, data.model(model.parent)))
         return Diagnosis("")
-    if model.undefined.get("MXE") == scoring.ONLY_CALLS:
+    if model.undefined.get("MXE") == scoring.ONLY_LABELS:
         has_confidence = not math.isnan(model.scores["test"]["ECE"])
         named = calibration_faults(data, model, is_reversed).named if has_confidence else []
         return Diagnosis(f"It {listing([*named, 'gives no probability for each class'])}.")

@@ -14,7 +14,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.draws import Draws, Interval
-from metricspace.tasks.objective import Judged, judged_by
+from metricspace.tasks.objective import Judged, metric_input
 
 if TYPE_CHECKING:
     from metricspace.analyses.rules import Rule
@@ -132,8 +132,8 @@ def draw_measures(
     `among` is a mask of the rows to use, by default all.
     """
     draws: dict[str, Draws] = {}
-    for judged in dict.fromkeys(map(judged_by, metrics)):
-        alike = [each for each in metrics if judged_by(each) == judged]
+    for judged in dict.fromkeys(map(metric_input, metrics)):
+        alike = [each for each in metrics if metric_input(each) == judged]
         drawn = draw(rows, [outputs(judged)], alike, among)[0]
         draws |= {metric.id: drawn[place] for place, metric in enumerate(alike)}
     return {metric.id: draws[metric.id] for metric in metrics}

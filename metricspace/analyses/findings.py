@@ -15,7 +15,7 @@ from metricspace.space.correlation import between_pairs
 from metricspace.space.population import Population
 from metricspace.study.claims.evidence import Evidence, tree_and_bag
 from metricspace.study.claims.published import Tables, against_2004, against_2006, best_scores
-from metricspace.study.claims.verdicts import CLAIMS, FOR_MANY_CLASSES, Finding, judge_claims
+from metricspace.study.claims.verdicts import CLAIMS, MULTICLASS_CLAIMS, Finding, judge_claims
 from metricspace.wording import listing
 
 
@@ -35,7 +35,7 @@ class Findings:
     @property
     def headline(self) -> str:
         counts = Counter(finding.verdict for finding in self.claims)
-        unclipped = sum((f.without_floor or f.result).verdict == "holds" for f in self.claims)
+        unclipped = sum((f.unclipped or f.result).verdict == "holds" for f in self.claims)
         failing = {0: "none fails", 1: "1 fails"}.get(counts["fails"], f"{counts['fails']} fail")
         return (
             f"On {self.models:,} models of the original seven learners, {counts['holds']} of the "
@@ -99,7 +99,7 @@ def run(scope: Scope, params: FindingsParams) -> Findings:
         _control(evidence),
     )
     if params.multiclass:
-        claims = judge_claims(evidence, FOR_MANY_CLASSES)
+        claims = judge_claims(evidence, MULTICLASS_CLAIMS)
         return Findings(claims, models, control, published={}, best_scores=pd.DataFrame())
     published = {"2004": against_2004(evidence), "2006": against_2006(evidence)}
     claims = judge_claims(evidence, CLAIMS)

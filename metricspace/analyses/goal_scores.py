@@ -92,7 +92,7 @@ def goal_notes(scope: Scope, goal: Goal) -> list[str]:
 def _curves(data: ProblemData, calibration: str) -> tuple[Population, Curves]:
     """Load the members' curves. The last two are those of the constant and the perfect model."""
     everyone = population(data, [], calibration)
-    summaries = list(map(data.two_class_curves, everyone.models.index[everyone.members]))
+    summaries = list(map(data.binary_curves, everyone.models.index[everyone.members]))
     size = data.problem.sizes["test"]
     positives, negatives = size.positive_rate * size.rows, (1 - size.positive_rate) * size.rows
     hits = [np.array([0, positives]), np.array([0, positives, positives])]

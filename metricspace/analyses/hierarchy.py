@@ -12,7 +12,7 @@ from metricspace.analyses.regret.matrix import SAME_REGRET
 from metricspace.analyses.result import WIDTH, Result, with_names
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
-from metricspace.metrics.multiclass.standard import HIERARCHICAL, MANY_CLASSES
+from metricspace.metrics.multiclass.standard import HIERARCHICAL, MULTICLASS_METRICS
 from metricspace.metrics.ranking import Floats
 from metricspace.plots.base import Figure
 from metricspace.plots.many_classes import hierarchy_figure
@@ -37,7 +37,7 @@ class HierarchyResult(Result):
         return hierarchy_figure(self._for_reading())
 
     def _for_reading(self) -> pd.DataFrame:
-        return with_names(self.table, MANY_CLASSES)
+        return with_names(self.table, MULTICLASS_METRICS)
 
 
 def run(scope: Scope) -> HierarchyResult:
@@ -61,7 +61,7 @@ def _beyond_accuracy(problems: tuple[ProblemData, ...]) -> pd.DataFrame:
     the test set, and `carried_over` the correlation of its residuals (see METHOD). Both have a
     `_low` and a `_high`. `by_accuracy` and `by_itself` are the regrets of selecting by each.
     """
-    metrics, tables = MANY_CLASSES.select(["ACC", *HIERARCHICAL]), []
+    metrics, tables = MULTICLASS_METRICS.select(["ACC", *HIERARCHICAL]), []
     for data in (data for data in problems if data.problem.rules.hierarchy):
         everyone = population(data, metrics)
         regrets = regret([trial(everyone, metrics)])
@@ -115,7 +115,9 @@ def _against_accuracy(scores: Floats) -> Floats:
 def _on_problem(name: str, own: pd.DataFrame) -> str:
     ends = own["agreement"].min(), own["agreement"].max()
     span = " to ".join(dict.fromkeys(number(each, 2) for each in ends))
-    real = [MANY_CLASSES[key].in_sentence for key in own["metric"][own["carried_over_low"] > 0]]
+    real = [
+        MULTICLASS_METRICS[key].in_sentence for key in own["metric"][own["carried_over_low"] > 0]
+    ]
     if len(real) == len(own):
         adds = "each adds significant information"
     else:
@@ -126,7 +128,7 @@ def _on_problem(name: str, own: pd.DataFrame) -> str:
 def _on_selecting(table: pd.DataFrame) -> str:
     gains = table[table["by_accuracy"] - table["by_itself"] > SAME_REGRET]
     cases = [
-        f"{MANY_CLASSES[row.metric].in_sentence} on {row.problem} (regret {row.by_itself:.2f} "
+        f"{MULTICLASS_METRICS[row.metric].in_sentence} on {row.problem} (regret {row.by_itself:.2f} "
         f"against {row.by_accuracy:.2f})"
         for row in gains.itertuples()
     ]

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.errors import InputError, TooLargeError, UnavailableError
-from metricspace.metrics.rounds import Round, make_rounds
+from metricspace.metrics.folds import Fold, make_folds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.problems.problem_data import ProblemData
@@ -36,22 +36,22 @@ class PredictionSet:
 
     def model(self, place: int, rows: Rows) -> ModelScores:
         """Give one model's scores on some rows."""
-        return replace(self.kinds[place], scores=rows.pick(self.read(place)[rows.split]))
+        return replace(self.kinds[place], scores=rows.gather(self.read(place)[rows.split]))
 
     def each(self, rows: Rows) -> Iterator[ModelScores]:
         return (self.model(place, rows) for place in range(len(self.models)))
 
     def on(self, rows: Rows) -> NDArray[np.floating]:
         """Give all the models' scores on some rows as one array, whose first axis is the models."""
-        return rows.pick(self._stacked[rows.split])
+        return rows.gather(self._stacked[rows.split])
 
     def every_score(self, place: int) -> NDArray[np.floating]:
         """Join one model's scores on the validation rows, if they are used, and the test rows."""
         predictions = self.read(place)
         return np.concatenate([predictions[split] for split in self._splits], axis=-1)
 
-    def rounds(self) -> tuple[list[Round], str]:
-        rounds, note = make_rounds(self.test, self.validation)
+    def rounds(self) -> tuple[list[Fold], str]:
+        rounds, note = make_folds(self.test, self.validation)
         if self.validation is None and "validation" in self.problem.sizes:
             note = f"Not every model has predictions for the validation rows. {note}"
         return rounds, note

@@ -11,8 +11,8 @@ from metricspace.analyses.memo import per_problem
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
 from metricspace.errors import UnavailableError
+from metricspace.metrics.folds import ON_VALIDATION, Fold, make_folds
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rounds import ON_VALIDATION, Round, make_rounds
 from metricspace.metrics.scoring import ModelScores, interpret, score_rows
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population
@@ -56,11 +56,11 @@ def scored_rounds(scope: Scope) -> ScoredRounds:
     )
 
 
-def problem_rounds(data: ProblemData) -> tuple[list[Round], str]:
+def problem_rounds(data: ProblemData) -> tuple[list[Fold], str]:
     """Split a problem into folds, or use its validation set if any model has scores there."""
     data.require_rows()
     validated = data.table.validation.notna().to_numpy().any()
-    return make_rounds(data.rows["test"], data.rows["validation"] if validated else None)
+    return make_folds(data.rows["test"], data.rows["validation"] if validated else None)
 
 
 def _by_round(
@@ -78,8 +78,8 @@ def _by_round(
             everyone,
             validation=chosen_on.reindex(everyone.models.index),
             test=reported.reindex(everyone.models.index),
-            size=each.reporting.size,
-            validation_size=each.choosing.size,
+            size=each.test.size,
+            validation_size=each.validation.size,
         )
         for each, (chosen_on, reported) in zip(rounds, _round_scores(data, metrics), strict=True)
     ], note
@@ -96,13 +96,13 @@ def _round_scores(
 ) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     """Score every model on each fold's validation rows, and on its test rows."""
 
-    def score(round_: Round) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def score(round_: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
         rules, ids = data.problem.rules, [metric.id for metric in metrics]
         models = {key: interpret(own, rules) for key, own in round_predictions(data, round_)}
         chosen_on, reported = (
             pd.DataFrame(score_rows(rows, list(models.values()), metrics), list(models), ids)
-            for rows in (round_.choosing, round_.reporting)
+            for rows in (round_.validation, round_.test)
         )
         return chosen_on, reported
 
-    return list(map(score, make_rounds(data.rows["test"])[0]))
+    return list(map(score, make_folds(data.rows["test"])[0]))

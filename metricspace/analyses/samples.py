@@ -126,12 +126,12 @@ def _partly_scored(by_problem: Sequence[Sample]) -> list[str]:
 def _scaling_notes(by_problem: Sequence[Sample]) -> list[str]:
     notes = [
         f"On {sample.problem.name} no model beats the baseline on "
-        f"{listing([sample.names[each] for each in sample.scaled.flagged])}, so 0 is the mean "
+        f"{listing([sample.names[each] for each in sample.scaled.unbeaten])}, so 0 is the mean "
         "score there."
         for sample in by_problem
-        if sample.scaled.flagged
+        if sample.scaled.unbeaten
     ]
-    clipped = sum(sample.scaled.below_floor[sample.selected].sum() for sample in by_problem)
+    clipped = sum(sample.scaled.is_clipped[sample.selected].sum() for sample in by_problem)
     if clipped:
         values = sum(np.count_nonzero(~np.isnan(sample.values.to_numpy())) for sample in by_problem)
         share = f"{clipped / values:.1%}" if clipped / values >= 0.001 else "Under 0.1%"

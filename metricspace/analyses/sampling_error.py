@@ -11,15 +11,15 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.scope import Scope
 from metricspace.errors import StorageError, UnavailableError
-from metricspace.metrics.rounds import make_rounds
+from metricspace.metrics.folds import make_folds
 from metricspace.space.population import Population
 from metricspace.space.regret import shortfall
-from metricspace.space.scaling import FLOOR, scale
+from metricspace.space.scaling import CLIP_AT, scale
 from metricspace.stats.bootstrap import draw, draw_problems
 from metricspace.stats.draws import Draws
 from metricspace.stats.ranks import ranks_behind
 from metricspace.stats.verdicts import judge
-from metricspace.tasks.calibration_choice import gives_calls
+from metricspace.tasks.calibration_choice import gives_only_labels
 from metricspace.wording import about
 
 MOST_TIED = 3  # where more models tie in a selection, this many represent them
@@ -102,7 +102,7 @@ def _resample_rows(
     data = scope.data
     data.require_rows()
     test = data.rows["test"]
-    parts = [test] if len(choices) == 1 else [each.reporting for each in make_rounds(test)[0]]
+    parts = [test] if len(choices) == 1 else [each.test for each in make_folds(test)[0]]
     scores, skills = [], []
     for number, (part, population, chosen) in enumerate(
         zip(parts, rounds.populations, choices, strict=True)
@@ -110,10 +110,10 @@ def _resample_rows(
         selected = _with_predictions(chosen, population)
         models = gather_predictions(data, list(selected.index))
         # Predicted labels do not rank the rows, so kappa takes the place of ROC AUC.
-        only_labels = any(gives_calls(kind.scores) for kind in models.kinds)
+        only_labels = any(gives_only_labels(kind.scores) for kind in models.kinds)
         skill, chance = ("KAP", 0) if only_labels else ("AUC", 0.5)
         metrics = [*scope.metrics, scope.task.standard[skill]]
-        among, ids = part.flags_within(test), list(selected.index)
+        among, ids = part.mask_within(test), list(selected.index)
         if outputs := rounds.outputs:
             each = [draw(test, outputs(number, ids, m), [m], among)[:, 0] for m in metrics]
             raw = Draws.stack(each, axis=1)
@@ -155,7 +155,7 @@ def _normalized(scope: Scope, population: Population, models: pd.Index, raw: Dra
     scaled = scale(population, scope.metrics, "normalized", floor=False).values.reindex(columns=ids)
     spans = [(table.max() - table.min()).to_numpy() for table in (scaled, population.test[ids])]
     slopes = spans[0] / np.where(spans[1] > 0, spans[1], np.nan) * [m.sign for m in scope.metrics]
-    own, floor = scaled.loc[models].to_numpy(), FLOOR if scope.selection.floor else -np.inf
+    own, floor = scaled.loc[models].to_numpy(), CLIP_AT if scope.selection.floor else -np.inf
     moved, clipped = raw * slopes, np.maximum(own, floor)
     noise = np.maximum(own[..., None] + moved.noise, floor) - clipped[..., None]
     return Draws(clipped, noise, moved.units, np.nan_to_num(moved.unseen_error), is_count=True)

@@ -13,7 +13,7 @@ from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.standard import TEN
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import CALIBRATIONS
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, Task
+from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, Task
 
 ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
 
@@ -78,7 +78,7 @@ class Scope:
 
     def on_study(self) -> "Scope":
         """Apply the same selection to the bundled problems of the same task."""
-        many = self.task is MANY_CLASS
+        many = self.task is MULTICLASS_TASK
         hosts = self.study(True) if many else self.study()
         return replace(self.but(problem="", many_classes=many), stored=hosts)
 
@@ -86,7 +86,7 @@ class Scope:
     def task(self) -> Task:
         if self.stored:
             return self.stored[0].problem.task
-        return MANY_CLASS if self.selection.many_classes else TWO_CLASS
+        return MULTICLASS_TASK if self.selection.many_classes else BINARY_TASK
 
     @cached_property
     def registry(self) -> Registry:
@@ -100,7 +100,7 @@ class Scope:
         if calibration in METHODS and calibration not in offered:
             raise UnavailableError(
                 f"{METHODS[calibration]} does not apply to "
-                f"a {'binary' if self.task is TWO_CLASS else 'multiclass'} problem. "
+                f"a {'binary' if self.task is BINARY_TASK else 'multiclass'} problem. "
                 f"Choose {' or '.join(METHODS[each] for each in offered)}."
             )
         return tuple(self.as_seen(calibrated(each, calibration)) for each in self.stored)

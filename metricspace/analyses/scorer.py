@@ -32,7 +32,7 @@ from metricspace.metrics.sklearn_names import TOP_K
 from metricspace.problems.records import Problem
 from metricspace.tasks.conversion import Conversion
 from metricspace.tasks.objective import Objective
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS, require_no_threshold
+from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, require_no_threshold
 
 log = logging.getLogger("metricspace")
 
@@ -300,7 +300,7 @@ def scorer(
         goal, rules = replace(params.goal, by=by or BY_GOAL), Rules(threshold, top)
         return GoalScorer(_metric_of(goal, rules), positive, rules, goal=goal)
     by_task = {}
-    for task in (TWO_CLASS, MANY_CLASS):
+    for task in (BINARY_TASK, MULTICLASS_TASK):
         with suppress(InputError):
             by_task[task] = task.metrics(known_metrics()).select([metric])[0]
     is_plain = positive is None and threshold is None
@@ -309,12 +309,12 @@ def scorer(
     first = next(iter(by_task.values()), None) or known_metrics().select([metric])[0]
     if "hierarchy" in first.needs and hierarchy is None:
         raise InputError(f"{first.id} needs hierarchy=..., the parent of each class.")
-    return Scorer(first, positive, Rules(threshold, top), by_task.get(MANY_CLASS), hierarchy)
+    return Scorer(first, positive, Rules(threshold, top), by_task.get(MULTICLASS_TASK), hierarchy)
 
 
 def _metric_of(goal: Goal, rules: Rules) -> Metric:
     """Find a goal's metric. An unknown name must fail here, since a search would hide the error."""
-    binary, multiclass = known_metrics(), MANY_CLASS.metrics(known_metrics())
+    binary, multiclass = known_metrics(), MULTICLASS_TASK.metrics(known_metrics())
     by_name = {}
     for name in {goal.metric, goal.by} - {BY_GOAL}:
         with suppress(InputError):
@@ -322,7 +322,7 @@ def _metric_of(goal: Goal, rules: Rules) -> Metric:
         by_name[name] = by_name.get(name) or multiclass.select([name])[0]
     if goal.kind == "metric":
         return by_name[goal.metric]
-    return Objective.of(goal, binary, rules, TWO_CLASS).metric
+    return Objective.of(goal, binary, rules, BINARY_TASK).metric
 
 
 def _signed_score(metric: Metric, rows: Rows, scores: Scores, rules: Rules) -> float:

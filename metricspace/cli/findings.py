@@ -60,7 +60,7 @@ def _multiclass_summaries(scope: "Scope") -> list[str]:
 def _as_json(finding: "Finding") -> dict[str, Any]:
     heading = {"number": finding.number, "claim": finding.claim, "rule": finding.rule}
     checks = {
-        "without_floor": finding.without_floor,
+        "without_floor": finding.unclipped,
         "on_rank": finding.on_rank,
         "shuffled": finding.shuffled,
     }

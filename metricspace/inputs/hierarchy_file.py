@@ -17,7 +17,7 @@ from metricspace.metrics.multiclass.hierarchy import (
     from_levels,
     from_parents,
     from_table,
-    require_many,
+    require_multiclass,
 )
 from metricspace.metrics.ranking import Hierarchy
 from metricspace.tasks.conversion import NO_CLASS
@@ -33,7 +33,7 @@ def load_hierarchy(path: Path | None, name: str | None, limits: Limits) -> Table
 
 def read_hierarchy(table: Table, classes: Sequence[str]) -> Hierarchy:
     """Read one row per class and one column per level, or the two columns child and parent."""
-    require_many(classes)
+    require_multiclass(classes)
     if len(table) * len(table.columns) > _MOST_CELLS:
         raise TooLargeError(
             f"{table.source} is too large for a hierarchy: give each class one row."
@@ -57,7 +57,7 @@ def hierarchy_from(source: Any, classes: Sequence[str]) -> Hierarchy:
         source = load_table(Path(source))
     if isinstance(source, Table):
         return read_hierarchy(source, classes)
-    require_many(classes)
+    require_multiclass(classes)
     source = to_pandas(source)
     if isinstance(source, pd.DataFrame):
         cells = [list(map(_node, row)) for row in source.to_numpy(object)]

@@ -132,7 +132,7 @@ def summarize_curves(
 ) -> CurveSummary:
     """Summarize the curves of a binary model. The rows must have both classes."""
     counted = rows.counted
-    reading = interpret(counted.pick(scores), Rules())
+    reading = interpret(counted.gather(scores), Rules())
     ranking = rank(counted.labels, reading.scores[None], reading.rules, counted.weights)
     ranked_scores, labels = ranking.scores[0], ranking.labels[0]
     weights = None if ranking.weights is None else ranking.weights[0]

@@ -19,7 +19,7 @@ class Bound:
     """A limit on one rate of the confusion matrix, under which another rate is maximized."""
 
     limited: str
-    is_floor: bool
+    is_minimum: bool
     maximized: str
 
 
@@ -92,7 +92,7 @@ class Goal:
         if self.bound is None:
             return np.zeros_like(counts.tp)
         excess = rates(counts)[self.bound.limited] - self.level
-        return (excess if self.bound.is_floor else -excess).round(12)
+        return (excess if self.bound.is_minimum else -excess).round(12)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class Goal:
         """The bound in words, as in "precision ≥ 0.9"."""
         assert self.bound
         name = RATES[self.bound.limited].in_sentence
-        return f"{name} {'≥' if self.bound.is_floor else '≤'} {self.level:g}"
+        return f"{name} {'≥' if self.bound.is_minimum else '≤'} {self.level:g}"
 
     @property
     def at_confidence(self) -> str:

@@ -14,7 +14,7 @@ BINS_A_SIDE = 20
 def margin_histogram(rows: Rows, scores: NDArray[np.floating], threshold: float) -> pd.DataFrame:
     """Count each class's rows in bins of margin. The bins below 0 hold exactly the errors."""
     rows = rows.counted
-    distances = rows.pick(scores).astype(np.float64) - threshold
+    distances = rows.gather(scores).astype(np.float64) - threshold
     width = (np.abs(distances).max() or 1.0) / BINS_A_SIDE
     # A score at the threshold is predicted positive, which is correct for one class only.
     steps = np.floor(distances / width).astype(np.intp).clip(-BINS_A_SIDE, BINS_A_SIDE - 1)

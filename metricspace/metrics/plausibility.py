@@ -40,7 +40,7 @@ def score_notices(
     swapped, at_chance = {}, []
     # Capped, or every model on a handful of rows would be suspect.
     margin = min(3 * rows.size.chance_auc_error, 0.2)
-    models = zip(names, aucs, map(rows.counted.pick, scores), strict=True)
+    models = zip(names, aucs, map(rows.counted.gather, scores), strict=True)
     for model, (name, auc, values) in enumerate(models):
         # Two rows settle both questions for most models.
         is_constant = values[0] == values[-1] and values.min() == values.max()
@@ -79,7 +79,7 @@ def _multiclass_notices(
     for model, (name, values) in enumerate(zip(names, scores, strict=True)):
         for notice in scored.notices[model] if scored else ():
             concerned[notice].append(name)
-        confusion = PredictedLabels.of(kept.pick(values)).confusion(kept.targets, kept.weights)
+        confusion = PredictedLabels.of(kept.gather(values)).confusion(kept.targets, kept.weights)
         if notice := _mismatch_notice(confusion / len(kept), kept.effective_size):
             concerned[notice].append(name)
     notices = _with_model_names(concerned, len(names))

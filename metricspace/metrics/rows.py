@@ -48,13 +48,13 @@ class Size:
 
     @property
     def positive_rate(self) -> float:
-        require_two_classes(self.class_rows)
+        require_binary(self.class_rows)
         return self.positives / self.rows if self.weighted_rate is None else self.weighted_rate
 
     @property
     def positive_weight(self) -> float:
         """The positive rows' total weight, with weights that average 1."""
-        require_two_classes(self.class_rows)
+        require_binary(self.class_rows)
         return self.positives if self.weighted_rate is None else self.weighted_rate * self.rows
 
     @property
@@ -120,7 +120,7 @@ class Rows:
     @property
     def labels(self) -> Labels:
         """Whether each row is positive. Multiclass rows raise an error."""
-        require_two_classes(self.classes)
+        require_binary(self.classes)
         return self.targets
 
     def against_rest(self, positive: int) -> "Rows":
@@ -186,7 +186,7 @@ class Rows:
         """These rows as the metrics take them.
 
         Rows of weight 0 are dropped, and the weights average 1, or are None if they are all equal.
-        Its `pick` selects from arrays that cover these rows.
+        Its `gather` selects from arrays that cover these rows.
         """
         if self.weights is None:
             return replace(self, positions=None)
@@ -202,7 +202,7 @@ class Rows:
     def rank(self, scores: NDArray[np.floating], rules: Rules) -> Ranking:
         """Sort a models × rows array of scores for these rows."""
         counted = self.counted
-        return rank(counted.labels, counted.pick(scores), rules, counted.weights)
+        return rank(counted.labels, counted.gather(scores), rules, counted.weights)
 
     def at_prevalence(self, prevalence: float | None) -> "Rows":
         """Reweight the two classes to this prevalence. None changes nothing."""
@@ -281,14 +281,14 @@ class Rows:
         packed = {name: _packed(each) for name, each in columns.reset_index(drop=True).items()}
         return replace(self, columns=pd.DataFrame(packed))
 
-    def pick(self, values: NDArray) -> NDArray:
+    def gather(self, values: NDArray) -> NDArray:
         """Select these rows from an array whose last axis covers their whole split."""
         return values if self.positions is None else values[..., self.positions]
 
-    def flags_within(self, whole: "Rows") -> Labels:
+    def mask_within(self, whole: "Rows") -> Labels:
         """Return a boolean mask of these rows within their whole split."""
         mask = np.zeros(len(whole), dtype=bool)
-        mask[self.pick(np.arange(len(whole)))] = True
+        mask[self.gather(np.arange(len(whole)))] = True
         return mask
 
     def stratified_folds(self, count: int, seed: int = 0) -> Counts:
@@ -348,7 +348,7 @@ def in_rows(scores: NDArray, places: Counts) -> NDArray:
     return scores if is_whole else scores.take(places, axis=-1)
 
 
-def require_two_classes(classes: Sequence[object]) -> None:
+def require_binary(classes: Sequence[object]) -> None:
     if classes:
         raise UnavailableError(
             f"This needs a binary problem, and this one has {len(classes):,} classes.",

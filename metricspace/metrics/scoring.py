@@ -19,7 +19,7 @@ from metricspace.wording import counted
 
 ROUNDING_ALLOWANCE = 1e-4
 MARGIN_REACH = -0.5
-ONLY_CALLS = "the model gives calls, and no score for each class"
+ONLY_LABELS = "the model gives only predicted labels, and no score for each class"
 TAKES_NO_WEIGHTS = "the rows are weighted, and its function takes no sample_weight"
 # Enough work per batch for threads to overlap, and little enough to stay in the shared cache.
 CELLS_PER_BATCH = 400_000
@@ -44,7 +44,7 @@ class ModelScores:
             return ""
         if self.scores.ndim == 2 and np.isnan(self.scores[:, 0]).any():
             unmet = {"probability", "order"} | ({"confidence"} - {kind_of(self.scores)})
-            return ONLY_CALLS if unmet.intersection(metric.needs) else ""
+            return ONLY_LABELS if unmet.intersection(metric.needs) else ""
         if {"probability", "confidence"}.intersection(metric.needs):
             return "the scores are not probabilities; calibrate them first"
         if self.scores.ndim == 2:  # the highest score is predicted, with no threshold
@@ -121,7 +121,7 @@ def score_models(
     def read(model: int) -> ModelScores:
         if len(kept) < len(rows) and not rows.classes:  # while positions are the user's
             _require_finite(scores[model])
-        return interpret(np.ascontiguousarray(kept.pick(scores[model])), rules)
+        return interpret(np.ascontiguousarray(kept.gather(scores[model])), rules)
 
     return _score(kept, len(scores), read, list(metrics), threads)
 
@@ -136,7 +136,7 @@ def score_rows(rows: Rows, models: Sequence[ModelScores], metrics: Iterable[Metr
     def read(model: int) -> ModelScores:
         whole = models[model]
         return ModelScores(
-            rows.counted.pick(rows.pick(whole.scores)), whole.rules, whole.is_probability
+            rows.counted.gather(rows.gather(whole.scores)), whole.rules, whole.is_probability
         )
 
     if not rows.size.rows:

@@ -38,7 +38,7 @@ SKLEARN_NAMES: Names = {
 }
 
 # If multiclass, a name without an average stands for the macro average.
-MANY_CLASS_NAMES: Names = {
+MULTICLASS_NAMES: Names = {
     **{name: each for name, each in SKLEARN_NAMES.items() if not name.endswith("_error")},
     "f1_macro": ("FSC", 1),
     "f1_micro": ("ACC", 1),

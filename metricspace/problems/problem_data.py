@@ -19,7 +19,7 @@ from metricspace.errors import (
 )
 from metricspace.metrics.curves import CurveSummary, Summary
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rows import Rows, require_two_classes
+from metricspace.metrics.rows import Rows, require_binary
 from metricspace.metrics.scoring import interpret
 from metricspace.problems.records import JSON_COLUMNS, Model, Predictions, Problem, ScoreTable
 from metricspace.tasks.task import require_no_threshold
@@ -74,9 +74,9 @@ class ProblemData:
         except DataMissingError:
             return False
 
-    def two_class_curves(self, model_id: str) -> CurveSummary:
+    def binary_curves(self, model_id: str) -> CurveSummary:
         summary = self.curves[model_id]
-        require_two_classes(self.problem.classes)
+        require_binary(self.problem.classes)
         assert isinstance(summary, CurveSummary)
         return summary
 

@@ -135,7 +135,7 @@ def _batch_scorer(rows: Rows, metric: Metric, rules: Rules) -> BatchScorer:
     counted = rows.counted
 
     def tally(scores: NDArray) -> ClassTally:
-        kept = np.ascontiguousarray(counted.pick(scores))
+        kept = np.ascontiguousarray(counted.gather(scores))
         return ClassTally(ClassScores(kept, counted.targets, rules, counted.weights))
 
     def score(scores: NDArray) -> Floats:

@@ -29,7 +29,7 @@ class Population:
     rules: Rules = field(default_factory=Rules)
     validation_size: Size = NO_ROWS
     # Raw test scores of other models, which set the normalized scale in place of the members'.
-    yardstick: pd.DataFrame | None = None
+    scale_scores: pd.DataFrame | None = None
     # The reference models' scores on a goal, which no metric's formula can compute.
     references: Mapping[str, float] = field(default_factory=dict)
 

@@ -12,7 +12,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.space.population import Population, oriented, score_frame
 
 SCALINGS = ("normalized", "std", "rank", "skill")
-FLOOR = -1.0
+CLIP_AT = -1.0
 # Stored scores are float32: a lead over the baseline smaller than this is rounding error.
 ROUNDING = 1e-6
 
@@ -21,8 +21,8 @@ ROUNDING = 1e-6
 class Scaled:
     values: pd.DataFrame  # every model, member or not, × the metrics kept
     left_out: dict[str, str]  # the reason, by metric id
-    flagged: tuple[str, ...]  # metrics whose zero had to be the population's mean
-    below_floor: np.ndarray  # marks the values that were clipped at −1
+    unbeaten: tuple[str, ...]  # metrics whose zero had to be the population's mean
+    is_clipped: np.ndarray  # marks the values that were clipped at −1
 
 
 class _LeftOutError(Exception):
@@ -40,7 +40,7 @@ def scale(
         raise InputError(f'There is no scaling "{scaling}". Choose from {", ".join(SCALINGS)}.')
     scores = oriented(population.test, metrics).to_numpy()
     is_member = population.members
-    columns, left_out, flagged = {}, {}, []
+    columns, left_out, unbeaten_ids = {}, {}, []
     for metric, column in zip(metrics, scores.T, strict=True):
         members = column[is_member & ~np.isnan(column)]
         if (
@@ -59,7 +59,7 @@ def scale(
                 columns[metric.id], fell_back = normalize(
                     column, members, _zero(metric, population)
                 )
-                flagged += [metric.id] * fell_back
+                unbeaten_ids += [metric.id] * fell_back
             elif scaling == "std":
                 columns[metric.id] = standardize(column, members)
             else:
@@ -69,9 +69,9 @@ def scale(
             left_out[metric.id] = str(reason)
 
     values = np.reshape(list(columns.values()), (len(columns), len(scores))).T
-    lowest = FLOOR if floor and scaling in ("normalized", "skill") else -np.inf
+    lowest = CLIP_AT if floor and scaling in ("normalized", "skill") else -np.inf
     floored = score_frame(np.maximum(values, lowest), population.test.index, list(columns))
-    return Scaled(floored, left_out, tuple(flagged), values < lowest)
+    return Scaled(floored, left_out, tuple(unbeaten_ids), values < lowest)
 
 
 def normalize(scores: Floats, members: Floats, zero: float) -> tuple[Floats, bool]:
@@ -108,9 +108,9 @@ def percentile(scores: Floats, members: Floats) -> Floats:
 
 def _reference_scores(population: Population, metric: Metric) -> Floats | None:
     """Return the scores that set the scale in place of the members', if there are any that vary."""
-    if population.yardstick is None:
+    if population.scale_scores is None:
         return None
-    scores = oriented(population.yardstick, [metric])[metric.id].dropna().to_numpy()
+    scores = oriented(population.scale_scores, [metric])[metric.id].dropna().to_numpy()
     return scores if scores.size and not _are_equal(scores) else None
 
 

@@ -53,7 +53,7 @@ def winners(validation: Floats) -> np.ndarray:
     return validation >= best - TIE * np.abs(best)
 
 
-def chosen_by(validation: pd.DataFrame) -> pd.DataFrame:
+def best_per_metric(validation: pd.DataFrame) -> pd.DataFrame:
     """Mark each column's best models, in a table of the same shape."""
     return pd.DataFrame(winners(validation.to_numpy()), validation.index, validation.columns)
 

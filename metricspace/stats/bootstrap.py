@@ -44,7 +44,7 @@ def draw(
     sampled, models = resamples.rows, iter(models)
     step = max(1, CELLS_PER_BATCH // (len(sampled) * task.scores_per_row(rows.classes)))
     while batch := [
-        replace(each, scores=sampled.pick(each.scores)) for each in islice(models, step)
+        replace(each, scores=sampled.gather(each.scores)) for each in islice(models, step)
     ]:
         for _, alike in groupby(batch, lambda each: (each.rules, each.is_probability)):
             scored = task.resample(resamples, list(alike), metrics)
@@ -57,7 +57,7 @@ def draw(
 def draw_means(rows: Rows, values: NDArray, among: Labels | None = None) -> Draws:
     """Average each of series × rows over the rows, or a part `among` them, and its resamples."""
     resamples = Resamples.of(rows, among)
-    means = resamples.total(resamples.rows.pick(values)).T / len(resamples.rows)
+    means = resamples.total(resamples.rows.gather(values)).T / len(resamples.rows)
     noise = means[..., 1:] - means[..., :1]
     return for_folds(rows, Draws(means[..., 0], noise, resamples.rows.effective_units()))
 

@@ -79,7 +79,7 @@ def certifiable_level(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -> 
     sequence, ends = _sequence(rows, scores, goal), np.arange(1, 10) / 1000
     levels = np.concatenate([ends, np.arange(1, 100) / 100, 0.99 + ends]).round(3)
     laxer = (
-        levels[levels < goal.level][::-1] if goal.bound.is_floor else levels[levels > goal.level]
+        levels[levels < goal.level][::-1] if goal.bound.is_minimum else levels[levels > goal.level]
     )
     for level in laxer.tolist():
         if _last_passed(sequence, replace(goal, level=level), alpha) is not None:
@@ -113,7 +113,7 @@ def rows_needed(rows: Rows, scores: NDArray, goal: Goal, alpha: float) -> float 
 
 def _allowed(goal: Goal) -> float:
     assert goal.bound
-    return 1 - goal.level if goal.bound.is_floor else goal.level
+    return 1 - goal.level if goal.bound.is_minimum else goal.level
 
 
 def _p_values(error_rate: Floats, sizes: Floats, allowed: float) -> Floats:
@@ -148,7 +148,7 @@ def _last_passed(sequence: _Sequence, goal: Goal, alpha: float) -> float | None:
 def _sequence(rows: Rows, scores: NDArray, goal: Goal) -> _Sequence:
     """Order a model's thresholds from the safest, with the error rate and size at each."""
     rows = rows.counted
-    scores, is_rising = rows.pick(scores), goal.kind == "min_recall"
+    scores, is_rising = rows.gather(scores), goal.kind == "min_recall"
     order = np.argsort(scores if is_rising else -scores, kind="stable")
     weights, labels = rows.relative_weights[order], rows.labels[order]
     cuts = np.concatenate([[0], np.flatnonzero(np.diff(scores[order])) + 1, [len(order)]])

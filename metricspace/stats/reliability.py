@@ -41,7 +41,7 @@ def binned_reliability(rows: Rows, outcomes: Floats, probabilities: Floats) -> p
     """Tabulate the mean prediction, and the observed rate with its 95% interval, in equal bins."""
     resamples = Resamples.of(rows)
     sampled = resamples.rows
-    outcomes, probabilities = sampled.pick(outcomes), sampled.pick(probabilities)
+    outcomes, probabilities = sampled.gather(outcomes), sampled.gather(probabilities)
     filled, cell = np.unique(bin_of(probabilities, BINS), return_inverse=True)
     sizes, events, sums = (
         resamples.sums(cell, len(filled), x) for x in (None, outcomes, probabilities)
@@ -74,7 +74,7 @@ def reliability_band(rows: Rows, probabilities: NDArray[np.floating]) -> pd.Data
     from scipy.optimize import isotonic_regression  # slow to import
 
     resamples = Resamples.of(rows)
-    sampled, probabilities = resamples.rows, resamples.rows.pick(probabilities)
+    sampled, probabilities = resamples.rows, resamples.rows.gather(probabilities)
     cell = _cells(probabilities)
     sizes, positives, sums = (
         resamples.sums(cell, cell.max() + 1, each) for each in (None, sampled.labels, probabilities)

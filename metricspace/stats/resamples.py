@@ -57,7 +57,7 @@ class Resamples:
         units = int(counted.units.max()) + 1
         bundles, counts = _bundle_of_unit(units)[counted.units], min(units, MOST_BUNDLES)
         if among is not None:
-            among = counted.pick(among)
+            among = counted.gather(among)
             counted, bundles = replace(counted, columns=None).take(among), bundles[among]
         return cls(counted, bundles, resample_counts(counts))
 

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metricspace.metrics.curves import summarize
+from metricspace.metrics.folds import Fold, hold_out_folds
 from metricspace.metrics.ranking import Rules
-from metricspace.metrics.rounds import Round, fold_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.tasks.calibration import CALIBRATORS, cross_fit, to_json
@@ -46,8 +46,8 @@ class HeldOut:
         return task_of(self.test.classes)
 
     @cached_property
-    def calibration_folds(self) -> list[Round]:
-        return fold_rounds(self.validation, self.validation.stratified_folds(CALIBRATION_FOLDS))
+    def calibration_folds(self) -> list[Fold]:
+        return hold_out_folds(self.validation, self.validation.stratified_folds(CALIBRATION_FOLDS))
 
     def split(self, scores: Scores) -> dict[str, Scores]:
         rows = len(self.validation)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.errors import InputError
+from metricspace.metrics.folds import Fold
 from metricspace.metrics.logistic import fit_sigmoid, logit, sigmoid
 from metricspace.metrics.ranking import Floats
-from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.tasks.temperature import Temperature, fit_temperature
 
@@ -98,14 +98,14 @@ CALIBRATORS: Mapping[str, Fit] = {
 }
 
 
-def cross_fit(fit: Fit, folds: Sequence[Round], scores: NDArray[np.floating]) -> Floats:
+def cross_fit(fit: Fit, folds: Sequence[Fold], scores: NDArray[np.floating]) -> Floats:
     """Calibrate each fold of a split with a calibrator fitted on the others."""
     if len(folds) < 2:
         raise InputError("Calibrating without validation rows needs at least two folds.")
     calibrated = np.empty(scores.shape)
     for fold in folds:
-        calibrator = fit(fold.choosing, fold.choosing.pick(scores))
-        calibrated[..., fold.reporting.positions] = calibrator(fold.reporting.pick(scores))
+        calibrator = fit(fold.validation, fold.validation.gather(scores))
+        calibrated[..., fold.test.positions] = calibrator(fold.test.gather(scores))
     return calibrated
 
 

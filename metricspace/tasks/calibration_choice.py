@@ -48,7 +48,7 @@ def _design_effect(rows: Rows, values: Floats) -> float:
 
 def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:
     """Apply any calibrator. A predicted label gets its confidence, other classes the rest."""
-    if gives_calls(scores):
+    if gives_only_labels(scores):
         confidence = np.fmax.reduce(scores).clip(LEAST_CONFIDENCE / len(scores), 1)
         return np.where(np.isnan(scores), (1 - confidence) / (len(scores) - 1), confidence)
     if calibrator is None or scores.ndim == 1:
@@ -59,6 +59,6 @@ def as_probabilities(scores: Scores, calibrator: Calibrator | None) -> Scores:
     return scaled
 
 
-def gives_calls(scores: Scores) -> bool:
+def gives_only_labels(scores: Scores) -> bool:
     """Whether a multiclass model gives only predicted labels, and no score for each class."""
     return scores.ndim == 2 and kind_of(scores[:, :1]) in ("calls", "confidence")

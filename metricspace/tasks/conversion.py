@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from metricspace.errors import InputError
 from metricspace.metrics.labels import class_key
-from metricspace.metrics.multiclass.kinds import Scores, from_calls, softmax
+from metricspace.metrics.multiclass.kinds import Scores, from_labels, softmax
 from metricspace.wording import listed, quoted
 
 Form = Literal["scores", "label", "label_with_confidence"]
@@ -209,7 +209,7 @@ class Conversion:
             confidence = np.where(failed, max(usual, 0.51), confidence)
         if not self.positive:
             places[failed] = exact.get(NO_CLASS, 0)
-            return from_calls(places, len(self.classes), confidence), failed
+            return from_labels(places, len(self.classes), confidence), failed
         is_positive = places == exact[self.positive]
         if confidence is None:
             return is_positive.astype(np.float64), failed

@@ -21,7 +21,7 @@ ONE_SIDED = ("PRE", "REC", "SPC")
 Judged = Literal["labels", "scores", "probabilities"]
 
 
-def judged_by(metric: Metric) -> Judged:
+def metric_input(metric: Metric) -> Judged:
     """Return what a metric reads of a model. If that is the raw scores, calibration cannot help."""
     if metric.reads_confusion:
         return "labels"
@@ -61,7 +61,7 @@ class Objective:
 
     @property
     def judged(self) -> Judged:
-        return judged_by(self.metric)
+        return metric_input(self.metric)
 
     @property
     def tunes_threshold(self) -> bool:

@@ -8,13 +8,13 @@ from metricspace.tasks.base import Task
 from metricspace.tasks.binary.task import Binary
 from metricspace.tasks.multiclass.task import Multiclass
 
-TWO_CLASS: Task = Binary()
-MANY_CLASS: Task = Multiclass()
+BINARY_TASK: Task = Binary()
+MULTICLASS_TASK: Task = Multiclass()
 
 
 def task_of(classes: Sequence[str]) -> Task:
     """Return the task for a `classes` field, which is empty unless the problem is multiclass."""
-    return MANY_CLASS if classes else TWO_CLASS
+    return MULTICLASS_TASK if classes else BINARY_TASK
 
 
 def require_no_threshold(

@@ -23,7 +23,7 @@ from metricspace.metrics.registry import Metric, Registry
 from metricspace.problems.problem_data import ProblemData
 from metricspace.problems.records import Problem, problem_of
 from metricspace.study.datasets import DATASETS, has_rows, problem_rows
-from metricspace.tasks.task import MANY_CLASS
+from metricspace.tasks.task import MULTICLASS_TASK
 from metricspace.wording import listed, quoted
 from metricspace.workspace.job_queue import Job, JobQueue, Report
 from metricspace.workspace.storage.catalog import Catalog, SettingsChangedError
@@ -207,7 +207,7 @@ def _saved_metric(metric_id: str, definition: dict[str, Any], known: Registry) -
 
 def blend_parts(known: Registry) -> Registry:
     """Give the metrics that a blend can be made of: these, and those of multiclass problems."""
-    return known.extend(each for each in MANY_CLASS.standard.values() if each.id not in known)
+    return known.extend(each for each in MULTICLASS_TASK.standard.values() if each.id not in known)
 
 
 @functools.cache

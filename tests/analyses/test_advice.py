@@ -15,7 +15,7 @@ from metricspace.errors import InputError
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.tasks.calibration import logit, sigmoid
-from metricspace.tasks.task import TWO_CLASS
+from metricspace.tasks.task import BINARY_TASK
 from tests.made_up import noisy_models
 
 LABELS, MODELS = noisy_models(1500, best=0.1, a=0.9, b=1.2, c=1.5, d=2)
@@ -66,9 +66,9 @@ def test_the_study_advises_a_familiar_metric_and_calibrating_after_one_that_only
 
 
 def test_each_model_is_calibrated_once_for_all_metrics(monkeypatch):
-    calls, fit = [], type(TWO_CLASS).choose_calibrator
+    calls, fit = [], type(BINARY_TASK).choose_calibrator
     monkeypatch.setattr(
-        type(TWO_CLASS), "choose_calibrator", lambda *given: calls.append(1) or fit(*given)
+        type(BINARY_TASK), "choose_calibrator", lambda *given: calls.append(1) or fit(*given)
     )
     metricspace.evaluate(LABELS, MODELS).regret(fn_cost=5)
     assert len(calls) == 3 * len(MODELS)  # on all the rows, and on each half

@@ -8,7 +8,7 @@ from metricspace.analyses.curves import against_rest
 from metricspace.analyses.from_arrays import from_arrays
 from metricspace.analyses.scope import Selection
 from metricspace.metrics.curves import summarize
-from metricspace.metrics.multiclass.kinds import from_calls
+from metricspace.metrics.multiclass.kinds import from_labels
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.problems.records import User
@@ -63,7 +63,7 @@ def test_a_summary_alone_is_merged_into_steps_of_twenty_rows():
 def test_of_many_classes_the_bins_are_coarsened_and_the_calls_are_not():
     random = np.random.default_rng(0)
     rows = Rows(random.integers(0, 3, 100), classes=tuple("abc"))
-    scores = from_calls(random.integers(0, 3, 100), 3, random.random(100))
+    scores = from_labels(random.integers(0, 3, 100), 3, random.random(100))
     exact = summarize(rows, scores)
     coarse = coarse_summary(exact)
     assert exact.reliability()["rows"].min() < 20 <= coarse.reliability()["rows"].min()
@@ -73,7 +73,7 @@ def test_of_many_classes_the_bins_are_coarsened_and_the_calls_are_not():
 def test_a_heavy_row_gets_no_bin_of_its_own():
     confidence = np.append(0.15, np.linspace(0.61, 0.79, 99))
     rows = class_rows(100, weights=np.append(99.0, np.ones(99)))
-    data = class_scope(rows, {"a": from_calls(rows.targets, 5, confidence)}).data
+    data = class_scope(rows, {"a": from_labels(rows.targets, 5, confidence)}).data
     assert data.curves["a"].reliability()["predicted"].min() == pytest.approx(0.15)
     # The 50 rows below 0.7 join it.
     pooled = np.average(confidence[:51], weights=rows.weights[:51])

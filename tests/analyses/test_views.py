@@ -39,7 +39,7 @@ def twelve_models(rows=600):
 
 def numbers(rows, validation):
     """The rows' numbers in the whole table, whose validation rows come first."""
-    return rows.pick(
+    return rows.gather(
         np.arange(validation) if rows.split == "validation" else np.arange(validation, 600)
     )
 
@@ -193,7 +193,7 @@ def test_a_users_models_are_never_scored_on_the_rows_that_selected_them(columns,
     groups, reported = columns.get("group", np.arange(600)), []
     for each, scores in zip(problem_rounds(scope.data)[0], found.populations, strict=True):
         chose, judged = (
-            numbers(rows, columns.get("validation", 0)) for rows in (each.choosing, each.reporting)
+            numbers(rows, columns.get("validation", 0)) for rows in (each.validation, each.test)
         )
         assert not set(groups[chose]) & set(groups[judged])
         assert len(chose) + len(judged) == 600

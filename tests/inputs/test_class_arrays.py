@@ -7,7 +7,7 @@ from metricspace.errors import InputError, UnavailableError
 from metricspace.inputs.arrays import read_arrays
 from metricspace.metrics.curves import summarize, summary_from_bytes
 from metricspace.metrics.multiclass.hierarchy import fold, from_levels, from_parents
-from metricspace.metrics.multiclass.kinds import from_calls, kind_of, softmax
+from metricspace.metrics.multiclass.kinds import from_labels, kind_of, softmax
 from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
 from metricspace.tasks.calibration import from_json, to_json
@@ -65,7 +65,7 @@ def test_a_model_without_errors_is_not_made_certain_and_labels_have_no_temperatu
     perfect = np.eye(5)[:, ROWS.targets] * 3 - 1
     assert fit_temperature(ROWS, perfect)(perfect).max() == pytest.approx(1 - 1 / 302, abs=1e-3)
     with pytest.raises(UnavailableError, match="only predicted labels"):
-        fit_temperature(ROWS, from_calls(ROWS.targets, 5))
+        fit_temperature(ROWS, from_labels(ROWS.targets, 5))
 
 
 def test_a_summary_keeps_the_confusion_matrix():

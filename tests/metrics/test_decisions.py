@@ -9,14 +9,14 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.tasks.calibration import CALIBRATORS
 from metricspace.tasks.objective import Objective
-from metricspace.tasks.task import TWO_CLASS
+from metricspace.tasks.task import BINARY_TASK
 
 LABELS = np.array([0, 0, 1, 0, 0, 1, 1, 1], dtype=bool)
 SCORES = np.array([0.1, 0.2, 0.3, 0.5, 0.5, 0.5, 0.8, 0.9])
 
 
 def cheapest_threshold(labels, scores, costs):
-    return Objective(Goal("cost", costs=costs), costs.metric, Rules(), TWO_CLASS).tune(
+    return Objective(Goal("cost", costs=costs), costs.metric, Rules(), BINARY_TASK).tune(
         Rows(labels), scores
     )[0]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from metricspace.errors import UnavailableError
-from metricspace.metrics.rounds import make_rounds
+from metricspace.metrics.folds import make_folds
 from metricspace.metrics.rows import Rows
 
 LABELS, GROUPS = np.arange(1000) < 40, np.arange(1000) // 5
@@ -20,10 +20,10 @@ def test_a_sample_is_as_large_as_its_rare_class_needs():
 
 def test_rows_taken_twice_still_find_their_scores():
     rows = Rows(LABELS, GROUPS).take(GROUPS % 2 == 1).take(np.array([0, 499]))
-    assert rows.pick(np.arange(2000).reshape(2, -1)).tolist() == [[5, 999], [1005, 1999]]
+    assert rows.gather(np.arange(2000).reshape(2, -1)).tolist() == [[5, 999], [1005, 1999]]
     assert (rows.labels.tolist(), rows.groups.tolist()) == ([True, False], [1, 199])
 
 
 def test_one_positive_cannot_be_held_out():
     with pytest.raises(UnavailableError, match="cannot be split"):
-        make_rounds(Rows(np.arange(4) == 0))
+        make_folds(Rows(np.arange(4) == 0))

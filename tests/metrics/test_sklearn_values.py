@@ -13,7 +13,7 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.naive_bayes import GaussianNB
 
 import metricspace
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.metrics.standard import STANDARD
 
 LABELS = [(0, 1), (-1, 1), ("no", "yes"), (0, 1, 2), (1, 2, 10, 20), tuple("abcdef")]
@@ -68,7 +68,7 @@ def same(expected):
 def test_scores_and_intervals_of_predictions(case):
     model, X, y, weights = case
     classes = model.classes_.tolist()
-    registry = MANY_CLASSES if len(classes) > 2 else STANDARD
+    registry = MULTICLASS_METRICS if len(classes) > 2 else STANDARD
     expected = values_in_sklearn([name for name in NAMES if registry.get(name)], *case)
     how = {"classes": classes, "sample_weight": weights}
     names = list(expected)

@@ -242,7 +242,7 @@ def test_a_prevalence_sets_the_positive_rate_and_keeps_ratios_within_a_class():
 
 def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations():
     labels, scores, rows = undersampled()
-    own, whole = rows.pick(scores), summarize(Rows(labels), scores)
+    own, whole = rows.gather(scores), summarize(Rows(labels), scores)
     summary = CurveSummary.from_bytes(summarize(rows, own).to_bytes())
     assert summary.positive_rate == pytest.approx(rows.positive_rate)
     assert_close(summary.reliability()["observed"], whole.reliability()["observed"], atol=0.1)
@@ -264,7 +264,7 @@ def test_curves_margins_and_calibration_of_a_weighted_sample_are_the_populations
 
 def test_an_ensemble_is_selected_for_the_weighted_rows():
     _, scores, rows = undersampled(10_000)
-    true = rows.pick(scores)
+    true = rows.gather(scores)
     candidates = np.array([true, 10 * true / (1 + 9 * true)])  # the second suits the raw sample
     assert select_ensemble(rows, candidates, STANDARD["MXE"], Rules()).weights[0] > 0.9
     raw = Rows(rows.labels)

@@ -34,7 +34,7 @@ def test_skill_places_a_lone_model_and_leaves_out_what_needs_a_population():
 def test_clipping_can_be_turned_off_and_marks_what_it_changed():
     models = population({"RMS": [0.3, 0.9]})
     assert_allclose(scaled(models).values["RMS"], [1, -1])
-    assert list(scaled(models).below_floor[:, 0]) == [False, True]
+    assert list(scaled(models).is_clipped[:, 0]) == [False, True]
     assert_allclose(scaled(models, floor=False).values["RMS"], [1, -5])
 
 
@@ -42,7 +42,7 @@ def test_clipping_can_be_turned_off_and_marks_what_it_changed():
 def test_a_best_model_no_better_than_the_baseline_makes_the_mean_the_zero(best):
     found = scaled(population({"ACC": [best, 0.6]}))
     assert_allclose(found.values["ACC"], [1, -1])
-    assert found.flagged == ("ACC",)
+    assert found.unbeaten == ("ACC",)
 
 
 @pytest.mark.parametrize("scaling", ["normalized", "std", "rank"])

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.coverage import LongTail, Separated, World, coverage
 from metricspace.metrics.custom import PerModel
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
@@ -79,7 +79,7 @@ def test_multiclass_resamples_do_too(votes, weighted):
         scores = random.multinomial(votes, scores.T).T / votes
     rows = replace(rows, weights=random.uniform(1, 4, len(rows)) if weighted else None)
     rules = Rules(hierarchy=HIERARCHY)
-    assert_moves_as_if_scored_anew(rows, scores, MANY_CLASSES, rules, ("FSC", "BAC", "PRE"))
+    assert_moves_as_if_scored_anew(rows, scores, MULTICLASS_METRICS, rules, ("FSC", "BAC", "PRE"))
 
 
 def test_the_paired_interval_agrees_with_scipys_bootstrap():

@@ -50,7 +50,7 @@ def test_a_bound_holds_in_the_population_about_as_often_as_stated(kind, level, d
     for _ in range(100):
         if (threshold := certified_threshold(*draw(random), goal, 0.2)) is not None:
             rate = true_rates(threshold)[kind]
-            broken.append(rate < level if goal.bound.is_floor else rate > level)
+            broken.append(rate < level if goal.bound.is_minimum else rate > level)
     assert len(broken) > 80
     assert 5 <= sum(broken) <= 29  # of 20 expected at most
 

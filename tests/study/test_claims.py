@@ -188,9 +188,7 @@ def test_distances_are_those_of_the_map_of_the_original_learners(bundled, floor)
     ).distances
     finding = bundled.run(findings.run, Selection(), FindingsParams()).claims[3]
     to_cal = (
-        (finding.result if floor else finding.without_floor)
-        .figures["to calibration error"]
-        .dropna()
+        (finding.result if floor else finding.unclipped).figures["to calibration error"].dropna()
     )
     assert to_cal.to_numpy() == pytest.approx(shown["CAL"][to_cal.index].to_numpy())
 
@@ -234,7 +232,7 @@ def test_bagging_is_judged_on_one_unpruned_tree_and_a_hundred(bundled):
     )
     assert example.models["CAL"].tolist() == [tree, bag]
     assert found.claims[14].result.figures.at["adult", "CAL"] == pytest.approx(tree / bag)
-    assert found.claims[14].without_floor is None
+    assert found.claims[14].unclipped is None
     assert set(example.reliability["model"]) == set(example.models.index)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.isotonic import IsotonicRegression
 
-from metricspace.metrics.rounds import fold_rounds
+from metricspace.metrics.folds import hold_out_folds
 from metricspace.metrics.rows import Rows
 from metricspace.study.learners.linear import logistic_regression
 from metricspace.tasks.calibration import (
@@ -61,7 +61,7 @@ def test_cross_fitting_never_shows_a_row_its_own_label():
     folds = Rows(LABELS).stratified_folds(5)
     flipped = LABELS ^ (folds == 0)
     before, after = (
-        cross_fit(fit_isotonic, fold_rounds(Rows(each), folds), LOG_ODDS)
+        cross_fit(fit_isotonic, hold_out_folds(Rows(each), folds), LOG_ODDS)
         for each in (LABELS, flipped)
     )
     assert (before == after)[folds == 0].all()

@@ -35,7 +35,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.plots.base import PlotlyFigure, metric_names
 from metricspace.plots.comparisons import forest_plot
 from metricspace.stats.bootstrap import describe_resampling
-from metricspace.study.departure import departure
+from metricspace.study.reproduction import describe_mismatch
 from metricspace.tasks.objective import Objective
 from metricspace.wording import listed, listing
 
@@ -198,7 +198,11 @@ def _notices(
     yield from single_run_notices(scope.data, sides)
     for model_id, scores in measured.scores[sides["runs"].map(len) == 1].iterrows():
         model = scope.data.model(model_id)
-        if model.origin == "study" and not goal and (gap := departure(model, scores.to_dict())):
+        if (
+            model.origin == "study"
+            and not goal
+            and (gap := describe_mismatch(model, scores.to_dict()))
+        ):
             yield f"“{model.name}” was retrained, and {gap}."
     undefined = measured.differences.query("reason != ''").groupby("reason")["metric"].unique()
     for reason, ids in undefined.items():

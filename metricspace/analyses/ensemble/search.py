@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metricspace.analyses.predictions import PredictionSet, gather_predictions
+from metricspace.metrics.folds import Fold
 from metricspace.metrics.ranking import Floats, Rules
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rounds import Round
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, score_models
 from metricspace.problems.problem_data import ProblemData
@@ -22,7 +22,7 @@ from metricspace.space.trials import winners
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.draws import Draws
 from metricspace.stats.verdicts import judge
-from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
+from metricspace.tasks.calibration_choice import as_probabilities, gives_only_labels
 from metricspace.wording import counted
 
 # Selection scores thousands of ensembles, so it takes a sample of a large table's rows.
@@ -108,9 +108,9 @@ def search(
 
     outcomes = []
     for each in rounds:
-        probabilities = _as_probabilities(predictions, each.choosing)
+        probabilities = _as_probabilities(predictions, each.validation)
         ensembles = [
-            fit_weights(probabilities, _sample(each.choosing), without) for without in withheld
+            fit_weights(probabilities, _sample(each.validation), without) for without in withheld
         ]
         outcomes.append(_judge(ensembles, probabilities, each, metric, rules))
 
@@ -148,8 +148,8 @@ def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -
     for each, own in zip(
         predictions.rounds()[0], np.array(searched.weights)[:, places], strict=True
     ):
-        probabilities, rows = _as_probabilities(predictions, each.choosing), each.reporting
-        averaged["test"][..., rows.pick(np.arange(len(predictions.test)))] = average(
+        probabilities, rows = _as_probabilities(predictions, each.validation), each.test
+        averaged["test"][..., rows.gather(np.arange(len(predictions.test)))] = average(
             own, probabilities.on(rows)
         )
         if predictions.validation is not None:
@@ -160,13 +160,13 @@ def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -
 def _judge(
     ensembles: Sequence[Ensemble],
     predictions: PredictionSet,
-    round_: Round,
+    round_: Fold,
     metric: Metric,
     rules: Rules,
 ) -> _Outcome:
     """Score one fold's ensemble, which is the first. The others, and the best model, are rivals."""
     full, *partial = ensembles
-    choosing, reported = round_.choosing, predictions.on(round_.reporting)
+    choosing, reported = round_.validation, predictions.on(round_.test)
 
     def score(rows: Rows, scores: NDArray[np.floating]) -> Floats:
         return score_models(rows, scores, [metric], rules).values[:, 0]
@@ -180,7 +180,7 @@ def _judge(
     best = np.flatnonzero(winners(metric.sign * score(choosing, predictions.on(choosing))))
     validation, test = (
         by_step(_sample(choosing), predictions.on(_sample(choosing))),
-        by_step(round_.reporting, reported),
+        by_step(round_.test, reported),
     )
     averaged = average(full.weights, reported)
     rivals = [
@@ -193,7 +193,7 @@ def _judge(
 
 def _gains(
     test: Rows,
-    rounds: Sequence[Round],
+    rounds: Sequence[Fold],
     comparisons: Sequence[Sequence[NDArray]],
     metric: Metric,
     rules: Rules,
@@ -201,7 +201,7 @@ def _gains(
     """Measure the gains fold by fold, since different folds' scores are not on one scale."""
     rivals, gains = [], []
     for each, own in zip(rounds, comparisons, strict=True):
-        flags = each.reporting.flags_within(test)
+        flags = each.test.mask_within(test)
         by_comparison = [
             draw(test, (_on_all_rows(x, flags, rules) for x in scores), [metric], flags)[:, 0]
             for scores in own
@@ -232,7 +232,7 @@ def _as_probabilities(predictions: PredictionSet, choosing: Rows) -> PredictionS
         if predictions.is_probability[place]:
             return own
         task = predictions.problem.task
-        calibrator = task.simplest_calibrator(choosing, choosing.pick(own[choosing.split]))
+        calibrator = task.simplest_calibrator(choosing, choosing.gather(own[choosing.split]))
         return {
             split: as_probabilities(each, calibrator).astype(each.dtype)
             for split, each in own.items()
@@ -246,19 +246,19 @@ def _sample(rows: Rows) -> Rows:
     return rows.sample(size) if 2 * size <= rows.size.rows else rows
 
 
-def _notes(predictions: PredictionSet, rounds: Sequence[Round]) -> list[str]:
+def _notes(predictions: PredictionSet, rounds: Sequence[Fold]) -> list[str]:
     notes = []
     if len(rounds) > 1:
         notes.append("Scores and weights are the means over the folds.")
-    used, available = _sample(rounds[0].choosing).size.rows, rounds[0].choosing.size.rows
+    used, available = _sample(rounds[0].validation).size.rows, rounds[0].validation.size.rows
     if used < available:
         notes.append(f"The search uses a sample of {used:,} of the {available:,} rows.")
-    searched = extent(_sample(rounds[0].choosing), len(predictions.models))[0]
+    searched = extent(_sample(rounds[0].validation), len(predictions.models))[0]
     if predictions.test.classes and searched < len(predictions.models):
         notes.append(
             f"With so many classes and rows, the search takes the best {searched} candidates."
         )
-    votes = sum(gives_calls(kind.scores) for kind in predictions.kinds)
+    votes = sum(gives_only_labels(kind.scores) for kind in predictions.kinds)
     if margins := int((~predictions.is_probability).sum()) - votes:
         method = predictions.problem.task.calibrators[0].capitalize()
         scaled = counted(margins, "candidate")

@@ -20,7 +20,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import Population, in_calibration
 from metricspace.space.rankings import learner_choices, learner_scores, rank_learners
-from metricspace.space.trials import Trial, chosen_by, trial
+from metricspace.space.trials import Trial, best_per_metric, trial
 from metricspace.stats.draws import Draws
 from metricspace.stats.seeds import SeedMean
 from metricspace.stats.verdicts import ranks_taken
@@ -135,7 +135,7 @@ def mean_scores(scope: Scope, ranked: pd.DataFrame) -> tuple[list[SeedMean], Sam
         )
         own, by_seed = runs.loc[candidates.models.index], []
         for learner, count in zip(ranked.index, seeds, strict=True):
-            chosen = chosen_by(validation.where(learners == learner, axis=0))
+            chosen = best_per_metric(validation.where(learners == learner, axis=0))
             by_seed += [chosen.mul(own["run"] == n % own["seeds"], axis=0) for n in range(count)]
         choices.append(pd.concat(by_seed, axis=1, ignore_index=True))
     if (error := sampling_error(scope, rounds, choices)) is None:
@@ -265,7 +265,7 @@ def _on_one_scale(scope: Scope) -> ScoredRounds:
 
     def measured(own: list[Population], others: list[Population]) -> list[Population]:
         pairs = zip(own, others, strict=True)
-        return [replace(each, yardstick=other.test[other.members]) for each, other in pairs]
+        return [replace(each, scale_scores=other.test[other.members]) for each, other in pairs]
 
     return ScoredRounds(
         measured(rounds.populations, usual.populations),

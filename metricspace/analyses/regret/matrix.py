@@ -22,7 +22,7 @@ from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure
 from metricspace.plots.regrets import regret_heatmap
 from metricspace.space.regret import best_to_select_by, regret
-from metricspace.space.trials import Trial, chosen_by
+from metricspace.space.trials import Trial, best_per_metric
 from metricspace.stats.draws import Draws
 from metricspace.wording import listed, listing, number, significant
 
@@ -142,7 +142,7 @@ def _excess(
         )
         return over_problems(pd.DataFrame([each.mean(axis=1) for each in own])), True
     ids = pd.Index(scope.legend)
-    choices = [chosen_by(candidates.validation.reindex(columns=ids)) for candidates in trials]
+    choices = [best_per_metric(candidates.validation.reindex(columns=ids)) for candidates in trials]
     if (error := sampling_error(scope, rounds, choices)) is None:
         return None, True
     chosen = error.draws[ids.get_indexer(means.index)]

@@ -64,5 +64,5 @@ def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFra
         scores = {key: one for key, one in round_predictions(data, each) if key in own.models.index}
         metrics = scope.registry.select(own.test.columns)
         yield drawn_winners(
-            each.choosing, scores.values(), list(scores), metrics, data.problem.rules
+            each.validation, scores.values(), list(scores), metrics, data.problem.rules
         )

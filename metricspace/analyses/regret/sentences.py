@@ -9,7 +9,7 @@ from metricspace.analyses.regret.by_goal import familiar_first
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.tasks.base import Task
-from metricspace.tasks.objective import judged_by
+from metricspace.tasks.objective import metric_input
 from metricspace.wording import exact, significant, with_precision
 
 DEFAULT = "MXE"  # what `select` goes by where it sets a threshold
@@ -116,7 +116,7 @@ def code_to_paste(goal: Goal, by: str, metrics: Registry, task: Task) -> str:
     metric = None if by == BY_GOAL else metrics.select([by])[0]
     if metric and metric.base_id in _IN_SKLEARN and task.has_threshold:
         scoring = f'"{_IN_SKLEARN[metric.base_id]}"'
-    elif metric and judged_by(metric) == "scores":
+    elif metric and metric_input(metric) == "scores":
         scoring = f'metricspace.scorer("{by}")'
     else:
         given = {key: value for key, value in goal.arguments.items() if key != "confidence"}

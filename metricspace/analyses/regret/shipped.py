@@ -89,9 +89,7 @@ def _shipped(scope: Scope) -> ScoredRounds:
                 validation, test = tables[number]
                 validation[metric.id] = np.where(fit.is_excluded, np.nan, metric.sign * fit.merits)
                 test[metric.id] = [
-                    score_rows(
-                        rounds[number].reporting, outputs(number, [key], metric), [metric]
-                    ).item()
+                    score_rows(rounds[number].test, outputs(number, [key], metric), [metric]).item()
                     for key in ids
                 ]
 
@@ -103,8 +101,8 @@ def _shipped(scope: Scope) -> ScoredRounds:
             models=whole.models.loc[ids],
             validation=validation,
             test=test,
-            size=each.reporting.size,
-            validation_size=each.choosing.size,
+            size=each.test.size,
+            validation_size=each.validation.size,
         )
         for each, (validation, test) in zip(rounds, tables, strict=True)
     ]

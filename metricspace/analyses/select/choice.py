@@ -54,7 +54,7 @@ def _among_tied(choice: Choice) -> Choice:
     """Select within the tie set, and let each fold do the same on its own training rows."""
     whole, fold_selected = choice.search, []
     for fold, fit in zip(whole.folds, whole.fold_fits, strict=True):
-        part = replace(whole, predictions=on_part(whole.predictions, fold.choosing), folds=[])
+        part = replace(whole, predictions=on_part(whole.predictions, fold.validation), folds=[])
         tied = leaderboard(replace(part, fit=fit)).tied
         fold_selected.append(next((place for place in fit.order if tied[place]), fit.order[0]))
     order = [place for place in whole.fit.order if choice.board.tied[place]]

@@ -10,10 +10,10 @@ from metricspace.analyses.rules import Rule
 from metricspace.analyses.stored_rules import base_rule
 from metricspace.errors import UnavailableError
 from metricspace.metrics.decisions import NO_ROW, confusion, distinct_thresholds, shortest_threshold
+from metricspace.metrics.folds import Fold, make_folds
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.ranking import Floats, Labels
 from metricspace.metrics.registry import Registry
-from metricspace.metrics.rounds import Round, make_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret, score_models, why_undefined
 from metricspace.problems.records import Problem
@@ -21,7 +21,7 @@ from metricspace.space.scaling import midranks
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.certify import after_selection, certified_threshold
 from metricspace.tasks.binary.task import as_labels
-from metricspace.tasks.calibration_choice import as_probabilities, gives_calls
+from metricspace.tasks.calibration_choice import as_probabilities, gives_only_labels
 from metricspace.tasks.objective import Judged, Objective
 from metricspace.tasks.temperature import Temperature
 
@@ -60,7 +60,7 @@ class Search:
     by: Objective
     fit: Fit
     selected: int
-    folds: list[Round]
+    folds: list[Fold]
     fold_fits: list[Fit]
     fold_selected: list[int]
     first_alpha: float = 0.0  # under a bound, the error rate that the best model is tested at
@@ -141,17 +141,19 @@ class Search:
             return first
         pooled = np.empty(first.scores.shape, np.float64 if has_threshold else first.scores.dtype)
         for fold, fit, place in zip(self.folds, self.fold_fits, models, strict=True):
-            rule, scores = fit.rules[place], fold.reporting.pick(raw[place].scores)
+            rule, scores = fit.rules[place], fold.test.gather(raw[place].scores)
             if judged == "probabilities" and rule.calibrator:
                 scores = as_probabilities(scores, rule.calibrator)
             elif judged == "labels" and has_threshold:
                 if self.objective.goal.bound:
-                    rule = replace(rule, threshold=self._like_certified(fold.choosing, place))
+                    rule = replace(rule, threshold=self._like_certified(fold.validation, place))
                 scores = rule.decide(scores)
             elif judged == "scores" and has_threshold:  # models share no scale, but ranks do
                 scores = midranks(scores, scores) / len(scores)
-            pooled[..., fold.reporting.flags_within(test)] = scores
-        if any(gives_calls(each.scores) for each in raw.values()):  # all rows must be of one kind
+            pooled[..., fold.test.mask_within(test)] = scores
+        if any(
+            gives_only_labels(each.scores) for each in raw.values()
+        ):  # all rows must be of one kind
             pooled[pooled < np.fmax.reduce(pooled)] = np.nan
         is_labels = judged == "labels" and has_threshold
         return as_labels(pooled) if is_labels else interpret(pooled, self.objective.rules)
@@ -200,8 +202,8 @@ def search(
 ) -> Search:
     """Fit every candidate's rule, and select the best."""
     rows, count = predictions.validation or predictions.test, len(predictions.models)
-    folds = [] if predictions.validation or not cross_validate else make_rounds(rows)[0]
-    parts, by_model = [rows, *(fold.choosing for fold in folds)], []
+    folds = [] if predictions.validation or not cross_validate else make_folds(rows)[0]
+    parts, by_model = [rows, *(fold.validation for fold in folds)], []
     for place in range(count):
         progress(place / count)
         base, whole = base_rule(predictions, place), predictions.model(place, rows)
@@ -228,7 +230,7 @@ def fit_rule(
     Also gives its score on `by` there, signed so that higher is better, and for a calibration
     metric the variance of its probabilities: a near-constant model must not win on one.
     """
-    scores, task, goal = rows.pick(whole.scores), objective.task, objective.goal
+    scores, task, goal = rows.gather(whole.scores), objective.task, objective.goal
     calibrator, probabilities = objective.calibrate(rows, scores, whole.is_probability)
     rule = replace(base, calibrator=calibrator, goal=goal)
     if task.has_threshold:
@@ -248,7 +250,7 @@ def fit_rule(
 def gives_too_little(predictions: PredictionSet, objective: Objective) -> Labels:
     """Flag the models that give only predicted labels, where the objective takes more."""
     kinds, metric = predictions.kinds, objective.metric
-    return np.array([gives_calls(each.scores) and bool(each.lacks(metric)) for each in kinds])
+    return np.array([gives_only_labels(each.scores) and bool(each.lacks(metric)) for each in kinds])
 
 
 def _first_alpha(selection: Search) -> float:

@@ -18,7 +18,7 @@ from metricspace.stats.draws import Draws, Interval
 from metricspace.stats.tie_set import tie_set
 from metricspace.stats.verdicts import judge
 from metricspace.tasks.binary.task import as_labels
-from metricspace.tasks.calibration_choice import gives_calls
+from metricspace.tasks.calibration_choice import gives_only_labels
 from metricspace.tasks.objective import Objective
 
 # A certified bound is withdrawn if the test set's 98% interval lies wholly on its wrong side.
@@ -92,7 +92,7 @@ def contradiction(goal: Goal, test: Rows, predicted: Labels) -> Interval | None:
     """Give the bounded rate on the test set, if it is significantly on the bound's wrong side."""
     assert goal.bound
     rate = draw(test, [as_labels(predicted)], [RATES[goal.bound.limited]])[0, 0]
-    slack = (rate - goal.level) * (1 if goal.bound.is_floor else -1)
+    slack = (rate - goal.level) * (1 if goal.bound.is_minimum else -1)
     is_broken = predicted.any() or goal.kind != "min_precision"
     return rate.interval() if is_broken and slack.interval(CONTRADICTION_LEVEL).high < 0 else None
 
@@ -103,7 +103,9 @@ def beats_chance(search: Search) -> bool:
     # A certified threshold can be so strict that few test rows pass it.
     judged = "scores" if objective.is_one_sided or objective.goal.bound else objective.judged
     output = search.held_out_output(judged)
-    name, chance = ("KAP", 0) if judged == "labels" or gives_calls(output.scores) else ("AUC", 0.5)
+    name, chance = (
+        ("KAP", 0) if judged == "labels" or gives_only_labels(output.scores) else ("AUC", 0.5)
+    )
     skill = draw(search.predictions.test, [output], [objective.task.standard[name]])[0, 0]
     return bool((skill - chance).interval().low > 0)
 
@@ -137,7 +139,7 @@ def _at_the_bound(search: Search) -> Draws:
 
     metrics = [objective.metric, RATES[goal.bound.limited]]
     draws = draw(test, map(at_bound, search.predictions.each(test)), metrics)
-    attained, slack = draws[:, 0], draws[:, 1] * (1 if goal.bound.is_floor else -1)
+    attained, slack = draws[:, 0], draws[:, 1] * (1 if goal.bound.is_minimum else -1)
     # Room within the bound is worth what moving the threshold would gain.
     gained, spent = np.transpose(exchange)
     worth = gained / np.fmax(spent, slack.spread + 1e-12)

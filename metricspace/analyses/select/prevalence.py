@@ -11,7 +11,7 @@ from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select.fitting import objectives, search
 from metricspace.metrics.goals import Goal
-from metricspace.metrics.rows import require_two_classes
+from metricspace.metrics.rows import require_binary
 from metricspace.metrics.scoring import score_rows
 from metricspace.tasks.calibration import logit, sigmoid
 
@@ -21,7 +21,7 @@ STEPS = np.linspace(-3, 3, 9)
 
 def by_prevalence(scope: Scope, goal: Goal, finalists: Sequence[str]) -> pd.DataFrame:
     """Select again at each prevalence: prevalence, model, name, value and picked."""
-    require_two_classes(scope.data.problem.classes)
+    require_binary(scope.data.problem.classes)
     predictions = gather_predictions(for_curves(scope.data), finalists)
     objective, by = objectives(goal, scope.registry, predictions.problem)
     tables = []

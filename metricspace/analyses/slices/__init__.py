@@ -98,7 +98,7 @@ def run(
     require_columns(data, params.by)
     test, notices = counted_rows(predictions.test), []
     cuts = [cut_of(data, name) for name in dict.fromkeys(params.by or slice_columns(data))]
-    codes = {cut.column: np.unique(test.pick(cut.codes["test"])).tolist() for cut in cuts}
+    codes = {cut.column: np.unique(test.gather(cut.codes["test"])).tolist() for cut in cuts}
     if hides_rows:
         visible = privacy.visible_codes([cut_of(data, name) for name in slice_columns(data)], test)
         withheld = sum(len(own) - len(visible[name]) for name, own in codes.items())

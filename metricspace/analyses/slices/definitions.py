@@ -10,9 +10,9 @@ import numpy as np
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.predictions import PredictionSet
 from metricspace.errors import InputError, NotFoundError, UnavailableError
+from metricspace.metrics.folds import make_folds
 from metricspace.metrics.ranking import Labels
 from metricspace.metrics.registry import Metric
-from metricspace.metrics.rounds import make_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.problems.problem_data import ProblemData
 from metricspace.stats.slice_search import weakest_slices
@@ -45,7 +45,7 @@ class Slice:
         return {"column": column, "value": value, "name": name, "where": where}
 
     def flags(self, rows: Rows) -> Labels:
-        flags = [np.isin(rows.pick(cut.codes[rows.split]), codes) for cut, codes in self.terms]
+        flags = [np.isin(rows.gather(cut.codes[rows.split]), codes) for cut, codes in self.terms]
         return np.all(flags, axis=0)
 
 
@@ -120,12 +120,12 @@ def search(
     """
     validation = None if predictions.validation is None else counted_rows(predictions.validation)
     # One fold of many would be too few rows to test on, so halves are used in their place.
-    first = make_rounds(replace(counted_rows(predictions.test), folds=None), validation)[0][0]
+    first = make_folds(replace(counted_rows(predictions.test), folds=None), validation)[0][0]
     finer = [each for cut in cuts for each in _with_finer(data, cut) if each is not cut]
-    rows = first.choosing if finer else first.choosing.sample(MOST_SEARCHED_ROWS)
+    rows = first.validation if finer else first.validation.sample(MOST_SEARCHED_ROWS)
     task, everything = predictions.problem.task, [*cuts, *finer]
     losses = np.array([task.row_losses(rows, each, metric) for each in predictions.each(rows)])
-    codes = [rows.pick(cut.codes[rows.split]) for cut in everything]
+    codes = [rows.gather(cut.codes[rows.split]) for cut in everything]
     slices = [
         Slice.of(*((everything[column], code) for column, code in terms))
         for terms in weakest_slices(losses, rows.relative_weights, codes, paired=len(cuts))
@@ -137,6 +137,6 @@ def search(
         if validation is None
         else "the validation set, and scored on the test set"
     )
-    folds = None if predictions.test.folds is None else first.reporting.pick(predictions.test.folds)
+    folds = None if predictions.test.folds is None else first.test.gather(predictions.test.folds)
     note = f"Columns and pairs of columns were searched by {metric.in_sentence} on {where}."
-    return replace(first.reporting, folds=folds), slices, note
+    return replace(first.test, folds=folds), slices, note

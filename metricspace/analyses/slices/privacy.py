@@ -33,7 +33,7 @@ _ROUNDED += ["winner_score", "loser_score"]
 def visible_codes(cuts: Sequence[Cut], test: Rows) -> dict[str, list[int]]:
     """List by column the slices that may be shown. Give every column's cut, whichever are asked
     for, since the answers to several requests can be combined."""
-    codes = np.column_stack([test.pick(cut.codes["test"]) for cut in cuts])
+    codes = np.column_stack([test.gather(cut.codes["test"]) for cut in cuts])
     starts = np.cumsum([1, *(len(cut.values) for cut in cuts)])
     # One column for all the rows, whose scores are known too, and then one for each slice.
     members = np.column_stack([np.zeros(len(test), np.intp), codes + starts[:-1]])

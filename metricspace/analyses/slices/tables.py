@@ -170,7 +170,7 @@ class Scorer:
             )
 
         for model_id, whole in zip(self.predictions.models.index, models, strict=True):
-            model = replace(whole, scores=own.pick(whole.scores))
+            model = replace(whole, scores=own.gather(whole.scores))
             outcomes, predicted = task.confidence(own, model)
             line: dict[str, Any] = {"model": model_id, "observed": mean(outcomes)}
             if not model.lacks(task.standard["ECE"]):

@@ -85,7 +85,7 @@ class Measurer:
         goal = self.rule.goal
         assert goal and goal.bound
         side = side_of(draws, Interval(goal.level, goal.level, goal.level), alpha, True)
-        return side == (-1 if goal.bound.is_floor else 1)
+        return side == (-1 if goal.bound.is_minimum else 1)
 
     def _is_proportion(self, key: str) -> bool:
         metric = self.metrics[key]

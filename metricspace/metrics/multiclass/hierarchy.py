@@ -98,7 +98,7 @@ def count_levels(hierarchy: Hierarchy) -> int:
     return max(map(len, hierarchy), default=-1) + 1
 
 
-def require_many(classes: Sequence[str]) -> None:
+def require_multiclass(classes: Sequence[str]) -> None:
     if not classes:
         raise InputError(
             "A hierarchy needs three or more classes, with none of them as the positive one."

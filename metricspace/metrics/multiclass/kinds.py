@@ -35,7 +35,7 @@ def unanswered(scores: Scores) -> NDArray[np.bool_]:
     return np.fmax.reduce(scores, axis=0) < 0
 
 
-def from_calls(labels: Counts, classes: int, confidence: Floats | None = None) -> Scores:
+def from_labels(labels: Counts, classes: int, confidence: Floats | None = None) -> Scores:
     """Build the scores array from each row's predicted class number, and any confidence."""
     scores = np.full((classes, len(labels)), np.nan, np.float32 if confidence is None else float)
     if confidence is not None:

@@ -8,7 +8,7 @@ from metricspace.metrics.multiclass import formulas
 from metricspace.metrics.multiclass.class_scores import BinaryFormula, ClassTally
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Compute, Metric, Registry
-from metricspace.metrics.sklearn_names import MANY_CLASS_NAMES
+from metricspace.metrics.sklearn_names import MULTICLASS_NAMES
 from metricspace.metrics.standard import STANDARD
 
 
@@ -174,5 +174,5 @@ _HIERARCHICAL = (
     ),
 )
 
-MANY_CLASSES = Registry([*_ORIGINAL, *_FURTHER, *_HIERARCHICAL], MANY_CLASS_NAMES)
+MULTICLASS_METRICS = Registry([*_ORIGINAL, *_FURTHER, *_HIERARCHICAL], MULTICLASS_NAMES)
 HIERARCHICAL = tuple(metric.id for metric in _HIERARCHICAL)

@@ -32,7 +32,7 @@ class ClassSummary:
     @classmethod
     def of(cls, rows: Rows, scores: Scores) -> "ClassSummary":
         counted = rows.counted
-        scores, weights = counted.pick(scores), counted.relative_weights
+        scores, weights = counted.gather(scores), counted.relative_weights
         labels = PredictedLabels.of(scores)
         sums = np.empty((3, 0))
         if kind_of(scores) in ("probability", "confidence"):

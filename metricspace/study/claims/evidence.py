@@ -16,7 +16,7 @@ from metricspace.space.population import Population, oriented
 from metricspace.space.rankings import learner_scores, rank_learners
 from metricspace.space.scaling import scale
 from metricspace.space.trials import Trial, outcomes, trial, winners
-from metricspace.tasks.task import MANY_CLASS, TWO_CLASS
+from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK
 
 ORIGINAL_LEARNERS = ("DT", "KNN", "ANN", "SVM", "BAG-DT", "BST-DT", "BST-STMP")
 ORIGINAL_SCALINGS = ("normalized", "std", "rank")
@@ -80,7 +80,7 @@ class ProblemEvidence:
         of_study = models["calibration"].where(models["origin"] == "study")
         trials = [
             replace(self.everything.among((of_study == name).to_numpy()), problem=name)
-            for name in ("none", *TWO_CLASS.calibrators)
+            for name in ("none", *BINARY_TASK.calibrators)
         ]
         return learner_scores(trials).rename_axis(["calibration", "learner"])
 
@@ -96,7 +96,9 @@ class ProblemEvidence:
 
     @cached_property
     def _metrics(self) -> list[Metric]:
-        return (MANY_CLASS if self.population.size.class_rows else TWO_CLASS).standard.select(TEN)
+        return (
+            MULTICLASS_TASK if self.population.size.class_rows else BINARY_TASK
+        ).standard.select(TEN)
 
     @cached_property
     def _is_original(self) -> np.ndarray:

@@ -29,7 +29,7 @@ CLAIMS = (
 # The claims that read the distances of one scaling. The first reads those of all three.
 ABOUT_THE_MAP = CLAIMS[1:7]
 # The others are about binary learners and calibrators.
-FOR_MANY_CLASSES = CLAIMS[:11]
+MULTICLASS_CLAIMS = CLAIMS[:11]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Finding:
     claim: str
     rule: str
     result: Result
-    without_floor: Result | None  # None if clipping at −1 changes none of the claim's figures
+    unclipped: Result | None  # None if clipping at −1 changes none of the claim's figures
     on_rank: Result | None  # this and the next are None unless the claim is about the map
     shuffled: Result | None
     changes_without: dict[str, Verdict]  # the other verdict, by the problem that is left out
@@ -53,7 +53,7 @@ class Finding:
 
     @property
     def checks(self) -> dict[str, Result | None]:
-        return {"Unclipped": self.without_floor, "On rank": self.on_rank, "Shuffled": self.shuffled}
+        return {"Unclipped": self.unclipped, "On rank": self.on_rank, "Shuffled": self.shuffled}
 
 
 def judge_claims(evidence: Evidence, claims: Sequence[Claim] = CLAIMS) -> list[Finding]:
@@ -69,9 +69,7 @@ def judge_claims(evidence: Evidence, claims: Sequence[Claim] = CLAIMS) -> list[F
             claim.text,
             claim.rule,
             result,
-            without_floor=None
-            if result.figures.equals(unclipped_result.figures)
-            else unclipped_result,
+            unclipped=None if result.figures.equals(unclipped_result.figures) else unclipped_result,
             on_rank=claim.judge(on_rank) if claim in ABOUT_THE_MAP else None,
             shuffled=claim.judge(shuffled) if claim in ABOUT_THE_MAP else None,
             changes_without={key: each for key, each in others.items() if each != result.verdict},

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from metricspace.metrics.decisions import RATES, confusion
+from metricspace.metrics.folds import hold_out_folds
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.ordering import roc_auc
 from metricspace.metrics.probability import of_true_class
 from metricspace.metrics.ranking import Confusion, Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
-from metricspace.metrics.rounds import fold_rounds
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores
 from metricspace.metrics.standard import STANDARD
@@ -93,7 +93,7 @@ class Binary(Task):
             return self.row_bits(rows, model.scores)
         counted = rows.counted
         ranked = SortedModel(
-            counted.pick(model.scores), counted.labels, counted.relative_weights, model.rules
+            counted.gather(model.scores), counted.labels, counted.relative_weights, model.rules
         )
         losses = np.full(len(rows), np.nan)
         losses[rows.relative_weights > 0] = -ranked.influence(roc_auc)
@@ -120,7 +120,7 @@ class Binary(Task):
         # Its loss on the rows that it was fitted to is optimistic, and far quicker to get.
         in_sample = self.row_bits(rows, isotonic(scores))
         if clearly_beats(rows, in_sample, losses) and rows.minority_units > 1:
-            folds = fold_rounds(rows, rows.stratified_folds(FOLDS))
+            folds = hold_out_folds(rows, rows.stratified_folds(FOLDS))
             cross_fitted = cross_fit(_cautious_isotonic, folds, scores)
             if clearly_beats(rows, self.row_bits(rows, cross_fitted), losses):
                 return isotonic, cross_fitted

@@ -14,14 +14,14 @@ from metricspace.metrics.multiclass.class_scores import ClassScores
 from metricspace.metrics.multiclass.columns import as_columns
 from metricspace.metrics.multiclass.kinds import Scores
 from metricspace.metrics.multiclass.predicted_labels import PredictedLabels
-from metricspace.metrics.multiclass.standard import MANY_CLASSES, macro_average
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS, macro_average
 from metricspace.metrics.ranking import Counts, Floats, Rules
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import ModelScores, interpret
 from metricspace.tasks.base import Resampled, Resampler, Task
 from metricspace.tasks.calibration import Calibrator
-from metricspace.tasks.calibration_choice import as_probabilities, clearly_beats, gives_calls
+from metricspace.tasks.calibration_choice import as_probabilities, clearly_beats, gives_only_labels
 from metricspace.tasks.multiclass.resampled import ResampledTally
 from metricspace.tasks.temperature import fit_temperature
 
@@ -32,7 +32,7 @@ ENOUGH_ROWS = 2_000
 
 class Multiclass(Task):
     name = "multiclass"
-    standard = MANY_CLASSES
+    standard = MULTICLASS_METRICS
     calibrators = ("temperature",)
     label_type = np.intp
     combined_type = np.float32  # a thousand classes would not fit in double precision
@@ -107,12 +107,12 @@ class Multiclass(Task):
         return np.broadcast_to(shares[:, None], (len(shares), len(rows)))
 
     def simplest_calibrator(self, rows: Rows, scores: Scores) -> Calibrator | None:
-        if gives_calls(scores):
+        if gives_only_labels(scores):
             return None
         rows = replace(rows, positions=None, columns=None)
         if scores.size > ENOUGH_CELLS:
             rows = rows.sample(rows.enough(max(ENOUGH_CELLS // len(scores), ENOUGH_ROWS), 0))
-        return fit_temperature(rows, rows.pick(scores))
+        return fit_temperature(rows, rows.gather(scores))
 
     def choose_calibrator(
         self, rows: Rows, scores: Scores, is_probability: bool
@@ -128,7 +128,7 @@ class Multiclass(Task):
 
 @lru_cache(maxsize=8)
 def _with_custom(others: tuple[Metric, ...]) -> Registry:
-    single = MANY_CLASSES.extend(
+    single = MULTICLASS_METRICS.extend(
         macro_average(m) for m in others if isinstance(m.compute, PerModel)
     )
     recipes = {each: {part.id: w for part, w in each.parts} for each in others if each.parts}

@@ -54,6 +54,8 @@ def _to_format_3(db: sqlite3.Connection) -> None:
     """Add each model's output and rule, and give every problem an id and a name of its own."""
     db.execute("ALTER TABLE models ADD COLUMN output TEXT NOT NULL DEFAULT '{}'")
     db.execute("ALTER TABLE models ADD COLUMN rule TEXT NOT NULL DEFAULT '{}'")
+    reworded = ["the model gives calls,", "the model gives only predicted labels,"]
+    db.execute("UPDATE models SET undefined = replace(undefined, ?, ?)", reworded)
     problems = db.execute("SELECT id, name, details FROM problems ORDER BY rowid").fetchall()
     ids = {*_MULTICLASS_PROBLEMS, *(problem_id for problem_id, _, _ in problems)}
     names = [*_MULTICLASS_PROBLEMS, *(name for _, name, _ in problems)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from metricspace.metrics.scoring import score_models
 from metricspace.problems.records import Model
-from metricspace.study.departure import departure
+from metricspace.study.reproduction import describe_mismatch
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.jobs import Report, start_job
 
@@ -48,4 +48,4 @@ def retrain_and_keep(explorer: Explorer, model: Model, report: Report) -> str:
     scores = predictions["test"][None]
     [values] = score_models(data.rows["test"], scores, metrics.values(), problem.rules).values
     explorer.catalog.keep_predictions(model.id, predictions)
-    return departure(model, dict(zip(metrics, values, strict=True)))
+    return describe_mismatch(model, dict(zip(metrics, values, strict=True)))

@@ -13,7 +13,7 @@ from metricspace.analyses.confusion import confusions
 from metricspace.analyses.diagnosis_text import diagnose
 from metricspace.analyses.evaluation import Evaluation
 from metricspace.errors import InputError, UnavailableError
-from metricspace.metrics.multiclass.kinds import from_calls
+from metricspace.metrics.multiclass.kinds import from_labels
 from tests.made_up import noisy_models
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows, class_scope
 
@@ -109,8 +109,8 @@ def test_with_very_many_classes_the_figure_lists_the_worst_confusions():
         (GOOD**4 / (GOOD**4).sum(axis=0), "is overconfident.*temperature scaling would cut"),
         (GOOD**0.2 / (GOOD**0.2).sum(axis=0), "is underconfident.*temperature scaling would cut"),
         (np.log(GOOD) + 5, "not probabilities; temperature scaling would calibrate them"),
-        (from_calls(CALLS, 5), "gives no probability for each class"),
-        (from_calls(CALLS, 5, np.ones(len(ROWS))), "is overconfident.* and gives no probability"),
+        (from_labels(CALLS, 5), "gives no probability for each class"),
+        (from_labels(CALLS, 5, np.ones(len(ROWS))), "is overconfident.* and gives no probability"),
         (GOOD, r"for the constant model\.$"),
     ],
 )
@@ -121,7 +121,7 @@ def test_the_diagnosis_names_the_fault_that_was_put_in(scores, said):
 
 
 def test_temperature_scaling_lowers_the_loss_and_changes_no_call():
-    ev = evaluation({"sure": GOOD**4 / (GOOD**4).sum(axis=0), "calls": from_calls(CALLS, 5)})
+    ev = evaluation({"sure": GOOD**4 / (GOOD**4).sum(axis=0), "calls": from_labels(CALLS, 5)})
     before, after = (ev.scores(calibration=each).table for each in ("default", "temperature"))
     assert after.at["sure", "MXE"] < 0.7 * before.at["sure", "MXE"]
     assert after["ACC"].equals(before["ACC"])
@@ -130,7 +130,7 @@ def test_temperature_scaling_lowers_the_loss_and_changes_no_call():
 
 
 def test_a_class_has_the_curves_of_two_classes():
-    ev = evaluation({"m": weak_on_foxes(), "calls": from_calls(CALLS, 5)})
+    ev = evaluation({"m": weak_on_foxes(), "calls": from_labels(CALLS, 5)})
     found = ev.curves(["m", "calls"])
     area = sklearn.roc_auc_score(ROWS.targets == 2, weak_on_foxes()[2])
     assert f"{area:.3f} for the hardest class, “fox”" in found.summary

@@ -32,7 +32,7 @@ def three_models(true):
 
 def test_an_undersampled_test_set_gives_the_populations_answers():
     labels, scores, rows = undersampled(30_000)
-    weighted = metricspace.evaluate(rows.labels, rows.pick(scores), sample_weight=rows.weights)
+    weighted = metricspace.evaluate(rows.labels, rows.gather(scores), sample_weight=rows.weights)
     truth = sk.average_precision_score(labels, scores)
     found = weighted.intervals("AP").table.iloc[0]
     assert found["low"] < truth < found["high"] < truth + 0.06
@@ -40,7 +40,7 @@ def test_an_undersampled_test_set_gives_the_populations_answers():
     assert "No significant miscalibration" in diagnosis.summary
     assert f"the effective size is {rows.effective_size:,.0f}" in diagnosis.rests_on
 
-    unweighted = metricspace.evaluate(rows.labels, rows.pick(scores))
+    unweighted = metricspace.evaluate(rows.labels, rows.gather(scores))
     assert unweighted.scores("AP").table["AP"].item() > truth + 0.2
     assert "Platt scaling would cut log loss" in unweighted.diagnose(metrics="AUC").summary
 
@@ -48,7 +48,7 @@ def test_an_undersampled_test_set_gives_the_populations_answers():
 @pytest.mark.parametrize("name", RESULTS)
 def test_no_result_depends_on_rows_of_weight_0_or_on_the_weights_unit(name):
     _, scores, rows = undersampled(2000)
-    models, kept = three_models(rows.pick(scores)), np.arange(len(rows)) % 4 > 0
+    models, kept = three_models(rows.gather(scores)), np.arange(len(rows)) % 4 > 0
     without = metricspace.evaluate(
         rows.labels[kept], models[kept], sample_weight=rows.weights[kept]
     )

@@ -21,7 +21,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.tasks.calibration import Isotonic, logit, sigmoid
-from metricspace.tasks.task import TWO_CLASS
+from metricspace.tasks.task import BINARY_TASK
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.ensembles import save_ensemble, start_search
@@ -236,7 +236,7 @@ def test_a_calibrator_that_was_lucky_on_few_rows_never_claims_certainty():
     # Three steps, of which the outer two happen to be pure: isotonic beats any sigmoid.
     scores = np.repeat([0.1, 0.11, 0.5, 0.89, 0.9], 100)
     labels = (scores == 0.9) | (scores > 0.1) & (np.arange(500) % 2 == 0)
-    calibrator, _ = TWO_CLASS.choose_calibrator(Rows(labels), scores, is_probability=True)
+    calibrator, _ = BINARY_TASK.choose_calibrator(Rows(labels), scores, is_probability=True)
     assert isinstance(calibrator, Isotonic)
     assert calibrator(np.array([0.1, 0.9])) == pytest.approx([1 / 500, 499 / 500])
 

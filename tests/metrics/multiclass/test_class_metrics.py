@@ -8,14 +8,14 @@ from sklearn import metrics as sklearn
 from metricspace.errors import UnavailableError
 from metricspace.metrics.blends import blend, blend_scores, lift_positives
 from metricspace.metrics.custom import known_metrics, register_metric
-from metricspace.metrics.multiclass.kinds import from_calls
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.kinds import from_labels
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.metrics.ranking import Rules
 from metricspace.metrics.references import reference_score
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
-from metricspace.tasks.task import MANY_CLASS
+from metricspace.tasks.task import MULTICLASS_TASK
 from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 RULES = Rules(hierarchy=HIERARCHY)
@@ -26,7 +26,7 @@ WEIGHTS = np.random.default_rng(2).gamma(1, size=len(ROWS))
 VOTES = np.random.default_rng(3).multinomial(8, SCORES.T).T / 8
 
 
-def scored(rows=ROWS, scores=SCORES, rules=RULES, metrics=MANY_CLASSES):
+def scored(rows=ROWS, scores=SCORES, rules=RULES, metrics=MULTICLASS_METRICS):
     values = score_models(rows, scores[None], metrics.values(), rules).values[0]
     return dict(zip(metrics, values, strict=True))
 
@@ -91,7 +91,7 @@ def test_the_hierarchical_f_score_is_hiclasses():
 def test_distances_count_the_edges():
     # cat as cat, as dog, as fox and as oak: 0, 2, 3 and 5 edges. Then a rose as a rose.
     rows = Rows(np.array([0, 0, 0, 0, 4]), classes=CLASSES)
-    found = scored(rows, from_calls(np.arange(5), 5))
+    found = scored(rows, from_labels(np.arange(5), 5))
     assert (found["DST"], found["SEV"]) == pytest.approx((10 / 5, 10 / 3))
 
 
@@ -129,11 +129,11 @@ def test_a_whole_weight_is_as_good_as_repeating_the_row():
 def test_each_kind_of_score_has_the_metrics_that_it_can_bear():
     calls, of_calls = SCORES.argmax(axis=0), {"ACC", "FSC", "MCC", "BAC", "KAP", "PRE", "FSW"}
     of_calls |= {"HFS", "DST", "SEV"}
-    assert defined(SCORES) == set(MANY_CLASSES)
-    assert defined(from_calls(calls, 5)) == of_calls
-    assert defined(from_calls(calls, 5, SCORES.max(axis=0))) == of_calls | {"ECE"}
+    assert defined(SCORES) == set(MULTICLASS_METRICS)
+    assert defined(from_labels(calls, 5)) == of_calls
+    assert defined(from_labels(calls, 5, SCORES.max(axis=0))) == of_calls | {"ECE"}
     assert defined(SCORES * 0.9) == of_calls | {"LFT", "AUC", "APR", "BEP", "AP", "AUO", "TOP"}
-    confident = scored(scores=from_calls(calls, 5, SCORES.max(axis=0)))
+    confident = scored(scores=from_labels(calls, 5, SCORES.max(axis=0)))
     assert all(confident[key] == pytest.approx(scored()[key]) for key in of_calls | {"ECE"})
 
 
@@ -148,7 +148,7 @@ def test_a_class_without_rows_is_left_out_of_the_means():
 def test_an_undefined_value_has_its_reason():
     rows = class_rows(classes="abc")
     perfect = np.eye(3)[:, rows.targets]
-    assert score_models(rows, perfect[None], MANY_CLASSES.values(), Rules()).undefined[0] == {
+    assert score_models(rows, perfect[None], MULTICLASS_METRICS.values(), Rules()).undefined[0] == {
         "TOP": "it needs more than 3 classes",
         **dict.fromkeys(["HFS", "DST", "SEV"], "the classes have no hierarchy"),
     }
@@ -160,7 +160,7 @@ def test_the_constant_model_predicts_the_class_shares(weights):
     constant = np.repeat(np.array(rows.size.class_shares)[:, None], len(rows), axis=1)
     found = {
         key: reference_score(metric, "constant", rows.size, RULES)
-        for key, metric in MANY_CLASSES.items()
+        for key, metric in MULTICLASS_METRICS.items()
     }
     assert found == pytest.approx(scored(rows, constant), abs=1e-9)
 
@@ -170,7 +170,7 @@ def test_blends_and_a_users_metrics_carry_over(monkeypatch):
     register_metric("MINE")(sklearn.roc_auc_score)
     known = known_metrics()
     mixes = [blend(key, key, {key[1:]: 1, "LFT": 1}, known) for key in ("xACC", "xKS")]
-    metrics = MANY_CLASS.metrics(known.extend(mixes))
+    metrics = MULTICLASS_TASK.metrics(known.extend(mixes))
     found = scored(metrics=metrics)
     assert found["MINE"] == pytest.approx(found["AUC"])
     assert "xKS" not in found

@@ -15,24 +15,26 @@ ON_VALIDATION = "Selected on the validation set and scored on the test set."
 
 
 @dataclass(frozen=True)
-class Round:
+class Fold:
     """One fold: the rows to select or fit on, and the held-out rows to score on."""
 
-    choosing: Rows
-    reporting: Rows
+    validation: Rows
+    test: Rows
 
 
-def make_rounds(test: Rows, validation: Rows | None = None) -> tuple[list[Round], str]:
+def make_folds(test: Rows, validation: Rows | None = None) -> tuple[list[Fold], str]:
     """Build the folds for selecting a model, and a sentence that describes them.
 
     With a validation set there is one fold. Otherwise the user's folds are used, or two halves.
     """
     if validation is not None:
-        return [Round(validation, test)], ON_VALIDATION
+        return [Fold(validation, test)], ON_VALIDATION
     if test.folds is not None and _are_usable(test, merged := test.folds % MERGED_FOLDS):
         folds = f"{test.folds.max() + 1:,} folds"
         merging = "" if test.folds.max() < MERGED_FOLDS else f", merged into {MERGED_FOLDS}"
-        return fold_rounds(test, merged), f"The selection is cross-validated on {folds}{merging}."
+        return hold_out_folds(
+            test, merged
+        ), f"The selection is cross-validated on {folds}{merging}."
     if not _are_usable(test, halves := test.stratified_folds(2)):
         raise UnavailableError(
             "Selecting a model needs two folds that each have more than one class, and these "
@@ -42,12 +44,12 @@ def make_rounds(test: Rows, validation: Rows | None = None) -> tuple[list[Round]
     note = f"Selected on one half of the rows and scored on the other, both ways{kept}."
     if test.folds is not None:
         note += " The file's folds were not used, because one lacks a class or splits a group."
-    return fold_rounds(test, halves), note
+    return hold_out_folds(test, halves), note
 
 
-def fold_rounds(rows: Rows, folds: Counts) -> list[Round]:
+def hold_out_folds(rows: Rows, folds: Counts) -> list[Fold]:
     """Hold out each fold in turn."""
-    return [Round(rows.take(folds != fold), rows.take(folds == fold)) for fold in np.unique(folds)]
+    return [Fold(rows.take(folds != fold), rows.take(folds == fold)) for fold in np.unique(folds)]
 
 
 def own_folds(rows: Rows) -> Counts | None:

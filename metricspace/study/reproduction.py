@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from metricspace.metrics.multiclass.standard import MANY_CLASSES
+from metricspace.metrics.multiclass.standard import MULTICLASS_METRICS
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.records import Model
 
@@ -13,7 +13,7 @@ from metricspace.problems.records import Model
 TOLERANCE = 1e-5
 
 
-def departure(model: Model, scores: Mapping[str, float]) -> str:
+def describe_mismatch(model: Model, scores: Mapping[str, float]) -> str:
     """Describe the test score that is furthest from the record, or nothing if all agree."""
     recorded = model.scores["test"]
     gaps = {
@@ -25,7 +25,7 @@ def departure(model: Model, scores: Mapping[str, float]) -> str:
     if not gaps:
         return ""
     worst = max(gaps, key=lambda metric: gaps[metric])
-    metric = STANDARD.get(worst) or MANY_CLASSES.get(worst)
+    metric = STANDARD.get(worst) or MULTICLASS_METRICS.get(worst)
     name = metric.in_sentence if metric else worst
     return (
         f"does not give its recorded scores: {name} is {scores[worst]:.5f}, not "
