@@ -6,7 +6,7 @@ PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # The tests that lean most on other libraries, which CI repeats on the oldest and newest versions.
 PORTABLE := tests/metrics tests/tasks tests/estimators tests/plots tests/test_packaging.py \
 	tests/inputs/test_everyday.py tests/inputs/test_formats.py tests/inputs/test_arrays.py \
-	tests/inputs/test_score_tables.py tests/analyses/results/test_evaluation.py \
+	tests/inputs/test_score_tables.py tests/analyses/test_evaluation.py \
 	tests/analyses/test_validation.py tests/study/test_learners.py tests/server/test_api.py \
 	tests/pages/test_contents.py tests/workspace/storage/test_frozen_workspace_3.py
 

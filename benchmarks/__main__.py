@@ -7,7 +7,7 @@ import sys
 
 # The simulations of error rates run by name only, and so do fuzzing, study and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
-TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "many_classes"]
+TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "multiclass"]
 TOPICS += ["crowding", "goal", "rows", "estimators"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -24,6 +24,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from tests.inputs.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 
 from metricspace.errors import InputError
 from metricspace.inputs.alignment import as_new_problem
@@ -38,13 +39,12 @@ from tests.capped import peak_bytes
 from tests.inputs.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
 from tests.inputs.test_fuzzing import HEADERS, ODD_CELLS, PIECES, invented
 from tests.inputs.test_loading import SAME_TABLE
-from tests.inputs.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
-from tests.many_classes import CLASSES
+from tests.multiclass import CLASSES
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 NUMBERS = [b"0", b"-1", b"255", b"65536", b"2147483648", b"99999999999999999999", b"1e999", b"nan"]
 ODD = [*PIECES, *NUMBERS, b"\xff\xff\xff\xff\x07", b"\\ud800", b"\\", b"[" * 970, b'""', b"null"]
-MANY_CLASSES = [
+MULTICLASS = [
     *PROBABILITIES.values(),
     {"y_true": Y, "y_pred": CALLS},
     {"true_label": Y, "label": CALLS, "score": SURE},
@@ -133,9 +133,9 @@ def mutated(data, chance):
 
 def of_many_classes(chance):
     """A sound table with a few columns or cells changed, in any format that can hold it."""
-    frame = pd.DataFrame(chance.choice(MANY_CLASSES)).head(chance.choice([1, 3, 12, 40, 40, 150]))
+    frame = pd.DataFrame(chance.choice(MULTICLASS)).head(chance.choice([1, 3, 12, 40, 40, 150]))
     for _ in range(chance.randint(0, 3)):
-        name, other = chance.choice(frame.columns), pd.DataFrame(chance.choice(MANY_CLASSES))
+        name, other = chance.choice(frame.columns), pd.DataFrame(chance.choice(MULTICLASS))
         way = chance.randrange(6)
         if way == 0 and len(frame.columns) > 1:
             del frame[name]

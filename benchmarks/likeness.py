@@ -5,7 +5,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from metricspace.analyses.attainment import MISCALIBRATED, repair_rates, study_models
-from metricspace.workspace.notebook import shipped_study
+from metricspace.workspace.notebook import bundled_study
 
 
 def held_out_repairs(models: pd.DataFrame) -> pd.DataFrame:
@@ -22,7 +22,7 @@ def held_out_repairs(models: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    models = study_models(shipped_study()).dropna()
+    models = study_models(bundled_study()).dropna()
     guessed = cross_val_predict(
         KNeighborsClassifier(100),
         models[["calibration", "threshold"]],

@@ -30,7 +30,7 @@ from metricspace.stats.bootstrap import draw
 from metricspace.stats.tie_set import tie_set
 from metricspace.tasks.calibration import sigmoid
 from metricspace.tasks.task import BINARY_TASK
-from metricspace.workspace.notebook import shipped_study
+from metricspace.workspace.notebook import bundled_study
 from tests.made_up import noisy_models
 
 PROBLEMS = ("adult", "letter-o", "letter-am", "hyperspectral", "telescope")
@@ -102,8 +102,8 @@ def shortfalls(found, choosing, reporting):
 
 def defaults(draws=6):
     trials = {}
-    for data in (each for each in shipped_study() if each.problem.id in PROBLEMS):
-        scope = Scope((data,), STANDARD, shipped_study, Selection(data.problem.id))
+    for data in (each for each in bundled_study() if each.problem.id in PROBLEMS):
+        scope = Scope((data,), STANDARD, bundled_study, Selection(data.problem.id))
         found = gather_predictions(data, candidates_of(scope)[0])
         for size, seed in ((size, seed) for size in (300, 2000) for seed in range(draws)):
             choosing = found.test.sample(size, seed)

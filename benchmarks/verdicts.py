@@ -29,8 +29,8 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.tasks.calibration import sigmoid
-from metricspace.workspace.notebook import shipped_study
-from tests.many_classes import class_scope
+from metricspace.workspace.notebook import bundled_study
+from tests.multiclass import class_scope
 
 
 def equal_models(
@@ -162,7 +162,7 @@ def is_shipped(scope: Scope) -> bool:
 
 
 def blend_differs(scope: Scope) -> bool:
-    said = find_best_blend(replace(scope, study=shipped_study)).summary
+    said = find_best_blend(replace(scope, study=bundled_study)).summary
     return ", significantly " in said
 
 

@@ -10,7 +10,7 @@ from components.selector_bar import PROBLEM, task_covered
 from metricspace.tasks.task import MULTICLASS_TASK
 
 
-def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
+def for_binary(name: str, query: Mapping[str, str], *children: Any) -> Component:
     """Show the children only for a binary problem.
 
     `name` must be unique on the page. Cards need a `div.cards` of their own inside.
@@ -18,17 +18,17 @@ def for_two_classes(name: str, query: Mapping[str, str], *children: Any) -> Comp
     return _part(name, query, children, many=False)
 
 
-def for_many_classes(name: str, query: Mapping[str, str], *children: Any) -> Component:
+def for_multiclass(name: str, query: Mapping[str, str], *children: Any) -> Component:
     return _part(name, query, children, many=True)
 
 
-def has_many_classes(problem: Any) -> bool:
+def is_multiclass(problem: Any) -> bool:
     """Tell whether this value of the problem selector is multiclass."""
     return task_covered(PROBLEM.read(problem)) is MULTICLASS_TASK
 
 
 def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: bool) -> Component:
-    hidden = many != has_many_classes(query.get(PROBLEM.key))
+    hidden = many != is_multiclass(query.get(PROBLEM.key))
     return html.Div(
         list(children), id={"part": name, "many": many}, className="part", hidden=hidden
     )
@@ -36,5 +36,5 @@ def _part(name: str, query: Mapping[str, str], children: tuple[Any, ...], many: 
 
 @callback(Output({"part": ALL, "many": ALL}, "hidden"), PROBLEM.input, prevent_initial_call=True)
 def _follow_problem(problem: Any) -> list[bool]:
-    many = has_many_classes(problem)
+    many = is_multiclass(problem)
     return [output["id"]["many"] != many for output in ctx.outputs_list]

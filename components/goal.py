@@ -13,9 +13,9 @@ from typing import Any
 from dash import Output, callback, clientside_callback, html
 from dash.development.base_component import Component
 
-from components.by_task import for_many_classes, has_many_classes
+from components.by_task import for_multiclass, is_multiclass
 from components.controls import Choice, Control, Given, Typed, read_texts
-from components.pickers import Pick, metric_options
+from components.pickers import Dropdown, metric_options
 from components.selector_bar import PROBLEM
 from metricspace.analyses.scope import Selection
 from metricspace.analyses.select import SelectParams
@@ -24,7 +24,7 @@ from metricspace.analyses.select.params import narrowed
 from metricspace.analyses.thresholds import default_models, stated
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import BY_GOAL, Goal
-from metricspace.workspace.error_analysis import opening_models
+from metricspace.workspace.error_analysis import default_model_ids
 from metricspace.workspace.explorer import Explorer
 
 MOST_CANDIDATES = 200
@@ -43,7 +43,7 @@ KIND = Choice(
     },
     dropdown=True,
 )
-METRIC = Pick("best-on", "Metric", metric_options, default="AUC")
+METRIC = Dropdown("best-on", "Metric", metric_options, default="AUC")
 FP, FN = Typed("fp", "Cost of a false positive", "1"), Typed("fn", "Cost of a false negative", "1")
 LEVELS = {
     "min_precision": Typed("min_precision", "Minimum precision", "0.8"),
@@ -52,7 +52,7 @@ LEVELS = {
     "budget": Typed("budget", "Maximum share", "0.1"),
 }
 CONFIDENCE = Typed("confidence", "Confidence", "0.95")
-BY = Pick(
+BY = Dropdown(
     "select-by",
     "Select by",
     lambda explorer, problem: {BY_GOAL: "The goal itself", **metric_options(explorer, problem)},
@@ -99,14 +99,14 @@ class Selected:
         """Give the models to show until the user picks any: as a rule, the selected one."""
         among = Selection(self.selection.problem, learners=self.selection.learners)
         if self.has_goal:
-            return opening_models(explorer, among, self.aim)
+            return default_model_ids(explorer, among, self.aim)
         problem = explorer.catalog.problem(among.problem)
         # A few models are shown together, and a study opens on its newest upload.
         if self.aim != Goal() or (
             problem.has_rows and not problem.is_study and problem.models > most
         ):
             with suppress(UnavailableError):  # predicted labels have no log loss
-                return opening_models(explorer, among, self.aim)
+                return default_model_ids(explorer, among, self.aim)
         return default_models(explorer.scope(among), None, most)
 
 
@@ -169,13 +169,13 @@ def goal_fields(
     )
     slots[-1] = html.Div(slots[-1], className="slot", hidden=not certifies)
     by = html.Div(BY.field(query), className="slot", hidden=not selects)
-    return [kind, *slots, by, for_many_classes("goal", query, why)]
+    return [kind, *slots, by, for_multiclass("goal", query, why)]
 
 
 @callback(Output(KIND.id, "data"), PROBLEM.input, prevent_initial_call=True)
 def _kinds(problem: Any) -> list[dict[str, Any]]:
     """List the goals. One that does not apply stays chosen, and the page says why it cannot."""
-    barred = ("cost", *LEVELS) if has_many_classes(problem) else ()
+    barred = ("cost", *LEVELS) if is_multiclass(problem) else ()
     return [each | {"disabled": each["value"] in barred} for each in KIND.data]
 
 

@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Input, Output, State, clientside_callback, dcc, html
 from dash.development.base_component import Component
 
-from components.by_task import for_two_classes
+from components.by_task import for_binary
 from components.goal import FN, FP, KIND, LEVELS, goal_fields, read_goal
 from metricspace.analyses.goal import GoalParams
 from metricspace.analyses.stand_ins import LABELLED, STEPS, step_label
@@ -54,7 +54,7 @@ def goal_with_slider(query: Mapping[str, str]) -> Component:
     labelled = html.Div(parts, className="labelled goal-slider")
     fields = [
         *goal_fields(query, selects=False, certifies=False),
-        for_two_classes("goal-slider", query, labelled),
+        for_binary("goal-slider", query, labelled),
     ]
     return html.Div(fields, className="card toolbar goal")
 

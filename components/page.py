@@ -13,7 +13,7 @@ from components.panels import Panel, Source, View, failure, remember_shown
 from components.polling import Poll
 from components.selector_bar import PROBLEM, SELECTORS, selector_bar
 from components.widgets import attributes
-from metricspace.analyses.scope import ALL_MANY_CLASS
+from metricspace.analyses.scope import ALL_MULTICLASS
 from metricspace.errors import MetricSpaceError
 from metricspace.server.context import current_explorer
 from metricspace.workspace.job_queue import JobPending
@@ -30,7 +30,7 @@ class Page:
     selectors: Collection[Control] = SELECTORS
     one_problem: bool = False  # it has no view of all problems, and opens on the first
     hosts: bool = False  # it shows a problem with few models against the bundled study
-    mixes: bool = False  # it stores what it shows, so it offers no calibration of uploads
+    stores_results: bool = False  # it stores what it shows, so it offers no calibration of uploads
     welcome: Callable[[], Component] | None = None  # stands above its heading
     _layout: Layout = field(default=lambda query: [], init=False)
     _answered: bool = field(default=False, init=False)
@@ -91,9 +91,11 @@ class Page:
         if self.welcome:
             heading.insert(0, self.welcome())
         try:
-            if self.one_problem and PROBLEM.of(query) in ("", ALL_MANY_CLASS):
-                query = {**query, "problem": _first_problem(many_classes=bool(PROBLEM.of(query)))}
-            bar = selector_bar(query, self.selectors, self.one_problem, self.hosts, self.mixes)
+            if self.one_problem and PROBLEM.of(query) in ("", ALL_MULTICLASS):
+                query = {**query, "problem": _first_problem(multiclass=bool(PROBLEM.of(query)))}
+            bar = selector_bar(
+                query, self.selectors, self.one_problem, self.hosts, self.stores_results
+            )
             cards = html.Div(list(self._layout(query)), className="cards")
         except Exception as error:
             return [*heading, failure(error)]
@@ -104,8 +106,8 @@ class Page:
         return [*heading, bar, cards]
 
 
-def _first_problem(many_classes: bool) -> str:
+def _first_problem(multiclass: bool) -> str:
     problems = current_explorer().catalog.problems()
     return next(
-        (problem for problem in problems if bool(problem.classes) == many_classes), problems[0]
+        (problem for problem in problems if bool(problem.classes) == multiclass), problems[0]
     ).id

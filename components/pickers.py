@@ -48,7 +48,7 @@ def read_problem(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Pick(Control):
+class Dropdown(Control):
     """A dropdown for one option, or up to `most`. The placeholder says what no choice means.
 
     A value from the URL may not be an option for this problem, so the analysis must check it.
@@ -136,7 +136,7 @@ class Pick(Control):
 
 
 @dataclass(frozen=True)
-class ModelPick(Pick):
+class ModelDropdown(Dropdown):
     """A dropdown of models, which the server searches as the user types.
 
     A selected model that no longer exists stays selected. Call `require_models` to report it.
@@ -191,7 +191,7 @@ class ModelPick(Pick):
 
 
 @dataclass(frozen=True)
-class MetricsPick(Pick):
+class MetricsDropdown(Dropdown):
     """A dropdown of metrics. It starts with one item for the problem's default metrics, so that
     selecting another adds to them."""
 
@@ -209,7 +209,7 @@ class MetricsPick(Pick):
             tuple(dict.fromkeys([*_usual_metrics(read_problem(problem)), *added])) if added else ()
         )
 
-    def take_from(self, *picks: Pick) -> None:
+    def take_from(self, *picks: Dropdown) -> None:
         """Add any metric chosen in these dropdowns, which can only show a selected metric."""
 
         @callback(
@@ -267,11 +267,11 @@ def learner_options(explorer: Explorer, problem: str) -> dict[str, str]:
     }
 
 
-def metrics_pick(key: str, label: str, placeholder: str = "") -> Pick:
-    return Pick(key, label, metric_options, most=60, placeholder=placeholder)
+def metrics_dropdown(key: str, label: str, placeholder: str = "") -> Dropdown:
+    return Dropdown(key, label, metric_options, most=60, placeholder=placeholder)
 
 
-METRICS = MetricsPick(
+METRICS = MetricsDropdown(
     "metrics",
     "Metrics",
     metric_options,
@@ -283,7 +283,7 @@ METRICS = MetricsPick(
         ("The hierarchy's three", HIERARCHICAL),
     ),
 )
-LEARNERS = Pick(
+LEARNERS = Dropdown(
     "learners",
     "Learners",
     learner_options,
@@ -292,9 +292,9 @@ LEARNERS = Pick(
     presets=(("The original seven", ORIGINAL_LEARNERS),),
 )
 # The models to show side by side. Curves and Compare share it, so that a link can lead to either.
-MODELS = ModelPick("models", "Models", placeholder="Type to search")
+MODELS = ModelDropdown("models", "Models", placeholder="Type to search")
 # Each is on one page, and also applies to the HTML report.
-CARED_FOR = metrics_pick("care", "I care about", "All of them")
+CARED_FOR = metrics_dropdown("care", "I care about", "All of them")
 METHOD = Choice(
     "method", "Correlation", {"spearman": "Spearman", "pearson": "Pearson", "kendall": "Kendall"}
 )

@@ -20,8 +20,8 @@ from components.pickers import (
 )
 from components.widgets import attributes
 from metricspace.analyses import metric_map, model_map
-from metricspace.analyses.model_map import is_lone
-from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
+from metricspace.analyses.model_map import has_few_models
+from metricspace.analyses.scope import ALL_MULTICLASS, Selection
 from metricspace.errors import NotFoundError
 from metricspace.problems.records import Problem
 from metricspace.server.context import current_explorer
@@ -29,7 +29,7 @@ from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, Task
 
 
 @dataclass(frozen=True)
-class ProblemPick(Control):
+class ProblemDropdown(Control):
     @property
     def id(self) -> dict[str, str]:
         return PROBLEM_ID
@@ -58,7 +58,7 @@ class ProblemPick(Control):
         groups: dict[str, dict[str, str]] = {"Yours": {}, two: {}, many: {}}
         if offer_all:
             groups[two][ALL_BUNDLED] = "All seven problems"
-            groups[many][ALL_MANY_CLASS] = "All five multiclass"
+            groups[many][ALL_MULTICLASS] = "All five multiclass"
         for problem in problems:
             bundled = many if problem.classes else two
             groups[bundled if problem.origin == "bundled" else "Yours"][problem.id] = problem.name
@@ -84,7 +84,7 @@ class OptionalChoice(Choice):
         )
 
 
-PROBLEM = ProblemPick("problem", "Problem")
+PROBLEM = ProblemDropdown("problem", "Problem")
 SCALING = OptionalChoice(
     "scaling",
     "Scaling",
@@ -124,7 +124,7 @@ def selector_bar(
     shown: Collection[Control],
     one_problem: bool,
     hosts: bool = False,
-    mixes: bool = False,
+    stores_results: bool = False,
 ) -> Component:
     """Lay out the selectors. The hidden ones are included, so that they carry over too."""
     problem = _problem(PROBLEM.of(query))
@@ -137,7 +137,7 @@ def selector_bar(
         "scales": SCALING in shown,
         "single": one_problem,
         "hosts": hosts,
-        "mixes": mixes,
+        "mixes": stores_results,
         "picks": LEARNERS not in shown,  # its models are picked by name
     }
     kind = " ".join(["selectors", *filter(traits.get, traits)])
@@ -175,7 +175,7 @@ def task_covered(problem_id: str) -> Task:
     """Find the task of what the problem's selector names."""
     if problem := _problem(problem_id):
         return problem.task
-    return MULTICLASS_TASK if problem_id == ALL_MANY_CLASS else BINARY_TASK
+    return MULTICLASS_TASK if problem_id == ALL_MULTICLASS else BINARY_TASK
 
 
 def _calibration(problem_id: str) -> Choice:
@@ -206,7 +206,7 @@ def _idle(problem: Problem | None, scaling: Any, kind: str) -> list[Control]:
 
     `kind` holds the bar's CSS classes, which tell the shared callback what sort of page it is on.
     """
-    is_guest = "hosts" in kind and problem is not None and is_lone(problem)
+    is_guest = "hosts" in kind and problem is not None and has_few_models(problem)
     if problem is None or problem.is_study:
         calibrates = "picks" not in kind
     else:

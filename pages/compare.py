@@ -10,7 +10,7 @@ from components import pickers
 from components.goal import SELECTED, read_selected, selected_fields
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import METRICS, Pick
+from components.pickers import METRICS, Dropdown
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import link, message, model_link, score, text_table
@@ -39,7 +39,7 @@ def _seed_options(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 MODELS = replace(pickers.MODELS, label="Models (the first is compared with the others)")
-SEEDS = Pick("seeds", "Seeds", _seed_options, default="all", hides=True)
+SEEDS = Dropdown("seeds", "Seeds", _seed_options, default="all", hides=True)
 SEEDS.follow_problem()
 RETRAIN = RetrainOffer("compare-retraining", MODELS)
 RETRAIN.wire()

@@ -9,7 +9,7 @@ from components.goal import GOAL
 from components.goal_slider import goal_with_slider, read_target
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, METHOD, METRICS, Pick, metric_options
+from components.pickers import LEARNERS, METHOD, METRICS, Dropdown, metric_options
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import learner_key
 from metricspace.analyses import correlations, stand_ins
@@ -36,8 +36,8 @@ def _axes(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 CLUSTERED = Switch("clustered", "Clustered order")
-ACROSS = Pick("x", "X axis", _axes, placeholder="Click a cell")
-UP = Pick("y", "Y axis", _axes, placeholder="Click a cell")
+ACROSS = Dropdown("x", "X axis", _axes, placeholder="Click a cell")
+UP = Dropdown("y", "Y axis", _axes, placeholder="Click a cell")
 ACROSS.follow_problem()
 UP.follow_problem()
 METRICS.take_from(ACROSS, UP)

@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from components.by_task import for_many_classes
+from components.by_task import for_multiclass
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, MODELS, Pick
+from components.pickers import LEARNERS, MODELS, Dropdown
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.tabs import TABS, Tab
@@ -35,7 +35,7 @@ def _classes(explorer: Explorer, problem: str) -> dict[str, str]:
     return {name: name for name in explorer.catalog.problem(problem).classes}
 
 
-CLASS = Pick("class", "Class (one-vs-rest)", _classes, placeholder="The hardest", hides=True)
+CLASS = Dropdown("class", "Class (one-vs-rest)", _classes, placeholder="The hardest", hides=True)
 CLASS.follow_problem()
 RETRAIN = RetrainOffer("curves-retraining", MODELS)
 RETRAIN.wire()
@@ -130,7 +130,7 @@ def _curves(
 def layout(query: Query) -> list[Any]:
     picker = html.Div([MODELS.field(query), CLASS.field(query)], className="toolbar")
     # One-vs-rest curves need the predictions, whereas binary curves are stored.
-    retrain = for_many_classes("retraining", query, RETRAIN.field(query))
+    retrain = for_multiclass("retraining", query, RETRAIN.field(query))
     further = {
         CALIBRATED: [calibration.card(), lift.card()],
         DECIDING: [decision.card(), coverage.card()],

@@ -12,7 +12,7 @@ from components.jobs import JobButton
 from components.leaderboard import confusion_table, expectations_table
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, ModelPick, Pick, metric_options
+from components.pickers import LEARNERS, Dropdown, ModelDropdown, metric_options
 from components.retraining import RetrainOffer
 from components.selector_bar import CALIBRATION, PROBLEM
 from components.widgets import card, learner_key, message, model_link, score, text_table, toolbar
@@ -42,12 +42,12 @@ page = Page(
     "How much better is an ensemble of these models?",
     selectors=(PROBLEM, LEARNERS, CALIBRATION),
     one_problem=True,
-    mixes=True,
+    stores_results=True,
 )
 
-TARGET = Pick("target", "Target metric", metric_options, default="AUC")
-MODELS = ModelPick("candidates", "Candidates", most=LIBRARY, placeholder="All with predictions")
-IN_QUESTION = ModelPick(
+TARGET = Dropdown("target", "Target metric", metric_options, default="AUC")
+MODELS = ModelDropdown("candidates", "Candidates", most=LIBRARY, placeholder="All with predictions")
+IN_QUESTION = ModelDropdown(
     "adds",
     "Does this one add anything?",
     most=1,

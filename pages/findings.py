@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from components.claims import PROBLEM_NAMES, check_badge, claim_card, claim_table, verdict_of
 from components.controls import Choice
-from components.many_classes import MANY_CLASSES, ManyClassPanels
+from components.multiclass import MULTICLASS, MulticlassPanels
 from components.page import Page, Query
 from components.panels import View, remember_shown
 from components.tabs import TABS, Tab
@@ -30,7 +30,7 @@ page = Page("/findings", "Findings", "Do the claims of 2004 hold today?", select
 
 TWO_CLASSES = Tab("two", "The 2004 claims")
 GOALS = Tab("goals", "Proxies for goals")
-MANY_CLASS_PANELS = ManyClassPanels(page)
+MULTICLASS_PANELS = MulticlassPanels(page)
 EXAMPLE = Choice("example", "Problem", PROBLEM_NAMES, dropdown=True)
 YEAR = Choice("year", "Published table", {"2004": "2004", "2006": "2006, with calibration"})
 
@@ -69,7 +69,7 @@ def _findings() -> Findings:
 def answer(explorer: Explorer, selection: Selection, tab: str) -> str:
     if tab == GOALS.key:
         return explorer.run(goal_findings.run, Selection()).summary
-    if tab == MANY_CLASSES.key:
+    if tab == MULTICLASS.key:
         again = explorer.run(findings.run, Selection(), FindingsParams(multiclass=True))
         return again.headline
     return _findings().headline
@@ -251,6 +251,6 @@ def layout(query: Query) -> list[Any]:
     tabs = {
         TWO_CLASSES: of_2004,
         GOALS: [goals.card(), stand_ins.card()],
-        MANY_CLASSES: MANY_CLASS_PANELS.cards(query),
+        MULTICLASS: MULTICLASS_PANELS.cards(query),
     }
     return [TABS.holding(query, tabs)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, METRICS, Pick, metric_options
+from components.pickers import LEARNERS, METRICS, Dropdown, metric_options
 from components.selector_bar import CALIBRATION, FLOOR, PROBLEM
 from components.tabs import TABS, Tab
 from metricspace.analyses.learners import ranking as learner_ranking
@@ -32,9 +32,9 @@ IN_DETAIL = Tab("detail", "By problem")
 # Never the first tab: it calibrates every uploaded model, in each way.
 CALIBRATING = Tab("calibration", "Calibration")
 CERTAINTY = Tab("order", "Rank uncertainty")
-JUDGE = Pick("judge", "Metric", metric_options, placeholder="Mean of all")
+JUDGE = Dropdown("judge", "Metric", metric_options, placeholder="Mean of all")
 JUDGE.follow_problem()
-EFFECT_ON = Pick("effect", "Metric", metric_options, placeholder="Mean of all")
+EFFECT_ON = Dropdown("effect", "Metric", metric_options, placeholder="Mean of all")
 EFFECT_ON.follow_problem()
 METRICS.take_from(JUDGE, EFFECT_ON)
 

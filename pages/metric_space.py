@@ -6,14 +6,14 @@ from typing import Any
 from dash import Input, Output, callback, html, no_update
 from dash.development.base_component import Component
 
-from components.by_task import for_two_classes
+from components.by_task import for_binary
 from components.controls import Choice, Switch
 from components.goal import GOAL
 from components.goal_slider import TITLES, goal_with_slider, read_target
-from components.many_classes import MANY_CLASSES, ManyClassPanels
+from components.multiclass import MULTICLASS, MulticlassPanels
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import METRICS, Pick, metric_options
+from components.pickers import METRICS, Dropdown, metric_options
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from components.widgets import link, metric_label, text_table
@@ -27,7 +27,7 @@ from metricspace.analyses.metric_map import (
     problem_maps,
     with_goal,
 )
-from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
+from metricspace.analyses.scope import ALL_MULTICLASS, Selection
 from metricspace.analyses.stand_ins import STEPS
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import BY_GOAL, Goal
@@ -50,10 +50,10 @@ def welcome() -> Component:
 page = Page("/", "Metric space", "Which metrics are alike?", welcome=welcome)
 
 BY_PROBLEM = Tab("problems", "By problem")
-MANY_CLASS_PANELS = ManyClassPanels(page)
+MULTICLASS_PANELS = MulticlassPanels(page)
 DIMENSIONS = Choice("dimensions", "Dimensions", {"2": "2-D", "3": "3-D"})
 REGIONS = Switch("regions", "Uncertainty", default=True)
-FOCUS = Pick("metric", "Metric", metric_options, placeholder="Click the map")
+FOCUS = Dropdown("metric", "Metric", metric_options, placeholder="Click the map")
 FOCUS.follow_problem()
 METRICS.take_from(FOCUS)
 
@@ -176,13 +176,13 @@ def layout(query: Query) -> list[Any]:
     beside = [neighbours.card(FOCUS.field(query)), stress.card()]
     further = {
         BY_PROBLEM: [problems.card()],
-        MANY_CLASSES: MANY_CLASS_PANELS.cards(query),
+        MULTICLASS: MULTICLASS_PANELS.cards(query),
     }
-    is_many = PROBLEM.of(query) == ALL_MANY_CLASS
+    is_many = PROBLEM.of(query) == ALL_MULTICLASS
     return [
         goal_with_slider(query),
         overview.card(DIMENSIONS.field(query), REGIONS.field(query)),
         html.Div(beside, className="stack span-4"),
-        for_two_classes("agreement", query, html.Div(agreement.card(), className="cards")),
-        TABS.holding(query, further, MANY_CLASSES if is_many else BY_PROBLEM),
+        for_binary("agreement", query, html.Div(agreement.card(), className="cards")),
+        TABS.holding(query, further, MULTICLASS if is_many else BY_PROBLEM),
     ]

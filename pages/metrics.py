@@ -52,7 +52,7 @@ and $TN$ count the true and false positives and negatives when $p_i \ge 0.5$ is 
 Bin $b$ holds $n_b$ rows, with means $\bar y_b$ and $\bar p_b$. Your own problems can have
 another threshold and top fraction. The *constant model* predicts $P/n$ for every row.
 """
-MANY_CLASS_NOTATION = r"""
+MULTICLASS_NOTATION = r"""
 A model gives row $i$ a probability $p_{ik}$ for each of $K$ classes, and $y_{ik}$ is 1 for its
 true class $y_i$. Its predicted class $c_i$ has the highest probability; tied classes share the row.
 $TP_k$, $FP_k$, $FN_k$ and $\mathrm{AUC}_k$ set class $k$ against the rest, and a class without
@@ -63,7 +63,7 @@ the classes.
 """
 TASKS = {
     Tab("two", "Binary"): (BINARY_TASK, NOTATION),
-    Tab("many", "Multiclass"): (MULTICLASS_TASK, MANY_CLASS_NOTATION),
+    Tab("many", "Multiclass"): (MULTICLASS_TASK, MULTICLASS_NOTATION),
 }
 
 

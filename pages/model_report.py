@@ -24,7 +24,7 @@ from metricspace.analyses import diagnosis as diagnosing
 from metricspace.analyses.confusion import ConfusionParams
 from metricspace.analyses.curves import CurvesParams
 from metricspace.analyses.diagnosis import DiagnosisParams, DiagnosisResult
-from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.model_map import has_few_models
 from metricspace.analyses.placement import PlacementParams
 from metricspace.analyses.recalibration import family_map, recalibration
 from metricspace.analyses.scope import Selection
@@ -291,7 +291,7 @@ def layout(query: Query) -> list[Any]:
     described = [parameters] if model.params else []
     if model.origin == "import":
         tiles, curves, calibrated = [], [], []
-    if is_lone(problem):  # its nearest models would be other problems'
+    if has_few_models(problem):  # its nearest models would be other problems'
         before_map, beside_map, after_map = [*tiles, *curves], [*calibrated, *described], []
     elif calibrated:
         before_map, beside_map, after_map = tiles, [*calibrated, nearest], [*curves, *described]

@@ -27,11 +27,11 @@ from components.model_grid import (
 )
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import METRICS, MODELS, Pick, metric_options, metrics_pick
+from components.pickers import METRICS, MODELS, Dropdown, metric_options, metrics_dropdown
 from components.selector_bar import PROBLEM, SELECTORS
 from components.widgets import learner_key, link
 from metricspace.analyses import model_map
-from metricspace.analyses.model_map import front, is_lone, is_placed_by_shares, shades_by
+from metricspace.analyses.model_map import front, has_few_models, is_placed_by_shares, shades_by
 from metricspace.analyses.model_table import Outline, model_table, narrowed
 from metricspace.analyses.scope import Selection
 from metricspace.errors import MetricSpaceError
@@ -46,8 +46,8 @@ from metricspace.workspace.model_search import search_words
 
 page = Page("/models", "Models", "How do the models compare across all metrics?", hosts=True)
 
-SHADE = Pick("colour", "Colour by", metric_options, placeholder="Learner")
-FRONT = metrics_pick("front", "Pareto front of", "No metrics")
+SHADE = Dropdown("colour", "Colour by", metric_options, placeholder="Learner")
+FRONT = metrics_dropdown("front", "Pareto front of", "No metrics")
 ARROWS = Switch("arrows", "Arrows for the metrics", default=True)
 LASSO, HIDDEN = Lasso("lasso"), Listed("hidden")  # the learners that the legend hides
 ARRANGED, TICKED = Arranged("table"), Listed("ticked")
@@ -223,7 +223,7 @@ def _columns(problem: Any, metrics: Any, narrow: bool = False) -> list[dict[str,
     selection = Selection(PROBLEM.read(problem), metrics=METRICS.on(problem, metrics))
     try:
         problem = explorer.catalog.problem(selection.problem) if selection.problem else None
-        several = not problem or (is_lone(problem) and not is_placed_by_shares(problem))
+        several = not problem or (has_few_models(problem) and not is_placed_by_shares(problem))
         return columns(explorer.scope(selection).metrics, several, narrow)
     except MetricSpaceError:  # the panel says why
         return []

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from dash import Input, Output, callback, clientside_callback, ctx, dcc, html, no_update, set_props
 
-from components.by_task import for_many_classes, for_two_classes
+from components.by_task import for_binary, for_multiclass
 from components.clicks import open_model_on_click
 from components.controls import Noted, Switch, Typed
 from components.goal import GOAL, MOST_CANDIDATES, goal_fields, read_goal
@@ -21,7 +21,7 @@ from components.leaderboard import (
 )
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, ModelPick, Pick
+from components.pickers import LEARNERS, Dropdown, ModelDropdown
 from components.selector_bar import PROBLEM
 from components.tabs import TABS, Tab
 from metricspace.analyses import confusion, select
@@ -75,10 +75,10 @@ def _preference_options(explorer: Explorer, problem: str) -> dict[str, str]:
     return {key: key for key in numeric_parameters(_models(explorer, problem))}
 
 
-CANDIDATES = ModelPick(
+CANDIDATES = ModelDropdown(
     "select-among", "Candidates", most=MOST_CANDIDATES, placeholder="All", among=_candidates
 )
-PREFER = Pick(
+PREFER = Dropdown(
     "prefer",
     "If tied, prefer the lowest",
     _preference_options,
@@ -87,9 +87,11 @@ PREFER = Pick(
 )
 ORDER = Noted("board-order")  # set by assets/select.js
 SHOW_ALL = Switch("board-all", "Show all models")
-MODEL = ModelPick("ship", "Try a model", most=1, placeholder="The selected one", among=_candidates)
+MODEL = ModelDropdown(
+    "ship", "Try a model", most=1, placeholder="The selected one", among=_candidates
+)
 THRESHOLD = Typed("threshold", "Try a threshold", placeholder="The rule's")
-PARAMETER = Pick("parameter", "Parameter", _parameter_options, placeholder="The most varied")
+PARAMETER = Dropdown("parameter", "Parameter", _parameter_options, placeholder="The most varied")
 for pick in (CANDIDATES, PREFER, MODEL, PARAMETER):
     pick.follow_problem()
 DEPLOYING = Tab("deploy", "The rule")
@@ -266,12 +268,12 @@ def layout(query: Query) -> list[Any]:
     ]
 
     narrowing = [PREFER.field(query), CANDIDATES.field(query)]
-    trial = [MODEL.field(query), for_two_classes("threshold", query, THRESHOLD.field(query))]
+    trial = [MODEL.field(query), for_binary("threshold", query, THRESHOLD.field(query))]
     at_thresholds = html.Div([outcome.card(), thresholds.card()], className="cards")
     further = {
         DEPLOYING: [
-            for_two_classes("outcome", query, at_thresholds),
-            for_many_classes("matrix", query, matrix.card()),
+            for_binary("outcome", query, at_thresholds),
+            for_multiclass("matrix", query, matrix.card()),
             rule.card(*buttons),
         ],
         TUNING: [parameter.card(PARAMETER.field(query))],

@@ -13,7 +13,7 @@ from components.controls import Choice, Control, Noted, read_text
 from components.goal import goal_fields
 from components.page import Page, Query
 from components.panels import View
-from components.pickers import LEARNERS, Pick
+from components.pickers import LEARNERS, Dropdown
 from components.selector_bar import PROBLEM
 from components.upload.draft import upload_limits
 from components.upload.picker import file_picker
@@ -59,7 +59,7 @@ def _problems(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 RULE_FILE, ROWS_FILE = Noted("rule"), Noted("rows")  # the keys of staged files
-PROBLEMS = Pick("new", "Problems", _problems, most=120, placeholder="One or more")
+PROBLEMS = Dropdown("new", "Problems", _problems, most=120, placeholder="One or more")
 PROBLEMS.follow_problem()
 PERIOD = Column("period", "Date or period column", "None")
 LABEL, SCORE = (

@@ -14,7 +14,7 @@ from metricspace.tasks.calibration import sigmoid
 from metricspace.workspace.adding.imports import import_scores
 from metricspace.workspace.jobs import job_status
 from metricspace.workspace.new_models import scored_model
-from metricspace.workspace.notebook import shipped_study
+from metricspace.workspace.notebook import bundled_study
 from tests.live_server import wait_until
 
 
@@ -66,7 +66,7 @@ def in_memory(labels, models, *, validation=0, rules=None, metrics=(), **columns
     """The same as a scope, with no workspace. A model's id is its name."""
     split = np.where(np.arange(len(labels)) < validation, "validation", "test")
     found = from_arrays(labels, models, None, rules or Rules(), {"split": split, **columns}, None)
-    return Scope((found.data,), STANDARD, shipped_study, Selection("yours", metrics=metrics))
+    return Scope((found.data,), STANDARD, bundled_study, Selection("yours", metrics=metrics))
 
 
 def stored_labels(explorer, problem, split="test"):

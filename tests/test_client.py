@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from metricspace import Client, evaluate
 from metricspace.errors import ForbiddenError, InputError, NotFoundError
 from tests.live_server import free_port, serving
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 TOKEN = "a-token-for-the-client-tests"
 FEATURES = np.random.default_rng(0).normal(size=(200, 3))

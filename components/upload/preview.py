@@ -39,7 +39,7 @@ class PreviewView:
     scores: list[str] = field(default_factory=list)  # the columns that are read as scores
     verb: str = "Add"
     noun: str = "model"  # or "column", for a file that holds no model
-    has_many_classes: bool = False
+    is_multiclass: bool = False
 
 
 def show_preview(explorer: Explorer, draft: Draft, settings: Sequence[Any]) -> PreviewView:
@@ -87,7 +87,7 @@ def _predictions(
         len(preview.scores or preview.only_columns) if draft.problem else 0,
         [column.name for column in preview.columns if column.role == "score"],
         noun="column" if preview.only_columns else "model",
-        has_many_classes=bool(preview.many_classes),
+        is_multiclass=bool(preview.multiclass),
     )
 
 
@@ -119,7 +119,7 @@ def _class_fields(preview: Preview, draft: Draft, target: Problem | str) -> list
         is_many = len(preview.classes) > 2 or bool(draft.positive and not preview.positive)
         classes = {choices.EVERY_CLASS: "None (multiclass)"} if is_many else {}
         classes |= {name: name for name in preview.classes}
-        chosen = choices.EVERY_CLASS if preview.many_classes else preview.positive
+        chosen = choices.EVERY_CLASS if preview.multiclass else preview.positive
         fields.append(choices.select("Positive class", "positive", classes, chosen))
     is_asked = any("--classes" in str(each) for each in (preview.refusal, *preview.notices))
     if is_asked or draft.classes:
@@ -181,17 +181,17 @@ def _summary(preview: Preview) -> str:
     if preview.only_columns:
         return f"Ready to add {listed(preview.only_columns)} to the problem. The file has no model."
     rows = listing([counted(count, f"{split} row") for split, count in preview.rows.items()])
-    scores, metric = preview.scores, STANDARD["ACC" if preview.many_classes else "AUC"].name
+    scores, metric = preview.scores, STANDARD["ACC" if preview.multiclass else "AUC"].name
     best = max(scores, key=scores.__getitem__)
     whose = "" if len(scores) == 1 else f" for the best, {quoted(best)}"
     classes = f"Positives among the test rows: {preview.positives:,}"
-    if preview.many_classes:
+    if preview.multiclass:
         tree = (
             f"a hierarchy of {counted(preview.levels, 'level')}"
             if preview.levels
             else "no hierarchy"
         )
-        classes = f"There are {preview.many_classes:,} classes, with {tree}"
+        classes = f"There are {preview.multiclass:,} classes, with {tree}"
     return (
         f"Ready to add {counted(len(scores), 'model')} on {rows}. {classes}. "
         f"{metric}: {number(scores[best])}{whose}. {preview.weighting}"

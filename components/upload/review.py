@@ -164,9 +164,9 @@ def draw(stored: Any, *values: Any) -> tuple[Any, ...]:
         "predictions": draft.kind == "predictions" and shown.noun == "model",
         "new-problem": draft.problem == NEW and bool(shown.models or any(typed)),
         "ready": shown.models > 0,
-        "many-classes": shown.has_many_classes and draft.problem == NEW,
+        "many-classes": shown.is_multiclass and draft.problem == NEW,
         # A typed value stays visible, since it is refused until it is cleared.
-        "two-classes": not shown.has_many_classes or bool(typed[0] or typed[2]),
+        "two-classes": not shown.is_multiclass or bool(typed[0] or typed[2]),
     }
     classes = " ".join(["card", *(f"is-{state}" for state in states if states[state])])
     return shown.children, shown.scores, not shown.models, classes

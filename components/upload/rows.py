@@ -7,7 +7,7 @@ from dash import Input, Output, callback, html, set_props
 from dash.development.base_component import Component
 
 from components.jobs import JobButton
-from components.pickers import Pick
+from components.pickers import Dropdown
 from components.upload.editing import CHANGES
 from components.upload.picker import file_picker
 from components.widgets import address, attributes, card, message, toolbar
@@ -28,7 +28,7 @@ def _problems_with_rows(explorer: Explorer, _: str) -> dict[str, str]:
     }
 
 
-PROBLEM = Pick("problem", "Problem", _problems_with_rows, default="adult")
+PROBLEM = Dropdown("problem", "Problem", _problems_with_rows, default="adult")
 PROBLEM.follow_problem()
 FETCHING = JobButton("fetching")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.folds import scored_folds
 from metricspace.analyses.metric_map import DEFAULT_SCALING, oriented_map
 from metricspace.analyses.parameters import Parameters
-from metricspace.analyses.rounds import scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.sampling_error import UNTESTED, SamplingError, sampling_error
 from metricspace.analyses.scope import Scope, Selection
@@ -67,9 +67,9 @@ def run(scope: Scope, params: BlendParams) -> Design:
     rivals = scope.registry.select(rival for rival in RIVALS if rival in needed.selection.metrics)
     metrics = list(dict.fromkeys([*judges, *rivals, draft]))
 
-    rounds = scored_rounds(needed)
+    folds = scored_folds(needed)
     scaled, raw = [], []
-    for everyone in rounds.whole:
+    for everyone in folds.whole:
         everyone, selected = everyone.with_blend(draft), everyone.of_learners(selection.learners)
         values = scale(everyone, [*judges, draft], selection.scaling, selection.floor).values
         scaled.append(values[selected])
@@ -78,8 +78,8 @@ def run(scope: Scope, params: BlendParams) -> Design:
     if DRAFT not in distances:
         raise UnavailableError("This blend is undefined here, or the same for every model.")
 
-    blended = [everyone.with_blend(draft) for everyone in rounds.populations]
-    trials = replace(rounds, populations=blended).trials(metrics, selection)
+    blended = [everyone.with_blend(draft) for everyone in folds.populations]
+    trials = replace(folds, populations=blended).trials(metrics, selection)
     shown = {
         "index": [DRAFT, *(rival.id for rival in rivals)],
         "columns": [judge.id for judge in judges if judge.id in distances],
@@ -90,7 +90,7 @@ def run(scope: Scope, params: BlendParams) -> Design:
         points,
         correlate(raw).reindex(**shown),
         regret(trials).reindex(**shown),
-        rounds.basis,
+        folds.basis,
     )
 
 
@@ -103,37 +103,37 @@ def find_best_blend(scope: Scope) -> Search:
     weights = candidate_weights(len(parts))
 
     def regrets_by_round(on: Scope) -> list[tuple[str, Floats]]:
-        populations = scored_rounds(on).populations
+        populations = scored_folds(on).populations
         return [
             (everyone.problem, _regrets(everyone, parts, judges, weights, on.selection))
             for everyone in populations
         ]
 
     ids = tuple(judge.id for judge in judges)
-    own, selected = scope.but(metrics=ids), scope.selection.problem
-    own_rounds = regrets_by_round(own)
-    study = own.on_study().but(learners=(), calibration="default")
-    bundled = regrets_by_round(study) if selected else own_rounds
+    own, selected = scope.with_selection(metrics=ids), scope.selection.problem
+    own_folds = regrets_by_round(own)
+    study = own.on_study().with_selection(learners=(), calibration="default")
+    bundled = regrets_by_round(study) if selected else own_folds
 
     def best_without(problem: str) -> int:
         return least_worst([regrets for other, regrets in bundled if other != problem])
 
     held_out = pd.DataFrame(
-        [each[best_without(problem)] for problem, each in own_rounds], columns=ids
+        [each[best_without(problem)] for problem, each in own_folds], columns=ids
     )
     rivals = run(own, BlendParams(weights=((parts[0].id, 1.0),))).regrets.drop(DRAFT)
     best = zip(parts, weights[best_without(selected)].tolist(), strict=True)
     table = pd.concat([held_out.mean()[rivals.columns].to_frame("Best blend").T, rivals])
     error = None
     if "SAR" in rivals.index:
-        rounds = scored_rounds(own)
+        folds = scored_folds(own)
         choices = [
             _choices(each, parts, weights[best_without(each.problem)], with_sar, own.selection)
             for each, with_sar in zip(
-                rounds.populations, scored_rounds(_with_rivals(own, ())).populations, strict=True
+                folds.populations, scored_folds(_with_rivals(own, ())).populations, strict=True
             )
         ]
-        error = sampling_error(own, rounds, choices)
+        error = sampling_error(own, folds, choices)
     used = tuple((part.id, weight) for part, weight in best if weight)
     return Search(used, table, _compare_with_sar(table, error, ids))
 
@@ -159,7 +159,8 @@ def _compare_with_sar(
         return f"{sentence}, significantly {'below' if lead > 0 else 'above'} SAR's {sar:.3f}."
     return (
         f"{sentence}, against SAR's {sar:.3f}. The difference is not significant, and could be up "
-        f"to {significant(abs(lead) + verdict.margin[0])}{error.to_settle(verdict.growth[0])}."
+        f"to {significant(abs(lead) + verdict.margin[0])}"
+        f"{error.rows_needed_clause(verdict.growth[0])}."
     )
 
 
@@ -167,7 +168,7 @@ def _with_rivals(scope: Scope, parts: Sequence[str]) -> Scope:
     available = {metric.id for metric in scope.available_metrics}
     ids = [metric.id for metric in scope.metrics]
     ids += [*(rival for rival in RIVALS if rival in available), *parts]
-    return scope.but(metrics=tuple(dict.fromkeys(ids)))
+    return scope.with_selection(metrics=tuple(dict.fromkeys(ids)))
 
 
 def _regrets(

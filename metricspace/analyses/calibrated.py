@@ -54,15 +54,15 @@ def calibrated_predictions(model: PredictionSet, calibration: str) -> Prediction
     # With a class in one unit only, none would be left to fit to when that is held out.
     if validation is not None and validation.minority_units > 1:
         held_out = HeldOut(validation, test, model.problem.rules)
-        scores = model.every_score(0)
+        scores = model.all_scores(0)
         return held_out.split(calibrate(scores, calibration, held_out).scores)
     if test.minority_units < 2:
         raise UnavailableError(
             "A calibrator must be fitted on some rows and judged on others, which takes at least "
             "two rows, or groups, of each class."
         )
-    folds = own_folds(test)
-    rounds = [
+    given = own_folds(test)
+    folds = [
         replace(
             each,
             validation=each.validation.sample(
@@ -70,42 +70,40 @@ def calibrated_predictions(model: PredictionSet, calibration: str) -> Prediction
             ),
         )
         for each in hold_out_folds(
-            test, test.stratified_folds(CALIBRATION_FOLDS) if folds is None else folds
+            test, test.stratified_folds(CALIBRATION_FOLDS) if given is None else given
         )
     ]
-    return {"test": cross_fit(CALIBRATORS[calibration], rounds, model.on(test)[0])}
+    return {"test": cross_fit(CALIBRATORS[calibration], folds, model.on(test)[0])}
 
 
-def round_predictions(
-    data: ProblemData, round_: Fold
-) -> Iterator[tuple[str, NDArray[np.floating]]]:
+def fold_predictions(data: ProblemData, fold: Fold) -> Iterator[tuple[str, NDArray[np.floating]]]:
     """Yield each model's scores on the split that holds a fold's validation rows.
 
     Cross-fitted scores would let the held-out labels into the selection, so a fold of the test
     set is calibrated again, on its own validation rows alone.
     """
-    split = round_.validation.split
+    split = fold.validation.split
     refit = data if isinstance(data, CalibratedData) and split == "test" else None
     source = refit.stored if refit else data
     for model_id, predictions in source.readable_predictions(source.predictions):
         if refit and model_id in refit.changed:
-            yield model_id, _calibrate_round(refit, round_, predictions[split])
+            yield model_id, _calibrate_fold(refit, fold, predictions[split])
         elif split in predictions:
             yield model_id, predictions[split]
 
 
-def _calibrate_round(
-    data: CalibratedData, round_: Fold, scores: NDArray[np.floating]
+def _calibrate_fold(
+    data: CalibratedData, fold: Fold, scores: NDArray[np.floating]
 ) -> NDArray[np.floating]:
-    choosing, reporting = round_.validation, round_.test
-    if choosing.minority_units < 2:
+    validation, test = fold.validation, fold.test
+    if validation.minority_units < 2:
         raise UnavailableError(
             "Calibrating needs at least two rows, or groups, of each class outside every fold."
         )
     order = np.concatenate(
-        [rows.gather(np.arange(scores.shape[-1])) for rows in (choosing, reporting)]
+        [rows.gather(np.arange(scores.shape[-1])) for rows in (validation, test)]
     )
-    held_out = HeldOut(replace(choosing, positions=None), reporting, data.problem.rules)
+    held_out = HeldOut(replace(validation, positions=None), test, data.problem.rules)
     refitted = np.empty(scores.shape, np.float32)
     refitted[..., order] = calibrate(scores[..., order], data.calibration, held_out).scores
     return refitted

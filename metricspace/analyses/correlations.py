@@ -55,7 +55,7 @@ class CorrelationResult(Result):
 
 def run(scope: Scope, params: CorrelationParams) -> CorrelationResult:
     """Correlate the metrics, and any goal, over the models. The sign of losses is flipped."""
-    by_problem = samples(scope.but(scaling="std", floor=True))
+    by_problem = samples(scope.with_selection(scaling="std", floor=True))
     require_metrics(by_problem, 2)
     tables = [
         oriented(each.population.test, scope.registry.select(each.scaled.values))[each.selected]

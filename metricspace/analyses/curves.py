@@ -131,7 +131,7 @@ def _default_models(scope: Scope) -> tuple[list[str], str]:
     # Predicted labels have no ROC AUC, and a class's curves are drawn from the predictions.
     is_many = bool(scope.data.problem.classes)
     metric = "ACC" if is_many else "AUC"
-    (sample,) = samples(scope.but(scaling="std", metrics=(metric,)))
+    (sample,) = samples(scope.with_selection(scaling="std", metrics=(metric,)))
     everyone, selected = sample.population, sample.selected
     if is_many and (at_hand := selected & everyone.models["has_predictions"].to_numpy()).any():
         selected = at_hand

@@ -702,7 +702,7 @@ class Evaluation:
         >>> ev.report("report.html").exists()
         True
         """
-        scope = self._scope().but(calibration=calibration)
+        scope = self._scope().with_selection(calibration=calibration)
         Path(path).write_text(html_report(scope), encoding="utf-8")
         return Path(path)
 
@@ -745,7 +745,7 @@ class Evaluation:
             if isinstance(metrics, str) and metrics == "all"
             else metrics
         )
-        scope = scope.but(metrics=as_names(ids), **selection)
+        scope = scope.with_selection(metrics=as_names(ids), **selection)
         warnings = [each for data in scope.problems for each in data.problem.warnings]
         result = run_analysis(analysis, scope, *args)
         result.notices = list(dict.fromkeys([*self.notices, *result.notices, *warnings]))

@@ -62,7 +62,7 @@ class GoalFindings(Result):
 
 def run(scope: Scope) -> GoalFindings:
     """Correlate a few goals with the ten metrics, over the bundled models after Platt scaling."""
-    scope = bundled(scope, False).but(calibration="platt")
+    scope = bundled(scope, False).with_selection(calibration="platt")
     goals = [stand_ins.goal_at(*each) for each in GOALS]
     measured = stand_ins.measure(scope, goals)
     parts = []

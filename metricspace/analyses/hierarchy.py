@@ -15,7 +15,7 @@ from metricspace.errors import UnavailableError
 from metricspace.metrics.multiclass.standard import HIERARCHICAL, MULTICLASS_METRICS
 from metricspace.metrics.ranking import Floats
 from metricspace.plots.base import Figure
-from metricspace.plots.many_classes import hierarchy_figure
+from metricspace.plots.multiclass import hierarchy_figure
 from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import oriented
 from metricspace.space.regret import regret
@@ -128,7 +128,8 @@ def _on_problem(name: str, own: pd.DataFrame) -> str:
 def _on_selecting(table: pd.DataFrame) -> str:
     gains = table[table["by_accuracy"] - table["by_itself"] > SAME_REGRET]
     cases = [
-        f"{MULTICLASS_METRICS[row.metric].in_sentence} on {row.problem} (regret {row.by_itself:.2f} "
+        f"{MULTICLASS_METRICS[row.metric].in_sentence} on {row.problem} "
+        f"(regret {row.by_itself:.2f} "
         f"against {row.by_accuracy:.2f})"
         for row in gains.itertuples()
     ]

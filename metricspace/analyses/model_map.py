@@ -123,11 +123,11 @@ def model_map(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
 
 
 def is_placed_by_shares(problem: Problem) -> bool:
-    return is_lone(problem) and problem.task.has_threshold
+    return has_few_models(problem) and problem.task.has_threshold
 
 
 def _by_shares(scope: Scope, also: Sequence[str]) -> ModelMap:
-    (own,) = samples(scope.but(scaling="skill"), also)
+    (own,) = samples(scope.with_selection(scaling="skill"), also)
     models, raw, scaled = _shown(own, scope.selection, also)
     models = models.join(attainment.place_models(scope.data, models.index)).assign(starred=True)
     models["remark"] = [attainment.remark(each, scope.study()) for _, each in models.iterrows()]
@@ -139,10 +139,13 @@ def _by_shares(scope: Scope, also: Sequence[str]) -> ModelMap:
 def by_scores(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     """Map the models by their scaled scores. A problem with few joins the bundled models."""
     scope = scope.with_default_scaling(DEFAULT_SCALING)
-    among_bundled = bool(scope.selection.problem) and is_lone(scope.data.problem)
+    among_bundled = bool(scope.selection.problem) and has_few_models(scope.data.problem)
     if among_bundled:
-        scope = scope.but(scaling="skill", learners=())
-        (own,), hosts = samples(scope, also), samples(scope.on_study().but(calibration="default"))
+        scope = scope.with_selection(scaling="skill", learners=())
+        (own,), hosts = (
+            samples(scope, also),
+            samples(scope.on_study().with_selection(calibration="default")),
+        )
         by_problem = [
             *(_members_only(sample, own) for sample in hosts),
             replace(own, population=as_guests(own.population)),
@@ -160,14 +163,14 @@ def by_scores(scope: Scope, also: Sequence[str] = ()) -> ModelMap:
     return ModelMap(models, raw, scaled, axes, scope.selection.scaling, among_bundled, rests_on)
 
 
-def is_lone(problem: Problem) -> bool:
+def has_few_models(problem: Problem) -> bool:
     """Tell whether a user's problem has too few models for a map of its own."""
     return problem.has_rows and not problem.is_study and problem.models < FEWEST_FOR_OWN_MAP
 
 
 def front(scope: Scope, metrics: tuple[str, ...]) -> pd.Index:
     """Find the models on their own problem's Pareto front for these metrics, guests included."""
-    scope = scope.but(metrics=metrics, scaling="std")
+    scope = scope.with_selection(metrics=metrics, scaling="std")
     fronts = [
         pareto_front(oriented(_shown(sample, scope.selection, ())[1], scope.metrics))
         for sample in samples(scope)
@@ -177,7 +180,7 @@ def front(scope: Scope, metrics: tuple[str, ...]) -> pd.Index:
 
 def shades_by(scope: Scope, metric: str) -> pd.Series:
     """Get a metric's scores to colour the map by: raw on one problem, and scaled on several."""
-    mapped = model_map(scope.but(metrics=(metric,)))
+    mapped = model_map(scope.with_selection(metrics=(metric,)))
     name = scope.registry.select([metric])[0].name
     if mapped.models["problem"].nunique() == 1:
         return mapped.raw.iloc[:, 0].rename(name)

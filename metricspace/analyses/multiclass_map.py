@@ -21,7 +21,7 @@ from metricspace.errors import UnavailableError
 from metricspace.metrics.ranking import Floats
 from metricspace.metrics.registry import Metric
 from metricspace.plots.base import Figure
-from metricspace.plots.many_classes import moved_map_figure
+from metricspace.plots.multiclass import moved_map_figure
 from metricspace.space.correlation import between_pairs
 from metricspace.space.scaling import SCALINGS
 from metricspace.space.two_samples import permutation_p
@@ -53,18 +53,18 @@ class MulticlassMapResult(Result):
         return table.rename(columns=dict(zip(TASKS, ("Binary", "Multiclass"), strict=True)))
 
 
-def bundled(scope: Scope, many_classes: bool) -> Scope:
+def bundled(scope: Scope, multiclass: bool) -> Scope:
     """Cover one task's bundled study with the ten metrics, in the selected scaling."""
-    if not (problems := scope.study(many_classes)):
+    if not (problems := scope.study(multiclass)):
         raise UnavailableError("This needs the bundled study, which this copy lacks.")
     scaling, floor = scope.selection.scaling, scope.selection.floor
-    selection = Selection(scaling=scaling, floor=floor, many_classes=many_classes)
+    selection = Selection(scaling=scaling, floor=floor, multiclass=multiclass)
     return replace(scope, stored=problems, selection=selection)
 
 
 def run(scope: Scope, params: MulticlassMapParams) -> MulticlassMapResult:
     """Lay the bundled study's two maps over each other. Problems are the units of every test."""
-    scope = scope.but(scaling=params.scaling)
+    scope = scope.with_selection(scaling=params.scaling)
     measured = [measure_distances(bundled(scope, many)) for many in (False, True)]
     maps = [oriented_map(scope, each.distances) for each in measured]
     pairs = pd.DataFrame(

@@ -10,7 +10,7 @@ from metricspace.analyses.attainment import place_models
 from metricspace.analyses.model_map import (
     ModelMap,
     by_scores,
-    is_lone,
+    has_few_models,
     is_placed_by_shares,
 )
 from metricspace.analyses.parameters import Names, Parameters
@@ -66,7 +66,7 @@ def run(scope: Scope, params: PlacementParams) -> list[Placement]:
 def percentiles(scope: Scope, everyone: Population, model_ids: Sequence[str]) -> pd.DataFrame:
     """Rank models among the members on each metric, unless the problem has too few."""
     scores = oriented(everyone.test, scope.metrics)
-    members = scores[everyone.members & (not is_lone(scope.data.problem))]
+    members = scores[everyone.members & (not has_few_models(scope.data.problem))]
     return scores.loc[list(model_ids)].apply(
         lambda own: percentile(own.to_numpy(), members[own.name].dropna().to_numpy())
     )

@@ -45,16 +45,16 @@ class PredictionSet:
         """Give all the models' scores on some rows as one array, whose first axis is the models."""
         return rows.gather(self._stacked[rows.split])
 
-    def every_score(self, place: int) -> NDArray[np.floating]:
+    def all_scores(self, place: int) -> NDArray[np.floating]:
         """Join one model's scores on the validation rows, if they are used, and the test rows."""
         predictions = self.read(place)
         return np.concatenate([predictions[split] for split in self._splits], axis=-1)
 
-    def rounds(self) -> tuple[list[Fold], str]:
-        rounds, note = make_folds(self.test, self.validation)
+    def folds(self) -> tuple[list[Fold], str]:
+        folds, note = make_folds(self.test, self.validation)
         if self.validation is None and "validation" in self.problem.sizes:
             note = f"Not every model has predictions for the validation rows. {note}"
-        return rounds, note
+        return folds, note
 
     @property
     def _splits(self) -> tuple[str, ...]:

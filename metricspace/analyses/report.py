@@ -13,7 +13,7 @@ from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.diagnosis import DiagnosisParams
 from metricspace.analyses.learners import ranking as learner_ranking
 from metricspace.analyses.metric_map import MetricMapParams
-from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.model_map import has_few_models
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
 from metricspace.analyses.result import Result, describe_rows, run_analysis, with_names
@@ -54,7 +54,7 @@ def html_report(
     problems, selection = [data.problem for data in scope.problems], scope.selection
     if selection.problem:
         sections[selecting] = partial(select.run, params=select.SelectParams.of(goal or Goal()))
-    if selection.problem and is_lone(problems[0]):  # most comparisons need more models
+    if selection.problem and has_few_models(problems[0]):  # most comparisons need more models
         own = _diagnosis(scope) | {each: sections[each] for each in (selecting, mapping)}
         sections = own | sections
     reported = _reported_metrics(scope)
@@ -74,7 +74,7 @@ def html_report(
     if not problems[0].is_study:  # the notices on a user's problem say how it is calibrated
         del settings["Calibration"]
     results = {question: _or_reason(analysis, scope) for question, analysis in sections.items()}
-    kind = "multiclass " * selection.many_classes
+    kind = "multiclass " * selection.multiclass
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": as_json, "rows": describe_rows, "number": number}
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
@@ -104,7 +104,7 @@ def _reported_metrics(scope: Scope) -> tuple[str, ...]:
 
 
 def _scores(scope: Scope, metrics: tuple[str, ...]) -> Result:
-    scope, problem = scope.but(metrics=metrics), scope.data.problem
+    scope, problem = scope.with_selection(metrics=metrics), scope.data.problem
     if problem.has_rows and problem.models <= MOST_WITH_INTERVALS:
         return scores.run_intervals(scope, IntervalsParams())
     return scores.run(scope)
@@ -112,7 +112,7 @@ def _scores(scope: Scope, metrics: tuple[str, ...]) -> Result:
 
 def _score_tables(scope: Scope, reported: tuple[str, ...]) -> dict[str, pd.DataFrame]:
     """Tabulate the scores by metric name: the reported ones, and then any of the 2004 paper."""
-    scopes = {"": scope.but(metrics=reported)}
+    scopes = {"": scope.with_selection(metrics=reported)}
     if not scope.selection.metrics and scope.data.problem.has_rows:
         scopes["The ten metrics of the 2004 paper"] = scope
     return {

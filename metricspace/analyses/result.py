@@ -218,7 +218,7 @@ def describe(scope: Scope, models: int) -> str:
     """Say how many models and rows a result is based on."""
     counts = counted(models, "model")
     if not scope.selection.problem:
-        kind = "multiclass problem" if scope.selection.many_classes else "problem"
+        kind = "multiclass problem" if scope.selection.multiclass else "problem"
         return f"{counts} on {counted(len(scope.problems), kind)}."
     if isinstance(scope.data, CalibratedData):
         counts += f", with {scope.data.calibration.replace('platt', 'Platt')} calibration,"

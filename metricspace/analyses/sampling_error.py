@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.folds import OPTIMISTIC, ScoredFolds
 from metricspace.analyses.predictions import gather_predictions
-from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.scope import Scope
 from metricspace.errors import StorageError, UnavailableError
 from metricspace.metrics.folds import make_folds
@@ -26,7 +26,7 @@ MOST_TIED = 3  # where more models tie in a selection, this many represent them
 UNTESTED = "without predictions to resample, the difference cannot be tested"
 # One fold's test rows are validation rows in the other folds, so the folds' scores are correlated:
 # a model that does well by chance in two folds is selected in both.
-SHARED_ROUNDS_VARIANCE = 2.0
+SHARED_FOLDS_VARIANCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class SamplingError:
     unit: str  # what was resampled, of which there are `size`
     beats_chance: bool = True  # some selected model ranks the rows significantly better than chance
 
-    def to_settle(self, growth: float) -> str:
+    def rows_needed_clause(self, growth: float) -> str:
         """Say how much data would detect a difference, as a clause that ends a sentence."""
         if not math.isfinite(growth):
             return ""
@@ -45,18 +45,18 @@ class SamplingError:
 
 
 def sampling_error(
-    scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
+    scope: Scope, folds: ScoredFolds, choices: Sequence[pd.DataFrame]
 ) -> SamplingError | None:
     """Resample the problems, or one problem's test rows. None if they are unavailable.
 
     `choices` has one boolean table per fold: the selected models × the selection methods.
     """
     if len(scope.problems) > 1:
-        return _resample_problems(scope, rounds, choices)
-    if OPTIMISTIC in rounds.basis.notes:
+        return _resample_problems(scope, folds, choices)
+    if OPTIMISTIC in folds.basis.notes:
         return None
     try:
-        return _resample_rows(scope, rounds, choices)
+        return _resample_rows(scope, folds, choices)
     except (UnavailableError, StorageError):
         return None
 
@@ -84,10 +84,10 @@ def over_problems(losses: pd.DataFrame) -> pd.DataFrame:
 
 
 def _resample_problems(
-    scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
+    scope: Scope, folds: ScoredFolds, choices: Sequence[pd.DataFrame]
 ) -> SamplingError:
     """Resample the problems, with each selection method's regret on each."""
-    ids, trials = list(scope.legend), rounds.trials(scope.metrics, scope.selection)
+    ids, trials = list(scope.legend), folds.trials(scope.metrics, scope.selection)
     scores = [
         -shortfall(chosen.to_numpy(bool), each.test.reindex(columns=ids).to_numpy())
         for each, chosen in zip(trials, choices, strict=True)
@@ -96,7 +96,7 @@ def _resample_problems(
 
 
 def _resample_rows(
-    scope: Scope, rounds: ScoredRounds, choices: Sequence[pd.DataFrame]
+    scope: Scope, folds: ScoredFolds, choices: Sequence[pd.DataFrame]
 ) -> SamplingError:
     """Resample one problem's test rows, fold by fold, and score the selected models on them."""
     data = scope.data
@@ -105,7 +105,7 @@ def _resample_rows(
     parts = [test] if len(choices) == 1 else [each.test for each in make_folds(test)[0]]
     scores, skills = [], []
     for number, (part, population, chosen) in enumerate(
-        zip(parts, rounds.populations, choices, strict=True)
+        zip(parts, folds.populations, choices, strict=True)
     ):
         selected = _with_predictions(chosen, population)
         models = gather_predictions(data, list(selected.index))
@@ -114,7 +114,7 @@ def _resample_rows(
         skill, chance = ("KAP", 0) if only_labels else ("AUC", 0.5)
         metrics = [*scope.metrics, scope.task.standard[skill]]
         among, ids = part.mask_within(test), list(selected.index)
-        if outputs := rounds.outputs:
+        if outputs := folds.outputs:
             each = [draw(test, outputs(number, ids, m), [m], among)[:, 0] for m in metrics]
             raw = Draws.stack(each, axis=1)
         else:
@@ -125,8 +125,8 @@ def _resample_rows(
         skills.append(_mean_by_method(raw[:, -1] - chance, selected))
     draws, skill_draws = (Draws.stack(each).mean(independent=True) for each in (scores, skills))
     if len(parts) > 1 and not test.is_out_of_fold:  # those have their variance doubled already
-        draws = draws.with_variance_times(SHARED_ROUNDS_VARIANCE)
-        skill_draws = skill_draws.with_variance_times(SHARED_ROUNDS_VARIANCE)
+        draws = draws.with_variance_times(SHARED_FOLDS_VARIANCE)
+        skill_draws = skill_draws.with_variance_times(SHARED_FOLDS_VARIANCE)
     leads = judge(skill_draws)
     beats_chance = bool((leads.significant & (leads.value > 0)).any())
     return SamplingError(draws, test.size.rows, "test rows", beats_chance)

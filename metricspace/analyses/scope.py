@@ -15,7 +15,7 @@ from metricspace.problems.problem_data import ProblemData
 from metricspace.space.population import CALIBRATIONS
 from metricspace.tasks.task import BINARY_TASK, MULTICLASS_TASK, Task
 
-ALL_MANY_CLASS = "all.many"  # no problem's id has a dot
+ALL_MULTICLASS = "all.many"  # no problem's id has a dot
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class Selection:
     learners: tuple[str, ...] = ()  # empty means all
     calibration: str = "default"
     floor: bool = True  # clip scaled scores at −1
-    many_classes: bool = False  # the multiclass bundled problems; problem=ALL_MANY_CLASS sets it
+    multiclass: bool = False  # the multiclass bundled problems; problem=ALL_MULTICLASS sets it
 
     def __post_init__(self) -> None:
-        if self.problem == ALL_MANY_CLASS:
+        if self.problem == ALL_MULTICLASS:
             object.__setattr__(self, "problem", "")
-            object.__setattr__(self, "many_classes", True)
+            object.__setattr__(self, "multiclass", True)
         if self.calibration not in CALIBRATIONS:
             choices = ", ".join(CALIBRATIONS)
             raise InputError(
@@ -40,8 +40,8 @@ class Selection:
 
     @property
     def covered(self) -> str:
-        """The problem as a URL or a command names it, which may be ALL_MANY_CLASS."""
-        return self.problem or ALL_MANY_CLASS * self.many_classes
+        """The problem as a URL or a command names it, which may be ALL_MULTICLASS."""
+        return self.problem or ALL_MULTICLASS * self.multiclass
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Scope:
     as_seen: Callable[[ProblemData], ProblemData] = lambda data: data  # hides rows from a viewer
     ranks: bool = True  # the analysis orders models, so each metric needs a direction
 
-    def but(self, **changes: Any) -> "Scope":
+    def with_selection(self, **changes: Any) -> "Scope":
         """Change some fields of the selection."""
         return replace(self, selection=replace(self.selection, **changes))
 
@@ -66,7 +66,7 @@ class Scope:
 
     def with_default_scaling(self, scaling: str) -> "Scope":
         """Use this scaling, unless the user has selected one."""
-        return self if self.selection.scaling else self.but(scaling=scaling)
+        return self if self.selection.scaling else self.with_selection(scaling=scaling)
 
     def resampling(self, part: float) -> None:
         """Report the progress of an analysis that is mostly a bootstrap."""
@@ -80,13 +80,13 @@ class Scope:
         """Apply the same selection to the bundled problems of the same task."""
         many = self.task is MULTICLASS_TASK
         hosts = self.study(True) if many else self.study()
-        return replace(self.but(problem="", many_classes=many), stored=hosts)
+        return replace(self.with_selection(problem="", multiclass=many), stored=hosts)
 
     @property
     def task(self) -> Task:
         if self.stored:
             return self.stored[0].problem.task
-        return MULTICLASS_TASK if self.selection.many_classes else BINARY_TASK
+        return MULTICLASS_TASK if self.selection.multiclass else BINARY_TASK
 
     @cached_property
     def registry(self) -> Registry:

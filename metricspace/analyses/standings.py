@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.model_map import is_lone
+from metricspace.analyses.model_map import has_few_models
 from metricspace.analyses.placement import percentiles
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import PredictionSet
@@ -72,7 +72,7 @@ class Intervals:
 
 def standings(scope: Scope, model: Model) -> Standings:
     """Place a model among the others from stored scores alone, so that it works for every model."""
-    metrics, lone = scope.metrics, is_lone(scope.data.problem)
+    metrics, lone = scope.metrics, has_few_models(scope.data.problem)
     everyone = population(scope.data, metrics, also=[model.id])
     scaling = "skill" if lone else "normalized"
     scores = oriented(everyone.test, metrics)

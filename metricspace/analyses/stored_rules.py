@@ -59,7 +59,7 @@ def calibrated_rule(parent: PredictionSet, calibration: str, version: Prediction
         # Low scores are the positive ones, so the threshold applies to the probability.
         reversed_ = replace(rule, conversion=Conversion(), calibrator=None, members=(rule,))
         return replace(reversed_, kind="probability", threshold=rules.cut, expected=expected)
-    threshold = shortest_threshold(calibrator.threshold_for(rules.cut), parent.every_score(0))
+    threshold = shortest_threshold(calibrator.threshold_for(rules.cut), parent.all_scores(0))
     return replace(rule, threshold=threshold, expected=expected)
 
 

@@ -61,7 +61,7 @@ def compare(
     ids = metrics.replace(",", " ").split()
     if metrics == "all":
         ids = [metric.id for metric in scope.available_metrics]
-    result = run(scope.but(metrics=tuple(ids)), params)
+    result = run(scope.with_selection(metrics=tuple(ids)), params)
     # Reading and comparing both remark on a model's scores, each with its own quotation marks.
     requoted = (notice.replace("“", '"').replace("”", '"') for notice in result.notices)
     result.notices = list(dict.fromkeys(filter(None, [how_read, *notices, *requoted])))

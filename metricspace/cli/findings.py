@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def findings(
     format: Annotated[Literal["table", "json"], typer.Option(help="What to print.")] = "table",
-    many_classes: Annotated[
+    multiclass: Annotated[
         bool, typer.Option("--many-classes", help="Test claims 1 to 11 on multiclass data.")
     ] = False,
     workspace: WorkspaceOption = None,
@@ -26,13 +26,13 @@ def findings(
     from metricspace.analyses.scope import Selection
 
     scope = open_explorer().scope(Selection())
-    result = analysis.run(scope, analysis.FindingsParams(multiclass=many_classes))
+    result = analysis.run(scope, analysis.FindingsParams(multiclass=multiclass))
     if format == "json":
         print(json.dumps([_as_json(each) for each in result.claims], indent=2, allow_nan=False))
     else:
         _print_table(
             result,
-            _multiclass_summaries(scope) if many_classes else _binary_summaries(scope, result),
+            _multiclass_summaries(scope) if multiclass else _binary_summaries(scope, result),
         )
 
 

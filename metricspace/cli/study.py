@@ -90,7 +90,7 @@ def run(
 
     from joblib import cpu_count
 
-    from metricspace.analyses.scope import ALL_MANY_CLASS
+    from metricspace.analyses.scope import ALL_MULTICLASS
     from metricspace.progress import progress_bar
     from metricspace.study.datasets import bundled_ids
     from metricspace.study.own_table import TableOptions
@@ -106,7 +106,7 @@ def run(
         for warning in subjects[0].problem.warnings:
             print(f"Warning: {warning}", file=sys.stderr)
     else:
-        sets = {"all": bundled_ids(), ALL_MANY_CLASS: bundled_ids(many_classes=True)}
+        sets = {"all": bundled_ids(), ALL_MULTICLASS: bundled_ids(multiclass=True)}
         ids = (key for each in [*(problem or []), *context.args] for key in sets.get(each, [each]))
         subjects = [studies.bundled_subject(explorer, each) for each in dict.fromkeys(ids)]
     workers = ClusterWorkers(scheduler) if scheduler else LocalWorkers(jobs or cpu_count())

@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 
 from metricspace.errors import ForbiddenError, InputError, MetricSpaceError, TooLargeError
 from metricspace.problems.records import User
+from metricspace.server.error_responses import too_large_message, wants_page
 from metricspace.server.keyring import Keyring
-from metricspace.server.refusals import too_large_message, wants_page
 from metricspace.server.settings import Settings, is_loopback
 
 HEALTH_ENDPOINT = "health"

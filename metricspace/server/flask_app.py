@@ -14,11 +14,11 @@ from metricspace.server.api.blueprint import api
 from metricspace.server.cache import Cache
 from metricspace.server.context import EXTENSION, Services
 from metricspace.server.dispatch import Server
+from metricspace.server.error_responses import answer_failures
 from metricspace.server.headers import add_security_headers
 from metricspace.server.json_bodies import BoundedJSON
 from metricspace.server.keyring import Keyring
 from metricspace.server.logs import log_requests
-from metricspace.server.refusals import answer_failures
 from metricspace.server.settings import Settings
 from metricspace.server.sign_in import add_sign_in
 from metricspace.server.upload_routes import upload_routes

@@ -16,10 +16,10 @@ from waitress.utilities import RequestEntityTooLarge
 from metricspace.errors import InputError
 from metricspace.locations import APP_FOLDER
 from metricspace.server.access import MAX_JSON_BYTES
+from metricspace.server.error_responses import too_large_message
 from metricspace.server.footprint import THREADS
 from metricspace.server.greeting import greeting
 from metricspace.server.logs import start_logging
-from metricspace.server.refusals import too_large_message
 from metricspace.server.settings import Settings, load_settings
 
 MOST_CONNECTIONS = 400  # a browser keeps six open

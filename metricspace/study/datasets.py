@@ -32,7 +32,7 @@ class Dataset:
     levels_file: str = ""  # where those are not in `file`
 
     @property
-    def many_classes(self) -> bool:
+    def multiclass(self) -> bool:
         return self.is_positive is None
 
     @property
@@ -41,7 +41,7 @@ class Dataset:
 
     def problem(self) -> Problem:
         problem = Problem(self.id, self.name, "bundled", self.description, self.positive)
-        if not self.many_classes:
+        if not self.multiclass:
             return problem
         path = DATA_FOLDER / "datasets" / (self.levels_file or self.file)
         source = pd.read_csv(path) if self.levels_file else pd.read_parquet(path)
@@ -145,7 +145,8 @@ _DATASETS = (
         name="Crops",
         description=(
             "Which of 16 land covers does a pixel of a 200-band image of Indiana show? "
-            "Neighbouring pixels fall in different splits, which flatters every model. "
+            "Neighbouring pixels fall in different splits, "
+            "so every model's scores are optimistic. "
             "The hierarchy is model-labelled, from the class names."
         ),
         target="land_cover",
@@ -166,7 +167,8 @@ _DATASETS = (
         name="Satellite",
         description=(
             "Which of 6 soils and crops lies at the centre of nine Landsat pixels? "
-            "Neighbouring pixels fall in different splits, which flatters every model."
+            "Neighbouring pixels fall in different splits, "
+            "so every model's scores are optimistic."
         ),
         target="land_cover",
         file="satellite.parquet",
@@ -188,9 +190,9 @@ _DATASETS = (
 DATASETS = {dataset.id: dataset for dataset in _DATASETS}
 
 
-def bundled_ids(many_classes: bool = False) -> list[str]:
+def bundled_ids(multiclass: bool = False) -> list[str]:
     """List the ids of the seven binary problems, or of the five multiclass ones."""
-    return [key for key, dataset in DATASETS.items() if dataset.many_classes == many_classes]
+    return [key for key, dataset in DATASETS.items() if dataset.multiclass == multiclass]
 
 
 def find_dataset(problem_id: str) -> Dataset:

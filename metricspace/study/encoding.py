@@ -22,12 +22,12 @@ class Examples:
     classes: int = 2
 
     @property
-    def many_classes(self) -> bool:
+    def multiclass(self) -> bool:
         return self.classes > 2
 
     def as_scores(self, probabilities: NDArray) -> NDArray:
         """Turn rows × classes into a model's scores: the positive class's, or classes × rows."""
-        return probabilities.T if self.many_classes else probabilities[:, 1]
+        return probabilities.T if self.multiclass else probabilities[:, 1]
 
 
 def encode(rows: pd.DataFrame) -> Examples:

@@ -50,7 +50,7 @@ def train_library(
 
     stored = models.pop("predictions")[models["parent"] == ""]
     distinct = stored.drop_duplicates()
-    shape = (examples.classes, -1) if examples.many_classes else (-1,)
+    shape = (examples.classes, -1) if examples.multiclass else (-1,)
     return Library(
         models=models[models.index.isin(distinct.index) | models["parent"].isin(distinct.index)],
         predictions={

@@ -9,7 +9,7 @@ from metricspace.metrics.goals import Goal
 from metricspace.workspace.explorer import Explorer
 
 
-def opening_models(
+def default_model_ids(
     explorer: Explorer, selection: Selection, goal: Goal | None, most: int = 1
 ) -> tuple[str, ...]:
     """Give `default_models`, sharing the cached selection with the Select page."""
@@ -24,7 +24,7 @@ def run_slices(
     """Score slices. They are rounded for a user who may not see the models' predictions."""
     hides_rows = False
     if explorer.catalog.user.view_only:
-        models = params.model or opening_models(
+        models = params.model or default_model_ids(
             explorer, Selection(selection.problem), goal, MOST_MODELS
         )
         ids = map(explorer.load(selection.problem).find, models)
@@ -39,7 +39,9 @@ def run_rows(
     if explorer.catalog.user.view_only:
         raise ForbiddenError("A view-only token shows aggregates, not single rows.")
     if goal and not params.model and params.kind != "labels":
-        params = params.model_copy(update={"model": opening_models(explorer, selection, goal)[0]})
+        params = params.model_copy(
+            update={"model": default_model_ids(explorer, selection, goal)[0]}
+        )
     if params.top is None or params.top > rows.MOST_CACHED:
         return rows.run(explorer.scope(selection), params, goal)
     return explorer.run(rows.run, selection, params, goal)

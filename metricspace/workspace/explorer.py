@@ -62,7 +62,7 @@ class Explorer:
 
     def scope(self, selection: Selection) -> Scope:
         """Load what a selection covers."""
-        problems = self.catalog.load(selection.problem, problem_rows, selection.many_classes)
+        problems = self.catalog.load(selection.problem, problem_rows, selection.multiclass)
         selection = replace(selection, problem=selection.problem and problems[0].problem.id)
         scope = Scope(problems, self.registry, self.shipped, selection)
         return replace(scope, as_seen=coarsened) if self._hides_rows(scope) else scope
@@ -100,9 +100,9 @@ class Explorer:
         data = self.catalog.load(problem, problem_rows)[0]
         return coarsened(data) if self._is_private(data) else data
 
-    def shipped(self, many_classes: bool = False) -> tuple[ProblemData, ...]:
+    def shipped(self, multiclass: bool = False) -> tuple[ProblemData, ...]:
         """Load the bundled study alone, without any model that was added to it."""
-        return self.catalog.load_shipped(problem_rows, many_classes)
+        return self.catalog.load_bundled(problem_rows, multiclass)
 
     def run(
         self,

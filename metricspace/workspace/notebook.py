@@ -200,7 +200,7 @@ def scope_in_memory(in_memory: InMemory) -> Scope:
     """Make the scope of a problem in memory, with any metrics that its score table brought."""
     known = known_metrics()
     registry = known.extend(each for each in in_memory.metrics if each.id not in known)
-    return Scope((in_memory.data,), registry, shipped_study, Selection(in_memory.data.problem.id))
+    return Scope((in_memory.data,), registry, bundled_study, Selection(in_memory.data.problem.id))
 
 
 def evaluation_of(in_memory: InMemory, training: "Training | None" = None) -> Evaluation:
@@ -219,8 +219,8 @@ def evaluation_of(in_memory: InMemory, training: "Training | None" = None) -> Ev
 
 
 @functools.cache
-def shipped_study(many_classes: bool = False) -> tuple[ProblemData, ...]:
-    return Explorer(Catalog(default_workspace(), read_only=True)).shipped(many_classes)
+def bundled_study(multiclass: bool = False) -> tuple[ProblemData, ...]:
+    return Explorer(Catalog(default_workspace(), read_only=True)).shipped(multiclass)
 
 
 def _store(in_memory: InMemory, name: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import Output, callback, dcc, html
 
-from components.by_task import has_many_classes
+from components.by_task import is_multiclass
 from components.controls import Typed
 from components.goal import GOAL, goal_fields, read_goal
 from components.page import Query
@@ -84,8 +84,8 @@ def hide_prevalence(problem_id: Any) -> bool:
     try:
         problem = current_explorer().catalog.problem(PROBLEM.read(problem_id))
     except NotFoundError:  # several problems, or none of this name
-        return has_many_classes(problem_id)
-    return has_many_classes(problem_id) or (problem.has_rows and problem.models >= FEWEST_MODELS)
+        return is_multiclass(problem_id)
+    return is_multiclass(problem_id) or (problem.has_rows and problem.models >= FEWEST_MODELS)
 
 
 def cards(query: Query) -> list[Any]:

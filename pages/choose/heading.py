@@ -9,5 +9,5 @@ page = Page(
     "Choose a metric",
     "Which metric should I tune on?",
     selectors=(PROBLEM, METRICS, LEARNERS, CALIBRATION, FLOOR),
-    mixes=True,
+    stores_results=True,
 )

@@ -8,7 +8,7 @@ from components.clicks import pick_on_cell_click
 from components.controls import Choice, Number
 from components.page import Query
 from components.panels import View
-from components.pickers import CARED_FOR, METRICS, Pick, metric_options
+from components.pickers import CARED_FOR, METRICS, Dropdown, metric_options
 from components.tabs import Tab
 from components.widgets import link, message, metric_label, model_link, score, text_table
 from metricspace.analyses import correlations
@@ -26,8 +26,8 @@ from metricspace.wording import counted, listing, number
 from metricspace.workspace.explorer import Explorer
 from pages.choose.heading import page
 
-BY = Pick("by", "Select by", metric_options, placeholder="Click a cell")
-ON = Pick("on", "Evaluate on", metric_options, placeholder="Click a cell")
+BY = Dropdown("by", "Select by", metric_options, placeholder="Click a cell")
+ON = Dropdown("on", "Evaluate on", metric_options, placeholder="Click a cell")
 AMONG = Choice("among", "Among", {"top": "The top 10%", "all": "All models"})
 LEVEL = Number("level", "Rank correlation above", 0.5, 0.99, 0.01, 0.9, slider=False)
 for pick in (CARED_FOR, BY, ON):

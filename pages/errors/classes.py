@@ -4,7 +4,7 @@ from typing import Any
 
 from components.page import Query
 from components.panels import View
-from components.pickers import Pick
+from components.pickers import Dropdown
 from components.tabs import Tab
 from metricspace.analyses import confusion
 from metricspace.analyses.confusion import (
@@ -39,8 +39,8 @@ def _orders(explorer: Explorer, problem: str) -> dict[str, str]:
 
 
 TAB = Tab("classes", "By class")
-LEVEL = Pick("level", "Merge to", _levels, default=UNFOLDED, hides=True)
-ORDER = Pick("order", "Order by", _orders, default="hierarchy", hides=True)
+LEVEL = Dropdown("level", "Merge to", _levels, default=UNFOLDED, hides=True)
+ORDER = Dropdown("order", "Order by", _orders, default="hierarchy", hides=True)
 LEVEL.follow_problem()
 ORDER.follow_problem()
 

@@ -26,14 +26,14 @@ from pages.errors import rows
 from pages.errors.heading import SUBJECT, page, read_subject
 
 TAB = Tab("slices", "By slice")
-BY = pickers.Pick(
+BY = pickers.Dropdown(
     "slice",
     "Slice by",
     lambda explorer, problem: {name: name for name in _columns(explorer, problem)},
     most=8,
     placeholder="All columns",
 )
-METRICS = replace(pickers.metrics_pick("judged", "Metrics", "Default metrics"), most=4)
+METRICS = replace(pickers.metrics_dropdown("judged", "Metrics", "Default metrics"), most=4)
 BY.follow_problem()
 METRICS.follow_problem()
 CHOICES = (BY, METRICS, *SUBJECT)

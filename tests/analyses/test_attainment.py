@@ -11,7 +11,7 @@ from metricspace.analyses.attainment import from_predictions, study_models
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.metrics.rows import Rows
 from metricspace.tasks.calibration import logit, sigmoid
-from metricspace.workspace.notebook import shipped_study
+from metricspace.workspace.notebook import bundled_study
 from tests.made_up import noisy_models
 
 LABELS, MODELS = noisy_models(4000, true=0)
@@ -64,8 +64,8 @@ def test_pure_noise_is_not_placed():
 
 
 def test_the_studys_stored_curves_give_what_its_predictions_do():
-    data = next(each for each in shipped_study() if each.problem.id == "adult")
-    stored = study_models(shipped_study())
+    data = next(each for each in bundled_study() if each.problem.id == "adult")
+    stored = study_models(bundled_study())
     ids = [each for each in data.predictions if each in stored.index][::4]
     found = gather_predictions(data, ids)
     for place, key in enumerate(ids):
@@ -76,5 +76,5 @@ def test_the_studys_stored_curves_give_what_its_predictions_do():
 
 
 def test_platt_scaling_repairs_most_faulty_models_on_each_problem_left_out():
-    table = held_out_repairs(study_models(shipped_study()))
+    table = held_out_repairs(study_models(bundled_study()))
     assert len(table) == 7 and (table > 0.5).all(axis=None)

@@ -7,9 +7,9 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 
 import metricspace
-from metricspace.analyses.calibrated import calibrated, round_predictions
+from metricspace.analyses.calibrated import calibrated, fold_predictions
+from metricspace.analyses.folds import problem_folds
 from metricspace.analyses.learners.scores import calibration_effect, learner_table
-from metricspace.analyses.rounds import problem_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import StorageError
 from metricspace.problems.problem_data import OnDemand
@@ -43,7 +43,7 @@ def test_a_model_is_calibrated_as_its_report_would_and_counts_once(
 
 
 def test_isotonic_is_fitted_on_the_validation_rows():
-    data = in_memory(LABELS, MODELS, validation=300).but(calibration="isotonic").data
+    data = in_memory(LABELS, MODELS, validation=300).with_selection(calibration="isotonic").data
     fit = IsotonicRegression(out_of_bounds="clip").fit(MODELS["margin"][:300], LABELS[:300])
     expected = fit.predict(MODELS["margin"][300:])
     assert data.predictions["margin"]["test"] == pytest.approx(expected, abs=1e-5)
@@ -54,8 +54,8 @@ def test_the_reporting_rows_labels_never_reach_a_rounds_scores(calibration):
     folds = np.arange(len(LABELS)) % 3
 
     def first_round(labels):
-        data = in_memory(labels, MODELS, fold=folds).but(calibration=calibration).data
-        return dict(round_predictions(data, problem_rounds(data)[0][0]))["best"]
+        data = in_memory(labels, MODELS, fold=folds).with_selection(calibration=calibration).data
+        return dict(fold_predictions(data, problem_folds(data)[0][0]))["best"]
 
     scores = first_round(LABELS)
     assert np.array_equal(scores, first_round(LABELS ^ (folds == 0)))
@@ -64,12 +64,12 @@ def test_the_reporting_rows_labels_never_reach_a_rounds_scores(calibration):
 
 @pytest.mark.parametrize("validation", [0, 300])
 def test_the_effect_of_calibration_agrees_with_the_ranking(validation):
-    scope = in_memory(LABELS, MODELS, validation=validation).but(calibration="platt")
+    scope = in_memory(LABELS, MODELS, validation=validation).with_selection(calibration="platt")
     effect = calibration_effect(scope).xs("Uploaded", level="learner")
     assert effect.loc["platt"].tolist() == pytest.approx(list(learner_table(scope).scores.iloc[0]))
     assert effect.at["platt", "RMS"] > effect.at["none", "RMS"] + 0.1
     assert effect.equals(
-        calibration_effect(scope.but(calibration="default")).xs("Uploaded", level=1)
+        calibration_effect(scope.with_selection(calibration="default")).xs("Uploaded", level=1)
     )
 
 

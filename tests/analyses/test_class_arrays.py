@@ -12,7 +12,7 @@ from metricspace import InputError, evaluate, score, scorer
 from metricspace.inputs.arrays import read_arrays
 from metricspace.inputs.hierarchy_file import hierarchy_from
 from metricspace.study.learners.linear import logistic_regression
-from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
+from tests.multiclass import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 ROWS = class_rows(200)
 Y = np.array(CLASSES)[ROWS.targets]

@@ -15,7 +15,7 @@ from metricspace.problems.records import User
 from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.new_models import scored_model, store_model
 from tests.made_up import noisy_models
-from tests.many_classes import class_rows, class_scope
+from tests.multiclass import class_rows, class_scope
 
 
 def test_a_row_gets_the_mean_of_its_twenty_and_stays_on_its_side_of_the_threshold():

@@ -6,7 +6,7 @@ from sklearn.metrics import confusion_matrix
 from metricspace import InputError, evaluate
 from metricspace.errors import UnavailableError
 from tests.made_up import noisy_models
-from tests.many_classes import class_probabilities, class_rows
+from tests.multiclass import class_probabilities, class_rows
 
 LABELS, MODELS = noisy_models(2000, sharp=0.3, blurred=3)
 SHARP = MODELS["sharp"]

@@ -10,6 +10,7 @@ import metricspace
 from metricspace.analyses import correlations, curves, metric_map, placement
 from metricspace.analyses.correlations import CorrelationParams
 from metricspace.analyses.curves import CurvesParams
+from metricspace.analyses.folds import problem_folds, scored_folds
 from metricspace.analyses.learners.scores import calibration_effect, learner_table
 from metricspace.analyses.metric_map import (
     MetricMapParams,
@@ -21,7 +22,6 @@ from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret import robustness
 from metricspace.analyses.regret.details import chosen_and_best
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.rounds import problem_rounds, scored_rounds
 from metricspace.analyses.scope import Selection
 from metricspace.errors import UnavailableError
 from metricspace.metrics.ranking import Rules
@@ -187,11 +187,11 @@ def test_a_lone_model_is_placed_without_percentiles(explorer):
 def test_a_users_models_are_never_scored_on_the_rows_that_selected_them(columns, parts, note):
     labels, models = twelve_models()
     scope = in_memory(labels, models, **columns)
-    found = scored_rounds(scope)
+    found = scored_folds(scope)
     assert len(found.populations) == parts
     assert note in str(found.basis)
     groups, reported = columns.get("group", np.arange(600)), []
-    for each, scores in zip(problem_rounds(scope.data)[0], found.populations, strict=True):
+    for each, scores in zip(problem_folds(scope.data)[0], found.populations, strict=True):
         chose, judged = (
             numbers(rows, columns.get("validation", 0)) for rows in (each.validation, each.test)
         )
@@ -208,6 +208,6 @@ def test_a_users_models_are_never_scored_on_the_rows_that_selected_them(columns,
 def test_a_folds_scores_are_those_of_its_rows(explorer):
     (labels, models), folds = twelve_models(), np.arange(600) % 3
     add_problem(explorer, labels, models, fold=folds)
-    first, table = explorer.run(scored_rounds, CHURN).populations[0], pd.DataFrame(models)
+    first, table = explorer.run(scored_folds, CHURN).populations[0], pd.DataFrame(models)
     assert_allclose(first.test, metricspace.score(labels[folds == 0], table[folds == 0]))
     assert_allclose(first.validation, metricspace.score(labels[folds > 0], table[folds > 0]))

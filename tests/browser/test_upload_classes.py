@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.browser.test_upload import click, confirm, drop
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 ROWS = class_rows(300)
 LABELS, P = np.array(CLASSES)[ROWS.targets], class_probabilities(ROWS).T

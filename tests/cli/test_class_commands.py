@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from metricspace.cli.main import main
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 ROWS = class_rows(200)
 GOOD, POOR = (class_probabilities(ROWS, skill).T for skill in (2, 0.5))

@@ -12,7 +12,7 @@ from metricspace.metrics.plausibility import score_notices
 from metricspace.metrics.ranking import Rules
 from metricspace.tasks.calibration import from_json, to_json
 from metricspace.tasks.temperature import fit_temperature
-from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
+from tests.multiclass import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 ROWS = class_rows()
 SCORES = class_probabilities(ROWS)

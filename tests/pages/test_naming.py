@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from metricspace.analyses.compare import told_apart
+from metricspace.analyses.compare import with_unique_names
 from tests.made_up import add_problem, noisy_models
 
 
@@ -21,7 +21,7 @@ def test_compare_names_the_models_in_every_view(show, explorer):
 
 def test_models_of_one_name_are_told_apart():
     models = pd.DataFrame({"name": ["net", "tree", "net"], "learner": ""}, ["p.1", "p.2", "p.3"])
-    assert list(told_apart(models)["name"]) == ["net (p.1)", "tree", "net (p.3)"]
+    assert list(with_unique_names(models)["name"]) == ["net (p.1)", "tree", "net (p.3)"]
 
 
 def test_curves_has_one_legend_and_it_is_true_of_every_figure(show, explorer):

@@ -25,7 +25,7 @@ from metricspace.workspace.ensembles import save_ensemble, start_search
 from metricspace.workspace.jobs import start_job
 from pages import PAGES
 from tests.made_up import add_problem, finished, noisy_models
-from tests.many_classes import CLASSES
+from tests.multiclass import CLASSES
 from tests.pages.screen import Screen
 
 pytestmark = pytest.mark.slow

@@ -21,7 +21,7 @@ from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.storage.catalog import Catalog
 from tests.live_server import wait_until
 from tests.made_up import add_problem, noisy_models
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from metricspace.metrics.standard import STANDARD, TEN
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.resamples import Resamples
 from metricspace.tasks.task import task_of
-from tests.many_classes import HIERARCHY, class_probabilities, class_rows
+from tests.multiclass import HIERARCHY, class_probabilities, class_rows
 
 BY_INFLUENCE = {"LFT", "AUC", "APR", "AP", "BEP", "AUO", "SAR", "CAL"}
 

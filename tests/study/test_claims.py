@@ -217,7 +217,7 @@ def test_shuffling_leaves_only_each_metrics_mean_and_spread(bundled):
 def test_a_close_verdict_is_what_the_other_six_problems_give(bundled):
     scope = bundled.scope(Selection())
     six = tuple(each for each in scope.study(False) if each.problem.id != "letter-o")
-    without = findings.run(replace(scope, study=lambda many_classes: six), FindingsParams()).claims
+    without = findings.run(replace(scope, study=lambda multiclass: six), FindingsParams()).claims
     claims = bundled.run(findings.run, Selection(), FindingsParams()).claims
     expected = [each.changes_without.get("letter-o", each.verdict) for each in claims]
     assert [each.verdict for each in without] == expected != [each.verdict for each in claims]

@@ -112,8 +112,8 @@ def test_a_model_trained_alone_is_the_one_from_its_fit(either, learner):
     fit = [each for each in plan_fits(either, "full") if each.learner == learner][-1]
     fit = replace(fit, models=fit.models[:6])
     together = train(either, fit)
-    assert together.shape == (len(fit.models), *[4] * either.many_classes, len(either.unseen))
-    if either.many_classes:
+    assert together.shape == (len(fit.models), *[4] * either.multiclass, len(either.unseen))
+    if either.multiclass:
         assert together.sum(axis=1) == pytest.approx(1, abs=1e-5)
     alone = train(either, replace(fit, models=fit.models[-2:-1]))
     assert alone[0] == pytest.approx(together[-2], abs=1e-6)

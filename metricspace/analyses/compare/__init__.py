@@ -13,7 +13,7 @@ from metricspace.analyses.compare.sides import (
     MOST_MODELS,
     find_sides,
     single_run_notices,
-    told_apart,
+    with_unique_names,
 )
 from metricspace.analyses.compare.summary import name_metrics, summarize
 from metricspace.analyses.goal import LARGEST
@@ -39,7 +39,7 @@ from metricspace.study.reproduction import describe_mismatch
 from metricspace.tasks.objective import Objective
 from metricspace.wording import listed, listing
 
-__all__ = ["MOST_MODELS", "CompareParams", "ComparisonResult", "run", "told_apart"]
+__all__ = ["MOST_MODELS", "CompareParams", "ComparisonResult", "run", "with_unique_names"]
 
 
 class GateParams(Parameters):
@@ -157,7 +157,7 @@ def _led_by_goal(scope: Scope, goal: Goal) -> Scope:
     own = Objective.of(goal, scope.registry, scope.data.problem.rules, scope.task).metric
     first = [own.id, "PRE", "REC"] if goal.bound else [own.id]
     known = scope.known if scope.registry.get(own.id) else scope.known.extend([own])
-    return replace(scope, known=known).but(metrics=(*first, *scope.legend))
+    return replace(scope, known=known).with_selection(metrics=(*first, *scope.legend))
 
 
 def _settings(scope: Scope, sides: pd.DataFrame, goal: Goal | None) -> str:

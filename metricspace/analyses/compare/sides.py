@@ -26,7 +26,7 @@ def find_sides(data: ProblemData, names: Sequence[str], all_seeds: bool = False)
             if len(places := [n for n, model in enumerate(named) if model in runs]) == 1:
                 sides[places[0]] = method, runs
     firsts = data.table.models.loc[[runs[0] for _, runs in sides]]
-    table = told_apart(firsts.assign(name=[name for name, _ in sides]))
+    table = with_unique_names(firsts.assign(name=[name for name, _ in sides]))
     return table.assign(runs=[runs for _, runs in sides])
 
 
@@ -56,7 +56,7 @@ def single_run_notices(data: ProblemData, sides: pd.DataFrame) -> list[str]:
     return [advice] if named else []
 
 
-def told_apart(models: pd.DataFrame) -> pd.DataFrame:
+def with_unique_names(models: pd.DataFrame) -> pd.DataFrame:
     """Keep the models' names and learners. A name that two of them share gains each one's id."""
     names = models["name"]
     unique = names.mask(names.duplicated(keep=False), names + " (" + models.index + ")")

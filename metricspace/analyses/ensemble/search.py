@@ -91,9 +91,9 @@ def search(
     fitted on a stratified sample of 5,000 rows, or as many as hold 500 of the rarer class.
     """
     ids, rules = list(predictions.models.index), predictions.problem.rules.for_probabilities()
-    rounds, note = predictions.rounds()
+    folds, note = predictions.folds()
     withheld = [None, ids.index(in_question)] if in_question else [None]
-    searches, started = len(rounds) * len(withheld), count()
+    searches, started = len(folds) * len(withheld), count()
 
     def fit_weights(probabilities: PredictionSet, rows: Rows, without: int | None) -> Ensemble:
         done, text = next(started), f"Fitting the weights of {len(ids)} candidates"
@@ -107,7 +107,7 @@ def search(
         )
 
     outcomes = []
-    for each in rounds:
+    for each in folds:
         probabilities = _as_probabilities(predictions, each.validation)
         ensembles = [
             fit_weights(probabilities, _sample(each.validation), without) for without in withheld
@@ -115,7 +115,7 @@ def search(
         outcomes.append(_judge(ensembles, probabilities, each, metric, rules))
 
     report(0.9, "Resampling the test rows")
-    gains = _gains(predictions.test, rounds, [each.comparisons for each in outcomes], metric, rules)
+    gains = _gains(predictions.test, folds, [each.comparisons for each in outcomes], metric, rules)
     return EnsembleSearch(
         metric.id,
         ids,
@@ -126,7 +126,7 @@ def search(
         gains[0],
         in_question,
         gains[1] if in_question else None,
-        [note, *_notes(predictions, rounds), *predictions.problem.warnings],
+        [note, *_notes(predictions, folds), *predictions.problem.warnings],
     )
 
 
@@ -146,7 +146,7 @@ def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -
         )
     }
     for each, own in zip(
-        predictions.rounds()[0], np.array(searched.weights)[:, places], strict=True
+        predictions.folds()[0], np.array(searched.weights)[:, places], strict=True
     ):
         probabilities, rows = _as_probabilities(predictions, each.validation), each.test
         averaged["test"][..., rows.gather(np.arange(len(predictions.test)))] = average(
@@ -160,13 +160,13 @@ def held_out_predictions(predictions: PredictionSet, searched: EnsembleSearch) -
 def _judge(
     ensembles: Sequence[Ensemble],
     predictions: PredictionSet,
-    round_: Fold,
+    fold: Fold,
     metric: Metric,
     rules: Rules,
 ) -> _Outcome:
     """Score one fold's ensemble, which is the first. The others, and the best model, are rivals."""
     full, *partial = ensembles
-    choosing, reported = round_.validation, predictions.on(round_.test)
+    validation, reported = fold.validation, predictions.on(fold.test)
 
     def score(rows: Rows, scores: NDArray[np.floating]) -> Floats:
         return score_models(rows, scores, [metric], rules).values[:, 0]
@@ -177,10 +177,10 @@ def _judge(
         values = [score(rows, average(same[0], scores)[None]) for same in repeats]
         return np.repeat(values, list(map(len, repeats)))
 
-    best = np.flatnonzero(winners(metric.sign * score(choosing, predictions.on(choosing))))
-    validation, test = (
-        by_step(_sample(choosing), predictions.on(_sample(choosing))),
-        by_step(round_.test, reported),
+    best = np.flatnonzero(winners(metric.sign * score(validation, predictions.on(validation))))
+    validation_scores, test_scores = (
+        by_step(_sample(validation), predictions.on(_sample(validation))),
+        by_step(fold.test, reported),
     )
     averaged = average(full.weights, reported)
     rivals = [
@@ -188,19 +188,19 @@ def _judge(
         *([average(each.weights, reported)] for each in partial),
     ]
     comparisons = [np.stack([averaged, *rival]) for rival in rivals]
-    return _Outcome(full.weights, validation, test, best.tolist(), comparisons)
+    return _Outcome(full.weights, validation_scores, test_scores, best.tolist(), comparisons)
 
 
 def _gains(
     test: Rows,
-    rounds: Sequence[Fold],
+    folds: Sequence[Fold],
     comparisons: Sequence[Sequence[NDArray]],
     metric: Metric,
     rules: Rules,
 ) -> list[Gain]:
     """Measure the gains fold by fold, since different folds' scores are not on one scale."""
     rivals, gains = [], []
-    for each, own in zip(rounds, comparisons, strict=True):
+    for each, own in zip(folds, comparisons, strict=True):
         flags = each.test.mask_within(test)
         by_comparison = [
             draw(test, (_on_all_rows(x, flags, rules) for x in scores), [metric], flags)[:, 0]
@@ -222,7 +222,7 @@ def _on_all_rows(probabilities: NDArray, flags: NDArray, rules: Rules) -> ModelS
     return ModelScores(scores, rules, is_probability=True)
 
 
-def _as_probabilities(predictions: PredictionSet, choosing: Rows) -> PredictionSet:
+def _as_probabilities(predictions: PredictionSet, validation: Rows) -> PredictionSet:
     """Calibrate the models that need it, since only probabilities can be averaged."""
     if predictions.is_probability.all():
         return predictions
@@ -232,7 +232,7 @@ def _as_probabilities(predictions: PredictionSet, choosing: Rows) -> PredictionS
         if predictions.is_probability[place]:
             return own
         task = predictions.problem.task
-        calibrator = task.simplest_calibrator(choosing, choosing.gather(own[choosing.split]))
+        calibrator = task.simplest_calibrator(validation, validation.gather(own[validation.split]))
         return {
             split: as_probabilities(each, calibrator).astype(each.dtype)
             for split, each in own.items()
@@ -246,14 +246,14 @@ def _sample(rows: Rows) -> Rows:
     return rows.sample(size) if 2 * size <= rows.size.rows else rows
 
 
-def _notes(predictions: PredictionSet, rounds: Sequence[Fold]) -> list[str]:
+def _notes(predictions: PredictionSet, folds: Sequence[Fold]) -> list[str]:
     notes = []
-    if len(rounds) > 1:
+    if len(folds) > 1:
         notes.append("Scores and weights are the means over the folds.")
-    used, available = _sample(rounds[0].validation).size.rows, rounds[0].validation.size.rows
+    used, available = _sample(folds[0].validation).size.rows, folds[0].validation.size.rows
     if used < available:
         notes.append(f"The search uses a sample of {used:,} of the {available:,} rows.")
-    searched = extent(_sample(rounds[0].validation), len(predictions.models))[0]
+    searched = extent(_sample(folds[0].validation), len(predictions.models))[0]
     if predictions.test.classes and searched < len(predictions.models):
         notes.append(
             f"With so many classes and rows, the search takes the best {searched} candidates."

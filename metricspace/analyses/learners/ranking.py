@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from metricspace.analyses.folds import OPTIMISTIC
 from metricspace.analyses.learners.scores import LearnerTable, learner_table, mean_scores
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
-from metricspace.analyses.rounds import OPTIMISTIC
 from metricspace.analyses.sampling_error import UNTESTED
 from metricspace.analyses.scope import Scope
 from metricspace.metrics.registry import Metric
@@ -100,7 +100,7 @@ def _compare_best_two(scope: Scope, ranking: LearnerTable) -> str:
     return (
         f"{first} and {second} score highest, and are not significantly different ({figures}). "
         f"The difference could be up to {significant(lead.value[0] + lead.margin[0])}"
-        f"{remedy or error.to_settle(lead.growth[0])}."
+        f"{remedy or error.rows_needed_clause(lead.growth[0])}."
     )
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from metricspace.analyses.folds import ScoredFolds, scored_folds
 from metricspace.analyses.methods import methods
 from metricspace.analyses.populations import as_guests, population
-from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.sampling_error import SamplingError, sampling_error
 from metricspace.analyses.scope import Scope, Selection
@@ -86,12 +86,12 @@ class LearnerTable:
 
 def learner_table(scope: Scope) -> LearnerTable:
     """Choose each learner's best model on each metric, and report its test score."""
-    metrics, selection, rounds = scope.metrics, scope.selection, _on_one_scale(scope)
+    metrics, selection, folds = scope.metrics, scope.selection, _on_one_scale(scope)
     learners = set(
-        pd.concat(everyone.models["learner"][everyone.members] for everyone in rounds.populations)
+        pd.concat(everyone.models["learner"][everyone.members] for everyone in folds.populations)
     )
     trials = [
-        _with_guests(everyone, metrics, selection, learners) for everyone in rounds.populations
+        _with_guests(everyone, metrics, selection, learners) for everyone in folds.populations
     ]
     scores = learner_scores(trials)
     is_guest = ~scores.index.get_level_values("learner").isin(learners)
@@ -102,7 +102,7 @@ def learner_table(scope: Scope) -> LearnerTable:
     # A mean over some of the problems could not stand beside means over all.
     guests = scores[is_guest]
     everywhere = guests.groupby("learner").transform("size").to_numpy() == len(names)
-    own, rests_on = scores[~is_guest], rounds.basis
+    own, rests_on = scores[~is_guest], folds.basis
     if len(learners) > MOST_LEARNERS:
         own = own[own.index.isin(rank_learners(own).index[:MOST_LEARNERS], level="learner")]
         rests_on = rests_on.noting(f"Only the best {MOST_LEARNERS} learners are shown.")
@@ -122,8 +122,8 @@ def mean_scores(scope: Scope, ranked: pd.DataFrame) -> tuple[list[SeedMean], Sam
 
     None if their predictions are not at hand.
     """
-    rounds, ids = _on_one_scale(scope), list(scope.legend)
-    trials = rounds.trials(scope.metrics, scope.selection)
+    folds, ids = _on_one_scale(scope), list(scope.legend)
+    trials = folds.trials(scope.metrics, scope.selection)
     runs = pd.concat(map(_runs, scope.problems))
     most = runs.groupby("learner")["seeds"].max()
     seeds = [int(most.get(learner, 1)) for learner in ranked.index]
@@ -138,7 +138,7 @@ def mean_scores(scope: Scope, ranked: pd.DataFrame) -> tuple[list[SeedMean], Sam
             chosen = best_per_metric(validation.where(learners == learner, axis=0))
             by_seed += [chosen.mul(own["run"] == n % own["seeds"], axis=0) for n in range(count)]
         choices.append(pd.concat(by_seed, axis=1, ignore_index=True))
-    if (error := sampling_error(scope, rounds, choices)) is None:
+    if (error := sampling_error(scope, folds, choices)) is None:
         return None
     # Each metric judges the model that it selected itself.
     firsts = np.arange(sum(seeds)) * len(ids)
@@ -169,8 +169,8 @@ def rank_shares(scope: Scope) -> pd.DataFrame:
 
 def spreads(scope: Scope, metric: str = "") -> pd.DataFrame:
     """Compute quantiles of each learner's normalized test scores, and count its models."""
-    rounds = _on_one_scale(scope)
-    trials = replace(rounds, populations=rounds.whole).trials(scope.metrics, scope.selection)
+    folds = _on_one_scale(scope)
+    trials = replace(folds, populations=folds.whole).trials(scope.metrics, scope.selection)
     scores = one_metric(pd.concat(candidates.test for candidates in trials), metric)
     learners = pd.concat(candidates.models["learner"] for candidates in trials)
     by_learner = scores.groupby(learners.to_numpy())
@@ -204,7 +204,7 @@ def _effect_on_uploads(scope: Scope) -> pd.DataFrame:
     hosts, tables = _on_one_scale(scope).populations, {}
     for calibration in ("none", *scope.task.calibrators):
         trials = []
-        visitors = _rounds_by_method(scope.but(calibration=calibration)).populations
+        visitors = _folds_by_method(scope.with_selection(calibration=calibration)).populations
         for host, own in zip(hosts, visitors, strict=True):
             competes = own.of_learners(scope.selection.learners)
             competes = competes & in_calibration(own.models, calibration)
@@ -239,38 +239,38 @@ def _runs(data: ProblemData) -> pd.DataFrame:
     return table.assign(seeds=by_method.transform("size"), run=by_method.cumcount())
 
 
-def _rounds_by_method(scope: Scope) -> ScoredRounds:
+def _folds_by_method(scope: Scope) -> ScoredFolds:
     """Give a method's runs their mean validation score. They then tie, so that selecting one
     selects all, and the test score is their mean and not the best seed's."""
-    rounds, runs = scored_rounds(scope), _runs(scope.problems[0])
+    folds, runs = scored_folds(scope), _runs(scope.problems[0])
     if runs["seeds"].max() == 1:
-        return rounds
+        return folds
     populations = [
         replace(everyone, validation=everyone.validation.groupby(runs["method"]).transform("mean"))
-        for everyone in rounds.populations
+        for everyone in folds.populations
     ]
-    return ScoredRounds(populations, rounds.whole, rounds.basis.noting(SEEDS_AVERAGED))
+    return ScoredFolds(populations, folds.whole, folds.basis.noting(SEEDS_AVERAGED))
 
 
-def _on_one_scale(scope: Scope) -> ScoredRounds:
+def _on_one_scale(scope: Scope) -> ScoredFolds:
     """Normalize by the models in their default calibration, whichever is selected. On a scale of
     its own, a calibration that helps the best model most would seem to harm all the others."""
-    rounds = _rounds_by_method(scope)
+    folds = _folds_by_method(scope)
     if scope.selection.calibration == "default":
-        return rounds
+        return folds
     try:
-        usual = scored_rounds(scope.but(calibration="default"))
+        usual = scored_folds(scope.with_selection(calibration="default"))
     except UnavailableError:  # as they came, the models have no score on these metrics
-        return rounds
+        return folds
 
     def measured(own: list[Population], others: list[Population]) -> list[Population]:
         pairs = zip(own, others, strict=True)
         return [replace(each, scale_scores=other.test[other.members]) for each, other in pairs]
 
-    return ScoredRounds(
-        measured(rounds.populations, usual.populations),
-        measured(rounds.whole, usual.whole),
-        rounds.basis.noting(ONE_SCALE),
+    return ScoredFolds(
+        measured(folds.populations, usual.populations),
+        measured(folds.whole, usual.whole),
+        folds.basis.noting(ONE_SCALE),
     )
 
 

@@ -82,7 +82,7 @@ class AdviceResult(Result):
 def run(scope: Scope, params: AdviceParams) -> AdviceResult:
     """Measure what tuning on each metric costs, in the goal's own units."""
     goal = replace(params.goal, confidence=params.confidence)
-    scope = scope.but(calibration="default")  # selecting calibrates each model itself
+    scope = scope.with_selection(calibration="default")  # selecting calibrates each model itself
     objective_of(scope, scope.problems[0], goal)
     if not scope.selection.problem:
         return _from_study(scope, goal, params.prevalence)
@@ -140,10 +140,10 @@ def _from_own_models(scope: Scope, goal: Goal) -> AdviceResult:
 
 def _from_study(scope: Scope, goal: Goal, prevalence: float | None) -> AdviceResult:
     ids = [key for key in scope.selection.metrics if key in scope.registry]
-    study = bundled(scope, not scope.task.has_threshold).but(metrics=tuple(ids))
+    study = bundled(scope, not scope.task.has_threshold).with_selection(metrics=tuple(ids))
     metric = objective_of(study, study.problems[0], goal).metric
     if goal.kind == "metric" and metric.base_id not in {metric.base_id for metric in study.metrics}:
-        study = study.but(metrics=(*study.legend, metric.id))
+        study = study.with_selection(metrics=(*study.legend, metric.id))
     values = in_study(study, goal)
     losses = -metric.sign * values
     table = over_problems(losses).assign(model=None, value=values.mean())

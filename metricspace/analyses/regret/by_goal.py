@@ -12,7 +12,7 @@ from metricspace.analyses.goal_scores import goal_population
 from metricspace.analyses.populations import population
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret.shipped import CalibratingOnce
-from metricspace.analyses.sampling_error import SHARED_ROUNDS_VARIANCE, against_best
+from metricspace.analyses.sampling_error import SHARED_FOLDS_VARIANCE, against_best
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select.choice import choose
 from metricspace.analyses.select.fitting import Search, is_certified, objectives
@@ -67,7 +67,7 @@ def select_by_each(scope: Scope, goal: Goal, models: Sequence[str]) -> Selection
     has_folds = any(selected.folds for selected in searches.values())
     losses = values * -objective.metric.sign
     if has_folds and not predictions.test.is_out_of_fold:  # those have theirs doubled already
-        losses = losses.with_variance_times(SHARED_ROUNDS_VARIANCE)
+        losses = losses.with_variance_times(SHARED_FOLDS_VARIANCE)
     names = [selected.rule.model for selected in searches.values()]
     table = pd.DataFrame({"model": names, "value": values.value}, list(searches))
     # A replacement was found with the goal's test scores, so its value is no credit to the metric.

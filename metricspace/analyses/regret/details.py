@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.regret.shipped import rounds_as_shipped
+from metricspace.analyses.regret.shipped import folds_as_shipped
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
 from metricspace.space.correlation import disagreement
@@ -16,11 +16,11 @@ TOP_SHARE = 0.1
 
 def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
     """List each problem's or fold's model selected by `by`, and its best on test by `on`."""
-    rounds, selection = rounds_as_shipped(scope), scope.selection
-    candidates = rounds.trials(scope.registry.select([by, on]), selection)
+    folds, selection = folds_as_shipped(scope), scope.selection
+    candidates = folds.trials(scope.registry.select([by, on]), selection)
     problems = {data.problem.id: data.problem.name for data in scope.problems}
     rows = []
-    for number, (each, everyone) in enumerate(zip(candidates, rounds.populations, strict=True), 1):
+    for number, (each, everyone) in enumerate(zip(candidates, folds.populations, strict=True), 1):
         if by not in each.test or on not in each.test or each.test[on].isna().all():
             continue
         chosen = each.test.index[winners(each.validation[by].to_numpy())]
@@ -47,7 +47,7 @@ def chosen_and_best(scope: Scope, by: str, on: str) -> pd.DataFrame:
 def disagreements(scope: Scope, top_only: bool) -> tuple[pd.DataFrame, int]:
     """Measure how often two metrics order two models oppositely, and count the models."""
     selection = replace(scope.selection, floor=False)
-    candidates = rounds_as_shipped(scope).trials(scope.metrics, selection)
+    candidates = folds_as_shipped(scope).trials(scope.metrics, selection)
     tables = [_top(trial) if top_only else trial.test for trial in candidates]
     if max(map(len, tables)) < 2:
         raise UnavailableError("This needs at least two models.")

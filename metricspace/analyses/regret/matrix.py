@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from metricspace.analyses.folds import OPTIMISTIC, ScoredFolds
 from metricspace.analyses.parameters import Names, Parameters
-from metricspace.analyses.regret.shipped import rounds_as_shipped
+from metricspace.analyses.regret.shipped import folds_as_shipped
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
-from metricspace.analyses.rounds import OPTIMISTIC, ScoredRounds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.sampling_error import (
     UNTESTED,
@@ -51,8 +51,8 @@ class MatrixResult(Result):
 
 def run(scope: Scope, params: MatrixParams) -> MatrixResult:
     """Measure what selecting a model by one metric loses on each of the others."""
-    rounds, metrics = rounds_as_shipped(scope), scope.legend
-    trials = rounds.trials(scope.metrics, scope.selection)
+    folds, metrics = folds_as_shipped(scope), scope.legend
+    trials = folds.trials(scope.metrics, scope.selection)
     matrix = regret(trials)
     judges = require_among(matrix, params.cared_for, scope)
     advice = best_to_select_by(matrix, judges)
@@ -61,10 +61,10 @@ def run(scope: Scope, params: MatrixParams) -> MatrixResult:
     target = _names(judges, metrics) if params.cared_for or len(judges) < 3 else ""
     target = target or f"all {len(judges)} metrics"
     sentences = [
-        _advise(scope, rounds, trials, advice["mean"], judges, target),
-        *_excluded(trials, advice.index, metrics, rounds.basis.models),
+        _advise(scope, folds, trials, advice["mean"], judges, target),
+        *_excluded(trials, advice.index, metrics, folds.basis.models),
     ]
-    if OPTIMISTIC in rounds.basis.notes:
+    if OPTIMISTIC in folds.basis.notes:
         sentences.append(
             "The models were selected and reported on the same scores, which is optimistic."
         )
@@ -72,12 +72,12 @@ def run(scope: Scope, params: MatrixParams) -> MatrixResult:
         title="Regret: the normalized test score that is lost by selecting with each metric",
         summary=" ".join(sentences),
         table=matrix.reset_index(names="Select by"),
-        rests_on=describe(scope, rounds.basis.models),
-        notices=list(rounds.basis.notes),
+        rests_on=describe(scope, folds.basis.models),
+        notices=list(folds.basis.notes),
         matrix=matrix,
         advice=advice,
         metrics=metrics,
-        basis=rounds.basis,
+        basis=folds.basis,
     )
 
 
@@ -91,7 +91,7 @@ def require_among(matrix: pd.DataFrame, ids: Sequence[str], scope: Scope) -> lis
 
 def _advise(
     scope: Scope,
-    rounds: ScoredRounds,
+    folds: ScoredFolds,
     trials: Sequence[Trial],
     means: pd.Series,
     judges: list[str],
@@ -101,7 +101,7 @@ def _advise(
     metrics, least = scope.legend, number(means.iloc[0])
     tied = list(means.index[means - means.iloc[0] < SAME_REGRET])
     best = _names(tied[:3], metrics, "or")
-    excess, beats_chance = _excess(scope, rounds, trials, means, judges)
+    excess, beats_chance = _excess(scope, folds, trials, means, judges)
     if not beats_chance:
         return (
             "No selected model ranks the rows significantly better than chance, so these models "
@@ -133,7 +133,7 @@ def _advise(
 
 
 def _excess(
-    scope: Scope, rounds: ScoredRounds, trials: Sequence[Trial], means: pd.Series, judges: list[str]
+    scope: Scope, folds: ScoredFolds, trials: Sequence[Trial], means: pd.Series, judges: list[str]
 ) -> tuple[pd.DataFrame | None, bool]:
     """Compare each metric's mean regret with the least. Also: whether any model beats chance."""
     if len(scope.problems) > 1:
@@ -143,7 +143,7 @@ def _excess(
         return over_problems(pd.DataFrame([each.mean(axis=1) for each in own])), True
     ids = pd.Index(scope.legend)
     choices = [best_per_metric(candidates.validation.reindex(columns=ids)) for candidates in trials]
-    if (error := sampling_error(scope, rounds, choices)) is None:
+    if (error := sampling_error(scope, folds, choices)) is None:
         return None, True
     chosen = error.draws[ids.get_indexer(means.index)]
     scores = Draws.stack([chosen[:, each] for each in ids.get_indexer(judges)]).mean()

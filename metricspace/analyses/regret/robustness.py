@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.calibrated import round_predictions
-from metricspace.analyses.rounds import problem_rounds, scored_rounds
+from metricspace.analyses.calibrated import fold_predictions
+from metricspace.analyses.folds import problem_folds, scored_folds
 from metricspace.analyses.samples import Basis
 from metricspace.analyses.scope import Scope
 from metricspace.errors import UnavailableError
@@ -35,9 +35,9 @@ class Robustness:
 def run(scope: Scope) -> Robustness:
     """Measure each metric's mean regret on small samples of the validation set."""
     if is_study := scope.problems[0].problem.is_study:
-        scope = scope.but(metrics=(), learners=(), calibration="default")
-    rounds = scored_rounds(scope)
-    candidates = rounds.trials(scope.metrics, scope.selection)
+        scope = scope.with_selection(metrics=(), learners=(), calibration="default")
+    folds = scored_folds(scope)
+    candidates = folds.trials(scope.metrics, scope.selection)
     stored = [data.drawn_winners() for data in scope.problems if data.drawn_winners]
     shrunk = [
         regret_of_draws(each, winners)
@@ -50,18 +50,18 @@ def run(scope: Scope) -> Robustness:
         )
     if not shrunk:
         raise UnavailableError(f"This needs predictions on more than {SIZES[0]} validation rows.")
-    sizes = [everyone.validation_size.rows for everyone in rounds.populations]
+    sizes = [everyone.validation_size.rows for everyone in folds.populations]
     whole = pd.concat({round(np.mean(sizes)): regret(candidates)}, names=["rows", "metric"])
     table = pd.concat([*shrunk, whole]).groupby(["rows", "metric"], observed=True).mean()
-    return Robustness(table, rounds.basis.noting(STUDY_LIMITS) if is_study else rounds.basis)
+    return Robustness(table, folds.basis.noting(STUDY_LIMITS) if is_study else folds.basis)
 
 
 def _own_draws(scope: Scope, candidates: Sequence[Trial]) -> Iterator[pd.DataFrame]:
     """Find the best models on small samples of each fold's validation set."""
     data = scope.data
-    rounds, _ = problem_rounds(data)
-    for each, own in zip(rounds, candidates, strict=True):
-        scores = {key: one for key, one in round_predictions(data, each) if key in own.models.index}
+    folds, _ = problem_folds(data)
+    for each, own in zip(folds, candidates, strict=True):
+        scores = {key: one for key, one in fold_predictions(data, each) if key in own.models.index}
         metrics = scope.registry.select(own.test.columns)
         yield drawn_winners(
             each.validation, scores.values(), list(scores), metrics, data.problem.rules

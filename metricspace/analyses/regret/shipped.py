@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from metricspace.analyses.coarsened import for_curves
+from metricspace.analyses.folds import ScoredFolds, scored_folds
 from metricspace.analyses.goal_scores import objective_of
 from metricspace.analyses.predictions import MOST_SCORES, gather_predictions
-from metricspace.analyses.rounds import ScoredRounds, scored_rounds
 from metricspace.analyses.samples import Basis, samples
 from metricspace.analyses.scope import Scope
 from metricspace.analyses.select.candidates import candidates_of
@@ -51,34 +51,34 @@ class CalibratingOnce(Objective):
         return calibrated
 
 
-def rounds_as_shipped(scope: Scope) -> ScoredRounds:
+def folds_as_shipped(scope: Scope) -> ScoredFolds:
     """Score uploaded models as they would be shipped for each metric, unless a calibration is
     selected. A study and a table of scores are taken as they are."""
     is_uploaded = scope.problems[0].problem.origin == "predictions"
     if is_uploaded and scope.selection.calibration == "default":
         with suppress(UnavailableError):  # the scores as they are may do, or will say why not
             return _shipped(scope)
-    return scored_rounds(scope)
+    return scored_folds(scope)
 
 
-def _shipped(scope: Scope) -> ScoredRounds:
+def _shipped(scope: Scope) -> ScoredFolds:
     ids, excluded = candidates_of(scope)
     if len(ids) < 2:
         raise UnavailableError("This needs at least two models.", "models")
     predictions = gather_predictions(for_curves(scope.data), ids)
-    rounds, note = predictions.rounds()
+    folds, note = predictions.folds()
     fitted: dict[bytes, Any] = {}
     searches: dict[str, Search] = {}
 
-    def outputs(round_: int, models: Sequence[str], metric: Metric) -> list[ModelScores]:
+    def outputs(fold: int, models: Sequence[str], metric: Metric) -> list[ModelScores]:
         if metric.id not in searches:  # it is not selected, or is undefined
             return [predictions.model(ids.index(key), predictions.test) for key in models]
         searched = searches[metric.id]
-        one = replace(searched, fit=(searched.fold_fits or [searched.fit])[round_], folds=[])
+        one = replace(searched, fit=(searched.fold_fits or [searched.fit])[fold], folds=[])
         return [one.candidate_output(ids.index(key)) for key in models]
 
     empty = pd.DataFrame(np.nan, ids, list(scope.legend))
-    tables = [(empty.copy(), empty.copy()) for _ in rounds]
+    tables = [(empty.copy(), empty.copy()) for _ in folds]
     for done, metric in enumerate(scope.metrics):
         scope.progress(done / len(scope.metrics), "Fitting each model for each metric")
         with suppress(UnavailableError):
@@ -89,7 +89,7 @@ def _shipped(scope: Scope) -> ScoredRounds:
                 validation, test = tables[number]
                 validation[metric.id] = np.where(fit.is_excluded, np.nan, metric.sign * fit.merits)
                 test[metric.id] = [
-                    score_rows(rounds[number].test, outputs(number, [key], metric), [metric]).item()
+                    score_rows(folds[number].test, outputs(number, [key], metric), [metric]).item()
                     for key in ids
                 ]
 
@@ -104,7 +104,7 @@ def _shipped(scope: Scope) -> ScoredRounds:
             size=each.test.size,
             validation_size=each.validation.size,
         )
-        for each, (validation, test) in zip(rounds, tables, strict=True)
+        for each, (validation, test) in zip(folds, tables, strict=True)
     ]
     notes = AS_SHIPPED, note, *excluded, *predictions.problem.warnings
-    return ScoredRounds(populations, [whole], Basis(len(ids), 1, notes), outputs)
+    return ScoredFolds(populations, [whole], Basis(len(ids), 1, notes), outputs)

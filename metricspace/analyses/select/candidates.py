@@ -78,7 +78,7 @@ def on_all_rows(predictions: PredictionSet) -> PredictionSet:
     rows = Rows(targets, groups, folds, weights=weights, classes=second.classes)
 
     def read(place: int) -> Predictions:
-        return {"test": predictions.every_score(place)}
+        return {"test": predictions.all_scores(place)}
 
     return replace(predictions, test=rows, validation=None, read=read)
 

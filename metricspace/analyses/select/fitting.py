@@ -295,7 +295,7 @@ def _rounded(rule: Rule, predictions: PredictionSet, place: int) -> Rule:
     if rule.threshold is None:
         return rule
     return replace(
-        rule, threshold=shortest_threshold(rule.threshold, predictions.every_score(place))
+        rule, threshold=shortest_threshold(rule.threshold, predictions.all_scores(place))
     )
 
 

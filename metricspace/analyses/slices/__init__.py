@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.compare.sides import MOST_MODELS, told_apart
+from metricspace.analyses.compare.sides import MOST_MODELS, with_unique_names
 from metricspace.analyses.parameters import Names, Parameters
 from metricspace.analyses.result import WIDTH, Result, describe, with_names
 from metricspace.analyses.scope import Scope
@@ -90,7 +90,9 @@ def run(
 
     With `hides_rows`, nothing in the result gives a single row away.
     """
-    scope = scope.describing().but(metrics=scope.selection.metrics or scope.task.slice_metrics)
+    scope = scope.describing().with_selection(
+        metrics=scope.selection.metrics or scope.task.slice_metrics
+    )
     data, models = scope.data, params.model or default_models(scope, goal, MOST_MODELS)
     if len(models) > MOST_MODELS:
         raise InputError(f"Choose 1 to {MOST_MODELS} models to slice, not {len(models)}.")
@@ -121,7 +123,7 @@ def run(
     drawn, pooled = _to_draw(scorer, cuts, math.inf if params.by else MOST_DRAWN)
     scorer.add(test, pooled, "pooled")
 
-    described = told_apart(predictions.models).assign(threshold=thresholds_of(predictions))
+    described = with_unique_names(predictions.models).assign(threshold=thresholds_of(predictions))
     names, tables = described["name"], scorer.tested()
     scores = tables.scores.assign(
         loses_to=list(_loses_to(tables, names)),

@@ -89,7 +89,7 @@ def _plan_boosted_trees(examples: Examples, size: StudySize) -> Iterator[list[Pa
         for shape in grid(criterion=["gini"], depth=(3, 10), leaf=[2]):
             yield grid(shape | shared, steps=_up_to(91)[1:])
         return
-    for shape, last in _MULTICLASS_TREES if examples.many_classes else _BINARY_TREES:
+    for shape, last in _MULTICLASS_TREES if examples.multiclass else _BINARY_TREES:
         yield grid(shape | shared, steps=_up_to(last))
 
 
@@ -98,7 +98,7 @@ def _plan_boosted_stumps(examples: Examples, size: StudySize) -> Iterator[list[P
     if size == "quick":
         yield grid({"criterion": "gini", "rate": 1.0} | shared, steps=_up_to(512))
         return
-    if examples.many_classes:
+    if examples.multiclass:
         for shape in grid(criterion=CRITERIA, rate=(0.5, 1.0)):
             yield grid(shape | shared, steps=_up_to(256)[2:])
         return
@@ -112,7 +112,7 @@ def _plan_boosted_stumps(examples: Examples, size: StudySize) -> Iterator[list[P
 
 
 def _plan_gradient(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
-    if size == "full" and examples.many_classes:  # a step grows a tree for every class
+    if size == "full" and examples.multiclass:  # a step grows a tree for every class
         for leaves, rate, last in (
             (2, 0.1, 64),
             (4, 0.2, 64),

@@ -25,7 +25,7 @@ def _train_logistic(examples: Examples, models: Sequence[Params], seed: int) -> 
     for model in models:
         train, unseen = examples.train.astype(float), examples.unseen.astype(float)
         solver: Params = {"solver": "newton-cholesky"}
-        if examples.many_classes:  # Newton's method grows with the cube of classes × features
+        if examples.multiclass:  # Newton's method grows with the cube of classes × features
             solver = {"solver": "lbfgs", "max_iter": 300}
         elif model["penalty"] == "L1":
             # The intercept is a column of ones, so that either solver penalizes it alike.
@@ -58,7 +58,7 @@ def _binned(examples: Examples, bins: int) -> tuple[NDArray, NDArray]:
 def _plan_logistic(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "full":
         yield grid(penalty=["L2"], C=_COSTS)
-    if size == "full" and not examples.many_classes:
+    if size == "full" and not examples.multiclass:
         yield grid(penalty=["L1"], C=[cost for cost in _COSTS if 0.001 <= cost <= 1])
 
 

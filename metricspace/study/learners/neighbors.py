@@ -79,7 +79,7 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
     scale = np.sqrt(weights / (2 * weights @ examples.train.var(axis=0, dtype=float)))
     train = examples.train * scale
     counts = sorted({model["K"] for model in models})
-    tally = partial(_class_shares, examples.classes) if examples.many_classes else _positive_share
+    tally = partial(_class_shares, examples.classes) if examples.multiclass else _positive_share
     shares: dict[tuple, list[NDArray]] = {(m["votes"], m.get("width")): [] for m in models}
     for start in range(0, len(examples.unseen), _BLOCK_ROWS):
         block = examples.unseen[start : start + _BLOCK_ROWS] * scale
@@ -102,9 +102,9 @@ def _neighbor_counts(rows: int, values: int) -> list[int]:
 
 def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     quick = size == "quick"
-    values = 8 if quick else 12 if examples.many_classes else _K_VALUES
+    values = 8 if quick else 12 if examples.multiclass else _K_VALUES
     counts = _neighbor_counts(len(examples.train), values)
-    votings = [*_VOTES[:2], _VOTES[3]] if quick or examples.many_classes else _VOTES
+    votings = [*_VOTES[:2], _VOTES[3]] if quick or examples.multiclass else _VOTES
     for distance in ["plain"] if quick else ["plain", "gain", "gain ratio"]:
         yield [
             model for votes in votings for model in grid({"distance": distance} | votes, K=counts)

@@ -39,7 +39,7 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
 def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "quick":
         shapes, epochs = grid(hidden=(1, 4, 32, 128), momentum=[0.9]), [1, 3, 8, 20, 50, 100]
-    elif examples.many_classes:
+    elif examples.multiclass:
         shapes, epochs = grid(hidden=(2, 4, 8, 32, 128), momentum=(0.0, 0.9)), list(_EPOCHS[::2])
     else:
         shapes = grid(hidden=(1, 2, 4, 8, 32, 128), momentum=(0.0, 0.2, 0.5, 0.9))

@@ -43,7 +43,7 @@ def _train(examples: Examples, models: Sequence[Params], seed: int) -> Iterator[
         intercepts.append(machine.intercept_)
     blocks = np.split(examples.unseen, range(_BLOCK_ROWS, len(examples.unseen), _BLOCK_ROWS))
     kernels = (_kernel(block.astype(float), train, models[0]).T for block in blocks)
-    if examples.many_classes:
+    if examples.multiclass:
         members = [np.flatnonzero(examples.labels == each) for each in range(examples.classes)]
         margins = [_least_margins(coefficients, intercepts, members, each) for each in kernels]
         yield from map(softmax, np.concatenate(margins, axis=-1))
@@ -82,7 +82,7 @@ def _plan(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
         *grid(kernel=["poly"], degree=[2] if quick else [2, 3]),
         *grid(kernel=["rbf"], gamma=(0.01, 0.1, 0.5) if quick else _WIDTHS),
     ]
-    full_costs = _MULTICLASS_COSTS if examples.many_classes else _COSTS
+    full_costs = _MULTICLASS_COSTS if examples.multiclass else _COSTS
     for kernel in kernels:
         costs = (0.001, 0.1, 1.0, 10.0) if quick else full_costs
         yield grid(kernel, C=costs, iterations=[_MOST_ITERATIONS])

@@ -97,7 +97,7 @@ def _plan_trees(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "quick":
         shapes = grid(criterion=["gini"], leaf=(1, 4, 16, 64), pruning=[0.0])
         shapes += grid(criterion=["entropy"], leaf=[1], pruning=(0.001, 0.004, 0.016))
-    elif examples.many_classes:
+    elif examples.multiclass:
         shapes = grid(criterion=CRITERIA, leaf=(1, 2, 4, 8, 16, 32, 64), pruning=[0.0])
         shapes += grid(criterion=CRITERIA, leaf=[1], pruning=(0.001, 0.003))
         shapes += grid(criterion=CRITERIA, depth=(2, 4, 6, 8))
@@ -119,7 +119,7 @@ def _plan_bags(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
         shape = {"criterion": "gini", "leaf": 1, "pruning": 0.0} | sampling
         yield grid(shape, trees=(2, 4, 8, 16, 32, 64, 100), smoothing=SMOOTHINGS)
         return
-    if examples.many_classes:
+    if examples.multiclass:
         shapes = grid(criterion=["gini"], leaf=(1, 16)) + grid(criterion=["entropy"], leaf=(1, 4))
         for shape in [*shapes, {"criterion": "gini", "splitter": "random"}]:
             yield grid(shape | sampling, trees=(2, 4, 8, 16, 32, 64), smoothing=SMOOTHINGS)
@@ -134,7 +134,7 @@ def _plan_bags(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
 def _plan_forests(examples: Examples, size: StudySize) -> Iterator[list[Params]]:
     if size == "full":
         counts = [count for count in (1, 2, 4, 8, 12) if count <= examples.train.shape[1]]
-        sizes = (2, 6, 16, 64, 192) if examples.many_classes else (2, 4, 8, 16, 32, 64, 128, 192)
+        sizes = (2, 6, 16, 64, 192) if examples.multiclass else (2, 4, 8, 16, 32, 64, 128, 192)
         for shape in grid(criterion=["gini"], features=counts):
             yield grid(shape, trees=sizes, smoothing=SMOOTHINGS)
 

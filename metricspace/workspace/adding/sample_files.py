@@ -67,7 +67,7 @@ def _own_problem(explorer: Explorer) -> pd.DataFrame:
     return _predicted(explorer, "telescope", names).head(_OWN_PROBLEM_ROWS)
 
 
-def _many_classes(explorer: Explorer) -> pd.DataFrame:
+def _multiclass(explorer: Explorer) -> pd.DataFrame:
     models = _shortlist(explorer, "beans")
     probable = models[models["learner"] != "SVM"]  # an SVM gives margins
     return prediction_rows(explorer, probable.index[0]).drop(columns=["split", "label"]).round(6)
@@ -97,7 +97,7 @@ SAMPLES = {
         "A problem of its own", "Labels, and a column for each of 12 models.", _own_problem
     ),
     "beans.csv": Sample(
-        "Multiclass", "Ids, and one column per variety of bean.", _many_classes, "beans"
+        "Multiclass", "Ids, and one column per variety of bean.", _multiclass, "beans"
     ),
     "letter-leaderboard.csv": Sample(
         "A score table", "One row per model, one column per metric.", _leaderboard

@@ -36,7 +36,7 @@ class Preview:
     positive: str = ""
     refusal: MetricSpaceError | None = None  # with one, there is nothing below
     scores: dict[str, float] = field(default_factory=dict)  # test AUC, or accuracy if multiclass
-    many_classes: int = 0  # how many are scored, if none is the positive one
+    multiclass: int = 0  # how many are scored, if none is the positive one
     levels: int = 0  # of their hierarchy, if any
     rows: dict[str, int] = field(default_factory=dict)  # by split
     positives: int = 0  # among the test rows
@@ -122,7 +122,7 @@ def _of_reading(reading: Reading) -> Preview:
         reading.table.head(PREVIEW_ROWS),
         reading.classes if reading.truth else (),
         reading.positive,
-        many_classes=len(reading.classes) * is_multiclass,
+        multiclass=len(reading.classes) * is_multiclass,
     )
 
 

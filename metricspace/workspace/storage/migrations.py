@@ -12,7 +12,7 @@ from pathlib import Path
 from metricspace.problems.upgrade import upgrade_problem
 from metricspace.workspace.storage.files import FILES_FOLDER
 from metricspace.workspace.storage.names import new_problem_id, same_name
-from metricspace.workspace.storage.release_1_rules import add_rules
+from metricspace.workspace.storage.rule_migration import add_rules
 
 _FORMAT_1_TABLES = """
     -- A random value per problem, replaced by each write to it. The scope '' covers everything.

@@ -65,7 +65,7 @@ class CatalogReader:
         self._data = ProblemMemory(self._bundled)
         self._studies = ProblemMemory()
         self._frames = ProblemMemory()
-        self._read_shipped = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
+        self._read_bundled = cache(lambda key, rows: self._study_data(self._bundled[key], rows))
 
     def acting_as(self, user: User) -> Self:
         """Give a catalog with this user's rights, which shares the memory of what was read."""
@@ -117,7 +117,7 @@ class CatalogReader:
             return self._table(db, problem_id)
 
     def load(
-        self, id_or_name: str, dataset_rows: DatasetRows, many_classes: bool = False
+        self, id_or_name: str, dataset_rows: DatasetRows, multiclass: bool = False
     ) -> tuple[ProblemData, ...]:
         """Load one problem, or with none named the bundled ones of a task, in one transaction."""
         with self._database.reading() as db:
@@ -128,15 +128,15 @@ class CatalogReader:
 
             if id_or_name:
                 return (read(self._find(db, id_or_name)),)
-            problems = (self._find(db, key) for key in self._bundled_ids(many_classes))
+            problems = (self._find(db, key) for key in self._bundled_ids(multiclass))
             return tuple(map(read, problems))
 
-    def load_shipped(
-        self, dataset_rows: DatasetRows, many_classes: bool = False
+    def load_bundled(
+        self, dataset_rows: DatasetRows, multiclass: bool = False
     ) -> tuple[ProblemData, ...]:
         """Load the bundled study of a task alone, without reading the workspace."""
-        ids = self._bundled_ids(many_classes)
-        return tuple(self._read_shipped(key, dataset_rows) for key in ids)
+        ids = self._bundled_ids(multiclass)
+        return tuple(self._read_bundled(key, dataset_rows) for key in ids)
 
     def model(self, model_id: str) -> Model:
         with self._reading(problem_of(model_id)) as db:
@@ -299,9 +299,9 @@ class CatalogReader:
         added = (key for (key,) in db.execute("SELECT id FROM problems"))
         return {*self._bundled, *added}
 
-    def _bundled_ids(self, many_classes: bool) -> list[str]:
+    def _bundled_ids(self, multiclass: bool) -> list[str]:
         problems = (study.problem() for study in self._bundled.values())
-        return [each.id for each in problems if bool(each.classes) == many_classes]
+        return [each.id for each in problems if bool(each.classes) == multiclass]
 
     def _problem_named(
         self, db: sqlite3.Connection, name: str, apart_from: str = ""

@@ -16,7 +16,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.metrics.scoring import score_models
 from metricspace.metrics.standard import STANDARD
 from metricspace.tasks.task import MULTICLASS_TASK
-from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
+from tests.multiclass import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 RULES = Rules(hierarchy=HIERARCHY)
 ROWS = class_rows()

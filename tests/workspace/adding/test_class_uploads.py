@@ -12,7 +12,7 @@ from metricspace.workspace.explorer import Explorer
 from metricspace.workspace.exports import to_csv
 from metricspace.workspace.problem_settings import change_settings
 from metricspace.workspace.storage.catalog import Catalog
-from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows
+from tests.multiclass import CLASSES, HIERARCHY, class_probabilities, class_rows
 
 ROWS = class_rows(160)
 P = class_probabilities(ROWS).T

@@ -83,7 +83,7 @@ def test_the_sample_of_many_classes_finds_its_problem(explorer, loaded):
     (beans,) = likely_problems(explorer, table, "", Limits()).problems
     preview = preview_predictions(explorer, table, beans, NO_OPTIONS, Limits())
     (accuracy,) = preview.scores.values()
-    assert (beans.id, preview.many_classes) == ("beans", 7)
+    assert (beans.id, preview.multiclass) == ("beans", 7)
     assert (explorer.catalog.table("beans").test["ACC"] - accuracy).abs().min() < 1e-6
 
 

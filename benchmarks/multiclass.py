@@ -1,4 +1,4 @@
-"""Scoring many classes, beside scikit-learn, in CPU time: python -m benchmarks.many_classes
+"""Scoring many classes, beside scikit-learn, in CPU time: python -m benchmarks.multiclass
 
 The large model is read from a file by a process of its own, whose time and memory include imports.
 """
@@ -139,7 +139,7 @@ def thousand_classes() -> None:
         write_files(Path(folder))
         for task, name in LARGE_CASES:
             path = Path(folder, name)
-            command = [sys.executable, "-m", "benchmarks.many_classes", task, str(path)]
+            command = [sys.executable, "-m", "benchmarks.multiclass", task, str(path)]
             found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
             size = path.stat().st_size / 2**20
             results.append({"task": task, "file": name, "file MB": size} | found)

@@ -15,7 +15,7 @@ from metricspace.analyses.evaluation import Evaluation
 from metricspace.errors import InputError, UnavailableError
 from metricspace.metrics.multiclass.kinds import from_labels
 from tests.made_up import noisy_models
-from tests.many_classes import CLASSES, HIERARCHY, class_probabilities, class_rows, class_scope
+from tests.multiclass import CLASSES, HIERARCHY, class_probabilities, class_rows, class_scope
 
 ROWS = class_rows(1500)
 GOOD = class_probabilities(ROWS, skill=2, sharpness=2)  # calibrated but for the class shares

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import metricspace
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 from tests.pages.contents import WITH_SELECTORS
 from tests.pages.test_contents import assert_no_fault, is_drawn
 

@@ -14,7 +14,7 @@ from components.pickers import METRICS, PROBLEM_ID
 from components.tabs import TABS
 from pages import ensemble, select
 from tests.made_up import add_problem, finished, noisy_models
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 ROWS = class_rows(400)
 LABELS, SPLIT = np.array(CLASSES)[ROWS.targets], np.repeat(["validation", "test"], 200)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from metricspace.analyses.calibrated import round_predictions
+from metricspace.analyses.calibrated import fold_predictions
 from metricspace.analyses.memo import per_problem
 from metricspace.analyses.samples import Basis, basis, require_metrics, samples
 from metricspace.analyses.scope import Scope, Selection
@@ -23,7 +23,7 @@ OPTIMISTIC = "Optimistic: the models were selected and reported on the same scor
 
 
 @dataclass(frozen=True)
-class ScoredRounds:
+class ScoredFolds:
     """One population per problem or fold. Models are selected on `validation`, scored on `test`."""
 
     populations: list[Population]
@@ -41,22 +41,22 @@ class ScoredRounds:
         ]
 
 
-def scored_rounds(scope: Scope) -> ScoredRounds:
-    problem_samples = samples(scope.but(scaling="normalized"))
+def scored_folds(scope: Scope) -> ScoredFolds:
+    problem_samples = samples(scope.with_selection(scaling="normalized"))
     require_metrics(problem_samples, 1)
     populations, notes = [], []
     for data, sample in zip(scope.problems, problem_samples, strict=True):
         own, note = _by_round(data, sample.population, tuple(scope.metrics))
         populations += own
         notes += [note, *_not_candidates(own[0], sample.selected)]
-    return ScoredRounds(
+    return ScoredFolds(
         populations,
         [each.population for each in problem_samples],
         basis(problem_samples).noting(*notes),
     )
 
 
-def problem_rounds(data: ProblemData) -> tuple[list[Fold], str]:
+def problem_folds(data: ProblemData) -> tuple[list[Fold], str]:
     """Split a problem into folds, or use its validation set if any model has scores there."""
     data.require_rows()
     validated = data.table.validation.notna().to_numpy().any()
@@ -69,7 +69,7 @@ def _by_round(
     if everyone.validation.notna().to_numpy().any():
         return [everyone], ON_VALIDATION
     try:
-        rounds, note = problem_rounds(data)
+        folds, note = problem_folds(data)
     except UnavailableError:
         same_rows = replace(everyone, validation=everyone.test, validation_size=everyone.size)
         return [same_rows], OPTIMISTIC
@@ -81,7 +81,7 @@ def _by_round(
             size=each.test.size,
             validation_size=each.validation.size,
         )
-        for each, (chosen_on, reported) in zip(rounds, _round_scores(data, metrics), strict=True)
+        for each, (chosen_on, reported) in zip(folds, _fold_scores(data, metrics), strict=True)
     ], note
 
 
@@ -91,17 +91,17 @@ def _not_candidates(everyone: Population, selected: np.ndarray) -> list[str]:
 
 
 @per_problem
-def _round_scores(
+def _fold_scores(
     data: ProblemData, metrics: tuple[Metric, ...]
 ) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     """Score every model on each fold's validation rows, and on its test rows."""
 
-    def score(round_: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def score(fold: Fold) -> tuple[pd.DataFrame, pd.DataFrame]:
         rules, ids = data.problem.rules, [metric.id for metric in metrics]
-        models = {key: interpret(own, rules) for key, own in round_predictions(data, round_)}
+        models = {key: interpret(own, rules) for key, own in fold_predictions(data, fold)}
         chosen_on, reported = (
             pd.DataFrame(score_rows(rows, list(models.values()), metrics), list(models), ids)
-            for rows in (round_.validation, round_.test)
+            for rows in (fold.validation, fold.test)
         )
         return chosen_on, reported
 

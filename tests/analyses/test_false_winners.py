@@ -109,7 +109,9 @@ def test_choose_advises_where_metrics_differ_and_names_ties():
 
     def said(*cared_for, metrics=scope.selection.metrics):
         params = MatrixParams(cared_for=cared_for)
-        return regret_matrix.run(scope.but(metrics=metrics, calibration="none"), params).summary
+        return regret_matrix.run(
+            scope.with_selection(metrics=metrics, calibration="none"), params
+        ).summary
 
     assert said("RMS").startswith(
         "To do well on root mean squared error, select by root mean squared error (regret 0.000)."
@@ -123,7 +125,9 @@ def test_choose_says_what_could_not_compete():
     labels, models = noisy_models(900, margin=0, fair=2, poor=3)
     models["margin"] = logit(models["margin"])
     said = regret_matrix.run(
-        in_memory(labels, models, validation=300, metrics=("AUC", "RMS")).but(calibration="none"),
+        in_memory(labels, models, validation=300, metrics=("AUC", "RMS")).with_selection(
+            calibration="none"
+        ),
         MatrixParams(),
     ).summary
     assert "(the selected model lacks a test score)" in said

@@ -24,7 +24,7 @@ from metricspace.space.ensemble import MOST_CLASS_SCORES, STEPS, extent
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.ensembles import save_ensemble, search_result, start_search
 from tests.made_up import finished
-from tests.many_classes import CLASSES, class_probabilities, class_rows, class_scope
+from tests.multiclass import CLASSES, class_probabilities, class_rows, class_scope
 
 ROWS, NAMES = class_rows(800), np.array(CLASSES)
 LABELS, SPLIT = NAMES[ROWS.targets], np.repeat(["validation", "test"], 400)

@@ -18,21 +18,21 @@ from metricspace.analyses.findings import FindingsParams
 from metricspace.analyses.multiclass_map import MulticlassMapParams
 from metricspace.analyses.regret import matrix as regret_matrix
 from metricspace.analyses.regret.matrix import MatrixParams
-from metricspace.analyses.scope import ALL_MANY_CLASS, Selection
+from metricspace.analyses.scope import ALL_MULTICLASS, Selection
 from metricspace.plots.regrets import ADVICE_WIDTH, advice_figure
 from metricspace.study.claims.verdicts import Finding
 from metricspace.workspace.explorer import Explorer
 
-MANY_CLASSES = Tab("many", "Multiclass")
+MULTICLASS = Tab("many", "Multiclass")
 BOTH_SCALED = Choice("both", "Scaling of both maps", {"rank": "Rank", "normalized": "Normalized"})
 
 
-class ManyClassPanels:
+class MulticlassPanels:
     """The tab's panels, which ignore the selectors. Create them once per page, on import."""
 
     def __init__(self, page: Page) -> None:
         def panel(title: str, *controls: Choice, **options: Any) -> Any:
-            return page.panel(title, *controls, tab=MANY_CLASSES, **options)
+            return page.panel(title, *controls, tab=MULTICLASS, **options)
 
         self.maps = panel("Binary and multiclass maps", BOTH_SCALED, sized=True)(two_maps)
         self.others = [
@@ -83,12 +83,12 @@ def hierarchies(explorer: Explorer, selection: Selection) -> View:
 
 
 def select_by(explorer: Explorer, selection: Selection) -> View:
-    result = explorer.run(regret_matrix.run, Selection(ALL_MANY_CLASS), MatrixParams())
+    result = explorer.run(regret_matrix.run, Selection(ALL_MULTICLASS), MatrixParams())
     ranked = result.advice
     key = (
         f"The mean regret over the ten metrics is in colour, the worst in grey. {result.rests_on} "
     )
-    more = link("Choose the metrics that you care about.", "/choose", problem=ALL_MANY_CLASS)
+    more = link("Choose the metrics that you care about.", "/choose", problem=ALL_MULTICLASS)
     table = ranked.reset_index(names="Select by")
     caption = [_finding(result.summary), key, more]
     return View(advice_figure(ranked, result.metrics), table, caption, ADVICE_WIDTH)

@@ -18,7 +18,7 @@ from metricspace.space.two_samples import permutation_p
 from metricspace.study.datasets import bundled_ids
 
 
-@pytest.mark.parametrize("problem", bundled_ids(many_classes=True))
+@pytest.mark.parametrize("problem", bundled_ids(multiclass=True))
 def test_each_problem_has_600_models_and_six_whose_predictions_give_their_scores(explorer, problem):
     data = explorer.load(problem)
     models = data.table.models.query("origin == 'study' and calibration == 'none'")

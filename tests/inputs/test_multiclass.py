@@ -14,7 +14,7 @@ from metricspace.inputs.options import ReadingOptions
 from metricspace.inputs.predictions import read_predictions
 from metricspace.inputs.questions import Question
 from metricspace.wording import Caution
-from tests.many_classes import CLASSES, class_probabilities, class_rows
+from tests.multiclass import CLASSES, class_probabilities, class_rows
 
 ROWS = class_rows(150)
 NAMES = np.array(CLASSES)

@@ -12,7 +12,7 @@ from metricspace.metrics.ranking import Rules
 from metricspace.metrics.rows import Rows
 from metricspace.metrics.standard import STANDARD
 from metricspace.problems.problem_data import new_problem
-from metricspace.workspace.notebook import shipped_study
+from metricspace.workspace.notebook import bundled_study
 
 CLASSES = ("cat", "dog", "fox", "oak", "rose")
 HIERARCHY = (("animal", "pet"), ("animal", "pet"), ("animal",), ("plant",), ("plant",))
@@ -44,4 +44,4 @@ def class_scope(rows, models, validation=0, hierarchy=(), **selection):
     stacked = np.stack(list(models.values()))
     scores = {each: stacked[..., split == each] for each in problem.sizes}
     data = from_predictions(problem, frame, pd.DataFrame({"name": list(models)}), scores).data
-    return Scope((data,), STANDARD, shipped_study, replace(Selection("yours"), **selection))
+    return Scope((data,), STANDARD, bundled_study, replace(Selection("yours"), **selection))
