@@ -24,7 +24,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from tests.inputs.test_many_classes import CALLS, PROBABILITIES, SURE, P, T, Y, spread
+from tests.inputs.test_multiclass import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 
 from metricspace.errors import InputError
 from metricspace.inputs.alignment import as_new_problem
@@ -131,7 +131,7 @@ def mutated(data, chance):
     return bytes(data)
 
 
-def of_many_classes(chance):
+def multiclass_file(chance):
     """A sound table with a few columns or cells changed, in any format that can hold it."""
     frame = pd.DataFrame(chance.choice(MULTICLASS)).head(chance.choice([1, 3, 12, 40, 40, 150]))
     for _ in range(chance.randint(0, 3)):
@@ -191,7 +191,7 @@ def main(minutes=20, first_seed=0):
     for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(first_seed)):
         chance = random.Random(seed)
         kind = chance.choice([*sound, "text", "invented", *["classes"] * 3])
-        make = {"invented": invented, "classes": of_many_classes}.get(kind)
+        make = {"invented": invented, "classes": multiclass_file}.get(kind)
         data = make(chance) if make else mutated(chance.choice(sound[kind]), chance)
         options = ReadingOptions(**chance.choice([*OPTIONS, *[{}] * 6]))
         (path := folder / "current").write_bytes(gzip.compress(data) if seed % 9 == 0 else data)
