@@ -24,7 +24,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from tests.inputs.test_multiclass import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 
 from metricspace.errors import InputError
 from metricspace.inputs.alignment import as_new_problem
@@ -39,6 +38,7 @@ from tests.capped import peak_bytes
 from tests.inputs.swollen_files import SHARED_ROW, archive, lists, parquet, workbook
 from tests.inputs.test_fuzzing import HEADERS, ODD_CELLS, PIECES, invented
 from tests.inputs.test_loading import SAME_TABLE
+from tests.inputs.test_multiclass import CALLS, PROBABILITIES, SURE, P, T, Y, spread
 from tests.multiclass import CLASSES
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"

@@ -11,14 +11,18 @@ from metricspace.workspace.storage.catalog import Catalog
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
-# These start a browser, a server or a kernel, or build the wheel.
+# These start a browser, a server or a kernel, build the wheel, or draw every page.
 SLOW_TESTS = [
     Path(__file__).parent / path
     for path in (
         "browser",
         "durability",
         "cli/test_workspace_commands.py",
+        "pages/test_calibration.py",
+        "pages/test_contents.py",
+        "pages/test_multiclass.py",
         "server/test_routes.py",
+        "server/test_same_as_evaluation.py",
         "server/test_validation.py",
         "test_client.py",
         "test_docs.py",

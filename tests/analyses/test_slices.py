@@ -81,6 +81,7 @@ def test_a_slice_stands_beside_its_own_constant_model():
     np.testing.assert_allclose(details["constant"], rate * (1 - rate))
 
 
+@pytest.mark.slow
 def test_with_no_real_difference_a_slice_is_seldom_called_worse():
     kinds = [{}, {"rate": 0.04, "rows": 1000}, {"gap": 4}, {"groups": 60}, {"weighted": True}]
     problems = (equal_slices(seed, **kinds[seed % len(kinds)]) for seed in range(60))
