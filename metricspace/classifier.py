@@ -82,6 +82,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         both = np.column_stack([1 - probabilities, probabilities])
         return both if self._positive_column(rule) else both[:, ::-1]
 
+    def rule_scores(self, X: Any) -> Scores:
+        """Give the uncalibrated scores that the rule decides on, with the rows as the last axis."""
+        return self._scores(Rule.from_dict(self.rule), X)
+
     @property
     def classes_(self) -> NDArray:
         is_against_rest = "positive" in self.rule and len(self._model_classes) > 2

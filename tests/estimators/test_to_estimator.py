@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from metricspace import InputError, evaluate, evaluate_estimators
+from metricspace import InputError, evaluate, evaluate_estimators, validate
 from metricspace.errors import UnavailableError
 from metricspace.estimators.routing import route
 
@@ -40,6 +40,16 @@ def test_it_applies_the_rule_to_a_model_refitted_on_all_rows(model, positive):
     assert shipped.classes_.tolist() == ["ham", "spam"]
     np.testing.assert_array_equal(shipped.predict(NEW) == positive, pick.predict(scores))
     np.testing.assert_allclose(shipped.predict_proba(NEW)[:, column], pick.predict_proba(scores))
+
+
+@pytest.mark.parametrize("goal", [{"fn_cost": 5}, {"min_recall": 0.8}], ids=str)
+def test_it_is_validated_on_features_by_its_own_predictions(goal):
+    shipped = evaluate_estimators(GaussianNB(), X, Y).select(**goal).to_estimator()
+    assert shipped.rule["calibrator"]["method"] != "none"
+    values = validate(shipped, NEW_Y, NEW).table.set_index("measure")["value"]
+    assert values["REC"] == pytest.approx(shipped.predict(NEW)[NEW_Y == 1].mean())
+    with pytest.raises(ValueError, match="features"):
+        validate(shipped, NEW_Y, shipped.predict_proba(NEW))
 
 
 def test_it_survives_pickle_joblib_clone_and_a_pipeline(tmp_path):

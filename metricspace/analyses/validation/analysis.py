@@ -136,13 +136,13 @@ def validate(
 
     Parameters
     ----------
-    rule : rule, dict or path
-        `select(...).rule`, or the JSON file that holds one.
+    rule : dict, path or RuleClassifier
+        `select(...).rule`, the JSON file that holds one, or the result of `to_estimator()`.
     y_true : array-like
         The true classes.
     y_score : array-like
-        The model's own output, as the rule's `predict` takes it. For an ensemble, a dict or a
-        table of its members' outputs by name.
+        The model's own, uncalibrated output, as the rule's `predict` takes it. For an ensemble, a
+        dict or a table of its members' outputs by name. For a `RuleClassifier`, the features.
     periods : array-like or str, optional
         Each row's date or period, or the name of one of `columns`.
     groups, sample_weight : array-like, optional
@@ -175,8 +175,9 @@ def validate(
     False
     """
     load_plugins()
+    estimator = getattr(rule, "rule_scores", None)
     rule, params = as_rule(rule), ValidateParams(every=every, metrics=metrics)
-    new = from_arrays(rule, y_true, y_score, periods, groups, sample_weight, columns)
+    new = from_arrays(rule, y_true, y_score, periods, groups, sample_weight, columns, estimator)
     return run(rule, new, params)
 
 

@@ -1,6 +1,6 @@
 """New labelled rows with a rule's scores on them: from arrays, a file or stored problems."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,9 +36,19 @@ class NewRows:
 
 
 def from_arrays(
-    rule: Rule, y_true: Any, output: Any, periods: Any, groups: Any, weights: Any, columns: Any
+    rule: Rule,
+    y_true: Any,
+    output: Any,
+    periods: Any,
+    groups: Any,
+    weights: Any,
+    columns: Any,
+    estimator: Callable[[Any], Scores] | None = None,
 ) -> NewRows:
-    """Apply a rule to its model's own output. `periods` may be the name of one of `columns`."""
+    """Apply a rule to its model's own output, or to the scores of an `estimator` for features.
+
+    `periods` may be the name of one of `columns`.
+    """
     slices = named_columns(columns)
     if isinstance(periods, str):
         if periods not in slices:
@@ -47,7 +57,7 @@ def from_arrays(
     require_same_order([y_true, output, periods, groups, weights, slices])
     truth = true_classes(y_true)
     targets = _targets(rule, truth.names, truth.codes)
-    scores, count = rule.scores(output, targets), len(targets)
+    scores, count = estimator(output) if estimator else rule.scores(output, targets), len(targets)
     if scores.shape[-1] != count:
         raise InputError(f"y_true has {count:,} rows and y_score has {scores.shape[-1]:,}.")
     if groups is not None:
