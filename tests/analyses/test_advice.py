@@ -59,6 +59,18 @@ def test_a_metric_is_not_advised_for_the_model_that_replaced_its_own():
     assert any("lift" in each and "which Select replaced" in each for each in advice.notices)
 
 
+def test_the_default_competes_even_if_select_had_to_replace_its_model():
+    labels, models = noisy_models(3000, coarse=0, a=0.6, b=0.7, c=1, d=2)
+    scores = models["coarse"]
+    step = (scores > 0.1) & (scores < np.quantile(scores[labels], 0.195))
+    models["coarse"] = np.where(step, scores[step].mean(), scores)
+    ev = metricspace.evaluate(labels, models, split=np.repeat(["validation", "test"], 1500))
+    assert "favoured “coarse”" in ev.select(min_recall=0.8).summary
+    advice = ev.regret(min_recall=0.8)
+    values = advice.table.set_index("by")["value"]
+    assert values[advice.by] >= values["MXE"]
+
+
 def test_the_study_advises_a_familiar_metric_and_calibrating_after_one_that_only_ranks():
     advice = metricspace.load().regret(goal="log_loss")
     assert "tune on log loss or ROC AUC, and then calibrate." in advice.summary

@@ -53,10 +53,10 @@ class AdviceResult(Result):
     table : pandas.DataFrame
         One row per way of selecting, the best first: `by` (a metric's id, or "goal"), the selected
         `model`, the goal's `value`, the `regret` against the best row with its 95% interval from
-        `low` to `high`, and whether that is `significant`. If `select` had to replace a metric's
-        model because it was significantly worse, the row is `significant`, with a NaN regret. The
-        study's answer has no model, and adds the `worst` regret on one problem and that on the
-        problems `nearest` in prevalence.
+        `low` to `high`, and whether that is `significant`. If `select` had to replace the model
+        of a metric other than log loss, because it was significantly worse, the row is
+        `significant`, with a NaN regret. The study's answer has no model, and adds the `worst`
+        regret on one problem and that on the problems `nearest` in prevalence.
     by : str
         The metric that is advised.
     code : str

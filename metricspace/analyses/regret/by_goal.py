@@ -25,6 +25,7 @@ from metricspace.space.trials import outcomes, winners
 from metricspace.stats.bootstrap import draw
 from metricspace.stats.draws import Draws
 
+DEFAULT = "MXE"  # what `select` goes by where it sets a threshold
 FAMILIAR = ("MXE", "AUC", "AP", "APR", "RMS")
 
 
@@ -56,7 +57,7 @@ def select_by_each(scope: Scope, goal: Goal, models: Sequence[str]) -> Selection
             continue
         if is_certified(choice.search.rule):
             searches[key] = choice.search
-            if choice.overruled or choice.passed_over:
+            if (choice.overruled or choice.passed_over) and key != DEFAULT:
                 replaced.append(key)
     if not searches:
         raise UnavailableError(reason)
@@ -71,6 +72,7 @@ def select_by_each(scope: Scope, goal: Goal, models: Sequence[str]) -> Selection
     names = [selected.rule.model for selected in searches.values()]
     table = pd.DataFrame({"model": names, "value": values.value}, list(searches))
     # A replacement was found with the goal's test scores, so its value is no credit to the metric.
+    # The default still competes: advice must not lead to a worse rule than leaving `by` alone does.
     competes = ~table.index.isin(replaced) | (len(replaced) == len(table))
     table = table.join(
         against_best(losses[np.flatnonzero(competes)]).set_axis(table.index[competes])

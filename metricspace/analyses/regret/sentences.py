@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metricspace.analyses.goal import goal_name
-from metricspace.analyses.regret.by_goal import familiar_first
+from metricspace.analyses.regret.by_goal import DEFAULT, familiar_first
 from metricspace.metrics.goals import BY_GOAL, Goal
 from metricspace.metrics.registry import Metric, Registry
 from metricspace.tasks.base import Task
 from metricspace.tasks.objective import metric_input
 from metricspace.wording import exact, significant, with_precision
 
-DEFAULT = "MXE"  # what `select` goes by where it sets a threshold
 NEGLIGIBLE = 0.02  # of the best value, or of its distance from perfect if that is less
 # They order models alike, so in advice each goes by the name that people search for.
 _BETTER_KNOWN = {"MXE": "log loss", "RMS": "Brier score", BY_GOAL: "the goal itself"}
@@ -75,14 +74,12 @@ class Advice:
         if not table["regret"].any():
             return "Here every metric gives the same result." * (len(table) > 1)
         if not self.is_settled:
-            worst, most = table["high"].idxmax(), significant(table["high"].max())
-            return (
-                f"Tuning on {self._name(worst)} is not significantly worse here, but could "
-                f"{self._loss(f'up to {most}')}."
-            )
+            return self._possible_loss(table["high"].idxmax())
         if others.empty:
             return ""
         key = "ACC" if "ACC" in others.index else others.index[-1]
+        if others.at[key, "low"] <= 0 and not self.is_from_study:
+            return self._possible_loss(key)
         regret, low, high = with_precision(*others.loc[key, ["regret", "low", "high"]])
         loss = f"would {self._loss(regret)}{' on average' * self.is_from_study}"
         return f"Tuning on {self._name(key)} {loss} (95% CI {low} to {high})."
@@ -103,6 +100,10 @@ class Advice:
 
     def _name(self, key: str) -> str:
         return advised_name(key, self.metrics)
+
+    def _possible_loss(self, key: str) -> str:
+        most = self._loss(f"up to {significant(self.table.at[key, 'high'])}")
+        return f"Tuning on {self._name(key)} is not significantly worse here, but could {most}."
 
     def _loss(self, amount: str) -> str:
         if self.goal.kind == "cost":
