@@ -83,7 +83,7 @@ def overview(
     kept = {"uirevision": repr(selection), "selectionrevision": repr(lasso)}
     figure["layout"] |= kept | {"dragmode": "lasso" if width > NARROW else False}
     if by_shares:
-        remarks = html.Ul([html.Li(remark) for remark in models["remark"]], className="remarks")
+        remarks = html.Ol([html.Li(remark) for remark in models["remark"]], className="remarks")
         caption = [remarks, f"{result.map.key} {result.caption}"]
         return View(figure, result.table, caption, method=result.map.method)
     front_metrics = explorer.scope(selection).registry.select(front_of)

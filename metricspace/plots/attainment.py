@@ -1,6 +1,6 @@
 """A few models against their own best calibration and threshold, over the study's learners."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from metricspace.plots.palette import STAR, learner_styles, translucent
 from metricspace.wording import number
 
 MARGIN = 0.04
+MOST_NAMED = 3  # good models lie close together, so more are numbered
 
 
 def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width: int) -> Figure:
@@ -51,12 +52,15 @@ def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width
     is_wide = width > NARROW
     height = 400 if is_wide else 300
     frame = Frame(np.full(2, -MARGIN), np.full(2, 1 + MARGIN), width - 70, height)
-    texts = cut_apart(models["name"], 28 if is_wide else 18)
+    is_crowded = len(models) > MOST_NAMED
+    texts = cut_apart(models["name"], (28 if is_wide else 18) * (2 if is_crowded else 1))
     if is_wide:
         texts = [
             f"{name} · ROC AUC {number(auc, 2)}"
             for name, auc in zip(texts, models["auc"], strict=True)
         ]
+    key = [_key(texts)] if is_crowded else []
+    texts = [str(place + 1) for place in range(len(texts))] if is_crowded else texts
     points = models[["x", "y"]].to_numpy()
     labels = label_annotations(points, texts, frame, clearance=10, font_size=11) if texts else []
     arrow = {"text": "", "axref": "x", "ayref": "y", "arrowhead": 2, "arrowcolor": STAR}
@@ -70,7 +74,15 @@ def attainment_figure(models: pd.DataFrame, regions: Mapping[str, Floats], width
         "height": height + 70 + 19 * legend_rows,
         "xaxis": axis | {"title": {"text": "Brier skill, % of best recalibration"}},
         "yaxis": axis | {"title": {"text": "Youden's J, % of best threshold"}},
-        "annotations": [*arrows, *labels],
+        "annotations": [*arrows, *labels, *key],
         "shapes": [],
     }
     return {"data": traces, "layout": layout}
+
+
+def _key(texts: Sequence[str]) -> dict[str, Any]:
+    """List the numbered models at the bottom right, where hardly any model lies."""
+    lines = (f"<b>{place + 1}</b> {plain(text)}" for place, text in enumerate(texts))
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0.04, "xanchor": "right"}
+    style = {"yanchor": "bottom", "align": "left", "showarrow": False, "font": {"size": 11}}
+    return {"text": "<br>".join(lines)} | corner | style

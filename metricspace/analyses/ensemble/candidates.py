@@ -71,8 +71,8 @@ def outlook(data: ProblemData, table: pd.DataFrame, metric: Metric) -> str:
     if table["validation"].notna().any():
         best = table.iloc[0]
         sentences.append(
-            f"The best single model, {cited(best['name'])}, has a test {metric.in_sentence} of "
-            f"{best['test']:.4f}."
+            f"The best on the validation set, {cited(best['name'])}, has a test "
+            f"{metric.in_sentence} of {best['test']:.4f}."
         )
     stored = data.table
     for model_id, params in stored.models.query("origin == 'ensemble' and learner == 'ENS-SEL'")[
