@@ -11,7 +11,6 @@ from sklearn import metrics as sk
 
 import metricspace
 from benchmarks.verdicts import equal_class_models
-from metricspace.analyses.compare.differences import measure
 from metricspace.analyses.predictions import gather_predictions
 from metricspace.analyses.regret import robustness
 from metricspace.analyses.rule_code import as_python
@@ -21,6 +20,7 @@ from metricspace.metrics.rows import Rows
 from metricspace.server.flask_app import create_server
 from metricspace.server.settings import Settings
 from metricspace.space.ensemble import MOST_CLASS_SCORES, STEPS, extent
+from metricspace.stats.bootstrap import draw
 from metricspace.workspace.calibrated_versions import add_calibrated
 from metricspace.workspace.ensembles import save_ensemble, search_result, start_search
 from tests.made_up import finished
@@ -160,14 +160,17 @@ def test_a_comparison_has_mcnemars_test_alone():
 
 
 @pytest.mark.slow
-def test_intervals_are_as_wide_as_luck_on_a_long_tail_of_classes():
-    ratios = []
+def test_resamples_vary_as_test_sets_do_on_a_long_tail_of_classes():
+    ratios, covered = [], 0
     for seed in range(30):
         scope = equal_class_models(seed, 24, rows=80, metrics=["AUC"])
         found = gather_predictions(scope.data, ["m0", "m1"])
-        gap = measure(found, [["m0"], ["m1"]], scope.metrics).differences.iloc[0]
-        ratios.append(gap["difference"] / (gap["high"] - gap["low"]) * 2 * 1.96)
-    assert 0.7 < np.std(ratios) < 1.25
+        draws = draw(found.test, found.each(found.test), scope.metrics)
+        gap = draws[0, 0] - draws[1, 0]
+        ratios.append(gap.value / gap.spread)
+        # With three rows per class, the allowance for an unseen error makes this conservative.
+        covered += gap.interval().low < 0 < gap.interval().high
+    assert 0.7 < np.std(ratios) < 1.25 and covered >= 28
 
 
 def test_calls_alone_are_mixed_as_votes():

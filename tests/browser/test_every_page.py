@@ -36,6 +36,7 @@ def test_a_page_is_drawn_fits_and_is_accessible(open_tab, server, path):
     narrow = open_tab(server.url, 390, color_scheme="dark").open(f"{path}?problem=telescope")
     shown = ""
     for _ in narrow.through_tabs():
+        narrow.page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
         shown += narrow.text()
         assert_drawn(narrow, path, UNAVAILABLE)
         assert_sound(narrow)

@@ -209,7 +209,7 @@ def test_nothing_is_offered_that_is_then_refused(client_of, explorer):
     client, pressed = client_of(view_only=True), set()
     for address in addresses:
         assert refusals(client, address, pressed) == [], address
-    assert pressed >= {"report", "rule-py", "ensemble-rule"}
+    assert pressed >= {"report", "rule-py"} and "ensemble-predictions" not in pressed
 
 
 @pytest.mark.parametrize("view_only", [False, True])
@@ -224,7 +224,7 @@ def test_cancel_of_anothers_job_is_offered_only_to_those_who_may(client_of, expl
     assert screen["search-cancel"]["hidden"] == view_only
 
 
-def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explorer):
+def test_deleting_a_member_ends_a_search_but_not_a_saved_ensembles_rule(client_of, explorer):
     ids = add_problem(explorer, *noisy_models(400, a=1, b=1), validation=200)
     job = finished(explorer, start_search(explorer, ids, "RMS")).id
     saved, client = save_ensemble(explorer, job, name=""), client_of(view_only=False)
@@ -236,7 +236,7 @@ def test_the_owner_is_offered_a_mix_until_a_member_is_deleted(client_of, explore
     text = Screen(client, search).text()
     assert "needs 1 deleted model" in text and "Keep the ensemble" not in text
     screen = Screen(client, report)
-    assert "Download the rule" not in screen.text() and screen.with_class("error") == []
+    assert "Download the rule" in screen.text() and screen.with_class("error") == []
 
 
 def test_the_api_gives_a_coarse_rule_and_an_exact_comparison(client_of, twins):

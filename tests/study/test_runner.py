@@ -28,6 +28,7 @@ from metricspace.study.first_stage import train_library
 from metricspace.study.folder import StudyFolder
 from metricspace.study.grading import HeldOut
 from metricspace.study.library import plan_fits
+from metricspace.study.own_table import TableOptions
 from metricspace.study.retrain import retrain
 from metricspace.study.runner import run_study
 from metricspace.study.workers import ClusterWorkers, LocalWorkers
@@ -182,7 +183,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(command, studied, t
 def test_a_multiclass_study_is_the_same_on_a_cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     graded_patients().to_csv(tmp_path / "rows.csv", index=False)
-    subject = table_subject(Explorer(Catalog(tmp_path)), tmp_path / "rows.csv", "grade", "Grades")
+    explorer, options = Explorer(Catalog(tmp_path)), TableOptions("grade")
+    subject = table_subject(explorer, tmp_path / "rows.csv", "Grades", options)
 
     def study(workers, folder):
         return run_study(subject.problem, subject.rows, "quick", workers, folder, lambda *_: None)

@@ -17,10 +17,10 @@ from metricspace.analyses.regret.sentences import (
     code_to_paste,
     replaced_selections,
 )
+from metricspace.analyses.regret.shipped import sampled_candidates
 from metricspace.analyses.result import WIDTH, Result, describe
 from metricspace.analyses.sampling_error import over_problems
 from metricspace.analyses.scope import Scope
-from metricspace.analyses.select.candidates import candidates_of
 from metricspace.errors import UnavailableError
 from metricspace.metrics.goals import Goal
 from metricspace.metrics.ranking import SMALLEST_SHARE
@@ -98,7 +98,7 @@ def run(scope: Scope, params: AdviceParams) -> AdviceResult:
 
 def _from_own_models(scope: Scope, goal: Goal) -> AdviceResult:
     scope.data.require_rows()
-    models, excluded = candidates_of(scope)
+    models, excluded = sampled_candidates(scope)
     if len(models) < FEWEST_MODELS:
         raise UnavailableError(
             f"An answer from your own models needs {FEWEST_MODELS}, and you have {len(models)}."

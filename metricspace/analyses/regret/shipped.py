@@ -27,6 +27,7 @@ from metricspace.tasks.calibration import Calibrator
 from metricspace.tasks.objective import Objective
 
 AS_SHIPPED = "Each model is calibrated and given its threshold, as on Select."
+MOST_CANDIDATES = 500  # each is fitted for every metric and fold
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,16 @@ class CalibratingOnce(Objective):
         return calibrated
 
 
+def sampled_candidates(scope: Scope) -> tuple[list[str], list[str]]:
+    """Give Select's candidates and notices. Of a very large sweep, take a seeded sample."""
+    ids, notices = candidates_of(scope)
+    if len(ids) <= MOST_CANDIDATES:
+        return list(ids), list(notices)
+    places = np.sort(np.random.default_rng(0).choice(len(ids), MOST_CANDIDATES, replace=False))
+    note = f"This uses a random sample of the {len(ids):,} models; Select uses them all."
+    return [ids[place] for place in places], [*notices, note]
+
+
 def folds_as_shipped(scope: Scope) -> ScoredFolds:
     """Score uploaded models as they would be shipped for each metric, unless a calibration is
     selected. A study and a table of scores are taken as they are."""
@@ -62,7 +73,7 @@ def folds_as_shipped(scope: Scope) -> ScoredFolds:
 
 
 def _shipped(scope: Scope) -> ScoredFolds:
-    ids, excluded = candidates_of(scope)
+    ids, excluded = sampled_candidates(scope)
     if len(ids) < 2:
         raise UnavailableError("This needs at least two models.", "models")
     predictions = gather_predictions(for_curves(scope.data), ids)

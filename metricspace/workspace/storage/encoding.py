@@ -15,6 +15,7 @@ from metricspace.problems.records import (
     MODEL_COLUMNS,
     Model,
     NewModel,
+    Predictions,
     Problem,
     ScoreTable,
 )
@@ -108,12 +109,15 @@ def decode_table(answer: sqlite3.Cursor) -> ScoreTable:
 
 def _content_digest(model: NewModel, row: dict[str, Any]) -> str:
     """Hash a model's content, to tell one that is sent again from a new one of the same name."""
-    digest = hashlib.sha256()
     if model.predictions:
-        for split in sorted(model.predictions):
-            digest.update(split.encode())
-            digest.update(np.ascontiguousarray(model.predictions[split], _SCORE).data)
-    else:
-        described = ("learner", "calibration", "params", "metrics", *SPLITS)
-        digest.update(repr([row[column] for column in described]).encode())
+        return predictions_digest(model.predictions)
+    described = [row[column] for column in ("learner", "calibration", "params", "metrics", *SPLITS)]
+    return hashlib.sha256(repr(described).encode()).hexdigest()[:32]
+
+
+def predictions_digest(predictions: Predictions) -> str:
+    digest = hashlib.sha256()
+    for split in sorted(predictions):
+        digest.update(split.encode())
+        digest.update(np.ascontiguousarray(predictions[split], _SCORE).data)
     return digest.hexdigest()[:32]

@@ -164,6 +164,13 @@ class CatalogReader:
             return files.read_predictions(self._files / kept, source.model(model_id).name)
         return source.predictions(model_id) if source.model(model_id).has_predictions else None
 
+    def names_with(self, problem_id: str, predictions: Predictions) -> set[str]:
+        """Name the added models that have these predictions, even if their file is damaged."""
+        query = "SELECT name FROM models WHERE problem = ? AND digest = ?"
+        with self._reading(problem_id) as db:
+            rows = db.execute(query, [problem_id, encoding.predictions_digest(predictions)])
+            return {row["name"] for row in rows}
+
     def rows(self, problem_id: str) -> pd.DataFrame | None:
         """Read a problem's table of rows. A bundled problem and a score table have none here."""
         with self._reading(problem_id) as db:
