@@ -27,7 +27,7 @@ from metricspace.tasks.calibration import Calibrator
 from metricspace.tasks.objective import Objective
 
 AS_SHIPPED = "Each model is calibrated and given its threshold, as on Select."
-MOST_CANDIDATES = 500  # each is fitted for every metric and fold
+MOST_CANDIDATES = 300  # each is fitted for every metric and fold
 
 
 @dataclass(frozen=True)

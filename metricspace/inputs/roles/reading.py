@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal
 
 from metricspace.errors import InputError
@@ -120,7 +121,7 @@ class Reading:
         """The columns that the user named as models' outputs."""
         return list(dict.fromkeys(map(self.table.find, self.options.score)))
 
-    @property
+    @cached_property
     def output_columns(self) -> set[str]:
         outputs = [*self.outputs, *filter(None, (each.fallback for each in self.outputs))]
         return {column for each in outputs for column in each.columns}
