@@ -79,8 +79,7 @@ class StudyFolder:
         )
 
     def curves(self, model_id: str) -> Summary:
-        self._row(model_id)
-        return summary_from_bytes(self._curves[model_id])
+        return summary_from_bytes(self._curves[self._position(model_id)])
 
     def predictions(self, model_id: str) -> Predictions:
         """Read a model's predictions, which it must have. A calibrated one's are recomputed."""
@@ -139,17 +138,20 @@ class StudyFolder:
         }
 
     @cached_property
-    def _curves(self) -> pd.Series:
-        return self._read("curves")["summary"].set_axis(self._models.index)
+    def _curves(self) -> list[bytes]:
+        return self._read("curves")["summary"].tolist()
 
     @cached_property
     def _calibrators(self) -> pd.DataFrame:
         return self._read_by_model("calibrators").set_index("model")
 
     def _row(self, model_id: str) -> pd.Series:
+        return self._models.iloc[self._position(model_id)]
+
+    def _position(self, model_id: str) -> int:
         if model_id not in self._models.index:
             raise NotFoundError(f'There is no model "{model_id}".')
-        return self._models.loc[model_id]
+        return self._models.index.get_loc(model_id)
 
     def _read_by_model(self, name: str) -> pd.DataFrame:
         """Read a table that holds model ids, which begin with the problem's id."""

@@ -1,5 +1,6 @@
 """Compute the multiclass metrics on bootstrap resamples, with the same formulas as on the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from metricspace.metrics.multiclass.class_scores import (
     ClassTally,
     pairwise_auc,
 )
+from metricspace.metrics.multiclass.standard import MacroAverage
 from metricspace.metrics.ranking import Counts, Floats
 from metricspace.metrics.registry import Metric
 from metricspace.metrics.rows import Rows
@@ -27,7 +29,7 @@ class ResampledTally(ClassTally):
     """A `ClassTally` with one weighting for the rows as they are, and one for each resample."""
 
     resamples: Resampler
-    shares_sorts: bool  # several metrics will be read, so each class is sorted once for them all
+    metrics: Sequence[Metric]  # those that will be read; each class is sorted once for them all
 
     @property
     def batch(self) -> int:
@@ -48,9 +50,11 @@ class ResampledTally(ClassTally):
                 ENOUGH_ROWS_IF_CUSTOM,
             )
         if metric not in self._shifts:
-            self._shifts.update(
-                self._class_shifts(list(INFLUENCES) if self.shares_sorts else [metric])
-            )
+            formulas = [
+                m.compute.metric for m in self.metrics if isinstance(m.compute, MacroAverage)
+            ]
+            wanted = {metric, *formulas} - self._shifts.keys()
+            self._shifts.update(self._class_shifts([each for each in INFLUENCES if each in wanted]))
         return value + self._shifts[metric]
 
     def pairwise_auc(self) -> Floats:

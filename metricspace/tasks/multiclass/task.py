@@ -56,7 +56,7 @@ class Multiclass(Task):
         rows, by_model = resamples.rows, []
         for model in models:
             scores = ClassScores(model.scores, rows.targets, model.rules, rows.counted.weights)
-            tally = ResampledTally(scores, resamples, shares_sorts=len(metrics) > 2)
+            tally = ResampledTally(scores, resamples, metrics)
             undefined = Resampled.undefined(tally.batch, 1)
             by_model.append([undefined if model.lacks(m) else tally.score(m) for m in metrics])
         return list(map(Resampled.side_by_side, zip(*by_model, strict=True)))
