@@ -5,9 +5,9 @@ import platform
 import subprocess
 import sys
 
-# The simulations of error rates run by name only, and so do fuzzing, study and wide.
+# The simulations of error rates run by name only, and so do durability, fuzzing, study and wide.
 TOPICS = ["scoring", "intervals", "slices", "selectors", "repaint", "serving", "scale"]
-TOPICS += ["uploads", "imports", "model_report", "selecting", "durability", "multiclass"]
+TOPICS += ["uploads", "imports", "model_report", "selecting", "multiclass"]
 TOPICS += ["crowding", "goal", "rows", "estimators"]
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

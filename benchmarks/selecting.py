@@ -1,6 +1,6 @@
 """Selecting a model: `python -m benchmarks.selecting [speed|defaults|rates]`.
 
-speed     the tie set beside arch's model confidence set, and the whole selection
+speed     the tie set beside arch's model confidence set, and the whole selection (the default)
 defaults  for each goal, selecting by MXE against selecting by the goal itself
 rates     how often the tie set holds the best model, and how often noise is shipped
 """
@@ -140,7 +140,7 @@ def rates(trials=200):
 def main():
     logging.disable(logging.WARNING)
     parts = {"speed": speed, "defaults": defaults, "rates": rates}
-    for name in [each for each in sys.argv[1:] if each in parts] or parts:
+    for name in [each for each in sys.argv[1:] if each in parts] or ["speed"]:
         parts[name]()
 
 
