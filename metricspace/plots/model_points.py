@@ -125,7 +125,7 @@ def model_map_figure(
         "yaxis": y_axis | {"automargin": False, "scaleanchor": "x"},
         "shapes": [_compass(tips.to_numpy(), frame)] if len(tips) else [],
         "annotations": [*pointers, *(label | {"font": label["font"] | HALO} for label in labels)],
-        "legend": {"itemsizing": "constant", "entrywidth": entry_width, "maxheight": 400},
+        "legend": {"itemsizing": "constant", "entrywidth": entry_width},
         "showlegend": bool(entries),
     }
     return {"data": traces, "layout": layout}

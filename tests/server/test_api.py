@@ -67,7 +67,7 @@ def upload(client, problem, table, kind="models", headers=None, **fields):
 
 def read_csv(response):
     assert response.mimetype == "text/csv"
-    return pd.read_csv(io.BytesIO(response.data))
+    return pd.read_csv(io.BytesIO(response.data), converters={"score": float})  # to the last bit
 
 
 def own_models(count, rows=300):
