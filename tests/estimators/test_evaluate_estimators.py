@@ -36,22 +36,22 @@ def auc(ev):
 
 
 def test_a_search_gives_the_scores_of_cross_val_predict_with_its_parameters():
-    search = GridSearchCV(PIPELINE, {"logisticregression__C": [0.01, 1]}, cv=3)
+    search = GridSearchCV(PIPELINE, {"logisticregression__tol": [0.1, 0.0001]}, cv=3)
     ev = evaluate_estimators({"logistic": search, "bayes": GaussianNB()}, pd.DataFrame(X), Y)
     expected = cross_val_predict(PIPELINE, X, Y, cv=3, method="predict_proba")[:, 1]
-    assert auc(ev)["logistic, C=1"] == pytest.approx(metrics.roc_auc_score(Y, expected))
+    assert auc(ev)["logistic, tol=0.0001"] == pytest.approx(metrics.roc_auc_score(Y, expected))
     assert "retraining" in ev.intervals("AUC").rests_on
 
     table = metricspace.load_scores(ev.save("Sweep"))
     assert table["learner"].tolist() == ["logistic", "logistic", "GaussianNB"]
     params = pd.DataFrame(map(json.loads, table["params"]))
-    assert params["logisticregression__C"].tolist()[:2] == [0.01, 1]
+    assert params["logisticregression__tol"].tolist()[:2] == [0.1, 0.0001]
     assert (params[["fit_seconds", "predict_seconds", "size_bytes"]] > 0).all(axis=None)
     assert not hasattr(PIPELINE[-1], "coef_")
 
 
 def test_a_random_search_has_the_settings_that_it_would_try():
-    search = RandomizedSearchCV(LogisticRegression(), {"C": stats.uniform()}, n_iter=2, cv=2)
+    search = RandomizedSearchCV(LogisticRegression(), {"tol": stats.uniform()}, n_iter=2, cv=2)
     search.set_params(random_state=0)
     before = auc(evaluate_estimators(search, X, Y))
     assert auc(evaluate_estimators(search.fit(X, Y), X, Y)).equals(before)
@@ -84,9 +84,9 @@ def test_groups_stay_in_one_fold_and_weights_are_fitted_and_scored():
 
 
 def test_a_failed_fit_costs_only_its_model():
-    ev = evaluate_estimators(GridSearchCV(LogisticRegression(), {"C": [-1, 1]}), X, Y)
-    assert list(auc(ev).index) == ["LogisticRegression, C=1"]
-    assert "C=-1" in ev.notices[0] and "'C' parameter" in ev.notices[0]
+    ev = evaluate_estimators(GridSearchCV(LogisticRegression(), {"tol": [-1, 0.01]}), X, Y)
+    assert list(auc(ev).index) == ["LogisticRegression, tol=0.01"]
+    assert "tol=-1" in ev.notices[0] and "'tol' parameter" in ev.notices[0]
 
 
 def test_fitted_models_are_scored_as_they_are_for_either_class():

@@ -74,7 +74,7 @@ def test_a_key_that_comes_late_is_blank_above(load):
     assert table.head(41) == [["1", ""]] * 20 + [["", "2"]] + [["3", ""]] * 20
 
 
-DEEP = '{"a": ' + "[" * 9_999 + "]" * 9_999 + "}"
+DEEP = '{"a": ' + "[" * 999_999 + "]" * 999_999 + "}"
 
 
 @pytest.mark.parametrize(
