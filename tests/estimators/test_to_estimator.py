@@ -85,7 +85,7 @@ def test_a_refitted_model_is_refused_for_a_bound_certified_out_of_fold():
 
 @pytest.mark.parametrize("method", ["predict_proba", "predict_log_proba", "decision_function"])
 def test_the_users_own_model_is_asked_for_the_output_that_was_evaluated(method):
-    model = LogisticRegression(class_weight={0: 1, 1: 9}).fit(NEW, NEW_Y)
+    model = LogisticRegression(tol=0.1).fit(NEW, NEW_Y)
     output = getattr(model, method)(X)
     pick = evaluate(Y, output).select(min_precision=0.7)
     np.testing.assert_array_equal(pick.to_estimator(model).predict(X), pick.predict(output))
