@@ -49,8 +49,9 @@ def test_the_values_are_scikit_learns(weights):
         "TOP": sklearn.top_k_accuracy_score(y, p, k=3, **kw),
         "AUC": sklearn.roc_auc_score(y, p, multi_class="ovr", **kw),
         "AP": sklearn.average_precision_score(np.eye(5)[y], p, **kw),
-        "BRI": sklearn.brier_score_loss(y, p, **kw),
-        "RMS": (sklearn.brier_score_loss(y, p, **kw) / 2) ** 0.5,
+        "BRI": sum(sklearn.brier_score_loss(y == k, own, **kw) for k, own in enumerate(p.T)),
+        "RMS": (sum(sklearn.brier_score_loss(y == k, own, **kw) for k, own in enumerate(p.T)) / 2)
+        ** 0.5,
         "MXE": sklearn.log_loss(y, p, **kw) / np.log(2),
     }
     expected["SAR"] = (expected["ACC"] + expected["AUC"] + 1 - expected["RMS"]) / 3
