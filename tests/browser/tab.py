@@ -76,7 +76,10 @@ class Tab:
         """Click the button, switch, segment or link with exactly this text."""
         switch = self.page.get_by_role("switch", name=text, exact=True)
         other = self.page.get_by_text(text, exact=True).locator("visible=true")
-        (switch if switch.count() else other).first.click()
+        if switch.count():  # older versions hide the input behind its track
+            switch.first.evaluate("input => input.click()")
+        else:
+            other.first.click()
         return self.settle()
 
     def field(self, label):

@@ -33,6 +33,8 @@ def _train_logistic(examples: Examples, models: Sequence[Params], seed: int) -> 
             solver = {"l1_ratio": 1.0, "fit_intercept": False, "max_iter": 20}
             solver["solver"] = "newton-cd-gram" if _SINCE_1_10 else "liblinear"
         regression = logistic_regression(model["C"], random_state=seed, **solver)
+        if regression.get_params().get("penalty") == "l2":  # this default overrides l1_ratio
+            regression.set_params(penalty="l1" if regression.l1_ratio else "l2", l1_ratio=None)
         yield examples.as_scores(regression.fit(train, examples.labels).predict_proba(unseen))
 
 
